@@ -1,0 +1,38 @@
+import { sha256 } from "./bytes.ts";
+import type { Header } from "./event.ts";
+
+/** The `prev` of a session's first event. */
+export const GENESIS_HASH = "0".repeat(64);
+
+/** The last event of a session, or of what has been read of it. */
+export interface Position {
+  seq: number;
+  hash: string;
+}
+
+export const START: Position = Object.freeze({ seq: 0, hash: GENESIS_HASH });
+
+/** SHA-256 of the header's RFC 8785 form. */
+export function hashHeader(header: Header): string {
+  // For a flat object of strings and integers, that form is JSON.stringify with the keys in order.
+  const sorted: Record<keyof Header, unknown> = {
+    actor: header.actor,
+    batchEnd: header.batchEnd,
+    causedBy: header.causedBy,
+    digest: header.digest,
+    format: header.format,
+    id: header.id,
+    ignorable: header.ignorable,
+    imported: header.imported,
+    key: header.key,
+    prev: header.prev,
+    seq: header.seq,
+    session: header.session,
+    sourceTime: header.sourceTime,
+    structure: header.structure,
+    time: header.time,
+    type: header.type,
+    version: header.version,
+  };
+  return sha256(JSON.stringify(sorted));
+}

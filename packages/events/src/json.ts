@@ -1,0 +1,67 @@
+import * as z from "zod";
+import { LIMITS } from "./limits.ts";
+
+export type Json = string | number | boolean | null | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json | undefined };
+
+/** A place in a value, and what is wrong there. */
+export interface Problem {
+  path: PropertyKey[];
+  message: string;
+}
+
+/** The first thing in `value` that JSON text would lose or change. An `undefined` property counts as absent. */
+export function findNonJson(value: unknown, depth = 0): Problem | undefined {
+  if (value === null || typeof value === "string" || typeof value === "boolean") return undefined;
+  if (typeof value === "number") {
+    return Number.isFinite(value) ? undefined : { path: [], message: `JSON cannot hold ${value}` };
+  }
+  if (typeof value !== "object") return { path: [], message: `JSON cannot hold a value of type ${typeof value}` };
+  if (depth >= LIMITS.depth) return { path: [], message: `it is circular, or nested over ${LIMITS.depth} deep` };
+  if (!Array.isArray(value) && !isJsonObject(value)) {
+    return { path: [], message: `JSON cannot hold a ${value.constructor?.name ?? "class instance"}` };
+  }
+  for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    if (child === undefined && typeof key === "string") continue;
+    const problem = findNonJson(child, depth + 1);
+    // A path through a cycle says nothing after its first few steps.
+    if (problem) return { path: [key, ...problem.path.slice(0, 15)], message: problem.message };
+  }
+  return undefined;
+}
+
+/** Whether `value` is a plain object, of any realm. Its members are not checked. */
+export function isJsonObject(value: unknown): value is JsonObject {
+  if (typeof value !== "object" || value === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+// zod's own record type drops a `__proto__` key, so these pass the value through untouched.
+// Members are checked once for the whole payload, by findNonJson.
+export const json = z.custom<Json>((value) => value !== undefined, "a JSON value is required");
+export const jsonObject = z.custom<JsonObject>(isJsonObject, "an object is required");
+
+/** `payload.content[2].text` from its steps. */
+export function formatPath(root: string, path: readonly PropertyKey[]): string {
+  return path.reduce<string>((text, key) => {
+    if (typeof key === "number") return `${text}[${key}]`;
+    const name = String(key);
+    if (!/^[A-Za-z_$][\w$]*$/.test(name)) return `${text}[${JSON.stringify(name)}]`;
+    return text ? `${text}.${name}` : name;
+  }, root);
+}
+
+/** The most telling of zod's issues: inside a union, the one from the branch that got furthest. */
+export function firstProblem(issues: readonly z.core.$ZodIssue[]): Problem {
+  const [issue] = issues;
+  if (!issue) return { path: [], message: "it is not valid" };
+  if (issue.code === "unrecognized_keys") {
+    return { path: [...issue.path, ...issue.keys.slice(0, 1)], message: "this field is not known" };
+  }
+  if (issue.code === "invalid_union") {
+    const [deepest] = issue.errors.map(firstProblem).sort((a, b) => b.path.length - a.path.length);
+    if (deepest?.path.length) return { path: [...issue.path, ...deepest.path], message: deepest.message };
+  }
+  return { path: issue.path, message: issue.message.replace(/^Invalid (input|option): /, "") };
+}

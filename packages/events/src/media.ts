@@ -1,0 +1,44 @@
+import { imageDimensionsFromData } from "image-dimensions";
+import { asBuffer, sha256 } from "./bytes.ts";
+import { InvalidEventError } from "./errors.ts";
+import { isJsonObject } from "./json.ts";
+
+/** Media bytes by their SHA-256. */
+export type Blobs = Map<string, Uint8Array>;
+
+/** The bytes of `text`, or `undefined` unless encoding them again gives `text` back. */
+export function decodeBase64(text: string): Buffer | undefined {
+  const bytes = Buffer.from(text, "base64");
+  return bytes.toString("base64") === text ? bytes : undefined;
+}
+
+/** Moves the bytes of a payload's media into `blobs`, and returns the payload with digests in their place. */
+export function detachMedia(payload: unknown, blobs: Blobs, path: string): unknown {
+  if (!isJsonObject(payload)) return payload;
+  const key = "system" in payload ? "system" : "content";
+  const parts = payload[key];
+  if (!Array.isArray(parts)) return payload;
+  return { ...payload, [key]: parts.map((part, index) => detach(part, blobs, `${path}.${key}[${index}].data`)) };
+}
+
+function detach(part: unknown, blobs: Blobs, path: string): unknown {
+  if (!isJsonObject(part) || part.type !== "media") return part;
+  const { data, ...rest }: Record<string, unknown> = part;
+  // A digest alone is refused: it would let one session show another's media.
+  const bytes = typeof data === "string" ? decodeBase64(data) : data instanceof Uint8Array && Buffer.from(data);
+  if (!bytes) throw new InvalidEventError(path, "media needs its bytes, as a Uint8Array or padded base64");
+  const digest = sha256(bytes);
+  blobs.set(digest, bytes);
+  return { ...rest, digest, bytes: bytes.length, ...dimensions(bytes) };
+}
+
+function dimensions(bytes: Uint8Array): { width?: number; height?: number } {
+  try {
+    // The reader ignores a view's offset, so it gets a copy. A header lies within the first megabyte.
+    const found = imageDimensionsFromData(new Uint8Array(asBuffer(bytes).subarray(0, 1024 * 1024)));
+    return found ? { width: found.width, height: found.height } : {};
+  } catch {
+    // Damaged media is still a fact to record.
+    return {};
+  }
+}

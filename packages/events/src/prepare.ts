@@ -1,0 +1,80 @@
+import * as z from "zod";
+import { compress, sha256 } from "./bytes.ts";
+import { type EventType, isEventType, PAYLOADS } from "./catalogue.ts";
+import { InvalidEventError, quote, RunledgerError } from "./errors.ts";
+import type { Header } from "./event.ts";
+import { ID_PATTERN, newSalt } from "./ids.ts";
+import { findNonJson, firstProblem, formatPath, type Problem } from "./json.ts";
+import { LIMITS } from "./limits.ts";
+import { type Blobs, detachMedia } from "./media.ts";
+import { structureOf } from "./structure.ts";
+
+/** A valid event that is serialised, salted and compressed, and lacks only its place in the chain. */
+export interface PreparedEvent extends Pick<Header, "actor" | "causedBy" | "digest" | "structure"> {
+  type: EventType;
+  /** The payload's JSON text. */
+  text: string;
+  salt: Uint8Array;
+  compressed: Uint8Array;
+  blobs: Blobs;
+}
+
+// These are hashed as canonical JSON and used as keys by every store, so they must be plain Unicode.
+const name = z
+  .string()
+  .min(1)
+  .max(LIMITS.nameLength)
+  .refine((text) => text.isWellFormed() && !text.includes("\0"), "it may not hold NUL or half a surrogate pair");
+
+const newEvent = z.strictObject({
+  type: z.string(),
+  payload: z.unknown(),
+  actor: name.optional(),
+  causedBy: z.string().regex(ID_PATTERN, "an event id (a ULID) is required").optional(),
+});
+
+/** Refuses a session name or idempotency key that a store could not keep exactly. */
+export function checkName(what: string, value: unknown): asserts value is string {
+  const checked = name.safeParse(value);
+  if (checked.success) return;
+  throw new RunledgerError("invalid_input", `Invalid ${what}: ${firstProblem(checked.error.issues).message}.`);
+}
+
+/** Validates and serialises an event. `path` names it in errors. */
+export function prepareEvent(input: unknown, path: string): PreparedEvent {
+  const refuse = (root: string, problem: Problem): InvalidEventError =>
+    new InvalidEventError(formatPath(root, problem.path), problem.message);
+
+  const outer = newEvent.safeParse(input);
+  if (!outer.success) throw refuse(path, firstProblem(outer.error.issues));
+  const { type, actor, causedBy } = outer.data;
+  if (!isEventType(type)) {
+    throw new InvalidEventError(`${path}.type`, `${quote(type)} is not an event type; use "custom" for your own facts`);
+  }
+
+  const blobs: Blobs = new Map();
+  const payload = detachMedia(outer.data.payload, blobs, `${path}.payload`);
+  const checked = PAYLOADS[type].safeParse(payload);
+  if (!checked.success) throw refuse(`${path}.payload`, firstProblem(checked.error.issues));
+  const nonJson = findNonJson(payload);
+  if (nonJson) throw refuse(`${path}.payload`, nonJson);
+
+  // zod's copy has its keys in schema order, so equal payloads give equal text.
+  const text = JSON.stringify(checked.data);
+  const salt = newSalt();
+  const size = Buffer.byteLength(text);
+  checkSize(size + [...blobs.values()].reduce((sum, blob) => sum + blob.length, 0), path);
+  const salted = Buffer.allocUnsafe(salt.length + size);
+  salted.write(text, salt.copy(salted));
+  const compressed = compress(salted.subarray(salt.length));
+  const structure = structureOf(type, checked.data);
+  return { type, actor, causedBy, text, salt, digest: sha256(salted), compressed, structure, blobs };
+}
+
+function checkSize(bytes: number, path: string): void {
+  if (bytes <= LIMITS.payloadBytes) return;
+  throw new RunledgerError(
+    "limit_exceeded",
+    `${path}.payload is ${bytes} bytes, over the limit of ${LIMITS.payloadBytes}. Nothing of the batch was stored.`,
+  );
+}

@@ -1,0 +1,2 @@
+export * from "./parsed.ts";
+export * from "./prompt.ts";

@@ -1,0 +1,37 @@
+import type { ContentPart, Native, Origin, Outcome, Part, ToolDefinition } from "@runledger/events";
+
+/**
+ * What the model is to see, in no provider's terms. A renderer turns any such value into a valid request, so
+ * nothing here needs to be well formed: text may be blank, ids illegal or reused, arguments cut off.
+ */
+export interface Prompt {
+  system: readonly ContentPart[];
+  tools: readonly ToolDefinition[];
+  messages: readonly Message[];
+}
+
+export type Message = InputMessage | AssistantMessage;
+
+export interface InputMessage {
+  role: "user" | "system";
+  content: readonly ContentPart[];
+  native?: Native;
+}
+
+/** A model's answer together with its results, so that a call and its result cannot come apart. */
+export interface AssistantMessage {
+  role: "assistant";
+  content: readonly Part[];
+  /** Exactly one for each call in `content`, in the same order. */
+  results: readonly ToolResult[];
+  origin?: Origin;
+  /** What precedes this message is no longer what the model saw when it wrote it. */
+  prefixChanged?: boolean;
+  native?: Native;
+}
+
+export interface ToolResult {
+  outcome: Outcome;
+  content: readonly ContentPart[];
+  native?: Native;
+}
