@@ -1,7 +1,9 @@
 import { imageDimensionsFromData } from "image-dimensions";
 import { asBuffer, sha256 } from "./bytes.ts";
 import { InvalidEventError } from "./errors.ts";
+import type { RuntimeEvent } from "./event.ts";
 import { isJsonObject } from "./json.ts";
+import type { MediaPart } from "./parts.ts";
 
 /** Media bytes by their SHA-256. */
 export type Blobs = Map<string, Uint8Array>;
@@ -41,4 +43,10 @@ function dimensions(bytes: Uint8Array): { width?: number; height?: number } {
     // Damaged media is still a fact to record.
     return {};
   }
+}
+
+/** The media that an event names. */
+export function mediaOf({ payload }: RuntimeEvent): MediaPart[] {
+  const parts = "content" in payload ? payload.content : "system" in payload ? payload.system : undefined;
+  return Array.isArray(parts) ? parts.filter((part) => part.type === "media") : [];
 }

@@ -1,0 +1,109 @@
+import {
+  checkName,
+  LedgerDamagedError,
+  newId,
+  type Payload,
+  type Position,
+  prepareEvent,
+  quote,
+  RunledgerError,
+  START,
+} from "@runledger/events";
+import { type Draft, sealBatch } from "./seal.ts";
+import { type Segment, SessionLog } from "./session-log.ts";
+import type { LedgerStore, SessionInfo } from "./store.ts";
+
+type Started = Omit<Payload<"session.started">, "forkedFrom">;
+type Provenance = Pick<Draft, "imported" | "sourceTime">;
+
+/** The sessions of one store. */
+export class EventLedger {
+  readonly now: () => number;
+  readonly #store: LedgerStore;
+
+  constructor(store: LedgerStore, now: () => number = Date.now) {
+    this.#store = store;
+    this.now = now;
+  }
+
+  async find(name: string): Promise<SessionLog | undefined> {
+    checkName("session id", name);
+    const info = await this.#store.findSession({ name });
+    return info && this.open(info);
+  }
+
+  async findByUid(uid: string): Promise<SessionLog | undefined> {
+    const info = await this.#store.findSession({ uid });
+    return info && this.open(info);
+  }
+
+  /** Every session, oldest first. */
+  async *list(): AsyncGenerator<SessionInfo, void> {
+    for (let after = ""; ; ) {
+      const page = await this.#store.listSessions(after);
+      const last = page.at(-1);
+      if (!last) return;
+      yield* page;
+      after = last.uid;
+    }
+  }
+
+  create(name: string, started: Started = {}, provenance: Provenance = {}): Promise<SessionLog> {
+    return this.#start(name, started, provenance, START);
+  }
+
+  /** Starts a session that shares the parent's events up to `seq`, without copying them. */
+  async fork(parent: SessionLog, name: string, seq: number, started: Started = {}): Promise<SessionLog> {
+    const event = Number.isSafeInteger(seq) && seq >= 1 ? await parent.event(seq) : undefined;
+    if (!event) {
+      throw new RunledgerError(
+        "invalid_input",
+        `Session ${quote(parent.name)} has events 1 to ${parent.seq}, so it cannot be forked at ${seq}.`,
+      );
+    }
+    return this.#start(name, { ...started, forkedFrom: { session: parent.uid, seq, hash: event.hash } }, {}, event);
+  }
+
+  /** The log of a listed session. */
+  async open(info: SessionInfo): Promise<SessionLog> {
+    const segments: Segment[] = [];
+    const visited = new Set<string>();
+    for (let owner = info, to = Number.MAX_SAFE_INTEGER; ; ) {
+      const from = (owner.parent?.seq ?? 0) + 1;
+      if (from <= to) segments.unshift({ uid: owner.uid, from, to });
+      if (!owner.parent) return new SessionLog(this.#store, this.now, info, segments);
+      visited.add(owner.uid);
+      const parent = await this.#store.findSession({ uid: owner.parent.uid });
+      if (!parent || visited.has(parent.uid)) {
+        throw new LedgerDamagedError(info.name, owner.parent.seq, "the session that it was forked from is missing");
+      }
+      to = Math.min(to, owner.parent.seq);
+      owner = parent;
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#store.close();
+  }
+
+  async #start(
+    name: string,
+    payload: Payload<"session.started">,
+    provenance: Provenance,
+    after: Position,
+  ): Promise<SessionLog> {
+    checkName("session id", name);
+    const time = this.now();
+    const { forkedFrom } = payload;
+    const info: SessionInfo = { uid: newId(time), name, createdAt: time };
+    if (forkedFrom) info.parent = { uid: forkedFrom.session, seq: forkedFrom.seq };
+    const draft = { ...prepareEvent({ type: "session.started", payload }, "session"), ...provenance };
+    const [first] = sealBatch({ session: info.uid, time, drafts: [draft] }, after);
+    if (first && (await this.#store.createSession(info, first))) {
+      const log = await this.open(info);
+      await log.head();
+      return log;
+    }
+    throw new RunledgerError("session_exists", `There is a session ${quote(name)} already. Choose another id.`);
+  }
+}

@@ -1,0 +1,5 @@
+export * from "./event-ledger.ts";
+export * from "./seal.ts";
+export * from "./session-log.ts";
+export * from "./store.ts";
+export * from "./verify.ts";

@@ -1,0 +1,55 @@
+import {
+  encodeRecord,
+  FORMAT_VERSION,
+  type Header,
+  newId,
+  PAYLOAD_VERSION,
+  type Position,
+  type PreparedEvent,
+  type StoredRecord,
+} from "@runledger/events";
+
+/** An event on its way into the ledger. It has an `id` already when a later event of its batch names it. */
+export type Draft = PreparedEvent & Partial<Pick<Header, "id" | "imported" | "sourceTime">>;
+
+/** Where an event was stored. */
+export interface Receipt extends Position {
+  id: string;
+}
+
+export interface Batch {
+  session: string;
+  time: number;
+  key?: string;
+  drafts: readonly Draft[];
+}
+
+/** Chains a batch onto `head`. */
+export function sealBatch(batch: Batch, head: Position): (StoredRecord & Receipt)[] {
+  const batchEnd = head.seq + batch.drafts.length;
+  let previous = head;
+  return batch.drafts.map((draft, index) => {
+    const id = draft.id ?? newId(batch.time);
+    const header: Header = {
+      format: FORMAT_VERSION,
+      id,
+      session: batch.session,
+      seq: previous.seq + 1,
+      type: draft.type,
+      version: PAYLOAD_VERSION,
+      time: batch.time,
+      actor: draft.actor,
+      causedBy: draft.causedBy,
+      key: index === 0 ? batch.key : undefined,
+      imported: draft.imported,
+      sourceTime: draft.sourceTime,
+      batchEnd,
+      prev: previous.hash,
+      digest: draft.digest,
+      structure: draft.structure,
+    };
+    const record = encodeRecord(header, draft);
+    previous = record;
+    return { ...record, id };
+  });
+}

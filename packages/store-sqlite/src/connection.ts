@@ -1,0 +1,111 @@
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, RunledgerError } from "@runledger/events";
+import type { Database } from "better-sqlite3";
+
+/** What kind of file this is, and how a new one is laid out. */
+export interface Layout {
+  applicationId: number;
+  version: number;
+  synchronous: "FULL" | "NORMAL";
+  schema: string;
+}
+
+// SQLite's own waiting blocks the event loop, so it gets a moment and the rest is waited out here.
+const BUSY_TIMEOUT_MS = 25;
+const LOCK_WAIT_MS = 60_000;
+
+function sqliteCode(error: unknown): string {
+  const code: unknown = error instanceof Error && "code" in error ? error.code : undefined;
+  return typeof code === "string" && code.startsWith("SQLITE_") ? code : "";
+}
+
+/** Whether SQLite found the file itself damaged. */
+export function isCorruption(error: unknown): boolean {
+  return /^SQLITE_(CORRUPT|NOTADB)/.test(sqliteCode(error));
+}
+
+/** Whether the error came from SQLite, and not from our code or the caller's. */
+export function isSqliteError(error: unknown): boolean {
+  return sqliteCode(error) !== "";
+}
+
+/** Runs `work`, and again while another connection holds the lock that it needs. */
+export async function whenUnlocked<T>(work: () => T): Promise<T> {
+  for (let deadline: number | undefined; ; await sleep(Math.random() * 4)) {
+    try {
+      return work();
+    } catch (error) {
+      deadline ??= performance.now() + LOCK_WAIT_MS;
+      if (!sqliteCode(error).startsWith("SQLITE_BUSY") || performance.now() > deadline) throw error;
+    }
+  }
+}
+
+export function storeFailed(path: string, cause: unknown): RunledgerError {
+  return new RunledgerError("store_failed", `Cannot use ${path}: ${messageOf(cause)}.`, { cause });
+}
+
+/** Whether the file has been laid out. Throws, having changed nothing, if it is not ours or is too new. */
+function isLaidOut(db: Database, layout: Layout): boolean {
+  const found = db
+    .prepare<[], { id: number; version: number; objects: number }>(
+      `SELECT application_id AS id, user_version AS version, (SELECT count(*) FROM sqlite_schema) AS objects
+       FROM pragma_application_id, pragma_user_version`,
+    )
+    .get();
+  if (!found || found.objects === 0) return false;
+  if (found.id !== layout.applicationId) {
+    throw new RunledgerError("unsupported_format", `${db.name} is a SQLite database, but not one of runledger's.`);
+  }
+  if (found.version > layout.version) {
+    throw new RunledgerError(
+      "unsupported_format",
+      `${db.name} has format ${found.version}, and this release reads up to ${layout.version}. Upgrade runledger.`,
+    );
+  }
+  return true;
+}
+
+function createOwnerOnly(path: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    // SQLite gives its WAL and shared-memory files the mode of this one. An existing file must not be opened
+    // here: closing any descriptor drops this process's locks on it.
+    if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
+  } catch (error) {
+    throw storeFailed(path, error);
+  }
+}
+
+/** Opens a database in WAL mode. Several processes may do so at once, on a new file too. */
+export async function connect(path: string, layout: Layout, create: boolean): Promise<Database> {
+  const notFound = (): RunledgerError =>
+    new RunledgerError("store_not_found", `There is no store at ${dirname(path)}. Check the location.`);
+  if (create) createOwnerOnly(path);
+  else if (!existsSync(path)) throw notFound();
+
+  const { default: Sqlite } = await import("better-sqlite3");
+  const db = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: true });
+  try {
+    await whenUnlocked(() => {
+      const laidOut = isLaidOut(db, layout);
+      if (!laidOut && !create) throw notFound();
+      db.pragma("journal_mode = WAL");
+      db.pragma(`synchronous = ${layout.synchronous}`);
+      if (layout.synchronous === "FULL") db.pragma("fullfsync = ON");
+      if (laidOut) return;
+      db.transaction(() => {
+        if (isLaidOut(db, layout)) return;
+        db.exec(layout.schema);
+        db.pragma(`application_id = ${layout.applicationId}`);
+        db.pragma(`user_version = ${layout.version}`);
+      }).immediate();
+    });
+    return db;
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+}

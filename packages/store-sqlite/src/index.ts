@@ -1,0 +1,1 @@
+export { openSqliteLedger } from "./ledger-store.ts";
