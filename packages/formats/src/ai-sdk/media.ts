@@ -1,0 +1,36 @@
+import { isAnyArrayBuffer, isUint8Array } from "node:util/types";
+import { asBuffer, type JsonObject, type NewContentPart } from "@runledger/events";
+import { keep, malformed, optionalStringAt } from "../parsing/fields.ts";
+import { base64Part, named, urlPart } from "../parsing/parts.ts";
+
+const DIALECT = "ai-sdk";
+
+/** How each image format begins. The SDK lets an image go without its media type. */
+const IMAGE_HEADS = [
+  ["image/png", /^.PNG/s],
+  ["image/jpeg", /^\xff\xd8/],
+  ["image/gif", /^GIF8/],
+  ["image/webp", /^RIFF.{4}WEBP/s],
+] as const;
+
+/** A part whose field `key` holds bytes, base64 or a URL. */
+export function parseMedia(block: JsonObject, path: string, key: string): NewContentPart {
+  const { [key]: held, mediaType: declared, filename: name, ...rest } = block;
+  const value: unknown = held;
+  const mediaType = optionalStringAt(declared, `${path}.mediaType`);
+  const filename = optionalStringAt(name, `${path}.filename`);
+  const source = value instanceof URL ? value.href : value;
+  if (typeof source === "string") {
+    const from = { dialect: DIALECT, block: { ...block, [key]: source }, rest, filename } as const;
+    if (/^[a-z][a-z\d+.-]{0,30}:/i.test(source)) return urlPart(from, source, mediaType);
+    return base64Part(from, mediaType || sniff(Buffer.from(source.slice(0, 16), "base64")), source);
+  }
+  const data = isAnyArrayBuffer(source) ? new Uint8Array(source) : source;
+  if (!isUint8Array(data)) throw malformed(`${path}.${key}`, "bytes, base64 or a URL is required");
+  return { type: "media", mediaType: mediaType || sniff(data), data, ...named(filename), ...keep(DIALECT, rest) };
+}
+
+function sniff(bytes: Uint8Array): string {
+  const head = asBuffer(bytes).toString("latin1", 0, 12);
+  return IMAGE_HEADS.find(([, pattern]) => pattern.test(head))?.[0] ?? "application/octet-stream";
+}

@@ -1,0 +1,32 @@
+import { type Dialect, type JsonObject, type NewContentPart, partsOf } from "@runledger/events";
+import type { ParsedMessage, ParsedRequest } from "../parsed.ts";
+import { eachAt, malformed } from "./fields.ts";
+import { markStart } from "./parts.ts";
+
+export type MessageParser = (message: JsonObject, path: string) => ParsedMessage[];
+
+/** The history of a request, which may be empty but not absent. */
+export function messagesAt(value: unknown, path: string, parse: MessageParser): ParsedMessage[] {
+  if (!Array.isArray(value)) throw malformed(path, "an array of messages is required");
+  return eachAt(value, path, parse).flat();
+}
+
+/** Moves the system messages that open a history into the request's `system`. */
+export function hoistSystem(dialect: Dialect, request: ParsedRequest): ParsedRequest {
+  const leading = [];
+  for (const message of request.messages) {
+    if (message.role !== "system") break;
+    leading.push(message);
+  }
+  const [first] = leading;
+  if (!first) return request;
+  const messages = request.messages.slice(leading.length);
+  if (leading.length === 1 && !first.native && request.system === undefined) {
+    return { ...request, system: first.content, messages };
+  }
+  const system: NewContentPart[] = [
+    ...partsOf(request.system ?? []),
+    ...leading.flatMap((message) => markStart(dialect, message.content, message.native?.fields ?? {})),
+  ];
+  return { ...request, system, messages };
+}
