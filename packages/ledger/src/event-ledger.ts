@@ -20,6 +20,11 @@ type Provenance = Pick<Draft, "imported" | "sourceTime">;
 export class EventLedger {
   readonly now: () => number;
   readonly #store: LedgerStore;
+  // Everything in this process that holds a session shares one log, and so agrees on how far it reaches.
+  readonly #logs = new Map<string, WeakRef<SessionLog>>();
+  readonly #collected = new FinalizationRegistry<string>((uid) => {
+    if (!this.#logs.get(uid)?.deref()) this.#logs.delete(uid);
+  });
 
   constructor(store: LedgerStore, now: () => number = Date.now) {
     this.#store = store;
@@ -66,12 +71,26 @@ export class EventLedger {
 
   /** The log of a listed session. */
   async open(info: SessionInfo): Promise<SessionLog> {
+    const segments = await this.#segmentsOf(info);
+    const shared = this.#logs.get(info.uid)?.deref();
+    if (shared) return shared;
+    const log = new SessionLog(this.#store, this.now, info, segments);
+    this.#logs.set(info.uid, new WeakRef(log));
+    this.#collected.register(log, info.uid);
+    return log;
+  }
+
+  close(): Promise<void> {
+    return this.#store.close();
+  }
+
+  async #segmentsOf(info: SessionInfo): Promise<Segment[]> {
     const segments: Segment[] = [];
     const visited = new Set<string>();
     for (let owner = info, to = Number.MAX_SAFE_INTEGER; ; ) {
       const from = (owner.parent?.seq ?? 0) + 1;
       if (from <= to) segments.unshift({ uid: owner.uid, from, to });
-      if (!owner.parent) return new SessionLog(this.#store, this.now, info, segments);
+      if (!owner.parent) return segments;
       visited.add(owner.uid);
       const parent = await this.#store.findSession({ uid: owner.parent.uid });
       if (!parent || visited.has(parent.uid)) {
@@ -80,10 +99,6 @@ export class EventLedger {
       to = Math.min(to, owner.parent.seq);
       owner = parent;
     }
-  }
-
-  close(): Promise<void> {
-    return this.#store.close();
   }
 
   async #start(

@@ -1,0 +1,42 @@
+import { createHash } from "node:crypto";
+import { compress, decompress, pack, RunledgerError, sha256, unpack } from "@runledger/events";
+import type { Cursor, Owner } from "./store.ts";
+
+// Stores do not notice altered bytes, so everything that is put in one carries a checksum.
+
+export function projectionDamaged(what: string, cause?: unknown): RunledgerError {
+  return new RunledgerError("projection_damaged", `A projection is damaged (${what}). Run \`rebuild\`.`, { cause });
+}
+
+function checksum(owner: Owner, key: string, body: Uint8Array): Buffer {
+  return createHash("sha256")
+    .update(`${owner.projector}/${owner.session}/${key}/`)
+    .update(body)
+    .digest()
+    .subarray(0, 8);
+}
+
+/** A value as bytes that are valid only under this owner and key. */
+export function encodeValue(owner: Owner, key: string, value: unknown): Uint8Array {
+  const body = compress(Buffer.from(JSON.stringify(value)));
+  return pack([checksum(owner, key, body), body]);
+}
+
+/** The checksum shows that this projector version wrote the value, so its type is the one that it wrote. */
+export function decodeValue<T>(owner: Owner, key: string, bytes: Uint8Array): T {
+  try {
+    const [sum, body] = unpack(bytes) as [Uint8Array, Uint8Array];
+    if (!checksum(owner, key, body).equals(sum)) throw new Error("wrong checksum");
+    return JSON.parse(decompress(body).toString()) as T;
+  } catch (error) {
+    throw projectionDamaged(`${owner.projector} row ${key}`, error);
+  }
+}
+
+export function makeCursor({ seq, hash, version, rows }: Omit<Cursor, "check">): Cursor {
+  return { seq, hash, version, rows, check: sha256(`${seq}/${hash}/${version}/${rows}`).slice(0, 16) };
+}
+
+export function isSound(cursor: Cursor): boolean {
+  return makeCursor(cursor).check === cursor.check;
+}

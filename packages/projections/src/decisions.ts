@@ -1,0 +1,93 @@
+import type { EventOf, RuntimeEvent } from "@runledger/events";
+import type { Source } from "./projector.ts";
+
+/** A recorded choice about the context. `target` is the seq it names: for a checkpoint, the last that it covers. */
+export interface Decision {
+  seq: number;
+  kind: "compacted" | "unverified" | "pruned" | "pinned" | "excluded" | "rewound" | "reverted" | "erased";
+  target: number;
+}
+
+/** Why a checkpoint no longer applies. */
+export type Lapse = "unverified" | "reverted" | "excluded" | "rewound" | "erased";
+
+export interface Standing {
+  /** The decisions that were reverted, by seq. */
+  undone: Map<number, Decision>;
+  lapsed: Map<number, Lapse>;
+  /** The newest checkpoint that has not lapsed. */
+  inForce: Decision | undefined;
+}
+
+export const DECISION_TYPES = [
+  "context.compacted",
+  "context.pruned",
+  "context.pinned",
+  "context.excluded",
+  "context.rewound",
+  "context.reverted",
+  "payload.erased",
+] as const;
+
+export type DecisionEvent = EventOf<(typeof DECISION_TYPES)[number]>;
+
+export function isDecision(event: RuntimeEvent): event is DecisionEvent {
+  return DECISION_TYPES.some((type) => type === event.type);
+}
+
+/** A checkpoint is checked against the chain of original events, so no later prune can make it fail. */
+export async function isVerified({ seq, payload }: EventOf<"context.compacted">, source: Source): Promise<boolean> {
+  return payload.throughSeq < seq && (await source.hashAt(payload.throughSeq)) === payload.sourceHash;
+}
+
+export async function decisionOf(event: DecisionEvent, source: Source): Promise<Decision> {
+  const { seq } = event;
+  switch (event.type) {
+    case "context.compacted":
+      return {
+        seq,
+        kind: (await isVerified(event, source)) ? "compacted" : "unverified",
+        target: event.payload.throughSeq,
+      };
+    case "context.pruned":
+      return { seq, kind: "pruned", target: 0 };
+    case "context.pinned":
+      return { seq, kind: "pinned", target: event.payload.seq };
+    case "context.excluded":
+      return { seq, kind: "excluded", target: event.payload.seq };
+    case "context.rewound":
+      return { seq, kind: "rewound", target: event.payload.toSeq };
+    case "context.reverted":
+      return { seq, kind: "reverted", target: event.payload.seq };
+    case "payload.erased":
+      return { seq, kind: "erased", target: event.payload.seq };
+  }
+}
+
+/** Works out which of a session's decisions, given in order, still hold. */
+export function standingOf(decisions: readonly Decision[]): Standing {
+  const bySeq = new Map(decisions.map((decision) => [decision.seq, decision]));
+  const undone = new Map<number, Decision>();
+  for (const { kind, seq, target } of decisions) {
+    const named = kind === "reverted" && target < seq ? bySeq.get(target) : undefined;
+    if (named && named.kind !== "reverted" && named.kind !== "erased") undone.set(target, named);
+  }
+
+  const lapsed = new Map<number, Lapse>();
+  let inForce: Decision | undefined;
+  // Walking backwards, this is the earliest event that any later decision has taken away.
+  let taken: { from: number; by: Lapse } | undefined;
+  for (const decision of decisions.toReversed()) {
+    const { kind, seq, target } = decision;
+    if (kind === "unverified") lapsed.set(seq, kind);
+    else if (kind === "compacted") {
+      if (undone.has(seq)) lapsed.set(seq, "reverted");
+      else if (taken && taken.from <= target) lapsed.set(seq, taken.by);
+      else inForce ??= decision;
+    } else if ((kind === "excluded" || kind === "rewound" || kind === "erased") && !undone.has(seq)) {
+      const from = kind === "rewound" ? target + 1 : target;
+      if (!taken || from < taken.from) taken = { from, by: kind };
+    }
+  }
+  return { undone, lapsed, inForce };
+}

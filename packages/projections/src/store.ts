@@ -1,0 +1,84 @@
+import type { Position } from "@runledger/events";
+
+/** One projector's view of one session, by uid. */
+export interface Owner {
+  projector: string;
+  session: string;
+}
+
+/** How far a projection has read. */
+export interface Cursor extends Position {
+  /** The version of the projector that wrote it. */
+  version: number;
+  /** How many rows it has written, so that a lost one can be told from one that never was. */
+  rows: number;
+  /** Covers the other fields, so that a damaged cursor is not mistaken for a lost ledger tail. */
+  check: string;
+}
+
+export interface Row {
+  key: string;
+  value: Uint8Array;
+}
+
+export interface Commit {
+  /** The session's name, for reporting a session that the ledger has lost. */
+  name: string;
+  /** `rows` are those of the events after this seq. */
+  base: number;
+  cursor: Cursor;
+  snapshot?: Uint8Array;
+  /** A row is written once: a key always comes with the same value. */
+  rows: readonly Row[];
+}
+
+/** The keys between two others. Keys are ASCII. */
+export interface RowRange {
+  after: string;
+  before: string;
+  descending?: boolean;
+}
+
+export interface KnownSession {
+  uid: string;
+  name: string;
+}
+
+/**
+ * Where projections are kept. All of it can be rebuilt, so it need not be durable. A method that finds the store
+ * damaged throws `projection_damaged`, and leaves it usable.
+ */
+export interface ProjectionStore {
+  /** The session's cursors, by projector. */
+  cursors(session: string): Promise<Map<string, Cursor>>;
+  snapshot(owner: Owner): Promise<Uint8Array | undefined>;
+  /**
+   * Writes rows, snapshot and cursor together. If the stored cursor is already as far, there is nothing to do. If it
+   * is before `base` or of another version, these rows would leave a gap: nothing is written, and the result is `false`.
+   */
+  commit(owner: Owner, commit: Commit): Promise<boolean>;
+  row(owner: Owner, key: string): Promise<Uint8Array | undefined>;
+  /** The first rows of the range, as many as suit the store. Empty only if there are none. */
+  rows(owner: Owner, range: RowRange): Promise<Row[]>;
+  /** Whether there are as many rows as the cursor says. */
+  isWhole(owner: Owner): Promise<boolean>;
+  drop(owner: Owner): Promise<void>;
+  /** The sessions that have a cursor, or those of them with the given name. */
+  sessions(name?: string): Promise<KnownSession[]>;
+  close(): Promise<void>;
+}
+
+export interface Chunk {
+  /** SHA-256 of the uncompressed bytes. */
+  digest: string;
+  data: Uint8Array;
+}
+
+/** Where archived bytes are kept: once each, however many results or sessions hold them. */
+export interface ArchiveStore {
+  /** Stores chunks for a session. A chunk that is there already is overwritten, which repairs it. */
+  put(session: string, chunks: readonly Chunk[]): Promise<void>;
+  get(digest: string): Promise<Uint8Array | undefined>;
+  /** Frees the chunks that no other session holds. */
+  evict(session: string): Promise<void>;
+}

@@ -1,0 +1,68 @@
+import { type CallRef, callsOf, type RuntimeEvent } from "@runledger/events";
+import { type Fold, seqKey, seqRange } from "../projector.ts";
+import type { RowReader } from "../rows.ts";
+
+/** A call that has no settled outcome. No rewind or exclusion makes a started call forget that it started. */
+export interface UnsettledCall extends CallRef {
+  /** The seq of the answer that made it. */
+  seq: number;
+  name: string;
+  /** The seq of its latest start. */
+  startedSeq?: number;
+  /** It was imported or inherited, so this session may never run it. */
+  foreign?: boolean;
+  approval?: "requested" | "approved" | "denied";
+}
+
+export function isSameCall(a: CallRef, b: CallRef | null): boolean {
+  return a.eventId === b?.eventId && a.index === b.index;
+}
+
+function callPrefix({ eventId, index }: CallRef): string {
+  return `c${eventId}${index}/`;
+}
+
+/** The calls that are unsettled after `event`. Settled ones become rows. */
+export function trackCalls(calls: readonly UnsettledCall[], event: RuntimeEvent, fold: Fold): readonly UnsettledCall[] {
+  const update = (ref: CallRef, change: Partial<UnsettledCall>): UnsettledCall[] =>
+    calls.map((call) => (isSameCall(call, ref) ? { ...call, ...change } : call));
+  // A call that has not started is closed once the conversation has moved on: the model may have made it again.
+  const closeWaiting = (isOver: (call: UnsettledCall) => boolean): UnsettledCall[] =>
+    calls.filter((call) => call.startedSeq !== undefined || !isOver(call));
+
+  switch (event.type) {
+    case "session.started":
+      return calls.map((call) => ({ ...call, foreign: true }));
+    case "model.responded": {
+      if (event.payload.purpose === "summary") return calls;
+      const { id: eventId, seq, imported: foreign } = event;
+      const made = callsOf(event.payload.content).map(({ name }, index) => ({ eventId, index, seq, name, foreign }));
+      return [...closeWaiting(() => true), ...made];
+    }
+    case "context.rewound":
+      return closeWaiting((call) => call.seq > event.payload.toSeq);
+    case "context.excluded":
+      return closeWaiting((call) => call.seq === event.payload.seq);
+    case "approval.requested":
+      return update(event.payload.call, { approval: "requested" });
+    case "approval.resolved":
+      return update(event.payload.call, { approval: event.payload.approved ? "approved" : "denied" });
+    case "tool.started":
+      return update(event.payload.call, { startedSeq: event.seq });
+    case "tool.finished": {
+      const { call, outcome } = event.payload;
+      if (!call) return calls;
+      fold.put(seqKey(callPrefix(call), event.seq), event.seq);
+      if (outcome !== "unknown" || event.imported) return calls.filter((each) => !isSameCall(each, call));
+      return update(call, { startedSeq: calls.find((each) => isSameCall(each, call))?.startedSeq ?? event.seq });
+    }
+    default:
+      return calls;
+  }
+}
+
+/** The seq of a call's latest `tool.finished` event. */
+export async function findOutcome(rows: RowReader, call: CallRef): Promise<number | undefined> {
+  for await (const seq of rows.scan<number>({ ...seqRange(callPrefix(call)), descending: true })) return seq;
+  return undefined;
+}

@@ -1,0 +1,55 @@
+import type { RuntimeEvent } from "@runledger/events";
+import { compact, configure, exclude, pin, prune, rewind } from "./edits.ts";
+import { inputOf } from "./items.ts";
+import { addResult, addStep, disownCalls, markSent, startCall } from "./messages.ts";
+import type { View } from "./view.ts";
+
+/**
+ * Applies an event to the view; a checkpoint must have been verified. Returns `false` if the event reaches back
+ * past what the view holds, which then has to be folded again.
+ */
+export function applyToView(view: View, event: RuntimeEvent): boolean {
+  switch (event.type) {
+    case "session.started":
+      disownCalls(view);
+      return true;
+    case "session.configured":
+      configure(view, event);
+      return true;
+    case "user.message":
+    case "system.message":
+      view.items.push(inputOf(event));
+      return true;
+    case "model.requested":
+      if (event.payload.purpose === "agent") markSent(view, event.seq);
+      return true;
+    case "model.responded":
+      if (event.payload.purpose !== "summary") addStep(view, event);
+      return true;
+    case "tool.started":
+      startCall(view, event);
+      return true;
+    case "tool.finished":
+      addResult(view, event);
+      return true;
+    case "context.pruned":
+      prune(view, event);
+      return true;
+    case "context.compacted":
+      return compact(view, event);
+    case "context.pinned":
+      return pin(view, event);
+    case "context.excluded":
+      return exclude(view, event);
+    case "context.rewound":
+      return rewind(view, event);
+    case "context.reverted":
+    case "payload.erased":
+      return false;
+    case "model.failed":
+    case "approval.requested":
+    case "approval.resolved":
+    case "custom":
+      return true;
+  }
+}

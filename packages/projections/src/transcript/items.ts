@@ -1,0 +1,127 @@
+import {
+  type ContentPart,
+  callsOf,
+  type EventOf,
+  encodeText,
+  type Native,
+  type Origin,
+  type Outcome,
+  type Part,
+  type PrunedItem,
+  partsOf,
+  type StopReason,
+  sha256,
+  textOf,
+} from "@runledger/events";
+
+// Items are never changed, only replaced, so a reader can keep them, and cache by them, while the fold goes on.
+
+interface Recorded {
+  readonly seq: number;
+  readonly id: string;
+  readonly native?: Native;
+}
+
+/** What the archive must hold before a placeholder may name it. */
+export interface Binding {
+  readonly sha256: string;
+  readonly bytes: number;
+}
+
+/** A message from the user or the system. */
+export interface Input extends Recorded {
+  readonly kind: "user" | "system";
+  readonly content: readonly ContentPart[];
+  readonly injected?: boolean;
+  readonly mediaRetired?: boolean;
+}
+
+export interface Excerpt {
+  readonly from: number;
+  readonly text: string;
+}
+
+export interface Hidden {
+  readonly reason: PrunedItem["reason"];
+  /** The length of the whole text, in the UTF-16 units that excerpts count in. */
+  readonly length: number;
+  readonly excerpts: readonly Excerpt[];
+  readonly sameAs?: string;
+}
+
+/** A tool's outcome. It is an item of its own only when it came too late for its place in a step. */
+export interface Result extends Recorded, Binding {
+  readonly kind: "result";
+  readonly outcome: Outcome;
+  readonly name?: string;
+  /** Once the text is hidden, only the media are left here. */
+  readonly content: readonly ContentPart[];
+  readonly hidden?: Hidden;
+  readonly mediaRetired?: boolean;
+}
+
+/** What stands in a call's place: its result, or the reason that there is none. */
+export type Slot = Result | "waiting" | "running" | "excluded";
+
+/** A model's answer and the results of its calls. */
+export interface Step extends Recorded {
+  readonly kind: "step";
+  readonly content: readonly Part[];
+  /** One for each call. */
+  readonly slots: readonly Slot[];
+  readonly origin?: Origin;
+  readonly stopReason?: StopReason;
+  /** The seq at which its slots were first sent to a model. From then on they are frozen. */
+  readonly sentAt?: number;
+  /** What precedes it is no longer what the model saw when it wrote it. */
+  readonly prefixChanged?: boolean;
+  readonly argumentsHidden?: boolean;
+}
+
+export type Item = Input | Step | Result;
+
+export function bindingOf(content: string | readonly ContentPart[]): Binding {
+  const bytes = encodeText(textOf(content));
+  return { sha256: sha256(bytes), bytes: bytes.length };
+}
+
+export function inputOf({ seq, id, type, payload }: EventOf<"user.message" | "system.message">): Input {
+  const injected = "origin" in payload && payload.origin === "injected" ? true : undefined;
+  const kind = type === "user.message" ? "user" : "system";
+  return { kind, seq, id, content: partsOf(payload.content), injected, native: payload.native };
+}
+
+export function resultOf({ seq, id, payload }: EventOf<"tool.finished">): Result {
+  const { outcome, name, content, native } = payload;
+  return { kind: "result", seq, id, outcome, name, content: partsOf(content), native, ...bindingOf(content) };
+}
+
+export function stepOf({ seq, id, imported, payload }: EventOf<"model.responded">): Step {
+  const { content, origin, stopReason, native } = payload;
+  // Transcripts record no starts, so an imported call may have run unless its answer was cut short.
+  const slot = imported && stopReason !== "aborted" && stopReason !== "error" ? "running" : "waiting";
+  const slots = callsOf(content).map((): Slot => slot);
+  // The prompt behind an imported answer was another harness's, and is not what we would render.
+  return {
+    kind: "step",
+    seq,
+    id,
+    content: partsOf(content),
+    slots,
+    origin,
+    stopReason,
+    native,
+    prefixChanged: imported,
+  };
+}
+
+/** The results that an item holds or is. */
+export function resultsOf(item: Item): Result[] {
+  if (item.kind === "step") return item.slots.filter((slot) => typeof slot !== "string");
+  return item.kind === "result" ? [item] : [];
+}
+
+/** The seq of the latest event in an item. */
+export function lastSeqOf(item: Item): number {
+  return resultsOf(item).reduce((last, result) => Math.max(last, result.seq), item.seq);
+}

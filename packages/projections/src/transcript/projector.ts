@@ -1,0 +1,48 @@
+import type { Position } from "@runledger/events";
+import { isVerified } from "../decisions.ts";
+import type { Projector } from "../projector.ts";
+import { type Activity, noActivity, trackActivity } from "./activity.ts";
+import { trackCalls, type UnsettledCall } from "./calls.ts";
+import { applyToView } from "./fold.ts";
+import { recordHistory } from "./history.ts";
+import { viewAt } from "./refold.ts";
+import { copyView, emptyView, type View } from "./view.ts";
+
+/** Only what is live. Everything else about a session is in rows. */
+export interface TranscriptState {
+  view: View;
+  /** An event reached back past the view. It is folded again once, however many more such events follow. */
+  stale: boolean;
+  calls: readonly UnsettledCall[];
+  activity: Activity;
+}
+
+/** The transcript at one position. */
+export interface Transcript extends Omit<TranscriptState, "stale"> {
+  at: Position;
+}
+
+export const transcriptProjector: Projector<TranscriptState> = {
+  name: "transcript",
+  version: 1,
+  initial: () => ({ view: emptyView(), stale: false, calls: [], activity: noActivity() }),
+  apply(state, event, fold) {
+    recordHistory(event, state.calls, fold);
+    state.calls = trackCalls(state.calls, event, fold);
+    state.activity = trackActivity(state.activity, event);
+    if (state.stale) return undefined;
+    const applyIf = (verified: boolean): void => {
+      if (verified) state.stale = !applyToView(state.view, event);
+    };
+    return event.type === "context.compacted" ? isVerified(event, fold.source).then(applyIf) : applyIf(true);
+  },
+  async settle(state, seq, source) {
+    if (state.stale) state.view = await viewAt(source, seq);
+    state.stale = false;
+  },
+};
+
+/** Selects a transcript that later events leave alone. */
+export function freezeTranscript({ view, calls, activity }: TranscriptState, at: Position): Transcript {
+  return { view: copyView(view), calls, activity, at };
+}

@@ -1,0 +1,102 @@
+import { type EventOf, type EventType, interpret, type RuntimeEvent } from "@runledger/events";
+import { DECISION_TYPES, type Decision, decisionOf, isDecision, type Standing, standingOf } from "../decisions.ts";
+import type { Source } from "../projector.ts";
+import { asKept, isVerbatim } from "./edits.ts";
+import { applyToView } from "./fold.ts";
+import { type Item, inputOf, resultOf, stepOf } from "./items.ts";
+import { emptyView, locate, markEdit, type View } from "./view.ts";
+
+type CheckpointEvent = EventOf<"context.compacted">;
+
+/** What is known of the future while the past is folded again. */
+interface Hindsight extends Standing {
+  /** Messages that end up pinned, and that a prune would have hidden before their pin. */
+  spared: Set<number>;
+}
+
+/**
+ * The view at `seq`, folded from the ledger. It first learns which decisions still hold, so it reads only the tail
+ * and the few covered messages that are kept. Checkpoints that are not `usable` count as unverified.
+ */
+export async function viewAt(source: Source, seq: number, usable?: (event: CheckpointEvent) => boolean): Promise<View> {
+  const decisions: Decision[] = [];
+  for await (const event of events(source, 1, seq, DECISION_TYPES)) {
+    if (!isDecision(event)) continue;
+    const decision = await decisionOf(event, source);
+    const refused = event.type === "context.compacted" && usable?.(event) === false;
+    decisions.push(refused ? { ...decision, kind: "unverified" } : decision);
+  }
+  const known: Hindsight = { ...standingOf(decisions), spared: new Set() };
+  const pins = decisions.filter(
+    (each) => each.kind === "pinned" && each.target < each.seq && !known.undone.has(each.seq),
+  );
+
+  const view = emptyView();
+  view.pins = [...new Set(pins.map((each) => each.target))];
+  const through = known.inForce?.target ?? 0;
+  if (known.inForce) {
+    view.items = await keptItems(source, known.inForce, view.pins);
+    const types = ["session.configured", ...DECISION_TYPES] as const;
+    for await (const event of events(source, 1, through, types)) replay(view, event, known);
+  }
+  for await (const event of events(source, through + 1, seq)) replay(view, event, known);
+  return view;
+}
+
+async function* events(
+  source: Source,
+  from: number,
+  to: number,
+  types?: readonly EventType[],
+): AsyncGenerator<RuntimeEvent> {
+  for await (const raw of source.read({ from, to, types })) {
+    const event = interpret(raw, source.name);
+    if (event) yield event;
+  }
+}
+
+async function keptItems(source: Source, checkpoint: Decision, pins: readonly number[]): Promise<Item[]> {
+  const wanted = new Set(pins);
+  for await (const event of events(source, checkpoint.seq, checkpoint.seq)) {
+    if (event.type === "context.compacted") for (const seq of event.payload.keep ?? []) wanted.add(seq);
+  }
+  const items: Item[] = [];
+  for (const seq of [...wanted].filter((each) => each <= checkpoint.target).sort((a, b) => a - b)) {
+    for await (const event of events(source, seq, seq)) {
+      if (event.type === "user.message" || event.type === "system.message") items.push(inputOf(event));
+      if (event.type === "tool.finished") items.push(resultOf(event));
+      if (event.type === "model.responded" && event.payload.purpose !== "summary") items.push(asKept(stepOf(event)));
+    }
+  }
+  return items;
+}
+
+function replay(view: View, event: RuntimeEvent, known: Hindsight): void {
+  if (known.undone.has(event.seq)) return;
+  switch (event.type) {
+    case "context.compacted":
+      if (event.seq === known.inForce?.seq) applyToView(view, event);
+      return;
+    case "context.pruned":
+      for (const { seq } of event.payload.items) if (view.pins.includes(seq)) known.spared.add(seq);
+      applyToView(view, event);
+      return;
+    case "context.pinned": {
+      // Every pin is in place from the start. What is left is to note the ones that brought something back.
+      const { seq } = event.payload;
+      const index = locate(view, seq)?.index ?? -1;
+      const restored = known.spared.delete(seq) || seq <= (view.checkpoint?.throughSeq ?? 0);
+      if (restored) markEdit(view, event.seq, (_step, at) => at >= index);
+      return;
+    }
+    case "context.reverted": {
+      // The undone event was passed over, so only the steps written while it held have lost their prefix.
+      const undone = event.payload.seq < event.seq ? known.undone.get(event.payload.seq) : undefined;
+      const harmless = undone?.kind === "pinned" && isVerbatim(view, undone.target);
+      if (undone && !harmless) markEdit(view, event.seq, (step) => step.seq > undone.seq);
+      return;
+    }
+    default:
+      applyToView(view, event);
+  }
+}

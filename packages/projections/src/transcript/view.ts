@@ -1,0 +1,53 @@
+import type { Payload } from "@runledger/events";
+import { type Item, resultsOf, type Step } from "./items.ts";
+
+export type Config = Payload<"session.configured">;
+
+export interface AppliedCheckpoint extends Payload<"context.compacted"> {
+  id: string;
+  seq: number;
+  /** The covered messages that stay verbatim: the pinned ones, and those in `keep`. */
+  kept: readonly Item[];
+}
+
+/** What the model sees: the checkpoint in force, then the tail that it does not cover. */
+export interface View {
+  config: Config;
+  /** The seq of the event that set the system prompt. */
+  systemSeq: number;
+  checkpoint?: AppliedCheckpoint;
+  items: Item[];
+  /** The seqs of pinned and of excluded messages. */
+  pins: readonly number[];
+  excluded: readonly number[];
+  /** The seq of the last event that changed something other than the end of the context. */
+  editSeq: number;
+}
+
+export function emptyView(): View {
+  return { config: {}, systemSeq: 0, items: [], pins: [], excluded: [], editSeq: 0 };
+}
+
+/** A copy that later events leave alone. */
+export function copyView(view: View): View {
+  return { ...view, items: [...view.items] };
+}
+
+/** The message of the tail that was recorded at `seq`, and the position of the item that holds it. */
+export function locate(view: View, seq: number): { index: number; found: Item } | undefined {
+  for (let index = view.items.length - 1; index >= 0; index--) {
+    const item = view.items[index];
+    if (!item || item.seq > seq) continue;
+    const found = item.seq === seq ? item : resultsOf(item).find((result) => result.seq === seq);
+    if (found) return { index, found };
+  }
+  return undefined;
+}
+
+/** Notes an edit at `seq`, which changed what precedes every step that `isAffected`. */
+export function markEdit(view: View, seq: number, isAffected: (step: Step, index: number) => boolean): void {
+  view.editSeq = seq;
+  view.items = view.items.map((item, index) =>
+    item.kind === "step" && !item.prefixChanged && isAffected(item, index) ? { ...item, prefixChanged: true } : item,
+  );
+}

@@ -1,0 +1,86 @@
+import { rmSync } from "node:fs";
+import { messageOf, RunledgerError } from "@runledger/events";
+import { projectionDamaged } from "@runledger/projections";
+import type { Database } from "better-sqlite3";
+import { connect, isCorruption, isSqliteError, type Layout, storeFailed, whenUnlocked } from "./connection.ts";
+
+const LAYOUT: Layout = {
+  applicationId: 0x524c504a,
+  version: 1,
+  // A commit that a power cut takes back is replayed.
+  synchronous: "NORMAL",
+  schema: `
+    CREATE TABLE cursors (
+      id INTEGER PRIMARY KEY,
+      session TEXT NOT NULL,
+      projector TEXT NOT NULL,
+      name TEXT NOT NULL,
+      version INTEGER NOT NULL,
+      seq INTEGER NOT NULL,
+      hash TEXT NOT NULL,
+      row_count INTEGER NOT NULL,
+      checksum TEXT NOT NULL,
+      UNIQUE (session, projector)
+    ) STRICT;
+    CREATE INDEX cursors_by_name ON cursors (name);
+
+    CREATE TABLE snapshots (owner INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
+    CREATE TABLE rows (owner INTEGER NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, UNIQUE (owner, key)) STRICT;
+
+    CREATE TABLE chunks (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL) STRICT;
+    CREATE TABLE chunk_holders (id INTEGER PRIMARY KEY, session TEXT NOT NULL UNIQUE) STRICT;
+    CREATE TABLE chunk_uses (chunk INTEGER NOT NULL, holder INTEGER NOT NULL, PRIMARY KEY (chunk, holder))
+      STRICT, WITHOUT ROWID;
+    CREATE INDEX chunk_uses_by_holder ON chunk_uses (holder);
+  `,
+};
+
+/** projections.db. It is opened on first use, and replaced by an empty one if SQLite finds it damaged. */
+export class ProjectionFile {
+  readonly #path: string;
+  #opening: Promise<Database> | undefined;
+  #closed = false;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  /** Gives a function that runs work on statements which `prepare` makes once for each connection. */
+  using<Statements>(prepare: (db: Database) => Statements): <T>(work: (statements: Statements) => T) => Promise<T> {
+    const prepared = new WeakMap<Database, Statements>();
+    return (work) =>
+      this.#run((db) => {
+        const statements = prepared.get(db) ?? prepare(db);
+        prepared.set(db, statements);
+        return work(statements);
+      });
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    (await this.#opening?.catch(() => undefined))?.close();
+  }
+
+  async #run<T>(work: (db: Database) => T): Promise<T> {
+    if (this.#closed) throw new RunledgerError("closed", "The ledger is closed.");
+    this.#opening ??= connect(this.#path, LAYOUT, true);
+    const opening = this.#opening;
+    let db: Database | undefined;
+    try {
+      const opened = await opening;
+      db = opened;
+      // Another caller may have found the file damaged meanwhile, and closed it.
+      return await whenUnlocked(() => (opened.open ? work(opened) : this.#run(work)));
+    } catch (error) {
+      const damaged =
+        isCorruption(error) || /^no such (table|column)/.test(isSqliteError(error) ? messageOf(error) : "");
+      if (this.#opening === opening && (damaged || !db)) {
+        this.#opening = undefined;
+        db?.close();
+        if (damaged) for (const suffix of ["", "-wal", "-shm"]) rmSync(this.#path + suffix, { force: true });
+      }
+      if (damaged) throw projectionDamaged(this.#path, error);
+      throw isSqliteError(error) ? storeFailed(this.#path, error) : error;
+    }
+  }
+}
