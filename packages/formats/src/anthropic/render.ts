@@ -1,0 +1,164 @@
+import type {
+  ContentBlockParam,
+  MessageCreateParamsNonStreaming,
+  ToolResultBlockParam,
+  ToolUnion,
+  ToolUseBlockParam,
+} from "@anthropic-ai/sdk/resources/messages/messages";
+import { type CallPart, isJsonObject, type JsonObject, type OpaquePart, type ReasoningPart } from "@runledger/events";
+import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
+import { collapse, parameters, verbatim } from "../repair/body.ts";
+import { argumentsObject, CallIds, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
+import { MediaGate } from "../repair/media.ts";
+import { replaysReasoning, wroteMessage } from "../repair/native.ts";
+import { type FunctionTool, renderTools, wireToolName } from "../repair/tools.ts";
+import { promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
+import type { RenderTarget } from "../target.ts";
+import { limitCacheMarkers } from "./cache.ts";
+import { blockFields, inputBlocks, opaqueBlock, textBlocks } from "./content.ts";
+import { callerOf, serverToolHalf } from "./server-tools.ts";
+
+/** A Messages request. It has `model` and `max_tokens` only when the target gives them. */
+export type AnthropicBody = Partial<MessageCreateParamsNonStreaming> &
+  Pick<MessageCreateParamsNonStreaming, "messages">;
+
+interface Turn {
+  role: "user" | "assistant";
+  content: ContentBlockParam[];
+}
+
+/** What the earlier messages of a request have used up or left open. */
+interface State {
+  target: RenderTarget;
+  ids: CallIds;
+  gate: MediaGate;
+  /** Provider-run calls that were sent and have no result yet. */
+  running: Set<string>;
+}
+
+export function render(prompt: Prompt, target: RenderTarget): AnthropicBody {
+  const { capabilities } = target;
+  const ids = new CallIds(capabilities.maxCallIdLength);
+  const state: State = { target, ids, gate: new MediaGate(capabilities), running: new Set() };
+  const system = prompt.system.flatMap(textBlocks);
+  const tools = renderTools("anthropic", prompt.tools, capabilities, declare).map(verbatim<ToolUnion>);
+  const turns = prompt.messages
+    .flatMap((message) => (message.role === "assistant" ? answerTurns(message, state) : inputTurn(message, state)))
+    .filter((turn) => turn.content.length > 0);
+  const body: AnthropicBody = {
+    ...parameters(target),
+    ...(system.length > 0 && { system: collapse(system) }),
+    ...(tools.length > 0 && { tools }),
+    messages: joinNeighbours(
+      promptEveryAnswer(turns, (text): Turn => ({ role: "user", content: [{ type: "text", text }] })),
+    ),
+  };
+  limitCacheMarkers(body, capabilities.maxCacheMarkers ?? 0);
+  return body;
+}
+
+function declare(tool: FunctionTool): JsonObject {
+  const { parameters: input_schema = { type: "object" }, native: _, ...named } = tool;
+  return { ...blockFields(tool), ...named, input_schema };
+}
+
+function joinNeighbours(turns: Turn[]): Turn[] {
+  const joined: Turn[] = [];
+  for (const turn of turns) {
+    const last = joined.at(-1);
+    if (last?.role !== turn.role) joined.push(turn);
+    else for (const block of turn.content) last.content.push(block);
+  }
+  return joined;
+}
+
+function inputTurn({ role, content }: InputMessage, { target, gate }: State): Turn {
+  const blocks = content.flatMap((part) => inputBlocks(part, target, gate));
+  if (role === "user") return { role, content: blocks };
+  return {
+    role: "user",
+    content: blocks.map((block) => (block.type === "text" ? { ...block, text: systemAsUser(block.text) } : block)),
+  };
+}
+
+function answerTurns(message: AssistantMessage, state: State): Turn[] {
+  const isOwn = wroteMessage(state.target, message);
+  const thinks = replaysReasoning(state.target, message);
+  const results: ToolResultBlockParam[] = [];
+  const content = message.content.flatMap((part, index): ContentBlockParam[] => {
+    switch (part.type) {
+      case "reasoning":
+        return thinks ? thinkingBlocks(part) : [];
+      case "call": {
+        const call = callBlock(part, state);
+        results.push(resultBlock(call.id, resultAt(message, results.length), state));
+        return [call];
+      }
+      case "opaque": {
+        const block = isOwn && opaqueBlock(part);
+        return block && admit(block, message, index, state) ? [verbatim(block)] : textBlocks(part);
+      }
+      default:
+        // Citations point into provider-run results, which another model is not sent.
+        return textBlocks(isOwn ? part : { ...part, native: undefined });
+    }
+  });
+  // A message may not end in thinking, and one that holds nothing else has nothing to say.
+  content.length = content.findLastIndex(({ type }) => type !== "thinking" && type !== "redacted_thinking") + 1;
+  return [
+    { role: "assistant", content },
+    { role: "user", content: results },
+  ];
+}
+
+/** Thinking goes back exactly as it was signed, or not at all. */
+function thinkingBlocks(part: ReasoningPart): ContentBlockParam[] {
+  const { cache_control: _, ...fields } = blockFields(part);
+  const { type, data, signature } = fields;
+  if (type === "redacted_thinking") return typeof data === "string" && data ? [{ ...fields, type, data }] : [];
+  if (typeof signature !== "string" || !signature || !part.text.isWellFormed()) return [];
+  return [{ ...fields, type: "thinking", thinking: part.text, signature }];
+}
+
+/** Whether an opaque block of the model's can stand at `index`. The halves of a provider-run tool need each other. */
+function admit(block: JsonObject, message: AssistantMessage, index: number, { ids, running }: State): boolean {
+  const half = serverToolHalf(block);
+  if (!half) return block.type !== "image" && block.type !== "document";
+  const { tool, id } = half;
+  if (typeof id !== "string") return false;
+  if (tool === "result") return running.delete(id);
+  // Its result comes in this message, or in a later one because the provider waits for the application's calls.
+  const ends = message.content.some(
+    (part, at) => part.type === "call" || (at > index && part.type === "opaque" && isResultOf(id, part)),
+  );
+  if (!ends || !ids.claim(id)) return false;
+  running.add(id);
+  return true;
+}
+
+function isResultOf(id: string, part: OpaquePart): boolean {
+  const half = isJsonObject(part.data) ? serverToolHalf(part.data) : undefined;
+  return half?.tool === "result" && half.id === id && opaqueBlock(part) !== undefined;
+}
+
+function callBlock(call: CallPart, { target, ids, running }: State): ToolUseBlockParam {
+  const fields = blockFields(call);
+  const caller = callerOf(fields);
+  if (caller !== undefined && !running.has(caller)) delete fields.caller;
+  const name = wireToolName(call.name, target.capabilities);
+  return { ...fields, type: "tool_use", id: ids.assign(call.id), name, input: argumentsObject(call) };
+}
+
+function resultBlock(id: string, result: ToolResult, { target, gate }: State): ToolResultBlockParam {
+  const blocks = result.content.flatMap((part) => inputBlocks(part, target, gate));
+  // A result's opaque blocks came from a result, so they are among the narrower types that one may hold.
+  const content =
+    blocks.length > 0 ? (collapse(blocks) as ToolResultBlockParam["content"]) : EMPTY_RESULT[result.outcome];
+  return {
+    ...blockFields(result),
+    type: "tool_result",
+    tool_use_id: id,
+    content,
+    ...(result.outcome !== "ok" && { is_error: true }),
+  };
+}

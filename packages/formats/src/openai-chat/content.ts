@@ -1,0 +1,56 @@
+import { type ContentPart, isJsonObject, type JsonObject, type MediaPart, type UrlPart } from "@runledger/events";
+import type { ChatCompletionContentPart, ChatCompletionContentPartText } from "openai/resources/chat/completions";
+import { asText, verbatim } from "../repair/body.ts";
+import { base64Of, describeOmitted, isImage, type MediaGate } from "../repair/media.ts";
+import { fieldsUnder, nativeFields, pick } from "../repair/native.ts";
+import { cleanText, exactCopy } from "../repair/text.ts";
+import type { RenderTarget } from "../target.ts";
+
+/** Harnesses store fields of their own beside the API's, so only fields that are named go back. */
+const PART_FIELDS = ["prompt_cache_breakpoint"];
+
+/** Blocks that are opaque only when they are malformed. */
+const RULED_TYPES = new Set(["text", "refusal", "image_url", "input_audio"]);
+
+export function textParts(part: ContentPart): ChatCompletionContentPartText[] {
+  const text = asText(part);
+  if (text === undefined) return [];
+  return [
+    {
+      type: "text",
+      text,
+      ...(part.type === "text" && part.native && pick(nativeFields("openai-chat", part), PART_FIELDS)),
+    },
+  ];
+}
+
+/** A part as a user's message can hold it. */
+export function userParts(part: ContentPart, target: RenderTarget, gate: MediaGate): ChatCompletionContentPart[] {
+  if (part.type === "text") return textParts(part);
+  if (part.type === "opaque") {
+    const block =
+      part.dialect === "openai-chat" && isJsonObject(part.data) && isSendable(part.data) && exactCopy(part.data);
+    return block ? [verbatim(block)] : textParts(part);
+  }
+  const refusal = part.type === "url" && !isImage(part) ? "only an image can be sent as a link" : gate.refusal(part);
+  return [refusal ? { type: "text", text: describeOmitted(part, refusal) } : mediaPart(part, target)];
+}
+
+function isSendable(block: JsonObject): boolean {
+  const isUndecoded = String(fieldsUnder(block, "file").file_data).startsWith("data:");
+  return typeof block.type === "string" && !RULED_TYPES.has(block.type) && !isUndecoded;
+}
+
+function mediaPart(part: MediaPart | UrlPart, target: RenderTarget): ChatCompletionContentPart {
+  const fields = nativeFields("openai-chat", part);
+  const outer = pick(fields, PART_FIELDS);
+  if (part.type === "media" && part.mediaType.startsWith("audio/")) {
+    const format = part.mediaType === "audio/mpeg" ? "mp3" : "wav";
+    return { type: "input_audio", input_audio: { data: base64Of(part, target), format }, ...outer };
+  }
+  const url = part.type === "url" ? part.url : `data:${part.mediaType};base64,${base64Of(part, target)}`;
+  if (isImage(part)) {
+    return { type: "image_url", image_url: { url, ...pick(fieldsUnder(fields, "image_url"), ["detail"]) }, ...outer };
+  }
+  return { type: "file", file: { filename: cleanText(part.filename || "document.pdf"), file_data: url }, ...outer };
+}

@@ -1,0 +1,90 @@
+import {
+  type CallPart,
+  type ContentPart,
+  findNonJson,
+  isJsonObject,
+  type JsonObject,
+  type Outcome,
+} from "@runledger/events";
+import type { AssistantMessage, ToolResult } from "../prompt.ts";
+import { cleanObject, cleanText } from "./text.ts";
+
+export const PORTABLE_NAME = /^[A-Za-z0-9_-]+$/;
+
+/** `text` in the characters that every provider takes in a name or id. */
+export function portable(text: string, maxLength: number): string {
+  return text.slice(0, maxLength).replace(/[^A-Za-z0-9_-]/g, "_");
+}
+
+/** Gives each call of a request a legal id of its own. An id depends on the calls before it alone. */
+export class CallIds {
+  readonly #maxLength: number;
+  readonly #used = new Set<string>();
+  readonly #lastSuffix = new Map<string, number>();
+
+  constructor(maxLength = Number.POSITIVE_INFINITY) {
+    this.#maxLength = maxLength;
+  }
+
+  /** Takes `id` unchanged, unless it is illegal or taken. */
+  claim(id: string): boolean {
+    if (id.length > this.#maxLength || !PORTABLE_NAME.test(id) || this.#used.has(id)) return false;
+    this.#used.add(id);
+    return true;
+  }
+
+  assign(id = ""): string {
+    if (this.claim(id)) return id;
+    const stem = portable(id || "call", Math.min(this.#maxLength, 40) - 8);
+    let suffix = (this.#lastSuffix.get(stem) ?? 0) + 1;
+    while (!this.claim(`${stem}_${suffix}`)) suffix++;
+    this.#lastSuffix.set(stem, suffix);
+    return `${stem}_${suffix}`;
+  }
+}
+
+/** A call's arguments as an object. Any other text is shown whole under one key: nothing is guessed or cut. */
+export function argumentsObject(call: CallPart): JsonObject {
+  return cleanObject(parseArguments(call) ?? wrapArguments(call));
+}
+
+/** A call's arguments as the JSON text of an object: the model's own text wherever that can be sent. */
+export function argumentsText(call: CallPart): string {
+  const text = call.arguments;
+  const parsed = parseArguments(call);
+  if (!parsed) return JSON.stringify(cleanObject(wrapArguments(call)));
+  if (text.isWellFormed() && !/\\u(0000|d[89a-f])/i.test(text)) return text;
+  // Servers decode the text, so an escape can hide a bad character. It can also be half of a good pair.
+  const clean = JSON.stringify(cleanObject(parsed));
+  return text.isWellFormed() && clean === JSON.stringify(parsed) ? text : clean;
+}
+
+function parseArguments(call: CallPart): JsonObject | undefined {
+  if (call.freeform) return undefined;
+  try {
+    const value: unknown = JSON.parse(call.arguments);
+    return isJsonObject(value) && !findNonJson(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function wrapArguments(call: CallPart): JsonObject {
+  if (call.freeform) return { input: call.arguments };
+  return cleanText(call.arguments).trim() ? { invalid_arguments: call.arguments } : {};
+}
+
+/** What stands in for a result that shows nothing. */
+export const EMPTY_RESULT: Record<Outcome, string> = {
+  ok: "[The tool returned no output.]",
+  error: "[The tool failed and gave no output.]",
+  "not-run": "[The tool was not run.]",
+  unknown: "[The tool's outcome is unknown. It may have taken effect.]",
+};
+
+const NO_CONTENT: readonly ContentPart[] = [];
+
+/** The result of a message's call. A prompt that breaks its promise of one for each call still renders. */
+export function resultAt(message: AssistantMessage, index: number): ToolResult {
+  return message.results[index] ?? { outcome: "unknown", content: NO_CONTENT };
+}

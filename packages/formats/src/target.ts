@@ -1,0 +1,15 @@
+import type { JsonObject } from "@runledger/events";
+import type { Capabilities } from "./capabilities.ts";
+
+/** Recorded with each request. Any change to what a prompt renders to needs a new version. */
+export const RENDERER_VERSION = 1;
+
+/** Everything besides the prompt that a request depends on. */
+export interface RenderTarget {
+  model?: string;
+  capabilities: Capabilities;
+  /** The other fields of the body, sent as they are. */
+  params: JsonObject;
+  /** The bytes of a media part. It is asked only for media that is sent. */
+  media(digest: string): Uint8Array;
+}
