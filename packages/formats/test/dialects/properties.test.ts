@@ -1,0 +1,148 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { media, RENDERED, rendered, user } from "./support.ts";
+
+const RUNS = { seed: 7, numRuns: 400 };
+const { array, constant, constantFrom, oneof, record } = fc;
+const some = (required, optional) =>
+  record({ ...required, ...optional }, { requiredKeys: Object.keys(required), noNullPrototype: true });
+
+const words = array(constantFrom("a", " ", "\n", "\0", "\ud83d", "\ude00", "é", '"', "\\", "__proto__"), {
+  maxLength: 4,
+}).map((each) => each.join(""));
+const dialect = constantFrom("anthropic", "anthropic", "openai-chat", "gemini");
+const id = oneof(constantFrom("a", "a_1", "s1", "call_1", "x".repeat(70)), words);
+const name = oneof(constantFrom("run", "a.b", "n".repeat(130)), words);
+const object = fc.dictionary(words, oneof(words, array(words, { maxLength: 2 })), {
+  maxKeys: 2,
+  noNullPrototype: true,
+});
+const fields = constantFrom(
+  { signature: "sig" },
+  { signature: "\ud800" },
+  { type: "redacted_thinking", data: "d" },
+  { type: "refusal" },
+  { field: "reasoning_content" },
+  { caller: { tool_id: "s1" } },
+  { cache_control: { type: "ephemeral" } },
+  { cache_control: { type: "ephemeral", ttl: "1h" } },
+  { message: { role: "developer" }, agent: "main", name: "a b" },
+);
+const native = record({ dialect, fields });
+const blockType = constantFrom(
+  "server_tool_use",
+  "web_search_tool_result",
+  "tool_use",
+  "tool_result",
+  "text",
+  "thinking",
+  "image",
+  "image_url",
+  "new",
+);
+const mediaType = constantFrom("image/png", "image/tiff", "application/pdf", "audio/wav", "\ud800");
+const serverId = constantFrom("s1", "a", "a b");
+
+const contentPart = oneof(
+  some({ type: constant("text"), text: words }, { native }),
+  some({ mediaType }, { native, filename: words, width: constantFrom(1, 3000, 9000) }).map(media),
+  some(
+    { type: constant("url"), url: words.chain((end) => constantFrom(end, `https://example.com/${end}`)) },
+    { mediaType },
+  ),
+  some(
+    {
+      type: constant("opaque"),
+      dialect,
+      data: oneof(words, object, record({ type: blockType, id: serverId, tool_use_id: serverId })),
+    },
+    { text: words },
+  ),
+);
+const content = array(contentPart, { maxLength: 3 });
+const written = oneof(
+  words,
+  object.map(JSON.stringify),
+  object.map((each) => JSON.stringify(each).slice(0, -1)),
+);
+const serverHalf = serverId.chain((each) =>
+  constantFrom({ type: "server_tool_use", id: each }, { type: "web_search_tool_result", tool_use_id: each }),
+);
+const part = oneof(
+  contentPart,
+  record({ type: constant("opaque"), dialect: constant("anthropic"), data: serverHalf }),
+  some({ type: constant("reasoning"), text: words }, { native }),
+  some({ type: constant("call"), name, arguments: written }, { id, native, freeform: constant(true) }),
+);
+const result = some({ outcome: constantFrom("ok", "error", "not-run", "unknown"), content }, { native });
+const answer = some(
+  {
+    role: constant("assistant"),
+    content: array(part, { maxLength: 5 }),
+    results: array(result, { minLength: 5, maxLength: 5 }),
+  },
+  { native, prefixChanged: fc.boolean(), origin: record({ model: constantFrom("m", "other") }) },
+).map((each) => ({
+  ...each,
+  results: each.results.slice(0, each.content.filter(({ type }) => type === "call").length),
+}));
+const message = oneof(answer, some({ role: constantFrom("user", "system"), content }, { native }));
+const tool = some({ name }, { description: words, parameters: object });
+const prompts = record({
+  system: content,
+  tools: array(tool, { maxLength: 3 }),
+  messages: array(message, { maxLength: 8 }),
+});
+
+/** What the provider's cache sees, one entry to a block. */
+function sequence({ system, tools, messages }, dialect) {
+  const blocks =
+    dialect === "anthropic" ? messages.flatMap(({ role, content }) => content.map((block) => [role, block])) : messages;
+  return [system, tools, ...blocks].map((each) =>
+    JSON.stringify(each, (key, value) => (key === "cache_control" ? undefined : value)),
+  );
+}
+
+function objectsIn(value, found = new Set()) {
+  if (typeof value !== "object" || value === null) return found;
+  for (const child of Object.values(value)) objectsIn(child, found);
+  return found.add(value);
+}
+
+describe.each(RENDERED)("%s", (dialect) => {
+  const target = { model: "m" };
+
+  test("any prompt renders validly and the same each time, sharing no object with the body", () => {
+    const property = fc.property(prompts, (prompt) => {
+      const own = objectsIn(prompt);
+      for (const each of own) Object.freeze(each);
+      const body = rendered(dialect, prompt, target);
+      expect([...objectsIn(body)].filter((each) => own.has(each))).toEqual([]);
+      expect(JSON.stringify(rendered(dialect, JSON.parse(JSON.stringify(prompt)), target))).toBe(JSON.stringify(body));
+    });
+    fc.assert(property, RUNS);
+  });
+
+  test("appending changes nothing but an added last turn, and an answer does not change even that", () => {
+    const property = fc.property(prompts, (prompt) => {
+      const view = (messages) => sequence(rendered(dialect, { ...prompt, messages }, target), dialect);
+      let before = view([]);
+      prompt.messages.forEach((next, index) => {
+        const after = view(prompt.messages.slice(0, index + 1));
+        const givesWay = next.role !== "assistant" && /Continue\.|starts here/.test(before.at(-1));
+        const stable = givesWay ? before.slice(0, -1) : before;
+        expect(after.slice(0, stable.length)).toEqual(stable);
+        before = after;
+      });
+    });
+    fc.assert(property, RUNS);
+  });
+
+  test("no turn is added after the user's own", () => {
+    const property = fc.property(prompts, (prompt) => {
+      const body = rendered(dialect, { ...prompt, messages: [...prompt.messages, user("last")] }, target);
+      expect(sequence(body, dialect).at(-1)).toContain('"last"');
+    });
+    fc.assert(property, { ...RUNS, numRuns: 50 });
+  });
+});

@@ -1,0 +1,275 @@
+import { capabilities, capabilitiesOf, render, wireToolName } from "@runledger/formats";
+import { describe, expect, test } from "vitest";
+import {
+  assistant,
+  call,
+  media,
+  native,
+  opaque,
+  RENDERED,
+  rendered,
+  result,
+  signed,
+  system,
+  text,
+  user,
+} from "./support.ts";
+
+const blocks = (body) =>
+  body.messages.flatMap(({ content }) => (typeof content === "string" ? [text(content)] : (content ?? [])));
+const types = (body) => blocks(body).map((block) => block.type);
+const roles = (body) => body.messages.map((message) => message.role);
+const images = (body) => types(body).filter((type) => type.startsWith("image")).length;
+const said = (body) =>
+  blocks(body)
+    .map((block) => block.text ?? block.content)
+    .filter((each) => typeof each === "string");
+const calls = (body) => [
+  ...blocks(body).filter((block) => block.type === "tool_use"),
+  ...body.messages
+    .flatMap((message) => message.tool_calls ?? [])
+    .map(({ id, function: { name, arguments: written } }) => ({ id, name, input: JSON.parse(written) })),
+];
+const START = "[The conversation starts here.]";
+
+describe.each(RENDERED)("%s", (dialect) => {
+  test.each([
+    ["an empty history gets a user turn", [], [START]],
+    ["a history that the model opens gets a user turn first", [assistant(["a"]), user("b")], [START, "a", "b"]],
+    ["a history that the model ends gets a user turn last", [user("a"), assistant(["b"])], ["a", "b", "Continue."]],
+    [
+      "the added turn stays between two answers",
+      [user("a"), assistant(["b"]), assistant(["c"]), user("d")],
+      ["a", "b", "Continue.", "c", "d"],
+    ],
+    ["blank text is left out", [user("a", " "), assistant(["\n", ""]), user("\u001f"), user("b")], ["a", "b"]],
+    ["an answer of reasoning alone is left out", [user("a"), assistant([signed("hm")]), user("b")], ["a", "b"]],
+    ["NUL and half a pair become visible, and a whole pair stays", [user("\0\ud83d 😀")], ["\\u0000\\ud83d 😀"]],
+    [
+      "another dialect's block shows its text or nothing",
+      [
+        user(
+          "a",
+          opaque({ type: "x" }, { dialect: "gemini", text: "b" }),
+          opaque({ type: "y" }, { dialect: "gemini" }),
+        ),
+      ],
+      ["a", "b"],
+    ],
+    [
+      "a block that cannot be sent untouched shows its text",
+      [user(opaque({ type: "x", key: "\ud800" }, { dialect, text: "b" }))],
+      ["b"],
+    ],
+  ])("%s", (_, messages, expected) => {
+    expect(said(rendered(dialect, messages))).toEqual(expected);
+  });
+
+  test.each([
+    ["ok", "no output"],
+    ["error", "failed"],
+    ["not-run", "not run"],
+    ["unknown", "unknown"],
+  ])("an empty result with outcome %s says so in words", (outcome, words) => {
+    const body = rendered(dialect, [user("a"), assistant([call()], { results: [{ ...result(" "), outcome }] })]);
+    expect(said(body).at(-1)).toContain(words);
+  });
+
+  test.each([
+    ["cut-off arguments are shown whole", { arguments: '{"path":"a' }, { invalid_arguments: '{"path":"a' }],
+    ["arguments that are no object are wrapped", { arguments: "[1]" }, { invalid_arguments: "[1]" }],
+    ["blank arguments are an empty object", { arguments: " " }, {}],
+    ["freeform input is wrapped even when it is JSON", { arguments: "{}", freeform: true }, { input: "{}" }],
+    ["escapes in arguments hide no bad character", { arguments: '{"\\ud800":"\\u0000"}' }, { "\\ud800": "\\u0000" }],
+    ["a __proto__ argument stays data", { arguments: '{"__proto__":{"a":1}}' }, JSON.parse('{"__proto__":{"a":1}}')],
+  ])("%s", (_, fields, expected) => {
+    const [{ input }] = calls(rendered(dialect, [user("a"), assistant([call(fields)])]));
+    expect(JSON.stringify(input)).toBe(JSON.stringify(expected));
+  });
+
+  test("arguments nested too deep to copy are shown as text", () => {
+    const deep = `${'{"a":'.repeat(20_000)}1${"}".repeat(20_000)}`;
+    expect(calls(rendered(dialect, [assistant([call({ arguments: deep })])]))[0].input).toEqual({
+      invalid_arguments: deep,
+    });
+  });
+
+  test("the first call keeps its id, and absent, illegal and reused ids are mapped", () => {
+    const ids = ["x", "x", "x_1", undefined, "", "a|b"];
+    const body = rendered(dialect, [
+      user("a"),
+      assistant(ids.map((id) => call({ id }))),
+      assistant([call({ id: "x" })]),
+    ]);
+    expect(calls(body).map(({ id }) => id)).toEqual(["x", "x_1", "x_1_1", "call_1", "call_2", "a_b_1", "x_2"]);
+  });
+
+  test("illegal tool names stay distinct, and calls use the declared name", () => {
+    const names = ["fs.read", "fs/read", "n".repeat(200)];
+    const tools = [...names, "fs.read"].map((name) => ({ name }));
+    const body = rendered(dialect, { tools, messages: [assistant(names.map((name) => call({ name })))] });
+    const expected = names.map((name) => wireToolName(name, capabilitiesOf(dialect)));
+    expect(body.tools.map((tool) => (tool.function ?? tool).name)).toEqual(expected);
+    expect(calls(body).map(({ name }) => name)).toEqual(expected);
+  });
+
+  test("tool definitions are cleaned, and another dialect's are left out", () => {
+    const tools = [
+      { name: "a", description: "\0", parameters: { title: "\udc00" } },
+      { type: "opaque", dialect: "gemini", data: { googleSearch: {} } },
+    ];
+    const declared = rendered(dialect, { tools }).tools.map((tool) => tool.function ?? tool);
+    expect(declared.map((tool) => [tool.description, tool.parameters ?? tool.input_schema])).toEqual([
+      ["\\u0000", { title: "\\udc00", type: "object" }],
+    ]);
+  });
+
+  test.each([
+    ["of a type that the model does not take", [user(media({ mediaType: "image/tiff" }))], "this type"],
+    ["that is empty", [user(media({ bytes: 0 }))], "empty"],
+    ["behind a local link", [user({ type: "url", url: "file:///a.png" })], "fetched"],
+    ["in an answer", [assistant([media()])], "this place"],
+  ])("media %s is described and never loaded", (_, messages, words) => {
+    const body = rendered(dialect, messages, { media: () => expect.unreachable() });
+    expect(said(body).join()).toContain(words);
+  });
+
+  test("images past the limit are described", () => {
+    const limits = { ...capabilitiesOf(dialect), maxImages: 2 };
+    expect(images(rendered(dialect, [user(media(), media(), media())], { capabilities: limits }))).toBe(2);
+  });
+
+  test("the body holds the parameters, the model and nothing invented", () => {
+    const params = { temperature: 0, metadata: { a: "b" } };
+    const { messages: _, ...rest } = rendered(dialect, [user("a")], { params, model: "m" });
+    expect(rest).toEqual({ ...params, model: "m" });
+    expect(rest.metadata).not.toBe(params.metadata);
+    expect(Object.keys(rendered(dialect, [user("a")]))).toEqual(["messages"]);
+  });
+
+  test("capabilities survive being recorded", () => {
+    const resolved = capabilitiesOf(dialect, "claude-opus-4-5");
+    expect(capabilities.parse(JSON.parse(JSON.stringify(resolved)))).toStrictEqual(resolved);
+  });
+});
+
+describe("anthropic", () => {
+  const answer = (content, fields, target) =>
+    rendered("anthropic", [user("a"), assistant(content, fields)], target).messages[1].content;
+  const origin = { model: "claude-opus-4-5-20251101" };
+
+  test.each([
+    ["signed thinking with empty text is kept", signed(""), {}, undefined, true],
+    ["unsigned thinking is left out", { type: "reasoning", text: "hm" }, {}, undefined, false],
+    ["thinking that would need a repair is left out", signed("\ud800"), {}, undefined, false],
+    [
+      "another dialect's reasoning is left out",
+      { ...signed("hm"), ...native("gemini", { signature: "s" }) },
+      {},
+      undefined,
+      false,
+    ],
+    ["another model's thinking is left out", signed("hm"), { origin }, "claude-sonnet-4-5", false],
+    ["an alias reads its snapshot's thinking", signed("hm"), { origin }, "claude-opus-4-5", true],
+    ["bound thinking is left out after an edit", signed("hm"), { prefixChanged: true }, "claude-opus-5-5", false],
+    ["unbound thinking survives an edit", signed("hm"), { prefixChanged: true }, "claude-opus-5", true],
+  ])("%s", (_, part, fields, model, kept) => {
+    const thinking = kept ? [{ type: "thinking", thinking: part.text, signature: "sig" }] : [];
+    expect(answer([part, "b"], fields, { model })).toEqual([...thinking, text("b")]);
+  });
+
+  const use = opaque({ type: "server_tool_use", id: "s1", name: "code_execution", input: {} }, { text: "ran" });
+  const outcome = opaque({ type: "code_execution_tool_result", tool_use_id: "s1", content: [] }, { text: "got" });
+  const spawned = call(native("anthropic", { caller: { type: "code_execution_20250825", tool_id: "s1" } }));
+
+  test.each([
+    ["a provider-run result without its call becomes text", [outcome], {}, [text("got")]],
+    ["a provider-run call that never ends becomes text", [use], {}, [text("ran")]],
+    ["another model's provider-run tool becomes text", [use, outcome], { origin }, [text("ran"), text("got")]],
+    [
+      "a repeated provider-run id becomes text",
+      [use, outcome, use, outcome],
+      {},
+      [use.data, outcome.data, text("ran"), text("got")],
+    ],
+    [
+      "a call whose caller is gone stands alone",
+      [spawned],
+      {},
+      [{ type: "tool_use", id: "c1", name: "run", input: {} }],
+    ],
+  ])("%s", (_, content, fields, expected) => {
+    expect(answer(content, fields, { model: "m" })).toEqual(expected);
+  });
+
+  test("a provider-run call stays open across the call that it spawned", () => {
+    const body = rendered("anthropic", [user("a"), assistant([use, spawned]), assistant([outcome]), user("b")]);
+    expect(types(body)).toEqual([
+      "text",
+      "server_tool_use",
+      "tool_use",
+      "tool_result",
+      "code_execution_tool_result",
+      "text",
+    ]);
+    expect(blocks(body)[2].caller.tool_id).toBe("s1");
+  });
+
+  test("a mid-history instruction joins the user's turn, after the results", () => {
+    const body = rendered("anthropic", [user("a"), assistant([call()]), system("be brief")]);
+    expect(said(body)).toEqual(["a", "done", "<system>\nbe brief\n</system>"]);
+  });
+
+  const small = (count) => Array.from({ length: count }, () => media());
+  test.each([
+    ["a tall image is described", [media({ width: 10, height: 12_000 })], 0],
+    ["a heavy image is described", [media({ bytes: 4_000_000 })], 0],
+    ["one large image holds the request to twenty", [media({ width: 2500 }), ...small(25)], 20],
+    ["a large image after twenty small ones is described", [...small(20), media({ width: 2500 }), media()], 21],
+  ])("%s", (_, content, count) => {
+    expect(images(rendered("anthropic", [user(...content)]))).toBe(count);
+  });
+
+  test("of too many cache markers, the system prompt's and the newest stay", () => {
+    const marked = (value) => ({ ...text(value), ...native("anthropic", { cache_control: { type: "ephemeral" } }) });
+    const prompt = { system: [marked("s")], messages: [..."abcde"].map((each) => user(marked(each))) };
+    const body = rendered("anthropic", prompt, { params: { cache_control: { type: "ephemeral" } } });
+    const kept = [...body.system, ...blocks(body)].filter((block) => block.cache_control);
+    expect(kept.map((block) => block.text)).toEqual(["s", "d", "e"]);
+  });
+});
+
+describe("openai-chat", () => {
+  test("images in results follow the whole batch in a user message", () => {
+    const results = [result("shot", media()), result("b")];
+    const body = rendered("openai-chat", [user("a"), assistant([call(), call({ id: "c2" })], { results })]);
+    expect(roles(body)).toEqual(["user", "assistant", "tool", "tool", "user"]);
+    expect(body.messages[4].content).toEqual([
+      text(expect.stringContaining("c1")),
+      { type: "image_url", image_url: { url: "data:image/png;base64,AAEC" } },
+    ]);
+  });
+
+  test("a failed result says that it failed", () => {
+    const results = [{ ...result("no such file"), outcome: "error" }];
+    expect(said(rendered("openai-chat", [assistant([call()], { results })])).at(-1)).toBe(
+      "[The tool failed.]\nno such file",
+    );
+  });
+
+  test("ids that differ only past the limit stay distinct", () => {
+    const body = rendered("openai-chat", [assistant(["a", "b"].map((end) => call({ id: "x".repeat(60) + end })))]);
+    expect(new Set(calls(body).map(({ id }) => id)).size).toBe(2);
+  });
+
+  test("plain reasoning goes back only to the model that wrote it", () => {
+    const part = { type: "reasoning", text: "hm", ...native("openai-chat", { field: "reasoning_content" }) };
+    const messages = [user("a"), assistant([part, call()], { origin: { model: "deepseek-chat" } })];
+    const sent = (model) => rendered("openai-chat", messages, { params: { model } }).messages[1].reasoning_content;
+    expect([sent("deepseek-chat"), sent("other")]).toEqual(["hm", undefined]);
+  });
+});
+
+test("a dialect without a renderer is refused by name", () => {
+  expect(() => render("gemini", {}, {})).toThrow(/Cannot render the dialect "gemini"/);
+});
