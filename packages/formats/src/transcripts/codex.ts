@@ -1,0 +1,168 @@
+import { isJsonObject, type JsonObject, type Origin, type Usage } from "@runledger/events";
+import { parseMessage } from "../dialects.ts";
+import type { ParsedMessage } from "../parsed.ts";
+import { eachAt, objectAt } from "../parsing/fields.ts";
+import { MAIN_THREAD, type Place } from "./entry.ts";
+import { IdTable } from "./id-table.ts";
+import {
+  fieldsOf,
+  isHarnessText,
+  kindOf,
+  optionalCount,
+  optionalText,
+  placeOf,
+  plainText,
+  type Reader,
+} from "./reader.ts";
+import type { Thread } from "./thread.ts";
+import type { Transcript } from "./transcript.ts";
+
+const DIALECT = "openai-responses";
+
+const HARNESS_TEXT =
+  /^\s*(# AGENTS\.md instructions|<(environment_context|user_instructions|user_shell_command|turn_aborted|subagent_notification|skill)>)/;
+
+/** The items that go to the model. Codex keeps some of its own, such as `ghost_snapshot`, among them. */
+const MODEL_ITEM = /^(message|reasoning|compaction(_summary)?|\w+_call|\w+_output)$/;
+
+export function isCodexRecord({ type, payload }: JsonObject): boolean {
+  return (
+    isJsonObject(payload) && /^(session_meta|response_item|turn_context|event_msg)$/.test(optionalText(type) ?? "")
+  );
+}
+
+export class CodexReader implements Reader {
+  readonly #transcript: Transcript;
+  #origin: Origin = { api: DIALECT };
+  #hasMeta = false;
+  /** Whether the last item was the assistant's: no id groups the items of a reply. */
+  #replying = false;
+  /** The running total of the last token count. Codex repeats a count until there is a new one. */
+  #lastTotal = "";
+  /** Early versions write a reply's count before the reply. */
+  #earlyUsage: Usage | undefined;
+  /** Where the conversation stood before each typed message. */
+  readonly #turns: number[] = [];
+  /** The position of each message that a compaction may keep, by its content. */
+  readonly #keepable = new IdTable();
+  /** Messages up to here may have been rolled back, so a compaction that keeps one adds it again. */
+  #rolledBackThrough = 0;
+
+  constructor(transcript: Transcript) {
+    this.#transcript = transcript;
+  }
+
+  read(record: JsonObject, line: number): void {
+    const thread = this.#transcript.thread(MAIN_THREAD);
+    const place = placeOf(record, line);
+    const payload = (): JsonObject => objectAt(record.payload, "payload");
+    if (record.type === "response_item") this.#item(payload(), thread, place);
+    else if (record.type === "compacted") this.#compacted(payload(), thread, place);
+    else if (record.type === "event_msg") this.#event(fieldsOf(record.payload), thread, place);
+    else if (record.type === "session_meta" && !this.#hasMeta) this.#meta(payload(), thread, place);
+    else {
+      const model = record.type === "turn_context" ? optionalText(fieldsOf(record.payload).model) : undefined;
+      if (model !== undefined) this.#origin = { ...this.#origin, model };
+      this.#transcript.skip(kindOf(record.type));
+    }
+  }
+
+  #meta(meta: JsonObject, thread: Thread, place: Place): void {
+    const transcript = this.#transcript;
+    this.#hasMeta = true;
+    this.#origin = { ...this.#origin, provider: optionalText(meta.model_provider) };
+    transcript.id = optionalText(meta.id);
+    transcript.parentId = optionalText(
+      fieldsOf(fieldsOf(fieldsOf(meta.source).subagent).thread_spawn).parent_thread_id,
+    );
+    transcript.metadata = {
+      cwd: optionalText(meta.cwd),
+      version: optionalText(meta.cli_version),
+      branchedFrom: optionalText(meta.forked_from_id),
+    };
+    const system = optionalText(fieldsOf(meta.base_instructions).text ?? meta.base_instructions ?? meta.instructions);
+    if (system) thread.add({ type: "session.configured", payload: { system } }, place);
+  }
+
+  #item(item: JsonObject, thread: Thread, place: Place): void {
+    if (!MODEL_ITEM.test(optionalText(item.type) ?? "message")) {
+      this.#transcript.skip(kindOf("response_item", item.type));
+      return;
+    }
+    for (const message of parseMessage(DIALECT, item, "payload")) this.#add(message, thread, place);
+  }
+
+  #add(message: ParsedMessage, thread: Thread, place: Place): void {
+    if (message.role === "assistant") {
+      if (this.#replying && thread.held) thread.extend(message.content);
+      else thread.message(message, place, { origin: this.#origin, usage: this.#earlyUsage });
+    } else if (message.role === "tool") thread.message(message, place);
+    else {
+      const injected = isHarnessText(message, HARNESS_TEXT);
+      if (message.role === "user" && !injected) this.#turns.push(thread.head);
+      thread.release();
+      thread.message(message, place, { injected });
+      this.#keepable.set(identityOf(message), thread.head);
+    }
+    this.#earlyUsage = undefined;
+    this.#replying = message.role === "assistant";
+  }
+
+  #event(event: JsonObject, thread: Thread, place: Place): void {
+    if (event.type === "token_count" && this.#count(fieldsOf(event.info), thread)) return;
+    const turns = event.type === "thread_rolled_back" ? optionalCount(event.num_turns) : undefined;
+    const [target] = turns ? this.#turns.splice(-turns) : [];
+    if (target !== undefined) {
+      this.#rolledBackThrough = thread.head;
+      thread.moveTo(target, place);
+      return;
+    }
+    if (event.type === "turn_aborted" && this.#replying && thread.held && !thread.held.reply.usage) {
+      thread.held.reply.stopReason = "aborted";
+    }
+    this.#transcript.skip(kindOf("event_msg", event.type));
+  }
+
+  /** Gives a token count to its reply, and says whether it was a new one. */
+  #count(info: JsonObject, thread: Thread): boolean {
+    const last = fieldsOf(info.last_token_usage);
+    const inputTokens = optionalCount(last.input_tokens);
+    const total = JSON.stringify(info.total_token_usage ?? last);
+    if (inputTokens === undefined || total === this.#lastTotal) return false;
+    this.#lastTotal = total;
+    const outputTokens = optionalCount(last.output_tokens) ?? 0;
+    const usage = { inputTokens, outputTokens, cacheReadTokens: optionalCount(last.cached_input_tokens) };
+    if (thread.held && !thread.held.reply.usage) thread.held.reply.usage = usage;
+    else this.#earlyUsage = usage;
+    return true;
+  }
+
+  /** The replacement history is the summary or its encrypted state, and the messages that stay verbatim. */
+  #compacted({ message, replacement_history }: JsonObject, thread: Thread, place: Place): void {
+    const summary = optionalText(message) ?? "";
+    const items: JsonObject[] = [];
+    const messages = eachAt(replacement_history, "payload.replacement_history", (item, path) => {
+      const isState = item.type === "compaction" || item.type === "compaction_summary";
+      if (isState) items.push(item);
+      return isState || !MODEL_ITEM.test(optionalText(item.type) ?? "message") ? [] : parseMessage(DIALECT, item, path);
+    }).flat();
+    const keep = new Set<number>();
+    const added: ParsedMessage[] = [];
+    for (const each of messages) {
+      if (summary && each.role === "user" && plainText(each).endsWith(summary)) continue;
+      const position = this.#keepable.get(identityOf(each)) ?? 0;
+      if (position > this.#rolledBackThrough) keep.add(position);
+      else added.push(each);
+    }
+    const payload = { summary, state: items.length > 0 ? { origin: this.#origin, items } : undefined };
+    const kept = keep.size > 0 ? [...keep].sort((a, b) => a - b) : undefined;
+    thread.compact({ payload, through: thread.head, keep: kept }, place);
+    const turns = this.#turns.length;
+    for (const each of added) this.#add(each, thread, place);
+    this.#turns.length = turns;
+  }
+}
+
+function identityOf(message: ParsedMessage): string {
+  return `${message.role} ${plainText(message)}`;
+}

@@ -1,0 +1,123 @@
+import { isJsonObject, type Json, type JsonObject, quote, RunledgerError } from "@runledger/events";
+import { ClaudeCodeReader, isClaudeCodeRecord } from "./claude-code.ts";
+import { CodexReader, isCodexRecord } from "./codex.ts";
+import { HISTORY_FIELDS, splitDocument } from "./document.ts";
+import { dialectOfBody, dialectOfMessage, MESSAGE_DIALECTS, type MessageDialect, MessagesReader } from "./messages.ts";
+import { isPiRecord, PiReader } from "./pi/reader.ts";
+import type { Reader } from "./reader.ts";
+import { isSpace, type SourceRecord, splitLines } from "./records.ts";
+import type { Transcript } from "./transcript.ts";
+
+const LOG_FORMATS = {
+  pi: { matches: isPiRecord, Reader: PiReader },
+  "claude-code": { matches: isClaudeCodeRecord, Reader: ClaudeCodeReader },
+  codex: { matches: isCodexRecord, Reader: CodexReader },
+};
+
+type LogFormat = keyof typeof LOG_FORMATS;
+export type TranscriptFormat = LogFormat | MessageDialect;
+
+export const TRANSCRIPT_FORMATS: readonly TranscriptFormat[] = [
+  ...(Object.keys(LOG_FORMATS) as LogFormat[]),
+  ...MESSAGE_DIALECTS,
+];
+
+/** A file in which this many records show no format has none. */
+const PROBE_RECORDS = 1000;
+
+/** A transcript's text, as UTF-8, which can be read any number of times. */
+export interface TranscriptText {
+  /** How messages name it. */
+  label: string;
+  chunks(): AsyncIterable<Uint8Array>;
+}
+
+export interface Layout {
+  format: TranscriptFormat;
+  /** JSON Lines, or one JSON value. */
+  container: "lines" | "document";
+  /** The fields of a request body, with an empty history. */
+  body: JsonObject;
+}
+
+export function recordsOf(text: TranscriptText, container: Layout["container"]): AsyncIterable<SourceRecord> {
+  return container === "lines" ? splitLines(text.chunks()) : splitDocument(text.chunks());
+}
+
+export function createReader({ format, body }: Layout, transcript: Transcript): Reader {
+  return isLog(format) ? new LOG_FORMATS[format].Reader(transcript) : new MessagesReader(transcript, format, body);
+}
+
+/** Tells a transcript's format from its content. `from` settles what the content leaves open. */
+export async function detectLayout(text: TranscriptText, from?: TranscriptFormat): Promise<Layout> {
+  const known = TRANSCRIPT_FORMATS.join(", ");
+  if (from !== undefined && !TRANSCRIPT_FORMATS.includes(from)) {
+    throw new RunledgerError(
+      "invalid_input",
+      `${quote(String(from))} is not a transcript format. Use one of: ${known}.`,
+    );
+  }
+  const container = await containerOf(text);
+  const { found, plain, body, damage } = await survey(recordsOf(text, container), from);
+  const fallback = plain ? (from && !isLog(from) ? from : dialectOfBody(body)) : undefined;
+  const format = found ?? fallback;
+  if (format === undefined) {
+    const hint = damage ? ` At line ${damage.line}, ${damage.damage}.` : "";
+    throw new RunledgerError(
+      "invalid_transcript",
+      `${text.label} holds no messages in a known format (${known}).${hint}`,
+    );
+  }
+  if (from !== undefined && format !== from) {
+    throw new RunledgerError("invalid_transcript", `${text.label} is in the format ${format}, not ${from}.`);
+  }
+  return { format, container, body };
+}
+
+function isLog(format: TranscriptFormat): format is LogFormat {
+  return Object.hasOwn(LOG_FORMATS, format);
+}
+
+async function containerOf(text: TranscriptText): Promise<Layout["container"]> {
+  let first: number | undefined;
+  for await (const chunk of text.chunks()) {
+    first = chunk.find((byte) => !isSpace(byte));
+    if (first !== undefined) break;
+  }
+  if (first === undefined) throw new RunledgerError("invalid_transcript", `${text.label} is empty.`);
+  if (String.fromCharCode(first) === "[") return "document";
+  for await (const { field } of splitDocument(text.chunks())) {
+    if (field !== undefined && HISTORY_FIELDS.includes(field)) return "document";
+  }
+  return "lines";
+}
+
+interface Survey {
+  found?: TranscriptFormat;
+  /** Whether it holds a message that any dialect could have written. */
+  plain: boolean;
+  body: JsonObject;
+  damage?: SourceRecord;
+}
+
+async function survey(records: AsyncIterable<SourceRecord>, from: TranscriptFormat | undefined): Promise<Survey> {
+  const fields = new Map<string, Json>();
+  const seen: Omit<Survey, "body"> = { plain: false };
+  for await (const record of records) {
+    const { value, field } = record;
+    if (value === undefined) seen.damage ??= record;
+    else if (field !== undefined) {
+      fields.set(field, value);
+      seen.plain ||= field === "input" && typeof value === "string";
+    } else if (isJsonObject(value)) {
+      const format = TRANSCRIPT_FORMATS.find((each) => isLog(each) && LOG_FORMATS[each].matches(value));
+      const marked = format ?? ("role" in value || "type" in value ? dialectOfMessage(value) : undefined);
+      if (seen.found === undefined || (from !== undefined && marked === from)) seen.found = marked;
+      seen.plain ||= typeof value.role === "string" && "content" in value;
+    }
+    // A body is read to its end, because its system prompt and tools may follow its messages.
+    const settled = seen.found !== undefined && seen.found === (from ?? seen.found) && fields.size === 0;
+    if (settled || (!seen.plain && seen.found === undefined && record.index >= PROBE_RECORDS)) break;
+  }
+  return { ...seen, body: Object.fromEntries(fields) };
+}

@@ -1,0 +1,66 @@
+import type { JsonObject, NewEvent, NewPayload, Payload } from "@runledger/events";
+
+/** A call, by the position of its reply and its index among that reply's calls. */
+export interface CallAt {
+  position: number;
+  index: number;
+}
+
+export interface Compaction {
+  type: "context.compacted";
+  payload: Pick<Payload<"context.compacted">, "summary" | "state" | "files" | "tokensBefore">;
+  through: number;
+  keep?: number[];
+  predecessor?: { position: number; through: number };
+}
+
+export type PlainFact = NewEvent<"user.message" | "system.message" | "session.configured" | "custom">;
+
+/** An event that names other events by their positions, because their seqs and ids are the ledger's to give. */
+export type Fact =
+  | PlainFact
+  | NewEvent<"model.responded">
+  | { type: "tool.finished"; payload: Omit<NewPayload<"tool.finished">, "call">; call?: CallAt }
+  | Compaction
+  | { type: "context.rewound" | "context.reverted" | "context.excluded"; target: number };
+
+/** Where and when a transcript records something. */
+export interface Place {
+  line: number;
+  /** Milliseconds since 1970. */
+  time?: number;
+}
+
+export interface TranscriptEntry extends Place {
+  /** {@link MAIN_THREAD}, or the key of a subagent. */
+  thread: string;
+  /** Dense within its thread, from 1. Position 0 is the start of the session. */
+  position: number;
+  fact: Fact;
+}
+
+export const MAIN_THREAD = "";
+
+/** What is known of a conversation apart from its entries. */
+export interface ThreadInfo {
+  key: string;
+  time?: number;
+  /** A subagent's first message, which is an argument of the call that spawned it. */
+  prompt?: string;
+  /** That call, where the main thread holds it. */
+  spawnCall?: CallAt;
+}
+
+/** What a transcript holds, known once it has been read to its end. */
+export interface TranscriptSummary {
+  /** The session's id in the program that wrote it. */
+  id?: string;
+  /** The id of the session that spawned it. */
+  parentId?: string;
+  metadata: JsonObject;
+  /** The conversations that have entries, the main one first. */
+  threads: ThreadInfo[];
+  toolCalls: number;
+  toolResults: number;
+  skipped: Record<string, number>;
+}

@@ -1,0 +1,5 @@
+export { hasPrompt } from "./claude-code.ts";
+export { detectLayout, type Layout, TRANSCRIPT_FORMATS, type TranscriptFormat, type TranscriptText } from "./detect.ts";
+export * from "./entry.ts";
+export * from "./read.ts";
+export { MESSAGE_TYPES } from "./thread.ts";

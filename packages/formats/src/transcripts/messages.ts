@@ -1,0 +1,135 @@
+import { type Dialect, isJsonObject, type Json, type JsonObject } from "@runledger/events";
+import { parseMessage, parseRequest } from "../dialects.ts";
+import type { ParsedMessage, ParsedRequest } from "../parsed.ts";
+import { malformed } from "../parsing/fields.ts";
+import { MAIN_THREAD } from "./entry.ts";
+import { kindOf, optionalText, type Reader } from "./reader.ts";
+import type { Transcript } from "./transcript.ts";
+
+interface MessageFormat {
+  /** The field of a request body that holds the history. */
+  history: string;
+  /** The types of content block that only this dialect has. */
+  blocks: RegExp;
+  /** Whether a message, a block of it, or a request body shows some other mark of this dialect. */
+  marks(value: JsonObject): boolean;
+}
+
+/** In the order in which they are tried. */
+export const MESSAGE_FORMATS = {
+  "ai-sdk": {
+    history: "messages",
+    blocks: /^(tool-.+|reasoning)$/,
+    marks: (value) =>
+      "providerOptions" in value || "mediaType" in value || (value.type === "image" && "image" in value),
+  },
+  anthropic: {
+    history: "messages",
+    blocks: /^(\w*tool_(use|result)|(redacted_)?thinking)$/,
+    marks: (value) => (value.type === "image" || value.type === "document") && "source" in value,
+  },
+  "openai-responses": {
+    history: "input",
+    blocks: /^(input_(text|image|file)|output_text)$/,
+    marks: (value) => "call_id" in value || (value.type === "reasoning" && "summary" in value),
+  },
+  "openai-chat": {
+    history: "messages",
+    blocks: /^(image_url|input_audio)$/,
+    marks: (value) => ["tool_calls", "tool_call_id", "tool_call_ids", "function_call"].some((key) => key in value),
+  },
+} satisfies Partial<Record<Dialect, MessageFormat>>;
+
+export type MessageDialect = keyof typeof MESSAGE_FORMATS;
+
+export const MESSAGE_DIALECTS = Object.keys(MESSAGE_FORMATS) as MessageDialect[];
+
+/** The dialect that a message gives away. Plain text gives none. */
+export function dialectOfMessage(message: JsonObject): MessageDialect | undefined {
+  const blocks = Array.isArray(message.content) ? message.content.filter(isJsonObject) : [];
+  return MESSAGE_DIALECTS.find((dialect) => {
+    const { blocks: types, marks } = MESSAGE_FORMATS[dialect];
+    return marks(message) || blocks.some((block) => types.test(optionalText(block.type) ?? "") || marks(block));
+  });
+}
+
+/** The likeliest dialect of a history that is all plain text, from the body around it. */
+export function dialectOfBody(body: JsonObject): MessageDialect {
+  if ("input" in body) return "openai-responses";
+  const tools = Array.isArray(body.tools) ? body.tools.filter(isJsonObject) : [];
+  if (isJsonObject(body.tools) || tools.some((tool) => "inputSchema" in tool)) return "ai-sdk";
+  return "system" in body || tools.some((tool) => "input_schema" in tool) ? "anthropic" : "openai-chat";
+}
+
+/** A provider's message array, bare or inside a request body. */
+export class MessagesReader implements Reader {
+  readonly #transcript: Transcript;
+  readonly #dialect: MessageDialect;
+  readonly #body: JsonObject;
+  /** The system messages that open the history, until something else follows them. */
+  #leading: JsonObject[] | undefined = [];
+  #replying = false;
+
+  /** `body` is every field of the request, with an empty history: the fields may follow it in the file. */
+  constructor(transcript: Transcript, dialect: MessageDialect, body: JsonObject) {
+    this.#transcript = transcript;
+    this.#dialect = dialect;
+    this.#body = body;
+  }
+
+  field(name: string, value: Json): void {
+    const { params } = this.#parseBody({ [name]: value });
+    const isHistory = Array.isArray(value) && value.length === 0;
+    if (Object.hasOwn(params, name) && name !== "model" && !isHistory) this.#transcript.skip(kindOf("request", name));
+  }
+
+  read(record: JsonObject, line: number, index: number): void {
+    const path = `${MESSAGE_FORMATS[this.#dialect].history}[${index}]`;
+    if ("parts" in record && !("content" in record)) throw malformed(path, "a message needs `content`, not `parts`");
+    const messages = parseMessage(this.#dialect, record, path);
+    if (messages.length === 0) this.#transcript.skip("empty message");
+    else if (this.#leading && messages.every(({ role }) => role === "system")) this.#leading.push(record);
+    else {
+      this.end();
+      for (const message of messages) this.#add(message, line);
+    }
+  }
+
+  end(): void {
+    if (!this.#leading) return;
+    const { history } = MESSAGE_FORMATS[this.#dialect];
+    const sound = Object.entries(this.#body).filter(([name, value]) => this.#isSound(name, value));
+    const body = Object.fromEntries(sound);
+    if (typeof body[history] !== "string") body[history] = this.#leading;
+    this.#leading = undefined;
+    const { system, tools, messages } = this.#parseBody(body);
+    if (system !== undefined || tools !== undefined) {
+      this.#transcript.main.add({ type: "session.configured", payload: { system, tools } }, { line: 1 });
+    }
+    for (const message of messages) this.#add(message, 1);
+  }
+
+  #add(message: ParsedMessage, line: number): void {
+    const thread = this.#transcript.thread(MAIN_THREAD);
+    const origin = { api: this.#dialect, model: optionalText(this.#body.model) };
+    if (message.role === "assistant" && this.#replying && thread.held) thread.extend(message.content);
+    else thread.message(message, { line }, { origin });
+    // Responses has an item for each part of a reply.
+    this.#replying = message.role === "assistant" && this.#dialect === "openai-responses";
+    if (!this.#replying) thread.release();
+  }
+
+  #parseBody(fields: JsonObject): ParsedRequest {
+    return parseRequest(this.#dialect, { [MESSAGE_FORMATS[this.#dialect].history]: [], ...fields });
+  }
+
+  /** A bad field is reported on its own line, by {@link field}. */
+  #isSound(name: string, value: Json | undefined): boolean {
+    try {
+      this.#parseBody({ [name]: value });
+      return true;
+    } catch {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,64 @@
+import { isJsonObject, type Json, type JsonObject, type StopReason, type Usage } from "@runledger/events";
+import type { ParsedMessage } from "../parsed.ts";
+import type { Place } from "./entry.ts";
+
+/** Adds one file's records to a `Transcript`. A record that it refuses leaves the transcript as it was. */
+export interface Reader {
+  read(record: JsonObject, line: number, index: number): void;
+  /** A field of a request body other than its history. */
+  field?(name: string, value: Json): void;
+  /** Adds whatever waited for a record that never came. */
+  end?(): void;
+}
+
+/** A field that is of use when it is text, and no reason to refuse a record when it is not. */
+export function optionalText(value: Json | undefined): string | undefined {
+  return typeof value === "string" ? value : undefined;
+}
+
+export function optionalCount(value: Json | undefined): number | undefined {
+  return typeof value === "number" && Number.isSafeInteger(value) && value >= 0 ? value : undefined;
+}
+
+export function fieldsOf(value: Json | undefined): JsonObject {
+  return isJsonObject(value) ? value : {};
+}
+
+export function placeOf({ timestamp }: JsonObject, line: number): Place {
+  return { line, time: optionalCount(typeof timestamp === "string" ? Date.parse(timestamp) : timestamp) };
+}
+
+/** The key under which a record is counted as skipped, such as `system/turn_duration`. */
+export function kindOf(type: Json | undefined, subtype?: Json): string {
+  const names = typeof subtype === "string" ? [type, subtype] : [type];
+  // Kinds are printed, so a file may not put control characters in them.
+  return names.map((name) => (optionalText(name) || "untyped").slice(0, 80).replace(/\p{C}/gu, "?")).join("/");
+}
+
+/** Whether a message is nothing but text that a harness adds. */
+export function isHarnessText({ content }: ParsedMessage, pattern: RegExp): boolean {
+  if (typeof content === "string") return pattern.test(content);
+  return content.length > 0 && content.every((part) => part.type === "text" && pattern.test(part.text));
+}
+
+/** The text parts of a message, joined. */
+export function plainText({ content }: ParsedMessage): string {
+  if (typeof content === "string") return content;
+  return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
+
+export function stopReasonOf(value: Json | undefined, known: ReadonlyMap<Json, StopReason>): StopReason | undefined {
+  return value === undefined || value === null ? undefined : (known.get(value) ?? "other");
+}
+
+/** Usage from a source that counts cached input apart from the rest. */
+export function usageOf(
+  counts: Record<"uncached" | "output" | "cacheRead" | "cacheWrite", Json | undefined>,
+): Usage | undefined {
+  const uncached = optionalCount(counts.uncached);
+  if (uncached === undefined) return undefined;
+  const cacheReadTokens = optionalCount(counts.cacheRead);
+  const cacheWriteTokens = optionalCount(counts.cacheWrite);
+  const inputTokens = uncached + (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0);
+  return { inputTokens, outputTokens: optionalCount(counts.output) ?? 0, cacheReadTokens, cacheWriteTokens };
+}

@@ -1,0 +1,73 @@
+import { type JsonObject, partsOf } from "@runledger/events";
+import { MAIN_THREAD, type TranscriptEntry, type TranscriptSummary } from "./entry.ts";
+import { Thread } from "./thread.ts";
+
+/** A reply stops waiting for more pieces once this much has queued behind it. */
+const HELD_BYTES = 32 * 1024 * 1024;
+
+/** What a reader has made of a file so far. */
+export class Transcript {
+  id: string | undefined;
+  parentId: string | undefined;
+  metadata: JsonObject = {};
+  /** The size of the record that is being read. */
+  recordBytes = 0;
+  readonly main: Thread;
+  readonly #threads = new Map<string, Thread>();
+  readonly #skipped = new Map<string, number>();
+  #ready: TranscriptEntry[] = [];
+  #toolCalls = 0;
+  #toolResults = 0;
+
+  constructor() {
+    this.main = this.thread(MAIN_THREAD);
+  }
+
+  /** The thread that the current record adds to. */
+  thread(key: string): Thread {
+    const thread = this.#threads.get(key) ?? new Thread(key, (entry) => this.#accept(entry));
+    this.#threads.set(key, thread);
+    if (thread.held && thread.held.bytes > HELD_BYTES) thread.release();
+    if (thread.held) thread.held.bytes += this.recordBytes;
+    return thread;
+  }
+
+  skip(kind: string): void {
+    this.#skipped.set(kind, (this.#skipped.get(kind) ?? 0) + 1);
+  }
+
+  /** The entries that have become final since the last call. */
+  take(): TranscriptEntry[] {
+    const ready = this.#ready;
+    this.#ready = [];
+    return ready;
+  }
+
+  /** Releases what is held, for a last {@link take}. */
+  end(): TranscriptSummary {
+    const threads = [...this.#threads.values()].filter((thread) => !thread.isEmpty);
+    for (const thread of threads) thread.release();
+    return {
+      id: this.id,
+      parentId: this.parentId,
+      metadata: this.metadata,
+      threads: threads.map(({ info }) => info),
+      toolCalls: this.#toolCalls,
+      toolResults: this.#toolResults,
+      skipped: Object.fromEntries(this.#skipped),
+    };
+  }
+
+  #accept(entry: TranscriptEntry): void {
+    const { fact } = entry;
+    if (fact.type === "tool.finished") this.#toolResults++;
+    if (fact.type === "model.responded") {
+      for (const part of partsOf(fact.payload.content)) {
+        const half = part.type === "opaque" ? part.tool : part.type;
+        if (half === "call") this.#toolCalls++;
+        if (half === "result") this.#toolResults++;
+      }
+    }
+    this.#ready.push(entry);
+  }
+}

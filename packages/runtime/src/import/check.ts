@@ -1,0 +1,128 @@
+import { checkName, GENESIS_HASH, RunledgerError } from "@runledger/events";
+import {
+  type Damage,
+  detectLayout,
+  type Layout,
+  MAIN_THREAD,
+  readTranscript,
+  type TranscriptFormat,
+  type TranscriptSink,
+  type TranscriptSummary,
+} from "@runledger/formats";
+import { Placement } from "./placement.ts";
+import { openSource, type Source } from "./source.ts";
+
+export interface ImportOptions {
+  /** The default is the transcript's own id, else the file's name without its extension. */
+  session?: string;
+  from?: TranscriptFormat;
+  /** Leave out damaged records, where the default is to refuse the file. */
+  salvage?: boolean;
+  /** Rises once from 0 to the file's size, over the checking and the writing together. */
+  onProgress?(doneBytes: number, totalBytes: number): void;
+  onWarning?(message: string): void;
+}
+
+/** Past this many, damaged records are only counted. */
+const MAX_WARNINGS = 20;
+
+/** The share of the progress that checking stands for. */
+export const CHECK_SHARE = 0.4;
+
+/** A transcript that is known to import. It holds its file open until it is imported or closed. */
+export class CheckedTranscript {
+  readonly session: string;
+  readonly summary: TranscriptSummary;
+  readonly #source: Source;
+  readonly #layout: Layout;
+  /** The options that it was checked with. */
+  readonly options: ImportOptions;
+
+  constructor(source: Source, layout: Layout, summary: TranscriptSummary, options: ImportOptions) {
+    this.#source = source;
+    this.#layout = layout;
+    this.summary = summary;
+    this.options = options;
+    this.session = options.session ?? defaultName(source, summary);
+  }
+
+  get format(): TranscriptFormat {
+    return this.#layout.format;
+  }
+
+  get label(): string {
+    return this.#source.label;
+  }
+
+  get bytes(): number {
+    return this.#source.bytes;
+  }
+
+  /** Reads the entries again. Its damage was reported when it was checked. */
+  async read(entry: TranscriptSink["entry"], onRead?: (bytes: number) => void): Promise<void> {
+    const text = { label: this.label, chunks: () => this.#source.chunks(onRead) };
+    await readTranscript(text, this.#layout, { entry, damage: () => {} });
+  }
+
+  close(): Promise<void> {
+    return this.#source.close();
+  }
+}
+
+/** Reads a whole transcript and validates every event that it would give. It needs no store. */
+export async function checkTranscript(
+  input: string | AsyncIterable<Uint8Array>,
+  options: ImportOptions = {},
+): Promise<CheckedTranscript> {
+  if (options.session !== undefined) checkName("session id", options.session);
+  const source = await openSource(input);
+  try {
+    const layout = await detectLayout(source, options.from);
+    return new CheckedTranscript(source, layout, await check(source, layout, options), options);
+  } catch (error) {
+    await source.close();
+    throw error;
+  }
+}
+
+async function check(source: Source, layout: Layout, options: ImportOptions): Promise<TranscriptSummary> {
+  const { label, bytes } = source;
+  let warnings = 0;
+  let invalid = 0;
+  const damage = ({ line, problem, torn }: Damage): void => {
+    const what = `${label} is damaged at line ${line}: ${problem}.`;
+    if (torn) options.onWarning?.(`${label} ends in an incomplete record, at line ${line}. It is left out.`);
+    else if (!options.salvage) {
+      const advice = "Nothing was imported. Repair the file, or use the salvage option to leave out what is damaged.";
+      throw new RunledgerError("invalid_transcript", `${what} ${advice}`);
+    } else if (++warnings <= MAX_WARNINGS) options.onWarning?.(`${what} The record is left out.`);
+  };
+  const onRead = (done: number): void => options.onProgress?.(Math.floor(done * CHECK_SHARE), bytes);
+  const nowhere = new Placement();
+  const summary = await readTranscript({ label, chunks: () => source.chunks(onRead) }, layout, {
+    damage,
+    entry: (entry) => {
+      const { problem } = nowhere.prepare(entry, GENESIS_HASH);
+      if (problem === undefined) return;
+      damage({ line: entry.line, problem, torn: false });
+      invalid++;
+    },
+  });
+  if (warnings > MAX_WARNINGS) options.onWarning?.(`${warnings - MAX_WARNINGS} more damaged records are left out.`);
+  if (invalid > 0) summary.skipped["damaged record"] = (summary.skipped["damaged record"] ?? 0) + invalid;
+  if (summary.threads.length === 0) throw new RunledgerError("invalid_transcript", `${label} holds no messages.`);
+  return summary;
+}
+
+function defaultName({ stem, label }: Source, { id, threads: [root] }: TranscriptSummary): string {
+  // A subagent's own file carries its parent's id.
+  const own = id && root && root.key !== MAIN_THREAD ? `${id}.${root.key}` : id;
+  const name = [own, stem].find(isPlainName);
+  if (name) return name;
+  throw new RunledgerError("invalid_input", `${label} has no id of its own. Give the session a name.`);
+}
+
+/** Whether a file's word can name a session: printable, and short enough to leave room for a child's suffix. */
+export function isPlainName(name: string | undefined): name is string {
+  return name !== undefined && name.length <= 400 && /^\P{C}+$/u.test(name);
+}

@@ -1,0 +1,166 @@
+import { type CallRef, callsOf, interpret, type Payload } from "@runledger/events";
+import { hasPrompt, MAIN_THREAD, type ThreadInfo, type TranscriptFormat } from "@runledger/formats";
+import type { EventLedger, SessionLog } from "@runledger/ledger";
+import { CHECK_SHARE, CheckedTranscript, checkTranscript, type ImportOptions, isPlainName } from "./check.ts";
+import { Comparison } from "./compare.ts";
+import { SessionWriter } from "./writer.ts";
+
+export { TRANSCRIPT_FORMATS, type TranscriptFormat } from "@runledger/formats";
+export { type CheckedTranscript, checkTranscript, type ImportOptions } from "./check.ts";
+
+export interface ImportResult {
+  session: string;
+  format: TranscriptFormat;
+  /** How many events this run added, those of child sessions included. */
+  events: number;
+  /** What the file holds, sidechains and dead branches included. */
+  toolCalls: number;
+  toolResults: number;
+  /** How many checkpoints this run added. */
+  checkpoints: number;
+  /** What the file holds that became no event, by kind. */
+  skipped: Record<string, number>;
+  /** The sessions of the file's sidechains. */
+  children: string[];
+}
+
+const BATCH_EVENTS = 1000;
+const BATCH_BYTES = 1024 * 1024;
+
+/** A thread, and the session that it goes to. */
+interface Target {
+  thread: ThreadInfo;
+  name: string;
+  existing?: { log: SessionLog; comparison: Comparison };
+  writer?: SessionWriter;
+}
+
+type SpawnedBy = Payload<"session.started">["spawnedBy"];
+
+/**
+ * Adds to a session whatever a transcript holds that the session lacks. `source` is a path, a stream, or the result
+ * of {@link checkTranscript}, which this closes.
+ */
+export async function importTranscript(
+  ledger: EventLedger,
+  source: string | AsyncIterable<Uint8Array> | CheckedTranscript,
+  options: ImportOptions = {},
+): Promise<ImportResult> {
+  const checked = source instanceof CheckedTranscript ? source : await checkTranscript(source, options);
+  try {
+    const session = options.session ?? checked.session;
+    const { threads, toolCalls, toolResults, skipped } = checked.summary;
+    const targets = threads.map((thread, at): Target => ({ thread, name: at ? `${session}.${thread.key}` : session }));
+    await compare(ledger, checked, targets);
+    await write(ledger, checked, targets, options.onProgress ?? checked.options.onProgress);
+    let events = 0;
+    let checkpoints = 0;
+    for (const { writer, existing } of targets) {
+      events += (writer?.events ?? 0) + (existing ? 0 : 1);
+      checkpoints += writer?.checkpoints ?? 0;
+    }
+    const children = targets.slice(1).map(({ name }) => name);
+    return { session, format: checked.format, events, toolCalls, toolResults, checkpoints, skipped, children };
+  } finally {
+    await checked.close();
+  }
+}
+
+/** Every session is compared before any is written, so that a refusal stores nothing. */
+async function compare(ledger: EventLedger, checked: CheckedTranscript, targets: Target[]): Promise<void> {
+  const comparisons = new Map<string, Comparison>();
+  for (const target of targets) {
+    const log = await ledger.find(target.name);
+    if (!log) continue;
+    const comparison = new Comparison(log, (await log.head()).seq, checked.label);
+    target.existing = { log, comparison };
+    comparisons.set(target.thread.key, comparison);
+  }
+  if (comparisons.size === 0) return;
+  await checked.read((entry) => comparisons.get(entry.thread)?.match(entry));
+  for (const comparison of comparisons.values()) await comparison.finish();
+}
+
+/** Children take a pass of their own, after the calls that spawned them have their ids. */
+async function write(
+  ledger: EventLedger,
+  checked: CheckedTranscript,
+  targets: Target[],
+  onProgress: ImportOptions["onProgress"],
+): Promise<void> {
+  const [root, ...children] = targets;
+  if (!root) return;
+  const { bytes } = checked;
+  const passes = children.length > 0 ? 2 : 1;
+  const progress = (pass: number) => (done: number) =>
+    onProgress?.(Math.floor(bytes * CHECK_SHARE + ((pass * bytes + done) / passes) * (1 - CHECK_SHARE)), bytes);
+
+  const spawner = root.existing ? undefined : await findSpawner(ledger, checked, root.thread);
+  const parent = await openWriter(ledger, checked, root, spawner);
+  await writePass(checked, [root], progress(0));
+  for (const child of children) {
+    const spawnedBy = { session: parent.log.uid, call: parent.placement.callRef(child.thread.spawnCall) };
+    await openWriter(ledger, checked, child, root.thread.key === MAIN_THREAD ? spawnedBy : spawner);
+  }
+  await writePass(checked, children, progress(1));
+  onProgress?.(bytes, bytes);
+}
+
+async function openWriter(
+  ledger: EventLedger,
+  { format, summary }: CheckedTranscript,
+  target: Target,
+  spawnedBy: SpawnedBy,
+): Promise<SessionWriter> {
+  const metadata = { imported: { format, id: summary.id, ...summary.metadata } };
+  const provenance = { imported: true, sourceTime: target.thread.time } as const;
+  const log = target.existing?.log ?? (await ledger.create(target.name, { metadata, spawnedBy }, provenance));
+  target.writer = new SessionWriter(log, ledger.now, target.existing?.comparison);
+  return target.writer;
+}
+
+async function writePass(
+  checked: CheckedTranscript,
+  targets: Target[],
+  onRead: (bytes: number) => void,
+): Promise<void> {
+  const behind = targets.filter(({ existing }) => existing?.comparison.hasNew ?? true);
+  if (behind.length === 0) return;
+  const writers = new Map(behind.map(({ thread, writer }) => [thread.key, writer]));
+  let queued = { events: 0, bytes: 0 };
+  const flush = async (): Promise<void> => {
+    for (const writer of writers.values()) await writer?.flush();
+    queued = { events: 0, bytes: 0 };
+  };
+  await checked.read(async (entry) => {
+    const bytes = await writers.get(entry.thread)?.add(entry);
+    if (!bytes) return;
+    queued.bytes += bytes;
+    if (++queued.events >= BATCH_EVENTS || queued.bytes >= BATCH_BYTES) await flush();
+  }, onRead);
+  await flush();
+}
+
+/** The session that spawned a subagent with a file of its own, if it is in the store under its own id. */
+async function findSpawner(
+  ledger: EventLedger,
+  { summary }: CheckedTranscript,
+  thread: ThreadInfo,
+): Promise<SpawnedBy> {
+  const name = thread.key === MAIN_THREAD ? summary.parentId : summary.id;
+  const log = isPlainName(name) ? await ledger.find(name) : undefined;
+  return log && { session: log.uid, call: await findCall(log, thread.prompt) };
+}
+
+async function findCall(log: SessionLog, prompt: string | undefined): Promise<CallRef | undefined> {
+  if (prompt === undefined) return undefined;
+  let found: CallRef | undefined;
+  for await (const raw of log.read({ types: ["model.responded"] })) {
+    const event = interpret(raw, log.name);
+    if (event?.type !== "model.responded") continue;
+    const index = callsOf(event.payload.content).findIndex((call) => hasPrompt(call.arguments, prompt));
+    // The last match, because an earlier one may be a reply that was imported before it was complete.
+    if (index !== -1) found = { eventId: event.id, index };
+  }
+  return found;
+}
