@@ -1,4 +1,5 @@
-import { isJsonObject, type Json, type JsonObject, type StopReason } from "@runledger/events";
+import { isJsonObject, type JsonObject } from "@runledger/events";
+import { parseResponse } from "../anthropic/response.ts";
 import { parseMessage } from "../dialects.ts";
 import type { ParsedMessage } from "../parsed.ts";
 import { objectAt } from "../parsing/fields.ts";
@@ -13,23 +14,12 @@ import {
   placeOf,
   plainText,
   type Reader,
-  stopReasonOf,
-  usageOf,
 } from "./reader.ts";
 import type { Thread } from "./thread.ts";
 import type { Transcript } from "./transcript.ts";
 
 const HARNESS_TEXT =
   /^\s*(<(command-(name|message)|local-command-\w+|bash-(input|stdout|stderr)|system-reminder|task-notification|ide_\w+)>|\[Request interrupted by user)/;
-
-const STOP_REASONS = new Map<Json, StopReason>([
-  ["end_turn", "end"],
-  ["stop_sequence", "end"],
-  ["tool_use", "calls"],
-  ["max_tokens", "length"],
-  ["model_context_window_exceeded", "overflow"],
-  ["refusal", "refusal"],
-]);
 
 export function isClaudeCodeRecord(record: JsonObject): boolean {
   if (record.type === "user" || record.type === "assistant") return isJsonObject(record.message);
@@ -136,6 +126,11 @@ export class ClaudeCodeReader implements Reader {
   ): void {
     const message = fieldsOf(record.message);
     const id = optionalText(message.id);
+    const { usage, stopReason } = parseResponse({
+      content: [],
+      usage: message.usage,
+      stop_reason: message.stop_reason,
+    });
     if (id !== undefined && id === chain.replyId && thread.held) thread.extend(piece.content);
     else {
       this.#branch(chain, thread, from, place);
@@ -145,17 +140,10 @@ export class ClaudeCodeReader implements Reader {
     }
     if (!thread.held) return;
     const { reply } = thread.held;
-    const counts = fieldsOf(message.usage);
-    const usage = usageOf({
-      uncached: counts.input_tokens,
-      output: counts.output_tokens,
-      cacheRead: counts.cache_read_input_tokens,
-      cacheWrite: counts.cache_creation_input_tokens,
-    });
     // Each piece repeats the usage as it stood then.
     if (usage && usage.outputTokens >= (reply.usage?.outputTokens ?? 0)) reply.usage = usage;
-    const stopReason = record.isApiErrorMessage === true ? "error" : stopReasonOf(message.stop_reason, STOP_REASONS);
-    reply.stopReason = stopReason ?? reply.stopReason;
+    if (record.isApiErrorMessage === true) reply.stopReason = "error";
+    else if (message.stop_reason) reply.stopReason = stopReason;
   }
 
   #user(

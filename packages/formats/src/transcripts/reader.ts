@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, type StopReason, type Usage } from "@runledger/events";
+import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
 import type { ParsedMessage } from "../parsed.ts";
 import type { Place } from "./entry.ts";
 
@@ -45,20 +45,4 @@ export function isHarnessText({ content }: ParsedMessage, pattern: RegExp): bool
 export function plainText({ content }: ParsedMessage): string {
   if (typeof content === "string") return content;
   return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
-}
-
-export function stopReasonOf(value: Json | undefined, known: ReadonlyMap<Json, StopReason>): StopReason | undefined {
-  return value === undefined || value === null ? undefined : (known.get(value) ?? "other");
-}
-
-/** Usage from a source that counts cached input apart from the rest. */
-export function usageOf(
-  counts: Record<"uncached" | "output" | "cacheRead" | "cacheWrite", Json | undefined>,
-): Usage | undefined {
-  const uncached = optionalCount(counts.uncached);
-  if (uncached === undefined) return undefined;
-  const cacheReadTokens = optionalCount(counts.cacheRead);
-  const cacheWriteTokens = optionalCount(counts.cacheWrite);
-  const inputTokens = uncached + (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0);
-  return { inputTokens, outputTokens: optionalCount(counts.output) ?? 0, cacheReadTokens, cacheWriteTokens };
 }

@@ -1,17 +1,8 @@
-import { isJsonObject, type Json, type JsonObject, type StopReason } from "@runledger/events";
+import { isJsonObject, type Json, type JsonObject, type StopReason, type Usage } from "@runledger/events";
 import { objectAt, stringAt } from "../../parsing/fields.ts";
 import type { Place } from "../entry.ts";
 import { IdTable } from "../id-table.ts";
-import {
-  fieldsOf,
-  kindOf,
-  optionalCount,
-  optionalText,
-  placeOf,
-  type Reader,
-  stopReasonOf,
-  usageOf,
-} from "../reader.ts";
+import { fieldsOf, kindOf, optionalCount, optionalText, placeOf, type Reader } from "../reader.ts";
 import type { Thread } from "../thread.ts";
 import type { Transcript } from "../transcript.ts";
 import { dialectOf, parseContent, parseReply, splitCallId } from "./blocks.ts";
@@ -127,11 +118,10 @@ export class PiReader implements Reader {
 
   #parseReply(message: JsonObject, place: Place): () => void {
     const api = dialectOf(optionalText(message.api));
-    const { input, output, cacheRead, cacheWrite } = fieldsOf(message.usage);
     const reply = {
       content: parseReply(message.content, api, this.#skip),
-      usage: usageOf({ uncached: input, output, cacheRead, cacheWrite }),
-      stopReason: stopReasonOf(message.stopReason, STOP_REASONS),
+      usage: usageOf(fieldsOf(message.usage)),
+      stopReason: message.stopReason ? (STOP_REASONS.get(message.stopReason) ?? "other") : undefined,
       origin: { provider: optionalText(message.provider), api, model: optionalText(message.model) },
     };
     const error = optionalText(message.errorMessage);
@@ -163,4 +153,14 @@ function describeCommand(message: JsonObject): string {
   if (truncated === true)
     lines.push(`[cut short${typeof fullOutputPath === "string" ? `; see ${fullOutputPath}` : ""}]`);
   return lines.join("\n");
+}
+
+/** pi counts cached input apart from the rest. */
+function usageOf({ input, output, cacheRead, cacheWrite }: JsonObject): Usage | undefined {
+  const uncached = optionalCount(input);
+  if (uncached === undefined) return undefined;
+  const cacheReadTokens = optionalCount(cacheRead);
+  const cacheWriteTokens = optionalCount(cacheWrite);
+  const inputTokens = uncached + (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0);
+  return { inputTokens, outputTokens: optionalCount(output) ?? 0, cacheReadTokens, cacheWriteTokens };
 }

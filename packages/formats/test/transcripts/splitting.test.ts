@@ -1,0 +1,64 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { splitDocument } from "../../src/transcripts/document.ts";
+import { IdTable } from "../../src/transcripts/id-table.ts";
+import { splitLines } from "../../src/transcripts/records.ts";
+
+async function split(splitter, text, size = 3) {
+  const bytes = Buffer.from(text);
+  async function* chunks() {
+    for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
+  }
+  const records = [];
+  for await (const record of splitter(chunks())) records.push(record);
+  return records;
+}
+
+const tricky = fc.string({ unit: fc.constantFrom(...'"\\[]{},:\n é😀\ufeff\u2028', "\ud800") });
+const values = fc.array(fc.oneof(fc.jsonValue(), tricky, fc.dictionary(tricky, tricky)));
+
+test("lines, arrays and bodies give what JSON.parse does, wherever their chunks end", async () => {
+  const property = fc.asyncProperty(values, fc.integer({ min: 1, max: 9 }), fc.nat(2), async (all, size, indent) => {
+    const expected = JSON.parse(JSON.stringify(all));
+    const read = async (splitter, text) => (await split(splitter, text, size)).map(({ value }) => value);
+    expect(await read(splitLines, all.map((each) => JSON.stringify(each)).join("\n"))).toEqual(expected);
+    expect(await read(splitDocument, JSON.stringify(all, null, indent))).toEqual(expected);
+    const body = JSON.stringify({ before: all, messages: all, after: 1 }, null, indent);
+    expect(await read(splitDocument, body)).toEqual([expected, [], ...expected, 1]);
+  });
+  await fc.assert(property, { seed: 3, numRuns: 200 });
+});
+
+test("a document shows damage exactly when JSON.parse refuses it", async () => {
+  const token = fc.constantFrom("[", "]", "{", "}", ",", ":", "1", '"messages"', '"a":', '"messages":[', " ");
+  const property = fc.asyncProperty(
+    fc.constantFrom("[", "{"),
+    fc.array(token, { maxLength: 6 }),
+    async (open, rest) => {
+      for (const text of ["", "]", "}", "]}"].map((close) => open + rest.join("") + close)) {
+        const valid = await Promise.resolve(text)
+          .then(JSON.parse)
+          .then(Boolean, () => false);
+        expect(
+          (await split(splitDocument, text)).every(({ damage }) => !damage),
+          text,
+        ).toBe(valid);
+      }
+    },
+  );
+  await fc.assert(property, { seed: 5, numRuns: 2000 });
+});
+
+test("an element is placed on the line where it starts", async () => {
+  const records = await split(splitDocument, '[\n {\n "a": 1\n },\n\n oops,\n 3]');
+  expect(records).toMatchObject([{ line: 2 }, { line: 6, damage: "it is not valid JSON" }, { line: 7, value: 3 }]);
+});
+
+test("an id table keeps the last value of every id as it grows", () => {
+  const table = new IdTable();
+  const numbers = Array.from({ length: 5000 }, (_, index) => index);
+  for (const number of numbers) table.set(`id ${number}`, number);
+  table.set("id 7", 70);
+  expect(numbers.map((number) => table.get(`id ${number}`))).toEqual(numbers.with(7, 70));
+  expect(table.get("absent")).toBeUndefined();
+});
