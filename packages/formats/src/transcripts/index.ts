@@ -1,5 +1,6 @@
 export { hasPrompt } from "./claude-code.ts";
 export { detectLayout, type Layout, TRANSCRIPT_FORMATS, type TranscriptFormat, type TranscriptText } from "./detect.ts";
 export * from "./entry.ts";
+export { NumberList } from "./number-list.ts";
 export * from "./read.ts";
 export { MESSAGE_TYPES } from "./thread.ts";

@@ -1,6 +1,7 @@
 import { type CallPart, callsOf, type NewPayload, partsOf } from "@runledger/events";
 import type { ParsedMessage } from "../parsed.ts";
 import type { CallAt, Compaction, Fact, Place, PlainFact, ThreadInfo, TranscriptEntry } from "./entry.ts";
+import { NumberList } from "./number-list.ts";
 
 export type Reply = NewPayload<"model.responded">;
 
@@ -25,8 +26,8 @@ export class Thread {
   readonly #emit: (entry: TranscriptEntry) => void;
   #waiting: TranscriptEntry[] = [];
   /** By position: the entry before it on its branch, and whether it is a message. */
-  readonly #parents = [0];
-  readonly #isMessage = [false];
+  readonly #parents = new NumberList(0);
+  readonly #isMessage = new NumberList(0);
   readonly #openCalls = new Map<string, OpenCall[]>();
   #hidings: Hiding[] = [];
   readonly #compactions = new Map<number, Compaction>();
@@ -116,10 +117,10 @@ export class Thread {
     const regained: number[] = [];
     let fork = target;
     for (let ours = this.head; ours !== fork; ) {
-      if (ours > fork) ours = this.#parents[ours] ?? 0;
+      if (ours > fork) ours = this.#parents.get(ours) ?? 0;
       else {
         regained.push(fork);
-        fork = this.#parents[fork] ?? 0;
+        fork = this.#parents.get(fork) ?? 0;
       }
     }
     return { fork, regained: regained.reverse() };
@@ -133,7 +134,7 @@ export class Thread {
     this.#hidings = this.#hidings.filter((hiding) => !reverted.has(hiding));
     const wanted = new Set(regained);
     for (let at = fork + 1; at < (regained.at(-1) ?? 0); at++) {
-      if (wanted.has(at) || !this.#isMessage[at]) continue;
+      if (wanted.has(at) || !this.#isMessage.get(at)) continue;
       if (!this.#hidings.some(({ first, last }) => first <= at && at <= last))
         this.#hide("context.excluded", at, place);
     }
@@ -181,7 +182,7 @@ export class Thread {
     const entry = { thread: this.info.key, position: this.#parents.length, line, time, fact };
     this.info.time ??= time;
     this.#parents.push(this.head);
-    this.#isMessage.push(MESSAGE_TYPES.has(fact.type));
+    this.#isMessage.push(Number(MESSAGE_TYPES.has(fact.type)));
     if (this.held) this.#waiting.push(entry);
     else this.#emit(entry);
     return entry.position;

@@ -24,8 +24,9 @@ export interface ImportResult {
   children: string[];
 }
 
-const BATCH_EVENTS = 1000;
-const BATCH_BYTES = 1024 * 1024;
+// Small batches are collected while they are young, which keeps the heap small.
+const BATCH_EVENTS = 200;
+const BATCH_BYTES = 512 * 1024;
 
 /** A thread, and the session that it goes to. */
 interface Target {

@@ -1,12 +1,16 @@
 import { type CallRef, type NewEvent, type PreparedEvent, prepareEvent } from "@runledger/events";
-import { type CallAt, type Fact, problemOf, type TranscriptEntry } from "@runledger/formats";
+import { type CallAt, type Fact, NumberList, problemOf, type TranscriptEntry } from "@runledger/formats";
+
+const BRANCH = "the transcript branches here";
+const ID_BYTES = 26;
+const PAGE_IDS = 512;
 
 /** Where a thread's entries are in the ledger. */
 export class Placement {
   /** By position. Position 0, the start of the session, is its first event. */
-  readonly #seqs = [1];
-  /** Only for the events that others can name. */
-  readonly #ids = new Map<number, string>();
+  readonly #seqs = new NumberList(1);
+  /** Ids by position, as bytes: a million of them as strings would not fit the memory bound. */
+  readonly #idPages: Buffer[] = [];
 
   /** The position of the last entry that is placed. */
   get position(): number {
@@ -14,23 +18,25 @@ export class Placement {
   }
 
   add(type: string, seq: number, id: string): void {
-    if (type === "model.responded" || type === "context.compacted") this.#ids.set(this.#seqs.length, id);
+    const position = this.#seqs.length;
+    if (position >= this.#idPages.length * PAGE_IDS) this.#idPages.push(Buffer.alloc(PAGE_IDS * ID_BYTES));
+    // The note that stands for an invalid entry is no reply or checkpoint for others to name.
+    this.#idSlot(position)?.fill(type === "custom" ? 0 : id);
     this.#seqs.push(seq);
   }
 
   /** Forgets the entries from `position` on. */
   truncate(position: number): void {
-    for (let at = position; at < this.#seqs.length; at++) this.#ids.delete(at);
     this.#seqs.length = position;
   }
 
   /** Before anything is placed, every position gives a seq that passes validation. */
   seqAt(position: number): number {
-    return this.#seqs[position] ?? 1;
+    return this.#seqs.get(position) ?? 1;
   }
 
   callRef(call: CallAt | undefined): CallRef | undefined {
-    const eventId = call && this.#ids.get(call.position);
+    const eventId = call && this.#idAt(call.position);
     return call && eventId ? { eventId, index: call.index } : undefined;
   }
 
@@ -45,7 +51,7 @@ export class Placement {
       case "context.excluded":
         return { type: fact.type, payload: { seq: this.seqAt(fact.target), reason: BRANCH } };
       case "context.compacted": {
-        const predecessor = fact.predecessor && this.#ids.get(fact.predecessor.position);
+        const predecessor = fact.predecessor && this.#idAt(fact.predecessor.position);
         const range = {
           throughSeq: this.seqAt(fact.through),
           fromSeq: fact.predecessor && predecessor ? this.seqAt(fact.predecessor.through) + 1 : 1,
@@ -72,6 +78,14 @@ export class Placement {
       return { ...prepareEvent({ type: "custom", payload }, "event"), problem };
     }
   }
-}
 
-const BRANCH = "the transcript branches here";
+  #idAt(position: number): string | undefined {
+    const slot = position < this.#seqs.length ? this.#idSlot(position) : undefined;
+    return slot?.[0] ? slot.toString() : undefined;
+  }
+
+  #idSlot(position: number): Buffer | undefined {
+    const start = (position % PAGE_IDS) * ID_BYTES;
+    return this.#idPages[Math.floor(position / PAGE_IDS)]?.subarray(start, start + ID_BYTES);
+  }
+}
