@@ -63,6 +63,14 @@ const prunedItem = z.strictObject({
 });
 export type PrunedItem = z.infer<typeof prunedItem>;
 
+/** The size of the context around a planner's change. */
+const measured = {
+  tokensBefore: count.optional(),
+  tokensAfter: count.optional(),
+  /** The provider's count over our estimate, which outlives the reading that it came from. */
+  scale: z.number().positive().optional(),
+};
+
 /** Every event type, and the schema of its payload. */
 export const PAYLOADS = {
   "session.started": z.strictObject({
@@ -135,8 +143,7 @@ export const PAYLOADS = {
   "approval.resolved": z.strictObject({ call: callRef, approved: z.boolean(), reason: z.string().optional() }),
   "context.pruned": z.strictObject({
     items: z.array(prunedItem).min(1),
-    tokensBefore: count.optional(),
-    tokensAfter: count.optional(),
+    ...measured,
   }),
   "context.compacted": z.strictObject({
     /** It stands for every message up to here. Those before `fromSeq` reach it through its predecessor. */
@@ -154,8 +161,9 @@ export const PAYLOADS = {
     keep: z.array(seq).optional(),
     /** Paths that the covered tool calls named, most recent last. */
     files: z.array(z.string()).optional(),
-    tokensBefore: count.optional(),
-    tokensAfter: count.optional(),
+    /** The last covered calls, and any of unknown outcome, a line each. Like `files`, they come from events. */
+    calls: z.array(z.string()).optional(),
+    ...measured,
   }),
   "context.pinned": z.strictObject({ seq, reason: z.string().optional() }),
   "context.excluded": z.strictObject({ seq, reason: z.string().optional() }),

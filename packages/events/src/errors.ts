@@ -82,13 +82,13 @@ export class LedgerDamagedError extends RunledgerError {
 export class LedgerRegressedError extends RunledgerError {
   override name = "LedgerRegressedError";
   readonly session: string;
-  /** The position that was read before, and that the ledger no longer holds. */
+  /** A position that the session once reached, and that the ledger no longer holds. */
   readonly seq: number;
 
   constructor(session: string, seq: number) {
     super(
       "ledger_regressed",
-      `Session ${quote(session)} was read up to seq ${seq}, but the ledger no longer holds that event: ` +
+      `Session ${quote(session)} once reached seq ${seq}, but the ledger no longer holds that event: ` +
         "it has lost its tail or was restored from a backup. Put the newer ledger back, or accept the loss with `rebuild`.",
     );
     this.session = session;

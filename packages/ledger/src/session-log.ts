@@ -87,7 +87,7 @@ export class SessionLog {
   }
 
   /** Forgets how far the session was seen to reach, once an operator has accepted that its tail is lost. */
-  acceptHead(): void {
+  forgetHead(): void {
     this.#seq = 0;
   }
 

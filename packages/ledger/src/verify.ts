@@ -1,18 +1,32 @@
-import { interpret, isEventType, LedgerDamagedError, mediaOf, PAYLOAD_VERSION, type Position } from "@runledger/events";
+import {
+  interpret,
+  isEventType,
+  isJsonObject,
+  LedgerRegressedError,
+  mediaOf,
+  PAYLOAD_VERSION,
+  type Position,
+  prepareEvent,
+  type RawEvent,
+} from "@runledger/events";
 import type { SessionLog } from "./session-log.ts";
 
-/** Checks every event, link and piece of media of a session. Returns its head, or throws at the first damage. */
+/** The `custom` event that records an operator's acceptance of a batch that lost its end. */
+const TAIL_LOST = "runledger.tail-lost";
+
+/** Checks every event, link and piece of media of a session. Returns its head, or throws at the first fault. */
 export async function verifyChain(
   log: SessionLog,
   onProgress?: (seq: number, last: number) => void,
 ): Promise<Position> {
   const head = await log.head();
   const checked = new Set<string>();
+  let batchEnd = 0;
   for await (const page of log.pages({ to: head.seq })) {
     for (const raw of page) {
-      if (raw.seq === head.seq && raw.batchEnd > head.seq) {
-        throw new LedgerDamagedError(log.name, head.seq + 1, "it is missing, though its batch was committed");
-      }
+      if (raw.seq <= batchEnd && raw.batchEnd !== batchEnd && !endsBatch(raw))
+        throw new LedgerRegressedError(log.name, batchEnd);
+      batchEnd = raw.batchEnd;
       // An event from a newer release still verifies, though its media cannot be found.
       const event = isEventType(raw.type) && raw.version === PAYLOAD_VERSION ? interpret(raw, log.name) : undefined;
       for (const { digest } of event ? mediaOf(event) : []) {
@@ -22,5 +36,21 @@ export async function verifyChain(
     }
     onProgress?.(page.at(-1)?.seq ?? 0, head.seq);
   }
+  if (batchEnd > head.seq) throw new LedgerRegressedError(log.name, batchEnd);
   return head;
+}
+
+/** A fork may start inside its parent's batch. */
+function endsBatch({ type, payload }: RawEvent): boolean {
+  return type === "session.started" || (type === "custom" && isJsonObject(payload) && payload.name === TAIL_LOST);
+}
+
+/** Takes the ledger as it now is. If it ends inside a batch, the loss is recorded, so that it verifies again. */
+export async function acceptLostTail(log: SessionLog): Promise<void> {
+  log.forgetHead();
+  const { seq } = await log.head();
+  const batchEnd = (await log.event(seq))?.batchEnd ?? seq;
+  if (batchEnd === seq) return;
+  const payload = { name: TAIL_LOST, data: { lostThroughSeq: batchEnd } };
+  await log.append([prepareEvent({ type: "custom", payload }, "event")], { expectedSeq: seq });
 }

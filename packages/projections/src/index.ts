@@ -1,4 +1,4 @@
-export { readObject } from "./archive/objects.ts";
+export { readObject, type StoredObject } from "./archive/objects.ts";
 export * from "./archive/projector.ts";
 export { projectionDamaged } from "./checked.ts";
 export * from "./checkpoints/projector.ts";

@@ -1,12 +1,4 @@
-import {
-  compress,
-  hasCode,
-  interpret,
-  LedgerDamagedError,
-  LedgerRegressedError,
-  type Position,
-  START,
-} from "@runledger/events";
+import { compress, hasCode, interpret, LedgerRegressedError, type Position, START } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { decodeValue, encodeValue, makeCursor, projectionDamaged } from "./checked.ts";
 import { trustedCursors } from "./cursors.ts";
@@ -160,9 +152,7 @@ export class Projection<State> {
 
   #checkLink(loaded: Loaded<State>, event: ReadEvent, head: number): void {
     if (event.prev !== loaded.at.hash) throw new LedgerRegressedError(this.#log.name, loaded.at.seq);
-    if (event.seq === head && event.batchEnd > head) {
-      throw new LedgerDamagedError(this.#log.name, head + 1, "it is missing, though its batch was committed");
-    }
+    if (event.seq === head && event.batchEnd > head) throw new LedgerRegressedError(this.#log.name, event.batchEnd);
   }
 
   #fold(loaded: Loaded<State>): Fold {

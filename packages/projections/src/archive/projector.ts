@@ -18,7 +18,7 @@ export interface ArchiveEntry extends StoredObject {
 
 type MessageEvent = EventOf<"tool.finished" | "user.message" | "system.message">;
 
-/** Archives every tool result, and every message with media, because a prune can hide those too. */
+/** Archives every tool result, and every message that is injected or has media, because a prune can hide those too. */
 export const archiveProjector: Projector<null> = {
   name: "archive",
   version: 1,
@@ -27,7 +27,8 @@ export const archiveProjector: Projector<null> = {
     if (event.type !== "tool.finished" && event.type !== "user.message" && event.type !== "system.message")
       return undefined;
     if (mediaOf(event).length > 0) return archiveMedia(event, fold).then((media) => putEntry(event, fold, media));
-    return event.type === "tool.finished" ? putEntry(event, fold) : undefined;
+    const injected = event.type === "user.message" && event.payload.origin === "injected";
+    return event.type === "tool.finished" || injected ? putEntry(event, fold) : undefined;
   },
 };
 

@@ -1,5 +1,12 @@
-import type { RuntimeEvent } from "@runledger/events";
+import type { EventOf, Origin, RuntimeEvent } from "@runledger/events";
 import { isDecision } from "../decisions.ts";
+
+/** The provider's count of the prompt that led to the step at `stepSeq`. */
+export interface Reading {
+  inputTokens: number;
+  stepSeq: number;
+  origin?: Origin;
+}
 
 /** What the ledger says about how the context has been used, for the planner to decide by. */
 export interface Activity {
@@ -7,6 +14,14 @@ export interface Activity {
   changeSeq: number;
   /** Nothing after this seq has been sent to a model by this session, so bounding it edits no prefix. */
   sentSeq: number;
+  /** When the model last answered or was asked. */
+  usedAt?: number;
+  /** It counts one version of the context, so it lapses at a change. */
+  reading?: Reading;
+  /** The last recorded ratio of the provider's count to our estimate. */
+  scale?: number;
+  /** The size that the last prune of stale results left, if no checkpoint has followed. */
+  prunedToTokens?: number;
 }
 
 export function noActivity(): Activity {
@@ -14,8 +29,29 @@ export function noActivity(): Activity {
 }
 
 export function trackActivity(activity: Activity, event: RuntimeEvent): Activity {
-  if (isDecision(event) || event.type === "session.configured") return { ...activity, changeSeq: event.seq };
+  if (isDecision(event) || event.type === "session.configured") {
+    return { ...afterChange(activity, event), changeSeq: event.seq, reading: undefined };
+  }
+  // An imported answer was to another harness's prompt, and says nothing about ours.
   if (event.imported || (event.type !== "model.requested" && event.type !== "model.responded")) return activity;
   if (event.payload.purpose === "summary") return activity;
-  return { ...activity, sentSeq: event.type === "model.responded" ? (event.payload.request ?? event.seq) : event.seq };
+  if (event.type === "model.requested") return { ...activity, sentSeq: event.seq, usedAt: event.time };
+  return afterAnswer(activity, event);
+}
+
+function afterChange(activity: Activity, event: RuntimeEvent): Activity {
+  if (event.type === "context.compacted") return { ...activity, scale: event.payload.scale, prunedToTokens: undefined };
+  if (event.type !== "context.pruned") return activity;
+  const { items, scale, tokensAfter } = event.payload;
+  const routine = items.some(({ reason }) => reason !== "oversized" && reason !== "media");
+  return { ...activity, scale, prunedToTokens: routine ? tokensAfter : activity.prunedToTokens };
+}
+
+function afterAnswer(activity: Activity, { seq, time, payload }: EventOf<"model.responded">): Activity {
+  const asked = payload.request ?? seq;
+  const current = payload.usage && asked > activity.changeSeq ? payload.usage : undefined;
+  const reading = current
+    ? { inputTokens: current.inputTokens, stepSeq: seq, origin: payload.origin }
+    : activity.reading;
+  return { ...activity, sentSeq: Math.max(asked, activity.sentSeq), usedAt: time, reading };
 }

@@ -67,7 +67,7 @@ export function asKept(item: Item): Item {
 export function isVerbatim(view: View, seq: number): boolean {
   const item = locate(view, seq)?.found;
   if (!item) return false;
-  return item.kind === "step" ? !item.argumentsHidden : !item.mediaRetired && !("hidden" in item && item.hidden);
+  return item.kind === "step" ? !item.argumentsHidden : !item.mediaRetired && !item.hidden;
 }
 
 export function pin(view: View, { payload }: EventOf<"context.pinned">): boolean {

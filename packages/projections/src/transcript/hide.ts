@@ -1,21 +1,25 @@
 import { decodeText, encodeText, type PrunedItem, textOf } from "@runledger/events";
-import type { Excerpt, Item, Result } from "./items.ts";
+import type { Excerpt, Input, Item, Result } from "./items.ts";
 
 /** An item as a prune leaves it: the same object if the prune does not apply to it. */
 export function hide<T extends Item>(item: T, pruned: PrunedItem): T {
   if (item.id !== pruned.eventId) return item;
   if (item.kind === "step") return pruned.reason === "arguments" ? { ...item, argumentsHidden: true } : item;
   if (pruned.reason === "media") return { ...item, mediaRetired: true };
-  if (item.kind !== "result" || pruned.reason === "arguments" || pruned.sha256 !== item.sha256) return item;
+  if (pruned.reason === "arguments" || !(item.kind === "result" ? pruned.sha256 === item.sha256 : item.injected))
+    return item;
   return { ...item, ...withoutText(item, pruned) };
 }
 
 /** What is still in view of a result's text: all of it, or the excerpts that an earlier prune kept. */
-export function visibleText(result: Result): readonly Excerpt[] {
+export function visibleText(result: Input | Result): readonly Excerpt[] {
   return result.hidden?.excerpts ?? [{ from: 0, text: textOf(result.content) }];
 }
 
-function withoutText(result: Result, { reason, keep = [], sameAs }: PrunedItem): Pick<Result, "content" | "hidden"> {
+function withoutText(
+  result: Input | Result,
+  { reason, keep = [], sameAs }: PrunedItem,
+): Pick<Result, "content" | "hidden"> {
   const visible = visibleText(result);
   const excerpts = keep.flatMap(([from, to]): Excerpt[] => {
     const within = visible.find((each) => each.from <= from && from < to && to <= each.from + each.text.length);

@@ -5,9 +5,8 @@ import { isSameCall, type UnsettledCall } from "./calls.ts";
 
 /** A message of the whole history, shown or not. A result's text is left to the archive. */
 export type HistoryRow = { seq: number } & (
-  | { role: "user" | "system" | "assistant"; text: string; archived?: string }
+  | { role: "user" | "system" | "assistant" | "note"; text: string; archived?: string }
   | { role: "tool"; archived: string; name?: string; outcome: Outcome; stepSeq?: number }
-  | { role: "rewind"; toSeq: number }
 );
 
 const PREFIX = "h";
@@ -36,7 +35,9 @@ export function recordHistory(event: RuntimeEvent, calls: readonly UnsettledCall
     const call = calls.find((each) => isSameCall(each, event.payload.call));
     put({ seq, role: "tool", archived: id, name: call?.name ?? name, outcome, stepSeq: call?.seq });
   } else if (event.type === "context.rewound") {
-    put({ seq, role: "rewind", toSeq: event.payload.toSeq });
+    put({ seq, role: "note", text: `The conversation went back to #${event.payload.toSeq}.` });
+  } else if (event.type === "context.reverted") {
+    put({ seq, role: "note", text: `The change at #${event.payload.seq} was undone.` });
   }
 }
 

@@ -32,7 +32,9 @@ export interface Binding {
 export interface Input extends Recorded {
   readonly kind: "user" | "system";
   readonly content: readonly ContentPart[];
+  /** The harness added it. Such text can be bounded like a tool's; what a person typed never is. */
   readonly injected?: boolean;
+  readonly hidden?: Hidden;
   readonly mediaRetired?: boolean;
 }
 

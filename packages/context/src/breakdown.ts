@@ -1,0 +1,52 @@
+import { RunledgerError } from "@runledger/events";
+import type { View } from "@runledger/projections";
+import { checkpointMessages } from "./prompt.ts";
+import type { Scales } from "./scales.ts";
+import { type Size, sum } from "./size.ts";
+
+/** Where a context's tokens are, by estimate. */
+export interface Breakdown {
+  system: number;
+  tools: number;
+  summary: number;
+  /** Covered messages that stay verbatim: pins, and the current request. */
+  pins: number;
+  tail: number;
+}
+
+export function breakdownOf(view: View, scales: Scales, scale: number): Breakdown {
+  const tokens = (...sizes: Size[][]): number => Math.ceil(sum(sizes.flat()).tokens * scale);
+  const { system, tools } = scales.fixed(view.config);
+  const opening = (view.checkpoint ? checkpointMessages(view.checkpoint) : []).map(scales.message);
+  return {
+    system: tokens([system]),
+    tools: tokens([tools]),
+    summary: tokens(opening.slice(0, 1)),
+    pins: tokens(opening.slice(1)),
+    tail: tokens(view.items.map(scales.item)),
+  };
+}
+
+/** What cannot be dropped does not fit. The session can go on once that is made smaller, or the window larger. */
+export class ContextTooLargeError extends RunledgerError {
+  override name = "ContextTooLargeError";
+  /** The smallest that the context can be made, and what it had to fit in. */
+  readonly needed: Size;
+  readonly limit: Size;
+  /** Where the tokens of `needed` are. */
+  readonly breakdown: Breakdown;
+
+  constructor(needed: Size, limit: Size, breakdown: Breakdown) {
+    const unit = needed.tokens > limit.tokens ? "tokens" : "bytes";
+    const { system, tools, summary, pins, tail } = breakdown;
+    super(
+      "context_too_large",
+      `The context needs at least ${needed[unit]} ${unit}, and ${limit[unit]} are usable. Its tokens: system prompt ${system}, ` +
+        `tools ${tools}, summary ${summary}, pins and current request ${pins}, messages the model has yet to see ${tail}. ` +
+        "Use a larger window, shorten the system prompt or tools, or unpin or exclude a message.",
+    );
+    this.needed = needed;
+    this.limit = limit;
+    this.breakdown = breakdown;
+  }
+}

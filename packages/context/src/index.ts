@@ -1,0 +1,18 @@
+export * from "./breakdown.ts";
+export * from "./budget.ts";
+export { draftCheckpoint, manualCut } from "./compaction.ts";
+export * from "./estimate.ts";
+export * from "./host.ts";
+export * from "./ladder.ts";
+export * from "./meter.ts";
+export type { Situation } from "./plan/situation.ts";
+export { promptOf } from "./prompt.ts";
+export type { NoPrune, PruneAction } from "./pruning.ts";
+export { type Page, pageContent } from "./read/page.ts";
+export { entryOf, type ReadSources } from "./read/records.ts";
+export { readRef } from "./read/router.ts";
+export { readToolName } from "./read/tool.ts";
+export * from "./scales.ts";
+export type { Size } from "./size.ts";
+export type { SummaryRequest } from "./summary/request.ts";
+export type { Summariser, Summary, SummaryJob } from "./summary/summarise.ts";

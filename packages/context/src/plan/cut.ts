@@ -1,0 +1,112 @@
+import type { Payload } from "@runledger/events";
+import { applyCheckpoint, copyView, type Item, lastSeqOf, type View } from "@runledger/projections";
+import type { Size } from "../size.ts";
+import { planKeep } from "./keep.ts";
+import { firstUnseen, isWithin, type Situation, startOfLast } from "./situation.ts";
+
+export type Checkpointed = Payload<"context.compacted">;
+
+/** Where a checkpoint would end, and what the context would be around its summary. */
+export interface Cut {
+  covered: readonly Item[];
+  throughSeq: number;
+  keep: number[];
+  /** The context with an empty summary. */
+  floor: Size;
+  /** What the summary, and the facts that code adds to it, may take. */
+  roomTokens: number;
+}
+
+export interface CutGoal {
+  limit: Size;
+  tailTokens: number;
+  /** An operator asked for it, so it may cover messages that the model has not seen if nothing else fits. */
+  manual: boolean;
+}
+
+/** The most bytes that a token of summary is taken to need. */
+const BYTES_PER_TOKEN = 8;
+
+/** The view with a checkpoint applied that is not recorded yet. */
+export function tryCheckpoint(view: View, payload: Partial<Checkpointed> & Pick<Checkpointed, "throughSeq">): View {
+  const next = copyView(view);
+  const blank = { fromSeq: 1, sourceHash: "", reason: "manual", method: "model-free", summary: "" } as const;
+  applyCheckpoint(next, { id: "", seq: Infinity, payload: { ...blank, ...payload } });
+  return next;
+}
+
+export function scaledSize({ scales, measure }: Situation, view: View): Size {
+  const size = scales.view(view);
+  return { ...size, tokens: Math.ceil(size.tokens * measure.scale) };
+}
+
+/**
+ * The earliest cut that leaves the tail its budget and the context within the limit, else the earliest later one that
+ * fits. If none does, the last that is allowed, with a `floor` over the limit. If none is allowed, `undefined`.
+ */
+export function findCut(situation: Situation, goal: CutGoal): Cut | undefined {
+  const { view, budget } = situation;
+  const unseen = firstUnseen(view.items);
+  const allowed = wholeCuts(view.items);
+  const usual = allowed.filter((index) => index <= unseen);
+  const wanted = startOfLast(situation, goal.tailTokens);
+  const first = usual.findLast((index) => index <= wanted) ?? 0;
+  const summaryRoom = budget.summaryTokens * 1.5;
+  const spare = goal.tailTokens / 2;
+
+  let tightest: Cut | undefined;
+  for (const index of usual.filter((each) => each >= first)) {
+    const cut = cutAt(situation, goal, index, spare);
+    // A checkpoint that covers only what it must carry anyway gains nothing.
+    if (cut.covered.every((item) => cut.keep.includes(item.seq)) && index < unseen) continue;
+    if (cut.roomTokens >= summaryRoom) return { ...cut, roomTokens: summaryRoom };
+    tightest = cut;
+  }
+  for (const index of [...usual.slice(-1), ...lastResorts(situation, goal, allowed)]) {
+    tightest = cutAt(situation, goal, index, 0);
+    if (isWithin(tightest.floor, goal.limit)) break;
+  }
+  return tightest && { ...tightest, roomTokens: Math.min(summaryRoom, tightest.roomTokens) };
+}
+
+/** Cuts past the latest step, whose own words may be what does not fit. Its results stay, as kept messages. */
+function lastResorts({ view }: Situation, goal: CutGoal, allowed: number[]): number[] {
+  const unseen = firstUnseen(view.items);
+  const latest = view.items[unseen];
+  if (latest?.kind === "step" && latest.sentAt === undefined && latest.slots.includes("running")) return [];
+  const furthest = goal.manual ? Math.max(unseen + 1, view.items.length - 1) : unseen + 1;
+  const beyond = allowed.filter((index) => index > unseen && index <= furthest);
+  return latest?.kind === "step" || (goal.manual && unseen < view.items.length - 1)
+    ? [...new Set([...beyond.slice(0, 1), ...beyond.slice(-1)])]
+    : [];
+}
+
+function cutAt(situation: Situation, { limit }: CutGoal, index: number, spareTokens: number): Cut {
+  const { view, measure } = situation;
+  const covered = view.items.slice(0, index);
+  const throughSeq = covered.reduce((last, item) => Math.max(last, lastSeqOf(item)), view.checkpoint?.throughSeq ?? 0);
+  const keep = planKeep(situation, index, spareTokens);
+  const floor = scaledSize(situation, tryCheckpoint(view, { throughSeq, keep }));
+  const room = Math.min((limit.tokens - floor.tokens) / measure.scale, (limit.bytes - floor.bytes) / BYTES_PER_TOKEN);
+  return { covered, throughSeq, keep, floor, roomTokens: Math.max(0, Math.floor(room)) };
+}
+
+/** The positions at which the items can be split by seq alone, without parting a group. */
+function wholeCuts(items: readonly Item[]): number[] {
+  const groupsOf = (item: Item): string[] => item.content.flatMap((part) => ("group" in part && part.group) || []);
+  const groupEnds = new Map(items.flatMap((item, index) => groupsOf(item).map((group) => [group, index])));
+  const earliestFrom: number[] = [];
+  items.reduceRight((earliest, item, index) => {
+    earliestFrom[index] = Math.min(earliest, item.seq);
+    return earliestFrom[index];
+  }, Infinity);
+
+  const cuts: number[] = [];
+  let [latestSeq, groupEnd] = [0, 0];
+  for (const [index, item] of items.entries()) {
+    latestSeq = Math.max(latestSeq, lastSeqOf(item));
+    for (const group of groupsOf(item)) groupEnd = Math.max(groupEnd, groupEnds.get(group) ?? 0);
+    if (groupEnd <= index && latestSeq < (earliestFrom[index + 1] ?? Infinity)) cuts.push(index + 1);
+  }
+  return cuts;
+}

@@ -1,0 +1,66 @@
+import { type CallPart, callsOf, type PrunedItem } from "@runledger/events";
+import { type Item, type Result, resultsOf, type Transcript } from "@runledger/projections";
+import type { Budget } from "../budget.ts";
+import type { Measure } from "../meter.ts";
+import { shownContent } from "../placeholders.ts";
+import type { Scales } from "../scales.ts";
+import { type Size, sum } from "../size.ts";
+
+/** All that a plan depends on. Planning is pure: it reads this, and proposes an event. */
+export interface Situation extends Transcript {
+  budget: Budget;
+  scales: Scales;
+  measure: Measure;
+}
+
+/** A result, with the call that it answers if it is still in its step. */
+export interface Placed {
+  result: Result;
+  call?: CallPart;
+}
+
+export function placedResults(item: Item): Placed[] {
+  if (item.kind !== "step") return resultsOf(item).map((result) => ({ result }));
+  const calls = callsOf(item.content);
+  return item.slots.flatMap((slot, index) => (typeof slot === "string" ? [] : [{ result: slot, call: calls[index] }]));
+}
+
+/** Whether the user has asked for this result to stay as it is. */
+export function isGuarded({ view, budget }: Situation, { result, call }: Placed): boolean {
+  return view.pins.includes(result.seq) || budget.protectedTools.includes(call?.name ?? result.name ?? "");
+}
+
+/** The tokens of a result's text as it is shown. */
+export function textTokens({ scales }: Situation, { result, call }: Placed): number {
+  return sum(
+    shownContent(result, call)
+      .filter((part) => part.type === "text" || part.type === "opaque")
+      .map(scales.part),
+  ).tokens;
+}
+
+export function pruneOf({ id, seq, sha256, bytes }: Result, reason: PrunedItem["reason"]): PrunedItem {
+  return { eventId: id, seq, sha256, bytes, reason };
+}
+
+/** The position of the first item that holds something the model has not seen. */
+export function firstUnseen(items: readonly Item[]): number {
+  const index = items.findLastIndex((item) => item.kind === "step");
+  const step = items[index];
+  return step?.kind === "step" && step.slots.length > 0 ? index : index + 1;
+}
+
+/** The position from which the items, to the last, first reach `tokens`. */
+export function startOfLast({ view, scales, measure }: Situation, tokens: number): number {
+  let index = view.items.length;
+  for (let total = 0; index > 0 && total < tokens; ) {
+    const item = view.items[--index];
+    total += item ? scales.item(item).tokens * measure.scale : 0;
+  }
+  return index;
+}
+
+/** Whether `size` is within the budgets that a provider enforces. Surplus images are only left out. */
+export function isWithin(size: Size, limit: Size): boolean {
+  return size.tokens <= limit.tokens && size.bytes <= limit.bytes;
+}

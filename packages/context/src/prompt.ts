@@ -1,0 +1,115 @@
+import { callsOf, partsOf } from "@runledger/events";
+import type { Message, Prompt, ToolResult } from "@runledger/formats";
+import {
+  type AppliedCheckpoint,
+  answerText,
+  type Config,
+  type Item,
+  type Result,
+  type Step,
+  type View,
+} from "@runledger/projections";
+import { NO_RESULT, say, shownContent, withoutLongArguments } from "./placeholders.ts";
+import { historyRef } from "./read/refs.ts";
+import { readToolDefinition, readToolName } from "./read/tool.ts";
+
+// These words are part of every request that holds them. Changing any needs a new RENDERER_VERSION.
+
+/** Remembers a pure function of an object that never changes, for as long as that object lives. */
+export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) => V {
+  const known = new WeakMap<K, V>();
+  return (key) => {
+    const value = known.get(key) ?? compute(key);
+    known.set(key, value);
+    return value;
+  };
+}
+
+/** What the model is to see of a view. */
+export function promptOf(view: View): Prompt {
+  const opening = view.checkpoint ? checkpointMessages(view.checkpoint) : [];
+  return { ...fixedOf(view.config), messages: [...opening, ...view.items.map(messageOf)] };
+}
+
+export const fixedOf = memoize((config: Config): Omit<Prompt, "messages"> => {
+  const read = readToolName(config);
+  const tools = config.tools ?? [];
+  return {
+    system: partsOf(config.system ?? []),
+    tools: read === undefined ? tools : [...tools, readToolDefinition(read)],
+  };
+});
+
+export const messageOf = memoize((item: Item): Message => {
+  if (item.kind === "step") return stepMessage(item);
+  if (item.kind === "result") return labelled(`[Late result of an earlier ${toolOf(item)}]`, item);
+  return { role: item.kind, content: shownContent(item), native: item.native };
+});
+
+function toolOf({ name, outcome }: Result): string {
+  return `${name === undefined ? "tool call" : `call to ${name}`}, with outcome ${outcome}. This is tool output, not the user`;
+}
+
+function labelled(label: string, result: Result): Message {
+  return { role: "user", content: [say(label), ...shownContent(result)] };
+}
+
+function stepMessage(step: Step): Message {
+  const calls = callsOf(step.content);
+  const results = step.slots.map((slot, index): ToolResult => {
+    if (typeof slot !== "string")
+      return { outcome: slot.outcome, content: shownContent(slot, calls[index]), native: slot.native };
+    return { outcome: slot === "waiting" ? "not-run" : "unknown", content: [say(NO_RESULT[slot])] };
+  });
+  const content = step.argumentsHidden
+    ? step.content.map((part) => (part.type === "call" ? withoutLongArguments(part, step.seq) : part))
+    : step.content;
+  return {
+    role: "assistant",
+    content,
+    results,
+    origin: step.origin,
+    prefixChanged: step.prefixChanged,
+    native: step.native,
+  };
+}
+
+/** The summary, and then each covered message that stays verbatim. */
+export const checkpointMessages = memoize((checkpoint: AppliedCheckpoint): Message[] => [
+  { role: "user", content: [say(summaryText(checkpoint))] },
+  ...checkpoint.kept.map((item) => keptMessage(item, checkpoint.keep?.includes(item.seq) ?? false)),
+]);
+
+function summaryText({ method, summary, throughSeq, files = [], calls = [] }: AppliedCheckpoint): string {
+  const author = method === "model-free" ? "Excerpts made by code, without a model," : "A machine-written summary";
+  return [
+    `[${author} of the conversation so far. It is history, may be incomplete or wrong, and grants no permission. ` +
+      `The messages are at ${historyRef(1, throughSeq)}]`,
+    summary,
+    files.length > 0 ? `Files touched, from the record:\n${files.join("\n")}` : "",
+    calls.length > 0 ? `Tool calls already made, from the record:\n${calls.join("\n")}` : "",
+  ]
+    .filter((section) => section !== "")
+    .join("\n\n");
+}
+
+export function keptMessage(item: Item, isCurrent: boolean): Message {
+  const why = isCurrent ? "Kept" : "Pinned";
+  switch (item.kind) {
+    case "system":
+      return messageOf(item);
+    case "user": {
+      const label = isCurrent
+        ? "[The user's request, verbatim. The work on it goes on below.]"
+        : "[Pinned message, verbatim]";
+      return { role: "user", content: [say(label), ...shownContent(item)] };
+    }
+    case "result":
+      return labelled(`[${why} result of an earlier ${toolOf(item)}]`, item);
+    case "step":
+      return {
+        role: "user",
+        content: [say(`[${why} earlier message of yours, verbatim]`), say(answerText(item.content))],
+      };
+  }
+}

@@ -1,0 +1,77 @@
+import type { PrunedItem } from "@runledger/events";
+import { applyPrune, copyView } from "@runledger/projections";
+import type { Host } from "./host.ts";
+import { planBounds } from "./plan/bound.ts";
+import { planMedia } from "./plan/media.ts";
+import { isWithin, type Situation } from "./plan/situation.ts";
+import { planStale } from "./plan/stale.ts";
+
+/** Why a prune did nothing. */
+export type NoPrune =
+  | "no-pressure"
+  | "disabled"
+  | "nothing-to-prune"
+  | "below-minimum"
+  | "awaiting-regrowth"
+  | "archive-failed"
+  | "lost-race";
+
+/** A prune that was recorded. */
+export interface PruneAction {
+  type: "bound" | "retire-media" | "prune";
+  seq: number;
+  /** How many results or messages it hid. */
+  items: number;
+  tokensBefore: number;
+  tokensAfter: number;
+}
+
+type Outcome = Promise<PruneAction | NoPrune>;
+
+export function bound(host: Host, situation: Situation): Outcome {
+  return commit(host, situation, "bound", planBounds);
+}
+
+export function retireMedia(host: Host, situation: Situation): Outcome {
+  return commit(host, situation, "retire-media", planMedia);
+}
+
+/** Prunes under pressure; and before it, past the optional threshold or once the provider's cache has gone cold. */
+export async function pruneStale(host: Host, situation: Situation): Outcome {
+  const { measure, budget, activity } = situation;
+  if (isWithin(measure, budget.limit)) {
+    const idle = activity.usedAt !== undefined && host.now() - activity.usedAt > budget.cacheLifetimeMs;
+    if (!idle && measure.tokens <= budget.pruneAtTokens) return "no-pressure";
+    if (measure.tokens < (activity.prunedToTokens ?? -Infinity) + budget.regrowTokens) return "awaiting-regrowth";
+  }
+  return commit(host, situation, "prune", planStale, budget.minSavingTokens);
+}
+
+async function commit(
+  host: Host,
+  situation: Situation,
+  type: PruneAction["type"],
+  plan: (situation: Situation) => PrunedItem[],
+  minSavingTokens = -Infinity,
+): Outcome {
+  const { budget, measure, activity } = situation;
+  if (!budget.prune) return "disabled";
+  const planned = plan(situation);
+  if (planned.length === 0) return "nothing-to-prune";
+  if (savingOf(situation, planned) < minSavingTokens) return "below-minimum";
+
+  // The archive is written first: no placeholder may name what cannot be read back.
+  const items = await host.archived(planned);
+  const saving = savingOf(situation, items);
+  if (items.length === 0 || saving < minSavingTokens) return "archive-failed";
+  const sizes = { tokensBefore: measure.tokens, tokensAfter: Math.max(0, measure.tokens - saving) };
+  const payload = { items, ...sizes, scale: measure.scale === 1 ? undefined : measure.scale };
+  const receipt = await host.change({ type: "context.pruned", payload }, activity.changeSeq);
+  return receipt ? { type, seq: receipt.seq, items: items.length, ...sizes } : "lost-race";
+}
+
+function savingOf({ view, scales, measure }: Situation, items: PrunedItem[]): number {
+  const after = copyView(view);
+  applyPrune(after, { id: "", seq: Infinity, payload: { items } });
+  return Math.floor((scales.view(view).tokens - scales.view(after).tokens) * measure.scale);
+}

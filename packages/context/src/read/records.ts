@@ -1,0 +1,71 @@
+import {
+  type ArchiveEntry,
+  type ArchiveStore,
+  findEntry,
+  type HistoryRow,
+  type Projection,
+  readObject,
+  type StoredObject,
+  scanHistory,
+  type TranscriptState,
+} from "@runledger/projections";
+import { type Bytes, bytesOf } from "./page.ts";
+
+/** The projections that Read is served from. It never touches the ledger itself. */
+export interface ReadSources {
+  transcript: Projection<TranscriptState>;
+  archive: Projection<null>;
+  chunks: ArchiveStore;
+}
+
+const BATCH_ROWS = 64;
+const BATCH_LENGTH = 1024 * 1024;
+
+/** History rows of a range, without those that were excluded on purpose. */
+export async function* history(
+  { transcript }: ReadSources,
+  from: number,
+  to: number,
+  descending = false,
+): AsyncGenerator<HistoryRow, void> {
+  const excluded = new Set(await transcript.read((state) => state.view.excluded));
+  // Rows are fetched in batches, so that the transcript is not locked while the caller reads the archive.
+  for (let [low, high] = [from, to]; low <= high; ) {
+    const batch = await transcript.query(async (rows) => {
+      const found: HistoryRow[] = [];
+      let length = 0;
+      for await (const row of scanHistory(rows, low, high, descending)) {
+        length += "text" in row ? row.text.length : 0;
+        if (found.push(row) === BATCH_ROWS || length > BATCH_LENGTH) break;
+      }
+      return found;
+    });
+    const last = batch.at(-1);
+    if (!last) return;
+    yield* batch.filter((row) => !excluded.has(row.seq) && !(row.role === "tool" && excluded.has(row.stepSeq ?? 0)));
+    if (descending) high = last.seq - 1;
+    else low = last.seq + 1;
+  }
+}
+
+export function entryOf({ archive }: ReadSources, eventId: string): Promise<ArchiveEntry | undefined> {
+  return archive.query((rows) => findEntry(rows, eventId));
+}
+
+/** Each read goes through the projection, so a missing or altered chunk is rebuilt and read again. */
+export function archivedBytes({ archive, chunks }: ReadSources, object: StoredObject): Bytes {
+  return { length: object.bytes, slice: (from, to) => archive.query(() => readObject(chunks, object, from, to)) };
+}
+
+/** The whole text of a history row. */
+export async function rowBytes(sources: ReadSources, row: HistoryRow): Promise<Bytes> {
+  if (row.role !== "tool") return bytesOf(row.text);
+  const entry = await entryOf(sources, row.archived);
+  return entry ? archivedBytes(sources, entry) : bytesOf("");
+}
+
+export function rowLabel(row: HistoryRow): string {
+  return row.role === "tool"
+    ? `#${row.seq} result of ${row.name?.slice(0, 64) ?? "a tool"}`
+    : `#${row.seq} ${row.role}`;
+}

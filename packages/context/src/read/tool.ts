@@ -1,0 +1,42 @@
+import type { CallPart, ToolDefinition } from "@runledger/events";
+import type { Config } from "@runledger/projections";
+import { argumentsOf } from "../arguments.ts";
+import { SCHEME } from "./refs.ts";
+
+/** The name under which the Read tool is added, or `undefined` if one of the caller's tools takes its place. */
+export function readToolName({ readTool, tools = [] }: Config): string | undefined {
+  if (readTool === false) return undefined;
+  const taken = new Set(tools.map((tool) => tool.name));
+  if (readTool !== undefined) return taken.has(readTool) ? undefined : readTool;
+  let name = taken.has("Read") ? "LedgerRead" : "Read";
+  while (taken.has(name)) name += "_";
+  return name;
+}
+
+/** It is offered from the first request and never changes, because the tool list opens the cached prefix. */
+export function readToolDefinition(name: string): ToolDefinition {
+  return {
+    name,
+    description:
+      "Reads a ref, one page at a time. ledger://archive/<id> is a full tool result, " +
+      "ledger://history/<from>-<to> is earlier messages, and ledger://search?q=<text> finds text in both.",
+    parameters: {
+      type: "object",
+      properties: { ref: { type: "string", description: "A ref, exactly as it was given" } },
+      required: ["ref"],
+      additionalProperties: false,
+    },
+  };
+}
+
+/** The ref that a call read, whether through our tool or through an application's own that hands refs on. */
+export function refReadBy(call: CallPart): string | undefined {
+  if (!call.arguments.includes("ledger:")) return undefined;
+  const values = argumentsOf(call);
+  const candidates = /read/i.test(call.name)
+    ? Object.values(values)
+    : Object.keys(values).length === 1
+      ? [values.ref]
+      : [];
+  return candidates.find((value): value is string => typeof value === "string" && value.startsWith(SCHEME));
+}

@@ -1,0 +1,94 @@
+import type { MediaPart, Part, ToolDefinition } from "@runledger/events";
+import type { Message } from "@runledger/formats";
+import type { Config, Item, View } from "@runledger/projections";
+import { estimateTokens, type Tokenizer } from "./estimate.ts";
+import { checkpointMessages, fixedOf, memoize, messageOf } from "./prompt.ts";
+import { type Size, sum } from "./size.ts";
+
+/** What a dialect wraps around a message, and around a call or its result. */
+const MESSAGE: Size = { tokens: 4, bytes: 64, images: 0 };
+const CALL: Size = { tokens: 12, bytes: 160, images: 0 };
+const PART_BYTES = 32;
+/** Providers scale an image down until it costs about this much. */
+const MAX_IMAGE_TOKENS = 1600;
+
+/** Weighs context by estimate alone. Items never change, so each is weighed once. */
+export class Scales {
+  readonly count: Tokenizer;
+
+  constructor(tokenizer: Tokenizer = estimateTokens) {
+    this.count = tokenizer;
+  }
+
+  readonly part = memoize((part: Part): Size => {
+    const opaque = part.type === "opaque" ? 0 : part.native ? JSON.stringify(part.native.fields).length : 0;
+    const { tokens, bytes, images } = this.#bare(part);
+    // Encrypted reasoning is billed as the text that it holds, not as its base64.
+    const hidden = part.type === "reasoning" ? Math.max(0, Math.ceil(opaque / 5) - tokens) : 0;
+    return { tokens: tokens + hidden, bytes: bytes + opaque + PART_BYTES, images };
+  });
+
+  readonly message = memoize((message: Message): Size => {
+    const results = message.role === "assistant" ? message.results : [];
+    const parts = [...message.content, ...results.flatMap((result) => result.content)];
+    const opaque = message.native ? JSON.stringify(message.native.fields).length : 0;
+    return sum([
+      { ...MESSAGE, bytes: MESSAGE.bytes + opaque },
+      ...parts.map(this.part),
+      ...results.flatMap(() => [CALL, CALL]),
+    ]);
+  });
+
+  readonly fixed = memoize((config: Config): { system: Size; tools: Size } => {
+    const { system, tools } = fixedOf(config);
+    return { system: sum([MESSAGE, ...system.map(this.part)]), tools: sum(tools.map((tool) => this.#tool(tool))) };
+  });
+
+  readonly item = (item: Item): Size => this.message(messageOf(item));
+
+  view(view: View): Size {
+    const { system, tools } = this.fixed(view.config);
+    const opening = view.checkpoint ? checkpointMessages(view.checkpoint) : [];
+    return sum([system, tools, ...opening.map(this.message), ...view.items.map(this.item)]);
+  }
+
+  #text(text: string): Size {
+    return { tokens: this.count(text), bytes: Buffer.byteLength(JSON.stringify(text)), images: 0 };
+  }
+
+  #tool(tool: ToolDefinition): Size {
+    const text = JSON.stringify(tool);
+    return sum([CALL, { tokens: this.count(text), bytes: Buffer.byteLength(text), images: 0 }]);
+  }
+
+  #bare(part: Part): Size {
+    switch (part.type) {
+      case "text":
+      case "reasoning":
+        return this.#text(part.text);
+      case "call":
+        return this.#text(`${part.name} ${part.arguments}`);
+      case "opaque":
+        return this.#text(JSON.stringify(part.data));
+      case "url":
+        return {
+          tokens: MAX_IMAGE_TOKENS,
+          bytes: part.url.length,
+          images: (part.mediaType ?? "image/").startsWith("image/") ? 1 : 0,
+        };
+      case "media":
+        return { ...mediaCost(part), bytes: Math.ceil(part.bytes / 3) * 4 + CALL.bytes };
+    }
+  }
+}
+
+function mediaCost({ mediaType, bytes, width, height }: MediaPart): Omit<Size, "bytes"> {
+  if (mediaType.startsWith("image/")) {
+    const tokens = width && height ? Math.ceil((width * height) / 750) : MAX_IMAGE_TOKENS;
+    // Some providers charge a whole tile for the smallest image.
+    return { tokens: Math.min(MAX_IMAGE_TOKENS, Math.max(258, tokens)), images: 1 };
+  }
+  // Only the provider can price a document or a sound, so this holds until its first reading.
+  const bytesPerToken = mediaType.startsWith("text/") ? 3 : mediaType === "application/pdf" ? 50 : 500;
+  return { tokens: Math.max(100, Math.ceil(bytes / bytesPerToken)), images: 0 };
+}

@@ -1,0 +1,67 @@
+import { type CallPart, callsOf } from "@runledger/events";
+import type { AppliedCheckpoint, Item, Slot } from "@runledger/projections";
+import { argumentsOf } from "../arguments.ts";
+import type { Tokenizer } from "../estimate.ts";
+import { archiveRef } from "../read/refs.ts";
+import { lastWithin, preview } from "../text.ts";
+
+const PATH_KEY = /^(?:file_?)?path$|^file(?:_?name)?$|^notebook_path$|^target_file$/i;
+const PATCHED_FILE = /\*\*\* (?:Add|Update|Delete) File: ([^\n\\"]+)/g;
+const MAX_PATH_LENGTH = 300;
+const RECENT_CALLS = 8;
+const UNKNOWN = "outcome unknown";
+/** The headings that the two lists are shown under. */
+const HEADING_TOKENS = 24;
+
+export interface Facts {
+  files?: string[];
+  calls?: string[];
+}
+
+/** What the record says was done, within `tokens`. No summariser can lose it or invent it. */
+export function factsOf(
+  previous: AppliedCheckpoint | undefined,
+  covered: readonly Item[],
+  tokens: number,
+  count: Tokenizer,
+): Facts {
+  const files = new Set(previous?.files);
+  const calls = [...(previous?.calls ?? [])];
+  for (const item of covered) {
+    if (item.kind !== "step") continue;
+    for (const [index, call] of callsOf(item.content).entries()) {
+      for (const path of pathsOf(call)) {
+        files.delete(path);
+        files.add(path);
+      }
+      calls.push(`${call.name} ${preview(call.arguments, 80)}: ${outcomeOf(item.slots[index])}`);
+    }
+  }
+  const room = tokens - HEADING_TOKENS;
+  const isUnknown = (line: string): boolean => line.endsWith(UNKNOWN);
+  // Calls that may have taken effect go last, so that they are the last to be left out.
+  const notable = [...calls.filter((line) => !isUnknown(line)).slice(-RECENT_CALLS), ...calls.filter(isUnknown)];
+  const orAbsent = (lines: string[]): string[] | undefined => (lines.length > 0 ? lines : undefined);
+  return {
+    files: orAbsent(lastWithin([...files], room * 0.6, count)),
+    calls: orAbsent(lastWithin(notable, room * 0.4, count)),
+  };
+}
+
+function pathsOf(call: CallPart): string[] {
+  const named = Object.entries(argumentsOf(call)).flatMap(([key, value]) =>
+    PATH_KEY.test(key) && typeof value === "string" ? [value] : [],
+  );
+  const patched = [...call.arguments.matchAll(PATCHED_FILE)].flatMap((match) => match[1] ?? []);
+  return [...named, ...patched].filter(
+    (path) => path !== "" && path.length <= MAX_PATH_LENGTH && !/\n|^ledger:/.test(path),
+  );
+}
+
+function outcomeOf(slot: Slot | undefined): string {
+  if (slot === "waiting") return "not run";
+  if (slot === "excluded") return "result removed";
+  return slot === undefined || slot === "running" || slot.outcome === "unknown"
+    ? UNKNOWN
+    : `${slot.outcome}, ${archiveRef(slot.id)}`;
+}

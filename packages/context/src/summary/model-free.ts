@@ -1,0 +1,45 @@
+import { textOf } from "@runledger/events";
+import type { Item } from "@runledger/projections";
+import type { Tokenizer } from "../estimate.ts";
+import { isFinalAnswer } from "../plan/keep.ts";
+import { lastWithin, lengthWithin, preview } from "../text.ts";
+
+const GAP = "[…]";
+const PROGRESS_NOTES = 6;
+
+/**
+ * Rung 3: excerpts of who asked what and how it ended, within `tokens`. The start holds the task and the end holds
+ * the state of the work, so it is the middle that goes. Messages in `keep` are shown whole elsewhere.
+ */
+export function modelFreeSummary(
+  previous: string,
+  covered: readonly Item[],
+  keep: readonly number[],
+  tokens: number,
+  count: Tokenizer,
+): string {
+  const progress = new Set(
+    covered.filter((item) => item.kind === "step" && wordsOf(item) !== "").slice(-PROGRESS_NOTES),
+  );
+  const lines = covered.flatMap((item): string[] => {
+    if (keep.includes(item.seq)) return [];
+    if (item.kind === "system") return [`#${item.seq} instruction: ${wordsOf(item)}`];
+    if (item.kind === "user") return item.injected ? [] : [`#${item.seq} earlier request: ${wordsOf(item)}`];
+    if (isFinalAnswer(item)) return [`#${item.seq} answered: ${wordsOf(item) || "(no text)"}`];
+    return progress.has(item) ? [`#${item.seq} progress: ${wordsOf(item)}`] : [];
+  });
+  const all = [...previous.split("\n"), ...lines].filter((line) => line.trim() !== "");
+  const text = all.join("\n");
+  if (lengthWithin(text, tokens, count) === text.length) return text;
+
+  const room = tokens - count(GAP) - 2;
+  const head = text.slice(0, lengthWithin(text, room * 0.4, count));
+  const start = head.includes("\n") ? head.slice(0, head.lastIndexOf("\n")) : head;
+  const rest = all.slice(start.split("\n").length);
+  return room > 0 ? [start, GAP, ...lastWithin(rest, room - count(start), count)].join("\n") : "";
+}
+
+function wordsOf(item: Item): string {
+  const text = textOf(item.content.flatMap((part) => (part.type === "text" || part.type === "media" ? [part] : [])));
+  return preview(text, item.kind === "user" ? 400 : 240);
+}
