@@ -1,0 +1,102 @@
+import type { Action, Checkpoint, Dialect } from "@runledger/runtime";
+import type { Command } from "commander";
+import { type Common, dialectOption, positive, withSession } from "../options.ts";
+import { counted, number, print, printJson, table } from "../output.ts";
+
+export function addFit(program: Command): void {
+  program
+    .command("fit")
+    .summary("make the context fit a window")
+    .description(
+      "Bound oversized results, prune stale ones and write a checkpoint, as far as it takes for the context to fit.",
+    )
+    .argument("<id>", "the session")
+    .option("--window <tokens>", "the model's window, which the session then keeps (default: its own)", positive)
+    .addOption(dialectOption("apply this provider's limits on images and bytes"))
+    .action((id: string, _: unknown, command: Command) => {
+      const { window, to, ...common } = command.optsWithGlobals<Common & { window?: number; to?: Dialect }>();
+      return withSession(common, id, async (session) => {
+        await session.configure({ window });
+        const fit = await session.fit({ dialect: to });
+        if (common.json) return printJson(fit);
+        if (fit.actions.length === 0)
+          return print(`The context fits as it is, at about ${counted(fit.tokensAfter, "token")}.`);
+        return print(...fit.actions.map(describe), `The context fits: ${change(fit)}.`);
+      });
+    });
+}
+
+export function addCompact(program: Command): void {
+  program
+    .command("compact")
+    .summary("write a checkpoint now")
+    .description(
+      "Fold the start of the context into a checkpoint, whatever the pressure. The events stay in the ledger.",
+    )
+    .argument("<id>", "the session")
+    .option("--dry-run", "show what it would cover, and record nothing")
+    .action((id: string, _: unknown, command: Command) => {
+      const { dryRun, ...common } = command.optsWithGlobals<Common & { dryRun?: boolean }>();
+      return withSession(common, id, async (session) => {
+        const checkpoint = await session.compact({ dryRun });
+        if (common.json) return printJson(checkpoint);
+        const what = dryRun ? "A checkpoint would cover" : `Checkpoint ${checkpoint.id} (${checkpoint.method}) covers`;
+        return print(`${what} the events up to seq ${checkpoint.throughSeq}: ${change(checkpoint)}.`);
+      });
+    });
+}
+
+export function addCheckpoints(program: Command): void {
+  program
+    .command("checkpoints")
+    .description("list a session's checkpoints")
+    .argument("<id>", "the session")
+    .action((id: string, _: unknown, command: Command) => {
+      const common = command.optsWithGlobals<Common>();
+      return withSession(common, id, async (session) => {
+        const checkpoints = await session.checkpoints();
+        // An imported checkpoint has only the sizes that its source recorded.
+        if (common.json)
+          return printJson(
+            checkpoints.map((each) => ({
+              ...each,
+              tokensBefore: each.tokensBefore ?? null,
+              tokensAfter: each.tokensAfter ?? null,
+            })),
+          );
+        if (checkpoints.length === 0) return print("The session has no checkpoints.");
+        const heading = ["CHECKPOINT", "SEQ", "THROUGH", "REASON", "METHOD", "BEFORE", "AFTER", "STATUS"];
+        return print(table([heading, ...checkpoints.map(rowOf)]).join("\n"));
+      });
+    });
+}
+
+function rowOf({
+  id,
+  seq,
+  throughSeq,
+  reason,
+  method,
+  tokensBefore,
+  tokensAfter,
+  status,
+}: Checkpoint): (string | number)[] {
+  return [id, seq, throughSeq, reason, method, tokensBefore ?? "-", tokensAfter ?? "-", status];
+}
+
+function change({ tokensBefore = 0, tokensAfter = 0 }: { tokensBefore?: number; tokensAfter?: number }): string {
+  return `${number(tokensBefore)} → ${counted(tokensAfter, "token")}`;
+}
+
+function describe(action: Action): string {
+  switch (action.type) {
+    case "bound":
+      return `Cut ${counted(action.items, "oversized result")} to a head, a tail and a ref: ${change(action)}.`;
+    case "retire-media":
+      return `Archived the media of ${counted(action.items, "message")}: ${change(action)}.`;
+    case "prune":
+      return `Archived ${counted(action.items, "stale result")}: ${change(action)}.`;
+    case "compact":
+      return `Wrote a ${action.method} checkpoint through seq ${action.throughSeq}: ${change(action)}.`;
+  }
+}

@@ -1,0 +1,51 @@
+import type { Dialect, Ledger, Session, SessionOptions } from "@runledger/runtime";
+import { InvalidArgumentError, Option } from "commander";
+import { warn } from "./output.ts";
+
+/** The options that every command takes. */
+export interface Common {
+  store: string;
+  json?: boolean;
+}
+
+// Listed here so that `--help` need not load the library.
+const DIALECTS = ["anthropic", "openai-chat"] as const satisfies Dialect[];
+
+export function dialectOption(description: string): Option {
+  return new Option("--to <dialect>", description).choices(DIALECTS);
+}
+
+export function positive(text: string): number {
+  const value = /^\d[\d_]*$/.test(text) ? Number(text.replaceAll("_", "")) : 0;
+  if (Number.isSafeInteger(value) && value > 0) return value;
+  throw new InvalidArgumentError("It must be a whole number above 0.");
+}
+
+/** Opens the store, and closes it afterwards. Unless asked to, it creates nothing. */
+export async function withLedger<T>(
+  { store }: Common,
+  work: (ledger: Ledger) => Promise<T>,
+  create = false,
+): Promise<T> {
+  const { openLedger } = await import("@runledger/runtime");
+  const ledger = await openLedger(store, {
+    create,
+    onNotice: ({ level, message }) => {
+      if (level === "warning") warn(`warning: ${message}`);
+    },
+  });
+  try {
+    return await work(ledger);
+  } finally {
+    await ledger.close();
+  }
+}
+
+export function withSession<T>(
+  common: Common,
+  id: string,
+  work: (session: Session) => Promise<T>,
+  options: SessionOptions = {},
+): Promise<T> {
+  return withLedger(common, async (ledger) => work(await ledger.session(id, { ...options, create: false })));
+}

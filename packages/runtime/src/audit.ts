@@ -1,0 +1,119 @@
+import {
+  type ErrorCode,
+  hasCode,
+  LedgerDamagedError,
+  LedgerRegressedError,
+  quote,
+  RunledgerError,
+} from "@runledger/events";
+import { acceptLostTail, type SessionLog, verifyChain } from "@runledger/ledger";
+import { trustedCursors } from "@runledger/projections";
+import type { Engine } from "./engine.ts";
+
+/** Something that a check found wrong. */
+export interface Finding {
+  session: string;
+  seq?: number;
+  code: ErrorCode | "checkpoint_unverified";
+  message: string;
+}
+
+/** The outcome of `verify` or `rebuild`. */
+export interface Report {
+  ok: boolean;
+  /** The sessions that passed, each with its last seq and its chain hash there. */
+  sessions: { session: string; events: number; head: string }[];
+  findings: Finding[];
+}
+
+export interface AuditOptions {
+  onProgress?(session: string, seq: number, last: number): void;
+}
+
+type Check = (engine: Engine, log: SessionLog, options: AuditOptions) => Promise<Finding[]>;
+
+/** Checks the chain, the checkpoints, and that the ledger has lost nothing that was projected. */
+export async function verify(engine: Engine, name: string | undefined, options: AuditOptions): Promise<Report> {
+  const lost = await engine.lostSessions(name);
+  const findings = lost.map((session) => findingOf(session.name, new LedgerRegressedError(session.name, 1)));
+  return audit(engine, name, verifySession, options, findings, lost.length > 0);
+}
+
+/** Drops projections and replays them, which also accepts a lost tail. */
+export async function rebuild(engine: Engine, name: string | undefined, options: AuditOptions): Promise<Report> {
+  const lost = await engine.lostSessions(name);
+  for (const { uid } of lost) {
+    for (const projector of Object.keys(engine.workers))
+      await engine.stores.projections.drop({ projector, session: uid });
+    await engine.stores.archive.evict(uid);
+  }
+  return audit(engine, name, rebuildSession, options, [], lost.length > 0);
+}
+
+async function audit(
+  engine: Engine,
+  name: string | undefined,
+  check: Check,
+  options: AuditOptions,
+  findings: Finding[],
+  wasLost: boolean,
+): Promise<Report> {
+  const sessions: Report["sessions"] = [];
+  const only = name === undefined ? undefined : await engine.events.find(name);
+  if (name !== undefined && !only && !wasLost) throw sessionNotFound(name);
+  for await (const info of name === undefined ? engine.events.list() : only ? [only.info] : []) {
+    try {
+      const log = await engine.events.open(info);
+      const found = await check(engine, log, options);
+      const head = await log.head();
+      if (found.length === 0) sessions.push({ session: info.name, events: head.seq, head: head.hash });
+      findings.push(...found);
+    } catch (error) {
+      if (!(error instanceof RunledgerError)) throw error;
+      findings.push(findingOf(info.name, error));
+    }
+  }
+  return { ok: findings.length === 0, sessions, findings };
+}
+
+const verifySession: Check = async (engine, log, { onProgress }) => {
+  await verifyChain(log, (seq, last) => onProgress?.(log.name, seq, last));
+  await trustedCursors(engine.stores.projections, log);
+  const checkpoints = await engine.checkpoints(log).catch((error: unknown) => {
+    // An event from a newer release stops projection, but its chain has verified.
+    if (hasCode(error, "unknown_event")) return [];
+    throw error;
+  });
+  return checkpoints
+    .filter(({ verified }) => !verified)
+    .map(({ seq, throughSeq }) => {
+      const message = `The checkpoint at seq ${seq} does not match the events up to ${throughSeq}, so it is never applied.`;
+      return { session: log.name, seq, code: "checkpoint_unverified", message };
+    });
+};
+
+const rebuildSession: Check = async (engine, log, { onProgress }) => {
+  // Projections of a damaged ledger may be the only copy left of what it held, so they are not dropped.
+  log.forgetHead();
+  await verifyChain(log, (seq, last) => onProgress?.(log.name, seq, last)).catch((error: unknown) => {
+    if (!hasCode(error, "ledger_regressed")) throw error;
+  });
+  await acceptLostTail(log);
+  const projections = Object.values(engine.workers).map((worker) => worker.of(log));
+  for (const projection of projections) await projection.drop();
+  await engine.stores.archive.evict(log.uid);
+  for (const projection of projections) await projection.save();
+  return [];
+};
+
+function findingOf(session: string, error: RunledgerError): Finding {
+  const seq = error instanceof LedgerDamagedError || error instanceof LedgerRegressedError ? error.seq : undefined;
+  return { session, seq, code: error.code, message: error.message };
+}
+
+export function sessionNotFound(name: string): RunledgerError {
+  return new RunledgerError(
+    "session_not_found",
+    `There is no session ${quote(name)} in this store. \`sessions\` lists them.`,
+  );
+}

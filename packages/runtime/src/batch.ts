@@ -1,0 +1,33 @@
+import { InvalidEventError, LIMITS, type NewEvent, prepareEvent, RunledgerError } from "@runledger/events";
+import type { Draft, SessionLog } from "@runledger/ledger";
+
+/** Validates a caller's batch as a whole, before any of it is stored. */
+export async function prepareBatch(events: readonly NewEvent[], log: SessionLog): Promise<Draft[]> {
+  if (!Array.isArray(events)) throw new InvalidEventError("events", "an array of events is required");
+  if (events.length > LIMITS.batchEvents) {
+    throw new RunledgerError(
+      "limit_exceeded",
+      `A batch holds at most ${LIMITS.batchEvents} events, not ${events.length}.`,
+    );
+  }
+  const drafts = Array.from(events, (event, index) => prepareEvent(event, `events[${index}]`));
+  for (const [index, { type }] of drafts.entries()) {
+    if (type === "session.started" || type === "payload.erased") {
+      throw new InvalidEventError(`events[${index}].type`, `only the ledger itself records ${type}`);
+    }
+  }
+  for (const [index, event] of events.entries()) {
+    const [field, seq] = targetOf(event) ?? ["", 0];
+    if (seq > log.seq + index && seq > (await log.head()).seq + index) {
+      throw new InvalidEventError(`events[${index}].payload.${field}`, `there is no event ${seq} before this one`);
+    }
+  }
+  return drafts;
+}
+
+function targetOf({ type, payload }: NewEvent): [field: string, seq: number] | undefined {
+  if (type === "context.rewound") return ["toSeq", payload.toSeq];
+  if (type === "context.compacted") return ["throughSeq", payload.throughSeq];
+  const namesOne = type === "context.pinned" || type === "context.excluded" || type === "context.reverted";
+  return namesOne ? ["seq", payload.seq] : undefined;
+}

@@ -1,0 +1,37 @@
+import { isDeepStrictEqual } from "node:util";
+import { hasCode, interpret, type NewPayload, prepareEvent } from "@runledger/events";
+import type { Config } from "@runledger/projections";
+import type { Journal } from "./journal.ts";
+
+/** What a session records about its prompt and its window. Each setting holds until it is given again. */
+export type Settings = NewPayload<"session.configured">;
+
+/** The settings in their stored form. It throws if one is invalid. */
+export function checkSettings(settings: Settings): Config {
+  return JSON.parse(prepareEvent({ type: "session.configured", payload: settings }, "options").text);
+}
+
+/** Records those of `settings` that differ from the session's, so that opening it again changes nothing. */
+export async function configure(journal: Journal, settings: Settings): Promise<void> {
+  const wanted: Record<string, unknown> = checkSettings(settings);
+  if (Object.keys(wanted).length === 0) return;
+  const current: Record<string, unknown> = await currentConfig(journal);
+  const changed = Object.entries(settings).filter(
+    ([key]) => key in wanted && !isDeepStrictEqual(wanted[key], current[key]),
+  );
+  if (changed.length > 0) await journal.record([{ type: "session.configured", payload: Object.fromEntries(changed) }]);
+}
+
+async function currentConfig(journal: Journal): Promise<Config> {
+  try {
+    return (await journal.transcript()).view.config;
+  } catch (error) {
+    if (!hasCode(error, "store_failed") && !hasCode(error, "unknown_event")) throw error;
+  }
+  // A session must open for appends even when its projector cannot run.
+  let config: Config = {};
+  for await (const raw of journal.log.read({ types: ["session.configured"] })) {
+    config = { ...config, ...interpret(raw, journal.log.name)?.payload };
+  }
+  return config;
+}

@@ -1,0 +1,120 @@
+import type { ReadSources } from "@runledger/context";
+import { hasCode, LedgerRegressedError, type MediaPart, messageOf } from "@runledger/events";
+import { EventLedger, type SessionLog } from "@runledger/ledger";
+import {
+  archiveProjector,
+  type Checkpoint,
+  checkpointsProjector,
+  freezeTranscript,
+  type KnownSession,
+  listCheckpoints,
+  type Transcript,
+  type TranscriptState,
+  transcriptProjector,
+  trustedCursors,
+  Worker,
+  type WorkerOptions,
+} from "@runledger/projections";
+import { LRUCache } from "lru-cache";
+import type { Notice } from "./notices.ts";
+import type { Stores } from "./stores.ts";
+
+export interface EngineOptions {
+  now: () => number;
+  onNotice: (notice: Notice) => void;
+  cachedSessions: number;
+}
+
+const MEDIA_CACHE_BYTES = 48 * 1024 * 1024;
+
+/** What all the sessions of one open ledger share: the stores, and the workers that project them. */
+export class Engine {
+  readonly stores: Stores;
+  readonly events: EventLedger;
+  readonly notify: (notice: Notice) => void;
+  readonly workers: { transcript: Worker<TranscriptState>; archive: Worker<null>; checkpoints: Worker<null> };
+  readonly #media = new LRUCache<string, Uint8Array>({
+    maxSize: MEDIA_CACHE_BYTES,
+    sizeCalculation: (bytes) => bytes.length + 64,
+  });
+
+  constructor(stores: Stores, { now, onNotice, cachedSessions }: EngineOptions) {
+    this.stores = stores;
+    this.events = new EventLedger(stores.ledger, now);
+    this.notify = onNotice;
+    const options: WorkerOptions = {
+      cachedSessions,
+      onError: (error, { projector, session }) => {
+        const message = `The ${projector} projector failed: ${messageOf(error)}`;
+        onNotice({ level: "warning", code: "projector-failed", session, message });
+      },
+    };
+    this.workers = {
+      transcript: new Worker(transcriptProjector, stores, options),
+      archive: new Worker(archiveProjector, stores, options),
+      checkpoints: new Worker(checkpointsProjector, stores, options),
+    };
+  }
+
+  /** The session with that name. It throws if the projections know more of it than the ledger does. */
+  async find(name: string): Promise<SessionLog | undefined> {
+    const log = await this.events.find(name);
+    await log?.head();
+    try {
+      if (log) await trustedCursors(this.stores.projections, log);
+      else for (const lost of await this.lostSessions(name)) throw new LedgerRegressedError(lost.name, 1);
+    } catch (error) {
+      // Appends go on without projections. Whatever needs them will say what is wrong.
+      if (!hasCode(error, "store_failed")) throw error;
+    }
+    return log;
+  }
+
+  /** Sessions that were projected, and that the ledger no longer has at all. */
+  async lostSessions(name?: string): Promise<KnownSession[]> {
+    const known = await this.stores.projections.sessions(name).catch((error: unknown) => {
+      if (hasCode(error, "projection_damaged")) return [];
+      throw error;
+    });
+    const lost: KnownSession[] = [];
+    for (const session of known) if (!(await this.stores.ledger.findSession({ uid: session.uid }))) lost.push(session);
+    return lost;
+  }
+
+  /** Tells the projectors that there are new events. They run later, so an append never waits for them. */
+  wake(log: SessionLog): void {
+    for (const worker of Object.values(this.workers)) worker.wake(log);
+  }
+
+  async transcript(log: SessionLog): Promise<Transcript> {
+    const transcript = await this.workers.transcript.of(log).read(freezeTranscript);
+    // What a read had to replay is stored, so that the next process need not.
+    this.workers.transcript.wake(log);
+    return transcript;
+  }
+
+  checkpoints(log: SessionLog): Promise<Checkpoint[]> {
+    return this.workers.checkpoints.of(log).query(listCheckpoints);
+  }
+
+  readSources(log: SessionLog): ReadSources {
+    return {
+      transcript: this.workers.transcript.of(log),
+      archive: this.workers.archive.of(log),
+      chunks: this.stores.archive,
+    };
+  }
+
+  /** Media for a request comes from the ledger, so that rendering never depends on the archive. */
+  async media(log: SessionLog, { digest }: MediaPart, seq: number): Promise<Uint8Array> {
+    const bytes = this.#media.get(digest) ?? (await log.blob(digest, seq));
+    this.#media.set(digest, bytes);
+    return bytes;
+  }
+
+  async close(): Promise<void> {
+    for (const worker of Object.values(this.workers)) await worker.drain();
+    await this.stores.projections.close();
+    await this.events.close();
+  }
+}

@@ -1,0 +1,52 @@
+import { hasCode, type NewEvent, prepareEvent, RunledgerError } from "@runledger/events";
+import type { Appended, AppendOptions, Draft, SessionLog } from "@runledger/ledger";
+import type { Transcript } from "@runledger/projections";
+import type { Engine } from "./engine.ts";
+
+const MAX_TRIES = 100;
+
+/** One session's way into the ledger, and its transcript. */
+export class Journal {
+  readonly engine: Engine;
+  readonly log: SessionLog;
+
+  constructor(engine: Engine, log: SessionLog) {
+    this.engine = engine;
+    this.log = log;
+  }
+
+  transcript(): Promise<Transcript> {
+    return this.engine.transcript(this.log);
+  }
+
+  async append(drafts: readonly Draft[], options?: AppendOptions): Promise<Appended> {
+    const appended = await this.log.append(drafts, options);
+    this.engine.wake(this.log);
+    return appended;
+  }
+
+  record(events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
+    return this.append(
+      events.map((event) => prepareEvent(event, event.type)),
+      options,
+    );
+  }
+
+  /**
+   * Appends what `decide` makes of the transcript, with no event in between: if one comes, it decides again. It may
+   * decide on nothing. This is how a rule about state holds between processes without a lock.
+   */
+  async decide(decide: (transcript: Transcript) => NewEvent[] | Promise<NewEvent[]>): Promise<Appended | undefined> {
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
+      const transcript = await this.transcript();
+      const events = await decide(transcript);
+      if (events.length === 0) return undefined;
+      try {
+        return await this.record(events, { expectedSeq: transcript.at.seq });
+      } catch (error) {
+        if (!hasCode(error, "conflict")) throw error;
+      }
+    }
+    throw new RunledgerError("conflict", "Other writers kept appending to this session first. Try again.");
+  }
+}

@@ -1,0 +1,19 @@
+import { debuglog } from "node:util";
+
+/** Something that an operator may want to know, and that is not an error of any call. */
+export interface Notice {
+  level: "info" | "warning";
+  /** Stable, such as `projector-failed` or a reason why nothing was pruned. */
+  code: string;
+  session: string;
+  message: string;
+}
+
+const debug = debuglog("runledger");
+
+/** Warnings go to the process's warnings; the rest is shown with `NODE_DEBUG=runledger`. */
+export function logNotice({ level, code, session, message }: Notice): void {
+  const text = `session ${JSON.stringify(session)}: ${message}`;
+  if (level === "warning") process.emitWarning(text, { type: "RunledgerWarning", code });
+  else debug("%s", text);
+}
