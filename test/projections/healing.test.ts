@@ -1,0 +1,170 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { EventLedger } from "@runledger/ledger";
+import { Projection, Worker } from "@runledger/projections";
+import Sqlite from "better-sqlite3";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { openStores } from "../../packages/runtime/src/stores.ts";
+import {
+  inJson,
+  readAll,
+  refOf,
+  say,
+  shown,
+  testSession,
+  testStore,
+  toolStep,
+  words,
+  work,
+} from "../support/harness.ts";
+
+function sql(store, statement) {
+  const db = new Sqlite(join(store.dir, "projections.db"));
+  db.function("flip", (bytes) => Buffer.from(bytes).map((byte, at) => (at === bytes.length - 2 ? byte ^ 1 : byte)));
+  try {
+    const prepared = db.prepare(statement);
+    return prepared.reader ? prepared.all() : prepared.run();
+  } finally {
+    db.close();
+  }
+}
+
+const changes = (statement) => (store) => expect(sql(store, statement).changes).toBeGreaterThan(0);
+const overwrite = (edit) => (store) => {
+  const path = join(store.dir, "projections.db");
+  writeFileSync(path, edit(readFileSync(path)));
+};
+
+test.each([
+  ["an altered snapshot", changes("UPDATE snapshots SET value = flip(value)")],
+  ["lost snapshots", changes("DELETE FROM snapshots")],
+  ["altered rows", changes("UPDATE rows SET value = flip(value)")],
+  ["some lost rows", changes("DELETE FROM rows WHERE rowid % 3 = 0")],
+  ["altered chunks", changes("UPDATE chunks SET data = flip(data)")],
+  ["an evicted archive", changes("DELETE FROM chunks")],
+  ["a damaged cursor", changes("UPDATE cursors SET seq = seq + 1000")],
+  ["lost cursors", changes("DELETE FROM cursors")],
+  ["a dropped table", (store) => sql(store, "DROP TABLE rows")],
+  ["a file of noise", overwrite((bytes) => randomBytes(bytes.length))],
+  ["zeroed pages", overwrite((bytes) => bytes.fill(0, 8192, bytes.length - 4096))],
+  ["a file that was cut short", overwrite((bytes) => bytes.subarray(0, 20_000))],
+  ["an empty file", overwrite(() => "")],
+])("projections heal by replay from %s", async (_, damage) => {
+  const { store, session } = await testSession({ window: 8000 });
+  await say(session, "Read everything.");
+  const results = await work(session, 30, 500);
+  await session.fit();
+  await session.compact();
+  const state = async (each) => ({
+    body: await shown(each),
+    results: await Promise.all(results.map((result) => readAll(each, refOf(result)))),
+    history: await readAll(each, "ledger://history/1-100"),
+    checkpoints: await each.checkpoints(),
+  });
+  const before = await state(session);
+  expect(before.results).toEqual(results.map(({ text }) => text));
+  expect(await state(await (await store.reopen(() => damage(store))).session("s"))).toEqual(before);
+  expect(store.notices.filter(({ level }) => level === "warning")).toEqual([]);
+});
+
+test("a resume reads a snapshot and a few events, however long the session is", async () => {
+  let recordsRead = 0;
+  const counting = (stores) => {
+    const read = async (...args) => {
+      const records = await stores.ledger.read(...args);
+      recordsRead += records.length;
+      return records;
+    };
+    return { ...stores, ledger: { ...stores.ledger, read } };
+  };
+  const { store, session } = await testSession({ window: 8000 }, { wrap: counting });
+  await say(session, "Read everything.");
+  for (let round = 0; round < 30; round++) {
+    await work(session, 10, 300, `round${round}`);
+    await session.fit();
+  }
+  const live = await shown(session);
+  await store.reopen();
+  recordsRead = 0;
+  expect(await shown(await store.ledger.session("s", { window: 8000 }))).toBe(live);
+  expect(session.seq).toBeGreaterThan(600);
+  expect(recordsRead).toBeLessThan(20);
+});
+
+test("each projector keeps its own cursor, and catches up in the background", async () => {
+  const { store, session } = await testSession();
+  await work(session, 3, 100);
+  const cursors = () => sql(store, "SELECT projector, seq FROM cursors ORDER BY projector");
+  const expected = ["archive", "checkpoints", "transcript"].map((projector) => ({ projector, seq: session.seq }));
+  await vi.waitFor(() => expect(cursors()).toEqual(expected), { timeout: 10_000 });
+});
+
+test("a read in one process sees at once what another appended", async () => {
+  const { store, session } = await testSession();
+  await say(session, "first");
+  await shown(session);
+  const other = await store.open();
+  const step = await toolStep(await other.session("s"), ["from the other process"]);
+  expect(await shown(session)).toContain("from the other process");
+  expect(await readAll(session, refOf(step.results[0]))).toBe("from the other process");
+  await other.close();
+});
+
+test("a result stays in view when the archive cannot be written, and is hidden once it can", async () => {
+  let broken = true;
+  const wrap = (stores) => {
+    const put = (...args) => (broken ? Promise.reject(new Error("disk full")) : stores.archive.put(...args));
+    return { ...stores, archive: { ...stores.archive, put } };
+  };
+  const { store, session } = await testSession({ window: 100_000, policy: { maxResultTokens: 500 } }, { wrap });
+  const text = words(3000);
+  const { results } = await toolStep(session, [text]);
+  const context = await session.context("anthropic");
+  expect(context).toMatchObject({ actions: [], reason: "archive-failed" });
+  expect(JSON.stringify(context.body)).toContain(inJson(text));
+  expect(store.notices).toContainEqual(expect.objectContaining({ level: "warning", code: "archive-failed" }));
+
+  broken = false;
+  expect(JSON.stringify((await session.context("anthropic")).body)).toContain(refOf(results[0]));
+  expect(await readAll(session, refOf(results[0]))).toBe(text);
+});
+
+async function logsOf(...names) {
+  const store = await testStore();
+  for (const name of names) await say(await store.ledger.session(name), name);
+  const stores = await openStores(store.dir, false);
+  onTestFinished(() => Promise.all([stores.ledger.close(), stores.projections.close()]));
+  const events = new EventLedger(stores.ledger);
+  return { store, stores, logs: await Promise.all(names.map((name) => events.find(name))) };
+}
+
+const counter = (version, step = 1) => ({
+  name: "counter",
+  version,
+  initial: () => ({ count: 0 }),
+  apply(state, event) {
+    state.count += step;
+    if (event.payload.content === "poison") throw new Error("cannot digest this");
+  },
+});
+
+test("a projector that fails on one session holds up neither its appends nor another session", async () => {
+  const { store, stores, logs } = await logsOf("poison", "healthy");
+  const failures = [];
+  const worker = new Worker(counter(1), stores, { cachedSessions: 4, onError: (_, failed) => failures.push(failed) });
+  for (const log of logs) worker.wake(log);
+  await worker.drain();
+  expect(failures).toEqual([{ projector: "counter", session: "poison" }]);
+  expect((await stores.projections.cursors(logs[1].uid)).get("counter").seq).toBe(2);
+  expect((await say(await store.ledger.session("poison"), "more")).seq).toBe(3);
+  await expect(worker.of(logs[0]).read((state) => state)).rejects.toThrow("cannot digest this");
+});
+
+test("a new version of a projector replays, and the same version resumes", async () => {
+  const { stores, logs } = await logsOf("s");
+  const count = (projector) => new Projection(projector, logs[0], stores).read((state) => state.count);
+  await new Projection(counter(1), logs[0], stores).save();
+  expect(await count(counter(1, 10))).toBe(2);
+  expect(await count(counter(2, 10))).toBe(20);
+});

@@ -1,0 +1,123 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { Ledger } from "../../packages/runtime/src/ledger.ts";
+import { openStores } from "../../packages/runtime/src/stores.ts";
+
+/** A real store in a temporary folder. `wrap` can put a fault in front of it. */
+export async function testStore({ wrap = (stores) => stores, ...options } = {}) {
+  const dir = mkdtempSync(join(tmpdir(), "runledger-"));
+  const notices = [];
+  const open = async (more = {}) =>
+    new Ledger(wrap(await openStores(dir, true)), { onNotice: (each) => notices.push(each), ...options, ...more });
+  const store = {
+    dir,
+    notices,
+    open,
+    ledger: await open(),
+    /** Closes the ledger, lets `between` at its files, and opens it as a new process would. */
+    async reopen(between = () => {}) {
+      await store.ledger.close();
+      await between();
+      store.ledger = await open();
+      return store.ledger;
+    },
+    deleteProjections() {
+      for (const suffix of ["", "-wal", "-shm"]) rmSync(join(dir, `projections.db${suffix}`), { force: true });
+    },
+    async dispose() {
+      await store.ledger.close();
+      rmSync(dir, { recursive: true, force: true });
+    },
+  };
+  onTestFinished(store.dispose);
+  return store;
+}
+
+export async function testSession(options = {}, storeOptions = {}) {
+  const store = await testStore(storeOptions);
+  return { store, session: await store.ledger.session("s", options) };
+}
+
+/** Distinct prose of about `tokens` tokens. */
+export function words(tokens, label = "text") {
+  const lines = Array.from({ length: Math.max(1, Math.round(tokens / 13)) }, (_, line) => line);
+  return lines.map((line) => `the ${label} goes on here with line ${line} of its story`).join("\n");
+}
+
+export async function say(session, content, payload = {}) {
+  return (await session.append([{ type: "user.message", payload: { content, ...payload } }])).events[0];
+}
+
+export async function answer(session, content, payload = {}) {
+  return (await session.append([{ type: "model.responded", payload: { content, ...payload } }])).events[0];
+}
+
+export function call(name, input = {}, id = "call_0") {
+  return { type: "call", id, name, arguments: JSON.stringify(input) };
+}
+
+export async function finish(session, step, index, content, outcome = "ok") {
+  const payload = { call: { eventId: step.id, index }, outcome, content };
+  return (await session.append([{ type: "tool.finished", payload }])).events[0];
+}
+
+/** One step with a call for each of `outputs`. It gives the receipts of the step and of its results. */
+export async function toolStep(session, outputs, { name = "read_file", input = {}, before = [], ...payload } = {}) {
+  const step = await answer(
+    session,
+    [...before, ...outputs.map((_, index) => call(name, input, `call_${index}`))],
+    payload,
+  );
+  const results = [];
+  for (const [index, output] of outputs.entries()) results.push(await finish(session, step, index, output));
+  return { ...step, results };
+}
+
+/** `count` steps of one result each, all different. It gives the results' receipts, each with its `text`. */
+export async function work(session, count, tokens, label = "file") {
+  const results = [];
+  for (let index = 0; index < count; index++) {
+    const text = words(tokens, `${label}${index}`);
+    const step = await toolStep(session, [text], { input: { path: `src/${label}${index}.ts` } });
+    results.push({ ...step.results[0], text, step });
+  }
+  return results;
+}
+
+export async function eventsOf(session, ...types) {
+  const events = [];
+  for await (const event of session.events(types.length > 0 ? { types } : {})) events.push(event);
+  return events;
+}
+
+export async function pagesOf(session, ref, maxBytes) {
+  const pages = [];
+  for (let next = ref; next !== undefined; next = pages.at(-1).next)
+    pages.push(await session.read({ ref: next, maxBytes }));
+  return pages;
+}
+
+export async function readAll(session, ref, maxBytes = 65536) {
+  return (await pagesOf(session, ref, maxBytes)).map((page) => page.text).join("");
+}
+
+export const refOf = ({ id }) => `ledger://archive/${id}`;
+
+/** The request as it stands, as JSON text. */
+export async function shown(session, dialect = "anthropic", options = {}) {
+  return JSON.stringify(await session.render(dialect, options));
+}
+
+/** Text as it appears inside JSON text. */
+export const inJson = (text) => JSON.stringify(text).slice(1, -1);
+
+/** The header of a PNG of that size, padded to `bytes`. Nothing here decodes further. */
+export function png(width, height, bytes = 100, fill = 0) {
+  const data = Buffer.alloc(bytes, fill);
+  Buffer.from("89504e470d0a1a0a0000000d49484452", "hex").copy(data);
+  data.writeUInt32BE(width, 16);
+  data.writeUInt32BE(height, 20);
+  return { type: "media", mediaType: "image/png", data };
+}

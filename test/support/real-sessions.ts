@@ -1,0 +1,18 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { test } from "vitest";
+
+const FOLDER = resolve(import.meta.dirname, "../../../shared/sessions");
+
+/** Runs `body` for each real transcript in the manifest beside the checkout, or says that there is none and skips. */
+export function forEachRealSession(title, body) {
+  const manifest = join(FOLDER, "manifest.json");
+  if (!existsSync(manifest)) {
+    console.warn(`Skipping the tests on real transcripts: there is no ${manifest}.`);
+    test.skip(`each real transcript ${title}`, () => {});
+    return;
+  }
+  for (const file of JSON.parse(readFileSync(manifest, "utf8"))) {
+    test(`${file.path} ${title}`, () => body({ ...file, file: join(FOLDER, file.path) }));
+  }
+}
