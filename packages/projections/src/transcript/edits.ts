@@ -84,6 +84,10 @@ export function exclude(view: View, { seq, payload }: EventOf<"context.excluded"
   const whole = view.items[place.index] === place.found;
   replace(view, place.index, place.found, "excluded");
   markEdit(view, seq, (_step, index) => index >= (whole ? place.index : place.index + 1));
+  const { kind, id } = place.found;
+  if (kind !== "step") return true;
+  view.excludedSteps = [...view.excludedSteps, id];
+  view.items = view.items.filter((item) => item.kind !== "result" || item.stepId !== id);
   return true;
 }
 

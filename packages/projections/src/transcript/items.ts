@@ -54,6 +54,8 @@ export interface Hidden {
 /** A tool's outcome. It is an item of its own only when it came too late for its place in a step. */
 export interface Result extends Recorded, Binding {
   readonly kind: "result";
+  /** The id of the step that made the call. */
+  readonly stepId?: string;
   readonly outcome: Outcome;
   readonly name?: string;
   /** Once the text is hidden, only the media are left here. */
@@ -94,8 +96,18 @@ export function inputOf({ seq, id, type, payload }: EventOf<"user.message" | "sy
 }
 
 export function resultOf({ seq, id, payload }: EventOf<"tool.finished">): Result {
-  const { outcome, name, content, native } = payload;
-  return { kind: "result", seq, id, outcome, name, content: partsOf(content), native, ...bindingOf(content) };
+  const { call, outcome, name, content, native } = payload;
+  return {
+    kind: "result",
+    seq,
+    id,
+    stepId: call?.eventId,
+    outcome,
+    name,
+    content: partsOf(content),
+    native,
+    ...bindingOf(content),
+  };
 }
 
 export function stepOf({ seq, id, imported, payload }: EventOf<"model.responded">): Step {

@@ -40,6 +40,7 @@ export function startCall(view: View, event: EventOf<"tool.started">): void {
 
 export function addResult(view: View, event: EventOf<"tool.finished">): void {
   const result = resultOf(event);
+  if (view.excludedSteps.includes(result.stepId ?? "")) return;
   if (!event.payload.call || !fill(view, event.payload.call, result)) view.items.push(result);
 }
 

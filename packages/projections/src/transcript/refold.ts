@@ -35,7 +35,9 @@ export async function viewAt(source: Source, seq: number, usable?: (event: Check
   view.pins = [...new Set(pins.map((each) => each.target))];
   const through = known.inForce?.target ?? 0;
   if (known.inForce) {
-    view.items = await keptItems(source, known.inForce, view.pins);
+    // An excluded step is fetched too, so that replaying its exclusion can take its results with it.
+    const excluded = decisions.filter(({ kind }) => kind === "excluded").map(({ target }) => target);
+    view.items = await keptItems(source, known.inForce, [...view.pins, ...excluded]);
     const types = ["session.configured", ...DECISION_TYPES] as const;
     for await (const event of events(source, 1, through, types)) replay(view, event, known);
   }
@@ -55,8 +57,8 @@ async function* events(
   }
 }
 
-async function keptItems(source: Source, checkpoint: Decision, pins: readonly number[]): Promise<Item[]> {
-  const wanted = new Set(pins);
+async function keptItems(source: Source, checkpoint: Decision, named: readonly number[]): Promise<Item[]> {
+  const wanted = new Set(named);
   for await (const event of events(source, checkpoint.seq, checkpoint.seq)) {
     if (event.type === "context.compacted") for (const seq of event.payload.keep ?? []) wanted.add(seq);
   }

@@ -20,12 +20,14 @@ export interface View {
   /** The seqs of pinned and of excluded messages. */
   pins: readonly number[];
   excluded: readonly number[];
+  /** The ids of excluded steps, whose results go with them whenever they come. */
+  excludedSteps: readonly string[];
   /** The seq of the last event that changed something other than the end of the context. */
   editSeq: number;
 }
 
 export function emptyView(): View {
-  return { config: {}, systemSeq: 0, items: [], pins: [], excluded: [], editSeq: 0 };
+  return { config: {}, systemSeq: 0, items: [], pins: [], excluded: [], excludedSteps: [], editSeq: 0 };
 }
 
 /** A copy that later events leave alone. */
