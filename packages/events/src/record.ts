@@ -65,7 +65,7 @@ export function encodeRecord(header: Header, body: { salt: Uint8Array; compresse
 export function decodeRecord(record: StoredRecord, uid: string, name: string): RawEvent & { payloadBytes: number } {
   try {
     const fields = unpack(record.bytes);
-    checkFormat(fields, record.seq, name);
+    checkFormat(fields, record, uid, name);
     const parsed = frame.safeParse(fields);
     if (!parsed.success) throw new Error("its record is malformed");
     const [format, id, version, time, left, prev, digest, structure, optional, salt, compressed] = parsed.data;
@@ -99,11 +99,22 @@ export function decodeRecord(record: StoredRecord, uid: string, name: string): R
   }
 }
 
-function checkFormat(fields: unknown, seq: number, name: string): void {
-  const format: unknown = Array.isArray(fields) ? fields[0] : undefined;
+function checkFormat(fields: unknown, record: StoredRecord, uid: string, name: string): void {
+  const [format, ...rest]: unknown[] = Array.isArray(fields) ? fields : [];
   if (typeof format !== "number" || format <= FORMAT_VERSION) return;
+  // The hash covers the format, so a record that verifies under ours was damaged, and no upgrade would read it.
+  if (verifies({ ...record, bytes: pack([FORMAT_VERSION, ...rest]) }, uid)) throw new Error("its format was altered");
   throw new RunledgerError(
     "unsupported_format",
-    `Event ${seq} of session ${quote(name)} has format ${format}, and this release reads up to ${FORMAT_VERSION}. Upgrade runledger.`,
+    `Event ${record.seq} of session ${quote(name)} has format ${format}, and this release reads up to ${FORMAT_VERSION}. Upgrade runledger.`,
   );
+}
+
+function verifies(record: StoredRecord, uid: string): boolean {
+  try {
+    decodeRecord(record, uid, uid);
+    return true;
+  } catch {
+    return false;
+  }
 }

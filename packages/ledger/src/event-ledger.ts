@@ -91,6 +91,9 @@ export class EventLedger {
       const from = (owner.parent?.seq ?? 0) + 1;
       if (from <= to) segments.unshift({ uid: owner.uid, from, to });
       if (!owner.parent) return segments;
+      // The fork point is not hashed. If it were too high, the parent's later events would pass for the fork's.
+      const [hidden] = await this.#store.read(owner.uid, { from: 1, to: owner.parent.seq });
+      if (hidden) throw new LedgerDamagedError(info.name, hidden.seq, "its fork point was altered");
       visited.add(owner.uid);
       const parent = await this.#store.findSession({ uid: owner.parent.uid });
       if (!parent || visited.has(parent.uid)) {

@@ -1,22 +1,21 @@
-import { isDeepStrictEqual } from "node:util";
 import {
   type Blobs,
   ConflictError,
-  checkName,
   decodeRecord,
   type EventType,
   GENESIS_HASH,
   hasCode,
+  isEventType,
   LedgerDamagedError,
   LedgerRegressedError,
-  LIMITS,
+  PAYLOADS,
   type Position,
-  quote,
   type RawEvent,
   RunledgerError,
   type StoredRecord,
   sha256,
 } from "@runledger/events";
+import { checkBatch, matchRepeat } from "./batch.ts";
 import { type Draft, type Receipt, sealBatch } from "./seal.ts";
 import type { LedgerStore, RecordRange, SessionInfo } from "./store.ts";
 
@@ -56,6 +55,7 @@ export class SessionLog {
   readonly #now: () => number;
   readonly #segments: readonly Segment[];
   #seq = 0;
+  #tailChecked = false;
 
   constructor(store: LedgerStore, now: () => number, info: SessionInfo, segments: readonly Segment[]) {
     this.info = info;
@@ -79,7 +79,7 @@ export class SessionLog {
 
   async head(): Promise<Position> {
     const seen = this.#seq;
-    const head = await this.#store.head(this.uid).catch((error: unknown) => this.#locate(error, Math.max(seen, 1)));
+    const head = await this.#store.head(this.uid).catch((error: unknown) => this.#locateInTail(error));
     if (!head) throw new LedgerDamagedError(this.name, (this.info.parent?.seq ?? 0) + 1, "it is missing");
     if (head.seq < seen) throw new LedgerRegressedError(this.name, seen);
     this.#seq = Math.max(this.#seq, head.seq);
@@ -91,9 +91,26 @@ export class SessionLog {
     this.#seq = 0;
   }
 
+  /** Checks the last event. If its batch was cut short, gives the seq at which that batch should end. */
+  async cutBatchEnd(): Promise<number | undefined> {
+    const last = await this.event((await this.head()).seq);
+    return last && last.batchEnd > last.seq ? last.batchEnd : undefined;
+  }
+
   async append(drafts: readonly Draft[], options: AppendOptions = {}): Promise<Appended> {
-    const { expectedSeq, idempotencyKey: key } = options;
     checkBatch(drafts, options);
+    if (!this.#tailChecked) {
+      // A new event would bury a cut batch, or be chained for good to a damaged hash.
+      const lost = await this.cutBatchEnd();
+      if (lost !== undefined) throw new LedgerRegressedError(this.name, lost);
+      this.#tailChecked = true;
+    }
+    return this.appendUnchecked(drafts, options);
+  }
+
+  /** Appends whatever state the tail is in. This is for recording that it was lost. */
+  async appendUnchecked(drafts: readonly Draft[], options: AppendOptions): Promise<Appended> {
+    const { expectedSeq, idempotencyKey: key } = options;
     const blobs: Blobs = new Map(drafts.flatMap((draft) => [...draft.blobs]));
     const batch = { session: this.uid, time: this.#now(), key, drafts };
     const seen = this.#seq;
@@ -112,41 +129,43 @@ export class SessionLog {
         return records;
       },
     });
-    if (outcome.status === "repeated") events = await this.#matchRepeat(outcome.seq, drafts);
+    if (outcome.status === "repeated") events = await matchRepeat(this, outcome.seq, key, drafts);
     const seq = events.at(-1)?.seq ?? 0;
     this.#seq = Math.max(this.#seq, seq);
     return { seq, events, repeated: outcome.status === "repeated" };
   }
 
-  /** Streams events in order. Without `types`, a gap or a broken link between them is damage too. */
+  /** Streams events in order. A gap or a broken link between them is damage too. */
   async *read(options: ReadOptions = {}): AsyncGenerator<ReadEvent, void> {
     for await (const page of this.pages(options)) yield* page;
   }
 
   /** As {@link read}, a store's page at a time, which spares long replays a promise per event. */
   async *pages(options: ReadOptions = {}): AsyncGenerator<ReadEvent[], void> {
+    checkRange(options);
     const { types } = options;
+    // What to pass over is named, not what to keep, so that an event whose type was damaged is still checked.
+    const unwanted = types && Object.keys(PAYLOADS).filter((type) => !types.some((each) => each === type));
     let to = options.to ?? Infinity;
-    if (to > this.#seq) to = Math.min(to, (await this.head()).seq);
+    if (to > this.#seq) to = Math.min(to, await this.#readableEnd());
     let next = Math.max(options.from ?? 1, 1);
     let prev = next === 1 ? GENESIS_HASH : undefined;
     for (const segment of this.#segments) {
       const end = Math.min(to, segment.to);
       while (next <= end) {
-        const records = await this.#records(segment.uid, { from: next, to: end, types });
-        if (records.length === 0 && !types) throw new LedgerDamagedError(this.name, next, "it is missing");
-        if (records.length === 0) next = end + 1;
+        const records = await this.#records(segment.uid, { from: next, to: end, unwanted });
+        if (records.length === 0) throw new LedgerDamagedError(this.name, next, "it is missing");
         const page: ReadEvent[] = [];
         try {
           for (const record of records) {
-            if (!types && record.seq !== next) throw new LedgerDamagedError(this.name, next, "it is missing");
-            const event = decodeRecord(record, segment.uid, this.name);
-            if (!types && prev !== undefined && event.prev !== prev) {
+            if (record.seq !== next) throw new LedgerDamagedError(this.name, next, "it is missing");
+            const event = unwanted?.includes(record.type) ? undefined : decodeRecord(record, segment.uid, this.name);
+            if (event && prev !== undefined && event.prev !== prev) {
               throw new LedgerDamagedError(this.name, next, "it does not follow the event before it");
             }
-            page.push(event);
-            prev = event.hash;
-            next = event.seq + 1;
+            if (event && (!types || isEventType(event.type))) page.push(event);
+            prev = event?.hash;
+            next++;
           }
         } catch (error) {
           // The sound events before a damaged one are delivered first; the next round meets it again.
@@ -180,45 +199,34 @@ export class SessionLog {
     return this.#store.read(uid, range).catch((error: unknown) => this.#locate(error, range.from));
   }
 
+  /** The last seq, or that of the damage which hides it, so that the events before that can still be read. */
+  async #readableEnd(): Promise<number> {
+    try {
+      return (await this.head()).seq;
+    } catch (error) {
+      if (error instanceof LedgerDamagedError) return error.seq;
+      throw error;
+    }
+  }
+
+  /** When a store cannot find the head, the damage is at the first of the session's own records that it cannot give. */
+  async #locateInTail(error: unknown): Promise<never> {
+    if (!hasCode(error, "ledger_damaged")) throw error;
+    for (let from = (this.info.parent?.seq ?? 0) + 1; ; ) {
+      const last = (await this.#records(this.uid, { from, to: Number.MAX_SAFE_INTEGER })).at(-1);
+      if (!last) return this.#locate(error, from);
+      from = last.seq + 1;
+    }
+  }
+
   /** A store can tell that its file is damaged, but not whose event that hit. */
   #locate(error: unknown, seq: number): never {
     if (!hasCode(error, "ledger_damaged")) throw error;
     throw new LedgerDamagedError(this.name, seq, "the store cannot read it", { cause: error });
   }
-
-  async #matchRepeat(from: number, drafts: readonly Draft[]): Promise<Receipt[]> {
-    const to = from + drafts.length - 1;
-    const receipts: Receipt[] = [];
-    for await (const { id, seq, hash, type, payload, batchEnd, actor, causedBy } of this.read({ from, to })) {
-      const draft = drafts[seq - from];
-      const same = draft?.type === type && draft.actor === actor && draft.causedBy === causedBy;
-      if (!same || batchEnd !== to || !sameJson(draft.text, payload)) {
-        throw new RunledgerError(
-          "idempotency_mismatch",
-          `Session ${quote(this.name)} used this idempotency key at seq ${from}, for other events. Use a new key.`,
-        );
-      }
-      receipts.push({ id, seq, hash });
-    }
-    return receipts;
-  }
 }
 
-/** The order of an object's keys is no difference. */
-function sameJson(text: string, value: unknown): boolean {
-  return isDeepStrictEqual(JSON.parse(text), value);
-}
-
-function checkBatch(drafts: readonly Draft[], { expectedSeq, idempotencyKey }: AppendOptions): void {
-  if (drafts.length === 0) throw new RunledgerError("invalid_input", "A batch needs at least one event.");
-  if (drafts.length > LIMITS.batchEvents) {
-    throw new RunledgerError(
-      "limit_exceeded",
-      `A batch holds at most ${LIMITS.batchEvents} events, not ${drafts.length}.`,
-    );
-  }
-  if (expectedSeq !== undefined && !(Number.isSafeInteger(expectedSeq) && expectedSeq >= 0)) {
-    throw new RunledgerError("invalid_input", `expectedSeq must be a whole number, not ${String(expectedSeq)}.`);
-  }
-  if (idempotencyKey !== undefined) checkName("idempotency key", idempotencyKey);
+function checkRange({ from, to }: ReadOptions): void {
+  const bad = [from, to].find((seq) => seq !== undefined && seq !== Infinity && !Number.isSafeInteger(seq));
+  if (bad !== undefined) throw new RunledgerError("invalid_input", `A seq is a whole number, not ${String(bad)}.`);
 }

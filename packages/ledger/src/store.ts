@@ -28,7 +28,8 @@ export type AppendOutcome = { status: "appended" } | { status: "repeated"; seq: 
 export interface RecordRange {
   from: number;
   to: number;
-  types?: readonly string[];
+  /** The `bytes` of records of these types will not be looked at, so a store may leave them empty. */
+  unwanted?: readonly string[];
 }
 
 /**

@@ -49,8 +49,8 @@ function endsBatch({ type, payload }: RawEvent): boolean {
 export async function acceptLostTail(log: SessionLog): Promise<void> {
   log.forgetHead();
   const { seq } = await log.head();
-  const batchEnd = (await log.event(seq))?.batchEnd ?? seq;
-  if (batchEnd === seq) return;
+  const batchEnd = await log.cutBatchEnd();
+  if (batchEnd === undefined) return;
   const payload = { name: TAIL_LOST, data: { lostThroughSeq: batchEnd } };
-  await log.append([prepareEvent({ type: "custom", payload }, "event")], { expectedSeq: seq });
+  await log.appendUnchecked([prepareEvent({ type: "custom", payload }, "event")], { expectedSeq: seq });
 }

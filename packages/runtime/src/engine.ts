@@ -1,5 +1,5 @@
 import type { ReadSources } from "@runledger/context";
-import { hasCode, LedgerRegressedError, type MediaPart, messageOf } from "@runledger/events";
+import { hasCode, LedgerDamagedError, LedgerRegressedError, type MediaPart, messageOf } from "@runledger/events";
 import { EventLedger, type SessionLog } from "@runledger/ledger";
 import {
   archiveProjector,
@@ -59,13 +59,14 @@ export class Engine {
   /** The session with that name. It throws if the projections know more of it than the ledger does. */
   async find(name: string): Promise<SessionLog | undefined> {
     const log = await this.events.find(name);
-    await log?.head();
     try {
+      await log?.head();
       if (log) await trustedCursors(this.stores.projections, log);
       else for (const lost of await this.lostSessions(name)) throw new LedgerRegressedError(lost.name, 1);
     } catch (error) {
-      // Appends go on without projections. Whatever needs them will say what is wrong.
-      if (!hasCode(error, "store_failed")) throw error;
+      // Appends go on without projections, and the events before a damaged one can be read and forked. Whatever
+      // needs more will say what is wrong.
+      if (!hasCode(error, "store_failed") && !(error instanceof LedgerDamagedError)) throw error;
     }
     return log;
   }

@@ -56,18 +56,21 @@ function sqliteLedger(db: Database): LedgerStore {
   const addEvent = db.prepare<[number, number, string, string, Uint8Array]>(
     "INSERT INTO events (place, type, hash, record) VALUES ((? << 32) | ?, ?, unhex(?), ?)",
   );
-  const records = db.prepare<{ uid: string; from: number; to: number; types: string | null }, StoredRecord>(
+  const records = db.prepare<{ uid: string; from: number; to: number; unwanted: string }, StoredRecord>(
     `WITH s(base) AS (SELECT id << 32 FROM sessions WHERE uid = :uid)
-     SELECT seq, type, lower(hex(hash)) AS hash, record AS bytes FROM events
+     SELECT seq, type, lower(hex(hash)) AS hash,
+       iif(type IN (SELECT value FROM json_each(:unwanted)), x'', record) AS bytes FROM events
      WHERE place BETWEEN (SELECT base | :from FROM s) AND (SELECT base | :to FROM s)
-       AND (:types IS NULL OR type IN (SELECT value FROM json_each(:types)))
      ORDER BY place LIMIT ${PAGE_ROWS}`,
   );
   const findKey = db.prepare<[number, string], { seq: number }>(
     "SELECT seq FROM idempotency_keys WHERE session = ? AND key = ?",
   );
   const addKey = db.prepare<[number, string, number]>("INSERT INTO idempotency_keys VALUES (?, ?, ?)");
-  const addBlob = db.prepare<[string, Uint8Array]>("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING");
+  // A stored copy that differs from its digest is damaged, and a new event must not be acknowledged on top of it.
+  const addBlob = db.prepare<[string, Uint8Array]>(
+    "INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO UPDATE SET bytes = excluded.bytes WHERE bytes != excluded.bytes",
+  );
   const findBlob = db.prepare<[string], { bytes: Uint8Array }>("SELECT bytes FROM blobs WHERE digest = ?");
 
   const insert = (id: number, record: StoredRecord): void => {
@@ -91,12 +94,12 @@ function sqliteLedger(db: Database): LedgerStore {
     return { status: "appended" };
   });
 
-  function readPage(uid: string, { from, to, types }: RecordRange): StoredRecord[] {
+  function readPage(uid: string, { from, to, unwanted = [] }: RecordRange): StoredRecord[] {
     const page: StoredRecord[] = [];
     if (from > MAX_SEQ) return page;
     let bytes = 0;
     try {
-      const range = { uid, from, to: Math.min(to, MAX_SEQ), types: types ? JSON.stringify(types) : null };
+      const range = { uid, from, to: Math.min(to, MAX_SEQ), unwanted: JSON.stringify(unwanted) };
       for (const record of records.iterate(range)) {
         page.push(record);
         bytes += record.bytes.length;

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { messageOf, RunledgerError } from "@runledger/events";
 import { projectionDamaged } from "@runledger/projections";
 import type { Database } from "better-sqlite3";
@@ -54,6 +54,11 @@ export class ProjectionFile {
         prepared.set(db, statements);
         return work(statements);
       });
+  }
+
+  /** Whether it has yet to be made, so that a look-up need not make it. */
+  get absent(): boolean {
+    return !this.#closed && !this.#opening && !existsSync(this.#path);
   }
 
   async close(): Promise<void> {

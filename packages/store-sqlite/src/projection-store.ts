@@ -23,7 +23,7 @@ export function sqliteProjections(file: ProjectionFile): ProjectionStore {
     rows: (owner, range) => run((db) => db.rows(owner, range)),
     isWhole: (owner) => run((db) => db.isWhole(owner)),
     drop: (owner) => run((db) => db.drop(owner)),
-    sessions: (name) => run((db) => db.sessions(name)),
+    sessions: async (name) => (file.absent ? [] : run((db) => db.sessions(name))),
     close: () => file.close(),
   };
 }

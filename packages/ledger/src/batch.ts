@@ -1,0 +1,43 @@
+import { isDeepStrictEqual } from "node:util";
+import { checkName, LIMITS, quote, RunledgerError } from "@runledger/events";
+import type { Draft, Receipt } from "./seal.ts";
+import type { AppendOptions, SessionLog } from "./session-log.ts";
+
+export function checkBatch(drafts: readonly Draft[], { expectedSeq, idempotencyKey }: AppendOptions): void {
+  if (drafts.length === 0) throw new RunledgerError("invalid_input", "A batch needs at least one event.");
+  if (drafts.length > LIMITS.batchEvents) {
+    throw new RunledgerError(
+      "limit_exceeded",
+      `A batch holds at most ${LIMITS.batchEvents} events, not ${drafts.length}.`,
+    );
+  }
+  if (expectedSeq !== undefined && !(Number.isSafeInteger(expectedSeq) && expectedSeq >= 0)) {
+    throw new RunledgerError("invalid_input", `expectedSeq must be a whole number, not ${String(expectedSeq)}.`);
+  }
+  if (idempotencyKey !== undefined) checkName("idempotency key", idempotencyKey);
+}
+
+/** The receipts of the batch that used `key` at seq `from`. It throws unless that batch is there, and equals `drafts`. */
+export async function matchRepeat(
+  log: SessionLog,
+  from: number,
+  key: string | undefined,
+  drafts: readonly Draft[],
+): Promise<Receipt[]> {
+  const to = from + drafts.length - 1;
+  const receipts: Receipt[] = [];
+  for await (const event of log.read({ from, to })) {
+    const { id, seq, hash, type, actor, causedBy } = event;
+    const draft = drafts[seq - from];
+    if (event.batchEnd !== to || (seq === from && event.key !== key)) break;
+    if (draft?.type !== type || draft.actor !== actor || draft.causedBy !== causedBy) break;
+    // The order of an object's keys is no difference.
+    if (!isDeepStrictEqual(JSON.parse(draft.text), event.payload)) break;
+    receipts.push({ id, seq, hash });
+  }
+  if (receipts.length === drafts.length) return receipts;
+  throw new RunledgerError(
+    "idempotency_mismatch",
+    `Session ${quote(log.name)} used this idempotency key at seq ${from}, and does not hold these events there. Use a new key.`,
+  );
+}
