@@ -1,0 +1,155 @@
+import { sha256 } from "@runledger/events";
+import type { ProjectionStores } from "@runledger/projections";
+import { describe, expect, it, onTestFinished } from "vitest";
+
+const owner = { projector: "transcript", session: "A" };
+const cursor = (seq, rows = 0, version = 1) => ({ seq, hash: sha256(`${seq}`), version, rows, check: `check${seq}` });
+const row = (key) => ({ key, value: Buffer.from(`\0${key}\xff`, "latin1") });
+const commit = (base, seq, keys = [], extra = {}) => ({
+  name: "a",
+  base,
+  cursor: cursor(seq, keys.length),
+  rows: keys.map(row),
+  ...extra,
+});
+const chunk = (text) => ({ digest: sha256(text), data: Buffer.from(text) });
+const bytesOf = (bytes) => bytes && Buffer.from(bytes);
+
+/** What every `ProjectionStore` and `ArchiveStore` must do. `fresh` makes empty ones, and gives a way to connect. */
+export function projectionStoresContract(engine: string, fresh: () => Promise<() => Promise<ProjectionStores>>) {
+  async function setUp() {
+    const connector = await fresh();
+    const connect = async () => {
+      const stores = await connector();
+      onTestFinished(() => stores.projections.close());
+      return stores;
+    };
+    return { ...(await connect()), connect };
+  }
+
+  describe(`the ${engine} projection store`, () => {
+    it("commits cursor, snapshot and rows for another connection to read", async () => {
+      const { projections, connect } = await setUp();
+      expect(await projections.commit(owner, commit(0, 3, ["k"], { snapshot: Buffer.of(0, 1) }))).toBe(true);
+      const other = (await connect()).projections;
+      expect(await other.cursors("A")).toEqual(new Map([["transcript", cursor(3, 1)]]));
+      expect(bytesOf(await other.snapshot(owner))).toEqual(Buffer.of(0, 1));
+      expect(bytesOf(await other.row(owner, "k"))).toEqual(row("k").value);
+      expect(await other.row(owner, "K")).toBeUndefined();
+    });
+
+    it("keeps a snapshot until a commit brings another", async () => {
+      const { projections } = await setUp();
+      await projections.commit(owner, commit(0, 1, [], { snapshot: Buffer.of(1) }));
+      await projections.commit(owner, commit(1, 2));
+      expect(bytesOf(await projections.snapshot(owner))).toEqual(Buffer.of(1));
+      await projections.commit(owner, commit(2, 3, [], { snapshot: Buffer.of(3) }));
+      expect(bytesOf(await projections.snapshot(owner))).toEqual(Buffer.of(3));
+    });
+
+    it("never moves a cursor or a snapshot back", async () => {
+      const { projections } = await setUp();
+      await projections.commit(owner, commit(0, 5, [], { snapshot: Buffer.of(5) }));
+      expect(await projections.commit(owner, commit(0, 3, [], { snapshot: Buffer.of(3) }))).toBe(true);
+      expect((await projections.cursors("A")).get("transcript")).toEqual(cursor(5));
+      expect(bytesOf(await projections.snapshot(owner))).toEqual(Buffer.of(5));
+    });
+
+    it("takes a commit that overlaps the stored one, and holds each row once", async () => {
+      const { projections } = await setUp();
+      await projections.commit(owner, commit(0, 2, ["a"]));
+      expect(await projections.commit(owner, commit(0, 4, ["a", "b"]))).toBe(true);
+      expect(await projections.isWhole(owner)).toBe(true);
+    });
+
+    it("writes nothing of a commit that would leave a gap or mix versions", async () => {
+      const { projections } = await setUp();
+      expect(await projections.commit(owner, commit(1, 2, ["x"]))).toBe(false);
+      await projections.commit(owner, commit(0, 2));
+      expect(await projections.commit(owner, commit(3, 4, ["x"]))).toBe(false);
+      expect(await projections.commit(owner, commit(2, 4, ["x"], { cursor: cursor(4, 1, 2) }))).toBe(false);
+      expect(await projections.row(owner, "x")).toBeUndefined();
+      expect((await projections.cursors("A")).get("transcript")).toEqual(cursor(2));
+    });
+
+    it.each([false, true])(
+      "pages through keys in byte order, without the bounds (descending: %s)",
+      async (descending) => {
+        const { projections } = await setUp();
+        const keys = ["B", "a-", "a/", "aZ", "a_", ...Array.from({ length: 200 }, (_, at) => `k${at}`)].sort();
+        await projections.commit(owner, commit(0, 1, ["A", "z", ...keys]));
+        const found = [];
+        const range = { after: "A", before: "z", descending };
+        for (
+          let page = await projections.rows(owner, range);
+          page.length > 0;
+          page = await projections.rows(owner, range)
+        ) {
+          found.push(...page.map(({ key, value }) => ({ key, value: bytesOf(value) })));
+          range[descending ? "before" : "after"] = found.at(-1).key;
+        }
+        expect(found).toEqual((descending ? keys.toReversed() : keys).map(row));
+      },
+    );
+
+    it("is not whole with fewer rows than its cursor counts", async () => {
+      const { projections } = await setUp();
+      await projections.commit(owner, commit(0, 1, ["a"], { cursor: cursor(1, 2) }));
+      expect(await projections.isWhole(owner)).toBe(false);
+    });
+
+    it("drops one projector's view of one session, and leaves nothing of it for the next", async () => {
+      const { projections } = await setUp();
+      const others = [
+        { ...owner, projector: "archive" },
+        { ...owner, session: "B" },
+      ];
+      for (const each of [...others, owner])
+        await projections.commit(each, commit(0, 2, ["k"], { snapshot: Buffer.of(1) }));
+      await projections.drop(owner);
+      expect([...(await projections.cursors("A")).keys()]).toEqual(["archive"]);
+      await projections.commit(owner, commit(0, 1));
+      expect([await projections.row(owner, "k"), await projections.snapshot(owner)]).toEqual([undefined, undefined]);
+      for (const each of others) expect(bytesOf(await projections.row(each, "k"))).toEqual(row("k").value);
+    });
+
+    it("lists each session that has a cursor once", async () => {
+      const { projections } = await setUp();
+      expect(await projections.sessions()).toEqual([]);
+      await projections.commit(owner, commit(0, 1));
+      await projections.commit({ ...owner, projector: "archive" }, commit(0, 1));
+      await projections.commit({ ...owner, session: "B" }, commit(0, 1, [], { name: "b" }));
+      expect((await projections.sessions()).map(({ uid }) => uid).sort()).toEqual(["A", "B"]);
+      expect(await projections.sessions("a")).toEqual([{ uid: "A", name: "a" }]);
+    });
+
+    it("refuses any use once it is closed", async () => {
+      const { projections } = await setUp();
+      await projections.close();
+      await expect(projections.sessions()).rejects.toMatchObject({ code: "closed" });
+    });
+  });
+
+  describe(`the ${engine} archive store`, () => {
+    it("frees a chunk when the last session that holds it is evicted", async () => {
+      const { archive } = await setUp();
+      const [own, shared] = [chunk("own"), chunk("shared")];
+      await archive.put("A", [own, shared, shared]);
+      await archive.put("B", [shared]);
+      await archive.evict("never stored");
+      expect(bytesOf(await archive.get(own.digest))).toEqual(own.data);
+      await archive.evict("A");
+      expect(await archive.get(own.digest)).toBeUndefined();
+      expect(bytesOf(await archive.get(shared.digest))).toEqual(shared.data);
+      await archive.evict("B");
+      expect(await archive.get(shared.digest)).toBeUndefined();
+    });
+
+    it("repairs a chunk that is put again", async () => {
+      const { archive, connect } = await setUp();
+      await archive.put("A", [{ ...chunk("good"), data: Buffer.from("bad") }]);
+      await archive.put("A", [chunk("good")]);
+      expect(bytesOf(await (await connect()).archive.get(sha256("good")))).toEqual(Buffer.from("good"));
+    });
+  });
+}

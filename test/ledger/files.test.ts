@@ -1,0 +1,102 @@
+import { execFile } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { sha256 } from "@runledger/events";
+import { openLedger } from "@runledger/runtime";
+import { expect, it } from "vitest";
+import { connect } from "../../packages/store-sqlite/src/connection.ts";
+import { LEDGER_LAYOUT } from "../../packages/store-sqlite/src/ledger-schema.ts";
+import { all, open, say, scratch, sql, storeWith } from "./support.ts";
+
+const WRITER = `
+  import { openLedger } from ${JSON.stringify(new URL("../../dist/index.js", import.meta.url).href)};
+  import { readdirSync, writeFileSync } from "node:fs";
+  const [store, gate, name] = process.argv.slice(1);
+  writeFileSync(gate + "/" + name, "");
+  while (readdirSync(gate).length < 4) await new Promise((resolve) => setTimeout(resolve, 1));
+  const ledger = await openLedger(store);
+  const session = await ledger.session("s");
+  const say = (content) => ({ type: "user.message", payload: { content } });
+  for (let n = 0; n < 25; n++) {
+    await session.append([say(name + n), say(name + n)]);
+    await session.append([say("shared" + n)], { idempotencyKey: "key" + n });
+  }
+  await ledger.close();
+`;
+
+it("lets several processes create one store and append to one session at once", async () => {
+  const [store, gate] = [join(scratch(), "new"), scratch()];
+  const names = ["a", "b", "c", "d"];
+  const run = (name) =>
+    promisify(execFile)(process.execPath, ["--input-type=module", "-e", WRITER, store, gate, name], {
+      timeout: 100_000,
+    });
+  expect((await Promise.all(names.map(run))).map(({ stderr }) => stderr)).toEqual(["", "", "", ""]);
+  const ledger = await open(store);
+  const texts = (await all((await ledger.session("s")).events({ from: 2 }))).map(({ payload }) => payload.content);
+  const numbered = (name) => Array.from({ length: 25 }, (_, n) => name + n);
+  expect(texts.filter((text) => text.startsWith("shared"))).toEqual(numbered("shared"));
+  for (const name of names) {
+    expect(texts.filter((text) => text[0] === name)).toEqual(numbered(name).flatMap((text) => [text, text]));
+    for (const text of numbered(name)) expect(texts[texts.indexOf(text) + 1]).toBe(text);
+  }
+  expect((await ledger.verify()).findings).toEqual([]);
+});
+
+it.skipIf(process.platform === "win32")("keeps its folder and every file to the owner", async () => {
+  const store = join(scratch(), "new");
+  await (await (await open(store)).session("s")).checkpoints();
+  const modes = readdirSync(store)
+    .sort()
+    .map((name) => [name, statSync(join(store, name)).mode & 0o777]);
+  expect(modes).toEqual(
+    ["ledger.db", "projections.db"].flatMap((db) => ["", "-shm", "-wal"].map((end) => [db + end, 0o600])),
+  );
+  expect(statSync(store).mode & 0o777).toBe(0o700);
+});
+
+it("runs in WAL mode with full syncs, on a new file and on a reopened one", async () => {
+  const path = join(scratch(), "ledger.db");
+  for (const create of [true, false]) {
+    const db = await connect(path, LEDGER_LAYOUT, create);
+    const settings = ["journal_mode", "synchronous", "fullfsync"].map((name) => db.pragma(name, { simple: true }));
+    db.close();
+    expect(settings).toEqual(["wal", 2, 1]);
+  }
+});
+
+it("compresses payloads", async () => {
+  const text = "a line of a build log\n".repeat(50_000);
+  const store = await storeWith([say(text)]);
+  expect(statSync(join(store, "ledger.db")).size).toBeLessThan(text.length / 10);
+});
+
+it("stores media once, however it is given and however many sessions hold it", async () => {
+  const bytes = randomBytes(5000);
+  const media = (data) => say([{ type: "media", mediaType: "image/png", data }]);
+  const store = await storeWith([media(bytes), media(new Uint8Array(bytes))]);
+  const other = await (await open(store)).session("other");
+  await other.append([media(bytes.toString("base64"))]);
+  expect(sql(store, "SELECT * FROM blobs")).toEqual([{ digest: sha256(bytes), bytes }]);
+  const [{ payload }] = await all(other.events({ from: 2 }));
+  expect(payload.content).toEqual([{ type: "media", mediaType: "image/png", digest: sha256(bytes), bytes: 5000 }]);
+});
+
+it.each([
+  ["a newer format", "unsupported_format", (store) => sql(store, "PRAGMA user_version = 2")],
+  ["another program's database", "unsupported_format", (store) => sql(store, "PRAGMA application_id = 7")],
+  [
+    "a file that is no database",
+    "ledger_damaged",
+    (store) => writeFileSync(join(store, "ledger.db"), "notes\n".repeat(99)),
+  ],
+])("refuses %s and leaves it untouched", async (_, code, change) => {
+  const store = await storeWith([say("a")]);
+  change(store);
+  const contents = () => readdirSync(store).map((name) => [name, sha256(readFileSync(join(store, name)))]);
+  const before = contents();
+  await expect(openLedger(store)).rejects.toMatchObject({ code, message: expect.stringContaining("ledger.db") });
+  expect(contents()).toEqual(before);
+});
