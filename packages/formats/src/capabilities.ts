@@ -15,7 +15,18 @@ export const capabilities = z.strictObject({
   mediaTypes: z.array(z.string()),
   maxCallIdLength: z.int().min(16).optional(),
   maxToolNameLength: z.int().min(16),
+  /** Of one call's arguments and of one text, in UTF-16 units. A longer field is replaced by words. */
+  maxArgumentLength: z.int().min(256).optional(),
+  maxTextLength: z.int().min(256).optional(),
   maxCacheMarkers: count.optional(),
+  /** How long the provider's prompt cache outlasts its last use, by default. */
+  cacheLifetimeMs: count.optional(),
+  /** Parameters that the model refuses, as dotted paths. They are left out of the body. */
+  unsupportedParams: z.array(z.string()).optional(),
+  /** Parameters that the model knows by another name. */
+  renamedParams: z.record(z.string(), z.string()).optional(),
+  /** Whether the model checks that each step of calls carries a thought signature. */
+  signedCalls: z.boolean().optional(),
   /** Which of the model's own reasoning goes back to it. `bound` reasoning is void once its prefix has changed. */
   reasoning: z.enum(["all", "bound", "none"]),
 });

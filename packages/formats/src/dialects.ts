@@ -1,12 +1,15 @@
 import { type Dialect, type JsonObject, quote, RunledgerError } from "@runledger/events";
+import type { AiSdkBody } from "./ai-sdk/body.ts";
 import * as aiSdk from "./ai-sdk/parse.ts";
 import * as anthropic from "./anthropic/parse.ts";
 import { type AnthropicBody, render as renderAnthropic } from "./anthropic/render.ts";
 import { parseResponse as parseAnthropicResponse } from "./anthropic/response.ts";
 import { CAPABILITY_TABLES, type Capabilities, resolveCapabilities } from "./capabilities.ts";
+import type { GeminiBody } from "./gemini/body.ts";
 import * as openaiChat from "./openai-chat/parse.ts";
 import { type OpenAIChatBody, render as renderOpenAIChat } from "./openai-chat/render.ts";
 import { parseResponse as parseOpenAIChatResponse } from "./openai-chat/response.ts";
+import type { OpenAIResponsesBody } from "./openai-responses/body.ts";
 import * as openaiResponses from "./openai-responses/parse.ts";
 import type { ParsedMessage, ParsedRequest, ParsedResponse } from "./parsed.ts";
 import { objectAt } from "./parsing/fields.ts";
@@ -14,13 +17,13 @@ import { hoistSystem, type MessageParser } from "./parsing/request.ts";
 import type { Prompt } from "./prompt.ts";
 import type { RenderTarget } from "./target.ts";
 
-/** The request body of each dialect. One that cannot be rendered has none. */
+/** The request body of each dialect. */
 export interface Bodies {
   anthropic: AnthropicBody;
   "openai-chat": OpenAIChatBody;
-  "openai-responses": never;
-  gemini: never;
-  "ai-sdk": never;
+  "openai-responses": OpenAIResponsesBody;
+  gemini: GeminiBody;
+  "ai-sdk": AiSdkBody;
 }
 
 interface Parser {

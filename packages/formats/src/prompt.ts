@@ -1,4 +1,4 @@
-import type { ContentPart, Native, Origin, Outcome, Part, ToolDefinition } from "@runledger/events";
+import type { ContentPart, Json, Native, Origin, Outcome, Part, ToolDefinition } from "@runledger/events";
 
 /**
  * What the model is to see, in no provider's terms. A renderer turns any such value into a valid request, so
@@ -7,6 +7,8 @@ import type { ContentPart, Native, Origin, Outcome, Part, ToolDefinition } from 
 export interface Prompt {
   system: readonly ContentPart[];
   tools: readonly ToolDefinition[];
+  /** Compaction items of the target's own dialect. They are sent as they are, ahead of `messages`. */
+  state?: readonly Json[];
   messages: readonly Message[];
 }
 
@@ -15,6 +17,8 @@ export type Message = InputMessage | AssistantMessage;
 export interface InputMessage {
   role: "user" | "system";
   content: readonly ContentPart[];
+  /** Where the content can be read. A description of omitted media names it. */
+  ref?: string;
   native?: Native;
 }
 
@@ -27,11 +31,15 @@ export interface AssistantMessage {
   origin?: Origin;
   /** What precedes this message is no longer what the model saw when it wrote it. */
   prefixChanged?: boolean;
+  /** The provider has refused its signed or encrypted state, so that is left out, with whatever depends on it. */
+  opaqueRefused?: boolean;
   native?: Native;
 }
 
 export interface ToolResult {
   outcome: Outcome;
   content: readonly ContentPart[];
+  /** Where the content can be read. A description of omitted media names it. */
+  ref?: string;
   native?: Native;
 }
