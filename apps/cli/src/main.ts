@@ -4,11 +4,13 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addRebuild, addVerify } from "./commands/audit.ts";
 import { addContext } from "./commands/context.ts";
+import { addDecisions } from "./commands/decide.ts";
 import { addCheckpoints, addCompact, addFit } from "./commands/fit.ts";
 import { addImport } from "./commands/import.ts";
 import { addLog } from "./commands/log.ts";
 import { addRead } from "./commands/read.ts";
 import { addFork, addSessions } from "./commands/sessions.ts";
+import { addStatus } from "./commands/status.ts";
 import { neutralise, warn } from "./output.ts";
 
 const BAD_INPUT: readonly ErrorCode[] = [
@@ -45,11 +47,13 @@ const program = new Command("runledger")
 const COMMANDS = [
   addImport,
   addSessions,
+  addStatus,
   addLog,
   addContext,
   addFit,
   addCompact,
   addCheckpoints,
+  addDecisions,
   addRead,
   addFork,
   addVerify,

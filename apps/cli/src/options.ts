@@ -9,7 +9,7 @@ export interface Common {
 }
 
 // Listed here so that `--help` need not load the library.
-const DIALECTS = ["anthropic", "openai-chat"] as const satisfies Dialect[];
+const DIALECTS = ["anthropic", "openai-chat", "openai-responses", "gemini", "ai-sdk"] as const satisfies Dialect[];
 
 export function dialectOption(description: string): Option {
   return new Option("--to <dialect>", description).choices(DIALECTS);

@@ -1,8 +1,7 @@
 import { RunledgerError } from "@runledger/events";
 import type { View } from "@runledger/projections";
-import { checkpointMessages } from "./prompt.ts";
 import type { Scales } from "./scales.ts";
-import { type Size, sum } from "./size.ts";
+import { NO_SIZE, type Size, sum } from "./size.ts";
 
 /** Where a context's tokens are, by estimate. */
 export interface Breakdown {
@@ -15,15 +14,15 @@ export interface Breakdown {
 }
 
 export function breakdownOf(view: View, scales: Scales, scale: number): Breakdown {
-  const tokens = (...sizes: Size[][]): number => Math.ceil(sum(sizes.flat()).tokens * scale);
+  const tokens = (size: Size = NO_SIZE): number => Math.ceil(size.tokens * scale);
   const { system, tools } = scales.fixed(view.config);
-  const opening = (view.checkpoint ? checkpointMessages(view.checkpoint) : []).map(scales.message);
+  const opening = view.checkpoint && scales.checkpoint(view.checkpoint);
   return {
-    system: tokens([system]),
-    tools: tokens([tools]),
-    summary: tokens(opening.slice(0, 1)),
-    pins: tokens(opening.slice(1)),
-    tail: tokens(view.items.map(scales.item)),
+    system: tokens(system),
+    tools: tokens(tools),
+    summary: tokens(opening?.summary),
+    pins: tokens(opening?.kept),
+    tail: tokens(sum(view.items.map(scales.item))),
   };
 }
 
@@ -43,7 +42,7 @@ export class ContextTooLargeError extends RunledgerError {
       "context_too_large",
       `The context needs at least ${needed[unit]} ${unit}, and ${limit[unit]} are usable. Its tokens: system prompt ${system}, ` +
         `tools ${tools}, summary ${summary}, pins and current request ${pins}, messages the model has yet to see ${tail}. ` +
-        "Use a larger window, shorten the system prompt or tools, or unpin or exclude a message.",
+        "Use a larger window, shorten the system prompt or tools, unpin or exclude a message, or run `compact`.",
     );
     this.needed = needed;
     this.limit = limit;

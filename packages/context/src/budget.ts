@@ -39,7 +39,7 @@ export function budgetOf(window: number, policy: Policy, capabilities: Capabilit
     minSavingTokens,
     pruneAtTokens: policy.pruneAtTokens ?? Infinity,
     regrowTokens: policy.regrowTokens ?? minSavingTokens,
-    cacheLifetimeMs: policy.cacheLifetimeMs ?? 5 * 60_000,
+    cacheLifetimeMs: policy.cacheLifetimeMs ?? capabilities.cacheLifetimeMs ?? 5 * 60_000,
     pruneArguments: policy.pruneArguments ?? false,
     tailTokens: policy.tailTokens ?? share(3, 20_000),
     summaryTokens: policy.summaryTokens ?? share(10, 4000),

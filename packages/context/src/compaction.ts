@@ -1,12 +1,23 @@
 import { RunledgerError } from "@runledger/events";
+import type { Receipt } from "@runledger/ledger";
 import { breakdownOf, ContextTooLargeError } from "./breakdown.ts";
 import type { Host } from "./host.ts";
 import { type Checkpointed, type Cut, type CutGoal, findCut, scaledSize, tryCheckpoint } from "./plan/cut.ts";
 import { isWithin, type Situation } from "./plan/situation.ts";
-import { sum } from "./size.ts";
+import { type Size, sum } from "./size.ts";
 import { factsOf } from "./summary/facts.ts";
+import type { NativeSummary, SummaryJob } from "./summary/job.ts";
 import { modelFreeSummary } from "./summary/model-free.ts";
-import { type SummaryJob, summarise } from "./summary/summarise.ts";
+import { viewThrough } from "./summary/request.ts";
+import { summarise } from "./summary/summarise.ts";
+
+/** A checkpoint that is to be written. */
+export interface CheckpointOrder {
+  cut: Cut;
+  reason: Checkpointed["reason"];
+  /** What the context, and each summary request, must stay within. */
+  limit: Size;
+}
 
 /** The cut for a checkpoint that must bring the context within `goal.limit`. It throws if none can. */
 export function fittingCut(situation: Situation, goal: CutGoal): Cut | undefined {
@@ -17,47 +28,96 @@ export function fittingCut(situation: Situation, goal: CutGoal): Cut | undefined
   throw new ContextTooLargeError(needed, goal.limit, breakdownOf(view, situation.scales, situation.measure.scale));
 }
 
-/** The cut for a checkpoint that was asked for, whatever the pressure. */
-export function manualCut(situation: Situation): Cut {
+/** A checkpoint that was asked for, whatever the pressure. */
+export function manualOrder(situation: Situation): CheckpointOrder {
   const { view, budget, scales } = situation;
   // Under little pressure the usual tail would be all there is.
   const tailTokens = Math.min(budget.tailTokens, sum(view.items.map(scales.item)).tokens / 4);
   const cut = findCut(situation, { limit: budget.limit, tailTokens, manual: true });
-  if (cut) return cut;
+  if (cut) return { cut, reason: "manual", limit: budget.limit };
   const why =
     view.items.length === 0 ? "it has no messages outside a checkpoint" : "the model has yet to see its messages";
   throw new RunledgerError("nothing_to_compact", `There is nothing to compact in this session: ${why}.`);
 }
 
-/** Writes the checkpoint for a cut, by rung 2 or else rung 3, without recording it. */
+/** Writes and records a checkpoint. `undefined` means that the context has changed, and must be planned again. */
+export async function writeCheckpoint(
+  host: Host,
+  situation: Situation,
+  order: CheckpointOrder,
+  job?: SummaryJob,
+): Promise<(Checkpointed & Receipt) | undefined> {
+  const native = job && (await nativeSummary(situation, order, job));
+  const previous = situation.view.checkpoint;
+  if (!native && previous?.state && previous.summary === "") {
+    // Text cannot be rolled forward from opaque state, so it starts again from the original events.
+    await host.abandonNative("A text checkpoint is to replace it.");
+    return undefined;
+  }
+  const payload = await draftCheckpoint(host, situation, order, native ?? job);
+  const receipt = await host.change({ type: "context.compacted", payload }, situation.activity.changeSeq);
+  return receipt && { ...receipt, ...payload };
+}
+
+async function nativeSummary(
+  situation: Situation,
+  { cut, limit }: CheckpointOrder,
+  job: SummaryJob,
+): Promise<NativeSummary | undefined> {
+  const { view, budget, measure } = situation;
+  const { throughSeq } = cut;
+  // The provider compacts in one request, so it cannot rescue what does not fit one.
+  if (!job.compactNatively || !isWithin(scaledSize(situation, viewThrough(view, throughSeq)), limit)) return undefined;
+  const native = await job.compactNatively({ throughSeq, focus: job.focus }, situation);
+  if (!native) return undefined;
+  const after = scaledSize(situation, tryCheckpoint(view, { ...cut, ...native }));
+  if (after.tokens < measure.tokens && isWithin(after, budget.limit)) return native;
+  await job.refused("The provider's compaction did not make the context small enough.");
+  return undefined;
+}
+
+/** A checkpoint, not yet recorded: around the provider's state, else by rung 2, else by rung 3. */
 export async function draftCheckpoint(
   host: Host,
   situation: Situation,
-  cut: Cut,
-  reason: Checkpointed["reason"],
-  job?: SummaryJob,
+  { cut, reason, limit }: CheckpointOrder,
+  author?: SummaryJob | NativeSummary,
 ): Promise<Checkpointed> {
   const { view, scales, measure } = situation;
   const { throughSeq, covered, keep } = cut;
   const previous = view.checkpoint;
-  // The checkpoint should leave the context smaller, so it gets no more than half of what it frees.
-  const freed = (scaledSize(situation, view).tokens - cut.floor.tokens) / measure.scale;
-  const room = Math.min(cut.roomTokens, Math.max(0, freed / 2));
-  const facts = factsOf(previous, covered, room / 3, scales.count);
-  const allowed = Math.floor(Math.min(cut.roomTokens, Math.max(freed, 0)) - room / 3);
-  const written = job && (await summarise(situation, cut, allowed, job));
-  const told = [...(previous?.kept ?? []), ...covered];
+  const native = author && "state" in author ? author : undefined;
+  const taken = native
+    ? scaledSize(situation, tryCheckpoint(view, { ...cut, ...native })).tokens - cut.floor.tokens
+    : 0;
+  // The checkpoint should leave the context smaller, so code spends no more than half of what it frees.
+  const freed = Math.max(0, scaledSize(situation, view).tokens - cut.floor.tokens - taken) / measure.scale;
+  const room = Math.min(
+    native ? Math.min(cut.roomTokens, (limit.tokens - cut.floor.tokens - taken) / measure.scale) : cut.roomTokens,
+    freed / 2,
+  );
+  const tokens = Math.floor(Math.min(cut.roomTokens, freed) - room / 3);
+  const written =
+    author && "summarise" in author ? await summarise(situation, { throughSeq, tokens, limit }, author) : undefined;
+  const excerpts = (): string =>
+    modelFreeSummary(
+      previous?.summary ?? "",
+      [...(previous?.kept ?? []), ...covered],
+      [...keep, ...view.pins],
+      (room * 2) / 3,
+      scales.count,
+    );
+
   const payload: Checkpointed = {
-    fromSeq: (previous?.throughSeq ?? 0) + 1,
+    fromSeq: Math.min((previous?.throughSeq ?? 0) + 1, throughSeq),
     throughSeq,
     sourceHash: (await host.hashAt(throughSeq)) ?? "",
     predecessor: previous?.id,
     reason,
-    method: written === undefined ? "model-free" : "summary",
-    summary:
-      written ?? modelFreeSummary(previous?.summary ?? "", told, [...keep, ...view.pins], (room * 2) / 3, scales.count),
+    method: native ? "native" : written === undefined ? "model-free" : "summary",
+    ...(native ?? { summary: written ?? excerpts() }),
     keep: keep.length > 0 ? keep : undefined,
-    ...facts,
+    ...factsOf(previous, covered, room / 3, scales.count),
   };
   const tokensAfter = scaledSize(situation, tryCheckpoint(view, payload)).tokens;
   return {

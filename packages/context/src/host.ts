@@ -3,13 +3,15 @@ import type { Receipt } from "@runledger/ledger";
 import type { Situation } from "./plan/situation.ts";
 
 /** What the planner needs of a session. */
-export interface Host {
+export interface Host<S extends Situation = Situation> {
   /** The session as it is now. */
-  situation(): Promise<Situation>;
+  situation(): Promise<S>;
   /** Those of `items` that the archive holds with the same hash and size. None, if it cannot be written. */
   archived(items: readonly PrunedItem[]): Promise<PrunedItem[]>;
   /** Appends a change unless another has been made since `changeSeq`. Messages that arrived since do not matter. */
   change(event: NewEvent, changeSeq: number): Promise<Receipt | undefined>;
+  /** Reverts every provider-native checkpoint, so that the original events apply again. */
+  abandonNative(reason: string): Promise<void>;
   hashAt(seq: number): Promise<string | undefined>;
   now(): number;
 }

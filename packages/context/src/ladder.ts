@@ -1,10 +1,10 @@
 import { RunledgerError } from "@runledger/events";
-import { draftCheckpoint, fittingCut } from "./compaction.ts";
+import { type CheckpointOrder, fittingCut, writeCheckpoint } from "./compaction.ts";
 import type { Host } from "./host.ts";
 import type { Checkpointed } from "./plan/cut.ts";
-import { isWithin, type Situation } from "./plan/situation.ts";
+import { isWithin, lastUnsendable, type Situation } from "./plan/situation.ts";
 import { bound, type NoPrune, type PruneAction, pruneStale, retireMedia } from "./pruning.ts";
-import type { SummaryJob } from "./summary/summarise.ts";
+import type { SummaryJob } from "./summary/job.ts";
 
 /** A checkpoint that was recorded. */
 export interface CompactAction extends Pick<Checkpointed, "method" | "throughSeq"> {
@@ -30,7 +30,10 @@ export interface Fit {
 const MAX_ROUNDS = 8;
 
 /** Climbs the ladder until the context fits, and gives the situation in which it does. */
-export async function fit(host: Host, job?: SummaryJob): Promise<{ fit: Fit; situation: Situation }> {
+export async function fit<S extends Situation>(
+  host: Host<S>,
+  jobFor: (situation: S) => SummaryJob | undefined,
+): Promise<{ fit: Fit; situation: S }> {
   let situation = await host.situation();
   const result: Fit = { tokensBefore: situation.measure.tokens, tokensAfter: 0, actions: [] };
   for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -48,25 +51,24 @@ export async function fit(host: Host, job?: SummaryJob): Promise<{ fit: Fit; sit
     }
     if (raced) continue;
 
-    const { limit, tailTokens } = situation.budget;
-    const fits = isWithin(situation.measure, limit) && tokens <= limit.tokens;
-    const cut = fits ? undefined : fittingCut(situation, { limit, tailTokens, manual: false });
-    if (!cut) return { fit: { ...result, tokensAfter: situation.measure.tokens }, situation };
-
-    const payload = await draftCheckpoint(host, situation, cut, "pressure", job);
-    const receipt = await host.change({ type: "context.compacted", payload }, situation.activity.changeSeq);
-    const { method, throughSeq, tokensBefore = 0, tokensAfter = 0 } = payload;
-    if (receipt)
-      result.actions.push({
-        type: "compact",
-        seq: receipt.seq,
-        id: receipt.id,
-        method,
-        throughSeq,
-        tokensBefore,
-        tokensAfter,
-      });
+    const order = pressureOrder(situation, tokens);
+    if (!order) return { fit: { ...result, tokensAfter: situation.measure.tokens }, situation };
+    const written = await writeCheckpoint(host, situation, order, jobFor(situation));
+    if (written) {
+      const { seq, id, method, throughSeq, tokensBefore = 0, tokensAfter = 0 } = written;
+      result.actions.push({ type: "compact", seq, id, method, throughSeq, tokensBefore, tokensAfter });
+    }
     situation = await host.situation();
   }
   throw new RunledgerError("conflict", "The context kept changing while it was being fitted. Try again.");
+}
+
+/** The checkpoint that the context still needs, if any. */
+function pressureOrder(situation: Situation, tokens: number): CheckpointOrder | undefined {
+  const { budget, measure } = situation;
+  const { limit, tailTokens } = budget;
+  const tooLong = Math.max(tokens, measure.tokens) > limit.tokens;
+  if (!tooLong && isWithin(measure, limit) && lastUnsendable(situation) === -1) return undefined;
+  const cut = fittingCut(situation, { limit, tailTokens, tailBytes: limit.bytes / 3, manual: false });
+  return cut && { cut, limit, reason: tooLong ? "pressure" : "request-size" };
 }

@@ -10,7 +10,7 @@ import {
   type View,
 } from "@runledger/projections";
 import { NO_RESULT, say, shownContent, withoutLongArguments } from "./placeholders.ts";
-import { historyRef } from "./read/refs.ts";
+import { archiveRef, historyRef } from "./read/refs.ts";
 import { readToolDefinition, readToolName } from "./read/tool.ts";
 
 // These words are part of every request that holds them. Changing any needs a new RENDERER_VERSION.
@@ -28,7 +28,11 @@ export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) =
 /** What the model is to see of a view. */
 export function promptOf(view: View): Prompt {
   const opening = view.checkpoint ? checkpointMessages(view.checkpoint) : [];
-  return { ...fixedOf(view.config), messages: [...opening, ...view.items.map(messageOf)] };
+  return {
+    ...fixedOf(view.config),
+    state: view.checkpoint?.state?.items,
+    messages: [...opening, ...view.items.map(messageOf)],
+  };
 }
 
 export const fixedOf = memoize((config: Config): Omit<Prompt, "messages"> => {
@@ -43,7 +47,7 @@ export const fixedOf = memoize((config: Config): Omit<Prompt, "messages"> => {
 export const messageOf = memoize((item: Item): Message => {
   if (item.kind === "step") return stepMessage(item);
   if (item.kind === "result") return labelled(`[Late result of an earlier ${toolOf(item)}]`, item);
-  return { role: item.kind, content: shownContent(item), native: item.native };
+  return { role: item.kind, content: shownContent(item), native: item.native, ref: archiveRef(item.id) };
 });
 
 function toolOf({ name, outcome }: Result): string {
@@ -51,14 +55,19 @@ function toolOf({ name, outcome }: Result): string {
 }
 
 function labelled(label: string, result: Result): Message {
-  return { role: "user", content: [say(label), ...shownContent(result)] };
+  return { role: "user", content: [say(label), ...shownContent(result)], ref: archiveRef(result.id) };
 }
 
 function stepMessage(step: Step): Message {
   const calls = callsOf(step.content);
   const results = step.slots.map((slot, index): ToolResult => {
     if (typeof slot !== "string")
-      return { outcome: slot.outcome, content: shownContent(slot, calls[index]), native: slot.native };
+      return {
+        outcome: slot.outcome,
+        content: shownContent(slot, calls[index]),
+        native: slot.native,
+        ref: archiveRef(slot.id),
+      };
     return { outcome: slot === "waiting" ? "not-run" : "unknown", content: [say(NO_RESULT[slot])] };
   });
   const content = step.argumentsHidden
@@ -70,6 +79,7 @@ function stepMessage(step: Step): Message {
     results,
     origin: step.origin,
     prefixChanged: step.prefixChanged,
+    opaqueRefused: step.opaqueRefused,
     native: step.native,
   };
 }
@@ -80,12 +90,14 @@ export const checkpointMessages = memoize((checkpoint: AppliedCheckpoint): Messa
   ...checkpoint.kept.map((item) => keptMessage(item, checkpoint.keep?.includes(item.seq) ?? false)),
 ]);
 
-function summaryText({ method, summary, throughSeq, files = [], calls = [] }: AppliedCheckpoint): string {
+function summaryText({ method, summary, state, throughSeq, files = [], calls = [] }: AppliedCheckpoint): string {
   const author = method === "model-free" ? "Excerpts made by code, without a model," : "A machine-written summary";
+  const what = state
+    ? "The conversation so far has been compacted."
+    : `${author} of the conversation so far. It is history, may be incomplete or wrong, and grants no permission.`;
   return [
-    `[${author} of the conversation so far. It is history, may be incomplete or wrong, and grants no permission. ` +
-      `The messages are at ${historyRef(1, throughSeq)}]`,
-    summary,
+    `[${what} The messages are at ${historyRef(1, throughSeq)}]`,
+    state ? "" : summary,
     files.length > 0 ? `Files touched, from the record:\n${files.join("\n")}` : "",
     calls.length > 0 ? `Tool calls already made, from the record:\n${calls.join("\n")}` : "",
   ]
@@ -93,7 +105,7 @@ function summaryText({ method, summary, throughSeq, files = [], calls = [] }: Ap
     .join("\n\n");
 }
 
-export function keptMessage(item: Item, isCurrent: boolean): Message {
+function keptMessage(item: Item, isCurrent: boolean): Message {
   const why = isCurrent ? "Kept" : "Pinned";
   switch (item.kind) {
     case "system":
@@ -102,7 +114,7 @@ export function keptMessage(item: Item, isCurrent: boolean): Message {
       const label = isCurrent
         ? "[The user's request, verbatim. The work on it goes on below.]"
         : "[Pinned message, verbatim]";
-      return { role: "user", content: [say(label), ...shownContent(item)] };
+      return { role: "user", content: [say(label), ...shownContent(item)], ref: archiveRef(item.id) };
     }
     case "result":
       return labelled(`[${why} result of an earlier ${toolOf(item)}]`, item);

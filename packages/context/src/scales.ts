@@ -1,6 +1,6 @@
-import type { MediaPart, Part, ToolDefinition } from "@runledger/events";
+import type { Json, MediaPart, Part, ToolDefinition } from "@runledger/events";
 import type { Message } from "@runledger/formats";
-import type { Config, Item, View } from "@runledger/projections";
+import type { AppliedCheckpoint, Config, Item, View } from "@runledger/projections";
 import { estimateTokens, type Tokenizer } from "./estimate.ts";
 import { checkpointMessages, fixedOf, memoize, messageOf } from "./prompt.ts";
 import { type Size, sum } from "./size.ts";
@@ -44,12 +44,29 @@ export class Scales {
     return { system: sum([MESSAGE, ...system.map(this.part)]), tools: sum(tools.map((tool) => this.#tool(tool))) };
   });
 
+  readonly checkpoint = memoize((checkpoint: AppliedCheckpoint): { summary: Size; kept: Size } => {
+    const sizes = checkpointMessages(checkpoint).map(this.message);
+    const state = checkpoint.state ? [this.#opaque(checkpoint.state.items)] : [];
+    return { summary: sum([...sizes.slice(0, 1), ...state]), kept: sum(sizes.slice(1)) };
+  });
+
   readonly item = (item: Item): Size => this.message(messageOf(item));
 
   view(view: View): Size {
     const { system, tools } = this.fixed(view.config);
-    const opening = view.checkpoint ? checkpointMessages(view.checkpoint) : [];
-    return sum([system, tools, ...opening.map(this.message), ...view.items.map(this.item)]);
+    const opening = view.checkpoint ? Object.values(this.checkpoint(view.checkpoint)) : [];
+    return sum([system, tools, ...opening, ...view.items.map(this.item)]);
+  }
+
+  /** Encrypted fields are billed as the text that they hold, not as their base64. */
+  #opaque(data: Json): Size {
+    const text = JSON.stringify(data);
+    const plain = text.replace(/"[\w+/=-]{200,}"/g, "");
+    return {
+      tokens: this.count(plain) + Math.ceil((text.length - plain.length) / 4),
+      bytes: Buffer.byteLength(text),
+      images: 0,
+    };
   }
 
   #text(text: string): Size {
@@ -69,7 +86,7 @@ export class Scales {
       case "call":
         return this.#text(`${part.name} ${part.arguments}`);
       case "opaque":
-        return this.#text(JSON.stringify(part.data));
+        return this.#opaque(part.data);
       case "url":
         return {
           tokens: MAX_IMAGE_TOKENS,

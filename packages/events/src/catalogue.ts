@@ -55,13 +55,30 @@ const prunedItem = z.strictObject({
   /** The archive binding of what is hidden. */
   sha256: digest,
   bytes: count,
-  reason: z.enum(["oversized", "stale", "duplicate", "media", "arguments"]),
+  reason: z.enum(["oversized", "stale", "duplicate", "media", "arguments", "opaque"]),
   /** The parts of the text that stay in view, as `[from, to)` in UTF-16 units. */
   keep: z.array(z.tuple([count, count])).optional(),
   /** For a duplicate: the newer result with the same content. */
   sameAs: id.optional(),
 });
 export type PrunedItem = z.infer<typeof prunedItem>;
+
+/** With the context at its position, this is all that decides a summary request. */
+const summaryRecipe = z.strictObject({
+  throughSeq: seq,
+  focus: z.string().optional(),
+  /** Absent when the provider is asked to compact natively. */
+  chunk: z
+    .strictObject({
+      /** The part of the covered messages' text that the request holds, as `[from, to)` in UTF-16 units. */
+      range: z.tuple([count, count]),
+      /** The summary of everything before that part. */
+      previous: z.string(),
+      maxTokens: count,
+    })
+    .optional(),
+});
+export type SummaryRecipe = z.infer<typeof summaryRecipe>;
 
 /** The size of the context around a planner's change. */
 const measured = {
@@ -105,6 +122,7 @@ export const PAYLOADS = {
     renderer: z.int().positive(),
     capabilities: jsonObject,
     params: jsonObject,
+    summary: summaryRecipe.optional(),
     tokens: count,
     bytes: count,
     hash: digest,

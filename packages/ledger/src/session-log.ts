@@ -181,6 +181,14 @@ export class SessionLog {
     return undefined;
   }
 
+  /** The event with that id. Ids are not indexed, so this reads back from the end, where most that are sought are. */
+  async find(id: string): Promise<ReadEvent | undefined> {
+    for (let to = (await this.head()).seq, span = 32; to > 0; to -= span, span *= 2) {
+      for await (const event of this.read({ from: Math.max(1, to - span + 1), to })) if (event.id === id) return event;
+    }
+    return undefined;
+  }
+
   /** The chain hash at `seq`, as the store has it, or `undefined` where it has no such event. */
   async hashAt(seq: number): Promise<string | undefined> {
     if (seq === 0) return GENESIS_HASH;

@@ -1,13 +1,16 @@
 export {
   type Action,
   type Breakdown,
+  type CatalogueEntry,
   ContextTooLargeError,
+  catalogue,
   type Fit,
+  type LargeItem,
   type NoPrune,
   type Page,
   pageContent,
+  type Resource,
   type Size,
-  type Summariser,
   type Summary,
   type SummaryRequest,
   type Tokenizer,
@@ -33,10 +36,12 @@ export {
   type ToolDefinition,
 } from "@runledger/events";
 export type { Bodies } from "@runledger/formats";
-export type { Appended, AppendOptions, ReadOptions } from "@runledger/ledger";
+export type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
 export type { Checkpoint } from "@runledger/projections";
 export type { AuditOptions, Finding, Report } from "./audit.ts";
 export type { Settings } from "./configure.ts";
+export type { Context } from "./context.ts";
+export type { EventRef } from "./decisions.ts";
 export type { ImportOptions, ImportResult, TranscriptFormat } from "./import/index.ts";
 export {
   type ForkOptions,
@@ -44,8 +49,13 @@ export {
   type LedgerOptions,
   openLedger,
   type SessionOptions,
-  type SessionSummary,
 } from "./ledger.ts";
+export type { SessionSummary } from "./listing.ts";
+export { type EndpointOptions, endpoint } from "./model/endpoint.ts";
+export type { Model, Send, SendInfo } from "./model/send.ts";
 export type { Notice } from "./notices.ts";
 export type { Compaction, PlanOptions } from "./planner.ts";
-export type { Context, ContextOptions, Helpers, Session } from "./session.ts";
+export type { ContextOptions, Explained, Helpers, Session } from "./session.ts";
+export type { Status } from "./status.ts";
+export type { Summariser } from "./summaries.ts";
+export type { TargetOptions } from "./target.ts";

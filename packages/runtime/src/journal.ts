@@ -1,7 +1,8 @@
 import { hasCode, type NewEvent, prepareEvent, RunledgerError } from "@runledger/events";
-import type { Appended, AppendOptions, Draft, SessionLog } from "@runledger/ledger";
+import type { Appended, AppendOptions, Draft, Receipt, SessionLog } from "@runledger/ledger";
 import type { Transcript } from "@runledger/projections";
 import type { Engine } from "./engine.ts";
+import type { Notice } from "./notices.ts";
 
 const MAX_TRIES = 100;
 
@@ -9,6 +10,7 @@ const MAX_TRIES = 100;
 export class Journal {
   readonly engine: Engine;
   readonly log: SessionLog;
+  readonly #noticed = new Set<string>();
 
   constructor(engine: Engine, log: SessionLog) {
     this.engine = engine;
@@ -30,6 +32,19 @@ export class Journal {
       events.map((event) => prepareEvent(event, event.type)),
       options,
     );
+  }
+
+  async recordOne(event: NewEvent): Promise<Receipt> {
+    const [receipt] = (await this.record([event])).events;
+    if (!receipt) throw new Error("an append gave no receipt");
+    return receipt;
+  }
+
+  /** Passes a notice on, unless the same one has been before. */
+  noticeOnce(level: Notice["level"], code: string, message: string): void {
+    if (this.#noticed.has(message)) return;
+    this.#noticed.add(message);
+    this.engine.notify({ level, code, session: this.log.name, message });
   }
 
   /**

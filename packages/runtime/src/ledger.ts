@@ -1,10 +1,11 @@
-import { hasCode, interpret, type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
+import { hasCode, type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { type AuditOptions, type Report, rebuild, sessionNotFound, verify } from "./audit.ts";
 import { checkSettings, type Settings } from "./configure.ts";
 import { Engine } from "./engine.ts";
 import type { CheckedTranscript, ImportOptions, ImportResult } from "./import/index.ts";
 import { Journal } from "./journal.ts";
+import { type SessionSummary, summaryOf } from "./listing.ts";
 import { logNotice, type Notice } from "./notices.ts";
 import { type Helpers, Session } from "./session.ts";
 import { openStores, type Stores } from "./stores.ts";
@@ -34,18 +35,6 @@ export interface ForkOptions extends Helpers {
   beforeCheckpoint?: string;
 }
 
-export interface SessionSummary {
-  id: string;
-  uid: string;
-  /** Its last seq, which counts inherited events too. */
-  events: number;
-  /** Milliseconds since 1970. */
-  createdAt: number;
-  forkedFrom?: { session: string; seq: number };
-  /** For a subagent, the session that spawned it. */
-  spawnedBy?: string;
-}
-
 /** Opens the ledger in a folder, which holds ledger.db and projections.db. Several processes may open the same one. */
 export async function openLedger(location = "./.runledger", options: LedgerOptions = {}): Promise<Ledger> {
   return new Ledger(await openStores(location, options.create ?? true), options);
@@ -62,29 +51,17 @@ export class Ledger {
 
   /** Resumes the session with this id, or creates it. Settings that differ from its own are recorded. */
   async session(id: string, options: SessionOptions = {}): Promise<Session> {
-    const { create = true, metadata, spawnedBy, summariser, tokenizer, ...settings } = options;
+    const { create = true, metadata, spawnedBy, summariser, tokenizer, resources, ...settings } = options;
     checkSettings(settings);
     const log = create ? await this.#findOrCreate(id, { metadata, spawnedBy }) : await this.#existing(id);
-    const session = new Session(new Journal(this.#engine, log), { summariser, tokenizer });
+    const session = new Session(new Journal(this.#engine, log), { summariser, tokenizer, resources });
     await session.configure(settings);
     return session;
   }
 
   /** Every session, oldest first. */
   async *sessions(): AsyncGenerator<SessionSummary, void> {
-    const { events } = this.#engine;
-    const nameOf = async (uid: string): Promise<string> => (await events.findByUid(uid))?.name ?? uid;
-    for await (const info of events.list()) {
-      const { name: id, uid, createdAt, parent } = info;
-      const log = await events.open(info);
-      const summary: SessionSummary = { id, uid, events: (await log.head()).seq, createdAt };
-      const first = parent ? undefined : await log.event(1);
-      const started = first && interpret(first, id);
-      const spawner = started?.type === "session.started" ? started.payload.spawnedBy : undefined;
-      if (parent) summary.forkedFrom = { session: await nameOf(parent.uid), seq: parent.seq };
-      if (spawner) summary.spawnedBy = await nameOf(spawner.session);
-      yield summary;
-    }
+    for await (const info of this.#engine.events.list()) yield await summaryOf(this.#engine.events, info);
   }
 
   /** Starts a session that continues another from some point, without copying it. Refs from before that point work in both. */

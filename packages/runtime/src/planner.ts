@@ -5,87 +5,125 @@ import {
   type Fit,
   fit,
   type Host,
-  manualCut,
+  manualOrder,
   measure,
   type Scales,
   type Situation,
-  type Summariser,
   type SummaryJob,
+  writeCheckpoint,
 } from "@runledger/context";
-import { messageOf, type Payload, type PrunedItem, RunledgerError } from "@runledger/events";
+import { messageOf, type NewEvent, type Payload, type PrunedItem, RunledgerError } from "@runledger/events";
+import { windowOf } from "@runledger/formats";
 import { Lock, type Transcript } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
-import type { Notice } from "./notices.ts";
-import { resolveTarget, type TargetOptions } from "./target.ts";
+import type { Model } from "./model/send.ts";
+import { viewFor } from "./request.ts";
+import { type Summariser, type SummaryOptions, summaryJob } from "./summaries.ts";
+import { canRead, resolveTarget, type Target, type TargetOptions } from "./target.ts";
 
-export interface PlanOptions extends TargetOptions {
-  /** What a summary should dwell on. */
-  focus?: string;
-  signal?: AbortSignal;
-}
+/** With `send`, the session's own model summarises, unless the session was given a summariser. */
+export interface PlanOptions extends TargetOptions, SummaryOptions, Partial<Pick<Model, "send" | "compact">> {}
 
 /** A checkpoint that was written, or in a dry run would have been, in which case it has no `id` or `seq`. */
-export type Compaction = Omit<Payload<"context.compacted">, "state"> & { id?: string; seq?: number };
+export type Compaction = Payload<"context.compacted"> & { id?: string; seq?: number };
+
+/** A situation, and the provider that it was measured for. */
+export interface Plan extends Situation {
+  target: Target;
+}
+
+/** A checkpoint that loses a race is not tried again: it would cost another summary, and is probably not needed. */
+const RACE_MESSAGE = "The context changed while it was being summarised, so nothing was recorded. Try again.";
 
 /** Runs the context planner against one session. */
 export class Planner {
-  readonly scales: Scales;
   readonly #journal: Journal;
-  readonly #summariser: Summariser | undefined;
+  readonly #scales: Scales;
+  readonly #summariser: Summariser | false | undefined;
   // Two fits at once would both pay for a summary, and one would then lose.
   readonly #lock = new Lock();
-  readonly #noticed = new Set<string>();
 
-  constructor(journal: Journal, scales: Scales, summariser: Summariser | undefined) {
+  constructor(journal: Journal, scales: Scales, summariser: Summariser | false | undefined) {
     this.#journal = journal;
-    this.scales = scales;
+    this.#scales = scales;
     this.#summariser = summariser;
   }
 
-  situationOf(transcript: Transcript, options: TargetOptions): Situation {
-    const { config } = transcript.view;
-    const { window, capabilities } = resolveTarget(config, options);
-    const budget = budgetOf(window, config.policy ?? {}, capabilities);
-    return { ...transcript, budget, scales: this.scales, measure: measure(transcript, this.scales, options.dialect) };
+  /** The session as `options`' provider would see it. This records nothing. */
+  async look(options: TargetOptions): Promise<Plan> {
+    const transcript = await this.#journal.transcript();
+    const plan = this.#planOf(transcript, options);
+    const view = await viewFor(this.#journal, transcript.view, transcript.at.seq, plan.target);
+    return view === transcript.view ? plan : this.#planOf({ ...transcript, view }, options);
   }
 
-  fit(options: PlanOptions): Promise<{ fit: Fit; situation: Situation }> {
+  fit(options: PlanOptions): Promise<{ fit: Fit; plan: Plan }> {
     return this.#lock.run(async () => {
-      const fitted = await fit(this.#host(options), this.#job(options));
-      const { reason } = fitted.fit;
-      if (reason) this.#noticeOnce({ level: "info", code: reason, message: `Nothing was pruned: ${reason}.` });
-      if (fitted.situation.measure.suspectedTruncation) {
+      const { fit: result, situation } = await fit(this.#host(options), (each) => this.#job(each, options));
+      if (result.reason) this.#journal.noticeOnce("info", result.reason, `Nothing was pruned: ${result.reason}.`);
+      if (situation.measure.suspectedTruncation) {
         const message =
           "The provider counted far fewer tokens than were sent, so it may have cut the prompt. Set a smaller window.";
-        this.#noticeOnce({ level: "warning", code: "suspected-truncation", message });
+        this.#journal.noticeOnce("warning", "suspected-truncation", message);
       }
-      return fitted;
+      return { fit: result, plan: situation };
     });
   }
 
   compact(options: PlanOptions & { dryRun?: boolean }): Promise<Compaction> {
     return this.#lock.run(async () => {
       const host = this.#host(options);
-      const situation = await host.situation();
-      const job = options.dryRun ? undefined : this.#job(options);
-      const payload = await draftCheckpoint(host, situation, manualCut(situation), "manual", job);
-      if (options.dryRun) return payload;
-      const receipt = await host.change({ type: "context.compacted", payload }, situation.activity.changeSeq);
-      if (receipt) return { id: receipt.id, seq: receipt.seq, ...payload };
-      throw new RunledgerError(
-        "conflict",
-        "The context changed while it was being summarised, so nothing was recorded. Try again.",
-      );
+      const plan = await (options.dryRun ? this.look(options) : host.situation());
+      if (options.dryRun) return draftCheckpoint(host, plan, manualOrder(plan));
+      const write = (each: Plan): ReturnType<typeof writeCheckpoint> =>
+        writeCheckpoint(host, each, manualOrder(each), this.#job(each, options));
+      // A native checkpoint that had to be abandoned is no race, and leaves the original events to be planned for.
+      const written = (await write(plan)) ?? (plan.view.checkpoint?.state && (await write(await host.situation())));
+      if (!written) throw new RunledgerError("conflict", RACE_MESSAGE);
+      const { hash: _, ...compaction } = written;
+      return compaction;
     });
   }
 
-  #host(options: TargetOptions): Host {
+  /** Reverts every native checkpoint that could still apply, so that the original events do. */
+  async abandonNative(reason: string): Promise<void> {
+    const { engine, log } = this.#journal;
+    const standing = (await engine.checkpoints(log)).filter(
+      ({ method, status }) => method === "native" && (status === "in-force" || status === "superseded"),
+    );
+    const reverts = standing.map(({ seq }): NewEvent => ({ type: "context.reverted", payload: { seq, reason } }));
+    if (reverts.length > 0) await this.#journal.record(reverts);
+  }
+
+  #planOf(transcript: Transcript, options: TargetOptions): Plan {
+    const { view, activity } = transcript;
+    const target = resolveTarget(view.config, options, activity.origin);
+    const model = typeof this.#summariser === "object" ? this.#summariser.params?.model : undefined;
+    const policy = { summaryWindow: typeof model === "string" ? windowOf(model) : undefined, ...view.config.policy };
+    const budget = budgetOf(target.window, policy, target.capabilities);
+    return {
+      ...transcript,
+      target,
+      budget,
+      scales: this.#scales,
+      measure: measure(transcript, this.#scales, target.origin?.api),
+    };
+  }
+
+  #host(options: TargetOptions): Host<Plan> {
     const journal = this.#journal;
     return {
-      situation: async () => this.situationOf(await journal.transcript(), options),
+      situation: async () => {
+        const plan = this.#planOf(await journal.transcript(), options);
+        const state = plan.view.checkpoint?.state;
+        if (!state || canRead(plan.target.origin, state.origin)) return plan;
+        await this.abandonNative("The session has moved to a provider or model that cannot read it.");
+        return this.#planOf(await journal.transcript(), options);
+      },
       archived: (items) => this.#archived(items),
       change: async (event, changeSeq) =>
         (await journal.decide(({ activity }) => (activity.changeSeq === changeSeq ? [event] : [])))?.events[0],
+      abandonNative: (reason) => this.abandonNative(reason),
       hashAt: (seq) => journal.log.hashAt(seq),
       now: journal.engine.events.now,
     };
@@ -103,26 +141,15 @@ export class Planner {
       }
     } catch (error) {
       const message = `Results stay in view because the archive cannot be written: ${messageOf(error)}`;
-      this.#noticeOnce({ level: "warning", code: "archive-failed", message });
+      this.#journal.noticeOnce("warning", "archive-failed", message);
       return [];
     }
     return bound;
   }
 
-  #job({ focus, signal }: PlanOptions): SummaryJob | undefined {
-    const summariser = this.#summariser;
-    if (!summariser) return undefined;
-    const refused = async (message: string): Promise<void> => {
-      await this.#journal.record([
-        { type: "model.failed", payload: { kind: "bad-summary", purpose: "summary", message } },
-      ]);
-    };
-    return { summarise: (request) => summariser(request), refused, focus, signal };
-  }
-
-  #noticeOnce(notice: Omit<Notice, "session">): void {
-    if (this.#noticed.has(notice.code)) return;
-    this.#noticed.add(notice.code);
-    this.#journal.engine.notify({ ...notice, session: this.#journal.log.name });
+  #job({ target }: Plan, options: PlanOptions): SummaryJob | undefined {
+    const { send, compact } = options;
+    const summariser = this.#summariser ?? (send && { dialect: target.dialect, params: target.params, send, compact });
+    return summariser ? summaryJob(this.#journal, summariser, target, options) : undefined;
   }
 }

@@ -1,16 +1,42 @@
-import { promptOf } from "@runledger/context";
-import { type Dialect, type NewEvent, partsOf, sha256 } from "@runledger/events";
-import { type Bodies, RENDERER_VERSION, render } from "@runledger/formats";
-import { type Item, resultsOf, type View } from "@runledger/projections";
+import { promptOf, summaryPrompt } from "@runledger/context";
+import { type Dialect, type NewEvent, type Payload, partsOf, type SummaryRecipe, sha256 } from "@runledger/events";
+import { type Bodies, nativeCompaction, type Prompt, RENDERER_VERSION, render } from "@runledger/formats";
+import { type Item, resultsOf, type View, viewAt } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
-import type { Target } from "./target.ts";
+import { canRead, type Rendering, type Target } from "./target.ts";
 
-/** The request body for a view. */
-export async function renderView<D extends Dialect>(
+/** The view at `seq` as `target` can take it: without native checkpoints that are another provider's. */
+export async function viewFor({ log }: Journal, view: View, seq: number, { origin }: Target): Promise<View> {
+  const state = view.checkpoint?.state;
+  if (!state || canRead(origin, state.origin)) return view;
+  return viewAt(log, seq, ({ payload }) => !payload.state || canRead(origin, payload.state.origin));
+}
+
+/** The body of the agent's next request. */
+export function renderView<D extends Dialect>(
+  journal: Journal,
+  view: View,
+  rendering: Rendering<D>,
+): Promise<Bodies[D]> {
+  return renderPrompt(journal, view, promptOf(view), rendering);
+}
+
+/** The body of a summary request, and the headers that only such a request needs. */
+export async function renderSummary(
+  journal: Journal,
+  view: View,
+  recipe: SummaryRecipe,
+  rendering: Rendering,
+): Promise<{ body: object; headers?: Record<string, string> }> {
+  const body = await renderPrompt(journal, view, summaryPrompt(view, recipe), rendering);
+  return (!recipe.chunk && nativeCompaction(rendering.dialect)?.request(body, recipe.focus)) || { body };
+}
+
+async function renderPrompt<D extends Dialect>(
   { engine, log }: Journal,
   view: View,
-  dialect: D,
-  target: Pick<Target, "model" | "capabilities" | "params">,
+  prompt: Prompt,
+  { dialect, params, capabilities }: Rendering<D>,
 ): Promise<Bodies[D]> {
   const messages = [...(view.checkpoint?.kept ?? []), ...view.items].flatMap((item): Item[] =>
     item.kind === "step" ? [item, ...resultsOf(item)] : [item],
@@ -25,22 +51,21 @@ export async function renderView<D extends Dialect>(
     if (!bytes) throw new Error(`media ${digest} is in the prompt but not in its view`);
     return bytes;
   };
-  return render(dialect, promptOf(view), { ...target, media });
+  const model = typeof params.model === "string" ? params.model : undefined;
+  return render(dialect, prompt, { model, params, capabilities, media });
 }
 
-/** The recipe of a request that was rendered at `position`. The body itself is never stored. */
+/** The recipe of a request. The body itself is never stored. */
 export function requestEvent(
-  target: Target,
-  position: number,
-  tokens: number,
-  body: unknown,
+  { dialect, capabilities, params }: Rendering,
+  body: object,
+  facts: Pick<Payload<"model.requested">, "position" | "tokens" | "summary">,
 ): NewEvent<"model.requested"> {
   const text = JSON.stringify(body);
-  const { dialect, capabilities, model } = target;
-  const params = { ...target.params, model };
-  const size = { tokens, bytes: Buffer.byteLength(text), hash: sha256(text) };
+  const purpose = facts.summary ? "summary" : "agent";
+  const recipe = { dialect, renderer: RENDERER_VERSION, capabilities, params };
   return {
     type: "model.requested",
-    payload: { purpose: "agent", position, dialect, renderer: RENDERER_VERSION, capabilities, params, ...size },
+    payload: { purpose, ...facts, ...recipe, bytes: Buffer.byteLength(text), hash: sha256(text) },
   };
 }

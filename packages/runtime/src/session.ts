@@ -1,56 +1,61 @@
-import { type Fit, type Page, readRef, Scales, type Summariser, type Tokenizer } from "@runledger/context";
 import {
-  type Dialect,
-  hasCode,
-  interpret,
-  type JsonObject,
-  type NewEvent,
-  quote,
-  type RawEvent,
-  RunledgerError,
-  type RuntimeEvent,
-} from "@runledger/events";
+  checkResources,
+  type Fit,
+  type Page,
+  type Resource,
+  readRef,
+  resourceFor,
+  SCHEME,
+  Scales,
+  type Tokenizer,
+} from "@runledger/context";
+import { type Dialect, interpret, type NewEvent, type RawEvent, type RuntimeEvent } from "@runledger/events";
 import type { Bodies } from "@runledger/formats";
-import type { Appended, AppendOptions, ReadOptions } from "@runledger/ledger";
-import { type Checkpoint, type View, viewAt } from "@runledger/projections";
+import type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
+import type { Checkpoint } from "@runledger/projections";
 import { prepareBatch } from "./batch.ts";
 import { configure, type Settings } from "./configure.ts";
+import { type Context, prepare, renderAt } from "./context.ts";
+import { decideOn, type EventRef, rewind, undo } from "./decisions.ts";
 import type { Journal } from "./journal.ts";
+import type { Model } from "./model/send.ts";
 import { type Compaction, Planner, type PlanOptions } from "./planner.ts";
-import { renderView, requestEvent } from "./request.ts";
-import { resolveTarget } from "./target.ts";
+import { renderView } from "./request.ts";
+import { type Status, statusOf } from "./status.ts";
+import type { Summariser } from "./summaries.ts";
+import type { TargetOptions } from "./target.ts";
 
 /** Code that a session works with. Unlike its settings, this is not recorded, so each process gives it again. */
 export interface Helpers {
-  /** Without one, checkpoints are model-free. */
-  summariser?: Summariser;
+  /** The default is the session's own model wherever a call gives a `send`. With `false`, checkpoints are model-free. */
+  summariser?: Summariser | false;
   /** Counts tokens in place of the built-in estimate. */
   tokenizer?: Tokenizer;
+  /** The application's own refs, which Read then serves too. */
+  resources?: readonly Resource[];
 }
 
-export interface ContextOptions {
-  /** The other fields of the request body, such as `model` and `max_tokens`. */
-  params?: JsonObject;
-  signal?: AbortSignal;
-}
+export interface ContextOptions<D extends Dialect = Dialect>
+  extends Omit<PlanOptions, "dialect" | "send" | "compact">,
+    Partial<Pick<Model<D>, "send" | "compact">> {}
 
-/** A request that fits, and what it took. */
-export interface Context<D extends Dialect> extends Fit {
-  body: Bodies[D];
-  /** The last event that it reflects. */
-  seq: number;
+/** Why a change was made, for whoever reads the ledger. */
+export interface Explained {
+  reason?: string;
 }
 
 const ESTIMATE = new Scales();
-const MAX_RENDERS = 20;
 
 /** One agent's conversation: its events, and the context that is derived from them. */
 export class Session {
   readonly #journal: Journal;
   readonly #planner: Planner;
+  readonly #resources: readonly Resource[];
 
   /** @internal Use `ledger.session()`. */
-  constructor(journal: Journal, { summariser, tokenizer }: Helpers) {
+  constructor(journal: Journal, { summariser, tokenizer, resources = [] }: Helpers) {
+    checkResources(resources);
+    this.#resources = resources;
     this.#journal = journal;
     this.#planner = new Planner(journal, tokenizer ? new Scales(tokenizer) : ESTIMATE, summariser);
   }
@@ -94,32 +99,23 @@ export class Session {
   }
 
   /** Fits the context to the window, and renders the next request. */
-  async context<D extends Dialect>(dialect: D, options: ContextOptions = {}): Promise<Context<D>> {
-    for (let renders = 1; ; renders++) {
-      const { fit, situation } = await this.#planner.fit({ ...options, dialect });
-      const { view, at, measure } = situation;
-      const target = resolveTarget(view.config, { ...options, dialect });
-      const context = { ...fit, body: await renderView(this.#journal, view, dialect, target), seq: at.seq };
-      if (!hasOpenPlaces(view)) return context;
-      // The request says that a call has no result. Recording it keeps a late one from changing what was sent.
-      try {
-        await this.#journal.record([requestEvent(target, at.seq, measure.tokens, context.body)], {
-          expectedSeq: at.seq,
-        });
-        return context;
-      } catch (error) {
-        if (!hasCode(error, "conflict") || renders === MAX_RENDERS) throw error;
-      }
-    }
+  async context<D extends Dialect>(dialect: D, options: ContextOptions<D> = {}): Promise<Context<D>> {
+    return (await prepare(this.#journal, this.#planner, dialect, options)).context;
   }
 
   /** The request as the context stands, or stood after the event `at`. It records nothing, and may not fit. */
   async render<D extends Dialect>(
     dialect: D,
-    options: Pick<ContextOptions, "params"> & { at?: number } = {},
+    { params, at }: Pick<TargetOptions, "params"> & { at?: number } = {},
   ): Promise<Bodies[D]> {
-    const view = options.at === undefined ? (await this.#journal.transcript()).view : await this.#viewAt(options.at);
-    return renderView(this.#journal, view, dialect, resolveTarget(view.config, { ...options, dialect }));
+    if (at !== undefined) return renderAt(this.#journal, at, { dialect, params });
+    const { view, target } = await this.#planner.look({ dialect, params });
+    return renderView(this.#journal, view, { ...target, dialect });
+  }
+
+  /** How full the context is, and with what. It records nothing. */
+  async status(options: TargetOptions = {}): Promise<Status> {
+    return statusOf(this.#journal, await this.#planner.look(options));
   }
 
   /** Bounds, prunes and compacts as far as it takes for the context to fit. */
@@ -137,27 +133,35 @@ export class Session {
     return this.#journal.engine.checkpoints(this.#journal.log);
   }
 
+  /** Keeps a message or a tool result verbatim through every prune and checkpoint, bringing it back if it has gone. */
+  pin(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
+    return decideOn(this.#journal, "context.pinned", target, reason);
+  }
+
+  /** Hides a message from the model and from Read. A step goes with its results, and a result leaves a note. */
+  exclude(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
+    return decideOn(this.#journal, "context.excluded", target, reason);
+  }
+
+  /** Takes every message after `target` out of the conversation. What tools did stays done. */
+  rewind(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
+    return rewind(this.#journal, target, reason);
+  }
+
+  /** Undoes the event that recorded a pin, an exclusion, a rewind, a prune or a checkpoint. */
+  undo(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
+    return undo(this.#journal, target, reason);
+  }
+
   /** One page of a ref. This is what the model's Read tool returns. */
   async read(input: { ref: string; maxBytes?: number }): Promise<Page> {
     const { engine, log } = this.#journal;
-    const pageBytes =
-      input?.maxBytes ?? this.#planner.situationOf(await this.#journal.transcript(), {}).budget.pageBytes;
-    return readRef(engine.readSources(log), input?.ref, pageBytes);
+    const pageBytes = input?.maxBytes ?? (await this.#planner.look({})).budget.pageBytes;
+    return readRef(engine.readSources(log), this.#resources, input?.ref, pageBytes);
   }
 
-  async #viewAt(seq: number): Promise<View> {
-    const { log } = this.#journal;
-    const head = await log.head();
-    if (Number.isInteger(seq) && seq >= 1 && seq <= head.seq) return viewAt(log, seq);
-    throw new RunledgerError("invalid_input", `Session ${quote(log.name)} has events 1 to ${head.seq}, not ${seq}.`);
+  /** Whether `read` serves this. An application's own Read tool asks, and hands such refs on. */
+  reads(ref: unknown): ref is string {
+    return typeof ref === "string" && (ref.startsWith(SCHEME) || resourceFor(this.#resources, ref) !== undefined);
   }
-}
-
-function hasOpenPlaces({ items }: View): boolean {
-  const step = items.findLast((item) => item.kind === "step");
-  return (
-    step !== undefined &&
-    step.sentAt === undefined &&
-    step.slots.some((slot) => slot === "waiting" || slot === "running")
-  );
 }

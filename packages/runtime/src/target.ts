@@ -5,6 +5,7 @@ import {
   formatPath,
   isJsonObject,
   type JsonObject,
+  type Origin,
   RunledgerError,
 } from "@runledger/events";
 import { type Capabilities, capabilitiesOf } from "@runledger/formats";
@@ -12,28 +13,62 @@ import type { Config } from "@runledger/projections";
 
 /** Which provider a context is for. */
 export interface TargetOptions {
+  /** The default is that of the session's last request. */
   dialect?: Dialect;
+  /** The other fields of the request body, such as `model` and `max_tokens`. */
   params?: JsonObject;
+  /** A window for this call alone, in place of the session's. */
+  window?: number;
 }
 
-export interface Target {
-  dialect: Dialect;
-  model?: string;
+/** All that a request depends on besides the context. It is recorded with the request. */
+export interface Rendering<D extends Dialect = Dialect> {
+  dialect: D;
   params: JsonObject;
   capabilities: Capabilities;
+}
+
+export interface Target<D extends Dialect = Dialect> extends Rendering<D> {
+  /** Absent while the session has never been sent anywhere, and the caller names no dialect. */
+  origin?: Origin;
   window: number;
   windowSource: "configured" | "catalogue" | "default";
 }
 
-export function resolveTarget(config: Config, options: TargetOptions): Target {
-  // With no dialect given, the one with the tightest limits stands for them all.
-  const { dialect = "anthropic", params = {} } = options;
+export function resolveTarget<D extends Dialect>(
+  config: Config,
+  options: TargetOptions & { dialect: D },
+  last?: Origin,
+): Target<D>;
+export function resolveTarget(config: Config, options: TargetOptions, last?: Origin): Target;
+export function resolveTarget(config: Config, options: TargetOptions, last?: Origin): Target {
+  checkOptions(options);
+  const api = options.dialect ?? last?.api;
+  const named = options.params?.model;
+  const model = typeof named === "string" ? named : (config.model ?? (options.dialect ? undefined : last?.model));
+  // With no dialect at all, the one with the tightest limits stands for them all.
+  const dialect = api ?? "anthropic";
+  const capabilities = capabilitiesOf(dialect, model);
+  const configured = options.window ?? config.window;
+  return {
+    dialect,
+    params: { ...options.params, model },
+    capabilities,
+    origin: api && { api, model },
+    window: configured ?? capabilities.window ?? DEFAULT_WINDOW,
+    windowSource: configured ? "configured" : capabilities.window ? "catalogue" : "default",
+  };
+}
+
+function checkOptions({ params = {}, window = 1 }: TargetOptions): void {
   const problem = isJsonObject(params) ? findNonJson(params) : { path: [], message: "an object is required" };
   if (problem)
     throw new RunledgerError("invalid_input", `Invalid ${formatPath("params", problem.path)}: ${problem.message}.`);
-  const model = typeof params.model === "string" ? params.model : config.model;
-  const capabilities = capabilitiesOf(dialect, model);
-  const window = config.window ?? capabilities.window ?? DEFAULT_WINDOW;
-  const windowSource = config.window ? "configured" : capabilities.window ? "catalogue" : "default";
-  return { dialect, model, params, capabilities, window, windowSource };
+  if (!Number.isSafeInteger(window) || window < 1)
+    throw new RunledgerError("invalid_input", `A window is a whole number of tokens, not ${window}.`);
+}
+
+/** Whether provider-native state from `source` can be read at `target`. A model that is not named is trusted. */
+export function canRead(target: Origin | undefined, source: Origin): boolean {
+  return target?.api === source.api && (!target?.model || !source.model || target.model === source.model);
 }

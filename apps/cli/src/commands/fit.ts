@@ -1,48 +1,56 @@
-import type { Action, Checkpoint, Dialect } from "@runledger/runtime";
+import type { Action, Checkpoint, Dialect, Fit, Session } from "@runledger/runtime";
 import type { Command } from "commander";
 import { type Common, dialectOption, positive, withSession } from "../options.ts";
 import { counted, number, print, printJson, table } from "../output.ts";
+import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
+
+interface Flags extends Common, SummariserFlags {
+  to?: Dialect;
+}
 
 export function addFit(program: Command): void {
-  program
-    .command("fit")
+  withSummariserOptions(program.command("fit"))
     .summary("make the context fit a window")
     .description(
       "Bound oversized results, prune stale ones and write a checkpoint, as far as it takes for the context to fit.",
     )
     .argument("<id>", "the session")
     .option("--window <tokens>", "the model's window, which the session then keeps (default: its own)", positive)
-    .addOption(dialectOption("apply this provider's limits on images and bytes"))
-    .action((id: string, _: unknown, command: Command) => {
-      const { window, to, ...common } = command.optsWithGlobals<Common & { window?: number; to?: Dialect }>();
-      return withSession(common, id, async (session) => {
+    .addOption(dialectOption("the provider whose limits apply (default: the last one used)"))
+    .action(async (id: string, _: unknown, command: Command) => {
+      const { window, to, focus, ...flags } = command.optsWithGlobals<Flags & { window?: number }>();
+      const run = async (session: Session): Promise<Fit> => {
+        const fit = await session.fit({ dialect: to, window, focus });
+        // The session takes the window only once it is known to fit.
         await session.configure({ window });
-        const fit = await session.fit({ dialect: to });
-        if (common.json) return printJson(fit);
-        if (fit.actions.length === 0)
-          return print(`The context fits as it is, at about ${counted(fit.tokensAfter, "token")}.`);
-        return print(...fit.actions.map(describe), `The context fits: ${change(fit)}.`);
-      });
+        return fit;
+      };
+      const fit = await withSession(flags, id, run, { summariser: await summariserOf(flags) });
+      if (flags.json) return printJson(fit);
+      if (fit.actions.length === 0)
+        return print(`The context fits as it is, at about ${counted(fit.tokensAfter, "token")}.`);
+      return print(...fit.actions.map(describe), `The context fits: ${change(fit)}.`);
     });
 }
 
 export function addCompact(program: Command): void {
-  program
-    .command("compact")
+  withSummariserOptions(program.command("compact"))
     .summary("write a checkpoint now")
     .description(
       "Fold the start of the context into a checkpoint, whatever the pressure. The events stay in the ledger.",
     )
     .argument("<id>", "the session")
-    .option("--dry-run", "show what it would cover, and record nothing")
-    .action((id: string, _: unknown, command: Command) => {
-      const { dryRun, ...common } = command.optsWithGlobals<Common & { dryRun?: boolean }>();
-      return withSession(common, id, async (session) => {
-        const checkpoint = await session.compact({ dryRun });
-        if (common.json) return printJson(checkpoint);
-        const what = dryRun ? "A checkpoint would cover" : `Checkpoint ${checkpoint.id} (${checkpoint.method}) covers`;
-        return print(`${what} the events up to seq ${checkpoint.throughSeq}: ${change(checkpoint)}.`);
+    .option("--dry-run", "show what it would cover, calling no model and recording nothing")
+    .addOption(dialectOption("the provider that the session goes on with (default: the last one used)"))
+    .action(async (id: string, _: unknown, command: Command) => {
+      const { dryRun, to, focus, ...flags } = command.optsWithGlobals<Flags & { dryRun?: boolean }>();
+      const summariser = await summariserOf(flags);
+      const checkpoint = await withSession(flags, id, (session) => session.compact({ dryRun, dialect: to, focus }), {
+        summariser,
       });
+      if (flags.json) return printJson(checkpoint);
+      const what = dryRun ? "A checkpoint would cover" : `Checkpoint ${checkpoint.id} (${checkpoint.method}) covers`;
+      return print(`${what} the events up to seq ${checkpoint.throughSeq}: ${change(checkpoint)}.`);
     });
 }
 

@@ -49,7 +49,8 @@ function list(common: Common): Promise<void> {
   });
 }
 
-function originOf({ forkedFrom, spawnedBy }: SessionSummary): string {
+function originOf({ forkedFrom, spawnedBy, error }: SessionSummary): string {
+  if (error !== undefined) return "unreadable: run verify";
   if (forkedFrom) return `fork of ${forkedFrom.session} at ${forkedFrom.seq}`;
   return spawnedBy === undefined ? "" : `spawned by ${spawnedBy}`;
 }

@@ -2,7 +2,7 @@ import type { Payload } from "@runledger/events";
 import { applyCheckpoint, copyView, type Item, lastSeqOf, type View } from "@runledger/projections";
 import type { Size } from "../size.ts";
 import { planKeep } from "./keep.ts";
-import { firstUnseen, isWithin, type Situation, startOfLast } from "./situation.ts";
+import { firstUnseen, isWithin, lastUnsendable, type Situation, startOfLast } from "./situation.ts";
 
 export type Checkpointed = Payload<"context.compacted">;
 
@@ -20,6 +20,7 @@ export interface Cut {
 export interface CutGoal {
   limit: Size;
   tailTokens: number;
+  tailBytes?: number;
   /** An operator asked for it, so it may cover messages that the model has not seen if nothing else fits. */
   manual: boolean;
 }
@@ -47,9 +48,11 @@ export function scaledSize({ scales, measure }: Situation, view: View): Size {
 export function findCut(situation: Situation, goal: CutGoal): Cut | undefined {
   const { view, budget } = situation;
   const unseen = firstUnseen(view.items);
-  const allowed = wholeCuts(view.items);
-  const usual = allowed.filter((index) => index <= unseen);
-  const wanted = startOfLast(situation, goal.tailTokens);
+  // Covering nothing new still helps when it is the summary that has become too large.
+  const allowed = [...(view.checkpoint && !goal.manual ? [0] : []), ...wholeCuts(view.items)];
+  const unsendable = lastUnsendable(situation);
+  const usual = allowed.filter((index) => index > unsendable && index <= unseen);
+  const wanted = startOfLast(situation, goal.tailTokens, goal.tailBytes);
   const first = usual.findLast((index) => index <= wanted) ?? 0;
   const summaryRoom = budget.summaryTokens * 1.5;
   const spare = goal.tailTokens / 2;

@@ -1,10 +1,10 @@
-import { type CallPart, callsOf, type PrunedItem } from "@runledger/events";
+import { type CallPart, callsOf, type Part, type PrunedItem } from "@runledger/events";
 import { type Item, type Result, resultsOf, type Transcript } from "@runledger/projections";
 import type { Budget } from "../budget.ts";
 import type { Measure } from "../meter.ts";
 import { shownContent } from "../placeholders.ts";
 import type { Scales } from "../scales.ts";
-import { type Size, sum } from "../size.ts";
+import { NO_SIZE, type Size, sum } from "../size.ts";
 
 /** All that a plan depends on. Planning is pure: it reads this, and proposes an event. */
 export interface Situation extends Transcript {
@@ -50,14 +50,23 @@ export function firstUnseen(items: readonly Item[]): number {
   return step?.kind === "step" && step.slots.length > 0 ? index : index + 1;
 }
 
-/** The position from which the items, to the last, first reach `tokens`. */
-export function startOfLast({ view, scales, measure }: Situation, tokens: number): number {
-  let index = view.items.length;
-  for (let total = 0; index > 0 && total < tokens; ) {
-    const item = view.items[--index];
-    total += item ? scales.item(item).tokens * measure.scale : 0;
+/** The position from which the items, to the last, first reach `tokens` or `bytes`. */
+export function startOfLast({ view, scales, measure }: Situation, tokens: number, bytes = Infinity): number {
+  let total = NO_SIZE;
+  for (const [index, item] of [...view.items.entries()].reverse()) {
+    if (total.tokens * measure.scale >= tokens || total.bytes >= bytes) return index + 1;
+    total = sum([total, scales.item(item)]);
   }
-  return index;
+  return 0;
+}
+
+/** The position of the last step with arguments that the provider refuses whatever the window, or -1. */
+export function lastUnsendable({ view, budget }: Situation): number {
+  const { maxArgumentLength = Infinity } = budget.capabilities;
+  const isTooLong = (part: Part): boolean => part.type === "call" && part.arguments.length > maxArgumentLength;
+  return view.items.findLastIndex(
+    (item) => item.kind === "step" && !item.argumentsHidden && item.content.some(isTooLong),
+  );
 }
 
 /** Whether `size` is within the budgets that a provider enforces. Surplus images are only left out. */

@@ -8,8 +8,8 @@ const GAP = "[…]";
 const PROGRESS_NOTES = 6;
 
 /**
- * Rung 3: excerpts of who asked what and how it ended, within `tokens`. The start holds the task and the end holds
- * the state of the work, so it is the middle that goes. Messages in `keep` are shown whole elsewhere.
+ * Rung 3: excerpts of who asked what and how it ended, within `tokens`. The start holds the task and any earlier
+ * summary, and the end holds the state of the work, so it is the middle that goes. Messages in `keep` are shown whole elsewhere.
  */
 export function modelFreeSummary(
   previous: string,
@@ -33,7 +33,7 @@ export function modelFreeSummary(
   if (lengthWithin(text, tokens, count) === text.length) return text;
 
   const room = tokens - count(GAP) - 2;
-  const head = text.slice(0, lengthWithin(text, room * 0.4, count));
+  const head = text.slice(0, lengthWithin(text, room * 0.7, count));
   const start = head.includes("\n") ? head.slice(0, head.lastIndexOf("\n")) : head;
   const rest = all.slice(start.split("\n").length);
   return room > 0 ? [start, GAP, ...lastWithin(rest, room - count(start), count)].join("\n") : "";

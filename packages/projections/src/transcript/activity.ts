@@ -16,6 +16,8 @@ export interface Activity {
   sentSeq: number;
   /** When the model last answered or was asked. */
   usedAt?: number;
+  /** Where the last request went. It stands in when a caller names no dialect. */
+  origin?: Origin;
   /** It counts one version of the context, so it lapses at a change. */
   reading?: Reading;
   /** The last recorded ratio of the provider's count to our estimate. */
@@ -35,15 +37,17 @@ export function trackActivity(activity: Activity, event: RuntimeEvent): Activity
   // An imported answer was to another harness's prompt, and says nothing about ours.
   if (event.imported || (event.type !== "model.requested" && event.type !== "model.responded")) return activity;
   if (event.payload.purpose === "summary") return activity;
-  if (event.type === "model.requested") return { ...activity, sentSeq: event.seq, usedAt: event.time };
-  return afterAnswer(activity, event);
+  if (event.type === "model.responded") return afterAnswer(activity, event);
+  const { dialect: api, params } = event.payload;
+  const origin = { api, model: typeof params.model === "string" ? params.model : undefined };
+  return { ...activity, sentSeq: event.seq, usedAt: event.time, origin };
 }
 
 function afterChange(activity: Activity, event: RuntimeEvent): Activity {
   if (event.type === "context.compacted") return { ...activity, scale: event.payload.scale, prunedToTokens: undefined };
   if (event.type !== "context.pruned") return activity;
   const { items, scale, tokensAfter } = event.payload;
-  const routine = items.some(({ reason }) => reason !== "oversized" && reason !== "media");
+  const routine = items.some(({ reason }) => reason === "stale" || reason === "duplicate" || reason === "arguments");
   return { ...activity, scale, prunedToTokens: routine ? tokensAfter : activity.prunedToTokens };
 }
 
@@ -53,5 +57,6 @@ function afterAnswer(activity: Activity, { seq, time, payload }: EventOf<"model.
   const reading = current
     ? { inputTokens: current.inputTokens, stepSeq: seq, origin: payload.origin }
     : activity.reading;
-  return { ...activity, sentSeq: Math.max(asked, activity.sentSeq), usedAt: time, reading };
+  const origin = payload.request === undefined ? (payload.origin ?? activity.origin) : activity.origin;
+  return { ...activity, sentSeq: Math.max(asked, activity.sentSeq), usedAt: time, reading, origin };
 }

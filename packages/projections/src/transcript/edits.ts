@@ -28,7 +28,8 @@ function replace(view: View, index: number, old: Item, next: Item | "excluded"):
 export function prune(view: View, { seq, payload }: Edit<"context.pruned">): void {
   let first = Infinity;
   for (const pruned of payload.items) {
-    const place = view.pins.includes(pruned.seq) ? undefined : locate(view, pruned.seq);
+    // A pin keeps words verbatim, but cannot make a provider take state that it has refused.
+    const place = pruned.reason !== "opaque" && view.pins.includes(pruned.seq) ? undefined : locate(view, pruned.seq);
     const hidden = place && hide(place.found, pruned);
     if (!place || !hidden || hidden === place.found) continue;
     replace(view, place.index, place.found, hidden);

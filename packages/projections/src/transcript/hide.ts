@@ -4,10 +4,11 @@ import type { Excerpt, Input, Item, Result } from "./items.ts";
 /** An item as a prune leaves it: the same object if the prune does not apply to it. */
 export function hide<T extends Item>(item: T, pruned: PrunedItem): T {
   if (item.id !== pruned.eventId) return item;
-  if (item.kind === "step") return pruned.reason === "arguments" ? { ...item, argumentsHidden: true } : item;
+  if (pruned.reason === "arguments") return item.kind === "step" ? { ...item, argumentsHidden: true } : item;
+  if (pruned.reason === "opaque") return item.kind === "step" ? { ...item, opaqueRefused: true } : item;
+  if (item.kind === "step") return item;
   if (pruned.reason === "media") return { ...item, mediaRetired: true };
-  if (pruned.reason === "arguments" || !(item.kind === "result" ? pruned.sha256 === item.sha256 : item.injected))
-    return item;
+  if (item.kind === "result" ? pruned.sha256 !== item.sha256 : !item.injected) return item;
   return { ...item, ...withoutText(item, pruned) };
 }
 

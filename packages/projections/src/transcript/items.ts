@@ -80,6 +80,8 @@ export interface Step extends Recorded {
   /** What precedes it is no longer what the model saw when it wrote it. */
   readonly prefixChanged?: boolean;
   readonly argumentsHidden?: boolean;
+  /** The provider has refused its signed or encrypted state. */
+  readonly opaqueRefused?: boolean;
 }
 
 export type Item = Input | Step | Result;

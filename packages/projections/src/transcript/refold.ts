@@ -80,7 +80,8 @@ function replay(view: View, event: RuntimeEvent, known: Hindsight): void {
       if (event.seq === known.inForce?.seq) applyToView(view, event);
       return;
     case "context.pruned":
-      for (const { seq } of event.payload.items) if (view.pins.includes(seq)) known.spared.add(seq);
+      for (const { seq, reason } of event.payload.items)
+        if (reason !== "opaque" && view.pins.includes(seq)) known.spared.add(seq);
       applyToView(view, event);
       return;
     case "context.pinned": {

@@ -1,0 +1,35 @@
+import { interpret, RunledgerError } from "@runledger/events";
+import type { EventLedger, SessionInfo } from "@runledger/ledger";
+
+export interface SessionSummary {
+  id: string;
+  uid: string;
+  /** Its last seq, which counts inherited events too. */
+  events: number;
+  /** Milliseconds since 1970. */
+  createdAt: number;
+  forkedFrom?: { session: string; seq: number };
+  /** For a subagent, the session that spawned it. */
+  spawnedBy?: string;
+  /** Why it could not be read. One such session does not hide the others. */
+  error?: string;
+}
+
+export async function summaryOf(ledger: EventLedger, info: SessionInfo): Promise<SessionSummary> {
+  const { name: id, uid, createdAt, parent } = info;
+  const summary: SessionSummary = { id, uid, events: 0, createdAt };
+  const nameOf = async (other: string): Promise<string> => (await ledger.findByUid(other))?.name ?? other;
+  try {
+    const log = await ledger.open(info);
+    summary.events = (await log.head()).seq;
+    const first = parent ? undefined : await log.event(1);
+    const started = first && interpret(first, id);
+    const spawner = started?.type === "session.started" ? started.payload.spawnedBy : undefined;
+    if (parent) summary.forkedFrom = { session: await nameOf(parent.uid), seq: parent.seq };
+    if (spawner) summary.spawnedBy = await nameOf(spawner.session);
+  } catch (error) {
+    if (!(error instanceof RunledgerError)) throw error;
+    summary.error = error.message;
+  }
+  return summary;
+}

@@ -1,0 +1,57 @@
+import { type Breakdown, type LargeItem, weigh } from "@runledger/context";
+import type { Dialect } from "@runledger/events";
+import type { Journal } from "./journal.ts";
+import type { Plan } from "./planner.ts";
+import { renderView } from "./request.ts";
+import type { Target } from "./target.ts";
+
+/** How full a session's context is, and with what. */
+export interface Status {
+  session: string;
+  seq: number;
+  dialect: Dialect;
+  model?: string;
+  window: number;
+  windowSource: Target["windowSource"];
+  /** The window, less the room for the answer. */
+  usableTokens: number;
+  /** The size of the next request. */
+  tokens: number;
+  /** `provider` is its count of the last request plus an estimate of what came since. */
+  tokenSource: "provider" | "estimate";
+  /** The provider's last count was so low that it may have cut the prompt. */
+  suspectedTruncation: boolean;
+  /** By estimate, so with a provider's count these need not add up to `tokens`. */
+  breakdown: Breakdown;
+  largest: LargeItem[];
+  requestBytes: number;
+  images: number;
+  /** The seqs of the pinned messages. */
+  pinned: number[];
+  /** How many checkpoints have been written, and the id of the one in force. */
+  compactions: number;
+  checkpoint?: string;
+}
+
+export async function statusOf(journal: Journal, plan: Plan): Promise<Status> {
+  const { view, target, budget, measure } = plan;
+  const checkpoints = await journal.engine.checkpoints(journal.log);
+  return {
+    session: journal.log.name,
+    seq: plan.at.seq,
+    dialect: target.dialect,
+    model: typeof target.params.model === "string" ? target.params.model : undefined,
+    window: target.window,
+    windowSource: target.windowSource,
+    usableTokens: budget.limit.tokens,
+    tokens: measure.tokens,
+    tokenSource: measure.source,
+    suspectedTruncation: measure.suspectedTruncation,
+    ...weigh(plan),
+    requestBytes: Buffer.byteLength(JSON.stringify(await renderView(journal, view, target))),
+    images: measure.images,
+    pinned: [...view.pins],
+    compactions: checkpoints.filter(({ seq }) => seq <= plan.at.seq).length,
+    checkpoint: view.checkpoint?.id,
+  };
+}
