@@ -1,9 +1,13 @@
+export type { NativeCompaction, RouteOptions } from "./api.ts";
 export { type Capabilities, capabilities } from "./capabilities.ts";
 export * from "./dialects.ts";
+export { capabilitiesOf } from "./models/limits.ts";
+export { windowOf } from "./models/windows.ts";
 export { mergeAssistantItems } from "./openai-responses/parse.ts";
 export * from "./operations.ts";
 export * from "./parsed.ts";
 export * from "./prompt.ts";
+export { type OmittedMedia, omittedMedia } from "./repair/limits.ts";
 export { wireToolName } from "./repair/tools.ts";
 export * from "./target.ts";
 export * from "./transcripts/index.ts";

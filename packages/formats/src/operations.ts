@@ -1,27 +1,72 @@
-import type { Dialect, Json, JsonObject, Usage } from "@runledger/events";
-import type { Capabilities } from "./capabilities.ts";
-import type { Prompt } from "./prompt.ts";
+import { type Dialect, type JsonObject, RunledgerError } from "@runledger/events";
+import { aiSdk } from "./ai-sdk/api.ts";
+import { anthropic } from "./anthropic/api.ts";
+import type { Api, NativeCompaction, RouteOptions } from "./api.ts";
+import { gemini } from "./gemini/api.ts";
+import { lookUp } from "./look-up.ts";
+import { reasonsUnasked } from "./models/families.ts";
+import { openaiChat } from "./openai-chat/api.ts";
+import { openaiResponses } from "./openai-responses/api.ts";
+import { objectAt } from "./parsing/fields.ts";
 
-export interface NativeCompaction {
-  request(body: object, focus?: string): { body: JsonObject; headers?: Record<string, string> };
-  parse(response: unknown): { items: Json[]; summary: string; usage?: Usage; model?: string } | undefined;
+const APIS: Record<Dialect, Api> = {
+  anthropic,
+  "openai-chat": openaiChat,
+  "openai-responses": openaiResponses,
+  gemini,
+  "ai-sdk": aiSdk,
+};
+
+/** What a summary's output cap allows for reasoning that cannot be switched off. */
+const REASONING_TOKENS = 4096;
+
+function apiOf(dialect: Dialect): Api {
+  return lookUp(APIS, dialect, "use");
 }
-export interface RouteOptions {
-  baseUrl: string;
-  apiKey?: string;
-  model?: string;
-  stream?: boolean;
-  compact?: boolean;
+
+/** The most tokens that `params` let the model write, if they say. */
+export function outputCapOf(dialect: Dialect, params: JsonObject): number | undefined {
+  const cap = apiOf(dialect).outputCap(params);
+  return typeof cap === "number" ? cap : undefined;
 }
-function pending(): never {
-  throw new Error("Not implemented");
+
+/** `params` with this output cap, and a thinking budget that is valid under it. */
+export function withOutputCap(dialect: Dialect, params: JsonObject, tokens: number): JsonObject {
+  return apiOf(dialect).withOutputCap(params, tokens);
 }
-export const outputCapOf: (dialect: Dialect, params: JsonObject) => number | undefined = pending;
-export const withOutputCap: (dialect: Dialect, params: JsonObject, tokens: number) => JsonObject = pending;
-export const summaryParams: (dialect: Dialect, params: JsonObject, maxTokens: number) => JsonObject = pending;
-export const nativeCompaction: (dialect: Dialect) => NativeCompaction | undefined = pending;
-export const headersFor: (dialect: Dialect, body: object) => Record<string, string> = pending;
-export const httpRoute: (dialect: Dialect, options: RouteOptions) => { url: string; headers: Record<string, string> } =
-  pending;
-export const windowOf: (model: string) => number | undefined = pending;
-export const omittedMedia: (prompt: Prompt, capabilities: Capabilities) => { ref?: string; reason: string }[] = pending;
+
+/** From an agent request's parameters, those for a summary of up to `maxTokens` by the model that they name. */
+export function summaryParams(dialect: Dialect, params: JsonObject, maxTokens: number): JsonObject {
+  const api = apiOf(dialect);
+  const model = typeof params.model === "string" ? params.model : "";
+  // A caller who sets an effort has a model that reasons, whatever its name.
+  const reasons = reasonsUnasked(model) || (params.reasoning_effort ?? params.reasoning ?? "none") !== "none";
+  return api.withOutputCap(api.plainParams(params, model), maxTokens + (reasons ? REASONING_TOKENS : 0));
+}
+
+/** How to have the provider compact a conversation, where it can. */
+export function nativeCompaction(dialect: Dialect): NativeCompaction | undefined {
+  return apiOf(dialect).compaction;
+}
+
+/** The beta headers that a body needs. */
+export function headersFor(dialect: Dialect, body: object): Record<string, string> {
+  return apiOf(dialect).headers?.(objectAt(body, "body")) ?? {};
+}
+
+/** Where to post a body, and the headers that every request there needs. */
+export function httpRoute(dialect: Dialect, options: RouteOptions): { url: string; headers: Record<string, string> } {
+  const { route, compaction } = apiOf(dialect);
+  if (!route) throw new RunledgerError("invalid_input", `The dialect ${dialect} has no HTTP API.`);
+  if (options.compact && !compaction)
+    throw new RunledgerError("invalid_input", `The dialect ${dialect} has no native compaction.`);
+  // The URL is not quoted, because it may hold a password.
+  if (!/^https?:\/\//i.test(options.baseUrl) || !URL.canParse(options.baseUrl)) {
+    throw new RunledgerError("invalid_input", "Invalid baseUrl: an http or https URL is required.");
+  }
+  const { path, query = {}, headers } = route(options);
+  const url = new URL(options.baseUrl);
+  url.pathname = url.pathname.replace(/\/$/, "") + path;
+  for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
+  return { url: url.href, headers: { "content-type": "application/json", ...headers } };
+}

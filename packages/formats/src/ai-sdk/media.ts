@@ -1,5 +1,5 @@
 import { isAnyArrayBuffer, isUint8Array } from "node:util/types";
-import { asBuffer, type JsonObject, type NewContentPart } from "@runledger/events";
+import { asBuffer, isJsonObject, type JsonObject, type NewContentPart } from "@runledger/events";
 import { keep, malformed, optionalStringAt } from "../parsing/fields.ts";
 import { base64Part, named, urlPart } from "../parsing/parts.ts";
 
@@ -16,8 +16,14 @@ const IMAGE_HEADS = [
 /** A part whose field `key` holds bytes, base64 or a URL. */
 export function parseMedia(block: JsonObject, path: string, key: string): NewContentPart {
   const { [key]: held, mediaType: declared, filename: name, ...rest } = block;
-  const value: unknown = held;
-  const mediaType = optionalStringAt(declared, `${path}.mediaType`);
+  // AI SDK 7 tags what it holds, which can also be text or a reference to an uploaded file.
+  const value: unknown = isJsonObject(held) ? (held.data ?? held.url) : held;
+  if (isJsonObject(held) && value === undefined) {
+    const text = typeof held.text === "string" ? held.text : "[file that only its provider can read]";
+    return { type: "opaque", dialect: DIALECT, data: block, text };
+  }
+  const written = optionalStringAt(declared, `${path}.mediaType`);
+  const mediaType = written === "image" || written === "image/*" ? undefined : written;
   const filename = optionalStringAt(name, `${path}.filename`);
   const source = value instanceof URL ? value.href : value;
   if (typeof source === "string") {
@@ -28,6 +34,14 @@ export function parseMedia(block: JsonObject, path: string, key: string): NewCon
   const data = isAnyArrayBuffer(source) ? new Uint8Array(source) : source;
   if (!isUint8Array(data)) throw malformed(`${path}.${key}`, "bytes, base64 or a URL is required");
   return { type: "media", mediaType: mediaType || sniff(data), data, ...named(filename), ...keep(DIALECT, rest) };
+}
+
+/** A part whose `data` is base64 or a URL's text, where it was bytes or a URL. */
+export function withJsonData(block: JsonObject): JsonObject {
+  const held: unknown = isJsonObject(block.data) ? (block.data.data ?? block.data.url ?? block.data) : block.data;
+  const data = isAnyArrayBuffer(held) ? new Uint8Array(held) : held;
+  if (isUint8Array(data)) return { ...block, data: asBuffer(data).toString("base64") };
+  return data instanceof URL ? { ...block, data: data.href } : block;
 }
 
 function sniff(bytes: Uint8Array): string {

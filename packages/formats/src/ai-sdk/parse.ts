@@ -12,13 +12,15 @@ import {
 } from "../parsing/fields.ts";
 import { functionTool, opaquePart, opaqueTool, providerToolPart, textPart } from "../parsing/parts.ts";
 import { messagesAt } from "../parsing/request.ts";
-import { parseMedia } from "./media.ts";
+import { parseMedia, withJsonData } from "./media.ts";
 
 const DIALECT = "ai-sdk";
 
 export function parseRequest(body: JsonObject): ParsedRequest {
   const key = body.messages === undefined && body.prompt !== undefined ? "prompt" : "messages";
-  const { system, tools, [key]: history, ...params } = body;
+  // AI SDK 7 calls the system prompt `instructions`. A signal is no data, so it cannot be recorded.
+  const { system: older, instructions, tools, [key]: history, abortSignal: _, ...params } = body;
+  const system = instructions ?? older;
   const messages = typeof history === "string" ? [{ role: "user", content: history }] : history;
   // `system` may also be one system message, or several.
   const leading = typeof system === "object" && system ? messagesAt([system].flat(), "system", parseMessage) : [];
@@ -49,9 +51,10 @@ export function parseMessage(message: JsonObject, path: string): ParsedMessage[]
   }
 }
 
-function parseModelPart(block: JsonObject, path: string): NewPart {
+export function parseModelPart(block: JsonObject, path: string): NewPart {
   const { type, toolCallId, toolName, input, ...rest } = block;
   if (type === "reasoning") return { ...textPart(DIALECT, block, path), type };
+  if (type === "reasoning-file") return opaquePart(DIALECT, withJsonData(block), path);
   if (type === "tool-result") {
     return providerToolPart(DIALECT, block, { tool: "result", id: toolCallId, name: toolName, detail: block.output });
   }

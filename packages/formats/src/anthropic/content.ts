@@ -14,7 +14,7 @@ import {
   type UrlPart,
 } from "@runledger/events";
 import { asText, verbatim } from "../repair/body.ts";
-import { base64Of, describeOmitted, isImage, type MediaGate } from "../repair/media.ts";
+import { base64Of, isImage } from "../repair/media.ts";
 import { fieldsUnder, nativeFields } from "../repair/native.ts";
 import { exactCopy } from "../repair/text.ts";
 import type { RenderTarget } from "../target.ts";
@@ -43,15 +43,13 @@ export function opaqueBlock({ dialect, data }: OpaquePart): JsonObject | undefin
 }
 
 /** A part of a user's message or of a result. */
-export function inputBlocks(part: ContentPart, target: RenderTarget, gate: MediaGate): ContentBlockParam[] {
+export function inputBlocks(part: ContentPart, target: RenderTarget): ContentBlockParam[] {
   if (part.type === "text") return textBlocks(part);
   if (part.type === "opaque") {
     const block = opaqueBlock(part);
-    const sendable = block && !serverToolHalf(block) && !(block.type === "image" && gate.imageRefusal());
-    return sendable ? [verbatim(block)] : textBlocks(part);
+    return block && !serverToolHalf(block) && block.type !== "compaction" ? [verbatim(block)] : textBlocks(part);
   }
-  const refusal = gate.refusal(part);
-  return [refusal ? { type: "text", text: describeOmitted(part, refusal) } : mediaBlock(part, target)];
+  return [mediaBlock(part, target)];
 }
 
 function mediaBlock(part: MediaPart | UrlPart, target: RenderTarget): ImageBlockParam | DocumentBlockParam {

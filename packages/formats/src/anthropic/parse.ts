@@ -107,7 +107,8 @@ export function parseModelBlock(block: JsonObject, path: string): NewPart {
 function parseContent(block: JsonObject, path: string): NewContentPart {
   if (block.type === "text") return textPart(DIALECT, block, path);
   if (block.type === "image" || block.type === "document") return parseMedia(block, path);
-  return opaquePart(DIALECT, block, path);
+  const summary = block.type === "compaction" && typeof block.content === "string" && { text: block.content };
+  return { ...opaquePart(DIALECT, block, path), ...summary };
 }
 
 function parseMedia(block: JsonObject, path: string): NewContentPart {

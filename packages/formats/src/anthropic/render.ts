@@ -6,15 +6,14 @@ import type {
   ToolUseBlockParam,
 } from "@anthropic-ai/sdk/resources/messages/messages";
 import { type CallPart, isJsonObject, type JsonObject, type OpaquePart, type ReasoningPart } from "@runledger/events";
-import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
+import type { AssistantMessage, InputMessage, Message, Prompt, ToolResult } from "../prompt.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
-import { MediaGate } from "../repair/media.ts";
-import { replaysReasoning, wroteMessage } from "../repair/native.ts";
+import { readsState, replaysReasoning, stateItems } from "../repair/native.ts";
 import { type FunctionTool, renderTools, wireToolName } from "../repair/tools.ts";
 import { promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
 import type { RenderTarget } from "../target.ts";
-import { limitCacheMarkers } from "./cache.ts";
+import { limitCacheMarkers, placeCacheMarkers } from "./cache.ts";
 import { blockFields, inputBlocks, opaqueBlock, textBlocks } from "./content.ts";
 import { callerOf, serverToolHalf } from "./server-tools.ts";
 
@@ -31,30 +30,48 @@ interface Turn {
 interface State {
   target: RenderTarget;
   ids: CallIds;
-  gate: MediaGate;
+  /** Whether a compaction block opens the request. It is then the only one. */
+  compacted: boolean;
   /** Provider-run calls that were sent and have no result yet. */
   running: Set<string>;
 }
 
 export function render(prompt: Prompt, target: RenderTarget): AnthropicBody {
   const { capabilities } = target;
-  const ids = new CallIds(capabilities.maxCallIdLength);
-  const state: State = { target, ids, gate: new MediaGate(capabilities), running: new Set() };
+  const { blocks, messages } = takeCompaction(prompt, target);
+  const opening: Turn[] =
+    blocks.length > 0 ? [{ role: "assistant", content: blocks.map(verbatim<ContentBlockParam>) }] : [];
+  const state: State = { target, ids: new CallIds(capabilities), compacted: blocks.length > 0, running: new Set() };
   const system = prompt.system.flatMap(textBlocks);
   const tools = renderTools("anthropic", prompt.tools, capabilities, declare).map(verbatim<ToolUnion>);
-  const turns = prompt.messages
+  const turns = messages
     .flatMap((message) => (message.role === "assistant" ? answerTurns(message, state) : inputTurn(message, state)))
     .filter((turn) => turn.content.length > 0);
   const body: AnthropicBody = {
     ...parameters(target),
-    ...(system.length > 0 && { system: collapse(system) }),
+    // A marker needs a block, and the form may not change with the room that is left for one.
+    ...(system.length > 0 && { system: capabilities.placeCacheMarkers ? system : collapse(system) }),
     ...(tools.length > 0 && { tools }),
     messages: joinNeighbours(
-      promptEveryAnswer(turns, (text): Turn => ({ role: "user", content: [{ type: "text", text }] })),
+      promptEveryAnswer(turns, (text): Turn => ({ role: "user", content: [{ type: "text", text }] }), opening),
     ),
   };
   limitCacheMarkers(body, capabilities.maxCacheMarkers ?? 0);
+  if (capabilities.placeCacheMarkers) placeCacheMarkers(body, capabilities.maxCacheMarkers ?? 0);
   return body;
+}
+
+/** The compaction block that opens a request, from the prompt's state or a history that starts with one. */
+function takeCompaction(prompt: Prompt, target: RenderTarget): { blocks: JsonObject[]; messages: readonly Message[] } {
+  const blocks = stateItems(prompt);
+  const [first, ...others] = prompt.messages;
+  const part = first?.content[0];
+  const block = blocks.length === 0 && part?.type === "opaque" && opaqueBlock(part);
+  if (!first || !block || block.type !== "compaction") return { blocks, messages: prompt.messages };
+  if (first.role !== "assistant")
+    return { blocks: [block], messages: [{ ...first, content: first.content.slice(1) }, ...others] };
+  if (!readsState(target, first)) return { blocks, messages: prompt.messages };
+  return { blocks: [block], messages: [{ ...first, content: first.content.slice(1) }, ...others] };
 }
 
 function declare(tool: FunctionTool): JsonObject {
@@ -72,8 +89,8 @@ function joinNeighbours(turns: Turn[]): Turn[] {
   return joined;
 }
 
-function inputTurn({ role, content }: InputMessage, { target, gate }: State): Turn {
-  const blocks = content.flatMap((part) => inputBlocks(part, target, gate));
+function inputTurn({ role, content }: InputMessage, { target }: State): Turn {
+  const blocks = content.flatMap((part) => inputBlocks(part, target));
   if (role === "user") return { role, content: blocks };
   return {
     role: "user",
@@ -82,7 +99,7 @@ function inputTurn({ role, content }: InputMessage, { target, gate }: State): Tu
 }
 
 function answerTurns(message: AssistantMessage, state: State): Turn[] {
-  const isOwn = wroteMessage(state.target, message);
+  const isOwn = readsState(state.target, message);
   const thinks = replaysReasoning(state.target, message);
   const results: ToolResultBlockParam[] = [];
   const content = message.content.flatMap((part, index): ContentBlockParam[] => {
@@ -121,7 +138,14 @@ function thinkingBlocks(part: ReasoningPart): ContentBlockParam[] {
 }
 
 /** Whether an opaque block of the model's can stand at `index`. The halves of a provider-run tool need each other. */
-function admit(block: JsonObject, message: AssistantMessage, index: number, { ids, running }: State): boolean {
+function admit(
+  block: JsonObject,
+  message: AssistantMessage,
+  index: number,
+  { ids, running, compacted }: State,
+): boolean {
+  // A signed block can only open a request. One that the provider made at a threshold stays where it was made.
+  if (block.type === "compaction") return !compacted && !block.signature && block.content !== "";
   const half = serverToolHalf(block);
   if (!half) return block.type !== "image" && block.type !== "document";
   const { tool, id } = half;
@@ -149,8 +173,8 @@ function callBlock(call: CallPart, { target, ids, running }: State): ToolUseBloc
   return { ...fields, type: "tool_use", id: ids.assign(call.id), name, input: argumentsObject(call) };
 }
 
-function resultBlock(id: string, result: ToolResult, { target, gate }: State): ToolResultBlockParam {
-  const blocks = result.content.flatMap((part) => inputBlocks(part, target, gate));
+function resultBlock(id: string, result: ToolResult, { target }: State): ToolResultBlockParam {
+  const blocks = result.content.flatMap((part) => inputBlocks(part, target));
   // A result's opaque blocks came from a result, so they are among the narrower types that one may hold.
   const content =
     blocks.length > 0 ? (collapse(blocks) as ToolResultBlockParam["content"]) : EMPTY_RESULT[result.outcome];

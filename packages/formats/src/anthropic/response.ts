@@ -24,10 +24,10 @@ export function parseResponse(response: JsonObject): ParsedResponse {
   };
 }
 
-function parseUsage(total: JsonObject, path: string): Usage {
+export function parseUsage(total: JsonObject, path: string, kind = "message"): Usage {
   // The totals add up every pass of a provider-run loop. Only the last pass gives the size of the prompt.
   const passes = eachAt(total.iterations, `${path}.iterations`, (usage, at) => ({ usage, at }));
-  const { usage, at } = passes.findLast((pass) => pass.usage.type === "message") ?? { usage: total, at: path };
+  const { usage, at } = passes.findLast((pass) => pass.usage.type === kind) ?? { usage: total, at: path };
   const read = (key: string): number => countAt(usage[key], `${at}.${key}`);
   const cacheReadTokens = read("cache_read_input_tokens");
   const cacheWriteTokens = read("cache_creation_input_tokens");

@@ -9,3 +9,6 @@ export interface GeminiBody {
   safetySettings?: SafetySetting[];
   generationConfig?: GenerationConfig;
 }
+
+/** What Gemini takes in place of a thought signature that it did not write. It is sent as it stands, not as base64. */
+export const STAND_IN_SIGNATURE = "skip_thought_signature_validator";

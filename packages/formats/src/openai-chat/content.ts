@@ -1,7 +1,7 @@
 import { type ContentPart, isJsonObject, type JsonObject, type MediaPart, type UrlPart } from "@runledger/events";
 import type { ChatCompletionContentPart, ChatCompletionContentPartText } from "openai/resources/chat/completions";
 import { asText, verbatim } from "../repair/body.ts";
-import { base64Of, describeOmitted, isImage, type MediaGate } from "../repair/media.ts";
+import { base64Of, isImage, urlOf } from "../repair/media.ts";
 import { fieldsUnder, nativeFields, pick } from "../repair/native.ts";
 import { cleanText, exactCopy } from "../repair/text.ts";
 import type { RenderTarget } from "../target.ts";
@@ -25,15 +25,14 @@ export function textParts(part: ContentPart): ChatCompletionContentPartText[] {
 }
 
 /** A part as a user's message can hold it. */
-export function userParts(part: ContentPart, target: RenderTarget, gate: MediaGate): ChatCompletionContentPart[] {
+export function userParts(part: ContentPart, target: RenderTarget): ChatCompletionContentPart[] {
   if (part.type === "text") return textParts(part);
   if (part.type === "opaque") {
     const block =
       part.dialect === "openai-chat" && isJsonObject(part.data) && isSendable(part.data) && exactCopy(part.data);
     return block ? [verbatim(block)] : textParts(part);
   }
-  const refusal = part.type === "url" && !isImage(part) ? "only an image can be sent as a link" : gate.refusal(part);
-  return [refusal ? { type: "text", text: describeOmitted(part, refusal) } : mediaPart(part, target)];
+  return [mediaPart(part, target)];
 }
 
 function isSendable(block: JsonObject): boolean {
@@ -48,7 +47,7 @@ function mediaPart(part: MediaPart | UrlPart, target: RenderTarget): ChatComplet
     const format = part.mediaType === "audio/mpeg" ? "mp3" : "wav";
     return { type: "input_audio", input_audio: { data: base64Of(part, target), format }, ...outer };
   }
-  const url = part.type === "url" ? part.url : `data:${part.mediaType};base64,${base64Of(part, target)}`;
+  const url = urlOf(part, target);
   if (isImage(part)) {
     return { type: "image_url", image_url: { url, ...pick(fieldsUnder(fields, "image_url"), ["detail"]) }, ...outer };
   }

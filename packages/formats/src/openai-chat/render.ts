@@ -8,11 +8,11 @@ import type {
   ChatCompletionMessageToolCall,
   ChatCompletionTool,
 } from "openai/resources/chat/completions";
+import { STAND_IN_SIGNATURE } from "../gemini/body.ts";
 import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
-import { argumentsText, CallIds, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
-import { MediaGate } from "../repair/media.ts";
-import { fieldsUnder, nativeFields, pick, replaysReasoning, wroteMessage } from "../repair/native.ts";
+import { argumentsText, CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
+import { fieldsUnder, nativeFields, pick, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
 import { type FunctionTool, renderTools, wireToolName } from "../repair/tools.ts";
 import { promptEveryAnswer } from "../repair/turns.ts";
@@ -31,12 +31,11 @@ type Turn = ChatCompletionMessageParam;
 interface State {
   target: RenderTarget;
   ids: CallIds;
-  gate: MediaGate;
 }
 
 export function render(prompt: Prompt, target: RenderTarget): OpenAIChatBody {
   const { capabilities } = target;
-  const state: State = { target, ids: new CallIds(capabilities.maxCallIdLength), gate: new MediaGate(capabilities) };
+  const state: State = { target, ids: new CallIds(capabilities) };
   const tools = renderTools(DIALECT, prompt.tools, capabilities, declare).map(verbatim<ChatCompletionTool>);
   const turns = prompt.messages.flatMap((message) =>
     message.role === "assistant" ? answerTurns(message, state) : inputTurns(message, state),
@@ -45,7 +44,7 @@ export function render(prompt: Prompt, target: RenderTarget): OpenAIChatBody {
     ...parameters(target),
     ...(tools.length > 0 && { tools }),
     messages: [
-      ...openingTurns(prompt.system),
+      ...splitAtStarts(DIALECT, prompt.system).flatMap(({ parts, fields = {} }) => systemTurns(parts, fields)),
       ...promptEveryAnswer(turns, (content): Turn => ({ role: "user", content })),
     ],
   };
@@ -55,18 +54,6 @@ function declare(tool: FunctionTool): JsonObject {
   const { native: _, ...declared } = tool;
   const extra = pick(fieldsUnder(nativeFields(DIALECT, tool), "function"), ["strict"]);
   return { type: "function", function: { ...declared, ...extra } };
-}
-
-/** The system prompt, as the messages that it was parsed from. */
-function openingTurns(system: readonly ContentPart[]): Turn[] {
-  const messages: { fields: JsonObject; parts: ContentPart[] }[] = [];
-  for (const part of system) {
-    const fields = part.type === "opaque" ? {} : nativeFields(DIALECT, part);
-    const last = messages.at(-1);
-    if (last && fields.message === undefined) last.parts.push(part);
-    else messages.push({ fields: fieldsUnder(fields, "message"), parts: [part] });
-  }
-  return messages.flatMap(({ fields, parts }) => systemTurns(parts, fields));
 }
 
 function systemTurns(parts: readonly ContentPart[], fields: JsonObject): Turn[] {
@@ -79,18 +66,23 @@ function speaker({ name }: JsonObject): { name?: string } {
   return typeof name === "string" && /^[\w-]{1,64}$/.test(name) ? { name } : {};
 }
 
-function inputTurns(message: InputMessage, { target, gate }: State): Turn[] {
+function inputTurns(message: InputMessage, { target }: State): Turn[] {
   const fields = nativeFields(DIALECT, message);
   if (message.role === "system") return systemTurns(message.content, fields);
-  const content = message.content.flatMap((part) => userParts(part, target, gate));
+  const content = message.content.flatMap((part) => userParts(part, target));
   return content.length > 0 ? [{ role: "user", content: collapse(content), ...speaker(fields) }] : [];
 }
 
 function answerTurns(message: AssistantMessage, state: State): Turn[] {
-  const isOwn = wroteMessage(state.target, message);
+  const isOwn = readsState(state.target, message);
   const said = spoken(message);
   const calls = callsOf(message.content).map((call) => toolCall(call, isOwn, state));
   if (said.length + calls.length === 0) return [];
+  const [first] = calls;
+  const { callsNeed } = state.target.capabilities;
+  if (first && callsNeed === "signature" && !("extra_content" in first)) {
+    Object.assign(first, { extra_content: { google: { thought_signature: STAND_IN_SIGNATURE } } });
+  }
 
   const turns: Turn[] = [
     {
@@ -98,6 +90,7 @@ function answerTurns(message: AssistantMessage, state: State): Turn[] {
       content: said.length > 0 ? collapse(said) : null,
       ...(calls.length > 0 && { tool_calls: calls }),
       ...speaker(nativeFields(DIALECT, message)),
+      ...(first && callsNeed === "reasoning" && { reasoning_content: "" }),
       ...(replaysReasoning(state.target, message) && reasoningFields(message)),
     },
   ];
@@ -146,7 +139,7 @@ function toolCall(call: CallPart, isOwn: boolean, { target, ids }: State): ChatC
 /** A tool message holds text only, so its media are added to `attached`, for a user message to carry. */
 function resultTurn(id: string, result: ToolResult, attached: ChatCompletionContentPart[], state: State): Turn {
   const content = result.content
-    .flatMap((part) => userParts(part, state.target, state.gate))
+    .flatMap((part) => userParts(part, state.target))
     .map((part): ChatCompletionContentPartText => {
       if (part.type === "text") return part;
       const label = `Attachment ${attached.length / 2 + 1}`;
@@ -156,6 +149,6 @@ function resultTurn(id: string, result: ToolResult, attached: ChatCompletionCont
   const [first] = content;
   if (!first) return { role: "tool", tool_call_id: id, content: EMPTY_RESULT[result.outcome] };
   // The API has no flag for a failure.
-  if (result.outcome === "error") first.text = `[The tool failed.]\n${first.text}`;
+  if (result.outcome === "error") first.text = `${FAILED}\n${first.text}`;
   return { role: "tool", tool_call_id: id, content: collapse(content) };
 }

@@ -9,6 +9,7 @@ import {
 import type { ParsedMessage, ParsedRequest } from "../parsed.ts";
 import { contentAt, eachAt, keep, optionalStringAt, stringAt, unknownRole } from "../parsing/fields.ts";
 import {
+  excerpt,
   functionTool,
   markStart,
   opaquePart,
@@ -20,6 +21,9 @@ import {
 import { messagesAt } from "../parsing/request.ts";
 
 const DIALECT = "openai-responses";
+
+/** The types of item that the application writes, besides messages. */
+export const INPUT_ITEM = /_(output|response|trigger)$/;
 
 export function parseRequest(body: JsonObject): ParsedRequest {
   const { instructions, tools, input, ...params } = body;
@@ -71,9 +75,7 @@ export function parseMessage(item: JsonObject, path: string): ParsedMessage[] {
       return [{ role: "tool", callId, outcome: "ok", content, ...keep(DIALECT, rest) }];
     }
     default:
-      return [
-        { role: /_(output|response|trigger)$/.test(type) ? "user" : "assistant", content: [parseOther(item, type)] },
-      ];
+      return [{ role: INPUT_ITEM.test(type) ? "user" : "assistant", content: [parseOther(item, type)] }];
   }
 }
 
@@ -114,7 +116,7 @@ function parseCall(item: JsonObject, path: string): NewPart {
   };
 }
 
-function parseOther(item: JsonObject, type: string): OpaquePart {
+export function parseOther(item: JsonObject, type: string): OpaquePart {
   // An item with a `call_id` is answered by the application; the provider's own calls hold their result.
   if (type.endsWith("_call") && typeof item.call_id !== "string") {
     const name = item.name ?? type.slice(0, -"_call".length);
@@ -122,7 +124,9 @@ function parseOther(item: JsonObject, type: string): OpaquePart {
     return providerToolPart(DIALECT, item, { tool: "call", id: item.id, name, detail });
   }
   const group = item.call_id ?? item.approval_request_id ?? (type === "mcp_approval_request" ? item.id : undefined);
-  return { type: "opaque", dialect: DIALECT, data: item, ...(typeof group === "string" && { group }) };
+  const detail = item.action ?? item.operation ?? item.output ?? item.arguments ?? item.approve;
+  const text = `[${type}${detail === undefined ? "" : `: ${excerpt(detail)}`}]`;
+  return { type: "opaque", dialect: DIALECT, data: item, ...(typeof group === "string" && { group, text }) };
 }
 
 function parseContent(block: JsonObject, path: string): NewContentPart {
@@ -142,7 +146,9 @@ function parseContent(block: JsonObject, path: string): NewContentPart {
         return { ...opaquePart(DIALECT, block, path), text: "[file that only its provider can read]" };
       }
       const from = { dialect: DIALECT, block, rest, filename: optionalStringAt(filename, `${path}.filename`) } as const;
-      return urlPart(from, url, type === "input_file" ? "application/octet-stream" : undefined);
+      if (type === "input_image" || url.startsWith("data:")) return urlPart(from, url);
+      if (/\.pdf([?#]|$)/i.test(url)) return urlPart(from, url, "application/pdf");
+      return { ...opaquePart(DIALECT, block, path), text: `[file at ${url}]` };
     }
     default:
       return opaquePart(DIALECT, block, path);

@@ -63,3 +63,10 @@ export function keep(dialect: Dialect, fields: JsonObject): { native?: Native } 
 export function nested(key: string, fields: JsonObject): JsonObject {
   return hasFields(fields) ? { [key]: fields } : {};
 }
+
+/** An object that a client library may have built from a class of its own. */
+export function instanceAt(value: unknown, path: string): JsonObject {
+  if (typeof value !== "object" || value === null || Array.isArray(value))
+    throw malformed(path, "an object is required");
+  return value as JsonObject;
+}

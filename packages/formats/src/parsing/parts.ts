@@ -69,7 +69,8 @@ export function providerToolPart(
   return { type: "opaque", dialect, data, text, ...(typeof id === "string" && { tool, group: id }) };
 }
 
-function excerpt(value: Json): string {
+/** The start of a value as JSON, without encrypted fields. */
+export function excerpt(value: Json): string {
   const text = JSON.stringify(value, (key, child) => (key.startsWith("encrypted_") ? undefined : child));
   return text.length <= EXCERPT_LENGTH ? text : `${text.slice(0, EXCERPT_LENGTH).replace(/\p{Surrogate}$/u, "")}…`;
 }

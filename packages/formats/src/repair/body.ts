@@ -1,11 +1,37 @@
-import type { ContentPart, JsonObject } from "@runledger/events";
+import { type ContentPart, isJsonObject, type JsonObject } from "@runledger/events";
 import type { RenderTarget } from "../target.ts";
 import { describeOmitted, WRONG_PLACE } from "./media.ts";
-import { copyObject, visibleText } from "./text.ts";
+import { boundedText, copyObject, visibleText } from "./text.ts";
 
-/** The start of every body: the caller's parameters, and the target's model. */
+/** The caller's parameters as the target takes them, and its model. */
 export function parameters(target: RenderTarget): JsonObject {
-  return { ...copyObject(target.params), ...(target.model !== undefined && { model: target.model }) };
+  const { unsupportedParams = [], renamedParams = {} } = target.capabilities;
+  const params = without(target.params, unsupportedParams);
+  for (const [from, to] of Object.entries(renamedParams)) {
+    if (params[from] === undefined) continue;
+    params[to] ??= params[from];
+    delete params[from];
+  }
+  return { ...params, ...(target.model !== undefined && { model: target.model }) };
+}
+
+/** A copy of `params` without the fields at these dotted paths, or the objects that this leaves empty. */
+export function without(params: JsonObject, paths: readonly string[]): JsonObject {
+  const copy = copyObject(params);
+  for (const path of paths) remove(copy, path.split("."));
+  return copy;
+}
+
+function remove(holder: JsonObject, [key, ...rest]: string[]): boolean {
+  if (key === undefined || !Object.hasOwn(holder, key)) return false;
+  const inner = holder[key];
+  const goes = rest.length === 0 || (isJsonObject(inner) && remove(inner, rest) && Object.keys(inner).length === 0);
+  return goes && delete holder[key];
+}
+
+/** Parts as one text, for a field that takes no more. It is empty if none of them shows anything. */
+export function joinedText(parts: readonly ContentPart[], target: RenderTarget): string {
+  return boundedText(parts.flatMap((part) => asText(part) ?? []).join("\n\n"), target.capabilities.maxTextLength);
 }
 
 /** A part in a place that takes only text, or `undefined` if it shows nothing there. */

@@ -1,11 +1,15 @@
 import {
   type CallPart,
   type ContentPart,
+  encodeText,
   findNonJson,
   isJsonObject,
+  type Json,
   type JsonObject,
   type Outcome,
+  sha256,
 } from "@runledger/events";
+import type { Capabilities } from "../capabilities.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
 import { cleanObject, cleanText } from "./text.ts";
 
@@ -19,27 +23,39 @@ export function portable(text: string, maxLength: number): string {
 /** Gives each call of a request a legal id of its own. An id depends on the calls before it alone. */
 export class CallIds {
   readonly #maxLength: number;
+  readonly #exactLength: number | undefined;
   readonly #used = new Set<string>();
   readonly #lastSuffix = new Map<string, number>();
 
-  constructor(maxLength = Number.POSITIVE_INFINITY) {
-    this.#maxLength = maxLength;
+  constructor({ maxCallIdLength = Number.POSITIVE_INFINITY, exactCallIdLength }: Capabilities) {
+    this.#maxLength = maxCallIdLength;
+    this.#exactLength = exactCallIdLength;
   }
 
   /** Takes `id` unchanged, unless it is illegal or taken. */
   claim(id: string): boolean {
-    if (id.length > this.#maxLength || !PORTABLE_NAME.test(id) || this.#used.has(id)) return false;
-    this.#used.add(id);
-    return true;
+    if (id.length > this.#maxLength || !PORTABLE_NAME.test(id)) return false;
+    if (this.#exactLength && (id.length !== this.#exactLength || /[_-]/.test(id))) return false;
+    return this.reserve(id);
+  }
+
+  /** Takes an id that the provider made for a call of its own, whatever its form, unless it is taken. */
+  reserve(id: string): boolean {
+    return this.#used.size < this.#used.add(id).size;
   }
 
   assign(id = ""): string {
     if (this.claim(id)) return id;
     const stem = portable(id || "call", Math.min(this.#maxLength, 40) - 8);
     let suffix = (this.#lastSuffix.get(stem) ?? 0) + 1;
-    while (!this.claim(`${stem}_${suffix}`)) suffix++;
+    while (!this.claim(this.#numbered(stem, suffix))) suffix++;
     this.#lastSuffix.set(stem, suffix);
-    return `${stem}_${suffix}`;
+    return this.#numbered(stem, suffix);
+  }
+
+  #numbered(stem: string, suffix: number): string {
+    const id = `${stem}_${suffix}`;
+    return this.#exactLength ? sha256(encodeText(id)).slice(0, this.#exactLength) : id;
   }
 }
 
@@ -60,10 +76,15 @@ export function argumentsText(call: CallPart): string {
 }
 
 function parseArguments(call: CallPart): JsonObject | undefined {
-  if (call.freeform) return undefined;
+  const value = call.freeform ? undefined : parseJson(call.arguments);
+  return isJsonObject(value) ? value : undefined;
+}
+
+/** The value of JSON text, if it is that and can be copied. */
+export function parseJson(text: string): Json | undefined {
   try {
-    const value: unknown = JSON.parse(call.arguments);
-    return isJsonObject(value) && !findNonJson(value) ? value : undefined;
+    const value: Json = JSON.parse(text);
+    return findNonJson(value) ? undefined : value;
   } catch {
     return undefined;
   }
@@ -81,6 +102,9 @@ export const EMPTY_RESULT: Record<Outcome, string> = {
   "not-run": "[The tool was not run.]",
   unknown: "[The tool's outcome is unknown. It may have taken effect.]",
 };
+
+/** What opens a failed result where the API has no flag for it. */
+export const FAILED = "[The tool failed.]";
 
 const NO_CONTENT: readonly ContentPart[] = [];
 

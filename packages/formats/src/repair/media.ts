@@ -1,7 +1,7 @@
 import { asBuffer, describeMedia, type MediaPart, type UrlPart } from "@runledger/events";
 import type { Capabilities } from "../capabilities.ts";
 import type { RenderTarget } from "../target.ts";
-import { cleanText } from "./text.ts";
+import { cleanText, whereToRead } from "./text.ts";
 
 export function isImage(part: MediaPart | UrlPart): boolean {
   return part.mediaType?.startsWith("image/") ?? true;
@@ -11,15 +11,20 @@ export function base64Of(part: MediaPart, target: RenderTarget): string {
   return asBuffer(target.media(part.digest)).toString("base64");
 }
 
+/** A link as it is, and bytes as a `data:` URL. */
+export function urlOf(part: MediaPart | UrlPart, target: RenderTarget): string {
+  return part.type === "url" ? part.url : `data:${part.mediaType};base64,${base64Of(part, target)}`;
+}
+
 export const WRONG_PLACE = "it cannot be sent in this place";
 
 /** What the model reads where media cannot be sent. */
-export function describeOmitted(part: MediaPart | UrlPart, reason: string): string {
+export function describeOmitted(part: MediaPart | UrlPart, reason: string, ref?: string): string {
   // A data URL can be megabytes long.
   const what =
     part.type === "media" ? describeMedia(part) : `[${part.mediaType ?? "media"} at ${part.url.slice(0, 2000)}]`;
   const name = part.filename === undefined ? "" : ` (${part.filename})`;
-  return cleanText(`${what}${name} is not shown: ${reason}.`);
+  return cleanText(`${what}${name} is not shown: ${reason}.${whereToRead(ref)}`);
 }
 
 /**
@@ -42,7 +47,8 @@ export class MediaGate {
     if (!known) return "the model does not take this type";
     if (part.type === "url") {
       if (!/^https?:\/\/\S+$/.test(part.url) || cleanText(part.url) !== part.url) return "it cannot be fetched";
-      return isImage(part) ? this.imageRefusal() : undefined;
+      if (isImage(part)) return this.imageRefusal();
+      return this.#limits.imageLinksOnly ? "only an image can be sent as a link" : undefined;
     }
     if (part.bytes === 0) return "it is empty";
     if (!isImage(part)) return undefined;

@@ -1,5 +1,12 @@
-import { type Dialect, isJsonObject, type JsonObject, type Native } from "@runledger/events";
-import type { AssistantMessage } from "../prompt.ts";
+import {
+  type ContentPart,
+  type Dialect,
+  isJsonObject,
+  type JsonObject,
+  type Native,
+  type OpaquePart,
+} from "@runledger/events";
+import type { AssistantMessage, Prompt } from "../prompt.ts";
 import type { RenderTarget } from "../target.ts";
 import { exactCopy } from "./text.ts";
 
@@ -18,8 +25,10 @@ export function pick(fields: JsonObject, keys: readonly string[]): JsonObject {
   return Object.fromEntries(keys.filter((key) => fields[key] !== undefined).map((key) => [key, fields[key]]));
 }
 
-/** Whether the target wrote `message`, and so can read its opaque state. An origin that is not known is trusted. */
-export function wroteMessage(target: RenderTarget, message: AssistantMessage): boolean {
+/** Whether the target can read the opaque state of `message`: it wrote it, and has not refused it since. */
+export function readsState(target: RenderTarget, message: AssistantMessage): boolean {
+  if (message.opaqueRefused) return false;
+  // An origin that is not known is trusted.
   const model = target.model ?? target.params.model;
   const author = message.origin?.model;
   return typeof model !== "string" || author === undefined || withoutSnapshot(model) === withoutSnapshot(author);
@@ -27,10 +36,41 @@ export function wroteMessage(target: RenderTarget, message: AssistantMessage): b
 
 /** A request names an alias, and its response names the dated snapshot behind it. */
 function withoutSnapshot(model: string): string {
-  return model.replace(/[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$/, "").replace(/-0$/, "");
+  return model
+    .replace(/^models\//, "")
+    .replace(/[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$/, "")
+    .replace(/-0$/, "");
 }
 
 export function replaysReasoning(target: RenderTarget, message: AssistantMessage): boolean {
   const { reasoning } = target.capabilities;
-  return (reasoning === "all" || (reasoning === "bound" && !message.prefixChanged)) && wroteMessage(target, message);
+  return (reasoning === "all" || (reasoning === "bound" && !message.prefixChanged)) && readsState(target, message);
+}
+
+/** A copy of an opaque part's data, if it is an object of `dialect` that can be sent untouched. */
+export function opaqueData(dialect: Dialect, part: OpaquePart): JsonObject | undefined {
+  return part.dialect === dialect && isJsonObject(part.data) ? exactCopy(part.data) : undefined;
+}
+
+/** Copies of a prompt's compaction items. */
+export function stateItems({ state = [] }: Prompt): JsonObject[] {
+  return state
+    .filter(isJsonObject)
+    .map(exactCopy)
+    .filter((item) => item !== undefined);
+}
+
+/** Parts as the messages that they were joined from. Any before the first mark of a start have no `fields`. */
+export function splitAtStarts(
+  dialect: Dialect,
+  joined: readonly ContentPart[],
+): { fields?: JsonObject; parts: ContentPart[] }[] {
+  const messages: { fields?: JsonObject; parts: ContentPart[] }[] = [];
+  for (const part of joined) {
+    const { message } = part.type === "opaque" ? { message: undefined } : nativeFields(dialect, part);
+    const last = messages.at(-1);
+    if (last && message === undefined) last.parts.push(part);
+    else messages.push({ ...(isJsonObject(message) && { fields: message }), parts: [part] });
+  }
+  return messages;
 }

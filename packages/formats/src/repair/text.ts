@@ -44,3 +44,14 @@ function copyJson(value: Json, map: (text: string) => string): Json {
   if (typeof value !== "object" || value === null) return value;
   return Array.isArray(value) ? value.map((each) => copyJson(each, map)) : copyObject(value, map);
 }
+
+/** The sentence that ends a description of something left out. */
+export function whereToRead(ref: string | undefined): string {
+  return ref === undefined ? "" : ` It can be read at ${ref}`;
+}
+
+/** Words in place of a text over `maxLength`, or the text itself. */
+export function boundedText(text: string, maxLength = Number.POSITIVE_INFINITY, ref?: string): string {
+  if (text.length <= maxLength) return text;
+  return `[A text of ${text.length} characters is not shown: it is too long to send.]${whereToRead(ref)}`;
+}

@@ -3,10 +3,13 @@ import type { Capabilities } from "../capabilities.ts";
 import { PORTABLE_NAME, portable } from "./calls.ts";
 import { cleanObject, cleanText, exactCopy } from "./text.ts";
 
+const DOTTED_NAME = /^[A-Za-z_][\w.:-]*$/;
+
 /** The name by which the model knows a tool. A digest keeps two illegal names from becoming one. */
-export function wireToolName(name: string, { maxToolNameLength }: Capabilities): string {
-  if (name.length <= maxToolNameLength && PORTABLE_NAME.test(name)) return name;
-  return `${portable(name || "tool", maxToolNameLength - 9)}_${sha256(encodeText(name)).slice(0, 8)}`;
+export function wireToolName(name: string, { maxToolNameLength, dottedToolNames }: Capabilities): string {
+  if (name.length <= maxToolNameLength && (dottedToolNames ? DOTTED_NAME : PORTABLE_NAME).test(name)) return name;
+  const stem = dottedToolNames && /^[\d-]/.test(name) ? `_${name}` : name || "tool";
+  return `${portable(stem, maxToolNameLength - 9)}_${sha256(encodeText(name)).slice(0, 8)}`;
 }
 
 /** A function that can be declared: its name is legal, and its schema describes an object. */

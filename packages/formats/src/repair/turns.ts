@@ -3,11 +3,16 @@ const CONTINUE = "Continue.";
 
 /**
  * Adds a user turn wherever the model would otherwise speak unprompted: before its first message, between two of its
- * own, and after its last. The turn that ends one request is then in the same place in the next.
+ * own, and after its last. The turn that ends one request is then in the same place in the next. `opening` holds
+ * turns that need no prompt, because they stand for an earlier conversation.
  */
-export function promptEveryAnswer<M extends { role: string }>(messages: readonly M[], user: (text: string) => M): M[] {
-  const turns: M[] = [];
-  let opened = false;
+export function promptEveryAnswer<M extends { role: string }>(
+  messages: readonly M[],
+  user: (text: string) => M,
+  opening: readonly M[] = [],
+): M[] {
+  const turns = [...opening];
+  let opened = turns.length > 0;
   const prompt = (): void => {
     if (!opened) turns.push(user(OPENING));
     else if (turns.at(-1)?.role === "assistant") turns.push(user(CONTINUE));

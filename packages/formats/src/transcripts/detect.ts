@@ -111,7 +111,8 @@ async function survey(records: AsyncIterable<SourceRecord>, from: TranscriptForm
       seen.plain ||= field === "input" && typeof value === "string";
     } else if (isJsonObject(value)) {
       const format = TRANSCRIPT_FORMATS.find((each) => isLog(each) && LOG_FORMATS[each].matches(value));
-      const marked = format ?? ("role" in value || "type" in value ? dialectOfMessage(value) : undefined);
+      const marked =
+        format ?? (["role", "type", "parts"].some((key) => key in value) ? dialectOfMessage(value) : undefined);
       if (seen.found === undefined || (from !== undefined && marked === from)) seen.found = marked;
       seen.plain ||= typeof value.role === "string" && "content" in value;
     }

@@ -4,7 +4,7 @@ import { isSpace, LF, parseRecord, RecordBuffer, type SourceRecord } from "./rec
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,:[]{}');
 
 /** The fields in which a request body holds its history. */
-export const HISTORY_FIELDS: readonly string[] = ["messages", "input"];
+export const HISTORY_FIELDS: readonly string[] = ["messages", "input", "contents"];
 
 /**
  * The elements of a JSON array, or the fields of a request body with its history taken apart. The history's own

@@ -38,7 +38,14 @@ export const MESSAGE_FORMATS = {
     blocks: /^(image_url|input_audio)$/,
     marks: (value) => ["tool_calls", "tool_call_id", "tool_call_ids", "function_call"].some((key) => key in value),
   },
-} satisfies Partial<Record<Dialect, MessageFormat>>;
+  gemini: {
+    history: "contents",
+    // Its parts have no type. Those of other formats that have `parts` do.
+    blocks: /(?!)/,
+    marks: ({ parts, content }) =>
+      content === undefined && Array.isArray(parts) && parts.every((part) => isJsonObject(part) && !("type" in part)),
+  },
+} satisfies Record<Dialect, MessageFormat>;
 
 export type MessageDialect = keyof typeof MESSAGE_FORMATS;
 
@@ -85,7 +92,8 @@ export class MessagesReader implements Reader {
 
   read(record: JsonObject, line: number, index: number): void {
     const path = `${MESSAGE_FORMATS[this.#dialect].history}[${index}]`;
-    if ("parts" in record && !("content" in record)) throw malformed(path, "a message needs `content`, not `parts`");
+    if (this.#dialect !== "gemini" && "parts" in record && !("content" in record))
+      throw malformed(path, "a message needs `content`, not `parts`");
     const messages = parseMessage(this.#dialect, record, path);
     if (messages.length === 0) this.#transcript.skip("empty message");
     else if (this.#leading && messages.every(({ role }) => role === "system")) this.#leading.push(record);

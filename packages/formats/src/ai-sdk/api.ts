@@ -1,0 +1,49 @@
+import type { Api } from "../api.ts";
+import { without } from "../repair/body.ts";
+import { fieldsUnder } from "../repair/native.ts";
+
+const AGENT_ONLY = [
+  "tools",
+  "toolChoice",
+  "activeTools",
+  "stopSequences",
+  "stopWhen",
+  "responseFormat",
+  "output",
+  "includeRawChunks",
+  "reasoning",
+];
+
+/** The same kinds of option, as the providers' packages name them. */
+const PROVIDER_OPTIONS = [
+  "thinking",
+  "thinkingConfig",
+  "effort",
+  "reasoningEffort",
+  "reasoningSummary",
+  "contextManagement",
+  "truncation",
+  "previousResponseId",
+  "conversation",
+  "cachedContent",
+  "cacheControl",
+  "container",
+  "mcpServers",
+  "parallelToolCalls",
+  "disableParallelToolUse",
+  "responseModalities",
+  "prediction",
+];
+
+export const aiSdk: Api = {
+  outputCap: (params) => params.maxOutputTokens,
+  // The SDK adds a thinking budget to the cap itself, so any budget stays valid.
+  withOutputCap: (params, maxOutputTokens) => ({ ...params, maxOutputTokens }),
+  plainParams(params) {
+    const providers = Object.keys(fieldsUnder(params, "providerOptions"));
+    const options = providers.flatMap((provider) =>
+      PROVIDER_OPTIONS.map((name) => `providerOptions.${provider}.${name}`),
+    );
+    return without(params, [...AGENT_ONLY, ...options]);
+  },
+};

@@ -1,0 +1,103 @@
+import { isJsonObject, type JsonObject } from "@runledger/events";
+import { type Api, budgetUnder, type NativeCompaction } from "../api.ts";
+import { CLAUDE_THINKING } from "../models/families.ts";
+import { objectAt, optionalStringAt } from "../parsing/fields.ts";
+import { without } from "../repair/body.ts";
+import { fieldsUnder } from "../repair/native.ts";
+import { cleanText, visibleText } from "../repair/text.ts";
+import { parseUsage } from "./response.ts";
+
+const LEAST_BUDGET = 1024;
+const COMPACTION_TOKENS = 8192;
+const ON_DEMAND = "compact-2026-09-04";
+
+/** What shapes the agent's answer, or the history behind it. A compaction request may have none of it. */
+const STEERING = [
+  "stream",
+  "tool_choice",
+  "stop_sequences",
+  "output_format",
+  "output_config.format",
+  "context_management",
+  "thread",
+];
+const AGENT_ONLY = [
+  "tools",
+  "mcp_servers",
+  "container",
+  "compaction",
+  "cache_control",
+  "thinking",
+  "output_config",
+  "diagnostics",
+  "resumption",
+];
+
+// Instructions replace the server's own prompt, so a focus alone would not ask for a summary.
+const INSTRUCTIONS =
+  "Summarise this conversation so that the work can go on from the summary alone. " +
+  "Keep the user's requests, decisions, results, file paths and what remains to be done. Give most room to:";
+
+const compaction: NativeCompaction = {
+  request(rendered, focus) {
+    const instructions = visibleText(focus) && `${INSTRUCTIONS} ${cleanText(focus ?? "")}`;
+    const body = {
+      max_tokens: COMPACTION_TOKENS,
+      ...without(objectAt(rendered, "body"), STEERING),
+      compaction: { type: "summarize", ...(instructions && { instructions }) },
+    };
+    return { body, headers: headers(body) };
+  },
+  parse(response) {
+    if (!isJsonObject(response) || response.stop_reason !== "compaction") return undefined;
+    const block = compactionIn(response);
+    if (typeof block?.content !== "string" || !visibleText(block.content)) return undefined;
+    const usage = isJsonObject(response.usage) ? parseUsage(response.usage, "response.usage", "compaction") : undefined;
+    return { items: [block], summary: block.content, usage, model: optionalStringAt(response.model, "response.model") };
+  },
+};
+
+function compactionIn(message: unknown): JsonObject | undefined {
+  const blocks = isJsonObject(message) && Array.isArray(message.content) ? message.content : [];
+  return blocks.filter(isJsonObject).find((block) => block.type === "compaction");
+}
+
+function headers(body: JsonObject): Record<string, string> {
+  const blocks = (Array.isArray(body.messages) ? body.messages : [])
+    .map(compactionIn)
+    .filter((block) => block !== undefined);
+  const { edits } = fieldsUnder(body, "context_management");
+  const types = (Array.isArray(edits) ? edits : []).filter(isJsonObject).map(({ type }) => String(type));
+  const betas = [
+    (body.compaction || blocks.some((block) => block.signature)) && ON_DEMAND,
+    (types.includes("compact_20260112") || blocks.some((block) => !block.signature)) && "compact-2026-01-12",
+    types.some((type) => type.startsWith("clear_")) && "context-management-2025-06-27",
+    fieldsUnder(body, "thinking").block_binding && "thinking-binding-controls-2026-08-01",
+  ].filter(Boolean);
+  return betas.length > 0 ? { "anthropic-beta": betas.join(",") } : {};
+}
+
+export const anthropic: Api = {
+  outputCap: (params) => params.max_tokens,
+  withOutputCap(params, max_tokens) {
+    const thinking = fieldsUnder(params, "thinking");
+    if (typeof thinking.budget_tokens !== "number" || thinking.budget_tokens < max_tokens)
+      return { ...params, max_tokens };
+    if (max_tokens <= LEAST_BUDGET) return { ...without(params, ["thinking"]), max_tokens };
+    return { ...params, max_tokens, thinking: { ...thinking, budget_tokens: budgetUnder(max_tokens, LEAST_BUDGET) } };
+  },
+  plainParams: (params, model) => ({
+    ...without(params, [...STEERING, ...AGENT_ONLY]),
+    ...(CLAUDE_THINKING.test(model) && { output_config: { effort: "low" } }),
+  }),
+  compaction,
+  headers,
+  route: ({ apiKey, compact }) => ({
+    path: "/v1/messages",
+    headers: {
+      "anthropic-version": "2023-06-01",
+      ...(apiKey && { "x-api-key": apiKey }),
+      ...(compact && { "anthropic-beta": ON_DEMAND }),
+    },
+  }),
+};

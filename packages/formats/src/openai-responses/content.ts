@@ -1,0 +1,52 @@
+import type { ContentPart, JsonObject, MediaPart, OpaquePart, UrlPart } from "@runledger/events";
+import type { ResponseInputContent, ResponseInputText } from "openai/resources/responses/responses";
+import { asText, verbatim } from "../repair/body.ts";
+import { isImage, urlOf } from "../repair/media.ts";
+import { nativeFields, opaqueData, pick } from "../repair/native.ts";
+import { cleanText } from "../repair/text.ts";
+import type { RenderTarget } from "../target.ts";
+import { INPUT_ITEM } from "./parse.ts";
+
+export const DIALECT = "openai-responses";
+
+/** Items and blocks with rules of their own, which an opaque part would get around. */
+const RULED_TYPES = /^(message|reasoning|refusal|(in|out)put_text|(function|custom_tool)_call|compaction_trigger)/;
+
+/** A copy of an opaque part's item or block, if it is one that this API can be sent. */
+export function opaqueItem(part: OpaquePart): JsonObject | undefined {
+  const data = opaqueData(DIALECT, part);
+  const type = data?.type ?? (typeof data?.id === "string" ? "item_reference" : undefined);
+  if (!data || typeof type !== "string" || RULED_TYPES.test(type)) return undefined;
+  // A data URL is opaque only when it could not be decoded.
+  return String(data.image_url ?? data.file_data).startsWith("data:") ? undefined : data;
+}
+
+export function inputText(part: ContentPart): ResponseInputText[] {
+  const text = asText(part);
+  const fields = part.type === "text" && pick(nativeFields(DIALECT, part), ["prompt_cache_breakpoint"]);
+  return text === undefined ? [] : [{ type: "input_text", text, ...fields }];
+}
+
+/** A part of a user's message or of a result. */
+export function inputContent(part: ContentPart, target: RenderTarget): ResponseInputContent[] {
+  if (part.type === "text") return inputText(part);
+  if (part.type !== "opaque") return [mediaContent(part, target)];
+  const block = opaqueItem(part);
+  const isBlock = typeof block?.type === "string" && !INPUT_ITEM.test(block.type);
+  return isBlock ? [verbatim(block)] : inputText(part);
+}
+
+function mediaContent(part: MediaPart | UrlPart, target: RenderTarget): ResponseInputContent {
+  const fields = pick(nativeFields(DIALECT, part), ["detail", "prompt_cache_breakpoint"]);
+  const url = urlOf(part, target);
+  if (isImage(part)) return { type: "input_image", image_url: url, detail: "auto", ...fields };
+  if (part.type === "url") return { type: "input_file", file_url: url, ...fields };
+  return { type: "input_file", filename: cleanText(part.filename || "document.pdf"), file_data: url, ...fields };
+}
+
+/** The text of a lone block that has no other field, which more servers take. Anything else stays as it is. */
+export function plain<B extends { type?: unknown }>(blocks: B[]): string | B[] {
+  const [only] = blocks;
+  const isPlain = only && blocks.length === 1 && Object.keys(only).length === 2;
+  return isPlain && "text" in only && typeof only.text === "string" ? only.text : blocks;
+}

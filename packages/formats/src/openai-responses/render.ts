@@ -1,0 +1,99 @@
+import type { ContentPart, JsonObject } from "@runledger/events";
+import type { EasyInputMessage, ResponseInputItem, Tool } from "openai/resources/responses/responses";
+import type { InputMessage, Message, Prompt } from "../prompt.ts";
+import { joinedText, parameters, verbatim } from "../repair/body.ts";
+import { CallIds } from "../repair/calls.ts";
+import { nativeFields, splitAtStarts, stateItems } from "../repair/native.ts";
+import { type FunctionTool, renderTools } from "../repair/tools.ts";
+import { promptEveryAnswer } from "../repair/turns.ts";
+import type { RenderTarget } from "../target.ts";
+import { admitOpaque, answerItems, isOutput, pairKey, type State } from "./answer.ts";
+import type { OpenAIResponsesBody } from "./body.ts";
+import { DIALECT, inputContent, inputText, opaqueItem, plain } from "./content.ts";
+
+interface Turn {
+  role: "user" | "system" | "assistant" | "tool";
+  items: ResponseInputItem[];
+}
+
+const asItem = verbatim<ResponseInputItem>;
+
+export function render(prompt: Prompt, target: RenderTarget): OpenAIResponsesBody {
+  const { capabilities } = target;
+  const compacted = stateItems(prompt);
+  const itemIds = new Set(compacted.map(({ id }) => id));
+  const state: State = { target, ids: new CallIds(capabilities), itemIds, open: new Set() };
+  const tools = renderTools(DIALECT, prompt.tools, capabilities, declare).map(verbatim<Tool>);
+  // System messages that opened the history go back there, and the rest of the prompt is `instructions`.
+  const system = splitAtStarts(DIALECT, prompt.system);
+  const instructions = joinedText(system.find(({ fields }) => !fields)?.parts ?? [], target);
+  const turns = prompt.messages
+    .flatMap((message, index): Turn[] => {
+      if (message.role !== "assistant") return inputTurns(message, state);
+      const { items, outputs } = answerItems(message, repliesAfter(prompt.messages, index), state);
+      return [
+        // A compaction item stands for a conversation, and is no answer to one.
+        { role: items.every(({ type }) => type === "compaction") ? "user" : "assistant", items: items.map(asItem) },
+        { role: "tool", items: outputs },
+      ];
+    })
+    .filter((turn) => turn.items.length > 0);
+  const user = (content: string): Turn => ({ role: "user", items: [{ type: "message", role: "user", content }] });
+  const opening: Turn[] = compacted.length > 0 ? [{ role: "user", items: [] }] : [];
+  return {
+    ...parameters(target),
+    ...(instructions && { instructions }),
+    ...(tools.length > 0 && { tools }),
+    input: [
+      ...compacted.map(asItem),
+      ...system.flatMap(({ parts, fields }) => (fields ? systemItems(parts, fields) : [])),
+      ...promptEveryAnswer(turns, user, opening).flatMap((turn) => turn.items),
+    ],
+  };
+}
+
+function declare(tool: FunctionTool): JsonObject {
+  const { native, parameters = { type: "object", properties: {} }, ...named } = tool;
+  // This API is strict unless told otherwise, and a schema that was written for another seldom is.
+  const fields = native?.dialect === DIALECT ? nativeFields(DIALECT, tool) : { strict: false };
+  return { ...fields, type: "function", ...named, parameters };
+}
+
+function systemItems(parts: readonly ContentPart[], fields: JsonObject): EasyInputMessage[] {
+  const content = parts.flatMap(inputText);
+  const role = fields.role === "developer" ? "developer" : "system";
+  return content.length > 0 ? [{ type: "message", role, content: plain(content) }] : [];
+}
+
+/** The item that a part is, if the application wrote it in reply to an opaque call. */
+function replyItem(part: ContentPart): JsonObject | undefined {
+  const item = part.type === "opaque" ? opaqueItem(part) : undefined;
+  return item && isOutput(item) ? item : undefined;
+}
+
+function repliesAfter(messages: readonly Message[], index: number): Set<string> {
+  const keys = new Set<string>();
+  for (let at = index + 1, next = messages[at]; next && next.role !== "assistant"; next = messages[++at]) {
+    for (const part of next.role === "user" ? next.content : []) {
+      const key = pairKey(replyItem(part) ?? {});
+      if (key !== undefined) keys.add(key);
+    }
+  }
+  return keys;
+}
+
+function inputTurns(message: InputMessage, state: State): Turn[] {
+  if (message.role === "system")
+    return [{ role: "system", items: systemItems(message.content, nativeFields(DIALECT, message)) }];
+  const replies: ResponseInputItem[] = [];
+  const content = message.content.flatMap((part) => {
+    const item = replyItem(part);
+    if (!item || !admitOpaque(item, state)) return inputContent(part, state.target);
+    replies.push(asItem(item));
+    return [];
+  });
+  return [
+    { role: "tool", items: replies },
+    { role: "user", items: content.length > 0 ? [{ type: "message", role: "user", content: plain(content) }] : [] },
+  ];
+}

@@ -1,0 +1,60 @@
+import { callsOf, type JsonObject, type NewPart, partsOf, type StopReason, type Usage } from "@runledger/events";
+import type { ParsedResponse } from "../parsed.ts";
+import { countAt, eachAt, keep, malformed, objectAt, optionalStringAt } from "../parsing/fields.ts";
+import { fieldsUnder, nativeFields, pick } from "../repair/native.ts";
+import { parseMessage, parseOther } from "./parse.ts";
+
+const DIALECT = "openai-responses";
+
+/** By the reason why a response is incomplete, or else by its status. */
+const STOP_REASONS = new Map<unknown, StopReason>([
+  ["completed", "end"],
+  ["max_output_tokens", "length"],
+  ["content_filter", "refusal"],
+  ["cancelled", "aborted"],
+  ["failed", "error"],
+]);
+
+/** The rest of a response repeats its request, with the instructions and every tool. */
+const OWN_FIELDS = ["id", "created_at", "status", "error", "incomplete_details", "service_tier", "usage"];
+
+export function parseResponse(response: JsonObject): ParsedResponse {
+  if (!Array.isArray(response.output)) throw malformed("response.output", "an array of items is required");
+  const content = eachAt(response.output, "response.output", parseItem).flat();
+  return {
+    content,
+    ...(response.usage ? { usage: parseUsage(response.usage, "response.usage") } : {}),
+    stopReason: stopReasonOf(response, content),
+    model: optionalStringAt(response.model, "response.model"),
+    ...keep(DIALECT, pick(response, OWN_FIELDS)),
+  };
+}
+
+/** The provider writes the output of a tool that it ran, so here that is part of the answer. */
+function parseItem(item: JsonObject, path: string): NewPart[] {
+  return parseMessage(item, path).flatMap((message) =>
+    message.role === "tool" ? parseOther(item, String(item.type)) : partsOf<NewPart>(message.content),
+  );
+}
+
+function stopReasonOf(response: JsonObject, content: NewPart[]): StopReason {
+  if (fieldsUnder(response, "error").code === "context_length_exceeded") return "overflow";
+  const reason = STOP_REASONS.get(fieldsUnder(response, "incomplete_details").reason ?? response.status ?? "completed");
+  if (reason !== "end") return reason ?? "other";
+  if (callsOf(content).length > 0) return "calls";
+  return content.some((part) => part.type === "text" && nativeFields(DIALECT, part).type === "refusal")
+    ? "refusal"
+    : "end";
+}
+
+export function parseUsage(value: unknown, path: string): Usage {
+  const usage = objectAt(value, path);
+  const details = fieldsUnder(usage, "input_tokens_details");
+  return {
+    // `input_tokens` includes what was cached.
+    inputTokens: countAt(usage.input_tokens, `${path}.input_tokens`),
+    outputTokens: countAt(usage.output_tokens, `${path}.output_tokens`),
+    cacheReadTokens: countAt(details.cached_tokens, `${path}.input_tokens_details.cached_tokens`),
+    cacheWriteTokens: countAt(details.cache_write_tokens, `${path}.input_tokens_details.cache_write_tokens`),
+  };
+}

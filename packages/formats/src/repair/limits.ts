@@ -1,0 +1,78 @@
+import { type CallPart, type ContentPart, isJsonObject, type OpaquePart } from "@runledger/events";
+import type { Capabilities } from "../capabilities.ts";
+import type { Message, Prompt } from "../prompt.ts";
+import { argumentsText } from "./calls.ts";
+import { describeOmitted, MediaGate, WRONG_PLACE } from "./media.ts";
+import { boundedText, cleanText } from "./text.ts";
+
+/** Room for the words that a renderer puts around a text. */
+const LABEL_LENGTH = 32;
+/** The most that escaping can multiply a length by. */
+const ESCAPE_GROWTH = 7;
+
+/** Media that a request describes in words, because it cannot carry it. */
+export interface OmittedMedia {
+  /** Of the message or result that holds it. */
+  ref?: string;
+  reason: string;
+}
+
+/** The media of a prompt that a model with these capabilities is not sent, in order. */
+export function omittedMedia(prompt: Prompt, capabilities: Capabilities): OmittedMedia[] {
+  return withinLimits(prompt, capabilities).omitted;
+}
+
+/** The prompt with words in place of all media and fields that are over a limit, so that no renderer checks one. */
+export function withinLimits(prompt: Prompt, limits: Capabilities): { prompt: Prompt; omitted: OmittedMedia[] } {
+  const gate = new MediaGate(limits);
+  const omitted: OmittedMedia[] = [];
+  const maxLength = (limits.maxTextLength ?? Number.POSITIVE_INFINITY) - LABEL_LENGTH;
+
+  const limited = (part: ContentPart, takesMedia: boolean, ref?: string): ContentPart => {
+    if (part.type === "text" || part.type === "opaque") {
+      const reason = part.type === "opaque" && isImageBlock(part) ? gate.imageRefusal() : undefined;
+      if (reason) {
+        omitted.push({ ref, reason });
+        return { type: "text", text: `[An image is not shown: ${reason}.]` };
+      }
+      if (part.text === undefined || part.text.length * ESCAPE_GROWTH <= maxLength) return part;
+      return { ...part, text: boundedText(cleanText(part.text), maxLength, ref) };
+    }
+    const reason = takesMedia ? gate.refusal(part) : WRONG_PLACE;
+    if (!reason) return part;
+    omitted.push({ ref, reason });
+    return { type: "text", text: describeOmitted(part, reason, ref) };
+  };
+
+  const system = prompt.system.map((part) => limited(part, false));
+  const messages = prompt.messages.map((message): Message => {
+    if (message.role !== "assistant") {
+      return {
+        ...message,
+        content: message.content.map((part) => limited(part, message.role === "user", message.ref)),
+      };
+    }
+    const content = message.content.map((part) => {
+      if (part.type === "call") return limitedCall(part, limits.maxArgumentLength);
+      return part.type === "reasoning" ? part : limited(part, limits.answerMedia === true);
+    });
+    const results = message.results.map((result) => ({
+      ...result,
+      content: result.content.map((part) => limited(part, true, result.ref)),
+    }));
+    return { ...message, content, results };
+  });
+  return { prompt: { ...prompt, system, messages }, omitted };
+}
+
+/** An image that the provider holds counts towards the request's images like any other. */
+function isImageBlock({ data }: OpaquePart): boolean {
+  return isJsonObject(data) && (data.type === "image" || data.type === "input_image");
+}
+
+function limitedCall(call: CallPart, maxLength = Number.POSITIVE_INFINITY): CallPart {
+  const { length } = call.arguments;
+  if (length * ESCAPE_GROWTH + LABEL_LENGTH <= maxLength || argumentsText(call).length <= maxLength) return call;
+  const words = `[Arguments of ${length} characters are not shown: they are too long to send.]`;
+  return { ...call, arguments: call.freeform ? words : JSON.stringify({ omitted_arguments: words }) };
+}
