@@ -35,10 +35,10 @@ export function withOutputCap(dialect: Dialect, params: JsonObject, tokens: numb
   return apiOf(dialect).withOutputCap(params, tokens);
 }
 
-/** From an agent request's parameters, those for a summary of up to `maxTokens` by the model that they name. */
-export function summaryParams(dialect: Dialect, params: JsonObject, maxTokens: number): JsonObject {
+/** From an agent request's parameters, those for a summary of up to `maxTokens` by their model, or else `configured`. */
+export function summaryParams(dialect: Dialect, params: JsonObject, maxTokens: number, configured = ""): JsonObject {
   const api = apiOf(dialect);
-  const model = typeof params.model === "string" ? params.model : "";
+  const model = typeof params.model === "string" ? params.model : configured;
   // A caller who sets an effort has a model that reasons, whatever its name.
   const reasons = reasonsUnasked(model) || (params.reasoning_effort ?? params.reasoning ?? "none") !== "none";
   return api.withOutputCap(api.plainParams(params, model), maxTokens + (reasons ? REASONING_TOKENS : 0));

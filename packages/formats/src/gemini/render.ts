@@ -79,7 +79,9 @@ function contentParts(part: ContentPart, target: RenderTarget): WirePart[] {
   if (part.type === "text") return textParts(part);
   if (part.type !== "opaque") return [mediaPart(part, target)];
   const data = opaqueData(DIALECT, part);
-  const sendable = data && Object.keys(data).length > 0 && !RULED_KEYS.some((key) => key in data);
+  // A part holds its data in an object, under a key that names its kind.
+  const isPart = data && (data.thoughtSignature || Object.values(data).some(isJsonObject));
+  const sendable = isPart && !RULED_KEYS.some((key) => key in data);
   return sendable ? [verbatim(data)] : textParts(part);
 }
 

@@ -99,7 +99,7 @@ const TABLES: Record<Dialect, CapabilityTable> = {
   "openai-responses": {
     base: {
       ...OPENAI_LIMITS,
-      mediaTypes: IMAGES_AND_PDF,
+      mediaTypes: [...IMAGES_AND_PDF, ...under("text", "plain markdown html csv"), "application/json"],
       maxCallIdLength: 64,
       renamedParams: { max_tokens: "max_output_tokens", max_completion_tokens: "max_output_tokens" },
       reasoning: "all",

@@ -105,15 +105,25 @@ function isBlank(piece: Piece): boolean {
   return piece.kind === "message" && piece.parts.every((part) => asText(part) === undefined);
 }
 
+/** The API tells an item's kind from the start of its id, and compatible servers make ids of their own. */
+function hasLegalId(piece: Piece): boolean {
+  const { id = null } = piece.fields;
+  const isFunction = piece.kind === "call" && !piece.call.freeform;
+  const prefix = isFunction ? "fc" : { message: "msg", reasoning: "rs", call: "", opaque: "" }[piece.kind];
+  return id === null || (typeof id === "string" && /^[\w-]{1,64}$/.test(id) && id.startsWith(prefix));
+}
+
 function isWhole(pieces: Piece[], message: AssistantMessage, replies: ReadonlySet<string>, state: State): boolean {
   const ids = pieces.map(({ fields }) => fields.id ?? undefined).filter((id) => id !== undefined);
-  const isFree = (id: unknown): boolean => typeof id === "string" && /^[\w-]{1,64}$/.test(id) && !state.itemIds.has(id);
-  if (!ids.every(isFree) || new Set(ids).size < ids.length) return false;
+  if (new Set(ids).size < ids.length || ids.some((id) => state.itemIds.has(id)) || !pieces.every(hasLegalId))
+    return false;
   const stored = state.target.params.store !== false;
   return pieces.every((piece, at) => {
     const { type, id, encrypted_content, content } = piece.fields;
     if (piece.kind === "reasoning") {
-      const readable = encrypted_content || (stored && id) || (Array.isArray(content) && content.length > 0);
+      const readable = encrypted_content || (stored && (id || (Array.isArray(content) && content.length > 0)));
+      const next = pieces.slice(at + 1).find((each) => !isBlank(each));
+      if (next?.kind === "opaque" && (isOutput(next.fields) || next.fields.type === "compaction")) return false;
       return type === "reasoning" && readable && replaysReasoning(state.target, message);
     }
     if (piece.kind !== "opaque") return !(id && isBlank(piece));

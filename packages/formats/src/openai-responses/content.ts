@@ -5,7 +5,6 @@ import { isImage, urlOf } from "../repair/media.ts";
 import { nativeFields, opaqueData, pick } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
 import type { RenderTarget } from "../target.ts";
-import { INPUT_ITEM } from "./parse.ts";
 
 export const DIALECT = "openai-responses";
 
@@ -32,7 +31,7 @@ export function inputContent(part: ContentPart, target: RenderTarget): ResponseI
   if (part.type === "text") return inputText(part);
   if (part.type !== "opaque") return [mediaContent(part, target)];
   const block = opaqueItem(part);
-  const isBlock = typeof block?.type === "string" && !INPUT_ITEM.test(block.type);
+  const isBlock = typeof block?.type === "string" && block.type.startsWith("input_");
   return isBlock ? [verbatim(block)] : inputText(part);
 }
 

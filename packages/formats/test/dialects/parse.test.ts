@@ -17,6 +17,13 @@ test.each([
     "messages[0].tool_calls[0].function.name",
   ],
   ["openai-responses", { input: [{ type: "function_call", name: "a" }] }, "input[0].arguments"],
+  ["gemini", { contents: [{ role: "assistant", parts: [] }] }, "contents[0].role"],
+  ["gemini", { contents: [{ role: "user", content: "a" }] }, "contents[0]"],
+  [
+    "gemini",
+    { contents: [{ role: "model", parts: [{ functionCall: {} }] }] },
+    "contents[0].parts[0].functionCall.name",
+  ],
   ["ai-sdk", { messages: [{ role: "tool", content: [{ type: "tool-result" }] }] }, "messages[0].content[0].output"],
 ])("malformed input in %s is refused with its path: %j", (dialect, body, path) => {
   expect(() => parseRequest(dialect, body)).toThrow(
@@ -24,7 +31,7 @@ test.each([
   );
 });
 
-test.each(["gemini", "constructor"])("the dialect %s is refused by name", (dialect) => {
+test.each(["cohere", "constructor"])("the dialect %s is refused by name", (dialect) => {
   expect(() => parseRequest(dialect, {})).toThrow(`Cannot parse the dialect "${dialect}"`);
 });
 
@@ -173,6 +180,28 @@ describe("responses", () => {
       "openai-chat",
       { ...chat({}), usage: { prompt_tokens: 100_000, completion_tokens: 5, prompt_tokens_details: details } },
     ],
+    [
+      "openai-responses",
+      { output: [], usage: { input_tokens: 100_000, output_tokens: 5, input_tokens_details: details } },
+    ],
+    [
+      "ai-sdk",
+      {
+        content: [],
+        usage: { inputTokens: { total: 100_000, cacheRead: 90_000, cacheWrite: 6000 }, outputTokens: { total: 5 } },
+      },
+    ],
+    [
+      "ai-sdk",
+      {
+        content: [],
+        usage: {
+          inputTokens: 100_000,
+          outputTokens: 5,
+          inputTokenDetails: { cacheReadTokens: 90_000, cacheWriteTokens: 6000 },
+        },
+      },
+    ],
   ])("cached tokens are counted once in %s (%#)", (dialect, response) => {
     expect(parseResponse(dialect, response).usage).toEqual({
       inputTokens: 100_000,
@@ -182,7 +211,40 @@ describe("responses", () => {
     });
   });
 
+  test("cached tokens are counted once in gemini, and thoughts are output", () => {
+    const usageMetadata = {
+      promptTokenCount: 100_000,
+      cachedContentTokenCount: 90_000,
+      candidatesTokenCount: 2,
+      thoughtsTokenCount: 3,
+    };
+    expect(parseResponse("gemini", { candidates: [{}], usageMetadata }).usage).toEqual({
+      inputTokens: 100_000,
+      outputTokens: 5,
+      cacheReadTokens: 90_000,
+    });
+  });
+
   test.each([
+    [
+      "openai-responses",
+      "calls",
+      { status: "completed", output: [{ type: "function_call", name: "t", arguments: "" }] },
+    ],
+    [
+      "openai-responses",
+      "length",
+      { status: "incomplete", incomplete_details: { reason: "max_output_tokens" }, output: [] },
+    ],
+    ["openai-responses", "overflow", { status: "failed", error: { code: "context_length_exceeded" }, output: [] }],
+    [
+      "gemini",
+      "calls",
+      { candidates: [{ finishReason: "STOP", content: { parts: [{ functionCall: { name: "t" } }] } }] },
+    ],
+    ["gemini", "length", { candidates: [{ finish_reason: "MAX_TOKENS", content: { role: "model" } }] }],
+    ["gemini", "refusal", { promptFeedback: { blockReason: "SAFETY" } }],
+    ["ai-sdk", "overflow", { content: [], finishReason: { unified: "length", raw: "model_context_window_exceeded" } }],
     ["anthropic", "calls", { content: [], stop_reason: "tool_use" }],
     ["anthropic", "overflow", { content: [], stop_reason: "model_context_window_exceeded" }],
     ["anthropic", "other", { content: [], stop_reason: "pause_turn" }],
@@ -209,6 +271,9 @@ describe("responses", () => {
   test.each([
     ["anthropic", "response.content"],
     ["openai-chat", "response.choices"],
+    ["openai-responses", "response.output"],
+    ["gemini", "response.candidates"],
+    ["ai-sdk", "response.content"],
   ])("an error body is not taken for an empty answer in %s", (dialect, path) => {
     expect(() => parseResponse(dialect, { error: {} })).toThrow(path);
   });

@@ -1,8 +1,9 @@
+import { DIALECTS } from "@runledger/events";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { media, RENDERED, rendered, user } from "./support.ts";
+import { historyOf, media, rendered, user } from "./support.ts";
 
-const RUNS = { seed: 7, numRuns: 400 };
+const RUNS = { seed: 7, numRuns: 600 };
 const { array, constant, constantFrom, oneof, record } = fc;
 const some = (required, optional) =>
   record({ ...required, ...optional }, { requiredKeys: Object.keys(required), noNullPrototype: true });
@@ -10,7 +11,7 @@ const some = (required, optional) =>
 const words = array(constantFrom("a", " ", "\n", "\0", "\ud83d", "\ude00", "é", '"', "\\", "__proto__"), {
   maxLength: 4,
 }).map((each) => each.join(""));
-const dialect = constantFrom("anthropic", "anthropic", "openai-chat", "gemini");
+const dialect = constantFrom(...DIALECTS);
 const id = oneof(constantFrom("a", "a_1", "s1", "call_1", "x".repeat(70)), words);
 const name = oneof(constantFrom("run", "a.b", "n".repeat(130)), words);
 const object = fc.dictionary(words, oneof(words, array(words, { maxLength: 2 })), {
@@ -22,6 +23,15 @@ const fields = constantFrom(
   { signature: "\ud800" },
   { type: "redacted_thinking", data: "d" },
   { type: "refusal" },
+  { type: "reasoning", id: "rs_1", summary: [], encrypted_content: "e" },
+  { type: "reasoning", id: "rs_2" },
+  { id: "fc_1" },
+  { message: { id: "msg_1", phase: "commentary" } },
+  { thoughtSignature: "sig" },
+  { json: true, holdsMedia: true },
+  { providerOptions: { openai: { itemId: "i" } } },
+  { output: { type: "json" } },
+  { output: { type: "content" } },
   { field: "reasoning_content" },
   { caller: { tool_id: "s1" } },
   { cache_control: { type: "ephemeral" } },
@@ -68,7 +78,24 @@ const written = oneof(
 const serverHalf = serverId.chain((each) =>
   constantFrom({ type: "server_tool_use", id: each }, { type: "web_search_tool_result", tool_use_id: each }),
 );
+const foreignHalf = serverId.chain((each) =>
+  constantFrom(
+    { dialect: "openai-responses", data: { type: "shell_call", call_id: each } },
+    { dialect: "openai-responses", data: { type: "web_search_call", id: each } },
+    { dialect: "gemini", data: { executableCode: { code: each } } },
+    {
+      dialect: "ai-sdk",
+      data: { type: "tool-call", toolCallId: each, toolName: "t", input: {}, providerExecuted: true },
+    },
+    {
+      dialect: "ai-sdk",
+      data: { type: "tool-result", toolCallId: each, toolName: "t", output: { type: "text", value: "v" } },
+    },
+    { dialect: "ai-sdk", data: { type: "tool-approval-request", toolCallId: each, approvalId: "p" } },
+  ),
+);
 const part = oneof(
+  foreignHalf.map((half) => ({ type: "opaque", ...half })),
   contentPart,
   record({ type: constant("opaque"), dialect: constant("anthropic"), data: serverHalf }),
   some({ type: constant("reasoning"), text: words }, { native }),
@@ -81,7 +108,12 @@ const answer = some(
     content: array(part, { maxLength: 5 }),
     results: array(result, { minLength: 5, maxLength: 5 }),
   },
-  { native, prefixChanged: fc.boolean(), origin: record({ model: constantFrom("m", "other") }) },
+  {
+    native,
+    prefixChanged: fc.boolean(),
+    opaqueRefused: constantFrom(false, false, true),
+    origin: record({ model: constantFrom("m", "other") }),
+  },
 ).map((each) => ({
   ...each,
   results: each.results.slice(0, each.content.filter(({ type }) => type === "call").length),
@@ -95,7 +127,9 @@ const prompts = record({
 });
 
 /** What the provider's cache sees, one entry to a block. */
-function sequence({ system, tools, messages }, dialect) {
+function sequence(body, dialect) {
+  const { system = body.instructions ?? body.systemInstruction, tools } = body;
+  const messages = historyOf(body);
   const blocks =
     dialect === "anthropic" ? messages.flatMap(({ role, content }) => content.map((block) => [role, block])) : messages;
   return [system, tools, ...blocks].map((each) =>
@@ -109,7 +143,7 @@ function objectsIn(value, found = new Set()) {
   return found.add(value);
 }
 
-describe.each(RENDERED)("%s", (dialect) => {
+describe.each(DIALECTS)("%s", (dialect) => {
   const target = { model: "m" };
 
   test("any prompt renders validly and the same each time, sharing no object with the body", () => {

@@ -1,12 +1,13 @@
-import { capabilities, capabilitiesOf, render, wireToolName } from "@runledger/formats";
+import { DIALECTS } from "@runledger/events";
+import { capabilities, capabilitiesOf, omittedMedia, render, wireToolName } from "@runledger/formats";
 import { describe, expect, test } from "vitest";
 import {
   assistant,
+  blocks,
   call,
   media,
   native,
   opaque,
-  RENDERED,
   rendered,
   result,
   signed,
@@ -15,24 +16,20 @@ import {
   user,
 } from "./support.ts";
 
-const blocks = (body) =>
-  body.messages.flatMap(({ content }) => (typeof content === "string" ? [text(content)] : (content ?? [])));
 const types = (body) => blocks(body).map((block) => block.type);
 const roles = (body) => body.messages.map((message) => message.role);
-const images = (body) => types(body).filter((type) => type.startsWith("image")).length;
+const images = (body) => types(body).filter((type) => type?.startsWith("image")).length;
 const said = (body) =>
   blocks(body)
     .map((block) => block.text ?? block.content)
     .filter((each) => typeof each === "string");
-const calls = (body) => [
-  ...blocks(body).filter((block) => block.type === "tool_use"),
-  ...body.messages
-    .flatMap((message) => message.tool_calls ?? [])
-    .map(({ id, function: { name, arguments: written } }) => ({ id, name, input: JSON.parse(written) })),
-];
+const calls = (body) => blocks(body).filter((block) => block.type === "tool_use");
+const declarations = (body) => body.tools.flatMap((tool) => tool.functionDeclarations ?? tool.function ?? tool);
 const START = "[The conversation starts here.]";
 
-describe.each(RENDERED)("%s", (dialect) => {
+describe.each(DIALECTS)("%s", (dialect) => {
+  const other = dialect === "gemini" ? "anthropic" : "gemini";
+
   test.each([
     ["an empty history gets a user turn", [], [START]],
     ["a history that the model opens gets a user turn first", [assistant(["a"]), user("b")], [START, "a", "b"]],
@@ -47,13 +44,7 @@ describe.each(RENDERED)("%s", (dialect) => {
     ["NUL and half a pair become visible, and a whole pair stays", [user("\0\ud83d 😀")], ["\\u0000\\ud83d 😀"]],
     [
       "another dialect's block shows its text or nothing",
-      [
-        user(
-          "a",
-          opaque({ type: "x" }, { dialect: "gemini", text: "b" }),
-          opaque({ type: "y" }, { dialect: "gemini" }),
-        ),
-      ],
+      [user("a", opaque({ type: "x" }, { dialect: other, text: "b" }), opaque({ type: "y" }, { dialect: other }))],
       ["a", "b"],
     ],
     [
@@ -101,34 +92,39 @@ describe.each(RENDERED)("%s", (dialect) => {
       assistant(ids.map((id) => call({ id }))),
       assistant([call({ id: "x" })]),
     ]);
-    expect(calls(body).map(({ id }) => id)).toEqual(["x", "x_1", "x_1_1", "call_1", "call_2", "a_b_1", "x_2"]);
+    // Gemini pairs calls without ids by position.
+    const blank = dialect === "gemini" ? [undefined, "call_1"] : ["call_1", "call_2"];
+    expect(calls(body).map(({ id }) => id)).toEqual(["x", "x_1", "x_1_1", ...blank, "a_b_1", "x_2"]);
   });
 
   test("illegal tool names stay distinct, and calls use the declared name", () => {
-    const names = ["fs.read", "fs/read", "n".repeat(200)];
+    const names = ["fs.read", "fs/read", "7zip", "n".repeat(200)];
     const tools = [...names, "fs.read"].map((name) => ({ name }));
     const body = rendered(dialect, { tools, messages: [assistant(names.map((name) => call({ name })))] });
     const expected = names.map((name) => wireToolName(name, capabilitiesOf(dialect)));
-    expect(body.tools.map((tool) => (tool.function ?? tool).name)).toEqual(expected);
+    expect(declarations(body).map(({ name }) => name)).toEqual(expected);
     expect(calls(body).map(({ name }) => name)).toEqual(expected);
   });
 
   test("tool definitions are cleaned, and another dialect's are left out", () => {
     const tools = [
       { name: "a", description: "\0", parameters: { title: "\udc00" } },
-      { type: "opaque", dialect: "gemini", data: { googleSearch: {} } },
+      { type: "opaque", dialect: other, data: { googleSearch: {} } },
     ];
-    const declared = rendered(dialect, { tools }).tools.map((tool) => tool.function ?? tool);
-    expect(declared.map((tool) => [tool.description, tool.parameters ?? tool.input_schema])).toEqual([
-      ["\\u0000", { title: "\\udc00", type: "object" }],
-    ]);
+    const declared = declarations(rendered(dialect, { tools }));
+    expect(
+      declared.map((tool) => [
+        tool.description,
+        tool.parameters ?? tool.input_schema ?? tool.inputSchema ?? tool.parametersJsonSchema,
+      ]),
+    ).toEqual([["\\u0000", { title: "\\udc00", type: "object" }]]);
   });
 
   test.each([
     ["of a type that the model does not take", [user(media({ mediaType: "image/tiff" }))], "this type"],
     ["that is empty", [user(media({ bytes: 0 }))], "empty"],
     ["behind a local link", [user({ type: "url", url: "file:///a.png" })], "fetched"],
-    ["in an answer", [assistant([media()])], "this place"],
+    ["in an instruction", [system(media())], "this place"],
   ])("media %s is described and never loaded", (_, messages, words) => {
     const body = rendered(dialect, messages, { media: () => expect.unreachable() });
     expect(said(body).join()).toContain(words);
@@ -139,12 +135,59 @@ describe.each(RENDERED)("%s", (dialect) => {
     expect(images(rendered(dialect, [user(media(), media(), media())], { capabilities: limits }))).toBe(2);
   });
 
-  test("the body holds the parameters, the model and nothing invented", () => {
+  test("media in an answer is sent where the API takes it, and described elsewhere", () => {
+    const body = rendered(dialect, [user("a"), assistant([media()])]);
+    expect(JSON.stringify(body)).toContain(["gemini", "ai-sdk"].includes(dialect) ? "AAEC" : "this place");
+  });
+
+  test("omitted media is reported, and its description says where to read it", () => {
+    const tiff = media({ mediaType: "image/tiff" });
+    const results = [{ ...result(tiff), ref: "ledger://archive/b" }];
+    const messages = [{ ...user(media(), tiff), ref: "ledger://archive/a" }, assistant([call()], { results })];
+    expect(said(rendered(dialect, messages)).join("\n")).toMatch(
+      /read at ledger:..archive.a\n.*read at ledger:..archive.b$/,
+    );
+    expect(omittedMedia({ system: [], tools: [], messages }, capabilitiesOf(dialect))).toEqual(
+      ["a", "b"].map((end) => ({ ref: `ledger://archive/${end}`, reason: "the model does not take this type" })),
+    );
+  });
+
+  test("an image in a result reaches the model", () => {
+    const body = rendered(dialect, [assistant([call()], { results: [result("shot", media())] })]);
+    expect(JSON.stringify(body)).toMatch(/shot.*AAEC/);
+  });
+
+  test("a field that is over its limit once it is escaped is replaced by words", () => {
+    const limits = { ...capabilitiesOf(dialect), maxArgumentLength: 300, maxTextLength: 300 };
+    const fits = JSON.stringify({ a: " ".repeat(292) });
+    const content = [call({ arguments: fits }), call({ arguments: '"'.repeat(200) })];
+    const body = rendered(dialect, [user("\0".repeat(100)), assistant(content)], { capabilities: limits });
+    expect(said(body)[0]).toMatch(/^\[A text of 600 characters is not shown/);
+    expect(calls(body).map(({ input }) => input)).toEqual([
+      JSON.parse(fits),
+      { omitted_arguments: expect.stringContaining("200 characters") },
+    ]);
+  });
+
+  test("a call that was cut off keeps its text, and is answered as not run", () => {
+    const results = [{ outcome: "not-run", content: [] }];
+    const body = rendered(dialect, [user("a"), assistant([call({ arguments: '{"file":"ab' })], { results })]);
+    expect(calls(body)[0].input).toEqual({ invalid_arguments: '{"file":"ab' });
+    expect(said(body).at(-1)).toBe("[The tool was not run.]");
+  });
+
+  test("binary output and a lone surrogate in a result become visible, and a line separator stays", () => {
+    const body = rendered(dialect, [assistant([call()], { results: [result("h\0i\0\u2028\udc00")] })]);
+    expect(said(body).at(-1)).toBe("h\\u0000i\\u0000\u2028\\udc00");
+  });
+
+  test("the body holds the parameters, the model where the API has a field for it, and nothing invented", () => {
     const params = { temperature: 0, metadata: { a: "b" } };
-    const { messages: _, ...rest } = rendered(dialect, [user("a")], { params, model: "m" });
-    expect(rest).toEqual({ ...params, model: "m" });
+    const history = { gemini: "contents", "openai-responses": "input" }[dialect] ?? "messages";
+    const { [history]: _, ...rest } = rendered(dialect, [user("a")], { params: { ...params, model: "m" }, model: "m" });
+    expect(rest).toEqual(["gemini", "ai-sdk"].includes(dialect) ? params : { ...params, model: "m" });
     expect(rest.metadata).not.toBe(params.metadata);
-    expect(Object.keys(rendered(dialect, [user("a")]))).toEqual(["messages"]);
+    expect(Object.keys(rendered(dialect, [user("a")]))).toEqual([history]);
   });
 
   test("capabilities survive being recorded", () => {
@@ -257,6 +300,16 @@ describe("openai-chat", () => {
     );
   });
 
+  test.each(["openai-chat", "ai-sdk"])("Mistral gets ids of nine letters and digits through %s", (dialect) => {
+    const ids = ["abcDEF123", "abcDEF123", "toolu_01|x", undefined];
+    const body = rendered(dialect, [assistant(ids.map((id) => call({ id })))], { model: "mistral-large-latest" });
+    expect(
+      calls(body)
+        .map(({ id }) => id)
+        .join(),
+    ).toMatch(/^abcDEF123(,[A-Za-z0-9]{9}){3}$/);
+  });
+
   test("ids that differ only past the limit stay distinct", () => {
     const body = rendered("openai-chat", [assistant(["a", "b"].map((end) => call({ id: "x".repeat(60) + end })))]);
     expect(new Set(calls(body).map(({ id }) => id)).size).toBe(2);
@@ -270,6 +323,6 @@ describe("openai-chat", () => {
   });
 });
 
-test("a dialect without a renderer is refused by name", () => {
-  expect(() => render("gemini", {}, {})).toThrow(/Cannot render the dialect "gemini"/);
+test("an unknown dialect is refused by name", () => {
+  expect(() => render("cohere", {}, {})).toThrow(/Cannot render the dialect "cohere"/);
 });

@@ -3,8 +3,6 @@ import { capabilitiesOf, render } from "@runledger/formats";
 import { expect } from "vitest";
 import { violations } from "../../../../test/support/wire-rules.ts";
 
-export const RENDERED = ["anthropic", "openai-chat"];
-
 const blobs = new Map();
 
 export const text = (value) => ({ type: "text", text: value });
@@ -40,6 +38,47 @@ export function rendered(dialect, prompt, target = {}) {
   const body = render(dialect, whole, targetOf(dialect, target));
   expect(violations(dialect, body)).toEqual([]);
   return body;
+}
+
+/** A target that adds no cache markers, for tests of everything else. */
+export const unmarked = (dialect, model) => ({
+  model,
+  capabilities: { ...capabilitiesOf(dialect, model), placeCacheMarkers: false },
+});
+
+/** The history of a body, whatever its dialect calls it. */
+export const historyOf = (body) => body.messages ?? body.input ?? body.contents;
+
+/** Every block of a body's history, in Anthropic's terms as far as these tests read them. */
+export function blocks(body) {
+  return historyOf(body).flatMap((item) => {
+    const own = item.content ?? item.parts ?? (item.role ? [] : [item]);
+    return [...(typeof own === "string" ? [text(own)] : own), ...(item.tool_calls ?? [])].map(inCommonTerms);
+  });
+}
+
+function inCommonTerms(block) {
+  const used = (id, name, input) => ({ type: "tool_use", id, name, input });
+  const answered = (tool_use_id, content) => ({ type: "tool_result", tool_use_id, content });
+  const { functionCall: asked, functionResponse: given } = block;
+  if (asked) return used(asked.id, asked.name, asked.args);
+  if (given) return answered(given.id, given.response.output ?? given.response.error);
+  switch (block.type) {
+    case "function":
+      return used(block.id, block.function.name, JSON.parse(block.function.arguments));
+    case "function_call":
+      return used(block.call_id, block.name, JSON.parse(block.arguments));
+    case "custom_tool_call":
+      return used(block.call_id, block.name, { input: block.input });
+    case "tool-call":
+      return used(block.toolCallId, block.toolName, block.input);
+    case "function_call_output":
+      return answered(block.call_id, block.output);
+    case "tool-result":
+      return answered(block.toolCallId, block.output.value);
+    default:
+      return block.inlineData || block.type === "input_image" ? { type: "image" } : block;
+  }
 }
 
 /** The prompt of a parsed request whose results follow their calls in order. */
