@@ -1,9 +1,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { Ledger } from "../../packages/runtime/src/ledger.ts";
 import { openStores } from "../../packages/runtime/src/stores.ts";
+import { violations } from "./wire-rules.ts";
 
 /** A real store in a temporary folder. `wrap` can put a fault in front of it. */
 export async function testStore({ wrap = (stores) => stores, ...options } = {}) {
@@ -120,4 +121,28 @@ export function png(width, height, bytes = 100, fill = 0) {
   data.writeUInt32BE(width, 16);
   data.writeUInt32BE(height, 20);
   return { type: "media", mediaType: "image/png", data };
+}
+
+export const DIALECTS = ["anthropic", "openai-chat", "openai-responses", "gemini", "ai-sdk"];
+
+/** Checks the request as it stands in every dialect, and gives each as JSON text. */
+export async function validBodies(session) {
+  const bodies = [];
+  for (const dialect of DIALECTS) {
+    const body = await session.render(dialect);
+    expect(violations(dialect, body), dialect).toEqual([]);
+    bodies.push(JSON.stringify(body));
+  }
+  return bodies;
+}
+
+export const actionsOf = (fit) => fit.actions.map(({ type }) => type);
+
+/** A promise with its resolver. */
+export function gate() {
+  let open = (_value) => {};
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  return { open, opened };
 }

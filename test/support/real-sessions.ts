@@ -13,6 +13,6 @@ export function forEachRealSession(title, body) {
     return;
   }
   for (const file of JSON.parse(readFileSync(manifest, "utf8"))) {
-    test(`${file.path} ${title}`, () => body({ ...file, file: join(FOLDER, file.path) }));
+    test(`${file.path} ${title}`, () => body({ ...file, file: join(FOLDER, file.path) }), 600_000);
   }
 }

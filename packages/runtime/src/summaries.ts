@@ -1,6 +1,13 @@
 import type { Answer, NativeSummary, Situation, Summary, SummaryJob, SummaryRequest } from "@runledger/context";
 import { messageOf, type NewPayload, type SummaryRecipe } from "@runledger/events";
-import { headersFor, nativeCompaction, parseResponse, summaryParams } from "@runledger/formats";
+import {
+  headersFor,
+  nativeCompaction,
+  outputCapOf,
+  parseResponse,
+  summaryParams,
+  withOutputCap,
+} from "@runledger/formats";
 import type { Journal } from "./journal.ts";
 import { type Model, receive } from "./model/send.ts";
 import { renderSummary, requestEvent } from "./request.ts";
@@ -66,8 +73,14 @@ interface Asker {
 
 function askModel(asker: Asker, request: SummaryRequest, recipe: SummaryRecipe, situation: Situation): Promise<Answer> {
   const { dialect, params } = asker.own;
-  const rendering = { ...asker.own, params: summaryParams(dialect, params, request.maxTokens) };
   const tokens = situation.scales.count(request.instructions + request.text);
+  const plain = summaryParams(dialect, params, request.maxTokens);
+  // The room for reasoning that a summary gets must not push the request past a small window.
+  const room = Math.max(request.maxTokens, situation.budget.summaryWindow - Math.ceil(tokens * 1.1));
+  const rendering = {
+    ...asker.own,
+    params: room < (outputCapOf(dialect, plain) ?? 0) ? withOutputCap(dialect, plain, room) : plain,
+  };
   return ask(asker, { rendering, recipe, situation, tokens }, (response) => {
     const { content, usage, stopReason } = parseResponse(dialect, response);
     const text = content.map((part) => (part.type === "text" ? part.text : "")).join("");

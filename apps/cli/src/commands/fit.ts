@@ -25,7 +25,7 @@ export function addFit(program: Command): void {
         await session.configure({ window });
         return fit;
       };
-      const fit = await withSession(flags, id, run, { summariser: await summariserOf(flags) });
+      const fit = await withSession(flags, id, run, { summariser: await summariserOf({ ...flags, focus }) });
       if (flags.json) return printJson(fit);
       if (fit.actions.length === 0)
         return print(`The context fits as it is, at about ${counted(fit.tokensAfter, "token")}.`);
@@ -44,7 +44,7 @@ export function addCompact(program: Command): void {
     .addOption(dialectOption("the provider that the session goes on with (default: the last one used)"))
     .action(async (id: string, _: unknown, command: Command) => {
       const { dryRun, to, focus, ...flags } = command.optsWithGlobals<Flags & { dryRun?: boolean }>();
-      const summariser = await summariserOf(flags);
+      const summariser = await summariserOf({ ...flags, focus });
       const checkpoint = await withSession(flags, id, (session) => session.compact({ dryRun, dialect: to, focus }), {
         summariser,
       });
