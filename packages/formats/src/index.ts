@@ -1,6 +1,7 @@
 export type { NativeCompaction, RouteOptions } from "./api.ts";
 export { type Capabilities, capabilities } from "./capabilities.ts";
 export * from "./dialects.ts";
+export * from "./errors/index.ts";
 export { capabilitiesOf } from "./models/limits.ts";
 export { windowOf } from "./models/windows.ts";
 export { mergeAssistantItems } from "./openai-responses/parse.ts";
@@ -9,5 +10,6 @@ export * from "./parsed.ts";
 export * from "./prompt.ts";
 export { type OmittedMedia, omittedMedia } from "./repair/limits.ts";
 export { wireToolName } from "./repair/tools.ts";
+export * from "./streams.ts";
 export * from "./target.ts";
 export * from "./transcripts/index.ts";

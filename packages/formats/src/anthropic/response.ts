@@ -1,4 +1,4 @@
-import type { JsonObject, StopReason, Usage } from "@runledger/events";
+import type { JsonObject, NewPart, StopReason, Usage } from "@runledger/events";
 import type { ParsedResponse } from "../parsed.ts";
 import { countAt, eachAt, keep, malformed, objectAt, optionalStringAt } from "../parsing/fields.ts";
 import { parseModelBlock } from "./parse.ts";
@@ -16,12 +16,18 @@ export function parseResponse(response: JsonObject): ParsedResponse {
   const { type: _type, role: _role, content, model, ...rest } = response;
   if (!Array.isArray(content)) throw malformed("response.content", "an array of blocks is required");
   return {
-    content: eachAt(content, "response.content", parseModelBlock),
+    content: eachAt(content, "response.content", parseBlock),
     ...(rest.usage ? { usage: parseUsage(objectAt(rest.usage, "response.usage"), "response.usage") } : {}),
     stopReason: STOP_REASONS.get(rest.stop_reason) ?? "other",
     model: optionalStringAt(model, "response.model"),
     ...keep("anthropic", rest),
   };
+}
+
+/** Where a stream cut a call's input short, the input is the text that had come. */
+function parseBlock(block: JsonObject, path: string): NewPart {
+  const part = parseModelBlock(block, path);
+  return part.type === "call" && typeof block.input === "string" ? { ...part, arguments: block.input } : part;
 }
 
 export function parseUsage(total: JsonObject, path: string, kind = "message"): Usage {

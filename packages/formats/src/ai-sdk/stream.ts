@@ -1,0 +1,74 @@
+import type { JsonObject } from "@runledger/events";
+import { type Assembly, append, entry, type StreamEventKind, textIn, update } from "../parsing/stream.ts";
+import { fieldsUnder, pick } from "../repair/native.ts";
+
+export class AiSdkAssembly implements Assembly {
+  complete = false;
+  readonly #result: JsonObject = { finishReason: { unified: "other" }, warnings: [] };
+  readonly #content: JsonObject[] = [];
+  /** Parts that are still being written, by kind and id. An id can be used again once its part has ended. */
+  readonly #open = new Map<string, JsonObject>();
+
+  push(event: JsonObject): StreamEventKind {
+    const { type, ...fields } = event;
+    const [, kind, step] = /^(text|reasoning|tool-input)-(start|delta|end)$/.exec(textIn(type)) ?? [];
+    if (kind) return this.#write(kind, step, fields);
+    switch (type) {
+      case "stream-start":
+        update(this.#result, fields);
+        return "preamble";
+      case "response-metadata":
+        this.#result.response = { ...fieldsUnder(this.#result, "response"), ...fields };
+        return "preamble";
+      case "raw":
+        return "preamble";
+      case "finish":
+        update(this.#result, fields);
+        this.complete = true;
+        return "end";
+      case "tool-call": {
+        const key = `tool-input ${textIn(event.toolCallId)}`;
+        const written = this.#open.get(key);
+        this.#open.delete(key);
+        if (written) update(written, event);
+        else this.#content.push(event);
+        return "output";
+      }
+      default:
+        this.#content.push(event);
+        return "output";
+    }
+  }
+
+  response(): JsonObject {
+    return { ...this.#result, content: this.#content };
+  }
+
+  #write(kind: string, step: string | undefined, fields: JsonObject): StreamEventKind {
+    const isCall = kind === "tool-input";
+    const key = `${kind} ${textIn(fields.id)}`;
+    const part = entry(this.#open, key, () => {
+      const named = {
+        toolCallId: fields.id,
+        toolName: "",
+        ...pick(fields, ["toolName", "providerExecuted", "dynamic"]),
+      };
+      const started: JsonObject = isCall ? { type: "tool-call", ...named, input: "" } : { type: kind, text: "" };
+      this.#content.push(started);
+      return started;
+    });
+    if (step === "delta") append(part, isCall ? "input" : "text", fields.delta);
+    // A signature comes on a later event than the id that it belongs with.
+    const metadata = fieldsUnder(fields, "providerMetadata");
+    for (const provider of Object.keys(metadata)) {
+      const before = fieldsUnder(part, "providerMetadata");
+      part.providerMetadata = {
+        ...before,
+        [provider]: { ...fieldsUnder(before, provider), ...fieldsUnder(metadata, provider) },
+      };
+    }
+    // A call stays open until the `tool-call` that replaces it.
+    if (step === "end" && !isCall) this.#open.delete(key);
+    return step === "start" && !isCall ? "preamble" : "output";
+  }
+}
