@@ -3,7 +3,8 @@ import type { ErrorCode } from "@runledger/runtime";
 import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addRebuild, addVerify } from "./commands/audit.ts";
-import { addContext } from "./commands/context.ts";
+import { addCalls } from "./commands/calls.ts";
+import { addContext, addRequest } from "./commands/context.ts";
 import { addDecisions } from "./commands/decide.ts";
 import { addCheckpoints, addCompact, addFit } from "./commands/fit.ts";
 import { addImport } from "./commands/import.ts";
@@ -19,6 +20,7 @@ const BAD_INPUT: readonly ErrorCode[] = [
   "invalid_ref",
   "invalid_transcript",
   "limit_exceeded",
+  "call_not_open",
   "ref_not_found",
   "session_exists",
   "session_not_found",
@@ -50,11 +52,13 @@ const COMMANDS = [
   addStatus,
   addLog,
   addContext,
+  addRequest,
   addFit,
   addCompact,
   addCheckpoints,
   addDecisions,
   addRead,
+  addCalls,
   addFork,
   addVerify,
   addRebuild,

@@ -1,5 +1,6 @@
 import type { Policy } from "@runledger/events";
 import type { Capabilities } from "@runledger/formats";
+import type { Refusal } from "@runledger/projections";
 import type { Size } from "./size.ts";
 
 export const DEFAULT_WINDOW = 128_000;
@@ -11,7 +12,22 @@ export interface Budget extends Required<Omit<Policy, "reserveTokens" | "maxRequ
   capabilities: Capabilities;
   /** The default size of a page of Read, which keeps a page under `maxResultTokens` whatever it holds. */
   pageBytes: number;
+  /** The provider has refused the context for its size, and no checkpoint has been written since. */
+  recovery?: Recovery;
 }
+
+export interface Recovery {
+  reason: "overflow-retry" | "rate-limit";
+  /** What the context should come down to, and what each summary request may take on the way. */
+  aim: Size;
+  summaryLimit: Size;
+  tailBytes: number;
+}
+
+/** When a refusal gives no numbers, the real limit could be anywhere below what was refused. */
+const BLIND_DIVISOR = 4;
+const BLIND_SUMMARY = { tokens: 32_000, bytes: 128 * 1024 };
+const BYTES_PER_TOKEN = 4;
 
 /** Room for the answer. It is at least a tenth of the window, which is also the most that the estimate runs low. */
 export function usableTokens(window: number, reserveTokens?: number): number {
@@ -44,5 +60,34 @@ export function budgetOf(window: number, policy: Policy, capabilities: Capabilit
     tailTokens: policy.tailTokens ?? share(3, 20_000),
     summaryTokens: policy.summaryTokens ?? share(10, 4000),
     summaryWindow: Math.min(window, policy.summaryWindow ?? Infinity),
+  };
+}
+
+/** The budget after a refusal: the same hard limit, but every share worked out from a size that should pass. */
+export function recoveryBudget(usual: Budget, policy: Policy, refusal: Refusal): Budget {
+  const blind = refusal.fitTokens === undefined;
+  const window = Math.min(usual.window, refusal.fitTokens ?? Math.ceil(refusal.tokens / BLIND_DIVISOR));
+  // Sizes that were set for the configured window may be too large for this one.
+  const small = budgetOf(window, {}, usual.capabilities);
+  const least = (name: "maxResultTokens" | "maxBatchTokens" | "tailTokens"): number =>
+    Math.min(small[name], policy[name] ?? Infinity);
+  const aim = { ...usual.limit, tokens: small.limit.tokens };
+  if (blind) aim.bytes = Math.min(aim.bytes, Math.ceil(refusal.bytes / BLIND_DIVISOR));
+  const summaryLimit = blind
+    ? { ...aim, tokens: Math.min(aim.tokens, BLIND_SUMMARY.tokens), bytes: Math.min(aim.bytes, BLIND_SUMMARY.bytes) }
+    : aim;
+  const tailTokens = least("tailTokens");
+  return {
+    ...usual,
+    maxResultTokens: least("maxResultTokens"),
+    maxBatchTokens: least("maxBatchTokens"),
+    tailTokens,
+    summaryTokens: Math.min(usual.summaryTokens, Math.floor(aim.tokens / 5)),
+    recovery: {
+      reason: refusal.kind === "overflow" ? "overflow-retry" : "rate-limit",
+      aim,
+      summaryLimit,
+      tailBytes: tailTokens * BYTES_PER_TOKEN,
+    },
   };
 }

@@ -1,6 +1,7 @@
-import { RunledgerError } from "@runledger/events";
+import { failpoint, RunledgerError } from "@runledger/events";
 import type { Receipt } from "@runledger/ledger";
 import { breakdownOf, ContextTooLargeError } from "./breakdown.ts";
+import type { Recovery } from "./budget.ts";
 import type { Host } from "./host.ts";
 import { type Checkpointed, type Cut, type CutGoal, findCut, scaledSize, tryCheckpoint } from "./plan/cut.ts";
 import { isWithin, type Situation } from "./plan/situation.ts";
@@ -15,7 +16,7 @@ import { summarise } from "./summary/summarise.ts";
 export interface CheckpointOrder {
   cut: Cut;
   reason: Checkpointed["reason"];
-  /** What the context, and each summary request, must stay within. */
+  /** What each summary request must stay within. */
   limit: Size;
 }
 
@@ -40,6 +41,18 @@ export function manualOrder(situation: Situation): CheckpointOrder {
   throw new RunledgerError("nothing_to_compact", `There is nothing to compact in this session: ${why}.`);
 }
 
+/** The checkpoint that a refusal calls for. It aims far below the limit, so that one retry is enough. */
+export function recoveryOrder(
+  situation: Situation,
+  { reason, aim, summaryLimit, tailBytes }: Recovery,
+): CheckpointOrder | undefined {
+  const { limit, tailTokens } = situation.budget;
+  const deep = findCut(situation, { limit: aim, tailTokens, tailBytes, manual: false });
+  // Where what must stay is over the aim, the least that is over it may still pass.
+  const cut = deep && isWithin(deep.floor, aim) ? deep : fittingCut(situation, { limit, tailTokens: 0, manual: false });
+  return cut && { cut, reason, limit: summaryLimit };
+}
+
 /** Writes and records a checkpoint. `undefined` means that the context has changed, and must be planned again. */
 export async function writeCheckpoint(
   host: Host,
@@ -55,7 +68,9 @@ export async function writeCheckpoint(
     return undefined;
   }
   const payload = await draftCheckpoint(host, situation, order, native ?? job);
+  failpoint("checkpoint.before");
   const receipt = await host.change({ type: "context.compacted", payload }, situation.activity.changeSeq);
+  failpoint("checkpoint.after");
   return receipt && { ...receipt, ...payload };
 }
 
@@ -93,7 +108,9 @@ export async function draftCheckpoint(
   // The checkpoint should leave the context smaller, so code spends no more than half of what it frees.
   const freed = Math.max(0, scaledSize(situation, view).tokens - cut.floor.tokens - taken) / measure.scale;
   const room = Math.min(
-    native ? Math.min(cut.roomTokens, (limit.tokens - cut.floor.tokens - taken) / measure.scale) : cut.roomTokens,
+    native
+      ? Math.min(cut.roomTokens, (situation.budget.limit.tokens - cut.floor.tokens - taken) / measure.scale)
+      : cut.roomTokens,
     freed / 2,
   );
   const tokens = Math.floor(Math.min(cut.roomTokens, freed) - room / 3);

@@ -5,6 +5,7 @@ export * from "./estimate.ts";
 export * from "./host.ts";
 export * from "./ladder.ts";
 export * from "./meter.ts";
+export { planOpaque } from "./plan/opaque.ts";
 export type { Situation } from "./plan/situation.ts";
 export { promptOf } from "./prompt.ts";
 export type { NoPrune, PruneAction } from "./pruning.ts";

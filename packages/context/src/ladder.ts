@@ -1,5 +1,5 @@
 import { RunledgerError } from "@runledger/events";
-import { type CheckpointOrder, fittingCut, writeCheckpoint } from "./compaction.ts";
+import { type CheckpointOrder, fittingCut, recoveryOrder, writeCheckpoint } from "./compaction.ts";
 import type { Host } from "./host.ts";
 import type { Checkpointed } from "./plan/cut.ts";
 import { isWithin, lastUnsendable, type Situation } from "./plan/situation.ts";
@@ -51,7 +51,8 @@ export async function fit<S extends Situation>(
     }
     if (raced) continue;
 
-    const order = pressureOrder(situation, tokens);
+    const { recovery } = situation.budget;
+    const order = recovery ? recoveryOrder(situation, recovery) : pressureOrder(situation, tokens);
     if (!order) return { fit: { ...result, tokensAfter: situation.measure.tokens }, situation };
     const written = await writeCheckpoint(host, situation, order, jobFor(situation));
     if (written) {

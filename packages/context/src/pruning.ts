@@ -1,4 +1,4 @@
-import type { PrunedItem } from "@runledger/events";
+import { failpoint, type PrunedItem } from "@runledger/events";
 import { applyPrune, copyView } from "@runledger/projections";
 import type { Host } from "./host.ts";
 import { planBounds } from "./plan/bound.ts";
@@ -66,7 +66,9 @@ async function commit(
   if (items.length === 0 || saving < minSavingTokens) return "archive-failed";
   const sizes = { tokensBefore: measure.tokens, tokensAfter: Math.max(0, measure.tokens - saving) };
   const payload = { items, ...sizes, scale: measure.scale === 1 ? undefined : measure.scale };
+  failpoint("prune.before");
   const receipt = await host.change({ type: "context.pruned", payload }, activity.changeSeq);
+  failpoint("prune.after");
   return receipt ? { type, seq: receipt.seq, items: items.length, ...sizes } : "lost-race";
 }
 

@@ -63,6 +63,38 @@ const prunedItem = z.strictObject({
 });
 export type PrunedItem = z.infer<typeof prunedItem>;
 
+const failureKind = z.enum([
+  "overflow",
+  "output-cap",
+  "bytes",
+  "throttled",
+  "over-allowance",
+  "unavailable",
+  "bad-state",
+  "billing",
+  "aborted",
+  "bad-summary",
+  "other",
+]);
+
+/** What a refusal revealed of a model. It expires, because providers report wrong limits for a while. */
+const learnedLimit = z.strictObject({
+  tokens: count.optional(),
+  outputTokens: count.optional(),
+  /** Of the input and the output cap together. */
+  totalTokens: count.optional(),
+  maxRequestBytes: z.int().positive().optional(),
+  maxImages: count.optional(),
+  maxImageBytes: count.optional(),
+  maxImageSide: count.optional(),
+  maxArgumentLength: z.int().min(256).optional(),
+  maxTextLength: z.int().min(256).optional(),
+  /** It has refused its own compaction. */
+  native: z.literal(false).optional(),
+  expiresAt: count,
+});
+export type LearnedLimit = z.infer<typeof learnedLimit>;
+
 /** With the context at its position, this is all that decides a summary request. */
 const summaryRecipe = z.strictObject({
   throughSeq: seq,
@@ -139,13 +171,15 @@ export const PAYLOADS = {
     native: native.optional(),
   }),
   "model.failed": z.strictObject({
-    kind: z.enum(["overflow", "output-cap", "bytes", "throttled", "over-allowance", "bad-summary", "other"]),
+    kind: failureKind,
     message: z.string(),
     request: seq.optional(),
     purpose: purpose.optional(),
+    origin: origin.optional(),
     status: count.optional(),
-    /** A limit that the refusal revealed. It expires, because providers report wrong ones for a while. */
-    limit: z.strictObject({ tokens: count.optional(), bytes: count.optional(), expiresAt: count }).optional(),
+    limit: learnedLimit.optional(),
+    /** The limit in the tokens that the request was measured in, where the provider's numbers show that. */
+    fitTokens: count.optional(),
     raw: json.optional(),
   }),
   "tool.started": z.strictObject({ call: callRef }),

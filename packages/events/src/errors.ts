@@ -19,6 +19,11 @@ export type ErrorCode =
   | "projection_damaged"
   | "context_too_large"
   | "nothing_to_compact"
+  | "circuit_open"
+  | "session_busy"
+  | "fenced"
+  | "call_not_open"
+  | "request_mismatch"
   | "closed";
 
 /** The base of every error that runledger raises on purpose. Match on `code`, not on the message. */

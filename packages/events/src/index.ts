@@ -3,6 +3,7 @@ export * from "./catalogue.ts";
 export * from "./chain.ts";
 export * from "./errors.ts";
 export * from "./event.ts";
+export * from "./failpoints.ts";
 export * from "./ids.ts";
 export * from "./json.ts";
 export * from "./limits.ts";

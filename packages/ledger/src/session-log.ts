@@ -3,6 +3,7 @@ import {
   ConflictError,
   decodeRecord,
   type EventType,
+  failpoint,
   GENESIS_HASH,
   hasCode,
   isEventType,
@@ -115,6 +116,7 @@ export class SessionLog {
     const batch = { session: this.uid, time: this.#now(), key, drafts };
     const seen = this.#seq;
     let events: Receipt[] = [];
+    failpoint("append.before");
     const outcome = await this.#store.append(this.uid, {
       key,
       blobs,
@@ -129,6 +131,7 @@ export class SessionLog {
         return records;
       },
     });
+    failpoint("append.after");
     if (outcome.status === "repeated") events = await matchRepeat(this, outcome.seq, key, drafts);
     const seq = events.at(-1)?.seq ?? 0;
     this.#seq = Math.max(this.#seq, seq);

@@ -16,5 +16,6 @@ export { answerText, type HistoryRow, scanHistory } from "./transcript/history.t
 export * from "./transcript/items.ts";
 export * from "./transcript/projector.ts";
 export * from "./transcript/refold.ts";
+export { type ModelRecord, modelRecord, type Refusal, type SentRequest } from "./transcript/requests.ts";
 export * from "./transcript/view.ts";
 export * from "./worker.ts";

@@ -1,4 +1,4 @@
-import { compress, hasCode, interpret, LedgerRegressedError, type Position, START } from "@runledger/events";
+import { compress, failpoint, hasCode, interpret, LedgerRegressedError, type Position, START } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { decodeValue, encodeValue, makeCursor, projectionDamaged } from "./checked.ts";
 import { trustedCursors } from "./cursors.ts";
@@ -186,10 +186,15 @@ export class Projection<State> {
       loaded.replayBytes >= loaded.snapshotBytes
         ? encodeValue(this.#owner, this.#snapshotKey(), { ...at, state } satisfies Snapshot<State>)
         : undefined;
-    if (loaded.chunks.length > 0) await this.#stores.archive.put(this.#log.uid, loaded.chunks);
+    if (loaded.chunks.length > 0) {
+      failpoint("archive.before");
+      await this.#stores.archive.put(this.#log.uid, loaded.chunks);
+      failpoint("archive.after");
+    }
     const cursor = makeCursor({ ...at, version: this.#projector.version, rows: loaded.rowCount });
     const commit = { name: this.#log.name, base: loaded.saved, cursor, snapshot, rows: loaded.rows };
     if (!(await this.#stores.projections.commit(this.#owner, commit))) throw projectionDamaged("it was dropped");
+    failpoint("cursor.after");
     Object.assign(loaded, { saved: at.seq, rows: [], chunks: [], unsavedBytes: 0 });
     if (snapshot) Object.assign(loaded, { replayBytes: 0, snapshotBytes: snapshot.length });
   }

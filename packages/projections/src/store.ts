@@ -82,3 +82,20 @@ export interface ArchiveStore {
   /** Frees the chunks that no other session holds. */
   evict(session: string): Promise<void>;
 }
+
+export interface LeaseClaim {
+  holder: string;
+  /** Milliseconds since 1970: the claimant's clock, and when its lease would run out. */
+  now: number;
+  until: number;
+  /** A holder that is known to be dead, and whose lease need not be waited out. */
+  replacing?: string;
+}
+
+/** Who is at work on what. Losing a lease costs only duplicated effort, so they need not be durable. */
+export interface LeaseStore {
+  /** Takes or renews a lease, unless another's is still running. It gives the holder after that. */
+  claim(name: string, claim: LeaseClaim): Promise<string>;
+  /** Does nothing unless `holder` has it. */
+  release(name: string, holder: string): Promise<void>;
+}

@@ -9,6 +9,8 @@ import {
 import { acceptLostTail, type SessionLog, verifyChain } from "@runledger/ledger";
 import { trustedCursors } from "@runledger/projections";
 import type { Engine } from "./engine.ts";
+import { Journal } from "./journal.ts";
+import { checkRequests } from "./reproduce.ts";
 
 /** Something that a check found wrong. */
 export interface Finding {
@@ -21,8 +23,8 @@ export interface Finding {
 /** The outcome of `verify` or `rebuild`. */
 export interface Report {
   ok: boolean;
-  /** The sessions that passed, each with its last seq and its chain hash there. */
-  sessions: { session: string; events: number; head: string }[];
+  /** The sessions that passed, each with its last seq and its chain hash there, and how many requests were checked. */
+  sessions: { session: string; events: number; head: string; requests?: number }[];
   findings: Finding[];
 }
 
@@ -30,10 +32,19 @@ export interface AuditOptions {
   onProgress?(session: string, seq: number, last: number): void;
 }
 
-type Check = (engine: Engine, log: SessionLog, options: AuditOptions) => Promise<Finding[]>;
+export interface VerifyOptions extends AuditOptions {
+  /** Also render every recorded request again, and compare it with its hash. */
+  requests?: boolean;
+}
+
+type Check = (
+  engine: Engine,
+  log: SessionLog,
+  options: VerifyOptions,
+) => Promise<{ findings: Finding[]; requests?: number }>;
 
 /** Checks the chain, the checkpoints, and that the ledger has lost nothing that was projected. */
-export async function verify(engine: Engine, name: string | undefined, options: AuditOptions): Promise<Report> {
+export async function verify(engine: Engine, name: string | undefined, options: VerifyOptions): Promise<Report> {
   const lost = await engine.lostSessions(name);
   const findings = lost.map((session) => findingOf(session.name, new LedgerRegressedError(session.name, 1)));
   return audit(engine, name, verifySession, options, findings, lost.length > 0);
@@ -64,9 +75,9 @@ async function audit(
   for await (const info of name === undefined ? engine.events.list() : only ? [only.info] : []) {
     try {
       const log = await engine.events.open(info);
-      const found = await check(engine, log, options);
+      const { findings: found, requests } = await check(engine, log, options);
       const head = await log.head();
-      if (found.length === 0) sessions.push({ session: info.name, events: head.seq, head: head.hash });
+      if (found.length === 0) sessions.push({ session: info.name, events: head.seq, head: head.hash, requests });
       findings.push(...found);
     } catch (error) {
       if (!(error instanceof RunledgerError)) throw error;
@@ -76,7 +87,7 @@ async function audit(
   return { ok: findings.length === 0, sessions, findings };
 }
 
-const verifySession: Check = async (engine, log, { onProgress }) => {
+const verifySession: Check = async (engine, log, { onProgress, requests: withRequests }) => {
   await verifyChain(log, (seq, last) => onProgress?.(log.name, seq, last));
   await trustedCursors(engine.stores.projections, log);
   const checkpoints = await engine.checkpoints(log).catch((error: unknown) => {
@@ -84,12 +95,20 @@ const verifySession: Check = async (engine, log, { onProgress }) => {
     if (hasCode(error, "unknown_event")) return [];
     throw error;
   });
-  return checkpoints
+  const findings = checkpoints
     .filter(({ verified }) => !verified)
-    .map(({ seq, throughSeq }) => {
+    .map(({ seq, throughSeq }): Finding => {
       const message = `The checkpoint at seq ${seq} does not match the events up to ${throughSeq}, so it is never applied.`;
       return { session: log.name, seq, code: "checkpoint_unverified", message };
     });
+  if (!withRequests) return { findings };
+  let requests = 0;
+  for await (const { seq, error } of checkRequests(new Journal(engine, log))) {
+    onProgress?.(log.name, seq, log.seq);
+    requests++;
+    if (error) findings.push({ ...findingOf(log.name, error), seq });
+  }
+  return { findings, requests };
 };
 
 const rebuildSession: Check = async (engine, log, { onProgress }) => {
@@ -103,7 +122,7 @@ const rebuildSession: Check = async (engine, log, { onProgress }) => {
   for (const projection of projections) await projection.drop();
   await engine.stores.archive.evict(log.uid);
   for (const projection of projections) await projection.save();
-  return [];
+  return { findings: [] };
 };
 
 function findingOf(session: string, error: RunledgerError): Finding {

@@ -1,8 +1,10 @@
 import { InvalidEventError, LIMITS, type NewEvent, prepareEvent, RunledgerError } from "@runledger/events";
-import type { Draft, SessionLog } from "@runledger/ledger";
+import type { Draft } from "@runledger/ledger";
+import type { Credentials } from "./credentials.ts";
+import type { Journal } from "./journal.ts";
 
 /** Validates a caller's batch as a whole, before any of it is stored. */
-export async function prepareBatch(events: readonly NewEvent[], log: SessionLog): Promise<Draft[]> {
+export async function prepareBatch(events: readonly NewEvent[], { log, live }: Journal): Promise<Draft[]> {
   if (!Array.isArray(events)) throw new InvalidEventError("events", "an array of events is required");
   if (events.length > LIMITS.batchEvents) {
     throw new RunledgerError(
@@ -10,7 +12,9 @@ export async function prepareBatch(events: readonly NewEvent[], log: SessionLog)
       `A batch holds at most ${LIMITS.batchEvents} events, not ${events.length}.`,
     );
   }
-  const drafts = Array.from(events, (event, index) => prepareEvent(event, `events[${index}]`));
+  const drafts = Array.from(events, (event, index) =>
+    prepareEvent(withoutCredentials(event, live.credentials), `events[${index}]`),
+  );
   for (const [index, { type }] of drafts.entries()) {
     if (type === "session.started" || type === "payload.erased") {
       throw new InvalidEventError(`events[${index}].type`, `only the ledger itself records ${type}`);
@@ -30,4 +34,10 @@ function targetOf({ type, payload }: NewEvent): [field: string, seq: number] | u
   if (type === "context.compacted") return ["throughSeq", payload.throughSeq];
   const namesOne = type === "context.pinned" || type === "context.excluded" || type === "context.reverted";
   return namesOne ? ["seq", payload.seq] : undefined;
+}
+
+function withoutCredentials(event: NewEvent, credentials: Credentials): NewEvent {
+  // The event has not been validated yet, so it may be of any shape.
+  if (event?.type !== "session.configured" || !Array.isArray(event.payload?.tools)) return event;
+  return { ...event, payload: { ...event.payload, tools: credentials.hideInTools(event.payload.tools) } };
 }

@@ -12,7 +12,10 @@ export function checkSettings(settings: Settings): Config {
 }
 
 /** Records those of `settings` that differ from the session's, so that opening it again changes nothing. */
-export async function configure(journal: Journal, settings: Settings): Promise<void> {
+export async function configure(journal: Journal, given: Settings): Promise<void> {
+  const settings = Array.isArray(given.tools)
+    ? { ...given, tools: journal.live.credentials.hideInTools(given.tools) }
+    : given;
   const wanted: Record<string, unknown> = checkSettings(settings);
   if (Object.keys(wanted).length === 0) return;
   const current: Record<string, unknown> = await currentConfig(journal);

@@ -1,8 +1,9 @@
-import { type Fit, promptOf } from "@runledger/context";
-import { type Dialect, hasCode, quote, RunledgerError } from "@runledger/events";
+import { breakdownOf, ContextTooLargeError, type Fit, promptOf } from "@runledger/context";
+import { type Dialect, hasCode, type NewEvent, quote, RunledgerError } from "@runledger/events";
 import { type Bodies, headersFor, omittedMedia } from "@runledger/formats";
-import { type View, viewAt } from "@runledger/projections";
+import { modelRecord, type SentRequest, type View, viewAt } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
+import { cappedParams } from "./model/limits.ts";
 import type { Plan, Planner, PlanOptions } from "./planner.ts";
 import { renderView, requestEvent, viewFor } from "./request.ts";
 import { resolveTarget, type TargetOptions } from "./target.ts";
@@ -16,29 +17,80 @@ export interface Context<D extends Dialect> extends Fit {
   seq: number;
 }
 
-/** A context, the plan behind it, and the seq of its `model.requested` event if it has one. */
-export interface Prepared<D extends Dialect> {
-  context: Context<D>;
+/** A request that has been recorded, and is ready to send. */
+export interface Prepared {
+  context: Context<Dialect>;
   plan: Plan;
-  request?: number;
+  /** The seq of its `model.requested` event. */
+  request: number;
+  sent: Pick<SentRequest, "tokens" | "bytes" | "sends">;
 }
 
 const MAX_RENDERS = 20;
 
-/** Fits the context and renders it. */
-export async function prepare<D extends Dialect>(
+/** Fits the context and renders it, for a caller that does its own sending. */
+export function contextOf<D extends Dialect>(
   journal: Journal,
   planner: Planner,
   dialect: D,
   options: PlanOptions,
-): Promise<Prepared<D>> {
+): Promise<Context<D>> {
+  return withRendered(journal, planner, dialect, options, async (context, plan, recipe) => {
+    // The request says that a call has no result. Recording it keeps a late one from changing what was sent.
+    if (hasOpenPlaces(plan.view)) await journal.record([recipe()], { expectedSeq: plan.at.seq });
+    return context;
+  });
+}
+
+/** Fits the context, renders it, and records the request at the very position that it was rendered from. */
+export function prepareToSend(
+  journal: Journal,
+  planner: Planner,
+  dialect: Dialect,
+  options: PlanOptions,
+): Promise<Prepared> {
+  return withRendered(journal, planner, dialect, options, async (context, plan, recipe) => {
+    const event = recipe();
+    const { tokens, bytes, hash } = event.payload;
+    const { requests, target, view, scales, measure } = plan;
+    if (modelRecord(requests, target.origin).refused.includes(hash)) {
+      // Nothing more could be dropped, so this is the very body that was refused for its size.
+      throw new ContextTooLargeError(
+        measure,
+        { ...measure, tokens: tokens - 1 },
+        breakdownOf(view, scales, measure.scale),
+      );
+    }
+    await journal.engine.leases.confirm(journal.log);
+    const { seq: request } = await journal.record([event], { expectedSeq: plan.at.seq });
+    return {
+      context,
+      plan,
+      request,
+      sent: { tokens, bytes, sends: requests.last?.hash === hash ? requests.last.sends + 1 : 1 },
+    };
+  });
+}
+
+/** Gives `use` a rendered context, and a fresh one if another event lands before `use` has recorded it. */
+async function withRendered<D extends Dialect, T>(
+  journal: Journal,
+  planner: Planner,
+  dialect: D,
+  options: PlanOptions,
+  use: (context: Context<D>, plan: Plan, recipe: () => NewEvent<"model.requested">) => Promise<T>,
+): Promise<T> {
   const actions: Fit["actions"] = [];
   for (let renders = 1; ; renders++) {
-    const { fit, plan } = await planner.fit({ ...options, dialect });
-    const { view, at, measure, target } = plan;
+    const { fit, plan: fitted } = await planner.fit({ ...options, dialect });
+    const { view, at, measure } = fitted;
     actions.push(...fit.actions);
-    const body = await renderView(journal, view, { ...target, dialect });
-    const context = { ...fit, actions, body, headers: headersFor(dialect, body), seq: at.seq };
+    const target = {
+      ...fitted.target,
+      dialect,
+      params: cappedParams(fitted.target, fitted.target.params, measure.tokens),
+    };
+    const body = await renderView(journal, view, target);
     for (const { ref, reason } of omittedMedia(promptOf(view), target.capabilities)) {
       journal.noticeOnce(
         "warning",
@@ -46,11 +98,17 @@ export async function prepare<D extends Dialect>(
         `The model is not shown the media at ${ref ?? "its prompt"}: ${reason}.`,
       );
     }
-    if (!hasOpenPlaces(view)) return { context, plan };
-    // The request says that a call has no result. Recording it keeps a late one from changing what was sent.
+    const context = {
+      ...fit,
+      actions,
+      body: journal.live.credentials.reveal(body),
+      headers: headersFor(dialect, body),
+      seq: at.seq,
+    };
     try {
-      const event = requestEvent(target, body, { position: at.seq, tokens: measure.tokens });
-      return { context, plan, request: (await journal.record([event], { expectedSeq: at.seq })).seq };
+      return await use(context, { ...fitted, target }, () =>
+        requestEvent(target, body, { position: at.seq, tokens: measure.tokens }),
+      );
     } catch (error) {
       if (!hasCode(error, "conflict") || renders === MAX_RENDERS) throw error;
     }

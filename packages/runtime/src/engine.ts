@@ -7,6 +7,7 @@ import {
   checkpointsProjector,
   freezeTranscript,
   type KnownSession,
+  Lock,
   listCheckpoints,
   type Transcript,
   type TranscriptState,
@@ -16,13 +17,28 @@ import {
   type WorkerOptions,
 } from "@runledger/projections";
 import { LRUCache } from "lru-cache";
+import { Credentials } from "./credentials.ts";
+import { Leases } from "./leases.ts";
 import type { Notice } from "./notices.ts";
 import type { Stores } from "./stores.ts";
+import type { ToolResult } from "./tools/run.ts";
 
 export interface EngineOptions {
   now: () => number;
   onNotice: (notice: Notice) => void;
   cachedSessions: number;
+  leaseMs: number;
+}
+
+/** What this process is doing in a session, shared by every handle on it. */
+export interface Live {
+  /** Whether a model call is under way. */
+  calling: boolean;
+  /** The calls that are being run, by idempotency key. */
+  tools: Map<string, Promise<ToolResult>>;
+  /** Decisions take turns here, so that they need not lose races to each other. */
+  deciding: Lock;
+  credentials: Credentials;
 }
 
 const MEDIA_CACHE_BYTES = 48 * 1024 * 1024;
@@ -31,16 +47,19 @@ const MEDIA_CACHE_BYTES = 48 * 1024 * 1024;
 export class Engine {
   readonly stores: Stores;
   readonly events: EventLedger;
+  readonly leases: Leases;
   readonly notify: (notice: Notice) => void;
   readonly workers: { transcript: Worker<TranscriptState>; archive: Worker<null>; checkpoints: Worker<null> };
+  readonly #live = new WeakMap<SessionLog, Live>();
   readonly #media = new LRUCache<string, Uint8Array>({
     maxSize: MEDIA_CACHE_BYTES,
     sizeCalculation: (bytes) => bytes.length + 64,
   });
 
-  constructor(stores: Stores, { now, onNotice, cachedSessions }: EngineOptions) {
+  constructor(stores: Stores, { now, onNotice, cachedSessions, leaseMs }: EngineOptions) {
     this.stores = stores;
     this.events = new EventLedger(stores.ledger, now);
+    this.leases = new Leases(stores.leases, now, leaseMs);
     this.notify = onNotice;
     const options: WorkerOptions = {
       cachedSessions,
@@ -82,6 +101,17 @@ export class Engine {
     return lost;
   }
 
+  live(log: SessionLog): Live {
+    const live = this.#live.get(log) ?? {
+      calling: false,
+      tools: new Map(),
+      deciding: new Lock(),
+      credentials: new Credentials(),
+    };
+    this.#live.set(log, live);
+    return live;
+  }
+
   /** Tells the projectors that there are new events. They run later, so an append never waits for them. */
   wake(log: SessionLog): void {
     for (const worker of Object.values(this.workers)) worker.wake(log);
@@ -115,6 +145,7 @@ export class Engine {
 
   async close(): Promise<void> {
     for (const worker of Object.values(this.workers)) await worker.drain();
+    await this.leases.close();
     await this.stores.projections.close();
     await this.events.close();
   }

@@ -38,7 +38,7 @@ export {
 export type { Bodies } from "@runledger/formats";
 export type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
 export type { Checkpoint } from "@runledger/projections";
-export type { AuditOptions, Finding, Report } from "./audit.ts";
+export type { AuditOptions, Finding, Report, VerifyOptions } from "./audit.ts";
 export type { Settings } from "./configure.ts";
 export type { Context } from "./context.ts";
 export type { EventRef } from "./decisions.ts";
@@ -51,11 +51,17 @@ export {
   type SessionOptions,
 } from "./ledger.ts";
 export type { SessionSummary } from "./listing.ts";
+export type { ModelAnswer } from "./model/call.ts";
 export { type EndpointOptions, endpoint } from "./model/endpoint.ts";
+export { HttpError } from "./model/receive.ts";
+export { CircuitOpenError, type RetryOptions } from "./model/retry.ts";
 export type { Model, Send, SendInfo } from "./model/send.ts";
 export type { Notice } from "./notices.ts";
 export type { Compaction, PlanOptions } from "./planner.ts";
-export type { ContextOptions, Explained, Helpers, Session } from "./session.ts";
+export type { CallModelOptions, ContextOptions, Explained, Helpers, Session } from "./session.ts";
 export type { Status } from "./status.ts";
 export type { Summariser } from "./summaries.ts";
 export type { TargetOptions } from "./target.ts";
+export type { OpenCall, ToolCall } from "./tools/calls.ts";
+export type { Tool, ToolOptions, ToolResult } from "./tools/run.ts";
+export type { Approval, Settlement } from "./tools/settle.ts";

@@ -1,8 +1,10 @@
 import { hasCode, type NewEvent, prepareEvent, RunledgerError } from "@runledger/events";
 import type { Appended, AppendOptions, Draft, Receipt, SessionLog } from "@runledger/ledger";
 import type { Transcript } from "@runledger/projections";
-import type { Engine } from "./engine.ts";
+import type { Engine, Live } from "./engine.ts";
 import type { Notice } from "./notices.ts";
+
+type Decider = (transcript: Transcript) => NewEvent[] | Promise<NewEvent[]>;
 
 const MAX_TRIES = 100;
 
@@ -10,11 +12,13 @@ const MAX_TRIES = 100;
 export class Journal {
   readonly engine: Engine;
   readonly log: SessionLog;
+  readonly live: Live;
   readonly #noticed = new Set<string>();
 
   constructor(engine: Engine, log: SessionLog) {
     this.engine = engine;
     this.log = log;
+    this.live = engine.live(log);
   }
 
   transcript(): Promise<Transcript> {
@@ -51,7 +55,11 @@ export class Journal {
    * Appends what `decide` makes of the transcript, with no event in between: if one comes, it decides again. It may
    * decide on nothing. This is how a rule about state holds between processes without a lock.
    */
-  async decide(decide: (transcript: Transcript) => NewEvent[] | Promise<NewEvent[]>): Promise<Appended | undefined> {
+  decide(decide: Decider): Promise<Appended | undefined> {
+    return this.live.deciding.run(() => this.#decide(decide));
+  }
+
+  async #decide(decide: Decider): Promise<Appended | undefined> {
     for (let tries = 0; tries < MAX_TRIES; tries++) {
       const transcript = await this.transcript();
       const events = await decide(transcript);

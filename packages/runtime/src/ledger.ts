@@ -1,6 +1,6 @@
 import { hasCode, type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
-import { type AuditOptions, type Report, rebuild, sessionNotFound, verify } from "./audit.ts";
+import { type AuditOptions, type Report, rebuild, sessionNotFound, type VerifyOptions, verify } from "./audit.ts";
 import { checkSettings, type Settings } from "./configure.ts";
 import { Engine } from "./engine.ts";
 import type { CheckedTranscript, ImportOptions, ImportResult } from "./import/index.ts";
@@ -19,6 +19,8 @@ export interface LedgerOptions {
   onNotice?: (notice: Notice) => void;
   /** How many sessions' contexts stay in memory. The default is 128. */
   cachedSessions?: number;
+  /** How long a stalled process keeps others from driving its session. The default is 30,000. */
+  leaseMs?: number;
 }
 
 export interface SessionOptions extends Settings, Helpers, Pick<Payload<"session.started">, "spawnedBy"> {
@@ -45,8 +47,11 @@ export class Ledger {
   readonly #engine: Engine;
 
   /** @internal Use `openLedger()`. */
-  constructor(stores: Stores, { now = Date.now, onNotice = logNotice, cachedSessions = 128 }: LedgerOptions = {}) {
-    this.#engine = new Engine(stores, { now, onNotice, cachedSessions });
+  constructor(
+    stores: Stores,
+    { now = Date.now, onNotice = logNotice, cachedSessions = 128, leaseMs = 30_000 }: LedgerOptions = {},
+  ) {
+    this.#engine = new Engine(stores, { now, onNotice, cachedSessions, leaseMs });
   }
 
   /** Resumes the session with this id, or creates it. Settings that differ from its own are recorded. */
@@ -98,7 +103,7 @@ export class Ledger {
   }
 
   /** Checks one session, or all: every hash and link, the checkpoints, and that no tail was lost. */
-  verify(id?: string, options: AuditOptions = {}): Promise<Report> {
+  verify(id?: string, options: VerifyOptions = {}): Promise<Report> {
     return verify(this.#engine, id, options);
   }
 

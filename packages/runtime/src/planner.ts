@@ -7,6 +7,8 @@ import {
   type Host,
   manualOrder,
   measure,
+  planOpaque,
+  recoveryBudget,
   type Scales,
   type Situation,
   type SummaryJob,
@@ -14,8 +16,9 @@ import {
 } from "@runledger/context";
 import { messageOf, type NewEvent, type Payload, type PrunedItem, RunledgerError } from "@runledger/events";
 import { windowOf } from "@runledger/formats";
-import { Lock, type Transcript } from "@runledger/projections";
+import { Lock, modelRecord, type Transcript } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
+import { withLearned } from "./model/limits.ts";
 import type { Model } from "./model/send.ts";
 import { viewFor } from "./request.ts";
 import { type Summariser, type SummaryOptions, summaryJob } from "./summaries.ts";
@@ -61,11 +64,6 @@ export class Planner {
     return this.#lock.run(async () => {
       const { fit: result, situation } = await fit(this.#host(options), (each) => this.#job(each, options));
       if (result.reason) this.#journal.noticeOnce("info", result.reason, `Nothing was pruned: ${result.reason}.`);
-      if (situation.measure.suspectedTruncation) {
-        const message =
-          "The provider counted far fewer tokens than were sent, so it may have cut the prompt. Set a smaller window.";
-        this.#journal.noticeOnce("warning", "suspected-truncation", message);
-      }
       return { fit: result, plan: situation };
     });
   }
@@ -85,8 +83,19 @@ export class Planner {
     });
   }
 
+  /** Stops sending signed or encrypted state that a provider has refused. `false` if there was none to drop. */
+  async dropProviderState(kind: "reasoning" | "compaction" | undefined): Promise<boolean> {
+    const { view } = await this.#journal.transcript();
+    const items = planOpaque(view);
+    if (view.checkpoint?.state && (kind !== "reasoning" || items.length === 0))
+      await this.#abandonNative("The provider has refused it.");
+    else if (items.length > 0) await this.#journal.record([{ type: "context.pruned", payload: { items } }]);
+    else return false;
+    return true;
+  }
+
   /** Reverts every native checkpoint that could still apply, so that the original events do. */
-  async abandonNative(reason: string): Promise<void> {
+  async #abandonNative(reason: string): Promise<void> {
     const { engine, log } = this.#journal;
     const standing = (await engine.checkpoints(log)).filter(
       ({ method, status }) => method === "native" && (status === "in-force" || status === "superseded"),
@@ -96,11 +105,15 @@ export class Planner {
   }
 
   #planOf(transcript: Transcript, options: TargetOptions): Plan {
-    const { view, activity } = transcript;
-    const target = resolveTarget(view.config, options, activity.origin);
+    const { view, activity, requests } = transcript;
+    const asked = resolveTarget(view.config, options, activity.origin);
+    const record = modelRecord(requests, asked.origin);
+    const { engine, live } = this.#journal;
+    const target = withLearned({ ...asked, params: live.credentials.hide(asked.params) }, record, engine.events.now());
     const model = typeof this.#summariser === "object" ? this.#summariser.params?.model : undefined;
     const policy = { summaryWindow: typeof model === "string" ? windowOf(model) : undefined, ...view.config.policy };
-    const budget = budgetOf(target.window, policy, target.capabilities);
+    const usual = budgetOf(target.window, policy, target.capabilities);
+    const budget = record.refusal ? recoveryBudget(usual, policy, record.refusal) : usual;
     return {
       ...transcript,
       target,
@@ -117,13 +130,13 @@ export class Planner {
         const plan = this.#planOf(await journal.transcript(), options);
         const state = plan.view.checkpoint?.state;
         if (!state || canRead(plan.target.origin, state.origin)) return plan;
-        await this.abandonNative("The session has moved to a provider or model that cannot read it.");
+        await this.#abandonNative("The session has moved to a provider or model that cannot read it.");
         return this.#planOf(await journal.transcript(), options);
       },
       archived: (items) => this.#archived(items),
       change: async (event, changeSeq) =>
         (await journal.decide(({ activity }) => (activity.changeSeq === changeSeq ? [event] : [])))?.events[0],
-      abandonNative: (reason) => this.abandonNative(reason),
+      abandonNative: (reason) => this.#abandonNative(reason),
       hashAt: (seq) => journal.log.hashAt(seq),
       now: journal.engine.events.now,
     };

@@ -2,28 +2,43 @@ import {
   checkResources,
   type Fit,
   type Page,
+  pageContent,
   type Resource,
   readRef,
+  readToolName,
   resourceFor,
   SCHEME,
   Scales,
   type Tokenizer,
 } from "@runledger/context";
-import { type Dialect, interpret, type NewEvent, type RawEvent, type RuntimeEvent } from "@runledger/events";
+import {
+  type CallRef,
+  type Dialect,
+  interpret,
+  isJsonObject,
+  type NewEvent,
+  type RawEvent,
+  type RuntimeEvent,
+} from "@runledger/events";
 import type { Bodies } from "@runledger/formats";
 import type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
 import type { Checkpoint } from "@runledger/projections";
 import { prepareBatch } from "./batch.ts";
 import { configure, type Settings } from "./configure.ts";
-import { type Context, prepare, renderAt } from "./context.ts";
+import { type Context, contextOf, renderAt } from "./context.ts";
 import { decideOn, type EventRef, rewind, undo } from "./decisions.ts";
 import type { Journal } from "./journal.ts";
-import type { Model } from "./model/send.ts";
+import { type CallOptions, type ModelAnswer, ModelCall } from "./model/call.ts";
+import type { Model, Send } from "./model/send.ts";
 import { type Compaction, Planner, type PlanOptions } from "./planner.ts";
+import { reproduce } from "./reproduce.ts";
 import { renderView } from "./request.ts";
 import { type Status, statusOf } from "./status.ts";
 import type { Summariser } from "./summaries.ts";
 import type { TargetOptions } from "./target.ts";
+import { type OpenCall, openCalls } from "./tools/calls.ts";
+import { runTool, type Tool, type ToolOptions, type ToolResult } from "./tools/run.ts";
+import { type Approval, resolveApproval, type Settlement, settle } from "./tools/settle.ts";
 
 /** Code that a session works with. Unlike its settings, this is not recorded, so each process gives it again. */
 export interface Helpers {
@@ -38,6 +53,15 @@ export interface Helpers {
 export interface ContextOptions<D extends Dialect = Dialect>
   extends Omit<PlanOptions, "dialect" | "send" | "compact">,
     Partial<Pick<Model<D>, "send" | "compact">> {}
+
+/** What a stream that `send` returns is made of, and what the whole response is when it returns none. */
+type EventOf<Sent> = Sent extends AsyncIterable<infer Event> ? Event : unknown;
+type Whole<Sent> = Sent extends AsyncIterable<unknown> | Response ? unknown : Sent;
+
+export interface CallModelOptions<D extends Dialect = Dialect, Sent = unknown> extends Omit<ContextOptions<D>, "send"> {
+  /** Hears a stream's events as they come. The last ones come once the answer is durable. */
+  onEvent?(event: EventOf<Sent>): void | Promise<void>;
+}
 
 /** Why a change was made, for whoever reads the ledger. */
 export interface Explained {
@@ -77,7 +101,7 @@ export class Session {
 
   /** Stores a batch of events, all or none, and resolves once they are durable. */
   async append(events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
-    return this.#journal.append(await prepareBatch(events, this.#journal.log), options);
+    return this.#journal.append(await prepareBatch(events, this.#journal), options);
   }
 
   /** Records the settings that differ from the session's. */
@@ -100,7 +124,54 @@ export class Session {
 
   /** Fits the context to the window, and renders the next request. */
   async context<D extends Dialect>(dialect: D, options: ContextOptions<D> = {}): Promise<Context<D>> {
-    return (await prepare(this.#journal, this.#planner, dialect, options)).context;
+    return contextOf(this.#journal, this.#planner, dialect, options);
+  }
+
+  /**
+   * Fits the context, records the request, sends it, and records the answer. It recovers from overflow, throttling and
+   * refused provider state by repeating only the request, and never once output has reached `onEvent`.
+   */
+  async callModel<D extends Dialect, Sent>(
+    dialect: D,
+    send: Send<D, Sent>,
+    options: CallModelOptions<D, Sent> = {},
+  ): Promise<ModelAnswer<Whole<Sent>>> {
+    // The types of the body, the events and the response follow from `send`, which the call itself does not look into.
+    const call = new ModelCall(this.#journal, this.#planner, dialect, { ...options, send } as CallOptions);
+    return (await call.run()) as ModelAnswer<Whole<Sent>>;
+  }
+
+  /**
+   * Runs a call at most once: its start is durable first, and a call that is over gives its recorded result. A call of
+   * Read is answered by the session itself. What the tool throws is recorded and returned, not thrown.
+   */
+  async runTool<Input = unknown>(call: CallRef, tool: Tool<Input>, options: ToolOptions = {}): Promise<ToolResult> {
+    const read: Tool = async (input) =>
+      pageContent(await this.read({ ref: isJsonObject(input) ? String(input.ref) : "" }));
+    return runTool(this.#journal, call, options, (name, config) =>
+      name === readToolName(config) ? { tool: read, repeatable: true } : { tool: tool as Tool },
+    );
+  }
+
+  /** The calls without a settled outcome: after a crash, those that did not start and those that may have run. */
+  async openCalls(): Promise<OpenCall[]> {
+    const { calls, view, target } = await this.#planner.look({});
+    return openCalls(this.#journal, calls, view.config, target.capabilities);
+  }
+
+  /** Records what really came of an open call. If the model has been told otherwise, it hears of this next. */
+  async settle(call: CallRef, settlement: Settlement): Promise<Receipt> {
+    return settle(this.#journal, call, settlement);
+  }
+
+  /** Allows or denies a call that has not started. It runs, or is refused, at the next `runTool`. */
+  async resolveApproval(call: CallRef, approval: Approval): Promise<Receipt> {
+    return resolveApproval(this.#journal, call, approval);
+  }
+
+  /** The body of the request that the `model.requested` event at `seq` stands for, with placeholders for credentials. */
+  request(seq: number): Promise<object> {
+    return reproduce(this.#journal, seq);
   }
 
   /** The request as the context stands, or stood after the event `at`. It records nothing, and may not fit. */

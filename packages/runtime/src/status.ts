@@ -31,6 +31,8 @@ export interface Status {
   /** How many checkpoints have been written, and the id of the one in force. */
   compactions: number;
   checkpoint?: string;
+  /** How many calls have no settled outcome. */
+  openCalls: number;
 }
 
 export async function statusOf(journal: Journal, plan: Plan): Promise<Status> {
@@ -53,5 +55,6 @@ export async function statusOf(journal: Journal, plan: Plan): Promise<Status> {
     pinned: [...view.pins],
     compactions: checkpoints.filter(({ seq }) => seq <= plan.at.seq).length,
     checkpoint: view.checkpoint?.id,
+    openCalls: plan.calls.length,
   };
 }

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { quote, RunledgerError } from "@runledger/events";
 import type { LedgerStore } from "@runledger/ledger";
-import type { ProjectionStores } from "@runledger/projections";
+import type { LeaseStore, ProjectionStores } from "@runledger/projections";
 import { openSqliteLedger, openSqliteProjections } from "@runledger/store-sqlite";
 
 export interface Stores extends ProjectionStores {
   ledger: LedgerStore;
+  leases: LeaseStore;
 }
 
 /** The stores at a location. Without `create`, a missing one is an error and nothing is made. */

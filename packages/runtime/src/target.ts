@@ -32,7 +32,11 @@ export interface Target<D extends Dialect = Dialect> extends Rendering<D> {
   /** Absent while the session has never been sent anywhere, and the caller names no dialect. */
   origin?: Origin;
   window: number;
-  windowSource: "configured" | "catalogue" | "default";
+  windowSource: "configured" | "catalogue" | "default" | "learned" | "allowance";
+  /** What refusals have shown of the output cap: alone, and together with the input. */
+  maxOutputTokens: number;
+  maxTotalTokens: number;
+  nativeRefused: boolean;
 }
 
 export function resolveTarget<D extends Dialect>(
@@ -57,6 +61,9 @@ export function resolveTarget(config: Config, options: TargetOptions, last?: Ori
     origin: api && { api, model },
     window: configured ?? capabilities.window ?? DEFAULT_WINDOW,
     windowSource: configured ? "configured" : capabilities.window ? "catalogue" : "default",
+    maxOutputTokens: Infinity,
+    maxTotalTokens: Infinity,
+    nativeRefused: false,
   };
 }
 

@@ -1,12 +1,13 @@
-import type { ProjectionStores } from "@runledger/projections";
+import type { LeaseStore, ProjectionStores } from "@runledger/projections";
 import { sqliteArchive } from "./archive-store.ts";
+import { sqliteLeases } from "./lease-store.ts";
 import { ProjectionFile } from "./projection-file.ts";
 import { sqliteProjections } from "./projection-store.ts";
 
 export { openSqliteLedger } from "./ledger-store.ts";
 
-/** The projection and archive stores in the file at `path`, which is made on first use. */
-export function openSqliteProjections(path: string): ProjectionStores {
+/** The projection, archive and lease stores in the file at `path`, which is made on first use. */
+export function openSqliteProjections(path: string): ProjectionStores & { leases: LeaseStore } {
   const file = new ProjectionFile(path);
-  return { projections: sqliteProjections(file), archive: sqliteArchive(file) };
+  return { projections: sqliteProjections(file), archive: sqliteArchive(file), leases: sqliteLeases(file) };
 }

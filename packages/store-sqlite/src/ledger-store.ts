@@ -1,4 +1,4 @@
-import { type Position, RunledgerError, type StoredRecord } from "@runledger/events";
+import { failpoint, type Position, RunledgerError, type StoredRecord } from "@runledger/events";
 import type { AppendOutcome, AppendRequest, LedgerStore, RecordRange, SessionInfo } from "@runledger/ledger";
 import type { Database } from "better-sqlite3";
 import { connect, isCorruption, isSqliteError, storeFailed, whenUnlocked } from "./connection.ts";
@@ -91,6 +91,7 @@ function sqliteLedger(db: Database): LedgerStore {
     for (const record of seal({ seq: head.seq, hash: head.hash })) insert(head.id, record);
     for (const [digest, bytes] of blobs) addBlob.run(digest, bytes);
     if (key !== undefined) addKey.run(head.id, key, head.seq + 1);
+    failpoint("append.uncommitted");
     return { status: "appended" };
   });
 

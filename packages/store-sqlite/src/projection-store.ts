@@ -1,3 +1,4 @@
+import { failpoint } from "@runledger/events";
 import type { Commit, Cursor, KnownSession, Owner, ProjectionStore, Row, RowRange } from "@runledger/projections";
 import type { Database } from "better-sqlite3";
 import type { ProjectionFile } from "./projection-file.ts";
@@ -65,6 +66,7 @@ function prepare(db: Database): Operations {
     putCursor.run({ ...owner, ...cursor, name });
     if (value) putSnapshot.run({ ...owner, value });
     for (const each of rows) putRow.run({ ...owner, ...each });
+    failpoint("cursor.uncommitted");
     return true;
   });
   const drop = db.transaction((owner: Owner): void => {

@@ -11,6 +11,7 @@ export function addVerify(program: Command): void {
       "Check every event, link, piece of media and checkpoint, and that the ledger has not lost its tail. Exits 1 on a fault.",
     )
     .argument("[id]", "the session (default: all)")
+    .option("--requests", "also render every recorded request again, and compare it with its hash")
     .action((id: string | undefined, _: unknown, command: Command) =>
       run("verify", id, command.optsWithGlobals<Common>()),
     );
@@ -29,18 +30,27 @@ export function addRebuild(program: Command): void {
     );
 }
 
-async function run(verb: "verify" | "rebuild", id: string | undefined, common: Common): Promise<void> {
+async function run(
+  verb: "verify" | "rebuild",
+  id: string | undefined,
+  common: Common & { requests?: boolean },
+): Promise<void> {
   const report = await withLedger(common, (ledger) =>
     withProgress((show) =>
-      ledger[verb](id, { onProgress: (session, seq, last) => show(oneLine(session, 30), seq, last) }),
+      ledger[verb](id, {
+        requests: common.requests,
+        onProgress: (session, seq, last) => show(oneLine(session, 30), seq, last),
+      }),
     ),
   );
   if (!report.ok) process.exitCode = 1;
   for (const { message } of report.findings) warn(`error: ${message}`);
   if (common.json) return printJson(report);
   const done = verb === "verify" ? "Verified" : "Rebuilt";
-  for (const { session, events, head } of report.sessions)
-    await print(`${done} ${oneLine(session)}: ${counted(events, "event")}, head ${head}`);
+  for (const { session, events, head, requests } of report.sessions)
+    await print(
+      `${done} ${oneLine(session)}: ${counted(events, "event")}${requests === undefined ? "" : `, ${counted(requests, "request")}`}, head ${head}`,
+    );
   if (!report.ok) await print(`Failed, with ${counted(report.findings.length, "fault")}.`);
   else if (report.sessions.length === 0) await print("There are no sessions.");
 }

@@ -23,10 +23,25 @@ export function addContext(program: Command): void {
     .action((id: string, _: unknown, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       return withSession(flags, id, async (session) => {
-        const body = await session.render(flags.to, { at: flags.at, params: { model: flags.model } });
-        // Indenting is for eyes only, so that a pipe gets the same bytes with or without --json.
-        if (flags.json || !process.stdout.isTTY) await printJson(body);
-        else await write(`${neutralise(JSON.stringify(body, null, 2))}\n`);
+        await printBody(await session.render(flags.to, { at: flags.at, params: { model: flags.model } }), flags);
       });
     });
+}
+
+export function addRequest(program: Command): void {
+  program
+    .command("request")
+    .summary("print a request that was sent")
+    .description("Print the body that a model.requested event stands for, checked against its recorded hash.")
+    .argument("<id>", "the session")
+    .argument("<seq>", "the seq of the model.requested event", positive)
+    .action((id: string, seq: number, _: unknown, command: Command) => {
+      const common = command.optsWithGlobals<Common>();
+      return withSession(common, id, async (session) => printBody(await session.request(seq), common));
+    });
+}
+
+/** Indenting is for eyes only, so that a pipe gets the same bytes with or without --json. */
+function printBody(body: object, { json }: Common): Promise<void> {
+  return json || !process.stdout.isTTY ? printJson(body) : write(`${neutralise(JSON.stringify(body, null, 2))}\n`);
 }

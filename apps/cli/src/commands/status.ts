@@ -41,6 +41,7 @@ function describe(status: Status): string[] {
     ...indented(table(parts)),
     `Request      ${counted(status.requestBytes, "byte")} as ${status.dialect}, ${counted(status.images, "image")}`,
     `Compactions  ${status.compactions}${status.checkpoint ? `, with ${status.checkpoint} in force` : ""}`,
+    ...(status.openCalls > 0 ? [`Open calls   ${status.openCalls}, which \`calls\` lists`] : []),
     ...(items.length > 0 ? ["Largest", ...indented(table(items))] : []),
     ...(status.suspectedTruncation
       ? ["The provider counted far fewer tokens than were sent: it may have cut the prompt."]

@@ -1,5 +1,5 @@
-import { type PrunedItem, textOf } from "@runledger/events";
-import { bindingOf, hide, type Input, lastSeqOf } from "@runledger/projections";
+import type { PrunedItem } from "@runledger/events";
+import { bindingOf, hide, type Input, lastSeqOf, visibleText } from "@runledger/projections";
 import { headAndTail } from "./excerpts.ts";
 import { isGuarded, type Placed, placedResults, pruneOf, type Situation, textTokens } from "./situation.ts";
 
@@ -14,13 +14,10 @@ export function planBounds(situation: Situation): PrunedItem[] {
     .flatMap((item) => {
       if (item.kind === "user") return boundInjected(situation, item);
       const batch = placedResults(item).map((placed) => ({ ...placed, tokens: textTokens(situation, placed) }));
-      const isOpen = (each: Placed): boolean =>
-        each.result.seq > activity.sentSeq && !each.result.hidden && !isGuarded(situation, each);
       // Guarded results are exempt from the budget, and do not squeeze the others either.
-      const used = batch.reduce((total, each) => total + (each.result.hidden ? each.tokens : 0), 0);
-      const open = batch.filter(isOpen);
+      const open = batch.filter((each) => each.result.seq > activity.sentSeq && !isGuarded(situation, each));
       const sizes = open.map(({ tokens }) => Math.min(tokens, budget.maxResultTokens));
-      const cap = Math.min(budget.maxResultTokens, fairShare(sizes, budget.maxBatchTokens - used));
+      const cap = Math.min(budget.maxResultTokens, fairShare(sizes, budget.maxBatchTokens));
       return open.flatMap((each) => (each.tokens > cap ? bound(situation, each, cap) : []));
     });
 }
@@ -37,9 +34,12 @@ function fairShare(sizes: number[], total: number): number {
 }
 
 function bound(situation: Situation, { result, call, tokens }: Placed & { tokens: number }, cap: number): PrunedItem[] {
-  const keep = headAndTail(textOf(result.content), cap - FRAME_TOKENS, situation.scales.count);
+  if (result.hidden && result.hidden.reason !== "oversized") return [];
+  const keep = headAndTail(visibleText(result), cap - FRAME_TOKENS, situation.scales.count);
   const item = { ...pruneOf(result, "oversized"), keep };
-  return textTokens(situation, { result: hide(result, item), call }) < tokens ? [item] : [];
+  const saving = tokens - textTokens(situation, { result: hide(result, item), call });
+  // A result is bounded again only if its budget has really shrunk.
+  return saving > (result.hidden ? FRAME_TOKENS : 0) ? [item] : [];
 }
 
 /** Injected text may be instructions, so it is cut only when it is larger than a whole batch of results may be. */
@@ -47,6 +47,6 @@ function boundInjected({ view, budget, scales }: Situation, item: Input): Pruned
   if (!item.injected || item.hidden || view.pins.includes(item.seq)) return [];
   const tokens = item.content.reduce((total, part) => total + (part.type === "text" ? scales.part(part).tokens : 0), 0);
   if (tokens <= Math.max(budget.maxBatchTokens, budget.maxResultTokens, FRAME_TOKENS)) return [];
-  const keep = headAndTail(textOf(item.content), budget.maxResultTokens - FRAME_TOKENS, scales.count);
+  const keep = headAndTail(visibleText(item), budget.maxResultTokens - FRAME_TOKENS, scales.count);
   return [{ eventId: item.id, seq: item.seq, ...bindingOf(item.content), reason: "oversized", keep }];
 }

@@ -23,18 +23,25 @@ export function savedLines(excerpts: readonly Excerpt[]): Range[] {
   return merge(ranges.slice(-MAX_SAVED_LINES));
 }
 
-/** The head and tail of `text` within `tokens`, cut at line ends where it can, and its saved lines between them. */
-export function headAndTail(text: string, tokens: number, count: Tokenizer): Range[] {
-  const saved = savedLines([{ from: 0, text }]);
+/** The head and tail of what is `visible` within `tokens`, cut at line ends where it can, and its saved lines. */
+export function headAndTail(visible: readonly Excerpt[], tokens: number, count: Tokenizer): Range[] {
+  const [first, last] = [visible[0], visible.at(-1)];
+  if (!first || !last) return [];
+  const textAt = ([from, to]: Range): string => {
+    const within = visible.findLast((each) => each.from <= from) ?? first;
+    return within.text.slice(from - within.from, to - within.from);
+  };
+  const saved = savedLines(visible);
   const room = Math.max(
     0,
-    saved.reduce((left, range) => left - count(text.slice(...range)), tokens),
+    saved.reduce((left, range) => left - count(textAt(range)), tokens),
   );
-  const head = text.slice(0, lengthWithin(text, room * 0.6, count));
-  const tail = text.slice(text.length - lengthWithin(text, room * 0.4, count, "end"));
+  const head = first.text.slice(0, lengthWithin(first.text, room * 0.6, count));
+  const tail = last.text.slice(last.text.length - lengthWithin(last.text, room * 0.4, count, "end"));
   const headEnd = head.lastIndexOf("\n") > head.length / 2 ? head.lastIndexOf("\n") : head.length;
   const skipped = tail.indexOf("\n") < tail.length / 2 ? tail.indexOf("\n") + 1 : 0;
-  return merge([[0, headEnd], ...saved, [text.length - tail.length + skipped, text.length]]);
+  const end = last.from + last.text.length;
+  return merge([[first.from, first.from + headEnd], ...saved, [end - tail.length + skipped, end]]);
 }
 
 function merge(ranges: Range[]): Range[] {

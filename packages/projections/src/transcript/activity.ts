@@ -12,7 +12,7 @@ export interface Reading {
 export interface Activity {
   /** The seq of the last context change. A planner's event is fenced on it. */
   changeSeq: number;
-  /** Nothing after this seq has been sent to a model by this session, so bounding it edits no prefix. */
+  /** Nothing after this seq was in a request of this session that was answered, so bounding it edits no prefix. */
   sentSeq: number;
   /** When the model last answered or was asked. */
   usedAt?: number;
@@ -40,7 +40,7 @@ export function trackActivity(activity: Activity, event: RuntimeEvent): Activity
   if (event.type === "model.responded") return afterAnswer(activity, event);
   const { dialect: api, params } = event.payload;
   const origin = { api, model: typeof params.model === "string" ? params.model : undefined };
-  return { ...activity, sentSeq: event.seq, usedAt: event.time, origin };
+  return { ...activity, usedAt: event.time, origin };
 }
 
 function afterChange(activity: Activity, event: RuntimeEvent): Activity {

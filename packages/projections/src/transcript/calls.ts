@@ -12,6 +12,9 @@ export interface UnsettledCall extends CallRef {
   /** It was imported or inherited, so this session may never run it. */
   foreign?: boolean;
   approval?: "requested" | "approved" | "denied";
+  denial?: string;
+  /** Since its latest start, it has been given the outcome `unknown`. */
+  reported?: boolean;
 }
 
 export function isSameCall(a: CallRef, b: CallRef | null): boolean {
@@ -46,15 +49,21 @@ export function trackCalls(calls: readonly UnsettledCall[], event: RuntimeEvent,
     case "approval.requested":
       return update(event.payload.call, { approval: "requested" });
     case "approval.resolved":
-      return update(event.payload.call, { approval: event.payload.approved ? "approved" : "denied" });
+      return update(event.payload.call, {
+        approval: event.payload.approved ? "approved" : "denied",
+        denial: event.payload.reason,
+      });
     case "tool.started":
-      return update(event.payload.call, { startedSeq: event.seq });
+      return update(event.payload.call, { startedSeq: event.seq, reported: undefined });
     case "tool.finished": {
       const { call, outcome } = event.payload;
       if (!call) return calls;
       fold.put(seqKey(callPrefix(call), event.seq), event.seq);
       if (outcome !== "unknown" || event.imported) return calls.filter((each) => !isSameCall(each, call));
-      return update(call, { startedSeq: calls.find((each) => isSameCall(each, call))?.startedSeq ?? event.seq });
+      return update(call, {
+        startedSeq: calls.find((each) => isSameCall(each, call))?.startedSeq ?? event.seq,
+        reported: true,
+      });
     }
     default:
       return calls;

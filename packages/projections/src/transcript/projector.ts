@@ -6,6 +6,7 @@ import { trackCalls, type UnsettledCall } from "./calls.ts";
 import { applyToView } from "./fold.ts";
 import { recordHistory } from "./history.ts";
 import { viewAt } from "./refold.ts";
+import { type Requests, trackRequests } from "./requests.ts";
 import { copyView, emptyView, type View } from "./view.ts";
 
 /** Only what is live. Everything else about a session is in rows. */
@@ -15,6 +16,7 @@ export interface TranscriptState {
   stale: boolean;
   calls: readonly UnsettledCall[];
   activity: Activity;
+  requests: Requests;
 }
 
 /** The transcript at one position. */
@@ -25,10 +27,11 @@ export interface Transcript extends Omit<TranscriptState, "stale"> {
 export const transcriptProjector: Projector<TranscriptState> = {
   name: "transcript",
   version: 1,
-  initial: () => ({ view: emptyView(), stale: false, calls: [], activity: noActivity() }),
+  initial: () => ({ view: emptyView(), stale: false, calls: [], activity: noActivity(), requests: { models: {} } }),
   apply(state, event, fold) {
     recordHistory(event, state.calls, fold);
     state.calls = trackCalls(state.calls, event, fold);
+    state.requests = trackRequests(state.requests, event, state.activity.origin);
     state.activity = trackActivity(state.activity, event);
     if (state.stale) return undefined;
     const applyIf = (verified: boolean): void => {
@@ -43,6 +46,6 @@ export const transcriptProjector: Projector<TranscriptState> = {
 };
 
 /** Selects a transcript that later events leave alone. */
-export function freezeTranscript({ view, calls, activity }: TranscriptState, at: Position): Transcript {
-  return { view: copyView(view), calls, activity, at };
+export function freezeTranscript({ view, calls, activity, requests }: TranscriptState, at: Position): Transcript {
+  return { view: copyView(view), calls, activity, requests, at };
 }

@@ -9,7 +9,7 @@ export interface SendInfo {
   signal?: AbortSignal;
 }
 
-/** Takes a request body to the provider. It returns the response's JSON, or a fetch `Response`. */
+/** Takes a request body to the provider. It returns the response, a stream of its events, or a fetch `Response`. */
 export type Send<D extends Dialect = Dialect, Response = unknown> = (
   body: Bodies[D],
   info: SendInfo,
@@ -23,41 +23,4 @@ export interface Model<D extends Dialect = Dialect> {
   send(body: Bodies[D], info: SendInfo): unknown;
   /** Sends a native compaction request. With this, checkpoints are the provider's own where they can be. */
   compact?(body: Bodies[D], info: SendInfo): unknown;
-}
-
-/** A provider's refusal that came as an HTTP response. It has the fields of the official clients' errors. */
-export class HttpError extends Error {
-  override name = "HttpError";
-  readonly status: number;
-  readonly headers: Headers;
-  /** The body, parsed if it is JSON. */
-  readonly error: unknown;
-  readonly text: string;
-
-  constructor({ status, headers }: Response, text: string) {
-    super(`${status} ${text.slice(0, 2000) || "(no body)"}`);
-    this.status = status;
-    this.headers = headers;
-    this.text = text;
-    try {
-      this.error = JSON.parse(text);
-    } catch {
-      this.error = text;
-    }
-  }
-}
-
-/** By shape, because a `Response` may come from another fetch than this process's own. */
-export function isResponse(value: unknown): value is Response {
-  return (
-    typeof value === "object" && value !== null && "ok" in value && "text" in value && typeof value.text === "function"
-  );
-}
-
-/** The JSON of what `send` returned. */
-export async function receive(sent: unknown): Promise<unknown> {
-  if (!isResponse(sent)) return sent;
-  const text = await sent.text();
-  if (!sent.ok) throw new HttpError(sent, text);
-  return JSON.parse(text);
 }

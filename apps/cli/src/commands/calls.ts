@@ -1,0 +1,71 @@
+import type { CallRef, OpenCall, Settlement } from "@runledger/runtime";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Common, withSession } from "../options.ts";
+import { oneLine, print, printJson, table } from "../output.ts";
+
+const CALL = "the call, as `calls` lists it";
+
+function callRef(text: string): CallRef {
+  const [, eventId, index] = /^(\w{26})-(\d{1,6})$/.exec(text) ?? [];
+  if (eventId === undefined) throw new InvalidArgumentError("It must be an event id, a hyphen and an index.");
+  return { eventId, index: Number(index) };
+}
+
+export function addCalls(program: Command): void {
+  program
+    .command("calls")
+    .description("list the tool calls that have no settled outcome")
+    .argument("<id>", "the session")
+    .action(async (id: string, _: unknown, command: Command) => {
+      const common = command.optsWithGlobals<Common>();
+      const calls = await withSession(common, id, (session) => session.openCalls());
+      if (common.json) return printJson(calls);
+      return print(
+        calls.length === 0
+          ? "No call is open."
+          : table([["CALL", "SEQ", "STATE", "TOOL", "INPUT"], ...calls.map(rowOf)]).join("\n"),
+      );
+    });
+
+  program
+    .command("settle")
+    .description("record what really came of an open call")
+    .argument("<id>", "the session")
+    .argument("<call>", CALL, callRef)
+    .addOption(
+      new Option("--outcome <outcome>", "what happened").choices(["ok", "error", "not-run"]).makeOptionMandatory(),
+    )
+    .option("--content <text>", "what to tell the model")
+    .action(async (id: string, call: CallRef, _: unknown, command: Command) => {
+      const { outcome, content, ...common } = command.optsWithGlobals<
+        Common & Pick<Settlement, "outcome"> & { content?: string }
+      >();
+      const receipt = await withSession(common, id, (session) => session.settle(call, { outcome, content }));
+      await (common.json ? printJson(receipt) : print(`Settled as ${outcome}, at seq ${receipt.seq}.`));
+    });
+
+  program
+    .command("approve")
+    .description("allow or deny a call that awaits approval")
+    .argument("<id>", "the session")
+    .argument("<call>", CALL, callRef)
+    .option("--deny", "deny it")
+    .option("--reason <text>", "why; the model is told the reason for a denial")
+    .action(async (id: string, call: CallRef, _: unknown, command: Command) => {
+      const { deny, reason, ...common } = command.optsWithGlobals<Common & { deny?: boolean; reason?: string }>();
+      const receipt = await withSession(common, id, (session) =>
+        session.resolveApproval(call, { approved: !deny, reason }),
+      );
+      await (common.json ? printJson(receipt) : print(`${deny ? "Denied" : "Approved"}, at seq ${receipt.seq}.`));
+    });
+}
+
+function rowOf({ idempotencyKey, seq, state, foreign, name, input }: OpenCall): (string | number)[] {
+  return [
+    idempotencyKey,
+    seq,
+    foreign ? `${state}, not ours to run` : state,
+    name,
+    oneLine(JSON.stringify(input) ?? "", 60),
+  ];
+}

@@ -1,0 +1,89 @@
+import type { EventOf, LearnedLimit, Origin, Payload, RuntimeEvent } from "@runledger/events";
+
+/** An agent's request. `sends` counts how often in a row this very body has gone out. */
+export interface SentRequest extends Pick<Payload<"model.requested">, "tokens" | "bytes" | "hash"> {
+  seq: number;
+  sends: number;
+}
+
+/** A request that was too large, for which no checkpoint has been written yet. */
+export interface Refusal extends Pick<SentRequest, "tokens" | "bytes"> {
+  kind: "overflow" | "over-allowance";
+  /** The size to get under, in the tokens that the request was measured in. Absent if the provider gave no numbers. */
+  fitTokens?: number;
+}
+
+/** What one model has told the session by refusing it. */
+export interface ModelRecord {
+  limits: readonly (LearnedLimit & Pick<Payload<"model.failed">, "kind">)[];
+  refusal?: Refusal;
+  /** The hashes of the last bodies that it refused for their size. */
+  refused: readonly string[];
+  /** Failed requests since its last answer, and when the last one failed. */
+  failures: number;
+  failedAt: number;
+}
+
+/** The session's dealings with models. Recovery is decided from this, so it carries on after a restart. */
+export interface Requests {
+  last?: SentRequest;
+  /** Only the writer that made this request may record its outcome. Any later request takes that right away. */
+  awaited?: number;
+  models: Readonly<Record<string, ModelRecord>>;
+}
+
+const UNKNOWN: ModelRecord = Object.freeze({ limits: [], refused: [], failures: 0, failedAt: 0 });
+const MAX_REMEMBERED = 16;
+
+function keyOf(origin: Origin | undefined): string {
+  return `${origin?.api}/${origin?.model ?? ""}`;
+}
+
+export function modelRecord({ models }: Requests, origin: Origin | undefined): ModelRecord {
+  return models[keyOf(origin)] ?? UNKNOWN;
+}
+
+/** `asked` is where the last agent's request went. */
+export function trackRequests(requests: Requests, event: RuntimeEvent, asked: Origin | undefined): Requests {
+  if (event.imported) return requests;
+  switch (event.type) {
+    case "model.requested": {
+      const { purpose, tokens, bytes, hash } = event.payload;
+      if (purpose === "summary") return requests;
+      const sends = requests.last?.hash === hash ? requests.last.sends + 1 : 1;
+      return { ...requests, last: { seq: event.seq, tokens, bytes, hash, sends }, awaited: event.seq };
+    }
+    case "model.responded":
+      if (event.payload.purpose === "summary") return requests;
+      return { models: update(requests, asked, { failures: 0, refusal: undefined }) };
+    case "model.failed":
+      return afterFailure(requests, event);
+    case "context.compacted":
+      return { ...requests, models: update(requests, asked, { refusal: undefined }) };
+    case "context.rewound":
+      return { ...requests, awaited: undefined };
+    default:
+      return requests;
+  }
+}
+
+function update({ models }: Requests, origin: Origin | undefined, change: Partial<ModelRecord>): Requests["models"] {
+  const record = models[keyOf(origin)];
+  return record ? { ...models, [keyOf(origin)]: { ...record, ...change } } : models;
+}
+
+function afterFailure(requests: Requests, { time, payload }: EventOf<"model.failed">): Requests {
+  const { kind, limit, origin, fitTokens } = payload;
+  const record = { ...modelRecord(requests, origin) };
+  const limits = [...record.limits, ...(limit ? [{ ...limit, kind }] : [])];
+  record.limits = limits.filter(({ expiresAt }) => expiresAt > time).slice(-MAX_REMEMBERED);
+  const request = payload.request === requests.last?.seq ? requests.last : undefined;
+  if (request && kind !== "aborted") Object.assign(record, { failures: record.failures + 1, failedAt: time });
+  if (request && (kind === "overflow" || kind === "over-allowance" || kind === "bytes" || kind === "output-cap")) {
+    record.refused = [...record.refused, request.hash].slice(-MAX_REMEMBERED);
+    if (kind === "overflow" || kind === "over-allowance")
+      record.refusal = { kind, tokens: request.tokens, bytes: request.bytes, fitTokens };
+  }
+  const models = origin ? { ...requests.models, [keyOf(origin)]: record } : requests.models;
+  return { ...requests, awaited: request ? undefined : requests.awaited, models };
+}

@@ -1,0 +1,97 @@
+import {
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  RunledgerError,
+  sha256,
+  type ToolDefinition,
+} from "@runledger/events";
+
+const SECRET_KEY =
+  /^(?:(?:x-(?:goog-)?)?api[-_]?key|authorization(?:_?token)?|(?:access|auth|refresh|session)?[-_]?token|(?:client)?[-_]?secret|password|cookie)$/i;
+const PLACEHOLDER = /^\[credential [\da-f]{8}\]$/;
+const HISTORY_KEYS = ["messages", "input", "contents", "system", "systemInstruction", "instructions"];
+const SECRET_TEXT =
+  /\b(?:sk-[\w*-]{8,}|gsk_\w{8,}|xai-\w{8,}|AIza[\w-]{20,}|(?:AKIA|ASIA)[A-Z\d]{16})|(?<=\bBearer )[\w.~+/=-]{8,}|(?<=[?&](?:api_?key|key|token|access_token)=)[^\s&"\\]+|(?<=:\/\/)[^\s/@"]+:[^\s/@"]+(?=@)/gi;
+const MIN_SECRET_LENGTH = 6;
+
+/**
+ * Keeps credentials out of the ledger. Those in parameters and in provider-run tools, such as an MCP server's token,
+ * are recorded and hashed as placeholders, and put back in the body only as it leaves.
+ */
+export class Credentials {
+  readonly #hidden = new Map<string, string>();
+  readonly #known = new Set<string>();
+
+  /** Notes a secret, such as an API key, that a provider's error might repeat. */
+  add(secret: string): void {
+    if (secret.length >= MIN_SECRET_LENGTH) this.#known.add(secret);
+  }
+
+  hide(object: JsonObject, path = "", all = false): JsonObject {
+    const isSecret = (key: string, value: unknown): value is string =>
+      typeof value === "string" && (all || SECRET_KEY.test(key));
+    const entries = Object.entries(object);
+    if (entries.length === 0) return object;
+    // A placeholder is named after its surroundings, so it is the same in every process and says nothing of its value.
+    const place =
+      path + JSON.stringify(entries.filter(([key, value]) => typeof value === "string" && !isSecret(key, value)));
+    const inside = (value: Json | undefined, at: string, headers: boolean): Json | undefined => {
+      if (Array.isArray(value)) return value.map((each, index) => inside(each, `${at}/${index}`, false) ?? null);
+      return isJsonObject(value) ? this.hide(value, at, headers) : value;
+    };
+    return Object.fromEntries(
+      entries.map(([key, value]) => {
+        // The model's name may change without changing whose credential this is.
+        const at = path === "" ? key : `${place}/${key}`;
+        return [key, isSecret(key, value) ? this.#placeholder(at, value) : inside(value, at, key === "headers")];
+      }),
+    );
+  }
+
+  hideInTools(tools: readonly ToolDefinition[]): ToolDefinition[] {
+    return tools.map((tool) =>
+      tool?.type === "opaque" && isJsonObject(tool.data) ? { ...tool, data: this.hide(tool.data, "tools") } : tool,
+    );
+  }
+
+  /** The body as it is to be sent. */
+  reveal<Body extends object>(body: Body): Body {
+    const restore = (_key: string, value: unknown): unknown => {
+      if (typeof value !== "string" || !PLACEHOLDER.test(value)) return value;
+      const secret = this.#hidden.get(value);
+      if (secret !== undefined) return secret;
+      throw new RunledgerError(
+        "invalid_input",
+        "One of the session's tools needs a credential, and those are not stored. Pass `tools` again.",
+      );
+    };
+    const entries = Object.entries(body).map(([key, value]) => {
+      const text = HISTORY_KEYS.includes(key) ? undefined : JSON.stringify(value);
+      return [key, text?.includes("[credential ") ? JSON.parse(text, restore) : value];
+    });
+    return Object.fromEntries(entries);
+  }
+
+  /** Text from a provider or a client, without what is known to be a secret or looks like one. */
+  scrub(text: string): string {
+    return [...this.#known]
+      .reduce((rest, secret) => rest.replaceAll(secret, "[credential]"), text)
+      .replace(SECRET_TEXT, "[credential]");
+  }
+
+  scrubJson(value: Json): Json {
+    return JSON.parse(JSON.stringify(value), (key, each: unknown) => {
+      if (typeof each !== "string") return each;
+      return SECRET_KEY.test(key) ? "[credential]" : this.scrub(each);
+    });
+  }
+
+  #placeholder(place: string, secret: string): string {
+    if (PLACEHOLDER.test(secret)) return secret;
+    const placeholder = `[credential ${sha256(place).slice(0, 8)}]`;
+    this.#hidden.set(placeholder, secret);
+    this.add(secret);
+    return placeholder;
+  }
+}

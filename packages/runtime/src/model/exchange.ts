@@ -1,0 +1,99 @@
+import type { Dialect } from "@runledger/events";
+import {
+  assembleStream,
+  EmptyResponseError,
+  type ParsedResponse,
+  parseResponse,
+  throwIfError,
+} from "@runledger/formats";
+import { untilAborted } from "../abort.ts";
+import { eventsOf, receive } from "./receive.ts";
+
+/** Hears a stream's events as they come. The stream waits for it. */
+export type OnEvent = (event: unknown) => void | Promise<void>;
+
+export interface Answered {
+  response: unknown;
+  parsed: ParsedResponse;
+  /** Whether any output has reached the caller. */
+  delivered: boolean;
+  /** The events that close the stream. They are the caller's cue to run tools, so they wait until the answer is durable. */
+  held: unknown[];
+}
+
+export interface Failed {
+  error: unknown;
+  /** What the caller has been shown already. If there is any, the request must not be repeated. */
+  partial?: ParsedResponse;
+}
+
+/** Sends one request, streaming or not. It does not throw. */
+export async function exchange(
+  dialect: Dialect,
+  send: () => unknown,
+  signal?: AbortSignal,
+  onEvent?: OnEvent,
+): Promise<Answered | Failed> {
+  let partial: (() => ParsedResponse) | undefined;
+  try {
+    signal?.throwIfAborted();
+    const sent = await untilAborted(send(), signal);
+    const events = await eventsOf(sent);
+    if (!events) return answered(dialect, await untilAborted(receive(sent), signal), false, []);
+
+    const stream = assembleStream(dialect);
+    let held: unknown[] = [];
+    let closing = false;
+    for await (const event of abortable(events, signal)) {
+      const role = stream.push(event);
+      closing ||= role === "end";
+      held.push(event);
+      // Until there is output, the request can still be repeated without the caller knowing.
+      if (!onEvent || closing || (role === "preamble" && !partial)) continue;
+      partial ??= () => parseResponse(dialect, stream.response());
+      for (const each of held) await untilAborted(onEvent(each), signal);
+      held = [];
+    }
+    // The official clients end a stream quietly when it is aborted.
+    signal?.throwIfAborted();
+    stream.finish();
+    return answered(dialect, stream.response(), partial !== undefined, held);
+  } catch (error) {
+    return { error: signal?.aborted ? signal.reason : error, partial: partial && salvage(partial) };
+  }
+}
+
+function answered(dialect: Dialect, response: unknown, delivered: boolean, held: unknown[]): Answered {
+  throwIfError(dialect, response);
+  const parsed = parseResponse(dialect, response);
+  const blank = parsed.content.every((part) => part.type === "text" && part.text === "");
+  if (blank && parsed.usage !== undefined && parsed.usage.inputTokens <= 1 && parsed.stopReason === "end")
+    throw new EmptyResponseError();
+  return { response, parsed, delivered, held };
+}
+
+function salvage(parse: () => ParsedResponse): ParsedResponse {
+  try {
+    return parse();
+  } catch {
+    // The error that broke the stream is the one to report.
+    return { content: [], stopReason: "error" };
+  }
+}
+
+async function* abortable(
+  events: AsyncIterable<unknown>,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<unknown, void> {
+  const iterator = events[Symbol.asyncIterator]();
+  try {
+    for (;;) {
+      const next = await untilAborted(iterator.next(), signal);
+      if (next.done) return;
+      yield next.value;
+    }
+  } finally {
+    // This closes the connection. It is not awaited, because a stream that hangs would hang it too.
+    iterator.return?.()?.catch(() => undefined);
+  }
+}

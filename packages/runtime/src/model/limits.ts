@@ -1,0 +1,51 @@
+import type { JsonObject } from "@runledger/events";
+import { outputCapOf, withOutputCap } from "@runledger/formats";
+import type { ModelRecord } from "@runledger/projections";
+import type { Target } from "../target.ts";
+import { ESTIMATE_MARGIN, usefulOutput } from "./diagnose.ts";
+
+const CAPABILITY_LIMITS = [
+  "maxRequestBytes",
+  "maxImageBytes",
+  "maxImageSide",
+  "maxImages",
+  "maxArgumentLength",
+  "maxTextLength",
+] as const;
+
+/** The target within the limits that its refusals have revealed, and that have not expired. */
+export function withLearned(target: Target, record: ModelRecord, now: number): Target {
+  let narrowed = target;
+  for (const limit of record.limits.filter(({ expiresAt }) => expiresAt > now)) {
+    const capabilities = { ...narrowed.capabilities };
+    for (const name of CAPABILITY_LIMITS) {
+      if (limit[name] !== undefined) capabilities[name] = Math.min(limit[name], capabilities[name] ?? Infinity);
+    }
+    narrowed = {
+      ...narrowed,
+      capabilities,
+      maxOutputTokens: Math.min(narrowed.maxOutputTokens, limit.outputTokens ?? Infinity),
+      maxTotalTokens: Math.min(narrowed.maxTotalTokens, limit.totalTokens ?? Infinity),
+      nativeRefused: narrowed.nativeRefused || limit.native === false,
+    };
+    if (limit.tokens === undefined || limit.tokens >= narrowed.window) continue;
+    // An allowance is the account's, and must not be mistaken for the model's window.
+    narrowed = {
+      ...narrowed,
+      window: limit.tokens,
+      windowSource: limit.kind === "over-allowance" ? "allowance" : "learned",
+    };
+  }
+  return narrowed;
+}
+
+/** `params` with an output cap that the model is known to accept beside `tokens` of input. */
+export function cappedParams(
+  { dialect, maxOutputTokens, maxTotalTokens }: Target,
+  params: JsonObject,
+  tokens: number,
+): JsonObject {
+  const left = Math.max(maxTotalTokens - Math.ceil(tokens * ESTIMATE_MARGIN), usefulOutput(maxTotalTokens));
+  const most = Math.min(maxOutputTokens, left);
+  return most < (outputCapOf(dialect, params) ?? Infinity) ? withOutputCap(dialect, params, most) : params;
+}

@@ -1,0 +1,60 @@
+/** A provider's refusal that came as an HTTP response. It has the fields of the official clients' errors. */
+export class HttpError extends Error {
+  override name = "HttpError";
+  readonly status: number;
+  readonly headers: Headers;
+  /** The body, parsed if it is JSON. */
+  readonly error: unknown;
+  readonly text: string;
+
+  constructor({ status, headers }: Response, text: string) {
+    super(`${status} ${text.slice(0, 2000) || "(no body)"}`);
+    this.status = status;
+    this.headers = headers;
+    this.text = text;
+    try {
+      this.error = JSON.parse(text);
+    } catch {
+      this.error = text;
+    }
+  }
+}
+
+/** By shape, because a `Response` may come from another fetch than this process's own. */
+function isResponse(value: unknown): value is Response {
+  return (
+    typeof value === "object" && value !== null && "ok" in value && "text" in value && typeof value.text === "function"
+  );
+}
+
+function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
+  return typeof value === "object" && value !== null && Symbol.asyncIterator in value;
+}
+
+/** The JSON of a whole response that `send` returned. */
+export async function receive(sent: unknown): Promise<unknown> {
+  if (!isResponse(sent)) return sent;
+  const text = await sent.text();
+  if (!sent.ok) throw new HttpError(sent, text);
+  return JSON.parse(text);
+}
+
+/** The events of what `send` returned, if it is a stream: a client's iterable, or a response of server-sent events. */
+export async function eventsOf(sent: unknown): Promise<AsyncIterable<unknown> | undefined> {
+  if (isAsyncIterable(sent)) return sent;
+  if (!isResponse(sent) || !sent.ok || !sent.body || !sent.headers.get("content-type")?.includes("text/event-stream"))
+    return undefined;
+  const { createParser } = await import("eventsource-parser");
+  const { body } = sent;
+  return (async function* () {
+    const decoder = new TextDecoder();
+    const queue: string[] = [];
+    const parser = createParser({ onEvent: ({ data }) => queue.push(data) });
+    const drain = (): unknown[] =>
+      queue.splice(0).flatMap((data) => (data === "[DONE]" || data === "" ? [] : [JSON.parse(data)]));
+    for await (const chunk of body) {
+      parser.feed(decoder.decode(chunk, { stream: true }));
+      yield* drain();
+    }
+  })();
+}

@@ -1,0 +1,68 @@
+import { quote, RunledgerError } from "@runledger/events";
+import type { ModelRecord } from "@runledger/projections";
+
+/** Bounds on recovery. */
+export interface RetryOptions {
+  /** Requests in one call, the first included. The default is 6. */
+  attempts?: number;
+  /** The first wait when the provider names none. It doubles each time. The default is 1,000. */
+  delayMs?: number;
+  /** A provider that asks for a longer wait has its error passed on instead. The default is 120,000. */
+  maxDelayMs?: number;
+  /** A larger body that is throttled twice, with no sizes given, is taken to exceed the allowance. The default is 256 KiB. */
+  largeBodyBytes?: number;
+  /** After this many failures in a row, calls to that model are refused for `cooldownMs`. The defaults are 12 and 30,000. */
+  breakerFailures?: number;
+  cooldownMs?: number;
+  /** How long a limit that a refusal revealed is kept to. The default is an hour. */
+  limitLifetimeMs?: number;
+}
+
+export type Retry = Required<RetryOptions>;
+
+const DEFAULTS: Retry = {
+  attempts: 6,
+  delayMs: 1000,
+  maxDelayMs: 120_000,
+  largeBodyBytes: 256 * 1024,
+  breakerFailures: 12,
+  cooldownMs: 30_000,
+  limitLifetimeMs: 3_600_000,
+};
+
+export function retryOf(options: RetryOptions = {}): Retry {
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  for (const [name, value] of given) {
+    if (Object.hasOwn(DEFAULTS, name) && Number.isSafeInteger(value) && value >= 0) continue;
+    throw new RunledgerError("invalid_input", `retry.${name} is not a retry option with a whole number as its value.`);
+  }
+  return { ...DEFAULTS, ...Object.fromEntries(given) };
+}
+
+/** How long to wait after a failed `attempt`, or `undefined` if that would be too long. */
+export function waitAfter(attempt: number, retryAfterMs: number | undefined, retry: Retry): number | undefined {
+  if (retryAfterMs !== undefined) return retryAfterMs <= retry.maxDelayMs ? retryAfterMs : undefined;
+  // The jitter keeps sessions that were throttled together from coming back together.
+  return Math.min(retry.maxDelayMs, retry.delayMs * 2 ** (attempt - 1) * (0.75 + Math.random() / 4));
+}
+
+/** A model has failed so often that it is being left alone. Nothing was sent. */
+export class CircuitOpenError extends RunledgerError {
+  override name = "CircuitOpenError";
+  /** When one request will be let through again. */
+  readonly retryAfterMs: number;
+
+  constructor(session: string, failures: number, retryAfterMs: number) {
+    super(
+      "circuit_open",
+      `The last ${failures} requests of session ${quote(session)} to this model failed. Try again in ${Math.ceil(retryAfterMs / 1000)} s, or use another model.`,
+    );
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+export function checkBreaker(session: string, { failures, failedAt }: ModelRecord, retry: Retry, now: number): void {
+  const left = failedAt + retry.cooldownMs - now;
+  if (failures > 0 && failures >= retry.breakerFailures && left > 0)
+    throw new CircuitOpenError(session, failures, left);
+}

@@ -1,0 +1,61 @@
+import { type EventOf, interpret, quote, RunledgerError, sha256 } from "@runledger/events";
+import { capabilities, RENDERER_VERSION } from "@runledger/formats";
+import { copyView, type Fold, transcriptProjector, type View, viewAt } from "@runledger/projections";
+import type { Journal } from "./journal.ts";
+import { renderSummary, renderView } from "./request.ts";
+
+type Requested = EventOf<"model.requested">;
+
+/** The body of the request that the `model.requested` event at `seq` stands for. It is checked against its hash. */
+export async function reproduce(journal: Journal, seq: number): Promise<object> {
+  const { log } = journal;
+  const raw = Number.isSafeInteger(seq) && seq > 0 ? await log.event(seq) : undefined;
+  const event = raw && interpret(raw, log.name);
+  if (event?.type === "model.requested") return rerender(journal, event, await viewAt(log, event.payload.position));
+  const found = event ? `is a ${event.type}` : "does not exist";
+  throw new RunledgerError(
+    "invalid_input",
+    `Event ${seq} of session ${quote(log.name)} ${found}. \`log --type model.requested\` lists the requests.`,
+  );
+}
+
+async function rerender(journal: Journal, { seq, payload }: Requested, view: View): Promise<object> {
+  const { dialect, params, summary, renderer } = payload;
+  const where = `The request at seq ${seq} of session ${quote(journal.log.name)}`;
+  const limits = capabilities.safeParse(payload.capabilities);
+  if (renderer > RENDERER_VERSION || !limits.success) {
+    throw new RunledgerError("unsupported_format", `${where} was rendered by a newer release. Upgrade runledger.`);
+  }
+  const rendering = { dialect, params, capabilities: limits.data };
+  const body = summary
+    ? (await renderSummary(journal, view, summary, rendering)).body
+    : await renderView(journal, view, rendering);
+  if (sha256(JSON.stringify(body)) === payload.hash) return body;
+  throw new RunledgerError("request_mismatch", `${where} does not render to the hash that was recorded for it.`);
+}
+
+/** Renders every request again in one pass over the ledger, and yields each one's seq with what is wrong, if anything. */
+export async function* checkRequests(journal: Journal): AsyncGenerator<{ seq: number; error?: RunledgerError }, void> {
+  const { log } = journal;
+  const state = transcriptProjector.initial();
+  const fold: Fold = { source: log, put: () => undefined, putChunk: () => undefined };
+  let known: { position: number; view: View } | undefined;
+  for await (const raw of log.read()) {
+    const event = interpret(raw, log.name);
+    if (event?.type === "model.requested") {
+      const { position } = event.payload;
+      if (position === event.seq - 1) {
+        await transcriptProjector.settle?.(state, position, log);
+        known = { position, view: copyView(state.view) };
+      } else if (position !== known?.position) known = { position, view: await viewAt(log, position) };
+      try {
+        await rerender(journal, event, known.view);
+        yield { seq: event.seq };
+      } catch (error) {
+        if (!(error instanceof RunledgerError)) throw error;
+        yield { seq: event.seq, error };
+      }
+    }
+    if (event) await transcriptProjector.apply(state, event, fold);
+  }
+}

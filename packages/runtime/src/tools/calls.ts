@@ -1,0 +1,122 @@
+import {
+  type CallPart,
+  type CallRef,
+  callsOf,
+  interpret,
+  type NewPart,
+  type Part,
+  quote,
+  RunledgerError,
+  type StopReason,
+} from "@runledger/events";
+import { type Capabilities, wireToolName } from "@runledger/formats";
+import type { Config, UnsettledCall } from "@runledger/projections";
+import type { Journal } from "../journal.ts";
+
+/** A call that a model made. `eventId` and `index` identify it; the provider's `id` may be absent or reused. */
+export interface ToolCall extends CallRef {
+  id?: string;
+  name: string;
+  /** The parsed arguments, or the text for a freeform tool. `undefined` if they are not valid JSON. */
+  input: unknown;
+}
+
+/** A call without a settled outcome. */
+export interface OpenCall extends ToolCall {
+  /** The seq of the answer that made it. */
+  seq: number;
+  /** `unknown` means that it started, and so may have taken effect. */
+  state: "not-started" | "awaiting-approval" | "unknown";
+  /** It was inherited or imported, so this session will never run it. It can still be settled. */
+  foreign: boolean;
+  /** What the tool was, or will be, given. It is the way to ask an outside system what happened. */
+  idempotencyKey: string;
+}
+
+/** The same for every attempt at one call, and different for every other call, even an identical one. */
+export function idempotencyKeyOf({ eventId, index }: CallRef): string {
+  return `${eventId}-${index}`;
+}
+
+export function inputOf(call: CallPart): unknown {
+  if (call.freeform) return call.arguments;
+  try {
+    return JSON.parse(call.arguments.trim() === "" ? "{}" : call.arguments);
+  } catch {
+    return undefined;
+  }
+}
+
+export function toolCallsOf(
+  eventId: string,
+  content: string | readonly (Part | NewPart)[],
+  { tools = [] }: Config,
+  capabilities: Capabilities,
+): ToolCall[] {
+  // A name that the provider would refuse was sent in another spelling, which the model then uses.
+  const ownName = (sent: string): string =>
+    tools.some(({ name }) => name === sent)
+      ? sent
+      : (tools.find(({ name }) => name !== undefined && wireToolName(name, capabilities) === sent)?.name ?? sent);
+  return callsOf(content).map((call, index) => ({
+    eventId,
+    index,
+    id: call.id,
+    name: ownName(call.name),
+    input: inputOf(call),
+  }));
+}
+
+/** A call as it was recorded. What a caller says about it is not trusted. */
+export async function recordedCall(
+  { log }: Journal,
+  { seq, index }: UnsettledCall,
+): Promise<{ part: CallPart; content: string | Part[]; stopReason?: StopReason }> {
+  const raw = await log.event(seq);
+  const event = raw && interpret(raw, log.name);
+  const answer = event?.type === "model.responded" ? event.payload : undefined;
+  const part = answer && callsOf(answer.content)[index];
+  if (!part) throw new Error(`the call ${index} of event ${seq} is open but not in the ledger`);
+  return { part, content: answer.content, stopReason: answer.stopReason };
+}
+
+export async function openCalls(
+  journal: Journal,
+  calls: readonly UnsettledCall[],
+  config: Config,
+  capabilities: Capabilities,
+): Promise<OpenCall[]> {
+  const open: OpenCall[] = [];
+  for (const call of calls) {
+    const made = toolCallsOf(call.eventId, (await recordedCall(journal, call)).content, config, capabilities)[
+      call.index
+    ];
+    const foreign = call.foreign ?? false;
+    // A foreign call may have been started by the session that made it.
+    const state =
+      call.startedSeq !== undefined || foreign
+        ? "unknown"
+        : call.approval === "requested"
+          ? "awaiting-approval"
+          : "not-started";
+    if (made) open.push({ ...made, seq: call.seq, state, foreign, idempotencyKey: idempotencyKeyOf(call) });
+  }
+  return open;
+}
+
+/** Just the identity of a call, checked. */
+export function refOf(call: CallRef): CallRef {
+  if (typeof call?.eventId === "string" && Number.isInteger(call.index))
+    return { eventId: call.eventId, index: call.index };
+  throw new RunledgerError(
+    "invalid_input",
+    "A call needs the `eventId` and `index` that `callModel` or `openCalls` gave it.",
+  );
+}
+
+export function notOpen({ log }: Journal, call: CallRef): RunledgerError {
+  return new RunledgerError(
+    "call_not_open",
+    `The call ${quote(idempotencyKeyOf(call))} is not open in session ${quote(log.name)}.`,
+  );
+}

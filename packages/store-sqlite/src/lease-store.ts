@@ -1,0 +1,32 @@
+import type { LeaseClaim, LeaseStore } from "@runledger/projections";
+import type { Database } from "better-sqlite3";
+import type { ProjectionFile } from "./projection-file.ts";
+
+interface Operations {
+  claim(name: string, claim: LeaseClaim): string;
+  release(name: string, holder: string): void;
+}
+
+export function sqliteLeases(file: ProjectionFile): LeaseStore {
+  const run = file.using(prepare);
+  return {
+    claim: (name, claim) => run((db) => db.claim(name, claim)),
+    release: (name, holder) => run((db) => db.release(name, holder)),
+  };
+}
+
+function prepare(db: Database): Operations {
+  const take = db.prepare<Required<LeaseClaim> & { name: string }>(
+    `INSERT INTO leases VALUES (:name, :holder, :until)
+     ON CONFLICT (name) DO UPDATE SET holder = :holder, until = :until WHERE holder IN (:holder, :replacing) OR until <= :now`,
+  );
+  const holderOf = db.prepare<[string], { holder: string }>("SELECT holder FROM leases WHERE name = ?");
+  const release = db.prepare<[string, string]>("DELETE FROM leases WHERE name = ? AND holder = ?");
+  return {
+    claim: db.transaction((name: string, claim: LeaseClaim): string => {
+      take.run({ ...claim, name, replacing: claim.replacing ?? claim.holder });
+      return holderOf.get(name)?.holder ?? claim.holder;
+    }).immediate,
+    release: (name, holder) => void release.run(name, holder),
+  };
+}
