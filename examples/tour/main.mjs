@@ -1,10 +1,12 @@
 // `npm start`: an agent reads this repository through a window far smaller than what it reads.
 import { deepStrictEqual, ok } from "node:assert/strict";
-import { openLedger, pageContent } from "runledger";
+import { openLedger } from "runledger";
 import { scriptedModel } from "./scripted-model.mjs";
 import { run, tools } from "./tools.mjs";
 
-const WINDOW = 8000;
+// The session is told of a larger window than the model really has, so that it meets an overflow.
+const WINDOW = 16_000;
+const REAL_WINDOW = 8000;
 const store = process.argv[2] ?? "./.runledger";
 const n = (value) => value.toLocaleString("en-US");
 
@@ -12,30 +14,24 @@ const ledger = await openLedger(store);
 const id = `tour-${Date.now().toString(36)}`;
 const session = await ledger.session(id, { window: WINDOW, system: "You review code.", tools });
 console.log(`Session ${id} in ${store}, with a window of ${n(WINDOW)} tokens.`);
-console.log("The model is SCRIPTED: no key, no network. The tools, the ledger and the context are real.\n");
+console.log("The model is SCRIPTED: no key, no network. The tools, the ledger and the context are real.");
+console.log(`It refuses more than ${n(REAL_WINDOW)} tokens, which the session has not been told.\n`);
 
 await session.append([{ type: "user.message", payload: { content: "Read the core packages and the lockfile." } }]);
-const model = scriptedModel();
+const send = scriptedModel(REAL_WINDOW);
 for (let step = 1; ; step++) {
-  const { body, actions } = await session.context("openai-chat");
+  const { text, calls, actions } = await session.callModel("openai-chat", send, { params: { model: "scripted" } });
   for (const action of actions) report(step, action);
+  for (const call of calls) await session.runTool(call, (input) => run(call.name, input));
+  if (calls.length > 0) continue;
+  console.log(`\nAfter ${step} steps the scripted model says: ${text}\n`);
+  break;
+}
 
-  const { message } = (await model(body)).choices[0];
-  const calls = (message.tool_calls ?? []).map((call) => ({ type: "call", id: call.id, ...call.function }));
-  const { events } = await session.append([
-    { type: "model.responded", payload: { content: message.content ?? calls } },
-  ]);
-  if (calls.length === 0) {
-    console.log(`\nAfter ${step} steps the scripted model says: ${message.content}\n`);
-    break;
-  }
-  for (const [index, { name, arguments: text }] of calls.entries()) {
-    const call = { eventId: events[0].id, index };
-    const input = JSON.parse(text);
-    await session.append([{ type: "tool.started", payload: { call } }]);
-    const content = name === "Read" ? pageContent(await session.read(input)) : await run(name, input);
-    await session.append([{ type: "tool.finished", payload: { call, name, outcome: "ok", content } }]);
-  }
+for await (const { seq, payload } of session.events({ types: ["model.failed"] })) {
+  console.log(
+    `Recovered from an ${payload.kind} at seq ${seq}, and learned a window of ${n(payload.limit.tokens)} tokens.`,
+  );
 }
 
 const { value: pruned } = await session.events({ types: ["context.pruned"] }).next();
@@ -50,14 +46,18 @@ ok((await ledger.rebuild(id)).ok);
 deepStrictEqual(JSON.stringify(await session.render("anthropic")), before);
 console.log(`Dropped and rebuilt the projections: the next request is the same ${n(Buffer.byteLength(before))} bytes.`);
 
-const verified = await ledger.verify(id);
+const verified = await ledger.verify(id, { requests: true });
 deepStrictEqual(verified.findings, []);
-console.log(`Verified ${n(verified.sessions[0].events)} events, head ${verified.sessions[0].head.slice(0, 16)}….`);
+const [{ events, requests }] = verified.sessions;
+console.log(
+  `Verified the chain of ${n(events)} events, and rendered all ${n(requests)} requests again to their hashes.`,
+);
 await ledger.close();
 
 const cli = (command) => `  node dist/cli.js ${command}${process.argv[2] ? ` --store ${store}` : ""}`;
 console.log("\nTry next:");
 for (const command of [
+  `status ${id}`,
   `log ${id}`,
   `checkpoints ${id}`,
   `context ${id} --to anthropic`,
@@ -67,11 +67,11 @@ for (const command of [
   console.log(cli(command));
 }
 
-function report(step, { type, items, method, throughSeq, tokensBefore, tokensAfter }) {
+function report(step, { type, items, reason, throughSeq, tokensBefore, tokensAfter }) {
   const what = {
     bound: `archived ${items} oversized result, keeping its head and tail`,
     prune: `archived ${items} stale result${items === 1 ? "" : "s"}`,
-    compact: `compacted events 1-${throughSeq} (${method})`,
+    compact: `compacted events 1-${throughSeq} (${reason})`,
   }[type];
   console.log(
     `  step ${String(step).padStart(2)}: ${what.padEnd(56)}${n(tokensBefore).padStart(7)} → ${n(tokensAfter)} tokens`,

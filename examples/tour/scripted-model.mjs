@@ -18,10 +18,20 @@ function* plan() {
   return `I read ${files} source files. The lockfile starts with: ${request.messages.at(-1).content.split("\n")[0]}`;
 }
 
-export function scriptedModel() {
+/** A `send` that refuses a request over `window` tokens in OpenAI's words, and answers a summary request in one line. */
+export function scriptedModel(window) {
   const steps = plan();
   let calls = 0;
-  return async (request) => {
+  return async (request, { purpose }) => {
+    const tokens = Math.ceil(JSON.stringify(request).length / 4);
+    if (tokens > window) {
+      const message = `This model's maximum context length is ${window} tokens. However, your messages resulted in ${tokens} tokens.`;
+      return Response.json({ error: { message, code: "context_length_exceeded" } }, { status: 400 });
+    }
+    if (purpose === "summary") {
+      const content = `(Scripted summary.) ${calls} calls so far have listed and read source files.`;
+      return { choices: [{ message: { role: "assistant", content }, finish_reason: "stop" }] };
+    }
     const { done, value } = steps.next(request);
     const call = {
       id: `call_${++calls}`,

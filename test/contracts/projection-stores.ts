@@ -1,5 +1,5 @@
 import { sha256 } from "@runledger/events";
-import type { ProjectionStores } from "@runledger/projections";
+import type { LeaseStore, ProjectionStores } from "@runledger/projections";
 import { describe, expect, it, onTestFinished } from "vitest";
 
 const owner = { projector: "transcript", session: "A" };
@@ -15,8 +15,11 @@ const commit = (base, seq, keys = [], extra = {}) => ({
 const chunk = (text) => ({ digest: sha256(text), data: Buffer.from(text) });
 const bytesOf = (bytes) => bytes && Buffer.from(bytes);
 
-/** What every `ProjectionStore` and `ArchiveStore` must do. `fresh` makes empty ones, and gives a way to connect. */
-export function projectionStoresContract(engine: string, fresh: () => Promise<() => Promise<ProjectionStores>>) {
+/** What the projection, archive and lease stores must do. `fresh` makes empty ones, and gives a way to connect. */
+export function projectionStoresContract(
+  engine: string,
+  fresh: () => Promise<() => Promise<ProjectionStores & { leases: LeaseStore }>>,
+) {
   async function setUp() {
     const connector = await fresh();
     const connect = async () => {
@@ -150,6 +153,31 @@ export function projectionStoresContract(engine: string, fresh: () => Promise<()
       await archive.put("A", [{ ...chunk("good"), data: Buffer.from("bad") }]);
       await archive.put("A", [chunk("good")]);
       expect(bytesOf(await (await connect()).archive.get(sha256("good")))).toEqual(Buffer.from("good"));
+    });
+  });
+
+  describe(`the ${engine} lease store`, () => {
+    const claim = (holder, now, more = {}) => ({ holder, now, until: now + 100, ...more });
+
+    it("keeps a lease from others until it runs out, and a renewal puts that off", async () => {
+      const { leases, connect } = await setUp();
+      const other = (await connect()).leases;
+      expect(await leases.claim("A", claim("one", 0))).toBe("one");
+      expect(await other.claim("B", claim("two", 0))).toBe("two");
+      expect(await leases.claim("A", claim("one", 50))).toBe("one");
+      expect(await other.claim("A", claim("two", 149))).toBe("one");
+      expect(await other.claim("A", claim("two", 150))).toBe("two");
+      expect(await leases.claim("A", claim("one", 151))).toBe("two");
+    });
+
+    it("lets only the holder release it, and replaces only the holder that is named", async () => {
+      const { leases } = await setUp();
+      await leases.claim("A", claim("one", 0));
+      await leases.release("A", "two");
+      expect(await leases.claim("A", claim("two", 1, { replacing: "three" }))).toBe("one");
+      expect(await leases.claim("A", claim("two", 1, { replacing: "one" }))).toBe("two");
+      await leases.release("A", "two");
+      expect(await leases.claim("A", claim("three", 2))).toBe("three");
     });
   });
 }

@@ -37,3 +37,26 @@ export function blocksOf(body) {
     JSON.stringify(block, (key, value) => (key === "cache_control" ? undefined : value)),
   );
 }
+
+/** `callModel` against the strict provider, with waits short enough for a test. */
+export function ask(session, provider, dialect = "openai-chat", { params, retry, stream, ...options } = {}) {
+  const all = {
+    ...PARAMS[dialect],
+    ...params,
+    ...(stream && dialect !== "gemini" && dialect !== "ai-sdk" && { stream }),
+  };
+  const send = (body, info) =>
+    sendTo(provider, dialect, { model: all.model, stream: stream && info.purpose === "agent" })(body, info);
+  return session.callModel(dialect, send, { params: all, retry: { delayMs: 1, ...retry }, ...options });
+}
+
+/** A script that gives `replies` to the agent in turn, then "Done.", and notes to any summary request. */
+export function inTurn(...replies) {
+  return (request) => {
+    if (request.purpose === "summary" || request.compact) return { text: "Notes on the work so far." };
+    const reply = replies.shift() ?? { text: "Done." };
+    return typeof reply === "function" ? reply(request) : reply;
+  };
+}
+
+export const agentRequests = (provider) => provider.requests.filter(({ purpose }) => purpose !== "summary");

@@ -7,7 +7,7 @@ import { bound, type NoPrune, type PruneAction, pruneStale, retireMedia } from "
 import type { SummaryJob } from "./summary/job.ts";
 
 /** A checkpoint that was recorded. */
-export interface CompactAction extends Pick<Checkpointed, "method" | "throughSeq"> {
+export interface CompactAction extends Pick<Checkpointed, "reason" | "method" | "throughSeq"> {
   type: "compact";
   seq: number;
   id: string;
@@ -56,8 +56,8 @@ export async function fit<S extends Situation>(
     if (!order) return { fit: { ...result, tokensAfter: situation.measure.tokens }, situation };
     const written = await writeCheckpoint(host, situation, order, jobFor(situation));
     if (written) {
-      const { seq, id, method, throughSeq, tokensBefore = 0, tokensAfter = 0 } = written;
-      result.actions.push({ type: "compact", seq, id, method, throughSeq, tokensBefore, tokensAfter });
+      const { seq, id, reason, method, throughSeq, tokensBefore = 0, tokensAfter = 0 } = written;
+      result.actions.push({ type: "compact", seq, id, reason, method, throughSeq, tokensBefore, tokensAfter });
     }
     situation = await host.situation();
   }

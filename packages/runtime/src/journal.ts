@@ -31,7 +31,7 @@ export class Journal {
     return appended;
   }
 
-  record(events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
+  async record(events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
     return this.append(
       events.map((event) => prepareEvent(event, event.type)),
       options,
