@@ -1,7 +1,14 @@
+import { existsSync, readdirSync } from "node:fs";
 import { defineConfig, type UserConfig } from "tsdown";
 import manifest from "./package.json" with { type: "json" };
 
-const library = { index: "packages/runtime/src/index.ts" };
+const adapters = readdirSync("packages/adapters/src").map(
+  (name) => [name, `packages/adapters/src/${name}/index.ts`] as const,
+);
+const library = {
+  index: "packages/runtime/src/index.ts",
+  ...Object.fromEntries(adapters.filter(([, path]) => existsSync(path))),
+};
 const common: UserConfig = {
   platform: "node",
   target: "node20",
@@ -14,9 +21,10 @@ const peers = Object.keys(manifest.peerDependencies).join("|");
 const PEER_IMPORT = new RegExp(`^import .* from "(?:${peers})(?:/.*)?";$`, "gm");
 
 export default defineConfig([
-  { ...common, entry: { ...library, cli: "apps/cli/src/main.ts" }, dts: false },
+  { ...common, name: "code", entry: { ...library, cli: "apps/cli/src/main.ts" }, dts: false },
   {
     ...common,
+    name: "types",
     entry: library,
     dts: { emitDtsOnly: true },
     plugins: [

@@ -2,7 +2,10 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   resolve: {
-    alias: [{ find: /^@runledger\/([^/]+)(\/.+)?$/, replacement: `${import.meta.dirname}/packages/$1/src$2/index.ts` }],
+    alias: [
+      { find: "@runledger/server", replacement: `${import.meta.dirname}/apps/server/src/index.ts` },
+      { find: /^@runledger\/([^/]+)(\/.+)?$/, replacement: `${import.meta.dirname}/packages/$1/src$2/index.ts` },
+    ],
   },
   test: {
     include: ["{packages,apps}/*/test/**/*.test.ts", "test/**/*.test.ts"],

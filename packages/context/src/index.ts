@@ -14,7 +14,7 @@ export { entryOf, type ReadSources } from "./read/records.ts";
 export { SCHEME } from "./read/refs.ts";
 export { type CatalogueEntry, catalogue, checkResources, type Resource, resourceFor } from "./read/resources.ts";
 export { readRef } from "./read/router.ts";
-export { readToolName } from "./read/tool.ts";
+export { readToolDefinition, readToolName } from "./read/tool.ts";
 export * from "./scales.ts";
 export type { Size } from "./size.ts";
 export * from "./status.ts";

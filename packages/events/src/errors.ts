@@ -24,6 +24,7 @@ export type ErrorCode =
   | "fenced"
   | "call_not_open"
   | "request_mismatch"
+  | "server_history"
   | "closed";
 
 /** The base of every error that runledger raises on purpose. Match on `code`, not on the message. */

@@ -21,6 +21,7 @@ import { Credentials } from "./credentials.ts";
 import { Leases } from "./leases.ts";
 import type { Notice } from "./notices.ts";
 import type { Stores } from "./stores.ts";
+import { Conversation, type RecordedCall } from "./sync/conversation.ts";
 import type { ToolResult } from "./tools/run.ts";
 
 export interface EngineOptions {
@@ -39,6 +40,9 @@ export interface Live {
   /** Decisions take turns here, so that they need not lose races to each other. */
   deciding: Lock;
   credentials: Credentials;
+  /** Read on the first `sync` or claim, and only ever under `deciding`. */
+  conversation: Conversation;
+  claimed: WeakSet<RecordedCall>;
 }
 
 const MEDIA_CACHE_BYTES = 48 * 1024 * 1024;
@@ -107,6 +111,8 @@ export class Engine {
       tools: new Map(),
       deciding: new Lock(),
       credentials: new Credentials(),
+      conversation: new Conversation(),
+      claimed: new WeakSet(),
     };
     this.#live.set(log, live);
     return live;

@@ -10,6 +10,7 @@ export {
   type Page,
   pageContent,
   type Resource,
+  readToolDefinition,
   type Size,
   type Summary,
   type SummaryRequest,
@@ -61,7 +62,9 @@ export type { Compaction, PlanOptions } from "./planner.ts";
 export type { CallModelOptions, ContextOptions, Explained, Helpers, Session } from "./session.ts";
 export type { Status } from "./status.ts";
 export type { Summariser } from "./summaries.ts";
+export type { Synced, SyncOptions } from "./sync/sync.ts";
 export type { TargetOptions } from "./target.ts";
 export type { OpenCall, ToolCall } from "./tools/calls.ts";
+export type { CallQuery } from "./tools/claim.ts";
 export type { Tool, ToolOptions, ToolResult } from "./tools/run.ts";
 export type { Approval, Settlement } from "./tools/settle.ts";

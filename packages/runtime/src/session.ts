@@ -35,8 +35,10 @@ import { reproduce } from "./reproduce.ts";
 import { renderView } from "./request.ts";
 import { type Status, statusOf } from "./status.ts";
 import type { Summariser } from "./summaries.ts";
+import { type Synced, type SyncOptions, sync } from "./sync/sync.ts";
 import type { TargetOptions } from "./target.ts";
 import { type OpenCall, openCalls } from "./tools/calls.ts";
+import { type CallQuery, claimCall } from "./tools/claim.ts";
 import { runTool, type Tool, type ToolOptions, type ToolResult } from "./tools/run.ts";
 import { type Approval, resolveApproval, type Settlement, settle } from "./tools/settle.ts";
 
@@ -104,6 +106,14 @@ export class Session {
     return this.#journal.append(await prepareBatch(events, this.#journal), options);
   }
 
+  /**
+   * Records whatever a request body holds that the session lacks: its system prompt, tools and messages. It may hold
+   * the whole history or only what is new. An edit or a regeneration is recorded as a rewind.
+   */
+  sync(dialect: Dialect, body: unknown, options: SyncOptions = {}): Promise<Synced> {
+    return sync(this.#journal, dialect, body, options);
+  }
+
   /** Records the settings that differ from the session's. */
   configure(settings: Settings): Promise<void> {
     return configure(this.#journal, settings);
@@ -151,6 +161,11 @@ export class Session {
     return runTool(this.#journal, call, options, (name, config) =>
       name === readToolName(config) ? { tool: read, repeatable: true } : { tool: tool as Tool },
     );
+  }
+
+  /** Finds the call for `runTool` where a framework gives only its name, and perhaps the provider's id or the input. */
+  claimCall(query: CallQuery): Promise<CallRef> {
+    return claimCall(this.#journal, query);
   }
 
   /** The calls without a settled outcome: after a crash, those that did not start and those that may have run. */

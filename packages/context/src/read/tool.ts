@@ -1,11 +1,11 @@
-import type { CallPart, ToolDefinition } from "@runledger/events";
+import type { CallPart, JsonObject, ToolDefinition } from "@runledger/events";
 import type { Config } from "@runledger/projections";
 import { argumentsOf } from "../arguments.ts";
 import { SCHEME } from "./refs.ts";
 
 /** The name under which the Read tool is added, or `undefined` if one of the caller's tools takes its place. */
 export function readToolName({ readTool, tools = [] }: Config): string | undefined {
-  if (readTool === false) return undefined;
+  if (readTool === false || (readTool === undefined && tools.some(readsRefs))) return undefined;
   const taken = new Set(tools.map((tool) => tool.name));
   if (readTool !== undefined) return taken.has(readTool) ? undefined : readTool;
   let name = taken.has("Read") ? "LedgerRead" : "Read";
@@ -13,8 +13,13 @@ export function readToolName({ readTool, tools = [] }: Config): string | undefin
   return name;
 }
 
-/** It is offered from the first request and never changes, because the tool list opens the cached prefix. */
-export function readToolDefinition(name: string): ToolDefinition {
+/** Whether the caller has registered our tool, or describes one of its own as taking our refs. */
+function readsRefs(tool: ToolDefinition): boolean {
+  return tool.type !== "opaque" && /read/i.test(tool.name) && (tool.description?.includes(SCHEME) ?? false);
+}
+
+/** The Read tool. It is offered from the first request and never changes, because tools open the cached prefix. */
+export function readToolDefinition(name = "Read"): { name: string; description: string; parameters: JsonObject } {
   return {
     name,
     description:

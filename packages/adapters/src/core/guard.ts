@@ -1,0 +1,34 @@
+import type { CallQuery, Session, Tool, ToolOptions, ToolResult } from "@runledger/runtime";
+import { stop, throwIfStopped } from "./state.ts";
+
+export type GuardOptions = Pick<ToolOptions, "repeatable" | "timeoutMs" | "approval">;
+
+/**
+ * Runs a framework's tool through `runTool`. It gives what the tool returned and throws what the tool threw. Where the
+ * tool does not run, because it has already or must not, it gives the recorded text, through `recorded` if there is one.
+ */
+export async function guarded<T>(
+  session: Session,
+  query: CallQuery,
+  run: (context: Parameters<Tool>[1]) => T | PromiseLike<T>,
+  options: GuardOptions &
+    Pick<ToolOptions, "signal"> & { toContent?(value: T): unknown; recorded?(result: ToolResult): T } = {},
+): Promise<T | string> {
+  throwIfStopped(session, { keep: true });
+  const { toContent, recorded, ...toolOptions } = options;
+  let returned: { value: T } | undefined;
+  let result: ToolResult;
+  try {
+    const tool: Tool = async (_, context) => {
+      returned = { value: await run(context) };
+      return toContent ? toContent(returned.value) : returned.value;
+    };
+    result = await session.runTool(await session.claimCall(query), tool, toolOptions);
+  } catch (error) {
+    if (!options.signal?.aborted) stop(session, error);
+    throw error;
+  }
+  if (result.outcome === "ok" && returned) return returned.value;
+  if (result.outcome === "error") throw result.ran ? result.error : new Error(result.text);
+  return recorded ? recorded(result) : result.text;
+}

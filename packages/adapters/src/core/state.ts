@@ -1,0 +1,28 @@
+import type { Session } from "@runledger/runtime";
+
+// What the model and tool wrappers of one session share.
+
+const queues = new WeakMap<Session, Promise<unknown>>();
+const stops = new WeakMap<Session, { error: unknown }>();
+
+/** Runs a session's requests one at a time. */
+export function inTurn<T>(session: Session, work: () => Promise<T>): Promise<T> {
+  const result = (queues.get(session) ?? Promise.resolve()).then(work);
+  queues.set(
+    session,
+    result.catch(() => undefined),
+  );
+  return result;
+}
+
+/** Frameworks turn what a tool throws into a message and carry on, so a ledger's failure is kept until it can end the run. */
+export function stop(session: Session, error: unknown): void {
+  if (!stops.has(session)) stops.set(session, { error });
+}
+
+/** Throws the failure that has stopped the run, if any. A model call ends the run with it; a tool only refuses. */
+export function throwIfStopped(session: Session, { keep = false } = {}): void {
+  const stopped = stops.get(session);
+  if (!keep) stops.delete(session);
+  if (stopped) throw stopped.error;
+}

@@ -1,0 +1,115 @@
+import { type CallRef, type NewEvent, newId, prepareEvent } from "@runledger/events";
+import type { Draft } from "@runledger/ledger";
+import { type Alignment, type HistoryMode, reachesEnd } from "./align.ts";
+import { CALLER, type Conversation, type RecordedCall, type RecordedTurn } from "./conversation.ts";
+import type { SentTurn, ToolMessage } from "./turns.ts";
+
+const UNSEEN =
+  "This call's result never came back, so its outcome is unknown. It may have taken effect: check before repeating it.";
+
+function draft(event: NewEvent, more: Partial<Draft> = {}): Draft {
+  return { ...prepareEvent(event, "messages"), ...more };
+}
+
+function resultEvent({ eventId, index }: CallRef, name: string, { outcome, content, native }: ToolMessage): NewEvent {
+  return {
+    type: "tool.finished",
+    payload: { call: { eventId, index }, name, outcome, content, native },
+    actor: CALLER,
+  };
+}
+
+/** The events that bring the conversation to what a caller has sent. */
+export function changesFor(
+  sent: readonly SentTurn[],
+  alignment: Alignment,
+  conversation: Conversation,
+  mode: HistoryMode,
+  now: number,
+): Draft[] {
+  const fresh = sent.slice(alignment.matches.length);
+  const toSeq = mode === "new" ? undefined : rewindPoint(sent, alignment);
+  const drafts: Draft[] = [];
+  if (toSeq !== undefined) {
+    const reason =
+      fresh.length > 0 || alignment.matches.at(-1)?.editedSeq
+        ? "The caller edited its history."
+        : "The caller asked again.";
+    drafts.push(draft({ type: "context.rewound", payload: { toSeq, reason }, actor: CALLER }));
+  }
+
+  const stays = ({ seq }: { seq: number }): boolean => seq <= (toSeq ?? Infinity);
+  const answered = new Set<RecordedCall>();
+  for (const [{ result }, call] of alignment.matches.flatMap(({ calls }) => calls)) {
+    const last = call.results.findLast(stays);
+    if (!result || (last && (call.guarded || !last.unknown || last.print !== undefined))) continue;
+    drafts.push(draft(resultEvent(call, call.name, result)));
+    answered.add(call);
+  }
+
+  // A tool that the caller runs for itself leaves no start, so a missing result does not show that it did not run.
+  const step = conversation.turns.findLast((turn) => turn.role === "assistant" && stays(turn));
+  for (const call of step && !step.fromCaller ? step.calls : []) {
+    if (answered.has(call) || call.results.some(stays) || call.internal || conversation.guardedTools.has(call.name))
+      continue;
+    const { eventId, index, name } = call;
+    drafts.push(
+      draft({
+        type: "tool.finished",
+        payload: { call: { eventId, index }, name, outcome: "unknown", content: UNSEEN },
+      }),
+    );
+  }
+  return [...drafts, ...fresh.flatMap((turn) => turnDrafts(turn, now))];
+}
+
+/** Where the caller's history parts from the conversation, if it does. */
+function rewindPoint(sent: readonly SentTurn[], alignment: Alignment): number | undefined {
+  const { matches, rest } = alignment;
+  const edited = matches.at(-1)?.editedSeq;
+  if (edited !== undefined) return edited - 1;
+  // What the application appended for itself is not the caller's to take back, unless a turn before it goes.
+  const first = rest.find((turn) => turn.fromCaller || turn.role === "assistant");
+  if (!first) return undefined;
+  const next = sent[matches.length];
+  const parts = !reachesEnd(alignment) || (next ? next.message.role === "assistant" : !isResume(sent, rest));
+  return parts ? first.seq - 1 : undefined;
+}
+
+/**
+ * A history that stops short of an unfinished turn is a regeneration, or a caller that crashed and has lost its steps.
+ * Going back on tools that have run would run them again, so where they have, the turn goes on.
+ */
+function isResume(sent: readonly SentTurn[], rest: readonly RecordedTurn[]): boolean {
+  const steps = rest.filter(({ role }) => role === "assistant");
+  const calls = steps.flatMap((step) => step.calls).filter(({ internal }) => !internal);
+  if (steps.every((step) => step.calls.length > 0) && calls.length === 0) return true;
+  if (calls.some(({ guarded }) => guarded)) return true;
+  return sent.at(-1)?.message.role !== "assistant" && calls.some(({ results }) => results.length > 0);
+}
+
+function turnDrafts({ message, calls, standsFor }: SentTurn, now: number): Draft[] {
+  if (standsFor)
+    return calls.flatMap(({ name, result }, index) =>
+      result && standsFor.calls[index] ? [draft(resultEvent(standsFor.calls[index], name, result))] : [],
+    );
+  if (message.role !== "assistant") {
+    return [
+      draft({
+        type: `${message.role}.message`,
+        payload: { content: message.content, native: message.native },
+        actor: CALLER,
+      }),
+    ];
+  }
+  // This answer was not given here, so its calls are never run here, and its thinking is bound to another prompt.
+  const id = newId(now);
+  const answer = draft(
+    { type: "model.responded", payload: { content: message.content, native: message.native }, actor: CALLER },
+    { id, imported: true },
+  );
+  const results = calls.flatMap(({ name, result }, index) =>
+    result ? [draft(resultEvent({ eventId: id, index }, name, result), { imported: true })] : [],
+  );
+  return [answer, ...results];
+}

@@ -1,0 +1,165 @@
+import { readToolName } from "@runledger/context";
+import { type CallRef, callsOf, type EventOf, interpret, type RuntimeEvent } from "@runledger/events";
+import type { SessionLog } from "@runledger/ledger";
+import type { Config } from "@runledger/projections";
+import { argumentsPrint, contentPrint, wordsOf } from "./prints.ts";
+
+/** The actor of the events that were taken from a caller's request. */
+export const CALLER = "caller";
+
+export interface RecordedCall extends CallRef {
+  id?: string;
+  name: string;
+  argumentsPrint: string;
+  /** A call of the Read tool that we added, which an adapter answers without the caller seeing it. */
+  internal: boolean;
+  /** It went through `runTool`, so the ledger knows its outcome better than any caller. */
+  guarded: boolean;
+  /** Its results, oldest first. A result that did not come from a caller has no print. */
+  results: { seq: number; print?: string; unknown: boolean }[];
+}
+
+export interface RecordedTurn {
+  role: "user" | "system" | "assistant";
+  seq: number;
+  /** An answer that followed rounds of Read reaches the caller joined to them, so it has a second print. */
+  prints: string[];
+  calls: RecordedCall[];
+  /** A caller's history can lack it without that being an edit. */
+  omittable: boolean;
+  fromCaller: boolean;
+}
+
+/** A session's whole conversation, as prints. It is kept in memory, and reads each event once. */
+export class Conversation {
+  seq = 0;
+  turns: RecordedTurn[] = [];
+  config: Config = {};
+  /** The tools that have been run through `runTool`. */
+  readonly guardedTools = new Set<string>();
+  readonly #idUses = new Map<string, number>();
+  readonly #steps = new Map<string, RecordedTurn>();
+  readonly #rewinds = new Map<number, "standing" | "undone">();
+  #wordsBefore = "";
+
+  /** Whether only one call has had this provider id. */
+  isUnique(id: string): boolean {
+    return this.#idUses.get(id) === 1;
+  }
+
+  async catchUp(log: SessionLog): Promise<void> {
+    for (let restart = true; restart; ) {
+      restart = false;
+      for await (const raw of log.read({ from: this.seq + 1 })) {
+        const event = interpret(raw, log.name);
+        restart = event?.type === "context.reverted" && this.#rewinds.get(event.payload.seq) === "standing";
+        if (restart && event?.type === "context.reverted") {
+          this.#startAgainWithout(event.payload.seq);
+          break;
+        }
+        if (event) this.#apply(event);
+        this.seq = raw.seq;
+      }
+    }
+  }
+
+  #startAgainWithout(rewind: number): void {
+    this.#rewinds.set(rewind, "undone");
+    this.#idUses.clear();
+    this.#steps.clear();
+    [this.seq, this.turns, this.config, this.#wordsBefore] = [0, [], {}, ""];
+  }
+
+  #apply(event: RuntimeEvent): void {
+    const { seq } = event;
+    const fromCaller = event.actor === CALLER || event.imported === true;
+    switch (event.type) {
+      case "session.configured":
+        this.config = { ...this.config, ...event.payload };
+        return;
+      case "user.message":
+      case "system.message": {
+        const role = event.type === "user.message" ? "user" : "system";
+        this.turns.push({
+          role,
+          seq,
+          prints: [contentPrint(event.payload.content)],
+          calls: [],
+          omittable: !fromCaller,
+          fromCaller,
+        });
+        this.#wordsBefore = "";
+        return;
+      }
+      case "model.responded":
+        if (event.payload.purpose !== "summary") this.#addAnswer(event, fromCaller);
+        return;
+      case "tool.started":
+      case "tool.finished":
+        this.#addOutcome(event, fromCaller);
+        return;
+      case "context.rewound":
+        if (this.#rewinds.get(seq) !== "undone") this.#rewind(event);
+        return;
+      default:
+    }
+  }
+
+  #addAnswer({ id: eventId, seq, payload }: EventOf<"model.responded">, fromCaller: boolean): void {
+    const read = readToolName(this.config);
+    const calls = callsOf(payload.content).map(({ id, name, arguments: text }, index): RecordedCall => {
+      if (id !== undefined) this.#idUses.set(id, (this.#idUses.get(id) ?? 0) + 1);
+      return {
+        eventId,
+        index,
+        id,
+        name,
+        argumentsPrint: argumentsPrint(text),
+        internal: name === read,
+        guarded: false,
+        results: [],
+      };
+    });
+    const words = wordsOf(payload.content);
+    const joined = this.#wordsBefore + words;
+    const interrupted = payload.stopReason === "aborted" || payload.stopReason === "error";
+    // Many applications keep only what the user and the model said, and none of the steps between.
+    const omittable = calls.length > 0 || interrupted || words === "";
+    const turn: RecordedTurn = {
+      role: "assistant",
+      seq,
+      prints: [contentPrint(words), contentPrint(joined)],
+      calls,
+      omittable,
+      fromCaller,
+    };
+    this.turns.push(turn);
+    if (calls.length > 0) this.#steps.set(eventId, turn);
+    this.#wordsBefore = calls.length > 0 && calls.every(({ internal }) => internal) ? joined : "";
+  }
+
+  #addOutcome(event: EventOf<"tool.started" | "tool.finished">, fromCaller: boolean): void {
+    const { call: ref } = event.payload;
+    const call = ref && this.#steps.get(ref.eventId)?.calls[ref.index];
+    if (!call) return;
+    if (event.type === "tool.started") {
+      call.guarded = true;
+      this.guardedTools.add(call.name);
+    } else {
+      const { content, outcome } = event.payload;
+      call.results.push({
+        seq: event.seq,
+        print: fromCaller ? contentPrint(content) : undefined,
+        unknown: outcome === "unknown",
+      });
+    }
+  }
+
+  #rewind({ seq, payload: { toSeq } }: EventOf<"context.rewound">): void {
+    this.#rewinds.set(seq, "standing");
+    this.turns = this.turns.filter((turn) => turn.seq <= toSeq);
+    for (const call of this.turns.flatMap((turn) => turn.calls))
+      call.results = call.results.filter((each) => each.seq <= toSeq);
+    this.#wordsBefore = "";
+  }
+}

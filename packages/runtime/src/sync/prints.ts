@@ -1,0 +1,55 @@
+import { decodeBase64, encodeText, type NewPart, type Part, sha256 } from "@runledger/events";
+
+// A print stands for what a message says, and leaves out what frameworks change on the way round: cache markers,
+// reasoning, item ids, and how text is split into parts.
+
+type Content = string | readonly (Part | NewPart)[];
+
+const CACHE_MARKERS = new Set(["cache_control", "cacheControl", "cachePoint", "prompt_cache_breakpoint"]);
+
+/** JSON text with its keys in order, and without cache markers or the objects that held nothing else. */
+export function canonical(value: unknown): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "{}";
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+  const fields = Object.entries(value).flatMap(([key, each]) => {
+    const text = CACHE_MARKERS.has(key) ? "{}" : canonical(each);
+    return text === "{}" ? [] : [`${JSON.stringify(key)}:${text}`];
+  });
+  return `{${fields.sort().join()}}`;
+}
+
+function partText(part: Part | NewPart): string {
+  switch (part.type) {
+    case "text":
+      return part.text;
+    case "media":
+      return "digest" in part
+        ? part.digest
+        : sha256((typeof part.data === "string" && decodeBase64(part.data)) || part.data);
+    case "url":
+      return part.url;
+    case "opaque":
+      return canonical(part.data);
+    default:
+      return "";
+  }
+}
+
+export function contentPrint(content: Content): string {
+  return sha256(encodeText(typeof content === "string" ? content : content.map(partText).join("")));
+}
+
+/** An answer's words. Frameworks trim them and join their parts, so white space does not count. */
+export function wordsOf(content: Content): string {
+  const text =
+    typeof content === "string" ? content : content.map((part) => (part.type === "text" ? part.text : "")).join("");
+  return text.replace(/\s+/g, "");
+}
+
+export function argumentsPrint(text: string): string {
+  try {
+    return sha256(canonical(JSON.parse(text || "{}")));
+  } catch {
+    return sha256(text);
+  }
+}

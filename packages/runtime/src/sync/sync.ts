@@ -1,0 +1,89 @@
+import { readToolName } from "@runledger/context";
+import { type Dialect, hasCode, isJsonObject, type JsonObject, LIMITS, quote, RunledgerError } from "@runledger/events";
+import { type ParsedRequest, parseRequest } from "@runledger/formats";
+import type { Config } from "@runledger/projections";
+import { checkSettings, configure, type Settings } from "../configure.ts";
+import type { Journal } from "../journal.ts";
+import { align, type HistoryMode } from "./align.ts";
+import { changesFor } from "./changes.ts";
+import { canonical } from "./prints.ts";
+import { refuseServerHistory } from "./server-history.ts";
+import { turnsOf } from "./turns.ts";
+
+export interface SyncOptions {
+  /** Whether requests hold the `full` history or only what is `new`. By default that is worked out from each. */
+  history?: HistoryMode;
+  /** Secrets that this request travels with, such as its API key, to be kept out of any error that is recorded. */
+  secrets?: readonly string[];
+}
+
+export interface Synced {
+  /** The body's other fields, to pass to `callModel`. */
+  params: JsonObject;
+  /** The name under which Read is added, unless one of the request's own tools reads refs. */
+  readTool?: string;
+  /** How many events were recorded, and whether one of them is a rewind. */
+  events: number;
+  rewound: boolean;
+}
+
+const MAX_TRIES = 100;
+
+/** Records whatever a request body holds that the session lacks. Doing so again records nothing. */
+export async function sync(
+  journal: Journal,
+  dialect: Dialect,
+  body: unknown,
+  { history = "auto", secrets = [] }: SyncOptions,
+): Promise<Synced> {
+  const { engine, log, live } = journal;
+  if (!["auto", "full", "new"].includes(history))
+    throw new RunledgerError("invalid_input", `history is "auto", "full" or "new", not ${quote(String(history))}.`);
+  const request = parseRequest(dialect, body);
+  refuseServerHistory(request);
+  for (const secret of secrets) live.credentials.add(secret);
+  if (live.calling)
+    throw new RunledgerError(
+      "session_busy",
+      `Session ${quote(log.name)} is calling a model. Wait for that call, or fork it.`,
+    );
+
+  return engine.leases.during(log, () =>
+    live.deciding.run(async () => {
+      const { conversation } = live;
+      const synced = { params: request.params, events: 0, rewound: false };
+      await conversation.catchUp(log);
+      await configure(journal, changedSettings(journal, request, conversation.config));
+      for (let tries = 0; tries < MAX_TRIES; tries++) {
+        await conversation.catchUp(log);
+        const sent = turnsOf(request.messages, conversation.turns);
+        const all = changesFor(sent, align(sent, conversation, history), conversation, history, engine.events.now());
+        const drafts = all.slice(0, LIMITS.batchEvents);
+        try {
+          if (drafts.length > 0) await journal.append(drafts, { expectedSeq: conversation.seq });
+        } catch (error) {
+          if (hasCode(error, "conflict")) continue;
+          throw error;
+        }
+        synced.events += drafts.length;
+        synced.rewound ||= drafts[0]?.type === "context.rewound";
+        if (drafts.length === all.length) return { ...synced, readTool: readToolName(conversation.config) };
+      }
+      throw new RunledgerError("conflict", "Other writers kept appending to this session first. Try again.");
+    }),
+  );
+}
+
+/** A request's tools are all of them, but one that leaves out the system prompt keeps the session's. */
+function changedSettings({ live }: Journal, { system, tools = [] }: ParsedRequest, current: Config): Settings {
+  const wanted = checkSettings({ system, tools: live.credentials.hideInTools(tools) });
+  // A cache marker that has moved is no change, and recording one would void the model's thinking.
+  const bare = (value: unknown): unknown =>
+    isJsonObject(value) && isJsonObject(value.native) ? { ...value, native: value.native.fields } : value;
+  const print = (value: Config["system" | "tools"] = []): string =>
+    canonical(typeof value === "string" ? [{ type: "text", text: value }] : value.map(bare));
+  return {
+    system: system !== undefined && print(wanted.system) !== print(current.system) ? system : undefined,
+    tools: print(wanted.tools) !== print(current.tools) ? tools : undefined,
+  };
+}

@@ -1,0 +1,43 @@
+import { type CallRef, quote, RunledgerError } from "@runledger/events";
+import type { Journal } from "../journal.ts";
+import type { RecordedCall } from "../sync/conversation.ts";
+import { argumentsPrint } from "../sync/prints.ts";
+
+/** What a framework knows of the call that it is about to run. */
+export interface CallQuery {
+  name: string;
+  /** The provider's id of the call. */
+  id?: string;
+  input?: unknown;
+}
+
+/**
+ * The recorded call that a framework means. Of several that look alike in one step, each claim gets the next, so that
+ * deliberate repeats all run.
+ */
+export function claimCall({ log, live }: Journal, { name, id, input }: CallQuery): Promise<CallRef> {
+  return live.deciding.run(async () => {
+    const { conversation, claimed } = live;
+    await conversation.catchUp(log);
+    const named = (call: RecordedCall): boolean => call.name === name;
+    const byId = (call: RecordedCall): boolean => named(call) && id !== undefined && call.id === id;
+    const step =
+      conversation.turns.findLast(({ calls }) => calls.some(byId)) ??
+      conversation.turns.findLast(({ role }) => role === "assistant");
+    const all = step?.calls.filter(step.calls.some(byId) ? byId : named) ?? [];
+    const print = argumentsPrint(JSON.stringify(input) ?? "");
+    // A schema may have changed the input, so it only chooses among calls where it matches some.
+    const alike = all.some((call) => call.argumentsPrint === print)
+      ? all.filter((call) => call.argumentsPrint === print)
+      : all;
+    const call = alike.find((each) => !claimed.has(each)) ?? alike.at(-1);
+    if (!call) {
+      throw new RunledgerError(
+        "call_not_open",
+        `The model of session ${quote(log.name)} has made no such call of ${quote(name)}. Wrap the model with the same session as its tools.`,
+      );
+    }
+    claimed.add(call);
+    return { eventId: call.eventId, index: call.index };
+  });
+}

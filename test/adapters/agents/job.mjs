@@ -1,0 +1,33 @@
+// What every agent program of the long run shares: its task, its one tool, and its session.
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { openLedger } from "runledger";
+
+export const TASK = "THE TASK: fetch pages 1 to 60, then tell me the access phrase.";
+export const url = process.env.PROVIDER_URL;
+export const streaming = process.env.STREAM === "1";
+
+export const definition = {
+  name: "fetch_page",
+  description: "Fetches one page of the manual.",
+  parameters: {
+    type: "object",
+    properties: { page: { type: "number" } },
+    required: ["page"],
+    additionalProperties: false,
+  },
+};
+
+/** 8 KB of text. Page 7 has 120 KB, with the access phrase in its middle. */
+export function fetchPage({ page }) {
+  appendFileSync(join(process.env.STORE, "runs.txt"), `${page}\n`);
+  const lines = Array.from({ length: page === 7 ? 2400 : 160 }, (_, line) =>
+    `line ${line} of part ${page} has nothing of note`.padEnd(50, " ."),
+  );
+  if (page === 7) lines[1200] = "The access phrase is orchid-4217.";
+  return `PAGE ${page} BEGINS\n${lines.join("\n")}`;
+}
+
+export async function openSession() {
+  return (await openLedger(process.env.STORE)).session("long-run", { window: 20_000 });
+}

@@ -1,0 +1,90 @@
+// The run that every adapter must complete. An agent is a program in agents/, which does the task of agents/job.mjs
+// with a real client or framework and prints its final answer. To resume, it is simply started again.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { startProvider } from "../provider/index.ts";
+import { agentRequests, refusals } from "../support/driver.ts";
+import { eventsOf, testStore } from "../support/harness.ts";
+
+const PAGES = 60;
+
+/** A model that goes only by what is in the request. */
+export function reader({ purpose, text, lastResults, toolNames }) {
+  if (purpose === "summary") return { text: "Pages are being fetched in order." };
+  const read = (ref) => ({ name: toolNames.find((name) => name.endsWith("Read")), input: { ref } });
+  const done = Math.max(0, ...[...text.matchAll(/PAGE (\d+) BEGINS/g)].map(([, page]) => Number(page)));
+  const last = lastResults.map((result) => result.text).join("\n");
+  if (done < PAGES) {
+    const next = { name: "fetch_page", input: { page: done + 1 } };
+    // One batch mixes a call of Read with one of the caller's own.
+    return { thinking: true, calls: done === 20 ? [read("ledger://history/1-4"), next] : [next] };
+  }
+  const [hit] = /(?<=result of fetch_page, )ledger:\/\/archive\/[^\]\s]+/.exec(last) ?? [];
+  if (hit) return { thinking: true, calls: [read(hit)] };
+  const [phrase] = /orchid-\d+/.exec(last) ?? [];
+  return phrase
+    ? { thinking: true, text: `The phrase is ${phrase}.` }
+    : { thinking: true, text: "Let me look.", calls: [read("ledger://search?q=access phrase is")] };
+}
+
+function start(agent, env) {
+  const child = spawn(process.execPath, [join(import.meta.dirname, "agents", agent)], {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"])
+    child[name].on("data", (data) => Object.assign(output, { [name]: output[name] + data }));
+  onTestFinished(() => child.kill("SIGKILL"));
+  return { child, ended: once(child, "close").then(([code, signal]) => ({ code, signal, ...output })) };
+}
+
+/** Declares the tests for one agent: streaming and not, each straight through and with a kill half-way. */
+export function longRun(title, agent, env = {}) {
+  const cases = [false, true].flatMap((streams) => [false, true].map((killed) => ({ streams, killed })));
+  test.each(cases)(
+    `${title} completes the long run (streaming: $streams, killed half-way: $killed)`,
+    async ({ streams, killed }) => {
+      const store = await testStore();
+      let victim = null;
+      const script = (request) => {
+        const reply = reader(request);
+        if (!victim || reply.calls?.[0].input.page !== PAGES / 2 + 1) return reply;
+        victim.kill("SIGKILL");
+        return { die: true };
+      };
+      const provider = await startProvider({ window: 20_000, binding: true, script });
+      onTestFinished(() => provider.close());
+      const all = { ...env, PROVIDER_URL: provider.url, STORE: store.dir, STREAM: streams ? "1" : "" };
+      if (killed) {
+        const first = start(agent, all);
+        victim = first.child;
+        expect(await first.ended).toMatchObject({ signal: "SIGKILL" });
+        victim = null;
+      }
+      const { code, stdout, stderr } = await start(agent, all).ended;
+      expect(code, stderr).toBe(0);
+
+      expect(refusals(provider)).toEqual([]);
+      expect(stdout).toContain("The phrase is orchid-4217.");
+      const runs = readFileSync(join(store.dir, "runs.txt"), "utf8").trim().split("\n").map(Number);
+      expect(runs).toEqual(Array.from({ length: PAGES }, (_, index) => index + 1));
+      const requests = agentRequests(provider);
+      expect(
+        requests.filter(({ text, stream }) => text.match(/THE TASK/g)?.length !== 1 || stream !== streams),
+      ).toHaveLength(0);
+      // Thinking that no edit has voided must really go back, or binding would prove nothing.
+      if (requests[0].dialect === "anthropic")
+        expect(requests.some(({ raw }) => raw.includes('"signature"'))).toBe(true);
+
+      const session = await store.ledger.session("long-run");
+      expect(await eventsOf(session, "user.message", "context.rewound")).toMatchObject([{ type: "user.message" }]);
+      expect(await session.openCalls()).toEqual([]);
+      const report = await store.ledger.verify("long-run", { requests: true });
+      expect(report).toMatchObject({ ok: true, sessions: [{ requests: provider.requests.length }] });
+    },
+  );
+}
