@@ -1,0 +1,58 @@
+import type { JsonObject } from "@runledger/events";
+import type { Api, Splice } from "../api.ts";
+import { objectIn, objectsIn } from "../fields.ts";
+import { Numbering } from "../numbering.ts";
+import { Tally } from "../usage.ts";
+
+function isRead(block: JsonObject, readTool: string | undefined): boolean {
+  return block.type === "tool_use" && block.name === readTool;
+}
+
+class AnthropicSplice implements Splice {
+  readonly #blocks = new Numbering();
+  readonly #usage = new Tally();
+  readonly #closing: JsonObject[] = [];
+  #first = true;
+
+  push(event: JsonObject, readTool: string | undefined): JsonObject[] {
+    if (event.type === "message_start") {
+      this.#usage.count(objectIn(event.message), "usage");
+      return this.#first ? [event] : [];
+    }
+    if (event.type === "message_delta" || event.type === "message_stop") {
+      this.#closing.push(this.#usage.count(event, "usage"));
+      return [];
+    }
+    if (event.type === "content_block_start")
+      this.#blocks.add(event.index, isRead(objectIn(event.content_block), readTool));
+    if (!this.#blocks.has(event.index)) return [event];
+    const index = this.#blocks.shown(event.index);
+    return index === undefined ? [] : [{ ...event, index }];
+  }
+
+  endRound(more: boolean): JsonObject[] {
+    const closing = this.#closing.splice(0);
+    this.#first = false;
+    this.#blocks.endRound();
+    this.#usage.endRound();
+    return more ? [] : closing;
+  }
+
+  fail(body: JsonObject): JsonObject {
+    return { ...body, type: "error" };
+  }
+}
+
+export const anthropic: Api = {
+  usageKey: "usage",
+  namesEvents: true,
+  withoutRead: (response, readTool) => ({
+    ...response,
+    content: objectsIn(response.content).filter((block) => !isRead(block, readTool)),
+  }),
+  splice: () => new AnthropicSplice(),
+  errorBody: ({ status, code, message }) => ({
+    type: "error",
+    error: { type: status < 500 ? "invalid_request_error" : "api_error", code, message },
+  }),
+};

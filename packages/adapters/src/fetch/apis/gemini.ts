@@ -1,0 +1,107 @@
+import type { JsonObject } from "@runledger/events";
+import { type Api, ROUND_BREAK, type Splice } from "../api.ts";
+import { objectIn, objectsIn } from "../fields.ts";
+import { Tally } from "../usage.ts";
+
+const STATUSES: Record<number, string> = { 400: "INVALID_ARGUMENT", 409: "ABORTED", 500: "INTERNAL" };
+
+function candidateOf(response: JsonObject): JsonObject {
+  return objectsIn(response.candidates)[0] ?? {};
+}
+
+function partsOf(response: JsonObject): JsonObject[] {
+  return objectsIn(objectIn(candidateOf(response).content).parts);
+}
+
+function withParts(response: JsonObject, parts: JsonObject[], fields: JsonObject = {}): JsonObject {
+  const candidate = candidateOf(response);
+  return { ...response, candidates: [{ ...candidate, content: { ...objectIn(candidate.content), parts }, ...fields }] };
+}
+
+function withoutRead(response: JsonObject, readTool: string | undefined): JsonObject {
+  const parts = partsOf(response);
+  const kept = parts.filter(({ functionCall }) => !functionCall || objectIn(functionCall).name !== readTool);
+  // The official client's chat forgets a whole answer if one of its chunks has no parts.
+  return kept.length === parts.length ? response : withParts(response, kept.length > 0 ? kept : [{ text: "" }]);
+}
+
+function says(chunk: JsonObject): boolean {
+  return partsOf(chunk).some(({ text }) => text !== "");
+}
+
+class GeminiSplice implements Splice {
+  readonly #usage = new Tally();
+  readonly #closing: JsonObject[] = [];
+  #text: "none" | "this-round" | "earlier" = "none";
+
+  push(event: JsonObject, readTool: string | undefined): JsonObject[] {
+    const counted = this.#usage.count(event, "usageMetadata");
+    const visible = withoutRead(counted, readTool);
+    const chunk = this.#setApart(visible);
+    // A call comes whole, and the official client runs it on sight.
+    const calls = partsOf(chunk).some(({ functionCall }) => functionCall);
+    if (calls || candidateOf(chunk).finishReason || this.#closing.length > 0) {
+      this.#closing.push(chunk);
+      return [];
+    }
+    return visible === counted || says(chunk) ? [chunk] : [];
+  }
+
+  #setApart(chunk: JsonObject): JsonObject {
+    const parts = partsOf(chunk);
+    const first = parts.find(({ text, thought }) => text && !thought);
+    if (!first) return chunk;
+    const follows = this.#text === "earlier";
+    this.#text = "this-round";
+    if (!follows) return chunk;
+    return withParts(
+      chunk,
+      parts.map((part) => (part === first ? { ...part, text: `${ROUND_BREAK}${part.text}` } : part)),
+    );
+  }
+
+  endRound(more: boolean): JsonObject[] {
+    const closing = this.#closing.splice(0);
+    if (this.#text === "this-round") this.#text = "earlier";
+    this.#usage.endRound();
+    if (!more) return closing;
+    const unfinished = { finishReason: undefined, finishMessage: undefined };
+    return closing.filter(says).map((chunk) => withParts(chunk, partsOf(chunk), unfinished));
+  }
+
+  fail(body: JsonObject): JsonObject {
+    const error = objectIn(body.error ?? body);
+    // The official client throws only if the code is an HTTP status.
+    return { error: { ...error, code: typeof error.code === "number" ? error.code : 502 } };
+  }
+}
+
+export const gemini: Api = {
+  usageKey: "usageMetadata",
+  namesEvents: false,
+  withoutRead,
+  splice: () => new GeminiSplice(),
+  errorBody: ({ status, code, message }) => ({
+    error: {
+      code: status,
+      message,
+      status: STATUSES[status] ?? "UNAVAILABLE",
+      details: [{ "@type": "type.googleapis.com/google.rpc.ErrorInfo", reason: code, domain: "runledger" }],
+    },
+  }),
+};
+
+/** Gemini ends a stream that fails with bare JSON, which a parser of server-sent events would drop. */
+export function bareErrorAsEvent(): TransformStream<Uint8Array, Uint8Array> {
+  const decoder = new TextDecoder();
+  let rest = "";
+  return new TransformStream({
+    transform(chunk, controller) {
+      rest = (rest + decoder.decode(chunk, { stream: true })).split(/\n\r?\n/).at(-1) ?? "";
+      controller.enqueue(chunk);
+    },
+    flush(controller) {
+      if (rest.startsWith("{")) controller.enqueue(Buffer.from(`\n\ndata: ${rest.replace(/[\r\n]/g, "")}\n\n`));
+    },
+  });
+}

@@ -1,0 +1,84 @@
+import { isJsonObject, type JsonObject } from "@runledger/events";
+import type { Api, Splice } from "../api.ts";
+import { objectIn, objectsIn } from "../fields.ts";
+import { Numbering } from "../numbering.ts";
+import { Tally } from "../usage.ts";
+import { openaiErrorBody } from "./openai-chat.ts";
+
+const LAST_EVENT = /^response\.(completed|incomplete|done)$/;
+
+function isRead(item: JsonObject, readTool: string | undefined): boolean {
+  return (item.type === "function_call" || item.type === "function") && item.name === readTool;
+}
+
+/** A response repeats its request's tools, so Read is taken out of those too. */
+function withoutRead(response: JsonObject, readTool: string | undefined): JsonObject {
+  const shown = { ...response };
+  for (const key of ["output", "tools"]) {
+    if (Array.isArray(shown[key])) shown[key] = objectsIn(shown[key]).filter((each) => !isRead(each, readTool));
+  }
+  return shown;
+}
+
+class ResponsesSplice implements Splice {
+  readonly #items = new Numbering();
+  readonly #usage = new Tally();
+  readonly #earlier: JsonObject[] = [];
+  /** This round's finished items, for servers that leave them out of the last event. */
+  readonly #done: JsonObject[] = [];
+  #last: JsonObject | undefined;
+  #first = true;
+  #id: JsonObject["id"];
+  #sequence: number | undefined;
+
+  push(event: JsonObject, readTool: string | undefined): JsonObject[] {
+    if (isJsonObject(event.response)) {
+      this.#id ??= event.response.id;
+      const response = { ...this.#usage.count(withoutRead(event.response, readTool), "usage"), id: this.#id };
+      if (!LAST_EVENT.test(String(event.type))) return this.#first ? [this.#numbered({ ...event, response })] : [];
+      this.#last = { ...event, response };
+      return [];
+    }
+    const { item, output_index } = event;
+    const key = output_index ?? event.item_id ?? objectIn(item).id;
+    if (isJsonObject(item) && !this.#items.has(key)) this.#items.add(key, isRead(item, readTool));
+    if (!this.#items.has(key)) return [this.#numbered(event)];
+    const index = this.#items.shown(key);
+    if (index === undefined) return [];
+    if (event.type === "response.output_item.done") this.#done.push(objectIn(item));
+    return [this.#numbered({ ...event, output_index: index })];
+  }
+
+  endRound(more: boolean): JsonObject[] {
+    const response = objectIn(this.#last?.response);
+    const done = this.#done.splice(0);
+    const listed = objectsIn(response.output);
+    this.#earlier.push(...(listed.length > 0 ? listed : done));
+    this.#first = false;
+    this.#items.endRound();
+    this.#usage.endRound();
+    if (more || !this.#last) return [];
+    return [this.#numbered({ ...this.#last, response: { ...response, output: this.#earlier } })];
+  }
+
+  /** The API documents the fields at the top, and the official client throws only where it finds `error`. */
+  fail(body: JsonObject): JsonObject {
+    const error = objectIn(body.error ?? body);
+    const { code = null, message, param = null } = error;
+    return this.#numbered({ type: "error", code, message, param, error, sequence_number: 0 });
+  }
+
+  #numbered(event: JsonObject): JsonObject {
+    if (typeof event.sequence_number !== "number") return event;
+    this.#sequence ??= event.sequence_number;
+    return { ...event, sequence_number: this.#sequence++ };
+  }
+}
+
+export const openaiResponses: Api = {
+  usageKey: "usage",
+  namesEvents: true,
+  withoutRead,
+  splice: () => new ResponsesSplice(),
+  errorBody: openaiErrorBody,
+};

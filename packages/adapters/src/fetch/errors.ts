@@ -1,0 +1,54 @@
+import { type ErrorCode, isJsonObject, type JsonObject, messageOf, RunledgerError } from "@runledger/events";
+import { classifyError } from "@runledger/formats";
+import { CircuitOpenError, HttpError } from "@runledger/runtime";
+import type { Api, Problem } from "./api.ts";
+import type { Reply } from "./upstream.ts";
+
+/** Any other code is a failure of the ledger. */
+const STATUSES: Partial<Record<ErrorCode, number>> = {
+  invalid_input: 400,
+  invalid_event: 400,
+  limit_exceeded: 400,
+  server_history: 400,
+  context_too_large: 400,
+  call_not_open: 400,
+  conflict: 409,
+  session_busy: 409,
+  fenced: 409,
+  circuit_open: 503,
+};
+
+/** A client's retries would repeat a refused body, or multiply the attempts that have been made already. */
+const NO_RETRY = "x-should-retry";
+
+function problemOf(error: unknown): Problem {
+  const message = messageOf(error);
+  if (error instanceof RunledgerError) return { status: STATUSES[error.code] ?? 500, code: error.code, message };
+  const { kind } = classifyError(error);
+  if (kind !== "unavailable" && kind !== "empty" && !(error instanceof SyntaxError || error instanceof HttpError))
+    return { status: 500, code: "internal_error", message };
+  const cause = error instanceof Error && error.cause !== undefined ? ` (${messageOf(error.cause)})` : "";
+  return { status: 502, code: "upstream_failed", message: `No answer came from the provider: ${message}${cause}` };
+}
+
+/** The provider's own error, whether it came with a failing status, with a 200, or in a stream. */
+export function refusalIn(error: unknown): { body: unknown } | undefined {
+  const refused = error instanceof HttpError || (error instanceof Error && error.name === "ProviderError");
+  return refused && "error" in error ? { body: error.error } : undefined;
+}
+
+/** The provider's error as it came, or ours in the API's shape. */
+export function errorBody(api: Api, error: unknown): JsonObject {
+  const body = refusalIn(error)?.body;
+  return isJsonObject(body) ? body : api.errorBody(problemOf(error));
+}
+
+export function errorResponse(api: Api, error: unknown, reply?: Reply): Response {
+  if (reply?.text !== undefined && refusalIn(error)) {
+    reply.headers.set(NO_RETRY, "false");
+    return new Response(reply.text || null, reply);
+  }
+  const headers = new Headers({ [NO_RETRY]: "false" });
+  if (error instanceof CircuitOpenError) headers.set("retry-after", String(Math.ceil(error.retryAfterMs / 1000)));
+  return Response.json(errorBody(api, error), { status: problemOf(error).status, headers });
+}

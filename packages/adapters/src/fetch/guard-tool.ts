@@ -1,0 +1,65 @@
+import { isJsonObject, type JsonObject } from "@runledger/events";
+import { parseRequest } from "@runledger/formats";
+import type { Session, Tool } from "@runledger/runtime";
+import { type GuardOptions, guarded } from "../core/guard.ts";
+import { inTurn } from "../core/state.ts";
+
+const ANTHROPIC_BLOCKS = new Set<unknown>(["text", "image", "document", "search_result", "tool_reference"]);
+const RESPONSES_PARTS = new Set<unknown>(["input_text", "input_image", "input_file"]);
+
+/**
+ * Wraps a tool so that its start is durable before it runs, and no call runs twice. `tool` gets its input, then
+ * `{ idempotencyKey, signal }`, then whatever else the client passed. A call that is over gives its recorded text.
+ *
+ * In a loop of your own, pass the model's call as the second argument, so that it is found by its id. Without an id it
+ * is found by its name and input.
+ */
+export function guardTool<Input, Output, Rest extends unknown[] = []>(
+  session: Session,
+  name: string,
+  tool: (input: Input, context: Parameters<Tool>[1], ...rest: Rest) => Output | PromiseLike<Output>,
+  options: GuardOptions = {},
+): (input: Input, ...rest: [...Rest, ...unknown[]]) => Promise<Output | string> {
+  return async (input, ...rest) => {
+    // A client may start a tool while the answer is still streaming, before its call is in the ledger.
+    await inTurn(session, async () => undefined);
+    const [given] = rest;
+    const id = fieldOf(fieldOf(given, "toolUse"), "id") ?? fieldOf(given, "call_id") ?? fieldOf(given, "id");
+    const signal = fieldOf(given, "signal") ?? fieldOf(fieldOf(given, "controller"), "signal");
+    return guarded(
+      session,
+      { name, id: typeof id === "string" ? id : undefined, input: parsed(input) },
+      (context) => tool(input, context, ...(rest as unknown[] as Rest)),
+      { ...options, toContent, signal: signal instanceof AbortSignal ? signal : undefined },
+    );
+  };
+}
+
+function fieldOf(value: unknown, key: string): unknown {
+  return typeof value === "object" && value !== null ? Reflect.get(value, key) : undefined;
+}
+
+/** OpenAI's runner gives the arguments as text unless the tool has a `parse`. */
+function parsed(input: unknown): unknown {
+  try {
+    return typeof input === "string" ? JSON.parse(input) : input;
+  } catch {
+    return input;
+  }
+}
+
+/** The model is shown what is recorded, so an image in an API's own blocks must not be recorded as JSON text. */
+function toContent(value: unknown): unknown {
+  if (!Array.isArray(value) || value.length === 0 || !value.every(isJsonObject)) return value;
+  const content: JsonObject[] = value;
+  const allIn = (types: Set<unknown>): boolean => content.every(({ type }) => types.has(type));
+  try {
+    const message = { role: "user", content };
+    if (allIn(ANTHROPIC_BLOCKS)) return parseRequest("anthropic", { messages: [message] }).messages[0]?.content;
+    if (allIn(RESPONSES_PARTS)) return parseRequest("openai-responses", { input: [message] }).messages[0]?.content;
+    return value;
+  } catch {
+    // It only looked like blocks.
+    return JSON.stringify(value);
+  }
+}

@@ -1,0 +1,76 @@
+import { isJsonObject, type JsonObject, messageOf, RunledgerError } from "@runledger/events";
+import { objectIn } from "./fields.ts";
+import type { Route } from "./route.ts";
+
+export type FetchInput = Parameters<typeof fetch>[0];
+
+/** A model call as the client made it. */
+export interface Incoming extends Route {
+  url: URL;
+  /** The client's options, such as a dispatcher, to be passed on. */
+  init: RequestInit;
+  headers: Headers;
+  body: JsonObject;
+  /** How the client wants its answer. Gemini streams one JSON array unless it is asked for events. */
+  form: "whole" | "events" | "array";
+}
+
+const SECRET_NAME = /authorization|key|token|secret|cookie|signature/i;
+
+/** By shape, because a `Request` may come from another fetch than this process's own. */
+export function requestIn(input: FetchInput): Request | undefined {
+  return typeof input === "object" && "url" in input ? input : undefined;
+}
+
+export async function readIncoming(route: Route, url: URL, input: FetchInput, init: RequestInit): Promise<Incoming> {
+  const request = requestIn(input);
+  const text = typeof init.body === "string" ? init.body : await new Response(init.body ?? request?.body).text();
+  const body = parseBody(text);
+  refuseSeveralAnswers(body);
+  return {
+    ...route,
+    url,
+    init: { ...(request && { redirect: request.redirect }), ...init },
+    headers: new Headers(init.headers ?? request?.headers),
+    body,
+    form: formOf(route, url, body),
+  };
+}
+
+function parseBody(text: string): JsonObject {
+  let body: unknown;
+  try {
+    body = JSON.parse(text);
+  } catch (error) {
+    throw new RunledgerError("invalid_input", `The request's body is not JSON: ${messageOf(error)}`);
+  }
+  if (isJsonObject(body)) return body;
+  throw new RunledgerError("invalid_input", "The request's body must be a JSON object.");
+}
+
+function refuseSeveralAnswers(body: JsonObject): void {
+  const config = objectIn(body.generationConfig ?? body.generation_config);
+  const counts = { n: body.n, candidateCount: config.candidateCount ?? config.candidate_count };
+  for (const [name, count] of Object.entries(counts)) {
+    if (Number(count) > 1) {
+      throw new RunledgerError(
+        "invalid_input",
+        `This request asks for ${Number(count)} answers, but a session records one. Leave out \`${name}\`, or fork the session for each answer.`,
+      );
+    }
+  }
+}
+
+function formOf({ dialect }: Route, url: URL, body: JsonObject): Incoming["form"] {
+  if (dialect !== "gemini") return body.stream === true ? "events" : "whole";
+  if (!url.pathname.endsWith(":streamGenerateContent")) return "whole";
+  return url.searchParams.get("alt") === "sse" ? "events" : "array";
+}
+
+/** The credentials that a request travels with. A provider's error may repeat one without its scheme. */
+export function secretsOf({ headers, url }: Incoming): string[] {
+  const named = [...headers, ...url.searchParams].filter(
+    ([name]) => SECRET_NAME.test(name) && !/^idempotency/.test(name),
+  );
+  return named.map(([, value]) => value.replace(/^(Bearer|Basic) +/i, ""));
+}

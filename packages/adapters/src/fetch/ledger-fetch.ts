@@ -1,0 +1,123 @@
+import type { Json, JsonObject } from "@runledger/events";
+import type { Session } from "@runledger/runtime";
+import { type AdapterOptions, type Conversed, converse } from "../core/converse.ts";
+import type { Api } from "./api.ts";
+import { anthropic } from "./apis/anthropic.ts";
+import { gemini } from "./apis/gemini.ts";
+import { openaiChat } from "./apis/openai-chat.ts";
+import { openaiResponses } from "./apis/openai-responses.ts";
+import { errorBody, errorResponse, refusalIn } from "./errors.ts";
+import { objectIn } from "./fields.ts";
+import { type Incoming, readIncoming, requestIn, secretsOf } from "./incoming.ts";
+import { Outlet } from "./outlet.ts";
+import { type HttpDialect, routeOf } from "./route.ts";
+import { type Reply, Upstream } from "./upstream.ts";
+import { addUsage } from "./usage.ts";
+
+/** The options of {@link ledgerFetch}. */
+export interface LedgerFetchOptions extends AdapterOptions {
+  /** Takes requests to the provider. The default is the global `fetch`. */
+  fetch?: typeof fetch;
+}
+
+const APIS: Record<HttpDialect, Api> = {
+  anthropic,
+  gemini,
+  "openai-chat": openaiChat,
+  "openai-responses": openaiResponses,
+};
+
+/**
+ * A `fetch` for the official OpenAI, Anthropic and Google clients. Each model call is recorded in `session`, fitted to
+ * the window and recovered. Any other request passes through. Tools are recorded, but only `guardTool` guards them.
+ */
+export function ledgerFetch(session: Session, options: LedgerFetchOptions = {}): typeof fetch {
+  // Taken now, so that the result can itself be installed as the global `fetch`.
+  const send = options.fetch ?? fetch;
+  return async (input, init) => {
+    const request = requestIn(input);
+    const href = request?.url ?? String(input);
+    const posts = (init?.method ?? request?.method)?.toUpperCase() === "POST";
+    const url = posts && URL.canParse(href) ? new URL(href) : undefined;
+    const route = url && routeOf(url);
+    if (!route) return send(input, init);
+
+    const signal = init?.signal ?? request?.signal;
+    try {
+      const incoming = await readIncoming(route, url, input, init ?? {});
+      return await respond(session, incoming, new Upstream(incoming, send), signal, options);
+    } catch (error) {
+      signal?.throwIfAborted();
+      return errorResponse(APIS[route.dialect], error);
+    }
+  };
+}
+
+/** Resolves at a stream's first output, and otherwise once the answer is durable. */
+function respond(
+  session: Session,
+  incoming: Incoming,
+  upstream: Upstream,
+  clientSignal: AbortSignal | undefined,
+  options: AdapterOptions,
+): Promise<Response> {
+  const { dialect, body, form, model } = incoming;
+  const api = APIS[dialect];
+  const splice = api.splice();
+  const cancel = new AbortController();
+  const abort = (): void => cancel.abort(clientSignal?.reason);
+  if (clientSignal?.aborted) abort();
+  clientSignal?.addEventListener("abort", abort);
+
+  return new Promise((resolve, reject) => {
+    let outlet: Outlet | undefined;
+    const write = (events: JsonObject[]): void => {
+      if (events.length === 0) return;
+      outlet ??= new Outlet(api, form === "array", upstream.reply, () => cancel.abort());
+      outlet.write(events);
+      resolve(outlet.response);
+    };
+    const succeed = (conversed: Conversed): void =>
+      outlet ? outlet.end({ failed: false }) : resolve(wholeResponse(api, conversed, upstream.reply));
+    const fail = (error: unknown): void => {
+      const refusedInStream = form !== "whole" && upstream.reply?.text === undefined && refusalIn(error);
+      if (cancel.signal.aborted) {
+        outlet?.abort(cancel.signal.reason);
+        reject(cancel.signal.reason);
+      } else if (outlet || refusedInStream) {
+        write([splice.fail(errorBody(api, error))]);
+        outlet?.end({ failed: true });
+      } else resolve(errorResponse(api, error, upstream.reply));
+    };
+    converse(
+      session,
+      {
+        dialect,
+        body,
+        params: model !== undefined && (dialect === "gemini" || body.model === undefined) ? { model } : undefined,
+        secrets: secretsOf(incoming),
+        signal: cancel.signal,
+        send: (fitted, info) => upstream.send(fitted, info),
+        ...(form !== "whole" && {
+          onEvent: (event, readTool) => write(splice.push(objectIn(event), readTool)),
+          onRound: (more) => write(splice.endRound(more)),
+        }),
+      },
+      options,
+    )
+      .then(succeed, fail)
+      .catch(reject)
+      .finally(() => clientSignal?.removeEventListener("abort", abort));
+  });
+}
+
+/** The last round, with the usage of them all. What the model said on the way would spoil an answer that is JSON. */
+function wholeResponse(api: Api, { rounds, last, readTool }: Conversed, reply: Reply | undefined): Response {
+  const usage = rounds.reduce<Json | undefined>(
+    (total, { response }) => addUsage(total, objectIn(response)[api.usageKey]),
+    undefined,
+  );
+  const shown = { ...api.withoutRead(objectIn(last.response), readTool), [api.usageKey]: usage };
+  reply?.headers.set("content-type", "application/json");
+  return new Response(JSON.stringify(shown), reply);
+}

@@ -1,0 +1,30 @@
+import type { Json } from "@runledger/events";
+
+/** Numbers the blocks, items or calls of several rounds as one list, with no gaps where some are hidden. */
+export class Numbering {
+  readonly #shown = new Map<Json | undefined, number | undefined>();
+  #shift = 0;
+  #length = 0;
+
+  has(index: Json | undefined): boolean {
+    return this.#shown.has(index);
+  }
+
+  add(index: Json | undefined, hidden: boolean): void {
+    // Some servers give every call the same index, or none.
+    const shown = Math.max(this.#length, typeof index === "number" ? index + this.#shift : 0);
+    if (hidden) this.#shift--;
+    else this.#length = shown + 1;
+    this.#shown.set(index, hidden ? undefined : shown);
+  }
+
+  /** The index that the caller sees, or `undefined` if it is hidden. */
+  shown(index: Json | undefined): number | undefined {
+    return this.#shown.get(index);
+  }
+
+  endRound(): void {
+    this.#shown.clear();
+    this.#shift = this.#length;
+  }
+}

@@ -1,0 +1,80 @@
+import type { SendInfo } from "@runledger/runtime";
+import { bareErrorAsEvent } from "./apis/gemini.ts";
+import type { Incoming } from "./incoming.ts";
+
+/** What the provider last replied to a request of the agent's. A stream has no `text`. */
+export interface Reply {
+  status: number;
+  statusText: string;
+  headers: Headers;
+  text?: string;
+}
+
+/** These describe bytes on a connection, and we write other bytes on another. */
+const STALE_HEADERS = ["content-length", "content-encoding", "transfer-encoding", "connection", "keep-alive"];
+
+function fresh(headers: Headers): Headers {
+  const copy = new Headers(headers);
+  for (const name of STALE_HEADERS) copy.delete(name);
+  return copy;
+}
+
+/** Sends the requests that one call of the client's takes, each to where the client's went and with its headers. */
+export class Upstream {
+  reply: Reply | undefined;
+  readonly #incoming: Incoming;
+  readonly #fetch: typeof fetch;
+  #sent = 0;
+
+  constructor(incoming: Incoming, send: typeof fetch) {
+    this.#incoming = incoming;
+    this.#fetch = send;
+  }
+
+  async send(body: object, info: SendInfo): Promise<Response> {
+    const { init, dialect } = this.#incoming;
+    if (info.purpose === "agent") this.reply = undefined;
+    const response = await this.#fetch.call(undefined, this.#url(info), {
+      ...init,
+      method: "POST",
+      headers: this.#headers(info),
+      body: JSON.stringify(body),
+      signal: info.signal,
+    });
+    if (info.purpose !== "agent") return response;
+
+    const reply = { status: response.status, statusText: response.statusText, headers: fresh(response.headers) };
+    if (response.ok && response.body && reply.headers.get("content-type")?.includes("text/event-stream")) {
+      this.reply = reply;
+      return dialect === "gemini" ? new Response(response.body.pipeThrough(bareErrorAsEvent()), reply) : response;
+    }
+    const text = await response.text();
+    this.reply = { ...reply, text };
+    return new Response(text || null, reply);
+  }
+
+  #url({ purpose }: SendInfo): string {
+    const { url, dialect, form } = this.#incoming;
+    if (dialect !== "gemini" || form === "whole") return url.href;
+    const routed = new URL(url);
+    if (purpose === "summary") {
+      routed.pathname = url.pathname.replace(/:streamGenerateContent$/, ":generateContent");
+      routed.searchParams.delete("alt");
+    } else if (form === "array") routed.searchParams.set("alt", "sse");
+    return routed.href;
+  }
+
+  #headers(info: SendInfo): Headers {
+    const headers = fresh(this.#incoming.headers);
+    headers.set("content-type", "application/json");
+    for (const [name, value] of Object.entries(info.headers)) {
+      const flags = name === "anthropic-beta" ? `${headers.get(name) ?? ""},${value}`.match(/[^,\s]+/g) : undefined;
+      headers.set(name, flags ? [...new Set(flags)].join() : value);
+    }
+    // A server that honours the key would answer each further request with its first answer.
+    const key = headers.get("idempotency-key");
+    if (key && this.#sent > 0) headers.set("idempotency-key", `${key}-${this.#sent}`);
+    this.#sent++;
+    return headers;
+  }
+}
