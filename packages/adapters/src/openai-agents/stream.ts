@@ -1,0 +1,50 @@
+import type { StreamEvent } from "@openai/agents";
+import type { JsonObject } from "@runledger/events";
+import { fieldsOf, objectsOf } from "./json.ts";
+import { finishReasonOf, responseToWire } from "./response.ts";
+
+// The ledger needs only the text so far, whether an event is output, and the final answer. So each of the SDK's
+// events is stood for by a Responses event that says as much, and the caller is given the original.
+
+const originals = new WeakMap<object, StreamEvent>();
+
+/** The SDK's event behind one that `eventsToWire` yielded. */
+export function originalOf(wire: unknown): StreamEvent | undefined {
+  return originals.get(fieldsOf(wire));
+}
+
+export async function* eventsToWire(events: AsyncIterable<StreamEvent>): AsyncGenerator<JsonObject, void> {
+  const messages = new Set<string>();
+  let finishReason: unknown;
+  for await (const event of events) {
+    let wire: JsonObject = { type: "preamble" };
+    if (event.type === "output_text_delta") {
+      const output_index = event.itemId ?? "";
+      if (!messages.has(output_index))
+        yield {
+          type: "response.output_item.added",
+          output_index,
+          item: { type: "message", role: "assistant", content: [] },
+        };
+      messages.add(output_index);
+      wire = { type: "response.output_text.delta", output_index, delta: event.delta };
+    } else if (event.type === "response_done") {
+      wire = { type: "response.completed", response: responseToWire(event.response, finishReason) };
+    } else if (event.type === "model") {
+      const raw = fieldsOf(event.event);
+      finishReason = finishReasonOf(raw) ?? finishReason;
+      // The error that the SDK throws next leaves out the provider's words, which recovery depends on.
+      if (/^(error|response\.(failed|error))$/.test(String(raw.type))) wire = { ...raw };
+      else if (isOutput(raw)) wire = { type: "response.other.delta" };
+    }
+    originals.set(wire, event);
+    yield wire;
+  }
+}
+
+function isOutput({ type, choices }: JsonObject): boolean {
+  if (typeof type === "string") return /[.-]delta$|^response\.output_item\.done$|_call\.\w+$/.test(type);
+  return objectsOf(choices).some(({ delta }) =>
+    Object.entries(fieldsOf(delta)).some(([key, value]) => key !== "role" && (Array.isArray(value) ? value[0] : value)),
+  );
+}

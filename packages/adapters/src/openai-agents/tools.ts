@@ -1,0 +1,95 @@
+import type { FunctionTool } from "@openai/agents";
+import { isJsonObject, quote, RunledgerError } from "@runledger/events";
+import { parseRequest } from "@runledger/formats";
+import type { Session, ToolResult } from "@runledger/runtime";
+import { type GuardOptions, guarded } from "../core/guard.ts";
+import { contentToWire } from "./content.ts";
+import { jsonOf } from "./json.ts";
+
+/** Options for each tool, by its name. */
+export type LedgerToolsOptions = Record<string, GuardOptions>;
+
+/**
+ * Wraps function tools, so that each call runs at most once, and only after its start is durable. Other tools are
+ * returned as they are. The `details` that `execute` is given also hold an `idempotencyKey`.
+ */
+export function ledgerTools<T extends { type: string; name: string }>(
+  session: Session,
+  tools: readonly T[],
+  options: LedgerToolsOptions = {},
+): T[] {
+  const byName = new Map(Object.entries(options));
+  for (const name of byName.keys()) {
+    if (!tools.some((tool) => isFunctionTool(tool) && tool.name === name))
+      throw new RunledgerError(
+        "invalid_input",
+        `ledgerTools has options for ${quote(name)}, but no such function tool.`,
+      );
+  }
+  return tools.map((tool) => (isFunctionTool(tool) ? guard(session, tool, byName.get(tool.name) ?? {}) : tool));
+}
+
+function isFunctionTool<T extends { type: string }>(tool: T): tool is T & FunctionTool {
+  return tool.type === "function";
+}
+
+function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ...options }: GuardOptions): T {
+  const cannotGuard = (why: string): RunledgerError =>
+    new RunledgerError(
+      "invalid_input",
+      `The tool ${quote(tool.name)} ${why} Leave it out of ledgerTools: it is still recorded.`,
+    );
+  if (tool.outputGuardrails?.length)
+    throw cannotGuard("has output guardrails, and the model would be shown its output as it was before them.");
+
+  const invoke: FunctionTool["invoke"] = async (context, input, details) => {
+    if (details?.resumeState) throw cannotGuard("is an agent that paused for approval, and a call is run only once.");
+    return guarded(
+      session,
+      { name: tool.name, id: details?.toolCall?.callId, input: parsed(input) },
+      (more) => tool.invoke(context, input, copyWith(details ?? {}, more)),
+      {
+        ...options,
+        // The runner gets this far only once its interruption has been approved.
+        approval: approval === true ? (): boolean => true : approval,
+        signal: details?.signal,
+        toContent: (value) => (tool.outputSchema ? JSON.stringify(value) : contentOf(value)),
+        recorded: ({ outcome, text }: ToolResult) => (tool.outputSchema && outcome === "ok" ? parsed(text) : text),
+      },
+    );
+  };
+  return copyWith(tool, { invoke, ...(approval === true && { needsApproval: async (): Promise<boolean> => true }) });
+}
+
+/** The SDK keeps some of its state under symbols that a spread would leave behind. */
+function copyWith<T extends object>(original: T, changes: object): T {
+  return Object.create(Object.getPrototypeOf(original), {
+    ...Object.getOwnPropertyDescriptors(original),
+    ...Object.getOwnPropertyDescriptors(changes),
+  });
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Whether the SDK takes this for text, an image or a file, and not for a value to be written as JSON. */
+function isBlock(value: unknown): boolean {
+  if (!isJsonObject(value)) return false;
+  if (value.type === "text") return typeof value.text === "string";
+  const source = value.type === "image" ? (value.image ?? value.imageUrl) : value.type === "file" && value.file;
+  if (typeof source === "string") return source !== "";
+  const { url, data, id, fileId } = isJsonObject(source) ? source : { ...value, id: undefined, url: undefined };
+  return (value.type === "image" || value.type === "file") && Boolean(url ?? data ?? id ?? fileId);
+}
+
+function contentOf(value: unknown): unknown {
+  const blocks: unknown[] = Array.isArray(value) ? value : [value];
+  if (blocks.length === 0 || !blocks.every(isBlock)) return value;
+  const item = jsonOf({ type: "function_call_output", output: contentToWire(jsonOf({ value }).value) });
+  return parseRequest("openai-responses", { input: [item] }).messages[0]?.content;
+}
