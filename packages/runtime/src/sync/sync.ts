@@ -1,6 +1,6 @@
 import { readToolName } from "@runledger/context";
 import { type Dialect, hasCode, isJsonObject, type JsonObject, LIMITS, quote, RunledgerError } from "@runledger/events";
-import { type ParsedRequest, parseRequest } from "@runledger/formats";
+import { mergeAssistantItems, type ParsedRequest, parseRequest } from "@runledger/formats";
 import type { Config } from "@runledger/projections";
 import { checkSettings, configure, type Settings } from "../configure.ts";
 import type { Journal } from "../journal.ts";
@@ -41,6 +41,8 @@ export async function sync(
     throw new RunledgerError("invalid_input", `history is "auto", "full" or "new", not ${quote(String(history))}.`);
   const request = parseRequest(dialect, body);
   refuseServerHistory(request);
+  // Google's chat keeps each chunk of a streamed answer as a message of its own.
+  const messages = dialect === "gemini" ? mergeAssistantItems(request.messages) : request.messages;
   for (const secret of secrets) live.credentials.add(secret);
   if (live.calling)
     throw new RunledgerError(
@@ -56,7 +58,7 @@ export async function sync(
       await configure(journal, changedSettings(journal, request, conversation.config));
       for (let tries = 0; tries < MAX_TRIES; tries++) {
         await conversation.catchUp(log);
-        const sent = turnsOf(request.messages, conversation.turns);
+        const sent = turnsOf(messages, conversation.turns);
         const all = changesFor(sent, align(sent, conversation, history), conversation, history, engine.events.now());
         const drafts = all.slice(0, LIMITS.batchEvents);
         try {
