@@ -26,7 +26,7 @@ export function guardTool<Input, Output, Rest extends unknown[] = []>(
     const [given] = rest;
     const id = fieldOf(fieldOf(given, "toolUse"), "id") ?? fieldOf(given, "call_id") ?? fieldOf(given, "id");
     const signal = fieldOf(given, "signal") ?? fieldOf(fieldOf(given, "controller"), "signal");
-    return guarded(
+    return guarded<Output>(
       session,
       { name, id: typeof id === "string" ? id : undefined, input: parsed(input) },
       (context) => tool(input, context, ...(rest as unknown[] as Rest)),

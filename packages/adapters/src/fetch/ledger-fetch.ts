@@ -15,7 +15,7 @@ import { type Reply, Upstream } from "./upstream.ts";
 import { addUsage } from "./usage.ts";
 
 /** The options of {@link ledgerFetch}. */
-export interface LedgerFetchOptions extends AdapterOptions {
+export interface FetchOptions extends AdapterOptions {
   /** Takes requests to the provider. The default is the global `fetch`. */
   fetch?: typeof fetch;
 }
@@ -31,7 +31,7 @@ const APIS: Record<HttpDialect, Api> = {
  * A `fetch` for the official OpenAI, Anthropic and Google clients. Each model call is recorded in `session`, fitted to
  * the window and recovered. Any other request passes through. Tools are recorded, but only `guardTool` guards them.
  */
-export function ledgerFetch(session: Session, options: LedgerFetchOptions = {}): typeof fetch {
+export function ledgerFetch(session: Session, options: FetchOptions = {}): typeof fetch {
   // Taken now, so that the result can itself be installed as the global `fetch`.
   const send = options.fetch ?? fetch;
   return async (input, init) => {
