@@ -1,7 +1,7 @@
 import type { EventOf, Payload } from "@runledger/events";
 import { hide } from "./hide.ts";
 import { type Item, lastSeqOf, resultsOf, type Slot } from "./items.ts";
-import { locate, markEdit, type View } from "./view.ts";
+import { locate, locator, markEdit, type View } from "./view.ts";
 
 // An edit that returns `false` needs events that the view no longer holds. It has changed nothing, and the view
 // must be folded again from the ledger.
@@ -26,10 +26,11 @@ function replace(view: View, index: number, old: Item, next: Item | "excluded"):
 }
 
 export function prune(view: View, { seq, payload }: Edit<"context.pruned">): void {
+  const placeOf = locator(view);
   let first = Infinity;
   for (const pruned of payload.items) {
     // A pin keeps words verbatim, but cannot make a provider take state that it has refused.
-    const place = pruned.reason !== "opaque" && view.pins.includes(pruned.seq) ? undefined : locate(view, pruned.seq);
+    const place = pruned.reason !== "opaque" && view.pins.includes(pruned.seq) ? undefined : placeOf(pruned.seq);
     const hidden = place && hide(place.found, pruned);
     if (!place || !hidden || hidden === place.found) continue;
     replace(view, place.index, place.found, hidden);

@@ -46,6 +46,17 @@ export function locate(view: View, seq: number): { index: number; found: Item } 
   return undefined;
 }
 
+/** A `locate` for many seqs, which reads the tail once. It holds while items are replaced, not added or removed. */
+export function locator(view: View): (seq: number) => ReturnType<typeof locate> {
+  const within = (item: Item | undefined): Item[] => (item ? [item, ...resultsOf(item)] : []);
+  const indexes = new Map(view.items.flatMap((item, index) => within(item).map(({ seq }) => [seq, index])));
+  return (seq) => {
+    const index = indexes.get(seq) ?? -1;
+    const found = within(view.items[index]).find((each) => each.seq === seq);
+    return found && { index, found };
+  };
+}
+
 /** Notes an edit at `seq`, which changed what precedes every step that `isAffected`. */
 export function markEdit(view: View, seq: number, isAffected: (step: Step, index: number) => boolean): void {
   view.editSeq = seq;
