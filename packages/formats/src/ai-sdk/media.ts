@@ -15,7 +15,7 @@ const IMAGE_HEADS = [
 
 /** A part whose field `key` holds bytes, base64 or a URL. */
 export function parseMedia(block: JsonObject, path: string, key: string): NewContentPart {
-  const { [key]: held, mediaType: declared, filename: name, ...rest } = block;
+  const { [key]: held, mediaType: declared, filename: name, originalUrl, ...rest } = block;
   // AI SDK 7 tags what it holds, which can also be text or a reference to an uploaded file.
   const value: unknown = isJsonObject(held) ? (held.data ?? held.url) : held;
   if (isJsonObject(held) && value === undefined) {
@@ -25,7 +25,8 @@ export function parseMedia(block: JsonObject, path: string, key: string): NewCon
   const written = optionalStringAt(declared, `${path}.mediaType`);
   const mediaType = written === "image" || written === "image/*" ? undefined : written;
   const filename = optionalStringAt(name, `${path}.filename`);
-  const source = value instanceof URL ? value.href : value;
+  // Parsing a URL can change it, so the SDK keeps the text that it was given beside it.
+  const source = value instanceof URL ? ((isJsonObject(held) ? held.originalUrl : originalUrl) ?? value.href) : value;
   if (typeof source === "string") {
     const from = { dialect: DIALECT, block: { ...block, [key]: source }, rest, filename } as const;
     if (/^[a-z][a-z\d+.-]{0,30}:/i.test(source)) return urlPart(from, source, mediaType);

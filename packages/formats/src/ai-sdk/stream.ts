@@ -21,6 +21,7 @@ export class AiSdkAssembly implements Assembly {
         this.#result.response = { ...fieldsUnder(this.#result, "response"), ...fields };
         return "preamble";
       case "raw":
+      case "ping":
         return "preamble";
       case "finish":
         update(this.#result, fields);
