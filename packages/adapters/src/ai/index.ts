@@ -1,0 +1,2 @@
+export { type LedgerMiddleware, type LedgerMiddlewareOptions, ledgerMiddleware } from "./middleware.ts";
+export { type LedgerToolOptions, ledgerTools } from "./tools.ts";

@@ -1,0 +1,44 @@
+import type { Session } from "@runledger/runtime";
+import type { AdapterOptions } from "../core/converse.ts";
+import type { Call } from "./call.ts";
+import { generate } from "./generate.ts";
+import type { CallOptions, Model } from "./spec.ts";
+import { stream } from "./stream.ts";
+
+/** Options of `ledgerMiddleware`. */
+export interface LedgerMiddlewareOptions extends AdapterOptions {
+  /** Whether a Claude model gets a cache marker at the end of each request. The default is true. */
+  cache?: boolean;
+}
+
+interface Wrapped {
+  model: object;
+  params: object;
+}
+
+/** Middleware for `wrapLanguageModel`. It names no types of the SDK, so that it fits versions 6 and 7 alike. */
+export interface LedgerMiddleware {
+  readonly specificationVersion: "v3";
+  wrapGenerate<Result>(call: Wrapped & { doGenerate(): PromiseLike<Result> }): Promise<Result>;
+  wrapStream<Result>(call: Wrapped & { doStream(): PromiseLike<Result> }): Promise<Result>;
+}
+
+/**
+ * Records a model's calls in `session`, and sends the session's context in place of the SDK's messages.
+ *
+ *     const model = wrapLanguageModel({ model: anthropic("claude-sonnet-4-5"), middleware: ledgerMiddleware(session) });
+ */
+export function ledgerMiddleware(session: Session, options: LedgerMiddlewareOptions = {}): LedgerMiddleware {
+  const callOf = ({ model, params }: Wrapped): Call => ({
+    session,
+    options,
+    model: model as Model,
+    params: params as CallOptions,
+  });
+  // Results are made of the model's own parts, so they are of its version.
+  return {
+    specificationVersion: "v3",
+    wrapGenerate: <Result>(call: Wrapped) => generate(callOf(call)) as Promise<Result>,
+    wrapStream: <Result>(call: Wrapped) => stream(callOf(call)) as Promise<Result>,
+  };
+}

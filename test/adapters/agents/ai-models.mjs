@@ -1,0 +1,18 @@
+// The AI SDK and its providers, by major version, pointed at the strict provider.
+
+const PACKAGES = {
+  6: { sdk: "ai", anthropic: "@ai-sdk/anthropic", openai: "@ai-sdk/openai", google: "@ai-sdk/google" },
+  7: { sdk: "ai-7", anthropic: "ai-7-anthropic", openai: "ai-7-openai", google: "@ai-sdk/google" },
+};
+
+const MODELS = {
+  anthropic: (vendor, url) => vendor.createAnthropic({ baseURL: `${url}/v1`, apiKey: "test" })("claude-opus-5-5"),
+  openai: (vendor, url) => vendor.createOpenAI({ baseURL: `${url}/v1`, apiKey: "test" }).responses("gpt-5.2"),
+  google: (vendor, url) =>
+    vendor.createGoogleGenerativeAI({ baseURL: `${url}/v1beta`, apiKey: "test" })("gemini-3-pro"),
+};
+
+export async function load(major, vendor, url) {
+  const packages = PACKAGES[major];
+  return { sdk: await import(packages.sdk), model: MODELS[vendor](await import(packages[vendor]), url) };
+}

@@ -1,0 +1,155 @@
+import { ledgerTools } from "@runledger/adapters/ai";
+import { describe, expect, test, vi } from "vitest";
+import { refusals } from "../support/driver.ts";
+import { eventsOf, gate, png } from "../support/harness.ts";
+import { agent, calls, failingStore } from "./ai-support.ts";
+
+const resultsOf = (provider, index = 1) => provider.requests[index].lastResults.map(({ text }) => text);
+
+describe.each([6, 7])("AI SDK %i", (major) => {
+  describe.each([false, true])("streaming: %s", (streams) => {
+    test.each([
+      ["model.responded", 0],
+      ["tool.started", 0],
+      ["tool.finished", 1],
+    ])("a failure to write %s stops the run before the next tool", async (type, runs) => {
+      let failures = 1;
+      const storeOptions = failingStore((types) => types.includes(type) && failures-- > 0);
+      const { steps, tools, provider } = await agent(major, [calls("ls"), calls("ls")], { storeOptions });
+      const ls = vi.fn(() => "a.txt");
+      await expect(steps(streams, { tools: tools({ ls }) })).rejects.toThrow("disk full");
+      expect(ls).toHaveBeenCalledTimes(runs);
+      expect(provider.requests).toHaveLength(1);
+    });
+
+    test("a step that was cut short resumes: only what is repeatable runs again", async () => {
+      let dying = false;
+      const storeOptions = failingStore((types) => types.includes("tool.finished") && dying);
+      const first = await agent(major, [calls("done", "pay", "get")], { storeOptions });
+      const ready = gate();
+      const all = { done: vi.fn(() => "did it"), pay: vi.fn(() => ready.opened), get: vi.fn(() => ready.opened) };
+      const dead = first.steps(streams, { tools: first.tools(all) });
+      await vi.waitFor(async () => {
+        expect(await eventsOf(first.session, "tool.started", "tool.finished")).toHaveLength(4);
+      }, 20_000);
+      dying = true;
+      ready.open("got it");
+      await expect(dead).rejects.toThrow("disk full");
+      dying = false;
+
+      const second = first.on(await (await first.store.reopen()).session("s"));
+      await second.steps(streams, { tools: second.tools(all, { get: { repeatable: true } }) });
+      expect(resultsOf(first.provider)).toEqual(["did it", expect.stringContaining("unknown"), "got it"]);
+      expect([all.done, all.pay, all.get].map(({ mock }) => mock.calls.length)).toEqual([1, 1, 2]);
+      const keys = all.get.mock.calls.map(([, { idempotencyKey }]) => idempotencyKey);
+      expect(keys).toEqual([expect.any(String), keys[0]]);
+      expect(await eventsOf(second.session, "context.rewound")).toEqual([]);
+    });
+  });
+
+  test("a tool's exception reaches the caller and the model, and the loop goes on", async () => {
+    const { generate, tools, provider } = await agent(major, [calls("ls")]);
+    const error = new RangeError("no such folder");
+    const { steps, text } = await generate({ tools: tools({ ls: () => Promise.reject(error) }) });
+    expect(steps[0].content.find(({ type }) => type === "tool-error").error).toBe(error);
+    expect(provider.requests[1].body.messages.at(-1).content).toMatchObject([{ is_error: true }]);
+    expect(text).toBe("Done.");
+  });
+
+  test("the model gets what toModelOutput makes, and the caller the output itself", async () => {
+    const { generate, tools, provider } = await agent(major, [calls("shot", "check")]);
+    const data = png(4, 4).data.toString("base64");
+    const image = major === 6 ? { type: "image-data", data } : { type: "file", data: { type: "data", data } };
+    const shot = {
+      execute: () => ({ internal: "hidden" }),
+      toModelOutput: async () => ({ type: "content", value: [{ ...image, mediaType: "image/png" }] }),
+    };
+    const check = {
+      execute: () => 3,
+      toModelOutput: ({ output }) => ({ type: "error-text", value: `exit ${output}` }),
+    };
+    const { steps } = await generate({ tools: tools({ shot, check }) });
+    expect(steps[0].toolResults.map(({ output }) => output)).toEqual([{ internal: "hidden" }, 3]);
+    expect(provider.requests[1].body.messages.at(-1).content).toMatchObject([
+      { content: [{ type: "image", source: { data } }] },
+      { content: "exit 3", is_error: true },
+    ]);
+  });
+
+  test("a generator's outputs stream, and its last is recorded", async () => {
+    const { stream, tools, provider } = await agent(major, [calls("build")]);
+    const seen = gate();
+    async function* build() {
+      yield "half";
+      await seen.opened;
+      yield { built: true };
+    }
+    const outputs = [];
+    for await (const part of stream({ tools: tools({ build }) }).fullStream) {
+      if (part.type === "tool-result") seen.open(outputs.push(part.output));
+    }
+    expect(outputs).toEqual(["half", { built: true }, { built: true }]);
+    expect(resultsOf(provider)).toEqual(['{"built":true}']);
+  });
+
+  test("a tool without execute ends the run, and its result is taken from the next", async () => {
+    const { generate, tools, provider, session } = await agent(major, [calls("ask")]);
+    const all = tools({ ask: {} });
+    const { toolCalls, response } = await generate({ tools: all });
+    const result = { type: "tool-result", toolCallId: toolCalls[0].toolCallId, toolName: "ask" };
+    const answer = { role: "tool", content: [{ ...result, output: { type: "text", value: "Blue." } }] };
+    await generate({ tools: all, messages: [{ role: "user", content: "Go." }, ...response.messages, answer] });
+    expect(resultsOf(provider)).toEqual(["Blue."]);
+    expect(await session.openCalls()).toEqual([]);
+  });
+
+  test("a call that the SDK's own approval lets through twice runs once", async () => {
+    const { generate, tools, provider } = await agent(major, [calls("pay")]);
+    const execute = vi.fn(() => ({ receipt: { id: 7 } }));
+    const toModelOutput = ({ output }) => ({ type: "text", value: `receipt ${output.receipt.id}` });
+    const all = tools({ pay: { needsApproval: true, execute, toModelOutput } });
+    const { content, response } = await generate({ tools: all });
+    const { approvalId } = content.find(({ type }) => type === "tool-approval-request");
+    const approval = { role: "tool", content: [{ type: "tool-approval-response", approvalId, approved: true }] };
+    const messages = [{ role: "user", content: "Go." }, ...response.messages, approval];
+    await generate({ tools: all, messages });
+    await generate({ tools: all, messages });
+    expect(execute).toHaveBeenCalledTimes(1);
+    expect(resultsOf(provider, 2)).toEqual(["receipt 7"]);
+    expect(refusals(provider)).toEqual([]);
+  });
+});
+
+test("a tool waits for approval, is refused by its function, or times out", async () => {
+  const { generate, tools, provider, session } = await agent(7, [calls("pay", "wipe", "hang")]);
+  const all = { pay: vi.fn(() => "paid"), wipe: vi.fn(), hang: vi.fn(() => gate().opened) };
+  const guards = { pay: { approval: true }, wipe: { approval: () => false }, hang: { timeoutMs: 10 } };
+  const result = generate({ tools: tools(all, guards) });
+  await vi.waitFor(async () => expect((await session.openCalls())[0]?.state).toBe("awaiting-approval"), 20_000);
+  expect(all.pay).not.toHaveBeenCalled();
+  await session.resolveApproval((await session.openCalls())[0], { approved: true });
+  await result;
+  expect(resultsOf(provider)).toEqual([
+    "paid",
+    expect.stringContaining("denied"),
+    expect.stringContaining("timed out"),
+  ]);
+  expect(all.wipe).not.toHaveBeenCalled();
+  expect(all.hang.mock.calls[0][1].abortSignal.aborted).toBe(true);
+});
+
+test("an abort ends the wait for approval", async () => {
+  const { generate, tools, session } = await agent(6, [calls("pay")]);
+  const [pay, abort] = [vi.fn(), new AbortController()];
+  const result = generate({ tools: tools({ pay }, { pay: { approval: true } }), abortSignal: abort.signal });
+  await vi.waitFor(async () => expect(await eventsOf(session, "approval.requested")).toHaveLength(1), 20_000);
+  abort.abort();
+  await expect(result).rejects.toMatchObject({ name: "AbortError" });
+  expect(pay).not.toHaveBeenCalled();
+  expect(await session.openCalls()).toEqual([]);
+});
+
+test("options for a tool that cannot be guarded are refused", async () => {
+  const { session } = await agent(6, []);
+  expect(() => ledgerTools(session, { ask: {} }, { ask: { approval: true } })).toThrow('options for "ask"');
+});

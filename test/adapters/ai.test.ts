@@ -1,0 +1,181 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { startProvider } from "../provider/index.ts";
+import { agentRequests, inTurn, refusals } from "../support/driver.ts";
+import { eventsOf, gate, png, testStore, words } from "../support/harness.ts";
+import { agent, calls, READ } from "./ai-support.ts";
+
+const run = promisify(execFile);
+const OVERLOADED = { status: 529, body: { type: "error", error: { type: "overloaded_error", message: "Overloaded" } } };
+const user = (content) => ({ role: "user", content });
+
+describe.each([6, 7])("AI SDK %i", (major) => {
+  describe.each([false, true])("streaming: %s", (streams) => {
+    test("rounds of Read reach the caller as one step, with their text and usage and only its own calls", async () => {
+      const mixed = { thinking: true, text: "Found.", calls: [READ, { name: "ls", input: {} }] };
+      const { steps, tools, provider, session } = await agent(major, [{ text: "Looking. ", calls: [READ] }, mixed]);
+      const [first, ...others] = await steps(streams, { tools: tools({ ls: () => "a.txt" }) });
+      expect(first.text).toBe("Looking. Found.");
+      expect(first.toolCalls).toMatchObject([{ toolName: "ls" }]);
+      const [one, two, three] = provider.requests;
+      expect(first.usage.inputTokens).toBe(one.usage.input + two.usage.input);
+      expect(others).toMatchObject([{ text: "Done." }]);
+      expect(three.lastResults.map(({ name }) => name)).toEqual(["Read", "ls"]);
+      expect(await eventsOf(session, "context.rewound", "model.failed")).toEqual([]);
+    });
+
+    test("an overflow is recovered, and the refused body is not sent again", async () => {
+      const replies = Array.from({ length: 6 }, () => calls("ls"));
+      const { steps, tools, provider } = await agent(major, replies, { limits: { window: 9000 } });
+      let count = 0;
+      const all = await steps(streams, { tools: tools({ ls: () => words(1800, `part${count++}`) }) });
+      expect(all.at(-1).text).toBe("Done.");
+      expect(refusals(provider).length).toBeGreaterThan(0);
+      expect(new Set(provider.requests.map(({ raw }) => raw)).size).toBe(provider.requests.length);
+    });
+
+    test("the SDK's retries do not multiply ours", async () => {
+      const { steps, provider } = await agent(major, Array(12).fill({ error: OVERLOADED }));
+      await expect(steps(streams)).rejects.toMatchObject({ name: "AI_APICallError", statusCode: 529 });
+      expect(provider.requests).toHaveLength(3);
+    });
+  });
+
+  test.each(["anthropic", "openai", "google"])("%s gets the request that it gets without us", async (vendor) => {
+    const { sdk, bare, generate, provider } = await agent(major, [], { vendor, cache: false });
+    const pdf = { type: "file", data: Buffer.from("%PDF-1.4"), mediaType: "application/pdf", filename: "a.pdf" };
+    const link = { type: "image", image: new URL("https://example.com/a.png") };
+    const content = [{ type: "text", text: "See" }, { type: "image", image: png(4, 4).data }, pdf];
+    const call = {
+      system: "Be brief.",
+      messages: [
+        user(vendor === "google" ? content : [...content, link]),
+        { role: "assistant", content: "Seen." },
+        user("More"),
+      ],
+      maxOutputTokens: 500,
+      experimental_download: async (wanted) => wanted.map(() => null),
+      headers: { "x-trace": "7" },
+      providerOptions: { anthropic: { metadata: { userId: "u1" } }, openai: { store: false, user: "u1" } },
+    };
+    await sdk.generateText({ model: bare, ...call });
+    await generate(call);
+    const [without, within] = provider.requests.map(({ body: { tools, tool_choice, toolConfig, ...rest } }) => rest);
+    expect(within).toEqual(without);
+    expect(provider.requests[1].headers["x-trace"]).toBe("7");
+  });
+
+  test.each([
+    ["anthropic", '"signature"'],
+    ["openai", '"encrypted_content":"'],
+    ["google", '"thoughtSignature"'],
+  ])("%s gets its reasoning back whole", async (vendor, field) => {
+    const replies = [
+      { thinking: true, text: "First.", ...calls("ls") },
+      { thinking: true, ...calls("ls") },
+    ];
+    const { steps, tools, provider } = await agent(major, replies, { vendor });
+    await steps(true, { tools: tools({ ls: () => "a.txt" }) });
+    expect(refusals(provider)).toEqual([]);
+    expect(provider.requests[2].raw.split(field).length - 1).toBeGreaterThanOrEqual(2);
+    expect(provider.requests[2].raw).not.toMatch(/item_reference|skip_thought/);
+  });
+
+  test("output arrives before the provider has finished, and an abort ends the request", async () => {
+    const { stream, provider, session } = await agent(major, [{ text: words(100), hold: gate().opened }]);
+    const abort = new AbortController();
+    const types = [];
+    for await (const { type } of stream({ abortSignal: abort.signal }).fullStream) {
+      types.push(type);
+      if (type === "text-delta") abort.abort();
+    }
+    expect(types.at(-1)).toBe("abort");
+    await vi.waitFor(async () => {
+      expect(provider.requests).toMatchObject([{ disconnected: true }]);
+      expect(await eventsOf(session, "model.responded")).toMatchObject([{ payload: { stopReason: "aborted" } }]);
+    }, 20_000);
+  });
+
+  test("an error after output stays a part of the stream, and the request is not repeated", async () => {
+    const { stream, provider } = await agent(major, [{ text: words(100), streamError: OVERLOADED }]);
+    const types = [];
+    for await (const { type } of stream().fullStream) types.push(type);
+    expect(types).toEqual(expect.arrayContaining(["text-delta", "error"]));
+    expect(provider.requests).toHaveLength(1);
+  });
+});
+
+test("cancelling the model's stream aborts the request", async () => {
+  const { model, provider } = await agent(6, [{ text: words(100), hold: gate().opened }]);
+  const { stream } = await model.doStream({ prompt: [user([{ type: "text", text: "Go." }])] });
+  await stream.cancel();
+  await vi.waitFor(() => expect(provider.requests).toMatchObject([{ disconnected: true }]), 20_000);
+});
+
+test("a caller may send only what is new, or all of it, and an edit is a rewind", async () => {
+  const { generate, provider, session } = await agent(7, [{ text: "One." }, { text: "Two." }]);
+  await generate({ prompt: "First?" });
+  await generate({ prompt: "Second?" });
+  expect(provider.requests[1].text).toMatch(/First\?.*One\..*Second\?/s);
+  await generate({ messages: [user("First?"), { role: "assistant", content: "One." }, user("Other?")] });
+  expect(provider.requests[2].text).not.toContain("Second?");
+  expect(await eventsOf(session, "user.message")).toHaveLength(3);
+  expect(await eventsOf(session, "context.rewound")).toHaveLength(1);
+});
+
+test.each([
+  ["openai", { previousResponseId: "resp_1" }],
+  ["openai", { store: true }],
+  ["anthropic", { thread: { type: "create" } }],
+])("history on the server of %s is refused: %j", async (vendor, options) => {
+  const { generate, provider } = await agent(7, [], { vendor });
+  await expect(generate({ providerOptions: { [vendor]: options } })).rejects.toMatchObject({
+    code: "server_history",
+    message: expect.stringContaining(`providerOptions.${vendor}.${Object.keys(options)[0]}`),
+  });
+  expect(provider.requests).toEqual([]);
+});
+
+test("Claude reads each step's prefix from its cache", async () => {
+  const { generate, tools, provider } = await agent(6, [calls("ls"), calls("ls")]);
+  await generate({ prompt: words(6000), tools: tools({ ls: () => words(200) }) });
+  const [first, second, third] = provider.requests.map(({ usage }) => usage);
+  expect(second.cacheRead).toBeGreaterThan(first.input * 0.9);
+  expect(third.cacheRead).toBeGreaterThan(second.cacheRead);
+});
+
+test("of the markers that a caller has moved on, the newest are sent", async () => {
+  const { generate, provider } = await agent(7, []);
+  const cacheControl = { type: "ephemeral", ttl: "1h" };
+  for (let turn = 0; turn < 6; turn++)
+    await generate({ messages: [{ ...user(`Turn ${turn}`), providerOptions: { anthropic: { cacheControl } } }] });
+  const blocks = provider.requests.at(-1).body.messages.flatMap(({ content }) => content);
+  expect(blocks.findLast((block) => block.cache_control)).toMatchObject({
+    text: "Turn 5",
+    cache_control: cacheControl,
+  });
+  expect(refusals(provider)).toEqual([]);
+});
+
+test("words on the way to a structured answer do not spoil it", async () => {
+  const replies = [{ text: "Looking.", calls: [READ] }, { text: '{"n":1}' }];
+  const { sdk, generate } = await agent(7, replies, { vendor: "openai" });
+  expect((await generate({ output: sdk.Output.json() })).output).toEqual({ n: 1 });
+});
+
+test("the example runs, and says so when it has no key", async () => {
+  const provider = await startProvider({ script: inTurn(calls("listFiles"), { text: "A README." }) });
+  onTestFinished(() => provider.close());
+  const env = { ANTHROPIC_BASE_URL: `${provider.url}/v1`, RUNLEDGER_STORE: (await testStore()).dir };
+  const example = (more) => run(process.execPath, ["examples/ai.mjs"], { env: { ...env, ...more } });
+  expect((await example({ ANTHROPIC_API_KEY: "test" })).stdout).toBe("A README.\n");
+  expect(agentRequests(provider)[1].text).toContain("README.md");
+  await expect(example()).rejects.toMatchObject({ stderr: expect.stringContaining("ANTHROPIC_API_KEY") });
+});
+
+test("the middleware and the tools type-check against both majors", async () => {
+  const flags = "--noEmit --strict --skipLibCheck --allowImportingTsExtensions --module nodenext --target esnext";
+  const args = ["node_modules/typescript/bin/tsc", ...flags.split(" "), "test/adapters/ai-types.ts"];
+  expect((await run(process.execPath, args).catch((error) => error)).stdout).toBe("");
+});
