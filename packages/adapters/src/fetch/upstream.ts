@@ -1,3 +1,4 @@
+import { bodyText } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
 import { bareErrorAsEvent } from "./apis/gemini.ts";
 import type { Incoming } from "./incoming.ts";
@@ -38,7 +39,7 @@ export class Upstream {
       ...init,
       method: "POST",
       headers: this.#headers(info),
-      body: JSON.stringify(body),
+      body: bodyText(body),
       signal: info.signal,
     });
     if (info.purpose !== "agent") return response;
