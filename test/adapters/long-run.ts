@@ -20,7 +20,7 @@ export function reader({ purpose, text, lastResults, toolNames }) {
   if (done < PAGES) {
     const next = { name: "fetch_page", input: { page: done + 1 } };
     // One batch mixes a call of Read with one of the caller's own.
-    return { thinking: true, calls: done === 20 ? [read("ledger://history/1-4"), next] : [next] };
+    return { thinking: true, calls: done === 20 ? [read("ledger://history/6-9"), next] : [next] };
   }
   const [hit] = /(?<=result of fetch_page, )ledger:\/\/archive\/[^\]\s]+/.exec(last) ?? [];
   if (hit) return { thinking: true, calls: [read(hit)] };
