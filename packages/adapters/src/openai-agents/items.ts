@@ -46,10 +46,11 @@ function itemToWire(item: JsonObject): JsonObject[] {
       const id = idOf(item, "fc");
       const call = { ...withWireNames(own), id };
       if (id) return [{ ...extra, ...call }];
-      const state = { ...extra, function: omit(fieldsOf(extra.function), ["name", "arguments"]) };
-      const isEmpty = JSON.stringify(state) === '{"function":{}}';
-      const kept = Object.keys(state.function).length > 0 ? state : omit(state, ["function"]);
-      return isEmpty ? [call] : [{ type: "reasoning", summary: [], encrypted_content: pack({ call: kept }) }, call];
+      // The Chat model repeats a call's name and arguments here.
+      const inner = omit(fieldsOf(extra.function), ["name", "arguments"]);
+      const state = { ...omit(extra, ["function"]), ...(Object.keys(inner).length > 0 && { function: inner }) };
+      if (Object.keys(state).length === 0) return [call];
+      return [{ type: "reasoning", summary: [], encrypted_content: pack({ call: state }) }, call];
     }
     case "function_call_result": {
       const fields = withWireNames(omit(own, ["name", "namespace", "output"]));
