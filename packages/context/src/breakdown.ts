@@ -35,14 +35,16 @@ export class ContextTooLargeError extends RunledgerError {
   /** Where the tokens of `needed` are. */
   readonly breakdown: Breakdown;
 
-  constructor(needed: Size, limit: Size, breakdown: Breakdown) {
+  /** `refused` means that the limit comes from a provider's refusal, so a larger window would not help. */
+  constructor(needed: Size, limit: Size, breakdown: Breakdown, refused = false) {
     const unit = needed.tokens > limit.tokens ? "tokens" : "bytes";
     const { system, tools, summary, pins, tail } = breakdown;
     super(
       "context_too_large",
       `The context needs at least ${needed[unit]} ${unit}, and ${limit[unit]} are usable. Its tokens: system prompt ${system}, ` +
-        `tools ${tools}, summary ${summary}, pins and current request ${pins}, messages the model has yet to see ${tail}. ` +
-        "Use a larger window, shorten the system prompt or tools, unpin or exclude a message, or run `compact`.",
+        `tools ${tools}, summary ${summary}, pins, current request and latest results ${pins}, messages the model has yet to see ${tail}. ` +
+        (refused ? "The provider has refused a request for its size. Use another model" : "Use a larger window") +
+        ", shorten the system prompt or tools, undo a pin, exclude a message, or run `compact`.",
     );
     this.needed = needed;
     this.limit = limit;

@@ -12,6 +12,8 @@ export interface Budget extends Required<Omit<Policy, "reserveTokens" | "maxRequ
   capabilities: Capabilities;
   /** The default size of a page of Read, which keeps a page under `maxResultTokens` whatever it holds. */
   pageBytes: number;
+  /** A refusal, not a setting, is what has made the limit this low. */
+  learned?: boolean;
   /** The provider has refused the context for its size, and no checkpoint has been written since. */
   recovery?: Recovery;
 }

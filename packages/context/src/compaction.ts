@@ -20,13 +20,18 @@ export interface CheckpointOrder {
   limit: Size;
 }
 
+const MIN_NOTES_TOKENS = 120;
+/** What joining the summary to its heading and the facts may add. */
+const SEPARATOR_TOKENS = 8;
+
 /** The cut for a checkpoint that must bring the context within `goal.limit`. It throws if none can. */
 export function fittingCut(situation: Situation, goal: CutGoal): Cut | undefined {
   const cut = findCut(situation, goal);
   const view = cut ? tryCheckpoint(situation.view, cut) : situation.view;
   const needed = cut?.floor ?? scaledSize(situation, view);
   if (isWithin(needed, goal.limit)) return cut;
-  throw new ContextTooLargeError(needed, goal.limit, breakdownOf(view, situation.scales, situation.measure.scale));
+  const { scales, measure, budget } = situation;
+  throw new ContextTooLargeError(needed, goal.limit, breakdownOf(view, scales, measure.scale), budget.learned);
 }
 
 /** A checkpoint that was asked for, whatever the pressure. */
@@ -105,23 +110,34 @@ export async function draftCheckpoint(
   const taken = native
     ? scaledSize(situation, tryCheckpoint(view, { ...cut, ...native })).tokens - cut.floor.tokens
     : 0;
-  // The checkpoint should leave the context smaller, so code spends no more than half of what it frees.
   const freed = Math.max(0, scaledSize(situation, view).tokens - cut.floor.tokens - taken) / measure.scale;
+  // The checkpoint should leave the context smaller, so code spends no more than half of what is newly freed. Where
+  // the history is too short for that, it is still better told than left blank.
+  const inherited = previous?.state ? 0 : Math.min(freed, scales.count(previous?.summary ?? ""));
+  const spend = freed === 0 ? MIN_NOTES_TOKENS : (freed + inherited) / 2;
   const room = Math.min(
     native
       ? Math.min(cut.roomTokens, (situation.budget.limit.tokens - cut.floor.tokens - taken) / measure.scale)
       : cut.roomTokens,
-    freed / 2,
+    spend,
   );
-  const tokens = Math.floor(Math.min(cut.roomTokens, freed) - room / 3);
+  const facts = factsOf(previous, covered, room / 3, scales.count);
+  const factTokens =
+    (scaledSize(situation, tryCheckpoint(view, { ...cut, ...facts })).tokens - cut.floor.tokens) / measure.scale;
+  const tokens = Math.floor(Math.min(cut.roomTokens, Math.max(freed, MIN_NOTES_TOKENS)) - room / 3);
   const written =
     author && "summarise" in author ? await summarise(situation, { throughSeq, tokens, limit }, author) : undefined;
+  const most = (cut.roomTokens * 2) / 3;
+  const excerptRoom = {
+    tokens: Math.max((room * 2) / 3, Math.min(most, room - factTokens - SEPARATOR_TOKENS)),
+    most,
+  };
   const excerpts = (): string =>
     modelFreeSummary(
       previous?.summary ?? "",
       [...(previous?.kept ?? []), ...covered],
       [...keep, ...view.pins],
-      (room * 2) / 3,
+      excerptRoom,
       scales.count,
     );
 
@@ -134,7 +150,7 @@ export async function draftCheckpoint(
     method: native ? "native" : written === undefined ? "model-free" : "summary",
     ...(native ?? { summary: written ?? excerpts() }),
     keep: keep.length > 0 ? keep : undefined,
-    ...factsOf(previous, covered, room / 3, scales.count),
+    ...facts,
   };
   const tokensAfter = scaledSize(situation, tryCheckpoint(view, payload)).tokens;
   return {

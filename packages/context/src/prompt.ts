@@ -111,9 +111,10 @@ function keptMessage(item: Item, isCurrent: boolean): Message {
     case "system":
       return messageOf(item);
     case "user": {
-      const label = isCurrent
-        ? "[The user's request, verbatim. The work on it goes on below.]"
-        : "[Pinned message, verbatim]";
+      const label =
+        isCurrent && !item.injected
+          ? "[The user's request, verbatim. The work on it goes on below.]"
+          : `[${why} message, verbatim]`;
       return { role: "user", content: [say(label), ...shownContent(item)], ref: archiveRef(item.id) };
     }
     case "result":

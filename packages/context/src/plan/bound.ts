@@ -1,7 +1,15 @@
 import type { PrunedItem } from "@runledger/events";
 import { bindingOf, hide, type Input, lastSeqOf, visibleText } from "@runledger/projections";
 import { headAndTail } from "./excerpts.ts";
-import { isGuarded, type Placed, placedResults, pruneOf, type Situation, textTokens } from "./situation.ts";
+import {
+  firstUnseen,
+  isGuarded,
+  type Placed,
+  placedResults,
+  pruneOf,
+  type Situation,
+  textTokens,
+} from "./situation.ts";
 
 /** The placeholder's own words. */
 const FRAME_TOKENS = 90;
@@ -9,13 +17,15 @@ const FRAME_TOKENS = 90;
 /** Rung 0: cuts oversized results that no request has carried yet to a head, a tail and a ref. */
 export function planBounds(situation: Situation): PrunedItem[] {
   const { view, activity, budget } = situation;
+  // After a rewind, the latest results are ones that an earlier request has carried. Nothing else can shrink them.
+  const sentSeq = Math.min(activity.sentSeq, (view.items[firstUnseen(view.items)]?.seq ?? Infinity) - 1);
   return view.items
-    .filter((item) => lastSeqOf(item) > activity.sentSeq)
+    .filter((item) => lastSeqOf(item) > sentSeq)
     .flatMap((item) => {
       if (item.kind === "user") return boundInjected(situation, item);
       const batch = placedResults(item).map((placed) => ({ ...placed, tokens: textTokens(situation, placed) }));
       // Guarded results are exempt from the budget, and do not squeeze the others either.
-      const open = batch.filter((each) => each.result.seq > activity.sentSeq && !isGuarded(situation, each));
+      const open = batch.filter((each) => each.result.seq > sentSeq && !isGuarded(situation, each));
       const sizes = open.map(({ tokens }) => Math.min(tokens, budget.maxResultTokens));
       const cap = Math.min(budget.maxResultTokens, fairShare(sizes, budget.maxBatchTokens));
       return open.flatMap((each) => (each.tokens > cap ? bound(situation, each, cap) : []));

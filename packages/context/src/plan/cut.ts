@@ -73,22 +73,28 @@ export function findCut(situation: Situation, goal: CutGoal): Cut | undefined {
 }
 
 /** Cuts past the latest step, whose own words may be what does not fit. Its results stay, as kept messages. */
-function lastResorts({ view }: Situation, goal: CutGoal, allowed: number[]): number[] {
+function lastResorts({ view, calls }: Situation, goal: CutGoal, allowed: number[]): number[] {
   const unseen = firstUnseen(view.items);
   const latest = view.items[unseen];
-  if (latest?.kind === "step" && latest.sentAt === undefined && latest.slots.includes("running")) return [];
-  const furthest = goal.manual ? Math.max(unseen + 1, view.items.length - 1) : unseen + 1;
+  // An imported or inherited call never finishes here, so only the session's own is waited for.
+  const running = calls.some(
+    (call) => call.eventId === latest?.id && call.startedSeq !== undefined && !call.foreign && !call.reported,
+  );
+  if (latest?.kind === "step" && latest.sentAt === undefined && running) return [];
+  // Messages that came before the step's last result cannot be parted from it, and are kept too.
+  const nearest = latest?.kind === "step" ? (allowed.find((index) => index > unseen) ?? 0) : 0;
+  const furthest = goal.manual ? Math.max(nearest, view.items.length - 1) : nearest;
   const beyond = allowed.filter((index) => index > unseen && index <= furthest);
   return latest?.kind === "step" || (goal.manual && unseen < view.items.length - 1)
     ? [...new Set([...beyond.slice(0, 1), ...beyond.slice(-1)])]
     : [];
 }
 
-function cutAt(situation: Situation, { limit }: CutGoal, index: number, spareTokens: number): Cut {
+function cutAt(situation: Situation, { limit, manual }: CutGoal, index: number, spareTokens: number): Cut {
   const { view, measure } = situation;
   const covered = view.items.slice(0, index);
   const throughSeq = covered.reduce((last, item) => Math.max(last, lastSeqOf(item)), view.checkpoint?.throughSeq ?? 0);
-  const keep = planKeep(situation, index, spareTokens);
+  const keep = planKeep(situation, index, spareTokens, manual);
   const floor = scaledSize(situation, tryCheckpoint(view, { throughSeq, keep }));
   const room = Math.min((limit.tokens - floor.tokens) / measure.scale, (limit.bytes - floor.bytes) / BYTES_PER_TOKEN);
   return { covered, throughSeq, keep, floor, roomTokens: Math.max(0, Math.floor(room)) };

@@ -12,10 +12,10 @@ function isRequest(item: Item): boolean {
 
 /**
  * The seqs that a checkpoint over the first `cut` items must carry verbatim, besides pins: the current request and
- * results that the model has not seen. Within `spareTokens` it also carries the rest of the turn's requests, which
- * that one may only add to, and system messages.
+ * what the model has not seen, of which a `manual` one keeps only results. Within `spareTokens` it also carries the
+ * rest of the turn's requests, which that one may only add to, and system messages.
  */
-export function planKeep({ view, scales }: Situation, cut: number, spareTokens: number): number[] {
+export function planKeep({ view, scales }: Situation, cut: number, spareTokens: number, manual: boolean): number[] {
   const carried = view.checkpoint?.kept.filter((item) => view.checkpoint?.keep?.includes(item.seq)) ?? [];
   const all = [...carried, ...view.items];
   const covered = new Set(all.slice(0, carried.length + cut));
@@ -24,15 +24,29 @@ export function planKeep({ view, scales }: Situation, cut: number, spareTokens: 
     .slice(all.slice(0, Math.max(latest, 0)).findLastIndex(isFinalAnswer) + 1, latest + 1)
     .filter(isRequest);
   const request = turn.pop();
-  const last = all.at(-1);
-  // With its answer out of view, a finished request would read as one that is still to do.
-  const finished = last !== undefined && isFinalAnswer(last);
-  const requests = finished && covered.has(last) ? [] : [request, turn.shift(), ...turn.reverse()];
+  // Words that another step follows at once were not the end of the turn.
+  const answer = all.find(
+    (item, index) =>
+      index > latest && isFinalAnswer(item) && (index < carried.length || all[index + 1]?.kind !== "step"),
+  );
+  const finished = answer !== undefined && (covered.has(answer) || answer === all.at(-1));
+  const requests = answer && covered.has(answer) ? [] : [request, turn.shift(), ...turn.reverse()];
 
   const required = [finished ? undefined : request].filter((item) => item !== undefined && covered.has(item));
-  const unseen = view.items.slice(firstUnseen(view.items), cut).flatMap(resultsOf);
+  const unseen = view.items
+    .slice(firstUnseen(view.items), cut)
+    .flatMap((item) => (manual || item.kind === "step" ? resultsOf(item) : [item]));
   const keep = new Set([...required, ...unseen]);
   let spare = spareTokens;
+  // Without its answer, a finished request would read as one that is still to do. If the harness has woken the agent
+  // since, it may still be the task, so the two stay together.
+  if (request && answer && covered.has(answer) && answer !== all.at(-1)) {
+    const tokens = scales.item(request).tokens + scales.item(answer).tokens;
+    if (tokens <= spare) {
+      keep.add(request).add(answer);
+      spare -= tokens;
+    }
+  }
   for (const item of [...requests, ...all.filter((each) => each.kind === "system").reverse()]) {
     if (!item || !covered.has(item) || keep.has(item) || scales.item(item).tokens > spare) continue;
     spare -= scales.item(item).tokens;

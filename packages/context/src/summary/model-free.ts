@@ -6,6 +6,7 @@ import { lastWithin, lengthWithin, preview } from "../text.ts";
 
 const GAP = "[…]";
 const PROGRESS_NOTES = 6;
+const HEAD_SHARE = 0.7;
 
 /**
  * Rung 3: excerpts of who asked what and how it ended, within `tokens`. The start holds the task and any earlier
@@ -15,7 +16,7 @@ export function modelFreeSummary(
   previous: string,
   covered: readonly Item[],
   keep: readonly number[],
-  tokens: number,
+  { tokens, most }: { tokens: number; most: number },
   count: Tokenizer,
 ): string {
   const progress = new Set(
@@ -33,8 +34,12 @@ export function modelFreeSummary(
   if (lengthWithin(text, tokens, count) === text.length) return text;
 
   const room = tokens - count(GAP) - 2;
-  const head = text.slice(0, lengthWithin(text, room * 0.7, count));
-  const start = head.includes("\n") ? head.slice(0, head.lastIndexOf("\n")) : head;
+  // An earlier summary gives way only as far as it would in a checkpoint that had the `most` room.
+  const headRoom = Math.min(room, Math.max(room * HEAD_SHARE, Math.min(most * HEAD_SHARE, count(`${previous}\n`))));
+  const whole = all.slice(0, all.length - lines.length).join("\n");
+  const head = text.slice(0, lengthWithin(text, headRoom, count));
+  const cut = head.includes("\n") ? head.slice(0, head.lastIndexOf("\n")) : head;
+  const start = cut.length < whole.length && count(whole) <= headRoom ? whole : cut;
   const rest = all.slice(start.split("\n").length);
   return room > 0 ? [start, GAP, ...lastWithin(rest, room - count(start), count)].join("\n") : "";
 }
