@@ -3,7 +3,8 @@ import { type Dialect, hasCode, type NewEvent, quote, RunledgerError } from "@ru
 import { type Bodies, headersFor, omittedMedia } from "@runledger/formats";
 import { modelRecord, type SentRequest, type View, viewAt } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
-import { cappedParams } from "./model/limits.ts";
+import { cappedParams, wasRefused } from "./model/limits.ts";
+import { adoptPrompt } from "./params.ts";
 import type { Plan, Planner, PlanOptions } from "./planner.ts";
 import { renderView, requestEvent, viewFor } from "./request.ts";
 import { resolveTarget, type TargetOptions } from "./target.ts";
@@ -53,12 +54,13 @@ export function prepareToSend(
     const event = recipe();
     const { tokens, bytes, hash } = event.payload;
     const { requests, target, view, scales, measure } = plan;
-    if (modelRecord(requests, target.origin).refused.includes(hash)) {
+    if (wasRefused(modelRecord(requests, target.origin), hash, journal.engine.events.now())) {
       // Nothing more could be dropped, so this is the very body that was refused for its size.
       throw new ContextTooLargeError(
         measure,
         { ...measure, tokens: tokens - 1 },
         breakdownOf(view, scales, measure.scale),
+        true,
       );
     }
     await journal.engine.leases.confirm(journal.log);
@@ -77,9 +79,10 @@ async function withRendered<D extends Dialect, T>(
   journal: Journal,
   planner: Planner,
   dialect: D,
-  options: PlanOptions,
+  given: PlanOptions,
   use: (context: Context<D>, plan: Plan, recipe: () => NewEvent<"model.requested">) => Promise<T>,
 ): Promise<T> {
+  const options = { ...given, params: await adoptPrompt(journal, dialect, given.params) };
   const actions: Fit["actions"] = [];
   for (let renders = 1; ; renders++) {
     const { fit, plan: fitted } = await planner.fit({ ...options, dialect });

@@ -112,7 +112,9 @@ export class Planner {
     const target = withLearned({ ...asked, params: live.credentials.hide(asked.params) }, record, engine.events.now());
     const model = typeof this.#summariser === "object" ? this.#summariser.params?.model : undefined;
     const policy = { summaryWindow: typeof model === "string" ? windowOf(model) : undefined, ...view.config.policy };
-    const usual = budgetOf(target.window, policy, target.capabilities);
+    const learned =
+      target.window < asked.window || target.capabilities.maxRequestBytes < asked.capabilities.maxRequestBytes;
+    const usual = { ...budgetOf(target.window, policy, target.capabilities), learned };
     const budget = record.refusal ? recoveryBudget(usual, policy, record.refusal) : usual;
     return {
       ...transcript,

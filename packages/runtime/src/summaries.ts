@@ -1,5 +1,6 @@
 import type { Answer, Summary, SummaryJob, SummaryRequest } from "@runledger/context";
 import { classifyError, nativeCompaction } from "@runledger/formats";
+import { untilAborted } from "./abort.ts";
 import type { Journal } from "./journal.ts";
 import { type RetryOptions, retryOf } from "./model/retry.ts";
 import type { Model } from "./model/send.ts";
@@ -58,7 +59,7 @@ async function askFunction(
   refused: SummaryJob["refused"],
 ): Promise<Answer> {
   try {
-    const summary = await summarise(request);
+    const summary = await untilAborted(summarise(request), request.signal);
     if (typeof summary === "string") return { text: summary };
     return typeof summary?.text === "string" ? summary : { text: "" };
   } catch (error) {

@@ -15,7 +15,8 @@ export interface Refusal extends Pick<SentRequest, "tokens" | "bytes"> {
 
 /** What one model has told the session by refusing it. */
 export interface ModelRecord {
-  limits: readonly (LearnedLimit & Pick<Payload<"model.failed">, "kind">)[];
+  /** `hash` is the body whose output cap was refused. It may be sent again once that limit has expired. */
+  limits: readonly (LearnedLimit & Pick<Payload<"model.failed">, "kind"> & { hash?: string })[];
   refusal?: Refusal;
   /** The hashes of the last bodies that it refused for their size. */
   refused: readonly string[];
@@ -58,8 +59,11 @@ export function trackRequests(requests: Requests, event: RuntimeEvent, asked: Or
       return { models: update(requests, asked, { failures: 0, refusal: undefined }) };
     case "model.failed":
       return afterFailure(requests, event);
-    case "context.compacted":
-      return { ...requests, models: update(requests, asked, { refusal: undefined }) };
+    case "context.compacted": {
+      // The model that a checkpoint is for need not be the one that was asked last.
+      const answered = Object.entries(requests.models).map(([key, each]) => [key, { ...each, refusal: undefined }]);
+      return { ...requests, models: Object.fromEntries(answered) };
+    }
     case "context.rewound":
       return { ...requests, awaited: undefined };
     default:
@@ -75,11 +79,12 @@ function update({ models }: Requests, origin: Origin | undefined, change: Partia
 function afterFailure(requests: Requests, { time, payload }: EventOf<"model.failed">): Requests {
   const { kind, limit, origin, fitTokens } = payload;
   const record = { ...modelRecord(requests, origin) };
-  const limits = [...record.limits, ...(limit ? [{ ...limit, kind }] : [])];
-  record.limits = limits.filter(({ expiresAt }) => expiresAt > time).slice(-MAX_REMEMBERED);
   const request = payload.request === requests.last?.seq ? requests.last : undefined;
+  const hash = kind === "output-cap" ? request?.hash : undefined;
+  const limits = [...record.limits, ...(limit ? [{ ...limit, kind, hash }] : [])];
+  record.limits = limits.filter(({ expiresAt }) => expiresAt > time).slice(-MAX_REMEMBERED);
   if (request && kind !== "aborted") Object.assign(record, { failures: record.failures + 1, failedAt: time });
-  if (request && (kind === "overflow" || kind === "over-allowance" || kind === "bytes" || kind === "output-cap")) {
+  if (request && (kind === "overflow" || kind === "over-allowance" || kind === "bytes")) {
     record.refused = [...record.refused, request.hash].slice(-MAX_REMEMBERED);
     if (kind === "overflow" || kind === "over-allowance")
       record.refusal = { kind, tokens: request.tokens, bytes: request.bytes, fitTokens };

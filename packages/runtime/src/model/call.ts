@@ -56,6 +56,7 @@ export class ModelCall {
   readonly #retry: Retry;
   readonly #actions: Fit["actions"] = [];
   #refusal: unknown;
+  #held: unknown[] = [];
 
   constructor(journal: Journal, planner: Planner, dialect: Dialect, options: CallOptions) {
     if (typeof options.send !== "function")
@@ -68,6 +69,13 @@ export class ModelCall {
   }
 
   async run(): Promise<ModelAnswer> {
+    const answer = await this.#alone();
+    // These are the cue to run tools or to call again, so the call must be over by then.
+    for (const event of this.#held) await this.#options.onEvent?.(event);
+    return answer;
+  }
+
+  async #alone(): Promise<ModelAnswer> {
     const { engine, log, live } = this.#journal;
     if (live.calling)
       throw new RunledgerError(
@@ -118,7 +126,7 @@ export class ModelCall {
     failpoint("response.before");
     const { id, seq } = await this.#record(prepared, [...lesson, this.#responded(prepared, parsed)]);
     failpoint("response.after");
-    for (const event of held) await this.#options.onEvent?.(event);
+    this.#held = held;
     const { plan, request } = prepared;
     if (usage && looksTruncated(usage.inputTokens, prepared.sent.tokens) && usage.inputTokens > 0) {
       const message =

@@ -13,6 +13,8 @@ type Request = Pick<SentRequest, "tokens" | "bytes" | "sends">;
 
 /** An empty answer to a smaller body than this is not put down to its size. */
 const MIN_SUSPECT_BYTES = 16 * 1024;
+/** No model's window is smaller, so a refusal below this that gives no numbers shows no limit. */
+const MIN_WINDOW = 2048;
 /** The estimate may run this much low. */
 export const ESTIMATE_MARGIN = 1.1;
 
@@ -79,7 +81,7 @@ function tooLarge(
     limitTokens ?? (excessTokens !== undefined && excessTokens < tokens ? tokens - excessTokens : undefined);
   // Without numbers that explain the refusal, all that is known is that this much is too much.
   if (!limit || Math.max(inputTokens ?? 0, tokens) < limit)
-    return { kind, limit: { tokens: Math.max(1, Math.floor(tokens * 0.9)) } };
+    return { kind, limit: tokens < MIN_WINDOW ? undefined : { tokens: Math.floor(tokens * 0.9) } };
   return {
     kind,
     limit: { tokens: limit },

@@ -39,6 +39,11 @@ export function withLearned(target: Target, record: ModelRecord, now: number): T
   return narrowed;
 }
 
+/** Whether sending the body with this hash would only repeat a refusal. */
+export function wasRefused({ refused, limits }: ModelRecord, hash: string, now: number): boolean {
+  return refused.includes(hash) || limits.some((limit) => limit.hash === hash && limit.expiresAt > now);
+}
+
 /** `params` with an output cap that the model is known to accept beside `tokens` of input. */
 export function cappedParams(
   { dialect, maxOutputTokens, maxTotalTokens }: Target,
