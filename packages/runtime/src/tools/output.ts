@@ -16,10 +16,21 @@ export function contentOf(value: unknown): string | NewContentPart[] {
   return typeof value === "string" || isParts(value) ? value : asText(value);
 }
 
+/** What a tool threw, which need not be an `Error`. */
+export function errorText(error: unknown): string {
+  return error instanceof Error ? error.message || error.name : asText(error);
+}
+
+/** JSON would give `{}` for each of these. */
+function spellOut(_key: string, value: unknown): unknown {
+  if (value instanceof Error) return String(value);
+  return value instanceof Map || value instanceof Set ? [...value] : value;
+}
+
 function asText(value: unknown): string {
   if (typeof value === "string") return value;
   try {
-    return JSON.stringify(value) ?? "";
+    return JSON.stringify(value, spellOut) ?? "";
   } catch {
     return inspect(value, { depth: 8 });
   }

@@ -2,6 +2,7 @@ import {
   type CallPart,
   type CallRef,
   type ContentPart,
+  callsOf,
   failpoint,
   hasCode,
   interpret,
@@ -18,7 +19,7 @@ import { type Config, findOutcome, isSameCall, type UnsettledCall } from "@runle
 import { untilAborted } from "../abort.ts";
 import type { Journal } from "../journal.ts";
 import { idempotencyKeyOf, inputOf, notOpen, recordedCall, refOf } from "./calls.ts";
-import { contentOf, fallbackContent } from "./output.ts";
+import { contentOf, errorText, fallbackContent } from "./output.ts";
 
 /** A tool. It returns text, parts, or a value to be recorded as JSON. What it throws is recorded as its error. */
 export type Tool<Input = unknown> = (input: Input, context: { idempotencyKey: string; signal: AbortSignal }) => unknown;
@@ -50,6 +51,7 @@ type Finish = Omit<NewPayload<"tool.finished">, "call" | "name">;
 type Verdict = "run" | "ask" | "pending" | "closed";
 
 const UNKNOWN = "It may have taken effect: check before repeating it.";
+const FOREIGN = "This call belongs to the session that made it, so it is not run here.";
 
 /** Chooses the function for a call by the name that was recorded. */
 type ToolFor = (name: string, config: Config) => { tool: Tool; repeatable?: boolean };
@@ -90,7 +92,7 @@ class ToolRun {
     const transcript = await this.#journal.transcript();
     const open = transcript.calls.find((each) => isSameCall(each, this.#call));
     if (!open) return this.#recorded();
-    if (open.foreign) return result("unknown", "This call belongs to the session that made it, so it is not run here.");
+    if (open.foreign) return result("unknown", FOREIGN);
     const { part, content, stopReason } = await recordedCall(this.#journal, open);
     this.#part = part;
     const { tool, repeatable = this.#options.repeatable } = toolFor(part.name, transcript.view.config);
@@ -181,7 +183,7 @@ class ToolRun {
       // A tool that timed out further down, as an MCP call does, may still be at work there.
       const outcome = isTimeout(error) ? "unknown" : "error";
       return {
-        ...(await this.#finish(outcome, outcome === "error" ? messageOf(error) : `${messageOf(error)} ${UNKNOWN}`)),
+        ...(await this.#finish(outcome, outcome === "error" ? errorText(error) : `${errorText(error)} ${UNKNOWN}`)),
         error,
       };
     } finally {
@@ -229,8 +231,11 @@ class ToolRun {
     const { engine, log } = this.#journal;
     const seq = await engine.workers.transcript.of(log).query((rows) => findOutcome(rows, this.#call));
     if (seq !== undefined) return this.#resultAt(seq);
-    const answer = await log.find(this.#call.eventId);
-    if (answer?.type !== "model.responded") throw notOpen(this.#journal, this.#call);
+    const raw = await log.find(this.#call.eventId);
+    const answer = raw && interpret(raw, log.name);
+    if (answer?.type !== "model.responded" || !callsOf(answer.payload.content)[this.#call.index])
+      throw notOpen(this.#journal, this.#call);
+    if (answer.imported || answer.session !== log.uid) return result("unknown", FOREIGN);
     return result("not-run", "This call was not run: the conversation had moved on.");
   }
 
