@@ -9,12 +9,13 @@ export interface Layout {
   applicationId: number;
   version: number;
   synchronous: "FULL" | "NORMAL";
+  /** How long to wait for another process's write. */
+  lockWaitMs: number;
   schema: string;
 }
 
 // SQLite's own waiting blocks the event loop, so it gets a moment and the rest is waited out here.
 const BUSY_TIMEOUT_MS = 25;
-const LOCK_WAIT_MS = 60_000;
 
 function sqliteCode(error: unknown): string {
   const code: unknown = error instanceof Error && "code" in error ? error.code : undefined;
@@ -32,12 +33,12 @@ export function isSqliteError(error: unknown): boolean {
 }
 
 /** Runs `work`, and again while another connection holds the lock that it needs. */
-export async function whenUnlocked<T>(work: () => T): Promise<T> {
+export async function whenUnlocked<T>({ lockWaitMs }: Layout, work: () => T): Promise<T> {
   for (let deadline: number | undefined; ; await sleep(Math.random() * 4)) {
     try {
       return work();
     } catch (error) {
-      deadline ??= performance.now() + LOCK_WAIT_MS;
+      deadline ??= performance.now() + lockWaitMs;
       if (!sqliteCode(error).startsWith("SQLITE_BUSY") || performance.now() > deadline) throw error;
     }
   }
@@ -89,7 +90,7 @@ export async function connect(path: string, layout: Layout, create: boolean): Pr
   const { default: Sqlite } = await import("better-sqlite3");
   const db = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: true });
   try {
-    await whenUnlocked(() => {
+    await whenUnlocked(layout, () => {
       const laidOut = isLaidOut(db, layout);
       if (!laidOut && !create) throw notFound();
       db.pragma("journal_mode = WAL");

@@ -4,6 +4,7 @@ export const LEDGER_LAYOUT: Layout = {
   applicationId: 0x524c4447,
   version: 1,
   synchronous: "FULL",
+  lockWaitMs: 60_000,
   schema: `
     CREATE TABLE sessions (
       id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -115,7 +115,7 @@ function sqliteLedger(db: Database): LedgerStore {
 
   async function run<T>(work: () => T): Promise<T> {
     try {
-      return await whenUnlocked(() => {
+      return await whenUnlocked(LEDGER_LAYOUT, () => {
         if (!db.open) throw new RunledgerError("closed", "The ledger is closed.");
         return work();
       });

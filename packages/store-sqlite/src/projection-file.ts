@@ -9,6 +9,8 @@ const LAYOUT: Layout = {
   version: 1,
   // A commit that a power cut takes back is replayed.
   synchronous: "NORMAL",
+  // An agent can go on without storing its projections, so a stalled process is not waited for long.
+  lockWaitMs: 5000,
   schema: `
     CREATE TABLE cursors (
       id INTEGER PRIMARY KEY,
@@ -77,7 +79,7 @@ export class ProjectionFile {
       const opened = await opening;
       db = opened;
       // Another caller may have found the file damaged meanwhile, and closed it.
-      return await whenUnlocked(() => (opened.open ? work(opened) : this.#run(work)));
+      return await whenUnlocked(LAYOUT, () => (opened.open ? work(opened) : this.#run(work)));
     } catch (error) {
       const damaged =
         isCorruption(error) || /^no such (table|column)/.test(isSqliteError(error) ? messageOf(error) : "");
