@@ -66,11 +66,11 @@ export class Credentials {
         "One of the session's tools needs a credential, and those are not stored. Pass `tools` again.",
       );
     };
-    const entries = Object.entries(body).map(([key, value]) => {
+    const revealed = Object.entries(body).flatMap(([key, value]) => {
       const text = HISTORY_KEYS.includes(key) ? undefined : JSON.stringify(value);
-      return [key, text?.includes("[credential ") ? JSON.parse(text, restore) : value];
+      return text?.includes("[credential ") ? [[key, JSON.parse(text, restore)]] : [];
     });
-    return Object.fromEntries(entries);
+    return revealed.length === 0 ? body : { ...body, ...Object.fromEntries(revealed) };
   }
 
   /** Text from a provider or a client, without what is known to be a secret or looks like one. */

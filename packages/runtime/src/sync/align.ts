@@ -1,5 +1,5 @@
 import type { Conversation, RecordedCall, RecordedTurn } from "./conversation.ts";
-import { argumentsPrint, contentPrint } from "./prints.ts";
+import { argumentsPrint } from "./prints.ts";
 import type { SentCall, SentTurn } from "./turns.ts";
 
 /** How a caller sends its history: all of it each time, only what is new, or either. */
@@ -39,7 +39,7 @@ function match(sent: SentTurn, recorded: RecordedTurn, conversation: Conversatio
       sent.standsFor !== undefined || (own.id !== undefined && own.id === call.id && conversation.isUnique(own.id));
     if (!known && own.argumentsPrint !== argumentsPrint(call.arguments)) return undefined;
     const last = own.results.at(-1);
-    if (call.result && last?.print !== undefined && last.print !== contentPrint(call.result.content)) {
+    if (call.result && last?.print !== undefined && last.print !== call.result.print) {
       found.editedSeq = Math.min(found.editedSeq ?? Infinity, own.results[0]?.seq ?? last.seq);
     }
     found.exact &&= found.editedSeq === undefined && (own.id === undefined || own.id === call.id);

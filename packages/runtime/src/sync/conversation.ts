@@ -2,7 +2,7 @@ import { readToolName } from "@runledger/context";
 import { type CallRef, callsOf, type EventOf, interpret, type RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import type { Config } from "@runledger/projections";
-import { argumentsPrint, contentPrint, wordsOf } from "./prints.ts";
+import { argumentsPrint, contentPrint, Printer, wordsOf } from "./prints.ts";
 
 /** The actor of the events that were taken from a caller's request. */
 export const CALLER = "caller";
@@ -37,6 +37,7 @@ export class Conversation {
   config: Config = {};
   /** The tools that have been run through `runTool`. */
   readonly guardedTools = new Set<string>();
+  readonly printer = new Printer();
   readonly #idUses = new Map<string, number>();
   readonly #steps = new Map<string, RecordedTurn>();
   readonly #rewinds = new Map<number, "standing" | "undone">();

@@ -35,15 +35,40 @@ function partText(part: Part | NewPart): string {
   }
 }
 
+function fullText(content: Content): string {
+  return typeof content === "string" ? content : content.map(partText).join("");
+}
+
+function spokenText(content: Content): string {
+  return typeof content === "string"
+    ? content
+    : content.map((part) => (part.type === "text" ? part.text : "")).join("");
+}
+
 export function contentPrint(content: Content): string {
-  return sha256(encodeText(typeof content === "string" ? content : content.map(partText).join("")));
+  return sha256(encodeText(fullText(content)));
 }
 
 /** An answer's words. Frameworks trim them and join their parts, so white space does not count. */
 export function wordsOf(content: Content): string {
-  const text =
-    typeof content === "string" ? content : content.map((part) => (part.type === "text" ? part.text : "")).join("");
-  return text.replace(/\s+/g, "");
+  return spokenText(content).replace(/\s+/g, "");
+}
+
+/** Prints the messages of one request after another. Most are as they were, and comparing is far cheaper than hashing. */
+export class Printer {
+  #last: { text: string; answer: boolean; print: string }[] = [];
+
+  printAll(messages: readonly { role: string; content: Content }[]): string[] {
+    this.#last = messages.map(({ role, content }, index) => {
+      const answer = role === "assistant";
+      const text = answer ? spokenText(content) : fullText(content);
+      const known = this.#last[index];
+      return known?.text === text && known.answer === answer
+        ? known
+        : { text, answer, print: contentPrint(answer ? wordsOf(text) : text) };
+    });
+    return this.#last.map(({ print }) => print);
+  }
 }
 
 export function argumentsPrint(text: string): string {

@@ -58,7 +58,7 @@ export async function sync(
       await configure(journal, changedSettings(journal, request, conversation.config));
       for (let tries = 0; tries < MAX_TRIES; tries++) {
         await conversation.catchUp(log);
-        const sent = turnsOf(messages, conversation.turns);
+        const sent = turnsOf(messages, conversation);
         const all = changesFor(sent, align(sent, conversation, history), conversation, history, engine.events.now());
         const drafts = all.slice(0, LIMITS.batchEvents);
         try {

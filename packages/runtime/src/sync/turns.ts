@@ -1,9 +1,9 @@
 import { callsOf, partsOf } from "@runledger/events";
 import type { ParsedMessage } from "@runledger/formats";
-import type { RecordedTurn } from "./conversation.ts";
-import { contentPrint, wordsOf } from "./prints.ts";
+import type { Conversation, RecordedTurn } from "./conversation.ts";
+import { contentPrint } from "./prints.ts";
 
-export type ToolMessage = Extract<ParsedMessage, { role: "tool" }>;
+export type ToolMessage = Extract<ParsedMessage, { role: "tool" }> & { print: string };
 
 export interface SentCall {
   id?: string;
@@ -14,27 +14,25 @@ export interface SentCall {
 
 /** A message of a caller's history, with the results of its calls. */
 export interface SentTurn {
-  message: Exclude<ParsedMessage, ToolMessage>;
+  message: Exclude<ParsedMessage, { role: "tool" }>;
   print: string;
   calls: SentCall[];
   /** For results that came without their step: the step that they answer. */
   standsFor?: RecordedTurn;
 }
 
-/** Groups a caller's messages into turns. `recorded` is for results whose call the caller did not send again. */
-export function turnsOf(messages: readonly ParsedMessage[], recorded: readonly RecordedTurn[]): SentTurn[] {
+/** Groups a caller's messages into turns. A result whose call was not sent again is looked up in the conversation. */
+export function turnsOf(messages: readonly ParsedMessage[], { turns: recorded, printer }: Conversation): SentTurn[] {
+  const prints = printer.printAll(messages);
   const turns: SentTurn[] = [];
-  for (const message of messages) {
+  for (const [index, parsed] of messages.entries()) {
+    const message = { ...parsed, print: prints[index] ?? "" };
     if (message.role !== "tool") {
       const calls =
         message.role === "assistant"
           ? callsOf(message.content).map(({ id, name, arguments: text }) => ({ id, name, arguments: text }))
           : [];
-      turns.push({
-        message,
-        calls,
-        print: contentPrint(message.role === "assistant" ? wordsOf(message.content) : message.content),
-      });
+      turns.push({ message, calls, print: message.print });
       continue;
     }
     if (turns.length === 0) turns.push(...standIn(message, recorded));
