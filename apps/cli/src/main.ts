@@ -10,6 +10,7 @@ import { addCheckpoints, addCompact, addFit } from "./commands/fit.ts";
 import { addImport } from "./commands/import.ts";
 import { addLog } from "./commands/log.ts";
 import { addRead } from "./commands/read.ts";
+import { addServe } from "./commands/serve.ts";
 import { addFork, addSessions } from "./commands/sessions.ts";
 import { addStatus } from "./commands/status.ts";
 import { neutralise, warn } from "./output.ts";
@@ -62,6 +63,7 @@ const COMMANDS = [
   addFork,
   addVerify,
   addRebuild,
+  addServe,
 ];
 for (const add of COMMANDS) add(program);
 

@@ -1,0 +1,116 @@
+// `npm run bench`: the time that each adapter adds to a call, with 100,000 tokens of context resent every time.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { openLedger } from "runledger";
+import { SUBJECTS } from "./subjects.mjs";
+
+const CONTEXT_TOKENS = 100_000;
+const TARGET_MS = 15;
+const WARM_UP = 30;
+const CALLS = 100;
+const ROOT = join(import.meta.dirname, "..");
+
+/** Alternating messages of this project's own source, 2,000 characters each. */
+function history() {
+  const folder = join(ROOT, "packages");
+  const files = readdirSync(folder).flatMap((name) => {
+    const src = join(folder, name, "src");
+    return readdirSync(src, { recursive: true })
+      .filter((file) => file.endsWith(".ts"))
+      .map((file) => join(src, file));
+  });
+  const source = files
+    .sort()
+    .map((file) => readFileSync(file, "utf8"))
+    .join("");
+  const messages = [];
+  for (let tokens = 0; tokens < CONTEXT_TOKENS || messages.length % 2; ) {
+    const content = source
+      .slice(messages.length * 2000)
+      .slice(0, 2000)
+      .toWellFormed();
+    if (!content) throw new Error("There is not enough source text for the context.");
+    tokens += countTokens(content, { disallowedSpecial: new Set() });
+    messages.push({ role: messages.length % 2 ? "assistant" : "user", content });
+  }
+  return messages;
+}
+
+const children = [];
+async function startServer(...args) {
+  const child = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "ignore"] });
+  children.push(child);
+  return JSON.parse((await once(child.stdout, "data"))[0]).url;
+}
+
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** The two arms take turns on the same growing history, so that a busy moment costs both alike. */
+async function compare(arms, stream) {
+  const messages = history();
+  const times = arms.map(() => []);
+  for (let round = 0; round < WARM_UP + CALLS; round++) {
+    messages.push({ role: "user", content: `Question ${round}.` });
+    for (const index of round % 2 ? [0, 1] : [1, 0]) {
+      let first = 0;
+      const start = performance.now();
+      await arms[index](messages, stream && (() => (first ||= performance.now())));
+      if (stream && !first) throw new Error("A stream gave no text.");
+      if (round >= WARM_UP) times[index].push((stream ? first : performance.now()) - start);
+    }
+    messages.push({ role: "assistant", content: "Noted." });
+  }
+  return times.map(median);
+}
+
+const store = mkdtempSync(join(tmpdir(), "runledger-bench-"));
+const ledger = await openLedger(store);
+try {
+  const url = await startServer(join(ROOT, "bench/canned-provider.mjs"));
+  const gateway = await startServer(
+    join(ROOT, "dist/cli.js"),
+    "serve",
+    "--upstream",
+    url,
+    "--port",
+    "0",
+    "--window",
+    "200000",
+    "--store",
+    store,
+    "--json",
+  );
+  const rows = {};
+  for (const [name, subject] of Object.entries(SUBJECTS).filter(([each]) => each.includes(process.argv[2] ?? ""))) {
+    const figures = [];
+    for (const stream of [false, true]) {
+      const session = await ledger.session(`${name} ${stream}`, { window: 200_000 });
+      const through = `${gateway}/s/${encodeURIComponent(session.id)}`;
+      const [bare, ours] = await compare([await subject({ url }), await subject({ url, session, through })], stream);
+      const { ok, sessions } = await ledger.verify(session.id, { requests: true });
+      if (!ok || sessions[0].requests !== WARM_UP + CALLS) throw new Error(`${name} did not record every request.`);
+      figures.push({ bare, added: ours - bare, ratio: ours / bare });
+    }
+    const [call, chunk] = figures;
+    const round = (value) => Number(value.toFixed(1));
+    const met = figures.every(({ added }) => added <= TARGET_MS);
+    rows[name] = {
+      "bare call": round(call.bare),
+      added: round(call.added),
+      ratio: round(call.ratio),
+      "bare first chunk": round(chunk.bare),
+      "added to it": round(chunk.added),
+      [`≤ ${TARGET_MS} ms`]: met,
+    };
+  }
+  console.log(`Medians of ${CALLS} calls in ms. Node ${process.version}, ${cpus().length} × ${cpus()[0].model}.`);
+  console.table(rows);
+} finally {
+  for (const child of children) child.kill();
+  await Promise.all([ledger.close(), ...children.map((child) => once(child, "close"))]);
+  rmSync(store, { recursive: true, force: true });
+}

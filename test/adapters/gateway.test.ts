@@ -1,0 +1,184 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
+import { createServer, request } from "node:http";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import Anthropic from "@anthropic-ai/sdk";
+import { GoogleGenAI } from "@google/genai";
+import { serve } from "@runledger/server";
+import OpenAI from "openai";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { startProvider } from "../provider/index.ts";
+import { CLI, cli } from "../support/cli.ts";
+import { inTurn } from "../support/driver.ts";
+import { eventsOf, gate, testStore, words } from "../support/harness.ts";
+import { longRun } from "./long-run.ts";
+
+const HELLO = { model: "gpt-5.2", messages: [{ role: "user", content: "Hello." }] };
+
+async function providerWith(options) {
+  const provider = await startProvider(options);
+  onTestFinished(() => provider.close());
+  return provider;
+}
+
+async function gatewayTo(upstream) {
+  const store = await testStore();
+  const server = await serve(store.ledger, { upstream: new URL(upstream), host: "127.0.0.1", port: 0, log: () => {} });
+  onTestFinished(() => server.close());
+  return { store, url: server.url };
+}
+
+/** A plain server that notes what it is asked, and answers with `respond`. */
+async function recorder(respond = (response) => response.end("{}")) {
+  const seen = [];
+  const server = createServer(({ url, headers }, response) => seen.push({ url, headers }) && respond(response)).listen(
+    0,
+    "127.0.0.1",
+  );
+  await once(server, "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return { seen, url: `http://127.0.0.1:${server.address().port}` };
+}
+
+/** A request with exactly this target and these headers, which fetch would not send. */
+async function raw(url, path, headers = {}) {
+  const [response] = await once(request(url, { path, headers }).end(), "response");
+  response.resume();
+  return response;
+}
+
+longRun("curl through the gateway", "gateway-curl.mjs");
+
+test("each official client works with only its base URL changed, with the session in the path or in a header", async () => {
+  const provider = await providerWith();
+  const { store, url } = await gatewayTo(provider.url);
+  const openai = new OpenAI({ baseURL: `${url}/s/${encodeURIComponent("team/a b")}/v1`, apiKey: "test" });
+  expect((await openai.responses.create({ model: "gpt-5.2", input: "Hello." })).output_text).toBe("Done.");
+  const anthropic = new Anthropic({
+    baseURL: url,
+    apiKey: "test",
+    defaultHeaders: { "runledger-session": "by-header" },
+  });
+  expect(await anthropic.messages.stream({ ...HELLO, model: "claude-opus-5-5", max_tokens: 100 }).finalText()).toBe(
+    "Done.",
+  );
+  const google = new GoogleGenAI({ apiKey: "test", httpOptions: { baseUrl: `${url}/s/gemini` } });
+  expect((await google.models.generateContent({ model: "gemini-3-pro", contents: "Hello." })).text).toBe("Done.");
+
+  expect(provider.requests.map(({ headers }) => headers["runledger-session"])).toEqual([
+    undefined,
+    undefined,
+    undefined,
+  ]);
+  const { ok, sessions } = await store.ledger.verify(undefined, { requests: true });
+  expect([ok, sessions.map(({ session, requests }) => [session, requests])]).toEqual([
+    true,
+    [
+      ["team/a b", 1],
+      ["by-header", 1],
+      ["gemini", 1],
+    ],
+  ]);
+});
+
+test("the example runs against the command, and the key reaches the provider but neither the store nor the log", async () => {
+  const key = "my-own-secret-key";
+  const refusal = { error: { status: 401, body: { error: { message: `Incorrect API key provided: ${key}` } } } };
+  const provider = await providerWith({
+    script: inTurn({ text: "Noted." }, ({ text }) => ({ text: /Heron/.exec(text)?.[0] }), refusal),
+  });
+  const store = await testStore();
+  const child = spawn(process.execPath, [
+    CLI,
+    "serve",
+    "--upstream",
+    `${provider.url}/v1`,
+    "--port",
+    "0",
+    "--json",
+    "--store",
+    store.dir,
+  ]);
+  onTestFinished(() => child.kill("SIGKILL"));
+  let log = "";
+  child.stderr.on("data", (data) => {
+    log += data;
+  });
+  const { url } = JSON.parse((await once(child.stdout, "data"))[0]);
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:/);
+
+  const env = { ...process.env, GATEWAY: url, OPENAI_API_KEY: key, no_proxy: "*" };
+  expect(
+    (await promisify(execFile)("sh", [join(import.meta.dirname, "../../examples/gateway.sh")], { env })).stdout,
+  ).toContain('"content":"Heron"');
+  const refused = await fetch(`${url}/s/other/v1/chat/completions?key=${key}`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${key}` },
+    body: JSON.stringify(HELLO),
+  });
+  expect([refused.status, await refused.json()]).toEqual([401, refusal.error.body]);
+  expect(provider.requests.map(({ headers }) => headers.authorization)).toEqual(Array(3).fill(`Bearer ${key}`));
+
+  child.kill("SIGTERM");
+  expect(await once(child, "close")).toEqual([0, null]);
+  expect(log).toContain("POST /s/other/v1/chat/completions 401");
+  expect(log + JSON.stringify(await eventsOf(await store.ledger.session("other")))).not.toContain(key);
+  for (const file of readdirSync(store.dir)) expect(readFileSync(join(store.dir, file)).includes(key)).toBe(false);
+});
+
+test.each([false, true])(
+  "a client that disconnects aborts the upstream call, and the session goes on (streaming: %s)",
+  async (stream) => {
+    const asked = gate();
+    const hanging = () => asked.open() ?? { text: words(100), hold: new Promise(() => {}), after: 2 };
+    const provider = await providerWith({ script: inTurn(hanging) });
+    const { url } = await gatewayTo(provider.url);
+    const post = (signal) =>
+      fetch(`${url}/s/s/v1/chat/completions`, { method: "POST", body: JSON.stringify({ ...HELLO, stream }), signal });
+    const controller = new AbortController();
+    const pending = post(controller.signal);
+    // The first chunk of a stream arrives while the provider is still holding back the rest.
+    await (stream ? (await pending).body.getReader().read() : asked.opened);
+    controller.abort();
+    await pending.catch(() => {});
+    await vi.waitFor(() => expect(provider.requests[0].disconnected).toBe(true), { timeout: 10_000 });
+    expect([...(await (await post()).text()).matchAll(/"content":"(.*?)"/g)].map(([, text]) => text).join("")).toBe(
+      "Done.",
+    );
+  },
+);
+
+test("no path, header or redirect takes a request anywhere but the upstream, and other routes make no session", async () => {
+  const elsewhere = await recorder();
+  const upstream = await recorder((response) => response.writeHead(307, { location: elsewhere.url }).end());
+  const { store, url } = await gatewayTo(`${upstream.url}/base`);
+  const other = new URL(elsewhere.url).host;
+  const paths = ["/s/a/v1/models?limit=2", `//${other}/x`, `/s/a/../../../x`];
+  for (const path of paths)
+    expect((await raw(url, path, { "x-forwarded-host": other, "x-custom": "kept" })).statusCode).toBe(307);
+  expect(upstream.seen.map((each) => each.url)).toEqual(["/base/v1/models?limit=2", `/base//${other}/x`, "/base/x"]);
+  expect(upstream.seen[0].headers).toMatchObject({ host: new URL(upstream.url).host, "x-custom": "kept" });
+  expect((await raw(url, "/s/a/%2e%2e/%2e%2e/%2e%2e/x")).statusCode).toBe(400);
+  await raw(url, `${elsewhere.url}/x`);
+  expect(elsewhere.seen).toEqual([]);
+  expect((await store.ledger.sessions().next()).done).toBe(true);
+});
+
+test("web pages, a model call with no session and an upstream that is down each get a clear refusal", async () => {
+  const upstream = await recorder((response) => response.destroy());
+  const { url } = await gatewayTo(upstream.url);
+  expect((await raw(url, "/v1/models", { origin: "https://page.example" })).statusCode).toBe(403);
+  expect((await raw(url, "/v1/models", { host: "rebound.example" })).statusCode).toBe(403);
+  const nameless = await fetch(`${url}/v1/chat/completions`, { method: "POST", body: JSON.stringify(HELLO) });
+  expect([nameless.status, (await nameless.json()).error.message]).toEqual([400, expect.stringContaining("/s/<id>")]);
+  expect(upstream.seen).toEqual([]);
+  expect((await fetch(`${url}/v1/models`)).status).toBe(502);
+});
+
+test("a bad upstream is refused without repeating it", async () => {
+  const { dir } = await testStore();
+  const { status, stderr } = cli(dir, ["serve", "--upstream", "https://user:secret@host.example"]);
+  expect([status, stderr.includes("secret")]).toEqual([2, false]);
+});
