@@ -1,0 +1,108 @@
+import { randomUUID } from "node:crypto";
+import {
+  AIMessage,
+  AIMessageChunk,
+  type AIMessageFields,
+  type ContentBlock,
+  mergeUsageMetadata,
+} from "@langchain/core/messages";
+import { objectOf, objectsOf } from "./blocks.ts";
+import { CALL_BLOCK } from "./record.ts";
+
+// The one answer that the caller gets: all the rounds that it took, without their calls of Read.
+
+type ReadTool = string | undefined;
+
+function callsRead(holder: object, readTool: ReadTool): boolean {
+  const { name, function: inner, functionCall } = objectOf({ ...holder });
+  return readTool !== undefined && (name ?? objectOf(inner ?? functionCall).name) === readTool;
+}
+
+function isReadBlock(block: ContentBlock, readTool: ReadTool): boolean {
+  return CALL_BLOCK.test(block.type) && callsRead(block, readTool);
+}
+
+/** What describes the answer as a whole. It is the last round's, except that usage is summed. */
+export function metadataOf(rounds: readonly AIMessage[], readTool: ReadTool): AIMessageFields {
+  const { additional_kwargs: kwargs = {}, response_metadata: metadata = {} } = rounds.at(-1) ?? {};
+  const { tool_calls: calls, ...others } = kwargs;
+  const { output }: Record<string, unknown> = metadata;
+  const isOwn = (call: object): boolean => !callsRead(call, readTool);
+  const usages = rounds.flatMap(({ usage_metadata: usage }) => usage ?? []);
+  return {
+    additional_kwargs: { ...others, ...(calls && { tool_calls: calls.filter(isOwn) }) },
+    response_metadata: { ...metadata, ...(Array.isArray(output) && { output: objectsOf(output).filter(isOwn) }) },
+    usage_metadata: usages.length > 0 ? usages.reduce((sum, each) => mergeUsageMetadata(sum, each)) : undefined,
+  };
+}
+
+export function joinRounds(rounds: readonly AIMessage[], readTool: ReadTool): AIMessage {
+  const last = rounds.at(-1);
+  const contents = rounds.map(({ content }) => content);
+  const content = contents.every((each) => typeof each === "string")
+    ? contents.join("")
+    : contents
+        .flatMap((each): ContentBlock[] =>
+          typeof each !== "string" ? each : each ? [{ type: "text", text: each }] : [],
+        )
+        .filter((block) => !isReadBlock(block, readTool));
+  return new AIMessage({
+    ...metadataOf(rounds, readTool),
+    id: last?.id,
+    content,
+    tool_calls: last?.tool_calls?.filter(({ name }) => name !== readTool) ?? [],
+    invalid_tool_calls: last?.invalid_tool_calls?.filter(({ name }) => name !== readTool),
+  });
+}
+
+/** Makes the chunks of several rounds into those of one message. */
+export class ChunkJoiner {
+  #id: string | undefined;
+  /** The indexes of this round's calls of Read. Only a call's first chunk has its name. */
+  readonly #hidden = new Set<unknown>();
+  /** LangChain merges the blocks that share an index, so each round's indexes follow those before it. */
+  #offset = 0;
+  #nextIndex = 0;
+
+  /** Metadata waits for `last`, because LangChain would join the values of the rounds as text. */
+  pass(chunk: AIMessageChunk, readTool: ReadTool): AIMessageChunk {
+    this.#id ??= chunk.id ?? randomUUID();
+    const { content, tool_call_chunks: calls = [] } = chunk;
+    for (const { name, index } of calls) if (name && name === readTool) this.#hidden.add(index);
+    const hides = (index: unknown): boolean => index !== undefined && this.#hidden.has(index);
+    const isOwnCall = (call: { name?: string; index?: number }): boolean =>
+      !hides(call.index) && !callsRead(call, readTool);
+    const isOwnBlock = (block: ContentBlock): boolean =>
+      !isReadBlock(block, readTool) && !(block.type === "input_json_delta" && hides(block.index));
+    const { reasoning_content } = chunk.additional_kwargs;
+    const { model_provider, output_version } = chunk.response_metadata;
+    return new AIMessageChunk({
+      id: this.#id,
+      content: typeof content === "string" ? content : content.filter(isOwnBlock).map((block) => this.#moved(block)),
+      tool_call_chunks: calls.filter(isOwnCall).map((call) => this.#moved(call)),
+      tool_calls: calls.length === 0 ? chunk.tool_calls?.filter(isOwnCall) : undefined,
+      additional_kwargs: reasoning_content ? { reasoning_content } : {},
+      response_metadata: { ...(model_provider && { model_provider }), ...(output_version && { output_version }) },
+    });
+  }
+
+  endRound(): void {
+    this.#hidden.clear();
+    this.#offset = this.#nextIndex;
+  }
+
+  last(rounds: readonly AIMessage[], readTool: ReadTool): AIMessageChunk {
+    const { additional_kwargs: { reasoning_content: _, tool_calls: __, ...kwargs } = {}, ...rest } = metadataOf(
+      rounds,
+      readTool,
+    );
+    return new AIMessageChunk({ ...rest, id: this.#id, content: "", additional_kwargs: kwargs });
+  }
+
+  #moved<T extends object>(item: T): T {
+    if (!("index" in item) || typeof item.index !== "number") return item;
+    const index = item.index + this.#offset;
+    this.#nextIndex = Math.max(this.#nextIndex, index + 1);
+    return { ...item, index };
+  }
+}

@@ -1,0 +1,141 @@
+import { AIMessage, AIMessageChunk, type BaseMessage, ChatMessage, ToolMessage } from "@langchain/core/messages";
+import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
+import type { JsonObject, NewContentPart } from "@runledger/events";
+import { parseRequest } from "@runledger/formats";
+import { blocksOf, carriedBy, carrying, jsonOf, objectOf, objectsOf, partOf } from "./blocks.ts";
+
+// LangChain's messages and tools in the ai-sdk dialect.
+
+/** Blocks that repeat an entry of `tool_calls`. */
+export const CALL_BLOCK = /^(tool_use|tool_call|tool_call_chunk|invalid_tool_call|functionCall)$/;
+const CALL_FIELDS = /^(id|name|input|args|index)$/;
+/** Entries of `additional_kwargs` that describe a response, and that no model is sent. */
+const BOOKKEEPING = /^(id|type|role|model|usage|stop_\w+|tool_calls|parsed|__raw_response)$/;
+const FINISH_REASONS = new Map<unknown, string>([
+  ["stop", "stop"],
+  ["tool_call", "tool-calls"],
+  ["length", "length"],
+  ["content_filter", "content-filter"],
+  ["refusal", "content-filter"],
+  ["error", "error"],
+]);
+
+function contentOf({ content }: BaseMessage): JsonObject[] {
+  return blocksOf(typeof content === "string" ? content : jsonOf({ content }).content);
+}
+
+export function recordMessages(messages: readonly BaseMessage[]): JsonObject[] {
+  return messages.flatMap((message): JsonObject[] => {
+    if (ToolMessage.isInstance(message)) return [recordResult(message)];
+    const role = ChatMessage.isInstance(message) ? message.role : message.type;
+    if (role === "ai" || role === "assistant") return [{ role: "assistant", content: answerParts(message) }];
+    const parts = contentOf(message).map((block) => partOf(block, "user"));
+    // The dialect's system message is one text, so each block becomes a message in order to keep its cache marker.
+    if (role === "system" || role === "developer")
+      return parts.flatMap(({ type: _, text, ...rest }) => (text ? [{ role: "system", content: text, ...rest }] : []));
+    return [{ role: "user", content: parts, ...carrying(jsonOf({ name: message.name })) }];
+  });
+}
+
+function recordResult(message: ToolMessage): JsonObject {
+  const { content, status, tool_call_id: toolCallId, name } = message;
+  const output: JsonObject =
+    typeof content === "string" || content.length === 0
+      ? { type: status === "error" ? "error-text" : "text", value: message.text }
+      : { type: "content", value: contentOf(message).map((block) => partOf(block, "tool")) };
+  return { role: "tool", content: [{ type: "tool-result", toolCallId, ...(name && { toolName: name }), output }] };
+}
+
+/** A tool's message as the ledger's content. */
+export function resultContent(message: ToolMessage): string | NewContentPart[] {
+  const [parsed] = parseRequest("ai-sdk", { messages: [recordResult(message)] }).messages;
+  return parsed?.role === "tool" ? parsed.content : message.text;
+}
+
+function answerParts(message: BaseMessage): JsonObject[] {
+  const { tool_calls: valid = [], invalid_tool_calls: invalid = [] } = AIMessage.isInstance(message) ? message : {};
+  const calls = new Map(
+    [...valid, ...invalid].map((call, position): [unknown, JsonObject] => {
+      const { id, name = "", args = {}, type: _, index: __, error: ___, ...rest } = jsonOf(call);
+      const part = { type: "tool-call", ...(id && { toolCallId: id }), toolName: name, input: args, ...carrying(rest) };
+      return [valid.findIndex((each) => each.id === id) === position ? id : position, part];
+    }),
+  );
+  const blocks = contentOf(message);
+  const callIndexes = new Set(blocks.filter(({ type }) => type === "tool_use").map(({ index }) => index));
+  const parts = blocks.flatMap((block): JsonObject[] => {
+    if (block.text === "" || (block.type === "input_json_delta" && callIndexes.has(block.index))) return [];
+    if (!CALL_BLOCK.test(String(block.type))) return [partOf(block, "assistant")];
+    // A call keeps its place among the thinking that is signed over it.
+    const call = calls.get(block.id);
+    calls.delete(block.id);
+    const rest = Object.fromEntries(Object.entries(block).filter(([key]) => !CALL_FIELDS.test(key)));
+    return call ? [{ ...call, ...carrying({ ...carriedBy(call), block: rest }) }] : [];
+  });
+  return withState([...parts, ...calls.values()], stateOf(message));
+}
+
+/**
+ * A part's options go back only to the model that made them, and only while they are valid. A stream's state is known
+ * last, so it joins the text where there is any: the parts before that have been passed on already.
+ */
+function withState(parts: JsonObject[], state: JsonObject | undefined): JsonObject[] {
+  if (!state) return parts;
+  const text = parts.find(({ type }) => type === "text");
+  if (!text) return [{ type: "reasoning", text: "", ...carrying({ state }) }, ...parts];
+  return parts.map((part) => (part === text ? { ...part, ...carrying({ ...carriedBy(part), state }) } : part));
+}
+
+/** What providers keep beside the content, such as OpenAI's encrypted reasoning. */
+function stateOf(message: BaseMessage): JsonObject | undefined {
+  const { output, output_version, model_provider } = jsonOf(message.response_metadata);
+  // A call's id and arguments are in its own part, where pruning can reach them.
+  const items = objectsOf(output).map((item) =>
+    item.type === "function_call" ? { ...item, call_id: "", arguments: "" } : item,
+  );
+  const kwargs = Object.entries(jsonOf(message.additional_kwargs)).filter(
+    ([key, value]) => value !== null && !BOOKKEEPING.test(key) && !(key === "reasoning" && items.length > 0),
+  );
+  if (kwargs.length === 0 && items.length === 0 && output_version === undefined) return undefined;
+  const metadata = jsonOf({ output_version, model_provider, output: items.length > 0 ? items : undefined });
+  return { kwargs: Object.fromEntries(kwargs), metadata };
+}
+
+/** An answer as a language model's result. */
+export function recordAnswer(message: AIMessage): JsonObject & { content: JsonObject[] } {
+  const written = AIMessageChunk.isInstance(message) ? (message.tool_call_chunks ?? []) : [];
+  const content = answerParts(message).map(({ providerOptions, ...part }): JsonObject => {
+    // LangChain completes JSON that was cut off, so the text that the model wrote is what counts.
+    const text = written.find(({ id }) => id === part.toolCallId)?.args;
+    const isJson = part.type === "tool-call" && text && !carriedBy({ providerOptions }).isCustomTool;
+    return { ...part, ...(isJson && { input: text }), ...(providerOptions && { providerMetadata: providerOptions }) };
+  });
+  const { normalized_finish_reason: reason, finish_reason: raw } = message.response_metadata;
+  const usage = message.usage_metadata;
+  const facts = jsonOf({
+    finishReason: {
+      unified: FINISH_REASONS.get(reason ?? raw ?? "stop") ?? "other",
+      raw: reason === "context_exceeded" ? "model_context_window_exceeded" : raw,
+    },
+    usage: usage && {
+      inputTokens: {
+        total: usage.input_tokens,
+        cacheRead: usage.input_token_details?.cache_read,
+        cacheWrite: usage.input_token_details?.cache_creation,
+      },
+      outputTokens: usage.output_tokens,
+    },
+    response: { id: message.id },
+  });
+  return { ...facts, content };
+}
+
+/** A tool of the caller's. It always has `providerOptions`, which tells it from the Read tool that the session adds. */
+export function recordTool(tool: object): JsonObject {
+  const definition = jsonOf(convertToOpenAITool(tool));
+  const { name, description, parameters, ...rest } = objectOf(definition.function);
+  const providerOptions = { langchain: { ...rest, ...objectOf("extras" in tool && jsonOf(objectOf(tool.extras))) } };
+  return name
+    ? jsonOf({ name, description, inputSchema: parameters, providerOptions })
+    : jsonOf({ type: "provider", name: definition.name, args: definition, providerOptions });
+}

@@ -1,0 +1,186 @@
+import { ToolMessage } from "@langchain/core/messages";
+import { Runnable, type RunnableConfig } from "@langchain/core/runnables";
+import { RunledgerError } from "@runledger/events";
+import type { Session, Tool, ToolResult } from "@runledger/runtime";
+import { MiddlewareError, type ToolCallHandler, type ToolCallRequest, ToolInvocationError } from "langchain";
+import { type GuardOptions, guarded } from "../core/guard.ts";
+import { throwIfStopped } from "../core/state.ts";
+import { objectOf } from "./blocks.ts";
+import { resultContent } from "./record.ts";
+import { field } from "./upstream.ts";
+
+type Call = ToolCallRequest["toolCall"];
+type Output = Awaited<ReturnType<ToolCallHandler>>;
+
+/** How one tool is run. */
+export interface LedgerToolOptions extends Omit<GuardOptions, "approval"> {
+  /**
+   * A function is asked at once. `true` interrupts the graph, which takes a checkpointer, until it is resumed with
+   * `{ approved, reason }`.
+   */
+  approval?: boolean | ((call: Call) => boolean | Promise<boolean>);
+}
+
+/** The recorded outcomes of a call that `interrupt()` has paused. They are what lets it run again on a resume. */
+const PAUSED = "This call was paused before it finished";
+const PAUSED_AFTER_APPROVAL = `${PAUSED}, after it was approved`;
+
+/** The ids of the calls that a failure of the ledger has stopped. */
+const stoppedCalls = new WeakMap<Session, Set<string | undefined>>();
+
+/** A failure that has ended one run must not end the next as well. */
+export function forgetFailure(session: Session): void {
+  if (!stoppedCalls.delete(session)) return;
+  try {
+    throwIfStopped(session);
+  } catch {
+    // It has been thrown to the caller already.
+  }
+}
+
+export async function wrapToolCall(
+  session: Session,
+  options: LedgerToolOptions,
+  request: ToolCallRequest,
+  handler: ToolCallHandler,
+): Promise<Output> {
+  const { toolCall: call, runtime } = request;
+  if (stoppedCalls.get(session)?.has(call.id)) forgetFailure(session);
+  const ask = (): unknown => runtime.interrupt?.({ type: "approval", toolCall: call });
+  const attempt = (paused: string, repeatable = options.repeatable): Promise<Attempt> =>
+    dispatch(session, { ...options, repeatable }, request, handler, paused);
+
+  // A repeatable call would run again at once, before its approval's resume value had been taken.
+  let { output, recorded } = await attempt(PAUSED, options.repeatable && options.approval !== true);
+  if (recorded?.outcome === "pending") {
+    const answer = ask();
+    const { approved = answer, reason } = objectOf(answer);
+    if (typeof approved !== "boolean")
+      throw new RunledgerError(
+        "invalid_input",
+        `Resume the approval of ${call.name} with { approved: true } or false.`,
+      );
+    const ref = await session.claimCall({ name: call.name, id: call.id, input: call.args });
+    await session.resolveApproval(ref, { approved, reason: typeof reason === "string" ? reason : undefined });
+    ({ output } = await attempt(PAUSED_AFTER_APPROVAL));
+  } else if (
+    recorded?.outcome === "unknown" &&
+    !recorded.ran &&
+    (options.repeatable || recorded.text.startsWith(PAUSED))
+  ) {
+    const asked = recorded.text.startsWith(PAUSED_AFTER_APPROVAL);
+    // The graph hands out a task's resume values in order, and the first was the approval.
+    if (asked) ask();
+    ({ output } = await attempt(asked ? PAUSED_AFTER_APPROVAL : PAUSED, true));
+  }
+  return output;
+}
+
+interface Attempt {
+  output: Output;
+  /** The session's own account, where the output is not the tool's. */
+  recorded?: ToolResult;
+}
+
+async function dispatch(
+  session: Session,
+  { approval, ...options }: LedgerToolOptions,
+  request: ToolCallRequest,
+  handler: ToolCallHandler,
+  paused: string,
+): Promise<Attempt> {
+  const { toolCall: call, runtime } = request;
+  let failed: { output: Output } | undefined;
+  let fatal: { error: unknown } | undefined;
+  const run = async (context: Parameters<Tool>[1]): Promise<Attempt> => {
+    let output: Output;
+    try {
+      output = await handler({ ...request, tool: withContext(request.tool, context) });
+    } catch (error) {
+      const cause = rootOf(error);
+      const pauses = cause instanceof Error && field(cause, "is_bubble_up") === true;
+      if (pauses || (cause !== error && !ToolInvocationError.isInstance(cause))) fatal = { error };
+      // Like a call that has timed out, a paused one has no known outcome, and so stays open.
+      if (pauses) throw new DOMException(`${paused}. If it is resumed, its result follows.`, "TimeoutError");
+      // These are the agent's own words for an exception, which it gives up once any middleware wraps its tools.
+      const text = ToolInvocationError.isInstance(cause) ? cause.message : `${cause}\n Please fix your mistakes.`;
+      failed = { output: messageFor(call, text, "error") };
+      throw Object.assign(new Error(text), cause instanceof Error && { name: cause.name, code: field(cause, "code") });
+    }
+    const message = messageIn(output, call);
+    if (message?.status !== "error") return { output };
+    failed = { output };
+    throw new Error(message.text);
+  };
+
+  let attempt: Attempt | string;
+  try {
+    attempt = await guarded(session, { name: call.name, id: call.id, input: call.args }, run, {
+      ...options,
+      approval: typeof approval === "function" ? () => approval(call) : approval,
+      signal: runtime.signal,
+      toContent({ output }) {
+        const message = messageIn(output, call);
+        return message ? resultContent(message) : "The tool passed control on, and gave no result.";
+      },
+      recorded: (recorded) => ({
+        output: messageFor(call, recorded.text, recorded.outcome === "ok" ? "success" : "error"),
+        recorded,
+      }),
+    });
+  } catch (error) {
+    if (runtime.signal?.aborted) throw error;
+    endRunIfStopped(session, call);
+    attempt = failed ?? (error instanceof Error ? error.message : String(error));
+  }
+  if (fatal) throw fatal.error;
+  return typeof attempt === "string" ? { output: messageFor(call, attempt, "error") } : attempt;
+}
+
+function endRunIfStopped(session: Session, { id }: Call): void {
+  try {
+    throwIfStopped(session, { keep: true });
+  } catch (error) {
+    stoppedCalls.set(session, (stoppedCalls.get(session) ?? new Set<string | undefined>()).add(id));
+    throw error;
+  }
+}
+
+/** What other middleware has thrown for itself comes wrapped, and ends the run as it would without this one. */
+function rootOf(error: unknown): unknown {
+  return MiddlewareError.isInstance(error) ? rootOf(error.cause) : error;
+}
+
+function messageFor({ id = "", name }: Call, content: string, status: "success" | "error"): ToolMessage {
+  return new ToolMessage({ tool_call_id: id, name, content, status });
+}
+
+/** The result of a call, which a Command holds in its update. */
+function messageIn(output: Output, { id }: Call): ToolMessage | undefined {
+  if (ToolMessage.isInstance(output)) return output;
+  const { update } = output;
+  const { messages }: Record<string, unknown> = Array.isArray(update)
+    ? Object.fromEntries(update)
+    : { ...objectOf(update) };
+  return [messages]
+    .flat()
+    .map((each) => (objectOf(each).role === "tool" ? new ToolMessage({ tool_call_id: "", ...objectOf(each) }) : each))
+    .filter(ToolMessage.isInstance)
+    .find((each) => each.tool_call_id === id);
+}
+
+/** The tool, given the signal of its timeout and `configurable.idempotencyKey`. */
+function withContext(
+  tool: ToolCallRequest["tool"],
+  { signal, idempotencyKey }: Parameters<Tool>[1],
+): ToolCallRequest["tool"] {
+  if (!Runnable.isRunnable(tool)) return tool;
+  const runnable: Runnable = tool;
+  const invoke = (input: unknown, config: RunnableConfig = {}): Promise<unknown> =>
+    runnable.invoke(input, {
+      ...config,
+      signal: config.signal ? AbortSignal.any([config.signal, signal]) : signal,
+      configurable: { ...config.configurable, idempotencyKey },
+    });
+  return Object.create(tool, { invoke: { value: invoke } });
+}

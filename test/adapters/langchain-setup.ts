@@ -1,0 +1,85 @@
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { ChatAnthropic } from "@langchain/anthropic";
+import { ChatOpenAI } from "@langchain/openai";
+import { createAgent, tool } from "langchain";
+import { onTestFinished } from "vitest";
+import { ledgerMiddleware } from "../../packages/adapters/src/langchain/index.ts";
+import { startProvider } from "../provider/index.ts";
+import { inTurn } from "../support/driver.ts";
+import { testSession } from "../support/harness.ts";
+
+// With tracing on, LangChain would send each run to its maker's service.
+for (const name of Object.keys(process.env)) if (/^LANG(SMITH|CHAIN)_/.test(name)) delete process.env[name];
+
+/** The copy of LangGraph that `langchain` itself runs on. */
+export function langGraph() {
+  const langchain = realpathSync(join(import.meta.dirname, "../../node_modules/langchain"));
+  return import(pathToFileURL(join(langchain, "../@langchain/langgraph/dist/index.js")).href);
+}
+
+export const APIS = ["anthropic", "chat", "responses"];
+
+export function chatModel(api, url, fields = {}) {
+  const common = { apiKey: "test-key", ...fields };
+  if (api === "anthropic") {
+    const thinking = { type: "adaptive" } as const;
+    return new ChatAnthropic({ model: "claude-opus-5-5", anthropicApiUrl: url, maxTokens: 2048, thinking, ...common });
+  }
+  const configuration = { baseURL: `${url}/v1` };
+  return new ChatOpenAI({ model: "gpt-5", configuration, useResponsesApi: api === "responses", ...common });
+}
+
+export const PAY = { calls: [{ name: "pay", input: { euros: 5 } }] };
+
+export const payTool = (run) =>
+  tool(run, {
+    name: "pay",
+    description: "Pays.",
+    schema: { type: "object", properties: { euros: { type: "number" } } },
+  });
+
+/** An agent with one tool, whose model gives `replies` in turn. Setting `disk.full` makes the ledger's writes fail. */
+export async function setUp(replies, more = {}) {
+  const {
+    api = "anthropic",
+    pay = () => "paid",
+    limits,
+    fields,
+    options,
+    settings,
+    before = [],
+    after = [],
+    ...agentOptions
+  } = Object(more);
+  const disk = { full: false };
+  const wrap = (stores) => ({
+    ...stores,
+    ledger: {
+      ...stores.ledger,
+      append: (...args) => (disk.full ? Promise.reject(new Error("disk full")) : stores.ledger.append(...args)),
+    },
+  });
+  const { store, session } = await testSession(settings, { wrap });
+  const provider = await startProvider({ binding: true, script: inTurn(...replies), ...limits });
+  onTestFinished(() => provider.close());
+  const agent = createAgent({
+    model: chatModel(api, provider.url, fields),
+    tools: [payTool(pay)],
+    middleware: [...before, ledgerMiddleware(session, { retry: { delayMs: 1 }, ...options }), ...after],
+    ...agentOptions,
+  });
+  return { store, session, provider, agent, disk };
+}
+
+/** Runs an agent, and gives the messages of its state and those that it streamed. */
+export async function run(agent, messages, streams = false) {
+  if (!streams) return { messages: (await agent.invoke({ messages })).messages, chunks: [] };
+  const result = { messages: [], chunks: [] };
+  for await (const [mode, data] of await agent.stream({ messages }, { streamMode: ["messages", "values"] })) {
+    if (mode === "values") result.messages = data.messages;
+    else result.chunks.push(data[0]);
+  }
+  return result;
+}
