@@ -40,8 +40,8 @@ test.each([false, true])(
     disk.full = false;
     expect((await agent.invoke(null, THREAD)).messages.at(-1).text).toBe("Done.");
     expect(pay).toHaveBeenCalledTimes(1);
-    // Middleware that swallows the failure reports a result of its own for the call.
-    expect(await outcomes(session)).toEqual([swallowed ? "error" : "unknown"]);
+    // Middleware that swallows the failure reports an error for the call, but the tool did run.
+    expect(await outcomes(session)).toEqual(["unknown"]);
   },
 );
 

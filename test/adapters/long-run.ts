@@ -45,7 +45,9 @@ function start(agent, env) {
 /** Declares the tests for one agent: streaming and not, each straight through and with a kill half-way. */
 export function longRun(title, agent, env = {}) {
   const cases = [false, true].flatMap((streams) => [false, true].map((killed) => ({ streams, killed })));
-  test.each(cases)(
+  // Outside CI two of the four stand for all, which still covers each of the conditions.
+  const chosen = cases.filter(({ streams, killed }) => process.env.CI || streams === killed);
+  test.each(chosen)(
     `${title} completes the long run (streaming: $streams, killed half-way: $killed)`,
     async ({ streams, killed }) => {
       const store = await testStore();

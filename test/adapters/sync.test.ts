@@ -1,5 +1,6 @@
+import { guardTool } from "@runledger/adapters/fetch";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { createProvider } from "../provider/index.ts";
 import { ask, inTurn, refusals } from "../support/driver.ts";
 import { eventsOf, say, testSession, words } from "../support/harness.ts";
@@ -297,6 +298,18 @@ describe("the rest of a request", () => {
       message: expect.stringContaining(advice),
     });
     expect(session.seq).toBe(1);
+  });
+
+  test("a guarded tool that needs approval waits for it, instead of telling the model that it is waiting", async () => {
+    const made = await caller([GET(1)]);
+    await made.send(user("a"));
+    const running = guardTool(made.session, "get", () => "got", { approval: true })({ n: 1 });
+    await vi.waitFor(
+      async () => expect(await made.session.openCalls()).toMatchObject([{ state: "awaiting-approval" }]),
+      { timeout: 10_000 },
+    );
+    await made.session.resolveApproval(made.last.calls[0], { approved: true });
+    expect(await running).toBe("got");
   });
 
   test("of identical calls with no id to tell them by, each claim gets the next", async () => {

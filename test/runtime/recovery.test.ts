@@ -318,6 +318,37 @@ describe("other refusals", () => {
   );
 });
 
+describe("odd responses", () => {
+  const choices = [{ message: { role: "assistant", content: "Kept." }, finish_reason: "stop" }];
+
+  test("an answer is kept when its usage is only roughly a count", async () => {
+    const { session } = await sized(0, 0);
+    const answered = await session.callModel("openai-chat", () => ({
+      choices,
+      usage: { prompt_tokens: "120.6", completion_tokens: -1 },
+    }));
+    expect(answered).toMatchObject({ text: "Kept.", usage: { inputTokens: 121, outputTokens: 0 } });
+  });
+
+  test("something that is no response of the dialect is the provider's fault, not the caller's input", async () => {
+    const { session } = await sized(0, 0);
+    await expect(session.callModel("anthropic", () => ({ choices }))).rejects.toMatchObject({
+      code: "invalid_response",
+    });
+  });
+
+  test("the bare JSON with which a Gemini stream fails is read as its error", async () => {
+    const { session } = await sized(0, 0);
+    const text = JSON.stringify(
+      { error: { code: 400, status: "INVALID_ARGUMENT", message: "It went wrong." } },
+      null,
+      2,
+    );
+    const send = () => new Response(text, { headers: { "content-type": "text/event-stream" } });
+    await expect(session.callModel("gemini", send)).rejects.toThrow("It went wrong.");
+  });
+});
+
 describe("bounds", () => {
   test("retries are bounded, and repeated failures open a breaker that a cooldown half closes", async () => {
     let now = 1_800_000_000_000;

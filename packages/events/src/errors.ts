@@ -4,6 +4,7 @@ export type ErrorCode =
   | "invalid_event"
   | "invalid_ref"
   | "invalid_transcript"
+  | "invalid_response"
   | "limit_exceeded"
   | "conflict"
   | "idempotency_mismatch"

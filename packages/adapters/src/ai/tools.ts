@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isAsyncFunction, isGeneratorFunction } from "node:util/types";
 import { messageOf, type NewContentPart, quote, RunledgerError } from "@runledger/events";
 import { parseMessage } from "@runledger/formats";
@@ -13,9 +12,6 @@ export interface LedgerToolOptions extends Omit<GuardOptions, "approval"> {
   /** With `true` the call waits for `session.resolveApproval`, from any process. A function is asked instead. */
   approval?: boolean | ((input: unknown, call: { toolCallId: string }) => boolean | Promise<boolean>);
 }
-
-const APPROVAL_POLL_MS = 250;
-const PENDING = Symbol("pending");
 
 /**
  * The same tools, each run at most once and with its start durable first. `execute` also gets an `idempotencyKey` among
@@ -49,34 +45,27 @@ function wrap(session: Session, name: string, tool: Tool, { approval, ...guard }
 
   async function execute(input: unknown, call: ToolExecutionOptions, emit?: (each: unknown) => void): Promise<unknown> {
     const { toolCallId, abortSignal: signal } = call;
-    const attempt = (): Promise<unknown> =>
-      guarded<unknown>(
-        session,
-        { name, id: toolCallId, input },
-        ({ idempotencyKey, signal: abortSignal }) => {
-          const context = { ...call, abortSignal, idempotencyKey };
-          return lastOf(tool.execute?.(input, context), emit);
+    return guarded<unknown>(
+      session,
+      { name, id: toolCallId, input },
+      ({ idempotencyKey, signal: abortSignal }) => {
+        const context = { ...call, abortSignal, idempotencyKey };
+        return lastOf(tool.execute?.(input, context), emit);
+      },
+      {
+        ...guard,
+        signal,
+        awaitsApproval: true,
+        approval: typeof approval === "function" ? () => approval(input, { toolCallId }) : approval,
+        toContent: (output) => contentOf(tool, { toolCallId, input, output }),
+        recorded({ outcome, text, error }: ToolResult): unknown {
+          if (outcome !== "ok") throw error ?? new Error(text);
+          replayed.set(toolCallId, text);
+          emit?.(text);
+          return text;
         },
-        {
-          ...guard,
-          signal,
-          approval: typeof approval === "function" ? () => approval(input, { toolCallId }) : approval,
-          toContent: (output) => contentOf(tool, { toolCallId, input, output }),
-          recorded({ outcome, text, error }: ToolResult): unknown {
-            if (outcome === "pending") return PENDING;
-            if (outcome !== "ok") throw error ?? new Error(text);
-            replayed.set(toolCallId, text);
-            emit?.(text);
-            return text;
-          },
-        },
-      ).catch((error: unknown) => (error instanceof ReportedFailure ? error.output : Promise.reject(error)));
-    for (;;) {
-      const output = await attempt();
-      if (output !== PENDING) return output;
-      // An abort ends the wait, and the next attempt records that the call was cancelled.
-      await sleep(APPROVAL_POLL_MS, undefined, { signal }).catch(() => undefined);
-    }
+      },
+    ).catch((error: unknown) => (error instanceof ReportedFailure ? error.output : Promise.reject(error)));
   }
 
   // The SDK must know at once whether outputs will stream, and the tool may only be called once its start is durable.

@@ -1,7 +1,17 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { CallQuery, Session, Tool, ToolOptions, ToolResult } from "@runledger/runtime";
 import { stop, throwIfStopped } from "./state.ts";
 
 export type GuardOptions = Pick<ToolOptions, "repeatable" | "timeoutMs" | "approval">;
+
+interface GuardedOptions<T> extends GuardOptions, Pick<ToolOptions, "signal"> {
+  toContent?(value: T): unknown;
+  recorded?(result: ToolResult): T;
+  /** For a framework that cannot pause a run: a call that needs approval waits here until it is resolved. */
+  awaitsApproval?: boolean;
+}
+
+const APPROVAL_POLL_MS = 250;
 
 /**
  * Runs a framework's tool through `runTool`. It gives what the tool returned and throws what the tool threw. Where the
@@ -11,11 +21,10 @@ export async function guarded<T>(
   session: Session,
   query: CallQuery,
   run: (context: Parameters<Tool>[1]) => T | PromiseLike<T>,
-  options: GuardOptions &
-    Pick<ToolOptions, "signal"> & { toContent?(value: T): unknown; recorded?(result: ToolResult): T } = {},
+  options: GuardedOptions<T> = {},
 ): Promise<T | string> {
   throwIfStopped(session, { keep: true });
-  const { toContent, recorded, ...toolOptions } = options;
+  const { toContent, recorded, awaitsApproval, ...toolOptions } = options;
   let returned: { value: T } | undefined;
   let result: ToolResult;
   try {
@@ -23,7 +32,13 @@ export async function guarded<T>(
       returned = { value: await run(context) };
       return toContent ? toContent(returned.value) : returned.value;
     };
-    result = await session.runTool(await session.claimCall(query), tool, toolOptions);
+    const call = await session.claimCall(query);
+    for (;;) {
+      result = await session.runTool(call, tool, toolOptions);
+      if (result.outcome !== "pending" || !awaitsApproval) break;
+      // An abort ends the wait, and the next attempt records that the call was cancelled.
+      await sleep(APPROVAL_POLL_MS, undefined, { signal: options.signal }).catch(() => undefined);
+    }
   } catch (error) {
     if (!options.signal?.aborted) stop(session, error);
     throw error;

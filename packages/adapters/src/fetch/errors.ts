@@ -15,6 +15,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   conflict: 409,
   session_busy: 409,
   fenced: 409,
+  invalid_response: 502,
   circuit_open: 503,
 };
 

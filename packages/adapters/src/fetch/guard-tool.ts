@@ -9,7 +9,8 @@ const RESPONSES_PARTS = new Set<unknown>(["input_text", "input_image", "input_fi
 
 /**
  * Wraps a tool so that its start is durable before it runs, and no call runs twice. `tool` gets its input, then
- * `{ idempotencyKey, signal }`, then whatever else the client passed. A call that is over gives its recorded text.
+ * `{ idempotencyKey, signal }`, then whatever else the client passed. A call that is over gives its recorded text,
+ * and one with `approval: true` waits for `session.resolveApproval`.
  *
  * In a loop of your own, pass the model's call as the second argument, so that it is found by its id. Without an id it
  * is found by its name and input.
@@ -30,7 +31,7 @@ export function guardTool<Input, Output, Rest extends unknown[] = []>(
       session,
       { name, id: typeof id === "string" ? id : undefined, input: parsed(input) },
       (context) => tool(input, context, ...(rest as unknown[] as Rest)),
-      { ...options, toContent, signal: signal instanceof AbortSignal ? signal : undefined },
+      { ...options, awaitsApproval: true, toContent, signal: signal instanceof AbortSignal ? signal : undefined },
     );
   };
 }

@@ -1,6 +1,5 @@
 import { bodyText } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
-import { bareErrorAsEvent } from "./apis/gemini.ts";
 import type { Incoming } from "./incoming.ts";
 
 /** What the provider last replied to a request of the agent's. A stream has no `text`. */
@@ -33,7 +32,7 @@ export class Upstream {
   }
 
   async send(body: object, info: SendInfo): Promise<Response> {
-    const { init, dialect } = this.#incoming;
+    const { init } = this.#incoming;
     if (info.purpose === "agent") this.reply = undefined;
     const response = await this.#fetch.call(undefined, this.#url(info), {
       ...init,
@@ -47,7 +46,7 @@ export class Upstream {
     const reply = { status: response.status, statusText: response.statusText, headers: fresh(response.headers) };
     if (response.ok && response.body && reply.headers.get("content-type")?.includes("text/event-stream")) {
       this.reply = reply;
-      return dialect === "gemini" ? new Response(response.body.pipeThrough(bareErrorAsEvent()), reply) : response;
+      return response;
     }
     const text = await response.text();
     this.reply = { ...reply, text };

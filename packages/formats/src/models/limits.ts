@@ -144,7 +144,7 @@ const TABLES: Record<Dialect, CapabilityTable> = {
       [CLAUDE_UNBOUND, { reasoning: "all" }],
       [CLAUDE_WITHOUT_SAMPLING, { unsupportedParams: ["temperature", "topP", "topK"] }],
       [OPENAI_REASONING, { unsupportedParams: ["temperature", "topP", "presencePenalty", "frequencyPenalty"] }],
-      [GEMINI, { maxRequestBytes: 20_000_000, mediaTypes: GEMINI_MEDIA }],
+      [GEMINI, { maxRequestBytes: 20_000_000, mediaTypes: GEMINI_MEDIA, dottedToolNames: true }],
       [MISTRAL, { exactCallIdLength: 9 }],
     ],
   },

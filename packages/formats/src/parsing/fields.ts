@@ -46,8 +46,10 @@ export function contentAt<P>(
 /** A token count. One that is absent counts as zero. */
 export function countAt(value: unknown, path: string): number {
   if (value === undefined || value === null) return 0;
-  if (typeof value === "number" && Number.isSafeInteger(value) && value >= 0) return value;
-  throw malformed(path, "a whole number of zero or more is required");
+  // Some proxies send estimates, numbers as text or -1 for "unknown", and an answer is not worth losing over that.
+  const count = typeof value === "number" || typeof value === "string" ? Math.round(Number(value)) : Number.NaN;
+  if (Number.isSafeInteger(count)) return Math.max(0, count);
+  throw malformed(path, "a number is required");
 }
 
 function hasFields(fields: JsonObject): boolean {

@@ -1,4 +1,4 @@
-import type { Dialect } from "@runledger/events";
+import { type Dialect, hasCode, RunledgerError } from "@runledger/events";
 import {
   assembleStream,
   EmptyResponseError,
@@ -65,11 +65,22 @@ export async function exchange(
 
 function answered(dialect: Dialect, response: unknown, delivered: boolean, held: unknown[]): Answered {
   throwIfError(dialect, response);
-  const parsed = parseResponse(dialect, response);
+  const parsed = parseAnswer(dialect, response);
   const blank = parsed.content.every((part) => part.type === "text" && part.text === "");
   if (blank && parsed.usage !== undefined && parsed.usage.inputTokens <= 1 && parsed.stopReason === "end")
     throw new EmptyResponseError();
   return { response, parsed, delivered, held };
+}
+
+function parseAnswer(dialect: Dialect, response: unknown): ParsedResponse {
+  try {
+    return parseResponse(dialect, response);
+  } catch (error) {
+    if (!hasCode(error, "invalid_input")) throw error;
+    throw new RunledgerError("invalid_response", `What \`send\` returned is no ${dialect} response. ${error.message}`, {
+      cause: error,
+    });
+  }
 }
 
 function salvage(parse: () => ParsedResponse): ParsedResponse {

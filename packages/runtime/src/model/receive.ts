@@ -52,9 +52,14 @@ export async function eventsOf(sent: unknown): Promise<AsyncIterable<unknown> | 
     const parser = createParser({ onEvent: ({ data }) => queue.push(data) });
     const drain = (): unknown[] =>
       queue.splice(0).flatMap((data) => (data === "[DONE]" || data === "" ? [] : [JSON.parse(data)]));
+    let unfinished = "";
     for await (const chunk of body) {
-      parser.feed(decoder.decode(chunk, { stream: true }));
+      const text = decoder.decode(chunk, { stream: true });
+      unfinished = (unfinished + text).split(/\n\r?\n/).at(-1) ?? "";
+      parser.feed(text);
       yield* drain();
     }
+    // Gemini ends a stream that fails with bare JSON, which is no event to the parser.
+    if (unfinished.startsWith("{")) yield JSON.parse(unfinished);
   })();
 }

@@ -19,6 +19,10 @@ function resultEvent({ eventId, index }: CallRef, name: string, { outcome, conte
   };
 }
 
+function unknownEvent({ eventId, index, name }: RecordedCall): NewEvent {
+  return { type: "tool.finished", payload: { call: { eventId, index }, name, outcome: "unknown", content: UNSEEN } };
+}
+
 /** The events that bring the conversation to what a caller has sent. */
 export function changesFor(
   sent: readonly SentTurn[],
@@ -43,7 +47,8 @@ export function changesFor(
   for (const [{ result }, call] of alignment.matches.flatMap(({ calls }) => calls)) {
     const last = call.results.findLast(stays);
     if (!result || (last && (call.guarded || !last.unknown || last.print !== undefined))) continue;
-    drafts.push(draft(resultEvent(call, call.name, result)));
+    // A guarded tool's result would be in the ledger. What a framework says in its place is only that the write failed.
+    drafts.push(draft(call.guarded ? unknownEvent(call) : resultEvent(call, call.name, result)));
     answered.add(call);
   }
 
@@ -52,13 +57,7 @@ export function changesFor(
   for (const call of step && !step.fromCaller ? step.calls : []) {
     if (answered.has(call) || call.results.some(stays) || call.internal || conversation.guardedTools.has(call.name))
       continue;
-    const { eventId, index, name } = call;
-    drafts.push(
-      draft({
-        type: "tool.finished",
-        payload: { call: { eventId, index }, name, outcome: "unknown", content: UNSEEN },
-      }),
-    );
+    drafts.push(draft(unknownEvent(call)));
   }
   return [...drafts, ...fresh.flatMap((turn) => turnDrafts(turn, now))];
 }

@@ -90,18 +90,3 @@ export const gemini: Api = {
     },
   }),
 };
-
-/** Gemini ends a stream that fails with bare JSON, which a parser of server-sent events would drop. */
-export function bareErrorAsEvent(): TransformStream<Uint8Array, Uint8Array> {
-  const decoder = new TextDecoder();
-  let rest = "";
-  return new TransformStream({
-    transform(chunk, controller) {
-      rest = (rest + decoder.decode(chunk, { stream: true })).split(/\n\r?\n/).at(-1) ?? "";
-      controller.enqueue(chunk);
-    },
-    flush(controller) {
-      if (rest.startsWith("{")) controller.enqueue(Buffer.from(`\n\ndata: ${rest.replace(/[\r\n]/g, "")}\n\n`));
-    },
-  });
-}
