@@ -85,7 +85,7 @@ try {
     "--json",
   );
   const rows = {};
-  for (const [name, subject] of Object.entries(SUBJECTS).filter(([each]) => each.includes(process.argv[2] ?? ""))) {
+  for (const [name, subject] of Object.entries(SUBJECTS).filter(([each]) => each.startsWith(process.argv[2] ?? ""))) {
     const figures = [];
     for (const stream of [false, true]) {
       const session = await ledger.session(`${name} ${stream}`, { window: 200_000 });

@@ -37,8 +37,6 @@ export function gateway(ledger: Ledger, { upstream, window, ...options }: Gatewa
     ignoreFetchAbort: true,
     fetchMethod: (id) => ledger.session(id, { window }),
   });
-  // A redirect is the client's to follow: following it here would let it choose where the request goes.
-  const direct: typeof fetch = (input, init) => fetch(input, { ...init, redirect: "manual" });
 
   return async ({ req: { raw: request } }) => {
     const asked = new URL(request.url);
@@ -46,12 +44,20 @@ export function gateway(ledger: Ledger, { upstream, window, ...options }: Gatewa
     const url = upstreamUrl(upstream, encodedId === undefined ? asked.pathname : rest, asked.search);
     const recorded = request.method === "POST" && dialectOf(url) !== undefined;
     const send = recorded
-      ? ledgerFetch(await sessions.forceFetch(sessionId(encodedId, request.headers)), { ...options, fetch: direct })
-      : direct;
+      ? ledgerFetch(await sessions.forceFetch(sessionId(encodedId, request.headers)), options)
+      : fetch;
     const headers = without(request.headers, [...HOP_HEADERS, SESSION_HEADER]);
-    const body = request.method === "GET" || request.method === "HEAD" ? undefined : await request.arrayBuffer();
+    const body =
+      request.method === "GET" || request.method === "HEAD" ? undefined : Buffer.from(await request.arrayBuffer());
     try {
-      const response = await send(url, { method: request.method, headers, body, signal: request.signal });
+      // A redirect is the client's to follow: following it here would let it choose where the request goes.
+      const response = await send(url, {
+        method: request.method,
+        headers,
+        body,
+        signal: request.signal,
+        redirect: "manual",
+      });
       // fetch has decoded the body, so its length and encoding no longer hold.
       return new Response(response.body, {
         status: response.status,

@@ -1,6 +1,6 @@
 import { promptOf, summaryPrompt } from "@runledger/context";
 import { type Dialect, type NewEvent, type Payload, partsOf, type SummaryRecipe, sha256 } from "@runledger/events";
-import { type Bodies, bodyText, nativeCompaction, type Prompt, RENDERER_VERSION, render } from "@runledger/formats";
+import { type Bodies, bodyBytes, nativeCompaction, type Prompt, RENDERER_VERSION, render } from "@runledger/formats";
 import { type Item, resultsOf, type View, viewAt } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
 import { canRead, type Rendering, type Target } from "./target.ts";
@@ -61,7 +61,7 @@ export function requestEvent(
   body: object,
   facts: Pick<Payload<"model.requested">, "position" | "tokens" | "summary">,
 ): NewEvent<"model.requested"> {
-  const bytes = Buffer.from(bodyText(body));
+  const bytes = bodyBytes(body);
   const purpose = facts.summary ? "summary" : "agent";
   const recipe = { dialect, renderer: RENDERER_VERSION, capabilities, params };
   return {

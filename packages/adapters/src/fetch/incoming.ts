@@ -24,8 +24,7 @@ export function requestIn(input: FetchInput): Request | undefined {
 
 export async function readIncoming(route: Route, url: URL, input: FetchInput, init: RequestInit): Promise<Incoming> {
   const request = requestIn(input);
-  const text = typeof init.body === "string" ? init.body : await new Response(init.body ?? request?.body).text();
-  const body = parseBody(text);
+  const body = parseBody(await textOf(init.body ?? request?.body));
   refuseSeveralAnswers(body);
   return {
     ...route,
@@ -35,6 +34,10 @@ export async function readIncoming(route: Route, url: URL, input: FetchInput, in
     body,
     form: formOf(route, url, body),
   };
+}
+
+async function textOf(body: RequestInit["body"]): Promise<string> {
+  return typeof body === "string" || Buffer.isBuffer(body) ? body.toString() : new Response(body).text();
 }
 
 function parseBody(text: string): JsonObject {

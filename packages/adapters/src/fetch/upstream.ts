@@ -1,4 +1,4 @@
-import { bodyText } from "@runledger/formats";
+import { bodyBytes } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
 import type { Incoming } from "./incoming.ts";
 
@@ -38,7 +38,8 @@ export class Upstream {
       ...init,
       method: "POST",
       headers: this.#headers(info),
-      body: bodyText(body),
+      // A fetch of the caller's own may expect the text that every client gives it.
+      body: this.#fetch === globalThis.fetch ? bodyBytes(body) : bodyBytes(body).toString(),
       signal: info.signal,
     });
     if (info.purpose !== "agent") return response;

@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
+import { objectOf, objectsOf } from "../core/json.ts";
 
 // LangChain's content blocks as parts of the ai-sdk dialect, and back. Whatever the dialect has no field for travels in
 // a part's `providerOptions.langchain`.
@@ -22,23 +23,6 @@ const THOUGHTS = new Map<unknown, string>([
   ["reasoning", "reasoning"],
   ["redacted_thinking", "thinking"],
 ]);
-
-export function objectOf(value: unknown): JsonObject {
-  return isJsonObject(value) ? value : {};
-}
-
-export function objectsOf(value: unknown): JsonObject[] {
-  return Array.isArray(value) ? value.filter(isJsonObject) : [];
-}
-
-/** LangChain's values may hold `undefined`, bytes and class instances. */
-export function jsonOf(value: object): JsonObject {
-  const text = JSON.stringify(value, function (this: Record<string, unknown>, key: string, each: unknown): unknown {
-    const own = this[key];
-    return own instanceof Uint8Array ? Buffer.from(own).toString("base64") : each;
-  });
-  return objectOf(JSON.parse(text));
-}
 
 export function carrying(langchain: JsonObject): JsonObject {
   return Object.keys(langchain).length > 0 ? { providerOptions: { langchain } } : {};

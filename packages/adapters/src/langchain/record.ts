@@ -2,7 +2,8 @@ import { AIMessage, AIMessageChunk, type BaseMessage, ChatMessage, ToolMessage }
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import type { JsonObject, NewContentPart } from "@runledger/events";
 import { parseRequest } from "@runledger/formats";
-import { blocksOf, carriedBy, carrying, jsonOf, objectOf, objectsOf, partOf } from "./blocks.ts";
+import { jsonOf, objectOf, objectsOf } from "../core/json.ts";
+import { blocksOf, carriedBy, carrying, partOf } from "./blocks.ts";
 
 // LangChain's messages and tools in the ai-sdk dialect.
 

@@ -7,7 +7,8 @@ import {
   ToolMessage,
 } from "@langchain/core/messages";
 import type { JsonObject } from "@runledger/events";
-import { blocksFor, blocksOf, carriedBy, isForeignMedia, objectOf, objectsOf } from "./blocks.ts";
+import { objectOf, objectsOf } from "../core/json.ts";
+import { blocksFor, blocksOf, carriedBy, isForeignMedia } from "./blocks.ts";
 
 // A request that the session has rendered, as LangChain's messages.
 

@@ -4,8 +4,8 @@ import { RunledgerError } from "@runledger/events";
 import type { Session, Tool, ToolResult } from "@runledger/runtime";
 import { MiddlewareError, type ToolCallHandler, type ToolCallRequest, ToolInvocationError } from "langchain";
 import { type GuardOptions, guarded } from "../core/guard.ts";
+import { objectOf } from "../core/json.ts";
 import { throwIfStopped } from "../core/state.ts";
-import { objectOf } from "./blocks.ts";
 import { resultContent } from "./record.ts";
 import { field } from "./upstream.ts";
 

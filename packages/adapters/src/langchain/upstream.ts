@@ -2,7 +2,7 @@ import type { BaseChatModel, BindToolsInput } from "@langchain/core/language_mod
 import type { AIMessageChunk, BaseMessage } from "@langchain/core/messages";
 import type { JsonObject } from "@runledger/events";
 import type { SendInfo } from "@runledger/runtime";
-import { jsonOf, objectOf } from "./blocks.ts";
+import { jsonOf, objectOf } from "../core/json.ts";
 import { addedTools, replayMessages } from "./replay.ts";
 import { keepToWireRules } from "./wire.ts";
 

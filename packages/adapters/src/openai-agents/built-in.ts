@@ -1,5 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
-import { fieldsOf, omit } from "./json.ts";
+import { objectOf } from "../core/json.ts";
+import { omit } from "./json.ts";
 
 // The items of tools other than functions. The SDK's are the Responses API's with a few names changed.
 
@@ -48,7 +49,7 @@ export const withWireNames = (item: JsonObject): JsonObject => renamed(item, TO_
 export const withSdkNames = (item: JsonObject): JsonObject => renamed(item, FROM_WIRE);
 
 export function builtInToWire({ providerData, ...item }: JsonObject): JsonObject {
-  const extra = fieldsOf(providerData);
+  const extra = objectOf(providerData);
   const own = withWireNames(item);
   switch (item.type) {
     case "unknown":
@@ -60,7 +61,7 @@ export function builtInToWire({ providerData, ...item }: JsonObject): JsonObject
       return { id: item.id, status: item.status, caller: own.caller, ...result, ...output, ...extra, type };
     }
     case "computer_call_result": {
-      const output = { type: "computer_screenshot", image_url: fieldsOf(item.output).data };
+      const output = { type: "computer_screenshot", image_url: objectOf(item.output).data };
       return { ...extra, ...own, type: "computer_call_output", output };
     }
     case "program_output":
@@ -83,6 +84,6 @@ export function builtInFromWire(item: JsonObject): JsonObject {
   const own = { ...withSdkNames(omit(item, Object.keys(providerData))), providerData };
   if (type === "program_output") return { ...omit(own, ["result"]), output: result };
   if (type !== "computer_call_output") return own;
-  const screenshot = { type: "computer_screenshot", data: fieldsOf(output).image_url };
+  const screenshot = { type: "computer_screenshot", data: objectOf(output).image_url };
   return { ...own, type: "computer_call_result", output: screenshot };
 }

@@ -1,5 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
-import { asProviderData, fieldsOf, objectsOf } from "./json.ts";
+import { objectOf, objectsOf } from "../core/json.ts";
+import { asProviderData } from "./json.ts";
 
 // The blocks inside a message or a tool's result, between the SDK's shape and the Responses API's.
 
@@ -14,7 +15,7 @@ export function contentFromWire(content: Json | undefined): Json {
 }
 
 function blockToWire({ providerData, promptCacheBreakpoint, ...block }: JsonObject): JsonObject {
-  const extra = { ...fieldsOf(providerData), prompt_cache_breakpoint: promptCacheBreakpoint };
+  const extra = { ...objectOf(providerData), prompt_cache_breakpoint: promptCacheBreakpoint };
   switch (block.type) {
     case "text":
       return { ...extra, type: "input_text", text: block.text };
@@ -27,11 +28,11 @@ function blockToWire({ providerData, promptCacheBreakpoint, ...block }: JsonObje
     case "input_file": {
       const { url, id } = sourceOf(block.file ?? block.fileData ?? block.fileUrl, block);
       const key = /^https?:/.test(String(url)) ? "file_url" : "file_data";
-      const filename = block.filename ?? fieldsOf(block.file).filename ?? fieldsOf(providerData).filename;
+      const filename = block.filename ?? objectOf(block.file).filename ?? objectOf(providerData).filename;
       return { ...extra, type: "input_file", [key]: url, file_id: id, filename };
     }
     case "audio": {
-      const audio = { ...fieldsOf(fieldsOf(providerData).input_audio), data: block.audio };
+      const audio = { ...objectOf(objectOf(providerData).input_audio), data: block.audio };
       return { ...extra, type: "input_audio", input_audio: block.format ? { ...audio, format: block.format } : audio };
     }
     default:
@@ -42,7 +43,7 @@ function blockToWire({ providerData, promptCacheBreakpoint, ...block }: JsonObje
 /** The SDK takes media as a URL, as `{ url }`, as `{ data, mediaType }` or as an uploaded file's id. */
 function sourceOf(source: Json | undefined, block: JsonObject): { url?: Json; id?: Json } {
   if (typeof source === "string") return { url: source };
-  const { url, id, fileId = block.fileId, data = block.data, mediaType = block.mediaType } = fieldsOf(source);
+  const { url, id, fileId = block.fileId, data = block.data, mediaType = block.mediaType } = objectOf(source);
   if (typeof data !== "string") return { url, id: id ?? fileId };
   return { url: mediaType && !data.startsWith("data:") ? `data:${mediaType};base64,${data}` : data };
 }
@@ -65,7 +66,7 @@ function blockFromWire({ type, prompt_cache_breakpoint, ...block }: JsonObject):
     }
     case "input_audio": {
       const { input_audio, ...rest } = block;
-      const { data, format } = fieldsOf(input_audio);
+      const { data, format } = objectOf(input_audio);
       return own({ type: "audio", audio: data, format }, rest);
     }
     default: {

@@ -1,8 +1,9 @@
 import type { AgentInputItem } from "@openai/agents";
 import type { Json, JsonObject } from "@runledger/events";
+import { jsonOf, objectOf, objectsOf } from "../core/json.ts";
 import { builtInFromWire, builtInToWire, withSdkNames, withWireNames } from "./built-in.ts";
 import { contentFromWire, contentToWire } from "./content.ts";
-import { asProviderData, fieldsOf, jsonOf, objectsOf, omit } from "./json.ts";
+import { asProviderData, omit } from "./json.ts";
 
 // A model behind another API leaves state that the Responses API has no field for, such as Gemini's signature on a
 // call. It travels as encrypted reasoning, which goes back only to the model that wrote it, and is unpacked here.
@@ -14,7 +15,7 @@ function pack(state: JsonObject): string {
 
 function unpack({ encrypted_content: text }: JsonObject): JsonObject | undefined {
   return typeof text === "string" && text.startsWith(PACKED)
-    ? fieldsOf(JSON.parse(text.slice(PACKED.length)))
+    ? objectOf(JSON.parse(text.slice(PACKED.length)))
     : undefined;
 }
 
@@ -30,7 +31,7 @@ export function itemsToWire(items: readonly AgentInputItem[]): JsonObject[] {
 
 function itemToWire(item: JsonObject): JsonObject[] {
   const { providerData, ...own } = item;
-  const extra = omit(fieldsOf(providerData), ["id", "type"]);
+  const extra = omit(objectOf(providerData), ["id", "type"]);
   switch (item.type ?? "message") {
     case "message": {
       const id = idOf(item, "msg");
@@ -47,7 +48,7 @@ function itemToWire(item: JsonObject): JsonObject[] {
       const call = { ...withWireNames(own), id };
       if (id) return [{ ...extra, ...call }];
       // The Chat model repeats a call's name and arguments here.
-      const inner = omit(fieldsOf(extra.function), ["name", "arguments"]);
+      const inner = omit(objectOf(extra.function), ["name", "arguments"]);
       const state = { ...omit(extra, ["function"]), ...(Object.keys(inner).length > 0 && { function: inner }) };
       if (Object.keys(state).length === 0) return [call];
       return [{ type: "reasoning", summary: [], encrypted_content: pack({ call: state }) }, call];

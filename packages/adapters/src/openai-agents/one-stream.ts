@@ -1,6 +1,6 @@
 import type { StreamEvent, StreamEventResponseCompleted } from "@openai/agents";
 import type { Json, JsonObject } from "@runledger/events";
-import { fieldsOf, objectsOf } from "./json.ts";
+import { objectOf, objectsOf } from "../core/json.ts";
 import { type Answer, answerForCaller, finishReasonOf } from "./response.ts";
 
 /** Makes one stream of a request's rounds: it starts once, ends once, and shows no call of Read. */
@@ -21,7 +21,7 @@ export class OneStream {
   push(event: StreamEvent, readTool: string | undefined): void {
     this.#readTool = readTool;
     if (event.type === "response_done") this.#closing.push(event);
-    else if (event.type === "model") this.#pushRaw(event, fieldsOf(event.event));
+    else if (event.type === "model") this.#pushRaw(event, objectOf(event.event));
     else if (event.type !== "response_started" || this.#earlier.length === 0) this.#emit(event);
   }
 
@@ -51,11 +51,11 @@ export class OneStream {
   #responsesEvent(raw: JsonObject): JsonObject | undefined {
     const isRead = ({ type, name }: JsonObject): boolean => type === "function_call" && name === this.#readTool;
     if (raw.output_index !== undefined) {
-      const output_index = this.#indexFor(raw.output_index, isRead(fieldsOf(raw.item)));
+      const output_index = this.#indexFor(raw.output_index, isRead(objectOf(raw.item)));
       return output_index === null ? undefined : { ...raw, output_index };
     }
     if (this.#earlier.length > 0 && /^response\.(created|queued|in_progress)$/.test(String(raw.type))) return undefined;
-    const response = fieldsOf(raw.response);
+    const response = objectOf(raw.response);
     const output = objectsOf(response.output);
     return output.some(isRead)
       ? { ...raw, response: { ...response, output: output.filter((item) => !isRead(item)) } }
@@ -64,10 +64,10 @@ export class OneStream {
 
   #chatChunk(raw: JsonObject): JsonObject {
     const choices = objectsOf(raw.choices).map((choice) => {
-      const { tool_calls, ...delta } = fieldsOf(choice.delta);
+      const { tool_calls, ...delta } = objectOf(choice.delta);
       if (!tool_calls) return choice;
       const calls = objectsOf(tool_calls).flatMap((call) => {
-        const { name } = fieldsOf(call.function);
+        const { name } = objectOf(call.function);
         const index = this.#indexFor(call.index ?? 0, name !== undefined && name === this.#readTool);
         return index === null ? [] : [{ ...call, index }];
       });

@@ -2,8 +2,9 @@ import type { ModelRequest, ModelSettings, SerializedTool } from "@openai/agents
 import { type JsonObject, RunledgerError } from "@runledger/events";
 import { capabilitiesOf } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
+import { jsonOf, objectOf, objectsOf } from "../core/json.ts";
 import { itemsFromWire, itemsToWire } from "./items.ts";
-import { fieldsOf, jsonOf, objectsOf, omit } from "./json.ts";
+import { omit } from "./json.ts";
 
 /** What is known of the wrapped model. */
 export interface Backend {
@@ -37,7 +38,7 @@ const CONTEXT = ["input", "messages", "instructions", "tools"];
 function extrasOf({ modelSettings }: ModelRequest, { api }: Backend): JsonObject {
   const data = omit(jsonOf(modelSettings.providerData ?? {}), TRANSPORT);
   if (api !== "responses") return data;
-  return { ...omit(data, ["extraBody", "extra_body"]), ...fieldsOf(data.extra_body ?? data.extraBody) };
+  return { ...omit(data, ["extraBody", "extra_body"]), ...objectOf(data.extra_body ?? data.extraBody) };
 }
 
 /** A request of the SDK's as a Responses body. */
@@ -48,7 +49,7 @@ export function requestToWire(request: ModelRequest, backend: Backend, stream: b
   const settings = jsonOf(modelSettings);
   const merged = (key: string, more?: JsonObject): JsonObject | undefined =>
     settings[key] || extras[key] || more
-      ? { ...fieldsOf(settings[key]), ...fieldsOf(extras[key]), ...more }
+      ? { ...objectOf(settings[key]), ...objectOf(extras[key]), ...more }
       : undefined;
   return jsonOf({
     // A stored prompt chooses the model, unless the agent has named one.
@@ -101,7 +102,7 @@ function toolToWire(tool: SerializedTool): object {
 
 /** The request that the wrapped model gets: the caller's, with the ledger's context and parameters. */
 export function requestFromWire(sent: object, info: SendInfo, request: ModelRequest, backend: Backend): ModelRequest {
-  const { instructions, input, tools, ...params } = fieldsOf(sent);
+  const { instructions, input, tools, ...params } = objectOf(sent);
   const own = new Set<unknown>([
     ...request.tools.map(({ name }) => name),
     ...request.handoffs.map((each) => each.toolName),
@@ -117,7 +118,7 @@ export function requestFromWire(sent: object, info: SendInfo, request: ModelRequ
       ? { tools: [], handoffs: [], outputType: "text", prompt: undefined }
       : { tools: [...request.tools, ...added] }),
     // This is how the SDK's runner switches off the OpenAI client's retries, which would resend a refused body.
-    _internal: { ...fieldsOf(Reflect.get(request, "_internal")), runnerManagedRetry: true },
+    _internal: { ...objectOf(Reflect.get(request, "_internal")), runnerManagedRetry: true },
   };
   return { ...request, ...changes };
 }
@@ -129,7 +130,7 @@ function settingsFromWire(params: JsonObject, info: SendInfo, request: ModelRequ
   const data: Record<string, unknown> = omit(params, ["model", "stream", "prompt"]);
   if (extras.model !== undefined) data.model = params.model;
   if (info.purpose === "summary") delete data.response_format;
-  if (request.outputType !== "text" && data.text) data.text = omit(fieldsOf(data.text), ["format"]);
+  if (request.outputType !== "text" && data.text) data.text = omit(objectOf(data.text), ["format"]);
   for (const [setting, param] of SETTINGS) {
     // A parameter goes back the way that it came, because the two ways mean different things to the Chat model.
     if (extras[param] !== undefined && data[param] !== undefined) continue;

@@ -1,7 +1,7 @@
 import type { AgentOutputItem, ModelResponse, StreamEventResponseCompleted } from "@openai/agents";
 import type { JsonObject } from "@runledger/events";
+import { objectOf, objectsOf } from "../core/json.ts";
 import { itemsToWire } from "./items.ts";
-import { fieldsOf, objectsOf } from "./json.ts";
 
 /** What a model answered, streaming or not. */
 export type Answer = ModelResponse | StreamEventResponseCompleted["response"];
@@ -14,7 +14,7 @@ const INCOMPLETE = new Map<unknown, string>([
 
 /** Why a Chat completion, or a chunk of one, ended. */
 export function finishReasonOf(completion: unknown): unknown {
-  return objectsOf(fieldsOf(completion).choices)[0]?.finish_reason;
+  return objectsOf(objectOf(completion).choices)[0]?.finish_reason;
 }
 
 function summed(details: Details | Details[] = []): Details {
@@ -31,7 +31,7 @@ export function responseToWire(
 ): JsonObject {
   const { usage, output } = answer;
   const reason = INCOMPLETE.get(finishReason);
-  const { model } = fieldsOf(answer.providerData);
+  const { model } = objectOf(answer.providerData);
   return {
     id: "id" in answer ? answer.id : answer.responseId,
     model: typeof model === "string" ? model : undefined,

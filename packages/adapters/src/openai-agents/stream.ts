@@ -1,6 +1,6 @@
 import type { StreamEvent } from "@openai/agents";
 import type { JsonObject } from "@runledger/events";
-import { fieldsOf, objectsOf } from "./json.ts";
+import { objectOf, objectsOf } from "../core/json.ts";
 import { finishReasonOf, responseToWire } from "./response.ts";
 
 // The ledger needs only the text so far, whether an event is output, and the final answer. So each of the SDK's
@@ -10,7 +10,7 @@ const originals = new WeakMap<object, StreamEvent>();
 
 /** The SDK's event behind one that `eventsToWire` yielded. */
 export function originalOf(wire: unknown): StreamEvent | undefined {
-  return originals.get(fieldsOf(wire));
+  return originals.get(objectOf(wire));
 }
 
 export async function* eventsToWire(events: AsyncIterable<StreamEvent>): AsyncGenerator<JsonObject, void> {
@@ -31,7 +31,7 @@ export async function* eventsToWire(events: AsyncIterable<StreamEvent>): AsyncGe
     } else if (event.type === "response_done") {
       wire = { type: "response.completed", response: responseToWire(event.response, finishReason) };
     } else if (event.type === "model") {
-      const raw = fieldsOf(event.event);
+      const raw = objectOf(event.event);
       finishReason = finishReasonOf(raw) ?? finishReason;
       // The error that the SDK throws next leaves out the provider's words, which recovery depends on.
       if (/^(error|response\.(failed|error))$/.test(String(raw.type))) wire = { ...raw };
@@ -45,6 +45,6 @@ export async function* eventsToWire(events: AsyncIterable<StreamEvent>): AsyncGe
 function isOutput({ type, choices }: JsonObject): boolean {
   if (typeof type === "string") return /[.-]delta$|^response\.output_item\.done$|_call\.\w+$/.test(type);
   return objectsOf(choices).some(({ delta }) =>
-    Object.entries(fieldsOf(delta)).some(([key, value]) => key !== "role" && (Array.isArray(value) ? value[0] : value)),
+    Object.entries(objectOf(delta)).some(([key, value]) => key !== "role" && (Array.isArray(value) ? value[0] : value)),
   );
 }

@@ -3,8 +3,8 @@ import { isJsonObject, quote, RunledgerError } from "@runledger/events";
 import { parseRequest } from "@runledger/formats";
 import type { Session, ToolResult } from "@runledger/runtime";
 import { type GuardOptions, guarded } from "../core/guard.ts";
+import { jsonOf } from "../core/json.ts";
 import { contentToWire } from "./content.ts";
-import { jsonOf } from "./json.ts";
 
 /** Options for each tool, by its name. */
 export type LedgerToolsOptions = Record<string, GuardOptions>;

@@ -1,0 +1,28 @@
+import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
+
+/** A framework's value as JSON would keep it, with bytes as base64. Strings are shared, so a long history is cheap. */
+export function jsonOf(value: object): JsonObject {
+  return objectOf(copy(value));
+}
+
+function copy(value: unknown): Json | undefined {
+  if (typeof value === "string" || typeof value === "boolean" || value === null) return value;
+  if (typeof value === "number") return Number.isFinite(value) ? value : null;
+  if (typeof value !== "object") return undefined;
+  if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
+  if ("toJSON" in value && typeof value.toJSON === "function") return copy(value.toJSON());
+  if (Array.isArray(value)) return value.map((each) => copy(each) ?? null);
+  return Object.fromEntries(
+    Object.entries(value)
+      .map(([key, each]) => [key, copy(each)])
+      .filter(([, each]) => each !== undefined),
+  );
+}
+
+export function objectOf(value: unknown): JsonObject {
+  return isJsonObject(value) ? value : {};
+}
+
+export function objectsOf(value: unknown): JsonObject[] {
+  return Array.isArray(value) ? value.filter(isJsonObject) : [];
+}
