@@ -1,6 +1,7 @@
+import { partsOf } from "@runledger/events";
 import type { Conversation, RecordedCall, RecordedTurn } from "./conversation.ts";
 import { argumentsPrint } from "./prints.ts";
-import type { SentCall, SentTurn } from "./turns.ts";
+import { isNoResult, isPlaceholder, type SentCall, type SentTurn, visibleCalls } from "./turns.ts";
 
 /** How a caller sends its history: all of it each time, only what is new, or either. */
 export type HistoryMode = "auto" | "full" | "new";
@@ -13,6 +14,8 @@ export interface Match {
   editedSeq?: number;
   /** Nothing about it suggests that a later recorded turn would be a better match. */
   exact: boolean;
+  /** It can be no other turn. */
+  certain: boolean;
 }
 
 /** The first turns of a caller's history, found in the conversation. */
@@ -22,51 +25,99 @@ export interface Alignment {
   rest: RecordedTurn[];
 }
 
+const HIDDEN_ARGUMENT = /"\[\d+ characters archived at ledger:\/\/history\//;
+
 function match(sent: SentTurn, recorded: RecordedTurn, conversation: Conversation): Match | undefined {
   if (sent.message.role !== recorded.role || (sent.standsFor && sent.standsFor !== recorded)) return undefined;
-  const visible =
-    recorded.calls.length === sent.calls.length ? recorded.calls : recorded.calls.filter(({ internal }) => !internal);
+  const visible = recorded.calls.length === sent.calls.length ? recorded.calls : visibleCalls(recorded);
   if (visible.length !== sent.calls.length) return undefined;
-  if (visible.length === 0)
-    return recorded.calls.length === 0 && recorded.prints.includes(sent.print) ? { calls: [], exact: true } : undefined;
+  const found: Match = { calls: [], exact: true, certain: sent.standsFor !== undefined };
+  if (visible.length === 0) {
+    const same =
+      found.certain ||
+      (recorded.calls.length === 0 && recorded.prints.includes(sent.print)) ||
+      (recorded.role !== "assistant" && isPlaceholderOf(sent, recorded));
+    return same ? found : undefined;
+  }
 
-  const found: Match = { calls: [], exact: true };
   for (const [index, call] of sent.calls.entries()) {
     const own = visible[index];
     if (!own || own.name !== call.name) return undefined;
     // Frameworks fill in defaults and reorder keys, so arguments are compared only where the id cannot decide.
     const known =
       sent.standsFor !== undefined || (own.id !== undefined && own.id === call.id && conversation.isUnique(own.id));
-    if (!known && own.argumentsPrint !== argumentsPrint(call.arguments)) return undefined;
+    if (!known && own.argumentsPrint !== argumentsPrint(call.arguments) && !HIDDEN_ARGUMENT.test(call.arguments))
+      return undefined;
+    const { result } = call;
     const last = own.results.at(-1);
-    if (call.result && last?.print !== undefined && last.print !== call.result.print) {
+    const differs = result && last?.print !== undefined && last.print !== result.print;
+    if (differs && !isPlaceholder(result) && !isNoResult(result)) {
       found.editedSeq = Math.min(found.editedSeq ?? Infinity, own.results[0]?.seq ?? last.seq);
     }
-    found.exact &&= found.editedSeq === undefined && (own.id === undefined || own.id === call.id);
+    found.certain ||= known;
+    found.exact &&= found.editedSeq === undefined && !last?.unknown && (own.id === undefined || own.id === call.id);
     found.calls.push([call, own]);
   }
   return found;
 }
 
+function isPlaceholderOf({ message }: SentTurn, { id }: RecordedTurn): boolean {
+  return (
+    partsOf(message.content).some((part) => part.type === "text" && part.text.includes(id)) && isPlaceholder(message)
+  );
+}
+
+/** Whether a caller would have been given this turn as an answer. */
+function isAnswer(turn: RecordedTurn): boolean {
+  return turn.role === "assistant" && (turn.calls.length === 0 || turn.calls.some(({ internal }) => !internal));
+}
+
+function countAnswers(sent: readonly SentTurn[]): number {
+  return sent.filter(({ message }) => message.role === "assistant").length;
+}
+
 /** Matches turns in order from `start`, passing over recorded ones that a caller may leave out. */
 function alignFrom(start: number, sent: readonly SentTurn[], conversation: Conversation): Alignment {
   const { turns } = conversation;
+  const answers = turns.flatMap((turn, at) => (at >= start && isAnswer(turn) ? [at] : []));
   const matches: Match[] = [];
   let next = start;
+  let hasLostSteps = false;
+  let answersLeft = countAnswers(sent);
   for (const turn of sent) {
+    // A look-alike is no better a match if it leaves too few recorded answers for those that the caller has yet to show.
+    const latest = answers[answers.length - answersLeft] ?? -1;
+    if (turn.message.role === "assistant") answersLeft--;
     let best: [Match, number] | undefined;
-    for (let at = next, recorded = turns[at]; recorded && !best?.[0].exact; recorded = turns[++at]) {
+    for (let at = next, recorded = turns[at]; recorded; recorded = turns[++at]) {
       const found = match(turn, recorded, conversation);
-      if (found && (!best || found.exact || (found.editedSeq === undefined && best[0].editedSeq !== undefined)))
-        best = [found, at];
-      if (!recorded.omittable) break;
+      const better = found?.exact || (found?.editedSeq === undefined && best?.[0].editedSeq !== undefined);
+      if (found && (!best || found.certain || (better && at <= latest))) best = [found, at];
+      if (!recorded.omittable || best?.[0].exact || best?.[0].certain) break;
     }
     if (!best) break;
+    if (turn.message.role === "user") hasLostSteps = false;
+    else hasLostSteps ||= turns.slice(next, best[1]).some(isAnswer);
+    // A caller that has lost steps answers the open one, however like an old one it is. One step behind, it is a retry.
+    if (turn === sent.at(-1) && !best[0].certain && (hasLostSteps || best[1] < (answers.at(-2) ?? 0)))
+      best = openStep(turn, best[1], conversation) ?? best;
     matches.push(best[0]);
     next = best[1] + 1;
     if (best[0].editedSeq !== undefined) break;
   }
   return { matches, rest: turns.slice(next) };
+}
+
+/** The last step, if it still waits for results, `sent` could be it, and only steps lie between `from` and it. */
+function openStep(sent: SentTurn, from: number, conversation: Conversation): [Match, number] | undefined {
+  const { turns } = conversation;
+  const at = turns.findLastIndex(isAnswer);
+  const step = turns[at];
+  const onlySteps = turns.slice(from, at).every(({ omittable }) => omittable);
+  const found = step && onlySteps ? match(sent, step, conversation) : undefined;
+  return found?.exact && found.calls.some(([{ result }, { results }]) => result && results.length === 0)
+    ? [found, at]
+    : undefined;
 }
 
 /** Whether the caller's history leads up to the end of the conversation, and so only adds to it. */
@@ -81,22 +132,33 @@ export function align(sent: readonly SentTurn[], conversation: Conversation, mod
   const allNew: Alignment = { matches: [], rest: [] };
   if (!first) return allNew;
   const whole = alignFrom(0, sent, conversation);
-  if (mode === "full" || (whole.matches.length > 0 && reachesEnd(whole))) return whole;
+  const fits = whole.matches.length > 0 && reachesEnd(whole);
+  const opensWithAnswer = first.message.role === "assistant";
+  if (mode === "full" || (fits && !opensWithAnswer)) return whole;
 
   // The caller may have sent only the end of the history: what is new, or a window of the last messages.
   const quotesModel = ({ matches }: Alignment): boolean =>
     sent.slice(0, matches.length).some(({ message }) => message.role === "assistant");
   let best = whole;
   let repeats = false;
+  let partial = fits ? whole : undefined;
   for (let start = turns.length - 1; start > 0; start--) {
     const recorded = turns[start];
     if (!recorded || !match(first, recorded, conversation)) continue;
     const window = alignFrom(start, sent, conversation);
-    if (reachesEnd(window)) return window;
+    if (reachesEnd(window)) {
+      // Where messages repeat, an earlier start may account for answers that this one would record again.
+      if (countAnswers(sent.slice(window.matches.length)) === 0) return window;
+      if (window.matches.length > (partial?.matches.length ?? 0)) partial = window;
+    }
     repeats ||= !turns.slice(0, start).every(({ omittable }) => omittable);
     if (quotesModel(window) && window.matches.length > best.matches.length) best = window;
   }
+  if (partial) return partial;
   if (mode === "new") return allNew;
+  // It neither starts as the session did nor holds any of it, so it is no edit of it.
+  const isForeign = (turn: SentTurn): boolean => !turns.some((recorded) => match(turn, recorded, conversation));
+  if (opensWithAnswer && turns[0]?.role !== "assistant" && sent.every(isForeign)) return allNew;
   // With none of the model's words in it, it is new unless it starts as the session did, and that start never recurs.
   const onlyInput = sent.every(({ message }) => message.role !== "assistant");
   return onlyInput && (whole.matches.length === 0 || repeats) ? allNew : best;

@@ -2,10 +2,12 @@ import { type CallRef, type NewEvent, newId, prepareEvent } from "@runledger/eve
 import type { Draft } from "@runledger/ledger";
 import { type Alignment, type HistoryMode, reachesEnd } from "./align.ts";
 import { CALLER, type Conversation, type RecordedCall, type RecordedTurn } from "./conversation.ts";
-import type { SentTurn, ToolMessage } from "./turns.ts";
+import { contentPrint } from "./prints.ts";
+import { isNoResult, type SentTurn, type ToolMessage, visibleCalls } from "./turns.ts";
 
 const UNSEEN =
   "This call's result never came back, so its outcome is unknown. It may have taken effect: check before repeating it.";
+const UNSEEN_PRINT = contentPrint(UNSEEN);
 
 function draft(event: NewEvent, more: Partial<Draft> = {}): Draft {
   return { ...prepareEvent(event, "messages"), ...more };
@@ -46,7 +48,8 @@ export function changesFor(
   const answered = new Set<RecordedCall>();
   for (const [{ result }, call] of alignment.matches.flatMap(({ calls }) => calls)) {
     const last = call.results.findLast(stays);
-    if (!result || (last && (call.guarded || !last.unknown || last.print !== undefined))) continue;
+    if (!result || isNoResult(result)) continue;
+    if (last && (call.guarded || !last.unknown || last.print !== undefined || result.print === UNSEEN_PRINT)) continue;
     // A guarded tool's result would be in the ledger. What a framework says in its place is only that the write failed.
     drafts.push(draft(call.guarded ? unknownEvent(call) : resultEvent(call, call.name, result)));
     answered.add(call);
@@ -89,9 +92,11 @@ function isResume(sent: readonly SentTurn[], rest: readonly RecordedTurn[]): boo
 
 function turnDrafts({ message, calls, standsFor }: SentTurn, now: number): Draft[] {
   if (standsFor)
-    return calls.flatMap(({ name, result }, index) =>
-      result && standsFor.calls[index] ? [draft(resultEvent(standsFor.calls[index], name, result))] : [],
-    );
+    return visibleCalls(standsFor).flatMap((call, index) => {
+      const result = calls[index]?.result;
+      const isNew = result && !call.guarded && call.results.at(-1)?.print !== result.print;
+      return isNew ? [draft(resultEvent(call, call.name, result))] : [];
+    });
   if (message.role !== "assistant") {
     return [
       draft({

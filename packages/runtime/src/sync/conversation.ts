@@ -21,6 +21,7 @@ export interface RecordedCall extends CallRef {
 
 export interface RecordedTurn {
   role: "user" | "system" | "assistant";
+  id: string;
   seq: number;
   /** An answer that followed rounds of Read reaches the caller joined to them, so it has a second print. */
   prints: string[];
@@ -37,6 +38,8 @@ export class Conversation {
   config: Config = {};
   /** The tools that have been run through `runTool`. */
   readonly guardedTools = new Set<string>();
+  /** Where each checkpoint that has not been rewound ends. */
+  checkpoints: number[] = [];
   readonly printer = new Printer();
   readonly #idUses = new Map<string, number>();
   readonly #steps = new Map<string, RecordedTurn>();
@@ -68,7 +71,7 @@ export class Conversation {
     this.#rewinds.set(rewind, "undone");
     this.#idUses.clear();
     this.#steps.clear();
-    [this.seq, this.turns, this.config, this.#wordsBefore] = [0, [], {}, ""];
+    [this.seq, this.turns, this.checkpoints, this.config, this.#wordsBefore] = [0, [], [], {}, ""];
   }
 
   #apply(event: RuntimeEvent): void {
@@ -83,6 +86,7 @@ export class Conversation {
         const role = event.type === "user.message" ? "user" : "system";
         this.turns.push({
           role,
+          id: event.id,
           seq,
           prints: [contentPrint(event.payload.content)],
           calls: [],
@@ -98,6 +102,9 @@ export class Conversation {
       case "tool.started":
       case "tool.finished":
         this.#addOutcome(event, fromCaller);
+        return;
+      case "context.compacted":
+        this.checkpoints.push(event.payload.throughSeq);
         return;
       case "context.rewound":
         if (this.#rewinds.get(seq) !== "undone") this.#rewind(event);
@@ -128,6 +135,7 @@ export class Conversation {
     const omittable = calls.length > 0 || interrupted || words === "";
     const turn: RecordedTurn = {
       role: "assistant",
+      id: eventId,
       seq,
       prints: [contentPrint(words), contentPrint(joined)],
       calls,
@@ -159,6 +167,7 @@ export class Conversation {
   #rewind({ seq, payload: { toSeq } }: EventOf<"context.rewound">): void {
     this.#rewinds.set(seq, "standing");
     this.turns = this.turns.filter((turn) => turn.seq <= toSeq);
+    this.checkpoints = this.checkpoints.filter((throughSeq) => throughSeq <= toSeq);
     for (const call of this.turns.flatMap((turn) => turn.calls))
       call.results = call.results.filter((each) => each.seq <= toSeq);
     this.#wordsBefore = "";

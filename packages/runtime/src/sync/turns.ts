@@ -1,6 +1,6 @@
 import { callsOf, partsOf } from "@runledger/events";
 import type { ParsedMessage } from "@runledger/formats";
-import type { Conversation, RecordedTurn } from "./conversation.ts";
+import type { Conversation, RecordedCall, RecordedTurn } from "./conversation.ts";
 import { contentPrint } from "./prints.ts";
 
 export type ToolMessage = Extract<ParsedMessage, { role: "tool" }> & { print: string };
@@ -17,16 +17,66 @@ export interface SentTurn {
   message: Exclude<ParsedMessage, { role: "tool" }>;
   print: string;
   calls: SentCall[];
-  /** For results that came without their step: the step that they answer. */
+  /** The recorded turn that it is, where it was not sent itself: a summary covers it, or only its results came. */
   standsFor?: RecordedTurn;
 }
 
+// A caller may resume from a body that we rendered. These are the words that rendering puts in the place of its own.
+const SUMMARY = /^\[[^\]\n]* The messages are at ledger:\/\/history\/1-(\d+)\]/;
+const LABEL =
+  /^\[(The user's request, verbatim\.|(Kept|Pinned) (message|earlier message of yours), verbatim\]|(Kept|Pinned|Late) result of an earlier |The conversation starts here\.\]$|[^\]\n]*, from the result of [^\]\n]*:\]$)/;
+const NO_RESULT = /^\[This call was (not run\.|interrupted and its outcome is unknown\.[^\]]*)\]$/;
+const REPLACED =
+  /^\[The (tool (returned no output|failed|was not run)|tool's outcome is unknown|result of this call was removed)|^\[[^\n]* at ledger:\/\/\S+\](\n|$)| is archived at ledger:\/\/archive\/\w+$| follows in the next user message\.\]$/;
+
+function opening({ content }: Pick<ParsedMessage, "content">): string {
+  const [first] = partsOf(content);
+  return first?.type === "text" ? first.text : "";
+}
+
+/** Whether this is a placeholder of ours, which stands for whatever is recorded in its place. */
+export function isPlaceholder({ content }: Pick<ParsedMessage, "content">): boolean {
+  return partsOf(content).some((part) => part.type === "text" && REPLACED.test(part.text));
+}
+
+/** Whether this only says that a call has no result. */
+export function isNoResult(result: ToolMessage): boolean {
+  return NO_RESULT.test(opening(result));
+}
+
+/** The calls of a step that a caller sees. */
+export function visibleCalls({ calls }: RecordedTurn): RecordedCall[] {
+  return calls.filter(({ internal }) => !internal);
+}
+
+/** Puts the turns that a checkpoint of this session covers back in the place of its summary. */
+function withoutSummary(sent: SentTurn[], { turns, checkpoints }: Conversation): SentTurn[] {
+  const [summary] = sent;
+  const throughSeq = summary?.message.role === "user" ? Number(SUMMARY.exec(opening(summary.message))?.[1]) : NaN;
+  if (!summary || !checkpoints.includes(throughSeq)) return sent;
+  const covered = turns.filter(({ seq }) => seq <= throughSeq);
+  const isKept = ({ message, print }: SentTurn): boolean =>
+    message.role === "system" && covered.some(({ role, prints }) => role === "system" && prints.includes(print));
+  const rest = sent.slice(1);
+  while (rest[0] && isKept(rest[0])) rest.shift();
+  // Where roles must alternate, the messages that follow the summary are joined to it.
+  const joined = partsOf(summary.message.content).map((part) => contentPrint([part]));
+  for (const turn of turns.slice(covered.length)) {
+    if (turn.role === "assistant") break;
+    if (rest[0]?.message.role !== "assistant" && !turn.prints.some((print) => joined.includes(print))) break;
+    covered.push(turn);
+  }
+  return [...covered.map(reference), ...rest];
+}
+
 /** Groups a caller's messages into turns. A result whose call was not sent again is looked up in the conversation. */
-export function turnsOf(messages: readonly ParsedMessage[], { turns: recorded, printer }: Conversation): SentTurn[] {
+export function turnsOf(messages: readonly ParsedMessage[], conversation: Conversation): SentTurn[] {
+  const { turns: recorded, printer } = conversation;
   const prints = printer.printAll(messages);
   const turns: SentTurn[] = [];
   for (const [index, parsed] of messages.entries()) {
     const message = { ...parsed, print: prints[index] ?? "" };
+    if (message.role === "user" && isLabelled(message, message.print, recorded)) continue;
     if (message.role !== "tool") {
       const calls =
         message.role === "assistant"
@@ -46,7 +96,12 @@ export function turnsOf(messages: readonly ParsedMessage[], { turns: recorded, p
       turns.push({ message: { role: "user", content }, calls: [], print: contentPrint(content) });
     }
   }
-  return turns;
+  return withoutSummary(turns, conversation);
+}
+
+/** Whether rendering added this message. One that came from another session is recorded like any other. */
+function isLabelled(message: ParsedMessage, print: string, recorded: readonly RecordedTurn[]): boolean {
+  return recorded.length > 0 && LABEL.test(opening(message)) && !recorded.some(({ prints }) => prints.includes(print));
 }
 
 function answers(result: ToolMessage, call: { id?: string; name: string }): boolean {
@@ -62,7 +117,11 @@ function callFor(result: ToolMessage, turns: readonly SentTurn[]): SentCall | un
 }
 
 function standIn(result: ToolMessage, recorded: readonly RecordedTurn[]): SentTurn[] {
-  const step = recorded.findLast(({ calls }) => calls.some((call) => answers(result, call)));
-  const calls = step?.calls.map(({ id, name }) => ({ id, name, arguments: "" })) ?? [];
-  return step ? [{ message: { role: "assistant", content: [] }, print: "", calls, standsFor: step }] : [];
+  const step = recorded.findLast((turn) => visibleCalls(turn).some((call) => answers(result, call)));
+  return step ? [reference(step)] : [];
+}
+
+function reference(turn: RecordedTurn): SentTurn {
+  const calls = visibleCalls(turn).map(({ id, name }) => ({ id, name, arguments: "" }));
+  return { message: { role: turn.role, content: [] }, print: "", calls, standsFor: turn };
 }
