@@ -255,6 +255,17 @@ describe("the rest of a request", () => {
     });
   });
 
+  test("a new message is recorded even if it reads like one of our own labels", async () => {
+    const made = await caller(texts("b"));
+    const history = [
+      user("a"),
+      await made.send(user("a")),
+      user("[Late result of an earlier call] What does this mean?"),
+    ];
+    await made.send(...history, await made.send(...history), user("c"));
+    expect([made.seen()[2], await made.rewinds()]).toEqual([history[2].content, 0]);
+  });
+
   test("a history longer than one batch is recorded whole", async () => {
     const { session } = await testSession();
     const messages = Array.from({ length: 10_501 }, (_, at) => ({

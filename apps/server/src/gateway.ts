@@ -11,7 +11,7 @@ export interface GatewayOptions extends Omit<FetchOptions, "fetch">, Pick<Sessio
 
 export const SESSION_HEADER = "runledger-session";
 const SESSION_PATH = /^\/s\/([^/]+)(\/.*)?$/;
-const CACHED_SESSIONS = 1024;
+const CACHED_SESSIONS = 256;
 
 /** These describe one connection, or the bytes on it, and are not the client's message to the provider. */
 const HOP_HEADERS = [

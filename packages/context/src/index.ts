@@ -7,7 +7,7 @@ export * from "./ladder.ts";
 export * from "./meter.ts";
 export { planOpaque } from "./plan/opaque.ts";
 export type { Situation } from "./plan/situation.ts";
-export { promptOf } from "./prompt.ts";
+export { memoize, promptOf } from "./prompt.ts";
 export type { NoPrune, PruneAction } from "./pruning.ts";
 export { type Page, pageContent } from "./read/page.ts";
 export { entryOf, type ReadSources } from "./read/records.ts";

@@ -18,11 +18,11 @@ export function bodyBytes(body: object): Buffer {
 }
 
 function serialise(body: object): Buffer {
-  const chunks: Buffer[] = [];
+  const chunks: [before: string, text: Buffer][] = [];
   let pending = "";
   const write = (value: unknown): void => {
     if (typeof value === "string" && value.length >= MIN_CACHED_LENGTH) {
-      chunks.push(Buffer.from(pending), escapedBytes(value));
+      chunks.push([pending, escapedBytes(value)]);
       pending = "";
     } else if (typeof value !== "object" || value === null) pending += JSON.stringify(value) ?? "null";
     else {
@@ -39,7 +39,17 @@ function serialise(body: object): Buffer {
     }
   };
   write(body);
-  return Buffer.concat([...chunks, Buffer.from(pending)]);
+  // A UTF-16 unit takes at most three bytes.
+  const bytes = Buffer.allocUnsafe(
+    chunks.reduce((sum, [before, text]) => sum + 3 * before.length + text.length, 3 * pending.length),
+  );
+  let end = 0;
+  for (const [before, text] of chunks) {
+    end += bytes.write(before, end);
+    bytes.set(text, end);
+    end += text.length;
+  }
+  return bytes.subarray(0, end + bytes.write(pending, end));
 }
 
 function escapedBytes(text: string): Buffer {

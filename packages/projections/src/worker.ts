@@ -12,7 +12,7 @@ export interface WorkerOptions {
 }
 
 /** Appends within this time share one commit. */
-const DELAY_MS = 50;
+const DELAY_MS = 150;
 
 /** Keeps one projector up to date, off the append path, for the sessions of this process. */
 export class Worker<State> {

@@ -7,6 +7,7 @@ import type { LeaseStore } from "@runledger/projections";
 interface Held {
   calls: number;
   heartbeat: NodeJS.Timeout;
+  confirmedAt: number;
 }
 
 /**
@@ -28,7 +29,7 @@ export class Leases {
 
   /** Runs `work` under the session's lease. Calls of this process share it. */
   async during<T>(log: SessionLog, work: () => Promise<T>): Promise<T> {
-    const held = this.#held.get(log.uid) ?? { calls: 0, heartbeat: this.#heartbeat(log) };
+    const held = this.#held.get(log.uid) ?? { calls: 0, heartbeat: this.#heartbeat(log), confirmedAt: -Infinity };
     this.#held.set(log.uid, held);
     held.calls++;
     try {
@@ -41,8 +42,13 @@ export class Leases {
 
   /** Takes or renews the lease. It throws `session_busy` if another live process has it. */
   async confirm(log: SessionLog): Promise<void> {
+    const held = this.#held.get(log.uid);
+    const now = this.#now();
+    // Nobody can have taken a lease that is still so fresh.
+    if (held && Math.abs(now - held.confirmedAt) < this.#lifetimeMs / 10) return;
     let holder = await this.#claim(log.uid);
     if (holder !== this.#holder && hasExited(holder)) holder = await this.#claim(log.uid, holder);
+    if (holder === this.#holder && held) held.confirmedAt = now;
     if (holder === this.#holder) return;
     throw new RunledgerError(
       "session_busy",

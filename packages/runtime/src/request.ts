@@ -1,5 +1,14 @@
-import { promptOf, summaryPrompt } from "@runledger/context";
-import { type Dialect, type NewEvent, type Payload, partsOf, type SummaryRecipe, sha256 } from "@runledger/events";
+import { memoize, promptOf, summaryPrompt } from "@runledger/context";
+import {
+  type Dialect,
+  type MediaPart,
+  type NewEvent,
+  type Part,
+  type Payload,
+  partsOf,
+  type SummaryRecipe,
+  sha256,
+} from "@runledger/events";
 import { type Bodies, bodyBytes, nativeCompaction, type Prompt, RENDERER_VERSION, render } from "@runledger/formats";
 import { type Item, resultsOf, type View, viewAt } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
@@ -32,19 +41,28 @@ export async function renderSummary(
   return (!recipe.chunk && nativeCompaction(rendering.dialect)?.request(body, recipe.focus)) || { body };
 }
 
+function mediaIn(seq: number, content: readonly Part[]): [MediaPart, number][] {
+  return content.flatMap((part): [MediaPart, number][] => (part.type === "media" ? [[part, seq]] : []));
+}
+
+/** The media that an item shows, each with the seq of the event that holds it. */
+const shownMedia = memoize((item: Item): [MediaPart, number][] => {
+  const messages: Item[] = item.kind === "step" ? [item, ...resultsOf(item)] : [item];
+  return messages.flatMap((each) => (each.kind !== "step" && each.mediaRetired ? [] : mediaIn(each.seq, each.content)));
+});
+
 async function renderPrompt<D extends Dialect>(
   { engine, log }: Journal,
   view: View,
   prompt: Prompt,
   { dialect, params, capabilities }: Rendering<D>,
 ): Promise<Bodies[D]> {
-  const messages = [...(view.checkpoint?.kept ?? []), ...view.items].flatMap((item): Item[] =>
-    item.kind === "step" ? [item, ...resultsOf(item)] : [item],
-  );
-  const shown = messages.filter((each) => each.kind === "step" || !each.mediaRetired);
   const blobs = new Map<string, Uint8Array>();
-  for (const { seq, content } of [{ seq: view.systemSeq, content: partsOf(view.config.system ?? []) }, ...shown]) {
-    for (const part of content) if (part.type === "media") blobs.set(part.digest, await engine.media(log, part, seq));
+  const system = mediaIn(view.systemSeq, partsOf(view.config.system ?? []));
+  for (const [part, seq] of system.concat(
+    ...[view.checkpoint?.kept ?? [], view.items].map((items) => items.flatMap(shownMedia)),
+  )) {
+    blobs.set(part.digest, await engine.media(log, part, seq));
   }
   const media = (digest: string): Uint8Array => {
     const bytes = blobs.get(digest);

@@ -1,5 +1,6 @@
 import { isJsonObject, type JsonObject, messageOf, RunledgerError } from "@runledger/events";
 import { objectIn } from "./fields.ts";
+import { parseGrowing } from "./history-parser.ts";
 import type { Route } from "./route.ts";
 
 export type FetchInput = Parameters<typeof fetch>[0];
@@ -22,9 +23,15 @@ export function requestIn(input: FetchInput): Request | undefined {
   return typeof input === "object" && "url" in input ? input : undefined;
 }
 
-export async function readIncoming(route: Route, url: URL, input: FetchInput, init: RequestInit): Promise<Incoming> {
+export async function readIncoming(
+  session: string,
+  route: Route,
+  url: URL,
+  input: FetchInput,
+  init: RequestInit,
+): Promise<Incoming> {
   const request = requestIn(input);
-  const body = parseBody(await textOf(init.body ?? request?.body));
+  const body = parseBody(session, await rawOf(init.body ?? request?.body));
   refuseSeveralAnswers(body);
   return {
     ...route,
@@ -36,14 +43,15 @@ export async function readIncoming(route: Route, url: URL, input: FetchInput, in
   };
 }
 
-async function textOf(body: RequestInit["body"]): Promise<string> {
-  return typeof body === "string" || Buffer.isBuffer(body) ? body.toString() : new Response(body).text();
+async function rawOf(body: RequestInit["body"]): Promise<string | Buffer> {
+  // A buffer is copied, because it is kept and its owner may write to it again.
+  return typeof body === "string" ? body : Buffer.isBuffer(body) ? Buffer.from(body) : new Response(body).text();
 }
 
-function parseBody(text: string): JsonObject {
+function parseBody(session: string, raw: string | Buffer): JsonObject {
   let body: unknown;
   try {
-    body = JSON.parse(text);
+    body = parseGrowing(session, raw);
   } catch (error) {
     throw new RunledgerError("invalid_input", `The request's body is not JSON: ${messageOf(error)}`);
   }

@@ -44,7 +44,7 @@ export function ledgerFetch(session: Session, options: FetchOptions = {}): typeo
 
     const signal = init?.signal ?? request?.signal;
     try {
-      const incoming = await readIncoming(route, url, input, init ?? {});
+      const incoming = await readIncoming(session.uid, route, url, input, init ?? {});
       return await respond(session, incoming, new Upstream(incoming, send), signal, options);
     } catch (error) {
       signal?.throwIfAborted();

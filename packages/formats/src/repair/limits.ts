@@ -1,4 +1,4 @@
-import { type CallPart, type ContentPart, isJsonObject, type OpaquePart } from "@runledger/events";
+import { type CallPart, type ContentPart, isJsonObject, type OpaquePart, type Part } from "@runledger/events";
 import type { Capabilities } from "../capabilities.ts";
 import type { Message, Prompt } from "../prompt.ts";
 import { argumentsText } from "./calls.ts";
@@ -44,8 +44,11 @@ export function withinLimits(prompt: Prompt, limits: Capabilities): { prompt: Pr
     return { type: "text", text: describeOmitted(part, reason, ref) };
   };
 
+  const shortLength =
+    Math.min(maxLength, (limits.maxArgumentLength ?? Number.POSITIVE_INFINITY) - LABEL_LENGTH) / ESCAPE_GROWTH;
   const system = prompt.system.map((part) => limited(part, false));
   const messages = prompt.messages.map((message): Message => {
+    if (isPlain(message, shortLength)) return message;
     if (message.role !== "assistant") {
       return {
         ...message,
@@ -63,6 +66,18 @@ export function withinLimits(prompt: Prompt, limits: Capabilities): { prompt: Pr
     return { ...message, content, results };
   });
   return { prompt: { ...prompt, system, messages }, omitted };
+}
+
+/** Whether a message is only short words, as most are, and so need not be copied. */
+function isPlain(message: Message, length: number): boolean {
+  const isShort = (part: Part): boolean =>
+    part.type === "reasoning" ||
+    (part.type === "text" && part.text.length <= length) ||
+    (part.type === "call" && part.arguments.length <= length);
+  return (
+    message.content.every(isShort) &&
+    (message.role !== "assistant" || message.results.every(({ content }) => content.every(isShort)))
+  );
 }
 
 /** An image that the provider holds counts towards the request's images like any other. */

@@ -15,6 +15,7 @@ import { pause } from "../abort.ts";
 import { type Prepared, prepareToSend } from "../context.ts";
 import type { Journal } from "../journal.ts";
 import type { Planner, PlanOptions } from "../planner.ts";
+import { resolveTarget } from "../target.ts";
 import { type ToolCall, toolCallsOf } from "../tools/calls.ts";
 import { type Diagnosis, diagnose } from "./diagnose.ts";
 import { type Answered, exchange, type Failed, type OnEvent } from "./exchange.ts";
@@ -98,7 +99,8 @@ export class ModelCall {
     const { signal, onEvent, send } = this.#options;
     for (let attempt = 1; ; attempt++) {
       signal?.throwIfAborted();
-      const { requests, target } = await this.#planner.look({ ...this.#options, dialect: this.#dialect });
+      const { requests, view } = await this.#journal.transcript();
+      const target = resolveTarget(view.config, { ...this.#options, dialect: this.#dialect });
       checkBreaker(log.name, modelRecord(requests, target.origin), this.#retry, engine.events.now());
       const prepared = await prepareToSend(this.#journal, this.#planner, this.#dialect, this.#options);
       const { body, headers, actions } = prepared.context;

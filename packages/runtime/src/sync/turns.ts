@@ -3,7 +3,8 @@ import type { ParsedMessage } from "@runledger/formats";
 import type { Conversation, RecordedCall, RecordedTurn } from "./conversation.ts";
 import { contentPrint } from "./prints.ts";
 
-export type ToolMessage = Extract<ParsedMessage, { role: "tool" }> & { print: string };
+type ToolReply = Extract<ParsedMessage, { role: "tool" }>;
+export type ToolMessage = ToolReply & { print: string };
 
 export interface SentCall {
   id?: string;
@@ -74,20 +75,21 @@ export function turnsOf(messages: readonly ParsedMessage[], conversation: Conver
   const { turns: recorded, printer } = conversation;
   const prints = printer.printAll(messages);
   const turns: SentTurn[] = [];
-  for (const [index, parsed] of messages.entries()) {
-    const message = { ...parsed, print: prints[index] ?? "" };
-    if (message.role === "user" && isLabelled(message, message.print, recorded)) continue;
+  for (const [index, message] of messages.entries()) {
+    const print = prints[index] ?? "";
+    // The last message is what the user has just said, whatever it looks like.
+    if (message.role === "user" && index < messages.length - 1 && isLabelled(message, print, recorded)) continue;
     if (message.role !== "tool") {
       const calls =
         message.role === "assistant"
           ? callsOf(message.content).map(({ id, name, arguments: text }) => ({ id, name, arguments: text }))
           : [];
-      turns.push({ message, calls, print: message.print });
+      turns.push({ message, calls, print });
       continue;
     }
     if (turns.length === 0) turns.push(...standIn(message, recorded));
     const call = callFor(message, turns);
-    if (call) call.result = message;
+    if (call) call.result = { ...message, print };
     else {
       const content = [
         { type: "text", text: "[A tool's result, whose call is not in the conversation]" } as const,
@@ -104,19 +106,19 @@ function isLabelled(message: ParsedMessage, print: string, recorded: readonly Re
   return recorded.length > 0 && LABEL.test(opening(message)) && !recorded.some(({ prints }) => prints.includes(print));
 }
 
-function answers(result: ToolMessage, call: { id?: string; name: string }): boolean {
+function answers(result: ToolReply, call: { id?: string; name: string }): boolean {
   return result.callId !== undefined && call.id !== undefined
     ? result.callId === call.id
     : (result.name ?? call.name) === call.name;
 }
 
 /** Ids are reused, so a result belongs to the latest step that has such a call open. */
-function callFor(result: ToolMessage, turns: readonly SentTurn[]): SentCall | undefined {
+function callFor(result: ToolReply, turns: readonly SentTurn[]): SentCall | undefined {
   const isFor = (call: SentCall): boolean => !call.result && answers(result, call);
   return turns.findLast(({ calls }) => calls.some(isFor))?.calls.find(isFor);
 }
 
-function standIn(result: ToolMessage, recorded: readonly RecordedTurn[]): SentTurn[] {
+function standIn(result: ToolReply, recorded: readonly RecordedTurn[]): SentTurn[] {
   const step = recorded.findLast((turn) => visibleCalls(turn).some((call) => answers(result, call)));
   return step ? [reference(step)] : [];
 }
