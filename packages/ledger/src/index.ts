@@ -1,4 +1,5 @@
 export * from "./event-ledger.ts";
+export type { ReadEvent } from "./recent.ts";
 export * from "./seal.ts";
 export * from "./session-log.ts";
 export * from "./store.ts";

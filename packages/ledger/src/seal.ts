@@ -25,7 +25,7 @@ export interface Batch {
 }
 
 /** Chains a batch onto `head`. */
-export function sealBatch(batch: Batch, head: Position): (StoredRecord & Receipt)[] {
+export function sealBatch(batch: Batch, head: Position): (StoredRecord & Receipt & { header: Header })[] {
   const batchEnd = head.seq + batch.drafts.length;
   let previous = head;
   return batch.drafts.map((draft, index) => {
@@ -50,6 +50,6 @@ export function sealBatch(batch: Batch, head: Position): (StoredRecord & Receipt
     };
     const record = encodeRecord(header, draft);
     previous = record;
-    return { ...record, id };
+    return { seq: record.seq, type: record.type, hash: record.hash, bytes: record.bytes, id, header };
   });
 }

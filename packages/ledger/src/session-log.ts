@@ -11,12 +11,12 @@ import {
   LedgerRegressedError,
   PAYLOADS,
   type Position,
-  type RawEvent,
   RunledgerError,
   type StoredRecord,
   sha256,
 } from "@runledger/events";
 import { checkBatch, matchRepeat } from "./batch.ts";
+import { type ReadEvent, RecentEvents } from "./recent.ts";
 import { type Draft, type Receipt, sealBatch } from "./seal.ts";
 import type { LedgerStore, RecordRange, SessionInfo } from "./store.ts";
 
@@ -42,8 +42,6 @@ export interface ReadOptions {
   types?: readonly EventType[];
 }
 
-export type ReadEvent = RawEvent & { payloadBytes: number };
-
 /** A run of seqs, and the session that stores them. */
 export interface Segment extends RecordRange {
   uid: string;
@@ -55,6 +53,7 @@ export class SessionLog {
   readonly #store: LedgerStore;
   readonly #now: () => number;
   readonly #segments: readonly Segment[];
+  readonly #recent = new RecentEvents();
   #seq = 0;
   #tailChecked = false;
 
@@ -90,6 +89,7 @@ export class SessionLog {
   /** Forgets how far the session was seen to reach, once an operator has accepted that its tail is lost. */
   forgetHead(): void {
     this.#seq = 0;
+    this.#recent.clear();
   }
 
   /** Checks the last event. If its batch was cut short, gives the seq at which that batch should end. */
@@ -115,7 +115,7 @@ export class SessionLog {
     const blobs: Blobs = new Map(drafts.flatMap((draft) => [...draft.blobs]));
     const batch = { session: this.uid, time: this.#now(), key, drafts };
     const seen = this.#seq;
-    let events: Receipt[] = [];
+    let records: ReturnType<typeof sealBatch> = [];
     failpoint("append.before");
     const outcome = await this.#store.append(this.uid, {
       key,
@@ -126,13 +126,18 @@ export class SessionLog {
         if (expectedSeq !== undefined && expectedSeq !== head.seq) {
           throw new ConflictError(this.name, expectedSeq, head.seq);
         }
-        const records = sealBatch(batch, head);
-        events = records.map(({ id, seq, hash }) => ({ id, seq, hash }));
+        records = sealBatch(batch, head);
         return records;
       },
     });
     failpoint("append.after");
-    if (outcome.status === "repeated") events = await matchRepeat(this, outcome.seq, key, drafts);
+    for (const [index, { header, hash }] of outcome.status === "appended" ? records.entries() : []) {
+      this.#recent.add(header, hash, drafts[index]?.text ?? "null");
+    }
+    const events =
+      outcome.status === "repeated"
+        ? await matchRepeat(this, outcome.seq, key, drafts)
+        : records.map(({ id, seq, hash }) => ({ id, seq, hash }));
     const seq = events.at(-1)?.seq ?? 0;
     this.#seq = Math.max(this.#seq, seq);
     return { seq, events, repeated: outcome.status === "repeated" };
@@ -177,6 +182,12 @@ export class SessionLog {
         if (page.length > 0) yield page;
       }
     }
+  }
+
+  /** The pages from `from` to `head`, for a reader that keeps up. They may be shared, so it must not change them. */
+  follow(from: number, head: Position): AsyncIterable<ReadEvent[]> | ReadEvent[][] {
+    const recent = from > head.seq ? [] : this.#recent.upTo(head, from);
+    return recent ? [recent] : this.pages({ from, to: head.seq });
   }
 
   async event(seq: number): Promise<ReadEvent | undefined> {

@@ -129,16 +129,16 @@ export class Projection<State> {
     if (head.seq <= loaded.at.seq && head.hash !== loaded.at.hash) {
       throw new LedgerRegressedError(this.#log.name, loaded.at.seq);
     }
-    if (head.seq > loaded.at.seq) await this.#replay(loaded, head.seq);
+    if (head.seq > loaded.at.seq) await this.#replay(loaded, head);
     this.#loaded = loaded;
     return loaded;
   }
 
-  async #replay(loaded: Loaded<State>, to: number): Promise<void> {
+  async #replay(loaded: Loaded<State>, head: Position): Promise<void> {
     const fold = this.#fold(loaded);
-    for await (const page of this.#log.pages({ from: loaded.at.seq + 1, to })) {
+    for await (const page of this.#log.follow(loaded.at.seq + 1, head)) {
       for (const raw of page) {
-        this.#checkLink(loaded, raw, to);
+        this.#checkLink(loaded, raw, head.seq);
         const event = interpret(raw, this.#log.name);
         const applying = event && this.#projector.apply(loaded.state, event, fold);
         if (applying) await applying;
@@ -147,7 +147,7 @@ export class Projection<State> {
       }
       if (loaded.unsavedBytes >= COMMIT_BYTES) await this.#commit(loaded);
     }
-    await this.#projector.settle?.(loaded.state, to, this.#log);
+    await this.#projector.settle?.(loaded.state, head.seq, this.#log);
   }
 
   #checkLink(loaded: Loaded<State>, event: ReadEvent, head: number): void {

@@ -102,7 +102,7 @@ test.each([
   [jsonl([pi.header]), "holds no messages"],
   ["name,age\nx,3\n", "in a known format"],
   ['{"name": "a package"}', "in a known format"],
-  ['[{"role": "user", "parts": [{"text": "hi"}]}]', "in a known format"],
+  ['[{"speaker": "user", "said": "hi"}]', "in a known format"],
   [gzipSync(SAMPLES.log).subarray(0, 200), "damaged gzip file"],
 ])("a file that is no transcript says why (%#)", async (data, problem) => {
   const message = expect.stringContaining(problem);

@@ -12,11 +12,16 @@ function copy(value: unknown): Json | undefined {
   if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
   if ("toJSON" in value && typeof value.toJSON === "function") return copy(value.toJSON());
   if (Array.isArray(value)) return value.map((each) => copy(each) ?? null);
-  return Object.fromEntries(
-    Object.entries(value)
-      .map(([key, each]) => [key, copy(each)])
-      .filter(([, each]) => each !== undefined),
-  );
+  const object: JsonObject = {};
+  for (const key of Object.keys(value)) {
+    const each = copy(Reflect.get(value, key));
+    if (each === undefined) continue;
+    // Assigning `__proto__` would set the prototype.
+    if (key === "__proto__")
+      Object.defineProperty(object, key, { value: each, enumerable: true, writable: true, configurable: true });
+    else object[key] = each;
+  }
+  return object;
 }
 
 export function objectOf(value: unknown): JsonObject {

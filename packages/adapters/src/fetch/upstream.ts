@@ -31,7 +31,7 @@ export class Upstream {
     this.#fetch = send;
   }
 
-  async send(body: object, info: SendInfo): Promise<Response> {
+  async send(body: object, info: SendInfo): Promise<unknown> {
     const { init } = this.#incoming;
     if (info.purpose === "agent") this.reply = undefined;
     const response = await this.#fetch.call(undefined, this.#url(info), {
@@ -51,7 +51,7 @@ export class Upstream {
     }
     const text = await response.text();
     this.reply = { ...reply, text };
-    return new Response(text || null, reply);
+    return response.ok ? JSON.parse(text) : new Response(text || null, reply);
   }
 
   #url({ purpose }: SendInfo): string {

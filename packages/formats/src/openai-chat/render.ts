@@ -89,7 +89,7 @@ function answerTurns(message: AssistantMessage, state: State): Turn[] {
       role: "assistant",
       content: said.length > 0 ? collapse(said) : null,
       ...(calls.length > 0 && { tool_calls: calls }),
-      ...speaker(nativeFields(DIALECT, message)),
+      ...speaker(message.native?.dialect === DIALECT ? message.native.fields : {}),
       ...(first && callsNeed === "reasoning" && { reasoning_content: "" }),
       ...(replaysReasoning(state.target, message) && reasoningFields(message)),
     },

@@ -52,19 +52,23 @@ export class Conversation {
   }
 
   async catchUp(log: SessionLog): Promise<void> {
-    for (let restart = true; restart; ) {
-      restart = false;
-      for await (const raw of log.read({ from: this.seq + 1 })) {
-        const event = interpret(raw, log.name);
-        restart = event?.type === "context.reverted" && this.#rewinds.get(event.payload.seq) === "standing";
-        if (restart && event?.type === "context.reverted") {
-          this.#startAgainWithout(event.payload.seq);
-          break;
-        }
-        if (event) this.#apply(event);
-        this.seq = raw.seq;
+    const head = await log.head();
+    while (this.seq < head.seq) {
+      for await (const page of log.follow(this.seq + 1, head)) {
+        if (!page.every((raw) => this.#take(raw.seq, interpret(raw, log.name)))) break;
       }
     }
+  }
+
+  /** `false` if the event undoes a rewind, so that the conversation has to be read again from its start. */
+  #take(seq: number, event: RuntimeEvent | undefined): boolean {
+    if (event?.type === "context.reverted" && this.#rewinds.get(event.payload.seq) === "standing") {
+      this.#startAgainWithout(event.payload.seq);
+      return false;
+    }
+    if (event) this.#apply(event);
+    this.seq = seq;
+    return true;
   }
 
   #startAgainWithout(rewind: number): void {

@@ -1,0 +1,14 @@
+import { expect, test } from "vitest";
+import { jsonOf } from "../src/core/json.ts";
+
+test("a framework's value is copied as JSON would keep it, with bytes as base64", () => {
+  const plain = {
+    ...JSON.parse('{"__proto__":{"a":1}}'),
+    at: new Date(0),
+    list: [undefined, Number.NaN],
+    run() {},
+    none: undefined,
+  };
+  expect(JSON.stringify(jsonOf(plain))).toBe(JSON.stringify(plain));
+  expect(jsonOf({ data: Buffer.from("hi") })).toEqual({ data: "aGk=" });
+});
