@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
@@ -21,4 +21,14 @@ test("runledger and its fetch adapter load no framework and no vendor's SDK", ()
   expect(importWithoutPeers("runledger")).toContain("openLedger");
   expect(importWithoutPeers("runledger/fetch")).toContain("ledgerFetch");
   expect(() => importWithoutPeers("runledger/langchain")).toThrow("loaded");
+});
+
+test("the official clients take the bodies that callModel gives, and their response types come back", () => {
+  const root = join(import.meta.dirname, "..");
+  const flags = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
+  const command = [join(root, "node_modules/typescript/bin/tsc"), ...flags, "test/types/clients.ts"];
+  expect(spawnSync(process.execPath, command, { cwd: root, encoding: "utf8" })).toMatchObject({
+    stdout: "",
+    status: 0,
+  });
 });

@@ -56,7 +56,7 @@ export type { ModelAnswer } from "./model/call.ts";
 export { type EndpointOptions, endpoint } from "./model/endpoint.ts";
 export { HttpError } from "./model/receive.ts";
 export { CircuitOpenError, type RetryOptions } from "./model/retry.ts";
-export type { Model, Send, SendInfo } from "./model/send.ts";
+export type { Model, Send, SendInfo, SentBody } from "./model/send.ts";
 export type { Notice } from "./notices.ts";
 export type { Compaction, PlanOptions } from "./planner.ts";
 export type { CallModelOptions, ContextOptions, Explained, Helpers, Session } from "./session.ts";

@@ -21,7 +21,7 @@ import { type Diagnosis, diagnose } from "./diagnose.ts";
 import { type Answered, exchange, type Failed, type OnEvent } from "./exchange.ts";
 import { failureEvent, isAboutSize } from "./failures.ts";
 import { checkBreaker, type Retry, retryOf, waitAfter } from "./retry.ts";
-import type { Model } from "./send.ts";
+import type { Model, SentBody } from "./send.ts";
 
 /** A model's answer, once it is in the ledger. */
 export interface ModelAnswer<Response = unknown> extends Pick<Fit, "actions"> {
@@ -109,7 +109,7 @@ export class ModelCall {
 
       const outcome = await exchange(
         this.#dialect,
-        () => send(body, { purpose: "agent", headers, signal }),
+        () => send(body as SentBody<Dialect>, { purpose: "agent", headers, signal }),
         signal,
         onEvent,
       );

@@ -9,9 +9,18 @@ export interface SendInfo {
   signal?: AbortSignal;
 }
 
+/** A body together with the `params` that its API requires, so that an official client takes it as it is. */
+export type SentBody<D extends Dialect> = {
+  anthropic: Bodies["anthropic"] & { model: string; max_tokens: number };
+  "openai-chat": Bodies["openai-chat"] & { model: string };
+  "openai-responses": Bodies["openai-responses"];
+  gemini: Bodies["gemini"];
+  "ai-sdk": Bodies["ai-sdk"];
+}[D];
+
 /** Takes a request body to the provider. It returns the response, a stream of its events, or a fetch `Response`. */
 export type Send<D extends Dialect = Dialect, Response = unknown> = (
-  body: Bodies[D],
+  body: SentBody<D>,
   info: SendInfo,
 ) => Response | PromiseLike<Response>;
 
@@ -20,7 +29,7 @@ export interface Model<D extends Dialect = Dialect> {
   dialect: D;
   /** The other fields of its requests, such as `model`. */
   params?: JsonObject;
-  send(body: Bodies[D], info: SendInfo): unknown;
+  send(body: SentBody<D>, info: SendInfo): unknown;
   /** Sends a native compaction request. With this, checkpoints are the provider's own where they can be. */
-  compact?(body: Bodies[D], info: SendInfo): unknown;
+  compact?(body: SentBody<D>, info: SendInfo): unknown;
 }

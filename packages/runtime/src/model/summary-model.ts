@@ -1,6 +1,6 @@
 import type { Answer, NativeSummary, Situation, SummaryRequest } from "@runledger/context";
-import type { JsonObject, NewPayload, SummaryRecipe } from "@runledger/events";
-import { type Bodies, classifyError, headersFor, nativeCompaction, summaryParams } from "@runledger/formats";
+import type { Dialect, JsonObject, NewPayload, SummaryRecipe } from "@runledger/events";
+import { classifyError, headersFor, nativeCompaction, summaryParams } from "@runledger/formats";
 import { modelRecord } from "@runledger/projections";
 import { pause, untilAborted } from "../abort.ts";
 import type { Journal } from "../journal.ts";
@@ -12,7 +12,7 @@ import { failureEvent, isAboutSize } from "./failures.ts";
 import { cappedParams, withLearned } from "./limits.ts";
 import { receive } from "./receive.ts";
 import { type Retry, waitAfter } from "./retry.ts";
-import type { Model, SendInfo } from "./send.ts";
+import type { Model, SendInfo, SentBody } from "./send.ts";
 
 type Failed = Extract<Answer, { failed: true }>;
 
@@ -21,7 +21,7 @@ interface Question<T> {
   situation: Situation;
   params: JsonObject;
   tokens: number;
-  send(body: Bodies[keyof Bodies], info: SendInfo): Promise<{ payload: NewPayload<"model.responded">; value: T }>;
+  send(body: SentBody<Dialect>, info: SendInfo): Promise<{ payload: NewPayload<"model.responded">; value: T }>;
 }
 
 /** A summary can be done without, so it is not waited for as long as the agent's own answer. */
@@ -103,7 +103,7 @@ export class SummaryModel {
         signal: this.#signal,
         headers: { ...headersFor(dialect, body), ...headers, "runledger-purpose": "summary" },
       };
-      const outcome = await send(journal.live.credentials.reveal(body) as Bodies[keyof Bodies], info).catch(
+      const outcome = await send(journal.live.credentials.reveal(body) as SentBody<Dialect>, info).catch(
         (error: unknown) => ({ error }),
       );
       if (!("error" in outcome)) {
