@@ -74,7 +74,9 @@ describe.skipIf(process.platform === "win32")("a limit on file size", () => {
     const agent = world.start({ limitBlocks: 801 });
     expect(await agent.ended).toBe(1);
     expect(agent.of("failed")).toMatchObject(refused);
-    expect(agent.of("notice")).toContainEqual(expect.objectContaining({ code: "projector-failed" }));
+    // A prune or the background worker reports it, whichever writes first.
+    const warning = { level: "warning", message: expect.stringContaining("projections.db") };
+    expect(agent.of("notice")).toContainEqual(expect.objectContaining(warning));
     expect(world.effects().length).toBeGreaterThan(0);
     await checkWorld(world);
     await finish(world);
