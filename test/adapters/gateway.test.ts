@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { gzipSync } from "node:zlib";
 import Anthropic from "@anthropic-ai/sdk";
 import { GoogleGenAI } from "@google/genai";
 import { serve } from "@runledger/server";
@@ -181,4 +182,37 @@ test("a bad upstream is refused without repeating it", async () => {
   const { dir } = await testStore();
   const { status, stderr } = cli(dir, ["serve", "--upstream", "https://user:secret@host.example"]);
   expect([status, stderr.includes("secret")]).toEqual([2, false]);
+});
+
+const ANSWER = JSON.stringify({ choices: [{ message: { role: "assistant", content: "Hi." }, finish_reason: "stop" }] });
+const postHello = (url) => fetch(`${url}/s/s/v1/chat/completions`, { method: "POST", body: JSON.stringify(HELLO) });
+
+test("a reply that is compressed unasked is decoded, whether it is recorded or passed through", async () => {
+  const upstream = await recorder((response) => response.setHeader("content-encoding", "gzip").end(gzipSync(ANSWER)));
+  const { url } = await gatewayTo(upstream.url);
+  expect((await (await postHello(url)).json()).choices[0].message.content).toBe("Hi.");
+  expect(await (await fetch(`${url}/v1/models`)).text()).toBe(ANSWER);
+});
+
+test.each([
+  ["before its reply", (response) => response.destroy()],
+  ["inside its reply", (response) => response.write("{", () => response.destroy())],
+])("an upstream that hangs up %s is asked again", async (_, hangUp) => {
+  const upstream = await recorder((response) => (upstream.seen.length === 1 ? hangUp(response) : response.end(ANSWER)));
+  const { url } = await gatewayTo(upstream.url);
+  expect([(await postHello(url)).status, upstream.seen.length]).toEqual([200, 2]);
+});
+
+test.each([true, false])("a body over the limit is refused (length declared: %s)", async (declared) => {
+  const upstream = await recorder();
+  const { url } = await gatewayTo(upstream.url);
+  const body = Buffer.alloc(64 * 1024 * 1024 + 1);
+  const sending = request(`${url}/v1/files`, {
+    method: "POST",
+    headers: declared ? { "content-length": body.length } : {},
+  });
+  sending.on("error", () => {}).write(body);
+  const [response] = await once(sending, "response");
+  sending.destroy();
+  expect([response.statusCode, upstream.seen]).toEqual([413, []]);
 });

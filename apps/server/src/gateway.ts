@@ -1,8 +1,12 @@
+import type { HttpBindings } from "@hono/node-server";
 import { dialectOf, type FetchOptions, ledgerFetch } from "@runledger/adapters/fetch";
+import { LIMITS } from "@runledger/events";
 import { type Ledger, RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
 import type { Handler } from "hono";
 import { LRUCache } from "lru-cache";
+import { readBody } from "./body.ts";
 import { errorResponse } from "./errors.ts";
+import { forward } from "./forward.ts";
 
 export interface GatewayOptions extends Omit<FetchOptions, "fetch">, Pick<SessionOptions, "window"> {
   /** Where every request goes. No request can choose another place. */
@@ -30,7 +34,10 @@ const HOP_HEADERS = [
 ];
 
 /** The fetch adapter behind HTTP: a client in any language changes only its base URL. */
-export function gateway(ledger: Ledger, { upstream, window, ...options }: GatewayOptions): Handler {
+export function gateway(
+  ledger: Ledger,
+  { upstream, window, ...options }: GatewayOptions,
+): Handler<{ Bindings: HttpBindings }> {
   // A session's requests take turns on its handle, so they must all get the same one.
   const sessions = new LRUCache<string, Session>({
     max: CACHED_SESSIONS,
@@ -38,31 +45,22 @@ export function gateway(ledger: Ledger, { upstream, window, ...options }: Gatewa
     fetchMethod: (id) => ledger.session(id, { window }),
   });
 
-  return async ({ req: { raw: request } }) => {
+  return async ({ req: { raw: request }, env: { incoming, outgoing } }) => {
     const asked = new URL(request.url);
     const [, encodedId, rest = "/"] = SESSION_PATH.exec(asked.pathname) ?? [];
     const url = upstreamUrl(upstream, encodedId === undefined ? asked.pathname : rest, asked.search);
     const recorded = request.method === "POST" && dialectOf(url) !== undefined;
     const send = recorded
-      ? ledgerFetch(await sessions.forceFetch(sessionId(encodedId, request.headers)), options)
-      : fetch;
+      ? ledgerFetch(await sessions.forceFetch(sessionId(encodedId, request.headers)), { ...options, fetch: forward })
+      : forward;
     const headers = without(request.headers, [...HOP_HEADERS, SESSION_HEADER]);
-    const body =
-      request.method === "GET" || request.method === "HEAD" ? undefined : Buffer.from(await request.arrayBuffer());
+    const body = await readBody(incoming, LIMITS.payloadBytes);
+    const left = new AbortController();
+    if (outgoing.destroyed) left.abort();
+    outgoing.on("close", () => outgoing.writableFinished || left.abort());
     try {
-      // A redirect is the client's to follow: following it here would let it choose where the request goes.
-      const response = await send(url, {
-        method: request.method,
-        headers,
-        body,
-        signal: request.signal,
-        redirect: "manual",
-      });
-      // fetch has decoded the body, so its length and encoding no longer hold.
-      return new Response(response.body, {
-        status: response.status,
-        headers: without(response.headers, [...HOP_HEADERS, "content-encoding"]),
-      });
+      const response = await send(url, { method: request.method, headers, body, signal: left.signal });
+      return new Response(response.body, { status: response.status, headers: without(response.headers, HOP_HEADERS) });
     } catch {
       // The cause is left out because it may quote the URL, and with it a key.
       return errorResponse(502, "upstream_unreachable", `The gateway could not reach ${upstream.origin}.`);

@@ -1,11 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { getRequestListener } from "@hono/node-server";
-import { LIMITS, messageOf } from "@runledger/events";
+import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import { messageOf } from "@runledger/events";
 import { type Ledger, RunledgerError } from "@runledger/runtime";
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
-import { errorResponse, responseFor } from "./errors.ts";
+import { responseFor } from "./errors.ts";
 import { type GatewayOptions, gateway } from "./gateway.ts";
 import { refuseBrowsers } from "./guard.ts";
 
@@ -28,19 +27,12 @@ export interface Server {
 const GRACE_MS = 10_000;
 
 export async function serve(ledger: Ledger, { host, port, log, ...options }: ServeOptions): Promise<Server> {
-  const maxSize = LIMITS.payloadBytes;
-  const app = new Hono()
+  const app = new Hono<{ Bindings: HttpBindings }>()
     .use(async (context, next) => {
       await next();
       log(`${context.req.method} ${new URL(context.req.url).pathname} ${context.res.status}`);
     })
     .use(refuseBrowsers(host))
-    .use(
-      bodyLimit({
-        maxSize,
-        onError: () => errorResponse(413, "limit_exceeded", `A request holds at most ${maxSize} bytes.`),
-      }),
-    )
     .all("*", gateway(ledger, options))
     .onError((error) => {
       if (!(error instanceof RunledgerError)) log(`error: ${messageOf(error)}`);

@@ -7,6 +7,7 @@ export * from "./failpoints.ts";
 export * from "./ids.ts";
 export * from "./json.ts";
 export * from "./limits.ts";
+export * from "./lock.ts";
 export * from "./media.ts";
 export * from "./parts.ts";
 export * from "./policy.ts";

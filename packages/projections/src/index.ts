@@ -3,7 +3,6 @@ export * from "./archive/projector.ts";
 export { projectionDamaged } from "./checked.ts";
 export * from "./checkpoints/projector.ts";
 export * from "./cursors.ts";
-export * from "./lock.ts";
 export * from "./projection.ts";
 export * from "./projector.ts";
 export * from "./rows.ts";

@@ -1,8 +1,16 @@
-import { compress, failpoint, hasCode, interpret, LedgerRegressedError, type Position, START } from "@runledger/events";
+import {
+  compress,
+  failpoint,
+  hasCode,
+  interpret,
+  LedgerRegressedError,
+  Lock,
+  type Position,
+  START,
+} from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { decodeValue, encodeValue, makeCursor, projectionDamaged } from "./checked.ts";
 import { trustedCursors } from "./cursors.ts";
-import { Lock } from "./lock.ts";
 import type { Fold, Projector } from "./projector.ts";
 import { RowReader } from "./rows.ts";
 import type { ArchiveStore, Chunk, Owner, ProjectionStore, Row } from "./store.ts";

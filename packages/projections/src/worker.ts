@@ -1,6 +1,6 @@
+import { Lock } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { LRUCache } from "lru-cache";
-import { Lock } from "./lock.ts";
 import { Projection, type ProjectionStores } from "./projection.ts";
 import type { Projector } from "./projector.ts";
 

@@ -1,5 +1,5 @@
 import type { ReadSources } from "@runledger/context";
-import { hasCode, LedgerDamagedError, LedgerRegressedError, type MediaPart, messageOf } from "@runledger/events";
+import { hasCode, LedgerDamagedError, LedgerRegressedError, Lock, type MediaPart, messageOf } from "@runledger/events";
 import { EventLedger, type SessionLog } from "@runledger/ledger";
 import {
   archiveProjector,
@@ -7,7 +7,6 @@ import {
   checkpointsProjector,
   freezeTranscript,
   type KnownSession,
-  Lock,
   listCheckpoints,
   type Transcript,
   type TranscriptState,

@@ -14,9 +14,9 @@ import {
   type SummaryJob,
   writeCheckpoint,
 } from "@runledger/context";
-import { messageOf, type NewEvent, type Payload, type PrunedItem, RunledgerError } from "@runledger/events";
+import { Lock, messageOf, type NewEvent, type Payload, type PrunedItem, RunledgerError } from "@runledger/events";
 import { windowOf } from "@runledger/formats";
-import { Lock, modelRecord, type Transcript } from "@runledger/projections";
+import { modelRecord, type Transcript } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
 import { withLearned } from "./model/limits.ts";
 import type { Model } from "./model/send.ts";

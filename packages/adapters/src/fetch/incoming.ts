@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject, messageOf, RunledgerError } from "@runledger/events";
-import { objectIn } from "./fields.ts";
+import { objectOf } from "../core/json.ts";
 import { parseGrowing } from "./history-parser.ts";
 import type { Route } from "./route.ts";
 
@@ -60,7 +60,7 @@ function parseBody(session: string, raw: string | Buffer): JsonObject {
 }
 
 function refuseSeveralAnswers(body: JsonObject): void {
-  const config = objectIn(body.generationConfig ?? body.generation_config);
+  const config = objectOf(body.generationConfig ?? body.generation_config);
   const counts = { n: body.n, candidateCount: config.candidateCount ?? config.candidate_count };
   for (const [name, count] of Object.entries(counts)) {
     if (Number(count) > 1) {

@@ -1,13 +1,13 @@
 import type { Json, JsonObject } from "@runledger/events";
 import type { Session } from "@runledger/runtime";
 import { type AdapterOptions, type Conversed, converse } from "../core/converse.ts";
+import { objectOf } from "../core/json.ts";
 import type { Api } from "./api.ts";
 import { anthropic } from "./apis/anthropic.ts";
 import { gemini } from "./apis/gemini.ts";
 import { openaiChat } from "./apis/openai-chat.ts";
 import { openaiResponses } from "./apis/openai-responses.ts";
 import { errorBody, errorResponse, refusalIn } from "./errors.ts";
-import { objectIn } from "./fields.ts";
 import { type Incoming, readIncoming, requestIn, secretsOf } from "./incoming.ts";
 import { Outlet } from "./outlet.ts";
 import { type HttpDialect, routeOf } from "./route.ts";
@@ -99,7 +99,7 @@ function respond(
         signal: cancel.signal,
         send: (fitted, info) => upstream.send(fitted, info),
         ...(form !== "whole" && {
-          onEvent: (event, readTool) => write(splice.push(objectIn(event), readTool)),
+          onEvent: (event, readTool) => write(splice.push(objectOf(event), readTool)),
           onRound: (more) => write(splice.endRound(more)),
         }),
       },
@@ -114,10 +114,10 @@ function respond(
 /** The last round, with the usage of them all. What the model said on the way would spoil an answer that is JSON. */
 function wholeResponse(api: Api, { rounds, last, readTool }: Conversed, reply: Reply | undefined): Response {
   const usage = rounds.reduce<Json | undefined>(
-    (total, { response }) => addUsage(total, objectIn(response)[api.usageKey]),
+    (total, { response }) => addUsage(total, objectOf(response)[api.usageKey]),
     undefined,
   );
-  const shown = { ...api.withoutRead(objectIn(last.response), readTool), [api.usageKey]: usage };
+  const shown = { ...api.withoutRead(objectOf(last.response), readTool), [api.usageKey]: usage };
   reply?.headers.set("content-type", "application/json");
   return new Response(JSON.stringify(shown), reply);
 }

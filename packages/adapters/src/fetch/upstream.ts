@@ -34,12 +34,13 @@ export class Upstream {
   async send(body: object, info: SendInfo): Promise<unknown> {
     const { init } = this.#incoming;
     if (info.purpose === "agent") this.reply = undefined;
+    // A fetch of the caller's own may expect the text that its client gives it.
+    const takesBytes = this.#fetch === globalThis.fetch || Buffer.isBuffer(init.body);
     const response = await this.#fetch.call(undefined, this.#url(info), {
       ...init,
       method: "POST",
       headers: this.#headers(info),
-      // A fetch of the caller's own may expect the text that every client gives it.
-      body: this.#fetch === globalThis.fetch ? bodyBytes(body) : bodyBytes(body).toString(),
+      body: takesBytes ? bodyBytes(body) : bodyBytes(body).toString(),
       signal: info.signal,
     });
     if (info.purpose !== "agent") return response;

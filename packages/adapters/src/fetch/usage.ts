@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
-import { objectIn } from "./fields.ts";
+import { objectOf } from "../core/json.ts";
 
 /** Two reports of usage as one, in any API's shape. */
 export function addUsage(earlier: Json | undefined, later: Json | undefined): Json | undefined {
@@ -14,7 +14,7 @@ export function addUsage(earlier: Json | undefined, later: Json | undefined): Js
 function addLists(earlier: Json[], later: Json[]): Json[] {
   const totals = new Map<unknown, Json>();
   for (const each of [...earlier, ...later]) {
-    const key = objectIn(each).modality ?? Symbol();
+    const key = objectOf(each).modality ?? Symbol();
     totals.set(key, addUsage(totals.get(key), each) ?? null);
   }
   return [...totals.values()];

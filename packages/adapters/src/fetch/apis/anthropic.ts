@@ -1,6 +1,6 @@
 import type { JsonObject } from "@runledger/events";
+import { objectOf, objectsOf } from "../../core/json.ts";
 import type { Api, Splice } from "../api.ts";
-import { objectIn, objectsIn } from "../fields.ts";
 import { Numbering } from "../numbering.ts";
 import { Tally } from "../usage.ts";
 
@@ -16,7 +16,7 @@ class AnthropicSplice implements Splice {
 
   push(event: JsonObject, readTool: string | undefined): JsonObject[] {
     if (event.type === "message_start") {
-      this.#usage.count(objectIn(event.message), "usage");
+      this.#usage.count(objectOf(event.message), "usage");
       return this.#first ? [event] : [];
     }
     if (event.type === "message_delta" || event.type === "message_stop") {
@@ -24,7 +24,7 @@ class AnthropicSplice implements Splice {
       return [];
     }
     if (event.type === "content_block_start")
-      this.#blocks.add(event.index, isRead(objectIn(event.content_block), readTool));
+      this.#blocks.add(event.index, isRead(objectOf(event.content_block), readTool));
     if (!this.#blocks.has(event.index)) return [event];
     const index = this.#blocks.shown(event.index);
     return index === undefined ? [] : [{ ...event, index }];
@@ -48,7 +48,7 @@ export const anthropic: Api = {
   namesEvents: true,
   withoutRead: (response, readTool) => ({
     ...response,
-    content: objectsIn(response.content).filter((block) => !isRead(block, readTool)),
+    content: objectsOf(response.content).filter((block) => !isRead(block, readTool)),
   }),
   splice: () => new AnthropicSplice(),
   errorBody: ({ status, code, message }) => ({

@@ -1,26 +1,26 @@
 import type { JsonObject } from "@runledger/events";
+import { objectOf, objectsOf } from "../../core/json.ts";
 import { type Api, ROUND_BREAK, type Splice } from "../api.ts";
-import { objectIn, objectsIn } from "../fields.ts";
 import { Tally } from "../usage.ts";
 
 const STATUSES: Record<number, string> = { 400: "INVALID_ARGUMENT", 409: "ABORTED", 500: "INTERNAL" };
 
 function candidateOf(response: JsonObject): JsonObject {
-  return objectsIn(response.candidates)[0] ?? {};
+  return objectsOf(response.candidates)[0] ?? {};
 }
 
 function partsOf(response: JsonObject): JsonObject[] {
-  return objectsIn(objectIn(candidateOf(response).content).parts);
+  return objectsOf(objectOf(candidateOf(response).content).parts);
 }
 
 function withParts(response: JsonObject, parts: JsonObject[], fields: JsonObject = {}): JsonObject {
   const candidate = candidateOf(response);
-  return { ...response, candidates: [{ ...candidate, content: { ...objectIn(candidate.content), parts }, ...fields }] };
+  return { ...response, candidates: [{ ...candidate, content: { ...objectOf(candidate.content), parts }, ...fields }] };
 }
 
 function withoutRead(response: JsonObject, readTool: string | undefined): JsonObject {
   const parts = partsOf(response);
-  const kept = parts.filter(({ functionCall }) => !functionCall || objectIn(functionCall).name !== readTool);
+  const kept = parts.filter(({ functionCall }) => !functionCall || objectOf(functionCall).name !== readTool);
   // The official client's chat forgets a whole answer if one of its chunks has no parts.
   return kept.length === parts.length ? response : withParts(response, kept.length > 0 ? kept : [{ text: "" }]);
 }
@@ -70,7 +70,7 @@ class GeminiSplice implements Splice {
   }
 
   fail(body: JsonObject): JsonObject {
-    const error = objectIn(body.error ?? body);
+    const error = objectOf(body.error ?? body);
     // The official client throws only if the code is an HTTP status.
     return { error: { ...error, code: typeof error.code === "number" ? error.code : 502 } };
   }

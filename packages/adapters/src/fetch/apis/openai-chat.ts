@@ -1,11 +1,11 @@
 import type { JsonObject } from "@runledger/events";
+import { objectOf, objectsOf } from "../../core/json.ts";
 import { type Api, type Problem, ROUND_BREAK, type Splice } from "../api.ts";
-import { objectIn, objectsIn } from "../fields.ts";
 import { Numbering } from "../numbering.ts";
 import { Tally } from "../usage.ts";
 
 function isRead(call: JsonObject, readTool: string | undefined): boolean {
-  return readTool !== undefined && objectIn(call.function).name === readTool;
+  return readTool !== undefined && objectOf(call.function).name === readTool;
 }
 
 class ChatSplice implements Splice {
@@ -22,8 +22,8 @@ class ChatSplice implements Splice {
   push(event: JsonObject, readTool: string | undefined): JsonObject[] {
     this.#id ||= event.id;
     const chunk = { ...this.#usage.count(event, "usage"), ...(!this.#first && { id: this.#id }) };
-    const [choice] = objectsIn(event.choices);
-    const delta = choice && this.#delta(objectIn(choice.delta), readTool);
+    const [choice] = objectsOf(event.choices);
+    const delta = choice && this.#delta(objectOf(choice.delta), readTool);
     const shown = choice?.delta ? { ...chunk, choices: [{ ...choice, delta: delta ?? {} }] } : chunk;
     if (choice?.finish_reason || this.#closing.length > 0) {
       this.#closing.push(shown);
@@ -39,7 +39,7 @@ class ChatSplice implements Splice {
       if (this.#text === "earlier") shown.content = ROUND_BREAK + delta.content;
       this.#text = "this-round";
     }
-    const pieces = objectsIn(delta.tool_calls);
+    const pieces = objectsOf(delta.tool_calls);
     if (pieces.length === 0) return shown;
     const calls = pieces.flatMap((piece) => this.#piece(piece, readTool));
     shown.tool_calls = calls.length > 0 ? calls : undefined;
@@ -48,7 +48,7 @@ class ChatSplice implements Splice {
 
   #piece(piece: JsonObject, readTool: string | undefined): JsonObject[] {
     const { index, id } = piece;
-    const named = objectIn(piece.function ?? piece.custom).name;
+    const named = objectOf(piece.function ?? piece.custom).name;
     const pieces = [...(this.#unnamed.get(index) ?? []), piece];
     // Where calls share an index, a new id with a name marks the next.
     if (!this.#calls.has(index) || (named && id && id !== this.#ids.get(index))) {
@@ -71,8 +71,8 @@ class ChatSplice implements Splice {
     if (!more) return closing;
     // Some servers put the last of the text in the chunk that finishes.
     return closing.flatMap(({ usage: _, ...chunk }) => {
-      const [choice = {}] = objectsIn(chunk.choices);
-      const says = Object.values(objectIn(choice.delta)).some(Boolean);
+      const [choice = {}] = objectsOf(chunk.choices);
+      const says = Object.values(objectOf(choice.delta)).some(Boolean);
       return says ? [{ ...chunk, choices: [{ ...choice, finish_reason: null }] }] : [];
     });
   }
@@ -92,10 +92,10 @@ export const openaiChat: Api = {
   trailer: "data: [DONE]\n\n",
   withoutRead: (response, readTool) => ({
     ...response,
-    choices: objectsIn(response.choices).map((choice) => {
-      const message = objectIn(choice.message);
+    choices: objectsOf(response.choices).map((choice) => {
+      const message = objectOf(choice.message);
       if (!Array.isArray(message.tool_calls)) return choice;
-      const tool_calls = objectsIn(message.tool_calls).filter((call) => !isRead(call, readTool));
+      const tool_calls = objectsOf(message.tool_calls).filter((call) => !isRead(call, readTool));
       return { ...choice, message: { ...message, tool_calls } };
     }),
   }),

@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
+import { objectOf, objectsOf } from "../../core/json.ts";
 import type { Api, Splice } from "../api.ts";
-import { objectIn, objectsIn } from "../fields.ts";
 import { Numbering } from "../numbering.ts";
 import { Tally } from "../usage.ts";
 import { openaiErrorBody } from "./openai-chat.ts";
@@ -15,7 +15,7 @@ function isRead(item: JsonObject, readTool: string | undefined): boolean {
 function withoutRead(response: JsonObject, readTool: string | undefined): JsonObject {
   const shown = { ...response };
   for (const key of ["output", "tools"]) {
-    if (Array.isArray(shown[key])) shown[key] = objectsIn(shown[key]).filter((each) => !isRead(each, readTool));
+    if (Array.isArray(shown[key])) shown[key] = objectsOf(shown[key]).filter((each) => !isRead(each, readTool));
   }
   return shown;
 }
@@ -40,19 +40,19 @@ class ResponsesSplice implements Splice {
       return [];
     }
     const { item, output_index } = event;
-    const key = output_index ?? event.item_id ?? objectIn(item).id;
+    const key = output_index ?? event.item_id ?? objectOf(item).id;
     if (isJsonObject(item) && !this.#items.has(key)) this.#items.add(key, isRead(item, readTool));
     if (!this.#items.has(key)) return [this.#numbered(event)];
     const index = this.#items.shown(key);
     if (index === undefined) return [];
-    if (event.type === "response.output_item.done") this.#done.push(objectIn(item));
+    if (event.type === "response.output_item.done") this.#done.push(objectOf(item));
     return [this.#numbered({ ...event, output_index: index })];
   }
 
   endRound(more: boolean): JsonObject[] {
-    const response = objectIn(this.#last?.response);
+    const response = objectOf(this.#last?.response);
     const done = this.#done.splice(0);
-    const listed = objectsIn(response.output);
+    const listed = objectsOf(response.output);
     this.#earlier.push(...(listed.length > 0 ? listed : done));
     this.#first = false;
     this.#items.endRound();
@@ -63,7 +63,7 @@ class ResponsesSplice implements Splice {
 
   /** The API documents the fields at the top, and the official client throws only where it finds `error`. */
   fail(body: JsonObject): JsonObject {
-    const error = objectIn(body.error ?? body);
+    const error = objectOf(body.error ?? body);
     const { code = null, message, param = null } = error;
     return this.#numbered({ type: "error", code, message, param, error, sequence_number: 0 });
   }

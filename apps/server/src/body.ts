@@ -1,0 +1,18 @@
+import type { IncomingMessage } from "node:http";
+import { RunledgerError } from "@runledger/runtime";
+
+/** A request's body, refused as soon as it is known to be too long. Web streams would copy it three times more. */
+export async function readBody(incoming: IncomingMessage, maxBytes: number): Promise<Buffer> {
+  const tooLong = (): RunledgerError =>
+    new RunledgerError("limit_exceeded", `A request holds at most ${maxBytes} bytes.`);
+  if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLong();
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  // The connection must outlive a refusal, which is sent on it.
+  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
+    bytes += chunk.length;
+    if (bytes > maxBytes) throw tooLong();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks, bytes);
+}
