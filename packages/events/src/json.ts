@@ -34,7 +34,7 @@ export function findNonJson(value: unknown, depth = 0): Problem | undefined {
 export function isJsonObject(value: unknown): value is JsonObject {
   if (typeof value !== "object" || value === null) return false;
   const prototype: unknown = Object.getPrototypeOf(value);
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
+  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
 // zod's own record type drops a `__proto__` key, so these pass the value through untouched.
@@ -64,4 +64,10 @@ export function firstProblem(issues: readonly z.core.$ZodIssue[]): Problem {
     if (deepest?.path.length) return { path: [...issue.path, ...deepest.path], message: deepest.message };
   }
   return { path: issue.path, message: issue.message.replace(/^Invalid (input|option): /, "") };
+}
+
+/** Sets a member. Plain assignment would take a `__proto__` key for the prototype. */
+export function setMember(object: JsonObject, key: string, value: Json): void {
+  if (key !== "__proto__") object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
+import { isJsonObject, type Json, type JsonObject, setMember } from "@runledger/events";
 
 /** A framework's value as JSON would keep it, with bytes as base64. Strings are shared, so a long history is cheap. */
 export function jsonOf(value: object): JsonObject {
@@ -15,11 +15,7 @@ function copy(value: unknown): Json | undefined {
   const object: JsonObject = {};
   for (const key of Object.keys(value)) {
     const each = copy(Reflect.get(value, key));
-    if (each === undefined) continue;
-    // Assigning `__proto__` would set the prototype.
-    if (key === "__proto__")
-      Object.defineProperty(object, key, { value: each, enumerable: true, writable: true, configurable: true });
-    else object[key] = each;
+    if (each !== undefined) setMember(object, key, each);
   }
   return object;
 }

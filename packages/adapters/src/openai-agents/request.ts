@@ -51,7 +51,7 @@ export function requestToWire(request: ModelRequest, backend: Backend, stream: b
     settings[key] || extras[key] || more
       ? { ...objectOf(settings[key]), ...objectOf(extras[key]), ...more }
       : undefined;
-  return jsonOf({
+  const body = jsonOf({
     // A stored prompt chooses the model, unless the agent has named one.
     model: prompt && !request.overridePromptModel && backend.api === "responses" ? undefined : backend.name,
     ...Object.fromEntries(SETTINGS.map(([setting, param]) => [param, settings[setting]])),
@@ -71,8 +71,8 @@ export function requestToWire(request: ModelRequest, backend: Backend, stream: b
         strict: handoff.strictJsonSchema,
       })),
     ],
-    input: typeof input === "string" ? input : itemsToWire(input),
   });
+  return { ...body, input: typeof input === "string" ? input : itemsToWire(input) };
 }
 
 function refuseUnrecordable(request: ModelRequest, extras: JsonObject): void {

@@ -29,7 +29,11 @@ export function optionalStringAt(value: unknown, path: string): string | undefin
 export function eachAt<T>(value: unknown, path: string, parse: (item: JsonObject, path: string) => T): T[] {
   if (value === undefined || value === null) return [];
   if (!Array.isArray(value)) throw malformed(path, "an array is required");
-  return Array.from(value, (item, index) => parse(objectAt(item, `${path}[${index}]`), `${path}[${index}]`));
+  // The spread turns a hole into an item, which is then refused.
+  return [...value].map((item, index) => {
+    const at = `${path}[${index}]`;
+    return parse(objectAt(item, at), at);
+  });
 }
 
 /** Content that is a string, an array of blocks, or absent. */

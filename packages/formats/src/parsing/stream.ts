@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
+import { isJsonObject, type Json, type JsonObject, setMember } from "@runledger/events";
 
 /** `preamble` shows the user nothing. `end` closes the answer, and so cues a caller to run its tools. */
 export type StreamEventKind = "preamble" | "output" | "end";
@@ -27,9 +27,9 @@ export function listUnder(holder: JsonObject, key: string): Json[] {
   return list;
 }
 
-/** Assignment would take a `__proto__` key for the prototype. */
 export function put(holder: JsonObject, key: string, value: Json | undefined): void {
-  Object.defineProperty(holder, key, { value, enumerable: true, writable: true, configurable: true });
+  if (value === undefined) delete holder[key];
+  else setMember(holder, key, value);
 }
 
 export function append(holder: JsonObject, key: string, text: Json | undefined): void {

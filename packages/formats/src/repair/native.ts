@@ -22,7 +22,9 @@ export function fieldsUnder(fields: JsonObject, key: string): JsonObject {
 }
 
 export function pick(fields: JsonObject, keys: readonly string[]): JsonObject {
-  return Object.fromEntries(keys.filter((key) => fields[key] !== undefined).map((key) => [key, fields[key]]));
+  const picked: JsonObject = {};
+  for (const key of keys) if (fields[key] !== undefined) picked[key] = fields[key];
+  return picked;
 }
 
 /** Whether the target can read the opaque state of `message`: it wrote it, and has not refused it since. */

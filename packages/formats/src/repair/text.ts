@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "@runledger/events";
+import { setMember } from "@runledger/events";
 
 /** Half a surrogate pair makes a body invalid JSON, and NUL ends a string on some servers. Both become visible. */
 export function cleanText(text: string): string {
@@ -31,12 +32,12 @@ export function exactCopy(value: JsonObject): JsonObject | undefined {
 
 /** A copy that shares only strings with the original, which `structuredClone` would copy too. */
 export function copyObject(value: JsonObject, map: (text: string) => string = (text) => text): JsonObject {
-  const entries: [string, Json][] = [];
-  for (const [key, child] of Object.entries(value)) {
-    if (child !== undefined) entries.push([map(key), copyJson(child, map)]);
+  const copy: JsonObject = {};
+  for (const key of Object.keys(value)) {
+    const child = value[key];
+    if (child !== undefined) setMember(copy, map(key), copyJson(child, map));
   }
-  // Unlike assignment, this keeps a `__proto__` key as data.
-  return Object.fromEntries(entries);
+  return copy;
 }
 
 function copyJson(value: Json, map: (text: string) => string): Json {

@@ -1,4 +1,4 @@
-import { isJsonObject, RunledgerError } from "@runledger/events";
+import { isJsonObject, type NewPart, RunledgerError } from "@runledger/events";
 import type { ParsedRequest } from "@runledger/formats";
 
 const ADVICE: Record<string, string> = {
@@ -18,16 +18,12 @@ export function refuseServerHistory({ params, messages }: ParsedRequest): void {
     );
   };
   for (const [name, advice] of Object.entries(ADVICE)) if (params[name]) refuse(`\`${name}\``, advice);
-  const parts = messages.flatMap(({ content }) => (typeof content === "string" ? [] : [...content]));
-  if (
-    parts.some(
-      (part) =>
-        part.type === "opaque" &&
-        isJsonObject(part.data) &&
-        (part.data.type ?? "item_reference") === "item_reference" &&
-        part.dialect === "openai-responses",
-    )
-  ) {
+  if (messages.some(({ content }) => typeof content !== "string" && content.some(isReference))) {
     refuse("an `item_reference`", "Set `store: false`, so that the items themselves are sent.");
   }
+}
+
+function isReference(part: NewPart): boolean {
+  if (part.type !== "opaque" || part.dialect !== "openai-responses" || !isJsonObject(part.data)) return false;
+  return (part.data.type ?? "item_reference") === "item_reference";
 }
