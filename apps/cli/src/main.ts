@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import type { ErrorCode } from "@runledger/runtime";
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addRebuild, addVerify } from "./commands/audit.ts";
 import { addCalls } from "./commands/calls.ts";
@@ -39,7 +39,16 @@ Exit status: 0 success, 1 a failed check or operation, 2 bad usage or input.`;
 const program = new Command("runledger")
   .description("An append-only ledger of what an LLM agent did, and the context that is derived from it.")
   .version(manifest.version)
-  .option("--store <location>", "the folder that holds ledger.db and projections.db", "./.runledger")
+  .addOption(
+    new Option("--store <location>", "a folder, a postgres:// URL or an esdb:// URL")
+      .env("RUNLEDGER_STORE")
+      .default("./.runledger"),
+  )
+  .addOption(
+    new Option("--projections <location>", "where the projections are, if not with the ledger").env(
+      "RUNLEDGER_PROJECTIONS",
+    ),
+  )
   .option("--json", "print JSON")
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: (text, write) => write(neutralise(text)) })

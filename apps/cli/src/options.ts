@@ -5,6 +5,7 @@ import { warn } from "./output.ts";
 /** The options that every command takes. */
 export interface Common {
   store: string;
+  projections?: string;
   json?: boolean;
 }
 
@@ -23,13 +24,14 @@ export function positive(text: string): number {
 
 /** Opens the store, and closes it afterwards. Unless asked to, it creates nothing. */
 export async function withLedger<T>(
-  { store }: Common,
+  { store, projections }: Common,
   work: (ledger: Ledger) => Promise<T>,
   create = false,
 ): Promise<T> {
   const { openLedger } = await import("@runledger/runtime");
   const ledger = await openLedger(store, {
     create,
+    projections,
     onNotice: ({ level, message }) => {
       if (level === "warning") warn(`warning: ${message}`);
     },

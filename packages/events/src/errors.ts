@@ -17,6 +17,8 @@ export type ErrorCode =
   | "unsupported_format"
   | "unknown_event"
   | "store_failed"
+  | "driver_missing"
+  | "unsupported"
   | "projection_damaged"
   | "context_too_large"
   | "nothing_to_compact"

@@ -4,3 +4,4 @@ export * from "./seal.ts";
 export * from "./session-log.ts";
 export * from "./store.ts";
 export * from "./verify.ts";
+export * from "./poll.ts";

@@ -6,8 +6,8 @@ import {
   PAYLOAD_VERSION,
   type Position,
   type PreparedEvent,
-  type StoredRecord,
 } from "@runledger/events";
+import type { NewRecord } from "./store.ts";
 
 /** An event on its way into the ledger. It has an `id` already when a later event of its batch names it. */
 export type Draft = PreparedEvent & Partial<Pick<Header, "id" | "imported" | "sourceTime">>;
@@ -25,7 +25,7 @@ export interface Batch {
 }
 
 /** Chains a batch onto `head`. */
-export function sealBatch(batch: Batch, head: Position): (StoredRecord & Receipt & { header: Header })[] {
+export function sealBatch(batch: Batch, head: Position): (NewRecord & Receipt & { header: Header })[] {
   const batchEnd = head.seq + batch.drafts.length;
   let previous = head;
   return batch.drafts.map((draft, index) => {
@@ -50,6 +50,7 @@ export function sealBatch(batch: Batch, head: Position): (StoredRecord & Receipt
     };
     const record = encodeRecord(header, draft);
     previous = record;
-    return { seq: record.seq, type: record.type, hash: record.hash, bytes: record.bytes, id, header };
+    const { seq, type, hash, bytes } = record;
+    return { seq, type, hash, bytes, key: header.key, media: [...draft.blobs.keys()], id, header };
   });
 }

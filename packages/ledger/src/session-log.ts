@@ -206,13 +206,17 @@ export class SessionLog {
   /** The chain hash at `seq`, as the store has it, or `undefined` where it has no such event. */
   async hashAt(seq: number): Promise<string | undefined> {
     if (seq === 0) return GENESIS_HASH;
-    const segment = this.#segments.find(({ from, to }) => from <= seq && seq <= to);
-    return segment && (await this.#records(segment.uid, { from: seq, to: seq }))[0]?.hash;
+    return (await this.#records(this.ownerOf(seq), { from: seq, to: seq }))[0]?.hash;
+  }
+
+  /** The uid of the session that recorded the event at `seq`: this one, or one that it inherits from. */
+  ownerOf(seq: number): string {
+    return this.#segments.find(({ from, to }) => from <= seq && seq <= to)?.uid ?? this.uid;
   }
 
   /** The bytes of the media that the event at `seq` names. */
   async blob(digest: string, seq: number): Promise<Uint8Array> {
-    const bytes = await this.#store.blob(digest).catch((error: unknown) => this.#locate(error, seq));
+    const bytes = await this.#store.blob(this.ownerOf(seq), digest).catch((error: unknown) => this.#locate(error, seq));
     if (bytes && sha256(bytes) === digest) return bytes;
     throw new LedgerDamagedError(this.name, seq, `its media ${digest} ${bytes ? "was altered" : "is missing"}`);
   }

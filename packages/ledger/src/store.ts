@@ -3,23 +3,35 @@ import type { Blobs, Position, StoredRecord } from "@runledger/events";
 export interface SessionInfo {
   /** A ULID that never changes. */
   uid: string;
-  /** What users call the session. */
+  /** What users call the session. For a retired one, this is its uid. */
   name: string;
   /** Milliseconds since 1970. */
   createdAt: number;
   /** For a fork: events up to `seq` are the parent's, and are not stored again. */
   parent?: { uid: string; seq: number };
+  /** It has no name and takes no appends. It holds what a fork inherits, or nothing. */
+  retired?: true;
+}
+
+/** A record on its way into a store. */
+export interface NewRecord extends StoredRecord {
+  /** The idempotency key of the batch that it opens. */
+  key?: string;
+  /** The digests of its media, which are kept for as long as some record names them. */
+  media?: readonly string[];
 }
 
 export interface AppendRequest {
+  /** The key that the first record carries. */
   key?: string;
   /** Media of the batch. They must be durable no later than its records. */
   blobs: Blobs;
   /**
-   * Builds the batch on top of `head`, or throws to refuse it. It is pure, so a store that locks calls it once, and
-   * a store that compares and swaps calls it again after losing a race.
+   * Builds the batch on top of `head`, or throws to refuse it. It is pure, so a store may try it on a head that it only
+   * remembers, and again after losing a race. The records of the last call are those that are stored, and a refusal
+   * counts only if the head was read during this append and the key is unused.
    */
-  seal(head: Position): StoredRecord[];
+  seal(head: Position): NewRecord[];
 }
 
 /** `repeated` gives the first seq of the batch that used the key before. */
@@ -32,22 +44,83 @@ export interface RecordRange {
   unwanted?: readonly string[];
 }
 
+/** A session has reached at least this seq. */
+export interface Change {
+  uid: string;
+  seq: number;
+}
+
+export interface Watch {
+  /** A position that `deliver` was given. Without one, a store that has positions starts at its beginning. */
+  from?: string;
+  /** The pause between two looks, for a store that has to poll. */
+  pollMs: number;
+  signal: AbortSignal;
+  /** Once this resolves, the changes count as handed over. Calls never overlap. */
+  deliver(changes: Change[], position?: string): Promise<void>;
+}
+
+/** Upkeep of several steps. It is noted before the first, so that whoever opens the store next can finish it. */
+export interface Chore {
+  /** A ULID. */
+  id: string;
+  /** JSON text. */
+  note: string;
+}
+
 /**
  * Where events are kept. A store orders each session's records and nothing else: there is no global order, no
  * transaction across sessions and no query into a record, so that a stream database can meet it too.
  */
-export interface LedgerStore {
-  /** Returns `false`, and stores nothing, if the name is taken. */
-  createSession(info: SessionInfo, first: StoredRecord): Promise<boolean>;
+export interface LedgerStore extends Upkeep {
+  /** Returns `false`, and stores nothing, if the name is taken. A retired parent is `session_not_found`. */
+  createSession(info: SessionInfo, first: NewRecord): Promise<boolean>;
+  /** A retired session is found by its uid only. */
   findSession(by: { name: string } | { uid: string }): Promise<SessionInfo | undefined>;
-  /** A page of the sessions whose uid sorts after `afterUid`, in that order. Empty only at the end. */
+  /** A page of the named sessions whose uid sorts after `afterUid`, in that order. Empty only at the end. */
   listSessions(afterUid: string): Promise<SessionInfo[]>;
-  /** The session's last own record. */
+  /** The session's last own record. A retired session has no head. */
   head(uid: string): Promise<Position | undefined>;
-  /** Stores all of the batch or none, and resolves once it is durable. A used key is seen before `seal` is called. */
+  /** Stores all of the batch or none, and resolves once it is durable. A used key comes before a refusal by `seal`. */
   append(uid: string, request: AppendRequest): Promise<AppendOutcome>;
   /** The first of the session's own records in the range, as many as suit the store. Empty only if there are none. */
   read(uid: string, range: RecordRange): Promise<StoredRecord[]>;
-  blob(digest: string): Promise<Uint8Array | undefined>;
+  /** Media that one of the session's own records names. */
+  blob(uid: string, digest: string): Promise<Uint8Array | undefined>;
+  /**
+   * Tells of sessions that were created or have grown, at least once each, until the signal aborts or something fails.
+   * Watchers may share the changes between them. What it costs does not depend on the number of idle sessions.
+   */
+  watch(watch: Watch): Promise<void>;
   close(): Promise<void>;
+}
+
+/** What erasing, deleting and moving sessions take. Each step is durable when it resolves, and safe to repeat. */
+export interface Upkeep {
+  /** Why this engine cannot `erase`, where it cannot. */
+  readonly cannotErase?: string;
+  /** Replaces the bytes of the session's own record that has this seq and hash, and frees the media only it named. */
+  erase(uid: string, record: StoredRecord): Promise<void>;
+  /** Names a session, or with `undefined` retires it. `false` if another session has the name. */
+  setName(uid: string, name: string | undefined): Promise<boolean>;
+  /** The sessions that were forked from this one, the retired ones too. */
+  forks(uid: string): Promise<SessionInfo[]>;
+  /**
+   * Frees a retired session's records after `throughSeq`, with their keys and the media that only they name. Its
+   * `SessionInfo` stays. An engine that can only free whole streams keeps them all until none is needed.
+   */
+  truncate(uid: string, throughSeq: number): Promise<void>;
+  /**
+   * Stores records that were sealed elsewhere, all or none, in a session that is made as a retired one if it is new.
+   * It is a `conflict` unless the first directly follows the session's own last record, or else its fork point.
+   */
+  restore(info: Omit<SessionInfo, "name" | "retired">, records: readonly NewRecord[], blobs: Blobs): Promise<void>;
+  /** The seq of the session's last own record, retired or not, and 0 if it has none. */
+  extent(uid: string): Promise<number>;
+  /** Removes the copies that the engine keeps of what was erased or freed, as far as it lets a client do so. */
+  scrub(): Promise<void>;
+  addChore(chore: Chore): Promise<void>;
+  /** The unfinished chores, oldest first. */
+  chores(): Promise<Chore[]>;
+  endChore(id: string): Promise<void>;
 }

@@ -99,3 +99,10 @@ export interface LeaseStore {
   /** Does nothing unless `holder` has it. */
   release(name: string, holder: string): Promise<void>;
 }
+
+/** All that is kept beside a ledger, in one place. Closing `projections` closes the rest. */
+export interface DerivedStores {
+  projections: ProjectionStore;
+  archive: ArchiveStore;
+  leases: LeaseStore;
+}

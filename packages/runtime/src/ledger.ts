@@ -13,6 +13,8 @@ import { openStores, type Stores } from "./stores.ts";
 export interface LedgerOptions {
   /** With `false`, a store that does not exist is an error. */
   create?: boolean;
+  /** A folder or a PostgreSQL URL for the projections and leases. The default is the ledger's own location. */
+  projections?: string;
   /** The clock, in milliseconds since 1970. */
   now?: () => number;
   /** Receives warnings and reasons. By default, warnings go to `process.emitWarning`. */
@@ -37,9 +39,9 @@ export interface ForkOptions extends Helpers {
   beforeCheckpoint?: string;
 }
 
-/** Opens the ledger in a folder, which holds ledger.db and projections.db. Several processes may open the same one. */
+/** Opens the ledger in a folder, or at a `postgres://` or `esdb://` URL. Several processes may open the same one. */
 export async function openLedger(location = "./.runledger", options: LedgerOptions = {}): Promise<Ledger> {
-  return new Ledger(await openStores(location, options.create ?? true), options);
+  return new Ledger(await openStores(location, options.create ?? true, options.projections), options);
 }
 
 /** A store of sessions. */

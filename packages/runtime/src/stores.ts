@@ -1,23 +1,64 @@
 import { join } from "node:path";
 import { quote, RunledgerError } from "@runledger/events";
 import type { LedgerStore } from "@runledger/ledger";
-import type { LeaseStore, ProjectionStores } from "@runledger/projections";
+import type { DerivedStores } from "@runledger/projections";
 import { openSqliteLedger, openSqliteProjections } from "@runledger/store-sqlite";
 
-export interface Stores extends ProjectionStores {
+export interface Stores extends DerivedStores {
   ledger: LedgerStore;
-  leases: LeaseStore;
 }
 
-/** The stores at a location. Without `create`, a missing one is an error and nothing is made. */
-export async function openStores(location: string, create: boolean): Promise<Stores> {
-  if (typeof location !== "string" || location === "" || location.includes("\0")) {
-    throw new RunledgerError("invalid_input", "A store's location is the path of a folder.");
+type Kind = "folder" | "postgres" | "eventstore";
+
+const SCHEMES = new Map<string, Kind>([
+  ["postgres", "postgres"],
+  ["postgresql", "postgres"],
+  ["esdb", "eventstore"],
+  ["esdb+discover", "eventstore"],
+  ["kurrentdb", "eventstore"],
+  ["kurrentdb+discover", "eventstore"],
+]);
+
+/**
+ * The stores at a location, with the projections there too unless they have one of their own. Without `create`, a
+ * missing ledger is an error and nothing is made.
+ */
+export async function openStores(location: string, create: boolean, projections = location): Promise<Stores> {
+  const [kind, projectionsKind] = [kindOf(location), kindOf(projections)];
+  if (projectionsKind === "eventstore") {
+    throw new RunledgerError(
+      "invalid_input",
+      "EventStoreDB holds only the ledger. Give a folder or a postgres:// URL as `projections`, or with --projections.",
+    );
   }
+  const ledger = await openLedgerStore(kind, location, create);
+  try {
+    if (projectionsKind === "folder") return { ledger, ...openSqliteProjections(join(projections, "projections.db")) };
+    return { ledger, ...(await (await import("@runledger/store-postgres")).openPostgresProjections(projections)) };
+  } catch (error) {
+    await ledger.close();
+    throw error;
+  }
+}
+
+async function openLedgerStore(kind: Kind, location: string, create: boolean): Promise<LedgerStore> {
+  switch (kind) {
+    case "folder":
+      return openSqliteLedger(join(location, "ledger.db"), { create });
+    case "postgres":
+      return (await import("@runledger/store-postgres")).openPostgresLedger(location, { create });
+    case "eventstore":
+      return (await import("@runledger/store-eventstore")).openEventStoreLedger(location, { create });
+  }
+}
+
+function kindOf(location: string): Kind {
+  const choices = "the path of a folder, a postgres:// URL or an esdb:// URL";
+  if (typeof location !== "string" || location === "" || location.includes("\0"))
+    throw new RunledgerError("invalid_input", `A store's location is ${choices}.`);
   // Only the scheme is quoted: the rest of a URL may hold a password.
-  const [scheme] = /^[a-z][a-z\d+.-]+:\/\//i.exec(location) ?? [];
-  if (scheme)
-    throw new RunledgerError("invalid_input", `There is no store for ${quote(scheme)}. Give the path of a folder.`);
-  const ledger = await openSqliteLedger(join(location, "ledger.db"), { create });
-  return { ledger, ...openSqliteProjections(join(location, "projections.db")) };
+  const [prefix, scheme] = /^([a-z][a-z\d+.-]+):\/\//i.exec(location) ?? [];
+  const kind = scheme === undefined ? "folder" : SCHEMES.get(scheme.toLowerCase());
+  if (kind) return kind;
+  throw new RunledgerError("invalid_input", `There is no store for ${quote(prefix ?? "")}. Give ${choices}.`);
 }

@@ -1,4 +1,4 @@
-import type { LeaseStore, ProjectionStores } from "@runledger/projections";
+import type { DerivedStores } from "@runledger/projections";
 import { sqliteArchive } from "./archive-store.ts";
 import { sqliteLeases } from "./lease-store.ts";
 import { ProjectionFile } from "./projection-file.ts";
@@ -7,7 +7,7 @@ import { sqliteProjections } from "./projection-store.ts";
 export { openSqliteLedger } from "./ledger-store.ts";
 
 /** The projection, archive and lease stores in the file at `path`, which is made on first use. */
-export function openSqliteProjections(path: string): ProjectionStores & { leases: LeaseStore } {
+export function openSqliteProjections(path: string): DerivedStores {
   const file = new ProjectionFile(path);
   return { projections: sqliteProjections(file), archive: sqliteArchive(file), leases: sqliteLeases(file) };
 }
