@@ -1,39 +1,9 @@
-import { newId, type StoredRecord, sha256 } from "@runledger/events";
+import { newId, sha256 } from "@runledger/events";
 import type { LedgerStore } from "@runledger/ledger";
 import { describe, expect, it, onTestFinished } from "vitest";
-
-const record = (seq, type = "custom", bytes = Buffer.of(0, 255, seq % 256)): StoredRecord => ({
-  seq,
-  type,
-  hash: sha256(`${seq}`),
-  bytes,
-});
-const batch = (count, extra = {}) => ({
-  blobs: new Map(),
-  seal: (head) => Array.from({ length: count }, (_, at) => record(head.seq + 1 + at)),
-  ...extra,
-});
-const refusal = new Error("refused");
-const refuse = () => {
-  throw refusal;
-};
-
-async function start(store: LedgerStore, name = "s") {
-  const info = { uid: newId(Date.now()), name, createdAt: 1_700_000_000_000 };
-  expect(await store.createSession(info, record(1))).toBe(true);
-  return info;
-}
-
-async function readAll(store: LedgerStore, uid, range = {}) {
-  const found: StoredRecord[] = [];
-  for (;;) {
-    const from = found.length > 0 ? found[found.length - 1].seq + 1 : (range.from ?? 1);
-    const page = await store.read(uid, { to: Number.MAX_SAFE_INTEGER, ...range, from });
-    if (page.length === 0) return found;
-    found.push(...page.map((each) => ({ ...each, bytes: Buffer.from(each.bytes) })));
-  }
-}
-const seqs = (records) => records.map(({ seq }) => seq);
+import { feedContract } from "./ledger-feed.ts";
+import { upkeepContract } from "./ledger-upkeep.ts";
+import { batch, readAll, record, refusal, refuse, seqs, start } from "./records.ts";
 
 /** What every `LedgerStore` must do. `fresh` makes an empty store, and gives a function that connects to it. */
 export function ledgerStoreContract(engine: string, fresh: () => Promise<() => Promise<LedgerStore>>) {
@@ -48,6 +18,9 @@ export function ledgerStoreContract(engine: string, fresh: () => Promise<() => P
   }
 
   describe(`the ${engine} ledger store`, () => {
+    feedContract(setUp);
+    upkeepContract(setUp);
+
     it("finds a session by its exact name or uid, and nothing else", async () => {
       const { store } = await setUp();
       const info = await start(store, "Caf\u00e9 '%_/$ 😀");
@@ -98,13 +71,17 @@ export function ledgerStoreContract(engine: string, fresh: () => Promise<() => P
       const { uid } = await start(store);
       const bytes = Buffer.from(Array.from({ length: 3 * 1024 * 1024 }, (_, at) => (at * 7) % 256));
       const records = [record(2, "a.type", bytes), record(3)];
-      await store.append(uid, { key: "k", blobs: new Map([[sha256(bytes), bytes]]), seal: () => records });
+      await store.append(uid, {
+        key: "k",
+        blobs: new Map([[sha256(bytes), bytes]]),
+        seal: () => [{ ...records[0], key: "k", media: [sha256(bytes)] }, records[1]],
+      });
       await store.close();
       const again = await connect();
       const comparable = (each) => ({ ...each, bytes: sha256(each.bytes) });
       expect((await readAll(again, uid, { from: 2 })).map(comparable)).toEqual(records.map(comparable));
-      expect(sha256(await again.blob(sha256(bytes)))).toBe(sha256(bytes));
-      expect(await again.blob(sha256("other"))).toBeUndefined();
+      expect(sha256(await again.blob(uid, sha256(bytes)))).toBe(sha256(bytes));
+      expect(await again.blob(uid, sha256("other"))).toBeUndefined();
       expect(await again.append(uid, batch(1, { key: "k" }))).toEqual({ status: "repeated", seq: 2 });
     });
 
@@ -153,6 +130,18 @@ export function ledgerStoreContract(engine: string, fresh: () => Promise<() => P
       );
       expect(outcomes.filter(({ status }) => status === "repeated")).toHaveLength(2);
       expect(seqs(await readAll(store, uid))).toEqual([1, 2, 3, 4, 5, 6, 7, 8]);
+    });
+
+    it("judges a batch by the real head, whatever head it last saw", async () => {
+      const { store, connect } = await setUp();
+      const { uid } = await start(store);
+      await store.append(uid, batch(1));
+      await (await connect()).append(uid, batch(2));
+      const expecting = (seq) => batch(0, { seal: (head) => (head.seq === seq ? [record(seq + 1)] : refuse()) });
+      expect(await store.append(uid, expecting(4))).toEqual({ status: "appended" });
+      await (await connect()).append(uid, batch(1));
+      await expect(store.append(uid, expecting(5))).rejects.toBe(refusal);
+      expect(seqs(await readAll(store, uid))).toEqual([1, 2, 3, 4, 5, 6]);
     });
 
     it("refuses an append to an unknown session, and any use once it is closed", async () => {

@@ -110,3 +110,15 @@ export async function connect(path: string, layout: Layout, create: boolean): Pr
     throw error;
   }
 }
+
+/**
+ * Leaves no byte of deleted content in the file or its WAL. `secure_delete` is not enough: a page that was split or
+ * merged keeps stale copies of its cells, which only writing the file afresh removes.
+ */
+export async function scrub(db: Database, layout: Layout): Promise<void> {
+  await whenUnlocked(layout, () => db.exec("VACUUM"));
+  await whenUnlocked(layout, () => {
+    if (db.pragma("wal_checkpoint(TRUNCATE)", { simple: true }) === 0) return;
+    throw Object.assign(new Error("another connection keeps reading an old state of it"), { code: "SQLITE_BUSY" });
+  });
+}

@@ -1,20 +1,23 @@
 import { failpoint, type Position, RunledgerError, type StoredRecord } from "@runledger/events";
-import type { AppendOutcome, AppendRequest, LedgerStore, RecordRange, SessionInfo } from "@runledger/ledger";
+import {
+  type AppendOutcome,
+  type AppendRequest,
+  type Change,
+  type DirtyList,
+  type LedgerStore,
+  type NewRecord,
+  pollChanges,
+  type RecordRange,
+  type SessionInfo,
+} from "@runledger/ledger";
 import type { Database } from "better-sqlite3";
 import { connect, isCorruption, isSqliteError, storeFailed, whenUnlocked } from "./connection.ts";
-import { LEDGER_LAYOUT } from "./ledger-schema.ts";
+import { ledgerRows, type Run, type SessionRow, toInfo } from "./ledger-rows.ts";
+import { LAST_PLACE, LEDGER_LAYOUT, MAX_SEQ } from "./ledger-schema.ts";
+import { sqliteUpkeep } from "./ledger-upkeep.ts";
 
 const PAGE_ROWS = 256;
 const PAGE_BYTES = 512 * 1024;
-const MAX_SEQ = 0xffffffff;
-
-interface SessionRow {
-  uid: string;
-  name: string;
-  created_at: number;
-  parent_uid: string | null;
-  parent_seq: number | null;
-}
 
 /** Opens the ledger in the file at `path`. Without `create`, a missing one is an error and nothing is made. */
 export async function openSqliteLedger(path: string, options: { create: boolean }): Promise<LedgerStore> {
@@ -32,29 +35,14 @@ function translate(path: string, error: unknown): unknown {
   });
 }
 
-function toInfo(row: SessionRow): SessionInfo {
-  const info: SessionInfo = { uid: row.uid, name: row.name, createdAt: row.created_at };
-  if (row.parent_uid !== null && row.parent_seq !== null) info.parent = { uid: row.parent_uid, seq: row.parent_seq };
-  return info;
-}
-
 function sqliteLedger(db: Database): LedgerStore {
-  const addSession = db.prepare<[string, string, number, string | null, number | null]>(
-    `INSERT INTO sessions (uid, name, created_at, parent_uid, parent_seq) VALUES (?, ?, ?, ?, ?)
-     ON CONFLICT (name) DO NOTHING`,
-  );
-  const byName = db.prepare<[string], SessionRow>("SELECT * FROM sessions WHERE name = ?");
-  const byUid = db.prepare<[string], SessionRow>("SELECT * FROM sessions WHERE uid = ?");
+  const rows = ledgerRows(db);
   const after = db.prepare<[string], SessionRow>(
-    `SELECT * FROM sessions WHERE uid > ? ORDER BY uid LIMIT ${PAGE_ROWS}`,
+    `SELECT * FROM sessions WHERE uid > ? AND name IS NOT NULL ORDER BY uid LIMIT ${PAGE_ROWS}`,
   );
-  const last = db.prepare<[string], Position & { id: number }>(
-    `SELECT s.id, e.seq, lower(hex(e.hash)) AS hash FROM sessions s
-     JOIN events e ON e.place = (SELECT max(place) FROM events WHERE place BETWEEN s.id << 32 AND (s.id << 32) + ${MAX_SEQ})
-     WHERE s.uid = ?`,
-  );
-  const addEvent = db.prepare<[number, number, string, string, Uint8Array]>(
-    "INSERT INTO events (place, type, hash, record) VALUES ((? << 32) | ?, ?, unhex(?), ?)",
+  const last = db.prepare<[string], Position & { id: number; dirty: number }>(
+    `SELECT s.id, s.dirty, e.seq, lower(hex(e.hash)) AS hash FROM sessions s JOIN events e ON e.place = ${LAST_PLACE}
+     WHERE s.uid = ? AND s.name IS NOT NULL`,
   );
   const records = db.prepare<{ uid: string; from: number; to: number; unwanted: string }, StoredRecord>(
     `WITH s(base) AS (SELECT id << 32 FROM sessions WHERE uid = :uid)
@@ -66,31 +54,22 @@ function sqliteLedger(db: Database): LedgerStore {
   const findKey = db.prepare<[number, string], { seq: number }>(
     "SELECT seq FROM idempotency_keys WHERE session = ? AND key = ?",
   );
-  const addKey = db.prepare<[number, string, number]>("INSERT INTO idempotency_keys VALUES (?, ?, ?)");
-  // A stored copy that differs from its digest is damaged, and a new event must not be acknowledged on top of it.
-  const addBlob = db.prepare<[string, Uint8Array]>(
-    "INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO UPDATE SET bytes = excluded.bytes WHERE bytes != excluded.bytes",
-  );
   const findBlob = db.prepare<[string], { bytes: Uint8Array }>("SELECT bytes FROM blobs WHERE digest = ?");
 
-  const insert = (id: number, record: StoredRecord): void => {
-    addEvent.run(id, record.seq, record.type, record.hash, record.bytes);
-  };
-
-  const create = db.transaction(({ uid, name, createdAt, parent }: SessionInfo, first: StoredRecord): boolean => {
-    const added = addSession.run(uid, name, createdAt, parent?.uid ?? null, parent?.seq ?? null);
-    if (added.changes > 0) insert(Number(added.lastInsertRowid), first);
-    return added.changes > 0;
+  const create = db.transaction((info: SessionInfo, first: NewRecord): boolean => {
+    if (rows.find({ name: info.name })) return false;
+    if (info.parent && rows.find({ uid: info.parent.uid })?.name === null) throw rows.notFound(info.parent.uid);
+    rows.addRecords(rows.addSession(info, info.name), [first]);
+    return true;
   });
 
   const append = db.transaction((uid: string, { key, blobs, seal }: AppendRequest): AppendOutcome => {
     const head = last.get(uid);
-    if (!head) throw new RunledgerError("session_not_found", `The session with uid ${uid} is not in ${db.name}.`);
+    if (!head) throw rows.notFound(uid);
     const used = key === undefined ? undefined : findKey.get(head.id, key);
     if (used) return { status: "repeated", seq: used.seq };
-    for (const record of seal({ seq: head.seq, hash: head.hash })) insert(head.id, record);
-    for (const [digest, bytes] of blobs) addBlob.run(digest, bytes);
-    if (key !== undefined) addKey.run(head.id, key, head.seq + 1);
+    rows.addRecords(head.id, seal({ seq: head.seq, hash: head.hash }), blobs);
+    if (!head.dirty) rows.markDirty(head.id);
     failpoint("append.uncommitted");
     return { status: "appended" };
   });
@@ -113,7 +92,7 @@ function sqliteLedger(db: Database): LedgerStore {
     return page;
   }
 
-  async function run<T>(work: () => T): Promise<T> {
+  async function run<T>(work: () => T | Promise<T>): Promise<T> {
     try {
       return await whenUnlocked(LEDGER_LAYOUT, () => {
         if (!db.open) throw new RunledgerError("closed", "The ledger is closed.");
@@ -124,13 +103,15 @@ function sqliteLedger(db: Database): LedgerStore {
     }
   }
 
+  const dirty = dirtyList(db, run);
   return {
+    ...sqliteUpkeep(db, rows, run),
     // A deferred transaction that reads and then writes fails at once on a busy file, so both are immediate.
     createSession: (info, first) => run(() => create.immediate(info, first)),
     append: (uid, request) => run(() => append.immediate(uid, request)),
     findSession: (by) =>
       run(() => {
-        const row = "name" in by ? byName.get(by.name) : byUid.get(by.uid);
+        const row = rows.find(by);
         return row && toInfo(row);
       }),
     listSessions: (afterUid) => run(() => after.all(afterUid).map(toInfo)),
@@ -140,7 +121,18 @@ function sqliteLedger(db: Database): LedgerStore {
         return row && { seq: row.seq, hash: row.hash };
       }),
     read: (uid, range) => run(() => readPage(uid, range)),
-    blob: (digest) => run(() => findBlob.get(digest)?.bytes),
+    blob: (_uid, digest) => run(() => findBlob.get(digest)?.bytes),
+    watch: (watch) => pollChanges(dirty, watch),
     close: async () => void db.close(),
   };
+}
+
+function dirtyList(db: Database, run: Run): DirtyList {
+  const lastSeq = `coalesce(${LAST_PLACE} & ${MAX_SEQ}, 0)`;
+  const marked = db.prepare<[number], Change>(`SELECT uid, ${lastSeq} AS seq FROM sessions s WHERE dirty LIMIT ?`);
+  const clearOne = db.prepare<Change>(`UPDATE sessions AS s SET dirty = 0 WHERE uid = :uid AND ${lastSeq} <= :seq`);
+  const clear = db.transaction((changes: readonly Change[]) => {
+    for (const change of changes) clearOne.run(change);
+  });
+  return { marked: (limit) => run(() => marked.all(limit)), clear: (changes) => run(() => clear.immediate(changes)) };
 }

@@ -1,0 +1,66 @@
+import { type Blobs, RunledgerError } from "@runledger/events";
+import type { NewRecord, SessionInfo } from "@runledger/ledger";
+import type { Database } from "better-sqlite3";
+
+export interface SessionRow {
+  id: number;
+  uid: string;
+  name: string | null;
+  created_at: number;
+  parent_uid: string | null;
+  parent_seq: number | null;
+}
+
+/** Runs work on the open connection, waiting out other writers and translating SQLite's errors. */
+export type Run = <T>(work: () => T | Promise<T>) => Promise<T>;
+
+/** What appends and upkeep both do to the tables, within a transaction of the caller's. */
+export interface LedgerRows {
+  find(by: { name: string } | { uid: string }): SessionRow | undefined;
+  /** Gives the new session's id. */
+  addSession(info: Omit<SessionInfo, "name">, name: string | null): number;
+  addRecords(id: number, records: readonly NewRecord[], blobs?: Blobs): void;
+  markDirty(id: number): void;
+  notFound(uid: string): RunledgerError;
+}
+
+export function toInfo(row: SessionRow): SessionInfo {
+  const info: SessionInfo = { uid: row.uid, name: row.name ?? row.uid, createdAt: row.created_at };
+  if (row.parent_uid !== null && row.parent_seq !== null) info.parent = { uid: row.parent_uid, seq: row.parent_seq };
+  if (row.name === null) info.retired = true;
+  return info;
+}
+
+export function ledgerRows(db: Database): LedgerRows {
+  const byName = db.prepare<[string], SessionRow>("SELECT * FROM sessions WHERE name = ?");
+  const byUid = db.prepare<[string], SessionRow>("SELECT * FROM sessions WHERE uid = ?");
+  const addSession = db.prepare<[string, string | null, number, string | null, number | null]>(
+    "INSERT INTO sessions (uid, name, created_at, parent_uid, parent_seq) VALUES (?, ?, ?, ?, ?)",
+  );
+  const addEvent = db.prepare<[number, number, string, string, Uint8Array]>(
+    "INSERT INTO events (place, type, hash, record) VALUES ((? << 32) | ?, ?, unhex(?), ?)",
+  );
+  const addKey = db.prepare<[number, string, number]>("INSERT INTO idempotency_keys VALUES (?, ?, ?)");
+  // A stored copy that differs from its digest is damaged, and a new event must not be acknowledged on top of it.
+  const addBlob = db.prepare<[string, Uint8Array]>(
+    "INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO UPDATE SET bytes = excluded.bytes WHERE bytes != excluded.bytes",
+  );
+  const addUse = db.prepare<[number, number, string]>("INSERT OR IGNORE INTO blob_uses VALUES ((? << 32) | ?, ?)");
+  const markDirty = db.prepare<[number]>("UPDATE sessions SET dirty = 1 WHERE id = ?");
+
+  return {
+    find: (by) => ("name" in by ? byName.get(by.name) : byUid.get(by.uid)),
+    addSession: ({ uid, createdAt, parent }, name) =>
+      Number(addSession.run(uid, name, createdAt, parent?.uid ?? null, parent?.seq ?? null).lastInsertRowid),
+    addRecords(id, records, blobs) {
+      for (const { seq, type, hash, bytes, key, media = [] } of records) {
+        addEvent.run(id, seq, type, hash, bytes);
+        if (key !== undefined) addKey.run(id, key, seq);
+        for (const digest of media) addUse.run(id, seq, digest);
+      }
+      for (const [digest, bytes] of blobs ?? []) addBlob.run(digest, bytes);
+    },
+    markDirty: (id) => void markDirty.run(id),
+    notFound: (uid) => new RunledgerError("session_not_found", `The session with uid ${uid} is not in this store.`),
+  };
+}
