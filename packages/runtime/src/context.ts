@@ -79,7 +79,7 @@ async function withRendered<D extends Dialect, T>(
   journal: Journal,
   planner: Planner,
   dialect: D,
-  given: PlanOptions,
+  { hideCredentials, ...given }: PlanOptions & { hideCredentials?: boolean },
   use: (context: Context<D>, plan: Plan, recipe: () => NewEvent<"model.requested">) => Promise<T>,
 ): Promise<T> {
   const options = { ...given, params: await adoptPrompt(journal, dialect, given.params) };
@@ -104,7 +104,7 @@ async function withRendered<D extends Dialect, T>(
     const context = {
       ...fit,
       actions,
-      body: journal.live.credentials.reveal(body),
+      body: hideCredentials ? body : journal.live.credentials.reveal(body),
       headers: headersFor(dialect, body),
       seq: at.seq,
     };

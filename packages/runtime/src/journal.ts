@@ -2,7 +2,9 @@ import { hasCode, type NewEvent, prepareEvent, RunledgerError } from "@runledger
 import type { Appended, AppendOptions, Draft, Receipt, SessionLog } from "@runledger/ledger";
 import type { Transcript } from "@runledger/projections";
 import type { Engine, Live } from "./engine.ts";
+import { announce } from "./follow.ts";
 import type { Notice } from "./notices.ts";
+import { publishAppend } from "./telemetry.ts";
 
 type Decider = (transcript: Transcript) => NewEvent[] | Promise<NewEvent[]>;
 
@@ -13,9 +15,11 @@ export class Journal {
   readonly engine: Engine;
   readonly log: SessionLog;
   readonly live: Live;
+  readonly #actor: string | undefined;
   readonly #noticed = new Set<string>();
 
-  constructor(engine: Engine, log: SessionLog) {
+  constructor(engine: Engine, log: SessionLog, actor?: string) {
+    this.#actor = actor;
     this.engine = engine;
     this.log = log;
     this.live = engine.live(log);
@@ -26,7 +30,12 @@ export class Journal {
   }
 
   async append(drafts: readonly Draft[], options?: AppendOptions): Promise<Appended> {
-    const appended = await this.log.append(drafts, options);
+    const actor = this.#actor;
+    const signed = actor === undefined ? drafts : drafts.map((draft) => ({ ...draft, actor }));
+    const startedMs = performance.now();
+    const appended = await this.log.append(signed, options);
+    if (!appended.repeated) publishAppend(drafts, performance.now() - startedMs);
+    announce(this.log);
     this.engine.wake(this.log);
     return appended;
   }

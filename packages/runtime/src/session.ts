@@ -13,11 +13,13 @@ import {
 } from "@runledger/context";
 import {
   type CallRef,
+  checkName,
   type Dialect,
   interpret,
   isJsonObject,
   type NewEvent,
   type RawEvent,
+  RunledgerError,
   type RuntimeEvent,
 } from "@runledger/events";
 import type { Bodies } from "@runledger/formats";
@@ -27,7 +29,8 @@ import { prepareBatch } from "./batch.ts";
 import { configure, type Settings } from "./configure.ts";
 import { type Context, contextOf, renderAt } from "./context.ts";
 import { decideOn, type EventRef, rewind, undo } from "./decisions.ts";
-import type { Journal } from "./journal.ts";
+import { growth } from "./follow.ts";
+import { Journal } from "./journal.ts";
 import { type CallOptions, type ModelAnswer, ModelCall } from "./model/call.ts";
 import type { Model, Send } from "./model/send.ts";
 import { type Compaction, Planner, type PlanOptions } from "./planner.ts";
@@ -54,7 +57,10 @@ export interface Helpers {
 
 export interface ContextOptions<D extends Dialect = Dialect>
   extends Omit<PlanOptions, "dialect" | "send" | "compact">,
-    Partial<Pick<Model<D>, "send" | "compact">> {}
+    Partial<Pick<Model<D>, "send" | "compact">> {
+  /** @internal Leaves placeholders for credentials, where the caller need not be the one who gave them. */
+  hideCredentials?: boolean;
+}
 
 /** What a stream that `send` returns is made of, and what the whole response is when it returns none. */
 type EventOf<Sent> = Sent extends AsyncIterable<infer Event> ? Event : unknown;
@@ -77,11 +83,13 @@ export class Session {
   readonly #journal: Journal;
   readonly #planner: Planner;
   readonly #resources: readonly Resource[];
+  readonly #helpers: Helpers;
 
   /** @internal Use `ledger.session()`. */
   constructor(journal: Journal, { summariser, tokenizer, resources = [] }: Helpers) {
     checkResources(resources);
     this.#resources = resources;
+    this.#helpers = { summariser, tokenizer, resources };
     this.#journal = journal;
     this.#planner = new Planner(journal, tokenizer ? new Scales(tokenizer) : ESTIMATE, summariser);
   }
@@ -99,6 +107,12 @@ export class Session {
   /** The seq of the last event that this process has seen. */
   get seq(): number {
     return this.#journal.log.seq;
+  }
+
+  /** A handle on the same session that gives this `actor` to every event that it records, the planner's too. */
+  actingAs(actor: string): Session {
+    checkName("actor", actor);
+    return new Session(new Journal(this.#journal.engine, this.#journal.log, actor), this.#helpers);
   }
 
   /** Stores a batch of events, all or none, and resolves once they are durable. */
@@ -129,6 +143,21 @@ export class Session {
     for await (const { payloadBytes: _, ...stored } of this.#journal.log.read(options)) {
       const event = options.raw ? stored : interpret(stored, this.id);
       if (event) yield event;
+    }
+  }
+
+  /** Streams the events as they are stored, then each new one from any process, until `signal` aborts. */
+  async *follow({
+    from = 1,
+    types,
+    signal,
+  }: Omit<ReadOptions, "to"> & { signal?: AbortSignal } = {}): AsyncGenerator<RawEvent, void> {
+    if (!Number.isSafeInteger(from)) throw new RunledgerError("invalid_input", `A seq is a whole number, not ${from}.`);
+    for await (const range of growth(this.#journal.log, from, signal)) {
+      for await (const event of this.events({ ...range, types, raw: true })) {
+        if (signal?.aborted) return;
+        yield event;
+      }
     }
   }
 
