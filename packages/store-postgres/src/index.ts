@@ -1,9 +1,17 @@
 import type { LedgerStore } from "@runledger/ledger";
 import type { DerivedStores } from "@runledger/projections";
+import { postgresArchive } from "./archive-store.ts";
+import { Database } from "./database.ts";
+import { postgresLeases } from "./lease-store.ts";
+import { PROJECTIONS_LAYOUT } from "./projection-schema.ts";
+import { postgresProjections } from "./projection-store.ts";
 
 export async function openPostgresLedger(_url: string, _options: { create: boolean }): Promise<LedgerStore> {
   throw new Error("being written");
 }
-export async function openPostgresProjections(_url: string): Promise<DerivedStores> {
-  throw new Error("being written");
+
+/** The projection, archive and lease stores in the database at `url`. Their tables are made if they are missing. */
+export async function openPostgresProjections(url: string): Promise<DerivedStores> {
+  const db = await Database.open(url, PROJECTIONS_LAYOUT, true);
+  return { projections: postgresProjections(db), archive: postgresArchive(db), leases: postgresLeases(db) };
 }

@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { RunledgerError } from "@runledger/events";
+import type { Pool } from "pg";
+import { Connection } from "./connection.ts";
+import { createPool, DriverFailure } from "./driver.ts";
+import { type Layout, migrate, schemaVersion } from "./migrate.ts";
+import { type Settings, settingsOf } from "./settings.ts";
+
+/** A wrong address should be reported soon, so opening is less patient than later calls. */
+const OPEN_RETRY_MS = 3000;
+const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [10, 500];
+/** For a statement whose work grows with the data, such as a migration. */
+export const LONG_SILENCE_MS = 15 * 60_000;
+
+export interface RunOptions extends Partial<Pick<Settings, "retryMs" | "silenceMs">> {
+  /** Whether a write may have been committed unheard, given that an attempt was or was not cut off. */
+  inDoubt?(cutOff: boolean): boolean;
+}
+
+/** A pool on one database. Whatever runs on it may run twice, because a reply can be lost after the commit. */
+export class Database {
+  readonly settings: Settings;
+  readonly #pool: Pool;
+  readonly #where: string;
+  readonly #layout: Layout;
+  readonly #running = new Set<Promise<unknown>>();
+  #readCommitted = true;
+  #closing: Promise<void> | undefined;
+
+  /** Connects, and brings the layout's tables up to date. Without `create`, it is an error if there are none. */
+  static async open(url: string, layout: Layout, create: boolean): Promise<Database> {
+    const settings = settingsOf(url, layout.retryMs);
+    const { pool, where } = await createPool(url, settings);
+    const db = new Database(pool, where, layout, settings);
+    try {
+      await db.#prepare(create);
+      return db;
+    } catch (error) {
+      await db.close();
+      throw error;
+    }
+  }
+
+  private constructor(pool: Pool, where: string, layout: Layout, settings: Settings) {
+    this.#pool = pool;
+    this.#where = where;
+    this.#layout = layout;
+    this.settings = settings;
+  }
+
+  /** One statement, as a transaction of its own. */
+  query<Row>(sql: string, values?: unknown[], options?: RunOptions): Promise<Row[]> {
+    return this.run((connection) => connection.query<Row>(sql, values), options);
+  }
+
+  /** The column `value` of the statement's first row. */
+  async value<T>(sql: string, values?: unknown[], options?: RunOptions): Promise<T | undefined> {
+    return (await this.query<{ value: T }>(sql, values, options))[0]?.value;
+  }
+
+  /** Runs `work`, and again on another connection after a failure that may pass. `cutOff` tells it of such a run. */
+  async run<T>(work: (connection: Connection, cutOff: boolean) => Promise<T>, options: RunOptions = {}): Promise<T> {
+    if (this.#closing) throw new RunledgerError("closed", "The ledger is closed.");
+    const running = this.#retrying(work, options);
+    this.#running.add(running);
+    try {
+      return await running;
+    } finally {
+      this.#running.delete(running);
+    }
+  }
+
+  /** Lets the attempts that are under way finish, and starts no more. */
+  close(): Promise<void> {
+    this.#closing ??= Promise.allSettled(this.#running).then(() => this.#pool.end());
+    return this.#closing;
+  }
+
+  async #prepare(create: boolean): Promise<void> {
+    const [layout, where] = [this.#layout, this.#where];
+    const retryMs = Math.min(OPEN_RETRY_MS, this.settings.retryMs);
+    const isolation = "SELECT current_setting('default_transaction_isolation') = 'read committed' AS value";
+    this.#readCommitted = (await this.value(isolation, [], { retryMs })) === true;
+    const version = await this.run((connection) => schemaVersion(connection, layout, where), { retryMs });
+    if (version === layout.migrations.length) return;
+    if (version === 0 && !create)
+      throw new RunledgerError("store_not_found", `There is no store in ${where}. Check the location.`);
+    await this.run((connection) => migrate(connection, layout, where), { retryMs, silenceMs: LONG_SILENCE_MS });
+  }
+
+  async #retrying<T>(work: (connection: Connection, cutOff: boolean) => Promise<T>, options: RunOptions): Promise<T> {
+    const { retryMs = this.settings.retryMs, silenceMs = 0, inDoubt } = options;
+    let deadline: number | undefined;
+    let cutOff = false;
+    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+      let connection: Connection | undefined;
+      try {
+        connection = await Connection.take(
+          this.#pool,
+          Math.max(silenceMs, this.settings.silenceMs),
+          this.#readCommitted,
+        );
+        return await work(connection, cutOff);
+      } catch (error) {
+        if (!(error instanceof DriverFailure)) throw error;
+        cutOff ||= connection !== undefined && error.mayPass;
+        deadline ??= performance.now() + retryMs;
+        if (!error.mayPass || this.#closing || performance.now() >= deadline)
+          throw this.#explain(error, inDoubt?.(cutOff) ?? false);
+      } finally {
+        await connection?.release();
+      }
+      await sleep(pauseMs * (0.5 + Math.random() / 2));
+    }
+  }
+
+  #explain({ message, state }: DriverFailure, inDoubt: boolean): RunledgerError {
+    const failed = `Cannot use ${this.#where}: ${message}${state ? ` (SQLSTATE ${state})` : ""}.`;
+    if (inDoubt) {
+      const advice = "Read before you repeat it, or repeat an append with the same idempotency key.";
+      return new RunledgerError("store_failed", `${failed} The outcome of the write is unknown. ${advice}`);
+    }
+    if (state === "3D000") return new RunledgerError("store_not_found", `${failed} Create it, or check the location.`);
+    if (state === "42501")
+      return new RunledgerError("store_failed", `${failed} Grant the right, or use the role that owns the schema.`);
+    if (this.#layout.part === "ledger" && (state === "XX001" || state === "XX002"))
+      return new RunledgerError("ledger_damaged", `${failed} Restore it from a backup.`);
+    return new RunledgerError("store_failed", failed);
+  }
+}

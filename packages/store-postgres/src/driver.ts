@@ -1,0 +1,84 @@
+import { messageOf, quote, RunledgerError } from "@runledger/events";
+import type pg from "pg";
+import type { Settings } from "./settings.ts";
+
+const CONNECT_MS = 10_000;
+const BYTEA = 17;
+/** int8, int2, int4 and float8. No stored integer is past 2^53. */
+const NUMBERS = new Set([20, 21, 23, 701]);
+/** A lost connection, a server that is stopping, starting or full, a deadlock, or a transaction left idle. */
+const PASSING_STATES = /^(08...|57P0[1235]|53300|40001|40P01|25P03)$/;
+
+/** What the driver threw, without its details: those may quote a row. */
+export class DriverFailure extends Error {
+  /** The SQLSTATE, if it was the server that refused. */
+  readonly state: string | undefined;
+
+  constructor(error: unknown) {
+    // Failing to reach a host that has several addresses gives an error with no message of its own.
+    super(messageOf(error instanceof AggregateError ? error.errors[0] : error));
+    this.state = error instanceof Error && "severity" in error && "code" in error ? String(error.code) : undefined;
+  }
+
+  get mayPass(): boolean {
+    return this.state === undefined || PASSING_STATES.test(this.state);
+  }
+}
+
+export function driverFailed(error: unknown): never {
+  throw new DriverFailure(error);
+}
+
+async function loadDriver(): Promise<typeof pg> {
+  try {
+    return (await import("pg")).default;
+  } catch (cause) {
+    if (!(cause instanceof Error && "code" in cause && /MODULE_NOT_FOUND$/.test(String(cause.code)))) throw cause;
+    const message = "A postgres:// store needs the package pg. Install it beside runledger: npm install pg";
+    throw new RunledgerError("driver_missing", message, { cause });
+  }
+}
+
+/** A pool that has yet to connect, and words for its database that hold no password. */
+export async function createPool(url: string, settings: Settings): Promise<{ pool: pg.Pool; where: string }> {
+  const { Client, Pool, types } = await loadDriver();
+  const config: pg.PoolConfig = {
+    connectionString: url,
+    fallback_application_name: "runledger",
+    max: settings.poolSize,
+    connectionTimeoutMillis: Math.min(CONNECT_MS, settings.silenceMs),
+    allowExitOnIdle: true,
+    keepAlive: true,
+    // The driver's own table of parsers is global, and the application may have changed it.
+    types: { getTypeParser: (oid: number) => (NUMBERS.has(oid) ? Number : types.getTypeParser(oid)) },
+  };
+  let target: pg.Client;
+  try {
+    target = new Client(config);
+  } catch (error) {
+    const problem =
+      error instanceof Error && "syscall" in error
+        ? "A certificate or key file that it names cannot be read"
+        : "Write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded";
+    throw new RunledgerError("invalid_input", `The PostgreSQL URL cannot be used. ${problem}.`);
+  }
+  const pool = new Pool(config);
+  // An error event with no listener ends the process. The pool drops an idle connection, and a busy one fails its query.
+  pool.on("error", () => undefined);
+  pool.on("connect", (client) => client.on("error", () => undefined));
+  return { pool, where: `the PostgreSQL database ${quote(target.database ?? "")} at ${target.host}:${target.port}` };
+}
+
+/** A `bytea[]` parameter in the binary format. The driver would send it as text, at twice the size. */
+export function byteaArray(items: readonly Uint8Array[]): Buffer {
+  const header = [1, 0, BYTEA, items.length, 1]; // dimensions, has nulls, element type, length, first index
+  const array = Buffer.allocUnsafe(items.reduce((bytes, item) => bytes + 4 + item.length, 4 * header.length));
+  let at = 0;
+  for (const word of header) at = array.writeInt32BE(word, at);
+  for (const item of items) {
+    at = array.writeInt32BE(item.length, at);
+    array.set(item, at);
+    at += item.length;
+  }
+  return array;
+}

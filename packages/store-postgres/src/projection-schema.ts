@@ -1,0 +1,116 @@
+import type { Layout } from "./migrate.ts";
+
+// A commit that a crash takes back is replayed, so it need not wait for the disk.
+const UNSYNCED = "PERFORM set_config('synchronous_commit', 'off', true)";
+// A function's plans are cached, and one that was made while a table was small must still use the index.
+const PLPGSQL = "LANGUAGE plpgsql SET enable_seqscan = off";
+
+const PROJECTIONS = `
+  CREATE TABLE runledger.cursors (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    session text COLLATE "C" NOT NULL,
+    projector text COLLATE "C" NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    version bigint NOT NULL,
+    seq bigint NOT NULL,
+    hash text NOT NULL,
+    row_count bigint NOT NULL,
+    checksum text NOT NULL,
+    UNIQUE (session, projector)
+  ) WITH (fillfactor = 70);
+  CREATE INDEX cursors_by_name ON runledger.cursors (name);
+
+  CREATE TABLE runledger.snapshots (owner bigint PRIMARY KEY, value bytea NOT NULL);
+  CREATE TABLE runledger.rows (
+    owner bigint NOT NULL,
+    key text COLLATE "C" NOT NULL,
+    value bytea NOT NULL,
+    PRIMARY KEY (owner, key)
+  );
+  -- Statistics would keep samples of content that is later erased.
+  ALTER TABLE runledger.snapshots ALTER value SET STATISTICS 0;
+  ALTER TABLE runledger.rows ALTER value SET STATISTICS 0;
+
+  -- The cursor's row is the lock on all that its owner has.
+  CREATE FUNCTION runledger.commit_projection(
+    _session text, _projector text, _name text, _base bigint,
+    _version bigint, _seq bigint, _hash text, _row_count bigint, _checksum text,
+    _snapshot bytea, _keys text[], _values bytea[]
+  ) RETURNS boolean ${PLPGSQL} AS $$
+  DECLARE stored runledger.cursors;
+  BEGIN
+    ${UNSYNCED};
+    IF _base = 0 THEN
+      -- The update that changes nothing locks a cursor that is there, so that a drop cannot come in between.
+      INSERT INTO runledger.cursors (session, projector, name, version, seq, hash, row_count, checksum)
+      VALUES (_session, _projector, _name, _version, -1, _hash, _row_count, _checksum)
+      ON CONFLICT (session, projector) DO UPDATE SET seq = cursors.seq RETURNING * INTO stored;
+    ELSE
+      SELECT * INTO stored FROM runledger.cursors WHERE session = _session AND projector = _projector FOR UPDATE;
+      IF NOT FOUND OR stored.seq < _base THEN RETURN false; END IF;
+    END IF;
+    IF stored.version <> _version THEN RETURN false; END IF;
+    IF stored.seq >= _seq THEN RETURN true; END IF;
+
+    UPDATE runledger.cursors SET seq = _seq, hash = _hash, row_count = _row_count, checksum = _checksum
+    WHERE id = stored.id;
+    IF _snapshot IS NOT NULL THEN
+      INSERT INTO runledger.snapshots VALUES (stored.id, _snapshot)
+      ON CONFLICT (owner) DO UPDATE SET value = excluded.value;
+    END IF;
+    INSERT INTO runledger.rows SELECT stored.id, * FROM unnest(_keys, _values) ON CONFLICT DO NOTHING;
+    RETURN true;
+  END $$;
+
+  -- Separate statements, so that the later ones see the rows of a commit that the first had to wait for.
+  CREATE FUNCTION runledger.drop_projection(_session text, _projector text) RETURNS void ${PLPGSQL} AS $$
+  DECLARE dropped bigint;
+  BEGIN
+    DELETE FROM runledger.cursors WHERE session = _session AND projector = _projector RETURNING id INTO dropped;
+    DELETE FROM runledger.snapshots WHERE owner = dropped;
+    DELETE FROM runledger.rows WHERE owner = dropped;
+  END $$;`;
+
+// Both functions lock chunks in the order of their digests before they touch a use. So they cannot deadlock, and an
+// eviction sees every use of the chunks that it is about to free.
+const ARCHIVE = `
+  CREATE TABLE runledger.chunks (digest bytea PRIMARY KEY, data bytea NOT NULL);
+  ALTER TABLE runledger.chunks ALTER data SET STORAGE EXTERNAL, ALTER data SET STATISTICS 0;
+  CREATE TABLE runledger.chunk_uses (
+    session text COLLATE "C" NOT NULL,
+    digest bytea NOT NULL,
+    PRIMARY KEY (session, digest)
+  );
+  CREATE INDEX chunk_uses_by_digest ON runledger.chunk_uses (digest);
+
+  CREATE FUNCTION runledger.put_chunks(_session text, _digests bytea[], _data bytea[]) RETURNS void ${PLPGSQL} AS $$
+  BEGIN
+    ${UNSYNCED};
+    INSERT INTO runledger.chunks
+    SELECT DISTINCT ON (digest) * FROM unnest(_digests, _data) AS given (digest, data) ORDER BY digest
+    ON CONFLICT (digest) DO UPDATE SET data = excluded.data WHERE chunks.data <> excluded.data;
+    INSERT INTO runledger.chunk_uses SELECT _session, unnest(_digests) ON CONFLICT DO NOTHING;
+  END $$;
+
+  CREATE FUNCTION runledger.evict_chunks(_session text) RETURNS void ${PLPGSQL} AS $$
+  DECLARE held bytea[] := ARRAY(SELECT digest FROM runledger.chunk_uses WHERE session = _session);
+  BEGIN
+    PERFORM FROM runledger.chunks WHERE digest = ANY (held) ORDER BY digest FOR UPDATE;
+    DELETE FROM runledger.chunk_uses WHERE session = _session AND digest = ANY (held);
+    DELETE FROM runledger.chunks WHERE digest = ANY (held)
+    AND NOT EXISTS (SELECT FROM runledger.chunk_uses WHERE digest = chunks.digest);
+  END $$;`;
+
+const LEASES = `
+  CREATE TABLE runledger.leases (
+    name text COLLATE "C" PRIMARY KEY,
+    holder text NOT NULL,
+    until double precision NOT NULL
+  ) WITH (fillfactor = 70);`;
+
+export const PROJECTIONS_LAYOUT: Layout = {
+  part: "projections",
+  // An agent can go on without storing its projections, so they are not waited for as long as the ledger is.
+  retryMs: 10_000,
+  migrations: [PROJECTIONS + ARCHIVE + LEASES],
+};
