@@ -1,4 +1,3 @@
-import type { LedgerStore } from "@runledger/ledger";
 import type { DerivedStores } from "@runledger/projections";
 import { postgresArchive } from "./archive-store.ts";
 import { Database } from "./database.ts";
@@ -6,9 +5,7 @@ import { postgresLeases } from "./lease-store.ts";
 import { PROJECTIONS_LAYOUT } from "./projection-schema.ts";
 import { postgresProjections } from "./projection-store.ts";
 
-export async function openPostgresLedger(_url: string, _options: { create: boolean }): Promise<LedgerStore> {
-  throw new Error("being written");
-}
+export { openPostgresLedger } from "./ledger-store.ts";
 
 /** The projection, archive and lease stores in the database at `url`. Their tables are made if they are missing. */
 export async function openPostgresProjections(url: string): Promise<DerivedStores> {

@@ -1,0 +1,65 @@
+import type { Position, StoredRecord } from "@runledger/events";
+import { type Change, type DirtyList, type LedgerStore, pollChanges } from "@runledger/ledger";
+import { Appender } from "./appender.ts";
+import { Database } from "./database.ts";
+import { LAST_SEQ } from "./ledger-functions.ts";
+import { batchValues, notFound, selectSessions, sessionValues, write } from "./ledger-rows.ts";
+import { LEDGER_LAYOUT } from "./ledger-schema.ts";
+import { postgresUpkeep } from "./ledger-upkeep.ts";
+
+const PAGE_ROWS = 256;
+const PAGE_BYTES = 512 * 1024;
+
+/** Opens the ledger in the database at `url`. Without `create`, a missing one is an error and nothing is made. */
+export async function openPostgresLedger(url: string, options: { create: boolean }): Promise<LedgerStore> {
+  const db = await Database.open(url, LEDGER_LAYOUT, options.create);
+  const appender = new Appender(db);
+  return {
+    ...postgresUpkeep(db),
+    async createSession(info, first) {
+      const status = await write(db, "create_session", () => [
+        ...sessionValues(info),
+        info.name,
+        ...batchValues([first]),
+      ]);
+      if (status === "missing") throw notFound(info.parent?.uid ?? info.uid);
+      if (status === "done") appender.remember(info.uid, first);
+      return status === "done";
+    },
+    findSession: async (by) =>
+      (await ("name" in by ? selectSessions(db, "name = $1", by.name) : selectSessions(db, "uid = $1", by.uid)))[0],
+    listSessions: (after) => selectSessions(db, `uid > $1 AND name IS NOT NULL ORDER BY uid LIMIT ${PAGE_ROWS}`, after),
+    async head(uid) {
+      const [head] = await db.query<Position>("SELECT * FROM runledger.session_head($1)", [uid]);
+      appender.remember(uid, head);
+      return head;
+    },
+    append: (uid, request) => appender.append(uid, request),
+    read: (uid, { from, to, unwanted = [] }) =>
+      db.query<StoredRecord>(`SELECT * FROM runledger.read_events($1, $2, $3, $4, ${PAGE_ROWS}, ${PAGE_BYTES})`, [
+        uid,
+        from,
+        Math.min(to, Number.MAX_SAFE_INTEGER),
+        unwanted,
+      ]),
+    blob: (_uid, digest) => db.value("SELECT bytes AS value FROM runledger.blobs WHERE digest = $1", [digest]),
+    watch: (watch) => pollChanges(dirtyList(db), watch),
+    close: () => appender.settled().then(() => db.close()),
+  };
+}
+
+function dirtyList(db: Database): DirtyList {
+  return {
+    // Oldest first, so that sessions which never rest cannot keep another off the page.
+    marked: (limit) =>
+      db.query<Change>(
+        `SELECT uid, coalesce(${LAST_SEQ}, 0) AS seq FROM runledger.sessions s
+         WHERE dirty_since IS NOT NULL ORDER BY dirty_since LIMIT $1`,
+        [limit],
+      ),
+    async clear(changes) {
+      const columns = [changes.map(({ uid }) => uid), changes.map(({ seq }) => seq)];
+      await db.query("SELECT runledger.clear_dirty($1, $2)", columns);
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { RunledgerError } from "@runledger/events";
+import type { Chore, Upkeep } from "@runledger/ledger";
+import { type Database, LONG_SILENCE_MS } from "./database.ts";
+import { LAST_SEQ } from "./ledger-functions.ts";
+import { batchValues, notFound, selectSessions, sessionValues, write } from "./ledger-rows.ts";
+
+const LONG = { silenceMs: LONG_SILENCE_MS };
+
+export function postgresUpkeep(db: Database): Upkeep {
+  /** Whether the function did as asked for a session that must exist. */
+  async function change(name: string, uid: string, values: unknown[], options?: typeof LONG): Promise<boolean> {
+    const status = await write(db, name, () => [uid, ...values], options);
+    if (status === "missing") throw notFound(uid);
+    return status === "done";
+  }
+
+  return {
+    erase: async (uid, { seq, hash, bytes }) => void (await change("erase_event", uid, [seq, hash, bytes])),
+    setName: (uid, name) => change("set_name", uid, [name]),
+    forks: (uid) => selectSessions(db, "parent_uid = $1 ORDER BY uid", uid),
+    async truncate(uid, throughSeq) {
+      if (!(await change("truncate_session", uid, [throughSeq], LONG)))
+        throw new RunledgerError("conflict", `The session with uid ${uid} is in use.`);
+    },
+    async restore(info, records, blobs) {
+      const batch = batchValues(records, blobs);
+      if ((await write(db, "restore_events", (resent) => [...sessionValues(info), resent, ...batch])) !== "done")
+        throw new RunledgerError("conflict", `These events do not follow those of the session with uid ${info.uid}.`);
+    },
+    extent: async (uid) =>
+      (await db.value<number>(`SELECT ${LAST_SEQ} AS value FROM runledger.sessions s WHERE uid = $1`, [uid])) ?? 0,
+    // VACUUM FULL would overwrite more, but it stops every session for as long as it takes to copy the tables.
+    async scrub() {
+      await db.run((connection) => connection.bare("VACUUM (TRUNCATE false) runledger.events, runledger.blobs"), LONG);
+    },
+    addChore: async ({ id, note }) => void (await write(db, "set_chore", () => [id, note])),
+    chores: () => db.query<Chore>("SELECT id, note FROM runledger.chores ORDER BY id"),
+    endChore: async (id) => void (await write(db, "set_chore", () => [id, null])),
+  };
+}
