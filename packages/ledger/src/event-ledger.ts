@@ -43,12 +43,12 @@ export class EventLedger {
   }
 
   /** Every session, oldest first. */
-  async *list(): AsyncGenerator<SessionInfo, void> {
-    for (let after = ""; ; ) {
+  async *list({ prefix = "", after: start = "" } = {}): AsyncGenerator<SessionInfo, void> {
+    for (let after = start; ; ) {
       const page = await this.#store.listSessions(after);
       const last = page.at(-1);
       if (!last) return;
-      yield* page;
+      yield* page.filter(({ name }) => name.startsWith(prefix));
       after = last.uid;
     }
   }

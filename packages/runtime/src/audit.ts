@@ -7,7 +7,7 @@ import {
   RunledgerError,
 } from "@runledger/events";
 import { acceptLostTail, type SessionLog, verifyChain } from "@runledger/ledger";
-import { trustedCursors } from "@runledger/projections";
+import { type KnownSession, trustedCursors } from "@runledger/projections";
 import type { Engine } from "./engine.ts";
 import { Journal } from "./journal.ts";
 import { checkRequests } from "./reproduce.ts";
@@ -29,6 +29,8 @@ export interface Report {
 }
 
 export interface AuditOptions {
+  /** Of all sessions, only those whose id starts with this. */
+  prefix?: string;
   onProgress?(session: string, seq: number, last: number): void;
 }
 
@@ -45,20 +47,24 @@ type Check = (
 
 /** Checks the chain, the checkpoints, and that the ledger has lost nothing that was projected. */
 export async function verify(engine: Engine, name: string | undefined, options: VerifyOptions): Promise<Report> {
-  const lost = await engine.lostSessions(name);
+  const lost = await lostSessions(engine, name, options);
   const findings = lost.map((session) => findingOf(session.name, new LedgerRegressedError(session.name, 1)));
   return audit(engine, name, verifySession, options, findings, lost.length > 0);
 }
 
 /** Drops projections and replays them, which also accepts a lost tail. */
 export async function rebuild(engine: Engine, name: string | undefined, options: AuditOptions): Promise<Report> {
-  const lost = await engine.lostSessions(name);
-  for (const { uid } of lost) {
-    for (const projector of Object.keys(engine.workers))
-      await engine.stores.projections.drop({ projector, session: uid });
-    await engine.stores.archive.evict(uid);
-  }
+  const lost = await lostSessions(engine, name, options);
+  for (const { uid } of lost) await engine.dropDerived(uid);
   return audit(engine, name, rebuildSession, options, [], lost.length > 0);
+}
+
+async function lostSessions(
+  engine: Engine,
+  name: string | undefined,
+  { prefix = "" }: AuditOptions,
+): Promise<KnownSession[]> {
+  return (await engine.lostSessions(name)).filter((session) => session.name.startsWith(prefix));
 }
 
 async function audit(
@@ -72,7 +78,7 @@ async function audit(
   const sessions: Report["sessions"] = [];
   const only = name === undefined ? undefined : await engine.events.find(name);
   if (name !== undefined && !only && !wasLost) throw sessionNotFound(name);
-  for await (const info of name === undefined ? engine.events.list() : only ? [only.info] : []) {
+  for await (const info of name === undefined ? engine.events.list(options) : only ? [only.info] : []) {
     try {
       const log = await engine.events.open(info);
       const { findings: found, requests } = await check(engine, log, options);
@@ -118,10 +124,13 @@ const rebuildSession: Check = async (engine, log, { onProgress }) => {
     if (!hasCode(error, "ledger_regressed")) throw error;
   });
   await acceptLostTail(log);
-  const projections = Object.values(engine.workers).map((worker) => worker.of(log));
-  for (const projection of projections) await projection.drop();
-  await engine.stores.archive.evict(log.uid);
-  for (const projection of projections) await projection.save();
+  await engine.dropDerived(log.uid);
+  try {
+    for (const worker of engine.allWorkers) await worker.of(log).save();
+  } finally {
+    // Workers may run projectors that this process does not have.
+    await engine.stores.work.announce([log.uid]);
+  }
   return { findings: [] };
 };
 

@@ -1,5 +1,6 @@
 import { hasCode, type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
+import { adaptProjectors, type CustomProjector } from "@runledger/projections";
 import { type AuditOptions, type Report, rebuild, sessionNotFound, type VerifyOptions, verify } from "./audit.ts";
 import { checkSettings, type Settings } from "./configure.ts";
 import { Engine } from "./engine.ts";
@@ -9,6 +10,8 @@ import { type SessionSummary, summaryOf } from "./listing.ts";
 import { logNotice, type Notice } from "./notices.ts";
 import { type Helpers, Session } from "./session.ts";
 import { openStores, type Stores } from "./stores.ts";
+import { type Backlog, backlogOf } from "./workers/backlog.ts";
+import type { WorkOptions } from "./workers/options.ts";
 
 export interface LedgerOptions {
   /** With `false`, a store that does not exist is an error. */
@@ -23,6 +26,10 @@ export interface LedgerOptions {
   cachedSessions?: number;
   /** How long a stalled process keeps others from driving its session. The default is 30,000. */
   leaseMs?: number;
+  /** The application's own projectors. They run like the built-in ones, and `session.projection` reads them. */
+  projectors?: readonly CustomProjector[];
+  /** With `false`, storing projections is left to workers. A read still catches up by itself, and is never stale. */
+  background?: boolean;
 }
 
 export interface SessionOptions extends Settings, Helpers, Pick<Payload<"session.started">, "spawnedBy"> {
@@ -41,19 +48,26 @@ export interface ForkOptions extends Helpers {
 
 /** Opens the ledger in a folder, or at a `postgres://` or `esdb://` URL. Several processes may open the same one. */
 export async function openLedger(location = "./.runledger", options: LedgerOptions = {}): Promise<Ledger> {
-  return new Ledger(await openStores(location, options.create ?? true, options.projections), options);
+  const stores = await openStores(location, options.create ?? true, options.projections);
+  try {
+    return new Ledger(stores, options);
+  } catch (error) {
+    await Promise.all([stores.projections.close(), stores.ledger.close()]);
+    throw error;
+  }
 }
 
 /** A store of sessions. */
 export class Ledger {
   readonly #engine: Engine;
+  readonly #closing = new AbortController();
+  readonly #working = new Set<Promise<void>>();
 
   /** @internal Use `openLedger()`. */
-  constructor(
-    stores: Stores,
-    { now = Date.now, onNotice = logNotice, cachedSessions = 128, leaseMs = 30_000 }: LedgerOptions = {},
-  ) {
-    this.#engine = new Engine(stores, { now, onNotice, cachedSessions, leaseMs });
+  constructor(stores: Stores, options: LedgerOptions = {}) {
+    const { now = Date.now, onNotice = logNotice, cachedSessions = 128, leaseMs = 30_000, background = true } = options;
+    const projectors = adaptProjectors(options.projectors ?? []);
+    this.#engine = new Engine(stores, { now, onNotice, cachedSessions, leaseMs, projectors, background });
   }
 
   /** Resumes the session with this id, or creates it. Settings that differ from its own are recorded. */
@@ -66,9 +80,9 @@ export class Ledger {
     return session;
   }
 
-  /** Every session, oldest first. */
-  async *sessions(): AsyncGenerator<SessionSummary, void> {
-    for await (const info of this.#engine.events.list()) yield await summaryOf(this.#engine.events, info);
+  /** Every session, oldest first, or those whose id starts with `prefix` and that come `after` a uid. */
+  async *sessions(only: { prefix?: string; after?: string } = {}): AsyncGenerator<SessionSummary, void> {
+    for await (const info of this.#engine.events.list(only)) yield await summaryOf(this.#engine.events, info);
   }
 
   /** Starts a session that continues another from some point, without copying it. Refs from before that point work in both. */
@@ -95,8 +109,11 @@ export class Ledger {
       for (const name of [result.session, ...result.children]) {
         const log = await this.#existing(name);
         // The transcript is left to its first reader: with no checkpoint, it is as large as the file.
-        this.#engine.workers.archive.wake(log);
-        this.#engine.workers.checkpoints.wake(log);
+        const { allWorkers, workers } = this.#engine;
+        this.#engine.wake(
+          log,
+          allWorkers.filter((worker) => worker !== workers.transcript),
+        );
       }
       return result;
     } finally {
@@ -114,8 +131,27 @@ export class Ledger {
     return rebuild(this.#engine, id, options);
   }
 
-  /** Lets the projectors finish, and closes the stores. Events are durable without it. */
-  close(): Promise<void> {
+  /**
+   * Runs a worker in this process, for the sessions of every process, until the signal aborts or the ledger is closed.
+   * Any number may run at once. It waits out a store's outage, and resolves once it has handed back what it held.
+   */
+  work(options: WorkOptions = {}): Promise<void> {
+    const working = import("./workers/work.ts")
+      .then(({ work }) => work(this.#engine, options, this.#closing.signal))
+      .finally(() => this.#working.delete(working));
+    this.#working.add(working);
+    return working;
+  }
+
+  /** How far the workers are behind, for each projector and version that they run. */
+  backlog(): Promise<Backlog[]> {
+    return backlogOf(this.#engine);
+  }
+
+  /** Stops its workers, lets the projectors finish, and closes the stores. Events are durable without it. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled(this.#working);
     return this.#engine.close();
   }
 

@@ -18,6 +18,8 @@ import { addUsage } from "./usage.ts";
 export interface FetchOptions extends AdapterOptions {
   /** Takes requests to the provider. The default is the global `fetch`. */
   fetch?: typeof fetch;
+  /** @internal What a client is told in place of an error, where it is not the one who runs the store. */
+  disclose?(error: unknown): unknown;
 }
 
 const APIS: Record<HttpDialect, Api> = {
@@ -48,7 +50,7 @@ export function ledgerFetch(session: Session, options: FetchOptions = {}): typeo
       return await respond(session, incoming, new Upstream(incoming, send), signal, options);
     } catch (error) {
       signal?.throwIfAborted();
-      return errorResponse(APIS[route.dialect], error);
+      return errorResponse(APIS[route.dialect], options.disclose?.(error) ?? error);
     }
   };
 }
@@ -59,7 +61,7 @@ function respond(
   incoming: Incoming,
   upstream: Upstream,
   clientSignal: AbortSignal | undefined,
-  options: AdapterOptions,
+  options: FetchOptions,
 ): Promise<Response> {
   const { dialect, body, form, model } = incoming;
   const api = APIS[dialect];
@@ -79,7 +81,8 @@ function respond(
     };
     const succeed = (conversed: Conversed): void =>
       outlet ? outlet.end({ failed: false }) : resolve(wholeResponse(api, conversed, upstream.reply));
-    const fail = (error: unknown): void => {
+    const fail = (cause: unknown): void => {
+      const error = options.disclose?.(cause) ?? cause;
       const refusedInStream = form !== "whole" && upstream.reply?.text === undefined && refusalIn(error);
       if (cancel.signal.aborted) {
         outlet?.abort(cancel.signal.reason);
