@@ -124,7 +124,10 @@ test("the example runs against the command, and the key reaches the provider but
 
   child.kill("SIGTERM");
   expect(await once(child, "close")).toEqual([0, null]);
-  expect(log).toContain("POST /s/other/v1/chat/completions 401");
+  expect(JSON.parse(log.trim().split("\n").at(-1))).toMatchObject({
+    path: "/s/other/v1/chat/completions",
+    status: 401,
+  });
   expect(log + JSON.stringify(await eventsOf(await store.ledger.session("other")))).not.toContain(key);
   for (const file of readdirSync(store.dir)) expect(readFileSync(join(store.dir, file)).includes(key)).toBe(false);
 });

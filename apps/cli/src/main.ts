@@ -9,6 +9,7 @@ import { addDecisions } from "./commands/decide.ts";
 import { addCheckpoints, addCompact, addFit } from "./commands/fit.ts";
 import { addImport } from "./commands/import.ts";
 import { addLog } from "./commands/log.ts";
+import { addMcp } from "./commands/mcp.ts";
 import { addRead } from "./commands/read.ts";
 import { addServe } from "./commands/serve.ts";
 import { addFork, addSessions } from "./commands/sessions.ts";
@@ -73,6 +74,7 @@ const COMMANDS = [
   addVerify,
   addRebuild,
   addServe,
+  addMcp,
 ];
 for (const add of COMMANDS) add(program);
 

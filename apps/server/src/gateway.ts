@@ -1,19 +1,24 @@
-import type { HttpBindings } from "@hono/node-server";
 import { dialectOf, type FetchOptions, ledgerFetch } from "@runledger/adapters/fetch";
-import { LIMITS } from "@runledger/events";
-import { type Ledger, RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
-import type { Handler } from "hono";
+import { RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
+import type { Context, Handler } from "hono";
 import { LRUCache } from "lru-cache";
+import type { Services } from "./api/route.ts";
 import { readBody } from "./body.ts";
-import { errorResponse } from "./errors.ts";
+import type { Env } from "./env.ts";
+import { publicMessage, Refusal } from "./errors.ts";
 import { forward } from "./forward.ts";
+import { refuseBrowsers } from "./guard.ts";
+import { decodeSessionId } from "./session-id.ts";
+import { authenticate, checkReach, checkScopes, type Grant, signed } from "./tokens.ts";
 
-export interface GatewayOptions extends Omit<FetchOptions, "fetch">, Pick<SessionOptions, "window"> {
+export interface GatewayOptions extends Pick<FetchOptions, "history" | "retry">, Pick<SessionOptions, "window"> {
   /** Where every request goes. No request can choose another place. */
   upstream: URL;
 }
 
-export const SESSION_HEADER = "runledger-session";
+const SESSION_HEADER = "runledger-session";
+/** Authorization carries the provider's key, so our token has a header of its own. */
+const TOKEN_HEADER = "runledger-token";
 const SESSION_PATH = /^\/s\/([^/]+)(\/.*)?$/;
 const CACHED_SESSIONS = 256;
 
@@ -33,28 +38,67 @@ const HOP_HEADERS = [
   "accept-encoding",
 ];
 
+const UNFORWARDED = [...HOP_HEADERS, SESSION_HEADER, TOKEN_HEADER];
+
 /** The fetch adapter behind HTTP: a client in any language changes only its base URL. */
 export function gateway(
-  ledger: Ledger,
+  { ledger, tokens, summariser, maxBodyBytes }: Services,
   { upstream, window, ...options }: GatewayOptions,
-): Handler<{ Bindings: HttpBindings }> {
-  // A session's requests take turns on its handle, so they must all get the same one.
-  const sessions = new LRUCache<string, Session>({
+): Handler<Env> {
+  // A client's requests take turns on its handle of the session, so they must all get the same one.
+  const sessions = new LRUCache<string, Session, { id: string; grant: Grant }>({
     max: CACHED_SESSIONS,
     ignoreFetchAbort: true,
-    fetchMethod: (id) => ledger.session(id, { window }),
+    async fetchMethod(_key, _stale, { context: { id, grant } }) {
+      const session = signed(await ledger.session(id, { summariser }), grant);
+      await session.configure({ window });
+      return session;
+    },
   });
 
-  return async ({ req: { raw: request }, env: { incoming, outgoing } }) => {
+  async function recording(context: Context<Env>, grant: Grant, id: string | undefined): Promise<typeof fetch> {
+    if (!id) {
+      throw new RunledgerError(
+        "invalid_input",
+        `Name a session: start the path with /s/<id>, or send a ${SESSION_HEADER} header.`,
+      );
+    }
+    const key = `${grant.name ?? ""}\0${id}`;
+    const disclose = (error: unknown): unknown => {
+      if (!(error instanceof RunledgerError)) return error;
+      context.set("failure", error);
+      // The session may have been deleted, in which case the next request makes it anew.
+      if (error.code === "session_not_found" || error.code === "ledger_damaged") sessions.delete(key);
+      const message = publicMessage(error.code, error.message);
+      return message === error.message ? error : new RunledgerError(error.code, message);
+    };
+    const session = await sessions.forceFetch(key, { context: { id, grant } });
+    return ledgerFetch(session, { ...options, fetch: forward, disclose });
+  }
+
+  return async (context) => {
+    const { raw: request } = context.req;
+    const { incoming, outgoing } = context.env;
+    context.set("route", "gateway");
+    refuseBrowsers(incoming.headers);
+    const grant = authenticate(
+      tokens,
+      request.headers.get(TOKEN_HEADER) ?? undefined,
+      `it in a ${TOKEN_HEADER} header`,
+    );
+    context.set("actor", grant.name);
+    // The model can be made to repeat the history, so a call reads as much as it appends.
+    checkScopes(grant, [["append", "read"]]);
+
     const asked = new URL(request.url);
-    const [, encodedId, rest = "/"] = SESSION_PATH.exec(asked.pathname) ?? [];
-    const url = upstreamUrl(upstream, encodedId === undefined ? asked.pathname : rest, asked.search);
+    const [, inPath, rest = "/"] = SESSION_PATH.exec(asked.pathname) ?? [];
+    const id = inPath === undefined ? (request.headers.get(SESSION_HEADER) ?? undefined) : decodeSessionId(inPath);
+    if (id) checkReach(grant, id);
+    const url = upstreamUrl(upstream, inPath === undefined ? asked.pathname : rest, asked.search);
     const recorded = request.method === "POST" && dialectOf(url) !== undefined;
-    const send = recorded
-      ? ledgerFetch(await sessions.forceFetch(sessionId(encodedId, request.headers)), { ...options, fetch: forward })
-      : forward;
-    const headers = without(request.headers, [...HOP_HEADERS, SESSION_HEADER]);
-    const body = await readBody(incoming, LIMITS.payloadBytes);
+    const send = recorded ? await recording(context, grant, id) : forward;
+    const headers = without(request.headers, UNFORWARDED);
+    const body = await readBody(incoming, maxBodyBytes);
     const left = new AbortController();
     if (outgoing.destroyed) left.abort();
     outgoing.on("close", () => outgoing.writableFinished || left.abort());
@@ -63,22 +107,9 @@ export function gateway(
       return new Response(response.body, { status: response.status, headers: without(response.headers, HOP_HEADERS) });
     } catch {
       // The cause is left out because it may quote the URL, and with it a key.
-      return errorResponse(502, "upstream_unreachable", `The gateway could not reach ${upstream.origin}.`);
+      throw new Refusal("upstream_unreachable", `The gateway could not reach ${upstream.origin}.`);
     }
   };
-}
-
-function sessionId(inPath: string | undefined, headers: Headers): string {
-  try {
-    const id = inPath === undefined ? headers.get(SESSION_HEADER) : decodeURIComponent(inPath);
-    if (id) return id;
-  } catch {
-    throw new RunledgerError("invalid_input", "The session id in the path is not valid percent-encoding.");
-  }
-  throw new RunledgerError(
-    "invalid_input",
-    `Name a session: start the path with /s/<id>, or send a ${SESSION_HEADER} header.`,
-  );
 }
 
 function upstreamUrl(upstream: URL, path: string, search: string): URL {

@@ -1,43 +1,52 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { getRequestListener, type HttpBindings } from "@hono/node-server";
-import { messageOf } from "@runledger/events";
+import { getRequestListener } from "@hono/node-server";
+import { LIMITS, messageOf, quote } from "@runledger/events";
 import { type Ledger, RunledgerError } from "@runledger/runtime";
-import { Hono } from "hono";
-import { responseFor } from "./errors.ts";
-import { type GatewayOptions, gateway } from "./gateway.ts";
-import { refuseBrowsers } from "./guard.ts";
+import type { Services } from "./api/route.ts";
+import { type SubscriberOptions, Subscribers } from "./api/subscribers.ts";
+import { type AppOptions, createApp } from "./app.ts";
+import { bracketed, isLoopback } from "./guard.ts";
+import { healthCheck } from "./health.ts";
+import { Metrics } from "./metrics.ts";
 
-export { isLoopback } from "./guard.ts";
+export type { LogEntry } from "./app.ts";
+export { loadTokens } from "./tokens.ts";
 
-export interface ServeOptions extends GatewayOptions {
-  host: string;
+export interface ServeOptions
+  extends AppOptions,
+    SubscriberOptions,
+    Partial<Pick<Services, "tokens" | "maxBodyBytes" | "summariser" | "focus">> {
   /** With 0, any free port. */
   port: number;
-  /** Gets a line for each request. It holds no header, query or body, since any of those can hold a key. */
-  log(line: string): void;
 }
 
 export interface Server {
   url: string;
-  /** Stops taking requests, and gives those under way a moment to end. */
+  /** Stops taking requests, ends the event streams, and gives other requests a moment to end. */
   close(): Promise<void>;
 }
 
 const GRACE_MS = 10_000;
+const IDLE_SWEEP_MS = 50;
 
-export async function serve(ledger: Ledger, { host, port, log, ...options }: ServeOptions): Promise<Server> {
-  const app = new Hono<{ Bindings: HttpBindings }>()
-    .use(async (context, next) => {
-      await next();
-      log(`${context.req.method} ${new URL(context.req.url).pathname} ${context.res.status}`);
-    })
-    .use(refuseBrowsers(host))
-    .all("*", gateway(ledger, options))
-    .onError((error) => {
-      if (!(error instanceof RunledgerError)) log(`error: ${messageOf(error)}`);
-      return responseFor(error);
-    });
+/** Refuses an address that others can reach, unless they need a token. */
+export function checkExposure({ host, tokens }: Pick<ServeOptions, "host" | "tokens">): void {
+  if (isLoopback(host) || tokens?.length) return;
+  throw new RunledgerError(
+    "invalid_input",
+    `Anyone who can reach ${quote(host)} could read and change every session. Give --tokens FILE, or listen on 127.0.0.1.`,
+  );
+}
+
+/** Serves the HTTP API, and with an `upstream` the gateway too. */
+export async function serve(ledger: Ledger, options: ServeOptions): Promise<Server> {
+  checkExposure(options);
+  const { host, port, tokens, summariser, focus, maxBodyBytes = LIMITS.payloadBytes, log } = options;
+  const subscribers = new Subscribers(options);
+  const metrics = new Metrics(ledger, subscribers);
+  const health = healthCheck(ledger, log);
+  const app = createApp({ ledger, tokens, summariser, focus, maxBodyBytes, subscribers, metrics, health }, options);
 
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   await once(server.listen(port, host), "listening").catch((error: unknown) => {
@@ -45,13 +54,19 @@ export async function serve(ledger: Ledger, { host, port, log, ...options }: Ser
       cause: error,
     });
   });
+  const stopCounting = metrics.countAppends();
   const address = server.address();
   return {
-    url: `http://${host.includes(":") ? `[${host}]` : host}:${typeof address === "object" && address ? address.port : port}`,
+    url: `http://${bracketed(host)}:${typeof address === "object" && address ? address.port : port}`,
     async close() {
-      const timer = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+      subscribers.close();
+      const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+      // A connection that was busy at first would otherwise be kept alive after its reply.
+      const sweep = setInterval(() => server.closeIdleConnections(), IDLE_SWEEP_MS);
       await once(server.close(), "close");
-      clearTimeout(timer);
+      clearTimeout(deadline);
+      clearInterval(sweep);
+      stopCounting();
     },
   };
 }

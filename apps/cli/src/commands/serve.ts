@@ -1,13 +1,20 @@
 import { once } from "node:events";
 import type { SyncOptions } from "@runledger/runtime";
+import type { LogEntry, ServeOptions } from "@runledger/server";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Common, positive, withLedger } from "../options.ts";
+import { type Common, positive } from "../options.ts";
 import { print, printJson, warn } from "../output.ts";
+import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
 
-interface Flags extends Common, Pick<SyncOptions, "history"> {
-  upstream: string;
+interface Flags extends Common, SummariserFlags, Pick<SyncOptions, "history"> {
+  upstream?: string;
   host: string;
   port: number;
+  tokens?: string;
+  allowHost?: string[];
+  allowOrigin?: string[];
+  maxBodyBytes?: number;
+  maxSubscribers?: number;
   window?: number;
 }
 
@@ -16,49 +23,84 @@ function port(text: string): number {
   throw new InvalidArgumentError("It must be a number from 0 to 65535.");
 }
 
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
 export function addServe(program: Command): void {
-  program
+  const command = program
     .command("serve")
-    .summary("put the ledger between any client and its provider")
+    .summary("serve the HTTP API, and a gateway to a provider")
     .description(
-      "Run a gateway that records a client's requests, keeps them within the window and forwards them. The client " +
-        "changes only its base URL, to http://HOST:PORT/s/SESSION. Its key is passed on, and never stored or logged.",
+      "Serve the HTTP API under /ledger. With --upstream, also run a gateway that records a client's requests, keeps " +
+        "them within the window and forwards them. The client changes only its base URL, to " +
+        "http://HOST:PORT/s/SESSION. Its key is passed on, and never stored or logged.",
     )
-    .requiredOption("--upstream <url>", "the provider, such as https://api.openai.com")
-    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--host <address>", "the address to listen on; beyond loopback it takes --tokens", "127.0.0.1")
     .option("--port <port>", "the port to listen on, or 0 for any", port, 8787)
-    .option("--window <tokens>", "the window of every session (default: its own, else the model's)", positive)
-    .addOption(
-      new Option("--history <mode>", "what clients send each time").choices(["auto", "full", "new"]).default("auto"),
+    .option("--tokens <file>", "a JSON file of bearer tokens, which every request then needs")
+    .option("--allow-host <name>", "a name that clients reach the server by (repeatable)", collect)
+    .option("--allow-origin <origin>", "an origin whose pages may call the API (repeatable)", collect)
+    .option("--max-body-bytes <bytes>", "the largest request body (default: 64 MiB)", positive)
+    .option("--max-subscribers <count>", "the most event streams at once (default: 256)", positive)
+    .option("--upstream <url>", "the gateway's provider, such as https://api.openai.com")
+    .option(
+      "--window <tokens>",
+      "the window of the gateway's sessions (default: their own, else the model's)",
+      positive,
     )
-    .action((_: unknown, command: Command) => run(command.optsWithGlobals<Flags>()));
+    .addOption(
+      new Option("--history <mode>", "what the gateway's clients send each time (default: auto)").choices([
+        "auto",
+        "full",
+        "new",
+      ]),
+    );
+  withSummariserOptions(command).action(() => run(command.optsWithGlobals<Flags>()));
+}
+
+function log(entry: LogEntry): void {
+  warn(JSON.stringify({ time: new Date().toISOString(), ...entry }));
+}
+
+async function upstreamOf({ upstream: text, window, history }: Flags): Promise<URL | undefined> {
+  const { RunledgerError } = await import("@runledger/runtime");
+  if (text === undefined) {
+    if (window === undefined && history === undefined) return undefined;
+    throw new RunledgerError("invalid_input", "--window and --history are for the gateway, which takes --upstream.");
+  }
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
+  // The value is not quoted, since it may hold a key.
+  throw new RunledgerError("invalid_input", "--upstream must be an http or https URL, with no user or password in it.");
 }
 
 async function run(flags: Flags): Promise<void> {
-  const { host, port, window, history } = flags;
-  const [{ serve, isLoopback }, { RunledgerError }] = await Promise.all([
+  const [{ serve, checkExposure, loadTokens }, { openLedger }] = await Promise.all([
     import("@runledger/server"),
     import("@runledger/runtime"),
   ]);
-  const upstream = URL.canParse(flags.upstream) ? new URL(flags.upstream) : undefined;
-  // The value is not quoted, since it may hold a key.
-  if (!upstream || !/^https?:$/.test(upstream.protocol) || upstream.username || upstream.password) {
-    throw new RunledgerError(
-      "invalid_input",
-      "--upstream must be an http or https URL, with no user or password in it.",
-    );
-  }
-  if (!isLoopback(host))
-    warn(`warning: Anyone who can reach ${host} can add to any session, and have the model repeat it to them.`);
-
-  const work: Parameters<typeof withLedger>[1] = async (ledger) => {
-    const server = await serve(ledger, { upstream, host, port, window, history, log: warn });
+  const options: ServeOptions = {
+    ...flags,
+    upstream: await upstreamOf(flags),
+    tokens: flags.tokens === undefined ? undefined : await loadTokens(flags.tokens),
+    summariser: await summariserOf(flags),
+    allowHosts: flags.allowHost,
+    allowOrigins: flags.allowOrigin,
+    log,
+  };
+  // A server that is refused leaves no store behind.
+  checkExposure(options);
+  const ledger = await openLedger(flags.store, {
+    projections: flags.projections,
+    onNotice: (notice) => notice.level === "warning" && log({ ...notice, event: "notice" }),
+  });
+  try {
+    const server = await serve(ledger, options);
     const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
-    await (flags.json
-      ? printJson({ url: server.url })
-      : print(`Listening on ${server.url}, for ${upstream.origin}. Base URL: ${server.url}/s/SESSION`));
+    const gateway = options.upstream ? [`Gateway to ${options.upstream.origin}: ${server.url}/s/SESSION`] : [];
+    await (flags.json ? printJson({ url: server.url }) : print(`API: ${server.url}/ledger/v1`, ...gateway));
     await stopped;
     await server.close();
-  };
-  await withLedger(flags, work, true);
+  } finally {
+    await ledger.close();
+  }
 }

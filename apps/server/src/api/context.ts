@@ -1,0 +1,93 @@
+import { dialect, jsonObject } from "@runledger/events";
+import * as z from "zod";
+import { API } from "../env.ts";
+import { base64Of } from "../media.ts";
+import { route } from "./route.ts";
+import { checkpoint, compaction, fitted, newMedia, providerBody, status, whole } from "./schemas.ts";
+
+const SESSION = `${API}/sessions/{id}`;
+const model = z.string().optional().describe("The model, whose limits then apply.");
+
+const planning = z.strictObject({
+  dialect,
+  params: jsonObject.optional().describe("The other fields of the request body, such as model and max_tokens."),
+  window: z.int().positive().optional().describe("A window for this call alone."),
+  focus: z.string().optional().describe("What a summary should dwell on."),
+});
+
+const render = route({
+  name: "renderContext",
+  method: "get",
+  path: `${SESSION}/context`,
+  summary: "The request body as the context stands. It records nothing, and may not fit",
+  needs: [["read"]],
+  query: z.strictObject({ dialect, model, at: whole(1).optional().describe("As it stood after this event.") }),
+  reply: z.object({ body: providerBody }),
+  handle: async ({ open, query: { dialect, model, at } }) => ({
+    body: await (await open()).render(dialect, { at, params: { model } }),
+  }),
+});
+
+const fit = route({
+  name: "fitContext",
+  method: "post",
+  path: `${SESSION}/context`,
+  summary: "Prune and compact until the context fits, and render the next request",
+  needs: [["append", "read"]],
+  body: planning,
+  reply: fitted,
+  handle: async ({ open, focus, body: { dialect, ...options } }) =>
+    (await open()).context(dialect, { focus, ...options, hideCredentials: true }),
+});
+
+const compact = route({
+  name: "compact",
+  method: "post",
+  path: `${SESSION}/compact`,
+  summary: "Write a checkpoint now",
+  needs: [["append", "read"]],
+  body: planning.partial().extend({ dryRun: z.boolean().optional().describe("Call no model and record nothing.") }),
+  reply: compaction,
+  handle: async ({ open, focus, body }) => (await open()).compact({ focus, ...body }),
+});
+
+const read = route({
+  name: "read",
+  method: "get",
+  path: `${SESSION}/read`,
+  summary: "One page of a ref, as the Read tool gives it",
+  needs: [["read"]],
+  query: z.strictObject({ ref: z.string(), maxBytes: whole(256, 65_536).optional() }),
+  reply: z.object({
+    text: z.string(),
+    next: z.string().optional().describe("The ref of the next page."),
+    parts: z.array(newMedia).optional(),
+  }),
+  async handle({ open, query }) {
+    const { parts, ...page } = await (await open()).read(query);
+    return { ...page, parts: parts?.map((part) => ({ ...part, data: base64Of(part) })) };
+  },
+});
+
+const getStatus = route({
+  name: "status",
+  method: "get",
+  path: `${SESSION}/status`,
+  summary: "How full the context is, and with what",
+  needs: [["read"]],
+  query: z.strictObject({ dialect: dialect.optional(), model, window: whole(1).optional() }),
+  reply: status,
+  handle: async ({ open, query: { model, ...options } }) => (await open()).status({ ...options, params: { model } }),
+});
+
+const checkpoints = route({
+  name: "listCheckpoints",
+  method: "get",
+  path: `${SESSION}/checkpoints`,
+  summary: "Every checkpoint, oldest first",
+  needs: [["read"], ["audit"]],
+  reply: z.object({ checkpoints: z.array(checkpoint) }),
+  handle: async ({ open }) => ({ checkpoints: await (await open()).checkpoints() }),
+});
+
+export const CONTEXT_ROUTES = [render, fit, compact, read, getStatus, checkpoints];

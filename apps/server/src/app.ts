@@ -1,0 +1,85 @@
+import { type Context, Hono } from "hono";
+import { addApi } from "./api/index.ts";
+import type { Services } from "./api/route.ts";
+import { API, type Env, ROOT } from "./env.ts";
+import { logFields, Refusal, responseFor } from "./errors.ts";
+import { type GatewayOptions, gateway } from "./gateway.ts";
+import { hostCheck, originCheck } from "./guard.ts";
+
+/** A line of the log. It holds no header, query or body, since any of those can hold a key or a payload. */
+export interface LogEntry {
+  level: "info" | "warning" | "error";
+  event: string;
+  [field: string]: string | number | undefined;
+}
+
+export interface AppOptions extends Partial<GatewayOptions> {
+  host: string;
+  /** Names that a request's Host may have, besides loopback and `host`. */
+  allowHosts?: readonly string[];
+  /** Origins whose pages may call the API. */
+  allowOrigins?: readonly string[];
+  log(entry: LogEntry): void;
+}
+
+export function createApp(services: Services, options: AppOptions): Hono<Env> {
+  const { host, allowHosts = [], allowOrigins = [], log, upstream, window, history, retry } = options;
+  const checkHost = hostCheck(host, allowHosts);
+  // Routes match the path as it was sent. Decoded, a session id could pass for part of it.
+  const app = new Hono<Env>({ getPath: (request) => new URL(request.url).pathname });
+
+  app.use(async (context, next) => {
+    const startedMs = performance.now();
+    try {
+      checkHost(new URL(context.req.url).hostname);
+      await next();
+    } catch (error) {
+      context.set("failure", error);
+      context.res = responseFor(error);
+    }
+    const entry = entryOf(context, performance.now() - startedMs);
+    services.metrics.request(entry);
+    log(entry);
+  });
+
+  // Pages and their files go here, before the check of origins: a link from any site may lead to them.
+  app.get("/", (context) => context.json({ name: "runledger", api: API, openapi: `${ROOT}/openapi.json` }));
+
+  app.use(`${ROOT}/*`, (context, next) => {
+    context.env.outgoing.setHeader("cache-control", "no-store").setHeader("x-content-type-options", "nosniff");
+    return next();
+  });
+  app.use(`${ROOT}/*`, originCheck(allowOrigins));
+  addApi(app, services);
+  app.all(`${ROOT}/*`, () => {
+    throw new Refusal(
+      "not_found",
+      `There is no such route; ${ROOT}/openapi.json lists them. A session id is one percent-encoded segment, and cannot be "." or "..".`,
+    );
+  });
+
+  if (upstream) app.all("*", gateway(services, { upstream, window, history, retry }));
+  app.notFound(() => {
+    throw new Refusal("not_found", `The API is under ${API}. The gateway runs only with --upstream.`);
+  });
+  return app.onError(responseFor);
+}
+
+function entryOf(
+  context: Context<Env>,
+  durationMs: number,
+): LogEntry & { route: string; status: number; durationMs: number } {
+  const { status } = context.res;
+  const failure = context.error ?? context.get("failure");
+  return {
+    level: status >= 500 || (status < 400 && failure) ? "error" : "info",
+    event: "request",
+    route: context.get("route") ?? "other",
+    method: context.req.method,
+    path: context.req.path,
+    status,
+    durationMs: Math.round(durationMs * 10) / 10,
+    actor: context.get("actor"),
+    ...(failure !== undefined && logFields(failure)),
+  };
+}

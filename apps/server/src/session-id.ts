@@ -1,0 +1,16 @@
+import { RunledgerError } from "@runledger/runtime";
+
+/** The session id that one segment of a path spells. */
+export function decodeSessionId(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    throw new RunledgerError("invalid_input", "The session id in the path is not valid percent-encoding.");
+  }
+}
+
+/** Clients resolve these in a URL however they are encoded, so such a session could be made but never reached. */
+export function refuseDots(id: string): void {
+  if (id !== "." && id !== "..") return;
+  throw new RunledgerError("invalid_input", 'A URL cannot name a session "." or "..". Choose another id.');
+}
