@@ -32,14 +32,15 @@ describePostgres(
     it("takes one round trip for an append, with or without a key", async () => {
       const { proxy, store, uid } = await setUp();
       proxy.roundTrips = 0;
-      for (const key of [undefined, "a", undefined, "b"]) await store.append(uid, batch(3, { key }));
+      for (const count of [1, 3])
+        for (const key of [undefined, `k${count}`]) await store.append(uid, batch(count, { key }));
       expect(proxy.roundTrips).toBe(4);
     });
 
     it.each(["request", "reply"])("stores a batch once when its %s is lost, and sees no conflict", async (moment) => {
       const { proxy, store, uid, stored } = await setUp();
       for (const options of [{}, { key: "k" }, { expectedSeq: 3 }]) {
-        const cuts = [proxy.cut("append_events", moment), proxy.cut("append_events", moment)];
+        const cuts = [proxy.cut("append_event", moment), proxy.cut("append_event", moment)];
         expect(await store.append(uid, unique(options))).toEqual(APPENDED);
         await Promise.all(cuts);
       }
@@ -48,7 +49,7 @@ describePostgres(
 
     it("finds its unheard batch under later events, in a session that has been retired since", async () => {
       const { proxy, store, direct, uid, stored } = await setUp();
-      const overtaken = proxy.cut("append_events", "reply").then(async () => {
+      const overtaken = proxy.cut("append_event", "reply").then(async () => {
         proxy.before = () => overtaken;
         await direct.append(uid, unique());
         await direct.setName(uid, undefined);
@@ -60,7 +61,7 @@ describePostgres(
     it("stores a batch once when it is sent again while its first attempt still runs", async () => {
       const { url, proxy, store, uid, stored } = await setUp();
       const release = await holding(url, "SELECT FROM runledger.sessions FOR UPDATE");
-      proxy.cut("append_events", "running");
+      proxy.cut("append_event", "running");
       const appended = store.append(uid, unique());
       await waiters(url, 2);
       await release();
@@ -70,7 +71,7 @@ describePostgres(
 
     it("stores a batch once when its first attempt arrives after the second", async () => {
       const { proxy, store, uid, stored } = await setUp();
-      const cut = proxy.cut("append_events", "delayed");
+      const cut = proxy.cut("append_event", "delayed");
       expect(await store.append(uid, unique())).toEqual(APPENDED);
       await (await cut).deliver();
       expect(await stored()).toEqual([1, 2]);
@@ -83,7 +84,7 @@ describePostgres(
         let rivals = 0;
         const isFree = "SELECT FROM runledger.sessions FOR UPDATE SKIP LOCKED";
         proxy.before = async (request) => {
-          if (!request.includes("append_events") || (await sql(url, isFree)).length === 0) return;
+          if (!request.includes("append_event") || (await sql(url, isFree)).length === 0) return;
           await direct.append(uid, unique());
           rivals++;
         };

@@ -29,7 +29,7 @@ export async function faultyProxy(url: string) {
 
   const server = createServer((client) => {
     const upstream = connect(Number(target.port), "127.0.0.1");
-    let onReady;
+    let onReady: (() => void) | undefined;
     let orphaned = false;
     for (const socket of [client, upstream]) sockets.add(socket.setNoDelay().on("error", () => {}));
     client.on("close", () => orphaned || upstream.destroy());

@@ -6,6 +6,7 @@ import type { Database } from "./database.ts";
 import { batchValues, callOf, notFound } from "./ledger-rows.ts";
 
 const REMEMBERED_HEADS = 10_000;
+const APPEND_ONE = "SELECT runledger.append_event($1,$2,$3,$4,$5,$6,$7) AS stored";
 
 type Reply = AppendOutcome | { status: "missing" } | ({ status: "moved" } & Position);
 
@@ -78,11 +79,25 @@ class Append {
   }
 
   async attempt(connection: Connection, remembered: Position | undefined): Promise<Reply> {
-    const first = await this.#send(connection, this.sent ?? this.#guess(remembered));
+    const first = await (this.sent ? this.#send(connection, this.sent) : this.#onRemembered(connection, remembered));
     const second = await this.#onHead(connection, first);
     if (second.status !== "moved") return second;
     // The session is contended, and a slow writer could lose every race. So it queues for the lock, and seals under it.
     return connection.transaction(async () => this.#onHead(connection, await this.#send(connection, undefined)));
+  }
+
+  async #onRemembered(connection: Connection, head: Position | undefined): Promise<Reply> {
+    const sealed = this.#guess(head);
+    const record = sealed?.records.length === 1 ? sealed.records[0] : undefined;
+    if (!sealed || !record || record.media?.length) return this.#send(connection, sealed);
+    const { seq, type, hash, key, bytes } = record;
+    const values = [this.#uid, Buffer.from(sealed.after.hash, "hex"), seq, type, Buffer.from(hash, "hex"), key, bytes];
+    this.sent = sealed;
+    failpoint("append.uncommitted");
+    const [reply] = await connection.query<{ stored: boolean }>(APPEND_ONE, values);
+    if (reply?.stored) return { status: "appended" };
+    this.sent = undefined;
+    return this.#send(connection, undefined);
   }
 
   /** A refusal does not count here: the remembered head may be stale, or the key used. */

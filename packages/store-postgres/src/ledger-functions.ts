@@ -79,6 +79,29 @@ const APPEND = writer(
   END`,
 );
 
+// The usual append, of one record with no media on the head that was expected, without the cost of arrays. In any other
+// case it stores nothing, and leaves finding out why to append_events.
+const APPEND_ONE = writer(
+  "append_event",
+  "_uid text, _after_hash bytea, _seq bigint, _type text, _hash bytea, _key text, _record bytea",
+  "boolean",
+  `DECLARE _id bigint; _clean boolean;
+  BEGIN
+    ${SYNCED};
+    SELECT id, dirty_since IS NULL INTO _id, _clean FROM runledger.sessions
+    WHERE uid = _uid AND name IS NOT NULL FOR NO KEY UPDATE;
+    IF _key IS NOT NULL THEN
+      IF EXISTS (SELECT FROM runledger.events WHERE session = _id AND key = _key) THEN RETURN false; END IF;
+    END IF;
+    INSERT INTO runledger.events SELECT _id, _seq, _type, _hash, _key, _record
+    FROM (SELECT seq, hash FROM runledger.events WHERE session = _id ORDER BY seq DESC LIMIT 1) AS head
+    WHERE head.seq = _seq - 1 AND head.hash = _after_hash;
+    IF NOT FOUND THEN RETURN false; END IF;
+    IF _clean THEN UPDATE runledger.sessions SET dirty_since = now() WHERE id = _id; END IF;
+    RETURN true;
+  END`,
+);
+
 const CREATE = writer(
   "create_session",
   `${SESSION}, _name text, ${BATCH}`,
@@ -222,6 +245,7 @@ const READERS = `
 
 export const LEDGER_FUNCTIONS = [
   APPEND,
+  APPEND_ONE,
   CREATE,
   RESTORE,
   SET_NAME,
