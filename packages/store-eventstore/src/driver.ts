@@ -1,0 +1,59 @@
+import type { EventStoreDBClient } from "@eventstore/db-client";
+import { messageOf, RunledgerError } from "@runledger/events";
+import type { Location } from "./location.ts";
+
+/** A client, and the way to hang up that it lacks. */
+export interface Link {
+  client: EventStoreDBClient;
+  /** Calls that are under way may finish. */
+  release(): void;
+}
+
+/** The protected members of the client that are replaced. Its last release is 6.2.1, so they will not move. */
+interface Internals {
+  supports(): Promise<boolean>;
+  getChannel(): Promise<{ close(): void }>;
+}
+
+/** Loads the client, and gives a function that makes one. */
+export async function loadDriver(location: Location): Promise<() => Link> {
+  const driver = await import("@eventstore/db-client").catch((cause: NodeJS.ErrnoException) => {
+    if (cause.code !== "ERR_MODULE_NOT_FOUND") throw cause;
+    throw new RunledgerError(
+      "driver_missing",
+      "A ledger in EventStoreDB or KurrentDB needs its client. Run `npm install @eventstore/db-client@6`.",
+      { cause },
+    );
+  });
+  return () => {
+    try {
+      return adapt(driver.EventStoreDBClient.connectionString(location.connectionString));
+    } catch (cause) {
+      throw new RunledgerError("invalid_input", `The EventStoreDB client refused its URL: ${messageOf(cause)}`, {
+        cause,
+      });
+    }
+  };
+}
+
+function adapt(client: EventStoreDBClient): Link {
+  const internals = client as unknown as Internals;
+  // This selects Append over BatchAppend, for which all clients in a process share one table of pending calls. One
+  // broken connection empties that table, and the next reply on any other then throws where nothing can catch it.
+  internals.supports = async () => false;
+  const { getChannel } = internals;
+  let channel: ReturnType<Internals["getChannel"]> | undefined;
+  internals.getChannel = () => {
+    channel = getChannel();
+    return channel;
+  };
+  return {
+    client,
+    // A call that waits for the channel must start before it closes, or the client throws out of reach again.
+    release: () =>
+      void channel?.then(
+        (open) => setImmediate(() => open.close()),
+        () => undefined,
+      ),
+  };
+}

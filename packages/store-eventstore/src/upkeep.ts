@@ -1,0 +1,77 @@
+import { RunledgerError } from "@runledger/events";
+import type { Chore, Upkeep } from "@runledger/ledger";
+import * as z from "zod";
+import { freeChunks } from "./chunks.ts";
+import type { Directory } from "./directory.ts";
+import { STREAM } from "./layout.ts";
+import { baseOf, exists, newLife, type Sessions, untilWon } from "./sessions.ts";
+import { parse, type Streams } from "./streams.ts";
+import { Writer } from "./write.ts";
+
+const CANNOT_ERASE =
+  "EventStoreDB cannot change or remove one event of a stream. Delete the session and its forks, then run a scavenge " +
+  "on each node. To keep the rest of the session, first export it to a ledger in SQLite or PostgreSQL and erase there.";
+
+export function eventStoreUpkeep(sessions: Sessions, directory: Directory): Upkeep {
+  const { streams } = sessions;
+  return {
+    cannotErase: CANNOT_ERASE,
+    erase: () => Promise.reject(new RunledgerError("unsupported", CANNOT_ERASE)),
+    setName: (uid, name) => directory.setName(uid, name),
+    forks: (uid) => directory.forks(uid),
+    truncate: (uid, throughSeq) => truncate(sessions, uid, throughSeq),
+    async restore(info, records, blobs) {
+      const writer = new Writer(sessions);
+      await untilWon(info.uid, async () => {
+        const tail = await sessions.load(info.uid);
+        if (records[0]?.seq !== (tail.head?.seq ?? baseOf(tail.state ?? info)) + 1) {
+          throw new RunledgerError("conflict", `These events do not follow those of the session with uid ${info.uid}.`);
+        }
+        if (exists(tail)) return (await writer.write(tail, records, blobs)) || undefined;
+        // The session is made first and empty, so that `truncate` can reach the chunks that a crash would leave.
+        await directory.announce(tail, info.parent);
+        await sessions.mark(tail, { state: newLife(tail, info) });
+        return undefined;
+      });
+    },
+    extent: async (uid) => (await sessions.load(uid)).head?.seq ?? 0,
+    // Only an operator's scavenge, on each node, removes what was freed.
+    scrub: async () => streams.connection.closed.throwIfAborted(),
+    addChore: async ({ id, note }) => void (await streams.add(STREAM.chores, { type: "chore", data: { id, note } })),
+    chores: async () => (await readChores(streams)).open,
+    async endChore(id) {
+      await streams.add(STREAM.chores, { type: "chore", data: { id } });
+      const { idleAt } = await readChores(streams);
+      await streams.dropBefore(STREAM.chores, idleAt);
+    },
+  };
+}
+
+/** The mark of a new life hides everything at once, and is the last event, the one that a scavenge keeps. */
+async function truncate(sessions: Sessions, uid: string, throughSeq: number): Promise<void> {
+  const state = await untilWon(uid, async () => {
+    const tail = await sessions.existing(uid);
+    if (tail.state.name !== undefined) throw new RunledgerError("conflict", `The session with uid ${uid} is in use.`);
+    if (tail.head && throughSeq > baseOf(tail.state)) return tail.state;
+    return (await sessions.mark(tail, { state: newLife(tail, tail.state) }))?.state;
+  });
+  // All earlier lives, because the call that ended one may have crashed at this point.
+  for (let life = 0; life < state.life; life++) await freeChunks(sessions.streams, STREAM.chunks(uid, life));
+  await sessions.streams.dropBefore(STREAM.session(uid), state.start);
+}
+
+/** Without a note, it ends the chore. */
+const choreEvent = z.object({ id: z.string(), note: z.string().optional() });
+
+/** `idleAt` is the last revision at which no chore was open. What is before it need never be read again. */
+async function readChores(streams: Streams): Promise<{ open: Chore[]; idleAt: number }> {
+  const open = new Map<string, Chore>();
+  let idleAt = 0;
+  for await (const event of streams.scan(STREAM.chores)) {
+    const { id, note } = parse(choreEvent, event);
+    if (note === undefined) open.delete(id);
+    else open.set(id, { id, note });
+    if (open.size === 0) idleAt = event.revision;
+  }
+  return { open: [...open.values()].sort((a, b) => (a.id < b.id ? -1 : 1)), idleAt };
+}
