@@ -8,12 +8,13 @@ import {
   mkdtempSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 
 const DEBIAN = "/usr/lib/postgresql";
@@ -28,7 +29,9 @@ export function folderOf(program, folders) {
 export function postgresBinaries() {
   const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
   const debian = versions.map((version) => join(DEBIAN, version, "bin"));
-  return folderOf("postgres", debian) ?? folderOf("postgres", [output("pg_config", "--bindir")]);
+  const folder = folderOf("postgres", debian) ?? folderOf("postgres", [output("pg_config", "--bindir")]);
+  // The PATH may hold links to only some of the programs.
+  return folder && dirname(realpathSync(join(folder, "postgres")));
 }
 
 /** A temporary folder, and the options to spawn a server in it. Servers refuse to run as root. */
