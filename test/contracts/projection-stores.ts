@@ -1,9 +1,11 @@
 import { sha256 } from "@runledger/events";
-import type { LeaseStore, ProjectionStores } from "@runledger/projections";
+import type { DerivedStores } from "@runledger/projections";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { workStoreContract } from "./work-store.ts";
 
-const owner = { projector: "transcript", session: "A" };
-const cursor = (seq, rows = 0, version = 1) => ({ seq, hash: sha256(`${seq}`), version, rows, check: `check${seq}` });
+const owner = { projector: "transcript", version: 1, session: "A" };
+const cursor = (seq, rows = 0) => ({ seq, hash: sha256(`${seq}`), rows, check: `check${seq}` });
+const stored = (seq, rows = 0) => ({ projector: "transcript", version: 1, ...cursor(seq, rows) });
 const row = (key) => ({ key, value: Buffer.from(`\0${key}\xff`, "latin1") });
 const commit = (base, seq, keys = [], extra = {}) => ({
   name: "a",
@@ -15,11 +17,8 @@ const commit = (base, seq, keys = [], extra = {}) => ({
 const chunk = (text) => ({ digest: sha256(text), data: Buffer.from(text) });
 const bytesOf = (bytes) => bytes && Buffer.from(bytes);
 
-/** What the projection, archive and lease stores must do. `fresh` makes empty ones, and gives a way to connect. */
-export function projectionStoresContract(
-  engine: string,
-  fresh: () => Promise<() => Promise<ProjectionStores & { leases: LeaseStore }>>,
-) {
+/** What the projection, archive, lease and work stores must do. `fresh` makes empty ones, and gives a way to connect. */
+export function projectionStoresContract(engine: string, fresh: () => Promise<() => Promise<DerivedStores>>) {
   async function setUp() {
     const connector = await fresh();
     const connect = async () => {
@@ -30,12 +29,14 @@ export function projectionStoresContract(
     return { ...(await connect()), connect };
   }
 
+  workStoreContract(engine, setUp);
+
   describe(`the ${engine} projection store`, () => {
     it("commits cursor, snapshot and rows for another connection to read", async () => {
       const { projections, connect } = await setUp();
       expect(await projections.commit(owner, commit(0, 3, ["k"], { snapshot: Buffer.of(0, 1) }))).toBe(true);
       const other = (await connect()).projections;
-      expect(await other.cursors("A")).toEqual(new Map([["transcript", cursor(3, 1)]]));
+      expect(await other.cursors("A")).toEqual([stored(3, 1)]);
       expect(bytesOf(await other.snapshot(owner))).toEqual(Buffer.of(0, 1));
       expect(bytesOf(await other.row(owner, "k"))).toEqual(row("k").value);
       expect(await other.row(owner, "K")).toBeUndefined();
@@ -54,7 +55,7 @@ export function projectionStoresContract(
       const { projections } = await setUp();
       await projections.commit(owner, commit(0, 5, [], { snapshot: Buffer.of(5) }));
       expect(await projections.commit(owner, commit(0, 3, [], { snapshot: Buffer.of(3) }))).toBe(true);
-      expect((await projections.cursors("A")).get("transcript")).toEqual(cursor(5));
+      expect(await projections.cursors("A")).toEqual([stored(5)]);
       expect(bytesOf(await projections.snapshot(owner))).toEqual(Buffer.of(5));
     });
 
@@ -70,9 +71,9 @@ export function projectionStoresContract(
       expect(await projections.commit(owner, commit(1, 2, ["x"]))).toBe(false);
       await projections.commit(owner, commit(0, 2));
       expect(await projections.commit(owner, commit(3, 4, ["x"]))).toBe(false);
-      expect(await projections.commit(owner, commit(2, 4, ["x"], { cursor: cursor(4, 1, 2) }))).toBe(false);
+      expect(await projections.commit({ ...owner, version: 2 }, commit(2, 4, ["x"]))).toBe(false);
       expect(await projections.row(owner, "x")).toBeUndefined();
-      expect((await projections.cursors("A")).get("transcript")).toEqual(cursor(2));
+      expect(await projections.cursors("A")).toEqual([stored(2)]);
     });
 
     it.each([false, true])(
@@ -106,14 +107,33 @@ export function projectionStoresContract(
       const others = [
         { ...owner, projector: "archive" },
         { ...owner, session: "B" },
+        { ...owner, version: 2 },
       ];
       for (const each of [...others, owner])
         await projections.commit(each, commit(0, 2, ["k"], { snapshot: Buffer.of(1) }));
       await projections.drop(owner);
-      expect([...(await projections.cursors("A")).keys()]).toEqual(["archive"]);
+      expect((await projections.cursors("A")).map(({ projector, version }) => projector + version).sort()).toEqual([
+        "archive1",
+        "transcript2",
+      ]);
       await projections.commit(owner, commit(0, 1));
       expect([await projections.row(owner, "k"), await projections.snapshot(owner)]).toEqual([undefined, undefined]);
       for (const each of others) expect(bytesOf(await projections.row(each, "k"))).toEqual(row("k").value);
+    });
+
+    it("drops every projector's and version's view of a session, and no other session's", async () => {
+      const { projections } = await setUp();
+      const dropped = [owner, { ...owner, version: 2 }, { ...owner, projector: "mine" }];
+      const other = { ...owner, session: "B" };
+      for (const each of [other, ...dropped])
+        await projections.commit(each, commit(0, 2, ["k"], { snapshot: Buffer.of(1) }));
+      await projections.dropSession("A");
+      expect(await projections.cursors("A")).toEqual([]);
+      for (const each of dropped) {
+        await projections.commit(each, commit(0, 1));
+        expect([await projections.row(each, "k"), await projections.snapshot(each)]).toEqual([undefined, undefined]);
+      }
+      expect(bytesOf(await projections.row(other, "k"))).toEqual(row("k").value);
     });
 
     it("lists each session that has a cursor once", async () => {

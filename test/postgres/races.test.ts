@@ -5,11 +5,11 @@ import { describePostgres, freshDatabase, sql } from "../support/postgres.ts";
 import { ledgerAt, projectionsAt, race } from "./support.ts";
 
 const MEDIA = Buffer.from("media");
-const owner = { projector: "p", session: "A" };
+const owner = { projector: "p", version: 1, session: "A" };
 const commit = (base, seq) => ({
   name: "a",
   base,
-  cursor: { seq, hash: "h", version: 1, rows: seq, check: "c" },
+  cursor: { seq, hash: "h", rows: seq, check: "c" },
   snapshot: Buffer.of(seq),
   rows: [{ key: `k${seq}`, value: Buffer.of(seq) }],
 });

@@ -85,8 +85,8 @@ describePostgres("the PostgreSQL schema", () => {
   it("orders keys by their bytes in a database that sorts text otherwise", async () => {
     const url = await freshDatabase("TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'");
     const { projections } = await projectionsAt(url);
-    const [owner, keys] = [{ projector: "p", session: "A" }, ["B", "Z", "_", "a"]];
-    const cursor = { seq: 1, hash: "h", version: 1, rows: 4, check: "c" };
+    const [owner, keys] = [{ projector: "p", version: 1, session: "A" }, ["B", "Z", "_", "a"]];
+    const cursor = { seq: 1, hash: "h", rows: 4, check: "c" };
     await projections.commit(owner, {
       name: "a",
       base: 0,

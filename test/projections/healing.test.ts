@@ -156,7 +156,9 @@ test("a projector that fails on one session holds up neither its appends nor ano
   for (const log of logs) worker.wake(log);
   await worker.drain();
   expect(failures).toEqual([{ projector: "counter", session: "poison" }]);
-  expect((await stores.projections.cursors(logs[1].uid)).get("counter").seq).toBe(2);
+  expect(await stores.projections.cursors(logs[1].uid)).toContainEqual(
+    expect.objectContaining({ projector: "counter", seq: 2 }),
+  );
   expect((await say(await store.ledger.session("poison"), "more")).seq).toBe(3);
   await expect(worker.of(logs[0]).read((state) => state)).rejects.toThrow("cannot digest this");
 });

@@ -14,6 +14,7 @@ import { addRead } from "./commands/read.ts";
 import { addServe } from "./commands/serve.ts";
 import { addFork, addSessions } from "./commands/sessions.ts";
 import { addStatus } from "./commands/status.ts";
+import { addWorker } from "./commands/worker.ts";
 import { neutralise, warn } from "./output.ts";
 
 const BAD_INPUT: readonly ErrorCode[] = [
@@ -73,6 +74,7 @@ const COMMANDS = [
   addFork,
   addVerify,
   addRebuild,
+  addWorker,
   addServe,
   addMcp,
 ];

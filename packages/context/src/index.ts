@@ -1,3 +1,4 @@
+export { aheadOrder } from "./ahead.ts";
 export * from "./breakdown.ts";
 export * from "./budget.ts";
 export { draftCheckpoint, manualOrder, writeCheckpoint } from "./compaction.ts";

@@ -72,7 +72,7 @@ async function commit(
   return receipt ? { type, seq: receipt.seq, items: items.length, ...sizes } : "lost-race";
 }
 
-function savingOf({ view, scales, measure }: Situation, items: PrunedItem[]): number {
+export function savingOf({ view, scales, measure }: Situation, items: PrunedItem[]): number {
   const after = copyView(view);
   applyPrune(after, { id: "", seq: Infinity, payload: { items } });
   return Math.floor((scales.view(view).tokens - scales.view(after).tokens) * measure.scale);

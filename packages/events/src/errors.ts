@@ -20,6 +20,7 @@ export type ErrorCode =
   | "driver_missing"
   | "unsupported"
   | "projection_damaged"
+  | "projector_failed"
   | "context_too_large"
   | "nothing_to_compact"
   | "circuit_open"

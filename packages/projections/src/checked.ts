@@ -8,9 +8,13 @@ export function projectionDamaged(what: string, cause?: unknown): RunledgerError
   return new RunledgerError("projection_damaged", `A projection is damaged (${what}). Run \`rebuild\`.`, { cause });
 }
 
+export function fencedOut({ projector }: Owner): RunledgerError {
+  return new RunledgerError("fenced", `This worker no longer holds the session for the ${projector} projector.`);
+}
+
 function checksum(owner: Owner, key: string, body: Uint8Array): Buffer {
   return createHash("sha256")
-    .update(`${owner.projector}/${owner.session}/${key}/`)
+    .update(`${owner.projector}/${owner.version}/${owner.session}/${key}/`)
     .update(body)
     .digest()
     .subarray(0, 8);
@@ -33,8 +37,8 @@ export function decodeValue<T>(owner: Owner, key: string, bytes: Uint8Array): T 
   }
 }
 
-export function makeCursor({ seq, hash, version, rows }: Omit<Cursor, "check">): Cursor {
-  return { seq, hash, version, rows, check: sha256(`${seq}/${hash}/${version}/${rows}`).slice(0, 16) };
+export function makeCursor({ seq, hash, rows }: Omit<Cursor, "check">): Cursor {
+  return { seq, hash, rows, check: sha256(`${seq}/${hash}/${rows}`).slice(0, 16) };
 }
 
 export function isSound(cursor: Cursor): boolean {

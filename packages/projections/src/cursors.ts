@@ -1,19 +1,19 @@
 import { hasCode, LedgerRegressedError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { isSound } from "./checked.ts";
-import type { Cursor, ProjectionStore } from "./store.ts";
+import type { Cursor, ProjectionStore, ProjectorId } from "./store.ts";
 
 /**
  * A session's undamaged cursors. One that the ledger does not bear out is the only trace of a lost tail or a restored
  * backup, so it is an error and never a reason to replay.
  */
-export async function trustedCursors(store: ProjectionStore, log: SessionLog): Promise<Map<string, Cursor>> {
+export async function trustedCursors(store: ProjectionStore, log: SessionLog): Promise<(Cursor & ProjectorId)[]> {
   const stored = await store.cursors(log.uid).catch((error: unknown) => {
-    if (hasCode(error, "projection_damaged")) return new Map<string, Cursor>();
+    if (hasCode(error, "projection_damaged")) return [];
     throw error;
   });
-  const cursors = new Map([...stored].filter(([, cursor]) => isSound(cursor)));
-  for (const [seq, hash] of new Map([...cursors.values()].map((cursor) => [cursor.seq, cursor.hash]))) {
+  const cursors = stored.filter(isSound);
+  for (const [seq, hash] of new Map(cursors.map((cursor) => [cursor.seq, cursor.hash]))) {
     if ((await log.hashAt(seq)) === hash) continue;
     // If the event is there but damaged, this says so instead.
     await log.event(seq);

@@ -1,8 +1,10 @@
 export { readObject, type StoredObject } from "./archive/objects.ts";
 export * from "./archive/projector.ts";
-export { projectionDamaged } from "./checked.ts";
+export { fencedOut, projectionDamaged } from "./checked.ts";
 export * from "./checkpoints/projector.ts";
 export * from "./cursors.ts";
+export * from "./custom.ts";
+export { isDecision } from "./decisions.ts";
 export * from "./projection.ts";
 export * from "./projector.ts";
 export * from "./rows.ts";
@@ -17,4 +19,6 @@ export * from "./transcript/projector.ts";
 export * from "./transcript/refold.ts";
 export { type ModelRecord, modelRecord, type Refusal, type SentRequest } from "./transcript/requests.ts";
 export * from "./transcript/view.ts";
+export * from "./turn.ts";
+export * from "./work-store.ts";
 export * from "./worker.ts";

@@ -13,7 +13,8 @@ import { decodeValue, encodeValue, makeCursor, projectionDamaged } from "./check
 import { trustedCursors } from "./cursors.ts";
 import type { Fold, Projector } from "./projector.ts";
 import { RowReader } from "./rows.ts";
-import type { ArchiveStore, Chunk, Owner, ProjectionStore, Row } from "./store.ts";
+import type { ArchiveStore, Chunk, Fence, Owner, ProjectionStore, Row } from "./store.ts";
+import type { Turn } from "./turn.ts";
 
 export interface ProjectionStores {
   projections: ProjectionStore;
@@ -24,6 +25,8 @@ export interface ProjectionStores {
 const COMMIT_BYTES = 4 * 1024 * 1024;
 /** What replaying an event costs besides its payload, in the payload bytes that would take as long. */
 const EVENT_COST_BYTES = 512;
+/** Where workers do the storing, a reader still stores this much itself, to be rid of it. */
+const HEAVY_BYTES = 512 * 1024;
 const MAX_HEALS = 3;
 const SNAPSHOT_KEY = "snapshot";
 
@@ -46,6 +49,9 @@ interface Loaded<State> {
   snapshotBytes: number;
 }
 
+/** The store holds less than memory took it to: the projection was dropped, or a crash took a commit back. */
+class Gap extends Error {}
+
 /** Runs one projector over one session. Whatever it finds missing, damaged or outdated, it replays. */
 export class Projection<State> {
   readonly #projector: Projector<State>;
@@ -60,7 +66,7 @@ export class Projection<State> {
     this.#projector = projector;
     this.#log = log;
     this.#stores = stores;
-    this.#owner = { projector: projector.name, session: log.uid };
+    this.#owner = { projector: projector.name, version: projector.version, session: log.uid };
     this.#rows = new RowReader(stores.projections, this.#owner);
   }
 
@@ -85,66 +91,93 @@ export class Projection<State> {
     return this.query(async () => undefined);
   }
 
-  /** Forgets everything, the cursor included. */
-  drop(): Promise<void> {
-    return this.#lock.run(() => this.#drop());
+  /** Whether much is waiting in memory to be stored. */
+  get isHeavy(): boolean {
+    return (this.#loaded?.unsavedBytes ?? 0) >= HEAVY_BYTES;
   }
 
-  async #drop(): Promise<void> {
+  /** A worker's share of `save`: it commits under the turn's fence, and tells whether it got as far as the head. */
+  advance(turn: Turn): Promise<boolean> {
+    const { job, head } = turn;
+    return this.#healing(async () => {
+      if (!job.kept || job.cursorSeq < (this.#loaded?.saved ?? 0)) this.#loaded = undefined;
+      const loaded = await this.#catchUp(turn);
+      await this.#commit(loaded, turn);
+      return loaded.at.seq >= head.seq;
+    }, job);
+  }
+
+  /** Lets go of the state in memory. The next use starts from what is stored. */
+  forget(): Promise<void> {
+    return this.#lock.run(async () => {
+      this.#loaded = undefined;
+    });
+  }
+
+  async #drop(fence?: Fence): Promise<void> {
     this.#loaded = undefined;
-    await this.#stores.projections.drop(this.#owner).catch((error: unknown) => {
+    await this.#stores.projections.drop(this.#owner, fence).catch((error: unknown) => {
       // A store that found itself damaged has started afresh, which drops this too.
       if (!hasCode(error, "projection_damaged")) throw error;
     });
   }
 
-  #healing<T>(work: () => Promise<T>): Promise<T> {
+  #healing<T>(work: () => Promise<T>, fence?: Fence): Promise<T> {
     return this.#lock.run(async () => {
       for (let heals = 0; ; heals++) {
         try {
           return await work();
         } catch (error) {
-          if (!hasCode(error, "projection_damaged") || heals === MAX_HEALS) throw error;
+          if (error instanceof Gap) {
+            this.#loaded = undefined;
+            if (heals >= MAX_HEALS) throw projectionDamaged("it keeps being dropped");
+            continue;
+          }
+          if (!hasCode(error, "projection_damaged") || heals >= MAX_HEALS) throw error;
           await trustedCursors(this.#stores.projections, this.#log);
-          await this.#drop();
+          await this.#drop(fence);
         }
       }
     });
   }
 
-  async #load(): Promise<Loaded<State>> {
+  async #load(fence?: Fence): Promise<Loaded<State>> {
     const { projections } = this.#stores;
     // A cursor only moves forward, so one that is read after the snapshot is never behind it.
     const bytes = await projections.snapshot(this.#owner);
-    const cursor = (await trustedCursors(projections, this.#log)).get(this.#owner.projector);
+    const cursor = (await trustedCursors(projections, this.#log)).find(
+      ({ projector, version }) => projector === this.#owner.projector && version === this.#owner.version,
+    );
     const empty = { rows: [], chunks: [], unsavedBytes: 0, replayBytes: 0, snapshotBytes: bytes?.length ?? 0 };
-    if (cursor?.version !== this.#projector.version) {
-      if (bytes || cursor) await this.#drop();
+    if (!cursor) {
+      if (bytes) await this.#drop(fence);
       return { ...empty, state: this.#projector.initial(), at: START, saved: 0, rowCount: 0, snapshotBytes: 0 };
     }
     const stored = { ...empty, saved: cursor.seq, rowCount: cursor.rows };
     if (!bytes) return { ...stored, state: this.#projector.initial(), at: START };
-    const { seq, hash, state } = decodeValue<Snapshot<State>>(this.#owner, this.#snapshotKey(), bytes);
+    const { seq, hash, state } = decodeValue<Snapshot<State>>(this.#owner, SNAPSHOT_KEY, bytes);
     if (seq > cursor.seq || (await this.#log.hashAt(seq)) !== hash) throw projectionDamaged("a stray snapshot");
     return { ...stored, state, at: { seq, hash } };
   }
 
-  async #catchUp(): Promise<Loaded<State>> {
-    const loaded = this.#loaded ?? (await this.#load());
-    const head = await this.#log.head();
+  async #catchUp(turn?: Turn): Promise<Loaded<State>> {
+    const loaded = this.#loaded ?? (await this.#load(turn?.job));
+    // A turn's head was read earlier, so a reader may have got further since.
+    const head = turn && turn.head.seq >= loaded.at.seq ? turn.head : await this.#log.head();
     // A fold that fails leaves its state half changed, so the state is kept only on success.
     this.#loaded = undefined;
     if (head.seq <= loaded.at.seq && head.hash !== loaded.at.hash) {
       throw new LedgerRegressedError(this.#log.name, loaded.at.seq);
     }
-    if (head.seq > loaded.at.seq) await this.#replay(loaded, head);
+    if ((turn?.head ?? head).seq > loaded.at.seq) await this.#replay(loaded, head, turn);
     this.#loaded = loaded;
     return loaded;
   }
 
-  async #replay(loaded: Loaded<State>, head: Position): Promise<void> {
+  async #replay(loaded: Loaded<State>, head: Position, turn?: Turn): Promise<void> {
     const fold = this.#fold(loaded);
-    for await (const page of this.#log.follow(loaded.at.seq + 1, head)) {
+    const from = loaded.at.seq + 1;
+    replay: for await (const page of turn ? turn.pages(from) : this.#log.follow(from, head)) {
       for (const raw of page) {
         this.#checkLink(loaded, raw, head.seq);
         const event = interpret(raw, this.#log.name);
@@ -152,10 +185,14 @@ export class Projection<State> {
         if (applying) await applying;
         loaded.at = { seq: raw.seq, hash: raw.hash };
         loaded.replayBytes += raw.payloadBytes + EVENT_COST_BYTES;
+        if (!turn?.spend(raw.payloadBytes + EVENT_COST_BYTES)) continue;
+        // Short of the stored cursor there is nothing to commit, and the next turn might have to start over.
+        if (raw.seq > loaded.saved) break replay;
+        await turn.pause();
       }
-      if (loaded.unsavedBytes >= COMMIT_BYTES) await this.#commit(loaded);
+      if (loaded.unsavedBytes >= COMMIT_BYTES) await this.#commit(loaded, turn);
     }
-    await this.#projector.settle?.(loaded.state, head.seq, this.#log);
+    await this.#projector.settle?.(loaded.state, loaded.at.seq, this.#log);
   }
 
   #checkLink(loaded: Loaded<State>, event: ReadEvent, head: number): void {
@@ -184,30 +221,28 @@ export class Projection<State> {
     };
   }
 
-  async #commit(loaded: Loaded<State>): Promise<void> {
+  async #commit(loaded: Loaded<State>, turn?: Turn): Promise<void> {
     const { at, state } = loaded;
     if (at.seq <= loaded.saved) return;
     await this.#projector.settle?.(state, at.seq, this.#log);
     // A snapshot is due once replaying past the last one costs more than loading it, so that the cost of
     // snapshots per event stays constant however large the state is.
-    const snapshot =
-      loaded.replayBytes >= loaded.snapshotBytes
-        ? encodeValue(this.#owner, this.#snapshotKey(), { ...at, state } satisfies Snapshot<State>)
-        : undefined;
+    const encode = (): Uint8Array => {
+      this.#projector.checkState?.(state);
+      return encodeValue(this.#owner, SNAPSHOT_KEY, { ...at, state } satisfies Snapshot<State>);
+    };
+    const due = loaded.replayBytes >= loaded.snapshotBytes;
+    const snapshot = due ? (turn ? turn.snapshot(loaded, encode) : encode()) : undefined;
     if (loaded.chunks.length > 0) {
       failpoint("archive.before");
       await this.#stores.archive.put(this.#log.uid, loaded.chunks);
       failpoint("archive.after");
     }
-    const cursor = makeCursor({ ...at, version: this.#projector.version, rows: loaded.rowCount });
+    const cursor = makeCursor({ ...at, rows: loaded.rowCount });
     const commit = { name: this.#log.name, base: loaded.saved, cursor, snapshot, rows: loaded.rows };
-    if (!(await this.#stores.projections.commit(this.#owner, commit))) throw projectionDamaged("it was dropped");
+    if (!(await this.#stores.projections.commit(this.#owner, commit, turn?.job))) throw new Gap();
     failpoint("cursor.after");
     Object.assign(loaded, { saved: at.seq, rows: [], chunks: [], unsavedBytes: 0 });
     if (snapshot) Object.assign(loaded, { replayBytes: 0, snapshotBytes: snapshot.length });
-  }
-
-  #snapshotKey(): string {
-    return `${SNAPSHOT_KEY}-${this.#projector.version}`;
   }
 }

@@ -25,6 +25,8 @@ export interface Projector<State> {
   apply(state: State, event: RuntimeEvent, fold: Fold): void | Promise<void>;
   /** Finishes work that `apply` put off, before the state is read or saved at `seq`. */
   settle?(state: State, seq: number, source: Source): Promise<void>;
+  /** Throws if a snapshot would not give this state back. */
+  checkState?(state: State): void;
 }
 
 /** A row key that sorts by seq. */

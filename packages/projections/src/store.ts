@@ -1,15 +1,25 @@
 import type { Position } from "@runledger/events";
+import type { WorkStore } from "./work-store.ts";
+
+/** Each version of a projector has projections of its own, so that two can run side by side. */
+export interface ProjectorId {
+  projector: string;
+  version: number;
+}
 
 /** One projector's view of one session, by uid. */
-export interface Owner {
-  projector: string;
+export interface Owner extends ProjectorId {
   session: string;
+}
+
+/** A worker's hold on a job. Every claim has a higher epoch than those before it. */
+export interface Fence {
+  holder: string;
+  epoch: number;
 }
 
 /** How far a projection has read. */
 export interface Cursor extends Position {
-  /** The version of the projector that wrote it. */
-  version: number;
   /** How many rows it has written, so that a lost one can be told from one that never was. */
   rows: number;
   /** Covers the other fields, so that a damaged cursor is not mistaken for a lost ledger tail. */
@@ -46,23 +56,26 @@ export interface KnownSession {
 
 /**
  * Where projections are kept. All of it can be rebuilt, so it need not be durable. A method that finds the store
- * damaged throws `projection_damaged`, and leaves it usable.
+ * damaged throws `projection_damaged`, and leaves it usable. A write with a `fence` throws `fenced`, and changes
+ * nothing, unless the owner's job is held under that fence.
  */
 export interface ProjectionStore {
-  /** The session's cursors, by projector. */
-  cursors(session: string): Promise<Map<string, Cursor>>;
+  /** The session's cursors, of every projector and version. */
+  cursors(session: string): Promise<(Cursor & ProjectorId)[]>;
   snapshot(owner: Owner): Promise<Uint8Array | undefined>;
   /**
    * Writes rows, snapshot and cursor together. If the stored cursor is already as far, there is nothing to do. If it
-   * is before `base` or of another version, these rows would leave a gap: nothing is written, and the result is `false`.
+   * is before `base`, these rows would leave a gap: nothing is written, and the result is `false`.
    */
-  commit(owner: Owner, commit: Commit): Promise<boolean>;
+  commit(owner: Owner, commit: Commit, fence?: Fence): Promise<boolean>;
   row(owner: Owner, key: string): Promise<Uint8Array | undefined>;
   /** The first rows of the range, as many as suit the store. Empty only if there are none. */
   rows(owner: Owner, range: RowRange): Promise<Row[]>;
   /** Whether there are as many rows as the cursor says. */
   isWhole(owner: Owner): Promise<boolean>;
-  drop(owner: Owner): Promise<void>;
+  drop(owner: Owner, fence?: Fence): Promise<void>;
+  /** Drops the session's projections of every projector and version, and its jobs, which fences their workers. */
+  dropSession(session: string): Promise<void>;
   /** The sessions that have a cursor, or those of them with the given name. */
   sessions(name?: string): Promise<KnownSession[]>;
   close(): Promise<void>;
@@ -105,4 +118,5 @@ export interface DerivedStores {
   projections: ProjectionStore;
   archive: ArchiveStore;
   leases: LeaseStore;
+  work: WorkStore;
 }

@@ -3,12 +3,18 @@ import type { SessionLog } from "@runledger/ledger";
 import { LRUCache } from "lru-cache";
 import { Projection, type ProjectionStores } from "./projection.ts";
 import type { Projector } from "./projector.ts";
+import type { ProjectorId } from "./store.ts";
 
 export interface WorkerOptions {
   /** Told when the projector fails in the background. Reads that need it fail with the same error. */
   onError(error: unknown, failed: { projector: string; session: string }): void;
   /** How many sessions' states are kept in memory. */
   cachedSessions: number;
+}
+
+/** A worker, for what does not depend on its projector's state. */
+export interface AnyWorker extends Omit<Worker<unknown>, "of"> {
+  of(log: SessionLog): Pick<Projection<unknown>, "save" | "advance">;
 }
 
 /** Appends within this time share one commit. */
@@ -36,6 +42,15 @@ export class Worker<State> {
     const projection = this.#cache.get(log.uid) ?? new Projection(this.#projector, log, this.#stores);
     this.#cache.set(log.uid, projection);
     return projection;
+  }
+
+  get id(): ProjectorId {
+    return { projector: this.#projector.name, version: this.#projector.version };
+  }
+
+  /** Lets go of what memory holds of the session. */
+  async forget(uid: string): Promise<void> {
+    await this.#cache.peek(uid)?.forget();
   }
 
   /** Notes that the session has events whose projection is not stored yet. */

@@ -1,13 +1,23 @@
 import type { ReadSources } from "@runledger/context";
-import { hasCode, LedgerDamagedError, LedgerRegressedError, Lock, type MediaPart, messageOf } from "@runledger/events";
+import {
+  hasCode,
+  LedgerDamagedError,
+  LedgerRegressedError,
+  Lock,
+  type MediaPart,
+  messageOf,
+  type Position,
+} from "@runledger/events";
 import { EventLedger, type SessionLog } from "@runledger/ledger";
 import {
+  type AnyWorker,
   archiveProjector,
   type Checkpoint,
   checkpointsProjector,
   freezeTranscript,
   type KnownSession,
   listCheckpoints,
+  type Projector,
   type Transcript,
   type TranscriptState,
   transcriptProjector,
@@ -28,6 +38,9 @@ export interface EngineOptions {
   onNotice: (notice: Notice) => void;
   cachedSessions: number;
   leaseMs: number;
+  /** The application's own. */
+  projectors: readonly Projector<object>[];
+  background: boolean;
 }
 
 /** What this process is doing in a session, shared by every handle on it. */
@@ -53,13 +66,18 @@ export class Engine {
   readonly leases: Leases;
   readonly notify: (notice: Notice) => void;
   readonly workers: { transcript: Worker<TranscriptState>; archive: Worker<null>; checkpoints: Worker<null> };
+  /** The workers of the application's projectors, by name. */
+  readonly custom: ReadonlyMap<string, Worker<object>>;
+  /** The workers of every projector. */
+  readonly allWorkers: readonly AnyWorker[];
+  readonly #background: boolean;
   readonly #live = new WeakMap<SessionLog, Live>();
   readonly #media = new LRUCache<string, Uint8Array>({
     maxSize: MEDIA_CACHE_BYTES,
     sizeCalculation: (bytes) => bytes.length + 64,
   });
 
-  constructor(stores: Stores, { now, onNotice, cachedSessions, leaseMs }: EngineOptions) {
+  constructor(stores: Stores, { now, onNotice, cachedSessions, leaseMs, projectors, background }: EngineOptions) {
     this.stores = stores;
     this.events = new EventLedger(stores.ledger, now);
     this.leases = new Leases(stores.leases, now, leaseMs);
@@ -76,6 +94,9 @@ export class Engine {
       archive: new Worker(archiveProjector, stores, options),
       checkpoints: new Worker(checkpointsProjector, stores, options),
     };
+    this.custom = new Map(projectors.map((projector) => [projector.name, new Worker(projector, stores, options)]));
+    this.allWorkers = [...Object.values(this.workers), ...this.custom.values()];
+    this.#background = background;
   }
 
   /** The session with that name. It throws if the projections know more of it than the ledger does. */
@@ -118,15 +139,33 @@ export class Engine {
   }
 
   /** Tells the projectors that there are new events. They run later, so an append never waits for them. */
-  wake(log: SessionLog): void {
-    for (const worker of Object.values(this.workers)) worker.wake(log);
+  wake(log: SessionLog, workers = this.allWorkers): void {
+    if (this.#background) for (const worker of workers) worker.wake(log);
   }
 
-  async transcript(log: SessionLog): Promise<Transcript> {
-    const transcript = await this.workers.transcript.of(log).read(freezeTranscript);
+  /** Drops all that is derived from a session: every projection, its jobs and its share of the archive. */
+  async dropDerived(uid: string): Promise<void> {
+    for (const worker of this.allWorkers) await worker.forget(uid);
+    await this.stores.projections.dropSession(uid).catch((error: unknown) => {
+      // A store that found itself damaged has started afresh, which drops this too.
+      if (!hasCode(error, "projection_damaged")) throw error;
+    });
+    await this.stores.archive.evict(uid);
+    // A read may have loaded the old state again meanwhile.
+    for (const worker of this.allWorkers) await worker.forget(uid);
+  }
+
+  /** Reads a projection's state at the ledger's head. */
+  async read<State, T>(worker: Worker<State>, log: SessionLog, select: (state: State, at: Position) => T): Promise<T> {
+    const projection = worker.of(log);
+    const selected = await projection.read(select);
     // What a read had to replay is stored, so that the next process need not.
-    this.workers.transcript.wake(log);
-    return transcript;
+    if (this.#background || projection.isHeavy) worker.wake(log);
+    return selected;
+  }
+
+  transcript(log: SessionLog): Promise<Transcript> {
+    return this.read(this.workers.transcript, log, freezeTranscript);
   }
 
   checkpoints(log: SessionLog): Promise<Checkpoint[]> {
@@ -149,7 +188,7 @@ export class Engine {
   }
 
   async close(): Promise<void> {
-    for (const worker of Object.values(this.workers)) await worker.drain();
+    for (const worker of this.allWorkers) await worker.drain();
     await this.leases.close();
     await this.stores.projections.close();
     await this.events.close();

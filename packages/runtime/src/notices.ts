@@ -5,6 +5,7 @@ export interface Notice {
   level: "info" | "warning";
   /** Stable, such as `projector-failed` or a reason why nothing was pruned. */
   code: string;
+  /** Empty if it is about no session in particular. */
   session: string;
   message: string;
 }
@@ -13,7 +14,7 @@ const debug = debuglog("runledger");
 
 /** Warnings go to the process's warnings; the rest is shown with `NODE_DEBUG=runledger`. */
 export function logNotice({ level, code, session, message }: Notice): void {
-  const text = `session ${JSON.stringify(session)}: ${message}`;
+  const text = session === "" ? message : `session ${JSON.stringify(session)}: ${message}`;
   if (level === "warning") process.emitWarning(text, { type: "RunledgerWarning", code });
   else debug("%s", text);
 }

@@ -1,4 +1,5 @@
 import {
+  aheadOrder,
   budgetOf,
   draftCheckpoint,
   entryOf,
@@ -14,9 +15,18 @@ import {
   type SummaryJob,
   writeCheckpoint,
 } from "@runledger/context";
-import { Lock, messageOf, type NewEvent, type Payload, type PrunedItem, RunledgerError } from "@runledger/events";
+import {
+  interpret,
+  Lock,
+  messageOf,
+  type NewEvent,
+  type Payload,
+  type PrunedItem,
+  RunledgerError,
+} from "@runledger/events";
 import { windowOf } from "@runledger/formats";
-import { modelRecord, type Transcript } from "@runledger/projections";
+import type { Receipt } from "@runledger/ledger";
+import { isDecision, modelRecord, type Transcript } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
 import { withLearned } from "./model/limits.ts";
 import type { Model } from "./model/send.ts";
@@ -37,6 +47,8 @@ export interface Plan extends Situation {
 
 /** A checkpoint that loses a race is not tried again: it would cost another summary, and is probably not needed. */
 const RACE_MESSAGE = "The context changed while it was being summarised, so nothing was recorded. Try again.";
+
+const MAX_REFENCES = 8;
 
 /** Runs the context planner against one session. */
 export class Planner {
@@ -81,6 +93,44 @@ export class Planner {
       const { hash: _, ...compaction } = written;
       return compaction;
     });
+  }
+
+  /**
+   * If a session that was used after `usedAfter` will soon need a checkpoint, gives the function that writes it.
+   * Without a summary it writes none: the step that needs one may yet get a better one than a model-free checkpoint.
+   */
+  async ahead(
+    usedAfter: number,
+    options: SummaryOptions,
+  ): Promise<(() => Promise<Receipt | "failed" | "lost-race">) | undefined> {
+    const plan = this.#planOf(await this.#journal.transcript(), {});
+    const order = (plan.activity.usedAt ?? -Infinity) > usedAfter ? aheadOrder(plan) : undefined;
+    if (!order) return undefined;
+    return async () => {
+      const host = this.#host({});
+      const payload = await draftCheckpoint(host, plan, order, this.#job(plan, options));
+      if (payload.method !== "summary") return "failed";
+      // Steps go on meanwhile and bound their results. A prune cannot invalidate a checkpoint, so the fence moves past it.
+      let fence: number | undefined = plan.activity.changeSeq;
+      for (let tries = 0; fence !== undefined && tries < MAX_REFENCES; tries++) {
+        const receipt = await host.change({ type: "context.compacted", payload }, fence);
+        if (receipt) return receipt;
+        fence = await this.#pastPrunes(fence);
+      }
+      return "lost-race";
+    };
+  }
+
+  /** The seq of the last context change, if all those after `changeSeq` are prunes. */
+  async #pastPrunes(changeSeq: number): Promise<number | undefined> {
+    const { log } = this.#journal;
+    let last = changeSeq;
+    for await (const raw of log.read({ from: changeSeq + 1 })) {
+      const event = interpret(raw, log.name);
+      if (raw.type === "context.pruned") last = raw.seq;
+      else if (event && (isDecision(event) || raw.type === "session.configured")) return undefined;
+    }
+    return last;
   }
 
   /** Stops sending signed or encrypted state that a provider has refused. `false` if there was none to drop. */

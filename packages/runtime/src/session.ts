@@ -24,7 +24,7 @@ import {
 } from "@runledger/events";
 import type { Bodies } from "@runledger/formats";
 import type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
-import type { Checkpoint } from "@runledger/projections";
+import type { Checkpoint, CustomProjector } from "@runledger/projections";
 import { prepareBatch } from "./batch.ts";
 import { configure, type Settings } from "./configure.ts";
 import { type Context, contextOf, renderAt } from "./context.ts";
@@ -34,6 +34,7 @@ import { Journal } from "./journal.ts";
 import { type CallOptions, type ModelAnswer, ModelCall } from "./model/call.ts";
 import type { Model, Send } from "./model/send.ts";
 import { type Compaction, Planner, type PlanOptions } from "./planner.ts";
+import { type Projection, projectionOf } from "./projection.ts";
 import { reproduce } from "./reproduce.ts";
 import { renderView } from "./request.ts";
 import { type Status, statusOf } from "./status.ts";
@@ -246,6 +247,11 @@ export class Session {
   /** Every checkpoint, oldest first. */
   checkpoints(): Promise<Checkpoint[]> {
     return this.#journal.engine.checkpoints(this.#journal.log);
+  }
+
+  /** What one of the ledger's `projectors` makes of this session. Each read is up to date with the ledger. */
+  projection<State extends object, Row>(projector: CustomProjector<State, Row>): Projection<State, Row> {
+    return projectionOf(this.#journal, projector);
   }
 
   /** Keeps a message or a tool result verbatim through every prune and checkpoint, bringing it back if it has gone. */

@@ -4,11 +4,17 @@ import { Database } from "./database.ts";
 import { postgresLeases } from "./lease-store.ts";
 import { PROJECTIONS_LAYOUT } from "./projection-schema.ts";
 import { postgresProjections } from "./projection-store.ts";
+import { postgresWork } from "./work-store.ts";
 
 export { openPostgresLedger } from "./ledger-store.ts";
 
-/** The projection, archive and lease stores in the database at `url`. Their tables are made if they are missing. */
+/** The projection, archive, lease and work stores in the database at `url`. Their tables are made if they are missing. */
 export async function openPostgresProjections(url: string): Promise<DerivedStores> {
   const db = await Database.open(url, PROJECTIONS_LAYOUT, true);
-  return { projections: postgresProjections(db), archive: postgresArchive(db), leases: postgresLeases(db) };
+  return {
+    projections: postgresProjections(db),
+    archive: postgresArchive(db),
+    leases: postgresLeases(db),
+    work: postgresWork(db),
+  };
 }

@@ -1,9 +1,15 @@
 import type { Layout } from "./migrate.ts";
+import { WORK } from "./work-schema.ts";
 
 // A commit that a crash takes back is replayed, so it need not wait for the disk.
 const UNSYNCED = "PERFORM set_config('synchronous_commit', 'off', true)";
 // A function's plans are cached, and one that was made while a table was small must still use the index.
 const PLPGSQL = "LANGUAGE plpgsql SET enable_seqscan = off";
+
+const OWNED = "session = _session AND projector = _projector AND version = _version";
+const OWNER_AND_FENCE = "_session text, _projector text, _version bigint, _holder text, _epoch bigint";
+const CHECK_FENCE =
+  "IF runledger.is_fenced_out(_session, _projector, _version, _holder, _epoch) THEN RETURN NULL; END IF";
 
 const PROJECTIONS = `
   CREATE TABLE runledger.cursors (
@@ -16,7 +22,7 @@ const PROJECTIONS = `
     hash text NOT NULL,
     row_count bigint NOT NULL,
     checksum text NOT NULL,
-    UNIQUE (session, projector)
+    UNIQUE (session, projector, version)
   ) WITH (fillfactor = 70);
   CREATE INDEX cursors_by_name ON runledger.cursors (name);
 
@@ -31,25 +37,25 @@ const PROJECTIONS = `
   ALTER TABLE runledger.snapshots ALTER value SET STATISTICS 0;
   ALTER TABLE runledger.rows ALTER value SET STATISTICS 0;
 
-  -- The cursor's row is the lock on all that its owner has.
+  -- The cursor's row is the lock on all that its owner has. This and a drop give null if they are fenced out.
   CREATE FUNCTION runledger.commit_projection(
-    _session text, _projector text, _name text, _base bigint,
-    _version bigint, _seq bigint, _hash text, _row_count bigint, _checksum text,
+    ${OWNER_AND_FENCE},
+    _name text, _base bigint, _seq bigint, _hash text, _row_count bigint, _checksum text,
     _snapshot bytea, _keys text[], _values bytea[]
   ) RETURNS boolean ${PLPGSQL} AS $$
   DECLARE stored runledger.cursors;
   BEGIN
     ${UNSYNCED};
+    ${CHECK_FENCE};
     IF _base = 0 THEN
       -- The update that changes nothing locks a cursor that is there, so that a drop cannot come in between.
       INSERT INTO runledger.cursors (session, projector, name, version, seq, hash, row_count, checksum)
       VALUES (_session, _projector, _name, _version, -1, _hash, _row_count, _checksum)
-      ON CONFLICT (session, projector) DO UPDATE SET seq = cursors.seq RETURNING * INTO stored;
+      ON CONFLICT (session, projector, version) DO UPDATE SET seq = cursors.seq RETURNING * INTO stored;
     ELSE
-      SELECT * INTO stored FROM runledger.cursors WHERE session = _session AND projector = _projector FOR UPDATE;
+      SELECT * INTO stored FROM runledger.cursors WHERE ${OWNED} FOR UPDATE;
       IF NOT FOUND OR stored.seq < _base THEN RETURN false; END IF;
     END IF;
-    IF stored.version <> _version THEN RETURN false; END IF;
     IF stored.seq >= _seq THEN RETURN true; END IF;
 
     UPDATE runledger.cursors SET seq = _seq, hash = _hash, row_count = _row_count, checksum = _checksum
@@ -63,12 +69,23 @@ const PROJECTIONS = `
   END $$;
 
   -- Separate statements, so that the later ones see the rows of a commit that the first had to wait for.
-  CREATE FUNCTION runledger.drop_projection(_session text, _projector text) RETURNS void ${PLPGSQL} AS $$
+  CREATE FUNCTION runledger.drop_projection(${OWNER_AND_FENCE}) RETURNS boolean ${PLPGSQL} AS $$
   DECLARE dropped bigint;
   BEGIN
-    DELETE FROM runledger.cursors WHERE session = _session AND projector = _projector RETURNING id INTO dropped;
+    ${CHECK_FENCE};
+    DELETE FROM runledger.cursors WHERE ${OWNED} RETURNING id INTO dropped;
     DELETE FROM runledger.snapshots WHERE owner = dropped;
     DELETE FROM runledger.rows WHERE owner = dropped;
+    RETURN true;
+  END $$;
+
+  -- The jobs go first, which waits for the workers' commits that are under way and refuses those to come.
+  CREATE FUNCTION runledger.drop_session(_session text) RETURNS void ${PLPGSQL} AS $$
+  BEGIN
+    PERFORM FROM runledger.jobs WHERE session = _session ORDER BY projector, version FOR UPDATE;
+    DELETE FROM runledger.jobs WHERE session = _session;
+    PERFORM runledger.drop_projection(session, projector, version, NULL, NULL)
+    FROM runledger.cursors WHERE session = _session ORDER BY projector, version;
   END $$;`;
 
 // Both functions lock chunks in the order of their digests before they touch a use. So they cannot deadlock, and an
@@ -112,5 +129,5 @@ export const PROJECTIONS_LAYOUT: Layout = {
   part: "projections",
   // An agent can go on without storing its projections, so they are not waited for as long as the ledger is.
   retryMs: 10_000,
-  migrations: [PROJECTIONS + ARCHIVE + LEASES],
+  migrations: [PROJECTIONS + ARCHIVE + LEASES + WORK],
 };

@@ -1,58 +1,72 @@
-import type { Cursor, KnownSession, Owner, ProjectionStore, Row } from "@runledger/projections";
+import {
+  type Cursor,
+  type Fence,
+  fencedOut,
+  type KnownSession,
+  type Owner,
+  type ProjectionStore,
+  type ProjectorId,
+  type Row,
+} from "@runledger/projections";
 import { type Database, LONG_SILENCE_MS } from "./database.ts";
 import { byteaArray } from "./driver.ts";
 
 const PAGE_ROWS = 64;
 const PAGE_BYTES = 256 * 1024;
-const OWNER = "(SELECT id FROM runledger.cursors WHERE session = $1 AND projector = $2)";
+const OWNED = "session = $1 AND projector = $2 AND version = $3";
+const OWNER = `(SELECT id FROM runledger.cursors WHERE ${OWNED})`;
 
 const pageOfRows = (order: "ASC" | "DESC"): string => `
   SELECT key, value FROM (
     SELECT key, value, sum(octet_length(value)) OVER (ORDER BY key ${order}) - octet_length(value) AS bytes_before
     FROM (
-      SELECT key, value FROM runledger.rows WHERE owner = ${OWNER} AND key > $3 AND key < $4
+      SELECT key, value FROM runledger.rows WHERE owner = ${OWNER} AND key > $4 AND key < $5
       ORDER BY key ${order} LIMIT ${PAGE_ROWS}
     ) AS page
   ) AS sized WHERE bytes_before < ${PAGE_BYTES} ORDER BY key ${order}`;
 
-const of = ({ session, projector }: Owner): string[] => [session, projector];
+const of = ({ session, projector, version }: Owner): unknown[] => [session, projector, version];
+const under = (owner: Owner, fence?: Fence): unknown[] => [...of(owner), fence?.holder, fence?.epoch];
 
 export function postgresProjections(db: Database): ProjectionStore {
   return {
-    async cursors(session) {
-      const found = await db.query<Cursor & { projector: string }>(
+    cursors: (session) =>
+      db.query<Cursor & ProjectorId>(
         `SELECT projector, version, seq, hash, row_count AS rows, checksum AS "check"
          FROM runledger.cursors WHERE session = $1`,
         [session],
-      );
-      return new Map(found.map(({ projector, ...cursor }) => [projector, cursor]));
-    },
+      ),
     snapshot: (owner) => db.value(`SELECT value FROM runledger.snapshots WHERE owner = ${OWNER}`, of(owner)),
-    async commit(owner, { name, base, cursor, snapshot, rows }) {
+    async commit(owner, { name, base, cursor, snapshot, rows }, fence) {
       const committed = await db.value(
-        "SELECT runledger.commit_projection($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) AS value",
+        "SELECT runledger.commit_projection($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) AS value",
         [
-          ...[...of(owner), name, base],
-          ...[cursor.version, cursor.seq, cursor.hash, cursor.rows, cursor.check],
+          ...[...under(owner, fence), name, base],
+          ...[cursor.seq, cursor.hash, cursor.rows, cursor.check],
           ...[snapshot, rows.map(({ key }) => key), byteaArray(rows.map(({ value }) => value))],
         ],
       );
+      if (committed === null) throw fencedOut(owner);
       return committed === true;
     },
     row: (owner, key) =>
-      db.value(`SELECT value FROM runledger.rows WHERE owner = ${OWNER} AND key = $3`, [...of(owner), key]),
+      db.value(`SELECT value FROM runledger.rows WHERE owner = ${OWNER} AND key = $4`, [...of(owner), key]),
     rows: (owner, { after, before, descending }) =>
       db.query<Row>(pageOfRows(descending ? "DESC" : "ASC"), [...of(owner), after, before]),
     async isWhole(owner) {
       const whole = await db.value(
         `SELECT row_count = (SELECT count(*) FROM runledger.rows WHERE owner = cursors.id) AS value
-         FROM runledger.cursors WHERE session = $1 AND projector = $2`,
+         FROM runledger.cursors WHERE ${OWNED}`,
         of(owner),
       );
       return whole === true;
     },
-    async drop(owner) {
-      await db.query("SELECT runledger.drop_projection($1, $2)", of(owner), { silenceMs: LONG_SILENCE_MS });
+    async drop(owner, fence) {
+      const drop = "SELECT runledger.drop_projection($1, $2, $3, $4, $5) AS value";
+      if (!(await db.value(drop, under(owner, fence), { silenceMs: LONG_SILENCE_MS }))) throw fencedOut(owner);
+    },
+    async dropSession(session) {
+      await db.query("SELECT runledger.drop_session($1)", [session], { silenceMs: LONG_SILENCE_MS });
     },
     sessions: (name) =>
       db.query<KnownSession>(

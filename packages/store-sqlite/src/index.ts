@@ -3,11 +3,17 @@ import { sqliteArchive } from "./archive-store.ts";
 import { sqliteLeases } from "./lease-store.ts";
 import { ProjectionFile } from "./projection-file.ts";
 import { sqliteProjections } from "./projection-store.ts";
+import { sqliteWork } from "./work-store.ts";
 
 export { openSqliteLedger } from "./ledger-store.ts";
 
-/** The projection, archive and lease stores in the file at `path`, which is made on first use. */
+/** The projection, archive, lease and work stores in the file at `path`, which is made on first use. */
 export function openSqliteProjections(path: string): DerivedStores {
   const file = new ProjectionFile(path);
-  return { projections: sqliteProjections(file), archive: sqliteArchive(file), leases: sqliteLeases(file) };
+  return {
+    projections: sqliteProjections(file),
+    archive: sqliteArchive(file),
+    leases: sqliteLeases(file),
+    work: sqliteWork(file),
+  };
 }

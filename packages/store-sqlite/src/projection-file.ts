@@ -22,7 +22,7 @@ const LAYOUT: Layout = {
       hash TEXT NOT NULL,
       row_count INTEGER NOT NULL,
       checksum TEXT NOT NULL,
-      UNIQUE (session, projector)
+      UNIQUE (session, projector, version)
     ) STRICT;
     CREATE INDEX cursors_by_name ON cursors (name);
 
@@ -31,12 +31,53 @@ const LAYOUT: Layout = {
 
     CREATE TABLE leases (name TEXT PRIMARY KEY, holder TEXT NOT NULL, until REAL NOT NULL) STRICT, WITHOUT ROWID;
 
+    CREATE TABLE projectors (
+      projector TEXT NOT NULL,
+      version INTEGER NOT NULL,
+      attended_until INTEGER NOT NULL,
+      -- The uid of the last session that the backfill has listed, and null once it has listed them all.
+      backfill_after TEXT,
+      retired INTEGER NOT NULL DEFAULT 0,
+      PRIMARY KEY (projector, version)
+    ) STRICT, WITHOUT ROWID;
+    CREATE TABLE jobs (
+      session TEXT NOT NULL,
+      projector TEXT NOT NULL,
+      version INTEGER NOT NULL,
+      -- When it may next be claimed, which for a held job is the end of its lease. Null while it is idle.
+      due INTEGER,
+      -- When the oldest news that it has yet to serve came, and the first news since it was claimed.
+      since INTEGER,
+      again INTEGER,
+      -- The holder stays after the job is done, and the epoch does not.
+      holder TEXT,
+      epoch INTEGER,
+      lapses INTEGER NOT NULL DEFAULT 0,
+      failures INTEGER NOT NULL DEFAULT 0,
+      error TEXT,
+      PRIMARY KEY (session, projector, version)
+    ) STRICT, WITHOUT ROWID;
+    CREATE INDEX jobs_by_projector ON jobs (projector, version);
+    CREATE INDEX due_jobs ON jobs (projector, version, since IS NULL, due) WHERE due IS NOT NULL;
+    CREATE TABLE queue (id INTEGER PRIMARY KEY CHECK (id = 1), epoch INTEGER NOT NULL, position TEXT) STRICT;
+    INSERT INTO queue VALUES (1, 0, NULL);
+
     CREATE TABLE chunks (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL) STRICT;
     CREATE TABLE chunk_holders (id INTEGER PRIMARY KEY, session TEXT NOT NULL UNIQUE) STRICT;
     CREATE TABLE chunk_uses (chunk INTEGER NOT NULL, holder INTEGER NOT NULL, PRIMARY KEY (chunk, holder))
       STRICT, WITHOUT ROWID;
     CREATE INDEX chunk_uses_by_holder ON chunk_uses (holder);
   `,
+};
+
+/** Picks the row of one projector, version and session. */
+export const OWNED = "session = :session AND projector = :projector AND version = :version";
+
+/** A store's methods, as they run on an open connection. */
+export type Synchronous<Store> = {
+  [K in keyof Store]: Store[K] extends (...args: infer Args) => Promise<infer Result>
+    ? (...args: Args) => Result
+    : never;
 };
 
 /** projections.db. It is opened on first use, and replaced by an empty one if SQLite finds it damaged. */

@@ -1,0 +1,125 @@
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Backlog, Projector, WorkLog, WorkOptions } from "@runledger/runtime";
+import { type Command, Option } from "commander";
+import { type Common, positive, withLedger } from "../options.ts";
+import { counted, number, oneLine, print, printJson, table, timestamp, warn } from "../output.ts";
+import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
+
+interface Flags extends Common, SummariserFlags {
+  projector?: string[];
+  load?: string[];
+  leaseMs?: number;
+  cachedSessions?: number;
+  status?: boolean;
+  summariseAhead?: boolean;
+}
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export function addWorker(program: Command): void {
+  const command = program
+    .command("worker")
+    .summary("keep the projections up to date, in a process of its own")
+    .description(
+      "Run projectors for every session of the store, until SIGTERM or SIGINT. Any number of workers may run at " +
+        "once, and each takes over from one that dies. It logs JSON lines to standard error.",
+    )
+    .option(
+      "--projector <name>",
+      "transcript, archive, checkpoints or a loaded one; repeatable (default: all)",
+      collect,
+    )
+    .option("--load <module>", "a file whose default export is a projector, or an array of them; repeatable", collect)
+    .option("--lease-ms <ms>", "how long a dead worker keeps its sessions from the others (default: 10000)", positive)
+    .option("--cached-sessions <count>", "how many sessions' states stay in memory (default: 128)", positive)
+    .option("--summarise-ahead", "summarise active sessions shortly before a step would have to")
+    .addOption(
+      new Option("--status", "show the backlog and the parked sessions, and exit").conflicts([
+        "summariseAhead",
+        "projector",
+      ]),
+    );
+  withSummariserOptions(command).action(() => {
+    const flags = command.optsWithGlobals<Flags>();
+    return flags.status ? showStatus(flags) : run(flags);
+  });
+}
+
+async function run(flags: Flags): Promise<void> {
+  const stopping = new AbortController();
+  // A second signal of the same kind ends the process at once, which loses nothing.
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stopping.abort());
+  const { openLedger } = await import("@runledger/runtime");
+  const summariseAhead = await aheadOf(flags);
+  const ledger = await openLedger(flags.store, {
+    projections: flags.projections,
+    projectors: await loadProjectors(flags.load ?? []),
+    cachedSessions: flags.cachedSessions,
+    background: false,
+    onNotice: ({ level, code, session, message }) => {
+      if (level === "warning") logLine({ level, event: code, session, message });
+    },
+  });
+  try {
+    const { projector: projectors, leaseMs } = flags;
+    await ledger.work({ projectors, leaseMs, summariseAhead, signal: stopping.signal, log: logLine });
+  } finally {
+    await ledger.close();
+  }
+}
+
+function logLine(entry: Omit<WorkLog, "event"> & { event: string }): void {
+  warn(JSON.stringify({ time: new Date().toISOString(), pid: process.pid, ...entry }));
+}
+
+async function invalid(message: string): Promise<never> {
+  const { RunledgerError } = await import("@runledger/runtime");
+  throw new RunledgerError("invalid_input", message);
+}
+
+async function aheadOf(flags: Flags): Promise<WorkOptions["summariseAhead"]> {
+  if (flags.native) return invalid("A worker writes only text summaries, so it takes no --native.");
+  const summariser = await summariserOf(flags);
+  if (summariser && flags.summariseAhead) return { summariser, focus: flags.focus };
+  if (summariser || flags.summariseAhead)
+    return invalid("--summarise-ahead, --summariser and --summariser-model go together.");
+  return undefined;
+}
+
+async function loadProjectors(paths: readonly string[]): Promise<Projector[]> {
+  const projectors: Projector[] = [];
+  for (const path of paths) {
+    // openLedger checks the shape of each.
+    const module: { default?: Projector | Projector[] } = await import(pathToFileURL(resolve(path)).href).catch(
+      (error: unknown) =>
+        invalid(`Cannot load ${JSON.stringify(path)}: ${error instanceof Error ? error.message : String(error)}`),
+    );
+    if (!module.default)
+      return invalid(`${JSON.stringify(path)} needs a default export: a projector, or an array of them.`);
+    projectors.push(...[module.default].flat());
+  }
+  return projectors;
+}
+
+async function showStatus(flags: Flags): Promise<void> {
+  const backlog = await withLedger(flags, (ledger) => ledger.backlog());
+  if (flags.json) return printJson(backlog);
+  if (backlog.length === 0) return print("No worker has run on this store in the last day.");
+  const rows = backlog.map(({ projector, version, running, backfilling, pending, lagMs, parkedCount }) => {
+    const state = running ? (backfilling ? "backfilling" : "running") : "no worker";
+    return [projector, version, state, pending, lagMs, parkedCount];
+  });
+  const heading = ["PROJECTOR", "VERSION", "STATE", "PENDING", "LAG MS", "PARKED"];
+  return print(...table([heading, ...rows]), ...backlog.flatMap(describeParked));
+}
+
+function describeParked({ projector, version, parked, parkedCount }: Backlog): string[] {
+  if (parkedCount === 0) return [];
+  const lines = parked.map(
+    ({ session, failures, retryAt, error }) =>
+      `  ${oneLine(session)}: ${counted(failures, "failure")}, next try at ${timestamp(retryAt)}. ${oneLine(error)}`,
+  );
+  const rest = parkedCount > parked.length ? [`  and ${number(parkedCount - parked.length)} more`] : [];
+  return ["", `Parked for ${projector} ${version}:`, ...lines, ...rest];
+}

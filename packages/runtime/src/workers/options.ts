@@ -1,0 +1,75 @@
+import { quote, RunledgerError } from "@runledger/events";
+import type { AnyWorker } from "@runledger/projections";
+import type { Engine } from "../engine.ts";
+import type { Summariser } from "../summaries.ts";
+
+/** Something that a worker did or met. It never holds a payload. */
+export interface WorkLog {
+  level: "info" | "warning";
+  event:
+    | "started"
+    | "stopped"
+    | "taken-over"
+    | "fenced"
+    | "parked"
+    | "store-failed"
+    | "store-recovered"
+    | "backfill-queued"
+    | "retired"
+    | "summarised"
+    | "summary-wasted";
+  message: string;
+  projector?: string;
+  version?: number;
+  session?: string;
+}
+
+/** How a worker runs. */
+export interface WorkOptions {
+  /** The names of the projectors to run. The default is all: the built-in ones and the ledger's `projectors`. */
+  projectors?: readonly string[];
+  /** Stops the worker. */
+  signal?: AbortSignal;
+  /** How long a dead or stalled worker keeps its sessions from the others. The default is 10,000. */
+  leaseMs?: number;
+  /** The pause between two looks for work. The default is 50. */
+  pollMs?: number;
+  /** How long after its last worker a version is removed, while another version runs. The default is 600,000. */
+  retireAfterMs?: number;
+  /** With this, the worker also summarises active sessions shortly before one of their steps would have to. */
+  summariseAhead?: { summariser: Summariser; focus?: string };
+  /** By default, warnings go to the ledger's `onNotice`. */
+  log?(entry: WorkLog): void;
+}
+
+export interface Timing {
+  leaseMs: number;
+  pollMs: number;
+  retireAfterMs: number;
+}
+
+/** A longer wait overflows a timer. */
+const MAX_MS = 2 ** 31 - 1;
+const MIN_LEASE_MS = 100;
+
+export function timingOf({ leaseMs = 10_000, pollMs = 50, retireAfterMs = 600_000 }: WorkOptions): Timing {
+  const timing = { leaseMs, pollMs, retireAfterMs };
+  for (const [name, value] of Object.entries(timing)) {
+    const least = name === "leaseMs" ? MIN_LEASE_MS : 1;
+    if (!Number.isInteger(value) || value < least || value > MAX_MS)
+      throw new RunledgerError("invalid_input", `A worker's ${name} is a whole number from ${least} to ${MAX_MS}.`);
+  }
+  return timing;
+}
+
+export function chosenWorkers({ allWorkers }: Engine, { projectors, summariseAhead }: WorkOptions): AnyWorker[] {
+  const names = allWorkers.map(({ id }) => id.projector);
+  const chosen = projectors ?? names;
+  const choices = `Choose from ${names.join(", ")}.`;
+  if (!Array.isArray(chosen) || (chosen.length === 0 && !summariseAhead))
+    throw new RunledgerError("invalid_input", `A worker needs a list of projectors. ${choices}`);
+  for (const name of chosen)
+    if (!names.includes(name))
+      throw new RunledgerError("invalid_input", `There is no projector ${quote(String(name))}. ${choices}`);
+  return allWorkers.filter(({ id }) => chosen.includes(id.projector));
+}

@@ -1,0 +1,179 @@
+import type {
+  Claim,
+  Enlisted,
+  Finished,
+  Job,
+  Owner,
+  ParkedJob,
+  ProjectorId,
+  Queue,
+  WorkStore,
+} from "@runledger/projections";
+import type { Database } from "better-sqlite3";
+import { OWNED, type ProjectionFile, type Synchronous } from "./projection-file.ts";
+import { prepareDrop } from "./projection-store.ts";
+
+// Every process on a file is on one machine, so they share its clock.
+const NOW = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
+const OF_PROJECTOR = "projector = :projector AND version = :version";
+const HELD = `${OWNED} AND holder = :holder AND epoch = :epoch`;
+const OPEN_JOBS = `jobs INDEXED BY due_jobs WHERE ${OF_PROJECTOR} AND due IS NOT NULL`;
+
+/** Finds work. It reads only the index of the jobs that are not idle. */
+export const DUE_JOBS = `SELECT session, holder IS :holder AND epoch IS NULL AS kept, lapses + (epoch IS NOT NULL) AS lapses, failures
+  FROM ${OPEN_JOBS} AND (since IS NULL) = :backfill AND due <= ${NOW}
+  AND (holder IS NULL OR holder = :holder OR due <= ${NOW} - :graceMs) ORDER BY due LIMIT :limit`;
+
+type Operations<K extends keyof WorkStore> = Synchronous<Pick<WorkStore, K>>;
+
+export function sqliteWork(file: ProjectionFile): WorkStore {
+  const [roster, news, holds] = [file.using(prepareRoster), file.using(prepareNews), file.using(prepareHolds)];
+  return {
+    enlist: (projectors, leaseMs) => roster((db) => db.enlist(projectors, leaseMs)),
+    projectors: async () => (file.absent ? [] : roster((db) => db.projectors())),
+    queue: (projector, maxParked) => roster((db) => db.queue(projector, maxParked)),
+    retire: (projector, options) => roster((db) => db.retire(projector, options)),
+    announce: (sessions, position) => news((db) => db.announce(sessions, position)),
+    position: () => news((db) => db.position()),
+    backfill: (projector, after, sessions) => news((db) => db.backfill(projector, after, sessions)),
+    claim: (claim) => holds((db) => db.claim(claim)),
+    renew: (jobs, leaseMs) => holds((db) => db.renew(jobs, leaseMs)),
+    finish: (finished) => holds((db) => db.finish(finished)),
+  };
+}
+
+function prepareRoster(db: Database): Operations<"enlist" | "projectors" | "queue" | "retire"> {
+  const revive = db.prepare(`UPDATE projectors SET retired = 0, backfill_after = '' WHERE ${OF_PROJECTOR} AND retired`);
+  const wakeAll = db.prepare(`UPDATE jobs SET due = coalesce(due, ${NOW}) WHERE ${OF_PROJECTOR}`);
+  const attend = db.prepare(
+    `INSERT INTO projectors VALUES (:projector, :version, ${NOW} + :leaseMs, '', 0)
+     ON CONFLICT DO UPDATE SET attended_until = max(attended_until, excluded.attended_until)`,
+  );
+  const all = db.prepare<[], ProjectorId & { unattendedMs: number; after: string | null; retired: number }>(
+    `SELECT projector, version, max(0, ${NOW} - attended_until) AS unattendedMs, backfill_after AS after, retired
+     FROM projectors ORDER BY projector, version`,
+  );
+  const totals = db.prepare<[ProjectorId], Omit<Queue, "parked">>(
+    `SELECT count(*) FILTER (WHERE failures = 0) AS pending, count(*) FILTER (WHERE failures > 0) AS parkedCount,
+       coalesce(max(0, ${NOW} - min(since) FILTER (WHERE failures = 0)), 0) AS lagMs FROM ${OPEN_JOBS}`,
+  );
+  const parked = db.prepare<[object], ParkedJob>(
+    `SELECT session, error, failures, due AS retryAt FROM ${OPEN_JOBS} AND failures > 0 ORDER BY due LIMIT :maxParked`,
+  );
+  const markRetired = db.prepare(`UPDATE projectors SET retired = 1 WHERE ${OF_PROJECTOR} AND attended_until < ${NOW}`);
+  const remove = db.prepare<[object], Owner>(
+    `DELETE FROM jobs WHERE ${OF_PROJECTOR} AND session IN (SELECT session FROM jobs WHERE ${OF_PROJECTOR} LIMIT :limit)
+     RETURNING session, projector, version`,
+  );
+  const forget = db.prepare(`DELETE FROM projectors WHERE ${OF_PROJECTOR}`);
+  const drop = prepareDrop<Owner>(db, OWNED);
+
+  return {
+    enlist: db.transaction((projectors: readonly ProjectorId[], leaseMs: number): void => {
+      for (const id of projectors) {
+        // The jobs that are left have missed the news since it was retired.
+        if (revive.run(id).changes > 0) wakeAll.run(id);
+        attend.run({ ...id, leaseMs });
+      }
+    }).immediate,
+    projectors: () =>
+      all
+        .all()
+        .map(
+          ({ after, retired, ...each }): Enlisted => ({
+            ...each,
+            backfillAfter: after ?? undefined,
+            retired: retired === 1,
+          }),
+        ),
+    queue: (id, maxParked) => ({
+      pending: 0,
+      lagMs: 0,
+      parkedCount: 0,
+      ...totals.get(id),
+      parked: parked.all({ ...id, maxParked }),
+    }),
+    retire: db.transaction(
+      (id: ProjectorId, { limit, withProjections }: Parameters<WorkStore["retire"]>[1]): boolean => {
+        if (markRetired.run(id).changes === 0) return false;
+        const removed = remove.all({ ...id, limit });
+        if (withProjections) for (const owner of removed) drop(owner);
+        if (removed.length < limit) forget.run(id);
+        return removed.length === limit;
+      },
+    ).immediate,
+  };
+}
+
+function prepareNews(db: Database): Operations<"announce" | "position" | "backfill"> {
+  const announce = db.prepare<[string]>(
+    `INSERT INTO jobs (session, projector, version, due, since)
+     SELECT ?, projector, version, ${NOW}, iif(backfill_after IS NULL, ${NOW}, NULL) FROM projectors WHERE NOT retired
+     ON CONFLICT DO UPDATE SET due = coalesce(due, ${NOW}), since = coalesce(since, ${NOW}), again = iif(epoch IS NULL, NULL, ${NOW})
+     WHERE since IS NULL OR (epoch IS NOT NULL AND again IS NULL)`,
+  );
+  const setPosition = db.prepare<[string]>("UPDATE queue SET position = ?");
+  const position = db.prepare<[], { position: string | null }>("SELECT position FROM queue");
+  const turnPage = db.prepare(
+    `UPDATE projectors SET backfill_after = :last WHERE ${OF_PROJECTOR} AND backfill_after = :after`,
+  );
+  const add = db.prepare<[Owner]>(
+    `INSERT OR IGNORE INTO jobs (session, projector, version, due) VALUES (:session, :projector, :version, ${NOW})`,
+  );
+  return {
+    announce: db.transaction((sessions: readonly string[], reached?: string): void => {
+      for (const session of sessions) announce.run(session);
+      if (reached !== undefined) setPosition.run(reached);
+    }).immediate,
+    position: () => position.get()?.position ?? undefined,
+    backfill: db.transaction((id: ProjectorId, after: string, sessions: readonly string[]): void => {
+      if (turnPage.run({ ...id, after, last: sessions.at(-1) ?? null }).changes === 0) return;
+      for (const session of sessions) add.run({ ...id, session });
+    }).immediate,
+  };
+}
+
+function prepareHolds(db: Database): Operations<"claim" | "renew" | "finish"> {
+  const due = db.prepare<[object], Pick<Job, "session" | "lapses" | "failures"> & { kept: number }>(DUE_JOBS);
+  const nextEpoch = db.prepare<[], { epoch: number }>("UPDATE queue SET epoch = epoch + 1 RETURNING epoch");
+  const cursor = db.prepare<[Owner], { seq: number }>(`SELECT seq FROM cursors WHERE ${OWNED}`);
+  const take = db.prepare(
+    `UPDATE jobs SET holder = :holder, epoch = :epoch, due = ${NOW} + :leaseMs, again = NULL, lapses = :lapses WHERE ${OWNED}`,
+  );
+  const renew = db.prepare(`UPDATE jobs SET due = ${NOW} + :leaseMs WHERE ${HELD}`);
+  const release = (changes: string) =>
+    db.prepare(`UPDATE jobs SET epoch = NULL, again = NULL, lapses = 0, ${changes} WHERE ${HELD}`);
+  const done = release("due = again, since = again, failures = 0, error = NULL");
+  const statements = {
+    done: [done],
+    gone: [db.prepare(`DELETE FROM jobs WHERE ${HELD} AND again IS NULL`), done],
+    unfinished: [release(`due = ${NOW} + :delayMs`)],
+    parked: [release(`due = ${NOW} + :delayMs, failures = failures + 1, error = :error`)],
+  };
+
+  const find = ({ projectors, holder, graceMs, ...limits }: Claim): Omit<Job, "epoch" | "cursorSeq">[] =>
+    [true, false].flatMap((live) =>
+      projectors.flatMap((id) =>
+        due
+          .all({ ...id, holder, graceMs, backfill: live ? 0n : 1n, limit: live ? limits.live : limits.backfill })
+          .map((row) => ({ ...id, ...row, holder, live, kept: row.kept === 1 })),
+      ),
+    );
+  const takeDue = db.transaction((claim: Claim): Job[] => {
+    const epoch = nextEpoch.get()?.epoch ?? 0;
+    const jobs = find(claim).map((job) => ({ ...job, epoch, cursorSeq: cursor.get(job)?.seq ?? 0 }));
+    for (const job of jobs) take.run({ ...job, leaseMs: claim.leaseMs });
+    return jobs;
+  });
+  return {
+    // An idle worker only reads, and so keeps nobody waiting for the file's one write lock.
+    claim: (claim) => (find(claim).length > 0 ? takeDue.immediate(claim) : []),
+    renew: db.transaction((jobs: readonly Job[], leaseMs: number): void => {
+      for (const job of jobs) renew.run({ ...job, leaseMs });
+    }).immediate,
+    finish: db.transaction((finished: readonly Finished[]): void => {
+      for (const { job, outcome } of finished)
+        for (const each of statements[outcome.status]) each.run({ ...job, ...outcome });
+    }).immediate,
+  };
+}
