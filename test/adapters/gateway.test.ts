@@ -1,4 +1,4 @@
-import { execFile, spawn } from "node:child_process";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer, request } from "node:http";
@@ -11,7 +11,8 @@ import { serve } from "@runledger/server";
 import OpenAI from "openai";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { startProvider } from "../provider/index.ts";
-import { CLI, cli } from "../support/cli.ts";
+import { raw, spawnServer } from "../server/support.ts";
+import { cli } from "../support/cli.ts";
 import { inTurn } from "../support/driver.ts";
 import { eventsOf, gate, testStore, words } from "../support/harness.ts";
 import { longRun } from "./long-run.ts";
@@ -41,13 +42,6 @@ async function recorder(respond = (response) => response.end("{}")) {
   await once(server, "listening");
   onTestFinished(() => server.close().closeAllConnections());
   return { seen, url: `http://127.0.0.1:${server.address().port}` };
-}
-
-/** A request with exactly this target and these headers, which fetch would not send. */
-async function raw(url, path, headers = {}) {
-  const [response] = await once(request(url, { path, headers }).end(), "response");
-  response.resume();
-  return response;
 }
 
 longRun("curl through the gateway", "gateway-curl.mjs");
@@ -91,23 +85,7 @@ test("the example runs against the command, and the key reaches the provider but
     script: inTurn({ text: "Noted." }, ({ text }) => ({ text: /Heron/.exec(text)?.[0] }), refusal),
   });
   const store = await testStore();
-  const child = spawn(process.execPath, [
-    CLI,
-    "serve",
-    "--upstream",
-    `${provider.url}/v1`,
-    "--port",
-    "0",
-    "--json",
-    "--store",
-    store.dir,
-  ]);
-  onTestFinished(() => child.kill("SIGKILL"));
-  let log = "";
-  child.stderr.on("data", (data) => {
-    log += data;
-  });
-  const { url } = JSON.parse((await once(child.stdout, "data"))[0]);
+  const { url, stop } = await spawnServer(store.dir, "--upstream", `${provider.url}/v1`);
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:/);
 
   const env = { ...process.env, GATEWAY: url, OPENAI_API_KEY: key, no_proxy: "*" };
@@ -122,8 +100,7 @@ test("the example runs against the command, and the key reaches the provider but
   expect([refused.status, await refused.json()]).toEqual([401, refusal.error.body]);
   expect(provider.requests.map(({ headers }) => headers.authorization)).toEqual(Array(3).fill(`Bearer ${key}`));
 
-  child.kill("SIGTERM");
-  expect(await once(child, "close")).toEqual([0, null]);
+  const log = await stop();
   expect(JSON.parse(log.trim().split("\n").at(-1))).toMatchObject({
     path: "/s/other/v1/chat/completions",
     status: 401,
