@@ -32,7 +32,7 @@ export async function watchAll(streams: Streams, ledgerId: string, { from, signa
       if (breaks > 0) await sleep(10 * 2 ** breaks, undefined, { signal }).catch(() => undefined);
     }
   } catch (error) {
-    if (!signal.aborted || error !== signal.reason) throw error;
+    if (!signal.aborted || (error !== signal.reason && !hasCode(error, "closed"))) throw error;
   }
 }
 
