@@ -1,9 +1,11 @@
+import { request } from "node:http";
+import { json } from "node:stream/consumers";
 import { validate } from "@readme/openapi-parser";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { say, sql } from "../ledger/support.ts";
-import { eventsOf, png, refOf, toolStep, work } from "../support/harness.ts";
-import { at, checked, faultsAt, outcome, testServer } from "./support.ts";
+import { eventsOf, png, refOf, toolStep, words, work } from "../support/harness.ts";
+import { at, checked, faultsAt, outcome, raw, testServer, until } from "./support.ts";
 
 const ANSWER = { choices: [{ message: { role: "assistant", content: "Hi." }, finish_reason: "stop" }] };
 
@@ -122,8 +124,26 @@ test("bad requests get a fitting status and code, and store nothing", async () =
   expect((await ledger.verify()).sessions).toMatchObject([{ session: "s", events: 2 }]);
 });
 
+test("a client that hangs up inside its body is not taken for a fault of the server", async () => {
+  const { url, logs } = await testServer();
+  const sending = request(`${url}/ledger/v1/sessions`, { method: "POST" }).on("error", () => {});
+  sending.write("{", () => sending.destroy());
+  await until(() => expect(logs.at(-1)).toMatchObject({ route: "createSession", status: 400, level: "info" }));
+});
+
+test("a checkpoint comes from the server's summariser, with the request's focus or else the server's", async () => {
+  const asked = [];
+  const summariser = (each) => asked.push(JSON.stringify(each)) && words(60, "summary");
+  const { api, ledger } = await testServer({ summariser, focus: "the usual" });
+  for (const [id, body] of Object.entries({ a: {}, b: { focus: "the tests" } })) {
+    await work(await ledger.session(id), 6, 900);
+    expect(await api.ok(at(id, "compact"), body)).toMatchObject({ method: "summary" });
+  }
+  expect(asked).toEqual([expect.stringContaining("the usual"), expect.stringContaining("the tests")]);
+});
+
 test("any text works as a session id, except what no URL can hold", async () => {
-  const { api } = await testServer();
+  const { api, url } = await testServer();
   for (const id of [
     "a/b",
     "a/../b",
@@ -147,6 +167,7 @@ test("any text works as a session id, except what no URL can hold", async () => 
     expect(outcome(await api.post(at("a/b", "fork"), { id }))).toEqual([400, "invalid_input"]);
   }
   for (const id of [".", ".."]) expect((await api.get(at(id, "events"))).body.error.message).toContain('".."');
+  expect((await json(await raw(url, "/ledger/v1/sessions/%2e%2e/events"))).error.message).toContain('".."');
   expect(outcome(await api.get("/v1/sessions/100%/events"))).toEqual([400, "invalid_input"]);
 });
 

@@ -12,6 +12,7 @@ import {
   at,
   intercept,
   outcome,
+  raw,
   secretOf,
   spawnServer,
   testServer,
@@ -173,4 +174,11 @@ test("the manual's curl commands work, and the log is JSON without tokens, queri
     { route: "streamEvents", time: expect.stringMatching(/Z$/) },
   ]);
   expect(log).not.toMatch(/secret-of|build|\?/);
+});
+
+test("the command's flags reach the server", async () => {
+  const flags = ["--allow-host", "a.example", "--allow-host", "b.example", "--allow-origin", "https://c.example"];
+  const { url } = await spawnServer(scratch(), ...flags, "--max-body-bytes", "10");
+  expect((await raw(url, "/ledger/health", { host: "a.example", origin: "https://c.example" })).statusCode).toBe(200);
+  expect((await fetch(`${url}/ledger/v1/sessions`, { method: "POST", body: "x".repeat(11) })).status).toBe(413);
 });

@@ -5,6 +5,7 @@ import { createParser } from "eventsource-parser";
 import { expect, onTestFinished, test } from "vitest";
 import { open, say } from "../ledger/support.ts";
 import { eventsOf } from "../support/harness.ts";
+import { describePostgres, freshDatabase } from "../support/postgres.ts";
 import { at, intercept, outcome, raw, spawnServer, testServer, until } from "./support.ts";
 
 const STREAM = at("s", "events/stream");
@@ -43,6 +44,19 @@ test("a subscriber that keeps reconnecting gets each event of two processes once
   // Nothing in this process hears of this one.
   await appendElsewhere();
   await until(() => expect(steady.seqs()).toEqual(range(1, 63)));
+});
+
+describePostgres("the API on PostgreSQL", () => {
+  test("is healthy, lists by prefix, and streams what another connection appends", async () => {
+    const location = await freshDatabase();
+    const { api } = await testServer({ store: { ledger: await open(location) } });
+    for (const id of ["r", "s"]) await api.ok("/v1/sessions", { id });
+    const stream = await api.subscribe(STREAM);
+    await (await (await open(location)).session("s")).append([say("one"), say("two")]);
+    await until(() => expect(stream.seqs()).toEqual([1, 2, 3]));
+    expect((await api.ok("/v1/sessions?prefix=s")).sessions).toMatchObject([{ id: "s", events: 3 }]);
+    expect(await api.ok("/health")).toEqual({ status: "ok" });
+  });
 });
 
 test("a stream can start late and keep to some types, beats while idle, and cannot start past the end", async () => {

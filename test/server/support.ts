@@ -105,8 +105,8 @@ function clientOf(url, token) {
 }
 
 /** A server in this process, on a real store. `as(name)` is a client with the token of one of `grants`. */
-export async function testServer({ grants, wrap, ...options } = {}) {
-  const store = await testStore({ wrap });
+export async function testServer({ grants, wrap, store: given, ...options } = {}) {
+  const store = given ?? (await testStore({ wrap }));
   const logs = [];
   const tokens = grants && (await loadTokens(tokenFile(withSecrets(grants))));
   const server = await serve(store.ledger, {

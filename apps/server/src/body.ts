@@ -9,10 +9,15 @@ export async function readBody(incoming: IncomingMessage, maxBytes: number): Pro
   const chunks: Buffer[] = [];
   let bytes = 0;
   // The connection must outlive a refusal, which is sent on it.
-  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
-    bytes += chunk.length;
-    if (bytes > maxBytes) throw tooLong();
-    chunks.push(chunk);
+  try {
+    for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
+      bytes += chunk.length;
+      if (bytes > maxBytes) break;
+      chunks.push(chunk);
+    }
+  } catch (cause) {
+    throw new RunledgerError("invalid_input", "The connection ended before the body did.", { cause });
   }
+  if (bytes > maxBytes) throw tooLong();
   return Buffer.concat(chunks, bytes);
 }

@@ -1,11 +1,12 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { getRequestListener } from "@hono/node-server";
+import { getRequestListener, RequestError } from "@hono/node-server";
 import { LIMITS, messageOf, quote } from "@runledger/events";
 import { type Ledger, RunledgerError } from "@runledger/runtime";
 import type { Services } from "./api/route.ts";
 import { type SubscriberOptions, Subscribers } from "./api/subscribers.ts";
 import { type AppOptions, createApp } from "./app.ts";
+import { responseFor } from "./errors.ts";
 import { bracketed, isLoopback } from "./guard.ts";
 import { healthCheck } from "./health.ts";
 import { Metrics } from "./metrics.ts";
@@ -39,6 +40,13 @@ export function checkExposure({ host, tokens }: Pick<ServeOptions, "host" | "tok
   );
 }
 
+/** The answer to a request that never reached the app. */
+function unrouted(error: unknown): Response {
+  if (!(error instanceof RequestError)) return responseFor(error);
+  const message = 'The Host or the path is not valid. A session id in a path cannot be "." or "..".';
+  return responseFor(new RunledgerError("invalid_input", message));
+}
+
 /** Serves the HTTP API, and with an `upstream` the gateway too. */
 export async function serve(ledger: Ledger, options: ServeOptions): Promise<Server> {
   checkExposure(options);
@@ -48,7 +56,7 @@ export async function serve(ledger: Ledger, options: ServeOptions): Promise<Serv
   const health = healthCheck(ledger, log);
   const app = createApp({ ledger, tokens, summariser, focus, maxBodyBytes, subscribers, metrics, health }, options);
 
-  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false, errorHandler: unrouted }));
   await once(server.listen(port, host), "listening").catch((error: unknown) => {
     throw new RunledgerError("invalid_input", `Cannot listen on ${host}, port ${port}: ${messageOf(error)}.`, {
       cause: error,
