@@ -120,7 +120,7 @@ describe("a writer that stalls before its last write to EventStoreDB", () => {
   it("makes no fork of a parent that was retired and found to have none", async () => {
     const { server, store } = await setUp();
     const [parent, other] = [await start(store), await connect(server.url())];
-    let forks;
+    let forks = ["not asked"];
     once(server, isCommit, async () => {
       await other.setName(parent.uid, undefined);
       forks = await other.forks(parent.uid);

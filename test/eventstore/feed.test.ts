@@ -49,7 +49,7 @@ describe("watching a ledger in EventStoreDB", () => {
     const { uid } = await start(store);
     const wide = ({ seq }) => Array.from({ length: 500 }, (_, at) => record(seq + 1 + at, "custom", Buffer.alloc(900)));
     for (let round = 0; round < 6; round++) await store.append(uid, batch(0, { seal: wide }));
-    let release;
+    let release = () => {};
     const busy = new Promise((resolve) => (release = resolve));
     onTestFinished(() => release());
     const watcher = watch(store, { during: () => busy });

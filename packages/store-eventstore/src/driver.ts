@@ -9,7 +9,7 @@ export interface Link {
   release(): void;
 }
 
-/** The protected members of the client that are replaced. Its last release is 6.2.1, so they will not move. */
+/** The protected members of the client that are replaced. They are those of version 6.2.1. */
 interface Internals {
   supports(): Promise<boolean>;
   getChannel(): Promise<{ close(): void }>;
