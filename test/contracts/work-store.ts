@@ -103,6 +103,16 @@ export function workStoreContract(
       expect(await projections.cursors("A")).toEqual([]);
     });
 
+    it("keeps a job due that is reported done while its cursor is short", async () => {
+      const { work, projections, claim, finish } = await setUp();
+      await work.announce(["A"]);
+      await finish((await claim("w"))[0], "done", { seq: 2 });
+      const [again] = await claim("w");
+      await projections.commit(again, commit(0, 2), again);
+      await finish(again, "done", { seq: 2 });
+      expect(await claim("w")).toEqual([]);
+    });
+
     it("keeps a job whose lease is renewed", async () => {
       const { work, claim, claimSoon } = await setUp();
       await work.announce(["A", "B"]);

@@ -146,8 +146,9 @@ export async function customRows<Row>(rows: RowReader, query: RowQuery): Promise
   if (!Number.isSafeInteger(limit) || limit < 1) throw invalid("A `limit` is a whole number from 1.");
   const first = hex(checkKey(prefix));
   const resumed = after === undefined ? "" : `${hex(checkKey(after))}0`;
+  const range = { after: [first, resumed].sort().at(-1) ?? first, before: `${first}g` };
   const found: KeyedRow<Row>[] = [];
-  for await (const row of rows.scan<KeyedRow<Row>>({ after: resumed > first ? resumed : first, before: `${first}g` })) {
+  for await (const row of rows.scan<KeyedRow<Row>>(range)) {
     if (found.at(-1)?.key === row.key) found.pop();
     if (found.length === limit) break;
     found.push(row);

@@ -100,7 +100,8 @@ export class Projection<State> {
   advance(turn: Turn): Promise<boolean> {
     const { job, head } = turn;
     return this.#healing(async () => {
-      if (!job.kept || job.cursorSeq < (this.#loaded?.saved ?? 0)) this.#loaded = undefined;
+      // A crash may have taken a commit back.
+      if (job.cursorSeq < (this.#loaded?.saved ?? 0)) this.#loaded = undefined;
       const loaded = await this.#catchUp(turn);
       await this.#commit(loaded, turn);
       return loaded.at.seq >= head.seq;

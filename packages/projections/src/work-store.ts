@@ -35,7 +35,9 @@ export interface Job extends Owner, Fence {
 
 /** News that came while the job was held makes it due again, whether it is `done` or its session is `gone`. */
 export type Outcome =
-  | { status: "done" | "gone" }
+  /** It counts as unfinished if the stored cursor is short of `seq`, as when a crash has taken its commit back. */
+  | { status: "done"; seq?: number }
+  | { status: "gone" }
   /** It goes to the back of the queue. */
   | { status: "unfinished"; delayMs: number }
   /** News does not shorten the delay. */

@@ -17,7 +17,7 @@ const IS_GIVEN = "session = given.session AND projector = given.projector AND ve
 const HELD = `${IS_GIVEN} AND holder = given.holder AND epoch = given.epoch`;
 const GIVEN_JOBS = `SELECT * FROM json_to_recordset(_jobs) AS (
   session text COLLATE "C", projector text COLLATE "C", version bigint, holder text, epoch bigint,
-  status text, "delayMs" bigint, error text
+  status text, seq bigint, "delayMs" bigint, error text
 ) ORDER BY session, projector, version`;
 const GIVEN_PROJECTORS = `SELECT * FROM json_to_recordset(_projectors) AS (projector text COLLATE "C", version bigint)
   ORDER BY projector, version`;
@@ -155,11 +155,12 @@ const HOLDS = `
     ${UNSYNCED};
     FOR given IN ${GIVEN_JOBS} LOOP
       IF given.status = 'gone' THEN DELETE FROM runledger.jobs WHERE ${HELD} AND again IS NULL; END IF;
-      IF given.status IN ('done', 'gone') THEN
+      IF given.status IN ('done', 'gone')
+      AND coalesce(given.seq, 0) <= coalesce((SELECT seq FROM runledger.cursors WHERE ${IS_GIVEN}), 0) THEN
         UPDATE runledger.jobs SET epoch = NULL, again = NULL, lapses = 0, due = again, since = again, failures = 0, error = NULL
         WHERE ${HELD};
       ELSE
-        UPDATE runledger.jobs SET epoch = NULL, again = NULL, lapses = 0, due = ${NOW} + given."delayMs",
+        UPDATE runledger.jobs SET epoch = NULL, again = NULL, lapses = 0, due = ${NOW} + coalesce(given."delayMs", 0),
           failures = failures + (given.status = 'parked')::integer, error = coalesce(given.error, error)
         WHERE ${HELD};
       END IF;

@@ -77,15 +77,13 @@ function prepareRoster(db: Database): Operations<"enlist" | "projectors" | "queu
       }
     }).immediate,
     projectors: () =>
-      all
-        .all()
-        .map(
-          ({ after, retired, ...each }): Enlisted => ({
-            ...each,
-            backfillAfter: after ?? undefined,
-            retired: retired === 1,
-          }),
-        ),
+      all.all().map(
+        ({ after, retired, ...each }): Enlisted => ({
+          ...each,
+          backfillAfter: after ?? undefined,
+          retired: retired === 1,
+        }),
+      ),
     queue: (id, maxParked) => ({
       pending: 0,
       lagMs: 0,
@@ -172,8 +170,11 @@ function prepareHolds(db: Database): Operations<"claim" | "renew" | "finish"> {
       for (const job of jobs) renew.run({ ...job, leaseMs });
     }).immediate,
     finish: db.transaction((finished: readonly Finished[]): void => {
-      for (const { job, outcome } of finished)
-        for (const each of statements[outcome.status]) each.run({ ...job, ...outcome });
+      for (const { job, outcome } of finished) {
+        const undone = outcome.status === "done" && (cursor.get(job)?.seq ?? 0) < (outcome.seq ?? 0);
+        for (const each of statements[undone ? "unfinished" : outcome.status])
+          each.run({ delayMs: 0, ...job, ...outcome });
+      }
     }).immediate,
   };
 }

@@ -4,8 +4,8 @@ import { type Finished, type Job, type Outcome, ProjectorError, SharedPages } fr
 import { LRUCache } from "lru-cache";
 import { isOutage, type Shift } from "./shift.ts";
 
-/** Works on a job for a while, and tells whether it is done. */
-export type Task = (job: Job, log: SessionLog, pages: SharedPages) => Promise<boolean>;
+/** Works on a job for a while. */
+export type Task = (job: Job, log: SessionLog, pages: SharedPages) => Promise<Outcome>;
 
 interface Opened {
   log: SessionLog;
@@ -64,9 +64,9 @@ export class Visits {
     if (job.lapses >= (job.failures > 0 ? 1 : MAX_LAPSES))
       throw new RunledgerError("projector_failed", "Workers keep dying or stalling while they hold this session.");
     if (job.lapses > 0) this.#log(job, "info", "taken-over", "The lease of its last worker has run out.");
-    const done = await this.#task(job, opened.log, opened.pages);
+    const outcome = await this.#task(job, opened.log, opened.pages);
     this.#shift.recovered(this);
-    return done ? { status: "done" } : { status: "unfinished", delayMs: 0 };
+    return outcome;
   }
 
   async #explain(job: Job, error: unknown): Promise<Outcome> {

@@ -73,10 +73,11 @@ function projecting({ stores }: Engine, workers: readonly AnyWorker[]): Duty {
     list: async (after) => (await stores.ledger.listSessions(after)).map(({ uid }) => uid),
     async task(job, log, pages) {
       const worker = byName.get(job.projector);
-      if (job.cursorSeq !== pages.head.seq) return (await worker?.of(log).advance(new Turn(job, pages, pace))) ?? true;
-      // What is in memory may be from before a rebuild.
+      const { seq } = pages.head;
+      // What is in memory may be far behind, or from before a rebuild.
       if (!job.kept) await worker?.forget(log.uid);
-      return true;
+      const done = job.cursorSeq === seq || (await worker?.of(log).advance(new Turn(job, pages, pace)));
+      return done ? { status: "done", seq } : { status: "unfinished", delayMs: 0 };
     },
   };
 }
@@ -87,7 +88,7 @@ function summarising(shift: Shift, options: NonNullable<WorkOptions["summariseAh
     projectors: [{ projector: SUMMARY_AHEAD, version: 1 }],
     // An idle session needs no summary, so there is nothing to backfill.
     list: async () => [],
-    task: (_job, log, { head }) => summariseAhead(shift, log, head, options).then(() => true),
+    task: (_job, log, { head }) => summariseAhead(shift, log, head, options).then(() => ({ status: "done" })),
   };
 }
 
