@@ -42,6 +42,29 @@ export function projectionStoresContract(engine: string, fresh: () => Promise<()
       expect(await other.row(owner, "K")).toBeUndefined();
     });
 
+    it("gives each of many commits at once its own rows, snapshot and result", async () => {
+      const { projections } = await setUp();
+      const owners = Array.from({ length: 200 }, (_, at) => ({ ...owner, session: `S${(at * 7) % 200}` }));
+      const keysOf = (at) => ["x", "y"].slice(0, at % 3).map((key) => key + at);
+      const snapshotOf = (at) => (at % 2 ? Buffer.of(at) : undefined);
+      const isGap = (at) => at % 5 === 0;
+      const results = await Promise.all(
+        owners.map((each, at) =>
+          projections.commit(each, commit(Number(isGap(at)), 2, keysOf(at), { snapshot: snapshotOf(at) })),
+        ),
+      );
+      expect(results).toEqual(owners.map((_, at) => !isGap(at)));
+      for (const [at, each] of owners.entries()) {
+        const rows = (await projections.rows(each, { after: "", before: "z" })).map(({ key, value }) => ({
+          key,
+          value: bytesOf(value),
+        }));
+        expect([rows, bytesOf(await projections.snapshot(each))]).toEqual(
+          isGap(at) ? [[], undefined] : [keysOf(at).map(row), snapshotOf(at)],
+        );
+      }
+    });
+
     it("keeps a snapshot until a commit brings another", async () => {
       const { projections } = await setUp();
       await projections.commit(owner, commit(0, 1, [], { snapshot: Buffer.of(1) }));

@@ -68,6 +68,25 @@ const PROJECTIONS = `
     RETURN true;
   END $$;
 
+  -- Each commit names its own stretch of the arrays. They are made in the order in which jobs are locked.
+  CREATE FUNCTION runledger.commit_projections(_commits json, _keys text[], _values bytea[], _snapshots bytea[])
+  RETURNS TABLE (place integer, committed boolean) ${PLPGSQL} AS $$
+  DECLARE given record;
+  BEGIN
+    FOR given IN SELECT * FROM json_to_recordset(_commits) AS (
+      place integer, session text COLLATE "C", projector text COLLATE "C", version bigint, holder text, epoch bigint,
+      name text, base bigint, seq bigint, hash text, rows bigint, "check" text, snapshot integer, first integer, last integer
+    ) ORDER BY session, projector, version, place LOOP
+      place := given.place;
+      committed := runledger.commit_projection(
+        given.session, given.projector, given.version, given.holder, given.epoch, given.name, given.base,
+        given.seq, given.hash, given.rows, given."check",
+        _snapshots[given.snapshot], _keys[given.first:given.last], _values[given.first:given.last]
+      );
+      RETURN NEXT;
+    END LOOP;
+  END $$;
+
   -- Separate statements, so that the later ones see the rows of a commit that the first had to wait for.
   CREATE FUNCTION runledger.drop_projection(${OWNER_AND_FENCE}) RETURNS boolean ${PLPGSQL} AS $$
   DECLARE dropped bigint;

@@ -1,4 +1,5 @@
 import {
+  type Commit,
   type Cursor,
   type Fence,
   fencedOut,
@@ -8,11 +9,14 @@ import {
   type ProjectorId,
   type Row,
 } from "@runledger/projections";
+import { batching } from "./batcher.ts";
 import { type Database, LONG_SILENCE_MS } from "./database.ts";
 import { byteaArray } from "./driver.ts";
 
 const PAGE_ROWS = 64;
 const PAGE_BYTES = 256 * 1024;
+const BATCH_COMMITS = 128;
+const BATCH_BYTES = 1024 * 1024;
 const OWNED = "session = $1 AND projector = $2 AND version = $3";
 const OWNER = `(SELECT id FROM runledger.cursors WHERE ${OWNED})`;
 
@@ -28,7 +32,55 @@ const pageOfRows = (order: "ASC" | "DESC"): string => `
 const of = ({ session, projector, version }: Owner): unknown[] => [session, projector, version];
 const under = (owner: Owner, fence?: Fence): unknown[] => [...of(owner), fence?.holder, fence?.epoch];
 
+interface Committing {
+  owner: Owner;
+  commit: Commit;
+  fence?: Fence;
+}
+
+function shareOfBatch({ commit: { rows, snapshot } }: Committing): number {
+  return (
+    1 / BATCH_COMMITS + rows.reduce((bytes, { value }) => bytes + value.length, snapshot?.length ?? 0) / BATCH_BYTES
+  );
+}
+
+/** Gives for each commit whether it was made, or null if it was fenced out. */
+async function commitAll(db: Database, batch: Committing[]): Promise<(boolean | null)[]> {
+  const snapshots: Uint8Array[] = [];
+  let last = 0;
+  const commits = batch.map(({ owner: { session, projector, version }, commit, fence }, place) => {
+    const { name, base, cursor, snapshot, rows } = commit;
+    last += rows.length;
+    const stretch = { snapshot: snapshot && snapshots.push(snapshot), first: last - rows.length + 1, last };
+    return {
+      place,
+      session,
+      projector,
+      version,
+      holder: fence?.holder,
+      epoch: fence?.epoch,
+      name,
+      base,
+      ...cursor,
+      ...stretch,
+    };
+  });
+  const rows = batch.flatMap(({ commit }) => commit.rows);
+  const results = await db.query<{ committed: boolean | null }>(
+    "SELECT committed FROM runledger.commit_projections($1, $2, $3, $4) ORDER BY place",
+    [
+      JSON.stringify(commits),
+      rows.map(({ key }) => key),
+      byteaArray(rows.map(({ value }) => value)),
+      byteaArray(snapshots),
+    ],
+  );
+  return results.map(({ committed }) => committed);
+}
+
 export function postgresProjections(db: Database): ProjectionStore {
+  // A worker commits for many sessions at once, and a round trip costs more than a small commit.
+  const commitTogether = batching((batch: Committing[]) => commitAll(db, batch), shareOfBatch);
   return {
     cursors: (session) =>
       db.query<Cursor & ProjectorId>(
@@ -37,15 +89,8 @@ export function postgresProjections(db: Database): ProjectionStore {
         [session],
       ),
     snapshot: (owner) => db.value(`SELECT value FROM runledger.snapshots WHERE owner = ${OWNER}`, of(owner)),
-    async commit(owner, { name, base, cursor, snapshot, rows }, fence) {
-      const committed = await db.value(
-        "SELECT runledger.commit_projection($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) AS value",
-        [
-          ...[...under(owner, fence), name, base],
-          ...[cursor.seq, cursor.hash, cursor.rows, cursor.check],
-          ...[snapshot, rows.map(({ key }) => key), byteaArray(rows.map(({ value }) => value))],
-        ],
-      );
+    async commit(owner, commit, fence) {
+      const committed = await commitTogether({ owner, commit, fence });
       if (committed === null) throw fencedOut(owner);
       return committed === true;
     },

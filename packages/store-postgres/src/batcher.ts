@@ -1,0 +1,50 @@
+/** A batch that takes longer than this no longer holds up the next. */
+const PATIENCE_MS = 20;
+
+interface Waiting<Item, Result> {
+  item: Item;
+  resolve(result: Result): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Lets calls share a round trip: those of one tick, and those that come while the batch before is under way. `send`
+ * gives a result for each item, in order. `share` is the part of a batch that an item takes, so 1 or more goes alone.
+ */
+export function batching<Item, Result>(
+  send: (items: Item[]) => Promise<Result[]>,
+  share: (item: Item) => number,
+): (item: Item) => Promise<Result> {
+  let waiting: Waiting<Item, Result>[] = [];
+  let [taken, underWay] = [0, 0];
+  let timer: NodeJS.Timeout | undefined;
+
+  function flush(): void {
+    clearTimeout(timer);
+    const batch = waiting;
+    [waiting, taken] = [[], 0];
+    if (batch.length === 0) return;
+    underWay++;
+    send(batch.map(({ item }) => item))
+      .then((results) => {
+        for (const [at, { resolve }] of batch.entries()) resolve(results[at] as Result);
+      })
+      .catch((error: unknown) => {
+        for (const { reject } of batch) reject(error);
+      })
+      .finally(() => {
+        underWay--;
+        setImmediate(flush);
+      });
+  }
+
+  return (item) =>
+    new Promise((resolve, reject) => {
+      const part = share(item);
+      if (taken + part > 1) flush();
+      taken += part;
+      if (waiting.push({ item, resolve, reject }) > 1) return;
+      if (underWay > 0) timer = setTimeout(flush, PATIENCE_MS);
+      else setImmediate(flush);
+    });
+}
