@@ -32,7 +32,7 @@ export interface WorkOptions {
   signal?: AbortSignal;
   /** How long a dead or stalled worker keeps its sessions from the others. The default is 10,000. */
   leaseMs?: number;
-  /** The pause between two looks for work. The default is 50. */
+  /** The pause between two looks for work. The default is 75. */
   pollMs?: number;
   /** How long after its last worker a version is removed, while another version runs. The default is 600,000. */
   retireAfterMs?: number;
@@ -52,7 +52,7 @@ export interface Timing {
 const MAX_MS = 2 ** 31 - 1;
 const MIN_LEASE_MS = 100;
 
-export function timingOf({ leaseMs = 10_000, pollMs = 50, retireAfterMs = 600_000 }: WorkOptions): Timing {
+export function timingOf({ leaseMs = 10_000, pollMs = 75, retireAfterMs = 600_000 }: WorkOptions): Timing {
   const timing = { leaseMs, pollMs, retireAfterMs };
   for (const [name, value] of Object.entries(timing)) {
     const least = name === "leaseMs" ? MIN_LEASE_MS : 1;

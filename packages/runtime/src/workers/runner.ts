@@ -77,10 +77,11 @@ export class Runner {
     if (room.backfill > 0 && jobs.every(({ live }) => live) && (await this.#roster.refill(projectors, list)))
       this.bell.ring();
 
-    await this.bell.wait(timing.pollMs);
+    // A busy worker's rounds follow its own news. A timer of the same period would put a round between each two.
+    await this.bell.wait(jobs.length > 0 ? 1.5 * timing.pollMs : timing.pollMs);
     // Under a steady load, fewer and larger rounds cost less. An embedded store never yields by itself.
-    if (this.#more || jobs.length === 0) await nextTick();
-    else await this.#shift.rest(startedAt + timing.pollMs - performance.now());
+    const earlyMs = this.#more || jobs.length === 0 ? 0 : startedAt + timing.pollMs / 2 - performance.now();
+    await (earlyMs > 0 ? this.#shift.rest(earlyMs) : nextTick());
   }
 
   #room(live: boolean): number {
