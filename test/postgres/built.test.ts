@@ -1,28 +1,21 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, it } from "vitest";
-import manifest from "../../package.json" with { type: "json" };
-import { open, say, scratch } from "../ledger/support.ts";
+import { open, say } from "../ledger/support.ts";
 import { CLI, cli, cliJson, cliText } from "../support/cli.ts";
 import { describePostgres, freshDatabase } from "../support/postgres.ts";
+import { withoutPeers } from "../support/without-peers.ts";
 
 const DIST = dirname(CLI);
 const node = (...args) =>
   spawnSync(process.execPath, args, { encoding: "utf8", env: { ...process.env, NODE_PATH: "" } });
 
 it("says what to install when pg is missing", () => {
-  const folder = scratch();
-  for (const name of ["dist", "package.json"]) cpSync(join(DIST, "..", name), join(folder, name), { recursive: true });
-  for (const name of Object.keys(manifest.dependencies)) {
-    mkdirSync(dirname(join(folder, "node_modules", name)), { recursive: true });
-    symlinkSync(join(DIST, "../node_modules", name), join(folder, "node_modules", name));
-  }
   const { stdout } = node(
     "--input-type=module",
     "-e",
-    `const { openLedger } = await import("${pathToFileURL(join(folder, "dist/index.js"))}");
+    `const { openLedger } = await import("${pathToFileURL(join(withoutPeers(), "index.js"))}");
      await openLedger("postgres://127.0.0.1:no-port/db").catch((error) => console.log(error.code, error.message));`,
   );
   expect(stdout).toMatch(/^driver_missing .*npm install pg/);

@@ -237,3 +237,17 @@ test("a credential that one client gave is not shown to the next", async () => {
     /^\[credential /,
   );
 });
+
+test("an integer that would be rounded is refused, and every other number and digit string is stored as sent", async () => {
+  const { api, ledger } = await testServer();
+  const session = await ledger.session("s");
+  const post = (data) =>
+    api.post(at("s", "events"), Buffer.from(`{"events":[{"type":"custom","payload":{"name":"n","data":${data}}}]}`));
+  for (const data of ["9007199254740993", '["\\\\", -1234567890123456789]', '{"a\\"":\n18446744073709551615}']) {
+    const { status, body } = await post(data);
+    expect([status, body.error?.message], data).toEqual([400, expect.stringContaining("Send it as a string")]);
+  }
+  const kept = '[9007199254740991,0.12345678901234566,1e+30,"\\":9007199254740993",100000000000000000000]';
+  await api.ok(at("s", "events"), { events: [{ type: "custom", payload: { name: "n", data: JSON.parse(kept) } }] });
+  expect((await eventsOf(session, "custom")).map(({ payload }) => JSON.stringify(payload.data))).toEqual([kept]);
+});

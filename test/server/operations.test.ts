@@ -125,6 +125,16 @@ test("while only the projections fail, health is degraded and metrics are still 
   expect([await api.ok("/health"), (await metricsOf(api)).backlog_readable]).toEqual([{ status: "degraded" }, 0]);
 });
 
+test("projections that keep retrying hold up neither health nor metrics, and do not hide a failing ledger", async () => {
+  const fault = { on: false };
+  let asked = 0;
+  const hanging = intercept("work", "projectors", () => () => new Promise(() => asked++));
+  const { api } = await testServer({ wrap: (stores) => hanging(failing("ledger", "listSessions", fault)(stores)) });
+  expect([await api.ok("/health"), (await metricsOf(api)).backlog_readable]).toEqual([{ status: "degraded" }, 0]);
+  fault.on = true;
+  expect([(await api.get("/health")).body, asked]).toEqual([{ status: "down" }, 1]);
+});
+
 test("a defect is a 500 whose message reaches neither the client nor the log", async () => {
   const wrap = intercept("ledger", "append", () => () => Promise.reject(new TypeError("with a payload\n    at in it")));
   const { api, ledger, logs } = await testServer({ wrap });

@@ -1,34 +1,43 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Ledger } from "@runledger/runtime";
+import type { Backlog, Ledger } from "@runledger/runtime";
 import type { LogEntry } from "./app.ts";
+import { within } from "./deadline.ts";
 import { logFields } from "./errors.ts";
 
 export type Health = "ok" | "degraded" | "down";
 
-const TIMEOUT_MS = 5000;
+const LEDGER_TIMEOUT_MS = 5000;
+const BACKLOG_TIMEOUT_MS = 2000;
 /** No uid sorts after this, so listing from it asks the ledger and reads nothing. */
 const LAST_UID = "Z".repeat(26);
 
-/** Anyone may ask, so callers share the probe that is under way, and a store that hangs is not asked again. */
-export function healthCheck(ledger: Ledger, log: (entry: LogEntry) => void): () => Promise<Health> {
-  let probing: Promise<Health> | undefined;
+/** What health and metrics ask of the stores. Each gives `undefined` if its store fails or is slow. */
+export interface Probes {
+  ledger(): Promise<object | undefined>;
+  backlog(): Promise<Backlog[] | undefined>;
+}
 
-  async function probe(): Promise<Health> {
-    let failure: Health = "down";
-    try {
-      await ledger.sessions({ after: LAST_UID }).next();
-      failure = "degraded";
-      return (await ledger.backlog()).some(({ parkedCount }) => parkedCount > 0) ? "degraded" : "ok";
-    } catch (error) {
-      log({ level: "error", event: "health", ...logFields(error) });
-      return failure;
-    } finally {
-      probing = undefined;
-    }
+export function probesOf(ledger: Ledger, log: (entry: LogEntry) => void): Probes {
+  /** Anyone may ask, so callers share the probe that is under way, and a store that hangs is not asked again. */
+  function shared<T>(timeoutMs: number, ask: () => Promise<T>): () => Promise<T | undefined> {
+    let probing: Promise<T | undefined> | undefined;
+    const probe = (): Promise<T | undefined> =>
+      ask()
+        .catch((error: unknown) => void log({ level: "error", event: "health", ...logFields(error) }))
+        .finally(() => {
+          probing = undefined;
+        });
+    return () => {
+      probing ??= within(timeoutMs, probe());
+      return probing;
+    };
   }
-
-  return () => {
-    probing ??= Promise.race([probe(), sleep<Health>(TIMEOUT_MS, "down", { ref: false })]);
-    return probing;
+  return {
+    ledger: shared(LEDGER_TIMEOUT_MS, () => ledger.sessions({ after: LAST_UID }).next()),
+    backlog: shared(BACKLOG_TIMEOUT_MS, () => ledger.backlog()),
   };
+}
+
+export async function healthOf(probes: Probes): Promise<Health> {
+  if (!(await probes.ledger())) return "down";
+  return (await probes.backlog())?.every(({ parkedCount }) => parkedCount === 0) ? "ok" : "degraded";
 }

@@ -8,7 +8,7 @@ import { type SubscriberOptions, Subscribers } from "./api/subscribers.ts";
 import { type AppOptions, createApp } from "./app.ts";
 import { responseFor } from "./errors.ts";
 import { bracketed, isLoopback } from "./guard.ts";
-import { healthCheck } from "./health.ts";
+import { type Health, healthOf, probesOf } from "./health.ts";
 import { Metrics } from "./metrics.ts";
 
 export type { LogEntry } from "./app.ts";
@@ -52,8 +52,9 @@ export async function serve(ledger: Ledger, options: ServeOptions): Promise<Serv
   checkExposure(options);
   const { host, port, tokens, summariser, focus, maxBodyBytes = LIMITS.payloadBytes, log } = options;
   const subscribers = new Subscribers(options);
-  const metrics = new Metrics(ledger, subscribers);
-  const health = healthCheck(ledger, log);
+  const probes = probesOf(ledger, log);
+  const metrics = new Metrics(probes, subscribers);
+  const health = (): Promise<Health> => healthOf(probes);
   const app = createApp({ ledger, tokens, summariser, focus, maxBodyBytes, subscribers, metrics, health }, options);
 
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false, errorHandler: unrouted }));

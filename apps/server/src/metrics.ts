@@ -1,6 +1,7 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
-import type { AppendMessage, Backlog, Ledger } from "@runledger/runtime";
+import type { AppendMessage, Backlog } from "@runledger/runtime";
 import { Counter, exponentialBuckets, Gauge, Histogram, Registry } from "prom-client";
+import type { Probes } from "./health.ts";
 
 const APPEND_CHANNEL = "runledger:append";
 
@@ -13,7 +14,7 @@ const BACKLOG_GAUGES: [name: string, help: string, value: (backlog: Backlog) => 
 
 /** One server's metrics. No label is a user's text, so the number of series is bounded. */
 export class Metrics {
-  readonly #ledger: Ledger;
+  readonly #probes: Probes;
   readonly #subscribers: { size: number };
   readonly #registry = new Registry();
   readonly #requests = new Histogram({
@@ -37,8 +38,8 @@ export class Metrics {
     value,
   }));
 
-  constructor(ledger: Ledger, subscribers: { size: number }) {
-    this.#ledger = ledger;
+  constructor(probes: Probes, subscribers: { size: number }) {
+    this.#probes = probes;
     this.#subscribers = subscribers;
     for (const by of ["prune", "checkpoint"]) this.#saved.inc({ by }, 0);
   }
@@ -62,7 +63,7 @@ export class Metrics {
 
   async scrape(): Promise<Response> {
     // The other metrics matter most while the store is failing.
-    const backlogs = await this.#ledger.backlog().catch(() => undefined);
+    const backlogs = await this.#probes.backlog();
     this.#backlogRead.set(backlogs ? 1 : 0);
     this.#streams.set(this.#subscribers.size);
     for (const { gauge, value } of this.#backlog) {

@@ -6,6 +6,7 @@ import { readBody } from "../body.ts";
 import type { Env } from "../env.ts";
 import { Refusal } from "../errors.ts";
 import type { Health } from "../health.ts";
+import { parseExactly } from "../json.ts";
 import type { Metrics } from "../metrics.ts";
 import { decodeSessionId } from "../session-id.ts";
 import { authenticate, checkReach, checkScopes, type Grant, type Needs, signed, type Token } from "../tokens.ts";
@@ -121,10 +122,5 @@ async function readJson({ env: { incoming } }: Context<Env>, maxBytes: number): 
   const { "content-type": type = "", "content-encoding": encoding = "identity" } = incoming.headers;
   if (!/^application\/json\s*(;|$)/i.test(type) || encoding !== "identity")
     throw new Refusal("unsupported_media_type", "Send the body uncompressed, with Content-Type: application/json.");
-  try {
-    // A lenient decoder would store other text than was sent.
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
-  } catch {
-    throw new RunledgerError("invalid_input", "The body is not JSON in UTF-8.");
-  }
+  return parseExactly(bytes);
 }
