@@ -26,6 +26,20 @@ it.each([
   expect([error.message.includes("secret"), error.cause]).toEqual([false, undefined]);
 });
 
+describePostgres("a PostgreSQL URL", () => {
+  it("is refused if a password's own / ? or # would make parts of it the host and the database", async () => {
+    const url = await freshDatabase();
+    const { host } = new URL(url);
+    for (const special of "/?#") {
+      const error = await ledgerAt(`${url.slice(0, url.indexOf(host))}${host}${special}secret@${host}/db`).catch(
+        (thrown) => thrown,
+      );
+      expect([error.code, error.message?.includes("secret")], special).toEqual(["invalid_input", false]);
+    }
+    await ledgerAt(`${url}${url.includes("?") ? "&" : "?"}application_name=me@here`);
+  });
+});
+
 describePostgres("the PostgreSQL schema", () => {
   it("is made once when many open an empty database at once, and upgraded once with its events kept", async () => {
     const url = await freshDatabase();

@@ -25,6 +25,8 @@ export class Database {
   readonly #layout: Layout;
   readonly #running = new Set<Promise<unknown>>();
   #readCommitted = true;
+  /** A call has waited for the server in vain, and none has reached it since. */
+  #away = false;
   #closing: Promise<void> | undefined;
 
   /** Connects, and brings the layout's tables up to date. Without `create`, it is an error if there are none. */
@@ -100,12 +102,16 @@ export class Database {
           Math.max(silenceMs, this.settings.silenceMs),
           this.#readCommitted,
         );
+        this.#away = false;
         return await work(connection, cutOff);
       } catch (error) {
         if (!(error instanceof DriverFailure)) throw error;
         cutOff ||= connection !== undefined && error.mayPass;
         deadline ??= performance.now() + retryMs;
-        if (!error.mayPass || this.#closing || performance.now() >= deadline)
+        const isLate = performance.now() >= deadline;
+        // Work goes on without projections, so once they are known to be away, no call waits for them afresh.
+        this.#away ||= isLate && !connection && this.#layout.part === "projections";
+        if (!error.mayPass || this.#closing || isLate || (this.#away && !connection))
           throw this.#explain(error, inDoubt?.(cutOff) ?? false);
       } finally {
         await connection?.release();

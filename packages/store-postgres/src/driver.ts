@@ -8,6 +8,10 @@ const BYTEA = 17;
 const NUMBERS = new Set([20, 21, 23, 701]);
 /** A lost connection, a server that is stopping, starting or full, a deadlock, or a transaction left idle. */
 const PASSING_STATES = /^(08...|57P0[1235]|53300|40001|40P01|25P03)$/;
+const URL_SHAPE = "Write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded";
+
+const badUrl = (problem: string): RunledgerError =>
+  new RunledgerError("invalid_input", `The PostgreSQL URL cannot be used. ${problem}.`);
 
 /** What the driver threw, without its details: those may quote a row. */
 export class DriverFailure extends Error {
@@ -39,6 +43,15 @@ async function loadDriver(): Promise<typeof pg> {
   }
 }
 
+/**
+ * Whether an `@` comes past the host, other than in a parameter's value. A password with `/`, `?` or `#` in it has then
+ * ended the host early, and parts of it would be looked up and quoted as the host, the port and the database.
+ */
+function hasStrayAt(url: string): boolean {
+  const [, path = "", query = "", fragment = ""] = /\/\/[^/?#]*([^?#]*)([^#]*)(.*)/s.exec(url) ?? [];
+  return [path, query.replace(/=[^&]*/g, ""), fragment].some((part) => part.includes("@"));
+}
+
 /** A pool that has yet to connect, and words for its database that hold no password. */
 export async function createPool(url: string, settings: Settings): Promise<{ pool: pg.Pool; where: string }> {
   const { Client, Pool, types } = await loadDriver();
@@ -52,15 +65,13 @@ export async function createPool(url: string, settings: Settings): Promise<{ poo
     // The driver's own table of parsers is global, and the application may have changed it.
     types: { getTypeParser: (oid: number) => (NUMBERS.has(oid) ? Number : types.getTypeParser(oid)) },
   };
+  if (hasStrayAt(url)) throw badUrl(URL_SHAPE);
   let target: pg.Client;
   try {
     target = new Client(config);
   } catch (error) {
-    const problem =
-      error instanceof Error && "syscall" in error
-        ? "A certificate or key file that it names cannot be read"
-        : "Write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded";
-    throw new RunledgerError("invalid_input", `The PostgreSQL URL cannot be used. ${problem}.`);
+    const isFile = error instanceof Error && "syscall" in error;
+    throw badUrl(isFile ? "A certificate or key file that it names cannot be read" : URL_SHAPE);
   }
   const pool = new Pool(config);
   // An error event with no listener ends the process. The pool drops an idle connection, and a busy one fails its query.
