@@ -1,4 +1,4 @@
-import { setMaxListeners } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { newId } from "@runledger/events";
 import { type AnyWorker, SnapshotPace, SUMMARY_AHEAD, Turn } from "@runledger/projections";
 import type { Engine } from "../engine.ts";
@@ -11,6 +11,8 @@ import { Shift } from "./shift.ts";
 /** How many sessions a worker has under way at once. The backfill's few keep it from delaying live ones. */
 const PROJECTING = { live: 64, backfill: 4 };
 const SUMMARISING = { live: 8, backfill: 1 };
+/** How long a worker that is stopping waits for its stores. One that is out of reach would retry for far longer. */
+const STOP_MS = 5000;
 
 /** Runs a worker until its own signal or `closing` aborts. */
 export async function work(engine: Engine, options: WorkOptions, closing: AbortSignal): Promise<void> {
@@ -41,16 +43,31 @@ export async function work(engine: Engine, options: WorkOptions, closing: AbortS
     shift.repeat(() => roster.attend().then(() => shift.rest(timing.leaseMs / 4))),
     shift.repeat(async () => shift.rest((await roster.sweep()) ? timing.pollMs : timing.leaseMs / 4)),
   ];
-  await Promise.all(loops.map((loop) => loop.catch((error: unknown) => failed.abort(error))));
+  const ended = Promise.all(loops.map((loop) => loop.catch((error: unknown) => failed.abort(error))));
+  const handedBack = await endsInTime(shift, ended);
   failed.signal.throwIfAborted();
-  shift.log({ level: "info", event: "stopped", message: "It holds no session any more." });
+  if (handedBack) return shift.log({ level: "info", event: "stopped", message: "It holds no session any more." });
+  const message = "A store does not answer. Any session that it held is taken over when its lease runs out.";
+  shift.log({ level: "warning", event: "stopped", message });
+}
+
+/** Waits for the end of the shift, and tells whether the loops ended soon after. */
+async function endsInTime(shift: Shift, loops: Promise<unknown>): Promise<boolean> {
+  const ended = new AbortController();
+  void loops.then(() => ended.abort());
+  if (!shift.signal.aborted) await once(shift.signal, "abort");
+  await shift.rest(STOP_MS, ended.signal);
+  return ended.signal.aborted;
 }
 
 /** Moves the ledger's news into the queue. Every worker does, so there is no role that a paused one could keep. */
 async function follow(shift: Shift, runners: readonly Runner[], succeeded: () => void): Promise<void> {
   const { ledger, work: queue } = shift.engine.stores;
-  await ledger.watch({
-    from: await queue.position(),
+  const [from] = await Promise.all([queue.position(), ledger.findSession({ uid: shift.holder })]);
+  // An idle ledger delivers nothing. Both stores have just answered, so a watch that lasts is the end of an outage.
+  const lasted = setTimeout(succeeded, shift.timing.leaseMs / 2);
+  const watching = ledger.watch({
+    from,
     pollMs: shift.timing.pollMs,
     signal: shift.signal,
     async deliver(changes, position) {
@@ -62,6 +79,7 @@ async function follow(shift: Shift, runners: readonly Runner[], succeeded: () =>
       for (const runner of runners) runner.bell.ring();
     },
   });
+  await watching.finally(() => clearTimeout(lasted));
 }
 
 function projecting({ stores }: Engine, workers: readonly AnyWorker[]): Duty {
