@@ -60,13 +60,35 @@ describePostgres(
 
     it("stores a batch once when it is sent again while its first attempt still runs", async () => {
       const { url, proxy, store, uid, stored } = await setUp();
-      const release = await holding(url, "SELECT FROM runledger.sessions FOR UPDATE");
+      const release = await holding(url, "LOCK runledger.events IN SHARE MODE");
       proxy.cut("append_event", "running");
       const appended = store.append(uid, unique());
       await waiters(url, 2);
       await release();
       expect(await appended).toEqual(APPENDED);
       expect(await stored()).toEqual([1, 2]);
+    });
+
+    it.each(["request", "reply"])("stores each append of a shared commit once when its %s is lost", async (moment) => {
+      const { proxy, store, direct } = await setUp();
+      const uids = [];
+      for (const name of ["a", "b", "c"]) uids.push((await start(store, name)).uid);
+      // The store's head for this one is stale, so the shared commit declines it.
+      await direct.append(uids[1], unique());
+      const cut = proxy.cut("unnest", moment);
+      expect(await Promise.all(uids.map((uid) => store.append(uid, unique())))).toEqual(Array(3).fill(APPENDED));
+      await cut;
+      expect(await Promise.all(uids.map((uid) => direct.extent(uid)))).toEqual([2, 3, 2]);
+    });
+
+    it("lets other sessions append while one is locked", async () => {
+      const { url, store, uid, stored } = await setUp();
+      const other = await start(store, "other");
+      const release = await holding(url, `SELECT FROM runledger.sessions WHERE uid = '${uid}' FOR UPDATE`);
+      const held = store.append(uid, unique());
+      expect(await store.append(other.uid, unique())).toEqual(APPENDED);
+      await release();
+      expect([await held, await stored()]).toEqual([APPENDED, [1, 2]]);
     });
 
     it("stores a batch once when its first attempt arrives after the second", async () => {

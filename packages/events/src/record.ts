@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
-import { asBuffer, decompress, pack, unpack } from "./bytes.ts";
+import { asBuffer, decompress, pack, sha256, unpack } from "./bytes.ts";
 import { hashHeader } from "./chain.ts";
 import { LedgerDamagedError, messageOf, quote, RunledgerError } from "./errors.ts";
 import { FORMAT_VERSION, type Header, type RawEvent } from "./event.ts";
@@ -85,7 +85,7 @@ export function decodeRecord(record: StoredRecord, uid: string, name: string): R
     if (optional !== null) Object.assign(header, optionalFields.parse(JSON.parse(optional)));
     if (hashHeader(header) !== record.hash) throw new Error("its header does not match its hash");
     const text = decompress(compressed, LIMITS.payloadBytes);
-    if (createHash("sha256").update(salt).update(text).digest("hex") !== header.digest) {
+    if (saltedDigest(salt, text) !== header.digest) {
       throw new Error("its payload does not match its digest");
     }
     const payload: unknown = JSON.parse(text.toString());
@@ -97,6 +97,12 @@ export function decodeRecord(record: StoredRecord, uid: string, name: string): R
       cause: error,
     });
   }
+}
+
+/** A hash object costs more than copying a short text does. */
+function saltedDigest(salt: Uint8Array, text: Buffer): string {
+  if (text.length < 16 * 1024) return sha256(Buffer.concat([salt, text]));
+  return createHash("sha256").update(salt).update(text).digest("hex");
 }
 
 function checkFormat(fields: unknown, record: StoredRecord, uid: string, name: string): void {

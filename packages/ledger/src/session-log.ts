@@ -112,7 +112,8 @@ export class SessionLog {
   /** Appends whatever state the tail is in. This is for recording that it was lost. */
   async appendUnchecked(drafts: readonly Draft[], options: AppendOptions): Promise<Appended> {
     const { expectedSeq, idempotencyKey: key } = options;
-    const blobs: Blobs = new Map(drafts.flatMap((draft) => [...draft.blobs]));
+    const blobs: Blobs = new Map();
+    for (const draft of drafts) for (const [digest, bytes] of draft.blobs) blobs.set(digest, bytes);
     const batch = { session: this.uid, time: this.#now(), key, drafts };
     const seen = this.#seq;
     let records: ReturnType<typeof sealBatch> = [];

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { compress, decompress, pack, RunledgerError, sha256, unpack } from "@runledger/events";
 import type { Cursor, Owner } from "./store.ts";
 
@@ -13,11 +12,8 @@ export function fencedOut({ projector }: Owner): RunledgerError {
 }
 
 function checksum(owner: Owner, key: string, body: Uint8Array): Buffer {
-  return createHash("sha256")
-    .update(`${owner.projector}/${owner.version}/${owner.session}/${key}/`)
-    .update(body)
-    .digest()
-    .subarray(0, 8);
+  const place = Buffer.from(`${owner.projector}/${owner.version}/${owner.session}/${key}/`);
+  return Buffer.from(sha256(Buffer.concat([place, body])).slice(0, 16), "hex");
 }
 
 /** A value as bytes that are valid only under this owner and key. */

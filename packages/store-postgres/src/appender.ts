@@ -4,9 +4,9 @@ import { LRUCache } from "lru-cache";
 import type { Connection } from "./connection.ts";
 import type { Database } from "./database.ts";
 import { batchValues, callOf, notFound } from "./ledger-rows.ts";
+import { type SharedAppend, sharedAppend } from "./shared-append.ts";
 
 const REMEMBERED_HEADS = 10_000;
-const APPEND_ONE = "SELECT runledger.append_event($1,$2,$3,$4,$5,$6,$7) AS stored";
 
 type Reply = AppendOutcome | { status: "missing" } | ({ status: "moved" } & Position);
 
@@ -18,12 +18,14 @@ interface Sealed {
 /** Appends by compare-and-set on the head that it last saw, which as a rule takes one round trip. */
 export class Appender {
   readonly #db: Database;
+  readonly #shared: SharedAppend;
   readonly #heads = new LRUCache<string, Position>({ max: REMEMBERED_HEADS });
   /** The last append to each session that has one under way, as a promise of whether the store failed it. */
   readonly #turns = new Map<string, Promise<boolean>>();
 
   constructor(db: Database) {
     this.#db = db;
+    this.#shared = sharedAppend(db);
   }
 
   remember(uid: string, head: Position | undefined): void {
@@ -55,10 +57,11 @@ export class Appender {
   }
 
   async #append(uid: string, request: AppendRequest): Promise<AppendOutcome> {
-    const append = new Append(uid, request);
-    const reply = await this.#db.run((connection) => append.attempt(connection, this.#heads.get(uid)), {
-      inDoubt: (cutOff) => cutOff && append.sent !== undefined,
-    });
+    const append = new Append(uid, request, this.#heads.get(uid));
+    const inDoubt = (cutOff: boolean): boolean => (cutOff || append.cutOff) && append.sent !== undefined;
+    const reply =
+      (await append.share(this.#shared)) ??
+      (await this.#db.run((connection) => append.attempt(connection), { inDoubt }));
     if (reply.status === "repeated") return { status: "repeated", seq: reply.seq };
     this.remember(uid, append.sent?.records.at(-1));
     if (reply.status !== "appended") throw notFound(uid);
@@ -70,43 +73,45 @@ export class Appender {
 class Append {
   /** What was sent and has not been turned down. Until it is, nothing else may be sealed in its place. */
   sent: Sealed | undefined;
+  /** Whether its shared commit broke off unheard. */
+  cutOff = false;
   readonly #uid: string;
   readonly #request: AppendRequest;
+  /** Sealed on the remembered head, and not sent yet. */
+  #guess: Sealed | undefined;
 
-  constructor(uid: string, request: AppendRequest) {
+  constructor(uid: string, request: AppendRequest, remembered: Position | undefined) {
     this.#uid = uid;
     this.#request = request;
+    try {
+      this.#guess = remembered && { after: remembered, records: request.seal(remembered) };
+    } catch {
+      // A refusal does not count here: the remembered head may be stale, or the key used.
+    }
   }
 
-  async attempt(connection: Connection, remembered: Position | undefined): Promise<Reply> {
-    const first = await (this.sent ? this.#send(connection, this.sent) : this.#onRemembered(connection, remembered));
+  /** Tries the usual append, of one record with no media, in a commit that other sessions share. */
+  async share(shared: SharedAppend): Promise<Reply | undefined> {
+    const sealed = this.#guess;
+    const record = sealed?.records.length === 1 ? sealed.records[0] : undefined;
+    if (!sealed || !record || record.media?.length) return undefined;
+    [this.sent, this.#guess] = [sealed, undefined];
+    failpoint("append.uncommitted");
+    const result = await shared({ uid: this.#uid, afterHash: sealed.after.hash, record });
+    if (result === "stored") return { status: "appended" };
+    if (result === "unheard") this.cutOff = true;
+    else this.sent = undefined;
+    return undefined;
+  }
+
+  async attempt(connection: Connection): Promise<Reply> {
+    const sealed = this.sent ?? this.#guess;
+    this.#guess = undefined;
+    const first = await this.#send(connection, sealed);
     const second = await this.#onHead(connection, first);
     if (second.status !== "moved") return second;
     // The session is contended, and a slow writer could lose every race. So it queues for the lock, and seals under it.
     return connection.transaction(async () => this.#onHead(connection, await this.#send(connection, undefined)));
-  }
-
-  async #onRemembered(connection: Connection, head: Position | undefined): Promise<Reply> {
-    const sealed = this.#guess(head);
-    const record = sealed?.records.length === 1 ? sealed.records[0] : undefined;
-    if (!sealed || !record || record.media?.length) return this.#send(connection, sealed);
-    const { seq, type, hash, key, bytes } = record;
-    const values = [this.#uid, Buffer.from(sealed.after.hash, "hex"), seq, type, Buffer.from(hash, "hex"), key, bytes];
-    this.sent = sealed;
-    failpoint("append.uncommitted");
-    const [reply] = await connection.query<{ stored: boolean }>(APPEND_ONE, values);
-    if (reply?.stored) return { status: "appended" };
-    this.sent = undefined;
-    return this.#send(connection, undefined);
-  }
-
-  /** A refusal does not count here: the remembered head may be stale, or the key used. */
-  #guess(head: Position | undefined): Sealed | undefined {
-    try {
-      return head && { after: head, records: this.#request.seal(head) };
-    } catch {
-      return undefined;
-    }
   }
 
   async #onHead(connection: Connection, reply: Reply): Promise<Reply> {

@@ -80,7 +80,8 @@ const APPEND = writer(
 );
 
 // The usual append, of one record with no media on the head that was expected, without the cost of arrays. In any other
-// case it stores nothing, and leaves finding out why to append_events.
+// case it stores nothing, and leaves finding out why to append_events. It waits for no lock, so that the calls which
+// share a commit can neither deadlock nor hold each other up.
 const APPEND_ONE = writer(
   "append_event",
   "_uid text, _after_hash bytea, _seq bigint, _type text, _hash bytea, _key text, _record bytea",
@@ -89,7 +90,7 @@ const APPEND_ONE = writer(
   BEGIN
     ${SYNCED};
     SELECT id, dirty_since IS NULL INTO _id, _clean FROM runledger.sessions
-    WHERE uid = _uid AND name IS NOT NULL FOR NO KEY UPDATE;
+    WHERE uid = _uid AND name IS NOT NULL FOR NO KEY UPDATE SKIP LOCKED;
     IF _key IS NOT NULL THEN
       IF EXISTS (SELECT FROM runledger.events WHERE session = _id AND key = _key) THEN RETURN false; END IF;
     END IF;
