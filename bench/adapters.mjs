@@ -1,11 +1,12 @@
 // `npm run bench`: the time that each adapter adds to a call, with 100,000 tokens of context resent every time.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { openLedger } from "runledger";
+import { sourceText } from "./source-text.mjs";
 import { SUBJECTS } from "./subjects.mjs";
 
 const CONTEXT_TOKENS = 100_000;
@@ -16,17 +17,7 @@ const ROOT = join(import.meta.dirname, "..");
 
 /** Alternating messages of this project's own source, 2,000 characters each. */
 function history() {
-  const folder = join(ROOT, "packages");
-  const files = readdirSync(folder).flatMap((name) => {
-    const src = join(folder, name, "src");
-    return readdirSync(src, { recursive: true })
-      .filter((file) => file.endsWith(".ts"))
-      .map((file) => join(src, file));
-  });
-  const source = files
-    .sort()
-    .map((file) => readFileSync(file, "utf8"))
-    .join("");
+  const source = sourceText();
   const messages = [];
   for (let tokens = 0; tokens < CONTEXT_TOKENS || messages.length % 2; ) {
     const content = source
