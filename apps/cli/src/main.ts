@@ -6,6 +6,7 @@ import { addRebuild, addVerify } from "./commands/audit.ts";
 import { addCalls } from "./commands/calls.ts";
 import { addContext, addRequest } from "./commands/context.ts";
 import { addDecisions } from "./commands/decide.ts";
+import { addDelete, addErase } from "./commands/erase.ts";
 import { addCheckpoints, addCompact, addFit } from "./commands/fit.ts";
 import { addImport } from "./commands/import.ts";
 import { addLog } from "./commands/log.ts";
@@ -74,6 +75,8 @@ const COMMANDS = [
   addFork,
   addVerify,
   addRebuild,
+  addErase,
+  addDelete,
   addWorker,
   addServe,
   addMcp,

@@ -223,7 +223,13 @@ export const PAYLOADS = {
   "context.rewound": z.strictObject({ toSeq: seq, reason: z.string().optional() }),
   /** Undoes the pin, exclusion, rewind, prune or checkpoint at `seq`. */
   "context.reverted": z.strictObject({ seq, reason: z.string().optional() }),
-  "payload.erased": z.strictObject({ eventId: id, seq, reason: z.string().optional() }),
+  "payload.erased": z.strictObject({
+    eventId: id,
+    seq,
+    reason: z.string().optional(),
+    /** The summaries, prunes and requests that were made from it, whose payloads went with it. */
+    derived: z.array(seq).optional(),
+  }),
   custom: z.strictObject({ name: z.string().min(1), data: json.optional() }),
 };
 

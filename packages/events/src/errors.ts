@@ -28,6 +28,7 @@ export type ErrorCode =
   | "fenced"
   | "call_not_open"
   | "request_mismatch"
+  | "erased"
   | "server_history"
   | "closed";
 

@@ -2,6 +2,7 @@ import { type EventType, isEventType, PAYLOAD_VERSION, PAYLOADS, type Payload } 
 import { quote, RunledgerError } from "./errors.ts";
 import { firstProblem, formatPath } from "./json.ts";
 import type { MediaPart, NewMediaPart } from "./parts.ts";
+import { standIn } from "./stand-in.ts";
 
 /** The version of the envelope, the hash chain and the stored record. */
 export const FORMAT_VERSION = 1;
@@ -43,6 +44,8 @@ export interface Header {
 
 export interface Envelope extends Header {
   hash: string;
+  /** Its payload was erased. In a raw event that leaves `null`, and otherwise a stand-in made from its `structure`. */
+  erased?: true;
 }
 
 /** An event whose hashes were checked, but whose type this release need not know. */
@@ -81,6 +84,7 @@ export function interpret(event: RawEvent, session: string): RuntimeEvent | unde
       `${where()} has a type that this release does not know (${what}). Upgrade runledger.`,
     );
   }
+  if (event.erased) return { ...event, payload: standIn(event.type, event.structure) } as RuntimeEvent;
   const checked = PAYLOADS[event.type].safeParse(event.payload);
   if (checked.success) return event as RuntimeEvent;
   const { path, message } = firstProblem(checked.error.issues);

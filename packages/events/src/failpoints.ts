@@ -21,7 +21,16 @@ export const FAILPOINTS = [
   "tool-finish.before",
   "tool-finish.after",
 ] as const;
-export type Failpoint = (typeof FAILPOINTS)[number];
+/** The moments between the steps of an erasure or a deletion, after which the next open must finish it. */
+export const UPKEEP_FAILPOINTS = [
+  "erase.noted",
+  "erase.blanked",
+  "erase.derived",
+  "erase.recorded",
+  "erase.purged",
+  "delete.retired",
+] as const;
+export type Failpoint = (typeof FAILPOINTS)[number] | (typeof UPKEEP_FAILPOINTS)[number];
 
 const failpoints = channel("runledger:failpoint");
 

@@ -13,3 +13,4 @@ export * from "./parts.ts";
 export * from "./policy.ts";
 export * from "./prepare.ts";
 export * from "./record.ts";
+export * from "./stand-in.ts";

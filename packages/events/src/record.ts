@@ -84,6 +84,8 @@ export function decodeRecord(record: StoredRecord, uid: string, name: string): R
     if (structure !== null) header.structure = structure;
     if (optional !== null) Object.assign(header, optionalFields.parse(JSON.parse(optional)));
     if (hashHeader(header) !== record.hash) throw new Error("its header does not match its hash");
+    if (salt.length + compressed.length === 0)
+      return Object.assign(header, { hash: record.hash, erased: true as const, payload: null, payloadBytes: 0 });
     const text = decompress(compressed, LIMITS.payloadBytes);
     if (saltedDigest(salt, text) !== header.digest) {
       throw new Error("its payload does not match its digest");
@@ -104,6 +106,9 @@ function saltedDigest(salt: Uint8Array, text: Buffer): string {
   if (text.length < 16 * 1024) return sha256(Buffer.concat([salt, text]));
   return createHash("sha256").update(salt).update(text).digest("hex");
 }
+
+/** The body of a record whose payload is erased. Without the salt, its digest confirms no guess. */
+export const ERASED_BODY = { salt: new Uint8Array(), compressed: new Uint8Array() };
 
 function checkFormat(fields: unknown, record: StoredRecord, uid: string, name: string): void {
   const [format, ...rest]: unknown[] = Array.isArray(fields) ? fields : [];

@@ -1,11 +1,44 @@
 import type { EventType, Payload } from "./catalogue.ts";
 import { callsOf } from "./parts.ts";
 
-// Nothing here may hold users' text or a hash of it: this is what outlives an erasure.
-const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => object } = {
+type Picked<T extends EventType, K extends keyof Payload<T>> = Pick<Payload<T>, K>;
+
+/** What outlives the erasure of a payload. Nothing here may hold users' text or a hash of it. */
+interface Structures {
+  "session.started": Picked<"session.started", "forkedFrom" | "spawnedBy">;
+  "session.configured": Picked<"session.configured", "window">;
+  "user.message": Picked<"user.message", "origin">;
+  "system.message": object;
+  "model.requested": Picked<"model.requested", "purpose" | "position" | "dialect" | "tokens"> & { throughSeq?: number };
+  "model.responded": Picked<"model.responded", "purpose" | "request" | "stopReason"> & { calls?: number };
+  "model.failed": Picked<"model.failed", "kind" | "request">;
+  "tool.started": Picked<"tool.started", "call">;
+  "tool.finished": Picked<"tool.finished", "call" | "outcome">;
+  "approval.requested": Picked<"approval.requested", "call">;
+  "approval.resolved": Picked<"approval.resolved", "call" | "approved">;
+  "context.pruned": { items: Pick<Payload<"context.pruned">["items"][number], "seq" | "reason" | "keep">[] };
+  "context.compacted": Picked<"context.compacted", "fromSeq" | "throughSeq" | "predecessor" | "reason" | "method">;
+  "context.pinned": Picked<"context.pinned", "seq">;
+  "context.excluded": Picked<"context.excluded", "seq">;
+  "context.rewound": Picked<"context.rewound", "toSeq">;
+  "context.reverted": Picked<"context.reverted", "seq">;
+  "payload.erased": Picked<"payload.erased", "eventId" | "seq" | "derived">;
+  custom: object;
+}
+
+export type Structure<T extends EventType> = Structures[T];
+
+const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => Structure<T> } = {
   "session.started": ({ forkedFrom, spawnedBy }) => ({ forkedFrom, spawnedBy }),
+  "session.configured": ({ window }) => ({ window }),
   "user.message": ({ origin }) => ({ origin }),
-  "model.requested": ({ purpose, position }) => ({ purpose, position }),
+  "model.requested": ({ purpose, position, dialect, tokens, summary }) => ({
+    purpose,
+    position,
+    dialect,
+    tokens,
+    throughSeq: summary?.throughSeq,
+  }),
   "model.responded": ({ content, purpose, request, stopReason }) => ({
     calls: callsOf(content).length || undefined,
     purpose,
@@ -17,7 +50,7 @@ const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => object } = {
   "tool.finished": ({ call, outcome }) => ({ call, outcome }),
   "approval.requested": ({ call }) => ({ call }),
   "approval.resolved": ({ call, approved }) => ({ call, approved }),
-  "context.pruned": ({ items }) => ({ items: items.map(({ seq, reason }) => ({ seq, reason })) }),
+  "context.pruned": ({ items }) => ({ items: items.map(({ seq, reason, keep }) => ({ seq, reason, keep })) }),
   "context.compacted": ({ fromSeq, throughSeq, predecessor, reason, method }) => ({
     fromSeq,
     throughSeq,
@@ -29,7 +62,7 @@ const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => object } = {
   "context.excluded": ({ seq }) => ({ seq }),
   "context.rewound": ({ toSeq }) => ({ toSeq }),
   "context.reverted": ({ seq }) => ({ seq }),
-  "payload.erased": ({ eventId, seq }) => ({ eventId, seq }),
+  "payload.erased": ({ eventId, seq, derived }) => ({ eventId, seq, derived }),
 };
 
 /** The header's `structure` for a payload, or `undefined` where it has none. */

@@ -32,7 +32,7 @@ export async function matchRepeat(
     if (event.batchEnd !== to || (seq === from && event.key !== key)) break;
     if (draft?.type !== type || draft.actor !== actor || draft.causedBy !== causedBy) break;
     // The order of an object's keys is no difference.
-    if (!isDeepStrictEqual(JSON.parse(draft.text), event.payload)) break;
+    if (!event.erased && !isDeepStrictEqual(JSON.parse(draft.text), event.payload)) break;
     receipts.push({ id, seq, hash });
   }
   if (receipts.length === drafts.length) return receipts;

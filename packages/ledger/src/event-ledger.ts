@@ -1,5 +1,8 @@
 import {
   checkName,
+  decodeRecord,
+  ERASED_BODY,
+  encodeRecord,
   LedgerDamagedError,
   newId,
   type Payload,
@@ -9,6 +12,7 @@ import {
   RunledgerError,
   START,
 } from "@runledger/events";
+import type { Place } from "./erasures.ts";
 import { type Draft, sealBatch } from "./seal.ts";
 import { type Segment, SessionLog } from "./session-log.ts";
 import type { LedgerStore, SessionInfo } from "./store.ts";
@@ -78,6 +82,12 @@ export class EventLedger {
     this.#logs.set(info.uid, new WeakRef(log));
     this.#collected.register(log, info.uid);
     return log;
+  }
+
+  /** Removes the payload and the salt of one event. The caller answers for recording that. */
+  async blank([uid, seq]: Place): Promise<void> {
+    const [record] = await this.#store.read(uid, { from: seq, to: seq });
+    if (record) await this.#store.erase(uid, encodeRecord(decodeRecord(record, uid, uid), ERASED_BODY));
   }
 
   close(): Promise<void> {

@@ -1,3 +1,4 @@
+export * from "./erasures.ts";
 export * from "./event-ledger.ts";
 export * from "./poll.ts";
 export type { ReadEvent } from "./recent.ts";

@@ -20,7 +20,8 @@ export class RecentEvents {
   #bytes = 0;
 
   add(header: Header, hash: string, text: string): void {
-    if (header.prev !== this.#entries.at(-1)?.hash || text.length > MAX_BYTES) this.clear();
+    const follows = header.prev === this.#entries.at(-1)?.hash;
+    if (!follows || text.length > MAX_BYTES || header.type === "payload.erased") this.clear();
     if (text.length > MAX_BYTES) return;
     this.#entries.push({ header, hash, text, event: undefined });
     this.#bytes += text.length + EVENT_BYTES;

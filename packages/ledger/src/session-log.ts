@@ -11,11 +11,13 @@ import {
   LedgerRegressedError,
   PAYLOADS,
   type Position,
+  quote,
   RunledgerError,
   type StoredRecord,
   sha256,
 } from "@runledger/events";
 import { checkBatch, matchRepeat } from "./batch.ts";
+import { Erasures, type Place } from "./erasures.ts";
 import { type ReadEvent, RecentEvents } from "./recent.ts";
 import { type Draft, type Receipt, sealBatch } from "./seal.ts";
 import type { LedgerStore, RecordRange, SessionInfo } from "./store.ts";
@@ -54,6 +56,7 @@ export class SessionLog {
   readonly #now: () => number;
   readonly #segments: readonly Segment[];
   readonly #recent = new RecentEvents();
+  readonly #erasures: Erasures;
   #seq = 0;
   #tailChecked = false;
 
@@ -62,6 +65,7 @@ export class SessionLog {
     this.#store = store;
     this.#now = now;
     this.#segments = segments;
+    this.#erasures = new Erasures(store, (from) => this.#pages({ from, types: ["payload.erased"] }));
   }
 
   get uid(): string {
@@ -80,6 +84,7 @@ export class SessionLog {
   async head(): Promise<Position> {
     const seen = this.#seq;
     const head = await this.#store.head(this.uid).catch((error: unknown) => this.#locateInTail(error));
+    if (!head) await this.#refuseIfDeleted();
     if (!head) throw new LedgerDamagedError(this.name, (this.info.parent?.seq ?? 0) + 1, "it is missing");
     if (head.seq < seen) throw new LedgerRegressedError(this.name, seen);
     this.#seq = Math.max(this.#seq, head.seq);
@@ -151,6 +156,17 @@ export class SessionLog {
 
   /** As {@link read}, a store's page at a time, which spares long replays a promise per event. */
   async *pages(options: ReadOptions = {}): AsyncGenerator<ReadEvent[], void> {
+    for await (const page of this.#pages(options)) {
+      const blanks = page.filter(({ erased }) => erased).map(({ session, seq }): Place => [session, seq]);
+      const [, missing] = (blanks.length > 0 && (await this.#erasures.unexplained(blanks))[0]) || [];
+      const sound = missing === undefined ? page : page.filter(({ seq }) => seq < missing);
+      if (sound.length > 0) yield sound;
+      if (missing !== undefined)
+        throw new LedgerDamagedError(this.name, missing, "its payload is missing, and no event records its erasure");
+    }
+  }
+
+  async *#pages(options: ReadOptions): AsyncGenerator<ReadEvent[], void> {
     checkRange(options);
     const { types } = options;
     // What to pass over is named, not what to keep, so that an event whose type was damaged is still checked.
@@ -163,6 +179,7 @@ export class SessionLog {
       const end = Math.min(to, segment.to);
       while (next <= end) {
         const records = await this.#records(segment.uid, { from: next, to: end, unwanted });
+        if (records.length === 0) await this.#refuseIfDeleted();
         if (records.length === 0) throw new LedgerDamagedError(this.name, next, "it is missing");
         const page: ReadEvent[] = [];
         try {
@@ -220,6 +237,11 @@ export class SessionLog {
     const bytes = await this.#store.blob(this.ownerOf(seq), digest).catch((error: unknown) => this.#locate(error, seq));
     if (bytes && sha256(bytes) === digest) return bytes;
     throw new LedgerDamagedError(this.name, seq, `its media ${digest} ${bytes ? "was altered" : "is missing"}`);
+  }
+
+  async #refuseIfDeleted(): Promise<void> {
+    if ((await this.#store.findSession({ uid: this.uid }))?.retired)
+      throw new RunledgerError("session_not_found", `Session ${quote(this.name)} has been deleted.`);
   }
 
   #records(uid: string, range: RecordRange): Promise<StoredRecord[]> {

@@ -2,6 +2,7 @@ import {
   interpret,
   isEventType,
   isJsonObject,
+  LedgerDamagedError,
   LedgerRegressedError,
   mediaOf,
   PAYLOAD_VERSION,
@@ -9,24 +10,30 @@ import {
   prepareEvent,
   type RawEvent,
 } from "@runledger/events";
+import { erasedBy, erasureIn } from "./erasures.ts";
 import type { SessionLog } from "./session-log.ts";
 
 /** The `custom` event that records an operator's acceptance of a batch that lost its end. */
 const TAIL_LOST = "runledger.tail-lost";
 
-/** Checks every event, link and piece of media of a session. Returns its head, or throws at the first fault. */
+/** Checks every event, link and piece of media of a session. Gives its head and what is erased, or throws at the first fault. */
 export async function verifyChain(
   log: SessionLog,
   onProgress?: (seq: number, last: number) => void,
-): Promise<Position> {
+): Promise<Position & { erased: Map<number, string> }> {
   const head = await log.head();
   const checked = new Set<string>();
+  const erased = new Map<number, string>();
   let batchEnd = 0;
   for await (const page of log.pages({ to: head.seq })) {
     for (const raw of page) {
       if (raw.seq <= batchEnd && raw.batchEnd !== batchEnd && !endsBatch(raw))
         throw new LedgerRegressedError(log.name, batchEnd);
       batchEnd = raw.batchEnd;
+      if (raw.erased) erased.set(raw.seq, raw.type);
+      const erasure = erasureIn(raw);
+      const back = erasure && erasedBy(erasure).find((seq) => !erased.has(seq));
+      if (back) throw new LedgerDamagedError(log.name, back, `its payload is there, though event ${raw.seq} erased it`);
       // An event from a newer release still verifies, though its media cannot be found.
       const event = isEventType(raw.type) && raw.version === PAYLOAD_VERSION ? interpret(raw, log.name) : undefined;
       for (const { digest } of event ? mediaOf(event) : []) {
@@ -37,7 +44,7 @@ export async function verifyChain(
     onProgress?.(page.at(-1)?.seq ?? 0, head.seq);
   }
   if (batchEnd > head.seq) throw new LedgerRegressedError(log.name, batchEnd);
-  return head;
+  return { ...head, erased };
 }
 
 /** A fork may start inside its parent's batch. */

@@ -4,7 +4,8 @@ import type { Source } from "./projector.ts";
 /** A recorded choice about the context. `target` is the seq it names: for a checkpoint, the last that it covers. */
 export interface Decision {
   seq: number;
-  kind: "compacted" | "unverified" | "pruned" | "pinned" | "excluded" | "rewound" | "reverted" | "erased";
+  /** `unverified` and `erased` are checkpoints that can never apply. An `erasure` erases those that it reaches. */
+  kind: "compacted" | "unverified" | "erased" | "pruned" | "pinned" | "excluded" | "rewound" | "reverted" | "erasure";
   target: number;
 }
 
@@ -36,8 +37,9 @@ export function isDecision(event: RuntimeEvent): event is DecisionEvent {
 }
 
 /** A checkpoint is checked against the chain of original events, so no later prune can make it fail. */
-export async function isVerified({ seq, payload }: EventOf<"context.compacted">, source: Source): Promise<boolean> {
-  return payload.throughSeq < seq && (await source.hashAt(payload.throughSeq)) === payload.sourceHash;
+export async function isVerified(event: EventOf<"context.compacted">, source: Source): Promise<boolean> {
+  const { seq, erased, payload } = event;
+  return !erased && payload.throughSeq < seq && (await source.hashAt(payload.throughSeq)) === payload.sourceHash;
 }
 
 export async function decisionOf(event: DecisionEvent, source: Source): Promise<Decision> {
@@ -46,7 +48,7 @@ export async function decisionOf(event: DecisionEvent, source: Source): Promise<
     case "context.compacted":
       return {
         seq,
-        kind: (await isVerified(event, source)) ? "compacted" : "unverified",
+        kind: event.erased ? "erased" : (await isVerified(event, source)) ? "compacted" : "unverified",
         target: event.payload.throughSeq,
       };
     case "context.pruned":
@@ -60,7 +62,7 @@ export async function decisionOf(event: DecisionEvent, source: Source): Promise<
     case "context.reverted":
       return { seq, kind: "reverted", target: event.payload.seq };
     case "payload.erased":
-      return { seq, kind: "erased", target: event.payload.seq };
+      return { seq, kind: "erasure", target: event.payload.seq };
   }
 }
 
@@ -70,7 +72,7 @@ export function standingOf(decisions: readonly Decision[]): Standing {
   const undone = new Map<number, Decision>();
   for (const { kind, seq, target } of decisions) {
     const named = kind === "reverted" && target < seq ? bySeq.get(target) : undefined;
-    if (named && named.kind !== "reverted" && named.kind !== "erased") undone.set(target, named);
+    if (named && named.kind !== "reverted" && named.kind !== "erasure") undone.set(target, named);
   }
 
   const lapsed = new Map<number, Lapse>();
@@ -79,12 +81,12 @@ export function standingOf(decisions: readonly Decision[]): Standing {
   let taken: { from: number; by: Lapse } | undefined;
   for (const decision of decisions.toReversed()) {
     const { kind, seq, target } = decision;
-    if (kind === "unverified") lapsed.set(seq, kind);
+    if (kind === "unverified" || kind === "erased") lapsed.set(seq, kind);
     else if (kind === "compacted") {
       if (undone.has(seq)) lapsed.set(seq, "reverted");
       else if (taken && taken.from <= target) lapsed.set(seq, taken.by);
       else inForce ??= decision;
-    } else if ((kind === "excluded" || kind === "rewound" || kind === "erased") && !undone.has(seq)) {
+    } else if ((kind === "excluded" || kind === "rewound") && !undone.has(seq)) {
       const from = kind === "rewound" ? target + 1 : target;
       if (!taken || from < taken.from) taken = { from, by: kind };
     }

@@ -32,12 +32,15 @@ const SNAPSHOT_KEY = "snapshot";
 
 interface Snapshot<State> extends Position {
   state: State;
+  since: number;
 }
 
 /** A projection as it is in memory, which runs ahead of the store. */
 interface Loaded<State> {
   state: State;
   at: Position;
+  /** The ledger's head when the fold began. Of an erasure up to there, it has met only the stand-ins. */
+  since: number | undefined;
   /** The seq of the stored cursor: rows up to it are stored. */
   saved: number;
   rowCount: number;
@@ -51,6 +54,9 @@ interface Loaded<State> {
 
 /** The store holds less than memory took it to: the projection was dropped, or a crash took a commit back. */
 class Gap extends Error {}
+
+/** The projection was begun before an erasure, so it may hold what that took. */
+class Tainted extends Error {}
 
 /** Runs one projector over one session. Whatever it finds missing, damaged or outdated, it replays. */
 export class Projection<State> {
@@ -134,6 +140,12 @@ export class Projection<State> {
             if (heals >= MAX_HEALS) throw projectionDamaged("it keeps being dropped");
             continue;
           }
+          if (error instanceof Tainted) {
+            if (heals >= MAX_HEALS) throw projectionDamaged("payloads keep being erased");
+            await this.#drop(fence);
+            if (this.#projector.archives) await this.#stores.archive.evict(this.#log.uid);
+            continue;
+          }
           if (!hasCode(error, "projection_damaged") || heals >= MAX_HEALS) throw error;
           await trustedCursors(this.#stores.projections, this.#log);
           await this.#drop(fence);
@@ -152,19 +164,28 @@ export class Projection<State> {
     const empty = { rows: [], chunks: [], unsavedBytes: 0, replayBytes: 0, snapshotBytes: bytes?.length ?? 0 };
     if (!cursor) {
       if (bytes) await this.#drop(fence);
-      return { ...empty, state: this.#projector.initial(), at: START, saved: 0, rowCount: 0, snapshotBytes: 0 };
+      return {
+        ...empty,
+        state: this.#projector.initial(),
+        at: START,
+        since: undefined,
+        saved: 0,
+        rowCount: 0,
+        snapshotBytes: 0,
+      };
     }
     const stored = { ...empty, saved: cursor.seq, rowCount: cursor.rows };
-    if (!bytes) return { ...stored, state: this.#projector.initial(), at: START };
-    const { seq, hash, state } = decodeValue<Snapshot<State>>(this.#owner, SNAPSHOT_KEY, bytes);
+    if (!bytes) return { ...stored, state: this.#projector.initial(), at: START, since: 0 };
+    const { seq, hash, state, since } = decodeValue<Snapshot<State>>(this.#owner, SNAPSHOT_KEY, bytes);
     if (seq > cursor.seq || (await this.#log.hashAt(seq)) !== hash) throw projectionDamaged("a stray snapshot");
-    return { ...stored, state, at: { seq, hash } };
+    return { ...stored, state, since, at: { seq, hash } };
   }
 
   async #catchUp(turn?: Turn): Promise<Loaded<State>> {
     const loaded = this.#loaded ?? (await this.#load(turn?.job));
     // A turn's head was read earlier, so a reader may have got further since.
     const head = turn && turn.head.seq >= loaded.at.seq ? turn.head : await this.#log.head();
+    loaded.since ??= head.seq;
     // A fold that fails leaves its state half changed, so the state is kept only on success.
     this.#loaded = undefined;
     if (head.seq <= loaded.at.seq && head.hash !== loaded.at.hash) {
@@ -181,6 +202,7 @@ export class Projection<State> {
     replay: for await (const page of turn ? turn.pages(from) : this.#log.follow(from, head)) {
       for (const raw of page) {
         this.#checkLink(loaded, raw, head.seq);
+        if (raw.type === "payload.erased" && raw.seq > (loaded.since ?? 0)) throw new Tainted();
         const event = interpret(raw, this.#log.name);
         const applying = event && this.#projector.apply(loaded.state, event, fold);
         if (applying) await applying;
@@ -223,14 +245,14 @@ export class Projection<State> {
   }
 
   async #commit(loaded: Loaded<State>, turn?: Turn): Promise<void> {
-    const { at, state } = loaded;
+    const { at, state, since = 0 } = loaded;
     if (at.seq <= loaded.saved) return;
     await this.#projector.settle?.(state, at.seq, this.#log);
     // A snapshot is due once replaying past the last one costs more than loading it, so that the cost of
     // snapshots per event stays constant however large the state is.
     const encode = (): Uint8Array => {
       this.#projector.checkState?.(state);
-      return encodeValue(this.#owner, SNAPSHOT_KEY, { ...at, state } satisfies Snapshot<State>);
+      return encodeValue(this.#owner, SNAPSHOT_KEY, { ...at, state, since } satisfies Snapshot<State>);
     };
     const due = loaded.replayBytes >= loaded.snapshotBytes;
     const snapshot = due ? (turn ? turn.snapshot(loaded, encode) : encode()) : undefined;

@@ -19,6 +19,8 @@ export interface Projector<State> {
   name: string;
   /** A new version makes every session replay. */
   version: number;
+  /** It is the one that puts chunks in the archive store. */
+  archives?: true;
   /** The state before any event. States must be JSON, because snapshots are. */
   initial(): State;
   /** Updates `state` in place. */

@@ -76,6 +76,8 @@ export interface ProjectionStore {
   drop(owner: Owner, fence?: Fence): Promise<void>;
   /** Drops the session's projections of every projector and version, and its jobs, which fences their workers. */
   dropSession(session: string): Promise<void>;
+  /** Removes the copies that the engine keeps of what was dropped or evicted, as far as it lets a client do so. */
+  scrub(): Promise<void>;
   /** The sessions that have a cursor, or those of them with the given name. */
   sessions(name?: string): Promise<KnownSession[]>;
   close(): Promise<void>;

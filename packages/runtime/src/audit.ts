@@ -20,11 +20,23 @@ export interface Finding {
   message: string;
 }
 
+/** A session that passed. */
+export interface Audited {
+  session: string;
+  /** Its last seq, and its chain hash there. */
+  events: number;
+  head: string;
+  /** How many requests were rendered again. */
+  requests?: number;
+  /** The seqs of its erased payloads, if it has any, and of the requests among them, which held something erased. */
+  erased?: number[];
+  unreproducible?: number[];
+}
+
 /** The outcome of `verify` or `rebuild`. */
 export interface Report {
   ok: boolean;
-  /** The sessions that passed, each with its last seq and its chain hash there, and how many requests were checked. */
-  sessions: { session: string; events: number; head: string; requests?: number }[];
+  sessions: Audited[];
   findings: Finding[];
 }
 
@@ -43,7 +55,7 @@ type Check = (
   engine: Engine,
   log: SessionLog,
   options: VerifyOptions,
-) => Promise<{ findings: Finding[]; requests?: number }>;
+) => Promise<{ findings: Finding[] } & Pick<Audited, "requests" | "erased" | "unreproducible">>;
 
 /** Checks the chain, the checkpoints, and that the ledger has lost nothing that was projected. */
 export async function verify(engine: Engine, name: string | undefined, options: VerifyOptions): Promise<Report> {
@@ -81,9 +93,9 @@ async function audit(
   for await (const info of name === undefined ? engine.events.list(options) : only ? [only.info] : []) {
     try {
       const log = await engine.events.open(info);
-      const { findings: found, requests } = await check(engine, log, options);
+      const { findings: found, ...facts } = await check(engine, log, options);
       const head = await log.head();
-      if (found.length === 0) sessions.push({ session: info.name, events: head.seq, head: head.hash, requests });
+      if (found.length === 0) sessions.push({ session: info.name, events: head.seq, head: head.hash, ...facts });
       findings.push(...found);
     } catch (error) {
       if (!(error instanceof RunledgerError)) throw error;
@@ -94,7 +106,10 @@ async function audit(
 }
 
 const verifySession: Check = async (engine, log, { onProgress, requests: withRequests }) => {
-  await verifyChain(log, (seq, last) => onProgress?.(log.name, seq, last));
+  const { erased } = await verifyChain(log, (seq, last) => onProgress?.(log.name, seq, last));
+  const seqs = [...erased.keys()];
+  const unreproducible = seqs.filter((seq) => erased.get(seq) === "model.requested");
+  const erasures = erased.size > 0 ? { erased: seqs, unreproducible } : {};
   await trustedCursors(engine.stores.projections, log);
   const checkpoints = await engine.checkpoints(log).catch((error: unknown) => {
     // An event from a newer release stops projection, but its chain has verified.
@@ -102,19 +117,19 @@ const verifySession: Check = async (engine, log, { onProgress, requests: withReq
     throw error;
   });
   const findings = checkpoints
-    .filter(({ verified }) => !verified)
+    .filter(({ status }) => status === "unverified")
     .map(({ seq, throughSeq }): Finding => {
       const message = `The checkpoint at seq ${seq} does not match the events up to ${throughSeq}, so it is never applied.`;
       return { session: log.name, seq, code: "checkpoint_unverified", message };
     });
-  if (!withRequests) return { findings };
+  if (!withRequests) return { findings, ...erasures };
   let requests = 0;
   for await (const { seq, error } of checkRequests(new Journal(engine, log))) {
     onProgress?.(log.name, seq, log.seq);
     requests++;
     if (error) findings.push({ ...findingOf(log.name, error), seq });
   }
-  return { findings, requests };
+  return { findings, requests, ...erasures };
 };
 
 const rebuildSession: Check = async (engine, log, { onProgress }) => {
@@ -124,13 +139,7 @@ const rebuildSession: Check = async (engine, log, { onProgress }) => {
     if (!hasCode(error, "ledger_regressed")) throw error;
   });
   await acceptLostTail(log);
-  await engine.dropDerived(log.uid);
-  try {
-    for (const worker of engine.allWorkers) await worker.of(log).save();
-  } finally {
-    // Workers may run projectors that this process does not have.
-    await engine.stores.work.announce([log.uid]);
-  }
+  await engine.rebuild(log);
   return { findings: [] };
 };
 

@@ -38,7 +38,12 @@ export async function undo(journal: Journal, target: EventRef, reason?: string):
   return journal.recordOne({ type: "context.reverted", payload: { seq, reason } });
 }
 
-async function findEvent(log: SessionLog, target: EventRef, types?: string[], what?: string): Promise<RuntimeEvent> {
+export async function findEvent(
+  log: SessionLog,
+  target: EventRef,
+  types?: string[],
+  what?: string,
+): Promise<RuntimeEvent> {
   const raw =
     typeof target === "number"
       ? Number.isSafeInteger(target) && target > 0

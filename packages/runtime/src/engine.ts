@@ -85,6 +85,7 @@ export class Engine {
     const options: WorkerOptions = {
       cachedSessions,
       onError: (error, { projector, session }) => {
+        if (hasCode(error, "session_not_found")) return;
         const message = `The ${projector} projector failed: ${messageOf(error)}`;
         onNotice({ level: "warning", code: "projector-failed", session, message });
       },
@@ -153,6 +154,17 @@ export class Engine {
     await this.stores.archive.evict(uid);
     // A read may have loaded the old state again meanwhile.
     for (const worker of this.allWorkers) await worker.forget(uid);
+  }
+
+  /** Drops all that is derived from a session, and replays it. */
+  async rebuild(log: SessionLog, workers = this.allWorkers): Promise<void> {
+    await this.dropDerived(log.uid);
+    try {
+      for (const worker of workers) await worker.of(log).save();
+    } finally {
+      // Workers may run projectors that this process does not have.
+      await this.stores.work.announce([log.uid]);
+    }
   }
 
   /** Reads a projection's state at the ledger's head. */

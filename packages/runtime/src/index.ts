@@ -39,7 +39,7 @@ export {
 export type { Bodies } from "@runledger/formats";
 export type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
 export type { Checkpoint, CustomProjector as Projector, RowQuery } from "@runledger/projections";
-export type { AuditOptions, Finding, Report, VerifyOptions } from "./audit.ts";
+export type { Audited, AuditOptions, Finding, Report, VerifyOptions } from "./audit.ts";
 export type { Settings } from "./configure.ts";
 export type { Context } from "./context.ts";
 export type { EventRef } from "./decisions.ts";
@@ -51,6 +51,8 @@ export {
   openLedger,
   type SessionOptions,
 } from "./ledger.ts";
+export type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/delete.ts";
+export type { EraseOptions, Erasure, Located } from "./lifecycle/erase.ts";
 export type { SessionSummary } from "./listing.ts";
 export type { ModelAnswer } from "./model/call.ts";
 export { type EndpointOptions, endpoint } from "./model/endpoint.ts";

@@ -3,9 +3,13 @@ import type { SessionLog } from "@runledger/ledger";
 import { adaptProjectors, type CustomProjector } from "@runledger/projections";
 import { type AuditOptions, type Report, rebuild, sessionNotFound, type VerifyOptions, verify } from "./audit.ts";
 import { checkSettings, type Settings } from "./configure.ts";
+import type { EventRef } from "./decisions.ts";
 import { Engine } from "./engine.ts";
 import type { CheckedTranscript, ImportOptions, ImportResult } from "./import/index.ts";
 import { Journal } from "./journal.ts";
+import type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/delete.ts";
+import type { EraseOptions, Erasure } from "./lifecycle/erase.ts";
+import { fork } from "./lifecycle/fork.ts";
 import { type SessionSummary, summaryOf } from "./listing.ts";
 import { logNotice, type Notice } from "./notices.ts";
 import { type Helpers, Session } from "./session.ts";
@@ -50,7 +54,7 @@ export interface ForkOptions extends Helpers {
 export async function openLedger(location = "./.runledger", options: LedgerOptions = {}): Promise<Ledger> {
   const stores = await openStores(location, options.create ?? true, options.projections);
   try {
-    return new Ledger(stores, options);
+    return await new Ledger(stores, options).resume();
   } catch (error) {
     await Promise.all([stores.projections.close(), stores.ledger.close()]);
     throw error;
@@ -90,7 +94,7 @@ export class Ledger {
     const parent = await this.#existing(id);
     // A lost session of the new name must be reported before its name is used again.
     await this.#engine.find(newId);
-    const log = await this.#engine.events.fork(parent, newId, await this.#forkPoint(parent, options));
+    const log = await fork(this.#engine, parent, newId, await this.#forkPoint(parent, options));
     return new Session(new Journal(this.#engine, log), options);
   }
 
@@ -119,6 +123,31 @@ export class Ledger {
     } finally {
       await checked.close();
     }
+  }
+
+  /**
+   * Removes an event's payload for good, from every session that holds it, with the summaries and hashes that were
+   * made from it. The chain still verifies. `event` is a seq, an event id or an archive ref.
+   */
+  async erase(id: string, event: EventRef, options: EraseOptions = {}): Promise<Erasure> {
+    return (await import("./lifecycle/erase.ts")).erase(this.#engine, await this.#existing(id), event, options);
+  }
+
+  /** Deletes a session with its archive, and frees its id. What live forks inherit is kept until they are deleted. */
+  async delete(id: string, options: DeleteOptions = {}): Promise<Deletion> {
+    return (await import("./lifecycle/delete.ts")).deleteSession(this.#engine, id, options);
+  }
+
+  /** Deletes the sessions that have been idle for long enough. */
+  async expire(options: RetentionOptions): Promise<Deletion[]> {
+    return (await import("./lifecycle/delete.ts")).expire(this.#engine, options);
+  }
+
+  /** @internal Finishes an erasure or a deletion that some process was stopped in. */
+  async resume(): Promise<this> {
+    if ((await this.#engine.stores.ledger.chores()).length > 0)
+      await (await import("./lifecycle/resume.ts")).resumeChores(this.#engine);
+    return this;
   }
 
   /** Checks one session, or all: every hash and link, the checkpoints, and that no tail was lost. */

@@ -19,9 +19,11 @@ export async function reproduce(journal: Journal, seq: number): Promise<object> 
   );
 }
 
-async function rerender(journal: Journal, { seq, payload }: Requested, view: View): Promise<object> {
+async function rerender(journal: Journal, { seq, erased, payload }: Requested, view: View): Promise<object> {
   const { dialect, params, summary, renderer } = payload;
   const where = `The request at seq ${seq} of session ${quote(journal.log.name)}`;
+  if (erased)
+    throw new RunledgerError("erased", `${where} held something that was erased, so it is no longer reproducible.`);
   const limits = capabilities.safeParse(payload.capabilities);
   if (renderer > RENDERER_VERSION || !limits.success) {
     throw new RunledgerError("unsupported_format", `${where} was rendered by a newer release. Upgrade runledger.`);
@@ -34,15 +36,18 @@ async function rerender(journal: Journal, { seq, payload }: Requested, view: Vie
   throw new RunledgerError("request_mismatch", `${where} does not render to the hash that was recorded for it.`);
 }
 
-/** Renders every request again in one pass over the ledger, and yields each one's seq with what is wrong, if anything. */
-export async function* checkRequests(journal: Journal): AsyncGenerator<{ seq: number; error?: RunledgerError }, void> {
+/** Renders a range's requests again in one pass over the ledger, and yields each one's seq with what is wrong, if anything. */
+export async function* checkRequests(
+  journal: Journal,
+  { from = 1, to = Infinity } = {},
+): AsyncGenerator<{ seq: number; error?: RunledgerError }, void> {
   const { log } = journal;
   const state = transcriptProjector.initial();
   const fold: Fold = { source: log, put: () => undefined, putChunk: () => undefined };
   let known: { position: number; view: View } | undefined;
-  for await (const raw of log.read()) {
+  for await (const raw of log.read({ to })) {
     const event = interpret(raw, log.name);
-    if (event?.type === "model.requested") {
+    if (event?.type === "model.requested" && event.seq >= from && !event.erased) {
       const { position } = event.payload;
       if (position === event.seq - 1) {
         await transcriptProjector.settle?.(state, position, log);

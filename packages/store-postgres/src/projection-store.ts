@@ -110,6 +110,10 @@ export function postgresProjections(db: Database): ProjectionStore {
       const drop = "SELECT runledger.drop_projection($1, $2, $3, $4, $5) AS value";
       if (!(await db.value(drop, under(owner, fence), { silenceMs: LONG_SILENCE_MS }))) throw fencedOut(owner);
     },
+    async scrub() {
+      const vacuum = "VACUUM (TRUNCATE false) runledger.cursors, runledger.rows, runledger.snapshots, runledger.chunks";
+      await db.run((connection) => connection.bare(vacuum), { silenceMs: LONG_SILENCE_MS });
+    },
     async dropSession(session) {
       await db.query("SELECT runledger.drop_session($1)", [session], { silenceMs: LONG_SILENCE_MS });
     },

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { messageOf, RunledgerError } from "@runledger/events";
 import { projectionDamaged } from "@runledger/projections";
 import type { Database } from "better-sqlite3";
-import { connect, isCorruption, isSqliteError, type Layout, storeFailed, whenUnlocked } from "./connection.ts";
+import { connect, isCorruption, isSqliteError, type Layout, scrub, storeFailed, whenUnlocked } from "./connection.ts";
 
 const LAYOUT: Layout = {
   applicationId: 0x524c504a,
@@ -104,6 +104,10 @@ export class ProjectionFile {
   /** Whether it has yet to be made, so that a look-up need not make it. */
   get absent(): boolean {
     return !this.#closed && !this.#opening && !existsSync(this.#path);
+  }
+
+  async scrub(): Promise<void> {
+    if (!this.absent) await this.#run((db) => scrub(db, LAYOUT));
   }
 
   async close(): Promise<void> {

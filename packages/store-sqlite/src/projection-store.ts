@@ -30,6 +30,7 @@ export function sqliteProjections(file: ProjectionFile): ProjectionStore {
     drop: (owner, fence) => run((db) => db.drop(owner, fence)),
     dropSession: (session) => run((db) => db.dropSession(session)),
     sessions: async (name) => (file.absent ? [] : run((db) => db.sessions(name))),
+    scrub: () => file.scrub(),
     close: () => file.close(),
   };
 }
@@ -44,7 +45,7 @@ export function prepareDrop<Params extends object>(db: Database, condition: stri
   };
 }
 
-function prepare(db: Database): Synchronous<Omit<ProjectionStore, "close">> {
+function prepare(db: Database): Synchronous<Omit<ProjectionStore, "close" | "scrub">> {
   const cursors = db.prepare<[string], Cursor & ProjectorId>(
     `SELECT projector, version, seq, hash, row_count AS rows, checksum AS "check" FROM cursors WHERE session = ?`,
   );

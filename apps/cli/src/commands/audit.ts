@@ -1,7 +1,10 @@
+import type { Audited } from "@runledger/runtime";
 import type { Command } from "commander";
 import { type Common, withLedger } from "../options.ts";
 import { counted, oneLine, print, printJson, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
+
+const SHOWN_SEQS = 12;
 
 export function addVerify(program: Command): void {
   program
@@ -47,10 +50,20 @@ async function run(
   for (const { message } of report.findings) warn(`error: ${message}`);
   if (common.json) return printJson(report);
   const done = verb === "verify" ? "Verified" : "Rebuilt";
-  for (const { session, events, head, requests } of report.sessions)
-    await print(
-      `${done} ${oneLine(session)}: ${counted(events, "event")}${requests === undefined ? "" : `, ${counted(requests, "request")}`}, head ${head}`,
-    );
+  for (const session of report.sessions) await print(...describe(done, session));
   if (!report.ok) await print(`Failed, with ${counted(report.findings.length, "fault")}.`);
   else if (report.sessions.length === 0) await print("There are no sessions.");
+}
+
+function describe(done: string, { session, events, head, requests, erased, unreproducible = [] }: Audited): string[] {
+  const checked = requests === undefined ? "" : `, ${counted(requests, "request")}`;
+  const lines = [`${done} ${oneLine(session)}: ${counted(events, "event")}${checked}, head ${head}`];
+  if (erased) lines.push(`  ${counted(erased.length, "payload")} erased: ${seqList(erased)}`);
+  if (unreproducible.length > 0)
+    lines.push(`  ${counted(unreproducible.length, "request")} no longer reproducible: ${seqList(unreproducible)}`);
+  return lines;
+}
+
+function seqList(seqs: readonly number[]): string {
+  return `seq ${seqs.slice(0, SHOWN_SEQS).join(", ")}${seqs.length > SHOWN_SEQS ? ", …" : ""}`;
 }

@@ -30,9 +30,14 @@ async function run(sessionId: string, flags: Flags): Promise<void> {
 
   await withSession(flags, sessionId, async (session) => {
     for await (const event of session.events({ raw: true, from: flags.from, to: flags.to, types: flags.type })) {
-      const { id, seq, type, time, hash, payload, actor, causedBy, imported, sourceTime } = event;
-      const gist = flags.json ? "" : oneLine(isKnown(event) ? gistOf(event) : JSON.stringify(payload), 100);
-      if (flags.json) await printJson({ id, seq, type, time, hash, payload, actor, causedBy, imported, sourceTime });
+      const { id, seq, type, time, hash, payload, actor, causedBy, imported, sourceTime, erased } = event;
+      const gist = flags.json
+        ? ""
+        : erased
+          ? "[erased]"
+          : oneLine(isKnown(event) ? gistOf(event) : JSON.stringify(payload), 100);
+      if (flags.json)
+        await printJson({ id, seq, type, time, hash, payload, actor, causedBy, imported, sourceTime, erased });
       else await print(`${String(seq).padStart(6)}  ${timestamp(sourceTime ?? time)}  ${type.padEnd(18)}  ${gist}`);
     }
   });

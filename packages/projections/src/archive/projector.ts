@@ -22,6 +22,7 @@ type MessageEvent = EventOf<"tool.finished" | "user.message" | "system.message">
 export const archiveProjector: Projector<null> = {
   name: "archive",
   version: 1,
+  archives: true,
   initial: () => null,
   apply(_state, event, fold) {
     if (event.type !== "tool.finished" && event.type !== "user.message" && event.type !== "system.message")

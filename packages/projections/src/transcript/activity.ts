@@ -12,6 +12,8 @@ export interface Reading {
 export interface Activity {
   /** The seq of the last context change. A planner's event is fenced on it. */
   changeSeq: number;
+  /** The seq of the last erasure. A summary of the context as it was before that must not be recorded. */
+  erasureSeq?: number;
   /** Nothing after this seq was in a request of this session that was answered, so bounding it edits no prefix. */
   sentSeq: number;
   /** When the model last answered or was asked. */
@@ -44,6 +46,7 @@ export function trackActivity(activity: Activity, event: RuntimeEvent): Activity
 }
 
 function afterChange(activity: Activity, event: RuntimeEvent): Activity {
+  if (event.type === "payload.erased") return { ...activity, erasureSeq: event.seq };
   if (event.type === "context.compacted") return { ...activity, scale: event.payload.scale, prunedToTokens: undefined };
   if (event.type !== "context.pruned") return activity;
   const { items, scale, tokensAfter } = event.payload;

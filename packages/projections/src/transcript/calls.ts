@@ -9,7 +9,7 @@ export interface UnsettledCall extends CallRef {
   name: string;
   /** The seq of its latest start. */
   startedSeq?: number;
-  /** It was imported or inherited, so this session may never run it. */
+  /** It was imported, inherited or erased, so this session may never run it. */
   foreign?: boolean;
   approval?: "requested" | "approved" | "denied";
   denial?: string;
@@ -38,13 +38,15 @@ export function trackCalls(calls: readonly UnsettledCall[], event: RuntimeEvent,
       return calls.map((call) => ({ ...call, foreign: true }));
     case "model.responded": {
       if (event.payload.purpose === "summary") return calls;
-      const { id: eventId, seq, imported: foreign } = event;
+      const { id: eventId, seq } = event;
+      const foreign = event.imported ?? event.erased;
       const made = callsOf(event.payload.content).map(({ name }, index) => ({ eventId, index, seq, name, foreign }));
       return [...closeWaiting(() => true), ...made];
     }
     case "context.rewound":
       return closeWaiting((call) => call.seq > event.payload.toSeq);
     case "context.excluded":
+    case "payload.erased":
       return closeWaiting((call) => call.seq === event.payload.seq);
     case "approval.requested":
       return update(event.payload.call, { approval: "requested" });

@@ -2,7 +2,7 @@ import type { RuntimeEvent } from "@runledger/events";
 import { compact, configure, exclude, pin, prune, rewind } from "./edits.ts";
 import { inputOf } from "./items.ts";
 import { addResult, addStep, disownCalls, markSent, startCall } from "./messages.ts";
-import type { View } from "./view.ts";
+import { markEdit, type View } from "./view.ts";
 
 /**
  * Applies an event to the view; a checkpoint must have been verified. Returns `false` if the event reaches back
@@ -44,8 +44,11 @@ export function applyToView(view: View, event: RuntimeEvent): boolean {
     case "context.rewound":
       return rewind(view, event);
     case "context.reverted":
-    case "payload.erased":
       return false;
+    case "payload.erased":
+      // The fold has met only stand-ins, but the steps after one were written in view of the original.
+      markEdit(view, event.seq, (step) => step.seq >= event.payload.seq);
+      return true;
     case "model.failed":
     case "approval.requested":
     case "approval.resolved":

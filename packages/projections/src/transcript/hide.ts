@@ -1,14 +1,16 @@
-import { decodeText, encodeText, type PrunedItem, textOf } from "@runledger/events";
+import { decodeText, encodeText, NO_ID, type PrunedItem, textOf } from "@runledger/events";
 import type { Excerpt, Input, Item, Result } from "./items.ts";
 
 /** An item as a prune leaves it: the same object if the prune does not apply to it. */
 export function hide<T extends Item>(item: T, pruned: PrunedItem): T {
-  if (item.id !== pruned.eventId) return item;
+  // An erased prune has lost its bindings, which were checked when it was made. It still hides what it hid.
+  const unbound = pruned.eventId === NO_ID;
+  if (unbound ? item.erased : item.id !== pruned.eventId) return item;
   if (pruned.reason === "arguments") return item.kind === "step" ? { ...item, argumentsHidden: true } : item;
   if (pruned.reason === "opaque") return item.kind === "step" ? { ...item, opaqueRefused: true } : item;
   if (item.kind === "step") return item;
   if (pruned.reason === "media") return { ...item, mediaRetired: true };
-  if (item.kind === "result" ? pruned.sha256 !== item.sha256 : !item.injected) return item;
+  if (item.kind === "result" ? !unbound && pruned.sha256 !== item.sha256 : !item.injected) return item;
   return { ...item, ...withoutText(item, pruned) };
 }
 

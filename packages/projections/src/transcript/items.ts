@@ -20,6 +20,8 @@ interface Recorded {
   readonly seq: number;
   readonly id: string;
   readonly native?: Native;
+  /** Its content is a stand-in. */
+  readonly erased?: true;
 }
 
 /** What the archive must hold before a placeholder may name it. */
@@ -91,13 +93,13 @@ export function bindingOf(content: string | readonly ContentPart[]): Binding {
   return { sha256: sha256(bytes), bytes: bytes.length };
 }
 
-export function inputOf({ seq, id, type, payload }: EventOf<"user.message" | "system.message">): Input {
+export function inputOf({ seq, id, type, erased, payload }: EventOf<"user.message" | "system.message">): Input {
   const injected = "origin" in payload && payload.origin === "injected" ? true : undefined;
   const kind = type === "user.message" ? "user" : "system";
-  return { kind, seq, id, content: partsOf(payload.content), injected, native: payload.native };
+  return { kind, seq, id, content: partsOf(payload.content), injected, native: payload.native, erased };
 }
 
-export function resultOf({ seq, id, payload }: EventOf<"tool.finished">): Result {
+export function resultOf({ seq, id, erased, payload }: EventOf<"tool.finished">): Result {
   const { call, outcome, name, content, native } = payload;
   return {
     kind: "result",
@@ -108,11 +110,12 @@ export function resultOf({ seq, id, payload }: EventOf<"tool.finished">): Result
     name,
     content: partsOf(content),
     native,
+    erased,
     ...bindingOf(content),
   };
 }
 
-export function stepOf({ seq, id, imported, payload }: EventOf<"model.responded">): Step {
+export function stepOf({ seq, id, imported, erased, payload }: EventOf<"model.responded">): Step {
   const { content, origin, stopReason, native } = payload;
   // Transcripts record no starts, so an imported call may have run unless its answer was cut short.
   const slot = imported && stopReason !== "aborted" && stopReason !== "error" ? "running" : "waiting";
@@ -127,6 +130,7 @@ export function stepOf({ seq, id, imported, payload }: EventOf<"model.responded"
     origin,
     stopReason,
     native,
+    erased,
     prefixChanged: imported,
   };
 }

@@ -1,5 +1,5 @@
 import type { Answer, NativeSummary, Situation, SummaryRequest } from "@runledger/context";
-import type { Dialect, JsonObject, NewPayload, SummaryRecipe } from "@runledger/events";
+import type { Dialect, JsonObject, NewEvent, NewPayload, SummaryRecipe } from "@runledger/events";
 import { classifyError, headersFor, nativeCompaction, summaryParams } from "@runledger/formats";
 import { modelRecord } from "@runledger/projections";
 import { pause, untilAborted } from "../abort.ts";
@@ -84,6 +84,11 @@ export class SummaryModel {
     return typeof result === "object" && "failed" in result ? "failed" : result;
   }
 
+  /** Gives the event's seq. It is not recorded after an erasure, since it could bring back what that took. */
+  async #record({ at }: Situation, event: NewEvent): Promise<number | undefined> {
+    return (await this.#journal.decide(({ activity }) => ((activity.erasureSeq ?? 0) > at.seq ? [] : [event])))?.seq;
+  }
+
   async #ask<T>({ recipe, situation, params, tokens, send }: Question<T>): Promise<T | Failed> {
     const journal = this.#journal;
     const { dialect, origin } = this.target;
@@ -96,7 +101,8 @@ export class SummaryModel {
       const { body, headers } = await renderSummary(journal, situation.view, recipe, target);
       const event = requestEvent(target, body, { position: situation.at.seq, tokens, summary: recipe });
       if (event.payload.bytes > target.capabilities.maxRequestBytes) return { failed: true, tooLarge: true };
-      const { seq: request } = await journal.record([event]);
+      const request = await this.#record(situation, event);
+      if (request === undefined) return { failed: true };
 
       const info: SendInfo = {
         purpose: "summary",
@@ -107,10 +113,8 @@ export class SummaryModel {
         (error: unknown) => ({ error }),
       );
       if (!("error" in outcome)) {
-        await journal.record([
-          { type: "model.responded", payload: { ...outcome.payload, purpose: "summary", request, origin } },
-        ]);
-        return outcome.value;
+        const payload = { ...outcome.payload, purpose: "summary" as const, request, origin };
+        return (await this.#record(situation, { type: "model.responded", payload })) ? outcome.value : { failed: true };
       }
 
       const failure = classifyError(outcome.error);

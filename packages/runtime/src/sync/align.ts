@@ -29,6 +29,7 @@ const HIDDEN_ARGUMENT = /"\[\d+ characters archived at ledger:\/\/history\//;
 
 function match(sent: SentTurn, recorded: RecordedTurn, conversation: Conversation): Match | undefined {
   if (sent.message.role !== recorded.role || (sent.standsFor && sent.standsFor !== recorded)) return undefined;
+  if (recorded.erased) return matchErased(sent, recorded);
   const visible = recorded.calls.length === sent.calls.length ? recorded.calls : visibleCalls(recorded);
   if (visible.length !== sent.calls.length) return undefined;
   const found: Match = { calls: [], exact: true, certain: sent.standsFor !== undefined };
@@ -59,6 +60,18 @@ function match(sent: SentTurn, recorded: RecordedTurn, conversation: Conversatio
     found.calls.push([call, own]);
   }
   return found;
+}
+
+/** An erased turn could be any of its shape. But an input that nothing answers yet is what the user has just said. */
+function matchErased(sent: SentTurn, recorded: RecordedTurn): Match | undefined {
+  const isNew = !sent.answered && sent.message.role !== "assistant" && !recorded.prints.includes(sent.print);
+  if (isNew || sent.calls.length > recorded.calls.length || (sent.calls.length === 0) !== (recorded.calls.length === 0))
+    return undefined;
+  const calls = sent.calls.flatMap((call, index): Match["calls"] => {
+    const own = recorded.calls[index];
+    return own ? [[call, own]] : [];
+  });
+  return { calls, exact: false, certain: sent.standsFor !== undefined };
 }
 
 function isPlaceholderOf({ message }: SentTurn, { id }: RecordedTurn): boolean {

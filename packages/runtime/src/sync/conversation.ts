@@ -29,6 +29,8 @@ export interface RecordedTurn {
   /** A caller's history can lack it without that being an edit. */
   omittable: boolean;
   fromCaller: boolean;
+  /** What it said is unknown, so whatever a caller resends in its place is taken for it, and not recorded again. */
+  erased?: true;
 }
 
 /** A session's whole conversation, as prints. It is kept in memory, and reads each event once. */
@@ -44,6 +46,7 @@ export class Conversation {
   readonly #idUses = new Map<string, number>();
   readonly #steps = new Map<string, RecordedTurn>();
   readonly #rewinds = new Map<number, "standing" | "undone">();
+  #erasureSeq = 0;
   #wordsBefore = "";
 
   /** Whether only one call has had this provider id. */
@@ -55,27 +58,31 @@ export class Conversation {
     const head = await log.head();
     while (this.seq < head.seq) {
       for await (const page of log.follow(this.seq + 1, head)) {
-        if (!page.every((raw) => this.#take(raw.seq, interpret(raw, log.name)))) break;
+        if (!page.every((raw) => this.#take(raw.seq, interpret(raw, log.name), head.seq))) break;
       }
     }
   }
 
-  /** `false` if the event undoes a rewind, so that the conversation has to be read again from its start. */
-  #take(seq: number, event: RuntimeEvent | undefined): boolean {
+  /** `false` if the event undoes a rewind or erases, so that the conversation has to be read again from its start. */
+  #take(seq: number, event: RuntimeEvent | undefined, headSeq: number): boolean {
     if (event?.type === "context.reverted" && this.#rewinds.get(event.payload.seq) === "standing") {
-      this.#startAgainWithout(event.payload.seq);
-      return false;
+      this.#rewinds.set(event.payload.seq, "undone");
+      return this.#startAgain();
+    }
+    if (event?.type === "payload.erased" && seq > this.#erasureSeq) {
+      this.#erasureSeq = headSeq;
+      return this.#startAgain();
     }
     if (event) this.#apply(event);
     this.seq = seq;
     return true;
   }
 
-  #startAgainWithout(rewind: number): void {
-    this.#rewinds.set(rewind, "undone");
+  #startAgain(): false {
     this.#idUses.clear();
     this.#steps.clear();
     [this.seq, this.turns, this.checkpoints, this.config, this.#wordsBefore] = [0, [], [], {}, ""];
+    return false;
   }
 
   #apply(event: RuntimeEvent): void {
@@ -94,8 +101,9 @@ export class Conversation {
           seq,
           prints: [contentPrint(event.payload.content)],
           calls: [],
-          omittable: !fromCaller,
+          omittable: !fromCaller || event.erased === true,
           fromCaller,
+          erased: event.erased,
         });
         this.#wordsBefore = "";
         return;
@@ -117,7 +125,7 @@ export class Conversation {
     }
   }
 
-  #addAnswer({ id: eventId, seq, payload }: EventOf<"model.responded">, fromCaller: boolean): void {
+  #addAnswer({ id: eventId, seq, erased, payload }: EventOf<"model.responded">, fromCaller: boolean): void {
     const read = readToolName(this.config);
     const calls = callsOf(payload.content).map(({ id, name, arguments: text }, index): RecordedCall => {
       if (id !== undefined) this.#idUses.set(id, (this.#idUses.get(id) ?? 0) + 1);
@@ -136,7 +144,7 @@ export class Conversation {
     const joined = this.#wordsBefore + words;
     const interrupted = payload.stopReason === "aborted" || payload.stopReason === "error";
     // Many applications keep only what the user and the model said, and none of the steps between.
-    const omittable = calls.length > 0 || interrupted || words === "";
+    const omittable = calls.length > 0 || interrupted || words === "" || erased === true;
     const turn: RecordedTurn = {
       role: "assistant",
       id: eventId,
@@ -145,6 +153,7 @@ export class Conversation {
       calls,
       omittable,
       fromCaller,
+      erased,
     };
     this.turns.push(turn);
     if (calls.length > 0) this.#steps.set(eventId, turn);
@@ -162,7 +171,7 @@ export class Conversation {
       const { content, outcome } = event.payload;
       call.results.push({
         seq: event.seq,
-        print: fromCaller ? contentPrint(content) : undefined,
+        print: fromCaller && !event.erased ? contentPrint(content) : undefined,
         unknown: outcome === "unknown",
       });
     }

@@ -20,6 +20,8 @@ export interface SentTurn {
   calls: SentCall[];
   /** The recorded turn that it is, where it was not sent itself: a summary covers it, or only its results came. */
   standsFor?: RecordedTurn;
+  /** An answer follows it in the caller's history. */
+  answered?: boolean;
 }
 
 // A caller may resume from a body that we rendered. These are the words that rendering puts in the place of its own.
@@ -75,6 +77,7 @@ export function turnsOf(messages: readonly ParsedMessage[], conversation: Conver
   const { turns: recorded, printer } = conversation;
   const prints = printer.printAll(messages);
   const turns: SentTurn[] = [];
+  const lastAnswer = messages.findLastIndex(({ role }) => role === "assistant");
   for (const [index, message] of messages.entries()) {
     const print = prints[index] ?? "";
     // The last message is what the user has just said, whatever it looks like.
@@ -84,7 +87,7 @@ export function turnsOf(messages: readonly ParsedMessage[], conversation: Conver
         message.role === "assistant"
           ? callsOf(message.content).map(({ id, name, arguments: text }) => ({ id, name, arguments: text }))
           : [];
-      turns.push({ message, calls, print });
+      turns.push({ message, calls, print, answered: index < lastAnswer });
       continue;
     }
     if (turns.length === 0) turns.push(...standIn(message, recorded));

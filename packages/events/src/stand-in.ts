@@ -1,0 +1,54 @@
+import type { EventType, Payload } from "./catalogue.ts";
+import { GENESIS_HASH } from "./chain.ts";
+import type { CallPart } from "./parts.ts";
+import type { Structure } from "./structure.ts";
+
+// These words are part of every request that holds them. Changing any needs a new RENDERER_VERSION.
+const MESSAGE = "[This message was erased.]";
+const ERASED_CALL: CallPart = { type: "call", name: "erased", arguments: "{}" };
+/** Where a stand-in must name an event that its structure does not. */
+export const NO_ID = "0".repeat(26);
+
+const STAND_INS: { [T in EventType]: (structure: Structure<T>) => Payload<T> } = {
+  "session.started": (structure) => structure,
+  "session.configured": (structure) => structure,
+  "user.message": (structure) => ({ ...structure, content: MESSAGE }),
+  "system.message": () => ({ content: MESSAGE }),
+  "model.requested": ({ throughSeq, ...structure }) => ({
+    ...structure,
+    ...(throughSeq && { summary: { throughSeq } }),
+    renderer: 1,
+    capabilities: {},
+    params: {},
+    bytes: 0,
+    hash: GENESIS_HASH,
+  }),
+  "model.responded": ({ calls = 0, ...structure }) => ({
+    ...structure,
+    content: [{ type: "text", text: MESSAGE }, ...Array.from({ length: calls }, () => ERASED_CALL)],
+  }),
+  "model.failed": (structure) => ({ ...structure, message: MESSAGE }),
+  "tool.started": (structure) => structure,
+  "tool.finished": (structure) => ({ ...structure, content: "[This result was erased.]" }),
+  "approval.requested": (structure) => structure,
+  "approval.resolved": (structure) => structure,
+  "context.pruned": ({ items }) => ({
+    items: items.map((item) => ({ ...item, eventId: NO_ID, sha256: GENESIS_HASH, bytes: 0 })),
+  }),
+  "context.compacted": (structure) => ({
+    ...structure,
+    sourceHash: GENESIS_HASH,
+    summary: "[This summary was erased.]",
+  }),
+  "context.pinned": (structure) => structure,
+  "context.excluded": (structure) => structure,
+  "context.rewound": (structure) => structure,
+  "context.reverted": (structure) => structure,
+  "payload.erased": (structure) => structure,
+  custom: () => ({ name: "erased" }),
+};
+
+/** What takes the place of an erased payload: its structure, and fixed words for its content. */
+export function standIn<T extends EventType>(type: T, structure = "{}"): Payload<T> {
+  return STAND_INS[type](JSON.parse(structure));
+}

@@ -1,0 +1,45 @@
+import { type Payload, type RawEvent, standIn } from "@runledger/events";
+import type { LedgerStore } from "./store.ts";
+
+/** An event, by the uid of the session that recorded it and its seq. */
+export type Place = [uid: string, seq: number];
+
+/** A `payload.erased` event, as far as its header tells: its own payload may have been erased too. */
+export function erasureIn({ type, structure }: RawEvent): Payload<"payload.erased"> | undefined {
+  return type === "payload.erased" ? standIn(type, structure) : undefined;
+}
+
+/** The seqs of the payloads that an erasure took. */
+export function erasedBy({ seq, derived = [] }: Payload<"payload.erased">): number[] {
+  return [seq, ...derived];
+}
+
+/** Which of a session's missing payloads were erased. Any other is missing because someone tampered with it. */
+export class Erasures {
+  readonly #store: LedgerStore;
+  readonly #factsFrom: (seq: number) => AsyncIterable<RawEvent[]>;
+  readonly #recorded = new Set<number>();
+  #next = 1;
+
+  constructor(store: LedgerStore, factsFrom: (seq: number) => AsyncIterable<RawEvent[]>) {
+    this.#store = store;
+    this.#factsFrom = factsFrom;
+  }
+
+  /** Those of `places` that neither an event nor an erasure under way accounts for. */
+  async unexplained(places: readonly Place[]): Promise<Place[]> {
+    const unrecorded = (): Place[] => places.filter(([, seq]) => !this.#recorded.has(seq));
+    if (unrecorded().length === 0) return [];
+    // A chore ends after its events are appended, so in this order no erasure slips between the two looks.
+    const chores = await this.#store.chores();
+    const underWay = new Set(chores.flatMap(({ note }): Place[] => JSON.parse(note).blanks ?? []).map(String));
+    for await (const page of this.#factsFrom(this.#next)) {
+      for (const event of page) {
+        const erasure = erasureIn(event);
+        for (const seq of erasure ? erasedBy(erasure) : []) if (seq < event.seq) this.#recorded.add(seq);
+        this.#next = Math.max(this.#next, event.seq + 1);
+      }
+    }
+    return unrecorded().filter((place) => !underWay.has(String(place)));
+  }
+}

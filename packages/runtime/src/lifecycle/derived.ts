@@ -1,0 +1,69 @@
+import { hasCode, interpret, type RuntimeEvent } from "@runledger/events";
+import type { SessionLog } from "@runledger/ledger";
+import type { Journal } from "../journal.ts";
+import { checkRequests } from "../reproduce.ts";
+import type { EraseNote } from "./chores.ts";
+
+const TYPES = ["model.requested", "model.responded", "context.pruned", "context.compacted"] as const;
+
+/** Which summaries hold something of an event's payload, and the first event that they start with. */
+export async function reachOf(log: SessionLog, event: RuntimeEvent): Promise<Pick<EraseNote, "root" | "coveredFrom">> {
+  const at = (seq: number): EraseNote["root"] => [log.ownerOf(seq), seq];
+  const throughSeq = await summarisedThrough(log, event);
+  if (throughSeq === undefined) {
+    const isMessage = /^(user\.message|system\.message|model\.responded|tool\.finished)$/.test(event.type);
+    return { root: at(event.seq), coveredFrom: isMessage ? event.seq : undefined };
+  }
+  // A summary is in its checkpoint, in the answers that it was made of, and in the requests for its later parts.
+  for await (const raw of log.read({ from: throughSeq, to: event.seq, types: ["model.requested"] })) {
+    const request = interpret(raw, log.name);
+    if (request && (await summarisedThrough(log, request)) === throughSeq)
+      return { root: at(request.seq), coveredFrom: throughSeq };
+  }
+  return { root: at(event.seq), coveredFrom: throughSeq };
+}
+
+/** How far the summary reaches that this event asks for, answers with or records. */
+async function summarisedThrough(log: SessionLog, event: RuntimeEvent): Promise<number | undefined> {
+  if (event.type === "context.compacted") return event.payload.throughSeq;
+  if (event.type === "model.requested") return event.payload.summary?.throughSeq;
+  if (event.type !== "model.responded" || event.payload.purpose !== "summary") return undefined;
+  const { request = event.seq } = event.payload;
+  const raw = request < event.seq ? await log.event(request) : undefined;
+  const asked = raw && interpret(raw, log.name);
+  // An answer whose request is not known may cover anything before it.
+  return (asked?.type === "model.requested" && asked.payload.summary?.throughSeq) || event.seq - 1;
+}
+
+/**
+ * The events of a range that were made from the payload: summaries that cover it, and prunes that hold its hash. With
+ * `allRequests`, every request counts too.
+ */
+export async function derivedIn(
+  log: SessionLog,
+  { target: [uid, seq], eventId, coveredFrom = Infinity }: EraseNote,
+  range: { from: number; to: number; allRequests?: boolean },
+): Promise<number[]> {
+  const derived: number[] = [];
+  const holds = log.ownerOf(seq) === uid;
+  for await (const raw of log.read({ from: range.from, to: range.to, types: TYPES })) {
+    const event = raw.erased || raw.id === eventId ? undefined : interpret(raw, log.name);
+    if (!event) continue;
+    const isDerived =
+      event.type === "context.pruned"
+        ? holds && event.payload.items.some((item) => item.seq === seq || item.sameAs === eventId)
+        : (range.allRequests && event.type === "model.requested") ||
+          ((await summarisedThrough(log, event)) ?? -1) >= coveredFrom;
+    if (isDerived) derived.push(event.seq);
+  }
+  return derived;
+}
+
+/** The requests that no longer render as they were sent. Their hashes would confirm a guess at what they held. */
+export async function requestsThatHeld(journal: Journal, range: { from: number; to: number }): Promise<number[]> {
+  const held: number[] = [];
+  for await (const { seq, error } of checkRequests(journal, range)) {
+    if (hasCode(error, "request_mismatch")) held.push(seq);
+  }
+  return held;
+}

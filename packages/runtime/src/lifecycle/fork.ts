@@ -1,0 +1,61 @@
+import { type EventOf, hasCode, interpret, type Payload, prepareEvent } from "@runledger/events";
+import { erasedBy, erasureIn, type Place, type SessionLog } from "@runledger/ledger";
+import type { Engine } from "../engine.ts";
+import { addChore } from "./chores.ts";
+
+type Fact = Payload<"payload.erased">;
+
+/** Forks a session. Erasures that the parent recorded after the fork point are recorded in the fork too. */
+export async function fork(engine: Engine, parent: SessionLog, name: string, at: number): Promise<SessionLog> {
+  const { ledger } = engine.stores;
+  const erasures = await erasuresAfter(parent, at);
+  const blanks = erasures.flatMap(erasedBy).map((seq): Place => [parent.ownerOf(seq), seq]);
+  const note = { kind: "fork", session: name, parent: parent.uid, erasures, blanks } as const;
+  const chore = erasures.length > 0 ? await addChore(ledger, note) : undefined;
+  const log = await engine.events.fork(parent, name, at).catch(async (error: unknown) => {
+    if (chore && !hasCode(error, "store_failed")) await ledger.endChore(chore);
+    throw error;
+  });
+  // An erasure that ended just before the fork was made has not seen it.
+  await inherit(log, await erasuresAfter(parent, at).catch(() => erasures));
+  if (chore) await ledger.endChore(chore);
+  return log;
+}
+
+/** The erasures recorded after `at`, each cut down to the payloads up to there. */
+async function erasuresAfter(log: SessionLog, at: number): Promise<Fact[]> {
+  const erasures: Fact[] = [];
+  if (!Number.isSafeInteger(at)) return erasures;
+  for (const event of await readErasures(log, at + 1)) {
+    const [seq, ...derived] = erasedBy(event.payload).filter((each) => each <= at);
+    const eventId = seq === undefined ? undefined : (await log.event(seq))?.id;
+    if (seq && eventId)
+      erasures.push({ eventId, seq, reason: event.payload.reason, derived: derived.length > 0 ? derived : undefined });
+  }
+  return erasures;
+}
+
+/** Damage ends the list, because a fork is how the events before damage are salvaged. */
+async function readErasures(log: SessionLog, from: number): Promise<EventOf<"payload.erased">[]> {
+  const events: EventOf<"payload.erased">[] = [];
+  try {
+    for await (const raw of log.read({ from, types: ["payload.erased"] })) {
+      const event = interpret(raw, log.name);
+      if (event?.type === "payload.erased") events.push(event);
+    }
+  } catch (error) {
+    if (!hasCode(error, "ledger_damaged") && !hasCode(error, "unsupported_format")) throw error;
+  }
+  return events;
+}
+
+/** Records in a fork those of its parent's erasures that it lacks. */
+export async function inherit(log: SessionLog, erasures: readonly Fact[]): Promise<void> {
+  if (erasures.length === 0) return;
+  const known = new Set<number | undefined>();
+  const from = (log.info.parent?.seq ?? 0) + 1;
+  for await (const event of log.read({ from, types: ["payload.erased"] })) known.add(erasureIn(event)?.seq);
+  for (const payload of erasures) {
+    if (!known.has(payload.seq)) await log.append([prepareEvent({ type: "payload.erased", payload }, "event")]);
+  }
+}
