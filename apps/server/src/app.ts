@@ -5,6 +5,7 @@ import { API, type Env, ROOT } from "./env.ts";
 import { logFields, Refusal, responseFor } from "./errors.ts";
 import { type GatewayOptions, gateway } from "./gateway.ts";
 import { hostCheck, originCheck } from "./guard.ts";
+import { addInspector } from "./inspector.ts";
 
 /** A line of the log. It holds no header, query or body, since any of those can hold a key or a payload. */
 export interface LogEntry {
@@ -19,6 +20,8 @@ export interface AppOptions extends Partial<GatewayOptions> {
   allowHosts?: readonly string[];
   /** Origins whose pages may call the API. */
   allowOrigins?: readonly string[];
+  /** Where the built inspector is. The default is the package's own. */
+  inspectorFolder?: string;
   log(entry: LogEntry): void;
 }
 
@@ -43,7 +46,7 @@ export function createApp(services: Services, options: AppOptions): Hono<Env> {
   });
 
   // Pages and their files go here, before the check of origins: a link from any site may lead to them.
-  app.get("/", (context) => context.json({ name: "runledger", api: API, openapi: `${ROOT}/openapi.json` }));
+  addInspector(app, options.inspectorFolder);
 
   app.use(`${ROOT}/*`, (context, next) => {
     context.env.outgoing.setHeader("cache-control", "no-store").setHeader("x-content-type-options", "nosniff");

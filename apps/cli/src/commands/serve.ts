@@ -28,9 +28,9 @@ const collect = (value: string, earlier: string[] = []): string[] => [...earlier
 export function addServe(program: Command): void {
   const command = program
     .command("serve")
-    .summary("serve the HTTP API, and a gateway to a provider")
+    .summary("serve the inspector, the HTTP API and a gateway to a provider")
     .description(
-      "Serve the HTTP API under /ledger. With --upstream, also run a gateway that records a client's requests, keeps " +
+      "Serve the inspector at / and the HTTP API under /ledger. With --upstream, also run a gateway that records a client's requests, keeps " +
         "them within the window and forwards them. The client changes only its base URL, to " +
         "http://HOST:PORT/s/SESSION. Its key is passed on, and never stored or logged.",
     )
@@ -97,7 +97,8 @@ async function run(flags: Flags): Promise<void> {
     const server = await serve(ledger, options);
     const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
     const gateway = options.upstream ? [`Gateway to ${options.upstream.origin}: ${server.url}/s/SESSION`] : [];
-    await (flags.json ? printJson({ url: server.url }) : print(`API: ${server.url}/ledger/v1`, ...gateway));
+    const addresses = [`API: ${server.url}/ledger/v1`, `Inspector: ${server.url}/`, ...gateway];
+    await (flags.json ? printJson({ url: server.url }) : print(...addresses));
     await stopped;
     await server.close();
   } finally {
