@@ -100,3 +100,13 @@ it.each([
   await expect(openLedger(store)).rejects.toMatchObject({ code, message: expect.stringContaining("ledger.db") });
   expect(contents()).toEqual(before);
 });
+
+it.each([
+  "jdbc:postgresql://u:hunter2@db/x",
+  " postgres://u:hunter2@db/x",
+  "postgres:/u:hunter2@db",
+  "host=db password=hunter2",
+])("does not take the connection string %j for a folder, or repeat it", async (location) => {
+  const error = await openLedger(location, { create: false }).catch((thrown) => thrown);
+  expect([error.code, error.message.includes("hunter2")]).toEqual(["invalid_input", false]);
+});

@@ -162,7 +162,8 @@ export class Ledger {
 
   /**
    * Runs a worker in this process, for the sessions of every process, until the signal aborts or the ledger is closed.
-   * Any number may run at once. It waits out a store's outage, and resolves once it has handed back what it held.
+   * Any number may run at once. It waits out a store's outage, and resolves once it has handed back what it held,
+   * or has tried to for five seconds.
    */
   work(options: WorkOptions = {}): Promise<void> {
     const working = import("./workers/work.ts")

@@ -58,6 +58,9 @@ function kindOf(location: string): Kind {
     throw new RunledgerError("invalid_input", `A store's location is ${choices}.`);
   // Only the scheme is quoted: the rest of a URL may hold a password.
   const [prefix, scheme] = /^([a-z][a-z\d+.-]+):\/\//i.exec(location) ?? [];
+  // Taken for a path, a mistyped URL would become a folder with a password in its name.
+  if (scheme === undefined && /:\/\/|^postgres(ql)?:|(^|[\s;])password=/i.test(location))
+    throw new RunledgerError("invalid_input", `This location is a connection string of another form. Give ${choices}.`);
   const kind = scheme === undefined ? "folder" : SCHEMES.get(scheme.toLowerCase());
   if (kind) return kind;
   throw new RunledgerError("invalid_input", `There is no store for ${quote(prefix ?? "")}. Give ${choices}.`);
