@@ -1,7 +1,7 @@
 // Writes one large session: node bench/large-session.mjs FOLDER MEGABYTES [checkpoints|none] [ID]
 // With `checkpoints` it is compacted as a live agent's would be. With `none` it is all tail, as an import is.
 import { pathToFileURL } from "node:url";
-import { openLedger } from "../dist/index.js";
+import { openLedger } from "runledger";
 import { sourceText } from "./source-text.mjs";
 
 export const SHAPES = ["checkpoints", "none"];

@@ -42,6 +42,8 @@ test("live, reopened, rebuilt and forked sessions agree, whatever happened in th
 
       const live = await stateOf(player.session);
       expect(await stateOf(await (await store.reopen()).session("s"))).toEqual(live);
+      // These projections were stored bit by bit, with their views folded again at other points than a replay's.
+      expect((await store.ledger.verify()).findings).toEqual([]);
       expect(await stateOf(await (await store.reopen(store.deleteProjections)).session("s"))).toEqual(live);
       expect((await store.ledger.rebuild()).ok).toBe(true);
       expect(await stateOf(await store.ledger.session("s"))).toEqual(live);

@@ -1,7 +1,15 @@
-import { compress, decompress, pack, RunledgerError, sha256, unpack } from "@runledger/events";
+import { compress, decompress, type Position, pack, RunledgerError, sha256, unpack } from "@runledger/events";
 import type { Cursor, Owner } from "./store.ts";
 
 // Stores do not notice altered bytes, so everything that is put in one carries a checksum.
+
+export const SNAPSHOT_KEY = "snapshot";
+
+export interface Snapshot<State> extends Position {
+  state: State;
+  /** The ledger's head when the fold began. */
+  since: number;
+}
 
 export function projectionDamaged(what: string, cause?: unknown): RunledgerError {
   return new RunledgerError("projection_damaged", `A projection is damaged (${what}). Run \`rebuild\`.`, { cause });

@@ -9,9 +9,9 @@ import {
   START,
 } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
-import { decodeValue, encodeValue, makeCursor, projectionDamaged } from "./checked.ts";
+import { decodeValue, encodeValue, makeCursor, projectionDamaged, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
 import { trustedCursors } from "./cursors.ts";
-import type { Fold, Projector } from "./projector.ts";
+import { EVENT_COST_BYTES, type Fold, type OnReplay, type Projector, Shedder } from "./projector.ts";
 import { RowReader } from "./rows.ts";
 import type { ArchiveStore, Chunk, Fence, Owner, ProjectionStore, Row } from "./store.ts";
 import type { Turn } from "./turn.ts";
@@ -23,17 +23,9 @@ export interface ProjectionStores {
 
 /** Unsaved rows and chunks are committed once they reach this size, which bounds a long replay's memory. */
 const COMMIT_BYTES = 4 * 1024 * 1024;
-/** What replaying an event costs besides its payload, in the payload bytes that would take as long. */
-const EVENT_COST_BYTES = 512;
 /** Where workers do the storing, a reader still stores this much itself, to be rid of it. */
 const HEAVY_BYTES = 512 * 1024;
 const MAX_HEALS = 3;
-const SNAPSHOT_KEY = "snapshot";
-
-interface Snapshot<State> extends Position {
-  state: State;
-  since: number;
-}
 
 /** A projection as it is in memory, which runs ahead of the store. */
 interface Loaded<State> {
@@ -66,7 +58,10 @@ export class Projection<State> {
   readonly #owner: Owner;
   readonly #lock = new Lock();
   readonly #rows: RowReader;
+  readonly #shedder: Shedder<State>;
   #loaded: Loaded<State> | undefined;
+  /** Whether the state has a reader. If so it stays whole in memory, however large, so that the next read is quick. */
+  #isRead = false;
 
   constructor(projector: Projector<State>, log: SessionLog, stores: ProjectionStores) {
     this.#projector = projector;
@@ -74,12 +69,15 @@ export class Projection<State> {
     this.#stores = stores;
     this.#owner = { projector: projector.name, version: projector.version, session: log.uid };
     this.#rows = new RowReader(stores.projections, this.#owner);
+    this.#shedder = new Shedder(projector);
   }
 
   /** Catches up with the ledger and selects from the state, which the next event may change in place. */
   read<T>(select: (state: State, at: Position) => T): Promise<T> {
     return this.#healing(async () => {
+      this.#isRead = true;
       const { state, at } = await this.#catchUp();
+      await this.#projector.settle?.(state, at.seq, this.#log, "read");
       return select(state, at);
     });
   }
@@ -93,8 +91,8 @@ export class Projection<State> {
   }
 
   /** Catches up and commits. */
-  save(): Promise<void> {
-    return this.query(async () => undefined);
+  save(onReplay?: OnReplay): Promise<void> {
+    return this.#healing(async () => this.#commit(await this.#catchUp(undefined, onReplay)));
   }
 
   /** Whether much is waiting in memory to be stored. */
@@ -118,6 +116,7 @@ export class Projection<State> {
   forget(): Promise<void> {
     return this.#lock.run(async () => {
       this.#loaded = undefined;
+      this.#isRead = false;
     });
   }
 
@@ -181,7 +180,7 @@ export class Projection<State> {
     return { ...stored, state, since, at: { seq, hash } };
   }
 
-  async #catchUp(turn?: Turn): Promise<Loaded<State>> {
+  async #catchUp(turn?: Turn, onReplay?: OnReplay): Promise<Loaded<State>> {
     const loaded = this.#loaded ?? (await this.#load(turn?.job));
     // A turn's head was read earlier, so a reader may have got further since.
     const head = turn && turn.head.seq >= loaded.at.seq ? turn.head : await this.#log.head();
@@ -191,12 +190,12 @@ export class Projection<State> {
     if (head.seq <= loaded.at.seq && head.hash !== loaded.at.hash) {
       throw new LedgerRegressedError(this.#log.name, loaded.at.seq);
     }
-    if ((turn?.head ?? head).seq > loaded.at.seq) await this.#replay(loaded, head, turn);
+    if ((turn?.head ?? head).seq > loaded.at.seq) await this.#replay(loaded, head, turn, onReplay);
     this.#loaded = loaded;
     return loaded;
   }
 
-  async #replay(loaded: Loaded<State>, head: Position, turn?: Turn): Promise<void> {
+  async #replay(loaded: Loaded<State>, head: Position, turn?: Turn, onReplay?: OnReplay): Promise<void> {
     const fold = this.#fold(loaded);
     const from = loaded.at.seq + 1;
     replay: for await (const page of turn ? turn.pages(from) : this.#log.follow(from, head)) {
@@ -206,6 +205,7 @@ export class Projection<State> {
         const event = interpret(raw, this.#log.name);
         const applying = event && this.#projector.apply(loaded.state, event, fold);
         if (applying) await applying;
+        if (!this.#isRead) loaded.state = this.#shedder.after(loaded.state, raw.payloadBytes);
         loaded.at = { seq: raw.seq, hash: raw.hash };
         loaded.replayBytes += raw.payloadBytes + EVENT_COST_BYTES;
         if (!turn?.spend(raw.payloadBytes + EVENT_COST_BYTES)) continue;
@@ -214,8 +214,8 @@ export class Projection<State> {
         await turn.pause();
       }
       if (loaded.unsavedBytes >= COMMIT_BYTES) await this.#commit(loaded, turn);
+      onReplay?.(loaded.at.seq, head.seq);
     }
-    await this.#projector.settle?.(loaded.state, loaded.at.seq, this.#log);
   }
 
   #checkLink(loaded: Loaded<State>, event: ReadEvent, head: number): void {
@@ -247,12 +247,13 @@ export class Projection<State> {
   async #commit(loaded: Loaded<State>, turn?: Turn): Promise<void> {
     const { at, state, since = 0 } = loaded;
     if (at.seq <= loaded.saved) return;
-    await this.#projector.settle?.(state, at.seq, this.#log);
+    await this.#projector.settle?.(state, at.seq, this.#log, this.#isRead ? "read" : "save");
     // A snapshot is due once replaying past the last one costs more than loading it, so that the cost of
     // snapshots per event stays constant however large the state is.
     const encode = (): Uint8Array => {
       this.#projector.checkState?.(state);
-      return encodeValue(this.#owner, SNAPSHOT_KEY, { ...at, state, since } satisfies Snapshot<State>);
+      const kept = this.#projector.shed?.(state) ?? state;
+      return encodeValue(this.#owner, SNAPSHOT_KEY, { ...at, state: kept, since } satisfies Snapshot<State>);
     };
     const due = loaded.replayBytes >= loaded.snapshotBytes;
     const snapshot = due ? (turn ? turn.snapshot(loaded, encode) : encode()) : undefined;

@@ -25,10 +25,39 @@ export interface Projector<State> {
   initial(): State;
   /** Updates `state` in place. */
   apply(state: State, event: RuntimeEvent, fold: Fold): void | Promise<void>;
-  /** Finishes work that `apply` put off, before the state is read or saved at `seq`. */
-  settle?(state: State, seq: number, source: Source): Promise<void>;
+  /** Finishes work that `apply` put off, before the state is used at `seq`. To `save`, it may leave what `shed` would drop. */
+  settle?(state: State, seq: number, source: Source, purpose: "read" | "save"): Promise<void>;
+  /** The state itself, or a copy without a part that is too large to keep and that `settle` can make again. */
+  shed?(state: State): State;
+  /** Whether a snapshot's state means the same as a replay's at `seq`. By default they must be equal. */
+  agrees?(stored: unknown, replayed: State, seq: number, source: Source): Promise<boolean>;
   /** Throws if a snapshot would not give this state back. */
   checkState?(state: State): void;
+}
+
+/** Told how far a replay has come. */
+export type OnReplay = (seq: number, last: number) => void;
+
+/** What replaying an event costs besides its payload, in the payload bytes that would take as long. */
+export const EVENT_COST_BYTES = 512;
+export const SHED_EVERY_BYTES = 2 * 1024 * 1024;
+
+/** Keeps the state of a long replay small, where nobody is waiting to read it. */
+export class Shedder<State> {
+  readonly #projector: Projector<State>;
+  #bytes = 0;
+
+  constructor(projector: Projector<State>) {
+    this.#projector = projector;
+  }
+
+  /** The state to go on with after an event of that size. */
+  after(state: State, payloadBytes: number): State {
+    this.#bytes += payloadBytes + EVENT_COST_BYTES;
+    if (this.#bytes < SHED_EVERY_BYTES) return state;
+    this.#bytes = 0;
+    return this.#projector.shed?.(state) ?? state;
+  }
 }
 
 /** A row key that sorts by seq. */

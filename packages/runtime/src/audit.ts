@@ -7,7 +7,8 @@ import {
   RunledgerError,
 } from "@runledger/events";
 import { acceptLostTail, type SessionLog, verifyChain } from "@runledger/ledger";
-import { type KnownSession, trustedCursors } from "@runledger/projections";
+import { type KnownSession, type OnReplay, trustedCursors } from "@runledger/projections";
+import { checkCheckpoints, checkProjections } from "./audit-derived.ts";
 import type { Engine } from "./engine.ts";
 import { Journal } from "./journal.ts";
 import { checkRequests } from "./reproduce.ts";
@@ -16,7 +17,9 @@ import { checkRequests } from "./reproduce.ts";
 export interface Finding {
   session: string;
   seq?: number;
-  code: ErrorCode | "checkpoint_unverified";
+  code: ErrorCode | "checkpoint_unverified" | "projection_mismatch";
+  /** The projector whose stored projection is at fault. */
+  projector?: string;
   message: string;
 }
 
@@ -43,7 +46,8 @@ export interface Report {
 export interface AuditOptions {
   /** Of all sessions, only those whose id starts with this. */
   prefix?: string;
-  onProgress?(session: string, seq: number, last: number): void;
+  /** Each phase is a pass over the session's events. Its name is for showing, such as `chain` or a projector's. */
+  onProgress?(session: string, seq: number, last: number, phase: string): void;
 }
 
 export interface VerifyOptions extends AuditOptions {
@@ -57,7 +61,7 @@ type Check = (
   options: VerifyOptions,
 ) => Promise<{ findings: Finding[] } & Pick<Audited, "requests" | "erased" | "unreproducible">>;
 
-/** Checks the chain, the checkpoints, and that the ledger has lost nothing that was projected. */
+/** Checks the chain, the checkpoints, the stored projections, and that the ledger has lost nothing that was projected. */
 export async function verify(engine: Engine, name: string | undefined, options: VerifyOptions): Promise<Report> {
   const lost = await lostSessions(engine, name, options);
   const findings = lost.map((session) => findingOf(session.name, new LedgerRegressedError(session.name, 1)));
@@ -105,27 +109,24 @@ async function audit(
   return { ok: findings.length === 0, sessions, findings };
 }
 
+function progressOf(log: SessionLog, { onProgress }: AuditOptions): (phase: string) => OnReplay {
+  return (phase) => (seq, last) => onProgress?.(log.name, seq, last, phase);
+}
+
 const verifySession: Check = async (engine, log, { onProgress, requests: withRequests }) => {
-  const { erased } = await verifyChain(log, (seq, last) => onProgress?.(log.name, seq, last));
+  const during = progressOf(log, { onProgress });
+  const { erased } = await verifyChain(log, during("chain"));
   const seqs = [...erased.keys()];
   const unreproducible = seqs.filter((seq) => erased.get(seq) === "model.requested");
   const erasures = erased.size > 0 ? { erased: seqs, unreproducible } : {};
   await trustedCursors(engine.stores.projections, log);
-  const checkpoints = await engine.checkpoints(log).catch((error: unknown) => {
-    // An event from a newer release stops projection, but its chain has verified.
-    if (hasCode(error, "unknown_event")) return [];
-    throw error;
-  });
-  const findings = checkpoints
-    .filter(({ status }) => status === "unverified")
-    .map(({ seq, throughSeq }): Finding => {
-      const message = `The checkpoint at seq ${seq} does not match the events up to ${throughSeq}, so it is never applied.`;
-      return { session: log.name, seq, code: "checkpoint_unverified", message };
-    });
+  const findings = [
+    ...(await checkCheckpoints(log, during("checkpoints"))),
+    ...(await checkProjections(engine, log, during("projections"))),
+  ];
   if (!withRequests) return { findings, ...erasures };
   let requests = 0;
-  for await (const { seq, error } of checkRequests(new Journal(engine, log))) {
-    onProgress?.(log.name, seq, log.seq);
+  for await (const { seq, error } of checkRequests(new Journal(engine, log), { onReplay: during("requests") })) {
     requests++;
     if (error) findings.push({ ...findingOf(log.name, error), seq });
   }
@@ -133,13 +134,15 @@ const verifySession: Check = async (engine, log, { onProgress, requests: withReq
 };
 
 const rebuildSession: Check = async (engine, log, { onProgress }) => {
+  const during = progressOf(log, { onProgress });
   // Projections of a damaged ledger may be the only copy left of what it held, so they are not dropped.
   log.forgetHead();
-  await verifyChain(log, (seq, last) => onProgress?.(log.name, seq, last)).catch((error: unknown) => {
+  await verifyChain(log, during("chain")).catch((error: unknown) => {
     if (!hasCode(error, "ledger_regressed")) throw error;
   });
   await acceptLostTail(log);
-  await engine.rebuild(log);
+  during("drop")(0, log.seq);
+  await engine.rebuild(log, engine.allWorkers, during);
   return { findings: [] };
 };
 

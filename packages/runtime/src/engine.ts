@@ -17,6 +17,7 @@ import {
   freezeTranscript,
   type KnownSession,
   listCheckpoints,
+  type OnReplay,
   type Projector,
   type Transcript,
   type TranscriptState,
@@ -70,6 +71,7 @@ export class Engine {
   readonly custom: ReadonlyMap<string, Worker<object>>;
   /** The workers of every projector. */
   readonly allWorkers: readonly AnyWorker[];
+  readonly projectors: readonly Projector<unknown>[];
   readonly #background: boolean;
   readonly #live = new WeakMap<SessionLog, Live>();
   readonly #media = new LRUCache<string, Uint8Array>({
@@ -97,6 +99,7 @@ export class Engine {
     };
     this.custom = new Map(projectors.map((projector) => [projector.name, new Worker(projector, stores, options)]));
     this.allWorkers = [...Object.values(this.workers), ...this.custom.values()];
+    this.projectors = [transcriptProjector, archiveProjector, checkpointsProjector, ...projectors];
     this.#background = background;
   }
 
@@ -157,10 +160,14 @@ export class Engine {
   }
 
   /** Drops all that is derived from a session, and replays it. */
-  async rebuild(log: SessionLog, workers = this.allWorkers): Promise<void> {
+  async rebuild(
+    log: SessionLog,
+    workers = this.allWorkers,
+    progressOf?: (projector: string) => OnReplay,
+  ): Promise<void> {
     await this.dropDerived(log.uid);
     try {
-      for (const worker of workers) await worker.of(log).save();
+      for (const worker of workers) await worker.of(log).save(progressOf?.(worker.id.projector));
     } finally {
       // Workers may run projectors that this process does not have.
       await this.stores.work.announce([log.uid]);

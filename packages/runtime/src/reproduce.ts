@@ -1,6 +1,14 @@
 import { type EventOf, interpret, quote, RunledgerError, sha256 } from "@runledger/events";
 import { capabilities, RENDERER_VERSION } from "@runledger/formats";
-import { copyView, type Fold, transcriptProjector, type View, viewAt } from "@runledger/projections";
+import {
+  copyView,
+  type Fold,
+  type OnReplay,
+  Shedder,
+  transcriptProjector,
+  type View,
+  viewAt,
+} from "@runledger/projections";
 import type { Journal } from "./journal.ts";
 import { renderSummary, renderView } from "./request.ts";
 
@@ -19,7 +27,8 @@ export async function reproduce(journal: Journal, seq: number): Promise<object> 
   );
 }
 
-async function rerender(journal: Journal, { seq, erased, payload }: Requested, view: View): Promise<object> {
+/** The body of a request from the view at its position. It throws unless that matches the recorded hash. */
+export async function rerender(journal: Journal, { seq, erased, payload }: Requested, view: View): Promise<object> {
   const { dialect, params, summary, renderer } = payload;
   const where = `The request at seq ${seq} of session ${quote(journal.log.name)}`;
   if (erased)
@@ -39,10 +48,11 @@ async function rerender(journal: Journal, { seq, erased, payload }: Requested, v
 /** Renders a range's requests again in one pass over the ledger, and yields each one's seq with what is wrong, if anything. */
 export async function* checkRequests(
   journal: Journal,
-  { from = 1, to = Infinity } = {},
+  { from = 1, to = Infinity, onReplay }: { from?: number; to?: number; onReplay?: OnReplay } = {},
 ): AsyncGenerator<{ seq: number; error?: RunledgerError }, void> {
   const { log } = journal;
-  const state = transcriptProjector.initial();
+  let state = transcriptProjector.initial();
+  let shedder = new Shedder(transcriptProjector);
   const fold: Fold = { source: log, put: () => undefined, putChunk: () => undefined };
   let known: { position: number; view: View } | undefined;
   for await (const raw of log.read({ to })) {
@@ -50,7 +60,9 @@ export async function* checkRequests(
     if (event?.type === "model.requested" && event.seq >= from && !event.erased) {
       const { position } = event.payload;
       if (position === event.seq - 1) {
-        await transcriptProjector.settle?.(state, position, log);
+        await transcriptProjector.settle?.(state, position, log, "read");
+        // While requests keep coming, the view is in use.
+        shedder = new Shedder(transcriptProjector);
         known = { position, view: copyView(state.view) };
       } else if (position !== known?.position) known = { position, view: await viewAt(log, position) };
       try {
@@ -62,5 +74,7 @@ export async function* checkRequests(
       }
     }
     if (event) await transcriptProjector.apply(state, event, fold);
+    state = shedder.after(state, raw.payloadBytes);
+    onReplay?.(raw.seq, log.seq);
   }
 }

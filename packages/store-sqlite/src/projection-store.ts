@@ -21,7 +21,7 @@ const OWNER = `(SELECT id FROM cursors WHERE ${OWNED})`;
 export function sqliteProjections(file: ProjectionFile): ProjectionStore {
   const run = file.using(prepare);
   return {
-    cursors: (session) => run((db) => db.cursors(session)),
+    cursors: async (session) => (file.absent ? [] : run((db) => db.cursors(session))),
     snapshot: (owner) => run((db) => db.snapshot(owner)),
     commit: (owner, commit, fence) => run((db) => db.commit(owner, commit, fence)),
     row: (owner, key) => run((db) => db.row(owner, key)),

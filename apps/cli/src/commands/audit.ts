@@ -42,7 +42,7 @@ async function run(
     withProgress((show) =>
       ledger[verb](id, {
         requests: common.requests,
-        onProgress: (session, seq, last) => show(oneLine(session, 30), seq, last),
+        onProgress: (session, seq, last, phase) => show(`${oneLine(session, 30)}: ${phase}`, seq, last),
       }),
     ),
   );

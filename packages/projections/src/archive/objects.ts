@@ -44,6 +44,15 @@ export async function readObject(
   return Buffer.concat(chunks).subarray(from - first * CHUNK_BYTES, end - first * CHUNK_BYTES);
 }
 
+/** Whether a stored chunk gives these bytes. */
+export function holds(data: Uint8Array, bytes: Uint8Array): boolean {
+  try {
+    return decompress(data, CHUNK_BYTES).equals(bytes);
+  } catch {
+    return false;
+  }
+}
+
 async function readChunk(store: ArchiveStore, digest: string): Promise<Buffer> {
   const data = await store.get(digest);
   if (!data) throw projectionDamaged(`archive chunk ${digest} is missing`);

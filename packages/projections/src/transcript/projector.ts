@@ -1,19 +1,24 @@
-import type { Position } from "@runledger/events";
-import { isVerified } from "../decisions.ts";
+import { isJsonObject, type Position } from "@runledger/events";
+import { isDecision, isVerified } from "../decisions.ts";
 import type { Projector } from "../projector.ts";
+import { sameJson } from "../same-json.ts";
 import { type Activity, noActivity, trackActivity } from "./activity.ts";
 import { trackCalls, type UnsettledCall } from "./calls.ts";
 import { applyToView } from "./fold.ts";
 import { recordHistory } from "./history.ts";
-import { viewAt } from "./refold.ts";
+import { smallViewAt, viewAt } from "./refold.ts";
 import { type Requests, trackRequests } from "./requests.ts";
 import { copyView, emptyView, type View } from "./view.ts";
+import { isOversized } from "./weight.ts";
 
 /** Only what is live. Everything else about a session is in rows. */
 export interface TranscriptState {
   view: View;
-  /** An event reached back past the view. It is folded again once, however many more such events follow. */
-  stale: boolean;
+  /**
+   * An event reached back past the view. It is folded again once, however many more such events follow. A view that
+   * was dropped as `oversized` is folded only for a reader, until a decision may have made it small.
+   */
+  stale: boolean | "oversized";
   calls: readonly UnsettledCall[];
   activity: Activity;
   requests: Requests;
@@ -33,15 +38,28 @@ export const transcriptProjector: Projector<TranscriptState> = {
     state.calls = trackCalls(state.calls, event, fold);
     state.requests = trackRequests(state.requests, event, state.activity.origin);
     state.activity = trackActivity(state.activity, event);
+    if (state.stale && isDecision(event)) state.stale = true;
     if (state.stale) return undefined;
     const applyIf = (verified: boolean): void => {
       if (verified) state.stale = !applyToView(state.view, event);
     };
     return event.type === "context.compacted" ? isVerified(event, fold.source).then(applyIf) : applyIf(true);
   },
-  async settle(state, seq, source) {
-    if (state.stale) state.view = await viewAt(source, seq);
-    state.stale = false;
+  async settle(state, seq, source, purpose) {
+    if (!state.stale || (state.stale === "oversized" && purpose === "save")) return;
+    const view = await (purpose === "read" ? viewAt : smallViewAt)(source, seq);
+    state.view = view ?? emptyView();
+    state.stale = view ? false : "oversized";
+  },
+  shed: (state) =>
+    isOversized(state.view) ? { ...state, view: emptyView(), stale: state.stale || "oversized" } : state,
+  async agrees(stored, replayed, seq, source) {
+    if (!isJsonObject(stored)) return false;
+    if (stored.stale) return sameJson(stored, { ...replayed, view: emptyView(), stale: "oversized" });
+    // Only a decision makes a tail smaller, so no snapshot can hold this one.
+    if (replayed.stale === "oversized") return false;
+    const view = replayed.stale ? await viewAt(source, seq) : replayed.view;
+    return sameJson(stored, { ...replayed, view, stale: false });
   },
 };
 

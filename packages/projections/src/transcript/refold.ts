@@ -1,10 +1,11 @@
 import { type EventOf, type EventType, interpret, type RuntimeEvent } from "@runledger/events";
 import { DECISION_TYPES, type Decision, decisionOf, isDecision, type Standing, standingOf } from "../decisions.ts";
-import type { Source } from "../projector.ts";
+import { EVENT_COST_BYTES, SHED_EVERY_BYTES, type Source } from "../projector.ts";
 import { asKept, isVerbatim } from "./edits.ts";
 import { applyToView } from "./fold.ts";
 import { type Item, inputOf, resultOf, stepOf } from "./items.ts";
 import { emptyView, locate, markEdit, type View } from "./view.ts";
+import { isOversized } from "./weight.ts";
 
 type CheckpointEvent = EventOf<"context.compacted">;
 
@@ -19,6 +20,32 @@ interface Hindsight extends Standing {
  * and the few covered messages that are kept. Checkpoints that are not `usable` count as unverified.
  */
 export async function viewAt(source: Source, seq: number, usable?: (event: CheckpointEvent) => boolean): Promise<View> {
+  const { view, known, through } = await coveredPart(source, seq, usable);
+  for await (const event of events(source, through + 1, seq)) replay(view, event, known);
+  return view;
+}
+
+/** As {@link viewAt}, but it gives up once the tail is oversized. */
+export async function smallViewAt(source: Source, seq: number): Promise<View | undefined> {
+  const { view, known, through } = await coveredPart(source, seq);
+  let unweighedBytes = 0;
+  for await (const raw of source.read({ from: through + 1, to: seq })) {
+    const event = interpret(raw, source.name);
+    if (event) replay(view, event, known);
+    unweighedBytes += raw.payloadBytes + EVENT_COST_BYTES;
+    if (unweighedBytes < SHED_EVERY_BYTES) continue;
+    if (isOversized(view)) return undefined;
+    unweighedBytes = 0;
+  }
+  return view;
+}
+
+/** The view as far as the checkpoint that is in force at `seq` covers. */
+async function coveredPart(
+  source: Source,
+  seq: number,
+  usable?: (event: CheckpointEvent) => boolean,
+): Promise<{ view: View; known: Hindsight; through: number }> {
   const decisions: Decision[] = [];
   for await (const event of events(source, 1, seq, DECISION_TYPES)) {
     if (!isDecision(event)) continue;
@@ -41,8 +68,7 @@ export async function viewAt(source: Source, seq: number, usable?: (event: Check
     const types = ["session.configured", ...DECISION_TYPES] as const;
     for await (const event of events(source, 1, through, types)) replay(view, event, known);
   }
-  for await (const event of events(source, through + 1, seq)) replay(view, event, known);
-  return view;
+  return { view, known, through };
 }
 
 async function* events(
