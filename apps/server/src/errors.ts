@@ -25,6 +25,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   session_busy: 409,
   fenced: 409,
   nothing_to_compact: 409,
+  erased: 410,
   limit_exceeded: 413,
   context_too_large: 422,
   unsupported: 501,

@@ -6,6 +6,7 @@ import { checkSettings, type Settings } from "./configure.ts";
 import type { EventRef } from "./decisions.ts";
 import { Engine } from "./engine.ts";
 import type { CheckedTranscript, ImportOptions, ImportResult } from "./import/index.ts";
+import type { Inspector } from "./inspect/index.ts";
 import { Journal } from "./journal.ts";
 import type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/delete.ts";
 import type { EraseOptions, Erasure } from "./lifecycle/erase.ts";
@@ -66,6 +67,7 @@ export class Ledger {
   readonly #engine: Engine;
   readonly #closing = new AbortController();
   readonly #working = new Set<Promise<void>>();
+  #inspector: Promise<Inspector> | undefined;
 
   /** @internal Use `openLedger()`. */
   constructor(stores: Stores, options: LedgerOptions = {}) {
@@ -176,6 +178,12 @@ export class Ledger {
   /** How far the workers are behind, for each projector and version that they run. */
   backlog(): Promise<Backlog[]> {
     return backlogOf(this.#engine);
+  }
+
+  /** @internal The queries behind the web inspector. */
+  inspector(): Promise<Inspector> {
+    this.#inspector ??= import("./inspect/index.ts").then(({ Inspector }) => new Inspector(this.#engine));
+    return this.#inspector;
   }
 
   /** Stops its workers, lets the projectors finish, and closes the stores. Events are durable without it. */

@@ -1,15 +1,15 @@
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { quote } from "@runledger/events";
-import { RunledgerError } from "@runledger/runtime";
+import { RunledgerError, type Session } from "@runledger/runtime";
 import * as z from "zod";
 import { API } from "../env.ts";
 import { pageBackwards, pageForwards } from "./pages.ts";
-import { parse, route } from "./route.ts";
+import { type Call, parse, route } from "./route.ts";
 import { EVENT_TYPES, event, seq, whole } from "./schemas.ts";
 
 const MIB = 1024 * 1024;
 
-const type = z
+export const type = z
   .preprocess((value) => [value].flat().join().split(","), z.array(z.enum(EVENT_TYPES)))
   .optional()
   .describe("Only these types. Repeat the parameter, or separate them with commas.");
@@ -49,7 +49,25 @@ const page = route({
   },
 });
 
-const resume = z.object({ "last-event-id": whole(0).optional().describe("Takes the place of `after`.") });
+export const resume = z.object({ "last-event-id": whole(0).optional().describe("Takes the place of `after`.") });
+
+/** Streams what `follow` gives from where the client asks to start or resume. */
+export async function streamAfter(
+  { context, open, subscribers, query }: Call<{ after: number }, unknown>,
+  follow: (session: Session, from: number, signal: AbortSignal) => AsyncIterable<{ seq: number }>,
+): Promise<Response> {
+  const after = parse("headers", resume, context.env.incoming.headers)["last-event-id"] ?? query.after;
+  const session = await open();
+  if (after > session.seq) {
+    throw new RunledgerError(
+      "conflict",
+      `Session ${quote(session.id)} ends at seq ${session.seq}, before ${after}. It may have been restored or made anew: read it again.`,
+    );
+  }
+  const failure = await subscribers.stream(context.env.outgoing, (signal) => follow(session, after + 1, signal));
+  context.set("failure", failure);
+  return RESPONSE_ALREADY_SENT;
+}
 
 const stream = route({
   name: "streamEvents",
@@ -63,21 +81,8 @@ const stream = route({
     .string()
     .describe("Each message has an Event as its data and the seq as its id. One named `failure` holds an Error."),
   replyType: "text/event-stream",
-  async handle({ context, open, subscribers, query }) {
-    const after = parse("headers", resume, context.env.incoming.headers)["last-event-id"] ?? query.after;
-    const session = await open();
-    if (after > session.seq) {
-      throw new RunledgerError(
-        "conflict",
-        `Session ${quote(session.id)} ends at seq ${session.seq}, before ${after}. It may have been restored or made anew: read it again.`,
-      );
-    }
-    const failure = await subscribers.stream(context.env.outgoing, (signal) =>
-      session.follow({ from: after + 1, types: query.type, signal }),
-    );
-    context.set("failure", failure);
-    return RESPONSE_ALREADY_SENT;
-  },
+  handle: (call) =>
+    streamAfter(call, (session, from, signal) => session.follow({ from, types: call.query.type, signal })),
 });
 
 export const EVENT_ROUTES = [page, stream];

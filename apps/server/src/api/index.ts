@@ -5,6 +5,7 @@ import { Refusal } from "../errors.ts";
 import { AUDIT_ROUTES } from "./audit.ts";
 import { CONTEXT_ROUTES } from "./context.ts";
 import { EVENT_ROUTES } from "./events.ts";
+import { INSPECT_ROUTES } from "./inspect.ts";
 import { documentOf } from "./openapi.ts";
 import { handlerOf, type Route, route, type Services } from "./route.ts";
 import { providerBody } from "./schemas.ts";
@@ -58,6 +59,7 @@ const ROUTES: Route[] = [
   ...EVENT_ROUTES,
   ...CONTEXT_ROUTES,
   ...AUDIT_ROUTES,
+  ...INSPECT_ROUTES,
   health,
   metrics,
   openapi,

@@ -16,7 +16,7 @@ named("ModelContent", modelContent);
 
 export const seq = z.int().positive();
 export const sessionId = z.string().min(1);
-const time = z.int().describe("Milliseconds since 1970.");
+export const time = z.int().describe("Milliseconds since 1970.");
 
 /** A whole number in a query. */
 export function whole(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodType<number> {
@@ -97,8 +97,10 @@ const typedPayloads = EVENT_TYPES.map((type) =>
   z.object({ type: z.literal(type), payload: named(`${titleOf(type)}Payload`, PAYLOADS[type]) }),
 );
 
+const erasedPayload = z.object({ type: z.enum(EVENT_TYPES), erased: z.literal(true), payload: z.null() });
+
 /** It is typed as unknown because events are served as they are stored, those of a newer release too. */
-export const event: z.ZodType = named("Event", z.intersection(envelope, z.union(typedPayloads)));
+export const event: z.ZodType = named("Event", z.intersection(envelope, z.union([...typedPayloads, erasedPayload])));
 
 export const receipt = z.object({ id: z.string(), seq, hash: digest });
 
@@ -197,7 +199,16 @@ export const report = named(
   "Report",
   z.object({
     ok: z.boolean(),
-    sessions: z.array(z.object({ session: sessionId, events: count, head: digest, requests: count.optional() })),
+    sessions: z.array(
+      z.object({
+        session: sessionId,
+        events: count,
+        head: digest,
+        requests: count.optional(),
+        erased: z.array(seq).optional().describe("The events whose payloads were erased."),
+        unreproducible: z.array(seq).optional().describe("The requests among them."),
+      }),
+    ),
     findings: z.array(z.object({ session: sessionId, seq: z.int().optional(), code: z.string(), message: z.string() })),
   }),
 );

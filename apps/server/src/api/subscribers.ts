@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
-import type { RawEvent } from "@runledger/runtime";
 import { problemOf, Refusal } from "../errors.ts";
 
 export interface SubscriberOptions {
@@ -32,7 +31,7 @@ export class Subscribers {
    * Sends events until the client leaves or the server closes, and gives the failure that ended them, if one did. An
    * event is fetched only once the socket has taken the one before it.
    */
-  async stream(out: ServerResponse, follow: (signal: AbortSignal) => AsyncIterable<RawEvent>): Promise<unknown> {
+  async stream(out: ServerResponse, follow: (signal: AbortSignal) => AsyncIterable<{ seq: number }>): Promise<unknown> {
     if (this.#closed || this.size >= this.#options.maxSubscribers) {
       throw new Refusal("too_many_subscribers", "The server takes no more streams now. Try again, or poll.", {
         "retry-after": "5",

@@ -1,0 +1,195 @@
+import { ID_PATTERN } from "@runledger/events";
+import { RunledgerError } from "@runledger/runtime";
+import * as z from "zod";
+import { API } from "../env.ts";
+import { Refusal } from "../errors.ts";
+import { resume, streamAfter, type } from "./events.ts";
+import * as replies from "./inspect-schemas.ts";
+import { type Call, parse, route } from "./route.ts";
+import { checkpoint, flag, whole } from "./schemas.ts";
+
+const INSPECT = `${API}/sessions/{id}/inspect`;
+const MAX_ROWS = 500;
+
+const reading = { method: "get", needs: [["read"], ["audit"]] } as const;
+const q = z.string().max(1000).optional();
+const offset = whole(0).default(0);
+
+const seqIn = ({ context }: Pick<Call<unknown, unknown>, "context">): number =>
+  parse("seq", whole(1), context.req.param("seq"));
+
+function found<T>(value: T | undefined, otherwise: string): T {
+  if (value === undefined) throw new Refusal("not_found", otherwise);
+  return value;
+}
+
+const sessions = route({
+  ...reading,
+  name: "searchSessions",
+  path: `${API}/inspect/sessions`,
+  summary: "The sessions that the token reaches, newest first, with their lineage",
+  query: z.strictObject({
+    q: q.describe("Part of an id, in any case."),
+    before: z.string().regex(ID_PATTERN, "a session's uid is required").optional().describe("The `next` of a page."),
+    limit: whole(1, 500).default(100),
+  }),
+  reply: replies.sessionPage,
+  handle: async ({ ledger, grant: { prefix }, query: { q: text, ...page } }) =>
+    (await ledger.inspector()).sessions({ prefix, text, ...page }),
+});
+
+const session = route({
+  ...reading,
+  name: "inspectSession",
+  path: INSPECT,
+  summary: "One session, with its lineage",
+  reply: replies.sessionDetail,
+  handle: async ({ ledger, id, grant }) => (await ledger.inspector()).session(id, grant.prefix),
+});
+
+const chart = route({
+  ...reading,
+  name: "inspectChart",
+  path: `${INSPECT}/chart`,
+  summary: "The size of the context at each request, with prunes, checkpoints and overflows",
+  query: z.strictObject({ after: whole(0).default(0) }),
+  reply: replies.chart,
+  handle: async ({ ledger, id, query }) => (await ledger.inspector()).chart(id, query.after),
+});
+
+const rows = route({
+  ...reading,
+  name: "inspectRows",
+  path: `${INSPECT}/rows`,
+  summary: `A line for each event of a range, or of a list of seqs. At most ${MAX_ROWS}`,
+  query: z.strictObject({
+    from: whole(1).optional(),
+    to: whole(1).optional(),
+    seqs: z
+      .preprocess((value) => [value].flat().join().split(","), z.array(whole(1)).max(MAX_ROWS))
+      .optional()
+      .describe("Separated by commas, in place of a range."),
+  }),
+  reply: replies.rows,
+  async handle({ ledger, id, query }) {
+    const { seqs, from = 1, to = Infinity } = query;
+    if (seqs && (query.from ?? query.to)) throw new RunledgerError("invalid_input", "Give a range or seqs, not both.");
+    const ranges = seqs
+      ? [...new Set(seqs)].sort((a, b) => a - b).map((seq) => ({ from: seq, to: seq }))
+      : [{ from, to: Math.min(to, from + MAX_ROWS - 1) }];
+    return (await ledger.inspector()).rows(id, ranges);
+  },
+});
+
+const stream = route({
+  ...reading,
+  name: "streamRows",
+  path: `${INSPECT}/rows/stream`,
+  summary: "The rows after a seq, then each new one, as server-sent events",
+  query: z.strictObject({ after: whole(0).default(0) }),
+  headers: resume,
+  reply: z.string().describe("As the stream of events, with a Row as each message's data."),
+  replyType: "text/event-stream",
+  async handle(call) {
+    const inspector = await call.ledger.inspector();
+    return streamAfter(call, (_session, from, signal) => inspector.follow(call.id, from, signal));
+  },
+});
+
+const matches = route({
+  ...reading,
+  name: "inspectMatches",
+  path: `${INSPECT}/matches`,
+  summary: "The seqs of the events that pass every filter",
+  query: z.strictObject({
+    from: whole(1).default(1),
+    type,
+    q: q.describe("Text in the payload, id or actor, in any case."),
+    errors: flag.optional().describe("Only failures, denials, and results that are errors or unknown."),
+  }),
+  reply: replies.matches,
+  handle: async ({ ledger, id, query: { type: types, q: text, ...rest } }) =>
+    (await ledger.inspector()).matches(id, { types, text, ...rest }),
+});
+
+const prompt = route({
+  ...reading,
+  name: "inspectPrompt",
+  path: `${INSPECT}/prompts/{seq}`,
+  summary: "What the model saw at a request or an answer, and its difference from the one before",
+  query: z.strictObject({
+    show: z.enum(["all", "changes"]).default("all"),
+    offset,
+    limit: whole(1, 1000).default(200),
+  }),
+  reply: replies.promptView,
+  handle: async (call) =>
+    found(
+      await (await call.ledger.inspector()).prompt(call.id, seqIn(call), call.query),
+      "The session has no such event, or no request or answer yet.",
+    ),
+});
+
+const text = route({
+  ...reading,
+  name: "inspectBlock",
+  path: `${INSPECT}/prompts/{seq}/text`,
+  summary: "A page of the text of one of a prompt's blocks",
+  query: z.strictObject({ key: z.string(), at: offset }),
+  reply: replies.blockText,
+  handle: async (call) =>
+    found(
+      await (await call.ledger.inspector()).text(call.id, seqIn(call), call.query),
+      "There is no such prompt, or it has no block with that key.",
+    ),
+});
+
+const oneCheckpoint = route({
+  ...reading,
+  name: "inspectCheckpoint",
+  path: `${INSPECT}/checkpoints/{seq}`,
+  summary: "One checkpoint, with its summary and status",
+  reply: checkpoint,
+  async handle(call) {
+    const wanted = seqIn(call);
+    const all = await (await call.open()).checkpoints();
+    return found(
+      all.find(({ seq }) => seq === wanted),
+      `Event ${wanted} is not a checkpoint.`,
+    );
+  },
+});
+
+const messages = route({
+  ...reading,
+  name: "inspectMessages",
+  path: `${INSPECT}/messages`,
+  summary: "The messages of a range as they were recorded, such as those that a checkpoint replaced",
+  query: z.strictObject({ from: whole(1).default(1), to: whole(1).optional(), limit: whole(1, 500).default(100) }),
+  reply: replies.messages,
+  handle: async ({ ledger, id, query }) => (await ledger.inspector()).messages(id, query),
+});
+
+const calls = route({
+  ...reading,
+  name: "inspectCalls",
+  path: `${INSPECT}/calls`,
+  summary: "The tool calls whose outcome is, or once was, unknown",
+  query: z.strictObject({ offset }),
+  reply: replies.unknownCalls,
+  handle: async ({ ledger, id, query }) => (await ledger.inspector()).calls(id, query.offset),
+});
+
+export const INSPECT_ROUTES = [
+  sessions,
+  session,
+  chart,
+  rows,
+  stream,
+  matches,
+  prompt,
+  text,
+  oneCheckpoint,
+  messages,
+  calls,
+];

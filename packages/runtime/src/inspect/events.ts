@@ -1,0 +1,76 @@
+import { preview } from "@runledger/context";
+import {
+  type CallRef,
+  callsOf,
+  interpret,
+  isEventType,
+  LedgerDamagedError,
+  PAYLOAD_VERSION,
+  type RawEvent,
+  type RuntimeEvent,
+} from "@runledger/events";
+import type { SessionLog } from "@runledger/ledger";
+import { LRUCache } from "lru-cache";
+
+const LINE_LENGTH = 200;
+/** A result nearly always follows its call at once. One that is further from it than this goes without a name. */
+const MAX_LOOK_BACK = 512;
+
+export function lineOf(text: string): string {
+  return preview(text, LINE_LENGTH - 1);
+}
+
+/** The event with its type, or nothing if it is from a newer release. */
+export function known(log: SessionLog, raw: RawEvent | undefined): RuntimeEvent | undefined {
+  return raw && isEventType(raw.type) && raw.version === PAYLOAD_VERSION ? interpret(raw, log.name) : undefined;
+}
+
+/** The last seq, or where the last event is damaged, the seq of the damage. */
+export async function lastSeq(log: SessionLog): Promise<number> {
+  try {
+    return (await log.head()).seq;
+  } catch (error) {
+    if (error instanceof LedgerDamagedError) return error.seq;
+    throw error;
+  }
+}
+
+/** Finds the tool of a call for a reader that starts anywhere. A call is named only in the answer that made it. */
+export class ToolNames {
+  readonly #log: SessionLog;
+  readonly #byAnswer = new LRUCache<string, string[]>({ max: MAX_LOOK_BACK });
+
+  constructor(log: SessionLog) {
+    this.#log = log;
+  }
+
+  /** The tool that an event is about, or those that it calls. */
+  async of(event: RuntimeEvent): Promise<string | undefined> {
+    if (event.type === "model.responded") return [...new Set(this.#note(event))].join(", ") || undefined;
+    const { call, name }: { call?: CallRef | null; name?: string } = "call" in event.payload ? event.payload : {};
+    if (!call) return name;
+    if (!this.#byAnswer.has(call.eventId)) await this.#lookBack(call.eventId, event.seq);
+    return this.#byAnswer.get(call.eventId)?.[call.index] ?? name;
+  }
+
+  #note(event: RuntimeEvent): string[] {
+    const names = event.type === "model.responded" ? callsOf(event.payload.content).map(({ name }) => name) : [];
+    this.#byAnswer.set(event.id, names);
+    return names;
+  }
+
+  async #lookBack(eventId: string, seq: number): Promise<void> {
+    this.#byAnswer.set(eventId, []);
+    try {
+      for (let to = seq - 1, span = 4; to > Math.max(0, seq - MAX_LOOK_BACK); to -= span, span *= 2) {
+        for await (const raw of this.#log.read({ from: to - span + 1, to, types: ["model.responded"] })) {
+          const answer = raw.id === eventId && known(this.#log, raw);
+          if (answer) return void this.#note(answer);
+        }
+      }
+    } catch (error) {
+      // The damage has a row of its own, and must not hide the sound events after it.
+      if (!(error instanceof LedgerDamagedError)) throw error;
+    }
+  }
+}

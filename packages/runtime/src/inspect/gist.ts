@@ -1,0 +1,52 @@
+import { isEventType, PAYLOAD_VERSION, type Part, type RawEvent, type RuntimeEvent } from "@runledger/events";
+
+const number = (value: number): string => value.toLocaleString("en-US");
+const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Whether a stored event's payload is there, and of a type and version that this release knows. */
+function isReadable(event: RawEvent): event is RuntimeEvent {
+  return !event.erased && isEventType(event.type) && event.version === PAYLOAD_VERSION;
+}
+
+/** What an event says, for the caller to cut to a line. `tool` names the call that it is about. */
+export function gistOf(event: RawEvent, tool?: string): string {
+  if (!isReadable(event)) return event.erased ? "[erased]" : JSON.stringify(event.payload);
+  switch (event.type) {
+    case "user.message":
+    case "system.message":
+    case "model.responded":
+      return contentGist(event.payload.content);
+    case "tool.started":
+      return tool ?? JSON.stringify(event.payload);
+    case "tool.finished":
+      return `${tool ?? event.payload.name ?? "tool"} ${event.payload.outcome}: ${contentGist(event.payload.content)}`;
+    case "session.configured":
+      return Object.entries(event.payload)
+        .map(([key, value]) => (typeof value === "number" ? `${key} ${number(value)}` : key))
+        .join(", ");
+    case "model.requested":
+      return `${event.payload.purpose}, ${event.payload.dialect}, ${counted(event.payload.tokens, "token")}`;
+    case "model.failed":
+      return `${event.payload.kind}: ${event.payload.message}`;
+    case "context.pruned":
+      return pruneGist(event.payload.items);
+    case "context.compacted":
+      return `through ${event.payload.throughSeq}, ${event.payload.method}: ${event.payload.summary}`;
+    default:
+      return JSON.stringify(event.payload);
+  }
+}
+
+export function pruneGist(items: readonly { reason: string }[]): string {
+  return `${counted(items.length, "item")}: ${[...new Set(items.map(({ reason }) => reason))].join(", ")}`;
+}
+
+function contentGist(content: string | readonly Part[]): string {
+  if (typeof content === "string") return content;
+  const gists = content.map((part) => {
+    if (part.type === "text") return part.text;
+    if (part.type === "call") return `→ ${part.name} ${part.arguments}`;
+    return `[${"mediaType" in part ? part.mediaType : part.type}]`;
+  });
+  return gists.join(" ");
+}

@@ -1,0 +1,108 @@
+import { summaryPrompt } from "@runledger/context";
+import { type EventOf, hasCode, interpret, RunledgerError } from "@runledger/events";
+import type { SessionLog } from "@runledger/ledger";
+import { copyView, type Fold, transcriptProjector, type View, viewAt } from "@runledger/projections";
+import type { Journal } from "../journal.ts";
+import { rerender } from "../reproduce.ts";
+import { blocksOf, summaryBlocks, type Whole } from "./blocks.ts";
+import { type Compared, compare, tokensIn } from "./difference.ts";
+import { known } from "./events.ts";
+import { pacedSource } from "./pace.ts";
+import type { Point, Survey } from "./survey.ts";
+import type { PromptView } from "./types.ts";
+
+type Requested = EventOf<"model.requested">;
+export type Subject = Requested | EventOf<"model.responded">;
+
+/** All of a prompt that no later event but an erasure can change. */
+export interface Seen {
+  facts: Pick<PromptView, "purpose" | "check" | "problem" | "hash" | "dialect" | "model" | "tokens" | "difference">;
+  entries: Compared[];
+}
+
+/** A summary is answered before the agent's next request, with at most a few other events in between. */
+const MAX_ANSWER_DISTANCE = 1000;
+
+/** The request, or the answer without one, that `seq` stands for. */
+export async function subjectAt(log: SessionLog, survey: Survey, seq: number): Promise<Subject | undefined> {
+  const event = known(log, await log.event(seq));
+  if (event?.type === "model.requested") return event;
+  const request = event?.type === "model.responded" || event?.type === "model.failed" ? event.payload.request : 0;
+  const asked = request && request < seq ? known(log, await log.event(request)) : undefined;
+  if (asked?.type === "model.requested" && !survey.pointAt(seq)) return asked;
+  const point = survey.points[survey.indexAt(seq)] ?? survey.points.at(-1);
+  const found = point && known(log, await log.event(point.seq));
+  return found?.type === "model.requested" || found?.type === "model.responded" ? found : undefined;
+}
+
+/** `previous` is the point before the subject. */
+export async function seenAt(journal: Journal, subject: Subject, previous: Point | undefined): Promise<Seen> {
+  const request = subject.type === "model.requested" ? subject : undefined;
+  const { purpose = "agent", summary, position = Infinity } = request?.payload ?? {};
+  if (request?.erased) {
+    const { dialect, tokens } = request.payload;
+    return { facts: { purpose, check: "erased", dialect, tokens }, entries: [] };
+  }
+  const comparable = purpose === "agent" && previous && (previous.reconstructed || !previous.erased);
+  const at = Math.min(position, subject.seq - 1);
+  const { view, earlier } = await viewsAt(journal.log, at, comparable ? previous.position : undefined);
+  const blocks: Whole[] = summary?.chunk
+    ? summaryBlocks(summaryPrompt(view, summary))
+    : await blocksOf({ ...view, items: view.items.filter(({ seq }) => seq <= (summary?.throughSeq ?? at)) });
+  const compared = earlier && compare(await blocksOf(earlier), blocks);
+  const origin = subject.type === "model.responded" ? subject.payload.origin : undefined;
+  const source = request
+    ? await checked(journal, request, view)
+    : ({ check: "reconstructed", dialect: origin?.api, model: origin?.model } as const);
+  return {
+    facts: { purpose, ...source, tokens: tokensIn(blocks), difference: compared?.difference },
+    entries: compared?.entries ?? blocks.map((block) => ({ block })),
+  };
+}
+
+/** The view at `seq`, folded on from the one at `from` so that the tail is read and weighed once for both. */
+async function viewsAt(log: SessionLog, seq: number, from?: number): Promise<{ view: View; earlier?: View }> {
+  const source = pacedSource(log);
+  if (from === undefined) return { view: await viewAt(source, seq) };
+  const earlier = await viewAt(source, from);
+  if (from > seq) return { view: await viewAt(source, seq), earlier };
+  const state = { ...transcriptProjector.initial(), view: copyView(earlier) };
+  const fold: Fold = { source, put: () => undefined, putChunk: () => undefined };
+  for await (const raw of source.read({ from: from + 1, to: seq })) {
+    const event = interpret(raw, log.name);
+    if (event) await transcriptProjector.apply(state, event, fold);
+  }
+  await transcriptProjector.settle?.(state, seq, source, "read");
+  return { view: state.view, earlier };
+}
+
+async function checked(
+  journal: Journal,
+  request: Requested,
+  view: View,
+): Promise<Omit<Seen["facts"], "purpose" | "tokens">> {
+  const { hash, dialect, params } = request.payload;
+  const facts = { hash, dialect, model: typeof params.model === "string" ? params.model : undefined };
+  try {
+    await rerender(journal, request, view);
+    return { ...facts, check: "verified" };
+  } catch (error) {
+    const isAboutIt = (["request_mismatch", "unsupported_format", "ledger_damaged"] as const).some((code) =>
+      hasCode(error, code),
+    );
+    if (!isAboutIt || !(error instanceof RunledgerError)) throw error;
+    return { ...facts, check: error.code === "request_mismatch" ? "mismatch" : "unchecked", problem: error.message };
+  }
+}
+
+/** What came of a summary request. */
+export async function answerTo(log: SessionLog, seq: number): Promise<Pick<PromptView, "answerSeq" | "reported">> {
+  const range = { from: seq + 1, to: seq + MAX_ANSWER_DISTANCE, types: ["model.responded", "model.failed"] } as const;
+  for await (const raw of log.read(range)) {
+    const event = known(log, raw);
+    if (event?.type === "model.failed" && event.payload.request === seq) return { answerSeq: event.seq };
+    if (event?.type === "model.responded" && event.payload.request === seq)
+      return { answerSeq: event.seq, reported: event.payload.usage?.inputTokens };
+  }
+  return {};
+}
