@@ -14,12 +14,12 @@ const STAND_INS: { [T in EventType]: (structure: Structure<T>) => Payload<T> } =
   "session.configured": (structure) => structure,
   "user.message": (structure) => ({ ...structure, content: MESSAGE }),
   "system.message": () => ({ content: MESSAGE }),
-  "model.requested": ({ throughSeq, ...structure }) => ({
+  "model.requested": ({ throughSeq, model, ...structure }) => ({
     ...structure,
     ...(throughSeq && { summary: { throughSeq } }),
     renderer: 1,
     capabilities: {},
-    params: {},
+    params: model === undefined ? {} : { model },
     bytes: 0,
     hash: GENESIS_HASH,
   }),

@@ -9,7 +9,11 @@ interface Structures {
   "session.configured": Picked<"session.configured", "window">;
   "user.message": Picked<"user.message", "origin">;
   "system.message": object;
-  "model.requested": Picked<"model.requested", "purpose" | "position" | "dialect" | "tokens"> & { throughSeq?: number };
+  "model.requested": Picked<"model.requested", "purpose" | "position" | "dialect" | "tokens"> & {
+    throughSeq?: number;
+    /** A session's window and what it has learnt of limits go by the model that it asked. */
+    model?: string;
+  };
   "model.responded": Picked<"model.responded", "purpose" | "request" | "stopReason"> & { calls?: number };
   "model.failed": Picked<"model.failed", "kind" | "request">;
   "tool.started": Picked<"tool.started", "call">;
@@ -32,12 +36,13 @@ const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => Structure<T> } =
   "session.started": ({ forkedFrom, spawnedBy }) => ({ forkedFrom, spawnedBy }),
   "session.configured": ({ window }) => ({ window }),
   "user.message": ({ origin }) => ({ origin }),
-  "model.requested": ({ purpose, position, dialect, tokens, summary }) => ({
+  "model.requested": ({ purpose, position, dialect, tokens, summary, params: { model } }) => ({
     purpose,
     position,
     dialect,
     tokens,
     throughSeq: summary?.throughSeq,
+    model: typeof model === "string" ? model : undefined,
   }),
   "model.responded": ({ content, purpose, request, stopReason }) => ({
     calls: callsOf(content).length || undefined,
