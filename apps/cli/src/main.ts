@@ -7,6 +7,7 @@ import { addCalls } from "./commands/calls.ts";
 import { addContext, addRequest } from "./commands/context.ts";
 import { addDecisions } from "./commands/decide.ts";
 import { addDelete, addErase } from "./commands/erase.ts";
+import { addExport } from "./commands/export.ts";
 import { addCheckpoints, addCompact, addFit } from "./commands/fit.ts";
 import { addImport } from "./commands/import.ts";
 import { addLog } from "./commands/log.ts";
@@ -73,6 +74,7 @@ const COMMANDS = [
   addRead,
   addCalls,
   addFork,
+  addExport,
   addVerify,
   addRebuild,
   addErase,

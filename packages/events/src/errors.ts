@@ -14,6 +14,8 @@ export type ErrorCode =
   | "ref_not_found"
   | "ledger_damaged"
   | "ledger_regressed"
+  | "export_damaged"
+  | "proof_failed"
   | "unsupported_format"
   | "unknown_event"
   | "store_failed"

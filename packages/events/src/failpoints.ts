@@ -21,7 +21,7 @@ export const FAILPOINTS = [
   "tool-finish.before",
   "tool-finish.after",
 ] as const;
-/** The moments between the steps of an erasure or a deletion, after which the next open must finish it. */
+/** The moments between the steps of an erasure, a deletion or an import, after which it can still be finished. */
 export const UPKEEP_FAILPOINTS = [
   "erase.noted",
   "erase.blanked",
@@ -29,6 +29,9 @@ export const UPKEEP_FAILPOINTS = [
   "erase.recorded",
   "erase.purged",
   "delete.retired",
+  "import.batch",
+  "import.stored",
+  "import.named",
 ] as const;
 export type Failpoint = (typeof FAILPOINTS)[number] | (typeof UPKEEP_FAILPOINTS)[number];
 

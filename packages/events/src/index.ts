@@ -14,3 +14,4 @@ export * from "./policy.ts";
 export * from "./prepare.ts";
 export * from "./record.ts";
 export * from "./stand-in.ts";
+export { structureOf } from "./structure.ts";

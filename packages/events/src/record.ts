@@ -129,3 +129,9 @@ function verifies(record: StoredRecord, uid: string): boolean {
     return false;
   }
 }
+
+/** The salt and the compressed payload of a record that {@link decodeRecord} accepts. Both are empty once it is erased. */
+export function bodyOf(record: StoredRecord): { salt: Uint8Array; compressed: Uint8Array } {
+  const [salt, compressed] = z.array(binary).parse(z.array(z.unknown()).parse(unpack(record.bytes)).slice(-2));
+  return salt && compressed ? { salt, compressed } : ERASED_BODY;
+}

@@ -77,11 +77,16 @@ export class EventLedger {
   async open(info: SessionInfo): Promise<SessionLog> {
     const segments = await this.#segmentsOf(info);
     const shared = this.#logs.get(info.uid)?.deref();
-    if (shared) return shared;
+    if (shared && (info.retired || shared.name === info.name)) return shared;
     const log = new SessionLog(this.#store, this.now, info, segments);
     this.#logs.set(info.uid, new WeakRef(log));
     this.#collected.register(log, info.uid);
     return log;
+  }
+
+  /** Drops what this process remembers of a session that an import has brought back. */
+  forget(uid: string): void {
+    this.#logs.delete(uid);
   }
 
   /** Removes the payload and the salt of one event. The caller answers for recording that. */

@@ -1,20 +1,6 @@
-import {
-  interpret,
-  isEventType,
-  isJsonObject,
-  LedgerDamagedError,
-  LedgerRegressedError,
-  mediaOf,
-  PAYLOAD_VERSION,
-  type Position,
-  prepareEvent,
-  type RawEvent,
-} from "@runledger/events";
-import { erasedBy, erasureIn } from "./erasures.ts";
+import { mediaOf, type Position, prepareEvent } from "@runledger/events";
+import { ChainRules, TAIL_LOST } from "./rules.ts";
 import type { SessionLog } from "./session-log.ts";
-
-/** The `custom` event that records an operator's acceptance of a batch that lost its end. */
-const TAIL_LOST = "runledger.tail-lost";
 
 /** Checks every event, link and piece of media of a session. Gives its head and what is erased, or throws at the first fault. */
 export async function verifyChain(
@@ -23,19 +9,11 @@ export async function verifyChain(
 ): Promise<Position & { erased: Map<number, string> }> {
   const head = await log.head();
   const checked = new Set<string>();
-  const erased = new Map<number, string>();
-  let batchEnd = 0;
+  const rules = new ChainRules(log.name);
+  // The log refuses a missing payload itself, because only a store knows of an erasure that is under way.
   for await (const page of log.pages({ to: head.seq })) {
     for (const raw of page) {
-      if (raw.seq <= batchEnd && raw.batchEnd !== batchEnd && !endsBatch(raw))
-        throw new LedgerRegressedError(log.name, batchEnd);
-      batchEnd = raw.batchEnd;
-      if (raw.erased) erased.set(raw.seq, raw.type);
-      const erasure = erasureIn(raw);
-      const back = erasure && erasedBy(erasure).find((seq) => !erased.has(seq));
-      if (back) throw new LedgerDamagedError(log.name, back, `its payload is there, though event ${raw.seq} erased it`);
-      // An event from a newer release still verifies, though its media cannot be found.
-      const event = isEventType(raw.type) && raw.version === PAYLOAD_VERSION ? interpret(raw, log.name) : undefined;
+      const event = rules.add(raw);
       for (const { digest } of event ? mediaOf(event) : []) {
         if (!checked.has(digest)) await log.blob(digest, raw.seq);
         checked.add(digest);
@@ -43,13 +21,8 @@ export async function verifyChain(
     }
     onProgress?.(page.at(-1)?.seq ?? 0, head.seq);
   }
-  if (batchEnd > head.seq) throw new LedgerRegressedError(log.name, batchEnd);
-  return { ...head, erased };
-}
-
-/** A fork may start inside its parent's batch. */
-function endsBatch({ type, payload }: RawEvent): boolean {
-  return type === "session.started" || (type === "custom" && isJsonObject(payload) && payload.name === TAIL_LOST);
+  rules.finish(log.uid);
+  return { ...head, erased: rules.erased };
 }
 
 /** Takes the ledger as it now is. If it ends inside a batch, the loss is recorded, so that it verifies again. */

@@ -37,7 +37,10 @@ export function isDecision(event: RuntimeEvent): event is DecisionEvent {
 }
 
 /** A checkpoint is checked against the chain of original events, so no later prune can make it fail. */
-export async function isVerified(event: EventOf<"context.compacted">, source: Source): Promise<boolean> {
+export async function isVerified(
+  event: EventOf<"context.compacted">,
+  source: Pick<Source, "hashAt">,
+): Promise<boolean> {
   const { seq, erased, payload } = event;
   return !erased && payload.throughSeq < seq && (await source.hashAt(payload.throughSeq)) === payload.sourceHash;
 }

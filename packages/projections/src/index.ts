@@ -12,7 +12,14 @@ export * from "./projector.ts";
 export * from "./rows.ts";
 export * from "./store.ts";
 export type { Activity } from "./transcript/activity.ts";
-export { findOutcome, isSameCall, type UnsettledCall } from "./transcript/calls.ts";
+export {
+  disownsCalls,
+  findOutcome,
+  IMPORT_ACTOR,
+  isSameCall,
+  trackCalls,
+  type UnsettledCall,
+} from "./transcript/calls.ts";
 export { compact as applyCheckpoint, prune as applyPrune } from "./transcript/edits.ts";
 export { hide, visibleText } from "./transcript/hide.ts";
 export { answerText, type HistoryRow, scanHistory } from "./transcript/history.ts";

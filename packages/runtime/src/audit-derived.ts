@@ -12,14 +12,21 @@ export async function checkCheckpoints(log: SessionLog, onReplay: OnReplay): Pro
     try {
       const event = interpret(raw, log.name);
       if (event?.type !== "context.compacted" || event.erased || (await isVerified(event, log))) continue;
-      const message = `The checkpoint at seq ${event.seq} does not match the events up to ${event.payload.throughSeq}, so it is never applied.`;
-      findings.push({ session: log.name, seq: event.seq, code: "checkpoint_unverified", message });
+      findings.push(unverifiedCheckpoint(log.name, { seq: event.seq, throughSeq: event.payload.throughSeq }));
     } catch (error) {
       // An event from a newer release cannot be read, but its chain has verified.
       if (!hasCode(error, "unknown_event")) throw error;
     }
   }
   return findings;
+}
+
+export function unverifiedCheckpoint(
+  session: string,
+  { seq, throughSeq }: { seq: number; throughSeq: number },
+): Finding {
+  const message = `The checkpoint at seq ${seq} does not match the events up to ${throughSeq}, so it is never applied.`;
+  return { session, seq, code: "checkpoint_unverified", message };
 }
 
 /** The first fault in what is stored for each projector that this process has. */

@@ -10,6 +10,7 @@ import { acceptLostTail, type SessionLog, verifyChain } from "@runledger/ledger"
 import { type KnownSession, type OnReplay, trustedCursors } from "@runledger/projections";
 import { checkCheckpoints, checkProjections } from "./audit-derived.ts";
 import type { Engine } from "./engine.ts";
+import type { Proof, ProofOptions } from "./export/proof.ts";
 import { Journal } from "./journal.ts";
 import { checkRequests } from "./reproduce.ts";
 
@@ -34,6 +35,10 @@ export interface Audited {
   /** The seqs of its erased payloads, if it has any, and of the requests among them, which held something erased. */
   erased?: number[];
   unreproducible?: number[];
+  /** How far the `head` or the `key` that was given vouches for it. */
+  proof?: Proof;
+  /** It is an export without payloads, so only its headers were checked. */
+  redacted?: true;
 }
 
 /** The outcome of `verify` or `rebuild`. */
@@ -50,7 +55,7 @@ export interface AuditOptions {
   onProgress?(session: string, seq: number, last: number, phase: string): void;
 }
 
-export interface VerifyOptions extends AuditOptions {
+export interface VerifyOptions extends AuditOptions, ProofOptions {
   /** Also render every recorded request again, and compare it with its hash. */
   requests?: boolean;
 }
@@ -116,9 +121,7 @@ function progressOf(log: SessionLog, { onProgress }: AuditOptions): (phase: stri
 const verifySession: Check = async (engine, log, { onProgress, requests: withRequests }) => {
   const during = progressOf(log, { onProgress });
   const { erased } = await verifyChain(log, during("chain"));
-  const seqs = [...erased.keys()];
-  const unreproducible = seqs.filter((seq) => erased.get(seq) === "model.requested");
-  const erasures = erased.size > 0 ? { erased: seqs, unreproducible } : {};
+  const erasures = erasuresOf(erased);
   await trustedCursors(engine.stores.projections, log);
   const findings = [
     ...(await checkCheckpoints(log, during("checkpoints"))),
@@ -145,6 +148,13 @@ const rebuildSession: Check = async (engine, log, { onProgress }) => {
   await engine.rebuild(log, engine.allWorkers, during);
   return { findings: [] };
 };
+
+/** `erased` has the types of the erased events, by seq. */
+export function erasuresOf(erased: ReadonlyMap<number, string>): Pick<Audited, "erased" | "unreproducible"> {
+  const seqs = [...erased.keys()];
+  const unreproducible = seqs.filter((seq) => erased.get(seq) === "model.requested");
+  return erased.size > 0 ? { erased: seqs, unreproducible } : {};
+}
 
 function findingOf(session: string, error: RunledgerError): Finding {
   const seq = error instanceof LedgerDamagedError || error instanceof LedgerRegressedError ? error.seq : undefined;

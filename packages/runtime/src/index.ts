@@ -38,11 +38,15 @@ export {
 } from "@runledger/events";
 export type { Bodies } from "@runledger/formats";
 export type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
+export type { ExportHead, ExportOptions } from "@runledger/ledger/export";
 export type { Checkpoint, CustomProjector as Projector, RowQuery } from "@runledger/projections";
 export type { Audited, AuditOptions, Finding, Report, VerifyOptions } from "./audit.ts";
 export type { Settings } from "./configure.ts";
 export type { Context } from "./context.ts";
 export type { EventRef } from "./decisions.ts";
+export type { VerifyExportOptions } from "./export/file.ts";
+export { verifyExport } from "./export/index.ts";
+export type { Proof, ProofOptions } from "./export/proof.ts";
 export type { ImportOptions, ImportResult, TranscriptFormat } from "./import/index.ts";
 export {
   type ForkOptions,

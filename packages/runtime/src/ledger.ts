@@ -1,11 +1,12 @@
 import { hasCode, type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
+import type { ExportOptions } from "@runledger/ledger/export";
 import { adaptProjectors, type CustomProjector } from "@runledger/projections";
 import { type AuditOptions, type Report, rebuild, sessionNotFound, type VerifyOptions, verify } from "./audit.ts";
 import { checkSettings, type Settings } from "./configure.ts";
 import type { EventRef } from "./decisions.ts";
 import { Engine } from "./engine.ts";
-import type { CheckedTranscript, ImportOptions, ImportResult } from "./import/index.ts";
+import type { Checked, ImportOptions, ImportResult } from "./import/index.ts";
 import type { Inspector } from "./inspect/index.ts";
 import { Journal } from "./journal.ts";
 import type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/delete.ts";
@@ -100,18 +101,21 @@ export class Ledger {
     return new Session(new Journal(this.#engine, log), options);
   }
 
-  /** Adds to a session whatever a transcript holds that it lacks. `source` is a path or a stream of bytes. */
+  /** Adds to a session whatever a transcript or an export holds that it lacks. `source` is a path or a stream of bytes. */
   async import(
-    source: string | AsyncIterable<Uint8Array> | CheckedTranscript,
+    source: string | AsyncIterable<Uint8Array> | Checked,
     options: ImportOptions = {},
   ): Promise<ImportResult> {
     // Few programs import, so the readers are loaded on first use.
-    const { checkTranscript, importTranscript } = await import("./import/index.ts");
+    const { checkImport, importTranscript, restore } = await import("./import/index.ts");
     const checked =
-      typeof source === "string" || Symbol.asyncIterator in source ? await checkTranscript(source, options) : source;
+      typeof source === "string" || Symbol.asyncIterator in source ? await checkImport(source, options) : source;
     try {
       await this.#engine.find(options.session ?? checked.session);
-      const result = await importTranscript(this.#engine.events, checked, options);
+      const result =
+        checked.format === "export"
+          ? await restore(this.#engine, checked, options)
+          : await importTranscript(this.#engine.events, checked, options);
       for (const name of [result.session, ...result.children]) {
         const log = await this.#existing(name);
         // The transcript is left to its first reader: with no checkpoint, it is as large as the file.
@@ -125,6 +129,12 @@ export class Ledger {
     } finally {
       await checked.close();
     }
+  }
+
+  /** A session as a stream of JSON Lines, up to its head at the start. It holds all that `verifyExport` and `import` need. */
+  async *export(id: string, options: ExportOptions = {}): AsyncGenerator<Uint8Array, void> {
+    const { writeExport } = await import("@runledger/ledger/export");
+    yield* writeExport(this.#engine.stores.ledger, await this.#existing(id), options);
   }
 
   /**
@@ -153,8 +163,9 @@ export class Ledger {
   }
 
   /** Checks one session, or all: every hash and link, the checkpoints, and that no tail was lost. */
-  verify(id?: string, options: VerifyOptions = {}): Promise<Report> {
-    return verify(this.#engine, id, options);
+  async verify(id?: string, options: VerifyOptions = {}): Promise<Report> {
+    if (options.head === undefined && options.key === undefined) return verify(this.#engine, id, options);
+    return (await import("./export/proof.ts")).verifyAgainst(this.#engine, id, options);
   }
 
   /** Drops the projections of one session, or all, and replays them. This accepts a `ledger_regressed`. */

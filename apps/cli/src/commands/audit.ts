@@ -1,23 +1,42 @@
-import type { Audited } from "@runledger/runtime";
-import type { Command } from "commander";
+import type { Audited, ProofOptions, Report } from "@runledger/runtime";
+import { type Command, Option } from "commander";
+import { readKeyFile } from "../keys.ts";
 import { type Common, withLedger } from "../options.ts";
 import { counted, oneLine, print, printJson, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
 
 const SHOWN_SEQS = 12;
 
+interface Flags extends Common {
+  requests?: boolean;
+  file?: string;
+  head?: string;
+  key?: string;
+  redacted?: boolean;
+}
+
 export function addVerify(program: Command): void {
   program
     .command("verify")
-    .summary("check the hash chain and the checkpoints")
+    .summary("check the hash chain of a store or an export")
     .description(
       "Check every event, link, piece of media and checkpoint, and that the ledger has not lost its tail. Exits 1 on a fault.",
     )
     .argument("[id]", "the session (default: all)")
     .option("--requests", "also render every recorded request again, and compare it with its hash")
-    .action((id: string | undefined, _: unknown, command: Command) =>
-      run("verify", id, command.optsWithGlobals<Common>()),
-    );
+    .addOption(
+      new Option("--file <export>", "check an export, with no store; - is standard input").conflicts("requests"),
+    )
+    .option("--head <hash|file>", "require a head that was kept elsewhere: a hash, an export, or its last line")
+    .option("--key <file>", "require that this Ed25519 public key, in PEM, signed the head")
+    .option("--redacted", "with --file, accept an export that withholds its payloads")
+    .action(async (id: string | undefined, _: unknown, command: Command) => {
+      const flags = command.optsWithGlobals<Flags>();
+      if (flags.file === undefined && flags.redacted) command.error("error: --redacted goes with --file");
+      if (flags.file === undefined) return run("verify", id, flags);
+      if (id !== undefined) command.error("error: give a session or --file, not both");
+      await show("Verified", await verifyFile(flags.file, flags), flags);
+    });
 }
 
 export function addRebuild(program: Command): void {
@@ -33,31 +52,56 @@ export function addRebuild(program: Command): void {
     );
 }
 
-async function run(
-  verb: "verify" | "rebuild",
-  id: string | undefined,
-  common: Common & { requests?: boolean },
-): Promise<void> {
+async function run(verb: "verify" | "rebuild", id: string | undefined, common: Flags): Promise<void> {
+  const proof = await proofOf(common);
   const report = await withLedger(common, (ledger) =>
-    withProgress((show) =>
+    withProgress((progress) =>
       ledger[verb](id, {
+        ...proof,
         requests: common.requests,
-        onProgress: (session, seq, last, phase) => show(`${oneLine(session, 30)}: ${phase}`, seq, last),
+        onProgress: (session, seq, last, phase) => progress(`${oneLine(session, 30)}: ${phase}`, seq, last),
       }),
     ),
   );
+  await show(verb === "verify" ? "Verified" : "Rebuilt", report, common);
+}
+
+async function verifyFile(file: string, flags: Flags): Promise<Report> {
+  const { verifyExport } = await import("@runledger/runtime");
+  const options = { ...(await proofOf(flags)), redacted: flags.redacted };
+  return withProgress((progress) =>
+    verifyExport(file === "-" ? process.stdin : file, {
+      ...options,
+      onProgress: (done, total) => progress("Verifying", done, total),
+    }),
+  );
+}
+
+async function proofOf({ head, key }: Flags): Promise<ProofOptions> {
+  // A hash that was mistyped is reported as one, and not as a file that does not exist.
+  const isPath = head !== undefined && !/^[0-9a-f]*$/i.test(head);
+  const record = isPath ? await (await import("@runledger/runtime/import")).readHead(head) : undefined;
+  return { head: record ?? head, key: await readKeyFile(key) };
+}
+
+async function show(done: string, report: Report, common: Common): Promise<void> {
   if (!report.ok) process.exitCode = 1;
   for (const { message } of report.findings) warn(`error: ${message}`);
   if (common.json) return printJson(report);
-  const done = verb === "verify" ? "Verified" : "Rebuilt";
   for (const session of report.sessions) await print(...describe(done, session));
   if (!report.ok) await print(`Failed, with ${counted(report.findings.length, "fault")}.`);
   else if (report.sessions.length === 0) await print("There are no sessions.");
 }
 
-function describe(done: string, { session, events, head, requests, erased, unreproducible = [] }: Audited): string[] {
+function describe(done: string, audited: Audited): string[] {
+  const { session, events, head, requests, erased, unreproducible = [], proof, redacted } = audited;
   const checked = requests === undefined ? "" : `, ${counted(requests, "request")}`;
   const lines = [`${done} ${oneLine(session)}: ${counted(events, "event")}${checked}, head ${head}`];
+  if (redacted) lines.push("  redacted: it holds no payloads, so only headers were checked");
+  if (proof) {
+    const rest = proof.throughSeq < events ? `; not the ${counted(events - proof.throughSeq, "event")} after it` : "";
+    lines.push(`  proved through seq ${proof.throughSeq} by the ${proof.signed ? "signed" : "given"} head${rest}`);
+  }
   if (erased) lines.push(`  ${counted(erased.length, "payload")} erased: ${seqList(erased)}`);
   if (unreproducible.length > 0)
     lines.push(`  ${counted(unreproducible.length, "request")} no longer reproducible: ${seqList(unreproducible)}`);

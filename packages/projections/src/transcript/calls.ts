@@ -1,4 +1,4 @@
-import { type CallRef, callsOf, type RuntimeEvent } from "@runledger/events";
+import { type CallRef, callsOf, type Header, type RuntimeEvent } from "@runledger/events";
 import { type Fold, seqKey, seqRange } from "../projector.ts";
 import type { RowReader } from "../rows.ts";
 
@@ -21,21 +21,32 @@ export function isSameCall(a: CallRef, b: CallRef | null): boolean {
   return a.eventId === b?.eventId && a.index === b.index;
 }
 
+/** The actor of the event that an import appends to a restored session with open calls. */
+export const IMPORT_ACTOR = "runledger.import";
+
+/** Whether the calls before this event may be run elsewhere. Only the header tells, so no erasure undoes it. */
+export function disownsCalls({ type, imported, actor }: Header): boolean {
+  return type === "session.started" || (type === "custom" && imported === true && actor === IMPORT_ACTOR);
+}
+
 function callPrefix({ eventId, index }: CallRef): string {
   return `c${eventId}${index}/`;
 }
 
 /** The calls that are unsettled after `event`. Settled ones become rows. */
-export function trackCalls(calls: readonly UnsettledCall[], event: RuntimeEvent, fold: Fold): readonly UnsettledCall[] {
+export function trackCalls(
+  calls: readonly UnsettledCall[],
+  event: RuntimeEvent,
+  fold: Pick<Fold, "put">,
+): readonly UnsettledCall[] {
   const update = (ref: CallRef, change: Partial<UnsettledCall>): UnsettledCall[] =>
     calls.map((call) => (isSameCall(call, ref) ? { ...call, ...change } : call));
   // A call that has not started is closed once the conversation has moved on: the model may have made it again.
   const closeWaiting = (isOver: (call: UnsettledCall) => boolean): UnsettledCall[] =>
     calls.filter((call) => call.startedSeq !== undefined || !isOver(call));
 
+  if (disownsCalls(event)) return calls.map((call) => ({ ...call, foreign: true }));
   switch (event.type) {
-    case "session.started":
-      return calls.map((call) => ({ ...call, foreign: true }));
     case "model.responded": {
       if (event.payload.purpose === "summary") return calls;
       const { id: eventId, seq } = event;

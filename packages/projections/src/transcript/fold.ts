@@ -1,4 +1,5 @@
 import type { RuntimeEvent } from "@runledger/events";
+import { disownsCalls } from "./calls.ts";
 import { compact, configure, exclude, pin, prune, rewind } from "./edits.ts";
 import { inputOf } from "./items.ts";
 import { addResult, addStep, disownCalls, markSent, startCall } from "./messages.ts";
@@ -11,7 +12,8 @@ import { markEdit, type View } from "./view.ts";
 export function applyToView(view: View, event: RuntimeEvent): boolean {
   switch (event.type) {
     case "session.started":
-      disownCalls(view);
+    case "custom":
+      if (disownsCalls(event)) disownCalls(view);
       return true;
     case "session.configured":
       configure(view, event);
@@ -52,7 +54,6 @@ export function applyToView(view: View, event: RuntimeEvent): boolean {
     case "model.failed":
     case "approval.requested":
     case "approval.resolved":
-    case "custom":
       return true;
   }
 }

@@ -18,6 +18,8 @@ export interface ImportOptions {
   from?: TranscriptFormat;
   /** Leave out damaged records, where the default is to refuse the file. */
   salvage?: boolean;
+  /** An Ed25519 public key in PEM. Only an export whose head it signed is imported. */
+  key?: string | Uint8Array;
   /** Rises once from 0 to the file's size, over the checking and the writing together. */
   onProgress?(doneBytes: number, totalBytes: number): void;
   onWarning?(message: string): void;
@@ -70,15 +72,30 @@ export class CheckedTranscript {
 }
 
 /** Reads a whole transcript and validates every event that it would give. It needs no store. */
-export async function checkTranscript(
+export function checkTranscript(
   input: string | AsyncIterable<Uint8Array>,
   options: ImportOptions = {},
 ): Promise<CheckedTranscript> {
+  return checkInput(input, options, asTranscript);
+}
+
+export async function asTranscript(source: Source, options: ImportOptions): Promise<CheckedTranscript> {
+  if (options.key !== undefined)
+    throw new RunledgerError("invalid_input", `${source.label} is not an export, so no key can have signed it.`);
+  const layout = await detectLayout(source, options.from);
+  return new CheckedTranscript(source, layout, await check(source, layout, options), options);
+}
+
+/** Opens a file for `checkAs`, and closes it only if that fails. */
+export async function checkInput<T>(
+  input: string | AsyncIterable<Uint8Array>,
+  options: ImportOptions,
+  checkAs: (source: Source, options: ImportOptions) => Promise<T>,
+): Promise<T> {
   if (options.session !== undefined) checkName("session id", options.session);
   const source = await openSource(input);
   try {
-    const layout = await detectLayout(source, options.from);
-    return new CheckedTranscript(source, layout, await check(source, layout, options), options);
+    return await checkAs(source, options);
   } catch (error) {
     await source.close();
     throw error;

@@ -1,16 +1,28 @@
 import { type CallRef, callsOf, interpret, type Payload } from "@runledger/events";
 import { hasPrompt, MAIN_THREAD, type ThreadInfo, type TranscriptFormat } from "@runledger/formats";
 import type { EventLedger, SessionLog } from "@runledger/ledger";
-import { CHECK_SHARE, CheckedTranscript, checkTranscript, type ImportOptions, isPlainName } from "./check.ts";
+import { type CheckedExport, checkExport } from "../export/check.ts";
+import { isExport } from "../export/file.ts";
+import {
+  asTranscript,
+  CHECK_SHARE,
+  CheckedTranscript,
+  checkInput,
+  checkTranscript,
+  type ImportOptions,
+  isPlainName,
+} from "./check.ts";
 import { Comparison } from "./compare.ts";
 import { SessionWriter } from "./writer.ts";
 
 export { TRANSCRIPT_FORMATS, type TranscriptFormat } from "@runledger/formats";
+export { readHead } from "../export/file.ts";
+export { restore } from "../export/restore.ts";
 export { type CheckedTranscript, checkTranscript, type ImportOptions } from "./check.ts";
 
 export interface ImportResult {
   session: string;
-  format: TranscriptFormat;
+  format: TranscriptFormat | "export";
   /** How many events this run added, those of child sessions included. */
   events: number;
   /** What the file holds, sidechains and dead branches included. */
@@ -37,6 +49,17 @@ interface Target {
 }
 
 type SpawnedBy = Payload<"session.started">["spawnedBy"];
+
+export type Checked = CheckedTranscript | CheckedExport;
+
+/** Reads a whole transcript or export, whichever the content shows it to be. It needs no store. */
+export function checkImport(input: string | AsyncIterable<Uint8Array>, options: ImportOptions = {}): Promise<Checked> {
+  return checkInput<Checked>(input, options, async (source) =>
+    options.from === undefined && (await isExport(source))
+      ? checkExport(source, options)
+      : asTranscript(source, options),
+  );
+}
 
 /**
  * Adds to a session whatever a transcript holds that the session lacks. `source` is a path, a stream, or the result

@@ -83,13 +83,18 @@ export async function openSource(source: string | AsyncIterable<Uint8Array>): Pr
   }
 }
 
-/** Copies a stream to an owner-only file that has no name, so that not even a crash leaves it behind. */
-async function spool(stream: AsyncIterable<Uint8Array>): Promise<Source> {
+/** An owner-only file that has no name, so that not even a crash leaves it behind. */
+export async function openScratch(): Promise<FileHandle> {
   const path = join(tmpdir(), `runledger-import-${randomUUID()}`);
+  const file = await open(path, "wx+", 0o600);
+  await unlink(path).catch((error: unknown) => file.close().then(() => Promise.reject(error)));
+  return file;
+}
+
+async function spool(stream: AsyncIterable<Uint8Array>): Promise<Source> {
   let file: FileHandle | undefined;
   try {
-    file = await open(path, "wx+", 0o600);
-    await unlink(path);
+    file = await openScratch();
     for await (const chunk of stream) await file.appendFile(chunk);
     return new Source(file, (await file.stat()).size);
   } catch (error) {

@@ -13,13 +13,30 @@ export interface EraseNote {
   coveredFrom?: number;
 }
 
+/** An erasure that is recorded at `seq` of the live session `via`, and that other sessions have yet to learn of. */
+export interface CarriedErasure {
+  via: string;
+  seq: number;
+  reason?: string;
+  derived: Place[];
+}
+
+/** An import of an export. Its erasures are due once the session is live and has reached `throughSeq`. */
+export interface ImportNote {
+  kind: "import";
+  uid: string;
+  throughSeq: number;
+  erasures: CarriedErasure[];
+}
+
 /**
  * What is noted in the ledger's store before upkeep starts, so that it can be finished after a crash. `blanks` are the
  * payloads that may be missing meanwhile, in a session that has no event for that yet.
  */
 export type Note = { blanks?: Place[] } & (
   | EraseNote
-  | { kind: "derived"; of: string }
+  | ImportNote
+  | { kind: "derived"; of: string; erasure: EraseNote }
   | { kind: "fork"; session: string; parent: string; erasures: Payload<"payload.erased">[] }
   | { kind: "delete"; uid: string }
   | { kind: "scrub" }

@@ -1,0 +1,160 @@
+import { createHash } from "node:crypto";
+import {
+  type Blobs,
+  decodeBase64,
+  findNonJson,
+  hashHeader,
+  LIMITS,
+  mediaOf,
+  RunledgerError,
+  type RuntimeEvent,
+  sha256,
+} from "@runledger/events";
+import { ChainRules, type Sealed } from "../rules.ts";
+import { type Line, linesOf, parseJson, repeatsKey } from "./lines.ts";
+import { type EventRecord, EXPORT_FORMAT, type ExportHead, type MediaRecord, type Opening } from "./records.ts";
+
+/** An export is cut or altered. `seq` is its first bad event, or the first that it lacks. */
+export class ExportDamagedError extends RunledgerError {
+  override name = "ExportDamagedError";
+  readonly seq: number;
+
+  constructor(label: string, seq: number, problem: string) {
+    super("export_damaged", `${label} is damaged at seq ${seq}: ${problem}. Get the export again from its source.`);
+    this.seq = seq;
+  }
+}
+
+/** An event of an export, checked against its own hashes and the events before it. */
+export interface Exported {
+  raw: Sealed;
+  /** Absent for a type that this release does not know. */
+  event?: RuntimeEvent;
+  /** Absent if the payload is erased or withheld. */
+  body?: { salt: Buffer; text: Buffer };
+  /** The digests of the media that it names, and the bytes of those that no earlier event named. */
+  media: string[];
+  blobs: Blobs;
+}
+
+/** Reads an export once, and throws at its first fault. What it has given counts only if it gets to the end. */
+export class ExportReader {
+  opening: Opening | undefined;
+  readonly rules: ChainRules;
+  readonly #label: string;
+  readonly #named = new Set<string>();
+  #waiting: Blobs = new Map();
+  #waitingBytes = 0;
+  #partial: { digest: string; pieces: Buffer[] } | undefined;
+  #line = 0;
+
+  constructor(label: string) {
+    this.#label = label;
+    this.rules = new ChainRules(label, {
+      damaged: (seq, problem) => this.damaged(problem, seq),
+      cutBatch: (seq, batchEnd) => this.damaged(`it is missing from a batch that ends at seq ${batchEnd}`, seq),
+    });
+  }
+
+  async read(chunks: AsyncIterable<Buffer>, each: (exported: Exported) => void | Promise<void>): Promise<ExportHead> {
+    let head: ExportHead | undefined;
+    for await (const line of linesOf(chunks)) {
+      this.#line = line.line;
+      if (head) throw this.damaged("something follows the head record");
+      const { record } = line;
+      if (!record) throw this.#unreadable(line);
+      if ((record.runledger === "export") === (this.opening !== undefined))
+        throw this.damaged("an export has one opening record, on its first line");
+      if (record.runledger === "export") this.opening = record;
+      else if (record.runledger === "media") this.#addMedia(record);
+      else if (record.runledger === "event") await each(this.#addEvent(record));
+      else head = this.#close(record);
+    }
+    if (!head) throw this.damaged("the file ends without its head record, so it was cut short");
+    return head;
+  }
+
+  /** A fault at an event, by default the one that is due next. */
+  damaged(problem: string, seq?: number): ExportDamagedError {
+    const next = this.rules.head.seq + 1;
+    const where = (seq ?? next) === next && this.#line > 0 ? ` (line ${this.#line})` : "";
+    return new ExportDamagedError(this.#label, seq ?? next, problem + where);
+  }
+
+  #unreadable({ problem = "", ...line }: Line): RunledgerError {
+    if (!("newer" in line) || line.newer === undefined) return this.damaged(problem);
+    const formats = `has format ${line.newer}, and this release reads up to ${EXPORT_FORMAT}`;
+    return new RunledgerError("unsupported_format", `${this.#label} ${formats}. Upgrade runledger.`);
+  }
+
+  #addMedia({ digest, data, more }: MediaRecord): void {
+    const piece = decodeBase64(data);
+    const partial = this.#partial ?? { digest, pieces: [] };
+    this.#waitingBytes += piece?.length ?? 0;
+    const isSound = piece && partial.digest === digest && (piece.length > 0 || !more);
+    if (!isSound || this.#waitingBytes > LIMITS.payloadBytes) throw this.damaged(`its media ${digest} was altered`);
+    if (this.#named.has(digest) || this.#waiting.has(digest)) throw this.damaged(`the media ${digest} is repeated`);
+    partial.pieces.push(piece);
+    this.#partial = more && partial;
+    if (more) return;
+    const bytes = Buffer.concat(partial.pieces);
+    if (sha256(bytes) !== digest) throw this.damaged(`its media ${digest} was altered`);
+    this.#waiting.set(digest, bytes);
+  }
+
+  #addEvent(record: EventRecord): Exported {
+    const { runledger: _, salt: __, payload: ___, ...envelope } = record;
+    if (hashHeader(envelope) !== envelope.hash) throw this.damaged("its header does not match its hash");
+    if (envelope.seq !== this.rules.head.seq + 1) throw this.damaged(`event ${envelope.seq} stands in its place`);
+    if (envelope.batchEnd - envelope.seq >= LIMITS.batchEvents) throw this.damaged("its batch is too long");
+    const { body, payload } = this.#bodyOf(record);
+    const raw: Sealed = Object.assign(envelope, { payload });
+    if (!body && !raw.erased) raw.withheld = true;
+    const event = this.rules.add(raw);
+    const media = [...new Set((event ? mediaOf(event) : []).map(({ digest }) => digest))];
+    return { raw, event, body, media, blobs: this.#claim(media, raw.seq) };
+  }
+
+  #bodyOf({ salt, payload: text, erased, digest }: EventRecord): Pick<Exported, "body"> & { payload: unknown } {
+    if (erased || this.opening?.redacted) {
+      if ((salt ?? text) === undefined) return { payload: null };
+      throw this.damaged(`it has a payload or a salt, though it is marked as ${erased ? "erased" : "redacted"}`);
+    }
+    if (salt === undefined || text === undefined) throw this.damaged("its payload or its salt is missing");
+    const body = { salt: Buffer.from(salt, "hex"), text: Buffer.from(text) };
+    if (createHash("sha256").update(body.salt).update(body.text).digest("hex") !== digest)
+      throw this.damaged("its payload does not match its digest");
+    const payload = body.text.length > LIMITS.payloadBytes ? undefined : parseJson(text);
+    if (findNonJson(payload) || repeatsKey(text, payload))
+      throw this.damaged("its payload is not JSON within the limits, or repeats a key");
+    return { body, payload };
+  }
+
+  /** Media stand directly before the first event that names them, so nothing can ride along unhashed. */
+  #claim(media: readonly string[], seq: number): Blobs {
+    const blobs = this.#waiting;
+    const missing = media.find((digest) => !this.#named.has(digest) && !blobs.has(digest));
+    if (missing) throw this.damaged(`its media ${missing} is missing`, seq);
+    if (this.#partial || [...blobs.keys()].some((digest) => !media.includes(digest)))
+      throw this.damaged("there is media before it that it does not name", seq);
+    for (const digest of media) this.#named.add(digest);
+    this.#waiting = new Map();
+    this.#waitingBytes = 0;
+    return blobs;
+  }
+
+  #close(head: ExportHead): ExportHead {
+    const { seq, hash } = this.rules.head;
+    if (head.seq > seq) throw this.damaged(`it is missing, though the head record is at seq ${head.seq}`);
+    if (head.seq < seq) throw this.damaged("it lies past the head record's seq", head.seq + 1);
+    if (head.hash !== hash) throw this.damaged("its hash is not the head record's", seq);
+    this.#claim([], seq + 1);
+    const { session, name, redacted } = this.opening ?? {};
+    if (head.session !== session || head.name !== name || head.redacted !== redacted)
+      throw this.damaged("the head record and the opening record disagree", seq);
+    const [blank] = this.rules.unexplained;
+    if (blank) throw this.damaged("its payload is missing, and no event records its erasure", blank);
+    this.rules.finish(head.session);
+    return head;
+  }
+}

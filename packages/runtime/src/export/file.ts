@@ -1,0 +1,83 @@
+import { hasCode, RunledgerError } from "@runledger/events";
+import { ExportDamagedError, type ExportHead, linesOf } from "@runledger/ledger/export";
+import { erasuresOf, type Finding, type Report } from "../audit.ts";
+import { unverifiedCheckpoint } from "../audit-derived.ts";
+import { openSource, type Source } from "../import/source.ts";
+import { type Chain, type ProofOptions, proverOf, reportOf } from "./proof.ts";
+import { type Survey, survey } from "./survey.ts";
+
+export interface VerifyExportOptions extends ProofOptions {
+  /** Accept an export whose payloads are withheld. Without this, one fails. */
+  redacted?: boolean;
+  onProgress?(doneBytes: number, totalBytes: number): void;
+}
+
+const SNIFF_BYTES = 64;
+
+/** Whether the file starts as every line of an export does. One that has lost its first lines is still an export. */
+export async function isExport(source: Source): Promise<boolean> {
+  let start = "";
+  for await (const chunk of source.chunks()) {
+    start += chunk.toString("latin1", 0, SNIFF_BYTES);
+    if (start.length >= SNIFF_BYTES) break;
+  }
+  return /^\s*\{\s*"runledger"\s*:\s*"/.test(start);
+}
+
+async function withExport<T>(input: string | AsyncIterable<Uint8Array>, work: (source: Source) => Promise<T>) {
+  const source = await openSource(input);
+  try {
+    if (await isExport(source)) return await work(source);
+    throw new RunledgerError("invalid_input", `${source.label} is not an export. \`runledger export ID\` makes one.`);
+  } finally {
+    await source.close();
+  }
+}
+
+/** A file that shrinks, or whose gzip is cut, is damaged before any line is. */
+export function asDamage(error: unknown): unknown {
+  return hasCode(error, "invalid_transcript") ? new RunledgerError("export_damaged", error.message) : error;
+}
+
+export async function verifyFile(
+  input: string | AsyncIterable<Uint8Array>,
+  options: VerifyExportOptions,
+): Promise<Report> {
+  const prove = proverOf(options);
+  let found: Survey;
+  try {
+    found = await withExport(input, (source) => survey(source, (done) => options.onProgress?.(done, source.bytes)));
+  } catch (thrown) {
+    const error = asDamage(thrown);
+    if (!(error instanceof RunledgerError) || error.code === "invalid_input") throw error;
+    const seq = error instanceof ExportDamagedError ? error.seq : undefined;
+    return { ok: false, sessions: [], findings: [{ session: "", seq, code: error.code, message: error.message }] };
+  }
+  const { name: session, seq: events, hash: head, redacted } = found.head;
+  const findings = found.unverified.map((checkpoint): Finding => unverifiedCheckpoint(session, checkpoint));
+  if (redacted && !options.redacted) {
+    const message =
+      "This export is redacted: it holds no payloads. To check its headers alone, use the redacted option.";
+    findings.push({ session, code: "proof_failed", message });
+  }
+  const audited = { session, events, head, ...erasuresOf(found.erased), ...(redacted && { redacted }) };
+  return reportOf(audited, await prove(chainOf(found)), findings);
+}
+
+export function chainOf({ head, hashes }: Survey): Chain {
+  const seqOf = async (hash: string): Promise<number | undefined> => {
+    for (let seq = head.seq; seq > 0; seq--) if (hashes.at(seq) === hash) return seq;
+    return undefined;
+  };
+  return { name: head.name, uid: head.session, head, seqOf };
+}
+
+/** The last record of an export, or of a file that holds nothing else. The lines before it are not checked. */
+export function readHead(path: string): Promise<ExportHead> {
+  return withExport(path, async (source) => {
+    let head: ExportHead | undefined;
+    for await (const { record } of linesOf(source.chunks())) head = record?.runledger === "head" ? record : undefined;
+    if (head) return head;
+    throw new RunledgerError("export_damaged", `${source.label} does not end in a head record: it was cut or altered.`);
+  });
+}

@@ -1,0 +1,176 @@
+import { bodyOf, decodeRecord, interpret, type Position, quote, RunledgerError } from "@runledger/events";
+import { ChainRules, erasedBy, type LedgerStore, type Place, type SessionInfo } from "@runledger/ledger";
+import { storedRecords } from "@runledger/ledger/export";
+import { disownsCalls } from "@runledger/projections";
+import type { Engine } from "../engine.ts";
+import type { CarriedErasure } from "../lifecycle/chores.ts";
+import { holdersOf } from "../lifecycle/family.ts";
+import type { CheckedExport } from "./check.ts";
+import { OpenCalls, type Run, type Survey } from "./survey.ts";
+
+/** A run of the export, and how much of it the store has. */
+export interface Step extends Run {
+  known: SessionInfo | undefined;
+  /** The seq of the session's last stored event, which may be past the run. */
+  extent: number;
+  /** The event after which the session's open calls must be marked as not its own to run. */
+  disownAfter?: Position;
+}
+
+export interface Plan {
+  name: string;
+  steps: Step[];
+  /** The erasures that only one of the export and the store knows of. */
+  erasures: CarriedErasure[];
+  /** The payloads that a reader may find missing before the event that accounts for them. */
+  blanks: Place[];
+}
+
+export const isLive = ({ known }: Step): boolean => known !== undefined && !known.retired;
+
+const refusal = (problem: string, advice: string): RunledgerError =>
+  new RunledgerError("conflict", `${problem}. Nothing was imported. ${advice}`);
+
+/** Compares an export with a store. It writes nothing, so a refusal stores nothing. */
+export async function planRestore(engine: Engine, checked: CheckedExport, asked: string | undefined): Promise<Plan> {
+  const { ledger } = engine.stores;
+  const { survey } = checked;
+  const name = await nameFor(ledger, survey, asked);
+  const steps: Step[] = [];
+  const storedBlanks = new Set<number>();
+  for (const run of survey.runs) {
+    const known = await ledger.findSession({ uid: run.uid });
+    const step: Step = { ...run, known, extent: Math.max(run.from - 1, known ? await ledger.extent(run.uid) : 0) };
+    await compare(ledger, survey, step, storedBlanks);
+    step.disownAfter = await checkEnd(ledger, survey, step);
+    steps.push(step);
+  }
+  const isHeld = (seq: number): boolean =>
+    steps.some(({ from, to, extent }) => from <= seq && seq <= Math.min(to, extent));
+  const own = steps.at(-1);
+  // A live session has recorded the erasures in it already.
+  const lacking = own && isLive(own) ? [] : [...storedBlanks].filter((seq) => !survey.erased.has(seq));
+  const erasures = [
+    ...fromExport(survey, (seq) => isHeld(seq) && !storedBlanks.has(seq)),
+    ...(await fromStore(engine, survey, new Set(lacking))),
+  ];
+  if (erasures.length > 0 && ledger.cannotErase) {
+    const problem = "The export and this store differ in what they have erased, so nothing was imported.";
+    throw new RunledgerError("unsupported", `${problem} ${ledger.cannotErase}`);
+  }
+  const arriving = own && isLive(own) ? [...survey.erased.keys()].filter((seq) => !isHeld(seq)) : [];
+  return { name, steps, erasures, blanks: [...lacking, ...arriving].map((seq) => placeOf(survey, seq)) };
+}
+
+function placeOf({ runs, head }: Survey, seq: number): Place {
+  return [runs.find(({ to }) => seq <= to)?.uid ?? head.session, seq];
+}
+
+async function nameFor(store: LedgerStore, { head }: Survey, asked: string | undefined): Promise<string> {
+  const known = await store.findSession({ uid: head.session });
+  if (known && !known.retired) {
+    if (asked === undefined || asked === known.name) return known.name;
+    const problem = `This store holds the exported session already, as ${quote(known.name)}, and cannot hold it twice.`;
+    throw new RunledgerError("session_exists", `${problem} Import it under that name, then fork it.`);
+  }
+  const name = asked ?? head.name;
+  if (await store.findSession({ name })) throw nameTaken(name);
+  return name;
+}
+
+export function nameTaken(name: string): RunledgerError {
+  const message = `Another session is called ${quote(name)}. Give the imported one another name with the session option.`;
+  return new RunledgerError("session_exists", message);
+}
+
+/** Checks that what the store has of a run is the same, and notes which of its payloads are missing there. */
+async function compare(store: LedgerStore, { hashes }: Survey, step: Step, blanks: Set<number>): Promise<void> {
+  const { uid, known, from } = step;
+  const differs = (seq: number, why: string): RunledgerError =>
+    refusal(
+      `Session ${quote(known?.name ?? uid)} differs from the export at seq ${seq}${why}`,
+      "Import into another store, or delete the session here first.",
+    );
+  if (known && (known.parent?.seq ?? 0) !== from - 1) throw differs(from, "");
+  const to = Math.min(step.to, step.extent);
+  let next = from;
+  for await (const record of storedRecords(store, () => uid, { from, to })) {
+    if (record.hash !== hashes.at(next)) {
+      const marked = disownsCalls(decodeRecord(record, uid, known?.name ?? uid));
+      throw differs(next, marked ? ", where an earlier import marked the calls that were open" : "");
+    }
+    if (bodyOf(record).salt.length === 0) blanks.add(next);
+    next++;
+  }
+  if (next <= to) throw differs(next, ", which this store has lost");
+}
+
+/** A session that will be in use must end soundly. If it has open calls there, this gives that end. */
+async function checkEnd(store: LedgerStore, survey: Survey, step: Step): Promise<Position | undefined> {
+  const { uid, known, to, extent } = step;
+  const isOwn = uid === survey.head.session;
+  if (isLive(step) ? extent >= to : !isOwn) return undefined;
+  if (extent > to) return checkStoredEnd(store, survey, step);
+  if (!isOwn && (!step.endsBatch || [...survey.erased.keys()].some((seq) => extent < seq && seq <= to))) {
+    const parent = quote(known?.name ?? uid);
+    throw refusal(
+      `The export inherits more of ${parent} than this store holds`,
+      `Import a newer export of ${parent} first.`,
+    );
+  }
+  return step.hasOpenCalls ? { seq: to, hash: survey.hashes.at(to) ?? "" } : undefined;
+}
+
+/** A fork or an unfinished import left more of the session here than the export has, and naming it shows all that. */
+async function checkStoredEnd(store: LedgerStore, survey: Survey, step: Step): Promise<Position | undefined> {
+  const { name } = survey.head;
+  const rules = new ChainRules(name);
+  const calls = new OpenCalls();
+  const ownerOf = (seq: number): string => placeOf(survey, seq)[0];
+  let batchEnd = 0;
+  for await (const record of storedRecords(store, ownerOf, { from: 1, to: step.extent })) {
+    const raw = decodeRecord(record, ownerOf(record.seq), name);
+    calls.add(rules.add(raw));
+    batchEnd = raw.batchEnd;
+  }
+  if (batchEnd !== step.extent || rules.unexplained.some((seq) => seq > step.to))
+    throw refusal(`This store holds later events of ${quote(name)}, but only in part`, "Import a newer export of it.");
+  return calls.any ? rules.head : undefined;
+}
+
+function fromExport(survey: Survey, isStillHere: (seq: number) => boolean): CarriedErasure[] {
+  return survey.erasures
+    .filter((erasure) => erasedBy(erasure).some(isStillHere))
+    .map(({ seq, reason, derived = [] }) => ({
+      via: survey.head.session,
+      seq,
+      reason,
+      derived: derived.map((each) => placeOf(survey, each)),
+    }));
+}
+
+/** The erasures that took these payloads, as the sessions that hold them here have recorded them. */
+async function fromStore(engine: Engine, survey: Survey, lacking: Set<number>): Promise<CarriedErasure[]> {
+  const erasures: CarriedErasure[] = [];
+  for (const seq of lacking) {
+    const found = await recordedErasure(engine, placeOf(survey, seq));
+    const erasure = found ?? { via: survey.head.session, seq, derived: [] };
+    erasures.push(erasure);
+    for (const [uid, each] of erasure.derived) if (placeOf(survey, each)[0] === uid) lacking.delete(each);
+  }
+  return erasures;
+}
+
+async function recordedErasure(engine: Engine, place: Place): Promise<CarriedErasure | undefined> {
+  for (const info of await holdersOf(engine.stores.ledger, place)) {
+    if (info.retired) continue;
+    const log = await engine.events.open(info);
+    for await (const raw of log.read({ from: place[1], types: ["payload.erased"] })) {
+      const event = interpret(raw, log.name);
+      if (event?.type !== "payload.erased" || !erasedBy(event.payload).includes(place[1])) continue;
+      const { seq, reason, derived = [] } = event.payload;
+      return { via: info.uid, seq, reason, derived: derived.map((each) => [log.ownerOf(each), each]) };
+    }
+  }
+  return undefined;
+}
