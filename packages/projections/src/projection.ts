@@ -33,6 +33,8 @@ interface Loaded<State> {
   at: Position;
   /** The ledger's head when the fold began. Of an erasure up to there, it has met only the stand-ins. */
   since: number | undefined;
+  /** The ledger's head when it last caught up. */
+  headSeq?: number;
   /** The seq of the stored cursor: rows up to it are stored. */
   saved: number;
   rowCount: number;
@@ -185,6 +187,7 @@ export class Projection<State> {
     // A turn's head was read earlier, so a reader may have got further since.
     const head = turn && turn.head.seq >= loaded.at.seq ? turn.head : await this.#log.head();
     loaded.since ??= head.seq;
+    loaded.headSeq = head.seq;
     // A fold that fails leaves its state half changed, so the state is kept only on success.
     this.#loaded = undefined;
     if (head.seq <= loaded.at.seq && head.hash !== loaded.at.hash) {
@@ -257,16 +260,34 @@ export class Projection<State> {
     };
     const due = loaded.replayBytes >= loaded.snapshotBytes;
     const snapshot = due ? (turn ? turn.snapshot(loaded, encode) : encode()) : undefined;
-    if (loaded.chunks.length > 0) {
-      failpoint("archive.before");
-      await this.#stores.archive.put(this.#log.uid, loaded.chunks);
-      failpoint("archive.after");
+    try {
+      if (loaded.chunks.length > 0) {
+        failpoint("archive.before");
+        await this.#stores.archive.put(this.#log.uid, loaded.chunks);
+        failpoint("archive.after");
+      }
+      const cursor = makeCursor({ ...at, rows: loaded.rowCount });
+      const commit = { name: this.#log.name, base: loaded.saved, cursor, snapshot, rows: loaded.rows };
+      if (!(await this.#stores.projections.commit(this.#owner, commit, turn?.job))) throw new Gap();
+    } finally {
+      // The store refuses a commit to a projection that was dropped, but neither a first one nor chunks.
+      if (loaded.saved === 0 || loaded.chunks.length > 0) await this.#withdrawIfRemoved(loaded.headSeq ?? at.seq);
     }
-    const cursor = makeCursor({ ...at, rows: loaded.rowCount });
-    const commit = { name: this.#log.name, base: loaded.saved, cursor, snapshot, rows: loaded.rows };
-    if (!(await this.#stores.projections.commit(this.#owner, commit, turn?.job))) throw new Gap();
     failpoint("cursor.after");
     Object.assign(loaded, { saved: at.seq, rows: [], chunks: [], unsavedBytes: 0 });
     if (snapshot) Object.assign(loaded, { replayBytes: 0, snapshotBytes: snapshot.length });
+  }
+
+  /** Takes back what was just stored if an erasure or a deletion came after `seq`, since its purge may be over. */
+  async #withdrawIfRemoved(seq: number): Promise<void> {
+    try {
+      for await (const _ of this.#log.read({ from: seq + 1, types: ["payload.erased"] })) throw new Tainted();
+    } catch (error) {
+      if (error instanceof Tainted || hasCode(error, "session_not_found")) {
+        await this.#drop();
+        if (this.#projector.archives) await this.#stores.archive.evict(this.#log.uid);
+      }
+      throw error;
+    }
   }
 }
