@@ -124,6 +124,18 @@ test("what another result shares with the erased one stays, and that result is l
   expect((await store.ledger.verify()).ok).toBe(true);
 });
 
+test("an earlier result with the same content is listed too, though a prune has hidden it", async () => {
+  const { store, session } = await testSession();
+  const [first] = (await toolStep(session, [LEAK])).results;
+  const [second] = (await toolStep(session, [LEAK])).results;
+  const binding = { eventId: first.id, seq: first.seq, sha256: sha256(LEAK), bytes: LEAK.length };
+  const items = [{ ...binding, reason: "duplicate", sameAs: second.id }];
+  await session.append([{ type: "context.pruned", payload: { items } }]);
+  expect((await store.ledger.erase("s", second.id)).quotedBy).toMatchObject([{ id: first.id }]);
+  await store.ledger.erase("s", first.id);
+  for (const text of [SECRET, sha256(LEAK)]) expect(holding(store.dir, text)).toEqual([]);
+});
+
 test.each([
   ["a key in a call's arguments", `The key is ${SECRET}.`, [call("bash", { command: `echo x\n${SECRET}` })], true],
   ["an address", "Write to jo.berg@example.org today", "I wrote to jo.berg@example.org.", true],
@@ -136,6 +148,36 @@ test.each([
   ],
   ["a short message", "hunter2", "Your password is hunter2, then.", true],
   ["text without spaces", "私の住所は東京都港区六本木です", "東京都港区六本木に送ります", true],
+  ["an address in other case", "Write to Jo.Berg@Example.org today", "I wrote to jo.berg@example.org.", true],
+  ["a key with one digit", "The id of our cloud key is AKIAIOSFODNN7EXAMPLE", "Using AKIAIOSFODNN7EXAMPLE.", true],
+  [
+    "a key with slashes",
+    "Its secret half is wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
+    "Using wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY.",
+    true,
+  ],
+  ["a key inside a name", `The key that we use is ${SECRET}`, `Saved at https://h.test/k/old-${SECRET}.txt`, true],
+  [
+    "a citation",
+    "Between us, the merger will be announced on Friday.",
+    [
+      {
+        type: "text",
+        text: "Soon.",
+        native: {
+          dialect: "anthropic",
+          fields: { citations: [{ cited_text: "the merger will be announced on Friday" }] },
+        },
+      },
+    ],
+    true,
+  ],
+  [
+    "another file of the same folder",
+    [{ type: "text", text: "Now open /home/jo/projects/shop/lib/web/live/cart.ex for me and tell me more" }],
+    [call("read", { path: "/home/jo/projects/shop/lib/web/live/user.ex" })],
+    false,
+  ],
   ["a few common words", "Please look at the build and fix it.", "I will look at the tests.", false],
 ])("a dry run tells whether a later event quotes it: %s", async (_, said, answered, quoted) => {
   const { store, session } = await testSession();

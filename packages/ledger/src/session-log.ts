@@ -52,9 +52,9 @@ export interface Segment extends RecordRange {
 /** One session's chain of events, the inherited ones included. Whatever it returns has been checked. */
 export class SessionLog {
   readonly info: SessionInfo;
+  readonly segments: readonly Segment[];
   readonly #store: LedgerStore;
   readonly #now: () => number;
-  readonly #segments: readonly Segment[];
   readonly #recent = new RecentEvents();
   readonly #erasures: Erasures;
   #seq = 0;
@@ -64,7 +64,7 @@ export class SessionLog {
     this.info = info;
     this.#store = store;
     this.#now = now;
-    this.#segments = segments;
+    this.segments = segments;
     this.#erasures = new Erasures(store, (from) => this.#pages({ from, types: ["payload.erased"] }));
   }
 
@@ -175,7 +175,7 @@ export class SessionLog {
     if (to > this.#seq) to = Math.min(to, await this.#readableEnd());
     let next = Math.max(options.from ?? 1, 1);
     let prev = next === 1 ? GENESIS_HASH : undefined;
-    for (const segment of this.#segments) {
+    for (const segment of this.segments) {
       const end = Math.min(to, segment.to);
       while (next <= end) {
         const records = await this.#records(segment.uid, { from: next, to: end, unwanted });
@@ -229,7 +229,7 @@ export class SessionLog {
 
   /** The uid of the session that recorded the event at `seq`: this one, or one that it inherits from. */
   ownerOf(seq: number): string {
-    return this.#segments.find(({ from, to }) => from <= seq && seq <= to)?.uid ?? this.uid;
+    return this.segments.find(({ from, to }) => from <= seq && seq <= to)?.uid ?? this.uid;
   }
 
   /** The bytes of the media that the event at `seq` names. */

@@ -55,7 +55,9 @@ function describeErasure({ event, sessions, quotedBy }: Erasure, dryRun = false)
   return [
     `${dryRun ? "Would erase" : "Erased"} event ${event.seq} (${event.type}), with the ${derived} in:`,
     ...table(sessions.map((each) => [" ", each.session, counted(each.derived.length, "derived payload")])),
-    quotes.length === 0 ? "No later event was found to quote it." : "These later events quote it, and are not erased:",
+    quotes.length === 0
+      ? "No later event was found to quote it."
+      : "These events quote or copy it, and are not erased:",
     ...table(quotes),
   ];
 }

@@ -77,7 +77,8 @@ async function deleteAll(
   const going = new Map<string, Deletion>();
   // One scrub serves them all, because it may have to write the whole store again.
   const scrubbing = dryRun || sessions.length === 0 ? undefined : await addChore(ledger, { kind: "scrub" });
-  for (const info of sessions) {
+  // Forks go before their parents, or each would have to look through its siblings for what the parent must keep.
+  for (const info of sessions.toReversed()) {
     if (!dryRun && !(await isStillDue(info))) continue;
     going.set(info.uid, { session: info.name, events: await ledger.extent(info.uid) });
     if (!dryRun) await finishDeletion(engine, await addChore(ledger, { kind: "delete", uid: info.uid }), info.uid);
@@ -85,10 +86,12 @@ async function deleteAll(
   const uids = new Set(going.keys());
   for (const [uid, deletion] of going) {
     const heirs = await heirsOf(ledger, uid, uids);
-    if (heirs.length > 0) deletion.kept = { throughSeq: neededBy(heirs), forks: heirs.map(({ session }) => session) };
+    // A store that cannot remove single events cannot cut a session short either.
+    const throughSeq = ledger.cannotErase ? deletion.events : neededBy(heirs);
+    if (heirs.length > 0) deletion.kept = { throughSeq, forks: heirs.map(({ session }) => session) };
   }
   if (scrubbing) await finishScrub(engine, scrubbing);
-  return [...going.values()];
+  return [...going.values()].reverse();
 }
 
 function neededBy(heirs: readonly { throughSeq: number }[]): number {

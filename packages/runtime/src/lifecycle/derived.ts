@@ -4,7 +4,9 @@ import type { Journal } from "../journal.ts";
 import { checkRequests } from "../reproduce.ts";
 import type { EraseNote } from "./chores.ts";
 
-const TYPES = ["model.requested", "model.responded", "context.pruned", "context.compacted"] as const;
+/** After one of these, a checkpoint may no longer apply. */
+const LAPSES = ["context.excluded", "context.rewound", "context.reverted", "payload.erased"] as const;
+const TYPES = ["model.requested", "model.responded", "context.pruned", "context.compacted", ...LAPSES] as const;
 
 /** Which summaries hold something of an event's payload, and the first event that they start with. */
 export async function reachOf(log: SessionLog, event: RuntimeEvent): Promise<Pick<EraseNote, "root" | "coveredFrom">> {
@@ -37,33 +39,39 @@ async function summarisedThrough(log: SessionLog, event: RuntimeEvent): Promise<
 
 /**
  * The events of a range that were made from the payload: summaries that cover it, and prunes that hold its hash. With
- * `allRequests`, every request counts too.
+ * `requests`, either all of those count too, or the ones that held such a summary. That spares rendering them, which
+ * without their summary would take the whole history each time.
  */
 export async function derivedIn(
   log: SessionLog,
   { target: [uid, seq], eventId, coveredFrom = Infinity }: EraseNote,
-  range: { from: number; to: number; allRequests?: boolean },
+  { from, to, requests }: { from: number; to: number; requests?: "all" | "summarised" },
 ): Promise<number[]> {
   const derived: number[] = [];
   const holds = log.ownerOf(seq) === uid;
-  for await (const raw of log.read({ from: range.from, to: range.to, types: TYPES })) {
-    const event = raw.erased || raw.id === eventId ? undefined : interpret(raw, log.name);
-    if (!event) continue;
+  let isSummarised = false;
+  for await (const raw of log.read({ from, to, types: TYPES })) {
+    const event = interpret(raw, log.name);
+    if (event?.type === "context.compacted") isSummarised = event.payload.throughSeq >= coveredFrom;
+    else if (LAPSES.some((type) => type === raw.type)) isSummarised = false;
+    if (!event || raw.erased || raw.id === eventId) continue;
     const isDerived =
       event.type === "context.pruned"
         ? holds && event.payload.items.some((item) => item.seq === seq || item.sameAs === eventId)
-        : (range.allRequests && event.type === "model.requested") ||
+        : (event.type === "model.requested" && (requests === "all" || (requests && isSummarised))) ||
           ((await summarisedThrough(log, event)) ?? -1) >= coveredFrom;
     if (isDerived) derived.push(event.seq);
   }
   return derived;
 }
 
-/** The requests that no longer render as they were sent. Their hashes would confirm a guess at what they held. */
+/** The requests that are not seen to render as they were sent. Their hashes would confirm a guess at what they held. */
 export async function requestsThatHeld(journal: Journal, range: { from: number; to: number }): Promise<number[]> {
   const held: number[] = [];
   for await (const { seq, error } of checkRequests(journal, range)) {
-    if (hasCode(error, "request_mismatch")) held.push(seq);
+    // An outage says nothing about a request.
+    if (hasCode(error, "store_failed") || hasCode(error, "closed")) throw error;
+    if (error) held.push(seq);
   }
   return held;
 }

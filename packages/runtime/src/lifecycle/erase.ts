@@ -5,6 +5,7 @@ import {
   interpret,
   type Payload,
   prepareEvent,
+  type RawEvent,
   RunledgerError,
 } from "@runledger/events";
 import { erasedBy, erasureIn, type Place, type SessionLog } from "@runledger/ledger";
@@ -12,6 +13,7 @@ import { trustedCursors } from "@runledger/projections";
 import { type EventRef, findEvent } from "../decisions.ts";
 import type { Engine } from "../engine.ts";
 import { Journal } from "../journal.ts";
+import { Blanks } from "./blanks.ts";
 import { addChore, choresOf, type EraseNote } from "./chores.ts";
 import { derivedIn, reachOf, requestsThatHeld } from "./derived.ts";
 import { holdersOf } from "./family.ts";
@@ -39,7 +41,7 @@ export interface Erasure {
   event: Located;
   /** The sessions that hold the event, each with the seqs of the summaries, prunes and requests that went with it. */
   sessions: { session: string; derived: number[] }[];
-  /** Later events that repeat some of its words. They are left as they are, for the operator to judge. */
+  /** Later events that repeat some of its words, and earlier copies of it. They are left for the operator to judge. */
   quotedBy: Located[];
 }
 
@@ -61,7 +63,8 @@ export async function erase(engine: Engine, log: SessionLog, ref: EventRef, opti
   const { quotedBy, sessions } = await survey(engine, note, event.erased ? undefined : new Quotes(event.payload));
   const located = { session: log.name, seq, id: eventId, type };
   if (dryRun) return { event: located, sessions, quotedBy };
-  const id = await addChore(ledger, { ...note, blanks: [target] });
+  const begun = (await choresOf(ledger)).find((each) => each.note.kind === "erase" && each.note.eventId === eventId);
+  const id = begun?.id ?? (await addChore(ledger, { ...note, blanks: [target] }));
   return { event: located, sessions: await finishErasure(engine, id, note), quotedBy };
 }
 
@@ -74,7 +77,8 @@ async function liveHolders(engine: Engine, place: Place): Promise<SessionLog[]> 
 
 /** Reads all that the erasure will have to, so that damage or an unknown event stops it before it has started. */
 async function survey(engine: Engine, note: EraseNote, quotes: Quotes | undefined): Promise<Omit<Erasure, "event">> {
-  const quotedBy = new Map<string, Located>();
+  const quotedBy: Located[] = [];
+  const readThrough = new Map<string, number>();
   const sessions: Erasure["sessions"] = [];
   for (const log of await liveHolders(engine, note.root)) {
     await trustedCursors(engine.stores.projections, log);
@@ -82,14 +86,25 @@ async function survey(engine: Engine, note: EraseNote, quotes: Quotes | undefine
     const derived = await derivedIn(log, note, { from: note.root[1], to });
     sessions.push({ session: log.name, derived });
     const going = new Set(derived);
-    for await (const raw of log.read()) {
+    for await (const raw of unread(log, readThrough)) {
       const { id, seq, type, payload } = raw;
       interpret(raw, log.name);
-      if (seq > note.target[1] && !going.has(seq) && !quotedBy.has(id) && quotes?.foundIn(payload))
-        quotedBy.set(id, { session: log.name, seq, id, type });
+      if (id === note.eventId || going.has(seq)) continue;
+      if (seq > note.target[1] ? quotes?.foundIn(payload) : quotes?.copiedIn(payload))
+        quotedBy.push({ session: log.name, seq, id, type });
     }
   }
-  return { sessions, quotedBy: [...quotedBy.values()] };
+  return { sessions, quotedBy };
+}
+
+/** A session's events, less those that were read in a relative. `readThrough` says how far, by who recorded them. */
+async function* unread(log: SessionLog, readThrough: Map<string, number>): AsyncGenerator<RawEvent, void> {
+  for (const { uid, from, to } of log.segments) {
+    for await (const raw of log.read({ from: (readThrough.get(uid) ?? from - 1) + 1, to })) {
+      readThrough.set(uid, raw.seq);
+      yield raw;
+    }
+  }
 }
 
 /**
@@ -101,22 +116,31 @@ export async function finishErasure(engine: Engine, id: string, note: EraseNote)
   failpoint("erase.noted");
   await engine.events.blank(note.target);
   failpoint("erase.blanked");
+  const blanks = new Blanks(engine, id, note);
   const done = new Map<SessionLog, number[]>();
-  // A fork may be made meanwhile.
+  // A fork may be made meanwhile, and another process may be finishing this erasure too.
   for (let count = -1; count !== done.size; ) {
+    if (await blanks.adopt()) done.clear();
     count = done.size;
     for (const log of await liveHolders(engine, note.root)) {
-      if (!done.has(log)) done.set(log, await eraseIn(new Journal(engine, log), id, note));
+      if (!done.has(log)) done.set(log, await eraseIn(new Journal(engine, log), blanks, note).catch(ifDeleted([])));
     }
   }
   failpoint("erase.recorded");
-  for (const log of done.keys()) await engine.rebuild(log, Object.values(engine.workers));
+  for (const log of done.keys()) await engine.rebuild(log, Object.values(engine.workers)).catch(ifDeleted(undefined));
   failpoint("erase.purged");
   await scrub(engine);
-  for (const chore of await choresOf(ledger))
-    if (chore.note.kind === "derived" && chore.note.of === id) await ledger.endChore(chore.id);
+  await blanks.end();
   await ledger.endChore(id);
   return [...done].map(([log, derived]) => ({ session: log.name, derived }));
+}
+
+/** A session that is deleted meanwhile needs nothing more, and must not keep the erasure from the others. */
+function ifDeleted<T>(result: T): (error: unknown) => T {
+  return (error) => {
+    if (hasCode(error, "session_not_found")) return result;
+    throw error;
+  };
 }
 
 /** Where the session records this erasure, and what it took with it there. */
@@ -131,48 +155,38 @@ async function recordOf(log: SessionLog, note: EraseNote): Promise<{ at: number;
 }
 
 /** Erases what one session derived from the payload, and records it all there. It gives the seqs of the former. */
-async function eraseIn(journal: Journal, id: string, note: EraseNote): Promise<number[]> {
-  const { engine, log } = journal;
-  const blank = async (seqs: readonly number[]): Promise<void> => {
-    const blanks = seqs.map((seq): Place => [log.ownerOf(seq), seq]);
-    if (blanks.length > 0) await addChore(engine.stores.ledger, { kind: "derived", of: id, blanks });
-    for (const place of blanks) await engine.events.blank(place);
-    failpoint("erase.derived");
-  };
-  const recorded = await recordOf(log, note);
-  if (recorded) return recorded.derived;
-
+async function eraseIn(journal: Journal, blanks: Blanks, note: EraseNote): Promise<number[]> {
+  const { log } = journal;
   let range = { from: note.root[1], to: (await log.head()).seq };
-  await blank(await derivedIn(log, note, range));
-  await blank(await requestsThatHeld(journal, range));
+  let recorded = await recordOf(log, note);
+  if (!recorded) {
+    await blanks.take(log, await derivedIn(log, note, { ...range, requests: "summarised" }));
+    await blanks.take(log, await requestsThatHeld(journal, range));
+  }
   for (let tries = 1; ; tries++) {
-    const payload = await factFor(engine, log, id, note);
+    // Even if another process has recorded the erasure, it may not have known all that this one took.
+    const payload = await factFor(log, blanks, note);
     try {
       const drafts = payload ? [prepareEvent({ type: "payload.erased", payload, actor: note.actor }, "event")] : [];
       if (payload) await journal.append(drafts, { expectedSeq: range.to });
-      return payload?.derived ?? [];
+      return recorded ? [...recorded.derived, ...(payload ? erasedBy(payload) : [])] : (payload?.derived ?? []);
     } catch (error) {
       if (!hasCode(error, "conflict") || tries === MAX_TRIES) throw error;
     }
     // An agent that is at work here has not seen the erasure yet, so what it has added may derive from the payload.
     range = { from: range.to + 1, to: (await log.head()).seq };
-    const raced = await recordOf(log, note);
-    if (raced) return raced.derived;
-    await blank(await derivedIn(log, note, { ...range, allRequests: true }));
+    recorded = await recordOf(log, note);
+    if (!recorded) await blanks.take(log, await derivedIn(log, note, { ...range, requests: "all" }));
   }
 }
 
 /** The event that accounts for this erasure's blanks in a session, unless they all are accounted for. */
 async function factFor(
-  engine: Engine,
   log: SessionLog,
-  id: string,
-  { reason, target, root }: EraseNote,
+  blanks: Blanks,
+  { reason, target: [owner, target], root }: EraseNote,
 ): Promise<Payload<"payload.erased"> | undefined> {
-  const chores = await choresOf(engine.stores.ledger);
-  const derived = chores.flatMap(({ note }) => (note.kind === "derived" && note.of === id && note.blanks) || []);
-  const held = (places: Place[]): number[] => places.filter(([uid, at]) => log.ownerOf(at) === uid).map(([, at]) => at);
-  const seqs = new Set([...held([target]), ...held(derived).sort((a, b) => a - b)]);
+  const seqs = new Set([...(log.ownerOf(target) === owner ? [target] : []), ...blanks.heldBy(log)]);
   for await (const event of log.read({ from: root[1], types: ["payload.erased"] })) {
     const erasure = erasureIn(event);
     for (const seq of erasure ? erasedBy(erasure) : []) seqs.delete(seq);

@@ -1,13 +1,18 @@
+import { isDeepStrictEqual } from "node:util";
+import { isJsonObject } from "@runledger/events";
+
 /** How many words in a row make a quotation. */
 const RUN_WORDS = 6;
 /** Of a longer text, only every so many runs are kept, which still finds a long quotation. */
 const MAX_RUNS = 1_000_000;
 const MIN_PHRASE_LENGTH = 4;
+const MIN_KEY_LENGTH = 12;
 
 // Scripts without spaces count a character as a word.
 const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
 const LETTER = `(?![${UNSPACED}])[\\p{L}\\p{N}_]`;
-const WORD = new RegExp(`[${UNSPACED}]|${LETTER}(?:[-.@+]?${LETTER}){0,200}`, "gu");
+// A path is one word, or any two files of a deep folder would quote each other.
+const WORD = new RegExp(`[${UNSPACED}]|${LETTER}(?:[-.@+/]?${LETTER}){0,200}`, "gu");
 const SPACED_NUMBER = /\d(?:[ -]?\d){8,24}/g;
 /** These hold identities and kinds, which many events share, and not what anyone said. */
 const STRUCTURAL = new Set([
@@ -16,7 +21,6 @@ const STRUCTURAL = new Set([
   "call",
   "dialect",
   "origin",
-  "native",
   "outcome",
   "name",
   "mediaType",
@@ -27,30 +31,41 @@ const STRUCTURAL = new Set([
   "method",
 ]);
 
-function* textsOf(value: unknown, top = true): Generator<string> {
-  if (typeof value === "string") yield value.replace(/\\[nrt]/g, " ");
-  else if (typeof value === "number" && !top) yield String(value);
+/** A provider's own fields hold citations, but their short values are settings. */
+function* textsOf(value: unknown, top = true, native = false): Generator<{ text: string; native: boolean }> {
+  if (typeof value === "string") yield { text: value.replace(/\\[nrt]/g, " ").toLowerCase(), native };
+  else if (typeof value === "number" && !top) yield { text: String(value), native };
   else if (typeof value === "object" && value !== null) {
     for (const [key, child] of Object.entries(value))
-      if (!top || !STRUCTURAL.has(key)) yield* textsOf(child, top && key !== "data" && key !== "metadata");
+      if (!top || !STRUCTURAL.has(key))
+        yield* textsOf(child, top && key !== "data" && key !== "metadata", native || key === "native");
   }
 }
 
 /** A word that is worth finding alone: a key, an address, a hash. */
 function isDistinct(word: string): boolean {
-  return word.length >= 32 || (word.length >= 8 && /@|\d.*\d/.test(word));
+  return word.length >= 32 || (word.length >= 16 && /\d/.test(word)) || (word.length >= 8 && /@|\d.*\d/.test(word));
+}
+
+/** The keys that a word may have inside it, as part of a URL or a file's name. */
+function keysIn(word: string): string[] {
+  if (word.length <= MIN_KEY_LENGTH) return [];
+  const parts = [...word.split("/"), ...word.split(/[-.@+/_]/)];
+  return parts.filter((part) => part !== word && part.length >= MIN_KEY_LENGTH && /\d/.test(part) && isDistinct(part));
 }
 
 /** Finds what repeats a payload: a run of its words, one of its distinctive words, or all of it if it is short. */
 export class Quotes {
   readonly #marks = new Set<string>();
   readonly #phrases: string[] = [];
+  readonly #content: unknown;
 
   constructor(payload: unknown) {
-    for (const text of textsOf(payload)) {
+    this.#content = contentOf(payload);
+    for (const { text, native } of textsOf(payload)) {
       const words = text.match(WORD) ?? [];
       const phrase = words.join(" ");
-      if (words.length < RUN_WORDS && phrase.length >= MIN_PHRASE_LENGTH && this.#phrases.length < 100)
+      if (!native && words.length < RUN_WORDS && phrase.length >= MIN_PHRASE_LENGTH && this.#phrases.length < 100)
         this.#phrases.push(` ${phrase} `);
       const stride = Math.ceil(words.length / MAX_RUNS);
       let count = 0;
@@ -59,8 +74,13 @@ export class Quotes {
     }
   }
 
+  /** Whether a payload has the very same content. */
+  copiedIn(payload: unknown): boolean {
+    return this.#content !== undefined && isDeepStrictEqual(contentOf(payload), this.#content) && this.foundIn(payload);
+  }
+
   foundIn(payload: unknown): boolean {
-    for (const text of textsOf(payload)) {
+    for (const { text } of textsOf(payload)) {
       const words = text.match(WORD) ?? [];
       for (const mark of marksOf(text, words)) if (this.#marks.has(mark)) return true;
       const whole = this.#phrases.length > 0 ? ` ${words.join(" ")} ` : "";
@@ -70,10 +90,15 @@ export class Quotes {
   }
 }
 
+function contentOf(payload: unknown): unknown {
+  return isJsonObject(payload) ? payload.content : undefined;
+}
+
 function* marksOf(text: string, words: readonly string[]): Generator<string> {
   for (const [number] of text.matchAll(SPACED_NUMBER)) yield number.replace(/\D/g, "");
   for (const [at, word] of words.entries()) {
     if (isDistinct(word)) yield word;
+    yield* keysIn(word);
     if (at + RUN_WORDS <= words.length) yield words.slice(at, at + RUN_WORDS).join(" ");
   }
 }
