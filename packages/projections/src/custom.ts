@@ -6,7 +6,7 @@ import type { RowReader } from "./rows.ts";
  * An application's own view of each session: a fold over its events, with a state and rows that are both JSON. It must
  * be pure, with no clock, randomness or I/O, because any process may run it over the same events again.
  *
- * It meets every type of event, `payload.erased` too, and must then let go of what it took from the erased event.
+ * It meets every type of event. An erasure replays it, with a stand-in for the payload of the `erased` event.
  */
 export interface CustomProjector<State extends object = object, Row = unknown> {
   /** Lower-case letters, digits, `-`, `_` and `.`. */
