@@ -59,6 +59,11 @@ test("every operation answers as the library does, and as the OpenAPI document s
   ]);
   expect(await api.ok(at("s", "verify?requests=true"))).toEqual(await ledger.verify("s", { requests: true }));
   expect(await api.ok("/v1/verify")).toEqual(await ledger.verify());
+  await api.ok("/v1/inspect/sessions");
+  const prompts = [`prompts/${requested.seq}`, `prompts/${requested.seq}/text?key=system`];
+  for (const rest of ["chart", "rows", "matches", "messages", "calls", `checkpoints/${checkpoint.seq}`, ...prompts])
+    await api.ok(at("s", `inspect/${rest}`));
+  await api.ok(at("s", "inspect"));
   await api.ok("/health");
   await api.ok("/metrics");
 
@@ -66,7 +71,7 @@ test("every operation answers as the library does, and as the OpenAPI document s
   const operations = Object.values(document.paths).flatMap((path) =>
     Object.values(path).map((each) => each.operationId),
   );
-  expect(operations.filter((name) => !checked.has(name))).toEqual(["streamEvents"]);
+  expect(operations.filter((name) => !checked.has(name))).toEqual(["streamEvents", "streamRows"]);
   expect(await validate(document)).toMatchObject({ valid: true, warnings: [] });
   const reply = ["paths", "/ledger/v1/sessions/{id}/events", "get", "responses", 200, "content", "application/json"];
   expect(faultsAt(reply, { head: 1, events: [{ ...requested, type: "user.message" }] })).not.toEqual([]);

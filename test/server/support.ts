@@ -114,6 +114,7 @@ export async function testServer({ grants, wrap, store: given, ...options } = {}
     port: 0,
     log: (entry) => logs.push(entry),
     tokens,
+    inspectorFolder: join(CLI, "../inspector"),
     ...options,
   });
   let closing: Promise<void> | undefined;

@@ -1,4 +1,12 @@
-import { archiveRef, checkpointMessages, fixedOf, historyRef, messageOf, onCodePoint } from "@runledger/context";
+import {
+  archiveRef,
+  checkpointMessages,
+  fixedOf,
+  historyRef,
+  memoize,
+  messageOf,
+  onCodePoint,
+} from "@runledger/context";
 import { callsOf, type Part, textOf } from "@runledger/events";
 import type { Message, Prompt, ToolResult } from "@runledger/formats";
 import {
@@ -81,9 +89,9 @@ function checkpointBlocks(checkpoint: AppliedCheckpoint): Whole[] {
   return [...blocks, ...kept.map((item, index): Whole => ({ ...wholeMessage(item, verbatim[index]), kept: true }))];
 }
 
-export function itemBlocks(item: Item): Whole[] {
-  return item.kind === "step" ? stepBlocks(item) : [wholeMessage(item)];
-}
+export const itemBlocks = memoize((item: Item): Whole[] =>
+  item.kind === "step" ? stepBlocks(item) : [wholeMessage(item)],
+);
 
 /** A result as it was recorded, without the label that the model is shown when one comes late. */
 export function resultBlock(result: Result, name: string | undefined): Whole {

@@ -16,6 +16,24 @@ export const tokensIn = (blocks: readonly Whole[]): number => blocks.reduce((sum
 
 /** Every block of both prompts. One that was removed comes where it used to be. */
 export function compare(old: readonly Whole[], now: readonly Whole[]): { entries: Compared[]; difference: Difference } {
+  const parted = now.findIndex(({ key, text }, index) => key !== old[index]?.key || text !== old[index].text);
+  const shared = parted < 0 ? now : now.slice(0, parted);
+  const rest = merge(old.slice(shared.length), now.slice(shared.length));
+  const count = (kind: Block["change"]): number => rest.filter(({ change }) => change === kind).length;
+  return {
+    entries: [...shared.map((block) => ({ block })), ...rest],
+    difference: {
+      added: count("added"),
+      changed: count("changed"),
+      removed: count("removed"),
+      tokensBefore: tokensIn(old),
+      sharedBlocks: shared.length,
+      sharedTokens: tokensIn(shared),
+    },
+  };
+}
+
+function merge(old: readonly Whole[], now: readonly Whole[]): Compared[] {
   const places = new Map(old.map(({ key }, index) => [key, index]));
   const stays = new Set(now.map(({ key }) => key));
   const entries: Compared[] = [];
@@ -26,28 +44,14 @@ export function compare(old: readonly Whole[], now: readonly Whole[]): { entries
   };
   const lastShared = now.findLastIndex(({ key }) => places.has(key));
   for (const [index, block] of now.entries()) {
-    const place = places.get(block.key) ?? -1;
-    passTo(index > lastShared ? old.length : place);
-    const before = old[place];
+    const place = places.get(block.key);
+    passTo(index > lastShared ? old.length : (place ?? 0));
+    const before = place === undefined ? undefined : old[place];
     if (!before) entries.push({ block, change: "added" });
     else entries.push(before.text === block.text ? { block } : { block, change: "changed", before });
   }
   passTo(old.length);
-
-  const count = (kind: Block["change"]): number => entries.filter(({ change }) => change === kind).length;
-  const parted = now.findIndex(({ key, text }, index) => key !== old[index]?.key || text !== old[index].text);
-  const shared = parted < 0 ? now : now.slice(0, parted);
-  return {
-    entries,
-    difference: {
-      added: count("added"),
-      changed: count("changed"),
-      removed: count("removed"),
-      tokensBefore: tokensIn(old),
-      sharedBlocks: shared.length,
-      sharedTokens: tokensIn(shared),
-    },
-  };
+  return entries;
 }
 
 export function shown({ block, change, before }: Compared): Block {

@@ -137,8 +137,7 @@ export class Inspector {
       const subject = await subjectAt(log, survey, seq);
       if (!subject) return undefined;
       if (memory.last?.seq !== subject.seq || subject.erased) {
-        const previous = survey.points[survey.indexAt(subject.seq) - 1];
-        const seen = await seenAt(new Journal(this.#engine, log), subject, previous);
+        const seen = await seenAt(new Journal(this.#engine, log), survey, subject);
         const bytes = seen.entries.reduce((sum, { block }) => sum + block.text.length + BLOCK_BYTES, 0);
         memory.last = { seq: subject.seq, seen, bytes };
       }

@@ -1,7 +1,7 @@
 import { summaryPrompt } from "@runledger/context";
 import { type EventOf, hasCode, interpret, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
-import { copyView, type Fold, transcriptProjector, type View, viewAt } from "@runledger/projections";
+import { copyView, type Fold, type Source, transcriptProjector, type View, viewAt } from "@runledger/projections";
 import type { Journal } from "../journal.ts";
 import { rerender } from "../reproduce.ts";
 import { blocksOf, summaryBlocks, type Whole } from "./blocks.ts";
@@ -20,6 +20,12 @@ export interface Seen {
   entries: Compared[];
 }
 
+/** The previous point's view. It has a `position` if it was replayed to there, and so can be folded on. */
+interface Start {
+  view: View;
+  position?: number;
+}
+
 /** A summary is answered before the agent's next request, with at most a few other events in between. */
 const MAX_ANSWER_DISTANCE = 1000;
 
@@ -35,45 +41,49 @@ export async function subjectAt(log: SessionLog, survey: Survey, seq: number): P
   return found?.type === "model.requested" || found?.type === "model.responded" ? found : undefined;
 }
 
-/** `previous` is the point before the subject. */
-export async function seenAt(journal: Journal, subject: Subject, previous: Point | undefined): Promise<Seen> {
+export async function seenAt(journal: Journal, survey: Survey, subject: Subject): Promise<Seen> {
   const request = subject.type === "model.requested" ? subject : undefined;
   const { purpose = "agent", summary, position = Infinity } = request?.payload ?? {};
   if (request?.erased) {
     const { dialect, tokens } = request.payload;
     return { facts: { purpose, check: "erased", dialect, tokens }, entries: [] };
   }
+  const previous = survey.points[survey.indexAt(subject.seq) - 1];
   const comparable = purpose === "agent" && previous && (previous.reconstructed || !previous.erased);
   const at = Math.min(position, subject.seq - 1);
-  const { view, earlier } = await viewsAt(journal.log, at, comparable ? previous.position : undefined);
+  const source = pacedSource(journal.log);
+  const earlier = comparable ? await startAt(source, survey, previous) : undefined;
+  const view = survey.viewOf(survey.pointAt(subject.seq)) ?? (await foldTo(source, at, earlier));
   const blocks: Whole[] = summary?.chunk
     ? summaryBlocks(summaryPrompt(view, summary))
     : await blocksOf({ ...view, items: view.items.filter(({ seq }) => seq <= (summary?.throughSeq ?? at)) });
-  const compared = earlier && compare(await blocksOf(earlier), blocks);
+  const compared = earlier && compare(await blocksOf(earlier.view), blocks);
   const origin = subject.type === "model.responded" ? subject.payload.origin : undefined;
-  const source = request
+  const provenance = request
     ? await checked(journal, request, view)
     : ({ check: "reconstructed", dialect: origin?.api, model: origin?.model } as const);
   return {
-    facts: { purpose, ...source, tokens: tokensIn(blocks), difference: compared?.difference },
+    facts: { purpose, ...provenance, tokens: tokensIn(blocks), difference: compared?.difference },
     entries: compared?.entries ?? blocks.map((block) => ({ block })),
   };
 }
 
-/** The view at `seq`, folded on from the one at `from` so that the tail is read and weighed once for both. */
-async function viewsAt(log: SessionLog, seq: number, from?: number): Promise<{ view: View; earlier?: View }> {
-  const source = pacedSource(log);
-  if (from === undefined) return { view: await viewAt(source, seq) };
-  const earlier = await viewAt(source, from);
-  if (from > seq) return { view: await viewAt(source, seq), earlier };
-  const state = { ...transcriptProjector.initial(), view: copyView(earlier) };
+async function startAt(source: Source, survey: Survey, point: Point): Promise<Start> {
+  const held = survey.viewOf(point);
+  return held ? { view: held } : { view: await viewAt(source, point.position), position: point.position };
+}
+
+/** The view at `seq`, folded on from an earlier one where it can be, so that the tail is read and weighed once. */
+async function foldTo(source: Source, seq: number, start: Start | undefined): Promise<View> {
+  if (start?.position === undefined || start.position > seq) return viewAt(source, seq);
+  const state = { ...transcriptProjector.initial(), view: copyView(start.view) };
   const fold: Fold = { source, put: () => undefined, putChunk: () => undefined };
-  for await (const raw of source.read({ from: from + 1, to: seq })) {
-    const event = interpret(raw, log.name);
+  for await (const raw of source.read({ from: start.position + 1, to: seq })) {
+    const event = interpret(raw, source.name);
     if (event) await transcriptProjector.apply(state, event, fold);
   }
   await transcriptProjector.settle?.(state, seq, source, "read");
-  return { view: state.view, earlier };
+  return state.view;
 }
 
 async function checked(

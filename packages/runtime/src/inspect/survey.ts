@@ -9,7 +9,7 @@ import {
   START,
 } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
-import { type Fold, isDecision, modelRecord, transcriptProjector, viewAt } from "@runledger/projections";
+import { type Fold, isDecision, modelRecord, transcriptProjector, type View, viewAt } from "@runledger/projections";
 import { withLearned } from "../model/limits.ts";
 import { resolveTarget } from "../target.ts";
 import { CallTracker } from "./calls.ts";
@@ -46,6 +46,8 @@ export class Survey {
   readonly #fold: Fold;
   readonly #state = transcriptProjector.initial();
   readonly #totals = new Totals(SCALES);
+  /** The last event that changed more than the end of the context. */
+  #editSeq = 0;
   /** Where the last request that can still be read went. */
   #origin: Origin | undefined;
 
@@ -82,6 +84,13 @@ export class Survey {
     return point?.seq === seq ? point : undefined;
   }
 
+  /** A point freezes what it holds, so until the next edit its view is the start of this one, and needs no replay. */
+  viewOf(point: Point | undefined): View | undefined {
+    if (!point || point.position !== point.seq - 1 || point.seq < this.#editSeq) return undefined;
+    const { view } = this.#state;
+    return { ...view, items: view.items.filter(({ seq }) => seq < point.seq) };
+  }
+
   chart(after: number, head: number): Chart {
     const start = this.indexAt(after + 1);
     const page = this.points.slice(start, start + PAGE_POINTS);
@@ -106,6 +115,7 @@ export class Survey {
     if (event.type === "model.responded" && event.payload.purpose !== "summary") await this.#responded(event);
     if (event.type === "model.failed") this.#failed(event);
     if (event.type === "payload.erased") this.erasureSeq = event.seq;
+    if (isDecision(event) || event.type === "session.configured") this.#editSeq = event.seq;
     this.calls.apply(event);
     const change = event.type === "context.pruned" || event.type === "context.compacted" ? event : undefined;
     const tokensBefore = change && (change.payload.tokensBefore ?? tokensOf(await this.#measure(event.seq - 1)));

@@ -4,6 +4,9 @@ import type { ChartPoint } from "./types.ts";
 
 export type Split = Pick<ChartPoint, "fixed" | "summary" | "tail">;
 
+/** What an item, its message, its blocks and their weights take besides their text. */
+const ITEM_BYTES = 4096;
+
 export const tokensOf = ({ fixed, summary, tail }: Split): number => fixed + summary + tail;
 
 /**
@@ -19,7 +22,7 @@ export class Totals {
     this.#scales = scales;
   }
 
-  /** The size of the tail's text when it was last measured. */
+  /** Roughly what the tail took in memory when it was last measured. */
   get bytes(): number {
     return this.#weighed.at(-1)?.bytes ?? 0;
   }
@@ -38,7 +41,7 @@ export class Totals {
     for (const item of items.slice(weighed.length)) {
       const { tokens, bytes } = this.#scales.item(item);
       if (item.kind === "step") this.#lastStep = weighed.length;
-      weighed.push({ item, tokens: tokens + (weighed.at(-1)?.tokens ?? 0), bytes: bytes + this.bytes });
+      weighed.push({ item, tokens: tokens + (weighed.at(-1)?.tokens ?? 0), bytes: bytes + ITEM_BYTES + this.bytes });
     }
     const { system, tools } = this.#scales.fixed(config);
     const opening = checkpoint && this.#scales.checkpoint(checkpoint);
