@@ -1,0 +1,118 @@
+import { type ReactNode, useState } from "react";
+import { usePages } from "../data/queries.ts";
+import type { Block, BlockText, Clipped, PromptView } from "../data/types.ts";
+import { viewHref } from "../shell/route.ts";
+import { Badge, SeqLink, type Tone } from "../ui/bits.tsx";
+import { count, number } from "../ui/format.ts";
+import { Failure } from "../ui/states.tsx";
+import { Passage, plain, RefLink } from "../ui/text.tsx";
+import { LineDifference } from "./difference.tsx";
+
+const NAMES: Partial<Record<Block["kind"], string>> = { "tool-definition": "tool definition", system: "system prompt" };
+const CHANGES: Record<NonNullable<Block["change"]>, [Tone, string]> = {
+  added: ["good", "+ added"],
+  changed: ["warn", "~ changed"],
+  removed: ["bad", "− removed"],
+};
+const PROSE: Block["kind"][] = ["system", "summary", "text", "reasoning"];
+
+interface BlockProps {
+  id: string;
+  block: Block;
+  /** The request that holds it. Without one, the rest of a long block is behind its ref or event. */
+  prompt?: PromptView;
+}
+
+/** A block's text at a request, which is fetched further only when asked. */
+function useText(id: string, seq: number | undefined, key: string, start: Clipped) {
+  const [enabled, setEnabled] = useState(false);
+  const next = (page: BlockText) => ({ at: page.next });
+  const query = usePages(id, `inspect/prompts/${seq}/text`, { key }, next, { settled: true, enabled });
+  const text = query.data?.pages.map((page) => page.text).join("") ?? start.text;
+  const onMore = (): void => {
+    if (text.length < start.length) query.data ? void query.fetchNextPage() : setEnabled(true);
+  };
+  return { text, length: start.length, onMore, error: query.error };
+}
+
+function BlockBody({ id, block, prompt }: BlockProps): ReactNode {
+  const now = useText(id, block.change === "removed" ? prompt?.previous : prompt?.seq, block.key, block);
+  const before = useText(id, prompt?.previous, block.key, block.before ?? block);
+  const code = !PROSE.includes(block.kind);
+  const error = now.error ?? before.error;
+  if (error) return <Failure error={error} />;
+  if (block.before && !block.placeholder) return <LineDifference before={before} after={now} />;
+  if (block.length === 0) return <p className="muted">Empty</p>;
+  return (
+    <>
+      <Passage {...(prompt ? now : { text: block.text })} code={code} lines={block.change === "removed" ? 2 : 8} />
+      {!prompt && block.text.length < block.length && (
+        <p className="muted more">The last {count(block.length - block.text.length, "character")} are in its event.</p>
+      )}
+      {block.before && (
+        <details>
+          <summary>What it replaced ({count(block.before.tokens, "token")})</summary>
+          <Passage {...before} code={code} />
+        </details>
+      )}
+    </>
+  );
+}
+
+function BlockView(props: BlockProps): ReactNode {
+  const { kind, role, name, outcome, seq, tokens, change, placeholder, kept, erased, ref } = props.block;
+  const [tone, changed] = change ? CHANGES[change] : [];
+  return (
+    <li className={`block ${change ?? ""}`} data-kind={kind} data-role={role}>
+      <div className="who">
+        <b>{NAMES[kind] ?? (kind === "text" ? role : kind)}</b>
+        {name && <code>{plain(name)}</code>}
+        <span className="muted dotted">
+          {seq !== undefined && <SeqLink seq={seq} />}
+          <span>{number(tokens)} tok</span>
+        </span>
+      </div>
+      <div className="what">
+        <BlockBody {...props} />
+      </div>
+      <div className="tags">
+        {changed && <Badge tone={tone}>{changed}</Badge>}
+        {outcome && outcome !== "ok" && <Badge tone={outcome === "error" ? "bad" : "warn"}>{plain(outcome)}</Badge>}
+        {placeholder && <Badge tone="info">placeholder</Badge>}
+        {kept && <Badge>kept verbatim</Badge>}
+        {erased && <Badge tone="warn">erased</Badge>}
+        {kind === "summary" && <a href={viewHref("checkpoints", { seq })}>Checkpoint</a>}
+        {ref && kind !== "summary" && <RefLink to={ref}>Open original</RefLink>}
+      </div>
+    </li>
+  );
+}
+
+export function Blocks({ blocks, ...rest }: Omit<BlockProps, "block"> & { blocks: Block[] }): ReactNode {
+  // After a checkpoint most of a difference is what it removed, which would bury the rest.
+  const removed = blocks.filter(({ change }) => change === "removed");
+  const list = (some: Block[]): ReactNode => (
+    <ol className="blocks">
+      {some.map((block) => (
+        <BlockView key={block.key} block={block} {...rest} />
+      ))}
+    </ol>
+  );
+  return (
+    <>
+      {removed.length > 0 && (
+        <details className="removals" open={removed.length <= 3}>
+          <summary>
+            {count(removed.length, "removed block")},{" "}
+            {count(
+              removed.reduce((sum, { tokens }) => sum + tokens, 0),
+              "token",
+            )}
+          </summary>
+          {list(removed)}
+        </details>
+      )}
+      {list(blocks.filter(({ change }) => change !== "removed"))}
+    </>
+  );
+}

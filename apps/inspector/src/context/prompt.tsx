@@ -1,0 +1,143 @@
+import type { ReactNode } from "react";
+import { type Pages, usePages, useRead } from "../data/queries.ts";
+import type { PromptView } from "../data/types.ts";
+import { change, changedHref, useRoute } from "../shell/route.ts";
+import { Badge, Facts, SeqLink, type Tone } from "../ui/bits.tsx";
+import { count, dateTime, json, number } from "../ui/format.ts";
+import { Await, Empty, More } from "../ui/states.tsx";
+import { Passage, plain } from "../ui/text.tsx";
+import { Blocks } from "./blocks.tsx";
+
+const MODES = { changes: "What changed", all: "Whole context", body: "Provider body" };
+type Mode = keyof typeof MODES;
+
+const CHECKS: Record<PromptView["check"], { tone: Tone; label: string; note?: string }> = {
+  verified: { tone: "good", label: "✓ matches its recorded hash" },
+  reconstructed: {
+    tone: "warn",
+    label: "reconstructed",
+    note: "No request was recorded for this answer. This is the conversation that came before it; what was really sent may have differed.",
+  },
+  erased: { tone: "warn", label: "no longer reproducible" },
+  mismatch: { tone: "bad", label: "✕ differs from its recorded hash" },
+  unchecked: { tone: "warn", label: "not checked" },
+};
+
+export function usePrompt(id: string, seq: number): Pages<PromptView> {
+  const show = useMode() === "all" ? "all" : "changes";
+  const next = ({ nextOffset }: PromptView) => ({ offset: nextOffset });
+  return usePages(id, `inspect/prompts/${seq}`, { show }, next, { keep: true });
+}
+
+function useMode(): Mode {
+  const { show } = useRoute().params;
+  return show === "all" || show === "body" ? show : "changes";
+}
+
+function Step({ to, children }: { to: number | undefined; children: ReactNode }): ReactNode {
+  // A disabled button would drop the focus at either end.
+  return (
+    <button type="button" aria-disabled={to === undefined} onClick={() => to !== undefined && change({ seq: to })}>
+      {children}
+    </button>
+  );
+}
+
+function Body({ id, seq }: { id: string; seq: number }): ReactNode {
+  const query = useRead<unknown>(id, `requests/${seq}`, {}, { settled: true });
+  return (
+    <Await query={query}>
+      {(body) => (
+        <div className="inset">
+          <Passage key={seq} text={json(body)} lines={400} code />
+        </div>
+      )}
+    </Await>
+  );
+}
+
+function Unchanged({ prompt: { difference, previous, tokens } }: { prompt: PromptView }): ReactNode {
+  if (!difference) return <p className="fold">There is no earlier request to compare this with.</p>;
+  const { added, changed, removed, sharedBlocks, sharedTokens, tokensBefore } = difference;
+  const growth = tokens - tokensBefore;
+  return (
+    <p className="fold">
+      <span>
+        Since #{previous}:{" "}
+        <b>
+          {number(added)} added, {number(changed)} changed, {number(removed)} removed
+        </b>{" "}
+        ({growth < 0 ? "−" : "+"}
+        {count(Math.abs(growth), "token")}). The shared prefix is {count(sharedBlocks, "block")},{" "}
+        {count(sharedTokens, "token")}.
+      </span>
+      <a href={changedHref({ show: "all" })}>Unfold unchanged blocks</a>
+    </p>
+  );
+}
+
+function Contents({ id, prompt, query }: { id: string; prompt: PromptView; query: Pages<PromptView> }): ReactNode {
+  const mode = useMode();
+  if (prompt.check === "erased") {
+    return <Empty title="This request was erased">It held a payload that was later erased, and went with it.</Empty>;
+  }
+  if (mode === "body") {
+    if (prompt.check !== "reconstructed") return <Body id={id} seq={prompt.seq} />;
+    return <Empty title="No provider body">This request was not recorded, so there are no exact bytes to show.</Empty>;
+  }
+  const blocks = query.data?.pages.flatMap((page) => page.blocks) ?? [];
+  return (
+    <>
+      {mode === "changes" && <Unchanged prompt={prompt} />}
+      <Blocks key={prompt.seq} id={id} blocks={blocks} prompt={prompt} />
+      <More query={query} text={`Show more (${count(prompt.total - blocks.length, "block")})`} />
+    </>
+  );
+}
+
+function factsOf(prompt: PromptView): Record<string, ReactNode> {
+  const { seq, time, model, dialect, tokens, reported, answerSeq, hash, check } = prompt;
+  return {
+    Event: <SeqLink seq={seq} />,
+    Time: `${dateTime(time)} UTC`,
+    Model: model && plain(model),
+    Dialect: dialect,
+    Estimated: check !== "erased" && count(tokens, "token"),
+    Reported: reported !== undefined && count(reported, "token"),
+    Answer: answerSeq !== undefined && answerSeq !== seq && <SeqLink seq={answerSeq} />,
+    Hash: hash && <code title={hash}>{hash.slice(0, 12)}</code>,
+  };
+}
+
+export function Prompt({ id, query }: { id: string; query: Pages<PromptView> }): ReactNode {
+  const mode = useMode();
+  const prompt = query.error ? undefined : query.data?.pages[0];
+  const check = prompt && CHECKS[prompt.check];
+  const note = prompt?.problem ?? check?.note;
+  return (
+    <section className="card prompt" aria-labelledby="prompt-title" aria-busy={query.isPlaceholderData}>
+      <header className="bar">
+        <h2 id="prompt-title">What the model saw</h2>
+        {check && <Badge tone={check.tone}>{check.label}</Badge>}
+        {prompt?.purpose === "summary" && <Badge tone="info">summary request</Badge>}
+        <span className="grow" />
+        <nav className="segments" aria-label="What to show">
+          {Object.entries(MODES).map(([each, name]) => (
+            <a key={each} href={changedHref({ show: each })} aria-current={each === mode || undefined}>
+              {name}
+            </a>
+          ))}
+        </nav>
+        <div className="segments">
+          <Step to={prompt?.previous}>← Previous</Step>
+          <Step to={prompt?.next}>Next →</Step>
+        </div>
+      </header>
+      {prompt && <Facts facts={factsOf(prompt)} />}
+      {note && <p className={`note ${check?.tone}`}>{plain(note)}</p>}
+      <Await query={{ data: prompt, error: query.error }}>
+        {(shown) => <Contents id={id} prompt={shown} query={query} />}
+      </Await>
+    </section>
+  );
+}

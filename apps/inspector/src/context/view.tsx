@@ -1,0 +1,37 @@
+import type { ReactNode } from "react";
+import { placeOf, useChart } from "../data/queries.ts";
+import type { Chart, SessionDetail } from "../data/types.ts";
+import { useRoute } from "../shell/route.ts";
+import { Await, Empty, Loading } from "../ui/states.tsx";
+import { SizeChart } from "./chart.tsx";
+import { Prompt, usePrompt } from "./prompt.tsx";
+
+function Requests({ id, chart, seq }: { id: string; chart: Chart; seq: number }): ReactNode {
+  const { points } = chart;
+  const query = usePrompt(id, seq);
+  // The server knows which request any other event stands for.
+  const resolved = (!query.isPlaceholderData && query.data?.pages[0]?.seq) || seq;
+  const place = placeOf(points.length, (index) => points[index]?.seq, resolved);
+  return (
+    <>
+      <SizeChart chart={chart} selected={Math.min(place, points.length - 1)} />
+      <Prompt id={id} query={query} />
+    </>
+  );
+}
+
+export function ContextView({ session: { id } }: { session: SessionDetail }): ReactNode {
+  const { seq } = useRoute();
+  return (
+    <div className="page">
+      <Await query={useChart(id)}>
+        {(chart) => {
+          const last = chart.points.at(-1);
+          if (last) return <Requests id={id} chart={chart} seq={seq ?? last.seq} />;
+          if (chart.more) return <Loading />;
+          return <Empty title="No requests yet">The model has not been called in this session.</Empty>;
+        }}
+      </Await>
+    </div>
+  );
+}

@@ -1,0 +1,111 @@
+import {
+  type InfiniteData,
+  keepPreviousData,
+  type UseInfiniteQueryResult,
+  type UseQueryResult,
+  useInfiniteQuery,
+  useQuery,
+} from "@tanstack/react-query";
+import { get, type Params, queries, sessionPath } from "./client.ts";
+import type { Chart, Matches } from "./types.ts";
+
+// A key is [session, "growing" | "settled", path, params]. What is settled changes only through an erasure.
+interface Options {
+  settled?: boolean;
+  enabled?: boolean;
+  /** Goes on showing the last answer while the next is fetched. */
+  keep?: boolean;
+}
+
+function optionsOf(id: string, path: string, params: Params, { settled, enabled, keep }: Options) {
+  const queryKey = [id, settled ? "settled" : "growing", path, params];
+  return { queryKey, enabled, placeholderData: keep ? keepPreviousData : undefined };
+}
+
+export function useRead<T>(id: string, path: string, params: Params = {}, options: Options = {}): UseQueryResult<T> {
+  return useQuery({
+    ...optionsOf(id, path, params, options),
+    queryFn: ({ signal }) => get<T>(sessionPath(id, path), params, signal),
+  });
+}
+
+export type Pages<T> = UseInfiniteQueryResult<InfiniteData<T>>;
+
+/** `next` gives the parameters that differ for the page after this one. With no `id`, `path` is not a session's. */
+export function usePages<T>(
+  id: string,
+  path: string,
+  params: Params,
+  next: (page: T) => Params,
+  options: Options = {},
+): Pages<T> {
+  return useInfiniteQuery({
+    ...optionsOf(id, path, params, options),
+    initialPageParam: {} as Params,
+    queryFn: ({ signal, pageParam }) => get<T>(id ? sessionPath(id, path) : path, { ...params, ...pageParam }, signal),
+    getNextPageParam: (page: T) => (Object.values(next(page)).includes(undefined) ? undefined : next(page)),
+  });
+}
+
+/** Reads on from what is cached until `isWhole`, and shows each step, so a long session appears as it arrives. */
+function useGrowing<T>(
+  queryKey: unknown[],
+  step: (known: T | undefined, signal: AbortSignal) => Promise<T>,
+  isWhole: (known: T) => boolean,
+  enabled = true,
+): UseQueryResult<T> {
+  return useQuery({
+    queryKey,
+    enabled,
+    structuralSharing: false,
+    async queryFn({ signal }) {
+      let known = await step(queries.getQueryData<T>(queryKey), signal);
+      while (!isWhole(known)) {
+        queries.setQueryData(queryKey, known);
+        known = await step(known, signal);
+      }
+      return known;
+    },
+  });
+}
+
+export function useChart(id: string): UseQueryResult<Chart> {
+  const step = async (known: Chart | undefined, signal: AbortSignal): Promise<Chart> => {
+    const page = await get<Chart>(sessionPath(id, "inspect/chart"), { after: known?.next }, signal);
+    if (!known) return page;
+    if (known.erasureSeq !== page.erasureSeq || known.head > page.head) return step(undefined, signal);
+    const earlier = ({ seq }: { seq: number }): boolean => seq <= known.next;
+    return {
+      ...page,
+      points: known.points.filter(earlier).concat(page.points),
+      marks: known.marks.filter(earlier).concat(page.marks),
+    };
+  };
+  return useGrowing([id, "growing", "chart"], step, ({ more }) => !more);
+}
+
+export function useMatches(id: string, filters: Params, enabled: boolean): UseQueryResult<Matches> {
+  const step = async (known: Matches | undefined, signal: AbortSignal): Promise<Matches> => {
+    const from = known && (known.next ?? known.head + 1);
+    const page = await get<Matches>(sessionPath(id, "inspect/matches"), { ...filters, from }, signal);
+    return { ...page, seqs: (known?.seqs ?? []).concat(page.seqs) };
+  };
+  return useGrowing([id, "growing", "matches", filters], step, ({ next }) => next === undefined, enabled);
+}
+
+/** After an erasure nothing that was read before it may stay on the page. */
+export async function refresh(id: string, erased: boolean): Promise<void> {
+  if (erased) await queries.resetQueries({ queryKey: [id], predicate: ({ queryKey }) => queryKey[2] !== "inspect" });
+  await queries.invalidateQueries({ queryKey: [id, "growing"] });
+}
+
+/** The first place in `0..length` whose seq is at least `seq`. */
+export function placeOf(length: number, seqAt: (index: number) => number | undefined, seq: number): number {
+  let [low, high] = [0, length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((seqAt(middle) ?? Infinity) < seq) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

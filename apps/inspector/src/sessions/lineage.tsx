@@ -1,0 +1,57 @@
+import type { ReactNode } from "react";
+import type { Relative, SessionRow } from "../data/types.ts";
+import { sessionHref } from "../shell/route.ts";
+import { number } from "../ui/format.ts";
+import { plain } from "../ui/text.tsx";
+
+const MAX_NAMED_FORKS = 8;
+
+function RelativeLink({ relative: { id, deleted } }: { relative: Relative }): ReactNode {
+  if (id === undefined) return deleted ? "a deleted session" : "a session out of reach";
+  return (
+    <a href={sessionHref(id)}>
+      <bdi>{plain(id)}</bdi>
+    </a>
+  );
+}
+
+export function Origin({ session: { parent, spawner } }: { session: SessionRow }): ReactNode {
+  const relative = parent ?? spawner;
+  if (!relative) return null;
+  return (
+    <span>
+      {parent ? "Fork" : "Subagent"} of <RelativeLink relative={relative} />
+      {parent && ` at #${parent.seq}`}
+    </span>
+  );
+}
+
+export function Forks({ session: { forks, forkCount } }: { session: SessionRow }): ReactNode {
+  if (forkCount === 0) return null;
+  return (
+    <span>
+      Forked into{" "}
+      {forks.slice(0, MAX_NAMED_FORKS).map((fork, index) => (
+        <span key={fork.id}>
+          {index > 0 && ", "}
+          <RelativeLink relative={fork} /> at #{fork.seq}
+        </span>
+      ))}
+      {forkCount > MAX_NAMED_FORKS && ` and ${number(forkCount - MAX_NAMED_FORKS)} more`}
+    </span>
+  );
+}
+
+/** Each session, followed by its forks and subagents. One whose parent is not among them is a root. */
+export function treeOf(sessions: SessionRow[]): { session: SessionRow; depth: number }[] {
+  const ids = new Set(sessions.map(({ id }) => id));
+  const children = new Map<string | undefined, SessionRow[]>();
+  for (const session of sessions) {
+    const above = (session.parent ?? session.spawner)?.id;
+    const key = above !== undefined && ids.has(above) ? above : undefined;
+    children.set(key, [...(children.get(key) ?? []), session]);
+  }
+  const below = (id: string | undefined, depth: number): ReturnType<typeof treeOf> =>
+    (children.get(id) ?? []).flatMap((session) => [{ session, depth }, ...below(session.id, depth + 1)]);
+  return below(undefined, 0);
+}

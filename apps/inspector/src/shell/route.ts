@@ -1,0 +1,75 @@
+import { cell } from "../data/cell.ts";
+import { type Params, queryString } from "../data/client.ts";
+
+export const VIEWS = ["context", "timeline", "checkpoints", "calls", "verify"] as const;
+export type View = (typeof VIEWS)[number];
+
+/** All that a link must carry: `#/VIEW?session=ID&…`, or `#/?q=…` for the list of sessions. */
+export interface Route {
+  view: View | undefined;
+  params: Record<string, string | undefined>;
+  /** The selected event. */
+  seq: number | undefined;
+}
+
+function parse(hash: string): Route {
+  const [, name, query] = /^#\/(\w*)\??(.*)$/s.exec(hash) ?? [];
+  const params = Object.fromEntries(new URLSearchParams(query));
+  const view = params.session ? (VIEWS.find((each) => each === name) ?? "context") : undefined;
+  return { view, params, seq: /^[1-9]\d{0,14}$/.test(params.seq ?? "") ? Number(params.seq) : undefined };
+}
+
+const route = cell(parse(location.hash));
+export const useRoute = route.use;
+
+/** Browsers refuse a page that rewrites its address as often as a held key repeats. */
+const REWRITE_MS = 350;
+let rewrite: { hash?: string; timer: ReturnType<typeof setTimeout> } | undefined;
+
+function forgetRewrite(): void {
+  clearTimeout(rewrite?.timer);
+  rewrite = undefined;
+}
+
+function replaceHash(hash: string): void {
+  if (rewrite) {
+    rewrite.hash = hash;
+    return;
+  }
+  history.replaceState(null, "", hash);
+  const flush = (): void => {
+    const waiting = rewrite?.hash;
+    rewrite = undefined;
+    if (waiting) replaceHash(waiting);
+  };
+  rewrite = { timer: setTimeout(flush, REWRITE_MS) };
+}
+
+addEventListener("hashchange", () => {
+  forgetRewrite();
+  route.set(parse(location.hash));
+});
+
+const hashOf = (view: View | undefined, params: Params): string => `#/${view ?? ""}${queryString(params)}`;
+
+export const sessionHref = (session: string, view: View = "context", params: Params = {}): string =>
+  hashOf(view, { session, ...params });
+
+/** Another view of the same session. */
+export function viewHref(view: View, params: Params = {}): string {
+  const { session, live } = route.get().params;
+  return hashOf(view, { session, live, ...params });
+}
+
+/** This view, with some parameters changed. */
+export function changedHref(changes: Params): string {
+  const { view, params } = route.get();
+  return hashOf(view, { ...params, ...changes });
+}
+
+/** Changes the selection within a view. Unlike a link, it adds no step for the Back button. */
+export function change(changes: Params): void {
+  const hash = changedHref(changes);
+  replaceHash(hash);
+  route.set(parse(hash));
+}

@@ -1,0 +1,120 @@
+import type { ReactNode } from "react";
+import { useRead } from "../data/queries.ts";
+import type { Part, RawEvent, RuntimeEvent } from "../data/types.ts";
+import { change, viewHref } from "../shell/route.ts";
+import { Badge, Facts, SeqLink } from "../ui/bits.tsx";
+import { bytes, dateTime, json } from "../ui/format.ts";
+import { Await, Empty } from "../ui/states.tsx";
+import { Passage, plain, RefLink } from "../ui/text.tsx";
+
+const archived = (eventId: string): string => `ledger://archive/${eventId}`;
+const MAX_LISTED = 200;
+
+function PartView({ part, event }: { part: Part; event: RuntimeEvent }): ReactNode {
+  if (part.type === "text") return <Passage text={part.text} lines={24} code={event.type === "tool.finished"} />;
+  return (
+    <div className="part">
+      <h3>
+        {part.type} {part.type === "call" && <code>{plain(part.name)}</code>}
+      </h3>
+      {part.type === "reasoning" && <Passage text={part.text} />}
+      {part.type === "call" && <Passage text={part.arguments} code />}
+      {part.type === "url" && <Passage text={part.url} code />}
+      {part.type === "opaque" && <Passage text={json(part.data)} code />}
+      {part.type === "media" && (
+        <RefLink to={archived(event.id)}>{plain(`Open ${part.mediaType}, ${bytes(part.bytes)}`)}</RefLink>
+      )}
+    </div>
+  );
+}
+
+/** The payload as a reader would have it, for the types where that is not its JSON. */
+function readable(event: RuntimeEvent): ReactNode {
+  if (event.type === "context.compacted") return <Passage text={event.payload.summary} lines={24} />;
+  if (event.type === "context.pruned") {
+    return event.payload.items.slice(0, MAX_LISTED).map((item) => (
+      <p key={`${item.seq} ${item.reason}`} className="dotted">
+        <SeqLink seq={item.seq} />
+        <span>{item.reason}</span>
+        <span>{bytes(item.bytes)}</span>
+        <span>
+          <RefLink to={/arguments|opaque/.test(item.reason) ? `ledger://history/${item.seq}` : archived(item.eventId)}>
+            Open original
+          </RefLink>
+        </span>
+      </p>
+    ));
+  }
+  if (!("content" in event.payload)) return undefined;
+  const { content } = event.payload;
+  const parts: Part[] = typeof content === "string" ? [{ type: "text", text: content }] : content;
+  // biome-ignore lint/suspicious/noArrayIndexKey: an event's parts never change
+  return parts.map((part, index) => <PartView key={index} part={part} event={event} />);
+}
+
+function Onward({ event: { type, seq, id, erased } }: { event: RawEvent }): ReactNode {
+  if (type === "context.compacted") return <a href={viewHref("checkpoints", { seq })}>Open the checkpoint</a>;
+  if (type === "tool.finished") return !erased && <RefLink to={archived(id)}>Open in the archive</RefLink>;
+  const isExchange = type === "model.requested" || type === "model.responded";
+  return isExchange && <a href={viewHref("context", { seq })}>What the model saw</a>;
+}
+
+function Event({ event }: { event: RawEvent }): ReactNode {
+  // Only the first version of the catalogue's own types has a shape that is known here.
+  const isKnown = !event.erased && event.version === 1 && /^(user|system|model|tool|context)\./.test(event.type);
+  const body = isKnown && !event.ignorable ? readable(event as RuntimeEvent) : undefined;
+  const facts = {
+    Stored: `${dateTime(event.time)} UTC`,
+    "At source": event.sourceTime && `${dateTime(event.sourceTime)} UTC`,
+    Actor: event.actor && plain(event.actor),
+    Key: event.key && plain(event.key),
+    Id: <code>{event.id}</code>,
+    "Caused by": event.causedBy && <code>{plain(event.causedBy)}</code>,
+    Hash: <code>{event.hash}</code>,
+    Previous: <code>{event.prev}</code>,
+  };
+  return (
+    <div className="stack">
+      <p className="bar">
+        {event.imported && <Badge>imported</Badge>}
+        <Onward event={event} />
+      </p>
+      {event.erased ? (
+        <p className="note warn">This payload was erased. Its header stays, so the chain still verifies.</p>
+      ) : (
+        <>
+          {body && <div className="stack">{body}</div>}
+          <details open={!body}>
+            <summary>Payload as JSON</summary>
+            <Passage text={json(event.payload)} lines={40} code />
+          </details>
+        </>
+      )}
+      <Facts facts={facts} wide />
+    </div>
+  );
+}
+
+export function EventDetail({ id, seq }: { id: string; seq: number }): ReactNode {
+  const query = useRead<{ events: RawEvent[] }>(id, "events", { from: seq, to: seq }, { settled: true, keep: true });
+  const event = query.data?.events[0];
+  const close = (): void => {
+    document.querySelector<HTMLElement>("[role=listbox]")?.focus();
+    change({ seq: undefined });
+  };
+  return (
+    <section className="card detail" aria-label="Event" aria-busy={query.isPlaceholderData}>
+      <header className="bar spread">
+        <h2>
+          #{event?.seq ?? seq} {event && plain(event.type)}
+        </h2>
+        <button type="button" className="quiet" onClick={close}>
+          Close
+        </button>
+      </header>
+      <Await query={query}>
+        {() => (event ? <Event key={event.id} event={event} /> : <Empty title="There is no such event" />)}
+      </Await>
+    </section>
+  );
+}

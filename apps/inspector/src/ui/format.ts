@@ -1,0 +1,25 @@
+const whole = new Intl.NumberFormat("en-US");
+const brief = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
+
+export const number = (value: number): string => whole.format(value);
+export const compact = (value: number): string => brief.format(value);
+export const count = (value: number, noun: string): string => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+export function bytes(value: number): string {
+  if (value < 1024) return `${value} B`;
+  return value < 1024 ** 2 ? `${(value / 1024).toFixed(1)} KiB` : `${(value / 1024 ** 2).toFixed(1)} MiB`;
+}
+
+/** Times are in UTC, so that two people with one link read the same. */
+export function dateTime(ms: number): string {
+  const date = new Date(ms);
+  return Number.isNaN(date.getTime()) ? String(ms) : date.toISOString().replace("T", " ").slice(0, -5);
+}
+
+export const json = (value: unknown): string => JSON.stringify(value, null, 2);
+
+/** `48,100 → 9,200 tokens`, where both were measured. */
+export function shrinkage({ tokensBefore, tokensAfter }: { tokensBefore?: number; tokensAfter?: number }): string {
+  if (tokensBefore === undefined || tokensAfter === undefined) return "";
+  return `${number(tokensBefore)} → ${number(tokensAfter)} tokens`;
+}
