@@ -27,7 +27,6 @@ export async function finishImport(
     const of = await addChore(ledger, { ...note, blanks: [note.target] });
     // An erasure does not find what is blank already, nor look in a session that has its event.
     await addChore(ledger, { kind: "derived", of, erasure: note, blanks: derived });
-    for (const place of derived) await engine.events.blank(place);
     await finishErasure(engine, of, note);
   }
   await ledger.endChore(id);

@@ -1,0 +1,310 @@
+#!/usr/bin/env python3
+"""Verifies a runledger export, by docs/export-format.md and with the standard library alone.
+
+Exit status: 0 if it is sound, 1 if it is cut, altered or not proved, 2 for bad usage or a file that is no export.
+"""
+
+import argparse
+import base64
+import gzip
+import hashlib
+import itertools
+import json
+import re
+import sys
+import zlib
+
+FIELDS = {
+    "export": "format session name redacted?",
+    "media": "digest data more?",
+    "event": "format id session seq type version time actor? causedBy? key? imported? sourceTime? ignorable? "
+    "batchEnd prev digest structure? hash erased? salt? payload?",
+    "head": "format session name redacted? seq hash signature?",
+}
+INTEGERS = {"format", "seq", "version", "time", "batchEnd"}
+FLAGS = {"redacted", "more", "imported", "ignorable", "erased"}
+STRUCTURES = {
+    "session.started": "forkedFrom spawnedBy",
+    "session.configured": "window",
+    "user.message": "origin",
+    "system.message": "",
+    "model.requested": "purpose position dialect tokens throughSeq model",
+    "model.responded": "calls purpose request stopReason",
+    "model.failed": "kind request",
+    "tool.started": "call",
+    "tool.finished": "call outcome",
+    "approval.requested": "call",
+    "approval.resolved": "call approved",
+    "context.pruned": "items",
+    "context.compacted": "fromSeq throughSeq predecessor reason method",
+    "context.pinned": "seq",
+    "context.excluded": "seq",
+    "context.rewound": "toSeq",
+    "context.reverted": "seq",
+    "payload.erased": "eventId seq derived",
+    "custom": "",
+}
+UNSAFE = re.compile("[\u007f-\u009f\u2028-\u202e\u2066-\u2069]")
+
+
+class Fault(Exception):
+    """What is wrong, and the seq if it is not that of the event being read."""
+
+
+def need(condition, problem, seq=None):
+    if not condition:
+        raise Fault(problem, seq)
+
+
+def compact(value, sort_keys=False):
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys, allow_nan=False)
+
+
+def canonical(record, *without):
+    return compact({key: value for key, value in record.items() if key not in without}, sort_keys=True).encode()
+
+
+def sha256(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+def pick(value, keys):
+    return {key: value[key] for key in keys.split() if key in value}
+
+
+def unique(pairs):
+    need(len(dict(pairs)) == len(pairs), "its payload repeats a key")
+    return dict(pairs)
+
+
+def has_type(key, value):
+    if key in FLAGS:
+        return value is True
+    return type(value) in ((int,) if key in INTEGERS else (int, float) if key == "sourceTime" else (str,))
+
+
+def parse(line):
+    text = line.decode()
+    record = json.loads(text)
+    need(UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", compact(record)) == text, "the line was reformatted")
+    fields = ["runledger", *FIELDS[record["runledger"]].split()]
+    need(all(field in record for field in fields if not field.endswith("?")), "a field is missing")
+    need(all(key.isalpha() and {key, key + "?"} & set(fields) for key in record), "a field is unknown")
+    need(all(has_type(*field) for field in record.items()) and record.get("format", 1) == 1, "a field is not valid")
+    return record
+
+
+def parts(payload, kind):
+    content = payload.get("content", payload.get("system"))
+    return [part for part in content if part["type"] == kind] if isinstance(content, list) else []
+
+
+def structure_of(kind, payload):
+    payload = dict(payload)
+    if kind == "model.requested":
+        payload.update(pick(payload.get("summary", {}), "throughSeq"))
+        if isinstance(payload["params"].get("model"), str):
+            payload["model"] = payload["params"]["model"]
+    if kind == "model.responded" and parts(payload, "call"):
+        payload["calls"] = len(parts(payload, "call"))
+    if kind == "context.pruned":
+        payload["items"] = [pick(item, "seq reason keep") for item in payload["items"]]
+    return pick(payload, STRUCTURES[kind])
+
+
+class Export:
+    def __init__(self):
+        self.opening = self.head = self.partial = None
+        self.last = {"seq": 0, "hash": "0" * 64, "session": None, "batchEnd": 0}
+        self.hashes = {}
+        self.sessions, self.erased, self.explained, self.named, self.waiting = set(), set(), set(), set(), set()
+
+    def add(self, record):
+        kind = record["runledger"]
+        need(not self.head, "something follows the head")
+        need((kind == "export") == (not self.opening), "the opening is not the first line, or not the only one")
+        need(kind == "media" or not self.partial, "its media is incomplete")
+        if kind == "export":
+            self.opening = record
+        else:
+            {"media": self.add_media, "event": self.add_event, "head": self.add_head}[kind](record)
+
+    def add_media(self, record):
+        digest, hasher = self.partial or (record["digest"], hashlib.sha256())
+        need(digest == record["digest"] and digest not in self.named and digest not in self.waiting, "stray media")
+        hasher.update(base64.b64decode(record["data"], validate=True))
+        self.partial = (digest, hasher) if "more" in record else None
+        if not self.partial:
+            need(hasher.hexdigest() == digest, "its media was altered")
+            self.waiting.add(digest)
+
+    def add_event(self, event):
+        seq, kind, last = event["seq"], event["type"], self.last
+        header = canonical(event, "runledger", "hash", "erased", "salt", "payload")
+        need(sha256(header) == event["hash"], "its header does not match its hash")
+        need(seq == last["seq"] + 1 and event["prev"] == last["hash"], "it does not follow the event before it")
+        bare = "erased" in event or "redacted" in self.opening
+        need(("salt" in event) == ("payload" in event) == (not bare), "its payload is missing, or should be")
+        payload = None if bare else self.payload_of(event)
+        ends_batch = kind == "session.started" or (
+            kind == "custom" and (bare or payload.get("name") == "runledger.tail-lost")
+        )
+        need(seq <= event["batchEnd"] < seq + 10_000, "its batch is not valid")
+        need(seq > last["batchEnd"] or event["batchEnd"] == last["batchEnd"] or ends_batch, "a batch was cut")
+        starts = kind == "session.started"
+        need(event["session"] not in self.sessions if starts else event["session"] == last["session"], "wrong session")
+        known = event["version"] == 1 and kind in STRUCTURES
+        if known:
+            self.check_known(event, payload)
+        named = {part["digest"] for part in parts(payload, "media")} if known and not bare else set()
+        need(self.waiting == named - self.named, "its media is missing, or there is some that it does not name")
+        self.named |= named
+        self.waiting = set()
+        if "erased" in event:
+            self.erased.add(seq)
+        self.sessions.add(event["session"])
+        self.hashes[seq] = event["hash"]
+        self.last = event
+
+    def payload_of(self, event):
+        need(re.fullmatch("[0-9a-f]{32}", event["salt"]), "its salt is not valid")
+        salted = bytes.fromhex(event["salt"]) + event["payload"].encode()
+        need(sha256(salted) == event["digest"], "its payload does not match its digest")
+        return json.loads(event["payload"], object_pairs_hook=unique)
+
+    def check_known(self, event, payload):
+        kind, last = event["type"], self.last
+        structure = json.loads(event.get("structure", "{}"), object_pairs_hook=unique)
+        if "payload" in event:
+            need(compact(structure) == compact(structure_of(kind, payload)), "its structure does not match its payload")
+        if kind == "session.started" and (last["seq"] or "forkedFrom" in structure):
+            fork = structure["forkedFrom"]
+            is_parent = fork["session"] == last["session"] or fork["session"] not in self.sessions
+            need(is_parent and (fork["seq"], fork["hash"]) == (last["seq"], last["hash"]), "it was not forked there")
+        if kind == "payload.erased":
+            for seq in [structure["seq"], *structure.get("derived", [])]:
+                need(seq in self.erased, "its payload is there, though it was erased", seq)
+                self.explained.add(seq)
+        if kind == "context.compacted" and "payload" in event:
+            need(self.hashes.get(payload["throughSeq"]) == payload["sourceHash"], "its source hash is not the chain's")
+
+    def add_head(self, head):
+        last = self.last
+        need(head["seq"] <= last["seq"] == last["batchEnd"], "it is missing")
+        need(pick(head, "seq hash session") == pick(last, "seq hash session"), "the head differs", last["seq"])
+        identity = "session name redacted"
+        need(pick(head, identity) == pick(self.opening, identity), "the head and the opening differ", last["seq"])
+        unexplained = self.erased - self.explained
+        need(not unexplained, "its payload is missing, and no event records that", min(unexplained, default=None))
+        need(not self.waiting, "there is media that no event names")
+        self.head = head
+
+
+# Ed25519 is arithmetic on the curve -x^2 + y^2 = 1 + D x^2 y^2 modulo P, in a subgroup of order L.
+P = 2**255 - 19
+L = 2**252 + 27742317777372353535851937790883648493
+D = -121665 * pow(121666, -1, P) % P
+
+
+def point(encoded):
+    """A point is stored as y, with the lowest bit of x on top."""
+    odd, y = divmod(int.from_bytes(encoded, "little"), 2**255)
+    square = (y * y - 1) * pow(D * y * y + 1, -1, P) % P
+    x = pow(square, (P + 3) // 8, P)
+    if x * x % P != square:
+        x = x * pow(2, (P - 1) // 4, P) % P
+    if y >= P or x * x % P != square or (odd and x == 0):
+        return None
+    return (x if x % 2 == odd else P - x, y)
+
+
+def plus(a, b):
+    cross = D * a[0] * b[0] * a[1] * b[1]
+    x = (a[0] * b[1] + a[1] * b[0]) * pow(1 + cross, -1, P)
+    y = (a[1] * b[1] + a[0] * b[0]) * pow(1 - cross, -1, P)
+    return (x % P, y % P)
+
+
+def times(count, a):
+    total = (0, 1)
+    for bit in bin(count)[2:]:
+        total = plus(total, total)
+        if bit == "1":
+            total = plus(total, a)
+    return total
+
+
+def is_signed(head, key):
+    if not re.fullmatch("[0-9a-f]{128}", head.get("signature", "")):
+        return False
+    signature = bytes.fromhex(head["signature"])
+    message = b"runledger export head\n" + canonical(head, "runledger", "signature")
+    base = point((4 * pow(5, -1, P) % P).to_bytes(32, "little"))
+    public, r, s = point(key), point(signature[:32]), int.from_bytes(signature[32:], "little")
+    challenge = int.from_bytes(hashlib.sha512(signature[:32] + key + message).digest(), "little") % L
+    return bool(public and r and s < L and times(s, base) == plus(r, times(challenge, public)))
+
+
+def public_key(path):
+    with open(path, encoding="utf-8-sig") as file:
+        der = base64.b64decode(re.sub("-----.*?-----", "", file.read()))
+    if der[:-32].hex() != "302a300506032b6570032100":
+        raise argparse.ArgumentTypeError("an Ed25519 public key in PEM is required")
+    return der[-32:]
+
+
+def lines_of(file):
+    lines = iter(gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file)
+    for line in itertools.chain([next(lines, b"").removeprefix(b"\xef\xbb\xbf")], lines):
+        if content := line.removesuffix(b"\n").removesuffix(b"\r"):
+            yield content
+
+
+def verify(file):
+    """Gives the export if it is sound, and `None` if the file is not one."""
+    export = Export()
+    try:
+        lines = lines_of(file)
+        first = next(lines, b"")
+        if not first.startswith(b'{"runledger":'):
+            return None
+        for line in itertools.chain([first], lines):
+            export.add(parse(line))
+        need(export.head, "the file ends without its head")
+        return export
+    except Fault as fault:
+        problem, seq = fault.args
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, EOFError, OSError, zlib.error):
+        problem, seq = "its line is cut or malformed", None
+    sys.exit(f"Damaged at seq {seq or export.last['seq'] + 1}: {problem}.")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", help="the export, or - for standard input")
+    parser.add_argument("--key", type=public_key, help="an Ed25519 public key, in PEM, that must have signed the head")
+    parser.add_argument("--head", help="a hash that the chain must hold")
+    parser.add_argument("--redacted", action="store_true", help="accept an export that withholds its payloads")
+    try:
+        args = parser.parse_args()
+        export = verify(sys.stdin.buffer if args.file == "-" else open(args.file, "rb"))
+    except OSError as error:
+        parser.error(str(error))
+    if not export:
+        parser.error("that file is not an export")
+    head = export.head
+    if "redacted" in head and not args.redacted:
+        sys.exit("This export is redacted. To check its headers alone, add --redacted.")
+    if args.key and not is_signed(head, args.key):
+        sys.exit("The head was not signed with this key.")
+    proved = [seq for seq, value in export.hashes.items() if args.head and value == args.head.lower()]
+    if args.head is not None and not proved:
+        sys.exit("No event has that hash: the tail was dropped, or the session was rewritten.")
+    what = "headers" if "redacted" in head else "events"
+    print(f"Verified {json.dumps(head['name'])}: {head['seq']} {what}, {len(export.erased)} erased, head {head['hash']}")
+    if args.key or proved:
+        print(f"Proved through seq {head['seq'] if args.key else proved[0]}")
+
+
+if __name__ == "__main__":
+    main()
