@@ -31,6 +31,7 @@ export type ErrorCode =
   | "call_not_open"
   | "request_mismatch"
   | "erased"
+  | "redaction_failed"
   | "server_history"
   | "closed";
 

@@ -52,6 +52,8 @@ const callPart = z.strictObject({
   /** Exactly what the model wrote: JSON text, unless it was cut off or the tool is `freeform`. */
   arguments: z.string(),
   freeform: z.literal(true).optional(),
+  /** The redaction hook changed its arguments, so no tool is run with them. */
+  redacted: z.literal(true).optional(),
   group,
   native: native.optional(),
 });

@@ -52,6 +52,14 @@ class Gap extends Error {}
 /** The projection was begun before an erasure, so it may hold what that took. */
 class Tainted extends Error {}
 
+/** A small Buffer is a slice of a shared slab, all of which would stay in memory until the commit. */
+function unpooled(bytes: Uint8Array): Uint8Array {
+  if (bytes.byteLength === bytes.buffer.byteLength) return bytes;
+  const copy = Buffer.allocUnsafeSlow(bytes.length);
+  copy.set(bytes);
+  return copy;
+}
+
 /** Runs one projector over one session. Whatever it finds missing, damaged or outdated, it replays. */
 export class Projection<State> {
   readonly #projector: Projector<State>;
@@ -233,14 +241,14 @@ export class Projection<State> {
       source: this.#log,
       put: (key, value) => {
         if (!isNew()) return;
-        const row = { key, value: encodeValue(this.#owner, key, value) };
+        const row = { key, value: unpooled(encodeValue(this.#owner, key, value)) };
         loaded.rows.push(row);
         loaded.rowCount++;
         loaded.unsavedBytes += row.value.length + EVENT_COST_BYTES;
       },
       putChunk: (digest, bytes) => {
         if (!isNew()) return;
-        const chunk = { digest, data: compress(bytes) };
+        const chunk = { digest, data: unpooled(compress(bytes)) };
         loaded.chunks.push(chunk);
         loaded.unsavedBytes += chunk.data.length;
       },

@@ -1,10 +1,11 @@
-import { InvalidEventError, LIMITS, type NewEvent, prepareEvent, RunledgerError } from "@runledger/events";
+import { InvalidEventError, LIMITS, type NewEvent, RunledgerError } from "@runledger/events";
 import type { Draft } from "@runledger/ledger";
 import type { Credentials } from "./credentials.ts";
 import type { Journal } from "./journal.ts";
 
 /** Validates a caller's batch as a whole, before any of it is stored. */
-export async function prepareBatch(events: readonly NewEvent[], { log, live }: Journal): Promise<Draft[]> {
+export async function prepareBatch(events: readonly NewEvent[], journal: Journal): Promise<Draft[]> {
+  const { log, live } = journal;
   if (!Array.isArray(events)) throw new InvalidEventError("events", "an array of events is required");
   if (events.length > LIMITS.batchEvents) {
     throw new RunledgerError(
@@ -13,7 +14,7 @@ export async function prepareBatch(events: readonly NewEvent[], { log, live }: J
     );
   }
   const drafts = Array.from(events, (event, index) =>
-    prepareEvent(withoutCredentials(event, live.credentials), `events[${index}]`),
+    journal.prepare(withoutCredentials(event, live.credentials), `events[${index}]`),
   );
   for (const [index, { type }] of drafts.entries()) {
     if (type === "session.started" || type === "payload.erased") {

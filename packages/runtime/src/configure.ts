@@ -19,8 +19,11 @@ export async function configure(journal: Journal, given: Settings): Promise<void
   const wanted: Record<string, unknown> = checkSettings(settings);
   if (Object.keys(wanted).length === 0) return;
   const current: Record<string, unknown> = await currentConfig(journal);
+  const differs = (key: string, value: unknown): boolean => !isDeepStrictEqual(value, current[key]);
+  const redacted = (key: string): unknown =>
+    journal.engine.redactor.payload("session.configured", { [key]: wanted[key] })[key];
   const changed = Object.entries(settings).filter(
-    ([key]) => key in wanted && !isDeepStrictEqual(wanted[key], current[key]),
+    ([key]) => key in wanted && differs(key, wanted[key]) && differs(key, redacted(key)),
   );
   if (changed.length > 0) await journal.record([{ type: "session.configured", payload: Object.fromEntries(changed) }]);
 }

@@ -1,5 +1,6 @@
 import type { ReadSources } from "@runledger/context";
 import {
+  type CallPart,
   hasCode,
   LedgerDamagedError,
   LedgerRegressedError,
@@ -30,6 +31,7 @@ import { LRUCache } from "lru-cache";
 import { Credentials } from "./credentials.ts";
 import { Leases } from "./leases.ts";
 import type { Notice } from "./notices.ts";
+import type { Redactor } from "./redaction/redactor.ts";
 import type { Stores } from "./stores.ts";
 import { Conversation, type RecordedCall } from "./sync/conversation.ts";
 import type { ToolResult } from "./tools/run.ts";
@@ -42,6 +44,7 @@ export interface EngineOptions {
   /** The application's own. */
   projectors: readonly Projector<object>[];
   background: boolean;
+  redactor: Redactor;
 }
 
 /** What this process is doing in a session, shared by every handle on it. */
@@ -56,6 +59,8 @@ export interface Live {
   /** Read on the first `sync` or claim, and only ever under `deciding`. */
   conversation: Conversation;
   claimed: WeakSet<RecordedCall>;
+  /** The calls of the last answer with redacted arguments, as the model wrote them. They are never stored. */
+  unredacted?: { eventId: string; calls: readonly CallPart[] };
 }
 
 const MEDIA_CACHE_BYTES = 48 * 1024 * 1024;
@@ -65,6 +70,7 @@ export class Engine {
   readonly stores: Stores;
   readonly events: EventLedger;
   readonly leases: Leases;
+  readonly redactor: Redactor;
   readonly notify: (notice: Notice) => void;
   readonly workers: { transcript: Worker<TranscriptState>; archive: Worker<null>; checkpoints: Worker<null> };
   /** The workers of the application's projectors, by name. */
@@ -79,7 +85,9 @@ export class Engine {
     sizeCalculation: (bytes) => bytes.length + 64,
   });
 
-  constructor(stores: Stores, { now, onNotice, cachedSessions, leaseMs, projectors, background }: EngineOptions) {
+  constructor(stores: Stores, settings: EngineOptions) {
+    const { now, onNotice, cachedSessions, leaseMs, projectors, background } = settings;
+    this.redactor = settings.redactor;
     this.stores = stores;
     this.events = new EventLedger(stores.ledger, now);
     this.leases = new Leases(stores.leases, now, leaseMs);

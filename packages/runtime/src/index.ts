@@ -66,6 +66,7 @@ export type { Model, Send, SendInfo, SentBody } from "./model/send.ts";
 export type { Notice } from "./notices.ts";
 export type { Compaction, PlanOptions } from "./planner.ts";
 export type { Projection } from "./projection.ts";
+export type { Redact } from "./redaction/redactor.ts";
 export type { CallModelOptions, ContextOptions, Explained, Helpers, Session } from "./session.ts";
 export type { Status } from "./status.ts";
 export type { Summariser } from "./summaries.ts";

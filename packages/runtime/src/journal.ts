@@ -1,4 +1,4 @@
-import { hasCode, type NewEvent, prepareEvent, RunledgerError } from "@runledger/events";
+import { type CallPart, callsOf, hasCode, type NewEvent, prepareEvent, RunledgerError } from "@runledger/events";
 import type { Appended, AppendOptions, Draft, Receipt, SessionLog } from "@runledger/ledger";
 import type { Transcript } from "@runledger/projections";
 import type { Engine, Live } from "./engine.ts";
@@ -10,6 +10,10 @@ type Decider = (transcript: Transcript) => NewEvent[] | Promise<NewEvent[]>;
 
 const MAX_TRIES = 100;
 
+function callsIn({ type, payload }: NewEvent): CallPart[] {
+  return type === "model.responded" ? callsOf(payload.content) : [];
+}
+
 /** One session's way into the ledger, and its transcript. */
 export class Journal {
   readonly engine: Engine;
@@ -17,6 +21,7 @@ export class Journal {
   readonly live: Live;
   readonly #actor: string | undefined;
   readonly #noticed = new Set<string>();
+  readonly #unredacted = new WeakMap<Draft, CallPart[]>();
 
   constructor(engine: Engine, log: SessionLog, actor?: string) {
     this.#actor = actor;
@@ -29,12 +34,26 @@ export class Journal {
     return this.engine.transcript(this.log);
   }
 
+  /** Redacts, validates and serialises an event. `path` names it in errors. */
+  prepare(event: NewEvent, path: string): Draft {
+    const redacted = this.engine.redactor.event(event);
+    const draft = prepareEvent(redacted, path);
+    if (redacted !== event && callsIn(redacted).some((call) => call.redacted))
+      this.#unredacted.set(draft, callsIn(event));
+    return draft;
+  }
+
+  /** Stores drafts as they are: whoever made them has seen to their redaction. */
   async append(drafts: readonly Draft[], options?: AppendOptions): Promise<Appended> {
     const actor = this.#actor;
     const signed = actor === undefined ? drafts : drafts.map((draft) => ({ ...draft, actor }));
     const startedMs = performance.now();
     const appended = await this.log.append(signed, options);
     if (!appended.repeated) publishAppend(drafts, performance.now() - startedMs);
+    for (const [index, draft] of drafts.entries()) {
+      const [calls, receipt] = [this.#unredacted.get(draft), appended.events[index]];
+      if (calls && receipt) this.live.unredacted = { eventId: receipt.id, calls };
+    }
     announce(this.log);
     this.engine.wake(this.log);
     return appended;
@@ -42,7 +61,10 @@ export class Journal {
 
   async record(events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
     return this.append(
-      events.map((event) => prepareEvent(event, event.type)),
+      // A planner's checkpoint is made of recorded text, and of a summary that was redacted before it was measured.
+      events.map((event) =>
+        event.type === "context.compacted" ? prepareEvent(event, event.type) : this.prepare(event, event.type),
+      ),
       options,
     );
   }

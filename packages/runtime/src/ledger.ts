@@ -14,6 +14,7 @@ import type { EraseOptions, Erasure } from "./lifecycle/erase.ts";
 import { fork } from "./lifecycle/fork.ts";
 import { type SessionSummary, summaryOf } from "./listing.ts";
 import { logNotice, type Notice } from "./notices.ts";
+import { type Redact, Redactor } from "./redaction/redactor.ts";
 import { type Helpers, Session } from "./session.ts";
 import { openStores, type Stores } from "./stores.ts";
 import { type Backlog, backlogOf } from "./workers/backlog.ts";
@@ -36,6 +37,8 @@ export interface LedgerOptions {
   projectors?: readonly CustomProjector[];
   /** With `false`, storing projections is left to workers. A read still catches up by itself, and is never stale. */
   background?: boolean;
+  /** Changes text before it is hashed and stored. It never sees signatures, opaque blocks or media. */
+  redact?: Redact;
 }
 
 export interface SessionOptions extends Settings, Helpers, Pick<Payload<"session.started">, "spawnedBy"> {
@@ -74,7 +77,8 @@ export class Ledger {
   constructor(stores: Stores, options: LedgerOptions = {}) {
     const { now = Date.now, onNotice = logNotice, cachedSessions = 128, leaseMs = 30_000, background = true } = options;
     const projectors = adaptProjectors(options.projectors ?? []);
-    this.#engine = new Engine(stores, { now, onNotice, cachedSessions, leaseMs, projectors, background });
+    const redactor = new Redactor(options.redact);
+    this.#engine = new Engine(stores, { now, onNotice, cachedSessions, leaseMs, projectors, background, redactor });
   }
 
   /** Resumes the session with this id, or creates it. Settings that differ from its own are recorded. */
@@ -115,7 +119,7 @@ export class Ledger {
       const result =
         checked.format === "export"
           ? await restore(this.#engine, checked, options)
-          : await importTranscript(this.#engine.events, checked, options);
+          : await importTranscript(this.#engine.events, checked, options, this.#engine.redactor);
       for (const name of [result.session, ...result.children]) {
         const log = await this.#existing(name);
         // The transcript is left to its first reader: with no checkpoint, it is as large as the file.
@@ -142,7 +146,8 @@ export class Ledger {
    * made from it. The chain still verifies. `event` is a seq, an event id or an archive ref.
    */
   async erase(id: string, event: EventRef, options: EraseOptions = {}): Promise<Erasure> {
-    return (await import("./lifecycle/erase.ts")).erase(this.#engine, await this.#existing(id), event, options);
+    const redacted = this.#engine.redactor.payload("payload.erased", { ...options });
+    return (await import("./lifecycle/erase.ts")).erase(this.#engine, await this.#existing(id), event, redacted);
   }
 
   /** Deletes a session with its archive, and frees its id. What live forks inherit is kept until they are deleted. */
@@ -162,7 +167,7 @@ export class Ledger {
     return this;
   }
 
-  /** Checks one session, or all: every hash and link, the checkpoints, and that no tail was lost. */
+  /** Checks one session, or all: every hash and link, the checkpoints, the stored projections, and that no tail was lost. */
   async verify(id?: string, options: VerifyOptions = {}): Promise<Report> {
     if (options.head === undefined && options.key === undefined) return verify(this.#engine, id, options);
     return (await import("./export/proof.ts")).verifyAgainst(this.#engine, id, options);
@@ -211,8 +216,9 @@ export class Ledger {
   }
 
   async #findOrCreate(id: string, started: Payload<"session.started">): Promise<SessionLog> {
+    const { events, redactor } = this.#engine;
     try {
-      return (await this.#engine.find(id)) ?? (await this.#engine.events.create(id, started));
+      return (await this.#engine.find(id)) ?? (await events.create(id, redactor.payload("session.started", started)));
     } catch (error) {
       // Another process has just created it.
       if (hasCode(error, "session_exists")) return this.#existing(id);

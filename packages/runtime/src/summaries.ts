@@ -28,9 +28,12 @@ export function summaryJob(
     const message = journal.live.credentials.scrub(problem);
     await journal.record([{ type: "model.failed", payload: { kind: "bad-summary", purpose: "summary", message } }]);
   };
-  const common = { refused, focus, signal };
+  // A summary is redacted as it comes, since it is measured, and goes into the next request, before it is recorded.
+  const redact = (text: string): string => journal.engine.redactor.text("context.compacted", text);
+  const redacted = (answer: Answer): Answer => ("failed" in answer ? answer : { ...answer, text: redact(answer.text) });
+  const common = { refused, focus: focus && redact(focus), signal };
   if (typeof summariser === "function")
-    return { ...common, summarise: (request) => askFunction(summariser, request, refused) };
+    return { ...common, summarise: async (request) => redacted(await askFunction(summariser, request, refused)) };
 
   const model = new SummaryModel(journal, summariser, retryOf(retry), signal);
   const { dialect, origin } = model.target;
@@ -44,11 +47,11 @@ export function summaryJob(
   const compactNatively: SummaryJob["compactNatively"] = async (recipe, situation) => {
     const compacted = await model.compact(recipe, situation);
     if (compacted === "empty") await refused("The provider's compaction came back empty.");
-    return typeof compacted === "object" ? compacted : undefined;
+    return typeof compacted === "object" ? { ...compacted, summary: redact(compacted.summary) } : undefined;
   };
   return {
     ...common,
-    summarise: (...asked) => model.summarise(...asked),
+    summarise: async (...asked) => redacted(await model.summarise(...asked)),
     compactNatively: native ? compactNatively : undefined,
   };
 }

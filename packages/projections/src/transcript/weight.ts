@@ -1,7 +1,7 @@
 import type { View } from "./view.ts";
 
 /** A heavier tail is far past any window, so only a reader that asks for it holds it. Snapshots depend on this. */
-const MAX_TAIL_BYTES = 32 * 1024 * 1024;
+const MAX_TAIL_BYTES = 20 * 1024 * 1024;
 const OBJECT_BYTES = 64;
 
 function weigh(value: unknown): number {

@@ -12,14 +12,14 @@ import {
 } from "@runledger/events";
 import { MESSAGE_TYPES, type TranscriptEntry } from "@runledger/formats";
 import type { SessionLog } from "@runledger/ledger";
-import { Placement } from "./placement.ts";
+import type { Placement } from "./placement.ts";
 
 /** The reason of the rewind over a reply that was imported before it was complete. */
 export const SUPERSEDED = "the reply was imported before it was complete";
 
 /** Matches a thread's entries, in order, with the events that earlier imports stored. */
 export class Comparison {
-  readonly placement = new Placement();
+  readonly placement: Placement;
   /** The session's last seq when it was compared. */
   readonly headSeq: number;
   /** The position of a stored reply that the transcript now holds more of. */
@@ -33,7 +33,8 @@ export class Comparison {
   #partial: { entry: TranscriptEntry; seq: number } | undefined;
   #continuedAt: number | undefined;
 
-  constructor(log: SessionLog, headSeq: number, label: string) {
+  constructor(log: SessionLog, headSeq: number, label: string, placement: Placement) {
+    this.placement = placement;
     this.#log = log;
     this.#label = label;
     this.headSeq = headSeq;

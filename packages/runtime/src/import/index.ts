@@ -3,6 +3,7 @@ import { hasPrompt, MAIN_THREAD, type ThreadInfo, type TranscriptFormat } from "
 import type { EventLedger, SessionLog } from "@runledger/ledger";
 import { type CheckedExport, checkExport } from "../export/check.ts";
 import { isExport } from "../export/file.ts";
+import { Redactor } from "../redaction/redactor.ts";
 import {
   asTranscript,
   CHECK_SHARE,
@@ -13,6 +14,7 @@ import {
   isPlainName,
 } from "./check.ts";
 import { Comparison } from "./compare.ts";
+import { Placement } from "./placement.ts";
 import { SessionWriter } from "./writer.ts";
 
 export { TRANSCRIPT_FORMATS, type TranscriptFormat } from "@runledger/formats";
@@ -44,6 +46,7 @@ const BATCH_BYTES = 512 * 1024;
 interface Target {
   thread: ThreadInfo;
   name: string;
+  redactor: Redactor;
   existing?: { log: SessionLog; comparison: Comparison };
   writer?: SessionWriter;
 }
@@ -69,12 +72,15 @@ export async function importTranscript(
   ledger: EventLedger,
   source: string | AsyncIterable<Uint8Array> | CheckedTranscript,
   options: ImportOptions = {},
+  redactor = new Redactor(),
 ): Promise<ImportResult> {
   const checked = source instanceof CheckedTranscript ? source : await checkTranscript(source, options);
   try {
     const session = options.session ?? checked.session;
     const { threads, toolCalls, toolResults, skipped } = checked.summary;
-    const targets = threads.map((thread, at): Target => ({ thread, name: at ? `${session}.${thread.key}` : session }));
+    const targets = threads.map(
+      (thread, at): Target => ({ thread, redactor, name: at ? `${session}.${thread.key}` : session }),
+    );
     await compare(ledger, checked, targets);
     await write(ledger, checked, targets, options.onProgress ?? checked.options.onProgress);
     let events = 0;
@@ -96,7 +102,7 @@ async function compare(ledger: EventLedger, checked: CheckedTranscript, targets:
   for (const target of targets) {
     const log = await ledger.find(target.name);
     if (!log) continue;
-    const comparison = new Comparison(log, (await log.head()).seq, checked.label);
+    const comparison = new Comparison(log, (await log.head()).seq, checked.label, new Placement(target.redactor));
     target.existing = { log, comparison };
     comparisons.set(target.thread.key, comparison);
   }
@@ -138,8 +144,9 @@ async function openWriter(
 ): Promise<SessionWriter> {
   const metadata = { imported: { format, id: summary.id, ...summary.metadata } };
   const provenance = { imported: true, sourceTime: target.thread.time } as const;
-  const log = target.existing?.log ?? (await ledger.create(target.name, { metadata, spawnedBy }, provenance));
-  target.writer = new SessionWriter(log, ledger.now, target.existing?.comparison);
+  const started = target.redactor.payload("session.started", { metadata, spawnedBy });
+  const log = target.existing?.log ?? (await ledger.create(target.name, started, provenance));
+  target.writer = new SessionWriter(log, ledger.now, new Placement(target.redactor), target.existing?.comparison);
   return target.writer;
 }
 

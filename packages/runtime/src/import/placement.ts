@@ -1,5 +1,6 @@
 import { type CallRef, type NewEvent, type PreparedEvent, prepareEvent } from "@runledger/events";
 import { type CallAt, type Fact, NumberList, problemOf, type TranscriptEntry } from "@runledger/formats";
+import { Redactor } from "../redaction/redactor.ts";
 
 const BRANCH = "the transcript branches here";
 const ID_BYTES = 26;
@@ -11,6 +12,11 @@ export class Placement {
   readonly #seqs = new NumberList(1);
   /** Ids by position, as bytes: a million of them as strings would not fit the memory bound. */
   readonly #idPages: Buffer[] = [];
+  readonly #redactor: Redactor;
+
+  constructor(redactor = new Redactor()) {
+    this.#redactor = redactor;
+  }
 
   /** The position of the last entry that is placed. */
   get position(): number {
@@ -70,8 +76,10 @@ export class Placement {
 
   /** An entry that cannot be an event leaves a note in its place, so that later positions hold. */
   prepare(entry: TranscriptEntry, sourceHash: string): PreparedEvent & { problem?: string } {
+    // A hook that fails stops the import, where an invalid entry does not.
+    const event = this.#redactor.event(this.resolve(entry.fact, sourceHash));
     try {
-      return prepareEvent(this.resolve(entry.fact, sourceHash), entry.fact.type);
+      return prepareEvent(event, entry.fact.type);
     } catch (error) {
       const problem = problemOf(error);
       const payload = { name: "import.invalid", data: { type: entry.fact.type, problem } };

@@ -2,7 +2,7 @@ import { GENESIS_HASH, newId, type PreparedEvent, prepareEvent } from "@runledge
 import type { TranscriptEntry } from "@runledger/formats";
 import type { Draft, SessionLog } from "@runledger/ledger";
 import { type Comparison, SUPERSEDED } from "./compare.ts";
-import { Placement } from "./placement.ts";
+import type { Placement } from "./placement.ts";
 
 /** Appends a thread's new entries to its session. Another writer's append in between is a `conflict`. */
 export class SessionWriter {
@@ -14,10 +14,10 @@ export class SessionWriter {
   #seq: number;
   #batch: Draft[] = [];
 
-  constructor(log: SessionLog, now: () => number, comparison?: Comparison) {
+  constructor(log: SessionLog, now: () => number, fresh: Placement, comparison?: Comparison) {
     this.log = log;
     this.#now = now;
-    this.placement = comparison?.placement ?? new Placement();
+    this.placement = comparison?.placement ?? fresh;
     this.#seq = comparison?.headSeq ?? 1;
     if (comparison?.grownAt === undefined) return;
     const payload = { toSeq: this.placement.seqAt(comparison.grownAt) - 1, reason: SUPERSEDED };

@@ -1,6 +1,6 @@
 import { partsOf } from "@runledger/events";
 import type { Conversation, RecordedCall, RecordedTurn } from "./conversation.ts";
-import { argumentsPrint } from "./prints.ts";
+import { argumentsPrint, hasPrint } from "./prints.ts";
 import { isNoResult, isPlaceholder, type SentCall, type SentTurn, visibleCalls } from "./turns.ts";
 
 /** How a caller sends its history: all of it each time, only what is new, or either. */
@@ -36,7 +36,7 @@ function match(sent: SentTurn, recorded: RecordedTurn, conversation: Conversatio
   if (visible.length === 0) {
     const same =
       found.certain ||
-      (recorded.calls.length === 0 && recorded.prints.includes(sent.print)) ||
+      (recorded.calls.length === 0 && hasPrint(sent, recorded.prints)) ||
       (recorded.role !== "assistant" && isPlaceholderOf(sent, recorded));
     return same ? found : undefined;
   }
@@ -47,11 +47,10 @@ function match(sent: SentTurn, recorded: RecordedTurn, conversation: Conversatio
     // Frameworks fill in defaults and reorder keys, so arguments are compared only where the id cannot decide.
     const known =
       sent.standsFor !== undefined || (own.id !== undefined && own.id === call.id && conversation.isUnique(own.id));
-    if (!known && own.argumentsPrint !== argumentsPrint(call.arguments) && !HIDDEN_ARGUMENT.test(call.arguments))
-      return undefined;
+    if (!known && !hasArguments(call, own) && !HIDDEN_ARGUMENT.test(call.arguments)) return undefined;
     const { result } = call;
     const last = own.results.at(-1);
-    const differs = result && last?.print !== undefined && last.print !== result.print;
+    const differs = result && last?.print !== undefined && !hasPrint(result, [last.print]);
     if (differs && !isPlaceholder(result) && !isNoResult(result)) {
       found.editedSeq = Math.min(found.editedSeq ?? Infinity, own.results[0]?.seq ?? last.seq);
     }
@@ -60,6 +59,11 @@ function match(sent: SentTurn, recorded: RecordedTurn, conversation: Conversatio
     found.calls.push([call, own]);
   }
   return found;
+}
+
+function hasArguments({ arguments: text, redactedArguments }: SentCall, own: RecordedCall): boolean {
+  if (own.argumentsPrint === argumentsPrint(text)) return true;
+  return redactedArguments !== undefined && own.argumentsPrint === argumentsPrint(redactedArguments());
 }
 
 /** An erased turn could be any of its shape. But an input that nothing answers yet is what the user has just said. */

@@ -1,16 +1,19 @@
-import { type CallRef, type NewEvent, newId, prepareEvent } from "@runledger/events";
+import { type CallRef, type NewEvent, newId } from "@runledger/events";
 import type { Draft } from "@runledger/ledger";
 import { type Alignment, type HistoryMode, reachesEnd } from "./align.ts";
 import { CALLER, type Conversation, type RecordedCall, type RecordedTurn } from "./conversation.ts";
-import { contentPrint } from "./prints.ts";
+import { contentPrint, hasPrint } from "./prints.ts";
 import { isNoResult, type SentTurn, type ToolMessage, visibleCalls } from "./turns.ts";
 
 const UNSEEN =
   "This call's result never came back, so its outcome is unknown. It may have taken effect: check before repeating it.";
 const UNSEEN_PRINT = contentPrint(UNSEEN);
 
-function draft(event: NewEvent, more: Partial<Draft> = {}): Draft {
-  return { ...prepareEvent(event, "messages"), ...more };
+/** An event to record, and where it came from. */
+export type Change = { event: NewEvent } & Pick<Draft, "id" | "imported">;
+
+function draft(event: NewEvent, more: Omit<Change, "event"> = {}): Change {
+  return { event, ...more };
 }
 
 function resultEvent({ eventId, index }: CallRef, name: string, { outcome, content, native }: ToolMessage): NewEvent {
@@ -32,10 +35,10 @@ export function changesFor(
   conversation: Conversation,
   mode: HistoryMode,
   now: number,
-): Draft[] {
+): Change[] {
   const fresh = sent.slice(alignment.matches.length);
   const toSeq = mode === "new" ? undefined : rewindPoint(sent, alignment);
-  const drafts: Draft[] = [];
+  const drafts: Change[] = [];
   if (toSeq !== undefined) {
     const reason =
       fresh.length > 0 || alignment.matches.at(-1)?.editedSeq
@@ -90,11 +93,11 @@ function isResume(sent: readonly SentTurn[], rest: readonly RecordedTurn[]): boo
   return sent.at(-1)?.message.role !== "assistant" && calls.some(({ results }) => results.length > 0);
 }
 
-function turnDrafts({ message, calls, standsFor }: SentTurn, now: number): Draft[] {
+function turnDrafts({ message, calls, standsFor }: SentTurn, now: number): Change[] {
   if (standsFor)
     return visibleCalls(standsFor).flatMap((call, index) => {
       const result = calls[index]?.result;
-      const isNew = result && !call.guarded && call.results.at(-1)?.print !== result.print;
+      const isNew = result && !call.guarded && !hasPrint(result, [call.results.at(-1)?.print]);
       return isNew ? [draft(resultEvent(call, call.name, result))] : [];
     });
   if (message.role !== "assistant") {

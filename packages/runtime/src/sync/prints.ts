@@ -1,9 +1,17 @@
 import { decodeBase64, encodeText, type NewPart, type Part, sha256 } from "@runledger/events";
+import type { Redactor } from "../redaction/redactor.ts";
 
 // A print stands for what a message says, and leaves out what frameworks change on the way round: cache markers,
 // reasoning, item ids, and how text is split into parts.
 
 type Content = string | readonly (Part | NewPart)[];
+
+const EVENT_TYPES = {
+  user: "user.message",
+  system: "system.message",
+  assistant: "model.responded",
+  tool: "tool.finished",
+} as const;
 
 const CACHE_MARKERS = new Set(["cache_control", "cacheControl", "cachePoint", "prompt_cache_breakpoint"]);
 
@@ -69,6 +77,34 @@ export class Printer {
     });
     return this.#last.map(({ print }) => print);
   }
+}
+
+/** What a caller sent. It was recorded either as it is, or as the redaction hook changed it. */
+export interface Printed {
+  print: string;
+  redactedPrints?: () => readonly string[];
+}
+
+export function hasPrint({ print, redactedPrints }: Printed, recorded: readonly (string | undefined)[]): boolean {
+  return recorded.includes(print) || (redactedPrints?.().some((each) => recorded.includes(each)) ?? false);
+}
+
+/** Most of a history matches as it is, so the hook runs only when these are asked for. */
+export function redactedPrints(
+  redactor: Redactor,
+  { role, content }: { role: keyof typeof EVENT_TYPES; content: Content },
+): Printed["redactedPrints"] {
+  if (!redactor.isActive) return undefined;
+  const printOf = (form: Content): string => {
+    const redacted = redactor.payload(EVENT_TYPES[role], { content: form }).content;
+    return contentPrint(role === "assistant" ? wordsOf(redacted) : redacted);
+  };
+  let prints: string[] | undefined;
+  return () => {
+    // A caller may keep a streamed answer in pieces, with a secret cut in two.
+    prints ??= (role === "assistant" ? [content, spokenText(content)] : [content]).map(printOf);
+    return prints;
+  };
 }
 
 export function argumentsPrint(text: string): string {

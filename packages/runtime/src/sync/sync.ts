@@ -58,9 +58,11 @@ export async function sync(
       await configure(journal, changedSettings(journal, request, conversation.config));
       for (let tries = 0; tries < MAX_TRIES; tries++) {
         await conversation.catchUp(log);
-        const sent = turnsOf(messages, conversation);
+        const sent = turnsOf(messages, conversation, engine.redactor);
         const all = changesFor(sent, align(sent, conversation, history), conversation, history, engine.events.now());
-        const drafts = all.slice(0, LIMITS.batchEvents);
+        const drafts = all
+          .slice(0, LIMITS.batchEvents)
+          .map(({ event, ...source }) => ({ ...journal.prepare(event, "messages"), ...source }));
         try {
           if (drafts.length > 0) await journal.append(drafts, { expectedSeq: conversation.seq });
         } catch (error) {
@@ -77,15 +79,18 @@ export async function sync(
 }
 
 /** A request's tools are all of them, but one that leaves out the system prompt keeps the session's. */
-function changedSettings({ live }: Journal, { system, tools = [] }: ParsedRequest, current: Config): Settings {
+function changedSettings({ engine, live }: Journal, { system, tools = [] }: ParsedRequest, current: Config): Settings {
   const wanted = checkSettings({ system, tools: live.credentials.hideInTools(tools) });
   // A cache marker that has moved is no change, and recording one would void the model's thinking.
   const bare = (value: unknown): unknown =>
     isJsonObject(value) && isJsonObject(value.native) ? { ...value, native: value.native.fields } : value;
   const print = (value: Config["system" | "tools"] = []): string =>
     canonical(typeof value === "string" ? [{ type: "text", text: value }] : value.map(bare));
+  const differs = (key: "system" | "tools"): boolean =>
+    print(wanted[key]) !== print(current[key]) &&
+    print(engine.redactor.payload("session.configured", { [key]: wanted[key] })[key]) !== print(current[key]);
   return {
-    system: system !== undefined && print(wanted.system) !== print(current.system) ? system : undefined,
-    tools: print(wanted.tools) !== print(current.tools) ? tools : undefined,
+    system: system !== undefined && differs("system") ? system : undefined,
+    tools: differs("tools") ? tools : undefined,
   };
 }

@@ -1,22 +1,23 @@
 import { callsOf, partsOf } from "@runledger/events";
 import type { ParsedMessage } from "@runledger/formats";
+import type { Redactor } from "../redaction/redactor.ts";
 import type { Conversation, RecordedCall, RecordedTurn } from "./conversation.ts";
-import { contentPrint } from "./prints.ts";
+import { contentPrint, hasPrint, type Printed, redactedPrints } from "./prints.ts";
 
 type ToolReply = Extract<ParsedMessage, { role: "tool" }>;
-export type ToolMessage = ToolReply & { print: string };
+export type ToolMessage = ToolReply & Printed;
 
 export interface SentCall {
   id?: string;
   name: string;
   arguments: string;
+  redactedArguments?: () => string;
   result?: ToolMessage;
 }
 
 /** A message of a caller's history, with the results of its calls. */
-export interface SentTurn {
+export interface SentTurn extends Printed {
   message: Exclude<ParsedMessage, { role: "tool" }>;
-  print: string;
   calls: SentCall[];
   /** The recorded turn that it is, where it was not sent itself: a summary covers it, or only its results came. */
   standsFor?: RecordedTurn;
@@ -58,8 +59,8 @@ function withoutSummary(sent: SentTurn[], { turns, checkpoints }: Conversation):
   const throughSeq = summary?.message.role === "user" ? Number(SUMMARY.exec(opening(summary.message))?.[1]) : NaN;
   if (!summary || !checkpoints.includes(throughSeq)) return sent;
   const covered = turns.filter(({ seq }) => seq <= throughSeq);
-  const isKept = ({ message, print }: SentTurn): boolean =>
-    message.role === "system" && covered.some(({ role, prints }) => role === "system" && prints.includes(print));
+  const isKept = (turn: SentTurn): boolean =>
+    turn.message.role === "system" && covered.some(({ role, prints }) => role === "system" && hasPrint(turn, prints));
   const rest = sent.slice(1);
   while (rest[0] && isKept(rest[0])) rest.shift();
   // Where roles must alternate, the messages that follow the summary are joined to it.
@@ -73,40 +74,52 @@ function withoutSummary(sent: SentTurn[], { turns, checkpoints }: Conversation):
 }
 
 /** Groups a caller's messages into turns. A result whose call was not sent again is looked up in the conversation. */
-export function turnsOf(messages: readonly ParsedMessage[], conversation: Conversation): SentTurn[] {
+export function turnsOf(
+  messages: readonly ParsedMessage[],
+  conversation: Conversation,
+  redactor: Redactor,
+): SentTurn[] {
   const { turns: recorded, printer } = conversation;
   const prints = printer.printAll(messages);
   const turns: SentTurn[] = [];
   const lastAnswer = messages.findLastIndex(({ role }) => role === "assistant");
   for (const [index, message] of messages.entries()) {
-    const print = prints[index] ?? "";
+    const printed = { print: prints[index] ?? "", redactedPrints: redactedPrints(redactor, message) };
     // The last message is what the user has just said, whatever it looks like.
-    if (message.role === "user" && index < messages.length - 1 && isLabelled(message, print, recorded)) continue;
+    if (message.role === "user" && index < messages.length - 1 && isLabelled(message, printed, recorded)) continue;
     if (message.role !== "tool") {
-      const calls =
-        message.role === "assistant"
-          ? callsOf(message.content).map(({ id, name, arguments: text }) => ({ id, name, arguments: text }))
-          : [];
-      turns.push({ message, calls, print, answered: index < lastAnswer });
+      const calls = callsOf(message.content).map((call): SentCall => {
+        const redactedArguments = redactor.isActive ? () => redactor.arguments(call) : undefined;
+        return { id: call.id, name: call.name, arguments: call.arguments, redactedArguments };
+      });
+      turns.push({ message, calls, ...printed, answered: index < lastAnswer });
       continue;
     }
     if (turns.length === 0) turns.push(...standIn(message, recorded));
     const call = callFor(message, turns);
-    if (call) call.result = { ...message, print };
+    if (call) call.result = { ...message, ...printed };
     else {
       const content = [
         { type: "text", text: "[A tool's result, whose call is not in the conversation]" } as const,
         ...partsOf(message.content),
       ];
-      turns.push({ message: { role: "user", content }, calls: [], print: contentPrint(content) });
+      const orphan = { role: "user" as const, content };
+      turns.push({
+        message: orphan,
+        calls: [],
+        print: contentPrint(content),
+        redactedPrints: redactedPrints(redactor, orphan),
+      });
     }
   }
   return withoutSummary(turns, conversation);
 }
 
 /** Whether rendering added this message. One that came from another session is recorded like any other. */
-function isLabelled(message: ParsedMessage, print: string, recorded: readonly RecordedTurn[]): boolean {
-  return recorded.length > 0 && LABEL.test(opening(message)) && !recorded.some(({ prints }) => prints.includes(print));
+function isLabelled(message: ParsedMessage, printed: Printed, recorded: readonly RecordedTurn[]): boolean {
+  return (
+    recorded.length > 0 && LABEL.test(opening(message)) && !recorded.some(({ prints }) => hasPrint(printed, prints))
+  );
 }
 
 function answers(result: ToolReply, call: { id?: string; name: string }): boolean {

@@ -17,7 +17,7 @@ import type { Journal } from "../journal.ts";
 export interface ToolCall extends CallRef {
   id?: string;
   name: string;
-  /** The parsed arguments, or the text for a freeform tool. `undefined` if they are not valid JSON. */
+  /** The parsed arguments, or the text for a freeform tool. `undefined` if they are not valid JSON, or were read back redacted. */
   input: unknown;
 }
 
@@ -39,6 +39,7 @@ export function idempotencyKeyOf({ eventId, index }: CallRef): string {
 }
 
 export function inputOf(call: CallPart): unknown {
+  if (call.redacted) return undefined;
   if (call.freeform) return call.arguments;
   try {
     return JSON.parse(call.arguments.trim() === "" ? "{}" : call.arguments);

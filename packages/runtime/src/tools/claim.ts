@@ -15,7 +15,7 @@ export interface CallQuery {
  * The recorded call that a framework means. Of several that look alike in one step, each claim gets the next, so that
  * deliberate repeats all run.
  */
-export function claimCall({ log, live }: Journal, { name, id, input }: CallQuery): Promise<CallRef> {
+export function claimCall({ engine, log, live }: Journal, { name, id, input }: CallQuery): Promise<CallRef> {
   return live.deciding.run(async () => {
     const { conversation, claimed } = live;
     await conversation.catchUp(log);
@@ -25,11 +25,11 @@ export function claimCall({ log, live }: Journal, { name, id, input }: CallQuery
       conversation.turns.findLast(({ calls }) => calls.some(byId)) ??
       conversation.turns.findLast(({ role }) => role === "assistant");
     const all = step?.calls.filter(step.calls.some(byId) ? byId : named) ?? [];
-    const print = argumentsPrint(JSON.stringify(input) ?? "");
+    const written = JSON.stringify(input) ?? "";
+    const prints = [written, engine.redactor.arguments({ arguments: written })].map(argumentsPrint);
+    const same = all.filter((call) => prints.includes(call.argumentsPrint));
     // A schema may have changed the input, so it only chooses among calls where it matches some.
-    const alike = all.some((call) => call.argumentsPrint === print)
-      ? all.filter((call) => call.argumentsPrint === print)
-      : all;
+    const alike = same.length > 0 ? same : all;
     const call = alike.find((each) => !claimed.has(each)) ?? alike.at(-1);
     if (!call) {
       throw new RunledgerError(

@@ -11,6 +11,7 @@ import {
   type NewPayload,
   type Outcome,
   type Part,
+  prepareEvent,
   RunledgerError,
   type StopReason,
   textOf,
@@ -52,6 +53,9 @@ type Verdict = "run" | "ask" | "pending" | "closed";
 
 const UNKNOWN = "It may have taken effect: check before repeating it.";
 const FOREIGN = "This call belongs to the session that made it, so it is not run here.";
+const ARGUMENTS_GONE = "its arguments held a secret, which was not recorded. Get the value again if you need it.";
+const MARKER_COPIED = "its arguments hold a redaction marker, which is not a value. Do without it, or use a reference.";
+const WITHHELD = "[The tool ran, but its output is withheld because it could not be redacted.]";
 
 /** Chooses the function for a call by the name that was recorded. */
 type ToolFor = (name: string, config: Config) => { tool: Tool; repeatable?: boolean };
@@ -93,12 +97,21 @@ class ToolRun {
     const open = transcript.calls.find((each) => isSameCall(each, this.#call));
     if (!open) return this.#recorded();
     if (open.foreign) return result("unknown", FOREIGN);
-    const { part, content, stopReason } = await recordedCall(this.#journal, open);
+    const { part: recorded, content, stopReason } = await recordedCall(this.#journal, open);
+    const { unredacted } = this.#journal.live;
+    const part =
+      (recorded.redacted && unredacted?.eventId === open.eventId && unredacted.calls[open.index]) || recorded;
     this.#part = part;
-    const { tool, repeatable = this.#options.repeatable } = toolFor(part.name, transcript.view.config);
+    const { tool, repeatable: harmless = this.#options.repeatable } = toolFor(part.name, transcript.view.config);
     if (typeof tool !== "function")
       throw new RunledgerError("invalid_input", "runTool needs a function to run the call with.");
-    const defect = defectOf(part, content, stopReason);
+    const masked = part.redacted
+      ? ARGUMENTS_GONE
+      : engine.redactor.isMarked(part.arguments)
+        ? MARKER_COPIED
+        : undefined;
+    const defect = masked ?? defectOf(recorded, part, content, stopReason);
+    const repeatable = harmless && !masked;
 
     return engine.leases.during(log, async () => {
       let verdict = await this.#advance(defect, repeatable);
@@ -217,6 +230,11 @@ class ToolRun {
       .catch((error: unknown) => {
         if (!hasCode(error, "invalid_event") && !hasCode(error, "limit_exceeded")) throw error;
         return this.#journal.record([this.#finished({ outcome, content: fallbackContent(value, error.message) })]);
+      })
+      .catch(async (error: unknown) => {
+        if (!hasCode(error, "redaction_failed")) throw error;
+        await this.#journal.append([prepareEvent(this.#finished({ outcome, content: WITHHELD }), "event")]);
+        throw error;
       });
     failpoint("tool-finish.after");
     return { ...(await this.#resultAt(seq)), ran: true };
@@ -253,9 +271,14 @@ function result(outcome: ToolResult["outcome"], content: ToolResult["content"]):
 }
 
 /** Why a call must not run as it stands. Its arguments are never guessed at. */
-function defectOf(part: CallPart, content: string | Part[], stopReason: StopReason | undefined): string | undefined {
+function defectOf(
+  recorded: CallPart,
+  part: CallPart,
+  content: string | Part[],
+  stopReason: StopReason | undefined,
+): string | undefined {
   if (stopReason === "aborted" || stopReason === "error") return "the answer that made it was interrupted.";
-  const cutOff = (stopReason === "length" || stopReason === "overflow") && content.at(-1) === part;
+  const cutOff = (stopReason === "length" || stopReason === "overflow") && content.at(-1) === recorded;
   if (cutOff) return "the output limit cut off its arguments. Make the call again, with less in it.";
   return inputOf(part) === undefined ? "its arguments are not valid JSON." : undefined;
 }

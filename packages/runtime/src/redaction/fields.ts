@@ -1,0 +1,116 @@
+import {
+  type EventType,
+  findNonJson,
+  isJsonObject,
+  type JsonObject,
+  type NewPart,
+  type ReasoningPart,
+} from "@runledger/events";
+
+// Payloads come here before they are validated. Whatever has the wrong shape is left as it is, and is then refused.
+
+export type Change = (text: string) => string;
+type Rule = (value: unknown, change: Change) => unknown;
+
+/** A string of JSON text, with the colon that makes it a key. */
+const JSON_STRING = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g;
+/** The keywords of a JSON Schema that hold prose or values. The others give it its structure. */
+const SCHEMA_TEXTS = new Set(["title", "description", "default", "examples", "const", "enum"]);
+
+const text: Rule = (value, change) => (typeof value === "string" ? change(value) : value);
+
+function mapMembers(object: JsonObject, map: (key: string, value: unknown) => unknown): object {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(key, value)]));
+}
+
+/** Changes the strings of a JSON value that are under a `wanted` key, at any depth. */
+function strings(wanted: (key: string) => boolean): Rule {
+  const walk = (value: unknown, change: Change, inside: boolean): unknown => {
+    if (Array.isArray(value)) return value.map((each) => walk(each, change, inside));
+    if (isJsonObject(value)) return mapMembers(value, (key, each) => walk(each, change, wanted(key)));
+    return inside ? text(value, change) : value;
+  };
+  return (value, change) => (findNonJson(value) ? value : walk(value, change, wanted("")));
+}
+
+const json = strings(() => true);
+
+function fields(rules: Readonly<Record<string, Rule>>): Rule {
+  return (value, change) =>
+    isJsonObject(value)
+      ? mapMembers(value, (key, each) => (Object.hasOwn(rules, key) ? rules[key]?.(each, change) : each))
+      : value;
+}
+
+function list(rule: Rule): Rule {
+  return (value, change) => (Array.isArray(value) ? value.map((each) => rule(each, change)) : value);
+}
+
+/** Changes the string values in a call's arguments, and keeps every other byte, so that JSON stays JSON. */
+export function changeArguments(call: { arguments: string; freeform?: true }, change: Change): string {
+  if (call.freeform || !isJsonText(call.arguments)) return change(call.arguments);
+  return call.arguments.replace(JSON_STRING, (whole, literal: string, colon?: string) => {
+    if (colon) return whole;
+    const before: string = JSON.parse(literal);
+    const after = change(before);
+    return after === before ? whole : JSON.stringify(after);
+  });
+}
+
+function isJsonText(candidate: string): boolean {
+  try {
+    JSON.parse(candidate);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Any native field may be a signature over the text, except the name of the field that plain reasoning came in. */
+function isSigned({ native }: ReasoningPart): boolean {
+  return Object.keys(native?.fields ?? {}).some((key) => key !== "field");
+}
+
+const part: Rule = (value, change) => {
+  const each = isJsonObject(value) ? (value as NewPart) : undefined;
+  if (each?.type === "text" || (each?.type === "reasoning" && !isSigned(each)))
+    return { ...each, text: text(each.text, change) };
+  if (each?.type !== "call" || typeof each.arguments !== "string") return value;
+  const changed = changeArguments(each, change);
+  return changed === each.arguments ? each : { ...each, arguments: changed, redacted: true };
+};
+
+const parts = list(part);
+const content: Rule = (value, change) => parts(text(value, change), change);
+const message = fields({ content });
+const explained = fields({ reason: text });
+const tool = fields({ description: text, parameters: strings((key) => SCHEMA_TEXTS.has(key)) });
+
+/** The text in each type's payload. Only what is named here is changed, so opaque state never is. */
+const RULES: Record<EventType, Rule | undefined> = {
+  "session.started": fields({ metadata: json }),
+  "session.configured": fields({ system: content, tools: list(tool) }),
+  "user.message": message,
+  "system.message": message,
+  // A recipe must stay what was sent, or the request could not be reproduced.
+  "model.requested": undefined,
+  "model.responded": message,
+  "model.failed": fields({ message: text, raw: json }),
+  "tool.started": undefined,
+  "tool.finished": message,
+  "approval.requested": explained,
+  "approval.resolved": explained,
+  "context.pruned": undefined,
+  "context.compacted": fields({ summary: text, files: list(text), calls: list(text) }),
+  "context.pinned": explained,
+  "context.excluded": explained,
+  "context.rewound": explained,
+  "context.reverted": explained,
+  "payload.erased": explained,
+  custom: fields({ data: json }),
+};
+
+/** A copy of a payload, or of some of its fields, with each of its texts changed. */
+export function changeTexts<P>(type: EventType, payload: P, change: Change): P {
+  return (RULES[type]?.(payload, change) ?? payload) as P;
+}
