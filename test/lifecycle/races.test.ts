@@ -56,7 +56,7 @@ test("what an erasure takes while another process finishes it is recorded too", 
   const session = await store.ledger.session("s");
   const leak = await say(session, SECRET);
   const other = await store.open();
-  // The request holds only the stand-in. The process that has lost a race to it cannot know that, and the other can.
+  // A request lands first, so the erasure takes that too, and then loses its second try to the other process.
   before("ledger.append", async () => {
     await ask(await other.session("s"));
     before("ledger.append", () => other.resume());

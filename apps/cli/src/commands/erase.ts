@@ -57,7 +57,7 @@ function describeErasure({ event, sessions, quotedBy }: Erasure, dryRun = false)
     ...table(sessions.map((each) => [" ", each.session, counted(each.derived.length, "derived payload")])),
     quotes.length === 0
       ? "No later event was found to quote it."
-      : "These events quote or copy it, and are not erased:",
+      : "These events quote it or are copies of it, and are not erased:",
     ...table(quotes),
   ];
 }

@@ -31,7 +31,7 @@ const STRUCTURAL = new Set([
   "method",
 ]);
 
-/** A provider's own fields hold citations, but their short values are settings. */
+/** A provider's own fields hold citations, but their short values are settings and ids. */
 function* textsOf(value: unknown, top = true, native = false): Generator<{ text: string; native: boolean }> {
   if (typeof value === "string") yield { text: value.replace(/\\[nrt]/g, " ").toLowerCase(), native };
   else if (typeof value === "number" && !top) yield { text: String(value), native };
@@ -64,8 +64,9 @@ export class Quotes {
     this.#content = contentOf(payload);
     for (const { text, native } of textsOf(payload)) {
       const words = text.match(WORD) ?? [];
+      if (native && words.length < RUN_WORDS) continue;
       const phrase = words.join(" ");
-      if (!native && words.length < RUN_WORDS && phrase.length >= MIN_PHRASE_LENGTH && this.#phrases.length < 100)
+      if (words.length < RUN_WORDS && phrase.length >= MIN_PHRASE_LENGTH && this.#phrases.length < 100)
         this.#phrases.push(` ${phrase} `);
       const stride = Math.ceil(words.length / MAX_RUNS);
       let count = 0;
