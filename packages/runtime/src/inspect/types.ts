@@ -73,7 +73,8 @@ export interface ChartMark {
 
 /**
  * `/sessions/{id}/inspect/chart?after=`: up to 20,000 points, and the marks among them. Pass `next` as `after`: at once
- * while `more`, and later for a live tail. A request that awaits its answer is sent again, so replace points by seq.
+ * while `more`, and later for a live tail. A request that awaits its answer is sent again, with any marks after it, so
+ * replace both by seq.
  */
 export interface Chart {
   points: ChartPoint[];
