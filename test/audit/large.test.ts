@@ -18,8 +18,8 @@ test("an oversized tail is kept out of snapshots, is folded once for a reader, a
   const { store, session } = await testSession({}, { wrap });
   const text = words(100_000);
   await say(session, "Read everything.");
-  let step;
-  for (let index = 0; index < 70; index++) step = await toolStep(session, [`file ${index}\n${text}`]);
+  for (let index = 0; index < 69; index++) await toolStep(session, [`file ${index}\n${text}`]);
+  const step = await toolStep(session, [text]);
   const { tokens } = await session.status();
   await store.ledger.rebuild();
   await store.reopen();

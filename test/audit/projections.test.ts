@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { compress } from "@runledger/events";
+import type { Cursor, Owner, Row } from "@runledger/projections";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
 import { decodeValue, encodeValue, makeCursor } from "../../packages/projections/src/checked.ts";
@@ -30,9 +31,11 @@ async function stored(options = {}) {
 /** Changes one projection as someone would who knows the format, and so gets each checksum right. */
 function forge(store, projector, change) {
   const db = new Sqlite(join(store.dir, "projections.db"));
-  const cursor = db.prepare<[string], any>("SELECT * FROM cursors WHERE projector = ?").get(projector);
+  const cursor = db
+    .prepare<[string], Cursor & Owner & { id: number; row_count: number }>("SELECT * FROM cursors WHERE projector = ?")
+    .get(projector);
   const run = (sql, ...values) => expect(db.prepare(sql).run(...values).changes).toBeGreaterThan(0);
-  const last = db.prepare<[number], any>("SELECT * FROM rows WHERE owner = ? ORDER BY key DESC").get(cursor.id);
+  const last = db.prepare<[number], Row>("SELECT * FROM rows WHERE owner = ? ORDER BY key DESC").get(cursor.id);
   const edited = (key, bytes, edit) => encodeValue(cursor, key, edit(decodeValue(cursor, key, bytes)));
   change({
     run,
@@ -125,7 +128,7 @@ test.each([
 ])("there is no false alarm when another process %s at any point of a verify", async (_, act) => {
   for (const at of [1, 2, 4, 7, 10, 13, 30]) {
     let reads = -Infinity;
-    let interrupt;
+    let interrupt = async () => {};
     const wrap = (stores) => {
       const watched = ["cursors", "snapshot", "row", "isWhole"].map((method) => [
         method,

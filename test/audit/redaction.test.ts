@@ -94,8 +94,9 @@ test("an append that is sent again is recognised, and bad input gets its usual e
   expect([(await send()).repeated, (await send()).repeated]).toEqual([false, true]);
   const circular = { self: {}, twice: {} };
   Object.assign(circular, { self: circular, twice: circular });
-  const bad: any[] = [null, { type: "custom", payload: { name: "a", data: circular } }, { type: "user.message" }];
-  for (const event of bad) await expect(session.append([event])).rejects.toMatchObject({ code: "invalid_event" });
+  const bad = [null, { type: "custom", payload: { name: "a", data: circular } }, { type: "user.message" }];
+  for (const event of bad)
+    await expect(session.append([event as never])).rejects.toMatchObject({ code: "invalid_event" });
   await expect(say(session, [null, { type: "text", text: 1 }])).rejects.toMatchObject({ code: "invalid_event" });
 });
 

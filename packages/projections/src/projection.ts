@@ -224,7 +224,7 @@ export class Projection<State> {
         if (raw.seq > loaded.saved) break replay;
         await turn.pause();
       }
-      if (loaded.unsavedBytes >= COMMIT_BYTES) await this.#commit(loaded, turn);
+      if (loaded.unsavedBytes >= COMMIT_BYTES) await this.#commit(loaded, turn, !turn && loaded.at.seq < head.seq);
       onReplay?.(loaded.at.seq, head.seq);
     }
   }
@@ -255,7 +255,7 @@ export class Projection<State> {
     };
   }
 
-  async #commit(loaded: Loaded<State>, turn?: Turn): Promise<void> {
+  async #commit(loaded: Loaded<State>, turn?: Turn, midway = false): Promise<void> {
     const { at, state, since = 0 } = loaded;
     if (at.seq <= loaded.saved) return;
     await this.#projector.settle?.(state, at.seq, this.#log, this.#isRead ? "read" : "save");
@@ -263,7 +263,7 @@ export class Projection<State> {
     // snapshots per event stays constant however large the state is.
     const encode = (): Uint8Array => {
       this.#projector.checkState?.(state);
-      const kept = this.#projector.shed?.(state) ?? state;
+      const kept = this.#projector.shed?.(state, midway) ?? state;
       return encodeValue(this.#owner, SNAPSHOT_KEY, { ...at, state: kept, since } satisfies Snapshot<State>);
     };
     const due = loaded.replayBytes >= loaded.snapshotBytes;

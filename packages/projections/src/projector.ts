@@ -28,7 +28,7 @@ export interface Projector<State> {
   /** Finishes work that `apply` put off, before the state is used at `seq`. To `save`, it may leave what `shed` would drop. */
   settle?(state: State, seq: number, source: Source, purpose: "read" | "save"): Promise<void>;
   /** The state itself, or a copy without a part that is too large to keep and that `settle` can make again. */
-  shed?(state: State): State;
+  shed?(state: State, midway?: boolean): State;
   /** Whether a snapshot's state means the same as a replay's at `seq`. By default they must be equal. */
   agrees?(stored: unknown, replayed: State, seq: number, source: Source): Promise<boolean>;
   /** Throws if a snapshot would not give this state back. */

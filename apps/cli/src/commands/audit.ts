@@ -20,7 +20,7 @@ export function addVerify(program: Command): void {
     .command("verify")
     .summary("check the hash chain of a store or an export")
     .description(
-      "Check every event, link, piece of media and checkpoint, and that the ledger has not lost its tail. Exits 1 on a fault.",
+      "Check every event, link, piece of media, checkpoint and stored projection, and that the ledger has not lost its tail. Exits 1 on a fault.",
     )
     .argument("[id]", "the session (default: all)")
     .option("--requests", "also render every recorded request again, and compare it with its hash")

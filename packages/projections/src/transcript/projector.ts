@@ -51,8 +51,8 @@ export const transcriptProjector: Projector<TranscriptState> = {
     state.view = view ?? emptyView();
     state.stale = view ? false : "oversized";
   },
-  shed: (state) =>
-    isOversized(state.view) ? { ...state, view: emptyView(), stale: state.stale || "oversized" } : state,
+  shed: (state, midway) =>
+    isOversized(state.view, midway) ? { ...state, view: emptyView(), stale: state.stale || "oversized" } : state,
   async agrees(stored, replayed, seq, source) {
     if (!isJsonObject(stored)) return false;
     if (stored.stale) return sameJson(stored, { ...replayed, view: emptyView(), stale: "oversized" });

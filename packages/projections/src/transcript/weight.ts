@@ -2,6 +2,8 @@ import type { View } from "./view.ts";
 
 /** A heavier tail is far past any window, so only a reader that asks for it holds it. Snapshots depend on this. */
 const MAX_TAIL_BYTES = 20 * 1024 * 1024;
+/** A snapshot in the middle of a replay is soon replaced, so it is not worth the memory that a large one takes. */
+const MAX_MIDWAY_BYTES = 2 * 1024 * 1024;
 const OBJECT_BYTES = 64;
 
 function weigh(value: unknown): number {
@@ -12,6 +14,6 @@ function weigh(value: unknown): number {
   return bytes;
 }
 
-export function isOversized({ items }: View): boolean {
-  return weigh(items) > MAX_TAIL_BYTES;
+export function isOversized({ items }: View, midway = false): boolean {
+  return weigh(items) > (midway ? MAX_MIDWAY_BYTES : MAX_TAIL_BYTES);
 }
