@@ -1,7 +1,10 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 
+const CLI = join(import.meta.dirname, "../../dist/cli.js");
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 /** With these it makes no connection of its own. */
 const QUIET = [
@@ -22,4 +25,18 @@ export function launchChromium() {
   const executablePath = chromiumPath();
   if (!executablePath) throw new Error("There is no Chromium on the PATH.");
   return chromium.launch({ executablePath, args: QUIET });
+}
+
+/** The built command, serving a store to the browser until it is killed. */
+export async function startServer(store, { port = 0, flags = [] } = {}) {
+  const args = [CLI, "serve", "--json", "--port", String(port), "--store", store, ...flags];
+  const child = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "ignore"] });
+  const closed = once(child, "close");
+  const { url } = JSON.parse(await Promise.race([once(child.stdout, "data"), closed.then(() => "{}")]));
+  if (!url) throw new Error(`runledger serve exited with ${child.exitCode}.`);
+  const kill = async () => {
+    child.kill("SIGKILL");
+    await closed;
+  };
+  return { url, port: Number(new URL(url).port), kill };
 }

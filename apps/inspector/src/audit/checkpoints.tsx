@@ -51,7 +51,8 @@ function Range({ id, checkpoint: { fromSeq, throughSeq } }: { id: string; checkp
 
 function Chosen({ id, checkpoints }: { id: string; checkpoints: Checkpoint[] }): ReactNode {
   const { seq } = useRoute();
-  const checkpoint = checkpoints.find((each) => each.seq === seq) ?? checkpoints.at(-1);
+  const checkpoint = checkpoints.findLast((each) => seq === undefined || each.seq === seq);
+  if (!checkpoint && seq) return <Empty title="There is no such checkpoint">Event #{seq} is not one.</Empty>;
   if (!checkpoint) return <Empty title="No checkpoints">Nothing in this session has been replaced by a summary.</Empty>;
   const { status, verified, method, reason, time, keep = [] } = checkpoint;
   const predecessor = checkpoints.find((each) => each.id === checkpoint.predecessor);

@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { usePages } from "../data/queries.ts";
 import type { Block, BlockText, Clipped, PromptView } from "../data/types.ts";
 import { viewHref } from "../shell/route.ts";
-import { Badge, SeqLink, type Tone } from "../ui/bits.tsx";
+import { Badge, Fold, SeqLink, type Tone } from "../ui/bits.tsx";
 import { count, number } from "../ui/format.ts";
 import { Failure } from "../ui/states.tsx";
 import { Passage, plain, RefLink } from "../ui/text.tsx";
@@ -41,7 +41,9 @@ function BlockBody({ id, block, prompt }: BlockProps): ReactNode {
   const code = !PROSE.includes(block.kind);
   const error = now.error ?? before.error;
   if (error) return <Failure error={error} />;
-  if (block.before && !block.placeholder) return <LineDifference before={before} after={now} />;
+  // A new summary or placeholder is best read whole.
+  if (block.before && !block.placeholder && block.kind !== "summary")
+    return <LineDifference before={before} after={now} />;
   if (block.length === 0) return <p className="muted">Empty</p>;
   return (
     <>
@@ -50,10 +52,15 @@ function BlockBody({ id, block, prompt }: BlockProps): ReactNode {
         <p className="muted more">The last {count(block.length - block.text.length, "character")} are in its event.</p>
       )}
       {block.before && (
-        <details>
-          <summary>What it replaced ({count(block.before.tokens, "token")})</summary>
-          <Passage {...before} code={code} />
-        </details>
+        <Fold
+          label={`${block.kind === "summary" ? "Compare with the summary before" : "What it replaced"} (${count(block.before.tokens, "token")})`}
+        >
+          {block.kind === "summary" ? (
+            <LineDifference before={before} after={now} />
+          ) : (
+            <Passage {...before} code={code} />
+          )}
+        </Fold>
       )}
     </>
   );
@@ -91,6 +98,7 @@ function BlockView(props: BlockProps): ReactNode {
 export function Blocks({ blocks, ...rest }: Omit<BlockProps, "block"> & { blocks: Block[] }): ReactNode {
   // After a checkpoint most of a difference is what it removed, which would bury the rest.
   const removed = blocks.filter(({ change }) => change === "removed");
+  const removedTokens = removed.reduce((sum, { tokens }) => sum + tokens, 0);
   const list = (some: Block[]): ReactNode => (
     <ol className="blocks">
       {some.map((block) => (
@@ -101,16 +109,11 @@ export function Blocks({ blocks, ...rest }: Omit<BlockProps, "block"> & { blocks
   return (
     <>
       {removed.length > 0 && (
-        <details className="removals" open={removed.length <= 3}>
-          <summary>
-            {count(removed.length, "removed block")},{" "}
-            {count(
-              removed.reduce((sum, { tokens }) => sum + tokens, 0),
-              "token",
-            )}
-          </summary>
-          {list(removed)}
-        </details>
+        <div className="removals">
+          <Fold label={`${count(removed.length, "removed block")}, ${count(removedTokens, "token")}`}>
+            {list(removed)}
+          </Fold>
+        </div>
       )}
       {list(blocks.filter(({ change }) => change !== "removed"))}
     </>

@@ -4,7 +4,7 @@ import type { Chart, ChartMark, ChartPoint } from "../data/types.ts";
 import { change, viewHref } from "../shell/route.ts";
 import { useTheme } from "../shell/theme.tsx";
 import { movedBy } from "../ui/bits.tsx";
-import { number, shrinkage } from "../ui/format.ts";
+import { compact, number } from "../ui/format.ts";
 import { plain } from "../ui/text.tsx";
 import { columnsOf, createPlot, MARKS, marksByPoint, type Scene, totalOf } from "./plot.ts";
 
@@ -31,21 +31,23 @@ function Legend({ point }: { point: ChartPoint }): ReactNode {
   );
 }
 
-function Mark({ mark }: { mark: ChartMark }): ReactNode {
+function Mark({ mark, point }: { mark: ChartMark; point: ChartPoint }): ReactNode {
+  const { kind, seq, label, tokensBefore, tokensAfter } = mark;
+  const sizes = [tokensBefore, tokensAfter].flatMap((tokens) => (tokens === undefined ? [] : compact(tokens)));
   return (
-    <a href={viewHref(mark.kind === "checkpoint" ? "checkpoints" : "timeline", { seq: mark.seq })}>
-      <i className={mark.kind} aria-hidden="true">
-        {MARKS[mark.kind]}
+    <a href={viewHref(kind === "checkpoint" ? "checkpoints" : "timeline", { seq })} title={plain(label)}>
+      <i className={kind} aria-hidden="true">
+        {MARKS[kind]}
       </i>{" "}
-      {mark.kind} #{mark.seq}
-      {mark.label !== mark.kind && ` (${plain(mark.label)})`} {shrinkage(mark)}
+      {seq > point.seq && "then "}
+      {kind} #{seq} {sizes.length > 0 && `(${sizes.join(" → ")})`}
     </a>
   );
 }
 
 function describe(point: ChartPoint, index: number): string {
   const size = `${number(totalOf(point))} tokens, ${Math.round((totalOf(point) / point.window) * 100)}% of the window`;
-  return `Request ${number(index + 1)} at #${point.seq}: ${point.erased ? "erased" : size}`;
+  return `Request ${number(index + 1)} at #${point.seq}: ${size}${point.erased ? ", erased" : ""}`;
 }
 
 function usePlot(scene: Scene, onHover: (index?: number) => void, onPick: (index: number) => void) {
@@ -125,7 +127,7 @@ export function SizeChart({ chart, selected }: { chart: Chart; selected: number 
           .get(shown)
           ?.slice(-MAX_LISTED_MARKS)
           .map((mark) => (
-            <Mark key={mark.seq} mark={mark} />
+            <Mark key={mark.seq} mark={mark} point={point} />
           ))}
         <span className="grow" />
         {zoomed && (

@@ -1,6 +1,7 @@
 import { structuredPatch } from "diff";
 import { type ReactNode, useMemo } from "react";
 import type { Clipped } from "../data/types.ts";
+import { Fold } from "../ui/bits.tsx";
 import { Passage, Text } from "../ui/text.tsx";
 
 type Side = Clipped & { onMore(): void };
@@ -18,10 +19,9 @@ export function LineDifference({ before, after }: { before: Side; after: Side })
     return (
       <>
         <Passage {...after} code />
-        <details>
-          <summary>What it replaced</summary>
+        <Fold label="What it replaced">
           <Passage {...before} code />
-        </details>
+        </Fold>
       </>
     );
   }

@@ -90,7 +90,7 @@ function drawOverlay(plot: uPlot, { marks, selected }: Scene, colours: Record<st
     const width = Math.max(2 * ratio, Math.min(48 * ratio, xOf(1) - xOf(0)));
     paint("text");
     ctx.fillRect(xOf(selected) - width / 2, bbox.top + bbox.height + ratio, width, 4 * ratio);
-    ctx.globalAlpha = width > 4 * ratio ? 0.2 : 0.8;
+    ctx.globalAlpha = width > 4 * ratio ? 0.16 : 0.55;
     ctx.fillRect(xOf(selected) - width / 2, bbox.top, width, bbox.height);
   }
   ctx.restore();

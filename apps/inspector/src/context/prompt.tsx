@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { type Pages, usePages, useRead } from "../data/queries.ts";
 import type { PromptView } from "../data/types.ts";
 import { change, changedHref, useRoute } from "../shell/route.ts";
@@ -10,6 +10,7 @@ import { Blocks } from "./blocks.tsx";
 
 const MODES = { changes: "What changed", all: "Whole context", body: "Provider body" };
 type Mode = keyof typeof MODES;
+const MAX_UNASKED_PAGES = 20;
 
 const CHECKS: Record<PromptView["check"], { tone: Tone; label: string; note?: string }> = {
   verified: { tone: "good", label: "✓ matches its recorded hash" },
@@ -26,7 +27,15 @@ const CHECKS: Record<PromptView["check"], { tone: Tone; label: string; note?: st
 export function usePrompt(id: string, seq: number): Pages<PromptView> {
   const show = useMode() === "all" ? "all" : "changes";
   const next = ({ nextOffset }: PromptView) => ({ offset: nextOffset });
-  return usePages(id, `inspect/prompts/${seq}`, { show }, next, { keep: true });
+  const query = usePages(id, `inspect/prompts/${seq}`, { show }, next, { keep: true });
+  const { data, hasNextPage, isFetching, isError, fetchNextPage } = query;
+  // Removed blocks are folded, so a page that ends among them has not yet reached what is new.
+  const pages = data?.pages ?? [];
+  const readsOn = pages.length < MAX_UNASKED_PAGES && pages.at(-1)?.blocks.at(-1)?.change === "removed";
+  useEffect(() => {
+    if (readsOn && hasNextPage && !isFetching && !isError) void fetchNextPage();
+  }, [readsOn, hasNextPage, isFetching, isError, fetchNextPage]);
+  return query;
 }
 
 function useMode(): Mode {
@@ -48,9 +57,12 @@ function Body({ id, seq }: { id: string; seq: number }): ReactNode {
   return (
     <Await query={query}>
       {(body) => (
-        <div className="inset">
-          <Passage key={seq} text={json(body)} lines={400} code />
-        </div>
+        <>
+          <p className="fold">Rendered again from the ledger, checked against the recorded hash, and indented.</p>
+          <div className="inset">
+            <Passage key={seq} text={json(body)} lines={400} code />
+          </div>
+        </>
       )}
     </Await>
   );

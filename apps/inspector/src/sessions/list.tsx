@@ -65,7 +65,7 @@ export function Sessions(): ReactNode {
       <div className="bar">
         <Title text="Sessions" />
         <span className="muted grow" role="status">
-          {total !== undefined && count(total, "session")}
+          {total !== undefined && `${number(total)} ${q ? "found" : "in all"}`}
         </span>
         <Search label="Search by id" />
       </div>

@@ -45,7 +45,7 @@ function useRows(id: string, { length, seqAt }: Selection, indexes: number[]) {
 }
 
 function Cells({ row }: { row: Row }): ReactNode {
-  const { type, time, sourceTime, gist, tool, outcome, error, erased, inherited } = row;
+  const { type, time, sourceTime, gist, outcome, error, erased, inherited } = row;
   return (
     <>
       <span className="time muted">{dateTime(sourceTime ?? time).slice(5)}</span>
@@ -55,10 +55,9 @@ function Cells({ row }: { row: Row }): ReactNode {
       <span className="gist">
         {error && <Badge tone="bad">{plain(outcome ?? "error")}</Badge>}
         {erased && <Badge tone="warn">erased</Badge>}
-        {inherited && <Badge>inherited</Badge>}
-        {tool && !gist.startsWith(tool) && <code>{plain(tool)}</code>}
         <bdi>{plain(gist)}</bdi>
       </span>
+      {inherited && <span className="size muted">inherited</span>}
       <span className="size muted">{bytes(row.bytes)}</span>
     </>
   );
@@ -89,7 +88,7 @@ export function EventList({ id, selection }: { id: string; selection: Selection 
     if (!scroller) return;
     const [top, { scrollTop, clientHeight }] = [row * ROW_PX, scroller];
     const nearest = Math.min(top, Math.max(scrollTop, top + ROW_PX - clientHeight));
-    scroller.scrollTop = Math.abs(nearest - scrollTop) > clientHeight ? top - clientHeight / 2 : nearest;
+    scroller.scrollTop = Math.abs(nearest - scrollTop) > 2 * ROW_PX ? top - clientHeight / 2 : nearest;
   });
   useEffect(() => void (scroller && place !== undefined && reveal(place - base)), [scroller, place, base]);
   // The tail is followed until the reader scrolls away from it.

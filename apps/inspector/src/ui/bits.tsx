@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { change, useRoute, viewHref } from "../shell/route.ts";
 
 export type Tone = "good" | "warn" | "bad" | "info";
@@ -12,6 +12,17 @@ export function SeqLink({ seq }: { seq: number }): ReactNode {
     <a className="seq" href={viewHref("timeline", { seq })}>
       #{seq}
     </a>
+  );
+}
+
+/** Its contents are drawn only while it is open. */
+export function Fold({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>{label}</summary>
+      {open && children}
+    </details>
   );
 }
 
