@@ -113,6 +113,7 @@ test("the erasure that a killed import carried is finished by the next open", as
   const [{ store, session }, to] = [await testSession(), await testStore()];
   const { id } = await say(session, SECRET);
   await to.ledger.import(store.ledger.export("s"));
+  await to.ledger.rebuild();
   await to.ledger.close();
   await store.ledger.erase("s", id);
   importKilledAt("import.named", saved(store.dir, "s.jsonl", await exported(store.ledger, "s")), to.dir);

@@ -159,6 +159,7 @@ describe("erasures", () => {
     const { leak } = await leakInto(await from.session("s", { summariser }));
     await from.fork("s", "f");
     await move(from, "s", to.ledger);
+    await to.ledger.rebuild();
     return { from, to, leak };
   }
 

@@ -116,10 +116,9 @@ export class Ledger {
       typeof source === "string" || Symbol.asyncIterator in source ? await checkImport(source, options) : source;
     try {
       await this.#engine.find(options.session ?? checked.session);
-      const result =
-        checked.format === "export"
-          ? await restore(this.#engine, checked, options)
-          : await importTranscript(this.#engine.events, checked, options, this.#engine.redactor);
+      // As with a fork, a restored session's projections are left to workers, or to its first reader.
+      if (checked.format === "export") return await restore(this.#engine, checked, options);
+      const result = await importTranscript(this.#engine.events, checked, options, this.#engine.redactor);
       for (const name of [result.session, ...result.children]) {
         const log = await this.#existing(name);
         // The transcript is left to its first reader: with no checkpoint, it is as large as the file.
