@@ -35,7 +35,7 @@ function forge(store, projector, change) {
     .prepare<[string], Cursor & Owner & { id: number; row_count: number }>("SELECT * FROM cursors WHERE projector = ?")
     .get(projector);
   const run = (sql, ...values) => expect(db.prepare(sql).run(...values).changes).toBeGreaterThan(0);
-  const last = db.prepare<[number], Row>("SELECT * FROM rows WHERE owner = ? ORDER BY key DESC").get(cursor.id);
+  const last = db.prepare<[number], Row>("SELECT * FROM rows WHERE owner = ? ORDER BY rowid DESC").get(cursor.id);
   const edited = (key, bytes, edit) => encodeValue(cursor, key, edit(decodeValue(cursor, key, bytes)));
   change({
     run,
