@@ -53,6 +53,7 @@ const program = new Command("runledger")
       "RUNLEDGER_PROJECTIONS",
     ),
   )
+  .addOption(new Option("--redact <module>", "a file whose default export is a redaction hook").env("RUNLEDGER_REDACT"))
   .option("--json", "print JSON")
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: (text, write) => write(neutralise(text)) })

@@ -1,11 +1,13 @@
-import type { Dialect, Ledger, Session, SessionOptions } from "@runledger/runtime";
+import type { Dialect, Ledger, LedgerOptions, Session, SessionOptions } from "@runledger/runtime";
 import { InvalidArgumentError, Option } from "commander";
+import { defaultExport } from "./modules.ts";
 import { warn } from "./output.ts";
 
 /** The options that every command takes. */
 export interface Common {
   store: string;
   projections?: string;
+  redact?: string;
   json?: boolean;
 }
 
@@ -22,16 +24,16 @@ export function positive(text: string): number {
   throw new InvalidArgumentError("It must be a whole number above 0.");
 }
 
+export async function commonOptions({ projections, redact }: Common): Promise<LedgerOptions> {
+  return { projections, redact: redact === undefined ? undefined : await defaultExport(redact, "a function") };
+}
+
 /** Opens the store, and closes it afterwards. Unless asked to, it creates nothing. */
-export async function withLedger<T>(
-  { store, projections }: Common,
-  work: (ledger: Ledger) => Promise<T>,
-  create = false,
-): Promise<T> {
+export async function withLedger<T>(common: Common, work: (ledger: Ledger) => Promise<T>, create = false): Promise<T> {
   const { openLedger } = await import("@runledger/runtime");
-  const ledger = await openLedger(store, {
+  const ledger = await openLedger(common.store, {
+    ...(await commonOptions(common)),
     create,
-    projections,
     onNotice: ({ level, message }) => {
       if (level === "warning") warn(`warning: ${message}`);
     },

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { SyncOptions } from "@runledger/runtime";
 import type { LogEntry, ServeOptions } from "@runledger/server";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Common, positive } from "../options.ts";
+import { type Common, commonOptions, positive } from "../options.ts";
 import { print, printJson, warn } from "../output.ts";
 import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
 
@@ -16,6 +16,7 @@ interface Flags extends Common, SummariserFlags, Pick<SyncOptions, "history"> {
   maxBodyBytes?: number;
   maxSubscribers?: number;
   window?: number;
+  background: boolean;
 }
 
 function port(text: string): number {
@@ -41,6 +42,7 @@ export function addServe(program: Command): void {
     .option("--allow-origin <origin>", "an origin whose pages may call the API (repeatable)", collect)
     .option("--max-body-bytes <bytes>", "the largest request body (default: 64 MiB)", positive)
     .option("--max-subscribers <count>", "the most event streams at once (default: 256)", positive)
+    .option("--no-background", "leave storing projections to workers")
     .option("--upstream <url>", "the gateway's provider, such as https://api.openai.com")
     .option(
       "--window <tokens>",
@@ -90,7 +92,8 @@ async function run(flags: Flags): Promise<void> {
   // A server that is refused leaves no store behind.
   checkExposure(options);
   const ledger = await openLedger(flags.store, {
-    projections: flags.projections,
+    ...(await commonOptions(flags)),
+    background: flags.background,
     onNotice: (notice) => notice.level === "warning" && log({ ...notice, event: "notice" }),
   });
   try {

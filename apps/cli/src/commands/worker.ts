@@ -1,8 +1,7 @@
-import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
 import type { Backlog, Projector, WorkLog, WorkOptions } from "@runledger/runtime";
 import { type Command, Option } from "commander";
-import { type Common, positive, withLedger } from "../options.ts";
+import { defaultExport } from "../modules.ts";
+import { type Common, commonOptions, positive, withLedger } from "../options.ts";
 import { counted, number, oneLine, print, printJson, table, timestamp, warn } from "../output.ts";
 import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
 
@@ -53,7 +52,7 @@ async function run(flags: Flags): Promise<void> {
   const { openLedger } = await import("@runledger/runtime");
   const summariseAhead = await aheadOf(flags);
   const ledger = await openLedger(flags.store, {
-    projections: flags.projections,
+    ...(await commonOptions(flags)),
     projectors: await loadProjectors(flags.load ?? []),
     cachedSessions: flags.cachedSessions,
     background: false,
@@ -89,16 +88,8 @@ async function aheadOf(flags: Flags): Promise<WorkOptions["summariseAhead"]> {
 
 async function loadProjectors(paths: readonly string[]): Promise<Projector[]> {
   const projectors: Projector[] = [];
-  for (const path of paths) {
-    // openLedger checks the shape of each.
-    const module: { default?: Projector | Projector[] } = await import(pathToFileURL(resolve(path)).href).catch(
-      (error: unknown) =>
-        invalid(`Cannot load ${JSON.stringify(path)}: ${error instanceof Error ? error.message : String(error)}`),
-    );
-    if (!module.default)
-      return invalid(`${JSON.stringify(path)} needs a default export: a projector, or an array of them.`);
-    projectors.push(...[module.default].flat());
-  }
+  for (const path of paths)
+    projectors.push(...[await defaultExport<Projector | Projector[]>(path, "a projector, or an array of them")].flat());
   return projectors;
 }
 
