@@ -1,8 +1,7 @@
-import { writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratch } from "../ledger/support.ts";
-import { rowsOf } from "../lifecycle/support.ts";
 import { spawnServer } from "../server/support.ts";
 import { cli, cliText } from "../support/cli.ts";
 
@@ -32,7 +31,7 @@ test("a server redacts what it is sent, and with --no-background stores no proje
   await post("sessions", { id: "s" });
   await post("sessions/s/events", { events: [{ type: "user.message", payload: { content: SAID.content } }] });
   await stop();
-  expect(rowsOf(store, "projections.db", "SELECT * FROM cursors")).toEqual([]);
+  expect(readdirSync(store)).toEqual(["ledger.db"]);
   expect(cliText(store, "log", "s")).toContain("It is [REDACTED");
 });
 
