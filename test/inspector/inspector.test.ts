@@ -5,7 +5,7 @@ import { openLedger } from "@runledger/runtime";
 import axe from "axe-core";
 import Database from "better-sqlite3";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { secretOf, tokenFile, withSecrets } from "../server/support.ts";
+
 import { describeBrowser, openPage } from "../support/browser.ts";
 import { startServer } from "../support/chromium.mjs";
 import { cliText } from "../support/cli.ts";
@@ -224,14 +224,16 @@ describeBrowser("the inspector, in Chromium", () => {
     const store = await testStore();
     const session = await store.ledger.session("team/live");
     for (let index = 0; index < 40; index++) await say(session, `message ${index}`);
-    const grants = [{ name: "auditor", scopes: ["read", "audit"], prefix: "team/" }];
-    const flags = ["--tokens", tokenFile(withSecrets(grants))];
+    const token = "secret-of-the-auditor";
+    const grants = [{ name: "auditor", token, scopes: ["read", "audit"], prefix: "team/" }];
+    const flags = ["--tokens", join(store.dir, "tokens.json")];
+    writeFileSync(flags[1], JSON.stringify(grants));
     const first = await serverOn(store.dir, { flags });
     const page = await openPage(`${first.url}/${hashOf("team/live", "timeline")}`);
     const main = page.locator("main");
     for (const [secret, outcome] of [
       ["wrong", "did not accept"],
-      [secretOf("auditor"), "message 0"],
+      [token, "message 0"],
     ]) {
       await page.getByLabel("Token", { exact: true }).fill(secret);
       await page.keyboard.press("Enter");
@@ -252,7 +254,7 @@ describeBrowser("the inspector, in Chromium", () => {
     await shows(main, /said while it was down.*payload\.erased/s);
     expect(await main.innerText()).not.toContain("a private remark");
 
-    expect(page.url() + (await page.evaluate(() => JSON.stringify(localStorage)))).not.toContain("secret-of");
+    expect(page.url() + (await page.evaluate(() => JSON.stringify(localStorage)))).not.toContain(token);
     await go(page, hashOf("another/team"));
     await shows(page.getByRole("alert"), "does not allow");
     await button(page, "Forget token").click();

@@ -8,8 +8,8 @@ import { Passage, plain } from "../ui/text.tsx";
 
 const STATES = { open: "no outcome recorded", unknown: "recorded as unknown", settled: "settled later" };
 
-export function useCalls(id: string): Pages<UnknownCalls> {
-  return usePages(id, "inspect/calls", {}, ({ nextOffset }: UnknownCalls) => ({ offset: nextOffset }));
+export function useCalls(id: string, enabled = true): Pages<UnknownCalls> {
+  return usePages(id, "inspect/calls", {}, ({ nextOffset }: UnknownCalls) => ({ offset: nextOffset }), { enabled });
 }
 
 function Call({ call }: { call: UnknownCall }): ReactNode {

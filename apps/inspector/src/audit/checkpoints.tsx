@@ -12,7 +12,8 @@ function Summary({ checkpoint }: { checkpoint: Checkpoint }): ReactNode {
   const { summary, status, files = [], calls = [] } = checkpoint;
   const lists = Object.entries({ Files: files, "Last calls": calls }).filter(([, lines]) => lines.length > 0);
   return (
-    <section className="card" aria-label="Summary">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <section className="card" aria-label="Summary" tabIndex={0}>
       <header>
         <h2>Summary</h2>
       </header>

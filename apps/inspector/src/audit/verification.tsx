@@ -110,7 +110,7 @@ export function Verification({ session: { id, events } }: { session: SessionDeta
       </section>
       <p className="muted">
         This is the server's word about its own store. Someone who can write to the store can rewrite a whole chain,
-        which shows only against a head hash kept elsewhere: <code>runledger verify --head HASH</code>.
+        which shows only against a head hash kept elsewhere: <code>runledger verify ID --head HASH</code>.
       </p>
     </div>
   );

@@ -44,10 +44,14 @@ function BlockBody({ id, block, prompt }: BlockProps): ReactNode {
   // A new summary or placeholder is best read whole.
   if (block.before && !block.placeholder && block.kind !== "summary")
     return <LineDifference before={before} after={now} />;
-  if (block.length === 0) return <p className="muted">Empty</p>;
+  if (block.length === 0) return <p className="muted">{block.kind === "system" ? "None was recorded" : "Empty"}</p>;
   return (
     <>
-      <Passage {...(prompt ? now : { text: block.text })} code={code} lines={block.change === "removed" ? 2 : 8} />
+      <Passage
+        {...(prompt ? now : { text: block.text })}
+        code={code}
+        lines={block.change === "removed" || block.kind === "tool-definition" ? 3 : 8}
+      />
       {!prompt && block.text.length < block.length && (
         <p className="muted more">The last {count(block.length - block.text.length, "character")} are in its event.</p>
       )}

@@ -6,17 +6,18 @@ import { useTheme } from "../shell/theme.tsx";
 import { movedBy } from "../ui/bits.tsx";
 import { compact, number } from "../ui/format.ts";
 import { plain } from "../ui/text.tsx";
-import { columnsOf, createPlot, MARKS, marksByPoint, type Scene, totalOf } from "./plot.ts";
+import { columnsOf, createPlot, heightOf, MARKS, marksByPoint, type Scene, totalOf } from "./plot.ts";
 
 const MAX_LISTED_MARKS = 4;
 
-function Legend({ point }: { point: ChartPoint }): ReactNode {
+function Legend({ point, height }: { point: ChartPoint; height: number }): ReactNode {
   return (
     <ul className="legend" aria-label="Legend">
       {(["fixed", "summary", "tail", "window"] as const).map((name) => (
         <li key={name}>
           <i className={`swatch ${name}`} />
           {name} <b>{number(point[name])}</b>
+          {point[name] > height && "(off the scale)"}
         </li>
       ))}
       {Object.entries(MARKS).map(([kind, symbol]) => (
@@ -80,6 +81,7 @@ function usePlot(scene: Scene, onHover: (index?: number) => void, onPick: (index
 export function SizeChart({ chart, selected }: { chart: Chart; selected: number }): ReactNode {
   const { points } = chart;
   const marks = useMemo(() => marksByPoint(chart), [chart]);
+  const height = useMemo(() => heightOf(points), [points]);
   const [hovered, setHovered] = useState<number>();
   const pick = (index: number): void => change({ seq: points[index]?.seq });
   const { host, zoomed, unzoom } = usePlot({ points, marks, selected }, setHovered, pick);
@@ -107,7 +109,7 @@ export function SizeChart({ chart, selected }: { chart: Chart; selected: number 
         <h2 id="chart-title">
           Context size <span className="muted">in tokens, per request</span>
         </h2>
-        <Legend point={point} />
+        <Legend point={point} height={height} />
       </header>
       <div
         ref={host}

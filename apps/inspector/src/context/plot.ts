@@ -42,7 +42,7 @@ export function columnsOf(points: ChartPoint[]): uPlot.AlignedData {
   ];
 }
 
-function heightOf(points: ChartPoint[]): number {
+export function heightOf(points: ChartPoint[]): number {
   const peak = points.reduce((most, point) => Math.max(most, totalOf(point)), 1);
   const fits = ({ window }: ChartPoint): number => (window <= peak * MAX_HEADROOM ? window : 0);
   return points.reduce((most, point) => Math.max(most, fits(point)), peak) * 1.05;
@@ -114,7 +114,7 @@ export function createPlot(host: HTMLElement, { scene, onHover, onPick, onZoom }
     {
       width: host.clientWidth,
       height: host.clientHeight,
-      padding: [LANE_PX * 3 + 4, 8, 0, 0],
+      padding: [LANE_PX * 3 + 4, 20, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { x: true, y: false, dist: 8 } },
       scales: {

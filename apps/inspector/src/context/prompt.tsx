@@ -17,7 +17,7 @@ const CHECKS: Record<PromptView["check"], { tone: Tone; label: string; note?: st
   reconstructed: {
     tone: "warn",
     label: "reconstructed",
-    note: "No request was recorded for this answer. This is the conversation that came before it; what was really sent may have differed.",
+    note: "No request was recorded for this answer. This is the conversation before it, as runledger would render it; what was really sent may have differed.",
   },
   erased: { tone: "warn", label: "no longer reproducible" },
   mismatch: { tone: "bad", label: "✕ differs from its recorded hash" },
@@ -126,6 +126,8 @@ export function Prompt({ id, query }: { id: string; query: Pages<PromptView> }):
   const prompt = query.error ? undefined : query.data?.pages[0];
   const check = prompt && CHECKS[prompt.check];
   const note = prompt?.problem ?? check?.note;
+  const { seq = 0 } = useRoute();
+  const isPastLast = prompt && !query.isPlaceholderData && !prompt.next && seq > (prompt.answerSeq ?? prompt.seq);
   return (
     <section className="card prompt" aria-labelledby="prompt-title" aria-busy={query.isPlaceholderData}>
       <header className="bar">
@@ -146,6 +148,7 @@ export function Prompt({ id, query }: { id: string; query: Pages<PromptView> }):
         </div>
       </header>
       {prompt && <Facts facts={factsOf(prompt)} />}
+      {isPastLast && <p className="note info">No request follows #{seq}, so this is the last one before it.</p>}
       {note && <p className={`note ${check?.tone}`}>{plain(note)}</p>}
       <Await query={{ data: prompt, error: query.error }}>
         {(shown) => <Contents id={id} prompt={shown} query={query} />}

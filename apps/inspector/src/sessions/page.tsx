@@ -24,6 +24,8 @@ const TABS: Record<View, { name: string; Body(props: { session: SessionDetail })
   calls: { name: "Unknown outcomes", Body: Calls },
   verify: { name: "Verification", Body: Verification },
 };
+/** Counting unknown outcomes reads the whole session, so for a longer one it waits until that view is opened. */
+const MAX_COUNTED_EVENTS = 10_000;
 const LIVE = { off: "", connecting: "Connecting…", following: "Following", reconnecting: "Reconnecting…" };
 
 function Live({ session }: { session: SessionDetail }): ReactNode {
@@ -43,7 +45,7 @@ function Live({ session }: { session: SessionDetail }): ReactNode {
 }
 
 function Tabs({ session, view }: { session: SessionDetail; view: View }): ReactNode {
-  const unsettled = useCalls(session.id).data?.pages[0]?.unsettled ?? 0;
+  const unsettled = useCalls(session.id, session.events <= MAX_COUNTED_EVENTS).data?.pages[0]?.unsettled ?? 0;
   const { seq } = useRoute();
   // The chart and the timeline share their place in the session.
   const sharesPlace = (each: View): boolean => each === "context" || each === "timeline";

@@ -52,6 +52,7 @@ export function Text({ text }: { text: string }): ReactNode {
 }
 
 const LINE_LENGTH = 140;
+const MIN_FOLDED_LINES = 3;
 const STEP_LENGTH = 200_000;
 
 /** Where about `lines` lines end, at white space so that no ref is cut in two. */
@@ -76,7 +77,7 @@ interface PassageProps {
 export function Passage({ text, lines = 10, code, length = text.length, onMore }: PassageProps): ReactNode {
   const [steps, setSteps] = useState(0);
   const cut = cutOf(text, lines);
-  const folds = text.length - cut > 3 * LINE_LENGTH || length > text.length;
+  const folds = cutOf(text, lines + MIN_FOLDED_LINES) < length;
   const end = Math.min(text.length, folds ? cut + steps * STEP_LENGTH : Infinity);
   const toggle = (): void => {
     setSteps(end < length ? steps + 1 : 0);
