@@ -109,6 +109,22 @@ test.each(["import.batch", "import.stored"])(
   },
 );
 
+test("a killed import into a session in use leaves no call open that the first store has run", async () => {
+  const [{ store, session }, to] = [await testSession(), await testStore()];
+  await to.ledger.import(store.ledger.export("s"));
+  await to.ledger.close();
+  // The answer fills the import's first write.
+  await session.append(Array.from({ length: 199 }, () => KEYED[0]));
+  const { id } = await answer(session, [call("pay")]);
+  await session.runTool({ eventId: id, index: 0 }, () => "paid");
+  const { seq } = await say(session, "Thanks.");
+  const file = saved(store.dir, "s.jsonl", await exported(store.ledger, "s"));
+  importKilledAt("import.batch", file, to.dir);
+  expect(cliJson(to.dir, "calls", "s")).toEqual([]);
+  expect(cliJson(to.dir, "import", file).events).toBe(1);
+  expect(cliJson(to.dir, "verify").sessions).toMatchObject([{ events: seq }]);
+});
+
 test("the erasure that a killed import carried is finished by the next open", async () => {
   const [{ store, session }, to] = [await testSession(), await testStore()];
   const { id } = await say(session, SECRET);

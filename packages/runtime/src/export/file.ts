@@ -44,17 +44,28 @@ export async function verifyFile(
   options: VerifyExportOptions,
 ): Promise<Report> {
   const prove = proverOf(options);
+  const unverified: Survey["unverified"] = [];
   let found: Survey;
   try {
-    found = await withExport(input, (source) => survey(source, (done) => options.onProgress?.(done, source.bytes)));
+    found = await withExport(input, (source) =>
+      survey(source, (done) => options.onProgress?.(done, source.bytes), unverified),
+    );
   } catch (thrown) {
     const error = asDamage(thrown);
     if (!(error instanceof RunledgerError) || error.code === "invalid_input") throw error;
     const seq = error instanceof ExportDamagedError ? error.seq : undefined;
-    return { ok: false, sessions: [], findings: [{ session: "", seq, code: error.code, message: error.message }] };
+    // A checkpoint may show a rewrite before anything stops the reading.
+    const earlier = unverified
+      .filter((each) => each.seq < (seq ?? Infinity))
+      .map((each) => unverifiedCheckpoint("", each));
+    return {
+      ok: false,
+      sessions: [],
+      findings: [...earlier, { session: "", seq, code: error.code, message: error.message }],
+    };
   }
   const { name: session, seq: events, hash: head, redacted } = found.head;
-  const findings = found.unverified.map((checkpoint): Finding => unverifiedCheckpoint(session, checkpoint));
+  const findings = unverified.map((checkpoint): Finding => unverifiedCheckpoint(session, checkpoint));
   if (redacted && !options.redacted) {
     const message =
       "This export is redacted: it holds no payloads. To check its headers alone, use the redacted option.";

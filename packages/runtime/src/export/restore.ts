@@ -20,6 +20,7 @@ import type { CheckedExport } from "./check.ts";
 import { finishImport } from "./erasures.ts";
 import { isLive, nameTaken, type Plan, planRestore, type Step } from "./plan.ts";
 import { SharedMedia } from "./shared-media.ts";
+import { OpenCalls } from "./survey.ts";
 
 const BATCH_EVENTS = 200;
 const BATCH_BYTES = 512 * 1024;
@@ -69,15 +70,17 @@ async function copy({ source, survey }: CheckedExport, { steps }: Plan, writer: 
   const stepOf = new Map(steps.map((step) => [step.uid, step]));
   const reader = new ExportReader(source.label);
   const shared = new SharedMedia();
+  const calls = new OpenCalls();
   const each = async (exported: Exported): Promise<void> => {
     const { raw, body, media, blobs } = exported;
     const step = stepOf.get(raw.session);
     if (!step || raw.hash !== survey.hashes.at(raw.seq) || !body !== survey.erased.has(raw.seq))
       throw reader.damaged("the file changed while it was imported", raw.seq);
     for (const [digest, bytes] of blobs) if (survey.sharedMedia.has(digest)) await shared.keep(digest, bytes);
+    calls.add(exported.event);
     if (raw.seq <= step.extent) return;
     for (const digest of media) if (!blobs.has(digest)) blobs.set(digest, await shared.get(digest));
-    await writer.add(step, exported);
+    await writer.add(step, exported, calls.inStep);
   };
   const head = await reader.read(source.chunks(onRead), each).finally(() => shared.close());
   if (head.hash !== survey.head.hash)
@@ -96,7 +99,7 @@ class Writer {
     this.#engine = engine;
   }
 
-  async add(step: Step, { raw, body, media, blobs }: Exported): Promise<void> {
+  async add(step: Step, { raw, body, media, blobs }: Exported, inStep: boolean): Promise<void> {
     const record = encodeRecord(raw, body ? { salt: body.salt, compressed: compress(body.text) } : ERASED_BODY);
     this.#records.push({ ...record, key: raw.key, media });
     this.#bytes += record.bytes.length;
@@ -107,8 +110,8 @@ class Writer {
     if (raw.type === "context.compacted") this.checkpoints++;
     if (raw.seq === step.to) return this.end(step);
     const isFull = this.#records.length >= BATCH_EVENTS || this.#bytes >= BATCH_BYTES;
-    // Others can see a live session, so it grows by whole batches.
-    if (isFull && (raw.batchEnd === raw.seq || !isLive(step))) await this.#flush(step);
+    // Others can see a live session, so it grows by whole batches, and never shows a call without the outcome it had.
+    if (isFull && ((raw.batchEnd === raw.seq && !inStep) || !isLive(step))) await this.#flush(step);
   }
 
   /** The mark on open calls is stored together with the last events, so that no crash leaves them free to run. */

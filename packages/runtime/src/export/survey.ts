@@ -36,25 +36,36 @@ export interface Survey {
 /** Follows a session's calls as the transcript does. */
 export class OpenCalls {
   #calls: readonly UnsettledCall[] = [];
+  #lastAnswerSeq = 0;
 
   add(event: RuntimeEvent | undefined): void {
+    if (event?.type === "model.responded" && event.payload.purpose !== "summary") this.#lastAnswerSeq = event.seq;
     if (event) this.#calls = trackCalls(this.#calls, event, { put: () => {} }).filter(({ foreign }) => !foreign);
   }
 
   get any(): boolean {
     return this.#calls.length > 0;
   }
+
+  /** Whether the last answer has an open call. One of an earlier answer has started, and may stay open for good. */
+  get inStep(): boolean {
+    return this.#calls.some(({ seq }) => seq === this.#lastAnswerSeq);
+  }
 }
 
-/** Checks a whole export, with no store. It throws at the first fault. */
-export async function survey(source: Source, onRead?: (bytes: number) => void): Promise<Survey> {
+/** Checks a whole export, with no store. It throws at the first fault, and `unverified` has what it found before. */
+export async function survey(
+  source: Source,
+  onRead?: (bytes: number) => void,
+  unverified: Survey["unverified"] = [],
+): Promise<Survey> {
   const reader = new ExportReader(source.label);
   const found: Omit<Survey, "head"> = {
     runs: [],
     hashes: new Hashes(),
     erased: reader.rules.erased,
     erasures: [],
-    unverified: [],
+    unverified,
     sharedMedia: new Set(),
     toolCalls: 0,
     toolResults: 0,
