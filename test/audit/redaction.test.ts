@@ -68,6 +68,24 @@ test("a secret reaches no event, archive or summary, whichever way it comes in",
   expect((await store.ledger.verify("s", { requests: true })).findings).toEqual([]);
 });
 
+test("a tool's sample values are redacted at any depth, and its schema keeps its structure", async () => {
+  const schema = (secret) => ({
+    type: "object",
+    $comment: secret,
+    properties: {
+      headers: { type: "object", default: { authorization: secret }, example: { deep: [{ token: secret }] } },
+      default: { type: "string", description: secret },
+      properties: { type: "object", const: { type: secret } },
+    },
+    examples: [{ headers: { authorization: secret } }],
+    required: ["headers"],
+  });
+  const eager = (text, { marker }) => text.replace(/key-\w+|string|object|headers/g, marker);
+  const { ledger } = await testStore({ redact: eager });
+  const session = await ledger.session("s", { tools: [{ name: "fetch", parameters: schema(KEY) }] });
+  expect((await eventsOf(session)).at(-1).payload.tools[0].parameters).toEqual(schema(MARKER));
+});
+
 test("a model's summaries are redacted before the next part is asked for, and its requests stay reproducible", async () => {
   const provider = createProvider({ script: () => ({ text: `The work so far used ${KEY} throughout.` }) });
   const summariser = {

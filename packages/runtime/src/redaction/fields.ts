@@ -15,7 +15,9 @@ type Rule = (value: unknown, change: Change) => unknown;
 /** A string of JSON text, with the colon that makes it a key. */
 const JSON_STRING = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g;
 /** The keywords of a JSON Schema that hold prose or values. The others give it its structure. */
-const SCHEMA_TEXTS = new Set(["title", "description", "default", "examples", "const", "enum"]);
+const SCHEMA_TEXTS = new Set(["title", "description", "$comment", "default", "example", "examples", "const", "enum"]);
+/** The keywords under which a key is a name, even one that is spelled like a keyword. */
+const SCHEMA_MAPS = new Set(["properties", "patternProperties", "$defs", "definitions", "dependentSchemas"]);
 
 const text: Rule = (value, change) => (typeof value === "string" ? change(value) : value);
 
@@ -23,17 +25,27 @@ function mapMembers(object: JsonObject, map: (key: string, value: unknown) => un
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(key, value)]));
 }
 
-/** Changes the strings of a JSON value that are under a `wanted` key, at any depth. */
-function strings(wanted: (key: string) => boolean): Rule {
-  const walk = (value: unknown, change: Change, inside: boolean): unknown => {
-    if (Array.isArray(value)) return value.map((each) => walk(each, change, inside));
-    if (isJsonObject(value)) return mapMembers(value, (key, each) => walk(each, change, wanted(key)));
-    return inside ? text(value, change) : value;
-  };
-  return (value, change) => (findNonJson(value) ? value : walk(value, change, wanted("")));
+const strings: Rule = (value, change) => {
+  if (Array.isArray(value)) return value.map((each) => strings(each, change));
+  return isJsonObject(value) ? mapMembers(value, (_, each) => strings(each, change)) : text(value, change);
+};
+
+const schema: Rule = (value, change) => {
+  if (Array.isArray(value)) return value.map((each) => schema(each, change));
+  if (!isJsonObject(value)) return value;
+  return mapMembers(value, (key, each) => {
+    if (SCHEMA_TEXTS.has(key)) return strings(each, change);
+    const isMap = SCHEMA_MAPS.has(key) && isJsonObject(each);
+    return isMap ? mapMembers(each, (_, named) => schema(named, change)) : schema(each, change);
+  });
+};
+
+/** A rule that recurses is kept from what is circular or too deep. */
+function ifJson(rule: Rule): Rule {
+  return (value, change) => (findNonJson(value) ? value : rule(value, change));
 }
 
-const json = strings(() => true);
+const json = ifJson(strings);
 
 function fields(rules: Readonly<Record<string, Rule>>): Rule {
   return (value, change) =>
@@ -84,7 +96,7 @@ const parts = list(part);
 const content: Rule = (value, change) => parts(text(value, change), change);
 const message = fields({ content });
 const explained = fields({ reason: text });
-const tool = fields({ description: text, parameters: strings((key) => SCHEMA_TEXTS.has(key)) });
+const tool = fields({ description: text, parameters: ifJson(schema) });
 
 /** The text in each type's payload. Only what is named here is changed, so opaque state never is. */
 const RULES: Record<EventType, Rule | undefined> = {
