@@ -21,7 +21,13 @@ FIELDS = {
     "batchEnd prev digest structure? hash erased? salt? payload?",
     "head": "format session name redacted? seq hash signature?",
 }
-INTEGERS = {"format", "seq", "version", "time", "batchEnd"}
+INTEGERS = {"format", "seq", "version", "time", "sourceTime", "batchEnd"}
+PATTERNS = {
+    **dict.fromkeys(["id", "session", "causedBy"], "[0-7][0-9A-HJKMNP-TV-Z]{25}"),
+    **dict.fromkeys(["name", "type", "actor", "key"], "[^\0\ud800-\udfff]+"),
+    "salt": "[0-9a-f]{32}",
+    "signature": "[0-9a-f]{128}",
+}
 FLAGS = {"redacted", "more", "imported", "ignorable", "erased"}
 STRUCTURES = {
     "session.started": "forkedFrom spawnedBy",
@@ -45,6 +51,7 @@ STRUCTURES = {
     "custom": "",
 }
 UNSAFE = re.compile("[\u007f-\u009f\u2028-\u202e\u2066-\u2069]")
+SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 class Fault(Exception):
@@ -80,13 +87,19 @@ def unique(pairs):
 def has_type(key, value):
     if key in FLAGS:
         return value is True
-    return type(value) in ((int,) if key in INTEGERS else (int, float) if key == "sourceTime" else (str,))
+    if key in INTEGERS:
+        return type(value) is int and abs(value) < 2**53
+    return type(value) is str and (key not in PATTERNS or re.fullmatch(PATTERNS[key], value))
+
+
+def escaped(pattern, text):
+    return pattern.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def parse(line):
     text = line.decode()
     record = json.loads(text)
-    need(UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", compact(record)) == text, "the line was reformatted")
+    need(text.startswith('{"runledger":') and escaped(UNSAFE, compact(record)) == text, "the line was reformatted")
     fields = ["runledger", *FIELDS[record["runledger"]].split()]
     need(all(field in record for field in fields if not field.endswith("?")), "a field is missing")
     need(all(key.isalpha() and {key, key + "?"} & set(fields) for key in record), "a field is unknown")
@@ -132,7 +145,10 @@ class Export:
     def add_media(self, record):
         digest, hasher = self.partial or (record["digest"], hashlib.sha256())
         need(digest == record["digest"] and digest not in self.named and digest not in self.waiting, "stray media")
-        hasher.update(base64.b64decode(record["data"], validate=True))
+        piece = base64.b64decode(record["data"])
+        need(base64.b64encode(piece).decode() == record["data"], "its media was altered")
+        need(piece or "more" not in record, "its media has an empty line")
+        hasher.update(piece)
         self.partial = (digest, hasher) if "more" in record else None
         if not self.partial:
             need(hasher.hexdigest() == digest, "its media was altered")
@@ -167,7 +183,6 @@ class Export:
         self.last = event
 
     def payload_of(self, event):
-        need(re.fullmatch("[0-9a-f]{32}", event["salt"]), "its salt is not valid")
         salted = bytes.fromhex(event["salt"]) + event["payload"].encode()
         need(sha256(salted) == event["digest"], "its payload does not match its digest")
         return json.loads(event["payload"], object_pairs_hook=unique)
@@ -176,7 +191,9 @@ class Export:
         kind, last = event["type"], self.last
         structure = json.loads(event.get("structure", "{}"), object_pairs_hook=unique)
         if "payload" in event:
-            need(compact(structure) == compact(structure_of(kind, payload)), "its structure does not match its payload")
+            given = structure_of(kind, payload)
+            text = escaped(SURROGATES, compact(given)) if given else None
+            need(event.get("structure") == text, "its structure does not match its payload")
         if kind == "session.started" and (last["seq"] or "forkedFrom" in structure):
             fork = structure["forkedFrom"]
             is_parent = fork["session"] == last["session"] or fork["session"] not in self.sessions
@@ -235,7 +252,7 @@ def times(count, a):
 
 
 def is_signed(head, key):
-    if not re.fullmatch("[0-9a-f]{128}", head.get("signature", "")):
+    if "signature" not in head:
         return False
     signature = bytes.fromhex(head["signature"])
     message = b"runledger export head\n" + canonical(head, "runledger", "signature")
@@ -265,10 +282,10 @@ def verify(file):
     export = Export()
     try:
         lines = lines_of(file)
-        first = next(lines, b"")
-        if not first.startswith(b'{"runledger":'):
+        start = list(itertools.islice(lines, 2))
+        if not re.match(rb'\s*\{\s*"runledger"\s*:\s*"', b"".join(start)):
             return None
-        for line in itertools.chain([first], lines):
+        for line in itertools.chain(start, lines):
             export.add(parse(line))
         need(export.head, "the file ends without its head")
         return export

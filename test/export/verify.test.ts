@@ -116,13 +116,38 @@ const DAMAGE = {
     }),
     () => at.checkpoint,
   ],
+  "a rewrite that a checkpoint exposes before a fork does": [rewritten(set(3, { actor: "Eve" })), () => at.checkpoint],
+  "a source time that is no integer": [rewritten(set(3, { sourceTime: 1.5 })), () => 3],
+  "an id that is no ULID": [rewritten(set(3, { id: "three" })), () => 3],
+  "a reformatted structure": [rewritten(set(5, { structure: '{"origin": "typed"}' })), () => 5],
+  "an empty structure": [rewritten(set(3, { structure: "{}" })), () => 3],
+  "a line that does not start with its kind": [
+    () => good.replace('"runledger":"event","seq":3,', '"seq":3,"runledger":"event",'),
+    () => 3,
+  ],
+  "an empty line of media": [
+    edited((records) => records.splice(records.indexOf(mediaIn(records)), 0, { ...mediaIn(records), data: "" })),
+    () => 5,
+  ],
+  "spare bits set in base64": [
+    edited((records) => {
+      const media = mediaIn(records);
+      const bytes = Buffer.from(media.data, "base64");
+      const first = { ...media, data: bytes.toString("base64", 0, 1).replace("Q==", "R==") };
+      records.splice(records.indexOf(media), 1, first, { ...media, data: bytes.toString("base64", 1) });
+    }),
+    () => 5,
+  ],
+  "a signature that is not hex": [() => good.replace('"signature":"', '"signature":"x'), () => at.last + 1],
+  "indented lines": [() => JSON.stringify(recordsOf(good)[0], null, 2) + good.slice(good.indexOf("\n")), () => 1],
   "another name in the opening": [() => good.replace('"name":"f"', '"name":"g"'), () => at.last],
   "a line after the head": [() => `${good}${good.split("\n").at(-2)}\n`, () => at.last + 1],
 };
 
 describe.each(Object.entries(DAMAGE))("an export with %s", (_name, [make, seq]) => {
   test("fails at its first bad event", async () => {
-    expect(await verify(make())).toMatchObject({ ok: false, sessions: [], findings: [{ seq: seq() }] });
+    const { findings, ...report } = await verify(make());
+    expect({ ...report, first: findings[0] }).toMatchObject({ ok: false, sessions: [], first: { seq: seq() } });
   });
   pythonTest("fails there in Python too", () => {
     expect(python(make())).toMatchObject({ status: 1, stderr: expect.stringContaining(`Damaged at seq ${seq()}:`) });
@@ -130,6 +155,11 @@ describe.each(Object.entries(DAMAGE))("an export with %s", (_name, [make, seq]) 
 });
 
 const forms = () => [good, `\ufeff${good.replaceAll("\n", "\r\n")}\r\n`, good.trimEnd(), gzipSync(good)];
+
+pythonTest("both verifiers refuse text that follows a gzip stream", async () => {
+  const file = Buffer.concat([gzipSync(good), Buffer.from(good.split("\n").at(-3))]);
+  expect([(await verify(file)).ok, python(file).status]).toEqual([false, 1]);
+});
 
 test("a signed fork with an erasure verifies, also with a BOM, CRLF or gzip", async () => {
   for (const form of forms()) {

@@ -52,7 +52,7 @@ function parseLine(bytes: Buffer, line: number): Line {
     const field = formatPath("", firstProblem(parsed.error.issues).path).slice(0, 80);
     return { line, newer, problem: `the field ${field} is missing, unknown or not valid` };
   }
-  if (Object.hasOwn(value, "__proto__") || lineOf(value) !== text)
+  if (!text.startsWith('{"runledger":') || Object.hasOwn(value, "__proto__") || lineOf(value) !== text)
     return { line, problem: "the line repeats a field, or has been reformatted" };
   return { line, record: parsed.data };
 }

@@ -32,7 +32,7 @@ const event = z.strictObject({
   causedBy: id.optional(),
   key: name.optional(),
   imported: flag,
-  sourceTime: z.number().optional(),
+  sourceTime: z.int().optional(),
   ignorable: flag,
   batchEnd: seq,
   prev: digest,
