@@ -262,6 +262,24 @@ describeBrowser("the inspector, in Chromium", () => {
     expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
   });
 
+  test("the live tail also extends the chart and a filtered timeline", async () => {
+    const session = await ledger.session("growing");
+    await say(session, "first");
+    await ask(session, "One.");
+    const page = await open(hashOf("growing", "context", { live: 1 }));
+    await shows(saw(page), "first");
+    await say(session, "second");
+    await ask(session, "Two.");
+    await shows(saw(page), "second");
+    expect(await page.getByRole("slider").getAttribute("aria-valuemax")).toBe("2");
+    await go(page, hashOf("growing", "timeline", { live: 1, type: "user.message" }));
+    const gists = () => rows(page).locator(".gist").allInnerTexts();
+    await eventually(gists).toEqual(["first", "second"]);
+    await ask(session, "Three.");
+    await say(session, "third");
+    await eventually(gists).toEqual(["first", "second", "third"]);
+  });
+
   test("an empty store, an unknown session, an erasure, damage and a lost server each say what they are", async () => {
     const store = await testStore();
     const own = await serverOn(store.dir);

@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { type Pages, usePages, useRead } from "../data/queries.ts";
 import type { PromptView } from "../data/types.ts";
 import { change, changedHref, useRoute } from "../shell/route.ts";
@@ -25,12 +25,16 @@ const CHECKS: Record<PromptView["check"], { tone: Tone; label: string; note?: st
 };
 
 export function usePrompt(id: string, seq: number): Pages<PromptView> {
-  const show = useMode() === "all" ? "all" : "changes";
+  const mode = useMode();
+  // A first request or a summary request has nothing to differ from, so it is shown whole.
+  const [uncompared, setUncompared] = useState<number>();
+  const show = mode === "all" || uncompared === seq ? "all" : "changes";
   const next = ({ nextOffset }: PromptView) => ({ offset: nextOffset });
   const query = usePages(id, `inspect/prompts/${seq}`, { show }, next, { keep: true });
   const { data, hasNextPage, isFetching, isError, fetchNextPage } = query;
   // Removed blocks are folded, so a page that ends among them has not yet reached what is new.
   const pages = data?.pages ?? [];
+  if (pages[0] && !pages[0].difference && !query.isPlaceholderData && uncompared !== seq) setUncompared(seq);
   const readsOn = pages.length < MAX_UNASKED_PAGES && pages.at(-1)?.blocks.at(-1)?.change === "removed";
   useEffect(() => {
     if (readsOn && hasNextPage && !isFetching && !isError) void fetchNextPage();
@@ -69,7 +73,7 @@ function Body({ id, seq }: { id: string; seq: number }): ReactNode {
 }
 
 function Unchanged({ prompt: { difference, previous, tokens } }: { prompt: PromptView }): ReactNode {
-  if (!difference) return <p className="fold">There is no earlier request to compare this with.</p>;
+  if (!difference) return <p className="fold">There is no request to compare this with, so it is shown whole.</p>;
   const { added, changed, removed, sharedBlocks, sharedTokens, tokensBefore } = difference;
   const growth = tokens - tokensBefore;
   return (

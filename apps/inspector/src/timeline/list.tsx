@@ -1,6 +1,6 @@
 import { useQueries } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
+import { type KeyboardEvent, memo, type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { get, sessionPath } from "../data/client.ts";
 import { placeOf } from "../data/queries.ts";
 import type { Row, Rows } from "../data/types.ts";
@@ -44,7 +44,7 @@ function useRows(id: string, { length, seqAt }: Selection, indexes: number[]) {
   return { rows: shown.current, error: results.find(({ error }) => error)?.error };
 }
 
-function Cells({ row }: { row: Row }): ReactNode {
+const Cells = memo(function Cells({ row }: { row: Row }): ReactNode {
   const { type, time, sourceTime, gist, outcome, error, erased, inherited } = row;
   return (
     <>
@@ -61,7 +61,7 @@ function Cells({ row }: { row: Row }): ReactNode {
       <span className="size muted">{bytes(row.bytes)}</span>
     </>
   );
-}
+});
 
 export function EventList({ id, selection }: { id: string; selection: Selection }): ReactNode {
   const { length, seqAt } = selection;
