@@ -270,6 +270,12 @@ def public_key(path):
     return der[-32:]
 
 
+def chain_hash(text):
+    if not re.fullmatch("[0-9a-fA-F]{64}", text):
+        raise argparse.ArgumentTypeError("a hash of 64 hex digits is required")
+    return text.lower()
+
+
 def lines_of(file):
     lines = iter(gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file)
     for line in itertools.chain([next(lines, b"").removeprefix(b"\xef\xbb\xbf")], lines):
@@ -300,7 +306,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", help="the export, or - for standard input")
     parser.add_argument("--key", type=public_key, help="an Ed25519 public key, in PEM, that must have signed the head")
-    parser.add_argument("--head", help="a hash that the chain must hold")
+    parser.add_argument("--head", type=chain_hash, help="a hash that the chain must hold")
     parser.add_argument("--redacted", action="store_true", help="accept an export that withholds its payloads")
     try:
         args = parser.parse_args()
@@ -314,8 +320,8 @@ def main():
         sys.exit("This export is redacted. To check its headers alone, add --redacted.")
     if args.key and not is_signed(head, args.key):
         sys.exit("The head was not signed with this key.")
-    proved = [seq for seq, value in export.hashes.items() if args.head and value == args.head.lower()]
-    if args.head is not None and not proved:
+    proved = [seq for seq, value in export.hashes.items() if value == args.head]
+    if args.head and not proved:
         sys.exit("No event has that hash: the tail was dropped, or the session was rewritten.")
     what = "headers" if "redacted" in head else "events"
     print(f"Verified {json.dumps(head['name'])}: {head['seq']} {what}, {len(export.erased)} erased, head {head['hash']}")

@@ -225,7 +225,7 @@ pythonTest("Python agrees on sound, forged and redacted exports", () => {
   const head = ["--head", recordsOf(good).at(-1).hash];
   expect([python(good, ...head).status, python(withoutTail(), ...head).status]).toEqual([0, 1]);
   expect([python(redacted).status, python(redacted, "--redacted", ...key).status]).toEqual([1, 0]);
-  expect(python('{"role":"user"}').status).toBe(2);
+  expect([python('{"role":"user"}').status, python(good, "--head", "abc").status]).toEqual([2, 2]);
 });
 
 pythonTest("Python accepts every type of event, and one that nobody knows", async () => {
