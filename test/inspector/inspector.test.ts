@@ -175,6 +175,9 @@ describeBrowser("the inspector, in Chromium", () => {
     cliText(dir, "import", join(dir, "chat.json"), "--session", "imported", "--from", "openai-chat");
     const page = await open(hashOf("imported"));
     await shows(saw(page), /reconstructed.*Hi.*Goodbye/s);
+    await link(page, "Whole context").click();
+    await shows(saw(page), /Hello.*Hi.*Goodbye/s);
+    expect(await saw(page).innerText()).not.toContain("Read");
     await link(page, "Provider body").click();
     await shows(saw(page), "No provider body");
   });

@@ -110,3 +110,10 @@ it.each([
   const error = await openLedger(location, { create: false }).catch((thrown) => thrown);
   expect([error.code, error.message.includes("hunter2")]).toEqual(["invalid_input", false]);
 });
+
+it("takes a clock that gives fractions of a millisecond", async () => {
+  const ledger = await openLedger(scratch(), { now: () => 1_700_000_000_000.75 });
+  const events = await all((await ledger.session("s")).events());
+  await ledger.close();
+  expect(events).toMatchObject([{ time: 1_700_000_000_000 }]);
+});

@@ -75,7 +75,15 @@ export class Ledger {
 
   /** @internal Use `openLedger()`. */
   constructor(stores: Stores, options: LedgerOptions = {}) {
-    const { now = Date.now, onNotice = logNotice, cachedSessions = 128, leaseMs = 30_000, background = true } = options;
+    const {
+      now: clock = Date.now,
+      onNotice = logNotice,
+      cachedSessions = 128,
+      leaseMs = 30_000,
+      background = true,
+    } = options;
+    // A time is hashed as a whole number.
+    const now = (): number => Math.floor(clock());
     const projectors = adaptProjectors(options.projectors ?? []);
     const redactor = new Redactor(options.redact);
     this.#engine = new Engine(stores, { now, onNotice, cachedSessions, leaseMs, projectors, background, redactor });

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { type Pages, usePages } from "../data/queries.ts";
 import type { SessionDetail, UnknownCall, UnknownCalls } from "../data/types.ts";
+import { readableArguments } from "../ui/arguments.ts";
 import { Badge, Facts, SeqLink } from "../ui/bits.tsx";
 import { count, number } from "../ui/format.ts";
 import { Await, Empty, More } from "../ui/states.tsx";
@@ -30,7 +31,7 @@ function Call({ call }: { call: UnknownCall }): ReactNode {
         {call.foreign && <Badge>imported or inherited, so never run here</Badge>}
       </header>
       <div className="inset">
-        <Passage text={call.arguments} code />
+        <Passage text={readableArguments(call.arguments)} code />
       </div>
       <Facts facts={facts} />
     </li>

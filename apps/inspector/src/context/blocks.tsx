@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { usePages } from "../data/queries.ts";
 import type { Block, BlockText, Clipped, PromptView } from "../data/types.ts";
 import { viewHref } from "../shell/route.ts";
+import { readableArguments } from "../ui/arguments.ts";
 import { Badge, Fold, SeqLink, type Tone } from "../ui/bits.tsx";
 import { count, number } from "../ui/format.ts";
 import { Failure } from "../ui/states.tsx";
@@ -45,10 +46,13 @@ function BlockBody({ id, block, prompt }: BlockProps): ReactNode {
   if (block.before && !block.placeholder && block.kind !== "summary")
     return <LineDifference before={before} after={now} />;
   if (block.length === 0) return <p className="muted">{block.kind === "system" ? "None was recorded" : "Empty"}</p>;
+  const shown = prompt ? now : { text: block.text };
   return (
     <>
       <Passage
-        {...(prompt ? now : { text: block.text })}
+        {...(block.kind === "call" && block.text.length === block.length
+          ? { text: readableArguments(block.text) }
+          : shown)}
         code={code}
         lines={block.change === "removed" || block.kind === "tool-definition" ? 3 : 8}
       />

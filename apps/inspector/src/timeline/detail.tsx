@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { useRead } from "../data/queries.ts";
 import type { Part, RawEvent, RuntimeEvent } from "../data/types.ts";
 import { change, viewHref } from "../shell/route.ts";
+import { readableArguments } from "../ui/arguments.ts";
 import { Badge, Facts, SeqLink } from "../ui/bits.tsx";
 import { bytes, dateTime, json } from "../ui/format.ts";
 import { Await, Empty } from "../ui/states.tsx";
@@ -18,7 +19,7 @@ function PartView({ part, event }: { part: Part; event: RuntimeEvent }): ReactNo
         {part.type} {part.type === "call" && <code>{plain(part.name)}</code>}
       </h3>
       {part.type === "reasoning" && <Passage text={part.text} />}
-      {part.type === "call" && <Passage text={part.arguments} code />}
+      {part.type === "call" && <Passage text={readableArguments(part.arguments)} code />}
       {part.type === "url" && <Passage text={part.url} code />}
       {part.type === "opaque" && <Passage text={json(part.data)} code />}
       {part.type === "media" && (

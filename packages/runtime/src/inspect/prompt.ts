@@ -7,6 +7,7 @@ import { rerender } from "../reproduce.ts";
 import { blocksOf, summaryBlocks, type Whole } from "./blocks.ts";
 import { type Compared, compare, tokensIn } from "./difference.ts";
 import { known } from "./events.ts";
+import { asForeign } from "./foreign.ts";
 import { pacedSource } from "./pace.ts";
 import type { Point, Survey } from "./survey.ts";
 import type { PromptView } from "./types.ts";
@@ -54,10 +55,12 @@ export async function seenAt(journal: Journal, survey: Survey, subject: Subject)
   const source = pacedSource(journal.log);
   const earlier = comparable ? await startAt(source, survey, previous) : undefined;
   const view = survey.viewOf(survey.pointAt(subject.seq)) ?? (await foldTo(source, at, earlier));
+  const seenBy = (seq: number, each: View): View => (survey.imported.has(seq) ? asForeign(each) : each);
+  const items = view.items.filter(({ seq }) => seq <= (summary?.throughSeq ?? at));
   const blocks: Whole[] = summary?.chunk
     ? summaryBlocks(summaryPrompt(view, summary))
-    : await blocksOf({ ...view, items: view.items.filter(({ seq }) => seq <= (summary?.throughSeq ?? at)) });
-  const compared = earlier && compare(await blocksOf(earlier.view), blocks);
+    : await blocksOf(seenBy(subject.seq, { ...view, items }));
+  const compared = earlier && compare(await blocksOf(seenBy(previous?.seq ?? 0, earlier.view)), blocks);
   const origin = subject.type === "model.responded" ? subject.payload.origin : undefined;
   const provenance = request
     ? await checked(journal, request, view)

@@ -13,6 +13,7 @@ import { type Fold, isDecision, modelRecord, transcriptProjector, type View, vie
 import { withLearned } from "../model/limits.ts";
 import { resolveTarget } from "../target.ts";
 import { CallTracker } from "./calls.ts";
+import { asForeign } from "./foreign.ts";
 import { pruneGist } from "./gist.ts";
 import { pacedSource } from "./pace.ts";
 import { type Split, Totals, tokensOf } from "./totals.ts";
@@ -36,6 +37,8 @@ const timeOf = ({ sourceTime, time }: RuntimeEvent): number => sourceTime ?? tim
 /** What one pass over a session finds: the size of each context, what changed it, and the calls in doubt. */
 export class Survey {
   readonly points: Point[] = [];
+  /** The seqs of the points that are imported answers. */
+  readonly imported = new Set<number>();
   readonly calls = new CallTracker();
   /** The last event that it has seen. */
   at: Position = START;
@@ -124,9 +127,9 @@ export class Survey {
     if (change) await this.#changed(change, tokensBefore);
   }
 
-  async #measure(seq: number): Promise<Split> {
+  async #measure(seq: number, imported = false): Promise<Split> {
     await transcriptProjector.settle?.(this.#state, seq, this.#fold.source, "read");
-    return this.#totals.measure(this.#state.view);
+    return this.#totals.measure(imported ? asForeign(this.#state.view) : this.#state.view);
   }
 
   async #requested(event: EventOf<"model.requested">): Promise<void> {
@@ -149,7 +152,8 @@ export class Survey {
     const { seq, erased, payload } = event;
     let point = this.pointAt(payload.request);
     if (!point) {
-      const split = await this.#measure(seq - 1);
+      if (event.imported) this.imported.add(seq);
+      const split = await this.#measure(seq - 1, event.imported);
       const window = this.#window(payload.origin ?? this.#state.activity.origin, event.time);
       point = { seq, position: seq - 1, time: timeOf(event), ...split, ...window, reconstructed: true, erased };
       this.points.push(point);
