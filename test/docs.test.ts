@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
 const read = (path) => readFileSync(join(import.meta.dirname, "..", path), "utf8");
@@ -9,4 +9,27 @@ test("the adapters' page shows the examples as they are, and so as the tests run
   expect(shown).toHaveLength(5);
   for (const [, path, code] of shown)
     expect(read(path).split("\n"), path).toEqual(expect.arrayContaining(code.split("\n")));
+});
+
+const PAGES = ["README.md", ...readdirSync(join(import.meta.dirname, "../docs")).map((name) => `docs/${name}`)];
+const anchorsOf = (page) =>
+  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test("every link between the pages leads to a file and a heading", () => {
+  const links = PAGES.filter((page) => page.endsWith(".md")).flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)/g)].map(([, path, anchor]) => ({
+      page,
+      target: path ? join(dirname(page), path) : page,
+      anchor,
+    })),
+  );
+  expect(links.length).toBeGreaterThan(50);
+  const leads = ({ target, anchor }) =>
+    existsSync(join(import.meta.dirname, "..", target)) && (!anchor || anchorsOf(target).includes(anchor));
+  expect(links.filter((link) => !leads(link))).toEqual([]);
 });
