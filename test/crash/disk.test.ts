@@ -101,7 +101,8 @@ test("a commit that is torn at any point is dropped whole, and the ledger takes 
   expect(whole.at(-1).type).toBe("model.responded");
   const { frames, end } = lastCommit(readFileSync(join(world.store, "ledger.db-wal")));
   const cuts = new Set([end - 1, ...frames.flatMap((at) => [0, 1, 4, 8, 16, 23, 24, 25].map((into) => at + into))]);
-  for (let at = frames[0]; at < end; at += 397) cuts.add(at);
+  // How many pages the commit touched depends on how full the last one was.
+  for (let at = frames[0]; at < end; at += frames.length > 1 ? 397 : 131) cuts.add(at);
   expect(cuts.size).toBeGreaterThan(30);
 
   for (const cut of cuts) {

@@ -23,5 +23,5 @@ it("gives compressed bytes back, and never grows them by more than the tag", () 
 });
 
 it("refuses to inflate past a bound", () => {
-  expect(() => decompress(compress(Buffer.alloc(2001)), 2000)).toThrow(/larger than 1000/);
+  expect(() => decompress(compress(Buffer.alloc(2001)), 2000)).toThrow(/larger than 2000/);
 });
