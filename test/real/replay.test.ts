@@ -5,7 +5,8 @@ import { DIALECTS, eventsOf, testStore } from "../support/harness.ts";
 import { MESSAGE_TYPES } from "../support/histories.ts";
 import { forEachRealSession } from "../support/real-sessions.ts";
 
-const WINDOWS = [32_000, 64_000, 200_000];
+// Outside CI the smallest window, which prunes and compacts the most, stands for all.
+const WINDOWS = process.env.CI ? [32_000, 64_000, 200_000] : [32_000];
 
 /** A recorded message as a new event. Its usage counted another prompt, so it is left out. */
 async function copyOf(source, { id, type, payload: { usage: _, ...payload } }, ids) {
