@@ -34,7 +34,8 @@ describePostgres("the built package on PostgreSQL", () => {
       { role: "tool", tool_call_id: `c${n}`, content: output(n) },
     ]);
     const transcript = JSON.stringify([{ role: "user", content: "Read them" }, ...steps.flat()]);
-    expect(cli(url, ["import", "-", "--session", "s"], transcript).status).toBe(0);
+    const imported = cli(url, ["import", "-", "--session", "s"], transcript);
+    expect([imported.status, (imported.stdout + imported.stderr).includes(new URL(url).host)]).toEqual([0, false]);
 
     const { tokensBefore, tokensAfter } = cliJson(url, "fit", "s", "--window", "16000");
     expect(tokensAfter).toBeLessThan(Math.min(tokensBefore, 16_000));

@@ -61,6 +61,7 @@ function describe(result: ImportResult, store: string): string[] {
     `The ${format} file holds ${counted(toolCalls, "tool call")} and ${counted(toolResults, "result")}.`,
     ...(children.length > 0 ? [`Child sessions: ${children.join(", ")}`] : []),
     ...(skipped.length > 0 ? [`Skipped: ${skipped.join(", ")}`] : []),
-    `Next: runledger ${next} --store ${shellWord(store)}`,
+    // A URL may hold a password.
+    `Next: runledger ${next} --store ${store.includes("://") ? "URL" : shellWord(store)}`,
   ];
 }
