@@ -52,7 +52,7 @@ class Gap extends Error {}
 /** The projection was begun before an erasure, so it may hold what that took. */
 class Tainted extends Error {}
 
-/** A small Buffer is a slice of a shared slab, all of which would stay in memory until the commit. */
+/** A small Buffer is a slice of a shared slab, all of which would stay in memory until the commit. A turn is too short for that to matter. */
 function unpooled(bytes: Uint8Array): Uint8Array {
   if (bytes.byteLength === bytes.buffer.byteLength) return bytes;
   const copy = Buffer.allocUnsafeSlow(bytes.length);
@@ -207,7 +207,7 @@ export class Projection<State> {
   }
 
   async #replay(loaded: Loaded<State>, head: Position, turn?: Turn, onReplay?: OnReplay): Promise<void> {
-    const fold = this.#fold(loaded);
+    const fold = this.#fold(loaded, turn ? (bytes) => bytes : unpooled);
     const from = loaded.at.seq + 1;
     replay: for await (const page of turn ? turn.pages(from) : this.#log.follow(from, head)) {
       for (const raw of page) {
@@ -234,21 +234,21 @@ export class Projection<State> {
     if (event.seq === head && event.batchEnd > head) throw new LedgerRegressedError(this.#log.name, event.batchEnd);
   }
 
-  #fold(loaded: Loaded<State>): Fold {
+  #fold(loaded: Loaded<State>, kept: typeof unpooled): Fold {
     // Between the snapshot and the cursor only the state is missing: the rows are stored.
     const isNew = (): boolean => loaded.at.seq >= loaded.saved;
     return {
       source: this.#log,
       put: (key, value) => {
         if (!isNew()) return;
-        const row = { key, value: unpooled(encodeValue(this.#owner, key, value)) };
+        const row = { key, value: kept(encodeValue(this.#owner, key, value)) };
         loaded.rows.push(row);
         loaded.rowCount++;
         loaded.unsavedBytes += row.value.length + EVENT_COST_BYTES;
       },
       putChunk: (digest, bytes) => {
         if (!isNew()) return;
-        const chunk = { digest, data: unpooled(compress(bytes)) };
+        const chunk = { digest, data: kept(compress(bytes)) };
         loaded.chunks.push(chunk);
         loaded.unsavedBytes += chunk.data.length;
       },
@@ -268,6 +268,8 @@ export class Projection<State> {
     };
     const due = loaded.replayBytes >= loaded.snapshotBytes;
     const snapshot = due ? (turn ? turn.snapshot(loaded, encode) : encode()) : undefined;
+    // The store refuses a commit to a projection that was dropped, but neither a first one nor chunks.
+    let mayOutlivePurge = loaded.saved === 0 || loaded.chunks.length > 0;
     try {
       if (loaded.chunks.length > 0) {
         failpoint("archive.before");
@@ -277,9 +279,10 @@ export class Projection<State> {
       const cursor = makeCursor({ ...at, rows: loaded.rowCount });
       const commit = { name: this.#log.name, base: loaded.saved, cursor, snapshot, rows: loaded.rows };
       if (!(await this.#stores.projections.commit(this.#owner, commit, turn?.job))) throw new Gap();
+      // A purge starts by fencing the workers, so any purge is still to come.
+      if (turn) mayOutlivePurge = false;
     } finally {
-      // The store refuses a commit to a projection that was dropped, but neither a first one nor chunks.
-      if (loaded.saved === 0 || loaded.chunks.length > 0) await this.#withdrawIfRemoved(loaded.headSeq ?? at.seq);
+      if (mayOutlivePurge) await this.#withdrawIfRemoved(loaded.headSeq ?? at.seq);
     }
     failpoint("cursor.after");
     Object.assign(loaded, { saved: at.seq, rows: [], chunks: [], unsavedBytes: 0 });
