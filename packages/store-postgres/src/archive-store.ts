@@ -1,14 +1,27 @@
-import type { ArchiveStore } from "@runledger/projections";
+import type { ArchiveStore, Chunk } from "@runledger/projections";
+import { batching } from "./batcher.ts";
 import { type Database, LONG_SILENCE_MS } from "./database.ts";
 import { byteaArray } from "./driver.ts";
 
+const BATCH_CHUNKS = 1024;
+const BATCH_BYTES = 1024 * 1024;
+
+type Put = { session: string; chunks: readonly Chunk[] };
+
 export function postgresArchive(db: Database): ArchiveStore {
-  return {
-    async put(session, chunks) {
+  const put = batching(
+    async (puts: Put[]) => {
+      const sessions = puts.flatMap(({ session, chunks }) => chunks.map(() => session));
+      const chunks = puts.flatMap((each) => each.chunks);
       const digests = byteaArray(chunks.map(({ digest }) => Buffer.from(digest, "hex")));
       const data = byteaArray(chunks.map((chunk) => chunk.data));
-      await db.query("SELECT runledger.put_chunks($1, $2, $3)", [session, digests, data]);
+      await db.query("SELECT runledger.put_chunks($1, $2, $3)", [sessions, digests, data]);
+      return puts.map(() => undefined);
     },
+    ({ chunks }) => chunks.reduce((share, { data }) => share + 1 / BATCH_CHUNKS + data.length / BATCH_BYTES, 0),
+  );
+  return {
+    put: (session, chunks) => put({ session, chunks }),
     get: (digest) =>
       db.value("SELECT data AS value FROM runledger.chunks WHERE digest = $1", [Buffer.from(digest, "hex")]),
     async evict(session) {

@@ -119,13 +119,13 @@ const ARCHIVE = `
   );
   CREATE INDEX chunk_uses_by_digest ON runledger.chunk_uses (digest);
 
-  CREATE FUNCTION runledger.put_chunks(_session text, _digests bytea[], _data bytea[]) RETURNS void ${PLPGSQL} AS $$
+  CREATE FUNCTION runledger.put_chunks(_sessions text[], _digests bytea[], _data bytea[]) RETURNS void ${PLPGSQL} AS $$
   BEGIN
     ${UNSYNCED};
     INSERT INTO runledger.chunks
     SELECT DISTINCT ON (digest) * FROM unnest(_digests, _data) AS given (digest, data) ORDER BY digest
     ON CONFLICT (digest) DO UPDATE SET data = excluded.data WHERE chunks.data <> excluded.data;
-    INSERT INTO runledger.chunk_uses SELECT _session, unnest(_digests) ON CONFLICT DO NOTHING;
+    INSERT INTO runledger.chunk_uses SELECT * FROM unnest(_sessions, _digests) ORDER BY 1, 2 ON CONFLICT DO NOTHING;
   END $$;
 
   CREATE FUNCTION runledger.evict_chunks(_session text) RETURNS void ${PLPGSQL} AS $$

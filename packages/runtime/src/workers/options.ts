@@ -52,7 +52,7 @@ export interface Timing {
 const MAX_MS = 2 ** 31 - 1;
 const MIN_LEASE_MS = 100;
 
-export function timingOf({ leaseMs = 10_000, pollMs = 40, retireAfterMs = 600_000 }: WorkOptions): Timing {
+export function timingOf({ leaseMs = 10_000, pollMs = 25, retireAfterMs = 600_000 }: WorkOptions): Timing {
   const timing = { leaseMs, pollMs, retireAfterMs };
   for (const [name, value] of Object.entries(timing)) {
     const least = name === "leaseMs" ? MIN_LEASE_MS : 1;
