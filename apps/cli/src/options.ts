@@ -18,6 +18,11 @@ export function dialectOption(description: string): Option {
   return new Option("--to <dialect>", description).choices(DIALECTS);
 }
 
+/** Gathers the values of a repeatable option. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
 export function positive(text: string): number {
   const value = /^\d[\d_]*$/.test(text) ? Number(text.replaceAll("_", "")) : 0;
   if (Number.isSafeInteger(value) && value > 0) return value;

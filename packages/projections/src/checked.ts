@@ -1,4 +1,4 @@
-import { compress, decompress, type Position, pack, RunledgerError, sha256, unpack } from "@runledger/events";
+import { compress, decompress, hasCode, type Position, pack, RunledgerError, sha256, unpack } from "@runledger/events";
 import type { Cursor, Owner } from "./store.ts";
 
 // Stores do not notice altered bytes, so everything that is put in one carries a checksum.
@@ -47,4 +47,12 @@ export function makeCursor({ seq, hash, rows }: Omit<Cursor, "check">): Cursor {
 
 export function isSound(cursor: Cursor): boolean {
   return makeCursor(cursor).check === cursor.check;
+}
+
+/** A handler for `catch`. A store that found itself damaged has started afresh, so it holds nothing: `empty`. */
+export function ifDamaged<T>(empty: T): (error: unknown) => T {
+  return (error) => {
+    if (hasCode(error, "projection_damaged")) return empty;
+    throw error;
+  };
 }

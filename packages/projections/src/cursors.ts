@@ -1,6 +1,6 @@
-import { hasCode, LedgerRegressedError } from "@runledger/events";
+import { LedgerRegressedError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
-import { isSound } from "./checked.ts";
+import { ifDamaged, isSound } from "./checked.ts";
 import type { Cursor, ProjectionStore, ProjectorId } from "./store.ts";
 
 /**
@@ -8,10 +8,7 @@ import type { Cursor, ProjectionStore, ProjectorId } from "./store.ts";
  * backup, so it is an error and never a reason to replay.
  */
 export async function trustedCursors(store: ProjectionStore, log: SessionLog): Promise<(Cursor & ProjectorId)[]> {
-  const stored = await store.cursors(log.uid).catch((error: unknown) => {
-    if (hasCode(error, "projection_damaged")) return [];
-    throw error;
-  });
+  const stored = await store.cursors(log.uid).catch(ifDamaged([]));
   const cursors = stored.filter(isSound);
   for (const [seq, hash] of new Map(cursors.map((cursor) => [cursor.seq, cursor.hash]))) {
     if ((await log.hashAt(seq)) === hash) continue;

@@ -1,6 +1,6 @@
 export { readObject, type StoredObject } from "./archive/objects.ts";
 export * from "./archive/projector.ts";
-export { fencedOut, projectionDamaged } from "./checked.ts";
+export { fencedOut, ifDamaged, projectionDamaged } from "./checked.ts";
 export * from "./checkpoints/projector.ts";
 export * from "./compare.ts";
 export type { Fault } from "./comparison.ts";

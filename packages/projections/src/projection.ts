@@ -9,7 +9,15 @@ import {
   START,
 } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
-import { decodeValue, encodeValue, makeCursor, projectionDamaged, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
+import {
+  decodeValue,
+  encodeValue,
+  ifDamaged,
+  makeCursor,
+  projectionDamaged,
+  SNAPSHOT_KEY,
+  type Snapshot,
+} from "./checked.ts";
 import { trustedCursors } from "./cursors.ts";
 import { EVENT_COST_BYTES, type Fold, type OnReplay, type Projector, Shedder } from "./projector.ts";
 import { RowReader } from "./rows.ts";
@@ -132,10 +140,7 @@ export class Projection<State> {
 
   async #drop(fence?: Fence): Promise<void> {
     this.#loaded = undefined;
-    await this.#stores.projections.drop(this.#owner, fence).catch((error: unknown) => {
-      // A store that found itself damaged has started afresh, which drops this too.
-      if (!hasCode(error, "projection_damaged")) throw error;
-    });
+    await this.#stores.projections.drop(this.#owner, fence).catch(ifDamaged(undefined));
   }
 
   #healing<T>(work: () => Promise<T>, fence?: Fence): Promise<T> {

@@ -16,6 +16,7 @@ import {
   type Checkpoint,
   checkpointsProjector,
   freezeTranscript,
+  ifDamaged,
   type KnownSession,
   listCheckpoints,
   type OnReplay,
@@ -128,10 +129,7 @@ export class Engine {
 
   /** Sessions that were projected, and that the ledger no longer has at all. */
   async lostSessions(name?: string): Promise<KnownSession[]> {
-    const known = await this.stores.projections.sessions(name).catch((error: unknown) => {
-      if (hasCode(error, "projection_damaged")) return [];
-      throw error;
-    });
+    const known = await this.stores.projections.sessions(name).catch(ifDamaged([]));
     const lost: KnownSession[] = [];
     for (const session of known) if (!(await this.stores.ledger.findSession({ uid: session.uid }))) lost.push(session);
     return lost;
@@ -158,10 +156,7 @@ export class Engine {
   /** Drops all that is derived from a session: every projection, its jobs and its share of the archive. */
   async dropDerived(uid: string): Promise<void> {
     for (const worker of this.allWorkers) await worker.forget(uid);
-    await this.stores.projections.dropSession(uid).catch((error: unknown) => {
-      // A store that found itself damaged has started afresh, which drops this too.
-      if (!hasCode(error, "projection_damaged")) throw error;
-    });
+    await this.stores.projections.dropSession(uid).catch(ifDamaged(undefined));
     await this.stores.archive.evict(uid);
     // A read may have loaded the old state again meanwhile.
     for (const worker of this.allWorkers) await worker.forget(uid);

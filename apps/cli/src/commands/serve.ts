@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { SyncOptions } from "@runledger/runtime";
 import type { LogEntry, ServeOptions } from "@runledger/server";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Common, commonOptions, positive } from "../options.ts";
+import { type Common, collect, commonOptions, positive } from "../options.ts";
 import { print, printJson, warn } from "../output.ts";
 import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
 
@@ -23,8 +23,6 @@ function port(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) < 65_536) return Number(text);
   throw new InvalidArgumentError("It must be a number from 0 to 65535.");
 }
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addServe(program: Command): void {
   const command = program

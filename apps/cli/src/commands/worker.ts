@@ -1,7 +1,7 @@
 import type { Backlog, Projector, WorkLog, WorkOptions } from "@runledger/runtime";
 import { type Command, Option } from "commander";
 import { defaultExport } from "../modules.ts";
-import { type Common, commonOptions, positive, withLedger } from "../options.ts";
+import { type Common, collect, commonOptions, positive, withLedger } from "../options.ts";
 import { counted, number, oneLine, print, printJson, table, timestamp, warn } from "../output.ts";
 import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
 
@@ -13,8 +13,6 @@ interface Flags extends Common, SummariserFlags {
   status?: boolean;
   summariseAhead?: boolean;
 }
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addWorker(program: Command): void {
   const command = program

@@ -1,5 +1,5 @@
-import { hasCode } from "@runledger/events";
 import type { Enlisted } from "@runledger/projections";
+import { ifDamaged } from "@runledger/projections";
 import type { Engine } from "../engine.ts";
 
 /** A session that a projector fails on. Its other projectors, and the projector's other sessions, go on. */
@@ -35,10 +35,7 @@ const MAX_PARKED = 20;
 export const ABANDONED_MS = 24 * 60 * 60_000;
 
 export async function backlogOf(engine: Engine): Promise<Backlog[]> {
-  const enlisted = await engine.stores.work.projectors().catch((error: unknown) => {
-    if (hasCode(error, "projection_damaged")) return [];
-    throw error;
-  });
+  const enlisted = await engine.stores.work.projectors().catch(ifDamaged([]));
   const inUse = enlisted.filter(({ retired, unattendedMs }) => !retired && unattendedMs < ABANDONED_MS);
   return Promise.all(inUse.map((each) => describe(engine, each)));
 }
