@@ -7,3 +7,9 @@ ignoredBuiltDependencies:
   - "@google/genai"
   - msgpackr-extract
   - protobufjs
+# The plugin runs under tsdown here, so rollup need not be installed.
+packageExtensions:
+  rollup-plugin-license:
+    peerDependenciesMeta:
+      rollup:
+        optional: true
