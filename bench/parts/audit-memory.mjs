@@ -1,13 +1,12 @@
-// Peak memory and time of the audit commands on one large session: node bench/memory.mjs [MEGABYTES] [FOLDER]
-// With a folder, the sessions are kept in it and used again. It exits 1 if a command is over the bound.
+// Peak memory and time of the audit commands on one large session.
 import { spawnSync } from "node:child_process";
-import { closeSync, existsSync, mkdtempSync, openSync, rmSync } from "node:fs";
-import { cpus, tmpdir } from "node:os";
+import { closeSync, existsSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { SHAPES, writeLargeSession } from "./large-session.mjs";
+import { CLI } from "../support/files.mjs";
+import { SHAPES, writeLargeSession } from "../support/large-session.mjs";
+import { verdict } from "../support/report.mjs";
 
 const BOUND_MIB = 256;
-const CLI = join(import.meta.dirname, "../dist/cli.js");
 const REPORT_PEAK = `import { writeSync } from "node:fs";
   process.on("exit", () => writeSync(3, String(process.resourceUsage().maxRSS)));`;
 
@@ -24,7 +23,6 @@ function measure(args, outputPath) {
   return {
     peakMiB: Math.round(Number(run.output[3]) / 1024),
     seconds: Math.round((performance.now() - startedMs) / 100) / 10,
-    progressLines: run.stderr.split("\n").length - 1,
   };
 }
 
@@ -42,18 +40,19 @@ function* measureAll(store) {
   }
 }
 
-const [megabytes = "1000", kept] = process.argv.slice(2);
-const folder = kept ?? mkdtempSync(join(tmpdir(), "runledger-memory-"));
-console.log(`${megabytes} MB; ${cpus().length} x ${cpus()[0]?.model}; Node ${process.version}`);
-try {
+export default async function auditMemory({ report, keep, megabytes }) {
+  const rows = [];
   for (const shape of SHAPES) {
-    const store = join(folder, `${shape}-${megabytes}`);
-    if (!existsSync(store)) await writeLargeSession(store, Number(megabytes), shape);
-    for (const [command, figures] of measureAll(store)) {
-      console.log(JSON.stringify({ shape, command, ...figures }));
-      if (!(figures.peakMiB < BOUND_MIB)) process.exitCode = 1;
-    }
+    const store = join(keep, `${shape}-${megabytes}`);
+    if (!existsSync(store)) await writeLargeSession(store, megabytes, shape);
+    for (const [command, { peakMiB, seconds }] of measureAll(store))
+      rows.push({
+        Session: shape,
+        Command: command,
+        "Peak, MiB": peakMiB,
+        Seconds: seconds,
+        [`< ${BOUND_MIB} MiB`]: verdict(peakMiB < BOUND_MIB),
+      });
   }
-} finally {
-  if (!kept) rmSync(folder, { recursive: true, force: true });
+  report.table(`Audit commands on ${megabytes} MB`, rows);
 }

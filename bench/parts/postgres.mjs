@@ -1,23 +1,21 @@
 // 16 writers on a throwaway PostgreSQL cluster: their rate against bare inserts, and projector lag at half that rate.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpus } from "node:os";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { openLedger } from "runledger";
-import { sql, startCluster } from "../test/support/postgres-cluster.mjs";
-import { sourceText } from "./source-text.mjs";
+import { sql } from "../../test/support/postgres-cluster.mjs";
+import { withCluster } from "../support/cluster.mjs";
+import { CLI } from "../support/files.mjs";
+import { interleave, median, quantile, times } from "../support/measure.mjs";
+import { verdict } from "../support/report.mjs";
+import { sourceText } from "../workload.mjs";
 
 const WRITERS = 16;
-const WORKERS = Number(process.argv[2] ?? 1);
 const [ROUNDS, ROUND_MS, LAG_MS, WARM_UP_MS] = [5, 2000, 20_000, 3000];
 const RESULT_LENGTH = 1000;
 const STEPS_PER_CHECKPOINT = 200;
-const SOURCE = sourceText();
-
-const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
-const times = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
+const SOURCE = sourceText(0, 4_000_000);
 
 /** An agent's events: a call, its result of source text, and now and then a checkpoint. It is sent each one's receipt. */
 function* agent(writer) {
@@ -83,7 +81,6 @@ async function rate(writers) {
   return count / ((performance.now() - start) / 1000);
 }
 
-/** The arms take turns, so that a busy moment costs all alike. The first round only warms up. */
 async function rates(url) {
   await sql(url, "CREATE TABLE bare (session int, seq int, bytes bytea, PRIMARY KEY (session, seq))");
   const ledger = await open(url);
@@ -92,19 +89,20 @@ async function rates(url) {
     await times(WRITERS, (at) => ledgerWriter(ledger, at)),
     await times(WRITERS, async (at) => ledgerWriter(await open(url), at, "apart ")),
   ];
-  const rounds = arms.map(() => []);
-  for (let round = 0; round <= ROUNDS; round++)
-    for (const [at, arm] of arms.entries()) rounds[at].push(await rate(arm));
-  return rounds.map((each) => quantile(each.slice(1), 0.5));
+  return (
+    await interleave(
+      ROUNDS,
+      arms.map((arm) => () => rate(arm)),
+    )
+  ).map(median);
 }
 
 /** An event's lag runs from its acknowledgement until all three cursors are seen to have passed it. */
 async function lag(url, perSecond) {
   const ledger = await open(url);
   const writers = await times(WRITERS, (index) => ledgerWriter(ledger, index));
-  const command = [join(import.meta.dirname, "../dist/cli.js"), "worker", "--store", url];
-  for (const worker of await times(WORKERS, () => spawn(process.execPath, command, { stdio: "ignore" })))
-    closers.push(() => worker.kill() && once(worker, "close"));
+  const worker = spawn(process.execPath, [CLI, "worker", "--store", url], { stdio: "ignore" });
+  closers.push(() => worker.kill() && once(worker, "close"));
   const observer = await connect(url);
   const [waiting, lags, start] = [writers.map(() => []), [], performance.now()];
   let writing = true;
@@ -127,26 +125,27 @@ async function lag(url, perSecond) {
   return { offered: lags.length / (LAG_MS / 1000), p50: quantile(lags, 0.5), p99: quantile(lags, 0.99) };
 }
 
-const cluster = await startCluster();
-try {
+async function measure(report, cluster) {
   const [bare, ours, apart] = await rates(await cluster.freshDatabase());
-  const [{ server_version: version }] = await sql(cluster.url, "SHOW server_version");
-  console.log(`PostgreSQL ${version}, Node ${process.version}, ${cpus().length} × ${cpus()[0].model} for everything.`);
-  const rateRow = (each) => ({
-    "a second": Math.round(each),
-    ratio: Number((each / bare).toFixed(2)),
-    "≥ 0.5": each >= bare / 2,
-  });
-  console.table({ "bare inserts": rateRow(bare), "one ledger": rateRow(ours), "a ledger each": rateRow(apart) });
-  const lags = {};
+  const arms = Object.entries({ "bare inserts": bare, "one ledger": ours, "a ledger each": apart });
+  report.table(
+    `PostgreSQL, ${WRITERS} writers`,
+    arms.map(([name, each]) => ({
+      Writers: name,
+      "A second": each,
+      Ratio: each / bare,
+      "≥ 0.5": verdict(each >= bare / 2),
+    })),
+  );
+  const lags = [];
   for (const [name, load] of Object.entries({ "half the target rate": bare / 4, "half the rate reached": ours / 2 })) {
     await closeAll();
     const { offered, p50, p99 } = await lag(await cluster.freshDatabase(), load);
-    const [rounded, median, tail] = [offered, p50, p99].map(Math.round);
-    lags[name] = { "a second": rounded, "lag p50, ms": median, "lag p99, ms": tail, "< 250": p99 < 250 };
+    lags.push({ Load: name, "A second": offered, "p50, ms": p50, "p99, ms": p99, "< 250": verdict(p99 < 250) });
   }
-  console.table(lags);
-} finally {
-  await closeAll();
-  await cluster.destroy();
+  report.table("PostgreSQL, projector lag", lags);
+}
+
+export default function postgres(run) {
+  return withCluster(run, (cluster) => measure(run.report, cluster).finally(closeAll));
 }

@@ -1,8 +1,7 @@
-// Writes one large session: node bench/large-session.mjs FOLDER MEGABYTES [checkpoints|none] [ID]
+// Writes one large session.
 // With `checkpoints` it is compacted as a live agent's would be. With `none` it is all tail, as an import is.
-import { pathToFileURL } from "node:url";
 import { openLedger } from "runledger";
-import { sourceText } from "./source-text.mjs";
+import { resultAt, sourceText } from "../workload.mjs";
 
 export const SHAPES = ["checkpoints", "none"];
 
@@ -12,28 +11,11 @@ const STEPS_PER_TURN = 20;
 const CHECKPOINT_BYTES = 600_000;
 const HUGE_EVERY = 10_000;
 
-/** The same sequence in [0, 1) on every run. */
-function seeded() {
-  let state = 1;
-  return () => {
-    state = (state * 48_271) % 2_147_483_647;
-    return state / 2_147_483_647;
-  };
-}
-
-/** Results of source text: a median of 1 KB, a tail to 60 KB, and one of 2 to 6 MB in every 10,000. */
+/** The workload's results, and one of 2 to 6 MB in every 10,000. */
 function results() {
-  const random = seeded();
-  const source = sourceText();
-  const text = source.repeat(Math.ceil(6e6 / source.length) + 1);
   let count = 0;
-  return () => {
-    const normal = Math.sqrt(-2 * Math.log(random())) * Math.cos(2 * Math.PI * random());
-    const huge = ++count % HUGE_EVERY === HUGE_EVERY / 2;
-    const length = huge ? 2e6 + random() * 4e6 : Math.min(60_000, 1000 * Math.exp(1.9 * normal));
-    const from = Math.floor(random() * source.length);
-    return `// file ${count}\n${text.slice(from, from + Math.ceil(length))}`;
-  };
+  return () =>
+    ++count % HUGE_EVERY === HUGE_EVERY / 2 ? sourceText(count, 2e6 + ((count * 7919) % 4e6)) : resultAt(count);
 }
 
 function answer(step) {
@@ -53,11 +35,10 @@ function checkpoint({ seq, hash }, last, summary) {
 }
 
 /** Appends steps until their results come to `megabytes`. It stores no projections. */
-export async function writeLargeSession(folder, megabytes, shape = "checkpoints", id = "large") {
-  if (!(megabytes > 0) || !SHAPES.includes(shape)) throw new Error(`Give megabytes, then ${SHAPES.join(" or ")}.`);
+export async function writeLargeSession(folder, megabytes, shape) {
   const ledger = await openLedger(folder, { background: false });
   try {
-    const session = await ledger.session(id);
+    const session = await ledger.session("large");
     const nextResult = results();
     let bytes = 0;
     let last;
@@ -77,13 +58,7 @@ export async function writeLargeSession(folder, megabytes, shape = "checkpoints"
       const [receipt] = (await session.append([checkpoint(finished.events.at(-1), last, summary)])).events;
       last = { id: receipt.id, throughSeq: finished.seq, bytes };
     }
-    return { session: id, events: session.seq, bytes };
   } finally {
     await ledger.close();
   }
-}
-
-if (import.meta.url === pathToFileURL(process.argv[1] ?? "").href) {
-  const [folder, megabytes, shape, id] = process.argv.slice(2);
-  console.log(JSON.stringify(await writeLargeSession(folder, Number(megabytes), shape, id)));
 }

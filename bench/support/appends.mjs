@@ -1,0 +1,47 @@
+import { resultAt, TOOL } from "../workload.mjs";
+import { interleave, median, settle, timed } from "./measure.mjs";
+
+const [ROUNDS, BLOCK] = [20, 100];
+
+/** Records an answer with `count` calls, and gives the events of their results, from the workload's result `from` on. */
+export async function resultEvents(session, from, count) {
+  const indexes = Array.from({ length: count }, (_, index) => index);
+  const content = indexes.map((index) => ({ type: "call", id: `call_${from + index}`, name: TOOL, arguments: "{}" }));
+  const { events } = await session.append([{ type: "model.responded", payload: { content } }]);
+  return indexes.map((index) => resultEvent(events[0].id, index, from + index));
+}
+
+const resultEvent = (eventId, index, result) => ({
+  type: "tool.finished",
+  payload: { call: { eventId, index }, name: TOOL, outcome: "ok", content: resultAt(result) },
+});
+
+async function each(items, store) {
+  const samples = [];
+  for (const item of items) samples.push(await timed(() => store(item)));
+  return samples;
+}
+
+/** One append at a time against `insert`, which is given the same payloads already serialised. */
+export async function compareAppends(report, ledger, engine, against, insert) {
+  const session = await ledger.session("appends");
+  const [ours, bare] = await interleave(ROUNDS, [
+    async (round) => {
+      const samples = await each(await resultEvents(session, round * BLOCK, BLOCK), (event) => session.append([event]));
+      await settle();
+      return samples;
+    },
+    async (round) => {
+      const events = Array.from({ length: BLOCK }, (_, at) => resultEvent("0".repeat(26), at, round * BLOCK + at));
+      const samples = await each(
+        events.map(({ payload }) => JSON.stringify(payload)),
+        insert,
+      );
+      await settle();
+      return samples;
+    },
+  ]);
+  report.samples[`append, ${engine}`] = { ours, bare };
+  const row = { ours: median(ours), other: median(bare), against, unit: "ms", goal: ["≤", 2] };
+  report.target(`One durable append, ${engine}`, row);
+}

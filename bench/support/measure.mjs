@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Longer than the projectors wait after an append. */
+const QUIET_MS = 200;
+
+export const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
+export const median = (values) => quantile(values, 0.5);
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+export const mean = (values) => sum(values) / values.length;
+export const times = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
+
+export async function timed(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/**
+ * Runs the arms in turn, each round starting with the next, so that a slow minute costs all alike. It gives each arm's
+ * samples. An arm returns one or several, and those of the first round, which warms up, are dropped.
+ */
+export async function interleave(rounds, arms) {
+  const samples = arms.map(() => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (let turn = 0; turn < arms.length; turn++) {
+      const arm = (round + turn) % arms.length;
+      const sample = await arms[arm](round);
+      if (round > 0) samples[arm].push(sample);
+    }
+  }
+  return samples.map((each) => each.flat());
+}
+
+/** Waits for deferred work, and gives its milliseconds: the event loop's busy time, or all threads' CPU time if more. */
+export async function settle() {
+  const [loop, cpu] = [performance.eventLoopUtilization(), process.cpuUsage()];
+  await sleep(QUIET_MS);
+  for (let busy = true; busy; ) {
+    const before = performance.eventLoopUtilization();
+    await sleep(15);
+    busy = performance.eventLoopUtilization(before).utilization > 0.2;
+  }
+  const { user, system } = process.cpuUsage(cpu);
+  return Math.max(performance.eventLoopUtilization(loop).active, (user + system) / 1000);
+}
+
+export const peakMiB = () => process.resourceUsage().maxRSS / 1024;

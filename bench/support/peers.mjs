@@ -1,0 +1,2 @@
+export const PEERS = [];
+export function installPeers() {}
