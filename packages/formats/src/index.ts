@@ -9,6 +9,7 @@ export { mergeAssistantItems } from "./openai-responses/parse.ts";
 export * from "./operations.ts";
 export * from "./parsed.ts";
 export * from "./prompt.ts";
+export * from "./render.ts";
 export { type OmittedMedia, omittedMedia } from "./repair/limits.ts";
 export { wireToolName } from "./repair/tools.ts";
 export * from "./streams.ts";

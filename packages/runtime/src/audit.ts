@@ -1,17 +1,11 @@
-import {
-  type ErrorCode,
-  hasCode,
-  LedgerDamagedError,
-  LedgerRegressedError,
-  quote,
-  RunledgerError,
-} from "@runledger/events";
+import { type ErrorCode, hasCode, LedgerDamagedError, LedgerRegressedError, RunledgerError } from "@runledger/events";
 import { acceptLostTail, type SessionLog, verifyChain } from "@runledger/ledger";
 import { type KnownSession, type OnReplay, trustedCursors } from "@runledger/projections";
 import { checkCheckpoints, checkProjections } from "./audit-derived.ts";
 import type { Engine } from "./engine.ts";
 import type { Proof, ProofOptions } from "./export/proof.ts";
 import { Journal } from "./journal.ts";
+import { sessionNotFound } from "./listing.ts";
 import { checkRequests } from "./reproduce.ts";
 
 /** Something that a check found wrong. */
@@ -159,11 +153,4 @@ export function erasuresOf(erased: ReadonlyMap<number, string>): Pick<Audited, "
 function findingOf(session: string, error: RunledgerError): Finding {
   const seq = error instanceof LedgerDamagedError || error instanceof LedgerRegressedError ? error.seq : undefined;
   return { session, seq, code: error.code, message: error.message };
-}
-
-export function sessionNotFound(name: string): RunledgerError {
-  return new RunledgerError(
-    "session_not_found",
-    `There is no session ${quote(name)} in this store. \`sessions\` lists them.`,
-  );
 }

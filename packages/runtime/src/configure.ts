@@ -8,6 +8,7 @@ export type Settings = NewPayload<"session.configured">;
 
 /** The settings in their stored form. It throws if one is invalid. */
 export function checkSettings(settings: Settings): Config {
+  if (Object.keys(settings).length === 0) return {};
   return JSON.parse(prepareEvent({ type: "session.configured", payload: settings }, "options").text);
 }
 

@@ -34,7 +34,7 @@ import { Leases } from "./leases.ts";
 import type { Notice } from "./notices.ts";
 import type { Redactor } from "./redaction/redactor.ts";
 import type { Stores } from "./stores.ts";
-import { Conversation, type RecordedCall } from "./sync/conversation.ts";
+import type { Conversation, RecordedCall } from "./sync/conversation.ts";
 import type { ToolResult } from "./tools/run.ts";
 
 export interface EngineOptions {
@@ -58,7 +58,7 @@ export interface Live {
   deciding: Lock;
   credentials: Credentials;
   /** Read on the first `sync` or claim, and only ever under `deciding`. */
-  conversation: Conversation;
+  conversation?: Conversation;
   claimed: WeakSet<RecordedCall>;
   /** The calls of the last answer with redacted arguments, as the model wrote them. They are never stored. */
   unredacted?: { eventId: string; calls: readonly CallPart[] };
@@ -141,7 +141,6 @@ export class Engine {
       tools: new Map(),
       deciding: new Lock(),
       credentials: new Credentials(),
-      conversation: new Conversation(),
       claimed: new WeakSet(),
     };
     this.#live.set(log, live);

@@ -2,7 +2,7 @@ import { hasCode, type JsonObject, type Payload, quote, RunledgerError } from "@
 import type { SessionLog } from "@runledger/ledger";
 import type { ExportOptions } from "@runledger/ledger/export";
 import { adaptProjectors, type CustomProjector } from "@runledger/projections";
-import { type AuditOptions, type Report, rebuild, sessionNotFound, type VerifyOptions, verify } from "./audit.ts";
+import type { AuditOptions, Report, VerifyOptions } from "./audit.ts";
 import { checkSettings, type Settings } from "./configure.ts";
 import type { EventRef } from "./decisions.ts";
 import { Engine } from "./engine.ts";
@@ -12,7 +12,7 @@ import { Journal } from "./journal.ts";
 import type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/delete.ts";
 import type { EraseOptions, Erasure } from "./lifecycle/erase.ts";
 import { fork } from "./lifecycle/fork.ts";
-import { type SessionSummary, summaryOf } from "./listing.ts";
+import { type SessionSummary, sessionNotFound, summaryOf } from "./listing.ts";
 import { logNotice, type Notice } from "./notices.ts";
 import { type Redact, Redactor } from "./redaction/redactor.ts";
 import { type Helpers, Session } from "./session.ts";
@@ -176,13 +176,14 @@ export class Ledger {
 
   /** Checks one session, or all: every hash and link, the checkpoints, the stored projections, and that no tail was lost. */
   async verify(id?: string, options: VerifyOptions = {}): Promise<Report> {
-    if (options.head === undefined && options.key === undefined) return verify(this.#engine, id, options);
+    if (options.head === undefined && options.key === undefined)
+      return (await import("./audit.ts")).verify(this.#engine, id, options);
     return (await import("./export/proof.ts")).verifyAgainst(this.#engine, id, options);
   }
 
   /** Drops the projections of one session, or all, and replays them. This accepts a `ledger_regressed`. */
-  rebuild(id?: string, options: AuditOptions = {}): Promise<Report> {
-    return rebuild(this.#engine, id, options);
+  async rebuild(id?: string, options: AuditOptions = {}): Promise<Report> {
+    return (await import("./audit.ts")).rebuild(this.#engine, id, options);
   }
 
   /**

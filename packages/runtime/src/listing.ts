@@ -1,4 +1,4 @@
-import { interpret, RunledgerError } from "@runledger/events";
+import { interpret, quote, RunledgerError } from "@runledger/events";
 import type { EventLedger, SessionInfo } from "@runledger/ledger";
 
 export interface SessionSummary {
@@ -32,4 +32,11 @@ export async function summaryOf(ledger: EventLedger, info: SessionInfo): Promise
     summary.error = error.message;
   }
   return summary;
+}
+
+export function sessionNotFound(name: string): RunledgerError {
+  return new RunledgerError(
+    "session_not_found",
+    `There is no session ${quote(name)} in this store. \`sessions\` lists them.`,
+  );
 }

@@ -1,7 +1,7 @@
 import { type Dialect, isJsonObject, type JsonObject } from "@runledger/events";
-import { parseRequest } from "@runledger/formats";
 import { configure } from "./configure.ts";
 import type { Journal } from "./journal.ts";
+import { onDemand } from "./load.ts";
 
 const PROMPT_FIELDS = ["tools", "system", "instructions", "systemInstruction"];
 const NO_HISTORY = { messages: [], input: [], contents: [] };
@@ -18,6 +18,7 @@ export async function adoptPrompt(
   const entries = isJsonObject(params) ? Object.entries(params) : [];
   const given = entries.filter(([key, value]) => PROMPT_FIELDS.includes(key) && value !== undefined);
   if (given.length === 0) return params;
+  const { parseRequest } = await onDemand();
   const { system, tools, params: others } = parseRequest(dialect, { ...Object.fromEntries(given), ...NO_HISTORY });
   await configure(journal, { system, tools });
   return Object.fromEntries(entries.filter(([key]) => !PROMPT_FIELDS.includes(key) || key in others));

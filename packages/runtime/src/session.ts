@@ -4,7 +4,6 @@ import {
   type Page,
   pageContent,
   type Resource,
-  readRef,
   readToolName,
   resourceFor,
   SCHEME,
@@ -28,23 +27,23 @@ import type { Checkpoint, CustomProjector } from "@runledger/projections";
 import { prepareBatch } from "./batch.ts";
 import { configure, type Settings } from "./configure.ts";
 import { type Context, contextOf, renderAt } from "./context.ts";
-import { decideOn, type EventRef, rewind, undo } from "./decisions.ts";
+import type { EventRef } from "./decisions.ts";
 import { growth } from "./follow.ts";
 import { Journal } from "./journal.ts";
-import { type CallOptions, type ModelAnswer, ModelCall } from "./model/call.ts";
+import { onDemand } from "./load.ts";
+import type { CallOptions, ModelAnswer } from "./model/call.ts";
 import type { Model, Send } from "./model/send.ts";
 import { type Compaction, Planner, type PlanOptions } from "./planner.ts";
 import { type Projection, projectionOf } from "./projection.ts";
-import { reproduce } from "./reproduce.ts";
 import { renderView } from "./request.ts";
 import { type Status, statusOf } from "./status.ts";
 import type { Summariser } from "./summaries.ts";
-import { type Synced, type SyncOptions, sync } from "./sync/sync.ts";
+import type { Synced, SyncOptions } from "./sync/sync.ts";
 import type { TargetOptions } from "./target.ts";
-import { type OpenCall, openCalls } from "./tools/calls.ts";
-import { type CallQuery, claimCall } from "./tools/claim.ts";
-import { runTool, type Tool, type ToolOptions, type ToolResult } from "./tools/run.ts";
-import { type Approval, resolveApproval, type Settlement, settle } from "./tools/settle.ts";
+import type { OpenCall } from "./tools/calls.ts";
+import type { CallQuery } from "./tools/claim.ts";
+import type { Tool, ToolOptions, ToolResult } from "./tools/run.ts";
+import type { Approval, Settlement } from "./tools/settle.ts";
 
 /** Code that a session works with. Unlike its settings, this is not recorded, so each process gives it again. */
 export interface Helpers {
@@ -125,8 +124,8 @@ export class Session {
    * Records whatever a request body holds that the session lacks: its system prompt, tools and messages. It may hold
    * the whole history or only what is new. An edit or a regeneration is recorded as a rewind.
    */
-  sync(dialect: Dialect, body: unknown, options: SyncOptions = {}): Promise<Synced> {
-    return sync(this.#journal, dialect, body, options);
+  async sync(dialect: Dialect, body: unknown, options: SyncOptions = {}): Promise<Synced> {
+    return (await onDemand()).sync(this.#journal, dialect, body, options);
   }
 
   /** Records the settings that differ from the session's. */
@@ -176,6 +175,7 @@ export class Session {
     send: Send<D, Sent>,
     options: CallModelOptions<D, Sent> = {},
   ): Promise<ModelAnswer<Whole<Sent>>> {
+    const { ModelCall } = await onDemand();
     // The types of the body, the events and the response follow from `send`, which the call itself does not look into.
     const call = new ModelCall(this.#journal, this.#planner, dialect, { ...options, send } as CallOptions);
     return (await call.run()) as ModelAnswer<Whole<Sent>>;
@@ -188,35 +188,35 @@ export class Session {
   async runTool<Input = unknown>(call: CallRef, tool: Tool<Input>, options: ToolOptions = {}): Promise<ToolResult> {
     const read: Tool = async (input) =>
       pageContent(await this.read({ ref: isJsonObject(input) ? String(input.ref) : "" }));
-    return runTool(this.#journal, call, options, (name, config) =>
+    return (await onDemand()).runTool(this.#journal, call, options, (name, config) =>
       name === readToolName(config) ? { tool: read, repeatable: true } : { tool: tool as Tool },
     );
   }
 
   /** Finds the call for `runTool` where a framework gives only its name, and perhaps the provider's id or the input. */
-  claimCall(query: CallQuery): Promise<CallRef> {
-    return claimCall(this.#journal, query);
+  async claimCall(query: CallQuery): Promise<CallRef> {
+    return (await onDemand()).claimCall(this.#journal, query);
   }
 
   /** The calls without a settled outcome: after a crash, those that did not start and those that may have run. */
   async openCalls(): Promise<OpenCall[]> {
     const { calls, view, target } = await this.#planner.look({});
-    return openCalls(this.#journal, calls, view.config, target.capabilities);
+    return (await onDemand()).openCalls(this.#journal, calls, view.config, target.capabilities);
   }
 
   /** Records what really came of an open call. If the model has been told otherwise, it hears of this next. */
   async settle(call: CallRef, settlement: Settlement): Promise<Receipt> {
-    return settle(this.#journal, call, settlement);
+    return (await onDemand()).settle(this.#journal, call, settlement);
   }
 
   /** Allows or denies a call that has not started. It runs, or is refused, at the next `runTool`. */
   async resolveApproval(call: CallRef, approval: Approval): Promise<Receipt> {
-    return resolveApproval(this.#journal, call, approval);
+    return (await onDemand()).resolveApproval(this.#journal, call, approval);
   }
 
   /** The body of the request that the `model.requested` event at `seq` stands for, with placeholders for credentials. */
-  request(seq: number): Promise<object> {
-    return reproduce(this.#journal, seq);
+  async request(seq: number): Promise<object> {
+    return (await onDemand()).reproduce(this.#journal, seq);
   }
 
   /** The request as the context stands, or stood after the event `at`. It records nothing, and may not fit. */
@@ -255,30 +255,30 @@ export class Session {
   }
 
   /** Keeps a message or a tool result verbatim through every prune and checkpoint, bringing it back if it has gone. */
-  pin(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
-    return decideOn(this.#journal, "context.pinned", target, reason);
+  async pin(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
+    return (await onDemand()).decideOn(this.#journal, "context.pinned", target, reason);
   }
 
   /** Hides a message from the model and from Read. A step goes with its results, and a result leaves a note. */
-  exclude(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
-    return decideOn(this.#journal, "context.excluded", target, reason);
+  async exclude(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
+    return (await onDemand()).decideOn(this.#journal, "context.excluded", target, reason);
   }
 
   /** Takes every message after `target` out of the conversation. What tools did stays done. */
-  rewind(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
-    return rewind(this.#journal, target, reason);
+  async rewind(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
+    return (await onDemand()).rewind(this.#journal, target, reason);
   }
 
   /** Undoes the event that recorded a pin, an exclusion, a rewind, a prune or a checkpoint. */
-  undo(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
-    return undo(this.#journal, target, reason);
+  async undo(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
+    return (await onDemand()).undo(this.#journal, target, reason);
   }
 
   /** One page of a ref. This is what the model's Read tool returns. */
   async read(input: { ref: string; maxBytes?: number }): Promise<Page> {
     const { engine, log } = this.#journal;
     const pageBytes = input?.maxBytes ?? (await this.#planner.look({})).budget.pageBytes;
-    return readRef(engine.readSources(log), this.#resources, input?.ref, pageBytes);
+    return (await onDemand()).readRef(engine.readSources(log), this.#resources, input?.ref, pageBytes);
   }
 
   /** Whether `read` serves this. An application's own Read tool asks, and hands such refs on. */

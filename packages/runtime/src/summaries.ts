@@ -1,11 +1,12 @@
 import type { Answer, Summary, SummaryJob, SummaryRequest } from "@runledger/context";
-import { classifyError, nativeCompaction } from "@runledger/formats";
+import { nativeCompaction } from "@runledger/formats";
 import { untilAborted } from "./abort.ts";
 import type { Journal } from "./journal.ts";
+import { onDemand } from "./load.ts";
 import { type RetryOptions, retryOf } from "./model/retry.ts";
 import type { Model } from "./model/send.ts";
-import { SummaryModel } from "./model/summary-model.ts";
-import { canRead, type Target } from "./target.ts";
+import type { SummaryModel } from "./model/summary-model.ts";
+import { canRead, resolveTarget, type Target } from "./target.ts";
 
 /** Any function, or a model. One that fails or answers badly is asked again, and then done without. */
 export type Summariser = ((request: SummaryRequest) => Summary | Promise<Summary>) | Model;
@@ -35,8 +36,10 @@ export function summaryJob(
   if (typeof summariser === "function")
     return { ...common, summarise: async (request) => redacted(await askFunction(summariser, request, refused)) };
 
-  const model = new SummaryModel(journal, summariser, retryOf(retry), signal);
-  const { dialect, origin } = model.target;
+  const bounds = retryOf(retry);
+  const { dialect, origin } = resolveTarget({}, summariser);
+  const model = async (): Promise<SummaryModel> =>
+    new (await onDemand()).SummaryModel(journal, summariser, bounds, signal);
   // State that the agent's own model could not read would be abandoned at once.
   const native =
     summariser.compact &&
@@ -45,13 +48,13 @@ export function summaryJob(
     canRead(target.origin, origin) &&
     !target.nativeRefused;
   const compactNatively: SummaryJob["compactNatively"] = async (recipe, situation) => {
-    const compacted = await model.compact(recipe, situation);
+    const compacted = await (await model()).compact(recipe, situation);
     if (compacted === "empty") await refused("The provider's compaction came back empty.");
     return typeof compacted === "object" ? { ...compacted, summary: redact(compacted.summary) } : undefined;
   };
   return {
     ...common,
-    summarise: async (...asked) => redacted(await model.summarise(...asked)),
+    summarise: async (...asked) => redacted(await (await model()).summarise(...asked)),
     compactNatively: native ? compactNatively : undefined,
   };
 }
@@ -67,7 +70,7 @@ async function askFunction(
     return typeof summary?.text === "string" ? summary : { text: "" };
   } catch (error) {
     request.signal?.throwIfAborted();
-    const { kind, message } = classifyError(error);
+    const { kind, message } = (await onDemand()).classifyError(error);
     await refused(`The summariser failed: ${message}`);
     return { failed: true, tooLarge: kind === "overflow" || kind === "over-allowance" || kind === "bytes" };
   }

@@ -5,7 +5,7 @@ import { objectAt, optionalStringAt } from "../parsing/fields.ts";
 import { without } from "../repair/body.ts";
 import { fieldsUnder } from "../repair/native.ts";
 import { cleanText, visibleText } from "../repair/text.ts";
-import { parseUsage } from "./response.ts";
+import { parseUsage } from "./usage.ts";
 
 const LEAST_BUDGET = 1024;
 const COMPACTION_TOKENS = 8192;

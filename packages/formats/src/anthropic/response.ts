@@ -1,7 +1,8 @@
-import type { JsonObject, NewPart, StopReason, Usage } from "@runledger/events";
+import type { JsonObject, NewPart, StopReason } from "@runledger/events";
 import type { ParsedResponse } from "../parsed.ts";
-import { countAt, eachAt, keep, malformed, objectAt, optionalStringAt } from "../parsing/fields.ts";
+import { eachAt, keep, malformed, objectAt, optionalStringAt } from "../parsing/fields.ts";
 import { parseModelBlock } from "./parse.ts";
+import { parseUsage } from "./usage.ts";
 
 const STOP_REASONS = new Map<unknown, StopReason>([
   ["end_turn", "end"],
@@ -28,16 +29,4 @@ export function parseResponse(response: JsonObject): ParsedResponse {
 function parseBlock(block: JsonObject, path: string): NewPart {
   const part = parseModelBlock(block, path);
   return part.type === "call" && typeof block.input === "string" ? { ...part, arguments: block.input } : part;
-}
-
-export function parseUsage(total: JsonObject, path: string, kind = "message"): Usage {
-  // The totals add up every pass of a provider-run loop. Only the last pass gives the size of the prompt.
-  const passes = eachAt(total.iterations, `${path}.iterations`, (usage, at) => ({ usage, at }));
-  const { usage, at } = passes.findLast((pass) => pass.usage.type === kind) ?? { usage: total, at: path };
-  const read = (key: string): number => countAt(usage[key], `${at}.${key}`);
-  const cacheReadTokens = read("cache_read_input_tokens");
-  const cacheWriteTokens = read("cache_creation_input_tokens");
-  // `input_tokens` leaves out what was cached.
-  const inputTokens = read("input_tokens") + cacheReadTokens + cacheWriteTokens;
-  return { inputTokens, outputTokens: read("output_tokens"), cacheReadTokens, cacheWriteTokens };
 }

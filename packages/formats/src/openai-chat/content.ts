@@ -53,3 +53,6 @@ function mediaPart(part: MediaPart | UrlPart, target: RenderTarget): ChatComplet
   }
   return { type: "file", file: { filename: cleanText(part.filename || "document.pdf"), file_data: url }, ...outer };
 }
+
+/** Where compatible servers put a model's reasoning. */
+export const REASONING_FIELDS = ["reasoning_content", "reasoning"] as const;

@@ -20,11 +20,9 @@ import {
 } from "../parsing/fields.ts";
 import { base64Part, functionTool, opaquePart, opaqueTool, textPart, urlPart } from "../parsing/parts.ts";
 import { messagesAt } from "../parsing/request.ts";
+import { REASONING_FIELDS } from "./content.ts";
 
 const DIALECT = "openai-chat";
-
-/** Where compatible servers put a model's reasoning. */
-export const REASONING_FIELDS = ["reasoning_content", "reasoning"] as const;
 
 export function parseRequest(body: JsonObject): ParsedRequest {
   const { tools, messages, ...params } = body;

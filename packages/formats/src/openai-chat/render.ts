@@ -17,8 +17,7 @@ import { cleanText } from "../repair/text.ts";
 import { type FunctionTool, renderTools, wireToolName } from "../repair/tools.ts";
 import { promptEveryAnswer } from "../repair/turns.ts";
 import type { RenderTarget } from "../target.ts";
-import { textParts, userParts } from "./content.ts";
-import { REASONING_FIELDS } from "./parse.ts";
+import { REASONING_FIELDS, textParts, userParts } from "./content.ts";
 
 const DIALECT = "openai-chat";
 

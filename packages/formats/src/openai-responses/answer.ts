@@ -19,8 +19,7 @@ import { nativeFields, pick, readsState, replaysReasoning, splitAtStarts } from 
 import { cleanText } from "../repair/text.ts";
 import { wireToolName } from "../repair/tools.ts";
 import type { RenderTarget } from "../target.ts";
-import { DIALECT, inputContent, opaqueItem, plain } from "./content.ts";
-import { INPUT_ITEM } from "./parse.ts";
+import { DIALECT, INPUT_ITEM, inputContent, opaqueItem, plain } from "./content.ts";
 
 /** What the earlier items of a request have used up or left open. */
 export interface State {

@@ -6,7 +6,7 @@ import { objectAt, optionalStringAt } from "../parsing/fields.ts";
 import { without } from "../repair/body.ts";
 import { pick } from "../repair/native.ts";
 import { visibleText } from "../repair/text.ts";
-import { parseUsage } from "./response.ts";
+import { parseUsage } from "./usage.ts";
 
 const LEAST_CAP = 16;
 

@@ -49,3 +49,6 @@ export function plain<B extends { type?: unknown }>(blocks: B[]): string | B[] {
   const isPlain = only && blocks.length === 1 && Object.keys(only).length === 2;
   return isPlain && "text" in only && typeof only.text === "string" ? only.text : blocks;
 }
+
+/** The types of item that the application writes, besides messages. */
+export const INPUT_ITEM = /_(output|response|trigger)$/;

@@ -19,11 +19,9 @@ import {
   urlPart,
 } from "../parsing/parts.ts";
 import { messagesAt } from "../parsing/request.ts";
+import { INPUT_ITEM } from "./content.ts";
 
 const DIALECT = "openai-responses";
-
-/** The types of item that the application writes, besides messages. */
-export const INPUT_ITEM = /_(output|response|trigger)$/;
 
 export function parseRequest(body: JsonObject): ParsedRequest {
   const { instructions, tools, input, ...params } = body;

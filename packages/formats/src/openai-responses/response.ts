@@ -1,8 +1,9 @@
-import { callsOf, type JsonObject, type NewPart, partsOf, type StopReason, type Usage } from "@runledger/events";
+import { callsOf, type JsonObject, type NewPart, partsOf, type StopReason } from "@runledger/events";
 import type { ParsedResponse } from "../parsed.ts";
-import { countAt, eachAt, keep, malformed, objectAt, optionalStringAt } from "../parsing/fields.ts";
+import { eachAt, keep, malformed, optionalStringAt } from "../parsing/fields.ts";
 import { fieldsUnder, nativeFields, pick } from "../repair/native.ts";
 import { parseMessage, parseOther } from "./parse.ts";
+import { parseUsage } from "./usage.ts";
 
 const DIALECT = "openai-responses";
 
@@ -45,16 +46,4 @@ function stopReasonOf(response: JsonObject, content: NewPart[]): StopReason {
   return content.some((part) => part.type === "text" && nativeFields(DIALECT, part).type === "refusal")
     ? "refusal"
     : "end";
-}
-
-export function parseUsage(value: unknown, path: string): Usage {
-  const usage = objectAt(value, path);
-  const details = fieldsUnder(usage, "input_tokens_details");
-  return {
-    // `input_tokens` includes what was cached.
-    inputTokens: countAt(usage.input_tokens, `${path}.input_tokens`),
-    outputTokens: countAt(usage.output_tokens, `${path}.output_tokens`),
-    cacheReadTokens: countAt(details.cached_tokens, `${path}.input_tokens_details.cached_tokens`),
-    cacheWriteTokens: countAt(details.cache_write_tokens, `${path}.input_tokens_details.cache_write_tokens`),
-  };
 }

@@ -1,9 +1,9 @@
 import { hasCode, Lock, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { LRUCache } from "lru-cache";
-import { sessionNotFound } from "../audit.ts";
 import type { Engine } from "../engine.ts";
 import { Journal } from "../journal.ts";
+import { sessionNotFound } from "../listing.ts";
 import { clip } from "./blocks.ts";
 import { pageMeter, shown } from "./difference.ts";
 import { lastSeq } from "./events.ts";

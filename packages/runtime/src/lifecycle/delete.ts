@@ -1,7 +1,7 @@
 import { checkName, failpoint, RunledgerError } from "@runledger/events";
 import type { LedgerStore, SessionInfo, SessionLog } from "@runledger/ledger";
-import { sessionNotFound } from "../audit.ts";
 import type { Engine } from "../engine.ts";
+import { sessionNotFound } from "../listing.ts";
 import { addChore } from "./chores.ts";
 import { heirsOf } from "./family.ts";
 import { scrub } from "./scrub.ts";

@@ -6,6 +6,7 @@ import { checkSettings, configure, type Settings } from "../configure.ts";
 import type { Journal } from "../journal.ts";
 import { align, type HistoryMode } from "./align.ts";
 import { changesFor } from "./changes.ts";
+import { Conversation } from "./conversation.ts";
 import { canonical } from "./prints.ts";
 import { refuseServerHistory } from "./server-history.ts";
 import { turnsOf } from "./turns.ts";
@@ -52,6 +53,7 @@ export async function sync(
 
   return engine.leases.during(log, () =>
     live.deciding.run(async () => {
+      live.conversation ??= new Conversation();
       const { conversation } = live;
       const synced = { params: request.params, events: 0, rewound: false };
       await conversation.catchUp(log);

@@ -1,6 +1,6 @@
 import { type CallRef, quote, RunledgerError } from "@runledger/events";
 import type { Journal } from "../journal.ts";
-import type { RecordedCall } from "../sync/conversation.ts";
+import { Conversation, type RecordedCall } from "../sync/conversation.ts";
 import { argumentsPrint } from "../sync/prints.ts";
 
 /** What a framework knows of the call that it is about to run. */
@@ -17,6 +17,7 @@ export interface CallQuery {
  */
 export function claimCall({ engine, log, live }: Journal, { name, id, input }: CallQuery): Promise<CallRef> {
   return live.deciding.run(async () => {
+    live.conversation ??= new Conversation();
     const { conversation, claimed } = live;
     await conversation.catchUp(log);
     const named = (call: RecordedCall): boolean => call.name === name;

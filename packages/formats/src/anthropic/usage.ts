@@ -1,0 +1,14 @@
+import type { JsonObject, Usage } from "@runledger/events";
+import { countAt, eachAt } from "../parsing/fields.ts";
+
+export function parseUsage(total: JsonObject, path: string, kind = "message"): Usage {
+  // The totals add up every pass of a provider-run loop. Only the last pass gives the size of the prompt.
+  const passes = eachAt(total.iterations, `${path}.iterations`, (usage, at) => ({ usage, at }));
+  const { usage, at } = passes.findLast((pass) => pass.usage.type === kind) ?? { usage: total, at: path };
+  const read = (key: string): number => countAt(usage[key], `${at}.${key}`);
+  const cacheReadTokens = read("cache_read_input_tokens");
+  const cacheWriteTokens = read("cache_creation_input_tokens");
+  // `input_tokens` leaves out what was cached.
+  const inputTokens = read("input_tokens") + cacheReadTokens + cacheWriteTokens;
+  return { inputTokens, outputTokens: read("output_tokens"), cacheReadTokens, cacheWriteTokens };
+}

@@ -1,0 +1,12 @@
+// What resuming a session and rendering its context can do without. Import it through `onDemand`, or start-up loads it.
+export { readRef } from "@runledger/context";
+export { classifyError, parseRequest } from "@runledger/formats";
+export { decideOn, rewind, undo } from "./decisions.ts";
+export { ModelCall } from "./model/call.ts";
+export { SummaryModel } from "./model/summary-model.ts";
+export { reproduce } from "./reproduce.ts";
+export { sync } from "./sync/sync.ts";
+export { openCalls } from "./tools/calls.ts";
+export { claimCall } from "./tools/claim.ts";
+export { runTool } from "./tools/run.ts";
+export { resolveApproval, settle } from "./tools/settle.ts";
