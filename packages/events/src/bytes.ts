@@ -1,6 +1,5 @@
 import { isUtf8 } from "node:buffer";
 import { hash } from "node:crypto";
-import { deflateRawSync, inflateRawSync, type ZlibOptions } from "node:zlib";
 import { Packr } from "msgpackr/pack";
 import { Unpackr } from "msgpackr/unpack";
 
@@ -25,39 +24,6 @@ export function pack(value: unknown): Buffer {
 
 export function unpack(bytes: Uint8Array): unknown {
   return unpackr.unpack(bytes);
-}
-
-const STORED = 0;
-const DEFLATED = 1;
-/** Deflating less than this takes longer than all the rest of an append, to save a few hundred bytes. */
-const MIN_DEFLATE_BYTES = 1024;
-const SHORT_BYTES = 3072;
-
-/** The bytes behind a one-byte tag, deflated when that makes them smaller. */
-export function compress(bytes: Uint8Array): Buffer {
-  if (bytes.length >= MIN_DEFLATE_BYTES) {
-    const deflated = deflateRawSync(bytes, deflateOptions(bytes.length));
-    if (deflated.length < bytes.length) return Buffer.concat([Buffer.of(DEFLATED), deflated]);
-  }
-  return Buffer.concat([Buffer.of(STORED), bytes]);
-}
-
-/** For a short input, setting zlib up costs more than running it, and a higher level gains nothing. */
-function deflateOptions(length: number): ZlibOptions {
-  if (length > SHORT_BYTES) return { level: length > 1024 * 1024 ? 1 : 4 };
-  return { level: 1, windowBits: 12, memLevel: 5, chunkSize: length + 64 };
-}
-
-/** Undoes {@link compress}. Throws on damage, and on output larger than `maxBytes`. */
-export function decompress(bytes: Uint8Array, maxBytes?: number): Buffer {
-  if (bytes[0] === STORED) return asBuffer(bytes.subarray(1));
-  if (bytes[0] === DEFLATED)
-    return inflateRawSync(bytes.subarray(1), {
-      maxOutputLength: maxBytes,
-      // The default output buffer of 16 KiB is garbage to collect after every short event.
-      chunkSize: Math.min(64 * 1024, 64 + 4 * bytes.length),
-    });
-  throw new Error(`unknown compression tag ${bytes[0]}`);
 }
 
 /** UTF-8, extended to keep lone surrogates (WTF-8), so that any JavaScript string comes back exactly. */

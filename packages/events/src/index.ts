@@ -1,6 +1,7 @@
 export * from "./bytes.ts";
 export * from "./catalogue.ts";
 export * from "./chain.ts";
+export * from "./compression.ts";
 export * from "./errors.ts";
 export * from "./event.ts";
 export * from "./failpoints.ts";

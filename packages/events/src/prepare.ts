@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { compress, sha256 } from "./bytes.ts";
+import { sha256 } from "./bytes.ts";
 import { type EventType, isEventType, PAYLOADS } from "./catalogue.ts";
+import { compressJson } from "./compression.ts";
 import { InvalidEventError, quote, RunledgerError } from "./errors.ts";
 import type { Header } from "./event.ts";
 import { ID_PATTERN, newSalt } from "./ids.ts";
@@ -66,7 +67,7 @@ export function prepareEvent(input: unknown, path: string): PreparedEvent {
   checkSize(size + [...blobs.values()].reduce((sum, blob) => sum + blob.length, 0), path);
   const salted = Buffer.allocUnsafe(salt.length + size);
   salted.write(text, salt.copy(salted));
-  const compressed = compress(salted.subarray(salt.length));
+  const compressed = compressJson(salted.subarray(salt.length));
   const structure = structureOf(type, checked.data);
   return { type, actor, causedBy, text, salt, digest: sha256(salted), compressed, structure, blobs };
 }

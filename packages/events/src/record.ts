@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
-import { asBuffer, decompress, pack, sha256, unpack } from "./bytes.ts";
+import { asBuffer, pack, sha256, unpack } from "./bytes.ts";
 import { hashHeader } from "./chain.ts";
+import { compressJson, decompress } from "./compression.ts";
 import { LedgerDamagedError, messageOf, quote, RunledgerError } from "./errors.ts";
 import { FORMAT_VERSION, type Header, type RawEvent } from "./event.ts";
 import { LIMITS } from "./limits.ts";
@@ -24,7 +25,7 @@ const frame = z.tuple([
   integer, // events left in the batch
   binary, // prev
   binary, // digest
-  z.string().nullable(), // structure
+  binary.nullable(), // structure, compressed
   z.string().nullable(), // the optional fields, as JSON text
   binary, // salt
   binary, // the payload's JSON text, compressed
@@ -50,7 +51,7 @@ export function encodeRecord(header: Header, body: { salt: Uint8Array; compresse
     header.batchEnd - header.seq,
     Buffer.from(header.prev, "hex"),
     Buffer.from(header.digest, "hex"),
-    header.structure ?? null,
+    header.structure === undefined ? null : compressJson(Buffer.from(header.structure)),
     optional === "{}" ? null : optional,
     body.salt,
     body.compressed,
@@ -81,7 +82,7 @@ export function decodeRecord(record: StoredRecord, uid: string, name: string): R
       prev: asBuffer(prev).toString("hex"),
       digest: asBuffer(digest).toString("hex"),
     };
-    if (structure !== null) header.structure = structure;
+    if (structure !== null) header.structure = decompress(structure, LIMITS.payloadBytes).toString();
     if (optional !== null) Object.assign(header, optionalFields.parse(JSON.parse(optional)));
     if (hashHeader(header) !== record.hash) throw new Error("its header does not match its hash");
     if (salt.length + compressed.length === 0)

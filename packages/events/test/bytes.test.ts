@@ -1,4 +1,4 @@
-import { compress, decodeText, decompress, encodeText } from "@runledger/events";
+import { compress, compressJson, decodeText, decompress, encodeText, sha256 } from "@runledger/events";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 
@@ -24,4 +24,33 @@ it("gives compressed bytes back, and never grows them by more than the tag", () 
 
 it("refuses to inflate past a bound", () => {
   expect(() => decompress(compress(Buffer.alloc(2001)), 2000)).toThrow(/larger than 2000/);
+});
+
+it("gives back any mix of phrases, digests, control bytes and other bytes", () => {
+  const piece = fc.oneof(
+    fc.constantFrom('{"type":"', ',"index":0}', '"', "000", "0000000", "null", "\0", "\x01", "\x7f", "é".repeat(200)),
+    fc.stringMatching(/^[0-9a-f]{60,70}$/),
+    fc.string({ unit: "binary" }),
+  );
+  const property = fc.property(fc.array(piece, { maxLength: 40, size: "max" }), fc.uint8Array(), (pieces, bytes) => {
+    const input = Buffer.concat([Buffer.from(pieces.join("")), bytes]);
+    expect(decompress(compressJson(input)).equals(input)).toBe(true);
+    expect(compressJson(input).length).toBeLessThanOrEqual(input.length + 1);
+  });
+  fc.assert(property, { seed: 4, numRuns: 1000 });
+});
+
+it("reads every phrase as the first format wrote it", () => {
+  const codes = [...Array(256).keys()].filter((code) => (code > 1 && code < 32) || (code >= 128 && code < 247));
+  const phrases = codes.map((code) => decompress(Buffer.of(2, code)).toString());
+  expect(sha256(phrases.join("\n"))).toBe("7a02c4da5cb437dc3f89f34f5cc462713b402f91c1040a39d3ea82fa5f942a98");
+  expect(() => decompress(Buffer.of(2, 247))).toThrow("unknown phrase 247");
+});
+
+it.each([
+  ["a cut digest", [2, 1, 7]],
+  ["a cut literal", [2, 0, 9, 200]],
+  ["more text than is ever shortened", [2, ...Array(1000).fill(2)]],
+])("refuses phrases with %s", (_, bytes) => {
+  expect(() => decompress(Buffer.from(bytes))).toThrow("malformed phrases");
 });

@@ -1,3 +1,4 @@
+export * from "./batching.ts";
 export * from "./erasures.ts";
 export * from "./event-ledger.ts";
 export * from "./poll.ts";

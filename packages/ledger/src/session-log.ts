@@ -123,19 +123,24 @@ export class SessionLog {
     const seen = this.#seq;
     let records: ReturnType<typeof sealBatch> = [];
     failpoint("append.before");
-    const outcome = await this.#store.append(this.uid, {
-      key,
-      blobs,
-      seal: (head) => {
-        if (head.seq < seen) throw new LedgerRegressedError(this.name, seen);
-        this.#seq = Math.max(this.#seq, head.seq);
-        if (expectedSeq !== undefined && expectedSeq !== head.seq) {
-          throw new ConflictError(this.name, expectedSeq, head.seq);
-        }
-        records = sealBatch(batch, head);
-        return records;
-      },
-    });
+    const outcome = await this.#store
+      .append(this.uid, {
+        key,
+        blobs,
+        seal: (head) => {
+          if (head.seq < seen) throw new LedgerRegressedError(this.name, seen);
+          if (expectedSeq !== undefined && expectedSeq !== head.seq) {
+            throw new ConflictError(this.name, expectedSeq, head.seq);
+          }
+          records = sealBatch(batch, head);
+          return records;
+        },
+      })
+      .catch((error: unknown) => {
+        // Only now is that head known to be committed.
+        if (error instanceof ConflictError) this.#seq = Math.max(this.#seq, error.actualSeq);
+        throw error;
+      });
     failpoint("append.after");
     for (const [index, { header, hash }] of outcome.status === "appended" ? records.entries() : []) {
       this.#recent.add(header, hash, drafts[index]?.text ?? "null");

@@ -1,4 +1,13 @@
-import { compress, decompress, hasCode, type Position, pack, RunledgerError, sha256, unpack } from "@runledger/events";
+import {
+  compressJson,
+  decompress,
+  hasCode,
+  type Position,
+  pack,
+  RunledgerError,
+  sha256,
+  unpack,
+} from "@runledger/events";
 import type { Cursor, Owner } from "./store.ts";
 
 // Stores do not notice altered bytes, so everything that is put in one carries a checksum.
@@ -26,7 +35,7 @@ function checksum(owner: Owner, key: string, body: Uint8Array): Buffer {
 
 /** A value as bytes that are valid only under this owner and key. */
 export function encodeValue(owner: Owner, key: string, value: unknown): Uint8Array {
-  const body = compress(Buffer.from(JSON.stringify(value)));
+  const body = compressJson(Buffer.from(JSON.stringify(value)));
   return pack([checksum(owner, key, body), body]);
 }
 

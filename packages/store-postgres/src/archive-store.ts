@@ -1,5 +1,5 @@
+import { batching } from "@runledger/ledger";
 import type { ArchiveStore, Chunk } from "@runledger/projections";
-import { batching } from "./batcher.ts";
 import { type Database, LONG_SILENCE_MS } from "./database.ts";
 import { byteaArray } from "./driver.ts";
 

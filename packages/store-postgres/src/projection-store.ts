@@ -1,3 +1,4 @@
+import { batching } from "@runledger/ledger";
 import {
   type Commit,
   type Cursor,
@@ -9,7 +10,6 @@ import {
   type ProjectorId,
   type Row,
 } from "@runledger/projections";
-import { batching } from "./batcher.ts";
 import { type Database, LONG_SILENCE_MS } from "./database.ts";
 import { byteaArray } from "./driver.ts";
 

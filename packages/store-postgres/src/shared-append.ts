@@ -1,5 +1,4 @@
-import type { NewRecord } from "@runledger/ledger";
-import { batching } from "./batcher.ts";
+import { batching, type NewRecord } from "@runledger/ledger";
 import type { Database } from "./database.ts";
 import { byteaArray } from "./driver.ts";
 

@@ -32,6 +32,11 @@ export function isSqliteError(error: unknown): boolean {
   return sqliteCode(error) !== "";
 }
 
+/** Whether the error, or its cause, is that another connection holds a lock. */
+export function isBusy(error: unknown): boolean {
+  return sqliteCode(error instanceof RunledgerError ? error.cause : error).startsWith("SQLITE_BUSY");
+}
+
 /** Runs `work`, and again while another connection holds the lock that it needs. */
 export async function whenUnlocked<T>({ lockWaitMs }: Layout, work: () => T): Promise<T> {
   for (let deadline: number | undefined; ; await sleep(Math.random() * 4)) {
@@ -39,7 +44,7 @@ export async function whenUnlocked<T>({ lockWaitMs }: Layout, work: () => T): Pr
       return work();
     } catch (error) {
       deadline ??= performance.now() + lockWaitMs;
-      if (!sqliteCode(error).startsWith("SQLITE_BUSY") || performance.now() > deadline) throw error;
+      if (!isBusy(error) || performance.now() > deadline) throw error;
     }
   }
 }

@@ -1,6 +1,7 @@
-import { type Blobs, RunledgerError } from "@runledger/events";
+import { type Blobs, type Position, RunledgerError } from "@runledger/events";
 import type { NewRecord, SessionInfo } from "@runledger/ledger";
 import type { Database } from "better-sqlite3";
+import { LAST_PLACE } from "./ledger-schema.ts";
 
 export interface SessionRow {
   id: number;
@@ -11,12 +12,16 @@ export interface SessionRow {
   parent_seq: number | null;
 }
 
+/** The last event of a session that is not retired. */
+export type Head = Position & { id: number; dirty: number };
+
 /** Runs work on the open connection, waiting out other writers and translating SQLite's errors. */
 export type Run = <T>(work: () => T | Promise<T>) => Promise<T>;
 
 /** What appends and upkeep both do to the tables, within a transaction of the caller's. */
 export interface LedgerRows {
   find(by: { name: string } | { uid: string }): SessionRow | undefined;
+  head(uid: string): Head | undefined;
   /** Gives the new session's id. */
   addSession(info: Omit<SessionInfo, "name">, name: string | null): number;
   addRecords(id: number, records: readonly NewRecord[], blobs?: Blobs): void;
@@ -34,6 +39,10 @@ export function toInfo(row: SessionRow): SessionInfo {
 export function ledgerRows(db: Database): LedgerRows {
   const byName = db.prepare<[string], SessionRow>("SELECT * FROM sessions WHERE name = ?");
   const byUid = db.prepare<[string], SessionRow>("SELECT * FROM sessions WHERE uid = ?");
+  const last = db.prepare<[string], Head>(
+    `SELECT s.id, s.dirty, e.seq, lower(hex(e.hash)) AS hash FROM sessions s JOIN events e ON e.place = ${LAST_PLACE}
+     WHERE s.uid = ? AND s.name IS NOT NULL`,
+  );
   const addSession = db.prepare<[string, string | null, number, string | null, number | null]>(
     "INSERT INTO sessions (uid, name, created_at, parent_uid, parent_seq) VALUES (?, ?, ?, ?, ?)",
   );
@@ -50,6 +59,7 @@ export function ledgerRows(db: Database): LedgerRows {
 
   return {
     find: (by) => ("name" in by ? byName.get(by.name) : byUid.get(by.uid)),
+    head: (uid) => last.get(uid),
     addSession: ({ uid, createdAt, parent }, name) =>
       Number(addSession.run(uid, name, createdAt, parent?.uid ?? null, parent?.seq ?? null).lastInsertRowid),
     addRecords(id, records, blobs) {

@@ -1,7 +1,6 @@
-import { failpoint, type Position, RunledgerError, type StoredRecord } from "@runledger/events";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { RunledgerError, type StoredRecord } from "@runledger/events";
 import {
-  type AppendOutcome,
-  type AppendRequest,
   type Change,
   type DirtyList,
   type LedgerStore,
@@ -10,14 +9,19 @@ import {
   type RecordRange,
   type SessionInfo,
 } from "@runledger/ledger";
-import type { Database } from "better-sqlite3";
+import type { Database, Statement } from "better-sqlite3";
 import { connect, isCorruption, isSqliteError, storeFailed, whenUnlocked } from "./connection.ts";
 import { ledgerRows, type Run, type SessionRow, toInfo } from "./ledger-rows.ts";
 import { LAST_PLACE, LEDGER_LAYOUT, MAX_SEQ } from "./ledger-schema.ts";
 import { sqliteUpkeep } from "./ledger-upkeep.ts";
+import { sharedAppend } from "./shared-append.ts";
 
 const PAGE_ROWS = 256;
 const PAGE_BYTES = 512 * 1024;
+const NO_BYTES = new Uint8Array();
+
+type PageQuery = { uid: string; from: number; to: number; unwanted: string };
+type RecordRow = [seq: number, type: string, hash: string, record: Uint8Array | null];
 
 /** Opens the ledger in the file at `path`. Without `create`, a missing one is an error and nothing is made. */
 export async function openSqliteLedger(path: string, options: { create: boolean }): Promise<LedgerStore> {
@@ -40,20 +44,19 @@ function sqliteLedger(db: Database): LedgerStore {
   const after = db.prepare<[string], SessionRow>(
     `SELECT * FROM sessions WHERE uid > ? AND name IS NOT NULL ORDER BY uid LIMIT ${PAGE_ROWS}`,
   );
-  const last = db.prepare<[string], Position & { id: number; dirty: number }>(
-    `SELECT s.id, s.dirty, e.seq, lower(hex(e.hash)) AS hash FROM sessions s JOIN events e ON e.place = ${LAST_PLACE}
-     WHERE s.uid = ? AND s.name IS NOT NULL`,
-  );
-  const records = db.prepare<{ uid: string; from: number; to: number; unwanted: string }, StoredRecord>(
-    `WITH s(base) AS (SELECT id << 32 FROM sessions WHERE uid = :uid)
-     SELECT seq, type, lower(hex(hash)) AS hash,
-       iif(type IN (SELECT value FROM json_each(:unwanted)), x'', record) AS bytes FROM events
-     WHERE place BETWEEN (SELECT base | :from FROM s) AND (SELECT base | :to FROM s)
-     ORDER BY place LIMIT ${PAGE_ROWS}`,
-  );
-  const findKey = db.prepare<[number, string], { seq: number }>(
-    "SELECT seq FROM idempotency_keys WHERE session = ? AND key = ?",
-  );
+  const select = (bytes: string): Statement<[PageQuery], RecordRow> =>
+    db
+      .prepare<[PageQuery], RecordRow>(
+        `WITH s(base) AS (SELECT id << 32 FROM sessions WHERE uid = :uid)
+         SELECT seq, type, lower(hex(hash)), ${bytes} FROM events
+         WHERE place BETWEEN (SELECT base | :from FROM s) AND (SELECT base | :to FROM s)
+         ORDER BY place LIMIT ${PAGE_ROWS}`,
+      )
+      .raw();
+  const [whole, filtered] = [
+    select("record"),
+    select("iif(type IN (SELECT value FROM json_each(:unwanted)), NULL, record)"),
+  ];
   const findBlob = db.prepare<[string], { bytes: Uint8Array }>("SELECT bytes FROM blobs WHERE digest = ?");
 
   const create = db.transaction((info: SessionInfo, first: NewRecord): boolean => {
@@ -63,26 +66,15 @@ function sqliteLedger(db: Database): LedgerStore {
     return true;
   });
 
-  const append = db.transaction((uid: string, { key, blobs, seal }: AppendRequest): AppendOutcome => {
-    const head = last.get(uid);
-    if (!head) throw rows.notFound(uid);
-    const used = key === undefined ? undefined : findKey.get(head.id, key);
-    if (used) return { status: "repeated", seq: used.seq };
-    rows.addRecords(head.id, seal({ seq: head.seq, hash: head.hash }), blobs);
-    if (!head.dirty) rows.markDirty(head.id);
-    failpoint("append.uncommitted");
-    return { status: "appended" };
-  });
-
   function readPage(uid: string, { from, to, unwanted = [] }: RecordRange): StoredRecord[] {
     const page: StoredRecord[] = [];
     if (from > MAX_SEQ) return page;
     let bytes = 0;
     try {
       const range = { uid, from, to: Math.min(to, MAX_SEQ), unwanted: JSON.stringify(unwanted) };
-      for (const record of records.iterate(range)) {
-        page.push(record);
-        bytes += record.bytes.length;
+      for (const [seq, type, hash, record] of (unwanted.length > 0 ? filtered : whole).iterate(range)) {
+        page.push({ seq, type, hash, bytes: record ?? NO_BYTES });
+        bytes += record?.length ?? 0;
         if (bytes >= PAGE_BYTES) break;
       }
     } catch (error) {
@@ -106,9 +98,9 @@ function sqliteLedger(db: Database): LedgerStore {
   const dirty = dirtyList(db, run);
   return {
     ...sqliteUpkeep(db, rows, run),
-    // A deferred transaction that reads and then writes fails at once on a busy file, so both are immediate.
+    // A deferred transaction that reads and then writes fails at once on a busy file.
     createSession: (info, first) => run(() => create.immediate(info, first)),
-    append: (uid, request) => run(() => append.immediate(uid, request)),
+    append: sharedAppend(db, rows, run),
     findSession: (by) =>
       run(() => {
         const row = rows.find(by);
@@ -117,13 +109,17 @@ function sqliteLedger(db: Database): LedgerStore {
     listSessions: (afterUid) => run(() => after.all(afterUid).map(toInfo)),
     head: (uid) =>
       run(() => {
-        const row = last.get(uid);
+        const row = rows.head(uid);
         return row && { seq: row.seq, hash: row.hash };
       }),
     read: (uid, range) => run(() => readPage(uid, range)),
     blob: (_uid, digest) => run(() => findBlob.get(digest)?.bytes),
     watch: (watch) => pollChanges(dirty, watch),
-    close: async () => void db.close(),
+    async close() {
+      // Appends that are waiting to share a commit go first.
+      await nextTurn();
+      db.close();
+    },
   };
 }
 

@@ -1,6 +1,6 @@
 import {
   type Blobs,
-  compress,
+  compressJson,
   ERASED_BODY,
   encodeRecord,
   failpoint,
@@ -100,7 +100,7 @@ class Writer {
   }
 
   async add(step: Step, { raw, body, media, blobs }: Exported, inStep: boolean): Promise<void> {
-    const record = encodeRecord(raw, body ? { salt: body.salt, compressed: compress(body.text) } : ERASED_BODY);
+    const record = encodeRecord(raw, body ? { salt: body.salt, compressed: compressJson(body.text) } : ERASED_BODY);
     this.#records.push({ ...record, key: raw.key, media });
     this.#bytes += record.bytes.length;
     for (const [digest, bytes] of blobs) {

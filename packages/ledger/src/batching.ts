@@ -1,3 +1,6 @@
+// A test that fakes the global timers would otherwise never see an append finish.
+import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+
 /** A batch that takes longer than this no longer holds up the next. */
 const PATIENCE_MS = 20;
 
@@ -8,7 +11,7 @@ interface Waiting<Item, Result> {
 }
 
 /**
- * Lets calls share a round trip: those of one tick, and those that come while the batch before is under way. `send`
+ * Lets calls share a round trip or a commit: those of one tick, and those that come while the batch before is under way. `send`
  * gives a result for each item, in order. `share` is the part of a batch that an item takes, so 1 or more goes alone.
  */
 export function batching<Item, Result>(
