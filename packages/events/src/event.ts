@@ -85,7 +85,7 @@ export function interpret(event: RawEvent, session: string): RuntimeEvent | unde
     );
   }
   if (event.erased) return { ...event, payload: standIn(event.type, event.structure) } as RuntimeEvent;
-  const checked = PAYLOADS[event.type].safeParse(event.payload);
+  const checked = PAYLOADS[event.type]().safeParse(event.payload);
   if (checked.success) return event as RuntimeEvent;
   const { path, message } = firstProblem(checked.error.issues);
   throw new RunledgerError(

@@ -8,6 +8,7 @@ import { ID_PATTERN, newSalt } from "./ids.ts";
 import { findNonJson, firstProblem, formatPath, type Problem } from "./json.ts";
 import { LIMITS } from "./limits.ts";
 import { type Blobs, detachMedia } from "./media.ts";
+import { once } from "./once.ts";
 import { structureOf } from "./structure.ts";
 
 /** A valid event that is serialised, salted and compressed, and lacks only its place in the chain. */
@@ -21,22 +22,26 @@ export interface PreparedEvent extends Pick<Header, "actor" | "causedBy" | "dige
 }
 
 // These are hashed as canonical JSON and used as keys by every store, so they must be plain Unicode.
-const name = z
-  .string()
-  .min(1)
-  .max(LIMITS.nameLength)
-  .refine((text) => text.isWellFormed() && !text.includes("\0"), "it may not hold NUL or half a surrogate pair");
+const name = once(() =>
+  z
+    .string()
+    .min(1)
+    .max(LIMITS.nameLength)
+    .refine((text) => text.isWellFormed() && !text.includes("\0"), "it may not hold NUL or half a surrogate pair"),
+);
 
-const newEvent = z.strictObject({
-  type: z.string(),
-  payload: z.unknown(),
-  actor: name.optional(),
-  causedBy: z.string().regex(ID_PATTERN, "an event id (a ULID) is required").optional(),
-});
+const newEvent = once(() =>
+  z.strictObject({
+    type: z.string(),
+    payload: z.unknown(),
+    actor: name().optional(),
+    causedBy: z.string().regex(ID_PATTERN, "an event id (a ULID) is required").optional(),
+  }),
+);
 
 /** Refuses a session name or idempotency key that a store could not keep exactly. */
 export function checkName(what: string, value: unknown): asserts value is string {
-  const checked = name.safeParse(value);
+  const checked = name().safeParse(value);
   if (checked.success) return;
   throw new RunledgerError("invalid_input", `Invalid ${what}: ${firstProblem(checked.error.issues).message}.`);
 }
@@ -46,7 +51,7 @@ export function prepareEvent(input: unknown, path: string): PreparedEvent {
   const refuse = (root: string, problem: Problem): InvalidEventError =>
     new InvalidEventError(formatPath(root, problem.path), problem.message);
 
-  const outer = newEvent.safeParse(input);
+  const outer = newEvent().safeParse(input);
   if (!outer.success) throw refuse(path, firstProblem(outer.error.issues));
   const { type, actor, causedBy } = outer.data;
   if (!isEventType(type)) {
@@ -55,7 +60,7 @@ export function prepareEvent(input: unknown, path: string): PreparedEvent {
 
   const blobs: Blobs = new Map();
   const payload = detachMedia(outer.data.payload, blobs, `${path}.payload`);
-  const checked = PAYLOADS[type].safeParse(payload);
+  const checked = PAYLOADS[type]().safeParse(payload);
   if (!checked.success) throw refuse(`${path}.payload`, firstProblem(checked.error.issues));
   const nonJson = findNonJson(payload);
   if (nonJson) throw refuse(`${path}.payload`, nonJson);

@@ -128,7 +128,7 @@ function endsBatch({ type, payload, erased, withheld }: Sealed): boolean {
 /** Whether a valid stand-in can be made of it. */
 function isStructure(type: EventType, structure = "{}"): boolean {
   try {
-    return !(JSON.parse(structure).calls > MAX_CALLS) && PAYLOADS[type].safeParse(standIn(type, structure)).success;
+    return !(JSON.parse(structure).calls > MAX_CALLS) && PAYLOADS[type]().safeParse(standIn(type, structure)).success;
   } catch {
     return false;
   }

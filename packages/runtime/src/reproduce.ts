@@ -33,7 +33,7 @@ export async function rerender(journal: Journal, { seq, erased, payload }: Reque
   const where = `The request at seq ${seq} of session ${quote(journal.log.name)}`;
   if (erased)
     throw new RunledgerError("erased", `${where} held something that was erased, so it is no longer reproducible.`);
-  const limits = capabilities.safeParse(payload.capabilities);
+  const limits = capabilities().safeParse(payload.capabilities);
   if (renderer > RENDERER_VERSION || !limits.success) {
     throw new RunledgerError("unsupported_format", `${where} was rendered by a newer release. Upgrade runledger.`);
   }

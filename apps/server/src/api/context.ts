@@ -9,8 +9,8 @@ const SESSION = `${API}/sessions/{id}`;
 const model = z.string().optional().describe("The model, whose limits then apply.");
 
 const planning = z.strictObject({
-  dialect,
-  params: jsonObject.optional().describe("The other fields of the request body, such as model and max_tokens."),
+  dialect: dialect(),
+  params: jsonObject().optional().describe("The other fields of the request body, such as model and max_tokens."),
   window: z.int().positive().optional().describe("A window for this call alone."),
   focus: z.string().optional().describe("What a summary should dwell on."),
 });
@@ -21,7 +21,11 @@ const render = route({
   path: `${SESSION}/context`,
   summary: "The request body as the context stands. It records nothing, and may not fit",
   needs: [["read"]],
-  query: z.strictObject({ dialect, model, at: whole(1).optional().describe("As it stood after this event.") }),
+  query: z.strictObject({
+    dialect: dialect(),
+    model,
+    at: whole(1).optional().describe("As it stood after this event."),
+  }),
   reply: z.object({ body: providerBody }),
   handle: async ({ open, query: { dialect, model, at } }) => ({
     body: await (await open()).render(dialect, { at, params: { model } }),
@@ -75,7 +79,7 @@ const getStatus = route({
   path: `${SESSION}/status`,
   summary: "How full the context is, and with what",
   needs: [["read"]],
-  query: z.strictObject({ dialect: dialect.optional(), model, window: whole(1).optional() }),
+  query: z.strictObject({ dialect: dialect().optional(), model, window: whole(1).optional() }),
   reply: status,
   handle: async ({ open, query: { model, ...options } }) => (await open()).status({ ...options, params: { model } }),
 });

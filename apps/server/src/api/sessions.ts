@@ -49,9 +49,9 @@ const headOf = ({ id, uid, seq }: Session): z.infer<typeof sessionHead> => ({ id
 
 const opening = z.strictObject({
   id: sessionId,
-  metadata: jsonObject.optional(),
-  spawnedBy: PAYLOADS["session.started"].shape.spawnedBy.unwrap().extend({ session: sessionId }).optional(),
-  settings: jsonObject.optional(),
+  metadata: jsonObject().optional(),
+  spawnedBy: PAYLOADS["session.started"]().shape.spawnedBy.unwrap().extend({ session: sessionId }).optional(),
+  settings: jsonObject().optional(),
 });
 
 const create = route({
@@ -76,8 +76,8 @@ const create = route({
 });
 
 const batch = z.strictObject({
-  events: z.array(jsonObject),
-  expectedSeq: count.optional().describe("Refuse the batch unless this is the session's last seq."),
+  events: z.array(jsonObject()),
+  expectedSeq: count().optional().describe("Refuse the batch unless this is the session's last seq."),
   idempotencyKey: z.string().optional().describe("The same batch with the same key is stored once."),
 });
 

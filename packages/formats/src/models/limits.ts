@@ -1,5 +1,5 @@
 import type { Dialect } from "@runledger/events";
-import { type Capabilities, capabilities } from "../capabilities.ts";
+import type { Capabilities } from "../capabilities.ts";
 import { lookUp } from "../look-up.ts";
 import {
   CLAUDE,
@@ -155,6 +155,6 @@ export function capabilitiesOf(dialect: Dialect, model = ""): Capabilities {
   const { base, models } = lookUp(TABLES, dialect, "render");
   const differences = models.filter(([pattern]) => pattern.test(model)).map(([, each]) => each);
   const merged: Capabilities = Object.assign({ window: windowOf(model) }, base, ...differences);
-  // Parsing copies the data, and puts its keys in one order.
-  return capabilities.parse(Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== undefined)));
+  // A copy, as it will be recorded: without the limits that are undefined.
+  return JSON.parse(JSON.stringify(merged));
 }

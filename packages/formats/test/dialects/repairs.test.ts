@@ -191,8 +191,10 @@ describe.each(DIALECTS)("%s", (dialect) => {
   });
 
   test("capabilities survive being recorded", () => {
-    const resolved = capabilitiesOf(dialect, "claude-opus-4-5");
-    expect(capabilities.parse(JSON.parse(JSON.stringify(resolved)))).toStrictEqual(resolved);
+    for (const model of ["", "claude-opus-4-5", "gpt-5", "o3", "gemini-3-pro", "mistral-large", "deepseek-reasoner"]) {
+      const resolved = capabilitiesOf(dialect, model);
+      expect(capabilities().parse(JSON.parse(JSON.stringify(resolved)))).toStrictEqual(resolved);
+    }
   });
 });
 

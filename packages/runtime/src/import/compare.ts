@@ -55,7 +55,7 @@ export class Comparison {
     // Whatever the file holds in the place of an erased event, it must not be stored again.
     if (event.erased) return this.placement.add(event.type, event.seq, event.id);
     if (event.type === "model.responded")
-      this.#matchReply(entry, partsOf(PAYLOADS[event.type].parse(payload).content), event);
+      this.#matchReply(entry, partsOf(PAYLOADS[event.type]().parse(payload).content), event);
     else if (!isDeepStrictEqual(payload, event.payload)) throw this.#differs(entry, event.seq);
     this.placement.add(event.type, event.seq, event.id);
   }

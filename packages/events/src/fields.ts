@@ -1,0 +1,138 @@
+// What payloads are made of.
+import * as z from "zod";
+import { ID_PATTERN } from "./ids.ts";
+import { jsonObject } from "./json.ts";
+import { once, type Parsed } from "./once.ts";
+import { count, dialect, digest, native } from "./parts.ts";
+
+export const id = once(() => z.string().regex(ID_PATTERN, "an event id (a ULID) is required"));
+export const seq = once(() => z.int().positive());
+
+/** A call is its `model.responded` event and its position among that event's calls: providers reuse their ids. */
+export const callRef = once(() => z.strictObject({ eventId: id(), index: count() }));
+export type CallRef = Parsed<typeof callRef>;
+
+export const origin = once(() =>
+  z.strictObject({
+    provider: z.string().optional(),
+    api: dialect().optional(),
+    model: z.string().optional(),
+  }),
+);
+export type Origin = Parsed<typeof origin>;
+
+export const usage = once(() =>
+  z.strictObject({
+    /** The whole prompt, with cached tokens counted once. */
+    inputTokens: count(),
+    outputTokens: count(),
+    cacheReadTokens: count().optional(),
+    cacheWriteTokens: count().optional(),
+  }),
+);
+export type Usage = Parsed<typeof usage>;
+
+export const toolDefinition = once(() =>
+  z.discriminatedUnion("type", [
+    z.strictObject({
+      type: z.literal("function").optional(),
+      name: z.string().min(1),
+      description: z.string().optional(),
+      /** A JSON Schema. */
+      parameters: jsonObject().optional(),
+      native: native().optional(),
+    }),
+    /** A tool that only one dialect can declare, such as a provider's web search. */
+    z.strictObject({ type: z.literal("opaque"), name: z.string().optional(), dialect: dialect(), data: jsonObject() }),
+  ]),
+);
+export type ToolDefinition = Parsed<typeof toolDefinition>;
+
+export const stopReason = once(() =>
+  z.enum(["end", "calls", "length", "overflow", "refusal", "aborted", "error", "other"]),
+);
+export type StopReason = Parsed<typeof stopReason>;
+
+export const outcome = once(() => z.enum(["ok", "error", "not-run", "unknown"]));
+export type Outcome = Parsed<typeof outcome>;
+
+export const purpose = once(() => z.enum(["agent", "summary"]));
+
+export const prunedItem = once(() =>
+  z.strictObject({
+    eventId: id(),
+    seq: seq(),
+    /** The archive binding of what is hidden. */
+    sha256: digest(),
+    bytes: count(),
+    reason: z.enum(["oversized", "stale", "duplicate", "media", "arguments", "opaque"]),
+    /** The parts of the text that stay in view, as `[from, to)` in UTF-16 units. */
+    keep: z.array(z.tuple([count(), count()])).optional(),
+    /** For a duplicate: the newer result with the same content. */
+    sameAs: id().optional(),
+  }),
+);
+export type PrunedItem = Parsed<typeof prunedItem>;
+
+export const failureKind = once(() =>
+  z.enum([
+    "overflow",
+    "output-cap",
+    "bytes",
+    "throttled",
+    "over-allowance",
+    "unavailable",
+    "bad-state",
+    "billing",
+    "aborted",
+    "bad-summary",
+    "other",
+  ]),
+);
+
+/** What a refusal revealed of a model. It expires, because providers report wrong limits for a while. */
+export const learnedLimit = once(() =>
+  z.strictObject({
+    tokens: count().optional(),
+    outputTokens: count().optional(),
+    /** Of the input and the output cap together. */
+    totalTokens: count().optional(),
+    maxRequestBytes: z.int().positive().optional(),
+    maxImages: count().optional(),
+    maxImageBytes: count().optional(),
+    maxImageSide: count().optional(),
+    maxArgumentLength: z.int().min(256).optional(),
+    maxTextLength: z.int().min(256).optional(),
+    /** It has refused its own compaction. */
+    native: z.literal(false).optional(),
+    expiresAt: count(),
+  }),
+);
+export type LearnedLimit = Parsed<typeof learnedLimit>;
+
+/** With the context at its position, this is all that decides a summary request. */
+export const summaryRecipe = once(() =>
+  z.strictObject({
+    throughSeq: seq(),
+    focus: z.string().optional(),
+    /** Absent when the provider is asked to compact natively. */
+    chunk: z
+      .strictObject({
+        /** The part of the covered messages' text that the request holds, as `[from, to)` in UTF-16 units. */
+        range: z.tuple([count(), count()]),
+        /** The summary of everything before that part. */
+        previous: z.string(),
+        maxTokens: count(),
+      })
+      .optional(),
+  }),
+);
+export type SummaryRecipe = Parsed<typeof summaryRecipe>;
+
+/** The size of the context around a planner's change. */
+export const measured = once(() => ({
+  tokensBefore: count().optional(),
+  tokensAfter: count().optional(),
+  /** The provider's count over our estimate, which outlives the reading that it came from. */
+  scale: z.number().positive().optional(),
+}));
