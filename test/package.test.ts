@@ -1,20 +1,63 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { join } from "node:path";
-import { expect, test } from "vitest";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
 
+const root = join(import.meta.dirname, "..");
+const dist = join(root, "dist");
 const peers = Object.keys(manifest.peerDependencies);
 const HOOK = `export function resolve(name, context, next) {
   if (${JSON.stringify(peers)}.some((peer) => name === peer || name.startsWith(peer + "/"))) throw new Error("loaded " + name);
   return next(name, context);
 }`;
 
+const TRACE = `import { writeSync } from "node:fs";
+export function load(url, context, next) {
+  writeSync(3, url + "\\n");
+  return next(url, context);
+}`;
+
+const asUrl = (source) => `data:text/javascript,${encodeURIComponent(source)}`;
+const registering = (hooks) => `(await import("node:module")).register(${JSON.stringify(asUrl(hooks))});`;
+const evaluating = (program) => ["--input-type=module", "-e", program];
+
+/** What a process imports: Node's modules, files of the package less their hashes, and other packages. */
+function loadedBy(args) {
+  const options = { cwd: root, encoding: "utf8", stdio: ["ignore", "pipe", "pipe", "pipe"] };
+  const { status, stderr, output } = spawnSync(
+    process.execPath,
+    ["--import", asUrl(registering(TRACE)), ...args],
+    options,
+  );
+  expect(status, stderr).toBe(0);
+  const urls = output[3].split("\n");
+  const paths = urls.filter((url) => url.startsWith("file:")).map((url) => fileURLToPath(url));
+  const own = paths.filter((path) => path.startsWith(dist));
+  return {
+    builtins: urls.flatMap((url) => /^node:(.*)/.exec(url)?.[1] ?? []),
+    files: own.map((path) => basename(path, ".js").replace(/-[\w-]{8}$/, "")).sort(),
+    packages: urls.flatMap((url) => /.*node_modules\/([^/]+)/.exec(url)?.[1] ?? []),
+    kib: own.reduce((sum, path) => sum + statSync(path).size, 0) / 1024,
+  };
+}
+
+/** The names that `pattern` captures in the built files. */
+function foundInDist(pattern, suffix = ".js") {
+  const files = readdirSync(dist).filter((name) => name.endsWith(suffix));
+  return files.flatMap((name) =>
+    [...readFileSync(join(dist, name), "utf8").matchAll(pattern)].map(([, found]) => found),
+  );
+}
+
 /** Imports an entry point in a process in which no optional peer can be loaded. */
 function importWithoutPeers(name) {
-  const program = `(await import("node:module")).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(HOOK)}`)});
+  const program = `${registering(HOOK)}
     console.log(Object.keys(await import(${JSON.stringify(name)})).join());`;
-  const options = { cwd: join(import.meta.dirname, ".."), encoding: "utf8", stdio: "pipe" };
-  return execFileSync(process.execPath, ["--input-type=module", "-e", program], options);
+  const options = { cwd: root, encoding: "utf8", stdio: "pipe" };
+  return execFileSync(process.execPath, evaluating(program), options);
 }
 
 test("runledger and its fetch adapter load no framework and no vendor's SDK", () => {
@@ -23,8 +66,53 @@ test("runledger and its fetch adapter load no framework and no vendor's SDK", ()
   expect(() => importWithoutPeers("runledger/langchain")).toThrow("loaded");
 });
 
+// Start-up time follows the code that is compiled. Before raising a limit, try loading the new code on first use.
+test("importing runledger loads one chunk, no other package, and nothing for networks or processes", () => {
+  const { builtins, files, packages, kib } = loadedBy(evaluating('import "runledger";'));
+  expect({ files, packages }).toEqual({ files: ["core", "index"], packages: [] });
+  expect(kib).toBeLessThan(720);
+  expect(builtins).toContain("crypto");
+  expect(builtins.filter((name) => /^(https?2?|net|tls|child_process|worker_threads)$/.test(name))).toEqual([]);
+});
+
+test("--help does not load the library", () => {
+  const { files, packages, kib } = loadedBy([join(dist, "cli.js"), "--help"]);
+  expect(files).toContain("cli");
+  expect(files).not.toContain("core");
+  expect(packages).toEqual([]);
+  expect(kib).toBeLessThan(200);
+});
+
+test("an append and a context, in a new store or an old one, load only SQLite besides", () => {
+  const store = mkdtempSync(join(tmpdir(), "runledger-"));
+  onTestFinished(() => rmSync(store, { recursive: true }));
+  const program = evaluating(`import { openLedger } from "runledger";
+    const ledger = await openLedger(${JSON.stringify(store)});
+    const session = await ledger.session("s", { window: 100_000, summariser: () => "A summary." });
+    await session.append([{ type: "user.message", payload: { content: "Hello" } }]);
+    await session.context("anthropic");
+    await ledger.close();`);
+  for (const run of ["new", "old"])
+    expect(loadedBy(program), run).toMatchObject({ files: ["core", "index"], packages: ["better-sqlite3"] });
+});
+
+test("the entry points share one copy of the error classes", () => {
+  expect(foundInDist(/^(?:var|class) (RunledgerError)\b/gm)).toEqual(["RunledgerError"]);
+});
+
+test("every bundled package has its licence shipped", () => {
+  const bundled = new Set(foundInDist(/^\/\/#region .*node_modules\/((?:@[^/]+\/)?[^/]+)/gm));
+  expect(bundled).toContain("zod");
+  expect(new Set(foundInDist(/^Name: (.*)$/gm, "LICENSES.txt"))).toEqual(bundled);
+});
+
+test("the code and the types import only packages that a user gets", () => {
+  const pattern = /(?:^import .*|\bimport\()"(?!node:)((?:@[\w-]+\/)?[\w-]+)[^"]*"/gm;
+  const imported = new Set([...foundInDist(pattern), ...foundInDist(pattern, ".d.ts")]);
+  expect([...imported].filter((name) => !peers.includes(name)).sort()).toEqual(Object.keys(manifest.dependencies));
+});
+
 test("the official clients take the bodies that callModel gives, and their response types come back", () => {
-  const root = join(import.meta.dirname, "..");
   const flags = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
   const command = [join(root, "node_modules/typescript/bin/tsc"), ...flags, "test/types/clients.ts"];
   expect(spawnSync(process.execPath, command, { cwd: root, encoding: "utf8" })).toMatchObject({

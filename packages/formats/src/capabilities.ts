@@ -1,6 +1,5 @@
-import { count } from "@runledger/events";
+import { count, once, type Parsed } from "@runledger/events";
 import * as z from "zod";
-import { once, type Parsed } from "@runledger/events";
 
 /** What a model accepts. It is plain data, recorded with each request so that the request can be rendered again. */
 export const capabilities = once(() =>
