@@ -1,64 +1,93 @@
-import { LRUCache } from "lru-cache";
+import { createHash } from "node:crypto";
+import { deepCopy } from "./deep-copy.ts";
+import { kept } from "./kept.ts";
 
-const MIN_CACHED_LENGTH = 256;
-const CACHE_BYTES = 16 * 1024 * 1024;
+/** One string of a whole body would get pages of its own from the system each time, which costs as much as hashing it. */
+const CHUNKS_PER_RUN = 256;
+const LONG_TEXT = 1024;
+const NOT_PLAIN_ASCII = /[^ !#-[\]-~]/;
 
-// A request repeats nearly all of the one before, and escaping its text again would be most of what it costs.
-const escaped = new LRUCache<string, Buffer>({
-  maxSize: CACHE_BYTES,
-  sizeCalculation: (bytes, text) => bytes.length + 2 * text.length,
-});
-const bodies = new WeakMap<object, Buffer>();
+/** What each body that was handed out is a copy of. */
+const drafts = new WeakMap<object, object>();
 
-/** `JSON.stringify(body)` as UTF-8. The hash and the wire both need it, so it is made once; the body must not change after. */
+/** A copy of a renderer's draft that is the caller's to change. The draft shares its pieces with other requests. */
+export function handOut<Body extends object>(draft: Body): Body {
+  const body = deepCopy(draft);
+  drafts.set(body, draft);
+  return body;
+}
+
+/** `JSON.stringify(body)` as UTF-8. For a body from `render` that is the body as it was rendered. */
 export function bodyBytes(body: object): Buffer {
-  const bytes = bodies.get(body) ?? serialise(body);
-  bodies.set(body, bytes);
-  return bytes;
-}
-
-function serialise(body: object): Buffer {
-  const chunks: [before: string, text: Buffer][] = [];
-  let pending = "";
-  const write = (value: unknown): void => {
-    if (typeof value === "string" && value.length >= MIN_CACHED_LENGTH) {
-      chunks.push([pending, escapedBytes(value)]);
-      pending = "";
-    } else if (typeof value !== "object" || value === null) pending += JSON.stringify(value) ?? "null";
-    else {
-      const isArray = Array.isArray(value);
-      let separator = "";
-      pending += isArray ? "[" : "{";
-      for (const [key, child] of isArray ? value.entries() : Object.entries(value)) {
-        if (child === undefined && !isArray) continue;
-        pending += isArray ? separator : `${separator}${JSON.stringify(key)}:`;
-        separator = ",";
-        write(child);
-      }
-      pending += isArray ? "]" : "}";
-    }
-  };
-  write(body);
-  // A UTF-16 unit takes at most three bytes.
-  const bytes = Buffer.allocUnsafe(
-    chunks.reduce((sum, [before, text]) => sum + 3 * before.length + text.length, 3 * pending.length),
-  );
+  const runs = serialise(body);
+  const bytes = Buffer.allocUnsafe(lengthOf(runs));
   let end = 0;
-  for (const [before, text] of chunks) {
-    end += bytes.write(before, end);
-    bytes.set(text, end);
-    end += text.length;
-  }
-  return bytes.subarray(0, end + bytes.write(pending, end));
+  for (const run of runs) end += bytes.write(run, end, "latin1");
+  return bytes;
 }
 
-function escapedBytes(text: string): Buffer {
-  const known = escaped.get(text);
-  if (known) return known;
-  const json = JSON.stringify(text);
-  // A pooled buffer would keep its whole pool alive, beyond what the cache counts.
-  const bytes = Buffer.allocUnsafeSlow(Buffer.byteLength(json));
-  bytes.write(json);
-  escaped.set(text, bytes);
-  return bytes;
+/** The length and SHA-256 of `bodyBytes(body)`. */
+export function bodyDigest(body: object): { bytes: number; hash: string } {
+  const runs = serialise(body);
+  const hash = createHash("sha256");
+  for (const run of runs) hash.update(run, "latin1");
+  return { bytes: lengthOf(runs), hash: hash.digest("hex") };
+}
+
+function lengthOf(runs: readonly string[]): number {
+  return runs.reduce((sum, run) => sum + run.length, 0);
+}
+
+// JSON is held as strings of one character for each UTF-8 byte. They join at the speed of a copy, and thousands of
+// small buffers would each cost an allocation, or keep a pool alive.
+function serialise(body: object): string[] {
+  const chunks: string[] = [];
+  write(drafts.get(body) ?? body, chunks);
+  const runs: string[] = [];
+  for (let at = 0; at < chunks.length; at += CHUNKS_PER_RUN) runs.push(chunks.slice(at, at + CHUNKS_PER_RUN).join(""));
+  return runs;
+}
+
+function write(value: unknown, chunks: string[]): void {
+  if (typeof value !== "object" || value === null) {
+    // This is for base64, which is long and is not kept.
+    if (typeof value === "string" && value.length > LONG_TEXT && !NOT_PLAIN_ASCII.test(value))
+      chunks.push('"', value, '"');
+    else chunks.push(jsonOf(value));
+    return;
+  }
+  const json = keptJson(value);
+  if (json !== undefined) chunks.push(json);
+  else if (Array.isArray(value)) {
+    chunks.push("[");
+    for (let at = 0; at < value.length; at++) {
+      if (at > 0) chunks.push(",");
+      write(value[at], chunks);
+    }
+    chunks.push("]");
+  } else {
+    let separator = "";
+    chunks.push("{");
+    for (const [key, child] of Object.entries(value)) {
+      if (child === undefined) continue;
+      chunks.push(separator, jsonOf(key), ":");
+      separator = ",";
+      write(child, chunks);
+    }
+    chunks.push("}");
+  }
+}
+
+function keptJson(piece: object): string | undefined {
+  const known = kept.json.get(piece);
+  if (known !== null) return known;
+  const json = jsonOf(piece);
+  kept.json.set(piece, json);
+  kept.bytes += json.length;
+  return json;
+}
+
+function jsonOf(value: unknown): string {
+  const json = JSON.stringify(value) ?? "null";
+  return Buffer.byteLength(json) === json.length ? json : Buffer.from(json).toString("latin1");
 }

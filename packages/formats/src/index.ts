@@ -1,5 +1,5 @@
 export type { NativeCompaction, RouteOptions } from "./api.ts";
-export * from "./body-bytes.ts";
+export { bodyBytes, bodyDigest } from "./body-bytes.ts";
 export { type Capabilities, capabilities } from "./capabilities.ts";
 export * from "./dialects.ts";
 export * from "./errors/index.ts";

@@ -2,6 +2,7 @@ import type { Dialect } from "@runledger/events";
 import type { AiSdkBody } from "./ai-sdk/body.ts";
 import { render as renderAiSdk } from "./ai-sdk/render.ts";
 import { type AnthropicBody, render as renderAnthropic } from "./anthropic/render.ts";
+import { handOut } from "./body-bytes.ts";
 import type { GeminiBody } from "./gemini/body.ts";
 import { render as renderGemini } from "./gemini/render.ts";
 import { lookUp } from "./look-up.ts";
@@ -30,9 +31,10 @@ const RENDERERS: { [D in Dialect]: (prompt: Prompt, target: RenderTarget) => Bod
 };
 
 /**
- * A valid request for any prompt. The body shares no object with the prompt. No repair looks past the next answer, so
- * appending leaves earlier blocks as they were, but for cache markers and a user turn that was added at the end.
+ * A valid request for any prompt. The body shares no object with the prompt or with another body. No repair looks past
+ * the next answer, so appending leaves earlier blocks as they were, but for cache markers and a user turn that was
+ * added at the end. A message or a list of tools must not change once it has been rendered.
  */
 export function render<D extends Dialect>(dialect: D, prompt: Prompt, target: RenderTarget): Bodies[D] {
-  return lookUp(RENDERERS, dialect, "render")(withinLimits(prompt, target.capabilities).prompt, target);
+  return handOut(lookUp(RENDERERS, dialect, "render")(withinLimits(prompt, target.capabilities).prompt, target));
 }

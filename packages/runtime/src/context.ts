@@ -6,7 +6,7 @@ import type { Journal } from "./journal.ts";
 import { cappedParams, wasRefused } from "./model/limits.ts";
 import { adoptPrompt } from "./params.ts";
 import type { Plan, Planner, PlanOptions } from "./planner.ts";
-import { renderView, requestEvent, viewFor } from "./request.ts";
+import { renderPrompt, renderView, requestEvent, viewFor } from "./request.ts";
 import { resolveTarget, type TargetOptions } from "./target.ts";
 
 /** A request that fits, and what it took. */
@@ -93,8 +93,9 @@ async function withRendered<D extends Dialect, T>(
       dialect,
       params: cappedParams(fitted.target, fitted.target.params, measure.tokens),
     };
-    const body = await renderView(journal, view, target);
-    for (const { ref, reason } of omittedMedia(promptOf(view), target.capabilities)) {
+    const prompt = promptOf(view);
+    const body = await renderPrompt(journal, view, prompt, target);
+    for (const { ref, reason } of omittedMedia(prompt, target.capabilities)) {
       journal.noticeOnce(
         "warning",
         "media-omitted",

@@ -1,4 +1,4 @@
-import { memoize, promptOf, summaryPrompt } from "@runledger/context";
+import { promptOf, summaryPrompt } from "@runledger/context";
 import {
   type Dialect,
   type MediaPart,
@@ -7,10 +7,9 @@ import {
   type Payload,
   partsOf,
   type SummaryRecipe,
-  sha256,
 } from "@runledger/events";
-import { type Bodies, bodyBytes, nativeCompaction, type Prompt, RENDERER_VERSION, render } from "@runledger/formats";
-import { type Item, resultsOf, type View, viewAt } from "@runledger/projections";
+import { type Bodies, bodyDigest, nativeCompaction, type Prompt, RENDERER_VERSION, render } from "@runledger/formats";
+import { type Item, type View, viewAt } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
 import { canRead, type Rendering, type Target } from "./target.ts";
 
@@ -41,29 +40,31 @@ export async function renderSummary(
   return (!recipe.chunk && nativeCompaction(rendering.dialect)?.request(body, recipe.focus)) || { body };
 }
 
-function mediaIn(seq: number, content: readonly Part[]): [MediaPart, number][] {
-  return content.flatMap((part): [MediaPart, number][] => (part.type === "media" ? [[part, seq]] : []));
+/** The media that a view shows, each with the seq of the event that holds it. */
+function shownMedia({ config, systemSeq, checkpoint, items }: View): [MediaPart, number][] {
+  const found: [MediaPart, number][] = [];
+  const addParts = (seq: number, content: readonly Part[]): void => {
+    for (const part of content) if (part.type === "media") found.push([part, seq]);
+  };
+  const addItem = (item: Item): void => {
+    if (item.kind === "step" || !item.mediaRetired) addParts(item.seq, item.content);
+    if (item.kind === "step") for (const slot of item.slots) if (typeof slot !== "string") addItem(slot);
+  };
+  addParts(systemSeq, partsOf(config.system ?? []));
+  checkpoint?.kept.forEach(addItem);
+  items.forEach(addItem);
+  return found;
 }
 
-/** The media that an item shows, each with the seq of the event that holds it. */
-const shownMedia = memoize((item: Item): [MediaPart, number][] => {
-  const messages: Item[] = item.kind === "step" ? [item, ...resultsOf(item)] : [item];
-  return messages.flatMap((each) => (each.kind !== "step" && each.mediaRetired ? [] : mediaIn(each.seq, each.content)));
-});
-
-async function renderPrompt<D extends Dialect>(
+/** The body for a prompt that was made from `view`. */
+export async function renderPrompt<D extends Dialect>(
   { engine, log }: Journal,
   view: View,
   prompt: Prompt,
   { dialect, params, capabilities }: Rendering<D>,
 ): Promise<Bodies[D]> {
   const blobs = new Map<string, Uint8Array>();
-  const system = mediaIn(view.systemSeq, partsOf(view.config.system ?? []));
-  for (const [part, seq] of system.concat(
-    ...[view.checkpoint?.kept ?? [], view.items].map((items) => items.flatMap(shownMedia)),
-  )) {
-    blobs.set(part.digest, await engine.media(log, part, seq));
-  }
+  for (const [part, seq] of shownMedia(view)) blobs.set(part.digest, await engine.media(log, part, seq));
   const media = (digest: string): Uint8Array => {
     const bytes = blobs.get(digest);
     if (!bytes) throw new Error(`media ${digest} is in the prompt but not in its view`);
@@ -79,11 +80,10 @@ export function requestEvent(
   body: object,
   facts: Pick<Payload<"model.requested">, "position" | "tokens" | "summary">,
 ): NewEvent<"model.requested"> {
-  const bytes = bodyBytes(body);
   const purpose = facts.summary ? "summary" : "agent";
   const recipe = { dialect, renderer: RENDERER_VERSION, capabilities, params };
   return {
     type: "model.requested",
-    payload: { purpose, ...facts, ...recipe, bytes: bytes.length, hash: sha256(bytes) },
+    payload: { purpose, ...facts, ...recipe, ...bodyDigest(body) },
   };
 }

@@ -7,6 +7,7 @@ import {
   type ReasoningPart,
 } from "@runledger/events";
 import type { AssistantContent, ModelMessage, SystemModelMessage, ToolApprovalResponse, ToolResultPart } from "ai";
+import { Pass, type Table } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Prompt } from "../prompt.ts";
 import { collapse, joinedText, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, resultAt } from "../repair/calls.ts";
@@ -20,44 +21,43 @@ import {
 } from "../repair/native.ts";
 import { visibleText } from "../repair/text.ts";
 import { type FunctionTool, renderTools, wireToolName } from "../repair/tools.ts";
-import { promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
+import { joinNeighbours, promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
 import type { RenderTarget } from "../target.ts";
 import type { AiSdkBody, AiSdkTool } from "./body.ts";
 import { DIALECT, filePart, opaqueFile, optionsIn, optionsOf, outputOf, textParts, userParts } from "./content.ts";
 
 type AnswerPart = Exclude<AssistantContent, string>[number];
 
-/** The messages so far, and what they have used up or left open. */
+/** What the earlier messages of a request have used up or left open. */
 interface State {
   target: RenderTarget;
-  turns: ModelMessage[];
   ids: CallIds;
   /** Provider-run calls that have no result yet. */
-  running: Set<unknown>;
+  running: Table;
   /** The approval requests of the last answer, until anything but a reply to one follows it. */
-  approvals: Set<unknown>;
+  approvals: Table;
 }
 
 export function render(prompt: Prompt, target: RenderTarget): AiSdkBody {
   const { model: _, ...params } = parameters(target);
-  const state: State = {
-    target,
-    turns: [],
-    ids: new CallIds(target.capabilities),
-    running: new Set(),
-    approvals: new Set(),
-  };
+  const pass = new Pass(DIALECT, target);
+  const state: State = { target: pass.target, ids: new CallIds(pass), running: pass.table(), approvals: pass.table() };
   const system = systemOf(prompt, target);
-  const tools = renderTools(DIALECT, prompt.tools, target.capabilities, declare).map(verbatim<AiSdkTool>);
-  for (const message of prompt.messages) {
-    if (message.role === "assistant") addAnswer(message, state);
-    else addInput(message, state);
-  }
+  const tools = pass.tools(prompt.tools, () =>
+    renderTools(DIALECT, prompt.tools, target.capabilities, declare).map(verbatim<AiSdkTool>),
+  );
+  const turns = joinNeighbours(
+    pass.turns(prompt.messages, (message) =>
+      message.role === "assistant" ? answerTurns(message, state) : inputTurns(message, state),
+    ),
+    // The SDK runs an approved call again unless its result is in the same message as the approval.
+    (role) => role === "tool",
+  );
   return {
     ...params,
     ...(system.length > 0 && { system }),
     ...(tools.length > 0 && { tools }),
-    messages: promptEveryAnswer(state.turns, (content): ModelMessage => ({ role: "user", content })),
+    messages: promptEveryAnswer(turns, (content): ModelMessage => ({ role: "user", content })),
   };
 }
 
@@ -80,30 +80,29 @@ function systemOf({ system }: Prompt, target: RenderTarget): string | SystemMode
   return only && messages.length === 1 && !only.providerOptions ? only.content : messages;
 }
 
-function addInput(message: InputMessage, state: State): void {
+function inputTurns(message: InputMessage, state: State): ModelMessage[] {
+  const turns: ModelMessage[] = [];
   const content = message.content.flatMap((part) => {
     // AI SDK 7 refuses a system message among the others.
     if (message.role === "system") return textParts(part).map((each) => ({ ...each, text: systemAsUser(each.text) }));
-    return part.type === "opaque" && addApproval(part, state) ? [] : userParts(part, state.target);
+    const approval = part.type === "opaque" && approvalOf(part, state);
+    if (!approval) return userParts(part, state.target);
+    turns.push({ role: "tool", content: [approval] });
+    return [];
   });
-  if (content.length === 0) return;
+  if (content.length === 0) return turns;
   state.approvals.clear();
-  state.turns.push({ role: "user", content: collapse(content), ...optionsOf(message) });
+  return [...turns, { role: "user", content: collapse(content), ...optionsOf(message) }];
 }
 
-/** The SDK runs an approved call again unless its result is in the same message as the approval. */
-function addApproval(part: OpaquePart, { turns, approvals }: State): boolean {
+/** The reply that a part is, if it is the first to an approval request that is still open. */
+function approvalOf(part: OpaquePart, { approvals }: State): ToolApprovalResponse | undefined {
   const block = opaqueData(DIALECT, part);
-  if (block?.type !== "tool-approval-response" || !approvals.delete(block.approvalId)) return false;
-  const approval = verbatim<ToolApprovalResponse>(block);
-  const last = turns.at(-1);
-  if (last?.role === "tool") last.content.push(approval);
-  else turns.push({ role: "tool", content: [approval] });
-  return true;
+  return block?.type === "tool-approval-response" && approvals.delete(block.approvalId) ? verbatim(block) : undefined;
 }
 
-function addAnswer(message: AssistantMessage, state: State): void {
-  const { target, turns, ids } = state;
+function answerTurns(message: AssistantMessage, state: State): ModelMessage[] {
+  const { target, ids, approvals } = state;
   const isOwn = readsState(target, message);
   const thinks = isOwn && isWhole(message, target);
   // Provider options hold the signatures and item ids, which stand or fall with the reasoning.
@@ -140,11 +139,13 @@ function addAnswer(message: AssistantMessage, state: State): void {
   });
   // Reasoning needs something to follow it.
   content.length = content.findLastIndex(({ type }) => type !== "reasoning") + 1;
-  if (content.length === 0) return;
-  state.approvals = new Set(content.flatMap((part) => (part.type === "tool-approval-request" ? part.approvalId : [])));
-  turns.push({ role: "assistant", content: collapse(content), ...(thinks && optionsOf(message)) });
+  if (content.length === 0) return [];
+  approvals.clear();
+  for (const part of content) if (part.type === "tool-approval-request") approvals.add(part.approvalId);
+  const turns: ModelMessage[] = [{ role: "assistant", content: collapse(content), ...(thinks && optionsOf(message)) }];
   const around = fieldsUnder(nativeFields(DIALECT, resultAt(message, 0)), "message");
   if (results.length > 0) turns.push({ role: "tool", content: results, ...optionsIn(around) });
+  return turns;
 }
 
 /** Whether all of an answer's reasoning can go back, and every item that the provider ties to it. */

@@ -58,8 +58,12 @@ const compaction: NativeCompaction = {
 };
 
 function compactionIn(message: unknown): JsonObject | undefined {
-  const blocks = isJsonObject(message) && Array.isArray(message.content) ? message.content : [];
-  return blocks.filter(isJsonObject).find((block) => block.type === "compaction");
+  const blocks = (message as JsonObject | null | undefined)?.content;
+  if (!Array.isArray(blocks)) return undefined;
+  // This runs on every turn of every request, so the cheap test comes first.
+  for (const block of blocks)
+    if ((block as JsonObject | null)?.type === "compaction" && isJsonObject(block)) return block;
+  return undefined;
 }
 
 function headers(body: JsonObject): Record<string, string> {

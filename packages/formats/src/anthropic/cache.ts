@@ -1,15 +1,77 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
+import { deepCopy } from "../deep-copy.ts";
+import type { Capabilities } from "../capabilities.ts";
+import { kept } from "../kept.ts";
 
 /** How many blocks back from a marker the API looks for an earlier entry. */
 const LOOK_BACK = 20;
 
 const MARKABLE = new Set<unknown>(["text", "image", "document", "tool_use", "tool_result"]);
 
+/** A body whose lists are its own, though what they hold is shared with other requests. */
+interface Draft {
+  system?: unknown;
+  tools?: object[];
+  messages: { content: string | object[] }[];
+}
+
+const unmarkedPieces = new WeakMap<object, object>();
+
+/** Limits and places a draft's markers. The few turns and tools that this can change are first replaced by copies. */
+export function settleCacheMarkers(
+  draft: Draft,
+  { maxCacheMarkers: max = 0, placeCacheMarkers: places }: Capabilities,
+): void {
+  const { messages, tools } = draft;
+  const open: object[] = [];
+  let markedTurns = 0;
+  for (let at = messages.length - 1, turn = messages[at]; turn; turn = messages[--at]) {
+    const isMarked = holdsMarker(turn.content);
+    if ((isMarked && markedTurns++ < max) || at >= messages.length - 3) {
+      const copy = deepCopy(turn);
+      messages[at] = copy;
+      open.unshift(copy);
+    } else if (isMarked) {
+      // A joined turn is not kept, but its blocks are.
+      messages[at] = kept.json.has(turn) ? unmarked(turn) : { ...turn, content: objects(turn.content).map(unmarked) };
+    }
+  }
+  const lastTool = draft.system ? undefined : objects(tools).findLast((tool) => !tool.defer_loading);
+  if (tools) draft.tools = tools.map((tool) => (tool === lastTool || holdsMarker(tool) ? deepCopy(tool) : tool));
+  const changeable = { ...draft, messages: open };
+  limitCacheMarkers(changeable, max);
+  if (places) placeCacheMarkers(changeable, max);
+  // The body's own marker can be removed too.
+  if (!("cache_control" in changeable) && "cache_control" in draft) delete draft.cache_control;
+}
+
+/** Whether `marked` could find anything here. It runs on every turn of every request, so it allocates nothing. */
+function holdsMarker(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (Array.isArray(value)) return value.some(holdsMarker);
+  const { cache_control, content } = value as JsonObject;
+  return Boolean(cache_control) || holdsMarker(content);
+}
+
+/** A turn or block whose markers are too old to stay. */
+function unmarked<Piece extends object>(piece: Piece): Piece {
+  if (!holdsMarker(piece)) return piece;
+  const known = unmarkedPieces.get(piece);
+  if (known) return known as Piece;
+  const copy = deepCopy(piece);
+  for (const block of marked(copy)) delete block.cache_control;
+  if (kept.json.has(piece)) {
+    unmarkedPieces.set(piece, copy);
+    kept.addPieces([copy]);
+  }
+  return copy;
+}
+
 /**
  * Removes from a rendered body the cache markers that the API would refuse. A caller moves its marker on at every
  * step, so a stored history holds many: those on the tools and the system prompt stay, and then the newest.
  */
-export function limitCacheMarkers(body: unknown, max: number): void {
+function limitCacheMarkers(body: unknown, max: number): void {
   if (!isJsonObject(body)) return;
   const fixed = marked([body.tools, body.system]);
   const moving = marked(body.messages);
@@ -25,7 +87,7 @@ export function limitCacheMarkers(body: unknown, max: number): void {
 }
 
 /** Adds markers, the most useful first, in the room that the caller's own leave. */
-export function placeCacheMarkers(body: unknown, max: number): void {
+function placeCacheMarkers(body: unknown, max: number): void {
   if (!isJsonObject(body)) return;
   const turns = objects(body.messages).map((message) => objects(message.content));
   const isMarkable = (block: JsonObject): boolean => MARKABLE.has(block.type);
@@ -40,8 +102,8 @@ export function placeCacheMarkers(body: unknown, max: number): void {
   const ordered = [...blocksIn([body.tools, body.system, body.messages]), body];
   const room = max - ordered.filter((block) => block.cache_control).length;
   const lastLong = ordered.findLastIndex(isLong);
-  const unmarked = wanted.filter((block) => block !== undefined).filter((block) => !block.cache_control);
-  for (const block of unmarked.slice(0, Math.max(0, room))) {
+  const bare = wanted.filter((block) => block !== undefined).filter((block) => !block.cache_control);
+  for (const block of bare.slice(0, Math.max(0, room))) {
     block.cache_control = { type: "ephemeral", ...(ordered.indexOf(block) < lastLong && { ttl: "1h" }) };
   }
 }

@@ -6,14 +6,15 @@ import type {
   ToolUseBlockParam,
 } from "@anthropic-ai/sdk/resources/messages/messages";
 import { type CallPart, isJsonObject, type JsonObject, type OpaquePart, type ReasoningPart } from "@runledger/events";
+import { edited, Pass, type Table } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Message, Prompt, ToolResult } from "../prompt.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
 import { readsState, replaysReasoning, stateItems } from "../repair/native.ts";
 import { type FunctionTool, renderTools, wireToolName } from "../repair/tools.ts";
-import { promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
+import { joinNeighbours, promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
 import type { RenderTarget } from "../target.ts";
-import { limitCacheMarkers, placeCacheMarkers } from "./cache.ts";
+import { settleCacheMarkers } from "./cache.ts";
 import { blockFields, inputBlocks, opaqueBlock, textBlocks } from "./content.ts";
 import { callerOf, serverToolHalf } from "./server-tools.ts";
 
@@ -33,7 +34,7 @@ interface State {
   /** Whether a compaction block opens the request. It is then the only one. */
   compacted: boolean;
   /** Provider-run calls that were sent and have no result yet. */
-  running: Set<string>;
+  running: Table;
 }
 
 export function render(prompt: Prompt, target: RenderTarget): AnthropicBody {
@@ -41,12 +42,21 @@ export function render(prompt: Prompt, target: RenderTarget): AnthropicBody {
   const { blocks, messages } = takeCompaction(prompt, target);
   const opening: Turn[] =
     blocks.length > 0 ? [{ role: "assistant", content: blocks.map(verbatim<ContentBlockParam>) }] : [];
-  const state: State = { target, ids: new CallIds(capabilities), compacted: blocks.length > 0, running: new Set() };
+  const pass = new Pass("anthropic", target);
+  const compacted = blocks.length > 0;
+  const state: State = { target: pass.target, ids: new CallIds(pass), compacted, running: pass.table() };
   const system = prompt.system.flatMap(textBlocks);
-  const tools = renderTools("anthropic", prompt.tools, capabilities, declare).map(verbatim<ToolUnion>);
-  const turns = messages
-    .flatMap((message) => (message.role === "assistant" ? answerTurns(message, state) : inputTurn(message, state)))
-    .filter((turn) => turn.content.length > 0);
+  const tools = pass.tools(prompt.tools, () =>
+    renderTools("anthropic", prompt.tools, capabilities, declare).map(verbatim<ToolUnion>),
+  );
+  const turns = pass.turns(
+    messages,
+    (message) =>
+      (message.role === "assistant" ? answerTurns(message, state) : [inputTurn(message, state)]).filter(
+        (turn) => turn.content.length > 0,
+      ),
+    { opening: compacted },
+  );
   const body: AnthropicBody = {
     ...parameters(target),
     // A marker needs a block, and the form may not change with the room that is left for one.
@@ -56,37 +66,25 @@ export function render(prompt: Prompt, target: RenderTarget): AnthropicBody {
       promptEveryAnswer(turns, (text): Turn => ({ role: "user", content: [{ type: "text", text }] }), opening),
     ),
   };
-  limitCacheMarkers(body, capabilities.maxCacheMarkers ?? 0);
-  if (capabilities.placeCacheMarkers) placeCacheMarkers(body, capabilities.maxCacheMarkers ?? 0);
+  settleCacheMarkers(body, capabilities);
   return body;
 }
 
 /** The compaction block that opens a request, from the prompt's state or a history that starts with one. */
 function takeCompaction(prompt: Prompt, target: RenderTarget): { blocks: JsonObject[]; messages: readonly Message[] } {
   const blocks = stateItems(prompt);
-  const [first, ...others] = prompt.messages;
+  const [first] = prompt.messages;
   const part = first?.content[0];
   const block = blocks.length === 0 && part?.type === "opaque" && opaqueBlock(part);
   if (!first || !block || block.type !== "compaction") return { blocks, messages: prompt.messages };
-  if (first.role !== "assistant")
-    return { blocks: [block], messages: [{ ...first, content: first.content.slice(1) }, ...others] };
-  if (!readsState(target, first)) return { blocks, messages: prompt.messages };
-  return { blocks: [block], messages: [{ ...first, content: first.content.slice(1) }, ...others] };
+  if (first.role === "assistant" && !readsState(target, first)) return { blocks, messages: prompt.messages };
+  const rest = edited(first, { ...first, content: first.content.slice(1) } as Message);
+  return { blocks: [block], messages: prompt.messages.with(0, rest) };
 }
 
 function declare(tool: FunctionTool): JsonObject {
   const { parameters: input_schema = { type: "object" }, native: _, ...named } = tool;
   return { ...blockFields(tool), ...named, input_schema };
-}
-
-function joinNeighbours(turns: Turn[]): Turn[] {
-  const joined: Turn[] = [];
-  for (const turn of turns) {
-    const last = joined.at(-1);
-    if (last?.role !== turn.role) joined.push(turn);
-    else for (const block of turn.content) last.content.push(block);
-  }
-  return joined;
 }
 
 function inputTurn({ role, content }: InputMessage, { target }: State): Turn {

@@ -8,6 +8,7 @@ import {
   type Part,
   type UrlPart,
 } from "@runledger/events";
+import { Pass } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
 import { asText, joinedText, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, EMPTY_RESULT, parseJson, resultAt } from "../repair/calls.ts";
@@ -29,27 +30,34 @@ const PART_FIELDS = ["partMetadata", "mediaResolution", "videoMetadata", "mediaP
 
 interface Turn {
   role: "user" | "assistant" | "tool";
-  parts: WirePart[];
+  content: Content & { parts: WirePart[] };
+}
+
+function turnOf(role: Turn["role"], parts: WirePart[]): Turn {
+  return { role, content: { role: role === "assistant" ? "model" : "user", parts } };
 }
 
 export function render(prompt: Prompt, target: RenderTarget): GeminiBody {
   // The URL names the model and asks for a stream.
   const { model: _model, stream: _stream, ...params } = parameters({ ...target, params: camelKeys(target.params) });
-  const ids = new CallIds(target.capabilities);
+  const pass = new Pass(DIALECT, target);
+  const ids = new CallIds(pass);
   const system = prompt.system.flatMap(textParts);
-  const tools = toolsOf(prompt, target);
-  const turns = prompt.messages
-    .flatMap((message) =>
-      message.role === "assistant" ? answerTurns(message, target, ids) : inputTurn(message, target),
-    )
-    .filter((turn) => turn.parts.length > 0);
+  const tools = pass.tools(prompt.tools, () => toolsOf(prompt, target));
+  const turns = pass.turns(
+    prompt.messages,
+    (message) =>
+      (message.role === "assistant"
+        ? answerTurns(message, pass.target, ids)
+        : [inputTurn(message, pass.target)]
+      ).filter(({ content }) => content.parts.length > 0),
+    { pieces: ({ content }) => [content] },
+  );
   return {
     ...params,
     ...(system.length > 0 && { systemInstruction: { parts: system } }),
     ...(tools.length > 0 && { tools }),
-    contents: promptEveryAnswer(turns, (text): Turn => ({ role: "user", parts: [{ text }] })).map(
-      ({ role, parts }): Content => ({ role: role === "assistant" ? "model" : "user", parts }),
-    ),
+    contents: promptEveryAnswer(turns, (text) => turnOf("user", [{ text }])).map(({ content }) => content),
   };
 }
 
@@ -101,8 +109,15 @@ function mediaPart(part: MediaPart | UrlPart, target: RenderTarget): WirePart {
 }
 
 function inputTurn({ role, content }: InputMessage, target: RenderTarget): Turn {
-  if (role === "user") return { role, parts: content.flatMap((part) => contentParts(part, target)) };
-  return { role: "user", parts: content.flatMap(textParts).map(({ text = "" }) => ({ text: systemAsUser(text) })) };
+  if (role === "user")
+    return turnOf(
+      role,
+      content.flatMap((part) => contentParts(part, target)),
+    );
+  return turnOf(
+    "user",
+    content.flatMap(textParts).map(({ text = "" }) => ({ text: systemAsUser(text) })),
+  );
 }
 
 function answerTurns(message: AssistantMessage, target: RenderTarget, ids: CallIds): Turn[] {
@@ -131,11 +146,7 @@ function answerTurns(message: AssistantMessage, target: RenderTarget, ids: CallI
     return [{ ...shown, ...pick(nativeFields(DIALECT, part), ["thought"]), ...signed }];
   });
   if (parts.every((part) => part.thought || part.text === "")) return [];
-  return [
-    { role: "assistant", parts },
-    { role: "tool", parts: results },
-    { role: "user", parts: attached },
-  ];
+  return [turnOf("assistant", parts), turnOf("tool", results), turnOf("user", attached)];
 }
 
 function signatureOf(part: Exclude<Part, { type: "opaque" }>): Pick<WirePart, "thoughtSignature"> {

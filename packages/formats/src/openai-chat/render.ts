@@ -9,6 +9,7 @@ import type {
   ChatCompletionTool,
 } from "openai/resources/chat/completions";
 import { STAND_IN_SIGNATURE } from "../gemini/body.ts";
+import { Pass } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsText, CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
@@ -34,9 +35,12 @@ interface State {
 
 export function render(prompt: Prompt, target: RenderTarget): OpenAIChatBody {
   const { capabilities } = target;
-  const state: State = { target, ids: new CallIds(capabilities) };
-  const tools = renderTools(DIALECT, prompt.tools, capabilities, declare).map(verbatim<ChatCompletionTool>);
-  const turns = prompt.messages.flatMap((message) =>
+  const pass = new Pass(DIALECT, target);
+  const state: State = { target: pass.target, ids: new CallIds(pass) };
+  const tools = pass.tools(prompt.tools, () =>
+    renderTools(DIALECT, prompt.tools, capabilities, declare).map(verbatim<ChatCompletionTool>),
+  );
+  const turns = pass.turns(prompt.messages, (message) =>
     message.role === "assistant" ? answerTurns(message, state) : inputTurns(message, state),
   );
   return {

@@ -12,6 +12,7 @@ import type {
   ResponseFunctionToolCall,
   ResponseInputItem,
 } from "openai/resources/responses/responses";
+import type { Table } from "../pass.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
 import { asText } from "../repair/body.ts";
 import { argumentsText, type CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
@@ -25,9 +26,9 @@ import { DIALECT, INPUT_ITEM, inputContent, opaqueItem, plain } from "./content.
 export interface State {
   target: RenderTarget;
   ids: CallIds;
-  itemIds: Set<unknown>;
+  itemIds: Table;
   /** The keys of opaque calls that were sent and have no output yet. */
-  open: Set<string>;
+  open: Table;
 }
 
 /** One item of an answer, with the fields that the provider gave it. */
@@ -44,7 +45,7 @@ type Piece =
  */
 export function answerItems(
   message: AssistantMessage,
-  replies: ReadonlySet<string>,
+  replies: readonly string[],
   state: State,
 ): { items: JsonObject[]; outputs: ResponseInputItem[] } {
   const pieces = piecesOf(message.content);
@@ -112,7 +113,7 @@ function hasLegalId(piece: Piece): boolean {
   return id === null || (typeof id === "string" && /^[\w-]{1,64}$/.test(id) && id.startsWith(prefix));
 }
 
-function isWhole(pieces: Piece[], message: AssistantMessage, replies: ReadonlySet<string>, state: State): boolean {
+function isWhole(pieces: Piece[], message: AssistantMessage, replies: readonly string[], state: State): boolean {
   const ids = pieces.map(({ fields }) => fields.id ?? undefined).filter((id) => id !== undefined);
   if (new Set(ids).size < ids.length || ids.some((id) => state.itemIds.has(id)) || !pieces.every(hasLegalId))
     return false;
@@ -134,7 +135,9 @@ function isWhole(pieces: Piece[], message: AssistantMessage, replies: ReadonlySe
     if (isOutput(piece.fields)) return state.open.has(key) || holds(pieces.slice(0, at));
     // A program waits for the calls that it made, and ends in a later answer.
     return (
-      replies.has(key) || holds(pieces.slice(at + 1)) || (type === "program" && callsOf(message.content).length > 0)
+      replies.includes(key) ||
+      holds(pieces.slice(at + 1)) ||
+      (type === "program" && callsOf(message.content).length > 0)
     );
   });
 }

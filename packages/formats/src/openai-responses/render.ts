@@ -1,6 +1,7 @@
 import type { ContentPart, JsonObject } from "@runledger/events";
 import type { EasyInputMessage, ResponseInputItem, Tool } from "openai/resources/responses/responses";
-import type { InputMessage, Message, Prompt } from "../prompt.ts";
+import { Pass } from "../pass.ts";
+import type { AssistantMessage, InputMessage, Message, Prompt } from "../prompt.ts";
 import { joinedText, parameters, verbatim } from "../repair/body.ts";
 import { CallIds } from "../repair/calls.ts";
 import { nativeFields, splitAtStarts, stateItems } from "../repair/native.ts";
@@ -21,35 +22,51 @@ const asItem = verbatim<ResponseInputItem>;
 export function render(prompt: Prompt, target: RenderTarget): OpenAIResponsesBody {
   const { capabilities } = target;
   const compacted = stateItems(prompt);
-  const itemIds = new Set(compacted.map(({ id }) => id));
-  const state: State = { target, ids: new CallIds(capabilities), itemIds, open: new Set() };
-  const tools = renderTools(DIALECT, prompt.tools, capabilities, declare).map(verbatim<Tool>);
+  const pass = new Pass(DIALECT, target);
+  const state: State = { target: pass.target, ids: new CallIds(pass), itemIds: pass.table(), open: pass.table() };
+  const compactedIds = compacted.map(({ id }) => id);
+  for (const id of compactedIds) state.itemIds.add(id);
+  const tools = pass.tools(prompt.tools, () =>
+    renderTools(DIALECT, prompt.tools, capabilities, declare).map(verbatim<Tool>),
+  );
   // System messages that opened the history go back there, and the rest of the prompt is `instructions`.
   const system = splitAtStarts(DIALECT, prompt.system);
   const instructions = joinedText(system.find(({ fields }) => !fields)?.parts ?? [], target);
-  const turns = prompt.messages
-    .flatMap((message, index): Turn[] => {
-      if (message.role !== "assistant") return inputTurns(message, state);
-      const { items, outputs } = answerItems(message, repliesAfter(prompt.messages, index), state);
-      return [
-        // A compaction item stands for a conversation, and is no answer to one.
-        { role: items.every(({ type }) => type === "compaction") ? "user" : "assistant", items: items.map(asItem) },
-        { role: "tool", items: outputs },
-      ];
-    })
-    .filter((turn) => turn.items.length > 0);
+  const { messages } = prompt;
+  const turns = pass.turns(
+    messages,
+    (message, index) =>
+      (message.role === "assistant"
+        ? answerTurns(message, repliesAfter(messages, index), state)
+        : inputTurns(message, state)
+      ).filter((turn) => turn.items.length > 0),
+    {
+      // A missing id and a null one are different keys, and JSON tells them apart only in an object.
+      opening: compactedIds.map((id) => ({ id })),
+      ahead: (index) => {
+        const replies = repliesAfter(messages, index);
+        return replies.length > 0 ? JSON.stringify(replies) : undefined;
+      },
+      pieces: (turn) => turn.items,
+    },
+  );
   const user = (content: string): Turn => ({ role: "user", items: [{ type: "message", role: "user", content }] });
   const opening: Turn[] = compacted.length > 0 ? [{ role: "user", items: [] }] : [];
-  return {
-    ...parameters(target),
-    ...(instructions && { instructions }),
-    ...(tools.length > 0 && { tools }),
-    input: [
-      ...compacted.map(asItem),
-      ...system.flatMap(({ parts, fields }) => (fields ? systemItems(parts, fields) : [])),
-      ...promptEveryAnswer(turns, user, opening).flatMap((turn) => turn.items),
-    ],
-  };
+  const input = [
+    ...compacted.map(asItem),
+    ...system.flatMap(({ parts, fields }) => (fields ? systemItems(parts, fields) : [])),
+  ];
+  for (const { items } of promptEveryAnswer(turns, user, opening)) for (const item of items) input.push(item);
+  return { ...parameters(target), ...(instructions && { instructions }), ...(tools.length > 0 && { tools }), input };
+}
+
+function answerTurns(message: AssistantMessage, replies: readonly string[], state: State): Turn[] {
+  const { items, outputs } = answerItems(message, replies, state);
+  return [
+    // A compaction item stands for a conversation, and is no answer to one.
+    { role: items.every(({ type }) => type === "compaction") ? "user" : "assistant", items: items.map(asItem) },
+    { role: "tool", items: outputs },
+  ];
 }
 
 function declare(tool: FunctionTool): JsonObject {
@@ -71,12 +88,14 @@ function replyItem(part: ContentPart): JsonObject | undefined {
   return item && isOutput(item) ? item : undefined;
 }
 
-function repliesAfter(messages: readonly Message[], index: number): Set<string> {
-  const keys = new Set<string>();
+/** The keys of the opaque outputs that follow the message at `index`, if that is an answer. */
+function repliesAfter(messages: readonly Message[], index: number): string[] {
+  const keys: string[] = [];
+  if (messages[index]?.role !== "assistant") return keys;
   for (let at = index + 1, next = messages[at]; next && next.role !== "assistant"; next = messages[++at]) {
     for (const part of next.role === "user" ? next.content : []) {
       const key = pairKey(replyItem(part) ?? {});
-      if (key !== undefined) keys.add(key);
+      if (key !== undefined) keys.push(key);
     }
   }
   return keys;

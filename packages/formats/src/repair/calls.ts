@@ -9,7 +9,7 @@ import {
   type Outcome,
   sha256,
 } from "@runledger/events";
-import type { Capabilities } from "../capabilities.ts";
+import type { Pass, Table } from "../pass.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
 import { cleanObject, cleanText } from "./text.ts";
 
@@ -24,10 +24,13 @@ export function portable(text: string, maxLength: number): string {
 export class CallIds {
   readonly #maxLength: number;
   readonly #exactLength: number | undefined;
-  readonly #used = new Set<string>();
-  readonly #lastSuffix = new Map<string, number>();
+  readonly #used: Table;
+  readonly #lastSuffix: Table;
 
-  constructor({ maxCallIdLength = Number.POSITIVE_INFINITY, exactCallIdLength }: Capabilities) {
+  constructor(pass: Pass) {
+    const { maxCallIdLength = Number.POSITIVE_INFINITY, exactCallIdLength } = pass.target.capabilities;
+    this.#used = pass.table();
+    this.#lastSuffix = pass.table();
     this.#maxLength = maxCallIdLength;
     this.#exactLength = exactCallIdLength;
   }
@@ -41,7 +44,9 @@ export class CallIds {
 
   /** Takes an id that the provider made for a call of its own, whatever its form, unless it is taken. */
   reserve(id: string): boolean {
-    return this.#used.size < this.#used.add(id).size;
+    if (this.#used.has(id)) return false;
+    this.#used.add(id);
+    return true;
   }
 
   assign(id = ""): string {
@@ -49,7 +54,7 @@ export class CallIds {
     const stem = portable(id || "call", Math.min(this.#maxLength, 40) - 8);
     let suffix = (this.#lastSuffix.get(stem) ?? 0) + 1;
     while (!this.claim(this.#numbered(stem, suffix))) suffix++;
-    this.#lastSuffix.set(stem, suffix);
+    this.#lastSuffix.add(stem, suffix);
     return this.#numbered(stem, suffix);
   }
 
@@ -61,7 +66,8 @@ export class CallIds {
 
 /** A call's arguments as an object. Any other text is shown whole under one key: nothing is guessed or cut. */
 export function argumentsObject(call: CallPart): JsonObject {
-  return cleanObject(parseArguments(call) ?? wrapArguments(call));
+  const parsed = parseArguments(call);
+  return parsed && isClean(call.arguments) ? parsed : cleanObject(parsed ?? wrapArguments(call));
 }
 
 /** A call's arguments as the JSON text of an object: the model's own text wherever that can be sent. */
@@ -69,10 +75,15 @@ export function argumentsText(call: CallPart): string {
   const text = call.arguments;
   const parsed = parseArguments(call);
   if (!parsed) return JSON.stringify(cleanObject(wrapArguments(call)));
-  if (text.isWellFormed() && !/\\u(0000|d[89a-f])/i.test(text)) return text;
+  if (isClean(text)) return text;
   // Servers decode the text, so an escape can hide a bad character. It can also be half of a good pair.
   const clean = JSON.stringify(cleanObject(parsed));
   return text.isWellFormed() && clean === JSON.stringify(parsed) ? text : clean;
+}
+
+/** Whether JSON text is sure to hold nothing that `cleanText` would change. */
+function isClean(json: string): boolean {
+  return json.isWellFormed() && !/\\u(0000|d[89a-f])/i.test(json);
 }
 
 function parseArguments(call: CallPart): JsonObject | undefined {

@@ -1,5 +1,6 @@
 import { type CallPart, type ContentPart, isJsonObject, type OpaquePart, type Part } from "@runledger/events";
 import type { Capabilities } from "../capabilities.ts";
+import { edited } from "../pass.ts";
 import type { Message, Prompt } from "../prompt.ts";
 import { argumentsText } from "./calls.ts";
 import { describeOmitted, MediaGate, WRONG_PLACE } from "./media.ts";
@@ -46,38 +47,53 @@ export function withinLimits(prompt: Prompt, limits: Capabilities): { prompt: Pr
 
   const shortLength =
     Math.min(maxLength, (limits.maxArgumentLength ?? Number.POSITIVE_INFINITY) - LABEL_LENGTH) / ESCAPE_GROWTH;
+  let changes = 0;
+  const counted = <P extends Part>(part: Part, sent: P): P => {
+    if (sent !== part) changes++;
+    return sent;
+  };
   const system = prompt.system.map((part) => limited(part, false));
-  const messages = prompt.messages.map((message): Message => {
-    if (isPlain(message, shortLength)) return message;
+  const limitedMessage = (message: Message): Message => {
     if (message.role !== "assistant") {
       return {
         ...message,
-        content: message.content.map((part) => limited(part, message.role === "user", message.ref)),
+        content: message.content.map((part) => counted(part, limited(part, message.role === "user", message.ref))),
       };
     }
     const content = message.content.map((part) => {
-      if (part.type === "call") return limitedCall(part, limits.maxArgumentLength);
-      return part.type === "reasoning" ? part : limited(part, limits.answerMedia === true);
+      if (part.type === "call") return counted(part, limitedCall(part, limits.maxArgumentLength));
+      return part.type === "reasoning" ? part : counted(part, limited(part, limits.answerMedia === true));
     });
     const results = message.results.map((result) => ({
       ...result,
-      content: result.content.map((part) => limited(part, true, result.ref)),
+      content: result.content.map((part) => counted(part, limited(part, true, result.ref))),
     }));
     return { ...message, content, results };
+  };
+  const messages = prompt.messages.map((message) => {
+    if (isPlain(message, shortLength)) return message;
+    const before = changes;
+    const copy = limitedMessage(message);
+    return changes === before ? message : edited(message, copy);
   });
   return { prompt: { ...prompt, system, messages }, omitted };
 }
 
 /** Whether a message is only short words, as most are, and so need not be copied. */
 function isPlain(message: Message, length: number): boolean {
-  const isShort = (part: Part): boolean =>
-    part.type === "reasoning" ||
-    (part.type === "text" && part.text.length <= length) ||
-    (part.type === "call" && part.arguments.length <= length);
-  return (
-    message.content.every(isShort) &&
-    (message.role !== "assistant" || message.results.every(({ content }) => content.every(isShort)))
-  );
+  if (!areShort(message.content, length)) return false;
+  if (message.role === "assistant")
+    for (const { content } of message.results) if (!areShort(content, length)) return false;
+  return true;
+}
+
+function areShort(parts: readonly Part[], length: number): boolean {
+  for (const part of parts) {
+    if (part.type === "reasoning") continue;
+    if (part.type !== "text" && part.type !== "call") return false;
+    if ((part.type === "text" ? part.text : part.arguments).length > length) return false;
+  }
+  return true;
 }
 
 /** An image that the provider holds counts towards the request's images like any other. */

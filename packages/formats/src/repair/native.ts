@@ -33,7 +33,8 @@ export function readsState(target: RenderTarget, message: AssistantMessage): boo
   // An origin that is not known is trusted.
   const model = target.model ?? target.params.model;
   const author = message.origin?.model;
-  return typeof model !== "string" || author === undefined || withoutSnapshot(model) === withoutSnapshot(author);
+  if (typeof model !== "string" || author === undefined || author === model) return true;
+  return withoutSnapshot(model) === withoutSnapshot(author);
 }
 
 /** A request names an alias, and its response names the dated snapshot behind it. */

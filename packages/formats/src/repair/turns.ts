@@ -1,3 +1,5 @@
+import { kept } from "../kept.ts";
+
 const OPENING = "[The conversation starts here.]";
 const CONTINUE = "Continue.";
 
@@ -15,7 +17,7 @@ export function promptEveryAnswer<M extends { role: string }>(
   let opened = turns.length > 0;
   const prompt = (): void => {
     if (!opened) turns.push(user(OPENING));
-    else if (turns.at(-1)?.role === "assistant") turns.push(user(CONTINUE));
+    else if (turns[turns.length - 1]?.role === "assistant") turns.push(user(CONTINUE));
     opened = true;
   };
   for (const message of messages) {
@@ -25,6 +27,37 @@ export function promptEveryAnswer<M extends { role: string }>(
   }
   prompt();
   return turns;
+}
+
+/** Makes one turn of each run of turns that have the same role and hold blocks, if `joins` allows it for that role. */
+export function joinNeighbours<M extends { role: string; content: string | readonly object[] }>(
+  turns: readonly M[],
+  joins: (role: M["role"]) => boolean = () => true,
+): M[] {
+  const joined: M[] = [];
+  let last: M | undefined;
+  let blocks: object[] | undefined;
+  for (const turn of turns) {
+    if (last?.role !== turn.role || !joins(turn.role)) {
+      joined.push(turn);
+      last = turn;
+      blocks = undefined;
+      continue;
+    }
+    if (!blocks) {
+      blocks = [...blocksOf(last)];
+      joined[joined.length - 1] = { ...last, content: blocks };
+    }
+    for (const block of blocksOf(turn)) blocks.push(block);
+  }
+  return joined;
+}
+
+/** A joined turn is made anew for each request, but the blocks of a kept turn are the same each time. */
+function blocksOf(turn: { content: string | readonly object[] }): readonly object[] {
+  if (typeof turn.content === "string") throw new Error("a turn of plain text cannot be joined");
+  if (kept.json.has(turn)) kept.addPieces(turn.content);
+  return turn.content;
 }
 
 /** A mid-history instruction, for a dialect in which only the user can say it. */

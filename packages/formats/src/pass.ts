@@ -1,0 +1,141 @@
+import { isDeepStrictEqual } from "node:util";
+import { kept, type Rendered, trimKept, type Write } from "./kept.ts";
+import type { Message } from "./prompt.ts";
+import type { RenderTarget } from "./target.ts";
+
+let lastSerial = 0;
+
+/** What messages tell later ones, such as the ids that are taken. It is a set, whose keys can carry a number. */
+export class Table {
+  readonly #values: Map<unknown, number>;
+  readonly #write: (key: unknown, value: number | undefined) => void;
+
+  constructor(values: Map<unknown, number>, write: (key: unknown, value: number | undefined) => void) {
+    this.#values = values;
+    this.#write = write;
+  }
+
+  has(key: unknown): boolean {
+    return this.#values.has(key);
+  }
+
+  get(key: unknown): number | undefined {
+    return this.#values.get(key);
+  }
+
+  add(key: unknown, value = 0): void {
+    if (this.get(key) !== value) this.#write(key, value);
+  }
+
+  delete(key: unknown): boolean {
+    const had = this.has(key);
+    if (had) this.#write(key, undefined);
+    return had;
+  }
+
+  clear(): void {
+    for (const key of this.#values.keys()) this.#write(key, undefined);
+  }
+}
+
+interface Dependencies<Turn> {
+  /** Whatever else of the prompt the messages' rendering depends on, as JSON. */
+  opening?: unknown;
+  /** What the message at `index` takes from those after it. */
+  ahead?(index: number): string | undefined;
+  /** What of a turn goes into the body, if not the turn itself. */
+  pieces?(turn: Turn): readonly object[];
+}
+
+/**
+ * One render's walk through a prompt. A message that follows the very messages that it followed last time, for the same
+ * target, is not rendered again: its turns are reused and its writes to the tables repeated. So rendering a message may
+ * read only that message, `target` and the tables, and nothing may change what comes back from here.
+ */
+export class Pass {
+  /** The target, with only those parameters that messages depend on. The others often change between requests. */
+  readonly target: RenderTarget;
+  readonly #key: string;
+  readonly #tables: Map<unknown, number>[] = [];
+  #writes: Write[] = [];
+  #mediaReads = 0;
+
+  constructor(dialect: string, target: RenderTarget) {
+    trimKept();
+    const { model, capabilities } = target;
+    const params = { model: target.params.model, store: target.params.store };
+    const media = (digest: string): Uint8Array => {
+      this.#mediaReads++;
+      return target.media(digest);
+    };
+    this.target = { model, capabilities, params, media };
+    this.#key = JSON.stringify([dialect, this.target]);
+  }
+
+  table(): Table {
+    const values = new Map<unknown, number>();
+    const index = this.#tables.push(values) - 1;
+    return new Table(values, (key, value) => {
+      const write: Write = [index, key, value];
+      this.#writes.push(write);
+      this.#apply(write);
+    });
+  }
+
+  /** The declarations of a prompt's tools. */
+  tools<Tool extends object>(definitions: object, render: () => Tool[]): Tool[] {
+    const known = kept.tools.get(definitions);
+    // The key names the dialect, and so the type.
+    if (known?.key === this.#key) return [...known.tools] as Tool[];
+    const tools = render();
+    kept.tools.set(definitions, { key: this.#key, tools });
+    kept.addPieces(tools);
+    return [...tools];
+  }
+
+  /** The turns of all the messages, in order. */
+  turns<Turn extends object>(
+    messages: readonly Message[],
+    render: (message: Message, index: number) => Turn[],
+    { opening, ahead: aheadOf, pieces }: Dependencies<Turn> = {},
+  ): Turn[] {
+    const all: Turn[] = [];
+    let after: Rendered["after"] = this.#key + JSON.stringify(opening);
+    messages.forEach((message, index) => {
+      const ahead = aheadOf?.(index);
+      const known = kept.messages.get(message);
+      const holds = known !== undefined && known.after === after && known.ahead === ahead;
+      let turns = holds ? (known.turns as readonly Turn[] | undefined) : undefined;
+      if (holds && turns) for (const write of known.writes) this.#apply(write);
+      else {
+        const reads = this.#mediaReads;
+        this.#writes = [];
+        turns = render(message, index);
+        if (!holds) {
+          const lasting = reads === this.#mediaReads ? turns : undefined;
+          kept.addMessage(message, { serial: ++lastSerial, after, ahead, turns: lasting, writes: this.#writes });
+          for (const turn of lasting ?? []) kept.addPieces(pieces ? pieces(turn) : [turn]);
+        }
+      }
+      after = holds ? known.serial : lastSerial;
+      for (const turn of turns) all.push(turn);
+    });
+    return all;
+  }
+
+  #apply(write: Write): void {
+    const values = this.#tables[write[0]];
+    if (write[2] === undefined) values?.delete(write[1]);
+    else values?.set(write[1], write[2]);
+  }
+}
+
+const edits = new WeakMap<Message, Message>();
+
+/** An edited copy of a message: the same object as last time if it is the same edit, so that a pass knows it. */
+export function edited(original: Message, copy: Message): Message {
+  const known = edits.get(original);
+  if (known && isDeepStrictEqual(known, copy)) return known;
+  edits.set(original, copy);
+  return copy;
+}
