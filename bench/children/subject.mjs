@@ -1,5 +1,6 @@
 // Measures one subject, the same way for runledger and for a peer.
 import { mkdirSync, rmSync } from "node:fs";
+import { Socket } from "node:net";
 import { setImmediate as tick } from "node:timers/promises";
 import { serve } from "../support/child.mjs";
 import { bytesIn, flush } from "../support/files.mjs";
@@ -8,6 +9,10 @@ import { characters, stepAt, steps } from "../workload.mjs";
 
 const WARM_UP_STEPS = 200;
 const WARM_UP_MS = 5000;
+
+Socket.prototype.connect = () => {
+  throw new Error("A subject tried to use the network.");
+};
 
 const load = (module) => import(new URL(`../${module}.mjs`, import.meta.url));
 let [subject, store, pending] = [undefined, undefined, []];
@@ -24,6 +29,9 @@ async function advance(step) {
 function check(context, { callId }) {
   if (JSON.stringify(context).split(callId).length < 3) throw new Error(`The context lacks ${callId} or its result.`);
 }
+
+/** It is measured as JSON holds it, since a message object may refer to its text twice. */
+const sizeOf = (context) => characters(JSON.parse(JSON.stringify(context)));
 
 async function warmUp(folder, options) {
   mkdirSync(folder, { recursive: true });
@@ -80,7 +88,7 @@ serve({
     if (store.session) deferred += await settle();
     check(context, stepAt(to - 1));
     const taken = store.session ? await subject.compactionPoints(store.session, seq) : [];
-    return { samples, deferred, characters: characters(context), points: taken };
+    return { samples, deferred, characters: sizeOf(context), points: taken };
   },
 
   async close() {
@@ -97,6 +105,6 @@ serve({
     const end = performance.now();
     check(context, stepAt(last));
     await store.close();
-    return { ms: end - loaded, withLoading: end - start, characters: characters(context), peakMiB: peakMiB() };
+    return { ms: end - loaded, withLoading: end - start, peakMiB: peakMiB(), characters: sizeOf(context) };
   },
 });

@@ -10,7 +10,7 @@ import { payloadBytes, STRETCH } from "../workload.mjs";
 
 const BLOCK = 20;
 const RESUMES = 7;
-const CAPS = { capMs: 60_000, capBytes: 1e9 };
+const CAPS = { capMs: 120_000, capBytes: 1e9 };
 
 /** `next` is the arm's next step. A peer that was stopped by a cap goes on from there. */
 const start = (arm) => ({ ...arm, child: startChild("subject"), next: -STRETCH, blocks: [] });
@@ -26,8 +26,14 @@ async function startPeer(run, peer, { length, points }) {
   await arm.child.call("open", { module: arm.module, folder: arm.folder, options: arm.options });
   arm.next = await arm.child.call("fill", { folder: arm.folder, from: -length, to: -STRETCH, points, ...CAPS });
   run.progress(`built ${length + arm.next} steps in ${peer.name}`);
-  // A stopped peer still has its own next points, and takes a shorter stretch.
+  // A stopped peer goes on with the points that it was given, and takes a shorter stretch.
   return { ...arm, stopped: arm.next < -STRETCH };
+}
+
+async function startPeers(run, middle) {
+  const peers = [];
+  for (const peer of run.peers ? PEERS : []) peers.push(await startPeer(run, peer, middle));
+  return peers;
 }
 
 async function take(arm, count, options) {
@@ -54,12 +60,16 @@ async function stretch(ours, peers, middle) {
 }
 
 export default async function session(run) {
-  if (run.peers) installPeers();
+  if (run.peers) Object.assign(run.versions, installPeers());
   const lengths = [...new Set(run.steps)];
-  const ours = await Promise.all(lengths.map((length) => startOurs(run, length)));
-  const middle = ours.find(({ length }) => length === run.steps[1]);
-  const peers = [];
-  for (const peer of run.peers ? PEERS : []) peers.push(await startPeer(run, peer, middle));
+  const starting = lengths.map((length) => startOurs(run, length));
+  const startingMiddle = starting[lengths.indexOf(run.steps[1])];
+  // The peers are filled while the longest session is still being built. Nothing is timed yet.
+  const [ours, middle, peers] = await Promise.all([
+    Promise.all(starting),
+    startingMiddle,
+    startingMiddle.then((arm) => startPeers(run, arm)),
+  ]);
   await stretch(ours, peers, middle);
   const arms = [...ours, ...peers];
   for (const arm of arms) {
