@@ -57,8 +57,8 @@ test("each phase of a rebuild and of a verify reports its progress", async () =>
     await store.ledger[verb]("s", { requests: true, onProgress });
     return reached;
   };
-  expect(await phases("rebuild")).toEqual({ chain: 1, drop: 0, transcript: 1, archive: 1, checkpoints: 1 });
-  expect(await phases("verify")).toEqual({ chain: 1, projections: 1, requests: 1 });
+  expect(await phases("rebuild")).toEqual({ chain: 1, drop: 0, projections: 1 });
+  expect(await phases("verify")).toEqual({ chain: 1, requests: 1 });
 });
 
 test("without a terminal, progress is an occasional line, and none at first", () => {

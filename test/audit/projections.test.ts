@@ -102,6 +102,13 @@ test("a forged snapshot would have changed what the model sees", async () => {
   expect(await shown(await store.ledger.session("s"))).toContain("Pay 99");
 });
 
+test("a verify of the ledger alone passes over a forged projection", async () => {
+  const { store } = await stored();
+  await store.reopen(() => forge(store, "transcript", (db) => db.snapshot(payMore)));
+  expect((await store.ledger.verify("s", { ledgerOnly: true })).ok).toBe(true);
+  expect((await store.ledger.verify("s")).ok).toBe(false);
+});
+
 test("projections that lag or are absent are no fault, and verify stores nothing", async () => {
   const { store } = await stored({ background: false });
   await work(await store.ledger.session("s"), 3, 100, "later");
@@ -126,11 +133,11 @@ test.each([
   ["erases", (ledger, results) => ledger.erase("s", results[3].id)],
   ["drops a projection", (_, __, store) => forge(store, "transcript", (db) => db.run("DELETE FROM cursors"))],
 ])("there is no false alarm when another process %s at any point of a verify", async (_, act) => {
-  for (const at of [1, 2, 4, 7, 10, 13, 30]) {
+  for (let at = 1; ; at++) {
     let reads = -Infinity;
     let interrupt = async () => {};
     const wrap = (stores) => {
-      const watched = ["cursors", "snapshot", "row", "isWhole"].map((method) => [
+      const watched = ["cursors", "snapshot", "values", "isWhole"].map((method) => [
         method,
         async (...args) => {
           if (++reads === at) await interrupt();
@@ -148,8 +155,9 @@ test.each([
     };
     reads = 0;
     expect((await store.ledger.verify()).findings, `at read ${at}`).toEqual([]);
-    expect(reads).toBe(-Infinity);
     await store.dispose();
+    // It ends once a verify is over before the read that would have been interrupted.
+    if (reads > 0) return expect(at).toBeGreaterThan(15);
   }
 });
 

@@ -57,10 +57,10 @@ describe("the archive", () => {
   test("a page of a 50 MB result fetches no more chunks than a page of a small one", async () => {
     let fetched = [];
     const wrap = (stores) => {
-      const get = async (digest) => {
-        const data = await stores.archive.get(digest);
-        fetched.push(data.length);
-        return data;
+      const get = async (digests) => {
+        const found = await stores.archive.get(digests);
+        fetched.push(...found.map(({ length }) => length));
+        return found;
       };
       return { ...stores, archive: { ...stores.archive, get } };
     };

@@ -38,8 +38,13 @@ export function projectionStoresContract(engine: string, fresh: () => Promise<()
       const other = (await connect()).projections;
       expect(await other.cursors("A")).toEqual([stored(3, 1)]);
       expect(bytesOf(await other.snapshot(owner))).toEqual(Buffer.of(0, 1));
-      expect(bytesOf(await other.row(owner, "k"))).toEqual(row("k").value);
-      expect(await other.row(owner, "K")).toBeUndefined();
+      const values = await other.values(owner, ["K", "k", '"{,}\\', "k"]);
+      expect(values.map((each) => each && bytesOf(each))).toEqual([
+        undefined,
+        row("k").value,
+        undefined,
+        row("k").value,
+      ]);
     });
 
     it("gives each of many commits at once its own rows, snapshot and result", async () => {
@@ -95,7 +100,7 @@ export function projectionStoresContract(engine: string, fresh: () => Promise<()
       await projections.commit(owner, commit(0, 2));
       expect(await projections.commit(owner, commit(3, 4, ["x"]))).toBe(false);
       expect(await projections.commit({ ...owner, version: 2 }, commit(2, 4, ["x"]))).toBe(false);
-      expect(await projections.row(owner, "x")).toBeUndefined();
+      expect((await projections.values(owner, ["x"]))[0]).toBeUndefined();
       expect(await projections.cursors("A")).toEqual([stored(2)]);
     });
 
@@ -140,8 +145,11 @@ export function projectionStoresContract(engine: string, fresh: () => Promise<()
         "transcript2",
       ]);
       await projections.commit(owner, commit(0, 1));
-      expect([await projections.row(owner, "k"), await projections.snapshot(owner)]).toEqual([undefined, undefined]);
-      for (const each of others) expect(bytesOf(await projections.row(each, "k"))).toEqual(row("k").value);
+      expect([(await projections.values(owner, ["k"]))[0], await projections.snapshot(owner)]).toEqual([
+        undefined,
+        undefined,
+      ]);
+      for (const each of others) expect(bytesOf((await projections.values(each, ["k"]))[0])).toEqual(row("k").value);
     });
 
     it("drops every projector's and version's view of a session, and no other session's", async () => {
@@ -154,9 +162,12 @@ export function projectionStoresContract(engine: string, fresh: () => Promise<()
       expect(await projections.cursors("A")).toEqual([]);
       for (const each of dropped) {
         await projections.commit(each, commit(0, 1));
-        expect([await projections.row(each, "k"), await projections.snapshot(each)]).toEqual([undefined, undefined]);
+        expect([(await projections.values(each, ["k"]))[0], await projections.snapshot(each)]).toEqual([
+          undefined,
+          undefined,
+        ]);
       }
-      expect(bytesOf(await projections.row(other, "k"))).toEqual(row("k").value);
+      expect(bytesOf((await projections.values(other, ["k"]))[0])).toEqual(row("k").value);
     });
 
     it("lists each session that has a cursor once", async () => {
@@ -183,19 +194,19 @@ export function projectionStoresContract(engine: string, fresh: () => Promise<()
       await archive.put("A", [own, shared, shared]);
       await archive.put("B", [shared]);
       await archive.evict("never stored");
-      expect(bytesOf(await archive.get(own.digest))).toEqual(own.data);
+      expect(bytesOf((await archive.get([own.digest]))[0])).toEqual(own.data);
       await archive.evict("A");
-      expect(await archive.get(own.digest)).toBeUndefined();
-      expect(bytesOf(await archive.get(shared.digest))).toEqual(shared.data);
+      const found = await archive.get([own.digest, shared.digest]);
+      expect(found.map((each) => each && bytesOf(each))).toEqual([undefined, shared.data]);
       await archive.evict("B");
-      expect(await archive.get(shared.digest)).toBeUndefined();
+      expect((await archive.get([shared.digest]))[0]).toBeUndefined();
     });
 
     it("repairs a chunk that is put again", async () => {
       const { archive, connect } = await setUp();
       await archive.put("A", [{ ...chunk("good"), data: Buffer.from("bad") }]);
       await archive.put("A", [chunk("good")]);
-      expect(bytesOf(await (await connect()).archive.get(sha256("good")))).toEqual(Buffer.from("good"));
+      expect(bytesOf((await (await connect()).archive.get([sha256("good")]))[0])).toEqual(Buffer.from("good"));
     });
   });
 

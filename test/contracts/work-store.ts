@@ -96,7 +96,7 @@ export function workStoreContract(
       await work.renew([stale], -LONG);
       await finish(stale, "parked", { delayMs: 0, error: "stale" });
       expect(await projections.cursors("A")).toMatchObject([{ seq: 1 }]);
-      expect(await projections.row(stale, "k2")).toBeUndefined();
+      expect((await projections.values(stale, ["k2"]))[0]).toBeUndefined();
       expect(await claim("third")).toEqual([]);
       expect(await projections.commit(taken, commit(1, 2), taken)).toBe(true);
       await projections.drop(taken, taken);

@@ -98,7 +98,7 @@ describePostgres("PostgreSQL with two transactions at once", () => {
       const steps = [() => archive.put("B", chunks.toReversed()), () => archive.evict("A")];
       if (first === "eviction") steps.reverse();
       expect(await race(url, "INSERT OR DELETE ON runledger.chunk_uses", ...steps)).toEqual([undefined, undefined]);
-      for (const { digest, data } of chunks) expect(await archive.get(digest)).toEqual(data);
+      for (const { digest, data } of chunks) expect((await archive.get([digest]))[0]).toEqual(data);
     },
   );
 });

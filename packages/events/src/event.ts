@@ -70,6 +70,9 @@ export type NewPayload<T extends EventType> = {
 export type NewEvent<T extends EventType = Exclude<EventType, "session.started" | "payload.erased">> =
   T extends EventType ? { type: T; payload: NewPayload<T>; actor?: string; causedBy?: string } : never;
 
+/** Projectors take turns on the same events, which need checking only once. */
+const valid = new WeakSet<RawEvent>();
+
 /**
  * Gives a stored event its type. Returns `undefined` for an unknown event that is marked ignorable, and throws on
  * any other: a projection that passed over it would be silently wrong.
@@ -85,8 +88,9 @@ export function interpret(event: RawEvent, session: string): RuntimeEvent | unde
     );
   }
   if (event.erased) return { ...event, payload: standIn(event.type, event.structure) } as RuntimeEvent;
-  const checked = PAYLOADS[event.type]().safeParse(event.payload);
-  if (checked.success) return event as RuntimeEvent;
+  const checked = valid.has(event) ? undefined : PAYLOADS[event.type]().safeParse(event.payload);
+  if (checked?.success) valid.add(event);
+  if (!checked?.error) return event as RuntimeEvent;
   const { path, message } = firstProblem(checked.error.issues);
   throw new RunledgerError(
     "unknown_event",

@@ -25,7 +25,15 @@ const DIGEST = 1;
 /** Codes are the other bytes that are not printable ASCII: 2 to 31, then 128 on. */
 const codeAt = (place: number): number => (place < 30 ? place + 2 : place + 98);
 const CODES = new Map(PHRASES.map((phrase, place) => [phrase, String.fromCharCode(codeAt(place))]));
-const BY_CODE = Array.from({ length: 256 }, (_, code) => PHRASES[code < 32 ? code - 2 : code - 98]);
+
+// The phrases end to end, and where each code's starts and ends. Strings are several times slower to copy from.
+const TEXT = Buffer.from(PHRASES.join(""));
+const [STARTS, ENDS] = [new Uint16Array(256), new Uint16Array(256)];
+PHRASES.reduce((start, { length }, place) => {
+  STARTS[codeAt(place)] = start;
+  ENDS[codeAt(place)] = start + length;
+  return start + length;
+}, 0);
 
 let pattern: RegExp | undefined;
 
@@ -48,7 +56,7 @@ export function shorten(bytes: Buffer): Buffer {
 }
 
 const HEX = "0123456789abcdef";
-const scratch = Buffer.allocUnsafeSlow(MAX_PHRASED_BYTES);
+const scratch = new Uint8Array(MAX_PHRASED_BYTES);
 
 /** Undoes {@link shorten}, for the bytes from `start` on. */
 export function lengthen(bytes: Uint8Array, start: number): Buffer {
@@ -66,13 +74,13 @@ export function lengthen(bytes: Uint8Array, start: number): Buffer {
         scratch[end++] = HEX.charCodeAt(byte & 15);
       }
     } else {
-      const phrase = BY_CODE[code];
-      if (phrase === undefined) throw new Error(`unknown phrase ${code}`);
-      for (let index = 0; index < phrase.length; index++) scratch[end++] = phrase.charCodeAt(index);
+      const last = ENDS[code];
+      if (!last) throw new Error(`unknown phrase ${code}`);
+      for (let index = STARTS[code] ?? 0; index < last; index++) scratch[end++] = TEXT[index] ?? 0;
     }
   }
   if (at > bytes.length || end > MAX_PHRASED_BYTES) throw new Error("malformed phrases");
   const text = Buffer.allocUnsafe(end);
-  scratch.copy(text, 0, 0, end);
+  text.set(new Uint8Array(scratch.buffer, 0, end));
   return text;
 }

@@ -1,72 +1,59 @@
-import { hasCode, interpret, type RawEvent } from "@runledger/events";
-import { erasedBy, erasureIn, type SessionLog } from "@runledger/ledger";
+import { erasedBy, erasureIn, type SessionLog, type Verified } from "@runledger/ledger";
 import { Comparison, type Fault } from "./comparison.ts";
 import type { ProjectionStores } from "./projection.ts";
-import type { OnReplay, Projector } from "./projector.ts";
+import type { Projector } from "./projector.ts";
 
 /**
- * Compares what is stored of a session's projections with a fresh replay, up to each one's cursor, and gives the first
- * fault of each. It writes nothing and holds no lock, so writers and workers may go on.
+ * Compares what is stored of a session's projections with a fresh replay, up to each one's cursor. It is given the
+ * session's events from the first. It writes nothing and holds no lock, so writers and workers may go on.
  */
-export async function compareProjections(
-  projectors: readonly Projector<unknown>[],
-  log: SessionLog,
-  stores: ProjectionStores,
-  onReplay?: OnReplay,
-): Promise<Fault[]> {
-  const suspected = await compareOnce(projectors, log, stores, onReplay);
-  if (suspected.length === 0) return [];
-  // A rebuild or an erasure that overtakes a pass can look like a fault, but a real one is still there afterwards.
-  const again = projectors.filter(({ name }) => suspected.some(({ projector }) => projector === name));
-  return compareOnce(again, log, stores, onReplay);
-}
+export class Comparisons {
+  readonly #log: SessionLog;
+  readonly #all: readonly Comparison[];
+  /** The seqs of the erased events. */
+  readonly #blanks: number[] = [];
+  #stopped = false;
 
-async function compareOnce(
-  projectors: readonly Projector<unknown>[],
-  log: SessionLog,
-  stores: ProjectionStores,
-  onReplay?: OnReplay,
-): Promise<Fault[]> {
-  const comparisons: Comparison[] = [];
-  for (const projector of projectors) {
-    const comparison = await Comparison.open(projector, log, stores);
-    if (comparison) comparisons.push(comparison);
+  private constructor(log: SessionLog, all: readonly Comparison[]) {
+    this.#log = log;
+    this.#all = all;
   }
-  const blanks = await replay(comparisons, log, onReplay);
-  const faults: Fault[] = [];
-  for (const comparison of comparisons) {
-    const fault = await comparison.finish();
-    if (fault && !(await predatesErasure(comparison, blanks, log))) faults.push(fault);
-  }
-  return faults;
-}
 
-/** Reads each event once for all the projectors, and gives the seqs of those that are erased. */
-async function replay(comparisons: readonly Comparison[], log: SessionLog, onReplay?: OnReplay): Promise<number[]> {
-  const to = Math.max(0, ...comparisons.map(({ throughSeq }) => throughSeq));
-  const blanks: number[] = [];
-  for await (const page of log.pages({ to })) {
-    const active = comparisons.filter(({ throughSeq }) => throughSeq >= (page[0]?.seq ?? 0));
-    if (active.length === 0) break;
-    for (const raw of page) {
-      if (raw.erased) blanks.push(raw.seq);
-      const event = known(raw, log);
-      if (event === "unknown") return blanks;
-      for (const comparison of active) await comparison.take(raw, event);
+  static async open(
+    projectors: readonly Projector<unknown>[],
+    log: SessionLog,
+    stores: ProjectionStores,
+  ): Promise<Comparisons> {
+    const all: Comparison[] = [];
+    for (const projector of projectors) {
+      const comparison = await Comparison.open(projector, log, stores);
+      if (comparison) all.push(comparison);
     }
-    for (const comparison of active) await comparison.checkWritten();
-    onReplay?.(page.at(-1)?.seq ?? 0, to);
+    return new Comparisons(log, all);
   }
-  return blanks;
-}
 
-/** What a newer release made of an event that only it knows cannot be replayed here. */
-function known(raw: RawEvent, log: SessionLog): ReturnType<typeof interpret> | "unknown" {
-  try {
-    return interpret(raw, log.name);
-  } catch (error) {
-    if (hasCode(error, "unknown_event")) return "unknown";
-    throw error;
+  async take(page: readonly Verified[]): Promise<void> {
+    for (const { raw, event } of page) {
+      if (raw.erased) this.#blanks.push(raw.seq);
+      // What a newer release made of an event that only it knows cannot be replayed here.
+      this.#stopped ||= !event && !raw.ignorable;
+      if (this.#stopped) break;
+      for (const comparison of this.#all) {
+        const taking = comparison.take(raw, event);
+        if (taking) await taking;
+      }
+    }
+    for (const comparison of this.#all) await comparison.checkWritten();
+  }
+
+  /** The first fault of each projection. */
+  async finish(): Promise<Fault[]> {
+    const faults: Fault[] = [];
+    for (const comparison of this.#all) {
+      const fault = await comparison.finish();
+      if (fault && !(await predatesErasure(comparison, this.#blanks, this.#log))) faults.push(fault);
+    }
+    return faults;
   }
 }
 

@@ -2,6 +2,7 @@ import { hasCode, quote, type RuntimeEvent } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { holds } from "./archive/objects.ts";
 import { decodeValue, isSound, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
+import { ownerOf } from "./loaded.ts";
 import type { ProjectionStores } from "./projection.ts";
 import { type Fold, type Projector, Shedder } from "./projector.ts";
 import { sameJson } from "./same-json.ts";
@@ -18,7 +19,14 @@ export interface Fault {
 
 type Problem = Omit<Fault, "projector">;
 
-const CONCURRENT_READS = 8;
+/** What the replay wrote at `seq`: a row's key and value, or a chunk's digest and bytes. */
+interface Written<T> {
+  key: string;
+  value: T;
+  seq: number;
+}
+
+const LOOKUP_KEYS = 128;
 /** Keys are ASCII. */
 const ALL_ROWS = { after: "", before: "\u007f" };
 
@@ -29,12 +37,14 @@ export class Comparison {
   readonly #stores: ProjectionStores;
   readonly #owner: Owner;
   readonly #shedder: Shedder<unknown>;
+  readonly #fold: Fold;
   #cursor: Cursor | undefined;
   #snapshot: Snapshot<unknown> | undefined;
   #since = 0;
   #state: unknown;
   #seq = 0;
-  #checks: (() => Promise<Problem | undefined>)[] = [];
+  readonly #rows: Written<unknown>[] = [];
+  readonly #chunks: Written<Uint8Array>[] = [];
   /** Short hashes of the replay's keys, which take little room and are enough to name a row that is not among them. */
   readonly #keys: number[] = [];
   #problem: Problem | undefined;
@@ -44,9 +54,17 @@ export class Comparison {
     this.#projector = projector;
     this.#log = log;
     this.#stores = stores;
-    this.#owner = { projector: projector.name, version: projector.version, session: log.uid };
+    this.#owner = ownerOf(projector, log);
     this.#shedder = new Shedder(projector);
     this.#state = projector.initial();
+    this.#fold = {
+      source: log,
+      put: (key, value) => {
+        this.#keys.push(shortHash(key));
+        this.#rows.push({ key, value, seq: this.#seq });
+      },
+      putChunk: (key, value) => void this.#chunks.push({ key, value, seq: this.#seq }),
+    };
   }
 
   /** `undefined` if nothing is stored. */
@@ -65,31 +83,45 @@ export class Comparison {
     return this.#cursor?.seq ?? 0;
   }
 
-  /** The last event that it still needs. */
-  get throughSeq(): number {
-    return this.#problem ? 0 : this.cursorSeq;
-  }
-
   /** Of the erasures that are recorded up to this seq, the stored projection has met only the stand-ins. */
   get knowsErasuresTo(): number {
     return Math.max(this.cursorSeq, this.#since);
   }
 
-  async take(raw: ReadEvent, event: RuntimeEvent | undefined): Promise<void> {
-    if (raw.seq > this.throughSeq) return;
+  /** Like a projector's `apply`, it gives a promise only for the few events that need one. */
+  take(raw: ReadEvent, event: RuntimeEvent | undefined): void | Promise<void> {
+    if (this.#problem || raw.seq > this.cursorSeq) return undefined;
     this.#seq = raw.seq;
-    if (event) await this.#projector.apply(this.#state, event, this.#fold(raw.seq));
-    this.#state = this.#shedder.after(this.#state, raw.payloadBytes);
-    if (raw.seq === this.#snapshot?.seq) await this.#note(await this.#checkSnapshot(this.#snapshot, raw.hash));
+    const applying = event && this.#projector.apply(this.#state, event, this.#fold);
+    return applying ? applying.then(() => this.#applied(raw)) : this.#applied(raw);
+  }
+
+  #applied({ seq, hash, payloadBytes }: ReadEvent): void | Promise<void> {
+    this.#state = this.#shedder.after(this.#state, payloadBytes);
+    if (seq !== this.#snapshot?.seq) return undefined;
+    return this.#checkSnapshot(this.#snapshot, hash).then((problem) => this.#note(problem));
   }
 
   /** Looks up the rows and chunks that the replay has made since the last call. */
   async checkWritten(): Promise<void> {
-    const checks = this.#checks;
-    this.#checks = [];
-    for (let at = 0; at < checks.length && !this.#problem; at += CONCURRENT_READS) {
-      const problems = await Promise.all(checks.slice(at, at + CONCURRENT_READS).map((check) => check()));
-      await this.#note(problems.find((problem) => problem));
+    const { projections, archive } = this.#stores;
+    while (this.#chunks.length > 0) {
+      const chunks = this.#chunks.splice(0, LOOKUP_KEYS);
+      const stored = await archive.get(chunks.map(({ key }) => key));
+      await this.#note(chunks.map((chunk, at) => chunkProblem(chunk, stored[at])).find((problem) => problem));
+    }
+    while (this.#rows.length > 0) {
+      const rows = this.#rows.splice(0, LOOKUP_KEYS);
+      const stored = await projections.values(
+        this.#owner,
+        rows.map(({ key }) => key),
+      );
+      for (const [at, row] of rows.entries()) {
+        const bytes = stored[at];
+        const value = bytes && this.#decode(row.key, bytes);
+        if (!this.#problem && !sameJson(value, row.value))
+          await this.#note(await this.#rowProblem(row.seq, bytes, value));
+      }
     }
   }
 
@@ -138,33 +170,11 @@ export class Comparison {
     }
   }
 
-  #fold(seq: number): Fold {
-    return {
-      source: this.#log,
-      put: (key, value) => {
-        this.#keys.push(shortHash(key));
-        this.#checks.push(() => this.#checkRow(key, value, seq));
-      },
-      putChunk: (digest, bytes) => {
-        this.#checks.push(() => this.#checkChunk(digest, bytes, seq));
-      },
-    };
-  }
-
-  async #checkRow(key: string, value: unknown, seq: number): Promise<Problem | undefined> {
-    const bytes = await this.#stores.projections.row(this.#owner, key);
-    const stored = bytes && this.#decode(key, bytes);
-    if (sameJson(stored, value)) return undefined;
+  async #rowProblem(seq: number, bytes: Uint8Array | undefined, stored: unknown): Promise<Problem> {
     const row = `its row for seq ${seq}`;
     if (!bytes) return { kind: await this.#kindOfMiscount(), problem: `${row} is missing`, seq };
     if (stored === undefined) return { kind: "damaged", problem: `${row} fails its checksum`, seq };
     return { kind: "mismatch", problem: `${row} is not what a replay gives`, seq };
-  }
-
-  async #checkChunk(digest: string, bytes: Uint8Array, seq: number): Promise<Problem | undefined> {
-    const data = await this.#stores.archive.get(digest);
-    if (data && holds(data, bytes)) return undefined;
-    return { kind: "damaged", problem: `a chunk of seq ${seq} ${data ? "was altered" : "is missing"}`, seq };
   }
 
   async #checkSnapshot({ seq, hash, state }: Snapshot<unknown>, chainHash: string): Promise<Problem | undefined> {
@@ -199,6 +209,11 @@ export class Comparison {
     }
     return undefined;
   }
+}
+
+function chunkProblem({ value, seq }: Written<Uint8Array>, data: Uint8Array | undefined): Problem | undefined {
+  if (data && holds(data, value)) return undefined;
+  return { kind: "damaged", problem: `a chunk of seq ${seq} ${data ? "was altered" : "is missing"}`, seq };
 }
 
 /** FNV-1a, cut to a small integer. */

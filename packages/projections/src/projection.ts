@@ -1,27 +1,11 @@
-import {
-  compress,
-  failpoint,
-  hasCode,
-  interpret,
-  LedgerRegressedError,
-  Lock,
-  type Position,
-  START,
-} from "@runledger/events";
+import { failpoint, hasCode, interpret, LedgerRegressedError, Lock, type Position } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
-import {
-  decodeValue,
-  encodeValue,
-  ifDamaged,
-  makeCursor,
-  projectionDamaged,
-  SNAPSHOT_KEY,
-  type Snapshot,
-} from "./checked.ts";
+import { encodeValue, ifDamaged, makeCursor, projectionDamaged, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
 import { trustedCursors } from "./cursors.ts";
-import { EVENT_COST_BYTES, type Fold, type OnReplay, type Projector, Shedder } from "./projector.ts";
+import { foldInto, type Loaded, load, ownerOf } from "./loaded.ts";
+import { EVENT_COST_BYTES, type Projector, Shedder } from "./projector.ts";
 import { RowReader } from "./rows.ts";
-import type { ArchiveStore, Chunk, Fence, Owner, ProjectionStore, Row } from "./store.ts";
+import type { ArchiveStore, Fence, Owner, ProjectionStore } from "./store.ts";
 import type { Turn } from "./turn.ts";
 
 export interface ProjectionStores {
@@ -35,38 +19,11 @@ const COMMIT_BYTES = 4 * 1024 * 1024;
 const HEAVY_BYTES = 512 * 1024;
 const MAX_HEALS = 3;
 
-/** A projection as it is in memory, which runs ahead of the store. */
-interface Loaded<State> {
-  state: State;
-  at: Position;
-  /** The ledger's head when the fold began. Of an erasure up to there, it has met only the stand-ins. */
-  since: number | undefined;
-  /** The ledger's head when it last caught up. */
-  headSeq?: number;
-  /** The seq of the stored cursor: rows up to it are stored. */
-  saved: number;
-  rowCount: number;
-  rows: Row[];
-  chunks: Chunk[];
-  unsavedBytes: number;
-  /** What a resume would have to replay, and what it would have to load. */
-  replayBytes: number;
-  snapshotBytes: number;
-}
-
 /** The store holds less than memory took it to: the projection was dropped, or a crash took a commit back. */
 class Gap extends Error {}
 
 /** The projection was begun before an erasure, so it may hold what that took. */
 class Tainted extends Error {}
-
-/** A small Buffer is a slice of a shared slab, all of which would stay in memory until the commit. A turn is too short for that to matter. */
-function unpooled(bytes: Uint8Array): Uint8Array {
-  if (bytes.byteLength === bytes.buffer.byteLength) return bytes;
-  const copy = Buffer.allocUnsafeSlow(bytes.length);
-  copy.set(bytes);
-  return copy;
-}
 
 /** Runs one projector over one session. Whatever it finds missing, damaged or outdated, it replays. */
 export class Projection<State> {
@@ -85,7 +42,7 @@ export class Projection<State> {
     this.#projector = projector;
     this.#log = log;
     this.#stores = stores;
-    this.#owner = { projector: projector.name, version: projector.version, session: log.uid };
+    this.#owner = ownerOf(projector, log);
     this.#rows = new RowReader(stores.projections, this.#owner);
     this.#shedder = new Shedder(projector);
   }
@@ -109,8 +66,23 @@ export class Projection<State> {
   }
 
   /** Catches up and commits. */
-  save(onReplay?: OnReplay): Promise<void> {
-    return this.#healing(async () => this.#commit(await this.#catchUp(undefined, onReplay)));
+  save(): Promise<void> {
+    return this.#healing(async () => this.#commit(await this.#catchUp()));
+  }
+
+  /**
+   * Folds a page that was read up to `head` for several projectors. It gives `false` if the page is not the next one, or
+   * if anything fails: `save` then reads for itself, and heals or throws.
+   */
+  take(page: ReadEvent[], head: Position): Promise<boolean> {
+    return this.#lock
+      .run(async () => {
+        const loaded = this.#loaded ?? (await this.#load());
+        if (page[0]?.seq !== loaded.at.seq + 1) return false;
+        await this.#replay(loaded, [page], head);
+        return true;
+      })
+      .catch(() => false);
   }
 
   /** Whether much is waiting in memory to be stored. */
@@ -168,53 +140,34 @@ export class Projection<State> {
     });
   }
 
-  async #load(fence?: Fence): Promise<Loaded<State>> {
-    const { projections } = this.#stores;
-    // A cursor only moves forward, so one that is read after the snapshot is never behind it.
-    const bytes = await projections.snapshot(this.#owner);
-    const cursor = (await trustedCursors(projections, this.#log)).find(
-      ({ projector, version }) => projector === this.#owner.projector && version === this.#owner.version,
-    );
-    const empty = { rows: [], chunks: [], unsavedBytes: 0, replayBytes: 0, snapshotBytes: bytes?.length ?? 0 };
-    if (!cursor) {
-      if (bytes) await this.#drop(fence);
-      return {
-        ...empty,
-        state: this.#projector.initial(),
-        at: START,
-        since: undefined,
-        saved: 0,
-        rowCount: 0,
-        snapshotBytes: 0,
-      };
-    }
-    const stored = { ...empty, saved: cursor.seq, rowCount: cursor.rows };
-    if (!bytes) return { ...stored, state: this.#projector.initial(), at: START, since: 0 };
-    const { seq, hash, state, since } = decodeValue<Snapshot<State>>(this.#owner, SNAPSHOT_KEY, bytes);
-    if (seq > cursor.seq || (await this.#log.hashAt(seq)) !== hash) throw projectionDamaged("a stray snapshot");
-    return { ...stored, state, since, at: { seq, hash } };
+  #load(fence?: Fence): Promise<Loaded<State>> {
+    return load(this.#projector, this.#log, this.#stores.projections, fence);
   }
 
-  async #catchUp(turn?: Turn, onReplay?: OnReplay): Promise<Loaded<State>> {
+  async #catchUp(turn?: Turn): Promise<Loaded<State>> {
     const loaded = this.#loaded ?? (await this.#load(turn?.job));
     // A turn's head was read earlier, so a reader may have got further since.
     const head = turn && turn.head.seq >= loaded.at.seq ? turn.head : await this.#log.head();
+    if (head.seq <= loaded.at.seq && head.hash !== loaded.at.hash) {
+      this.#loaded = undefined;
+      throw new LedgerRegressedError(this.#log.name, loaded.at.seq);
+    }
+    const from = loaded.at.seq + 1;
+    return this.#replay(loaded, turn ? turn.pages(from) : this.#log.follow(from, head), head, turn);
+  }
+
+  async #replay(
+    loaded: Loaded<State>,
+    pages: AsyncIterable<ReadEvent[]> | ReadEvent[][],
+    head: Position,
+    turn?: Turn,
+  ): Promise<Loaded<State>> {
     loaded.since ??= head.seq;
     loaded.headSeq = head.seq;
     // A fold that fails leaves its state half changed, so the state is kept only on success.
     this.#loaded = undefined;
-    if (head.seq <= loaded.at.seq && head.hash !== loaded.at.hash) {
-      throw new LedgerRegressedError(this.#log.name, loaded.at.seq);
-    }
-    if ((turn?.head ?? head).seq > loaded.at.seq) await this.#replay(loaded, head, turn, onReplay);
-    this.#loaded = loaded;
-    return loaded;
-  }
-
-  async #replay(loaded: Loaded<State>, head: Position, turn?: Turn, onReplay?: OnReplay): Promise<void> {
-    const fold = this.#fold(loaded, turn ? (bytes) => bytes : unpooled);
-    const from = loaded.at.seq + 1;
-    replay: for await (const page of turn ? turn.pages(from) : this.#log.follow(from, head)) {
+    const fold = foldInto(loaded, this.#owner, this.#log, turn !== undefined);
+    replay: for await (const page of pages) {
       for (const raw of page) {
         this.#checkLink(loaded, raw, head.seq);
         if (raw.type === "payload.erased" && raw.seq > (loaded.since ?? 0)) throw new Tainted();
@@ -230,34 +183,14 @@ export class Projection<State> {
         await turn.pause();
       }
       if (loaded.unsavedBytes >= COMMIT_BYTES) await this.#commit(loaded, turn, !turn && loaded.at.seq < head.seq);
-      onReplay?.(loaded.at.seq, head.seq);
     }
+    this.#loaded = loaded;
+    return loaded;
   }
 
   #checkLink(loaded: Loaded<State>, event: ReadEvent, head: number): void {
     if (event.prev !== loaded.at.hash) throw new LedgerRegressedError(this.#log.name, loaded.at.seq);
     if (event.seq === head && event.batchEnd > head) throw new LedgerRegressedError(this.#log.name, event.batchEnd);
-  }
-
-  #fold(loaded: Loaded<State>, kept: typeof unpooled): Fold {
-    // Between the snapshot and the cursor only the state is missing: the rows are stored.
-    const isNew = (): boolean => loaded.at.seq >= loaded.saved;
-    return {
-      source: this.#log,
-      put: (key, value) => {
-        if (!isNew()) return;
-        const row = { key, value: kept(encodeValue(this.#owner, key, value)) };
-        loaded.rows.push(row);
-        loaded.rowCount++;
-        loaded.unsavedBytes += row.value.length + EVENT_COST_BYTES;
-      },
-      putChunk: (digest, bytes) => {
-        if (!isNew()) return;
-        const chunk = { digest, data: kept(compress(bytes)) };
-        loaded.chunks.push(chunk);
-        loaded.unsavedBytes += chunk.data.length;
-      },
-    };
   }
 
   async #commit(loaded: Loaded<State>, turn?: Turn, midway = false): Promise<void> {

@@ -13,7 +13,7 @@ export class RowReader {
   }
 
   async get<T>(key: string): Promise<T | undefined> {
-    const bytes = await this.#store.row(this.#owner, key);
+    const [bytes] = await this.#store.values(this.#owner, [key]);
     if (bytes) return decodeValue<T>(this.#owner, key, bytes);
     await this.checkCount();
     return undefined;

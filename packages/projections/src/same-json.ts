@@ -6,10 +6,12 @@ export function sameJson(a: unknown, b: unknown): boolean {
     if (!Array.isArray(a) || !Array.isArray(b) || a.length !== b.length) return false;
     return a.every((each, index) => sameJson(each ?? null, b[index] ?? null));
   }
-  const [ours, theirs] = [membersOf(a), new Map(membersOf(b))];
-  return ours.length === theirs.size && ours.every(([key, value]) => sameJson(value, theirs.get(key)));
+  return isWithin(a, b, sameJson) && isWithin(b, a, (_, other) => other !== undefined);
 }
 
-function membersOf(object: object): [string, unknown][] {
-  return Object.entries(object).filter(([, value]) => value !== undefined);
+function isWithin(a: object, b: object, same: (ours: unknown, theirs: unknown) => boolean): boolean {
+  return Object.keys(a).every((key) => {
+    const ours: unknown = Reflect.get(a, key);
+    return ours === undefined || (Object.hasOwn(b, key) && same(ours, Reflect.get(b, key)));
+  });
 }

@@ -68,7 +68,8 @@ export interface ProjectionStore {
    * is before `base`, these rows would leave a gap: nothing is written, and the result is `false`.
    */
   commit(owner: Owner, commit: Commit, fence?: Fence): Promise<boolean>;
-  row(owner: Owner, key: string): Promise<Uint8Array | undefined>;
+  /** The value of each key, in their order. */
+  values(owner: Owner, keys: readonly string[]): Promise<(Uint8Array | undefined)[]>;
   /** The first rows of the range, as many as suit the store. Empty only if there are none. */
   rows(owner: Owner, range: RowRange): Promise<Row[]>;
   /** Whether there are as many rows as the cursor says. */
@@ -93,7 +94,8 @@ export interface Chunk {
 export interface ArchiveStore {
   /** Stores chunks for a session. A chunk that is there already is overwritten, which repairs it. */
   put(session: string, chunks: readonly Chunk[]): Promise<void>;
-  get(digest: string): Promise<Uint8Array | undefined>;
+  /** The data of each chunk, in their order. */
+  get(digests: readonly string[]): Promise<(Uint8Array | undefined)[]>;
   /** Frees the chunks that no other session holds. */
   evict(session: string): Promise<void>;
 }

@@ -14,7 +14,7 @@ export interface WorkerOptions {
 
 /** A worker, for what does not depend on its projector's state. */
 export interface AnyWorker extends Omit<Worker<unknown>, "of"> {
-  of(log: SessionLog): Pick<Projection<unknown>, "save" | "advance">;
+  of(log: SessionLog): Pick<Projection<unknown>, "save" | "take" | "advance">;
 }
 
 /** Appends within this time share one commit. */

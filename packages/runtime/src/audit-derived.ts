@@ -1,22 +1,62 @@
-import { hasCode, interpret, quote } from "@runledger/events";
-import type { SessionLog } from "@runledger/ledger";
-import { compareProjections, isVerified, type OnReplay } from "@runledger/projections";
+import { quote } from "@runledger/events";
+import { type SessionLog, type Verified, verifyChain } from "@runledger/ledger";
+import {
+  Comparisons,
+  type Fault,
+  isVerified,
+  type OnReplay,
+  type Projector,
+  trustedCursors,
+} from "@runledger/projections";
 import type { Finding } from "./audit.ts";
 import type { Engine } from "./engine.ts";
 
-/** The checkpoints that do not match the chain. They come from the ledger, since listing them would store a projection. */
-export async function checkCheckpoints(log: SessionLog, onReplay: OnReplay): Promise<Finding[]> {
+interface Pass {
+  erased: ReadonlyMap<number, string>;
+  checkpoints: Finding[];
+  faults: Fault[];
+}
+
+/** Checks a session's chain, its checkpoints, and what is stored for these projectors. A fault of the chain is thrown. */
+export async function checkSession(
+  engine: Engine,
+  log: SessionLog,
+  projectors: readonly Projector<unknown>[],
+  during: (phase: string) => OnReplay,
+): Promise<{ findings: Finding[]; erased: ReadonlyMap<number, string> }> {
+  const { erased, checkpoints, faults: suspected } = await pass(engine, log, projectors, during("chain"));
+  // A rebuild or an erasure that overtakes a pass can look like a fault, but a real one is still there afterwards.
+  const again = projectors.filter(({ name }) => suspected.some(({ projector }) => projector === name));
+  const faults = again.length > 0 ? (await pass(engine, log, again, during("projections"))).faults : [];
+  return { erased, findings: [...checkpoints, ...faults.map((fault) => findingOf(log.name, fault))] };
+}
+
+/** Each event is read once for all the checks. */
+async function pass(
+  { stores }: Engine,
+  log: SessionLog,
+  projectors: readonly Projector<unknown>[],
+  onReplay: OnReplay,
+): Promise<Pass> {
+  const checkpoints: Finding[] = [];
+  // Whatever stops the comparison is thrown only after the chain has had its say.
+  let comparing = Comparisons.open(projectors, log, stores);
+  await comparing.catch(() => undefined);
+  const { erased } = await verifyChain(log, async (page, seq, last) => {
+    checkpoints.push(...(await unverifiedIn(page, log)));
+    comparing = comparing.then((comparisons) => comparisons.take(page).then(() => comparisons));
+    await comparing.catch(() => undefined);
+    onReplay(seq, last);
+  });
+  await trustedCursors(stores.projections, log);
+  return { erased, checkpoints, faults: await (await comparing).finish() };
+}
+
+async function unverifiedIn(page: readonly Verified[], log: SessionLog): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for await (const raw of log.read({ types: ["context.compacted"] })) {
-    onReplay(raw.seq, log.seq);
-    try {
-      const event = interpret(raw, log.name);
-      if (event?.type !== "context.compacted" || event.erased || (await isVerified(event, log))) continue;
-      findings.push(unverifiedCheckpoint(log.name, { seq: event.seq, throughSeq: event.payload.throughSeq }));
-    } catch (error) {
-      // An event from a newer release cannot be read, but its chain has verified.
-      if (!hasCode(error, "unknown_event")) throw error;
-    }
+  for (const { event } of page) {
+    if (event?.type !== "context.compacted" || event.erased || (await isVerified(event, log))) continue;
+    findings.push(unverifiedCheckpoint(log.name, { seq: event.seq, throughSeq: event.payload.throughSeq }));
   }
   return findings;
 }
@@ -29,18 +69,14 @@ export function unverifiedCheckpoint(
   return { session, seq, code: "checkpoint_unverified", message };
 }
 
-/** The first fault in what is stored for each projector that this process has. */
-export async function checkProjections(engine: Engine, log: SessionLog, onReplay: OnReplay): Promise<Finding[]> {
-  const faults = await compareProjections(engine.projectors, log, engine.stores, onReplay);
-  return faults.map(({ projector, kind, problem, seq }) => {
-    const damaged = kind === "damaged";
-    const which = `The ${projector} projection of session ${quote(log.name)}`;
-    return {
-      session: log.name,
-      seq,
-      code: damaged ? "projection_damaged" : "projection_mismatch",
-      projector,
-      message: `${which} ${damaged ? "is damaged" : "disagrees with the ledger"}: ${problem}. \`rebuild\` mends it.`,
-    };
-  });
+function findingOf(session: string, { projector, kind, problem, seq }: Fault): Finding {
+  const damaged = kind === "damaged";
+  const which = `The ${projector} projection of session ${quote(session)}`;
+  return {
+    session,
+    seq,
+    code: damaged ? "projection_damaged" : "projection_mismatch",
+    projector,
+    message: `${which} ${damaged ? "is damaged" : "disagrees with the ledger"}: ${problem}. \`rebuild\` mends it.`,
+  };
 }

@@ -1,7 +1,7 @@
 import { type ErrorCode, hasCode, LedgerDamagedError, LedgerRegressedError, RunledgerError } from "@runledger/events";
 import { acceptLostTail, type SessionLog, verifyChain } from "@runledger/ledger";
-import { type KnownSession, type OnReplay, trustedCursors } from "@runledger/projections";
-import { checkCheckpoints, checkProjections } from "./audit-derived.ts";
+import type { KnownSession, OnReplay } from "@runledger/projections";
+import { checkSession } from "./audit-derived.ts";
 import type { Engine } from "./engine.ts";
 import type { Proof, ProofOptions } from "./export/proof.ts";
 import { Journal } from "./journal.ts";
@@ -45,13 +45,15 @@ export interface Report {
 export interface AuditOptions {
   /** Of all sessions, only those whose id starts with this. */
   prefix?: string;
-  /** Each phase is a pass over the session's events. Its name is for showing, such as `chain` or a projector's. */
+  /** Each phase is a pass over the session's events. Its name is for showing, such as `chain` or `projections`. */
   onProgress?(session: string, seq: number, last: number, phase: string): void;
 }
 
 export interface VerifyOptions extends AuditOptions, ProofOptions {
   /** Also render every recorded request again, and compare it with its hash. */
   requests?: boolean;
+  /** Do not compare the stored projections with a replay, which halves the work. */
+  ledgerOnly?: boolean;
 }
 
 type Check = (
@@ -112,15 +114,10 @@ function progressOf(log: SessionLog, { onProgress }: AuditOptions): (phase: stri
   return (phase) => (seq, last) => onProgress?.(log.name, seq, last, phase);
 }
 
-const verifySession: Check = async (engine, log, { onProgress, requests: withRequests }) => {
+const verifySession: Check = async (engine, log, { onProgress, requests: withRequests, ledgerOnly }) => {
   const during = progressOf(log, { onProgress });
-  const { erased } = await verifyChain(log, during("chain"));
+  const { findings, erased } = await checkSession(engine, log, ledgerOnly ? [] : engine.projectors, during);
   const erasures = erasuresOf(erased);
-  await trustedCursors(engine.stores.projections, log);
-  const findings = [
-    ...(await checkCheckpoints(log, during("checkpoints"))),
-    ...(await checkProjections(engine, log, during("projections"))),
-  ];
   if (!withRequests) return { findings, ...erasures };
   let requests = 0;
   for await (const { seq, error } of checkRequests(new Journal(engine, log), { onReplay: during("requests") })) {
@@ -134,12 +131,12 @@ const rebuildSession: Check = async (engine, log, { onProgress }) => {
   const during = progressOf(log, { onProgress });
   // Projections of a damaged ledger may be the only copy left of what it held, so they are not dropped.
   log.forgetHead();
-  await verifyChain(log, during("chain")).catch((error: unknown) => {
+  await verifyChain(log, (_page, seq, last) => during("chain")(seq, last)).catch((error: unknown) => {
     if (!hasCode(error, "ledger_regressed")) throw error;
   });
   await acceptLostTail(log);
   during("drop")(0, log.seq);
-  await engine.rebuild(log, engine.allWorkers, during);
+  await engine.rebuild(log, engine.allWorkers, during("projections"));
   return { findings: [] };
 };
 

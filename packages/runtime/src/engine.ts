@@ -162,14 +162,17 @@ export class Engine {
   }
 
   /** Drops all that is derived from a session, and replays it. */
-  async rebuild(
-    log: SessionLog,
-    workers = this.allWorkers,
-    progressOf?: (projector: string) => OnReplay,
-  ): Promise<void> {
+  async rebuild(log: SessionLog, workers = this.allWorkers, onReplay?: OnReplay): Promise<void> {
     await this.dropDerived(log.uid);
     try {
-      for (const worker of workers) await worker.of(log).save(progressOf?.(worker.id.projector));
+      const projections = workers.map((worker) => worker.of(log));
+      const keepingUp = new Set(projections);
+      const head = await log.head();
+      for await (const page of log.pages({ to: head.seq })) {
+        for (const projection of keepingUp) if (!(await projection.take(page, head))) keepingUp.delete(projection);
+        onReplay?.(page.at(-1)?.seq ?? 0, head.seq);
+      }
+      for (const projection of projections) await projection.save();
     } finally {
       // Workers may run projectors that this process does not have.
       await this.stores.work.announce([log.uid]);

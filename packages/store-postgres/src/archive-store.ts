@@ -22,8 +22,14 @@ export function postgresArchive(db: Database): ArchiveStore {
   );
   return {
     put: (session, chunks) => put({ session, chunks }),
-    get: (digest) =>
-      db.value("SELECT data AS value FROM runledger.chunks WHERE digest = $1", [Buffer.from(digest, "hex")]),
+    async get(digests) {
+      const found = await db.query<{ data: Uint8Array | null }>(
+        `SELECT (SELECT data FROM runledger.chunks WHERE digest = decode(wanted.hex, 'hex'))
+         FROM unnest($1::text[]) WITH ORDINALITY AS wanted (hex, place) ORDER BY place`,
+        [digests],
+      );
+      return found.map(({ data }) => data ?? undefined);
+    },
     async evict(session) {
       await db.query("SELECT runledger.evict_chunks($1)", [session], { silenceMs: LONG_SILENCE_MS });
     },

@@ -94,8 +94,14 @@ export function postgresProjections(db: Database): ProjectionStore {
       if (committed === null) throw fencedOut(owner);
       return committed === true;
     },
-    row: (owner, key) =>
-      db.value(`SELECT value FROM runledger.rows WHERE owner = ${OWNER} AND key = $4`, [...of(owner), key]),
+    async values(owner, keys) {
+      const found = await db.query<{ value: Uint8Array | null }>(
+        `SELECT (SELECT value FROM runledger.rows WHERE owner = ${OWNER} AND key = wanted.key)
+         FROM unnest($4::text[]) WITH ORDINALITY AS wanted (key, place) ORDER BY place`,
+        [...of(owner), keys],
+      );
+      return found.map(({ value }) => value ?? undefined);
+    },
     rows: (owner, { after, before, descending }) =>
       db.query<Row>(pageOfRows(descending ? "DESC" : "ASC"), [...of(owner), after, before]),
     async isWhole(owner) {

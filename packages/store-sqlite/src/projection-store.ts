@@ -24,7 +24,7 @@ export function sqliteProjections(file: ProjectionFile): ProjectionStore {
     cursors: async (session) => (file.absent ? [] : run((db) => db.cursors(session))),
     snapshot: (owner) => run((db) => db.snapshot(owner)),
     commit: (owner, commit, fence) => run((db) => db.commit(owner, commit, fence)),
-    row: (owner, key) => run((db) => db.row(owner, key)),
+    values: (owner, keys) => run((db) => db.values(owner, keys)),
     rows: (owner, range) => run((db) => db.rows(owner, range)),
     isWhole: (owner) => run((db) => db.isWhole(owner)),
     drop: (owner, fence) => run((db) => db.drop(owner, fence)),
@@ -49,18 +49,21 @@ function prepare(db: Database): Synchronous<Omit<ProjectionStore, "close" | "scr
   const cursors = db.prepare<[string], Cursor & ProjectorId>(
     `SELECT projector, version, seq, hash, row_count AS rows, checksum AS "check" FROM cursors WHERE session = ?`,
   );
-  const stored = db.prepare<Owner, { seq: number }>(`SELECT seq FROM cursors WHERE id = ${OWNER}`);
-  const putCursor = db.prepare<Owner & Cursor & { name: string }>(
-    `INSERT INTO cursors (session, projector, name, version, seq, hash, row_count, checksum)
-     VALUES (:session, :projector, :name, :version, :seq, :hash, :rows, :check)
-     ON CONFLICT (session, projector, version) DO UPDATE SET seq = :seq, hash = :hash, row_count = :rows, checksum = :check`,
+  const stored = db.prepare<Owner, { id: number; seq: number }>(`SELECT id, seq FROM cursors WHERE ${OWNED}`);
+  const addCursor = db.prepare<Owner & { name: string }>(
+    "INSERT INTO cursors VALUES (NULL, :session, :projector, :name, :version, 0, '', 0, '')",
+  );
+  const moveCursor = db.prepare<[number, string, number, string, number]>(
+    "UPDATE cursors SET seq = ?, hash = ?, row_count = ?, checksum = ? WHERE id = ?",
   );
   const snapshot = db.prepare<Owner, Pick<Row, "value">>(`SELECT value FROM snapshots WHERE owner = ${OWNER}`);
-  const putSnapshot = db.prepare<Owner & Pick<Row, "value">>(
-    `INSERT OR REPLACE INTO snapshots VALUES (${OWNER}, :value)`,
-  );
-  const row = db.prepare<Owner & Pick<Row, "key">, Row>(`SELECT value FROM rows WHERE owner = ${OWNER} AND key = :key`);
-  const putRow = db.prepare<Owner & Row>(`INSERT OR IGNORE INTO rows VALUES (${OWNER}, :key, :value)`);
+  const putSnapshot = db.prepare<[number, Uint8Array]>("INSERT OR REPLACE INTO snapshots VALUES (?, ?)");
+  const values = db
+    .prepare<Owner & { keys: string }, Uint8Array | null>(
+      `SELECT (SELECT value FROM rows WHERE owner = ${OWNER} AND key = wanted.value) FROM json_each(:keys) AS wanted`,
+    )
+    .pluck();
+  const putRow = db.prepare<[number, string, Uint8Array]>("INSERT OR IGNORE INTO rows VALUES (?, ?, ?)");
   const range = `SELECT key, value FROM rows WHERE owner = ${OWNER} AND key > :after AND key < :before ORDER BY key`;
   const ascending = db.prepare<Owner & Omit<RowRange, "descending">, Row>(`${range} LIMIT ${PAGE_ROWS}`);
   const descending = db.prepare<Owner & Omit<RowRange, "descending">, Row>(`${range} DESC LIMIT ${PAGE_ROWS}`);
@@ -78,12 +81,13 @@ function prepare(db: Database): Synchronous<Omit<ProjectionStore, "close" | "scr
   const commit = db.transaction(
     (owner: Owner, { name, base, cursor, snapshot: value, rows }: Commit, fence?: Fence): boolean => {
       checkFence(owner, fence);
-      const current = stored.get(owner) ?? { seq: 0 };
-      if (current.seq < base) return false;
-      if (current.seq >= cursor.seq) return true;
-      putCursor.run({ ...owner, ...cursor, name });
-      if (value) putSnapshot.run({ ...owner, value });
-      for (const each of rows) putRow.run({ ...owner, ...each });
+      const { id: known, seq = 0 } = stored.get(owner) ?? {};
+      if (seq < base) return false;
+      if (seq >= cursor.seq) return true;
+      const id = known ?? Number(addCursor.run({ ...owner, name }).lastInsertRowid);
+      moveCursor.run(cursor.seq, cursor.hash, cursor.rows, cursor.check, id);
+      if (value) putSnapshot.run(id, value);
+      for (const row of rows) putRow.run(id, row.key, row.value);
       failpoint("cursor.uncommitted");
       return true;
     },
@@ -101,7 +105,7 @@ function prepare(db: Database): Synchronous<Omit<ProjectionStore, "close" | "scr
     cursors: (session) => cursors.all(session),
     snapshot: (owner) => snapshot.get(owner)?.value,
     commit: commit.immediate,
-    row: (owner, key) => row.get({ ...owner, key })?.value,
+    values: (owner, keys) => values.all({ ...owner, keys: JSON.stringify(keys) }).map((value) => value ?? undefined),
     rows(owner, { after, before, descending: backwards }) {
       const page: Row[] = [];
       let bytes = 0;

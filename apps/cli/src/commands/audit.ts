@@ -9,6 +9,7 @@ const SHOWN_SEQS = 12;
 
 interface Flags extends Common {
   requests?: boolean;
+  ledgerOnly?: boolean;
   file?: string;
   head?: string;
   key?: string;
@@ -24,6 +25,7 @@ export function addVerify(program: Command): void {
     )
     .argument("[id]", "the session (default: all)")
     .option("--requests", "also render every recorded request again, and compare it with its hash")
+    .option("--ledger-only", "do not compare the stored projections with a replay, which halves the work")
     .addOption(
       new Option("--file <export>", "check an export, with no store; - is standard input").conflicts("requests"),
     )
@@ -59,6 +61,7 @@ async function run(verb: "verify" | "rebuild", id: string | undefined, common: F
       ledger[verb](id, {
         ...proof,
         requests: common.requests,
+        ledgerOnly: common.ledgerOnly,
         onProgress: (session, seq, last, phase) => progress(`${oneLine(session, 30)}: ${phase}`, seq, last),
       }),
     ),

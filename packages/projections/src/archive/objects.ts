@@ -54,7 +54,7 @@ export function holds(data: Uint8Array, bytes: Uint8Array): boolean {
 }
 
 async function readChunk(store: ArchiveStore, digest: string): Promise<Buffer> {
-  const data = await store.get(digest);
+  const [data] = await store.get([digest]);
   if (!data) throw projectionDamaged(`archive chunk ${digest} is missing`);
   try {
     const bytes = decompress(data, CHUNK_BYTES);
