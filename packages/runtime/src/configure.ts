@@ -17,15 +17,15 @@ export async function configure(journal: Journal, given: Settings): Promise<void
   const settings = Array.isArray(given.tools)
     ? { ...given, tools: journal.live.credentials.hideInTools(given.tools) }
     : given;
-  const wanted: Record<string, unknown> = checkSettings(settings);
-  if (Object.keys(wanted).length === 0) return;
+  if (Object.values(settings).every((value) => value === undefined)) return;
   const current: Record<string, unknown> = await currentConfig(journal);
   const differs = (key: string, value: unknown): boolean => !isDeepStrictEqual(value, current[key]);
+  // What is recorded already is valid, and most sessions are opened with just that.
+  const others = Object.entries(settings).filter(([key, value]) => differs(key, value));
+  const wanted: Record<string, unknown> = checkSettings(Object.fromEntries(others));
   const redacted = (key: string): unknown =>
     journal.engine.redactor.payload("session.configured", { [key]: wanted[key] })[key];
-  const changed = Object.entries(settings).filter(
-    ([key]) => key in wanted && differs(key, wanted[key]) && differs(key, redacted(key)),
-  );
+  const changed = others.filter(([key]) => key in wanted && differs(key, wanted[key]) && differs(key, redacted(key)));
   if (changed.length > 0) await journal.record([{ type: "session.configured", payload: Object.fromEntries(changed) }]);
 }
 

@@ -92,8 +92,10 @@ export class Ledger {
   /** Resumes the session with this id, or creates it. Settings that differ from its own are recorded. */
   async session(id: string, options: SessionOptions = {}): Promise<Session> {
     const { create = true, metadata, spawnedBy, summariser, tokenizer, resources, ...settings } = options;
-    checkSettings(settings);
-    const log = create ? await this.#findOrCreate(id, { metadata, spawnedBy }) : await this.#existing(id);
+    const found = create ? await this.#engine.find(id) : await this.#existing(id);
+    // Settings that will be refused must not leave a new session behind.
+    if (!found) checkSettings(settings);
+    const log = found ?? (await this.#create(id, { metadata, spawnedBy }));
     const session = new Session(new Journal(this.#engine, log), { summariser, tokenizer, resources });
     await session.configure(settings);
     return session;
@@ -223,10 +225,10 @@ export class Ledger {
     return log;
   }
 
-  async #findOrCreate(id: string, started: Payload<"session.started">): Promise<SessionLog> {
+  async #create(id: string, started: Payload<"session.started">): Promise<SessionLog> {
     const { events, redactor } = this.#engine;
     try {
-      return (await this.#engine.find(id)) ?? (await events.create(id, redactor.payload("session.started", started)));
+      return await events.create(id, redactor.payload("session.started", started));
     } catch (error) {
       // Another process has just created it.
       if (hasCode(error, "session_exists")) return this.#existing(id);

@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
-import { deepCopy } from "../deep-copy.ts";
 import type { Capabilities } from "../capabilities.ts";
+import { deepCopy } from "../deep-copy.ts";
 import { kept } from "../kept.ts";
 
 /** How many blocks back from a marker the API looks for an earlier entry. */
