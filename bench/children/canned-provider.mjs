@@ -45,4 +45,6 @@ const server = createServer(async (request, response) => {
     response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
   return response.end(last);
 });
+// Closing an idle connection could make a client send again, and the benchmark counts requests.
+server.keepAliveTimeout = 0;
 server.listen(0, "127.0.0.1", () => console.log(JSON.stringify({ url: `http://127.0.0.1:${server.address().port}` })));

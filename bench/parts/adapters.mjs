@@ -76,8 +76,9 @@ export default async function adapters({ report, scratch }) {
         const session = await ledger.session(`${name} ${stream}`, { window: 200_000 });
         const through = `${gateway}/s/${encodeURIComponent(session.id)}`;
         const [bare, ours] = await compare([await subject({ url }), await subject({ url, session, through })], stream);
-        const { ok, sessions } = await ledger.verify(session.id, { requests: true });
-        if (!ok || sessions[0].requests !== WARM_UP + CALLS) throw new Error(`${name} did not record every request.`);
+        const audit = await ledger.verify(session.id, { requests: true });
+        if (!audit.ok || audit.sessions[0].requests !== WARM_UP + CALLS)
+          throw new Error(`${name} did not record every request: ${JSON.stringify(audit)}`);
         figures.push({ bare, added: ours - bare, ratio: ours / bare });
       }
       const [call, chunk] = figures;
