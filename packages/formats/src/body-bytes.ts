@@ -17,7 +17,7 @@ export function handOut<Body extends object>(draft: Body): Body {
   return body;
 }
 
-/** `JSON.stringify(body)` as UTF-8. For a body from `render` that is the body as it was rendered. */
+/** `JSON.stringify(body)` as UTF-8. A body from `render` must be as it was rendered, because its draft stands in for it. */
 export function bodyBytes(body: object): Buffer {
   const runs = serialise(body);
   const bytes = Buffer.allocUnsafe(lengthOf(runs));
@@ -41,8 +41,10 @@ function lengthOf(runs: readonly string[]): number {
 // JSON is held as strings of one character for each UTF-8 byte. They join at the speed of a copy, and thousands of
 // small buffers would each cost an allocation, or keep a pool alive.
 function serialise(body: object): string[] {
+  const draft = drafts.get(body);
+  if (!draft) return [jsonOf(body)];
   const chunks: string[] = [];
-  write(drafts.get(body) ?? body, chunks);
+  write(draft, chunks);
   const runs: string[] = [];
   for (let at = 0; at < chunks.length; at += CHUNKS_PER_RUN) runs.push(chunks.slice(at, at + CHUNKS_PER_RUN).join(""));
   return runs;

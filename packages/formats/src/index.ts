@@ -10,7 +10,7 @@ export * from "./operations.ts";
 export * from "./parsed.ts";
 export * from "./prompt.ts";
 export * from "./render.ts";
-export { type OmittedMedia, omittedMedia } from "./repair/limits.ts";
+export { isAllWords } from "./repair/limits.ts";
 export { wireToolName } from "./repair/tools.ts";
 export * from "./streams.ts";
 export * from "./target.ts";

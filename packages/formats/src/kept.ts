@@ -1,3 +1,4 @@
+import type { Part } from "@runledger/events";
 import type { Message } from "./prompt.ts";
 
 /** About how much is kept before all of it is dropped. That costs each session one slow request. */
@@ -11,6 +12,8 @@ export interface Rendered {
   after: number | string;
   /** What it took from the messages after it. */
   ahead: string | undefined;
+  /** What `longestText` gives for it. */
+  longest: number;
   /** Absent if they hold media, whose bytes are not kept. */
   turns: readonly object[] | undefined;
   writes: readonly Write[];
@@ -24,6 +27,8 @@ export type Write = readonly [table: number, key: unknown, value: number | undef
  * message or tool list that it was made from, so it goes when that is pruned, erased or evicted.
  */
 class Kept {
+  /** The first message of each prompt that has been rendered. */
+  readonly openings = new WeakSet<Message>();
   readonly messages = new WeakMap<Message, Rendered>();
   readonly tools = new WeakMap<object, { key: string; tools: readonly object[] }>();
   /** The pieces of bodies that are used again and never change, each with its JSON once that has been needed. */
@@ -41,6 +46,26 @@ class Kept {
 }
 
 export let kept = new Kept();
+
+/** The length of a message's longest text or arguments. It is infinite if the message holds anything but words. */
+export function longestText(message: Message): number {
+  const known = kept.messages.get(message);
+  if (known) return known.longest;
+  let longest = longestOf(message.content);
+  if (message.role === "assistant")
+    for (const { content } of message.results) longest = Math.max(longest, longestOf(content));
+  return longest;
+}
+
+function longestOf(parts: readonly Part[]): number {
+  let longest = 0;
+  for (const part of parts) {
+    if (part.type === "text") longest = Math.max(longest, part.text.length);
+    else if (part.type === "call") longest = Math.max(longest, part.arguments.length);
+    else if (part.type !== "reasoning") return Infinity;
+  }
+  return longest;
+}
 
 /** Called between renders, so that a request that is itself over the budget is not dropped half way. */
 export function trimKept(): void {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { kept, type Rendered, trimKept, type Write } from "./kept.ts";
-import type { Message } from "./prompt.ts";
+import { flatMap } from "./flat-map.ts";
+import { kept, longestText, type Rendered, trimKept, type Write } from "./kept.ts";
+import type { Message, Prompt } from "./prompt.ts";
 import type { RenderTarget } from "./target.ts";
 
 let lastSerial = 0;
@@ -55,13 +56,20 @@ interface Dependencies<Turn> {
 export class Pass {
   /** The target, with only those parameters that messages depend on. The others often change between requests. */
   readonly target: RenderTarget;
+  /**
+   * Whether the draft shares pieces with other requests. Keeping starts at a conversation's second render, so that a
+   * first or only one does not pay for it.
+   */
+  readonly keeps: boolean;
   readonly #key: string;
   readonly #tables: Map<unknown, number>[] = [];
   #writes: Write[] = [];
   #mediaReads = 0;
 
-  constructor(dialect: string, target: RenderTarget) {
+  constructor(dialect: string, { messages: [first] }: Prompt, target: RenderTarget) {
     trimKept();
+    this.keeps = first !== undefined && kept.openings.has(first);
+    if (first) kept.openings.add(first);
     const { model, capabilities } = target;
     const params = { model: target.params.model, store: target.params.store };
     const media = (digest: string): Uint8Array => {
@@ -77,13 +85,14 @@ export class Pass {
     const index = this.#tables.push(values) - 1;
     return new Table(values, (key, value) => {
       const write: Write = [index, key, value];
-      this.#writes.push(write);
+      if (this.keeps) this.#writes.push(write);
       this.#apply(write);
     });
   }
 
   /** The declarations of a prompt's tools. */
   tools<Tool extends object>(definitions: object, render: () => Tool[]): Tool[] {
+    if (!this.keeps) return render();
     const known = kept.tools.get(definitions);
     // The key names the dialect, and so the type.
     if (known?.key === this.#key) return [...known.tools] as Tool[];
@@ -99,6 +108,7 @@ export class Pass {
     render: (message: Message, index: number) => Turn[],
     { opening, ahead: aheadOf, pieces }: Dependencies<Turn> = {},
   ): Turn[] {
+    if (!this.keeps) return flatMap(messages, render);
     const all: Turn[] = [];
     let after: Rendered["after"] = this.#key + JSON.stringify(opening);
     messages.forEach((message, index) => {
@@ -113,7 +123,14 @@ export class Pass {
         turns = render(message, index);
         if (!holds) {
           const lasting = reads === this.#mediaReads ? turns : undefined;
-          kept.addMessage(message, { serial: ++lastSerial, after, ahead, turns: lasting, writes: this.#writes });
+          kept.addMessage(message, {
+            serial: ++lastSerial,
+            after,
+            ahead,
+            longest: longestText(message),
+            turns: lasting,
+            writes: this.#writes,
+          });
           for (const turn of lasting ?? []) kept.addPieces(pieces ? pieces(turn) : [turn]);
         }
       }

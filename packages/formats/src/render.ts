@@ -9,6 +9,7 @@ import { lookUp } from "./look-up.ts";
 import { type OpenAIChatBody, render as renderOpenAIChat } from "./openai-chat/render.ts";
 import type { OpenAIResponsesBody } from "./openai-responses/body.ts";
 import { render as renderOpenAIResponses } from "./openai-responses/render.ts";
+import { Pass } from "./pass.ts";
 import type { Prompt } from "./prompt.ts";
 import { withinLimits } from "./repair/limits.ts";
 import type { RenderTarget } from "./target.ts";
@@ -22,7 +23,7 @@ export interface Bodies {
   "ai-sdk": AiSdkBody;
 }
 
-const RENDERERS: { [D in Dialect]: (prompt: Prompt, target: RenderTarget) => Bodies[D] } = {
+const RENDERERS: { [D in Dialect]: (prompt: Prompt, target: RenderTarget, pass: Pass) => Bodies[D] } = {
   anthropic: renderAnthropic,
   "openai-chat": renderOpenAIChat,
   "openai-responses": renderOpenAIResponses,
@@ -36,5 +37,8 @@ const RENDERERS: { [D in Dialect]: (prompt: Prompt, target: RenderTarget) => Bod
  * added at the end. A message or a list of tools must not change once it has been rendered.
  */
 export function render<D extends Dialect>(dialect: D, prompt: Prompt, target: RenderTarget): Bodies[D] {
-  return handOut(lookUp(RENDERERS, dialect, "render")(withinLimits(prompt, target.capabilities).prompt, target));
+  const renderer = lookUp(RENDERERS, dialect, "render");
+  const pass = new Pass(dialect, prompt, target);
+  const draft = renderer(withinLimits(prompt, target), target, pass);
+  return pass.keeps ? handOut(draft) : draft;
 }

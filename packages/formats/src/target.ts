@@ -4,6 +4,12 @@ import type { Capabilities } from "./capabilities.ts";
 /** Recorded with each request. Any change to what a prompt renders to needs a new version. */
 export const RENDERER_VERSION = 1;
 
+export interface OmittedMedia {
+  /** Of the message or result that holds it. */
+  ref?: string;
+  reason: string;
+}
+
 /** Everything besides the prompt that a request depends on. */
 export interface RenderTarget {
   model?: string;
@@ -12,4 +18,6 @@ export interface RenderTarget {
   params: JsonObject;
   /** The bytes of a media part. It is asked only for media that is sent. */
   media(digest: string): Uint8Array;
+  /** Hears, in order, of the media that the request describes in words because it cannot carry it. */
+  onOmitted?(media: OmittedMedia): void;
 }

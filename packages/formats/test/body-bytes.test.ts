@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { bodyBytes } from "../src/body-bytes.ts";
+import { bodyBytes, handOut } from "../src/body-bytes.ts";
 
 test("a body's bytes are those of JSON.stringify", () => {
   const unit = fc.constantFrom("a", '"', "\\", "\n", "\0", "é", "😀", "\ud83d");
@@ -12,7 +12,7 @@ test("a body's bytes are those of JSON.stringify", () => {
   ];
   fc.assert(
     fc.property(fc.object({ key, values }), (body) => {
-      for (const each of [body, { ...body }]) expect(bodyBytes(each).toString()).toBe(JSON.stringify(body));
+      for (const each of [body, handOut(body)]) expect(bodyBytes(each).toString()).toBe(JSON.stringify(body));
     }),
     { seed: 9, numRuns: 300 },
   );

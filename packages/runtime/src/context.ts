@@ -1,12 +1,12 @@
-import { breakdownOf, ContextTooLargeError, type Fit, promptOf } from "@runledger/context";
+import { breakdownOf, ContextTooLargeError, type Fit } from "@runledger/context";
 import { type Dialect, hasCode, type NewEvent, quote, RunledgerError } from "@runledger/events";
-import { type Bodies, headersFor, omittedMedia } from "@runledger/formats";
+import { type Bodies, headersFor } from "@runledger/formats";
 import { modelRecord, type SentRequest, type View, viewAt } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
 import { cappedParams, wasRefused } from "./model/limits.ts";
 import { adoptPrompt } from "./params.ts";
 import type { Plan, Planner, PlanOptions } from "./planner.ts";
-import { renderPrompt, renderView, requestEvent, viewFor } from "./request.ts";
+import { renderView, requestEvent, viewFor } from "./request.ts";
 import { resolveTarget, type TargetOptions } from "./target.ts";
 
 /** A request that fits, and what it took. */
@@ -93,15 +93,13 @@ async function withRendered<D extends Dialect, T>(
       dialect,
       params: cappedParams(fitted.target, fitted.target.params, measure.tokens),
     };
-    const prompt = promptOf(view);
-    const body = await renderPrompt(journal, view, prompt, target);
-    for (const { ref, reason } of omittedMedia(prompt, target.capabilities)) {
+    const body = await renderView(journal, view, target, ({ ref, reason }) =>
       journal.noticeOnce(
         "warning",
         "media-omitted",
         `The model is not shown the media at ${ref ?? "its prompt"}: ${reason}.`,
-      );
-    }
+      ),
+    );
     const context = {
       ...fit,
       actions,

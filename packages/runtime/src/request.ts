@@ -8,7 +8,16 @@ import {
   partsOf,
   type SummaryRecipe,
 } from "@runledger/events";
-import { type Bodies, bodyDigest, nativeCompaction, type Prompt, RENDERER_VERSION, render } from "@runledger/formats";
+import {
+  type Bodies,
+  bodyDigest,
+  isAllWords,
+  nativeCompaction,
+  type Prompt,
+  RENDERER_VERSION,
+  type RenderTarget,
+  render,
+} from "@runledger/formats";
 import { type Item, type View, viewAt } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
 import { canRead, type Rendering, type Target } from "./target.ts";
@@ -25,8 +34,9 @@ export function renderView<D extends Dialect>(
   journal: Journal,
   view: View,
   rendering: Rendering<D>,
+  onOmitted?: RenderTarget["onOmitted"],
 ): Promise<Bodies[D]> {
-  return renderPrompt(journal, view, promptOf(view), rendering);
+  return renderPrompt(journal, view, promptOf(view), rendering, onOmitted);
 }
 
 /** The body of a summary request, and the headers that only such a request needs. */
@@ -41,7 +51,7 @@ export async function renderSummary(
 }
 
 /** The media that a view shows, each with the seq of the event that holds it. */
-function shownMedia({ config, systemSeq, checkpoint, items }: View): [MediaPart, number][] {
+function shownMedia({ config, systemSeq, checkpoint, items }: View, prompt: Prompt): [MediaPart, number][] {
   const found: [MediaPart, number][] = [];
   const addParts = (seq: number, content: readonly Part[]): void => {
     for (const part of content) if (part.type === "media") found.push([part, seq]);
@@ -51,27 +61,28 @@ function shownMedia({ config, systemSeq, checkpoint, items }: View): [MediaPart,
     if (item.kind === "step") for (const slot of item.slots) if (typeof slot !== "string") addItem(slot);
   };
   addParts(systemSeq, partsOf(config.system ?? []));
+  if (isAllWords(prompt)) return found;
   checkpoint?.kept.forEach(addItem);
   items.forEach(addItem);
   return found;
 }
 
-/** The body for a prompt that was made from `view`. */
-export async function renderPrompt<D extends Dialect>(
+async function renderPrompt<D extends Dialect>(
   { engine, log }: Journal,
   view: View,
   prompt: Prompt,
   { dialect, params, capabilities }: Rendering<D>,
+  onOmitted?: RenderTarget["onOmitted"],
 ): Promise<Bodies[D]> {
   const blobs = new Map<string, Uint8Array>();
-  for (const [part, seq] of shownMedia(view)) blobs.set(part.digest, await engine.media(log, part, seq));
+  for (const [part, seq] of shownMedia(view, prompt)) blobs.set(part.digest, await engine.media(log, part, seq));
   const media = (digest: string): Uint8Array => {
     const bytes = blobs.get(digest);
     if (!bytes) throw new Error(`media ${digest} is in the prompt but not in its view`);
     return bytes;
   };
   const model = typeof params.model === "string" ? params.model : undefined;
-  return render(dialect, prompt, { model, params, capabilities, media });
+  return render(dialect, prompt, { model, params, capabilities, media, onOmitted });
 }
 
 /** The recipe of a request. The body itself is never stored. */

@@ -8,6 +8,7 @@ import {
   type UrlPart,
 } from "@runledger/events";
 import type { FilePart, ImagePart, TextPart, ToolResultPart } from "ai";
+import { flatMap } from "../flat-map.ts";
 import type { ToolResult } from "../prompt.ts";
 import { asText, joinedText, verbatim } from "../repair/body.ts";
 import { EMPTY_RESULT, FAILED, parseJson } from "../repair/calls.ts";
@@ -91,7 +92,7 @@ export function outputOf(result: ToolResult, target: RenderTarget): Output {
   const fields = fieldsUnder(nativeFields(DIALECT, result), "output");
   const options = optionsIn(fields);
   const ok = result.outcome === "ok";
-  const parts = result.content.flatMap((part) => outputParts(part, target));
+  const parts = flatMap(result.content, (part) => outputParts(part, target));
   if (parts.some((part) => part.type !== "text" || fields.type === "content")) {
     return { type: "content", value: result.outcome === "error" ? [{ type: "text", text: FAILED }, ...parts] : parts };
   }

@@ -7,7 +7,8 @@ import {
   type ReasoningPart,
 } from "@runledger/events";
 import type { AssistantContent, ModelMessage, SystemModelMessage, ToolApprovalResponse, ToolResultPart } from "ai";
-import { Pass, type Table } from "../pass.ts";
+import { flatMap } from "../flat-map.ts";
+import type { Pass, Table } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Prompt } from "../prompt.ts";
 import { collapse, joinedText, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, resultAt } from "../repair/calls.ts";
@@ -38,9 +39,8 @@ interface State {
   approvals: Table;
 }
 
-export function render(prompt: Prompt, target: RenderTarget): AiSdkBody {
+export function render(prompt: Prompt, target: RenderTarget, pass: Pass): AiSdkBody {
   const { model: _, ...params } = parameters(target);
-  const pass = new Pass(DIALECT, target);
   const state: State = { target: pass.target, ids: new CallIds(pass), running: pass.table(), approvals: pass.table() };
   const system = systemOf(prompt, target);
   const tools = pass.tools(prompt.tools, () =>
@@ -82,7 +82,7 @@ function systemOf({ system }: Prompt, target: RenderTarget): string | SystemMode
 
 function inputTurns(message: InputMessage, state: State): ModelMessage[] {
   const turns: ModelMessage[] = [];
-  const content = message.content.flatMap((part) => {
+  const content = flatMap(message.content, (part) => {
     // AI SDK 7 refuses a system message among the others.
     if (message.role === "system") return textParts(part).map((each) => ({ ...each, text: systemAsUser(each.text) }));
     const approval = part.type === "opaque" && approvalOf(part, state);
@@ -109,7 +109,7 @@ function answerTurns(message: AssistantMessage, state: State): ModelMessage[] {
   const own = <P extends Exclude<Part, OpaquePart>>(part: P): P => (thinks ? part : { ...part, native: undefined });
   const results: ToolResultPart[] = [];
   const sentIds = new Map<unknown, string>();
-  const content = message.content.flatMap((part, index): AnswerPart[] => {
+  const content = flatMap(message.content, (part, index): AnswerPart[] => {
     switch (part.type) {
       case "reasoning":
         return thinks && isReplayable(part, message)

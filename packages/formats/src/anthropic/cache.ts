@@ -48,9 +48,12 @@ export function settleCacheMarkers(
 /** Whether `marked` could find anything here. It runs on every turn of every request, so it allocates nothing. */
 function holdsMarker(value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
-  if (Array.isArray(value)) return value.some(holdsMarker);
+  if (Array.isArray(value)) {
+    for (let at = 0; at < value.length; at++) if (holdsMarker(value[at])) return true;
+    return false;
+  }
   const { cache_control, content } = value as JsonObject;
-  return Boolean(cache_control) || holdsMarker(content);
+  return Boolean(cache_control) || (typeof content === "object" && holdsMarker(content));
 }
 
 /** A turn or block whose markers are too old to stay. */

@@ -25,13 +25,21 @@ const RULED_TYPES = new Set(["text", "thinking", "redacted_thinking", "tool_use"
 
 /** The fields that go back on a block. `message` holds those of the message around it, which do not. */
 export function blockFields(holder: { native?: Native }): JsonObject {
+  if (!holder.native) return {};
   const { message: _, ...fields } = nativeFields("anthropic", holder);
   return fields;
 }
 
+/** A block after the fields that go back on it. Most have none, and a spread is slow. */
+export function withFields<Block extends object>(holder: { native?: Native }, block: Block): Block {
+  return holder.native ? { ...blockFields(holder), ...block } : block;
+}
+
 export function textBlocks(part: ContentPart): TextBlockParam[] {
   const text = asText(part);
-  return text === undefined ? [] : [{ ...(part.type === "text" && blockFields(part)), type: "text", text }];
+  if (text === undefined) return [];
+  const block: TextBlockParam = { type: "text", text };
+  return [part.type === "text" ? withFields(part, block) : block];
 }
 
 /** A copy of an opaque part's block, if it is one that this API can be sent. */

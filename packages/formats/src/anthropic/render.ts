@@ -6,7 +6,8 @@ import type {
   ToolUseBlockParam,
 } from "@anthropic-ai/sdk/resources/messages/messages";
 import { type CallPart, isJsonObject, type JsonObject, type OpaquePart, type ReasoningPart } from "@runledger/events";
-import { edited, Pass, type Table } from "../pass.ts";
+import { flatMap } from "../flat-map.ts";
+import { edited, type Pass, type Table } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Message, Prompt, ToolResult } from "../prompt.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
@@ -15,7 +16,7 @@ import { type FunctionTool, renderTools, wireToolName } from "../repair/tools.ts
 import { joinNeighbours, promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
 import type { RenderTarget } from "../target.ts";
 import { settleCacheMarkers } from "./cache.ts";
-import { blockFields, inputBlocks, opaqueBlock, textBlocks } from "./content.ts";
+import { blockFields, inputBlocks, opaqueBlock, textBlocks, withFields } from "./content.ts";
 import { callerOf, serverToolHalf } from "./server-tools.ts";
 
 /** A Messages request. It has `model` and `max_tokens` only when the target gives them. */
@@ -37,12 +38,11 @@ interface State {
   running: Table;
 }
 
-export function render(prompt: Prompt, target: RenderTarget): AnthropicBody {
+export function render(prompt: Prompt, target: RenderTarget, pass: Pass): AnthropicBody {
   const { capabilities } = target;
   const { blocks, messages } = takeCompaction(prompt, target);
   const opening: Turn[] =
     blocks.length > 0 ? [{ role: "assistant", content: blocks.map(verbatim<ContentBlockParam>) }] : [];
-  const pass = new Pass("anthropic", target);
   const compacted = blocks.length > 0;
   const state: State = { target: pass.target, ids: new CallIds(pass), compacted, running: pass.table() };
   const system = prompt.system.flatMap(textBlocks);
@@ -88,7 +88,7 @@ function declare(tool: FunctionTool): JsonObject {
 }
 
 function inputTurn({ role, content }: InputMessage, { target }: State): Turn {
-  const blocks = content.flatMap((part) => inputBlocks(part, target));
+  const blocks = flatMap(content, (part) => inputBlocks(part, target));
   if (role === "user") return { role, content: blocks };
   return {
     role: "user",
@@ -100,7 +100,7 @@ function answerTurns(message: AssistantMessage, state: State): Turn[] {
   const isOwn = readsState(state.target, message);
   const thinks = replaysReasoning(state.target, message);
   const results: ToolResultBlockParam[] = [];
-  const content = message.content.flatMap((part, index): ContentBlockParam[] => {
+  const content = flatMap(message.content, (part, index): ContentBlockParam[] => {
     switch (part.type) {
       case "reasoning":
         return thinks ? thinkingBlocks(part) : [];
@@ -164,23 +164,21 @@ function isResultOf(id: string, part: OpaquePart): boolean {
 }
 
 function callBlock(call: CallPart, { target, ids, running }: State): ToolUseBlockParam {
+  const name = wireToolName(call.name, target.capabilities);
+  const block: ToolUseBlockParam = { type: "tool_use", id: ids.assign(call.id), name, input: argumentsObject(call) };
+  if (!call.native) return block;
   const fields = blockFields(call);
   const caller = callerOf(fields);
   if (caller !== undefined && !running.has(caller)) delete fields.caller;
-  const name = wireToolName(call.name, target.capabilities);
-  return { ...fields, type: "tool_use", id: ids.assign(call.id), name, input: argumentsObject(call) };
+  return { ...fields, ...block };
 }
 
 function resultBlock(id: string, result: ToolResult, { target }: State): ToolResultBlockParam {
-  const blocks = result.content.flatMap((part) => inputBlocks(part, target));
+  const blocks = flatMap(result.content, (part) => inputBlocks(part, target));
   // A result's opaque blocks came from a result, so they are among the narrower types that one may hold.
   const content =
     blocks.length > 0 ? (collapse(blocks) as ToolResultBlockParam["content"]) : EMPTY_RESULT[result.outcome];
-  return {
-    ...blockFields(result),
-    type: "tool_result",
-    tool_use_id: id,
-    content,
-    ...(result.outcome !== "ok" && { is_error: true }),
-  };
+  const block: ToolResultBlockParam = { type: "tool_result", tool_use_id: id, content };
+  if (result.outcome !== "ok") block.is_error = true;
+  return withFields(result, block);
 }

@@ -8,7 +8,8 @@ import {
   type Part,
   type UrlPart,
 } from "@runledger/events";
-import { Pass } from "../pass.ts";
+import { flatMap } from "../flat-map.ts";
+import type { Pass } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
 import { asText, joinedText, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, EMPTY_RESULT, parseJson, resultAt } from "../repair/calls.ts";
@@ -37,10 +38,9 @@ function turnOf(role: Turn["role"], parts: WirePart[]): Turn {
   return { role, content: { role: role === "assistant" ? "model" : "user", parts } };
 }
 
-export function render(prompt: Prompt, target: RenderTarget): GeminiBody {
+export function render(prompt: Prompt, target: RenderTarget, pass: Pass): GeminiBody {
   // The URL names the model and asks for a stream.
   const { model: _model, stream: _stream, ...params } = parameters({ ...target, params: camelKeys(target.params) });
-  const pass = new Pass(DIALECT, target);
   const ids = new CallIds(pass);
   const system = prompt.system.flatMap(textParts);
   const tools = pass.tools(prompt.tools, () => toolsOf(prompt, target));
@@ -112,11 +112,11 @@ function inputTurn({ role, content }: InputMessage, target: RenderTarget): Turn 
   if (role === "user")
     return turnOf(
       role,
-      content.flatMap((part) => contentParts(part, target)),
+      flatMap(content, (part) => contentParts(part, target)),
     );
   return turnOf(
     "user",
-    content.flatMap(textParts).map(({ text = "" }) => ({ text: systemAsUser(text) })),
+    flatMap(content, textParts).map(({ text = "" }) => ({ text: systemAsUser(text) })),
   );
 }
 
@@ -125,7 +125,7 @@ function answerTurns(message: AssistantMessage, target: RenderTarget, ids: CallI
   const thinks = replaysReasoning(target, message);
   const results: WirePart[] = [];
   const attached: WirePart[] = [];
-  const parts = message.content.flatMap((part): WirePart[] => {
+  const parts = flatMap(message.content, (part): WirePart[] => {
     if (part.type === "opaque") return isOwn ? contentParts(part, target) : textParts(part);
     const signed = thinks ? signatureOf(part) : {};
     if (part.type === "call") {
@@ -173,7 +173,7 @@ function resultPart(
 ): WirePart {
   const fields = nativeFields(DIALECT, result);
   const media: WirePart[] = [];
-  const said = result.content.flatMap((part): ContentPart[] => {
+  const said = flatMap(result.content, (part): ContentPart[] => {
     const [shown] = contentParts(part, target);
     if (!shown || shown.text !== undefined) return [part];
     if (fields.holdsMedia) {

@@ -8,8 +8,9 @@ import type {
   ChatCompletionMessageToolCall,
   ChatCompletionTool,
 } from "openai/resources/chat/completions";
+import { flatMap } from "../flat-map.ts";
 import { STAND_IN_SIGNATURE } from "../gemini/body.ts";
-import { Pass } from "../pass.ts";
+import type { Pass } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsText, CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
@@ -33,9 +34,8 @@ interface State {
   ids: CallIds;
 }
 
-export function render(prompt: Prompt, target: RenderTarget): OpenAIChatBody {
+export function render(prompt: Prompt, target: RenderTarget, pass: Pass): OpenAIChatBody {
   const { capabilities } = target;
-  const pass = new Pass(DIALECT, target);
   const state: State = { target: pass.target, ids: new CallIds(pass) };
   const tools = pass.tools(prompt.tools, () =>
     renderTools(DIALECT, prompt.tools, capabilities, declare).map(verbatim<ChatCompletionTool>),
@@ -60,7 +60,7 @@ function declare(tool: FunctionTool): JsonObject {
 }
 
 function systemTurns(parts: readonly ContentPart[], fields: JsonObject): Turn[] {
-  const content = parts.flatMap(textParts);
+  const content = flatMap(parts, textParts);
   const role = fields.role === "developer" ? "developer" : "system";
   return content.length > 0 ? [{ role, content: collapse(content), ...speaker(fields) }] : [];
 }
@@ -72,7 +72,7 @@ function speaker({ name }: JsonObject): { name?: string } {
 function inputTurns(message: InputMessage, { target }: State): Turn[] {
   const fields = nativeFields(DIALECT, message);
   if (message.role === "system") return systemTurns(message.content, fields);
-  const content = message.content.flatMap((part) => userParts(part, target));
+  const content = flatMap(message.content, (part) => userParts(part, target));
   return content.length > 0 ? [{ role: "user", content: collapse(content), ...speaker(fields) }] : [];
 }
 
@@ -109,7 +109,7 @@ function answerTurns(message: AssistantMessage, state: State): Turn[] {
 /** A refusal may only stand alone. Beside other text it is text. */
 function spoken(message: AssistantMessage): (ChatCompletionContentPartText | ChatCompletionContentPartRefusal)[] {
   const parts = message.content.filter((part) => part.type !== "call" && part.type !== "reasoning");
-  const texts = parts.flatMap(textParts);
+  const texts = flatMap(parts, textParts);
   const refused = parts.some((part) => part.type === "text" && nativeFields(DIALECT, part).type === "refusal");
   return refused && texts.length === 1 ? texts.map(({ text }) => ({ type: "refusal", refusal: text })) : texts;
 }
@@ -141,14 +141,14 @@ function toolCall(call: CallPart, isOwn: boolean, { target, ids }: State): ChatC
 
 /** A tool message holds text only, so its media are added to `attached`, for a user message to carry. */
 function resultTurn(id: string, result: ToolResult, attached: ChatCompletionContentPart[], state: State): Turn {
-  const content = result.content
-    .flatMap((part) => userParts(part, state.target))
-    .map((part): ChatCompletionContentPartText => {
+  const content = flatMap(result.content, (part) => userParts(part, state.target)).map(
+    (part): ChatCompletionContentPartText => {
       if (part.type === "text") return part;
       const label = `Attachment ${attached.length / 2 + 1}`;
       attached.push({ type: "text", text: `[${label}, from the result of call ${id}:]` }, part);
       return { type: "text", text: `[${label} follows in the next user message.]` };
-    });
+    },
+  );
   const [first] = content;
   if (!first) return { role: "tool", tool_call_id: id, content: EMPTY_RESULT[result.outcome] };
   // The API has no flag for a failure.

@@ -12,6 +12,7 @@ import type {
   ResponseFunctionToolCall,
   ResponseInputItem,
 } from "openai/resources/responses/responses";
+import { flatMap } from "../flat-map.ts";
 import type { Table } from "../pass.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
 import { asText } from "../repair/body.ts";
@@ -55,7 +56,7 @@ export function answerItems(
   if (whole) for (const { fields } of pieces) state.itemIds.add(fields.id);
 
   const outputs: ResponseInputItem[] = [];
-  const items = pieces.flatMap((piece): JsonObject[] => {
+  const items = flatMap(pieces, (piece): JsonObject[] => {
     switch (piece.kind) {
       case "message":
         return messageItems(piece.parts, piece.fields, whole);
@@ -165,7 +166,7 @@ export function admitOpaque(item: JsonObject, { ids, open }: State): boolean {
 
 function messageItems(parts: ContentPart[], fields: JsonObject, whole: boolean): JsonObject[] {
   const identified = whole && Boolean(fields.id);
-  const content = parts.flatMap((part): JsonObject[] => {
+  const content = flatMap(parts, (part): JsonObject[] => {
     const text = asText(part);
     if (text === undefined) return [];
     const own = part.type === "text" ? nativeFields(DIALECT, part) : {};
@@ -200,7 +201,7 @@ function outputItem(
   whole: boolean,
   { target, itemIds }: State,
 ): ResponseInputItem {
-  const content = result.content.flatMap((part) => inputContent(part, target));
+  const content = flatMap(result.content, (part) => inputContent(part, target));
   const [first] = content;
   if (first && result.outcome === "error") {
     if (first.type === "input_text") first.text = `${FAILED}\n${first.text}`;

@@ -1,6 +1,6 @@
 import type { ContentPart, JsonObject } from "@runledger/events";
 import type { EasyInputMessage, ResponseInputItem, Tool } from "openai/resources/responses/responses";
-import { Pass } from "../pass.ts";
+import type { Pass } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Message, Prompt } from "../prompt.ts";
 import { joinedText, parameters, verbatim } from "../repair/body.ts";
 import { CallIds } from "../repair/calls.ts";
@@ -19,10 +19,9 @@ interface Turn {
 
 const asItem = verbatim<ResponseInputItem>;
 
-export function render(prompt: Prompt, target: RenderTarget): OpenAIResponsesBody {
+export function render(prompt: Prompt, target: RenderTarget, pass: Pass): OpenAIResponsesBody {
   const { capabilities } = target;
   const compacted = stateItems(prompt);
-  const pass = new Pass(DIALECT, target);
   const state: State = { target: pass.target, ids: new CallIds(pass), itemIds: pass.table(), open: pass.table() };
   const compactedIds = compacted.map(({ id }) => id);
   for (const id of compactedIds) state.itemIds.add(id);

@@ -31,7 +31,13 @@ function remove(holder: JsonObject, [key, ...rest]: string[]): boolean {
 
 /** Parts as one text, for a field that takes no more. It is empty if none of them shows anything. */
 export function joinedText(parts: readonly ContentPart[], target: RenderTarget): string {
-  return boundedText(parts.flatMap((part) => asText(part) ?? []).join("\n\n"), target.capabilities.maxTextLength);
+  return boundedText(
+    parts
+      .map(asText)
+      .filter((text) => text !== undefined)
+      .join("\n\n"),
+    target.capabilities.maxTextLength,
+  );
 }
 
 /** A part in a place that takes only text, or `undefined` if it shows nothing there. */

@@ -1,7 +1,8 @@
 import { type CallPart, type ContentPart, isJsonObject, type OpaquePart, type Part } from "@runledger/events";
-import type { Capabilities } from "../capabilities.ts";
+import { longestText } from "../kept.ts";
 import { edited } from "../pass.ts";
 import type { Message, Prompt } from "../prompt.ts";
+import type { RenderTarget } from "../target.ts";
 import { argumentsText } from "./calls.ts";
 import { describeOmitted, MediaGate, WRONG_PLACE } from "./media.ts";
 import { boundedText, cleanText } from "./text.ts";
@@ -11,29 +12,21 @@ const LABEL_LENGTH = 32;
 /** The most that escaping can multiply a length by. */
 const ESCAPE_GROWTH = 7;
 
-/** Media that a request describes in words, because it cannot carry it. */
-export interface OmittedMedia {
-  /** Of the message or result that holds it. */
-  ref?: string;
-  reason: string;
-}
-
-/** The media of a prompt that a model with these capabilities is not sent, in order. */
-export function omittedMedia(prompt: Prompt, capabilities: Capabilities): OmittedMedia[] {
-  return withinLimits(prompt, capabilities).omitted;
+/** Whether a prompt's messages are all words, as most are, so that rendering them will ask for no media. */
+export function isAllWords({ messages }: Prompt): boolean {
+  return messages.every((message) => longestText(message) < Infinity);
 }
 
 /** The prompt with words in place of all media and fields that are over a limit, so that no renderer checks one. */
-export function withinLimits(prompt: Prompt, limits: Capabilities): { prompt: Prompt; omitted: OmittedMedia[] } {
+export function withinLimits(prompt: Prompt, { capabilities: limits, onOmitted }: RenderTarget): Prompt {
   const gate = new MediaGate(limits);
-  const omitted: OmittedMedia[] = [];
   const maxLength = (limits.maxTextLength ?? Number.POSITIVE_INFINITY) - LABEL_LENGTH;
 
   const limited = (part: ContentPart, takesMedia: boolean, ref?: string): ContentPart => {
     if (part.type === "text" || part.type === "opaque") {
       const reason = part.type === "opaque" && isImageBlock(part) ? gate.imageRefusal() : undefined;
       if (reason) {
-        omitted.push({ ref, reason });
+        onOmitted?.({ ref, reason });
         return { type: "text", text: `[An image is not shown: ${reason}.]` };
       }
       if (part.text === undefined || part.text.length * ESCAPE_GROWTH <= maxLength) return part;
@@ -41,7 +34,7 @@ export function withinLimits(prompt: Prompt, limits: Capabilities): { prompt: Pr
     }
     const reason = takesMedia ? gate.refusal(part) : WRONG_PLACE;
     if (!reason) return part;
-    omitted.push({ ref, reason });
+    onOmitted?.({ ref, reason });
     return { type: "text", text: describeOmitted(part, reason, ref) };
   };
 
@@ -71,29 +64,12 @@ export function withinLimits(prompt: Prompt, limits: Capabilities): { prompt: Pr
     return { ...message, content, results };
   };
   const messages = prompt.messages.map((message) => {
-    if (isPlain(message, shortLength)) return message;
+    if (longestText(message) < shortLength) return message;
     const before = changes;
     const copy = limitedMessage(message);
     return changes === before ? message : edited(message, copy);
   });
-  return { prompt: { ...prompt, system, messages }, omitted };
-}
-
-/** Whether a message is only short words, as most are, and so need not be copied. */
-function isPlain(message: Message, length: number): boolean {
-  if (!areShort(message.content, length)) return false;
-  if (message.role === "assistant")
-    for (const { content } of message.results) if (!areShort(content, length)) return false;
-  return true;
-}
-
-function areShort(parts: readonly Part[], length: number): boolean {
-  for (const part of parts) {
-    if (part.type === "reasoning") continue;
-    if (part.type !== "text" && part.type !== "call") return false;
-    if ((part.type === "text" ? part.text : part.arguments).length > length) return false;
-  }
-  return true;
+  return { ...prompt, system, messages };
 }
 
 /** An image that the provider holds counts towards the request's images like any other. */

@@ -1,5 +1,5 @@
 import { DIALECTS } from "@runledger/events";
-import { capabilities, capabilitiesOf, omittedMedia, render, wireToolName } from "@runledger/formats";
+import { capabilities, capabilitiesOf, render, wireToolName } from "@runledger/formats";
 import { describe, expect, test } from "vitest";
 import {
   assistant,
@@ -147,7 +147,9 @@ describe.each(DIALECTS)("%s", (dialect) => {
     expect(said(rendered(dialect, messages)).join("\n")).toMatch(
       /read at ledger:..archive.a\n.*read at ledger:..archive.b$/,
     );
-    expect(omittedMedia({ system: [], tools: [], messages }, capabilitiesOf(dialect))).toEqual(
+    const omitted = [];
+    rendered(dialect, messages, { onOmitted: (each) => omitted.push(each) });
+    expect(omitted).toEqual(
       ["a", "b"].map((end) => ({ ref: `ledger://archive/${end}`, reason: "the model does not take this type" })),
     );
   });
