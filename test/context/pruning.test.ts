@@ -17,6 +17,8 @@ import {
 } from "../support/harness.ts";
 
 const ROOMY = { maxResultTokens: 1_000_000, maxBatchTokens: 1_000_000 };
+/** Where nothing is cached, an edit is free. */
+const NO_CACHE = { cacheRead: 1, cacheWrite: 1 };
 const prunedSeqs = async (session) =>
   (await eventsOf(session, "context.pruned")).flatMap(({ payload }) => payload.items.map(({ seq }) => seq));
 
@@ -88,23 +90,11 @@ describe("when a prune happens", () => {
     await validBodies(session);
   });
 
-  test("past the optional threshold it comes before pressure, then waits for regrowth, across a restart too", async () => {
-    const policy = { pruneAtTokens: 3000, recentTokens: 3000, minSavingTokens: 500, regrowTokens: 5000 };
-    const { store, session } = await started({ window: 100_000, policy });
-    await work(session, 8, 800);
-    expect(actionsOf(await session.fit())).toEqual(["prune"]);
-    await work(session, 3, 800, "more");
-    const resumed = await (await store.reopen(store.deleteProjections)).session("s");
-    expect(await resumed.fit()).toMatchObject({ actions: [], reason: "awaiting-regrowth" });
-    await work(resumed, 4, 800, "yet");
-    expect(actionsOf(await resumed.fit())).toEqual(["prune"]);
-  });
-
-  test("real pressure overrides the wait for regrowth", async () => {
-    const { session } = await started({ window: 20_000, policy: { regrowTokens: 1_000_000 } });
+  test("real pressure does not wait for a prune to pay", async () => {
+    const { session } = await started({ window: 20_000, policy: { prices: { cacheRead: 0 } } });
     for (const label of ["first", "second"]) {
       await work(session, 20, 800, label);
-      expect(actionsOf(await session.fit())).toEqual(["prune"]);
+      expect((await session.fit()).actions).toMatchObject([{ type: "prune", reason: "pressure" }]);
     }
   });
 
@@ -132,9 +122,10 @@ describe("when a prune happens", () => {
   });
 
   test("each reason for doing nothing is logged once", async () => {
-    const { store, session } = await started({ window: 100_000, policy: { pruneAtTokens: 2000 } });
-    for (let step = 0; step < 8; step++) {
-      await work(session, 1, 500, `step${step}`);
+    const { store, session } = await started({ window: 4000 });
+    for (let step = 0; step < 16; step++) {
+      await answer(session, words(500, `step${step}`));
+      await say(session, "Go on.");
       await session.fit();
     }
     expect(store.notices.map(({ code }) => code)).toEqual(["no-pressure", "nothing-to-prune"]);
@@ -197,7 +188,7 @@ describe("what a prune hides", () => {
   test("never the opening, a pin, a protected tool, the recent tail, the latest batch or an unseen late result", async () => {
     const policy = {
       ...ROOMY,
-      pruneAtTokens: 0,
+      prices: NO_CACHE,
       minSavingTokens: 0,
       recentTokens: 7000,
       openingMessages: 2,
@@ -219,7 +210,7 @@ describe("what a prune hides", () => {
         payload: { call: { eventId: opening.step.id, index: 0 }, outcome: "ok", content: words(800, "late") },
       },
     ]);
-    await session.configure({ policy: { ...policy, recentTokens: 0, regrowTokens: 0 } });
+    await session.configure({ policy: { ...policy, recentTokens: 0 } });
     await session.fit();
     const body = await shown(session);
     expect(body).not.toContain(inJson(words(3000, "recent0")));
@@ -246,8 +237,8 @@ describe("what a prune hides", () => {
 
   test("identical results collapse onto the newest, in the recent tail too, but not in the latest batch", async () => {
     const { session } = await started({
-      window: 100_000,
-      policy: { pruneAtTokens: 0, minSavingTokens: 100, recentTokens: 50_000 },
+      window: 4000,
+      policy: { ...ROOMY, minSavingTokens: 100, recentTokens: 50_000 },
     });
     const text = words(800, "same");
     const older = [...(await toolStep(session, [text])).results, ...(await toolStep(session, [text])).results];

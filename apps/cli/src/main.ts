@@ -15,6 +15,7 @@ import { addMcp } from "./commands/mcp.ts";
 import { addRead } from "./commands/read.ts";
 import { addServe } from "./commands/serve.ts";
 import { addFork, addSessions } from "./commands/sessions.ts";
+import { addSimulate } from "./commands/simulate.ts";
 import { addStatus } from "./commands/status.ts";
 import { addWorker } from "./commands/worker.ts";
 import { neutralise, warn } from "./output.ts";
@@ -71,6 +72,7 @@ const COMMANDS = [
   addFit,
   addCompact,
   addCheckpoints,
+  addSimulate,
   addDecisions,
   addRead,
   addCalls,

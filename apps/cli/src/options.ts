@@ -1,4 +1,4 @@
-import type { Dialect, Ledger, LedgerOptions, Session, SessionOptions } from "@runledger/runtime";
+import type { Dialect, Ledger, LedgerOptions, Policy, PolicyName, Session, SessionOptions } from "@runledger/runtime";
 import { InvalidArgumentError, Option } from "commander";
 import { defaultExport } from "./modules.ts";
 import { warn } from "./output.ts";
@@ -16,6 +16,20 @@ const DIALECTS = ["anthropic", "openai-chat", "openai-responses", "gemini", "ai-
 
 export function dialectOption(description: string): Option {
   return new Option("--to <dialect>", description).choices(DIALECTS);
+}
+
+const POLICIES = ["balanced", "economy", "when-full"] as const satisfies PolicyName[];
+
+/** A policy by name, or its settings as JSON, which the library checks. */
+export function policyOption(description: string): Option {
+  const choices = `${POLICIES.join(", ")}, or settings as a JSON object`;
+  return new Option("--policy <policy>", `${description}: ${choices}`).argParser((text): Policy => {
+    try {
+      return POLICIES.find((name) => name === text) ?? JSON.parse(text.trim().startsWith("{") ? text : "");
+    } catch {
+      throw new InvalidArgumentError(`It must be ${choices}.`);
+    }
+  });
 }
 
 /** Gathers the values of a repeatable option. */

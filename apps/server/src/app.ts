@@ -26,7 +26,7 @@ export interface AppOptions extends Partial<GatewayOptions> {
 }
 
 export function createApp(services: Services, options: AppOptions): Hono<Env> {
-  const { host, allowHosts = [], allowOrigins = [], log, upstream, window, history, retry } = options;
+  const { host, allowHosts = [], allowOrigins = [], log, upstream, window, policy, history, retry } = options;
   const checkHost = hostCheck(host, allowHosts);
   // Routes match the path as it was sent. Decoded, a session id could pass for part of it.
   const app = new Hono<Env>({ getPath: (request) => new URL(request.url).pathname });
@@ -61,7 +61,7 @@ export function createApp(services: Services, options: AppOptions): Hono<Env> {
     );
   });
 
-  if (upstream) app.all("*", gateway(services, { upstream, window, history, retry }));
+  if (upstream) app.all("*", gateway(services, { upstream, window, policy, history, retry }));
   app.notFound(() => {
     throw new Refusal("not_found", `The API is under ${API}. The gateway runs only with --upstream.`);
   });

@@ -1,4 +1,5 @@
 import { dialectOf, type FetchOptions, ledgerFetch } from "@runledger/adapters/fetch";
+import { prepareEvent } from "@runledger/events";
 import { RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
 import type { Context, Handler } from "hono";
 import { LRUCache } from "lru-cache";
@@ -11,7 +12,9 @@ import { refuseBrowsers } from "./guard.ts";
 import { decodeSessionId } from "./session-id.ts";
 import { authenticate, checkReach, checkScopes, type Grant, signed } from "./tokens.ts";
 
-export interface GatewayOptions extends Pick<FetchOptions, "history" | "retry">, Pick<SessionOptions, "window"> {
+export interface GatewayOptions
+  extends Pick<FetchOptions, "history" | "retry">,
+    Pick<SessionOptions, "window" | "policy"> {
   /** Where every request goes. No request can choose another place. */
   upstream: URL;
 }
@@ -43,15 +46,17 @@ const UNFORWARDED = [...HOP_HEADERS, SESSION_HEADER, TOKEN_HEADER];
 /** The fetch adapter behind HTTP: a client in any language changes only its base URL. */
 export function gateway(
   { ledger, tokens, summariser, maxBodyBytes }: Services,
-  { upstream, window, ...options }: GatewayOptions,
+  { upstream, window, policy, ...options }: GatewayOptions,
 ): Handler<Env> {
+  // A bad policy is refused at the start, not on each client's request.
+  prepareEvent({ type: "session.configured", payload: { window, policy } }, "options");
   // A client's requests take turns on its handle of the session, so they must all get the same one.
   const sessions = new LRUCache<string, Session, { id: string; grant: Grant }>({
     max: CACHED_SESSIONS,
     ignoreFetchAbort: true,
     async fetchMethod(_key, _stale, { context: { id, grant } }) {
       const session = signed(await ledger.session(id, { summariser }), grant);
-      await session.configure({ window });
+      await session.configure({ window, policy });
       return session;
     },
   });

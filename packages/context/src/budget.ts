@@ -1,15 +1,22 @@
-import type { Policy } from "@runledger/events";
-import type { Capabilities } from "@runledger/formats";
+import type { PolicySettings, Prices } from "@runledger/events";
+import { type Capabilities, pricesOf } from "@runledger/formats";
 import type { Refusal } from "@runledger/projections";
+import { THRIFT, type Thrift } from "./policies.ts";
 import type { Size } from "./size.ts";
 
 export const DEFAULT_WINDOW = 128_000;
 
 /** A policy with every size worked out, and the limits that a request must stay within. */
-export interface Budget extends Required<Omit<Policy, "reserveTokens" | "maxRequestBytes">> {
+export interface Budget
+  extends Required<Omit<PolicySettings, "name" | "prices" | "reserveTokens" | "maxRequestBytes">> {
   window: number;
   limit: Size;
   capabilities: Capabilities;
+  prices: Prices;
+  /** Absent if price changes nothing. */
+  thrift?: Thrift;
+  /** `minSavingTokens`, for a change that is made for its price. */
+  minPriceSavingTokens: number;
   /** The default size of a page of Read, which keeps a page under `maxResultTokens` whatever it holds. */
   pageBytes: number;
   /** A refusal, not a setting, is what has made the limit this low. */
@@ -36,11 +43,12 @@ export function usableTokens(window: number, reserveTokens?: number): number {
   return Math.max(0, window - (reserveTokens ?? Math.ceil(Math.max(window / 10, Math.min(16_384, window / 4)))));
 }
 
-export function budgetOf(window: number, policy: Policy, capabilities: Capabilities): Budget {
+export function budgetOf(window: number, policy: PolicySettings, capabilities: Capabilities, model?: string): Budget {
   const tokens = usableTokens(window, policy.reserveTokens);
   const share = (divisor: number, most: number): number => Math.floor(Math.min(tokens / divisor, most));
   const maxResultTokens = policy.maxResultTokens ?? share(4, 16_000);
-  const minSavingTokens = policy.minSavingTokens ?? share(10, 20_000);
+  const { cacheRead, cacheWrite, output } = pricesOf(model);
+  const named = THRIFT[policy.name ?? "balanced"];
   // The body also holds parameters, which are not weighed.
   const bytes = Math.floor(Math.min(policy.maxRequestBytes ?? Infinity, capabilities.maxRequestBytes) * 0.98);
   return {
@@ -54,9 +62,17 @@ export function budgetOf(window: number, policy: Policy, capabilities: Capabilit
     recentTokens: policy.recentTokens ?? share(4, 20_000),
     openingMessages: policy.openingMessages ?? 0,
     protectedTools: policy.protectedTools ?? [],
-    minSavingTokens,
-    pruneAtTokens: policy.pruneAtTokens ?? Infinity,
-    regrowTokens: policy.regrowTokens ?? minSavingTokens,
+    minSavingTokens: policy.minSavingTokens ?? share(10, 20_000),
+    minPriceSavingTokens: policy.minSavingTokens ?? share(10, 5000),
+    prices: {
+      cacheRead: policy.prices?.cacheRead ?? cacheRead,
+      cacheWrite: policy.prices?.cacheWrite ?? cacheWrite,
+      output: policy.prices?.output ?? output,
+    },
+    thrift: named && {
+      prune: { ...named.prune, tailTokens: policy.recentTokens ?? named.prune.tailTokens },
+      fold: { ...named.fold, tailTokens: policy.tailTokens ?? named.fold.tailTokens },
+    },
     cacheLifetimeMs: policy.cacheLifetimeMs ?? capabilities.cacheLifetimeMs ?? 5 * 60_000,
     pruneArguments: policy.pruneArguments ?? false,
     tailTokens: policy.tailTokens ?? share(3, 20_000),
@@ -66,7 +82,7 @@ export function budgetOf(window: number, policy: Policy, capabilities: Capabilit
 }
 
 /** The budget after a refusal: the same hard limit, but every share worked out from a size that should pass. */
-export function recoveryBudget(usual: Budget, policy: Policy, refusal: Refusal): Budget {
+export function recoveryBudget(usual: Budget, policy: PolicySettings, refusal: Refusal): Budget {
   const blind = refusal.fitTokens === undefined;
   const window = Math.min(usual.window, refusal.fitTokens ?? Math.ceil(refusal.tokens / BLIND_DIVISOR));
   // Sizes that were set for the configured window may be too large for this one.

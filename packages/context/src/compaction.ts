@@ -72,14 +72,21 @@ export async function writeCheckpoint(
     await host.abandonNative("A text checkpoint is to replace it.");
     return undefined;
   }
-  const payload = await draftCheckpoint(host, situation, order, native ?? job);
+  return recordCheckpoint(host, situation, await draftCheckpoint(host, situation, order, native ?? job));
+}
+
+export async function recordCheckpoint(
+  host: Host,
+  situation: Situation,
+  payload: Checkpointed,
+): Promise<(Checkpointed & Receipt) | undefined> {
   failpoint("checkpoint.before");
   const receipt = await host.change({ type: "context.compacted", payload }, situation.activity.changeSeq);
   failpoint("checkpoint.after");
   return receipt && { ...receipt, ...payload };
 }
 
-async function nativeSummary(
+export async function nativeSummary(
   situation: Situation,
   { cut, limit }: CheckpointOrder,
   job: SummaryJob,

@@ -8,6 +8,7 @@ export * from "./ladder.ts";
 export * from "./meter.ts";
 export { planOpaque } from "./plan/opaque.ts";
 export type { Situation } from "./plan/situation.ts";
+export { settingsOf } from "./policies.ts";
 export { checkpointMessages, fixedOf, memoize, messageOf, promptOf } from "./prompt.ts";
 export type { NoPrune, PruneAction } from "./pruning.ts";
 export { type Page, pageContent } from "./read/page.ts";

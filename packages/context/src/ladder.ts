@@ -1,7 +1,10 @@
 import { RunledgerError } from "@runledger/events";
+import type { Receipt } from "@runledger/ledger";
 import { type CheckpointOrder, fittingCut, recoveryOrder, writeCheckpoint } from "./compaction.ts";
+import { foldForPrice, priceOrder } from "./folding.ts";
 import type { Host } from "./host.ts";
 import type { Checkpointed } from "./plan/cut.ts";
+import { foldRipeness, isCold } from "./plan/rent.ts";
 import { isWithin, lastUnsendable, type Situation } from "./plan/situation.ts";
 import { bound, type NoPrune, type PruneAction, pruneStale, retireMedia } from "./pruning.ts";
 import type { SummaryJob } from "./summary/job.ts";
@@ -29,10 +32,13 @@ export interface Fit {
 /** The round after a checkpoint finds that the context fits, unless another writer has changed it. */
 const MAX_ROUNDS = 8;
 
-/** Climbs the ladder until the context fits, and gives the situation in which it does. */
+/**
+ * Climbs the ladder until the context fits, and gives the situation in which it does. A job that is `optional` is for
+ * a summary that the context can do without.
+ */
 export async function fit<S extends Situation>(
   host: Host<S>,
-  jobFor: (situation: S) => SummaryJob | undefined,
+  jobFor: (situation: S, optional: boolean) => SummaryJob | undefined,
 ): Promise<{ fit: Fit; situation: S }> {
   let situation = await host.situation();
   const result: Fit = { tokensBefore: situation.measure.tokens, tokensAfter: 0, actions: [] };
@@ -53,8 +59,16 @@ export async function fit<S extends Situation>(
 
     const { recovery } = situation.budget;
     const order = recovery ? recoveryOrder(situation, recovery) : pressureOrder(situation, tokens);
-    if (!order) return { fit: { ...result, tokensAfter: situation.measure.tokens }, situation };
-    const written = await writeCheckpoint(host, situation, order, jobFor(situation));
+    let written: (Checkpointed & Receipt) | undefined;
+    if (order) written = await writeCheckpoint(host, situation, order, jobFor(situation, false));
+    else {
+      // Price gets one try, so that it can neither pay twice nor use up the rounds.
+      const due = round === 0 && foldRipeness(situation, isCold(situation, host.now())) >= 1;
+      const job = due ? jobFor(situation, true) : undefined;
+      const fold = job && priceOrder(situation);
+      if (!job || !fold) return { fit: { ...result, tokensAfter: situation.measure.tokens }, situation };
+      written = await foldForPrice(host, situation, fold, job);
+    }
     if (written) {
       const { seq, id, reason, method, throughSeq, tokensBefore = 0, tokensAfter = 0 } = written;
       result.actions.push({ type: "compact", seq, id, reason, method, throughSeq, tokensBefore, tokensAfter });

@@ -3,22 +3,19 @@ import { applyPrune, copyView } from "@runledger/projections";
 import type { Host } from "./host.ts";
 import { planBounds } from "./plan/bound.ts";
 import { planMedia } from "./plan/media.ts";
+import { isCold, pruneRipeness } from "./plan/rent.ts";
 import { isWithin, type Situation } from "./plan/situation.ts";
 import { planStale } from "./plan/stale.ts";
 
 /** Why a prune did nothing. */
 export type NoPrune =
-  | "no-pressure"
-  | "disabled"
-  | "nothing-to-prune"
-  | "below-minimum"
-  | "awaiting-regrowth"
-  | "archive-failed"
-  | "lost-race";
+  "no-pressure" | "disabled" | "nothing-to-prune" | "below-minimum" | "archive-failed" | "lost-race";
 
 /** A prune that was recorded. */
 export interface PruneAction {
   type: "bound" | "retire-media" | "prune";
+  /** Why stale results were pruned now. */
+  reason?: "pressure" | "price";
   seq: number;
   /** How many results or messages it hid. */
   items: number;
@@ -36,15 +33,15 @@ export function retireMedia(host: Host, situation: Situation): Outcome {
   return commit(host, situation, "retire-media", planMedia);
 }
 
-/** Prunes under pressure; and before it, past the optional threshold or once the provider's cache has gone cold. */
+/** Prunes under pressure, and before it once that pays. */
 export async function pruneStale(host: Host, situation: Situation): Outcome {
-  const { measure, budget, activity } = situation;
-  if (isWithin(measure, budget.limit)) {
-    const idle = activity.usedAt !== undefined && host.now() - activity.usedAt > budget.cacheLifetimeMs;
-    if (!idle && measure.tokens <= budget.pruneAtTokens) return "no-pressure";
-    if (measure.tokens < (activity.prunedToTokens ?? -Infinity) + budget.regrowTokens) return "awaiting-regrowth";
-  }
-  return commit(host, situation, "prune", planStale, budget.minSavingTokens);
+  const { measure, budget } = situation;
+  if (!isWithin(measure, budget.limit))
+    return commit(host, situation, "prune", planStale, budget.minSavingTokens, "pressure");
+  if (!budget.prune || pruneRipeness(situation, isCold(situation, host.now())) < 1) return "no-pressure";
+  // The minimum was held against an estimate. Were it held in full again, a near miss would be planned on every call.
+  const plan = (): PrunedItem[] => planStale(situation, budget.thrift?.prune.tailTokens);
+  return commit(host, situation, "prune", plan, budget.minPriceSavingTokens / 2, "price");
 }
 
 async function commit(
@@ -53,6 +50,7 @@ async function commit(
   type: PruneAction["type"],
   plan: (situation: Situation) => PrunedItem[],
   minSavingTokens = -Infinity,
+  reason?: PruneAction["reason"],
 ): Outcome {
   const { budget, measure, activity } = situation;
   if (!budget.prune) return "disabled";
@@ -65,11 +63,11 @@ async function commit(
   const saving = savingOf(situation, items);
   if (items.length === 0 || saving < minSavingTokens) return "archive-failed";
   const sizes = { tokensBefore: measure.tokens, tokensAfter: Math.max(0, measure.tokens - saving) };
-  const payload = { items, ...sizes, scale: measure.scale === 1 ? undefined : measure.scale };
+  const payload = { items, reason, ...sizes, scale: measure.scale === 1 ? undefined : measure.scale };
   failpoint("prune.before");
   const receipt = await host.change({ type: "context.pruned", payload }, activity.changeSeq);
   failpoint("prune.after");
-  return receipt ? { type, seq: receipt.seq, items: items.length, ...sizes } : "lost-race";
+  return receipt ? { type, ...(reason && { reason }), seq: receipt.seq, items: items.length, ...sizes } : "lost-race";
 }
 
 export function savingOf({ view, scales, measure }: Situation, items: PrunedItem[]): number {

@@ -12,6 +12,15 @@ const PART_BYTES = 32;
 /** Providers scale an image down until it costs about this much. */
 const MAX_IMAGE_TOKENS = 1600;
 
+/** What an item costs to carry, in tokens. */
+export interface Weight {
+  tokens: number;
+  /** The text of each of its results, as it is shown. Zero for one that is a placeholder already. */
+  results: readonly number[];
+  /** Its reasoning, unless an earlier edit has voided that. */
+  thinking: number;
+}
+
 /** Weighs context by estimate alone. Items never change, so each is weighed once. */
 export class Scales {
   readonly count: Tokenizer;
@@ -51,6 +60,24 @@ export class Scales {
   });
 
   readonly item = (item: Item): Size => this.message(messageOf(item));
+
+  readonly weight = memoize((item: Item): Weight => {
+    const message = messageOf(item);
+    const tokensOf = (parts: readonly Part[], type: Part["type"]): number =>
+      sum(parts.filter((part) => part.type === type).map(this.part)).tokens;
+    const shown = message.role === "assistant" ? message.results : [message];
+    const slots = item.kind === "step" ? item.slots : item.kind === "result" ? [item] : [];
+    const results = slots.flatMap((slot, index) => {
+      if (typeof slot === "string") return [];
+      return slot.hidden && slot.hidden.reason !== "oversized" ? 0 : tokensOf(shown[index]?.content ?? [], "text");
+    });
+    const thinks = item.kind === "step" && !item.prefixChanged && !item.opaqueRefused;
+    return {
+      tokens: this.message(message).tokens,
+      results,
+      thinking: thinks ? tokensOf(item.content, "reasoning") : 0,
+    };
+  });
 
   view(view: View): Size {
     const { system, tools } = this.fixed(view.config);

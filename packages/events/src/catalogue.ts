@@ -124,6 +124,8 @@ export const PAYLOADS = {
   "context.pruned": once(() =>
     z.strictObject({
       items: z.array(prunedItem()).min(1),
+      /** Why stale results were pruned at this point. */
+      reason: z.enum(["pressure", "price"]).optional(),
       ...measured(),
     }),
   ),
@@ -135,7 +137,7 @@ export const PAYLOADS = {
       /** The chain hash at `throughSeq`. */
       sourceHash: digest(),
       predecessor: id().optional(),
-      reason: z.enum(["pressure", "manual", "imported", "overflow-retry", "rate-limit", "request-size"]),
+      reason: z.enum(["pressure", "price", "manual", "imported", "overflow-retry", "rate-limit", "request-size"]),
       method: z.enum(["summary", "model-free", "imported", "native"]),
       summary: z.string(),
       /** Provider-native state, which only its origin can read. */

@@ -2,9 +2,25 @@ import * as z from "zod";
 import { once, type Parsed } from "./once.ts";
 import { count } from "./parts.ts";
 
-/** How a session's context is kept within its window. Sizes left out follow from the window. */
-export const policy = once(() =>
+// Policies are stored in events, so a name or a setting that has been released can be ignored but never removed.
+
+export const POLICY_NAMES = ["balanced", "economy", "when-full"] as const;
+export type PolicyName = (typeof POLICY_NAMES)[number];
+
+/** What a token costs, as a multiple of the plain input price. */
+const prices = once(() => {
+  const multiple = z.number().min(0).max(1000);
+  return z.strictObject({ cacheRead: multiple, cacheWrite: multiple, output: multiple });
+});
+export type Prices = Parsed<typeof prices>;
+
+/** A named policy with changes. Sizes left out follow from the name and the window. */
+const settings = once(() =>
   z.strictObject({
+    /** The default is `balanced`. */
+    name: z.enum(POLICY_NAMES).optional(),
+    /** In place of the model's own. */
+    prices: prices().partial().optional(),
     /** With `false`, no tool result is ever bounded or replaced. */
     prune: z.boolean().optional(),
     /** Room left in the window for the model's answer. */
@@ -21,11 +37,7 @@ export const policy = once(() =>
     protectedTools: z.array(z.string()).optional(),
     /** A prune that saves less is not worth breaking the prompt cache for. */
     minSavingTokens: count().optional(),
-    /** Prune once the context is this large, before there is pressure. */
-    pruneAtTokens: count().optional(),
-    /** Without pressure, a prune waits until the context has grown this much since the last one. */
-    regrowTokens: count().optional(),
-    /** After this long without a request the provider's cache is cold, and a prune costs nothing. */
+    /** After this long without a request the provider's cache is cold, and an edit costs no cache hit. */
     cacheLifetimeMs: count().optional(),
     /** Shorten old tool arguments too. Models copy the shortened form into new calls, so this is off by default. */
     pruneArguments: z.boolean().optional(),
@@ -38,5 +50,11 @@ export const policy = once(() =>
     /** The summariser's own window, if it is smaller than the session's. */
     summaryWindow: z.int().positive().optional(),
   }),
+);
+export type PolicySettings = Parsed<typeof settings>;
+
+/** When a session's context is pruned and summarised. */
+export const policy = once(() =>
+  z.union([z.enum(POLICY_NAMES), settings()], `${POLICY_NAMES.join(", ")} or an object of settings is required`),
 );
 export type Policy = Parsed<typeof policy>;

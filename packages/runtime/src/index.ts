@@ -31,6 +31,7 @@ export {
   type Part,
   type Payload,
   type Policy,
+  type PolicyName,
   type RawEvent,
   RunledgerError,
   type RuntimeEvent,

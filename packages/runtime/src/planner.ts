@@ -13,6 +13,7 @@ import {
   type Scales,
   type Situation,
   type SummaryJob,
+  settingsOf,
   writeCheckpoint,
 } from "@runledger/context";
 import {
@@ -50,6 +51,11 @@ const RACE_MESSAGE = "The context changed while it was being summarised, so noth
 
 const MAX_REFENCES = 8;
 
+/** A call does not wait out a throttled summariser for a summary that it can do without. */
+function withoutWaits(options: PlanOptions): PlanOptions {
+  return { ...options, retry: { ...options.retry, maxDelayMs: 0 } };
+}
+
 /** Runs the context planner against one session. */
 export class Planner {
   readonly #journal: Journal;
@@ -74,7 +80,9 @@ export class Planner {
 
   fit(options: PlanOptions): Promise<{ fit: Fit; plan: Plan }> {
     return this.#lock.run(async () => {
-      const { fit: result, situation } = await fit(this.#host(options), (each) => this.#job(each, options));
+      const { fit: result, situation } = await fit(this.#host(options), (each, optional) =>
+        this.#job(each, optional ? withoutWaits(options) : options),
+      );
       if (result.reason) this.#journal.noticeOnce("info", result.reason, `Nothing was pruned: ${result.reason}.`);
       return { fit: result, plan: situation };
     });
@@ -161,10 +169,16 @@ export class Planner {
     const { engine, live } = this.#journal;
     const target = withLearned({ ...asked, params: live.credentials.hide(asked.params) }, record, engine.events.now());
     const model = typeof this.#summariser === "object" ? this.#summariser.params?.model : undefined;
-    const policy = { summaryWindow: typeof model === "string" ? windowOf(model) : undefined, ...view.config.policy };
+    const policy = {
+      summaryWindow: typeof model === "string" ? windowOf(model) : undefined,
+      ...settingsOf(view.config.policy),
+    };
     const learned =
       target.window < asked.window || target.capabilities.maxRequestBytes < asked.capabilities.maxRequestBytes;
-    const usual = { ...budgetOf(target.window, policy, target.capabilities), learned };
+    const usual = {
+      ...budgetOf(target.window, policy, target.capabilities, target.origin?.model ?? view.config.model),
+      learned,
+    };
     const budget = record.refusal ? recoveryBudget(usual, policy, record.refusal) : usual;
     return {
       ...transcript,

@@ -14,6 +14,9 @@ export interface Layout {
   schema: string;
 }
 
+/** In place of a path: a database that is gone once it is closed. */
+export const IN_MEMORY = ":memory:";
+
 // SQLite's own waiting blocks the event loop, so it gets a moment and the rest is waited out here.
 const BUSY_TIMEOUT_MS = 25;
 
@@ -89,8 +92,8 @@ function createOwnerOnly(path: string): void {
 export async function connect(path: string, layout: Layout, create: boolean): Promise<Database> {
   const notFound = (): RunledgerError =>
     new RunledgerError("store_not_found", `There is no store at ${dirname(path)}. Check the location.`);
-  if (create) createOwnerOnly(path);
-  else if (!existsSync(path)) throw notFound();
+  if (create && path !== IN_MEMORY) createOwnerOnly(path);
+  else if (!create && !existsSync(path)) throw notFound();
 
   const { default: Sqlite } = await import("better-sqlite3");
   const db = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: true });

@@ -5,6 +5,7 @@ import { ProjectionFile } from "./projection-file.ts";
 import { sqliteProjections } from "./projection-store.ts";
 import { sqliteWork } from "./work-store.ts";
 
+export { IN_MEMORY } from "./connection.ts";
 export { openSqliteLedger } from "./ledger-store.ts";
 
 /** The projection, archive, lease and work stores in the file at `path`, which is made on first use. */

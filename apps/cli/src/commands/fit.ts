@@ -1,6 +1,6 @@
-import type { Action, Checkpoint, Dialect, Fit, Session } from "@runledger/runtime";
+import type { Action, Checkpoint, Dialect, Fit, Policy, Session } from "@runledger/runtime";
 import type { Command } from "commander";
-import { type Common, dialectOption, positive, withSession } from "../options.ts";
+import { type Common, dialectOption, policyOption, positive, withSession } from "../options.ts";
 import { counted, number, print, printJson, table } from "../output.ts";
 import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
 
@@ -16,16 +16,19 @@ export function addFit(program: Command): void {
     )
     .argument("<id>", "the session")
     .option("--window <tokens>", "the model's window, which the session then keeps (default: its own)", positive)
+    .addOption(policyOption("the policy, which the session then keeps"))
     .addOption(dialectOption("the provider whose limits apply (default: the last one used)"))
     .action(async (id: string, _: unknown, command: Command) => {
-      const { window, to, focus, ...flags } = command.optsWithGlobals<Flags & { window?: number }>();
+      const { window, policy, to, focus, ...flags } = command.optsWithGlobals<
+        Flags & { window?: number; policy?: Policy }
+      >();
       const run = async (session: Session): Promise<Fit> => {
         const fit = await session.fit({ dialect: to, window, focus });
         // The session takes the window only once it is known to fit.
         await session.configure({ window });
         return fit;
       };
-      const fit = await withSession(flags, id, run, { summariser: await summariserOf({ ...flags, focus }) });
+      const fit = await withSession(flags, id, run, { policy, summariser: await summariserOf({ ...flags, focus }) });
       if (flags.json) return printJson(fit);
       if (fit.actions.length === 0)
         return print(`The context fits as it is, at about ${counted(fit.tokensAfter, "token")}.`);
@@ -96,6 +99,10 @@ function change({ tokensBefore = 0, tokensAfter = 0 }: { tokensBefore?: number; 
   return `${number(tokensBefore)} → ${counted(tokensAfter, "token")}`;
 }
 
+function why({ reason }: Action): string {
+  return reason === "price" ? " to lower the cost" : "";
+}
+
 function describe(action: Action): string {
   switch (action.type) {
     case "bound":
@@ -103,8 +110,8 @@ function describe(action: Action): string {
     case "retire-media":
       return `Archived the media of ${counted(action.items, "message")}: ${change(action)}.`;
     case "prune":
-      return `Archived ${counted(action.items, "stale result")}: ${change(action)}.`;
+      return `Archived ${counted(action.items, "stale result")}${why(action)}: ${change(action)}.`;
     case "compact":
-      return `Wrote a ${action.method} checkpoint through seq ${action.throughSeq}: ${change(action)}.`;
+      return `Wrote a ${action.method} checkpoint through seq ${action.throughSeq}${why(action)}: ${change(action)}.`;
   }
 }

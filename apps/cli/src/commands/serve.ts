@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import type { SyncOptions } from "@runledger/runtime";
+import type { Policy, SyncOptions } from "@runledger/runtime";
 import type { LogEntry, ServeOptions } from "@runledger/server";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Common, collect, commonOptions, positive } from "../options.ts";
+import { type Common, collect, commonOptions, policyOption, positive } from "../options.ts";
 import { print, printJson, warn } from "../output.ts";
 import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
 
@@ -16,6 +16,7 @@ interface Flags extends Common, SummariserFlags, Pick<SyncOptions, "history"> {
   maxBodyBytes?: number;
   maxSubscribers?: number;
   window?: number;
+  policy?: Policy;
   background: boolean;
 }
 
@@ -47,6 +48,7 @@ export function addServe(program: Command): void {
       "the window of the gateway's sessions (default: their own, else the model's)",
       positive,
     )
+    .addOption(policyOption("the policy of the gateway's sessions"))
     .addOption(
       new Option("--history <mode>", "what the gateway's clients send each time (default: auto)").choices([
         "auto",
@@ -61,11 +63,14 @@ function log(entry: LogEntry): void {
   warn(JSON.stringify({ time: new Date().toISOString(), ...entry }));
 }
 
-async function upstreamOf({ upstream: text, window, history }: Flags): Promise<URL | undefined> {
+async function upstreamOf({ upstream: text, window, policy, history }: Flags): Promise<URL | undefined> {
   const { RunledgerError } = await import("@runledger/runtime");
   if (text === undefined) {
-    if (window === undefined && history === undefined) return undefined;
-    throw new RunledgerError("invalid_input", "--window and --history are for the gateway, which takes --upstream.");
+    if (window === undefined && policy === undefined && history === undefined) return undefined;
+    throw new RunledgerError(
+      "invalid_input",
+      "--window, --policy and --history are for the gateway, which takes --upstream.",
+    );
   }
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;

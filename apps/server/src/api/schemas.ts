@@ -137,6 +137,7 @@ export const fitted = named(
     actions: z.array(
       z.object({
         type: z.enum(["bound", "retire-media", "prune", "compact"]),
+        reason: z.string().optional().describe("Why a prune or a checkpoint was made, such as pressure or price."),
         seq,
         tokensBefore: count(),
         tokensAfter: count(),

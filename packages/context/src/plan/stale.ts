@@ -24,10 +24,10 @@ export function prunable({ view, budget }: Situation): (index: number) => boolea
 }
 
 /** Rung 1: hides results that are stale, or that a newer one repeats. */
-export function planStale(situation: Situation): PrunedItem[] {
+export function planStale(situation: Situation, recentTokens = situation.budget.recentTokens): PrunedItem[] {
   const { view, budget } = situation;
   const isPrunable = prunable(situation);
-  const recent = startOfLast(situation, budget.recentTokens);
+  const recent = startOfLast(situation, recentTokens);
   const pruned: PrunedItem[] = [];
   /** The newest copy of each text that stays in view. */
   const shown = new Map<string, Result>();

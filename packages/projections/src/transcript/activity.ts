@@ -24,18 +24,29 @@ export interface Activity {
   reading?: Reading;
   /** The last recorded ratio of the provider's count to our estimate. */
   scale?: number;
-  /** The size that the last prune of stale results left, if no checkpoint has followed. */
-  prunedToTokens?: number;
+  /**
+   * Each step after this seq stands for a request that the session has paid for. History that was imported, inherited
+   * or loaded in one batch does not, and an undo starts the count again, so that price does not overrule it at once.
+   */
+  rentSeq: number;
+  /** The end of the batch that held the last answer. */
+  answerBatchEnd?: number;
+  /** The seq at which a summary last failed. */
+  summaryFailedSeq?: number;
 }
 
 export function noActivity(): Activity {
-  return { changeSeq: 0, sentSeq: 0 };
+  return { changeSeq: 0, sentSeq: 0, rentSeq: 0 };
 }
 
 export function trackActivity(activity: Activity, event: RuntimeEvent): Activity {
   if (isDecision(event) || event.type === "session.configured") {
     return { ...afterChange(activity, event), changeSeq: event.seq, reading: undefined };
   }
+  if (event.type === "session.started" || (event.type === "model.responded" && event.imported))
+    return { ...activity, rentSeq: event.seq };
+  if (event.type === "model.failed" && event.payload.purpose === "summary")
+    return { ...activity, summaryFailedSeq: event.seq };
   // An imported answer was to another harness's prompt, and says nothing about ours.
   if (event.imported || (event.type !== "model.requested" && event.type !== "model.responded")) return activity;
   if (event.payload.purpose === "summary") return activity;
@@ -47,19 +58,19 @@ export function trackActivity(activity: Activity, event: RuntimeEvent): Activity
 
 function afterChange(activity: Activity, event: RuntimeEvent): Activity {
   if (event.type === "payload.erased") return { ...activity, erasureSeq: event.seq };
-  if (event.type === "context.compacted") return { ...activity, scale: event.payload.scale, prunedToTokens: undefined };
-  if (event.type !== "context.pruned") return activity;
-  const { items, scale, tokensAfter } = event.payload;
-  const routine = items.some(({ reason }) => reason === "stale" || reason === "duplicate" || reason === "arguments");
-  return { ...activity, scale, prunedToTokens: routine ? tokensAfter : activity.prunedToTokens };
+  if (event.type === "context.reverted") return { ...activity, rentSeq: event.seq };
+  if (event.type !== "context.pruned" && event.type !== "context.compacted") return activity;
+  return { ...activity, scale: event.payload.scale };
 }
 
-function afterAnswer(activity: Activity, { seq, time, payload }: EventOf<"model.responded">): Activity {
+function afterAnswer(activity: Activity, { seq, time, batchEnd, payload }: EventOf<"model.responded">): Activity {
   const asked = payload.request ?? seq;
   const current = payload.usage && asked > activity.changeSeq ? payload.usage : undefined;
   const reading = current
     ? { inputTokens: current.inputTokens, stepSeq: seq, origin: payload.origin }
     : activity.reading;
   const origin = payload.request === undefined ? (payload.origin ?? activity.origin) : activity.origin;
-  return { ...activity, sentSeq: Math.max(asked, activity.sentSeq), usedAt: time, reading, origin };
+  const rentSeq = batchEnd === activity.answerBatchEnd ? seq : activity.rentSeq;
+  const sentSeq = Math.max(asked, activity.sentSeq);
+  return { ...activity, sentSeq, usedAt: time, reading, origin, rentSeq, answerBatchEnd: batchEnd };
 }

@@ -1,0 +1,148 @@
+import type { Item } from "@runledger/projections";
+import { firstUnseen, isGuarded, placedResults, type Situation } from "./situation.ts";
+
+// Rent or buy. Carrying old tokens costs a little on every request, and removing them costs much, once. Nobody knows
+// how long a session will go on, so a change is made when the rent that it would have saved is a few times its price.
+// Amounts are in plain input tokens. They follow from the view and from weights that are kept, so no text is read.
+
+/** A placeholder, with its ref. */
+const PLACEHOLDER_TOKENS = 50;
+/** However dear the context is, a summariser that has failed is left alone for this many requests. */
+const REQUESTS_AFTER_FAILURE = 20;
+
+/** How near a change is to paying. From 1 on, it is due. */
+export type Ripeness = number;
+
+/** Whether the provider has dropped its cache, so that the next request writes all of its prompt anyway. */
+export function isCold({ activity, budget }: Situation, now: number): boolean {
+  return activity.usedAt !== undefined && now - activity.usedAt > budget.cacheLifetimeMs;
+}
+
+/** The ripeness of replacing the results outside the recent tail by placeholders. */
+export function pruneRipeness(situation: Situation, cold: boolean): Ripeness {
+  const { view, budget, scales, measure, activity } = situation;
+  const terms = budget.thrift?.prune;
+  if (!terms || activity.sentSeq <= activity.rentSeq) return 0;
+  const guards = view.pins.length > 0 || budget.protectedTools.length > 0;
+  const opening = view.checkpoint ? 0 : budget.openingMessages;
+  const latestBatch = view.items.findLastIndex((item) => item.kind === "step" && item.slots.length > 0);
+  const savingAt = (item: Item, index: number): number => {
+    if (index < opening || index === latestBatch) return 0;
+    const { results } = scales.weight(item);
+    const placed = guards ? placedResults(item) : undefined;
+    let saving = 0;
+    for (let at = 0; at < results.length; at++) {
+      const [tokens = 0, result] = [results[at], placed?.[at]];
+      if (tokens > 2 * PLACEHOLDER_TOKENS && !(result && isGuarded(situation, result)))
+        saving += tokens - PLACEHOLDER_TOKENS;
+    }
+    return saving;
+  };
+  const old = carried(situation, terms.tailTokens, activity.rentSeq, savingAt);
+  if (old.tokens === 0 || old.tokens * measure.scale < budget.minPriceSavingTokens) return 0;
+  return ripeness(situation, cold, old, terms.patience, editPrice(situation, cold, old.first, old.tokens));
+}
+
+/** The ripeness of folding all but the tail into a summary. */
+export function foldRipeness(situation: Situation, cold: boolean): Ripeness {
+  const { view, budget, scales, measure, activity } = situation;
+  const terms = budget.thrift?.fold;
+  const { rentSeq, summaryFailedSeq = 0 } = activity;
+  const since = Math.max(rentSeq, summaryFailedSeq, view.checkpoint?.seq ?? 0);
+  if (!terms || activity.sentSeq <= since || measure.tokens <= terms.tailTokens) return 0;
+  // A checkpoint carries pins and the current request over.
+  const request = view.items.findLast((item) => item.kind === "user" && !item.injected);
+  const savingAt = (item: Item): number => {
+    if (item === request) return 0;
+    const { tokens, results } = scales.weight(item);
+    if (view.pins.length === 0) return tokens;
+    if (view.pins.includes(item.seq)) return 0;
+    return placedResults(item).reduce(
+      (left, { result }, at) => left - (view.pins.includes(result.seq) ? (results[at] ?? 0) : 0),
+      tokens,
+    );
+  };
+  const old = carried(situation, terms.tailTokens, since, savingAt);
+  if (since === summaryFailedSeq && since > 0 && old.requests < REQUESTS_AFTER_FAILURE) return 0;
+
+  const previous = view.checkpoint ? scales.checkpoint(view.checkpoint).summary.tokens : 0;
+  // A summariser is asked for about half of what it may take.
+  const summary = Math.max(budget.summaryTokens / 2, Math.min(previous, budget.summaryTokens));
+  if ((old.tokens + previous - summary) * measure.scale < Math.max(summary, budget.minPriceSavingTokens)) return 0;
+  const { output, cacheWrite } = budget.prices;
+  const writing = old.tokens + previous + (output + cacheWrite) * summary;
+  return ripeness(situation, cold, old, terms.patience, writing + editPrice(situation, cold, 0, old.tokens, old.end));
+}
+
+/** What a change would remove from the items before `end`, and how much of that the requests so far have carried. */
+interface Carried {
+  tokens: number;
+  /** The sum over those requests of what was outside the tail at the time. */
+  tokenRequests: number;
+  requests: number;
+  /** The first item that would change. */
+  first: number;
+  end: number;
+}
+
+/** Slides the tail over the items as they came. Each step after the seq `since` stands for one request. */
+function carried(
+  { view: { items }, scales, measure }: Situation,
+  tailTokens: number,
+  since: number,
+  savingAt: (item: Item, index: number) => number,
+): Carried {
+  const old: Carried = { tokens: 0, tokenRequests: 0, requests: 0, first: -1, end: 0 };
+  const [wanted, unseen] = [tailTokens / measure.scale, firstUnseen(items)];
+  let tail = 0;
+  for (const item of items) {
+    if (item.kind === "step" && item.seq > since) {
+      old.tokenRequests += old.tokens;
+      old.requests++;
+    }
+    tail += scales.weight(item).tokens;
+    for (let oldest = items[old.end]; oldest && old.end < unseen; oldest = items[++old.end]) {
+      const { tokens } = scales.weight(oldest);
+      if (tail - tokens < wanted) break;
+      tail -= tokens;
+      const saving = savingAt(oldest, old.end);
+      if (saving > 0 && old.first === -1) old.first = old.end;
+      old.tokens += saving;
+      if (oldest === item) {
+        old.end++;
+        break;
+      }
+    }
+  }
+  return old;
+}
+
+/**
+ * The price of editing the item at `first`. What follows it, less what is `removed`, is written to the cache where it
+ * would have been read. Where thinking is bound to its prefix, the steps from `staying` on lose theirs, which is priced
+ * as the output that it would take to think it again.
+ */
+function editPrice(
+  { view: { items }, scales, budget }: Situation,
+  cold: boolean,
+  first: number,
+  removed: number,
+  staying = first + 1,
+): number {
+  const { cacheRead, cacheWrite, output } = budget.prices;
+  const bound = budget.capabilities.reasoning === "bound";
+  let [following, thinking] = [0, 0];
+  for (let index = first, item = items[index]; item; item = items[++index]) {
+    const weight = scales.weight(item);
+    following += weight.tokens;
+    if (bound && index >= staying) thinking += weight.thinking;
+  }
+  return (cold ? 0 : Math.max(0, cacheWrite - cacheRead) * (following - removed)) + output * thinking;
+}
+
+function ripeness({ budget }: Situation, cold: boolean, old: Carried, patience: number, price: number): Ripeness {
+  const { cacheRead, cacheWrite } = budget.prices;
+  // The next request counts too. With no cache left, it would pay to write the old tokens again.
+  const rent = cacheRead * old.tokenRequests + (cold ? cacheWrite : cacheRead) * old.tokens;
+  return rent === 0 ? 0 : rent / (patience * price);
+}

@@ -1,0 +1,17 @@
+import { IN_MEMORY, openSqliteLedger, openSqliteProjections } from "@runledger/store-sqlite";
+import { Ledger } from "../ledger.ts";
+import type { Stores } from "../stores.ts";
+
+/** Runs `work` on a ledger in memory, so that no copy of a transcript is left anywhere. */
+export async function withScratch<T>(
+  work: (ledger: Ledger, stores: Stores) => Promise<T>,
+  now?: () => number,
+): Promise<T> {
+  const stores = { ledger: await openSqliteLedger(IN_MEMORY, { create: true }), ...openSqliteProjections(IN_MEMORY) };
+  const ledger = new Ledger(stores, { now, background: false, onNotice: () => {} });
+  try {
+    return await work(ledger, stores);
+  } finally {
+    await ledger.close();
+  }
+}
