@@ -17,6 +17,8 @@ export interface Rendered {
   /** Absent if they hold media, whose bytes are not kept. */
   turns: readonly object[] | undefined;
   writes: readonly Write[];
+  /** The tables as they stood after it, if a request ended with it. The next pass that gets here takes them. */
+  tables: Map<unknown, number>[] | undefined;
 }
 
 /** A change to a table. Without a value, the key is deleted. */

@@ -8,20 +8,20 @@ let lastSerial = 0;
 
 /** What messages tell later ones, such as the ids that are taken. It is a set, whose keys can carry a number. */
 export class Table {
-  readonly #values: Map<unknown, number>;
+  readonly #values: () => Map<unknown, number>;
   readonly #write: (key: unknown, value: number | undefined) => void;
 
-  constructor(values: Map<unknown, number>, write: (key: unknown, value: number | undefined) => void) {
+  constructor(values: () => Map<unknown, number>, write: (key: unknown, value: number | undefined) => void) {
     this.#values = values;
     this.#write = write;
   }
 
   has(key: unknown): boolean {
-    return this.#values.has(key);
+    return this.#values().has(key);
   }
 
   get(key: unknown): number | undefined {
-    return this.#values.get(key);
+    return this.#values().get(key);
   }
 
   add(key: unknown, value = 0): void {
@@ -35,7 +35,7 @@ export class Table {
   }
 
   clear(): void {
-    for (const key of this.#values.keys()) this.#write(key, undefined);
+    for (const key of this.#values().keys()) this.#write(key, undefined);
   }
 }
 
@@ -62,7 +62,7 @@ export class Pass {
    */
   readonly keeps: boolean;
   readonly #key: string;
-  readonly #tables: Map<unknown, number>[] = [];
+  #tables: Map<unknown, number>[] = [];
   #writes: Write[] = [];
   #mediaReads = 0;
 
@@ -81,13 +81,15 @@ export class Pass {
   }
 
   table(): Table {
-    const values = new Map<unknown, number>();
-    const index = this.#tables.push(values) - 1;
-    return new Table(values, (key, value) => {
-      const write: Write = [index, key, value];
-      if (this.keeps) this.#writes.push(write);
-      this.#apply(write);
-    });
+    const index = this.#tables.push(new Map()) - 1;
+    return new Table(
+      () => this.#values(index),
+      (key, value) => {
+        const write: Write = [index, key, value];
+        if (this.keeps) this.#writes.push(write);
+        this.#apply(write);
+      },
+    );
   }
 
   /** The declarations of a prompt's tools. */
@@ -102,7 +104,7 @@ export class Pass {
     return [...tools];
   }
 
-  /** The turns of all the messages, in order. */
+  /** The turns of all the messages, in order. The tables must not be used after this. */
   turns<Turn extends object>(
     messages: readonly Message[],
     render: (message: Message, index: number) => Turn[],
@@ -111,39 +113,52 @@ export class Pass {
     if (!this.keeps) return flatMap(messages, render);
     const all: Turn[] = [];
     let after: Rendered["after"] = this.#key + JSON.stringify(opening);
+    let last: Rendered | undefined;
+    /** Reused messages whose writes the tables lack. Most never need repeating, because a later one has the tables. */
+    const skipped: Rendered[] = [];
+    const catchUp = (): void => {
+      for (const { writes } of skipped.splice(0)) for (const write of writes) this.#apply(write);
+    };
     messages.forEach((message, index) => {
       const ahead = aheadOf?.(index);
       const known = kept.messages.get(message);
-      const holds = known !== undefined && known.after === after && known.ahead === ahead;
-      let turns = holds ? (known.turns as readonly Turn[] | undefined) : undefined;
-      if (holds && turns) for (const write of known.writes) this.#apply(write);
+      last = known?.after === after && known.ahead === ahead ? known : undefined;
+      let turns = last?.turns as readonly Turn[] | undefined;
+      if (last && turns) skipped.push(last);
       else {
+        catchUp();
         const reads = this.#mediaReads;
-        this.#writes = [];
+        const writes: Write[] = [];
+        this.#writes = writes;
         turns = render(message, index);
-        if (!holds) {
+        if (!last) {
           const lasting = reads === this.#mediaReads ? turns : undefined;
-          kept.addMessage(message, {
-            serial: ++lastSerial,
-            after,
-            ahead,
-            longest: longestText(message),
-            turns: lasting,
-            writes: this.#writes,
-          });
+          const longest = longestText(message);
+          last = { serial: ++lastSerial, after, ahead, longest, turns: lasting, writes, tables: undefined };
+          kept.addMessage(message, last);
           for (const turn of lasting ?? []) kept.addPieces(pieces ? pieces(turn) : [turn]);
         }
       }
-      after = holds ? known.serial : lastSerial;
+      if (last.tables) {
+        this.#tables = last.tables;
+        last.tables = undefined;
+        skipped.length = 0;
+      }
+      after = last.serial;
       for (const turn of turns) all.push(turn);
     });
+    catchUp();
+    if (last) last.tables = this.#tables;
     return all;
   }
 
-  #apply(write: Write): void {
-    const values = this.#tables[write[0]];
-    if (write[2] === undefined) values?.delete(write[1]);
-    else values?.set(write[1], write[2]);
+  #values(table: number): Map<unknown, number> {
+    return this.#tables[table] as Map<unknown, number>;
+  }
+
+  #apply([table, key, value]: Write): void {
+    if (value === undefined) this.#values(table).delete(key);
+    else this.#values(table).set(key, value);
   }
 }
 
