@@ -8,7 +8,8 @@ import { verdict } from "../support/report.mjs";
 
 const BOUND_MIB = 256;
 const REPORT_PEAK = `import { writeSync } from "node:fs";
-  process.on("exit", () => writeSync(3, String(process.resourceUsage().maxRSS)));`;
+  import { peakMiB } from "${new URL("../support/measure.mjs", import.meta.url)}";
+  process.on("exit", () => writeSync(3, String(peakMiB())));`;
 
 function measure(args, outputPath) {
   const output = outputPath ? openSync(outputPath, "w") : "ignore";
@@ -21,7 +22,7 @@ function measure(args, outputPath) {
   if (outputPath) closeSync(output);
   if (run.status !== 0) throw new Error(`runledger ${args.join(" ")} failed: ${run.stderr}`);
   return {
-    peakMiB: Math.round(Number(run.output[3]) / 1024),
+    peakMiB: Math.round(Number(run.output[3])),
     seconds: Math.round((performance.now() - startedMs) / 100) / 10,
   };
 }

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Longer than the projectors wait after an append. */
@@ -44,4 +45,8 @@ export async function settle() {
   return Math.max(performance.eventLoopUtilization(loop).active, (user + system) / 1000);
 }
 
-export const peakMiB = () => process.resourceUsage().maxRSS / 1024;
+/** On Linux, `maxRSS` starts at the size of the parent process, so the kernel's own mark is read. */
+export function peakMiB() {
+  const mark = existsSync("/proc/self/status") && /VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"));
+  return (mark ? Number(mark[1]) : process.resourceUsage().maxRSS) / 1024;
+}
