@@ -118,3 +118,12 @@ test("what is kept is dropped once it passes its budget", () => {
   send([user("next")]);
   expect(kept.messages.has(messages[0])).toBe(false);
 });
+
+test("an item id that new compaction state has taken is given up by a message that was rendered before", () => {
+  const reasoning = { type: "reasoning", text: "", ...native("openai-responses", { type: "reasoning", id: "rs_1" }) };
+  const prompt = { system: [], tools: [], messages: [user("go"), assistant([reasoning, "so"])] };
+  const types = (state) =>
+    render("openai-responses", { ...prompt, state }, targetOf("openai-responses")).input.map(({ type }) => type);
+  for (const _ of [1, 2]) expect(types([])).toEqual(["message", "reasoning", "message", "message"]);
+  expect(types([{ type: "compaction", id: "rs_1" }])).toEqual(["compaction", "message", "message", "message"]);
+});
