@@ -4,6 +4,8 @@ import { join } from "node:path";
 
 export const WINDOW = 200_000;
 export const SYSTEM = "You review source code. Read one file at a time, and say what you find.";
+/** It ends a turn, before the next user message. A checkpoint would keep every request of a turn that never ended. */
+export const REPLY = "That is all I found in this module.";
 export const TOOL = "read_file";
 /** Every session is compacted this many steps before its end, and what follows is measured. */
 export const STRETCH = 400;
@@ -74,7 +76,7 @@ export function* steps(from, to) {
 export function payloadBytes(from, to) {
   let bytes = 0;
   for (const { user = "", text, input, result } of steps(from, to))
-    bytes += Buffer.byteLength(user + text + JSON.stringify(input) + result);
+    bytes += Buffer.byteLength((user && REPLY) + user + text + JSON.stringify(input) + result);
   return bytes;
 }
 

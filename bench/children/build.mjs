@@ -1,7 +1,7 @@
 // Writes runledger's sessions, and reports the peak memory that it took.
 import { setImmediate as tick } from "node:timers/promises";
 import { openLedger } from "runledger";
-import { compact, compactionPoints, drive, open, SETTINGS, tokensIn } from "../subjects/runledger.mjs";
+import { compact, compactionPoints, drive, open, SETTINGS, tokensIn, turnEvents } from "../subjects/runledger.mjs";
 import { serve } from "../support/child.mjs";
 import { peakMiB } from "../support/measure.mjs";
 import { STRETCH, stepAt, steps } from "../workload.mjs";
@@ -20,7 +20,7 @@ async function lastStep(session) {
 
 /** Appends the events that driving would, in two batches, with `like` as their pattern. */
 async function copyStep(session, step, like, tokens) {
-  const user = step.user ? [{ type: "user.message", payload: { content: step.user } }] : [];
+  const user = step.user ? turnEvents(step) : [];
   const position = session.seq + user.length;
   const { content, usage } = like["model.responded"];
   const responded = {

@@ -13,14 +13,16 @@ import {
 } from "@langchain/langgraph";
 import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
 import { Database, loadSqlite } from "../support/sqlite.mjs";
-import { TOOL } from "../workload.mjs";
+import { REPLY, TOOL } from "../workload.mjs";
 
 loadSqlite();
 
 const thread = { configurable: { thread_id: "bench" } };
 
 function answer({ index, user, text, callId, input }) {
-  const asked = user ? [new HumanMessage({ id: `user${index}`, content: user })] : [];
+  const asked = user
+    ? [new AIMessage({ id: `reply${index}`, content: REPLY }), new HumanMessage({ id: `user${index}`, content: user })]
+    : [];
   const calls = [{ id: callId, name: TOOL, args: input }];
   return [...asked, new AIMessage({ id: `step${index}`, content: text, tool_calls: calls })];
 }

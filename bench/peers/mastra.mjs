@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { LibSQLStore } from "@mastra/libsql";
 import { Memory } from "@mastra/memory";
-import { TOOL } from "../workload.mjs";
+import { REPLY, TOOL } from "../workload.mjs";
 
 const ids = { threadId: "bench", resourceId: "user" };
 /** Mastra orders messages by time, so each step has a second of its own. */
@@ -24,7 +24,12 @@ export async function open(folder) {
         { type: "text", text },
         { type: "tool-invocation", toolInvocation },
       ];
-      const asked = user ? [message(`user${index}`, "user", timeOf(index), [{ type: "text", text: user }])] : [];
+      const asked = user
+        ? [
+            message(`reply${index}`, "assistant", timeOf(index, -100), [{ type: "text", text: REPLY }]),
+            message(`user${index}`, "user", timeOf(index), [{ type: "text", text: user }]),
+          ]
+        : [];
       await memory.saveMessages({
         messages: [...asked, message(`${callId}-step`, "assistant", timeOf(index, 500), parts)],
       });

@@ -1,5 +1,5 @@
 import { SessionManager } from "@mariozechner/pi-coding-agent";
-import { TOOL } from "../workload.mjs";
+import { REPLY, TOOL } from "../workload.mjs";
 
 const zero = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const origin = { api: "anthropic-messages", provider: "anthropic", model: "claude-sonnet-4-5" };
@@ -12,6 +12,8 @@ export async function open(folder) {
   const entries = new Map();
   return {
     step({ index, user, text, callId, input, result }) {
+      if (user)
+        append({ role: "assistant", content: [{ type: "text", text: REPLY }], ...origin, usage, stopReason: "stop" });
       if (user) append({ role: "user", content: user });
       const content = [
         { type: "text", text },

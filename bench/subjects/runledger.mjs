@@ -1,7 +1,7 @@
 // A subject keeps one session in a folder. It takes steps, gives the next context and closes; a peer also takes compactions.
 import { openLedger } from "runledger";
 import { loadSqlite } from "../support/sqlite.mjs";
-import { characters, indexOfCall, SYSTEM, TOOL, WINDOW } from "../workload.mjs";
+import { characters, indexOfCall, REPLY, SYSTEM, TOOL, WINDOW } from "../workload.mjs";
 
 loadSqlite();
 
@@ -30,11 +30,16 @@ function answer(body, step) {
 
 const planning = { params, send: (body) => answer(body) };
 
+export const turnEvents = ({ user }) => [
+  { type: "model.responded", payload: { content: [{ type: "text", text: REPLY }], stopReason: "end" } },
+  { type: "user.message", payload: { content: user } },
+];
+
 /** Takes one step as an agent does, and gives the milliseconds of its parts, less the stand-in provider's own. */
 export async function drive(session, step) {
   const marks = [performance.now()];
   const mark = () => marks.push(performance.now());
-  if (step.user) await session.append([{ type: "user.message", payload: { content: step.user } }]);
+  if (step.user) await session.append(turnEvents(step));
   const send = (body, { purpose }) => {
     if (purpose === "summary") return answer(body);
     mark();
@@ -60,7 +65,7 @@ export async function compactionPoints(session, from = 0) {
     if (seq <= from) continue;
     const kept = [];
     for await (const { payload } of session.events({ from: throughSeq + 1, to: seq, types: ["model.responded"] }))
-      if (payload.purpose !== "summary") kept.push(indexOfCall(payload.content.at(-1).id));
+      if (payload.stopReason === "calls") kept.push(indexOfCall(payload.content.at(-1).id));
     if (kept.length === 0) throw new Error(`The checkpoint at seq ${seq} keeps no step.`);
     points.push({ after: kept.at(-1), keepFrom: kept[0], summary });
   }
