@@ -78,6 +78,20 @@ test("each official client works with only its base URL changed, with the sessio
   ]);
 });
 
+test("the command gives its policy to each session, and does not start with a bad one", async () => {
+  const provider = await providerWith({ script: inTurn() });
+  const store = await testStore();
+  const upstream = ["--upstream", `${provider.url}/v1`];
+  const { url } = await spawnServer(store.dir, ...upstream, "--policy", "economy");
+  await fetch(`${url}/s/s/v1/chat/completions`, { method: "POST", body: JSON.stringify(HELLO) });
+  const [configured] = await eventsOf(await store.ledger.session("s"), "session.configured");
+  expect(configured.payload.policy).toBe("economy");
+  expect(cli(store.dir, ["serve", "--port", "0", ...upstream, "--policy", '{"tail":1}'])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("policy.tail"),
+  });
+});
+
 test("the example runs against the command, and the key reaches the provider but neither the store nor the log", async () => {
   const key = "my-own-secret-key";
   const refusal = { error: { status: 401, body: { error: { message: `Incorrect API key provided: ${key}` } } } };

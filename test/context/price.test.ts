@@ -3,7 +3,7 @@ import { pricesOf } from "@runledger/formats";
 import { describe, expect, test, vi } from "vitest";
 import { createProvider } from "../provider/index.ts";
 import { agentRequests, ask, blocksOf, inTurn, refusals } from "../support/driver.ts";
-import { answer, eventsOf, say, testSession, toolStep, words, work } from "../support/harness.ts";
+import { answer, eventsOf, firstRequest, say, testSession, toolStep, words, work } from "../support/harness.ts";
 
 const NOTES = "Notes on the work so far.";
 const MINUTE_MS = 60_000;
@@ -14,6 +14,7 @@ async function started(policy = {}, options = {}) {
   const clock = { now: 1_800_000_000_000 };
   const settings = { window: 200_000, policy: typeof policy === "string" ? policy : { ...SMALL, ...policy } };
   const made = await testSession({ ...settings, ...options }, { now: () => clock.now });
+  await firstRequest(made.session);
   await say(made.session, "Review the code.");
   return { ...made, clock };
 }
@@ -177,19 +178,31 @@ describe("before a session's first request, price changes nothing", () => {
     { role: "assistant", tool_calls: [{ id: `c${step}`, type: "function", function: { name: "f", arguments: "{}" } }] },
     { role: "tool", tool_call_id: `c${step}`, content: words(500, `file${step}`) },
   ]).flat();
-  const batch = messages.map((_, step) => ({ type: "model.responded", payload: { content: words(200, `a${step}`) } }));
+  const batch = messages.map((_, step) => ({
+    type: "model.responded",
+    payload: { content: words(200, `a${step}`), usage: { inputTokens: 0, outputTokens: 1 } },
+  }));
 
   test.each([
     ["an import", (ledger) => ledger.import(Readable.from([Buffer.from(JSON.stringify(messages))]), { session: "h" })],
     ["a client's history", async (ledger) => (await ledger.session("h")).sync("openai-chat", { messages })],
+    ["answers that were appended", async (ledger) => work(await ledger.session("h"), 40, 500)],
     ["one batch of answers", async (ledger) => (await ledger.session("h")).append(batch)],
   ])("after %s", async (_, load) => {
     const { store, clock } = await started();
     await load(store.ledger);
     const session = await store.ledger.session("h", settings);
     clock.now += 60 * MINUTE_MS;
+    expect((await session.fit()).actions).toEqual([]);
     expect((await session.context("anthropic")).actions).toEqual([]);
-    expect((await untilChange(session, reads, 10)).actions[0]).toMatchObject({ reason: "price" });
+    // A loop that records only its answers is priced from here on, at the cost of one recorded request.
+    const reasons = [];
+    for (let step = 0; step < 10; step++) {
+      await reads(session, step);
+      reasons.push(...(await session.context("anthropic")).actions.map(({ reason }) => reason));
+    }
+    expect(new Set(reasons)).toEqual(new Set(["price"]));
+    expect(await eventsOf(session, "model.requested")).toHaveLength(1);
   });
 });
 

@@ -3,6 +3,7 @@ import {
   actionsOf,
   answer,
   eventsOf,
+  firstRequest,
   inJson,
   png,
   readAll,
@@ -107,6 +108,7 @@ describe("when a prune happens", () => {
   test("once the cache has gone cold it is free, so it happens without pressure", async () => {
     let now = 1_800_000_000_000;
     const { session } = await started({ window: 60_000 }, { now: () => now });
+    await firstRequest(session);
     await work(session, 30, 800);
     now += 4 * 60_000;
     expect((await session.fit()).reason).toBe("no-pressure");
@@ -116,6 +118,7 @@ describe("when a prune happens", () => {
 
   test("by default idleness is measured on the real clock", async () => {
     const { session } = await started({ window: 60_000, policy: { cacheLifetimeMs: 20 } });
+    await firstRequest(session);
     await work(session, 30, 800);
     await new Promise((resolve) => setTimeout(resolve, 30));
     expect(actionsOf(await session.fit())).toEqual(["prune"]);
@@ -196,6 +199,7 @@ describe("what a prune hides", () => {
     };
     const { session } = await started({ window: 100_000, policy });
     const [opening, pinned, stale] = await work(session, 3, 800);
+    await firstRequest(session);
     await toolStep(session, [words(800, "skill")], { name: "load_skill" });
     await session.pin(pinned.seq);
     await work(session, 1, 3000, "recent");

@@ -110,6 +110,7 @@ test("bad requests get a fitting status and code, and store nothing", async () =
     [api.post(events, { events: [say("x")] }, { "content-type": "text/plain" }), 415, "unsupported_media_type", "json"],
     [api.post(events, { events: [say("x".repeat(2000))] }), 413, "limit_exceeded", "2000"],
     [api.post(at("t", "events"), { events: [say("x")] }), 404, "session_not_found", '"t"'],
+    [api.post("/v1/sessions", { id: "t", settings: { policy: "cheap" } }), 400, "invalid_event", "economy"],
     [api.post("/v1/sessions", { id: "t", settings: { window: -1 } }), 400, "invalid_event", "window"],
     [api.post(at("s", "fork"), { id: "s" }), 409, "session_exists", "already"],
     [api.post(at("s", "compact"), {}), 409, "nothing_to_compact", ""],

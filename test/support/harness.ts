@@ -55,6 +55,9 @@ export async function answer(session, content, payload = {}) {
   return (await session.append([{ type: "model.responded", payload: { content, ...payload } }])).events[0];
 }
 
+/** Records an answer with a usage, which shows that the session makes requests. A count of 0 sets no meter. */
+export const firstRequest = (session) => answer(session, "Ready.", { usage: { inputTokens: 0, outputTokens: 1 } });
+
 export function call(name, input = {}, id = "call_0") {
   return { type: "call", id, name, arguments: JSON.stringify(input) };
 }

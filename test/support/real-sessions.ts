@@ -4,6 +4,12 @@ import { test } from "vitest";
 
 const FOLDER = resolve(import.meta.dirname, "../../../shared/sessions");
 
+/** The paths of some real transcripts, or `undefined` if they are not beside the checkout. */
+export function realSessions(...paths) {
+  const files = paths.map((path) => join(FOLDER, path));
+  return files.every((file) => existsSync(file)) ? files : undefined;
+}
+
 /** Runs `body` for each real transcript in the manifest beside the checkout, or says that there is none and skips. */
 export function forEachRealSession(title, body) {
   const manifest = join(FOLDER, "manifest.json");

@@ -3,7 +3,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { scratch } from "../ledger/support.ts";
 import { createProvider, startProvider } from "../provider/index.ts";
 import { ask, inTurn, refusals } from "../support/driver.ts";
-import { actionsOf, answer, eventsOf, gate, say, toolStep, words } from "../support/harness.ts";
+import { actionsOf, answer, eventsOf, firstRequest, gate, say, toolStep, words } from "../support/harness.ts";
 import { eventually, onEachEngine, runtimeAt, spawnWorker, work } from "./support.ts";
 
 const WINDOW = 20_000;
@@ -61,6 +61,19 @@ onEachEngine("a summary ahead of pressure", (fresh) => {
     expect(await session.checkpoints()).toMatchObject([{ method: "summary", summary: NOTES, status: "in-force" }]);
     expect(await ledger.verify("s", { requests: true })).toMatchObject({ ok: true });
   });
+});
+
+it("a summary that price will soon call for is written ahead too, far from pressure", async () => {
+  const { session, startWorker } = await setUp();
+  await session.configure({ window: 10 * WINDOW, policy: { tailTokens: 2000, prices: { cacheRead: 1 } } });
+  await firstRequest(session);
+  const worker = await startWorker(() => NOTES);
+  for (let turn = 0; turn < 40 && (await session.checkpoints()).length === 0; turn++) {
+    await say(session, words(1500, `turn${turn}`));
+    await answer(session, "Noted.");
+    await worker.settled();
+  }
+  expect(await session.checkpoints()).toMatchObject([{ reason: "price", summary: NOTES }]);
 });
 
 it("a summary that lands while the model is answering fails no step", async () => {

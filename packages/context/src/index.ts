@@ -7,6 +7,7 @@ export * from "./host.ts";
 export * from "./ladder.ts";
 export * from "./meter.ts";
 export { planOpaque } from "./plan/opaque.ts";
+export { awaitsFirstRequest } from "./plan/rent.ts";
 export type { Situation } from "./plan/situation.ts";
 export { settingsOf } from "./policies.ts";
 export { checkpointMessages, fixedOf, memoize, messageOf, promptOf } from "./prompt.ts";

@@ -1,4 +1,4 @@
-import { breakdownOf, ContextTooLargeError, type Fit } from "@runledger/context";
+import { awaitsFirstRequest, breakdownOf, ContextTooLargeError, type Fit } from "@runledger/context";
 import { type Dialect, hasCode, type NewEvent, quote, RunledgerError } from "@runledger/events";
 import { type Bodies, headersFor } from "@runledger/formats";
 import { modelRecord, type SentRequest, type View, viewAt } from "@runledger/projections";
@@ -38,7 +38,9 @@ export function contextOf<D extends Dialect>(
 ): Promise<Context<D>> {
   return withRendered(journal, planner, dialect, options, async (context, plan, recipe) => {
     // The request says that a call has no result. Recording it keeps a late one from changing what was sent.
-    if (hasOpenPlaces(plan.view)) await journal.record([recipe()], { expectedSeq: plan.at.seq });
+    // Price waits for a first request, so one is recorded for that too.
+    if (hasOpenPlaces(plan.view) || awaitsFirstRequest(plan))
+      await journal.record([recipe()], { expectedSeq: plan.at.seq });
     return context;
   });
 }

@@ -18,11 +18,18 @@ export function isCold({ activity, budget }: Situation, now: number): boolean {
   return activity.usedAt !== undefined && now - activity.usedAt > budget.cacheLifetimeMs;
 }
 
+/** Whether a session that records its own answers has grown to where price matters, with no request on record. */
+export function awaitsFirstRequest({ activity, budget, measure }: Situation): boolean {
+  const least = (budget.thrift?.prune.tailTokens ?? Infinity) + budget.minPriceSavingTokens;
+  return activity.rentSeq === undefined && activity.sentSeq > 0 && measure.tokens > least;
+}
+
 /** The ripeness of replacing the results outside the recent tail by placeholders. */
 export function pruneRipeness(situation: Situation, cold: boolean): Ripeness {
   const { view, budget, scales, measure, activity } = situation;
   const terms = budget.thrift?.prune;
-  if (!terms || activity.sentSeq <= activity.rentSeq) return 0;
+  const { rentSeq = Infinity } = activity;
+  if (!terms || activity.sentSeq < rentSeq) return 0;
   const guards = view.pins.length > 0 || budget.protectedTools.length > 0;
   const opening = view.checkpoint ? 0 : budget.openingMessages;
   const latestBatch = view.items.findLastIndex((item) => item.kind === "step" && item.slots.length > 0);
@@ -38,7 +45,7 @@ export function pruneRipeness(situation: Situation, cold: boolean): Ripeness {
     }
     return saving;
   };
-  const old = carried(situation, terms.tailTokens, activity.rentSeq, savingAt);
+  const old = carried(situation, terms.tailTokens, rentSeq, savingAt);
   if (old.tokens === 0 || old.tokens * measure.scale < budget.minPriceSavingTokens) return 0;
   return ripeness(situation, cold, old, terms.patience, editPrice(situation, cold, old.first, old.tokens));
 }
@@ -47,9 +54,9 @@ export function pruneRipeness(situation: Situation, cold: boolean): Ripeness {
 export function foldRipeness(situation: Situation, cold: boolean): Ripeness {
   const { view, budget, scales, measure, activity } = situation;
   const terms = budget.thrift?.fold;
-  const { rentSeq, summaryFailedSeq = 0 } = activity;
+  const { rentSeq = Infinity, summaryFailedSeq = 0 } = activity;
   const since = Math.max(rentSeq, summaryFailedSeq, view.checkpoint?.seq ?? 0);
-  if (!terms || activity.sentSeq <= since || measure.tokens <= terms.tailTokens) return 0;
+  if (!terms || activity.sentSeq < since || measure.tokens <= terms.tailTokens) return 0;
   // A checkpoint carries pins and the current request over.
   const request = view.items.findLast((item) => item.kind === "user" && !item.injected);
   const savingAt = (item: Item): number => {
@@ -85,7 +92,7 @@ interface Carried {
   end: number;
 }
 
-/** Slides the tail over the items as they came. Each step after the seq `since` stands for one request. */
+/** Slides the tail over the items as they came. Each step from the seq `since` on stands for one request. */
 function carried(
   { view: { items }, scales, measure }: Situation,
   tailTokens: number,
@@ -96,7 +103,7 @@ function carried(
   const [wanted, unseen] = [tailTokens / measure.scale, firstUnseen(items)];
   let tail = 0;
   for (const item of items) {
-    if (item.kind === "step" && item.seq > since) {
+    if (item.kind === "step" && item.seq >= since) {
       old.tokenRequests += old.tokens;
       old.requests++;
     }

@@ -25,10 +25,11 @@ export interface Activity {
   /** The last recorded ratio of the provider's count to our estimate. */
   scale?: number;
   /**
-   * Each step after this seq stands for a request that the session has paid for. History that was imported, inherited
-   * or loaded in one batch does not, and an undo starts the count again, so that price does not overrule it at once.
+   * Each step from this seq on stands for a request that the session has paid for. It is absent until the first sign of
+   * one: a recorded request, or an answer with a usage. History that is imported, inherited or loaded in one batch is
+   * no such sign. An undo starts the count again, so that price does not overrule it at once.
    */
-  rentSeq: number;
+  rentSeq?: number;
   /** The end of the batch that held the last answer. */
   answerBatchEnd?: number;
   /** The seq at which a summary last failed. */
@@ -36,7 +37,7 @@ export interface Activity {
 }
 
 export function noActivity(): Activity {
-  return { changeSeq: 0, sentSeq: 0, rentSeq: 0 };
+  return { changeSeq: 0, sentSeq: 0 };
 }
 
 export function trackActivity(activity: Activity, event: RuntimeEvent): Activity {
@@ -44,7 +45,7 @@ export function trackActivity(activity: Activity, event: RuntimeEvent): Activity
     return { ...afterChange(activity, event), changeSeq: event.seq, reading: undefined };
   }
   if (event.type === "session.started" || (event.type === "model.responded" && event.imported))
-    return { ...activity, rentSeq: event.seq };
+    return { ...activity, rentSeq: undefined };
   if (event.type === "model.failed" && event.payload.purpose === "summary")
     return { ...activity, summaryFailedSeq: event.seq };
   // An imported answer was to another harness's prompt, and says nothing about ours.
@@ -53,12 +54,12 @@ export function trackActivity(activity: Activity, event: RuntimeEvent): Activity
   if (event.type === "model.responded") return afterAnswer(activity, event);
   const { dialect: api, params } = event.payload;
   const origin = { api, model: typeof params.model === "string" ? params.model : undefined };
-  return { ...activity, usedAt: event.time, origin };
+  return { ...activity, usedAt: event.time, origin, rentSeq: activity.rentSeq ?? event.seq };
 }
 
 function afterChange(activity: Activity, event: RuntimeEvent): Activity {
   if (event.type === "payload.erased") return { ...activity, erasureSeq: event.seq };
-  if (event.type === "context.reverted") return { ...activity, rentSeq: event.seq };
+  if (event.type === "context.reverted") return { ...activity, rentSeq: activity.rentSeq && event.seq };
   if (event.type !== "context.pruned" && event.type !== "context.compacted") return activity;
   return { ...activity, scale: event.payload.scale };
 }
@@ -70,7 +71,7 @@ function afterAnswer(activity: Activity, { seq, time, batchEnd, payload }: Event
     ? { inputTokens: current.inputTokens, stepSeq: seq, origin: payload.origin }
     : activity.reading;
   const origin = payload.request === undefined ? (payload.origin ?? activity.origin) : activity.origin;
-  const rentSeq = batchEnd === activity.answerBatchEnd ? seq : activity.rentSeq;
+  const rentSeq = batchEnd === activity.answerBatchEnd ? undefined : (activity.rentSeq ?? (payload.usage && seq));
   const sentSeq = Math.max(asked, activity.sentSeq);
   return { ...activity, sentSeq, usedAt: time, reading, origin, rentSeq, answerBatchEnd: batchEnd };
 }
