@@ -1,4 +1,6 @@
 import type { Item } from "@runledger/projections";
+import { memoize } from "../prompt.ts";
+import type { Weight } from "../scales.ts";
 import { firstUnseen, isGuarded, placedResults, type Situation } from "./situation.ts";
 
 // Rent or buy. Carrying old tokens costs a little on every request, and removing them costs much, once. Nobody knows
@@ -9,6 +11,8 @@ import { firstUnseen, isGuarded, placedResults, type Situation } from "./situati
 const PLACEHOLDER_TOKENS = 50;
 /** However dear the context is, a summariser that has failed is left alone for this many requests. */
 const REQUESTS_AFTER_FAILURE = 20;
+
+const weightsOf = memoize(({ view, scales }: Situation): Weight[] => view.items.map(scales.weight));
 
 /** How near a change is to paying. From 1 on, it is due. */
 export type Ripeness = number;
@@ -26,20 +30,20 @@ export function awaitsFirstRequest({ activity, budget, measure }: Situation): bo
 
 /** The ripeness of replacing the results outside the recent tail by placeholders. */
 export function pruneRipeness(situation: Situation, cold: boolean): Ripeness {
-  const { view, budget, scales, measure, activity } = situation;
+  const { view, budget, measure, activity } = situation;
   const terms = budget.thrift?.prune;
   const { rentSeq = Infinity } = activity;
   if (!terms || activity.sentSeq < rentSeq) return 0;
   const guards = view.pins.length > 0 || budget.protectedTools.length > 0;
   const opening = view.checkpoint ? 0 : budget.openingMessages;
   const latestBatch = view.items.findLastIndex((item) => item.kind === "step" && item.slots.length > 0);
-  const savingAt = (item: Item, index: number): number => {
+  const savingAt = (item: Item, { results }: Weight, index: number): number => {
     if (index < opening || index === latestBatch) return 0;
-    const { results } = scales.weight(item);
     const placed = guards ? placedResults(item) : undefined;
     let saving = 0;
     for (let at = 0; at < results.length; at++) {
-      const [tokens = 0, result] = [results[at], placed?.[at]];
+      const tokens = results[at] ?? 0;
+      const result = placed?.[at];
       if (tokens > 2 * PLACEHOLDER_TOKENS && !(result && isGuarded(situation, result)))
         saving += tokens - PLACEHOLDER_TOKENS;
     }
@@ -59,9 +63,8 @@ export function foldRipeness(situation: Situation, cold: boolean): Ripeness {
   if (!terms || activity.sentSeq < since || measure.tokens <= terms.tailTokens) return 0;
   // A checkpoint carries pins and the current request over.
   const request = view.items.findLast((item) => item.kind === "user" && !item.injected);
-  const savingAt = (item: Item): number => {
+  const savingAt = (item: Item, { tokens, results }: Weight): number => {
     if (item === request) return 0;
-    const { tokens, results } = scales.weight(item);
     if (view.pins.length === 0) return tokens;
     if (view.pins.includes(item.seq)) return 0;
     return placedResults(item).reduce(
@@ -94,31 +97,30 @@ interface Carried {
 
 /** Slides the tail over the items as they came. Each step from the seq `since` on stands for one request. */
 function carried(
-  { view: { items }, scales, measure }: Situation,
+  situation: Situation,
   tailTokens: number,
   since: number,
-  savingAt: (item: Item, index: number) => number,
+  savingAt: (item: Item, weight: Weight, index: number) => number,
 ): Carried {
+  const { items } = situation.view;
+  const weights = weightsOf(situation);
   const old: Carried = { tokens: 0, tokenRequests: 0, requests: 0, first: -1, end: 0 };
-  const [wanted, unseen] = [tailTokens / measure.scale, firstUnseen(items)];
+  const [wanted, unseen] = [tailTokens / situation.measure.scale, firstUnseen(items)];
   let tail = 0;
-  for (const item of items) {
+  for (let index = 0, item = items[0]; item; item = items[++index]) {
     if (item.kind === "step" && item.seq >= since) {
       old.tokenRequests += old.tokens;
       old.requests++;
     }
-    tail += scales.weight(item).tokens;
-    for (let oldest = items[old.end]; oldest && old.end < unseen; oldest = items[++old.end]) {
-      const { tokens } = scales.weight(oldest);
-      if (tail - tokens < wanted) break;
-      tail -= tokens;
-      const saving = savingAt(oldest, old.end);
+    tail += weights[index]?.tokens ?? 0;
+    for (; old.end <= index && old.end < unseen; old.end++) {
+      const oldest = items[old.end];
+      const weight = weights[old.end];
+      if (!oldest || !weight || tail - weight.tokens < wanted) break;
+      tail -= weight.tokens;
+      const saving = savingAt(oldest, weight, old.end);
       if (saving > 0 && old.first === -1) old.first = old.end;
       old.tokens += saving;
-      if (oldest === item) {
-        old.end++;
-        break;
-      }
     }
   }
   return old;
@@ -129,18 +131,13 @@ function carried(
  * would have been read. Where thinking is bound to its prefix, the steps from `staying` on lose theirs, which is priced
  * as the output that it would take to think it again.
  */
-function editPrice(
-  { view: { items }, scales, budget }: Situation,
-  cold: boolean,
-  first: number,
-  removed: number,
-  staying = first + 1,
-): number {
+function editPrice(situation: Situation, cold: boolean, first: number, removed: number, staying = first + 1): number {
+  const { budget } = situation;
+  const weights = weightsOf(situation);
   const { cacheRead, cacheWrite, output } = budget.prices;
   const bound = budget.capabilities.reasoning === "bound";
   let [following, thinking] = [0, 0];
-  for (let index = first, item = items[index]; item; item = items[++index]) {
-    const weight = scales.weight(item);
+  for (let index = first, weight = weights[index]; weight; weight = weights[++index]) {
     following += weight.tokens;
     if (bound && index >= staying) thinking += weight.thinking;
   }
