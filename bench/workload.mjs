@@ -73,7 +73,7 @@ export function* steps(from, to) {
 }
 
 /** The UTF-8 bytes of the messages' text, the calls' arguments and the results. */
-export function payloadBytes(from, to) {
+export function textBytes(from, to) {
   let bytes = 0;
   for (const { user = "", text, input, result } of steps(from, to))
     bytes += Buffer.byteLength((user && REPLY) + user + text + JSON.stringify(input) + result);

@@ -30,16 +30,20 @@ export default async function audit(run) {
     db.close();
     if (last.seq !== count) throw new Error("The plain table lacks events.");
   };
-  const command = (name) => async () => {
+  const command = (name, options) => async () => {
     const ledger = await openLedger(folder);
-    const result = await ledger[name]("bench");
+    const result = await ledger[name]("bench", options);
     await ledger.close();
     if (!result.ok) throw new Error(`${name} failed: ${JSON.stringify(result)}`);
   };
-  const arms = [read, command("verify"), command("rebuild")].map((work) => () => timed(work));
-  const [bare, verify, rebuild] = await interleave(ROUNDS, arms);
-  run.report.samples.audit = { bare, verify, rebuild };
+  const works = [read, command("verify"), command("verify", { ledgerOnly: true }), command("rebuild")];
+  const [bare, verify, ledgerOnly, rebuild] = await interleave(
+    ROUNDS,
+    works.map((work) => () => timed(work)),
+  );
+  run.report.samples.audit = { bare, verify, ledgerOnly, rebuild };
   const floor = { other: median(bare), against: "bare read and parse", unit: "ms" };
   run.report.target(`Verify, ${figure(count)} events`, { ours: median(verify), ...floor, goal: ["≤", 2] });
+  run.report.target("The same, with `--ledger-only`", { ours: median(ledgerOnly), ...floor });
   run.report.target(`Rebuild, ${figure(count)} events`, { ours: median(rebuild), ...floor, goal: ["≤", 5] });
 }

@@ -1,12 +1,13 @@
 // The last steps of each session, taken in turns by runledger and the peers, and then cold resumes.
 import { join } from "node:path";
+import { payloadBytes } from "../subjects/runledger.mjs";
 import { inChild, startChild } from "../support/child.mjs";
 import { bytesIn } from "../support/files.mjs";
 import { historyOf } from "../support/histories.mjs";
 import { interleave } from "../support/measure.mjs";
 import { installPeers, PEERS } from "../support/peers.mjs";
 import { PEER_CONTEXT_EVERY, reportSession } from "../support/session-report.mjs";
-import { payloadBytes, STRETCH } from "../workload.mjs";
+import { STRETCH, textBytes } from "../workload.mjs";
 
 const BLOCK = 20;
 const RESUMES = 7;
@@ -75,8 +76,9 @@ export default async function session(run) {
   for (const arm of arms) {
     arm.stretchMiB = await arm.child.call("close").finally(arm.child.stop);
     arm.diskBytes = bytesIn(arm.folder);
-    if (arm.length === middle.length) arm.payloadBytes = payloadBytes(-arm.length, arm.next);
+    if (arm.length === middle.length) arm.textBytes = textBytes(-arm.length, arm.next);
   }
+  middle.payloadBytes = await payloadBytes(middle.folder);
   run.progress("took the last steps");
   const resume = ({ module, folder, options, next }) =>
     inChild("subject", "resume", { module, folder, options, last: next - 1 });

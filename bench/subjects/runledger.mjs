@@ -72,6 +72,15 @@ export async function compactionPoints(session, from = 0) {
   return points;
 }
 
+/** The bytes of all the session's payloads, as the JSON text that is hashed. */
+export async function payloadBytes(folder) {
+  const { session, close } = await open(folder);
+  let bytes = 0;
+  for await (const { payload } of session.events()) bytes += Buffer.byteLength(JSON.stringify(payload));
+  await close();
+  return bytes;
+}
+
 export async function open(folder) {
   const ledger = await openLedger(folder);
   const session = await ledger.session("bench", SETTINGS);

@@ -1,7 +1,9 @@
 import { resultAt, TOOL } from "../workload.mjs";
 import { interleave, median, settle, timed } from "./measure.mjs";
 
-const [ROUNDS, BLOCK] = [20, 100];
+const [ROUNDS, BLOCK] = [40, 200];
+/** V8 takes some thousands of appends to optimise their path, so the first and the last are reported apart. */
+const PART = 2000;
 
 /** Records an answer with `count` calls, and gives the events of their results, from the workload's result `from` on. */
 export async function resultEvents(session, from, count) {
@@ -42,6 +44,10 @@ export async function compareAppends(report, ledger, engine, against, insert) {
     },
   ]);
   report.samples[`append, ${engine}`] = { ours, bare };
-  const row = { ours: median(ours), other: median(bare), against, unit: "ms", goal: ["≤", 2] };
-  report.target(`One durable append, ${engine}`, row);
+  const row = (...range) => {
+    const [one, other] = [ours, bare].map((samples) => median(samples.slice(...range)));
+    return { ours: one, other, against, unit: "ms" };
+  };
+  report.target(`One durable append, ${engine}`, { ...row(-2 * PART), goal: ["≤", 2] });
+  report.target("The same, among a process's first 2,000", row(0, PART));
 }

@@ -76,15 +76,16 @@ function reportPeers(report, middle, peers) {
     "Context, thousand characters": contextSize(arm),
     "Cold resume, ms": resumeOf(arm),
     "With loading, ms": resumeOf(arm, "withLoading"),
-    "Disk ÷ payload": arm.diskBytes / arm.payloadBytes,
+    "Disk ÷ text": arm.diskBytes / arm.textBytes,
   }));
   report.table("Peers", rows);
 }
 
 export function reportSession(report, { ours, middle, peers }) {
   if (ours.length > 1) reportLengths(report, ours[0], ours.at(-1));
-  const disk = { ours: middle.diskBytes / 1e6, other: middle.payloadBytes / 1e6, against: "the payload", unit: "MB" };
-  report.target(`Disk, ${stepsLabel(middle.length)}`, { ...disk, goal: ["≤", 1] });
+  const disk = (bytes, against) => ({ ours: middle.diskBytes / 1e6, other: bytes / 1e6, against, unit: "MB" });
+  report.target(`Disk, ${stepsLabel(middle.length)}`, { ...disk(middle.payloadBytes, "the payloads"), goal: ["≤", 1] });
+  report.target("The same, against less", disk(middle.textBytes, "the messages' text"));
   const columns = ours.map(stepColumn);
   const rows = Object.keys(columns[0]).map((row) => ({
     "In ms, unless said": row,

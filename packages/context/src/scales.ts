@@ -59,7 +59,7 @@ export class Scales {
     return { summary: sum([...sizes.slice(0, 1), ...state]), kept: sum(sizes.slice(1)) };
   });
 
-  readonly item = (item: Item): Size => this.message(messageOf(item));
+  readonly item = memoize((item: Item): Size => this.message(messageOf(item)));
 
   readonly weight = memoize((item: Item): Weight => {
     const message = messageOf(item);
@@ -82,7 +82,7 @@ export class Scales {
   view(view: View): Size {
     const { system, tools } = this.fixed(view.config);
     const opening = view.checkpoint ? Object.values(this.checkpoint(view.checkpoint)) : [];
-    return sum([system, tools, ...opening, ...view.items.map(this.item)]);
+    return sum([system, tools, ...opening, sum(view.items.map(this.item))]);
   }
 
   /** Encrypted fields are billed as the text that they hold, not as their base64. */

@@ -8,8 +8,8 @@ export interface Size {
 
 export const NO_SIZE: Size = Object.freeze({ tokens: 0, bytes: 0, images: 0 });
 
-export function sum(sizes: Iterable<Size>): Size {
-  const total = { ...NO_SIZE };
+export function sum(sizes: readonly Size[]): Size {
+  const total = { tokens: 0, bytes: 0, images: 0 };
   for (const { tokens, bytes, images } of sizes) {
     total.tokens += tokens;
     total.bytes += bytes;

@@ -58,10 +58,10 @@ export function shorten(bytes: Buffer): Buffer {
 const HEX = "0123456789abcdef";
 const scratch = new Uint8Array(MAX_PHRASED_BYTES);
 
-/** Undoes {@link shorten}, for the bytes from `start` on. */
-export function lengthen(bytes: Uint8Array, start: number): Buffer {
+/** Undoes {@link shorten}. */
+export function lengthen(bytes: Uint8Array): Buffer {
   let end = 0;
-  let at = start;
+  let at = 0;
   while (at < bytes.length) {
     const code = bytes[at++] ?? 0;
     if (code >= 32 && code < 128) scratch[end++] = code;

@@ -22,29 +22,27 @@ export function batching<Item, Result>(
   let [taken, underWay] = [0, 0];
   let timer: NodeJS.Timeout | undefined;
 
-  function flush(): void {
+  async function flush(): Promise<void> {
     clearTimeout(timer);
     const batch = waiting;
-    [waiting, taken] = [[], 0];
+    waiting = [];
+    taken = 0;
     if (batch.length === 0) return;
     underWay++;
-    send(batch.map(({ item }) => item))
-      .then((results) => {
-        for (const [at, { resolve }] of batch.entries()) resolve(results[at] as Result);
-      })
-      .catch((error: unknown) => {
-        for (const { reject } of batch) reject(error);
-      })
-      .finally(() => {
-        underWay--;
-        setImmediate(flush);
-      });
+    try {
+      const results = await send(batch.map(({ item }) => item));
+      for (let at = 0; at < batch.length; at++) batch[at]?.resolve(results[at] as Result);
+    } catch (error) {
+      for (const { reject } of batch) reject(error);
+    }
+    underWay--;
+    if (waiting.length > 0) setImmediate(flush);
   }
 
   return (item) =>
     new Promise((resolve, reject) => {
       const part = share(item);
-      if (taken + part > 1) flush();
+      if (taken + part > 1) void flush();
       taken += part;
       if (waiting.push({ item, resolve, reject }) > 1) return;
       if (underWay > 0) timer = setTimeout(flush, PATIENCE_MS);

@@ -17,6 +17,8 @@ export interface ProjectionStores {
 const COMMIT_BYTES = 4 * 1024 * 1024;
 /** Where workers do the storing, a reader still stores this much itself, to be rid of it. */
 const HEAVY_BYTES = 512 * 1024;
+/** A snapshot is due once this many times its stored size has been appended. More would slow a resume. */
+const SNAPSHOT_EVERY = 2;
 const MAX_HEALS = 3;
 
 /** The store holds less than memory took it to: the projection was dropped, or a crash took a commit back. */
@@ -197,14 +199,13 @@ export class Projection<State> {
     const { at, state, since = 0 } = loaded;
     if (at.seq <= loaded.saved) return;
     await this.#projector.settle?.(state, at.seq, this.#log, this.#isRead ? "read" : "save");
-    // A snapshot is due once replaying past the last one costs more than loading it, so that the cost of
-    // snapshots per event stays constant however large the state is.
     const encode = (): Uint8Array => {
       this.#projector.checkState?.(state);
       const kept = this.#projector.shed?.(state, midway) ?? state;
       return encodeValue(this.#owner, SNAPSHOT_KEY, { ...at, state: kept, since } satisfies Snapshot<State>);
     };
-    const due = loaded.replayBytes >= loaded.snapshotBytes;
+    // So the cost of snapshots per event stays constant, however large the state is.
+    const due = loaded.replayBytes >= SNAPSHOT_EVERY * loaded.snapshotBytes;
     const snapshot = due ? (turn ? turn.snapshot(loaded, encode) : encode()) : undefined;
     // The store refuses a commit to a projection that was dropped, but neither a first one nor chunks.
     let mayOutlivePurge = loaded.saved === 0 || loaded.chunks.length > 0;

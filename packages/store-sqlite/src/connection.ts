@@ -102,8 +102,10 @@ export async function connect(path: string, layout: Layout, create: boolean): Pr
       const laidOut = isLaidOut(db, layout);
       if (!laidOut && !create) throw notFound();
       db.pragma("journal_mode = WAL");
-      db.pragma(`synchronous = ${layout.synchronous}`);
-      if (layout.synchronous === "FULL") db.pragma("fullfsync = ON");
+      // The system caches the file too, and the driver's 16 MB would only add to this process's memory.
+      db.exec(`PRAGMA synchronous = ${layout.synchronous}; PRAGMA cache_size = -4000`);
+      // Syncing a file that grows takes twice as long, and each process starts a new WAL, so it is soon written over.
+      if (layout.synchronous === "FULL") db.exec("PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 256");
       if (laidOut) return;
       db.transaction(() => {
         if (isLaidOut(db, layout)) return;

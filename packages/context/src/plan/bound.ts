@@ -19,7 +19,10 @@ export function planBounds(situation: Situation): PrunedItem[] {
   const { view, activity, budget } = situation;
   // After a rewind, the latest results are ones that an earlier request has carried. Nothing else can shrink them.
   const sentSeq = Math.min(activity.sentSeq, (view.items[firstUnseen(view.items)]?.seq ?? Infinity) - 1);
+  // Whatever stands before a step was recorded before it.
+  const lastSent = view.items.findLastIndex((item) => item.kind === "step" && item.seq <= sentSeq);
   return view.items
+    .slice(Math.max(0, lastSent))
     .filter((item) => lastSeqOf(item) > sentSeq)
     .flatMap((item) => {
       if (item.kind === "user") return boundInjected(situation, item);

@@ -62,7 +62,8 @@ export function startOfLast({ view, scales, measure }: Situation, tokens: number
 
 /** The position of the last step with arguments that the provider refuses whatever the window, or -1. */
 export function lastUnsendable({ view, budget }: Situation): number {
-  const { maxArgumentLength = Infinity } = budget.capabilities;
+  const { maxArgumentLength } = budget.capabilities;
+  if (maxArgumentLength === undefined) return -1;
   const isTooLong = (part: Part): boolean => part.type === "call" && part.arguments.length > maxArgumentLength;
   return view.items.findLastIndex(
     (item) => item.kind === "step" && !item.argumentsHidden && item.content.some(isTooLong),
