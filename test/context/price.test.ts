@@ -93,6 +93,40 @@ describe("a prune for its price", () => {
     expect(steps).toBe(usual);
   });
 
+  test("keeps to the minimum saving where placeholders are larger than was estimated", async () => {
+    const { session } = await started({ prices: { cacheRead: 1, cacheWrite: 1 }, minSavingTokens: 2000 });
+    const saved = (step) => `Full output saved to /tmp/${words(30, `path${step}`).replaceAll(" ", "/")}.log`;
+    const spills = (_, step) => toolStep(session, [`${words(120, `file${step}`)}\n${saved(step)}`]);
+    const [{ tokensBefore, tokensAfter }] = (await untilChange(session, spills)).actions;
+    expect(tokensBefore - tokensAfter).toBeGreaterThanOrEqual(2000);
+  });
+
+  test("waits after any prune until the context has regrown, across a restart too", async () => {
+    // The prune under pressure leaves a tail of 20,000, half of which price would take at once on a cold cache.
+    const { store, session, clock } = await started("balanced", { window: 100_000 });
+    await work(session, 45, 2000);
+    clock.now += 60 * MINUTE_MS;
+    expect((await session.fit()).actions).toMatchObject([{ type: "prune", reason: "pressure" }]);
+    const resumed = await (await store.reopen(store.deleteProjections)).session("s");
+    expect(await resumed.fit()).toMatchObject({ actions: [], reason: "awaiting-regrowth" });
+    await work(resumed, 3, 2000, "more");
+    clock.now += 60 * MINUTE_MS;
+    expect((await resumed.fit()).actions).toMatchObject([{ type: "prune", reason: "price" }]);
+  });
+
+  test("is not made with pruning off, or by a call that only looks", async () => {
+    const prices = { cacheRead: 1, cacheWrite: 1 };
+    expect(await stepsTo(reads, { prices, prune: false })).toBe(Infinity);
+    const { session } = await started({ prices }, { summariser: () => NOTES });
+    await work(session, 20, 500);
+    const { seq } = session;
+    await session.render("anthropic");
+    await session.status();
+    await session.compact({ dryRun: true });
+    expect(session.seq).toBe(seq);
+    expect((await session.fit()).actions[0]).toMatchObject({ type: "prune", reason: "price" });
+  });
+
   test("is not made again at once after an undo, or in a fork from before it", async () => {
     const { store, session, clock } = await started();
     const [{ seq }] = (await untilChange(session, reads)).actions;

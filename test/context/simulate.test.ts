@@ -139,6 +139,7 @@ describe("the command line", () => {
     [["missing.jsonl", "--window", "8000"], "", "does not exist"],
     [["-", "--window", "8000", "--cache-read", "cheap"], "", "such as 0.1"],
     [["-", "--window", "8000"], '[{"role":"user","content":"Hello"}]', "never answers"],
+    [["-", "--window", "1000"], '[{"role":"user","content":"Hi"},{"role":"assistant","content":"Hi"}]', "too small"],
   ])("simulate %j is bad input", (args, input, problem) => {
     const { status, stderr } = cli(scratch(), ["simulate", ...args], input);
     expect([status, stderr]).toEqual([2, expect.stringContaining(problem)]);

@@ -1,5 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import Sqlite from "better-sqlite3";
 import { expect, it, vi } from "vitest";
 import { all, open, say, scratch, sql } from "./support.ts";
 
@@ -64,6 +66,23 @@ it("stores the others when one append of a shared commit cannot be written", asy
   expect(outcomes.map(({ value, reason }) => reason?.code ?? value.seq)).toEqual([3, "store_failed", 4]);
   expect(await contents(session)).toEqual(["first", "before", "after"]);
   expect((await ledger.verify()).ok).toBe(true);
+});
+
+it("keeps the order of appends that wait for another process's write", async () => {
+  const store = scratch();
+  const session = await (await open(store)).session("s");
+  await session.append([say("first")]);
+  const other = new Sqlite(join(store, "ledger.db"));
+  other.exec("BEGIN IMMEDIATE");
+  const texts = Array.from({ length: 6 }, (_, n) => `message ${n}`);
+  const appends = [];
+  for (const text of texts) {
+    appends.push(session.append([say(text)]));
+    await sleep(30);
+  }
+  other.close();
+  await Promise.all(appends);
+  expect(await contents(session)).toEqual(["first", ...texts]);
 });
 
 it("stores an append that is waiting when the ledger is closed", async () => {

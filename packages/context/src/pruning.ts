@@ -3,13 +3,19 @@ import { applyPrune, copyView } from "@runledger/projections";
 import type { Host } from "./host.ts";
 import { planBounds } from "./plan/bound.ts";
 import { planMedia } from "./plan/media.ts";
-import { isCold, pruneRipeness } from "./plan/rent.ts";
+import { hasRegrown, isCold, pruneRipeness } from "./plan/rent.ts";
 import { isWithin, type Situation } from "./plan/situation.ts";
 import { planStale } from "./plan/stale.ts";
 
 /** Why a prune did nothing. */
 export type NoPrune =
-  "no-pressure" | "disabled" | "nothing-to-prune" | "below-minimum" | "archive-failed" | "lost-race";
+  | "no-pressure"
+  | "disabled"
+  | "nothing-to-prune"
+  | "below-minimum"
+  | "awaiting-regrowth"
+  | "archive-failed"
+  | "lost-race";
 
 /** A prune that was recorded. */
 export interface PruneAction {
@@ -39,9 +45,9 @@ export async function pruneStale(host: Host, situation: Situation): Outcome {
   if (!isWithin(measure, budget.limit))
     return commit(host, situation, "prune", planStale, budget.minSavingTokens, "pressure");
   if (!budget.prune || pruneRipeness(situation, isCold(situation, host.now())) < 1) return "no-pressure";
-  // The minimum was held against an estimate. Were it held in full again, a near miss would be planned on every call.
+  if (!hasRegrown(situation)) return "awaiting-regrowth";
   const plan = (): PrunedItem[] => planStale(situation, budget.thrift?.prune.tailTokens);
-  return commit(host, situation, "prune", plan, budget.minPriceSavingTokens / 2, "price");
+  return commit(host, situation, "prune", plan, budget.minPriceSavingTokens, "price");
 }
 
 async function commit(

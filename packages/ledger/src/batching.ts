@@ -1,5 +1,6 @@
 // A test that fakes the global timers would otherwise never see an append finish.
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+import { Lock } from "@runledger/events";
 
 /** A batch that takes longer than this no longer holds up the next. */
 const PATIENCE_MS = 20;
@@ -11,13 +12,16 @@ interface Waiting<Item, Result> {
 }
 
 /**
- * Lets calls share a round trip or a commit: those of one tick, and those that come while the batch before is under way. `send`
- * gives a result for each item, in order. `share` is the part of a batch that an item takes, so 1 or more goes alone.
+ * Lets calls share a round trip or a commit: those of one tick, and those that come while the batch before is under
+ * way. `send` gives a result for each item, in order. `share` is the part of a batch that an item takes, so 1 or more
+ * goes alone. With `inOrder`, no batch overtakes a slow one.
  */
 export function batching<Item, Result>(
   send: (items: Item[]) => Promise<Result[]>,
   share: (item: Item) => number,
+  { inOrder = false } = {},
 ): (item: Item) => Promise<Result> {
+  const lock = inOrder ? new Lock() : undefined;
   let waiting: Waiting<Item, Result>[] = [];
   let [taken, underWay] = [0, 0];
   let timer: NodeJS.Timeout | undefined;
@@ -30,7 +34,8 @@ export function batching<Item, Result>(
     if (batch.length === 0) return;
     underWay++;
     try {
-      const results = await send(batch.map(({ item }) => item));
+      const items = batch.map(({ item }) => item);
+      const results = await (lock ? lock.run(() => send(items)) : send(items));
       for (let at = 0; at < batch.length; at++) batch[at]?.resolve(results[at] as Result);
     } catch (error) {
       for (const { reject } of batch) reject(error);
@@ -45,7 +50,7 @@ export function batching<Item, Result>(
       if (taken + part > 1) void flush();
       taken += part;
       if (waiting.push({ item, resolve, reject }) > 1) return;
-      if (underWay > 0) timer = setTimeout(flush, PATIENCE_MS);
-      else setImmediate(flush);
+      if (underWay === 0) setImmediate(flush);
+      else if (!inOrder) timer = setTimeout(flush, PATIENCE_MS);
     });
 }

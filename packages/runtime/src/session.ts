@@ -30,7 +30,7 @@ import { type Context, contextOf, renderAt } from "./context.ts";
 import type { EventRef } from "./decisions.ts";
 import { growth } from "./follow.ts";
 import { Journal } from "./journal.ts";
-import { onDemand } from "./load.ts";
+import { asItStands, onDemand, whenLoaded } from "./load.ts";
 import type { CallOptions, ModelAnswer } from "./model/call.ts";
 import type { Model, Send } from "./model/send.ts";
 import { type Compaction, Planner, type PlanOptions } from "./planner.ts";
@@ -125,7 +125,8 @@ export class Session {
    * the whole history or only what is new. An edit or a regeneration is recorded as a rewind.
    */
   async sync(dialect: Dialect, body: unknown, options: SyncOptions = {}): Promise<Synced> {
-    return (await onDemand()).sync(this.#journal, dialect, body, options);
+    const given = asItStands(body);
+    return whenLoaded(({ sync }) => sync(this.#journal, dialect, given, options));
   }
 
   /** Records the settings that differ from the session's. */
@@ -175,10 +176,12 @@ export class Session {
     send: Send<D, Sent>,
     options: CallModelOptions<D, Sent> = {},
   ): Promise<ModelAnswer<Whole<Sent>>> {
-    const { ModelCall } = await onDemand();
     // The types of the body, the events and the response follow from `send`, which the call itself does not look into.
-    const call = new ModelCall(this.#journal, this.#planner, dialect, { ...options, send } as CallOptions);
-    return (await call.run()) as ModelAnswer<Whole<Sent>>;
+    const given = { ...options, send } as CallOptions;
+    const answer = await whenLoaded(({ ModelCall }) =>
+      new ModelCall(this.#journal, this.#planner, dialect, given).run(),
+    );
+    return answer as ModelAnswer<Whole<Sent>>;
   }
 
   /**
@@ -188,14 +191,16 @@ export class Session {
   async runTool<Input = unknown>(call: CallRef, tool: Tool<Input>, options: ToolOptions = {}): Promise<ToolResult> {
     const read: Tool = async (input) =>
       pageContent(await this.read({ ref: isJsonObject(input) ? String(input.ref) : "" }));
-    return (await onDemand()).runTool(this.#journal, call, options, (name, config) =>
-      name === readToolName(config) ? { tool: read, repeatable: true } : { tool: tool as Tool },
+    return whenLoaded(({ runTool }) =>
+      runTool(this.#journal, call, options, (name, config) =>
+        name === readToolName(config) ? { tool: read, repeatable: true } : { tool: tool as Tool },
+      ),
     );
   }
 
   /** Finds the call for `runTool` where a framework gives only its name, and perhaps the provider's id or the input. */
   async claimCall(query: CallQuery): Promise<CallRef> {
-    return (await onDemand()).claimCall(this.#journal, query);
+    return whenLoaded(({ claimCall }) => claimCall(this.#journal, query));
   }
 
   /** The calls without a settled outcome: after a crash, those that did not start and those that may have run. */
@@ -206,17 +211,17 @@ export class Session {
 
   /** Records what really came of an open call. If the model has been told otherwise, it hears of this next. */
   async settle(call: CallRef, settlement: Settlement): Promise<Receipt> {
-    return (await onDemand()).settle(this.#journal, call, settlement);
+    return whenLoaded(({ settle }) => settle(this.#journal, call, settlement));
   }
 
   /** Allows or denies a call that has not started. It runs, or is refused, at the next `runTool`. */
   async resolveApproval(call: CallRef, approval: Approval): Promise<Receipt> {
-    return (await onDemand()).resolveApproval(this.#journal, call, approval);
+    return whenLoaded(({ resolveApproval }) => resolveApproval(this.#journal, call, approval));
   }
 
   /** The body of the request that the `model.requested` event at `seq` stands for, with placeholders for credentials. */
   async request(seq: number): Promise<object> {
-    return (await onDemand()).reproduce(this.#journal, seq);
+    return whenLoaded(({ reproduce }) => reproduce(this.#journal, seq));
   }
 
   /** The request as the context stands, or stood after the event `at`. It records nothing, and may not fit. */
@@ -256,22 +261,22 @@ export class Session {
 
   /** Keeps a message or a tool result verbatim through every prune and checkpoint, bringing it back if it has gone. */
   async pin(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
-    return (await onDemand()).decideOn(this.#journal, "context.pinned", target, reason);
+    return whenLoaded(({ decideOn }) => decideOn(this.#journal, "context.pinned", target, reason));
   }
 
   /** Hides a message from the model and from Read. A step goes with its results, and a result leaves a note. */
   async exclude(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
-    return (await onDemand()).decideOn(this.#journal, "context.excluded", target, reason);
+    return whenLoaded(({ decideOn }) => decideOn(this.#journal, "context.excluded", target, reason));
   }
 
   /** Takes every message after `target` out of the conversation. What tools did stays done. */
   async rewind(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
-    return (await onDemand()).rewind(this.#journal, target, reason);
+    return whenLoaded(({ rewind }) => rewind(this.#journal, target, reason));
   }
 
   /** Undoes the event that recorded a pin, an exclusion, a rewind, a prune or a checkpoint. */
   async undo(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
-    return (await onDemand()).undo(this.#journal, target, reason);
+    return whenLoaded(({ undo }) => undo(this.#journal, target, reason));
   }
 
   /** One page of a ref. This is what the model's Read tool returns. */

@@ -47,7 +47,8 @@ export function sharedAppend(db: Database, rows: LedgerRows, run: Run): LedgerSt
     }
   }
 
-  const share = batching(commit, () => 1 / MAX_SHARING);
+  // Batches that each waited for a busy file would get it in any order.
+  const share = batching(commit, () => 1 / MAX_SHARING, { inOrder: true });
   return async (...append) => {
     const result = await share(append);
     if (result.status === "refused") throw result.error;

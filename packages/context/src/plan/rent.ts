@@ -28,6 +28,16 @@ export function awaitsFirstRequest({ activity, budget, measure }: Situation): bo
   return activity.rentSeq === undefined && activity.sentSeq > 0 && measure.tokens > least;
 }
 
+/** Whether the messages since the last prune of stale results come to the minimum saving. */
+export function hasRegrown(situation: Situation): boolean {
+  const { view, budget, measure, activity } = situation;
+  const { prunedSeq } = activity;
+  if (prunedSeq === undefined) return true;
+  const weights = weightsOf(situation);
+  const grown = view.items.reduce((sum, { seq }, at) => (seq > prunedSeq ? sum + (weights[at]?.tokens ?? 0) : sum), 0);
+  return grown * measure.scale >= budget.minPriceSavingTokens;
+}
+
 /** The ripeness of replacing the results outside the recent tail by placeholders. */
 export function pruneRipeness(situation: Situation, cold: boolean): Ripeness {
   const { view, budget, measure, activity } = situation;

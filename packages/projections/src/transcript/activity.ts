@@ -30,6 +30,8 @@ export interface Activity {
    * no such sign. An undo starts the count again, so that price does not overrule it at once.
    */
   rentSeq?: number;
+  /** The seq of the last prune of stale results. */
+  prunedSeq?: number;
   /** The end of the batch that held the last answer. */
   answerBatchEnd?: number;
   /** The seq at which a summary last failed. */
@@ -61,7 +63,8 @@ function afterChange(activity: Activity, event: RuntimeEvent): Activity {
   if (event.type === "payload.erased") return { ...activity, erasureSeq: event.seq };
   if (event.type === "context.reverted") return { ...activity, rentSeq: activity.rentSeq && event.seq };
   if (event.type !== "context.pruned" && event.type !== "context.compacted") return activity;
-  return { ...activity, scale: event.payload.scale };
+  const stale = event.type === "context.pruned" && event.payload.reason !== undefined;
+  return { ...activity, scale: event.payload.scale, ...(stale && { prunedSeq: event.seq }) };
 }
 
 function afterAnswer(activity: Activity, { seq, time, batchEnd, payload }: EventOf<"model.responded">): Activity {

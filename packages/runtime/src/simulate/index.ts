@@ -1,4 +1,12 @@
-import { POLICY_NAMES, type PolicyName, type PolicySettings, type Prices, RunledgerError } from "@runledger/events";
+import { ContextTooLargeError } from "@runledger/context";
+import {
+  POLICY_NAMES,
+  type PolicyName,
+  type PolicySettings,
+  type Prices,
+  quote,
+  RunledgerError,
+} from "@runledger/events";
 import { DEFAULT_PRICES } from "@runledger/formats";
 import { checkSettings } from "../configure.ts";
 import type { ImportOptions } from "../import/index.ts";
@@ -50,6 +58,17 @@ function baseline(window: number): PolicySettings {
   };
 }
 
+/** The planner's own message would advise changes to a session that exists only in the replay. */
+function windowTooSmall(cause: ContextTooLargeError, input: unknown): RunledgerError {
+  const { needed, limit } = cause;
+  const which = typeof input === "string" ? quote(input) : "the transcript";
+  const message =
+    needed.tokens > limit.tokens
+      ? `The window is too small for ${which}: one request needs ${needed.tokens} tokens, and ${limit.tokens} are usable.`
+      : `One request of ${which} needs ${needed.bytes} bytes, and its provider takes ${limit.bytes}.`;
+  return new RunledgerError("invalid_input", message, { cause });
+}
+
 /** A price model: replays transcripts through the planner under each policy, and pools what their requests cost. */
 export async function simulate(
   inputs: readonly (string | AsyncIterable<Uint8Array>)[],
@@ -66,7 +85,11 @@ export async function simulate(
   const runs = [base, ...POLICY_NAMES.map((name) => ({ policy: name, settings: { name }, totals: noTotals() }))];
   for (const input of inputs) {
     const script = await readScript(input, reading);
-    for (const { settings, totals } of runs) await replay(script, settings, { window, prices, pauses }, totals);
+    try {
+      for (const { settings, totals } of runs) await replay(script, settings, { window, prices, pauses }, totals);
+    } catch (error) {
+      throw error instanceof ContextTooLargeError ? windowTooSmall(error, input) : error;
+    }
   }
   if (base.totals.requests === 0)
     throw new RunledgerError("invalid_transcript", "There is no request to price: the model never answers.");
