@@ -193,6 +193,24 @@ describe("a fold for its price", () => {
     expect((await untilChange(resumed, talks, 5)).actions).toMatchObject([{ reason: "price", method: "summary" }]);
   });
 
+  test.each([
+    ["is refused", () => new Response("{}", { status: 401 })],
+    ["gets no JSON", () => new Response("<html>")],
+    ["loses its connection", () => Promise.reject(new TypeError("fetch failed"))],
+  ])("fails no call, and is not asked for at the next, if its request %s", async (_, fail) => {
+    const { session } = await started({ prices: { cacheRead: 1 } });
+    for (let step = 0; step < 30; step++) await talks(session, step);
+    const summarise = vi.fn(fail);
+    const done = { choices: [{ message: { role: "assistant", content: "Done." }, finish_reason: "stop" }] };
+    const send = (_body, { purpose }) => (purpose === "summary" ? summarise() : done);
+    expect(await session.callModel("openai-chat", send)).toMatchObject({ text: "Done.", actions: [] });
+    expect(summarise).toHaveBeenCalled();
+    summarise.mockClear();
+    await say(session, "Go on.");
+    expect(await session.callModel("openai-chat", send)).toMatchObject({ text: "Done.", actions: [] });
+    expect(summarise).not.toHaveBeenCalled();
+  });
+
   test("neither fails nor holds up a call whose provider throttles the summary", async () => {
     const { session } = await started({ prices: { cacheRead: 1 } });
     for (let step = 0; step < 30; step++) await talks(session, step);
