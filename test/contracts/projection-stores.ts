@@ -47,6 +47,15 @@ export function projectionStoresContract(engine: string, fresh: () => Promise<()
       ]);
     });
 
+    it("takes a later snapshot at the cursor's own seq, and none from before it", async () => {
+      const { projections } = await setUp();
+      await projections.commit(owner, commit(0, 3, ["k"], { snapshot: Buffer.of(1) }));
+      await projections.commit(owner, commit(0, 3, ["k"], { snapshot: Buffer.of(2) }));
+      await projections.commit(owner, commit(0, 2, [], { snapshot: Buffer.of(3) }));
+      expect(bytesOf(await projections.snapshot(owner))).toEqual(Buffer.of(2));
+      expect(await projections.cursors("A")).toEqual([stored(3, 1)]);
+    });
+
     it("gives each of many commits at once its own rows, snapshot and result", async () => {
       const { projections } = await setUp();
       const owners = Array.from({ length: 200 }, (_, at) => ({ ...owner, session: `S${(at * 7) % 200}` }));

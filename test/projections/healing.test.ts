@@ -5,6 +5,7 @@ import { EventLedger } from "@runledger/ledger";
 import { Projection, Worker } from "@runledger/projections";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { decodeValue } from "../../packages/projections/src/checked.ts";
 import { openStores } from "../../packages/runtime/src/stores.ts";
 import {
   inJson,
@@ -90,6 +91,25 @@ test("a resume reads a snapshot and a few events, however long the session is", 
   expect(await shown(await store.ledger.session("s", { window: 8000 }))).toBe(live);
   expect(session.seq).toBeGreaterThan(600);
   expect(recordsRead).toBeLessThan(20);
+});
+
+test("closing stores a snapshot that is not yet due, so that a resume replays nothing", async () => {
+  const { store, session } = await testSession();
+  const snapshotSeq = () => {
+    const [{ value, ...owner }] = sql(
+      store,
+      "SELECT * FROM cursors JOIN snapshots ON owner = id WHERE projector = 'transcript'",
+    );
+    return decodeValue(owner, "snapshot", value).seq;
+  };
+  await say(session, randomBytes(30_000).toString("hex"));
+  await store.reopen();
+  const resumed = await store.ledger.session("s");
+  await say(resumed, randomBytes(10_000).toString("hex"));
+  await resumed.read({ ref: "ledger://history/1-2" });
+  expect(snapshotSeq()).toBe(session.seq);
+  await store.reopen();
+  expect(snapshotSeq()).toBe(resumed.seq);
 });
 
 test("each projector keeps its own cursor, and catches up in the background", async () => {

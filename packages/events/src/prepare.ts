@@ -21,29 +21,27 @@ export interface PreparedEvent extends Pick<Header, "actor" | "causedBy" | "dige
   blobs: Blobs;
 }
 
-// These are hashed as canonical JSON and used as keys by every store, so they must be plain Unicode.
-const name = once(() =>
-  z
-    .string()
-    .min(1)
-    .max(LIMITS.nameLength)
-    .refine((text) => text.isWellFormed() && !text.includes("\0"), "it may not hold NUL or half a surrogate pair"),
-);
+/** Names are hashed as canonical JSON and used as keys by every store, so they must be plain Unicode. */
+function nameProblem(value: unknown): string | undefined {
+  if (typeof value !== "string" || value === "") return "a string that is not empty is required";
+  if (value.length > LIMITS.nameLength)
+    return `it has ${value.length} characters, over the limit of ${LIMITS.nameLength}`;
+  return value.isWellFormed() && !value.includes("\0") ? undefined : "it may not hold NUL or half a surrogate pair";
+}
 
 const newEvent = once(() =>
   z.strictObject({
     type: z.string(),
     payload: z.unknown(),
-    actor: name().optional(),
+    actor: z.custom<string>((value) => !nameProblem(value), { error: ({ input }) => nameProblem(input) }).optional(),
     causedBy: z.string().regex(ID_PATTERN, "an event id (a ULID) is required").optional(),
   }),
 );
 
 /** Refuses a session name or idempotency key that a store could not keep exactly. */
 export function checkName(what: string, value: unknown): asserts value is string {
-  const checked = name().safeParse(value);
-  if (checked.success) return;
-  throw new RunledgerError("invalid_input", `Invalid ${what}: ${firstProblem(checked.error.issues).message}.`);
+  const problem = nameProblem(value);
+  if (problem) throw new RunledgerError("invalid_input", `Invalid ${what}: ${problem}.`);
 }
 
 /** Validates and serialises an event. `path` names it in errors. */

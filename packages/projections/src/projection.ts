@@ -87,6 +87,13 @@ export class Projection<State> {
       .catch(() => false);
   }
 
+  /** Saves the next process a replay, if a reader here has got well past the last snapshot. */
+  leave(): Promise<void> {
+    const { replayBytes = 0, snapshotBytes = 0 } = this.#loaded ?? {};
+    if (!this.#isRead || replayBytes <= snapshotBytes / 4) return Promise.resolve();
+    return this.#lock.run(async () => this.#commit(await this.#catchUp(), undefined, "last"));
+  }
+
   /** Whether much is waiting in memory to be stored. */
   get isHeavy(): boolean {
     return (this.#loaded?.unsavedBytes ?? 0) >= HEAVY_BYTES;
@@ -184,7 +191,8 @@ export class Projection<State> {
         if (raw.seq > loaded.saved) break replay;
         await turn.pause();
       }
-      if (loaded.unsavedBytes >= COMMIT_BYTES) await this.#commit(loaded, turn, !turn && loaded.at.seq < head.seq);
+      if (loaded.unsavedBytes >= COMMIT_BYTES)
+        await this.#commit(loaded, turn, !turn && loaded.at.seq < head.seq ? "midway" : undefined);
     }
     this.#loaded = loaded;
     return loaded;
@@ -195,17 +203,17 @@ export class Projection<State> {
     if (event.seq === head && event.batchEnd > head) throw new LedgerRegressedError(this.#log.name, event.batchEnd);
   }
 
-  async #commit(loaded: Loaded<State>, turn?: Turn, midway = false): Promise<void> {
+  async #commit(loaded: Loaded<State>, turn?: Turn, moment?: "midway" | "last"): Promise<void> {
     const { at, state, since = 0 } = loaded;
-    if (at.seq <= loaded.saved) return;
+    if (at.seq < loaded.saved || (at.seq === loaded.saved && moment !== "last")) return;
     await this.#projector.settle?.(state, at.seq, this.#log, this.#isRead ? "read" : "save");
     const encode = (): Uint8Array => {
       this.#projector.checkState?.(state);
-      const kept = this.#projector.shed?.(state, midway) ?? state;
+      const kept = this.#projector.shed?.(state, moment === "midway") ?? state;
       return encodeValue(this.#owner, SNAPSHOT_KEY, { ...at, state: kept, since } satisfies Snapshot<State>);
     };
     // So the cost of snapshots per event stays constant, however large the state is.
-    const due = loaded.replayBytes >= SNAPSHOT_EVERY * loaded.snapshotBytes;
+    const due = moment === "last" || loaded.replayBytes >= SNAPSHOT_EVERY * loaded.snapshotBytes;
     const snapshot = due ? (turn ? turn.snapshot(loaded, encode) : encode()) : undefined;
     // The store refuses a commit to a projection that was dropped, but neither a first one nor chunks.
     let mayOutlivePurge = loaded.saved === 0 || loaded.chunks.length > 0;

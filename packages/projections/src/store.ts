@@ -64,8 +64,9 @@ export interface ProjectionStore {
   cursors(session: string): Promise<(Cursor & ProjectorId)[]>;
   snapshot(owner: Owner): Promise<Uint8Array | undefined>;
   /**
-   * Writes rows, snapshot and cursor together. If the stored cursor is already as far, there is nothing to do. If it
-   * is before `base`, these rows would leave a gap: nothing is written, and the result is `false`.
+   * Writes rows, snapshot and cursor together. If the stored cursor is further, there is nothing to do, and if it is
+   * as far, only the snapshot is new. If it is before `base`, these rows would leave a gap: nothing is written, and the
+   * result is `false`.
    */
   commit(owner: Owner, commit: Commit, fence?: Fence): Promise<boolean>;
   /** The value of each key, in their order. */

@@ -59,6 +59,13 @@ export class Worker<State> {
     this.#timer ??= setTimeout(() => void this.drain(), DELAY_MS).unref();
   }
 
+  /** Stores what is due, and then the snapshots that spare the next process a replay. It can do without those. */
+  async close(withSnapshots: boolean): Promise<void> {
+    await this.drain();
+    for (const projection of withSnapshots ? [...this.#cache.values()] : [])
+      await projection.leave().catch(() => undefined);
+  }
+
   /** Stores the projection of every woken session. One that fails is reported, and holds up no other. */
   drain(): Promise<void> {
     return this.#lock.run(async () => {

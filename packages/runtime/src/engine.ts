@@ -212,7 +212,7 @@ export class Engine {
   }
 
   async close(): Promise<void> {
-    for (const worker of this.allWorkers) await worker.drain();
+    for (const worker of this.allWorkers) await worker.close(this.#background);
     await this.leases.close();
     await this.stores.projections.close();
     await this.events.close();

@@ -56,7 +56,7 @@ const PROJECTIONS = `
       SELECT * INTO stored FROM runledger.cursors WHERE ${OWNED} FOR UPDATE;
       IF NOT FOUND OR stored.seq < _base THEN RETURN false; END IF;
     END IF;
-    IF stored.seq >= _seq THEN RETURN true; END IF;
+    IF stored.seq > _seq OR (stored.seq = _seq AND _snapshot IS NULL) THEN RETURN true; END IF;
 
     UPDATE runledger.cursors SET seq = _seq, hash = _hash, row_count = _row_count, checksum = _checksum
     WHERE id = stored.id;

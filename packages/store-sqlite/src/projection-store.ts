@@ -83,7 +83,7 @@ function prepare(db: Database): Synchronous<Omit<ProjectionStore, "close" | "scr
       checkFence(owner, fence);
       const { id: known, seq = 0 } = stored.get(owner) ?? {};
       if (seq < base) return false;
-      if (seq >= cursor.seq) return true;
+      if (seq > cursor.seq || (seq === cursor.seq && !value)) return true;
       const id = known ?? Number(addCursor.run({ ...owner, name }).lastInsertRowid);
       moveCursor.run(cursor.seq, cursor.hash, cursor.rows, cursor.check, id);
       if (value) putSnapshot.run(id, value);
