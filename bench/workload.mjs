@@ -40,14 +40,14 @@ const random = () => {
 const slices = [];
 const offsets = CORPUS.map(() => 1_000_000);
 function slice(index) {
-  while (slices.length <= index) {
+  while (slices.length <= 3 * index) {
     const normal = Math.sqrt(-2 * Math.log(random())) * Math.cos(2 * Math.PI * random());
     const bytes = Math.min(MAX_BYTES, Math.ceil(MEDIAN_BYTES * Math.exp(SIGMA * normal)));
     const source = Math.floor(random() * CORPUS.length);
-    slices.push([offsets[source], bytes, source]);
+    slices.push(offsets[source], bytes, source);
     offsets[source] += bytes;
   }
-  return slices[index];
+  return slices.slice(3 * index, 3 * index + 3);
 }
 
 /** A tool's result, for any index from 0. */
