@@ -3,7 +3,7 @@ import { setImmediate as tick } from "node:timers/promises";
 import { openLedger } from "runledger";
 import { compact, compactionPoints, drive, open, SETTINGS, tokensIn, turnEvents } from "../subjects/runledger.mjs";
 import { serve } from "../support/child.mjs";
-import { peakMiB } from "../support/measure.mjs";
+import { liveMiB, peakMiB } from "../support/measure.mjs";
 import { STRETCH, stepAt, steps } from "../workload.mjs";
 
 /** A longer session is written mostly by `append`, since driving it would take many minutes. */
@@ -60,7 +60,7 @@ serve({
     return { points, peakMiB: peakMiB() };
   },
 
-  /** One step and the next context in each of many sessions. It gives the peak so far at each of `counts`. */
+  /** One step and the next context in each of many sessions. At each of `counts`, it gives the peak so far and what is live. */
   async touch(folder, counts) {
     const ledger = await openLedger(folder);
     const peaks = [];
@@ -69,9 +69,9 @@ serve({
       await drive(session, { ...stepAt(-count), user: "Review this module." });
       await session.context("anthropic");
       await tick();
-      if (count === counts.at(-1)) await ledger.close();
-      if (counts.includes(count)) peaks.push(peakMiB());
+      if (counts.includes(count)) peaks.push({ peak: peakMiB(), live: await liveMiB() });
     }
+    await ledger.close();
     return peaks;
   },
 });

@@ -73,7 +73,8 @@ export default async function adapters({ report, scratch }) {
     for (const [name, subject] of Object.entries(SUBJECTS)) {
       const figures = [];
       for (const stream of [false, true]) {
-        const session = await ledger.session(`${name} ${stream}`, { window: 200_000 });
+        // The default policy would soon fold this history, and leave less to send.
+        const session = await ledger.session(`${name} ${stream}`, { window: 200_000, policy: "when-full" });
         const through = `${gateway}/s/${encodeURIComponent(session.id)}`;
         const [bare, ours] = await compare([await subject({ url }), await subject({ url, session, through })], stream);
         const audit = await ledger.verify(session.id, { requests: true });

@@ -9,6 +9,13 @@ const GROWTH = 1.25;
 export default async function manySessions({ report, scratch, sessions }) {
   const tenth = Math.ceil(sessions / 10);
   const [other, ours] = await inChild("build", "touch", join(scratch, "many"), [tenth, sessions]);
-  const row = { ours, other, against: `after ${figure(tenth)}`, unit: "MiB", goal: ["≤", GROWTH] };
-  report.target(`Peak memory, ${figure(sessions)} sessions touched`, row);
+  const row = (key) => ({
+    ours: ours[key],
+    other: other[key],
+    against: `after ${figure(tenth)}`,
+    unit: "MiB",
+    goal: ["≤", GROWTH],
+  });
+  report.target(`Peak memory, ${figure(sessions)} sessions touched`, row("peak"));
+  report.target("The same, live after a collection", row("live"));
 }

@@ -1,5 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 
 /** Longer than the projectors wait after an append. */
 const QUIET_MS = 200;
@@ -49,4 +51,16 @@ export async function settle() {
 export function peakMiB() {
   const mark = existsSync("/proc/self/status") && /VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"));
   return (mark ? Number(mark[1]) : process.resourceUsage().maxRSS) / 1024;
+}
+
+/** The heap and the buffers that are still reachable. */
+export async function liveMiB() {
+  setFlagsFromString("--expose-gc");
+  const collect = runInNewContext("gc");
+  collect();
+  // Weak references are cleared, and buffers freed, only after the turn.
+  await sleep(QUIET_MS);
+  collect();
+  const { heapUsed, external } = process.memoryUsage();
+  return (heapUsed + external) / 2 ** 20;
 }
