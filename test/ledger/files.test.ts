@@ -67,6 +67,22 @@ it("runs in WAL mode with full syncs, on a new file and on a reopened one", asyn
   }
 });
 
+it("migrates an older file once, all or none, with its events kept", async () => {
+  const store = await storeWith([say("a")]);
+  const upgrade = async (...later) => {
+    const layout = { ...LEDGER_LAYOUT, migrations: [...LEDGER_LAYOUT.migrations, ...later] };
+    (await connect(join(store, "ledger.db"), layout, false)).close();
+  };
+  const copy = "CREATE TABLE later AS SELECT * FROM events";
+  await expect(upgrade(copy, "DROP TABLE missing")).rejects.toThrow("no such table");
+  expect(sql(store, "PRAGMA user_version")).toEqual([{ user_version: 1 }]);
+  await Promise.all([upgrade(copy), upgrade(copy)]);
+  expect([sql(store, "PRAGMA user_version"), sql(store, "SELECT seq FROM later")]).toEqual([
+    [{ user_version: 2 }],
+    [{ seq: 1 }, { seq: 2 }],
+  ]);
+});
+
 it("compresses payloads", async () => {
   const text = "a line of a build log\n".repeat(50_000);
   const store = await storeWith([say(text)]);

@@ -32,6 +32,11 @@ function sql(store, statement) {
 }
 
 const changes = (statement) => (store) => expect(sql(store, statement).changes).toBeGreaterThan(0);
+const relaid = (version) => (store) => {
+  sql(store, "ALTER TABLE rows ADD COLUMN later TEXT");
+  sql(store, `CREATE TABLE "odd ""name" (id INTEGER PRIMARY KEY AUTOINCREMENT)`);
+  sql(store, `PRAGMA user_version = ${version}`);
+};
 const overwrite = (edit) => (store) => {
   const path = join(store.dir, "projections.db");
   writeFileSync(path, edit(readFileSync(path)));
@@ -47,6 +52,8 @@ test.each([
   ["a damaged cursor", changes("UPDATE cursors SET seq = seq + 1000")],
   ["lost cursors", changes("DELETE FROM cursors")],
   ["a dropped table", (store) => sql(store, "DROP TABLE rows")],
+  ["a newer layout", relaid(99)],
+  ["an older layout", relaid(0)],
   ["a file of noise", overwrite((bytes) => randomBytes(bytes.length))],
   ["zeroed pages", overwrite((bytes) => bytes.fill(0, 8192, bytes.length - 4096))],
   ["a file that was cut short", overwrite((bytes) => bytes.subarray(0, 20_000))],

@@ -1,4 +1,4 @@
-import type { Blobs, Position, StoredRecord } from "@runledger/events";
+import { type Blobs, type Position, RunledgerError, type StoredRecord } from "@runledger/events";
 
 export interface SessionInfo {
   /** A ULID that never changes. */
@@ -123,4 +123,9 @@ export interface Upkeep {
   /** The unfinished chores, oldest first. */
   chores(): Promise<Chore[]>;
   endChore(id: string): Promise<void>;
+}
+
+/** What a store throws for a uid that it does not have, or that is retired where a named session is needed. */
+export function sessionNotFound(uid: string): RunledgerError {
+  return new RunledgerError("session_not_found", `There is no session with uid ${uid}. It may have been deleted.`);
 }

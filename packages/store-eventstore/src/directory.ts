@@ -1,17 +1,7 @@
 import { Lock } from "@runledger/events";
-import type { NewRecord, SessionInfo } from "@runledger/ledger";
+import { type NewRecord, type SessionInfo, sessionNotFound } from "@runledger/ledger";
 import { STREAM } from "./layout.ts";
-import {
-  exists,
-  type Intent,
-  infoOf,
-  intent,
-  newLife,
-  notFound,
-  type Sessions,
-  type Tail,
-  untilWon,
-} from "./sessions.ts";
+import { exists, type Intent, infoOf, intent, newLife, type Sessions, type Tail, untilWon } from "./sessions.ts";
 import { EMPTY, inParallel, type Outgoing, parse, type Streams } from "./streams.ts";
 import { Writer } from "./write.ts";
 
@@ -53,7 +43,7 @@ export class Directory {
       return (await writer.write({ ...tail, state }, [first], new Map(), { state })) ? "created" : undefined;
     });
     if (outcome === "taken" || outcome === "orphan") await writer.abandon();
-    if (outcome === "orphan" && parent) throw notFound(parent.uid);
+    if (outcome === "orphan" && parent) throw sessionNotFound(parent.uid);
     return outcome === "created";
   }
 

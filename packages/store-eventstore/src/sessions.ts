@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { RunledgerError } from "@runledger/events";
-import type { SessionInfo } from "@runledger/ledger";
+import { type SessionInfo, sessionNotFound } from "@runledger/ledger";
 import { LRUCache } from "lru-cache";
 import * as z from "zod";
 import { decodeEntry, type Mark, markEvent, type State } from "./entries.ts";
@@ -28,9 +28,6 @@ const GRACE_MS = [5, 20, 75, 200];
 export const exists = (tail: Tail): tail is Existing => tail.state !== undefined;
 /** The seq after which the session's own records start. */
 export const baseOf = ({ parent }: Pick<State, "parent">): number => parent?.seq ?? 0;
-
-export const notFound = (uid: string): RunledgerError =>
-  new RunledgerError("session_not_found", `There is no session with uid ${uid}. It may have been deleted.`);
 
 export function infoOf({ uid, state: { name, createdAt, parent } }: Existing): SessionInfo {
   return { uid, name: name ?? uid, createdAt, ...(parent && { parent }), ...(name === undefined && { retired: true }) };
@@ -88,7 +85,7 @@ export class Sessions {
 
   async existing(uid: string): Promise<Existing> {
     const tail = await this.load(uid);
-    if (!exists(tail)) throw notFound(uid);
+    if (!exists(tail)) throw sessionNotFound(uid);
     return tail;
   }
 

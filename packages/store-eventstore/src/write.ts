@@ -1,10 +1,10 @@
 import { type Blobs, failpoint, pack, RunledgerError } from "@runledger/events";
-import type { AppendOutcome, AppendRequest, NewRecord } from "@runledger/ledger";
+import { type AppendOutcome, type AppendRequest, type NewRecord, sessionNotFound } from "@runledger/ledger";
 import { CHUNK_BYTES, Chunks, freeChunks } from "./chunks.ts";
 import { type Mark, markEvent, packRecord, stubEvent } from "./entries.ts";
 import { findKey, hintKey } from "./keys.ts";
 import { STREAM, tagOf } from "./layout.ts";
-import { type Existing, exists, notFound, type Sessions, untilWon } from "./sessions.ts";
+import { type Existing, exists, type Sessions, untilWon } from "./sessions.ts";
 import { inParallel, type Outgoing } from "./streams.ts";
 
 /** A larger record is kept out of the session's stream, which every worker's subscription carries. */
@@ -108,7 +108,7 @@ export function append(sessions: Sessions, uid: string, { key, blobs, seal }: Ap
     if (exists(tail)) await writer.follow(tail);
     if (!exists(tail) || tail.state.name === undefined || !tail.head) {
       if (remembered) return undefined;
-      throw notFound(uid);
+      throw sessionNotFound(uid);
     }
     const seq = key === undefined ? undefined : await findKey(sessions.streams, tail, key);
     if (seq !== undefined) return remembered ? undefined : { status: "repeated", seq };

@@ -1,9 +1,9 @@
 import { failpoint, hasCode, type Position, RunledgerError } from "@runledger/events";
-import type { AppendOutcome, AppendRequest, NewRecord } from "@runledger/ledger";
+import { type AppendOutcome, type AppendRequest, type NewRecord, sessionNotFound } from "@runledger/ledger";
 import { LRUCache } from "lru-cache";
 import type { Connection } from "./connection.ts";
 import type { Database } from "./database.ts";
-import { batchValues, callOf, notFound } from "./ledger-rows.ts";
+import { batchValues, callOf } from "./ledger-rows.ts";
 import { type SharedAppend, sharedAppend } from "./shared-append.ts";
 
 const REMEMBERED_HEADS = 10_000;
@@ -64,7 +64,7 @@ export class Appender {
       (await this.#db.run((connection) => append.attempt(connection), { inDoubt }));
     if (reply.status === "repeated") return { status: "repeated", seq: reply.seq };
     this.remember(uid, append.sent?.records.at(-1));
-    if (reply.status !== "appended") throw notFound(uid);
+    if (reply.status !== "appended") throw sessionNotFound(uid);
     return { status: "appended" };
   }
 }

@@ -14,10 +14,6 @@ interface SessionRow {
   parent_seq: number | null;
 }
 
-export function notFound(uid: string): RunledgerError {
-  return new RunledgerError("session_not_found", `The session with uid ${uid} is not in this store.`);
-}
-
 /** The sessions that `clauses` select, in which `$1` is `value`. */
 export async function selectSessions(db: Database, clauses: string, value: string): Promise<SessionInfo[]> {
   const sql = `SELECT uid, name, created_at, parent_uid, parent_seq FROM runledger.sessions WHERE ${clauses}`;

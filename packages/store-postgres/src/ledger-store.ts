@@ -1,9 +1,9 @@
 import type { Position, StoredRecord } from "@runledger/events";
-import { type Change, type DirtyList, type LedgerStore, pollChanges } from "@runledger/ledger";
+import { type Change, type DirtyList, type LedgerStore, pollChanges, sessionNotFound } from "@runledger/ledger";
 import { Appender } from "./appender.ts";
 import { Database } from "./database.ts";
 import { LAST_SEQ } from "./ledger-functions.ts";
-import { batchValues, notFound, selectSessions, sessionValues, write } from "./ledger-rows.ts";
+import { batchValues, selectSessions, sessionValues, write } from "./ledger-rows.ts";
 import { LEDGER_LAYOUT } from "./ledger-schema.ts";
 import { postgresUpkeep } from "./ledger-upkeep.ts";
 
@@ -22,7 +22,7 @@ export async function openPostgresLedger(url: string, options: { create: boolean
         info.name,
         ...batchValues([first]),
       ]);
-      if (status === "missing") throw notFound(info.parent?.uid ?? info.uid);
+      if (status === "missing") throw sessionNotFound(info.parent?.uid ?? info.uid);
       if (status === "done") appender.remember(info.uid, first);
       return status === "done";
     },

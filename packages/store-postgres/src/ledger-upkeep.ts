@@ -1,8 +1,8 @@
 import { RunledgerError } from "@runledger/events";
-import type { Chore, Upkeep } from "@runledger/ledger";
+import { type Chore, sessionNotFound, type Upkeep } from "@runledger/ledger";
 import { type Database, LONG_SILENCE_MS } from "./database.ts";
 import { LAST_SEQ } from "./ledger-functions.ts";
-import { batchValues, notFound, selectSessions, sessionValues, write } from "./ledger-rows.ts";
+import { batchValues, selectSessions, sessionValues, write } from "./ledger-rows.ts";
 
 const LONG = { silenceMs: LONG_SILENCE_MS };
 
@@ -10,7 +10,7 @@ export function postgresUpkeep(db: Database): Upkeep {
   /** Whether the function did as asked for a session that must exist. */
   async function change(name: string, uid: string, values: unknown[], options?: typeof LONG): Promise<boolean> {
     const status = await write(db, name, () => [uid, ...values], options);
-    if (status === "missing") throw notFound(uid);
+    if (status === "missing") throw sessionNotFound(uid);
     return status === "done";
   }
 

@@ -3,16 +3,7 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, RunledgerError } from "@runledger/events";
 import type { Database } from "better-sqlite3";
-
-/** What kind of file this is, and how a new one is laid out. */
-export interface Layout {
-  applicationId: number;
-  version: number;
-  synchronous: "FULL" | "NORMAL";
-  /** How long to wait for another process's write. */
-  lockWaitMs: number;
-  schema: string;
-}
+import { type Layout, migrate, versionOf } from "./layout.ts";
 
 /** In place of a path: a database that is gone once it is closed. */
 export const IN_MEMORY = ":memory:";
@@ -56,27 +47,6 @@ export function storeFailed(path: string, cause: unknown): RunledgerError {
   return new RunledgerError("store_failed", `Cannot use ${path}: ${messageOf(cause)}.`, { cause });
 }
 
-/** Whether the file has been laid out. Throws, having changed nothing, if it is not ours or is too new. */
-function isLaidOut(db: Database, layout: Layout): boolean {
-  const found = db
-    .prepare<[], { id: number; version: number; objects: number }>(
-      `SELECT application_id AS id, user_version AS version, (SELECT count(*) FROM sqlite_schema) AS objects
-       FROM pragma_application_id, pragma_user_version`,
-    )
-    .get();
-  if (!found || found.objects === 0) return false;
-  if (found.id !== layout.applicationId) {
-    throw new RunledgerError("unsupported_format", `${db.name} is a SQLite database, but not one of runledger's.`);
-  }
-  if (found.version > layout.version) {
-    throw new RunledgerError(
-      "unsupported_format",
-      `${db.name} has format ${found.version}, and this release reads up to ${layout.version}. Upgrade runledger.`,
-    );
-  }
-  return true;
-}
-
 function createOwnerOnly(path: string): void {
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -99,20 +69,14 @@ export async function connect(path: string, layout: Layout, create: boolean): Pr
   const db = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: true });
   try {
     await whenUnlocked(layout, () => {
-      const laidOut = isLaidOut(db, layout);
-      if (!laidOut && !create) throw notFound();
+      const version = versionOf(db, layout);
+      if (version === undefined && !create) throw notFound();
       db.pragma("journal_mode = WAL");
       // The system caches the file too, and the driver's 16 MB would only add to this process's memory.
       db.exec(`PRAGMA synchronous = ${layout.synchronous}; PRAGMA cache_size = -4000`);
       // Syncing a file that grows takes twice as long, and each process starts a new WAL, so it is soon written over.
       if (layout.synchronous === "FULL") db.exec("PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 256");
-      if (laidOut) return;
-      db.transaction(() => {
-        if (isLaidOut(db, layout)) return;
-        db.exec(layout.schema);
-        db.pragma(`application_id = ${layout.applicationId}`);
-        db.pragma(`user_version = ${layout.version}`);
-      }).immediate();
+      if (version !== layout.migrations.length) migrate(db, layout);
     });
     return db;
   } catch (error) {

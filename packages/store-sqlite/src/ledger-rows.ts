@@ -1,4 +1,4 @@
-import { type Blobs, type Position, RunledgerError } from "@runledger/events";
+import type { Blobs, Position } from "@runledger/events";
 import type { NewRecord, SessionInfo } from "@runledger/ledger";
 import type { Database } from "better-sqlite3";
 import { LAST_PLACE } from "./ledger-schema.ts";
@@ -26,7 +26,6 @@ export interface LedgerRows {
   addSession(info: Omit<SessionInfo, "name">, name: string | null): number;
   addRecords(id: number, records: readonly NewRecord[], blobs?: Blobs): void;
   markDirty(id: number): void;
-  notFound(uid: string): RunledgerError;
 }
 
 export function toInfo(row: SessionRow): SessionInfo {
@@ -71,6 +70,5 @@ export function ledgerRows(db: Database): LedgerRows {
       for (const [digest, bytes] of blobs ?? []) addBlob.run(digest, bytes);
     },
     markDirty: (id) => void markDirty.run(id),
-    notFound: (uid) => new RunledgerError("session_not_found", `The session with uid ${uid} is not in this store.`),
   };
 }

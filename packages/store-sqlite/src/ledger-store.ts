@@ -8,6 +8,7 @@ import {
   pollChanges,
   type RecordRange,
   type SessionInfo,
+  sessionNotFound,
 } from "@runledger/ledger";
 import type { Database, Statement } from "better-sqlite3";
 import { connect, isCorruption, isSqliteError, storeFailed, whenUnlocked } from "./connection.ts";
@@ -61,7 +62,7 @@ function sqliteLedger(db: Database): LedgerStore {
 
   const create = db.transaction((info: SessionInfo, first: NewRecord): boolean => {
     if (rows.find({ name: info.name })) return false;
-    if (info.parent && rows.find({ uid: info.parent.uid })?.name === null) throw rows.notFound(info.parent.uid);
+    if (info.parent && rows.find({ uid: info.parent.uid })?.name === null) throw sessionNotFound(info.parent.uid);
     rows.addRecords(rows.addSession(info, info.name), [first]);
     return true;
   });

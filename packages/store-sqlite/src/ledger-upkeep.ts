@@ -1,5 +1,5 @@
 import { RunledgerError } from "@runledger/events";
-import type { Chore, Upkeep } from "@runledger/ledger";
+import { type Chore, sessionNotFound, type Upkeep } from "@runledger/ledger";
 import type { Database } from "better-sqlite3";
 import { scrub } from "./connection.ts";
 import { type LedgerRows, type Run, type SessionRow, toInfo } from "./ledger-rows.ts";
@@ -12,7 +12,7 @@ export function sqliteUpkeep(db: Database, rows: LedgerRows, run: Run): Upkeep {
   const write = <T>(work: () => T): Promise<T> => run(() => db.transaction(work).immediate());
   const existing = (uid: string): SessionRow => {
     const row = rows.find({ uid });
-    if (!row) throw rows.notFound(uid);
+    if (!row) throw sessionNotFound(uid);
     return row;
   };
   const extent = (uid: string): number =>

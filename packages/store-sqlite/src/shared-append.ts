@@ -1,5 +1,12 @@
 import { failpoint } from "@runledger/events";
-import { type AppendOutcome, type AppendRequest, batching, type LedgerStore, type NewRecord } from "@runledger/ledger";
+import {
+  type AppendOutcome,
+  type AppendRequest,
+  batching,
+  type LedgerStore,
+  type NewRecord,
+  sessionNotFound,
+} from "@runledger/ledger";
 import type { Database } from "better-sqlite3";
 import { isBusy } from "./connection.ts";
 import type { LedgerRows, Run } from "./ledger-rows.ts";
@@ -19,7 +26,7 @@ export function sharedAppend(db: Database, rows: LedgerRows, run: Run): LedgerSt
   /** A refusal comes before any write, so it leaves the transaction fit for the others. */
   function add([uid, { key, blobs, seal }]: Append): Result {
     const head = rows.head(uid);
-    if (!head) return { status: "refused", error: rows.notFound(uid) };
+    if (!head) return { status: "refused", error: sessionNotFound(uid) };
     const used = key === undefined ? undefined : findKey.get(head.id, key);
     if (used) return { status: "repeated", seq: used.seq };
     let records: NewRecord[];

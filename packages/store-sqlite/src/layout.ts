@@ -1,0 +1,55 @@
+import { RunledgerError } from "@runledger/events";
+import type { Database } from "better-sqlite3";
+
+/** What kind of file this is, and how it is laid out. */
+export interface Layout {
+  applicationId: number;
+  /** The SQL that leads to version 1, 2 and so on. One that has been released is never edited. */
+  migrations: readonly string[];
+  /** Its content can be replayed, so a file of any other version is emptied and laid out afresh. */
+  disposable?: true;
+  synchronous: "FULL" | "NORMAL";
+  /** How long to wait for another process's write. */
+  lockWaitMs: number;
+}
+
+/** `undefined` if the file has no tables yet. It only reads, and throws if the file is not ours or is too new. */
+export function versionOf(db: Database, layout: Layout): number | undefined {
+  const found = db
+    .prepare<[], { id: number; version: number; objects: number }>(
+      `SELECT application_id AS id, user_version AS version, (SELECT count(*) FROM sqlite_schema) AS objects
+       FROM pragma_application_id, pragma_user_version`,
+    )
+    .get();
+  if (!found || found.objects === 0) return undefined;
+  if (found.id !== layout.applicationId) {
+    throw new RunledgerError("unsupported_format", `${db.name} is a SQLite database, but not one of runledger's.`);
+  }
+  const known = layout.migrations.length;
+  if (found.version <= known || layout.disposable) return found.version;
+  throw new RunledgerError(
+    "unsupported_format",
+    `${db.name} has format ${found.version}, and this release reads up to ${known}. Upgrade runledger.`,
+  );
+}
+
+/** Applies what is missing, all or none. Of several processes one does so, and the others find it done. */
+export function migrate(db: Database, layout: Layout): void {
+  db.transaction(() => {
+    const version = versionOf(db, layout) ?? 0;
+    if (version === layout.migrations.length) return;
+    if (layout.disposable) dropTables(db);
+    for (const sql of layout.migrations.slice(layout.disposable ? 0 : version)) db.exec(sql);
+    db.pragma(`application_id = ${layout.applicationId}`);
+    db.pragma(`user_version = ${layout.migrations.length}`);
+  }).immediate();
+}
+
+function dropTables(db: Database): void {
+  const drops = db.prepare<[], string>(
+    `SELECT format('DROP %s IF EXISTS "%w"', type, name) FROM sqlite_schema
+     WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'`,
+  );
+  db.pragma("defer_foreign_keys = ON");
+  for (const drop of drops.pluck().all()) db.exec(drop);
+}
