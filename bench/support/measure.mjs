@@ -47,6 +47,12 @@ export async function settle() {
   return Math.max(performance.eventLoopUtilization(loop).active, (user + system) / 1000);
 }
 
+/** All threads' CPU time since the process started. */
+export function cpuMs() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
 /** On Linux, `maxRSS` starts at the size of the parent process, so the kernel's own mark is read. */
 export function peakMiB() {
   const mark = existsSync("/proc/self/status") && /VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"));
