@@ -1,12 +1,24 @@
-import { type Payload, type RawEvent, standIn } from "@runledger/events";
+import { isJsonObject, type Payload, type RawEvent, standIn } from "@runledger/events";
+import type { ReadOptions, SessionLog } from "./session-log.ts";
 import type { LedgerStore } from "./store.ts";
 
 /** An event, by the uid of the session that recorded it and its seq. */
 export type Place = [uid: string, seq: number];
 
 /** A `payload.erased` event, as far as its header tells: its own payload may have been erased too. */
-export function erasureIn({ type, structure }: RawEvent): Payload<"payload.erased"> | undefined {
+function erasureIn({ type, structure }: RawEvent): Payload<"payload.erased"> | undefined {
   return type === "payload.erased" ? standIn(type, structure) : undefined;
+}
+
+/** The erasures that a session records in a range, each with the seq of the event that does. */
+export async function* erasuresOf(
+  log: SessionLog,
+  range: Omit<ReadOptions, "types">,
+): AsyncGenerator<Payload<"payload.erased"> & { at: number }, void> {
+  for await (const { structure, payload, seq } of log.read({ ...range, types: ["payload.erased"] })) {
+    const reason = isJsonObject(payload) && typeof payload.reason === "string" ? payload.reason : undefined;
+    yield { ...standIn("payload.erased", structure), reason, at: seq };
+  }
 }
 
 /** The seqs of the payloads that an erasure took. */

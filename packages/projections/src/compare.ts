@@ -1,4 +1,4 @@
-import { erasedBy, erasureIn, type SessionLog, type Verified } from "@runledger/ledger";
+import { erasedBy, erasuresOf, type SessionLog, type Verified } from "@runledger/ledger";
 import { Comparison, type Fault } from "./comparison.ts";
 import type { ProjectionStores } from "./projection.ts";
 import type { Projector } from "./projector.ts";
@@ -61,9 +61,7 @@ export class Comparisons {
 async function predatesErasure(comparison: Comparison, blanks: readonly number[], log: SessionLog): Promise<boolean> {
   const unexplained = new Set(blanks.filter((seq) => seq <= comparison.cursorSeq));
   if (unexplained.size === 0) return false;
-  for await (const raw of log.read({ to: comparison.knowsErasuresTo, types: ["payload.erased"] })) {
-    const erasure = erasureIn(raw);
-    for (const seq of erasure ? erasedBy(erasure) : []) unexplained.delete(seq);
-  }
+  for await (const erasure of erasuresOf(log, { to: comparison.knowsErasuresTo }))
+    for (const seq of erasedBy(erasure)) unexplained.delete(seq);
   return unexplained.size > 0;
 }

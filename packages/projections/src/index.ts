@@ -26,7 +26,7 @@ export { answerText, type HistoryRow, scanHistory } from "./transcript/history.t
 export * from "./transcript/items.ts";
 export * from "./transcript/projector.ts";
 export * from "./transcript/refold.ts";
-export { type ModelRecord, modelRecord, type Refusal, type SentRequest } from "./transcript/requests.ts";
+export { type ModelRecord, modelRecord, type Refusal, type SentRequest, sendsOf } from "./transcript/requests.ts";
 export * from "./transcript/view.ts";
 export * from "./turn.ts";
 export * from "./work-store.ts";

@@ -1,10 +1,10 @@
 import { InvalidEventError, LIMITS, type NewEvent, RunledgerError } from "@runledger/events";
-import type { Draft } from "@runledger/ledger";
+import type { Appended, AppendOptions } from "@runledger/ledger";
 import type { Credentials } from "./credentials.ts";
 import type { Journal } from "./journal.ts";
 
-/** Validates a caller's batch as a whole, before any of it is stored. */
-export async function prepareBatch(events: readonly NewEvent[], journal: Journal): Promise<Draft[]> {
+/** Validates a caller's batch as a whole, and then stores it in its turn. */
+export function appendBatch(journal: Journal, events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
   const { log, live } = journal;
   if (!Array.isArray(events)) throw new InvalidEventError("events", "an array of events is required");
   if (events.length > LIMITS.batchEvents) {
@@ -21,13 +21,15 @@ export async function prepareBatch(events: readonly NewEvent[], journal: Journal
       throw new InvalidEventError(`events[${index}].type`, `only the ledger itself records ${type}`);
     }
   }
-  for (const [index, event] of events.entries()) {
-    const [field, seq] = targetOf(event) ?? ["", 0];
-    if (seq > log.seq + index && seq > (await log.head()).seq + index) {
-      throw new InvalidEventError(`events[${index}].payload.${field}`, `there is no event ${seq} before this one`);
+  const targets = events.map(targetOf);
+  return live.order.run(targets.some(Boolean) ? "edit" : "append", async () => {
+    for (const [index, [field, seq] = ["", 0] as const] of targets.entries()) {
+      if (seq > log.seq + index && seq > (await log.head()).seq + index) {
+        throw new InvalidEventError(`events[${index}].payload.${field}`, `there is no event ${seq} before this one`);
+      }
     }
-  }
-  return drafts;
+    return journal.append(drafts, options);
+  });
 }
 
 function targetOf({ type, payload }: NewEvent): [field: string, seq: number] | undefined {

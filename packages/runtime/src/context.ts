@@ -1,7 +1,8 @@
 import { awaitsFirstRequest, breakdownOf, ContextTooLargeError, type Fit } from "@runledger/context";
-import { type Dialect, hasCode, type NewEvent, quote, RunledgerError } from "@runledger/events";
+import { type Dialect, type NewEvent, quote, RunledgerError } from "@runledger/events";
 import { type Bodies, headersFor } from "@runledger/formats";
-import { modelRecord, type SentRequest, type View, viewAt } from "@runledger/projections";
+import { modelRecord, type SentRequest, sendsOf, type View, viewAt } from "@runledger/projections";
+import { retryConflicts } from "./conflicts.ts";
 import type { Journal } from "./journal.ts";
 import { cappedParams, wasRefused } from "./model/limits.ts";
 import { adoptPrompt } from "./params.ts";
@@ -71,7 +72,7 @@ export function prepareToSend(
       context,
       plan,
       request,
-      sent: { tokens, bytes, sends: requests.last?.hash === hash ? requests.last.sends + 1 : 1 },
+      sent: { tokens, bytes, sends: sendsOf(requests, hash) },
     };
   });
 }
@@ -86,7 +87,7 @@ async function withRendered<D extends Dialect, T>(
 ): Promise<T> {
   const options = { ...given, params: await adoptPrompt(journal, dialect, given.params) };
   const actions: Fit["actions"] = [];
-  for (let renders = 1; ; renders++) {
+  return retryConflicts(async () => {
     const { fit, plan: fitted } = await planner.fit({ ...options, dialect });
     const { view, at, measure } = fitted;
     actions.push(...fit.actions);
@@ -109,14 +110,10 @@ async function withRendered<D extends Dialect, T>(
       headers: headersFor(dialect, body),
       seq: at.seq,
     };
-    try {
-      return await use(context, { ...fitted, target }, () =>
-        requestEvent(target, body, { position: at.seq, tokens: measure.tokens }),
-      );
-    } catch (error) {
-      if (!hasCode(error, "conflict") || renders === MAX_RENDERS) throw error;
-    }
-  }
+    return use(context, { ...fitted, target }, () =>
+      requestEvent(target, body, { position: at.seq, tokens: measure.tokens }),
+    );
+  }, MAX_RENDERS);
 }
 
 function hasOpenPlaces({ items }: View): boolean {

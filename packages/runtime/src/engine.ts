@@ -32,6 +32,7 @@ import { LRUCache } from "lru-cache";
 import { Credentials } from "./credentials.ts";
 import { Leases } from "./leases.ts";
 import type { Notice } from "./notices.ts";
+import { CallOrder } from "./order.ts";
 import type { Redactor } from "./redaction/redactor.ts";
 import type { Stores } from "./stores.ts";
 import type { Conversation, RecordedCall } from "./sync/conversation.ts";
@@ -54,6 +55,7 @@ export interface Live {
   calling: boolean;
   /** The calls that are being run, by idempotency key. */
   tools: Map<string, Promise<ToolResult>>;
+  order: CallOrder;
   /** Decisions take turns here, so that they need not lose races to each other. */
   deciding: Lock;
   credentials: Credentials;
@@ -81,6 +83,7 @@ export class Engine {
   readonly projectors: readonly Projector<unknown>[];
   readonly #background: boolean;
   readonly #live = new WeakMap<SessionLog, Live>();
+  readonly #unfinished = new Set<Promise<unknown>>();
   readonly #media = new LRUCache<string, Uint8Array>({
     maxSize: MEDIA_CACHE_BYTES,
     sizeCalculation: (bytes) => bytes.length + 64,
@@ -139,6 +142,7 @@ export class Engine {
     const live = this.#live.get(log) ?? {
       calling: false,
       tools: new Map(),
+      order: new CallOrder(this.#unfinished),
       deciding: new Lock(),
       credentials: new Credentials(),
       claimed: new WeakSet(),
@@ -212,6 +216,7 @@ export class Engine {
   }
 
   async close(): Promise<void> {
+    await Promise.allSettled(this.#unfinished);
     for (const worker of this.allWorkers) await worker.close(this.#background);
     await this.leases.close();
     await this.stores.projections.close();

@@ -1,14 +1,13 @@
-import { type CallPart, callsOf, hasCode, type NewEvent, prepareEvent, RunledgerError } from "@runledger/events";
+import { type CallPart, callsOf, type NewEvent, prepareEvent } from "@runledger/events";
 import type { Appended, AppendOptions, Draft, Receipt, SessionLog } from "@runledger/ledger";
 import type { Transcript } from "@runledger/projections";
+import { retryConflicts } from "./conflicts.ts";
 import type { Engine, Live } from "./engine.ts";
 import { announce } from "./follow.ts";
 import type { Notice } from "./notices.ts";
 import { publishAppend } from "./telemetry.ts";
 
 type Decider = (transcript: Transcript) => NewEvent[] | Promise<NewEvent[]>;
-
-const MAX_TRIES = 100;
 
 function callsIn({ type, payload }: NewEvent): CallPart[] {
   return type === "model.responded" ? callsOf(payload.content) : [];
@@ -87,20 +86,12 @@ export class Journal {
    * decide on nothing. This is how a rule about state holds between processes without a lock.
    */
   decide(decide: Decider): Promise<Appended | undefined> {
-    return this.live.deciding.run(() => this.#decide(decide));
-  }
-
-  async #decide(decide: Decider): Promise<Appended | undefined> {
-    for (let tries = 0; tries < MAX_TRIES; tries++) {
-      const transcript = await this.transcript();
-      const events = await decide(transcript);
-      if (events.length === 0) return undefined;
-      try {
-        return await this.record(events, { expectedSeq: transcript.at.seq });
-      } catch (error) {
-        if (!hasCode(error, "conflict")) throw error;
-      }
-    }
-    throw new RunledgerError("conflict", "Other writers kept appending to this session first. Try again.");
+    return this.live.deciding.run(() =>
+      retryConflicts(async () => {
+        const transcript = await this.transcript();
+        const events = await decide(transcript);
+        return events.length === 0 ? undefined : this.record(events, { expectedSeq: transcript.at.seq });
+      }),
+    );
   }
 }

@@ -3,7 +3,7 @@ import type { SessionLog } from "@runledger/ledger";
 import type { ExportOptions } from "@runledger/ledger/export";
 import { adaptProjectors, type CustomProjector } from "@runledger/projections";
 import type { AuditOptions, Report, VerifyOptions } from "./audit.ts";
-import { checkSettings, type Settings } from "./configure.ts";
+import { checkSettings, configure, type Settings } from "./configure.ts";
 import type { EventRef } from "./decisions.ts";
 import { Engine } from "./engine.ts";
 import type { Checked, ImportOptions, ImportResult } from "./import/index.ts";
@@ -96,8 +96,9 @@ export class Ledger {
     // Settings that will be refused must not leave a new session behind.
     if (!found) checkSettings(settings);
     const log = found ?? (await this.#create(id, { metadata, spawnedBy }));
-    const session = new Session(new Journal(this.#engine, log), { summariser, tokenizer, resources });
-    await session.configure(settings);
+    const journal = new Journal(this.#engine, log);
+    const session = new Session(journal, { summariser, tokenizer, resources });
+    await configure(journal, settings);
     return session;
   }
 

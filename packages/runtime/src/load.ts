@@ -1,4 +1,4 @@
-type Code = typeof import("./on-demand.ts");
+export type Code = typeof import("./on-demand.ts");
 
 /** Far deeper than a request goes, and far short of the stack's end. */
 const MAX_COPY_DEPTH = 64;
@@ -18,9 +18,9 @@ export async function whenLoaded<T>(use: (code: Code) => Promise<T>): Promise<T>
   return use(loaded);
 }
 
-/** An argument for `whenLoaded` that its owner may change meanwhile. While the code is loading, that takes a copy. */
-export function asItStands(value: unknown): unknown {
-  return loaded ? value : copyPlain(value, new Map(), MAX_COPY_DEPTH);
+/** An argument for `whenLoaded` that its owner may change meanwhile. It is copied if the call waits, for code or its turn. */
+export function asItStands(value: unknown, hasTurn: boolean): unknown {
+  return loaded && hasTurn ? value : copyPlain(value, new Map(), MAX_COPY_DEPTH);
 }
 
 /** The value has not been validated, so it may hold cycles, and instances that `structuredClone` would refuse. */

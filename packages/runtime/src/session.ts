@@ -24,13 +24,13 @@ import {
 import type { Bodies } from "@runledger/formats";
 import type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
 import type { Checkpoint, CustomProjector } from "@runledger/projections";
-import { prepareBatch } from "./batch.ts";
+import { appendBatch } from "./batch.ts";
 import { configure, type Settings } from "./configure.ts";
 import { type Context, contextOf, renderAt } from "./context.ts";
 import type { EventRef } from "./decisions.ts";
 import { growth } from "./follow.ts";
 import { Journal } from "./journal.ts";
-import { asItStands, onDemand, whenLoaded } from "./load.ts";
+import { asItStands, type Code, onDemand, whenLoaded } from "./load.ts";
 import type { CallOptions, ModelAnswer } from "./model/call.ts";
 import type { Model, Send } from "./model/send.ts";
 import { type Compaction, Planner, type PlanOptions } from "./planner.ts";
@@ -117,7 +117,7 @@ export class Session {
 
   /** Stores a batch of events, all or none, and resolves once they are durable. */
   async append(events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
-    return this.#journal.append(await prepareBatch(events, this.#journal), options);
+    return appendBatch(this.#journal, events, options);
   }
 
   /**
@@ -125,13 +125,13 @@ export class Session {
    * the whole history or only what is new. An edit or a regeneration is recorded as a rewind.
    */
   async sync(dialect: Dialect, body: unknown, options: SyncOptions = {}): Promise<Synced> {
-    const given = asItStands(body);
-    return whenLoaded(({ sync }) => sync(this.#journal, dialect, given, options));
+    const given = asItStands(body, this.#journal.live.order.isFree("edit"));
+    return this.#edit(({ sync }) => sync(this.#journal, dialect, given, options));
   }
 
   /** Records the settings that differ from the session's. */
   configure(settings: Settings): Promise<void> {
-    return configure(this.#journal, settings);
+    return this.#journal.live.order.run("edit", () => configure(this.#journal, settings));
   }
 
   /**
@@ -164,7 +164,7 @@ export class Session {
 
   /** Fits the context to the window, and renders the next request. */
   async context<D extends Dialect>(dialect: D, options: ContextOptions<D> = {}): Promise<Context<D>> {
-    return contextOf(this.#journal, this.#planner, dialect, options);
+    return this.#long(() => contextOf(this.#journal, this.#planner, dialect, options));
   }
 
   /**
@@ -178,8 +178,8 @@ export class Session {
   ): Promise<ModelAnswer<Whole<Sent>>> {
     // The types of the body, the events and the response follow from `send`, which the call itself does not look into.
     const given = { ...options, send } as CallOptions;
-    const answer = await whenLoaded(({ ModelCall }) =>
-      new ModelCall(this.#journal, this.#planner, dialect, given).run(),
+    const answer = await this.#long(() =>
+      whenLoaded(({ ModelCall }) => new ModelCall(this.#journal, this.#planner, dialect, given).run()),
     );
     return answer as ModelAnswer<Whole<Sent>>;
   }
@@ -191,16 +191,18 @@ export class Session {
   async runTool<Input = unknown>(call: CallRef, tool: Tool<Input>, options: ToolOptions = {}): Promise<ToolResult> {
     const read: Tool = async (input) =>
       pageContent(await this.read({ ref: isJsonObject(input) ? String(input.ref) : "" }));
-    return whenLoaded(({ runTool }) =>
-      runTool(this.#journal, call, options, (name, config) =>
-        name === readToolName(config) ? { tool: read, repeatable: true } : { tool: tool as Tool },
+    return this.#long(() =>
+      whenLoaded(({ runTool }) =>
+        runTool(this.#journal, call, options, (name, config) =>
+          name === readToolName(config) ? { tool: read, repeatable: true } : { tool: tool as Tool },
+        ),
       ),
     );
   }
 
   /** Finds the call for `runTool` where a framework gives only its name, and perhaps the provider's id or the input. */
   async claimCall(query: CallQuery): Promise<CallRef> {
-    return whenLoaded(({ claimCall }) => claimCall(this.#journal, query));
+    return this.#edit(({ claimCall }) => claimCall(this.#journal, query));
   }
 
   /** The calls without a settled outcome: after a crash, those that did not start and those that may have run. */
@@ -211,12 +213,12 @@ export class Session {
 
   /** Records what really came of an open call. If the model has been told otherwise, it hears of this next. */
   async settle(call: CallRef, settlement: Settlement): Promise<Receipt> {
-    return whenLoaded(({ settle }) => settle(this.#journal, call, settlement));
+    return this.#edit(({ settle }) => settle(this.#journal, call, settlement));
   }
 
   /** Allows or denies a call that has not started. It runs, or is refused, at the next `runTool`. */
   async resolveApproval(call: CallRef, approval: Approval): Promise<Receipt> {
-    return whenLoaded(({ resolveApproval }) => resolveApproval(this.#journal, call, approval));
+    return this.#edit(({ resolveApproval }) => resolveApproval(this.#journal, call, approval));
   }
 
   /** The body of the request that the `model.requested` event at `seq` stands for, with placeholders for credentials. */
@@ -241,12 +243,12 @@ export class Session {
 
   /** Bounds, prunes and compacts as far as it takes for the context to fit. */
   async fit(options: PlanOptions = {}): Promise<Fit> {
-    return (await this.#planner.fit(options)).fit;
+    return (await this.#long(() => this.#planner.fit(options))).fit;
   }
 
   /** Writes a checkpoint now, whatever the pressure. A dry run calls no summariser and records nothing. */
   compact(options: PlanOptions & { dryRun?: boolean } = {}): Promise<Compaction> {
-    return this.#planner.compact(options);
+    return this.#long(() => this.#planner.compact(options));
   }
 
   /** Every checkpoint, oldest first. */
@@ -261,22 +263,22 @@ export class Session {
 
   /** Keeps a message or a tool result verbatim through every prune and checkpoint, bringing it back if it has gone. */
   async pin(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
-    return whenLoaded(({ decideOn }) => decideOn(this.#journal, "context.pinned", target, reason));
+    return this.#edit(({ decideOn }) => decideOn(this.#journal, "context.pinned", target, reason));
   }
 
   /** Hides a message from the model and from Read. A step goes with its results, and a result leaves a note. */
   async exclude(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
-    return whenLoaded(({ decideOn }) => decideOn(this.#journal, "context.excluded", target, reason));
+    return this.#edit(({ decideOn }) => decideOn(this.#journal, "context.excluded", target, reason));
   }
 
   /** Takes every message after `target` out of the conversation. What tools did stays done. */
   async rewind(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
-    return whenLoaded(({ rewind }) => rewind(this.#journal, target, reason));
+    return this.#edit(({ rewind }) => rewind(this.#journal, target, reason));
   }
 
   /** Undoes the event that recorded a pin, an exclusion, a rewind, a prune or a checkpoint. */
   async undo(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
-    return whenLoaded(({ undo }) => undo(this.#journal, target, reason));
+    return this.#edit(({ undo }) => undo(this.#journal, target, reason));
   }
 
   /** One page of a ref. This is what the model's Read tool returns. */
@@ -289,5 +291,13 @@ export class Session {
   /** Whether `read` serves this. An application's own Read tool asks, and hands such refs on. */
   reads(ref: unknown): ref is string {
     return typeof ref === "string" && (ref.startsWith(SCHEME) || resourceFor(this.#resources, ref) !== undefined);
+  }
+
+  #edit<T>(use: (code: Code) => Promise<T>): Promise<T> {
+    return this.#journal.live.order.run("edit", () => whenLoaded(use));
+  }
+
+  #long<T>(call: () => Promise<T>): Promise<T> {
+    return this.#journal.live.order.run("long", call);
   }
 }

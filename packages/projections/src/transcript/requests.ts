@@ -44,6 +44,11 @@ export function modelRecord({ models }: Requests, origin: Origin | undefined): M
   return models[keyOf(origin)] ?? UNKNOWN;
 }
 
+/** How often in a row the body with this hash will have gone out, if it is the next. */
+export function sendsOf({ last }: Requests, hash: string): number {
+  return last?.hash === hash ? last.sends + 1 : 1;
+}
+
 /** `asked` is where the last agent's request went. */
 export function trackRequests(requests: Requests, event: RuntimeEvent, asked: Origin | undefined): Requests {
   if (event.imported) return requests;
@@ -51,7 +56,7 @@ export function trackRequests(requests: Requests, event: RuntimeEvent, asked: Or
     case "model.requested": {
       const { purpose, tokens, bytes, hash } = event.payload;
       if (purpose === "summary") return requests;
-      const sends = requests.last?.hash === hash ? requests.last.sends + 1 : 1;
+      const sends = sendsOf(requests, hash);
       return { ...requests, last: { seq: event.seq, tokens, bytes, hash, sends }, awaited: event.seq };
     }
     case "model.responded":

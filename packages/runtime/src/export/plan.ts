@@ -1,5 +1,5 @@
-import { bodyOf, decodeRecord, interpret, type Position, quote, RunledgerError } from "@runledger/events";
-import { ChainRules, erasedBy, type LedgerStore, type Place, type SessionInfo } from "@runledger/ledger";
+import { bodyOf, decodeRecord, type Position, quote, RunledgerError } from "@runledger/events";
+import { ChainRules, erasedBy, erasuresOf, type LedgerStore, type Place, type SessionInfo } from "@runledger/ledger";
 import { storedRecords } from "@runledger/ledger/export";
 import { disownsCalls } from "@runledger/projections";
 import type { Engine } from "../engine.ts";
@@ -165,10 +165,9 @@ async function recordedErasure(engine: Engine, place: Place): Promise<CarriedEra
   for (const info of await holdersOf(engine.stores.ledger, place)) {
     if (info.retired) continue;
     const log = await engine.events.open(info);
-    for await (const raw of log.read({ from: place[1], types: ["payload.erased"] })) {
-      const event = interpret(raw, log.name);
-      if (event?.type !== "payload.erased" || !erasedBy(event.payload).includes(place[1])) continue;
-      const { seq, reason, derived = [] } = event.payload;
+    for await (const erasure of erasuresOf(log, { from: place[1] })) {
+      if (!erasedBy(erasure).includes(place[1])) continue;
+      const { seq, reason, derived = [] } = erasure;
       return { via: info.uid, seq, reason, derived: derived.map((each) => [log.ownerOf(each), each]) };
     }
   }

@@ -8,8 +8,9 @@ import {
   type RawEvent,
   RunledgerError,
 } from "@runledger/events";
-import { erasedBy, erasureIn, type Place, type SessionLog } from "@runledger/ledger";
+import { erasedBy, erasuresOf, type Place, type SessionLog } from "@runledger/ledger";
 import { trustedCursors } from "@runledger/projections";
+import { retryConflicts } from "../conflicts.ts";
 import { type EventRef, findEvent } from "../decisions.ts";
 import type { Engine } from "../engine.ts";
 import { Journal } from "../journal.ts";
@@ -147,37 +148,29 @@ function ifDeleted<T>(result: T): (error: unknown) => T {
 async function recordOf(log: SessionLog, note: EraseNote): Promise<{ at: number; derived: number[] } | undefined> {
   const [uid, seq] = note.target;
   if (log.ownerOf(seq) !== uid) return undefined;
-  for await (const event of log.read({ from: seq, types: ["payload.erased"] })) {
-    const erasure = erasureIn(event);
-    if (erasure?.seq === seq) return { at: event.seq, derived: erasure.derived ?? [] };
-  }
+  for await (const erasure of erasuresOf(log, { from: seq }))
+    if (erasure.seq === seq) return { at: erasure.at, derived: erasure.derived ?? [] };
   return undefined;
 }
 
 /** Erases what one session derived from the payload, and records it all there. It gives the seqs of the former. */
 async function eraseIn(journal: Journal, blanks: Blanks, note: EraseNote): Promise<number[]> {
   const { log } = journal;
-  let range = { from: note.root[1], to: (await log.head()).seq };
-  let recorded = await recordOf(log, note);
-  if (!recorded) {
-    await blanks.take(log, await derivedIn(log, note, { ...range, requests: "summarised" }));
-    await blanks.take(log, await requestsThatHeld(journal, range));
-  }
-  for (let tries = 1; ; tries++) {
+  let range: { from: number; to: number } | undefined;
+  return retryConflicts(async () => {
+    const isFirst = range === undefined;
+    range = { from: range ? range.to + 1 : note.root[1], to: (await log.head()).seq };
+    const recorded = await recordOf(log, note);
+    // An agent that is at work here has not seen the erasure yet, so any request that it adds may hold the payload.
+    const requests = isFirst ? "summarised" : "all";
+    if (!recorded) await blanks.take(log, await derivedIn(log, note, { ...range, requests }));
+    if (!recorded && isFirst) await blanks.take(log, await requestsThatHeld(journal, range));
     // Even if another process has recorded the erasure, it may not have known all that this one took.
     const payload = await factFor(log, blanks, note);
-    try {
-      const drafts = payload ? [prepareEvent({ type: "payload.erased", payload, actor: note.actor }, "event")] : [];
-      if (payload) await journal.append(drafts, { expectedSeq: range.to });
-      return recorded ? [...recorded.derived, ...(payload ? erasedBy(payload) : [])] : (payload?.derived ?? []);
-    } catch (error) {
-      if (!hasCode(error, "conflict") || tries === MAX_TRIES) throw error;
-    }
-    // An agent that is at work here has not seen the erasure yet, so what it has added may derive from the payload.
-    range = { from: range.to + 1, to: (await log.head()).seq };
-    recorded = await recordOf(log, note);
-    if (!recorded) await blanks.take(log, await derivedIn(log, note, { ...range, requests: "all" }));
-  }
+    const drafts = payload ? [prepareEvent({ type: "payload.erased", payload, actor: note.actor }, "event")] : [];
+    if (payload) await journal.append(drafts, { expectedSeq: range.to });
+    return recorded ? [...recorded.derived, ...(payload ? erasedBy(payload) : [])] : (payload?.derived ?? []);
+  }, MAX_TRIES);
 }
 
 /** The event that accounts for this erasure's blanks in a session, unless they all are accounted for. */
@@ -187,10 +180,7 @@ async function factFor(
   { reason, target: [owner, target], root }: EraseNote,
 ): Promise<Payload<"payload.erased"> | undefined> {
   const seqs = new Set([...(log.ownerOf(target) === owner ? [target] : []), ...blanks.heldBy(log)]);
-  for await (const event of log.read({ from: root[1], types: ["payload.erased"] })) {
-    const erasure = erasureIn(event);
-    for (const seq of erasure ? erasedBy(erasure) : []) seqs.delete(seq);
-  }
+  for await (const erasure of erasuresOf(log, { from: root[1] })) for (const seq of erasedBy(erasure)) seqs.delete(seq);
   const [seq, ...rest] = seqs;
   const first = seq === undefined ? undefined : await log.event(seq);
   if (!first?.erased) return undefined;

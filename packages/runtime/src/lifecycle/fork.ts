@@ -1,5 +1,5 @@
-import { type EventOf, hasCode, interpret, type Payload, prepareEvent } from "@runledger/events";
-import { erasedBy, erasureIn, type Place, type SessionLog } from "@runledger/ledger";
+import { hasCode, type Payload, prepareEvent } from "@runledger/events";
+import { erasedBy, erasuresOf, type Place, type SessionLog } from "@runledger/ledger";
 import type { Engine } from "../engine.ts";
 import { addChore } from "./chores.ts";
 
@@ -26,35 +26,32 @@ export async function fork(engine: Engine, parent: SessionLog, name: string, at:
 async function erasuresAfter(log: SessionLog, at: number): Promise<Fact[]> {
   const erasures: Fact[] = [];
   if (!Number.isSafeInteger(at)) return erasures;
-  for (const event of await readErasures(log, at + 1)) {
-    const [seq, ...derived] = erasedBy(event.payload).filter((each) => each <= at);
+  for (const erasure of await readErasures(log, at + 1)) {
+    const [seq, ...derived] = erasedBy(erasure).filter((each) => each <= at);
     const eventId = seq === undefined ? undefined : (await log.event(seq))?.id;
     if (seq && eventId)
-      erasures.push({ eventId, seq, reason: event.payload.reason, derived: derived.length > 0 ? derived : undefined });
+      erasures.push({ eventId, seq, reason: erasure.reason, derived: derived.length > 0 ? derived : undefined });
   }
   return erasures;
 }
 
 /** Damage ends the list, because a fork is how the events before damage are salvaged. */
-async function readErasures(log: SessionLog, from: number): Promise<EventOf<"payload.erased">[]> {
-  const events: EventOf<"payload.erased">[] = [];
+async function readErasures(log: SessionLog, from: number): Promise<Fact[]> {
+  const erasures: Fact[] = [];
   try {
-    for await (const raw of log.read({ from, types: ["payload.erased"] })) {
-      const event = interpret(raw, log.name);
-      if (event?.type === "payload.erased") events.push(event);
-    }
+    for await (const erasure of erasuresOf(log, { from })) erasures.push(erasure);
   } catch (error) {
     if (!hasCode(error, "ledger_damaged") && !hasCode(error, "unsupported_format")) throw error;
   }
-  return events;
+  return erasures;
 }
 
 /** Records in a fork those of its parent's erasures that it lacks. */
 export async function inherit(log: SessionLog, erasures: readonly Fact[]): Promise<void> {
   if (erasures.length === 0) return;
-  const known = new Set<number | undefined>();
+  const known = new Set<number>();
   const from = (log.info.parent?.seq ?? 0) + 1;
-  for await (const event of log.read({ from, types: ["payload.erased"] })) known.add(erasureIn(event)?.seq);
+  for await (const { seq } of erasuresOf(log, { from })) known.add(seq);
   for (const payload of erasures) {
     if (!known.has(payload.seq)) await log.append([prepareEvent({ type: "payload.erased", payload }, "event")]);
   }

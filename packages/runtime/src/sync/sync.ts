@@ -1,8 +1,9 @@
 import { readToolName } from "@runledger/context";
-import { type Dialect, hasCode, isJsonObject, type JsonObject, LIMITS, quote, RunledgerError } from "@runledger/events";
+import { type Dialect, isJsonObject, type JsonObject, LIMITS, quote, RunledgerError } from "@runledger/events";
 import { mergeAssistantItems, type ParsedRequest, parseRequest } from "@runledger/formats";
 import type { Config } from "@runledger/projections";
 import { checkSettings, configure, type Settings } from "../configure.ts";
+import { retryConflicts } from "../conflicts.ts";
 import type { Journal } from "../journal.ts";
 import { align, type HistoryMode } from "./align.ts";
 import { changesFor } from "./changes.ts";
@@ -27,8 +28,6 @@ export interface Synced {
   events: number;
   rewound: boolean;
 }
-
-const MAX_TRIES = 100;
 
 /** Records whatever a request body holds that the session lacks. Doing so again records nothing. */
 export async function sync(
@@ -58,24 +57,26 @@ export async function sync(
       const synced = { params: request.params, events: 0, rewound: false };
       await conversation.catchUp(log);
       await configure(journal, changedSettings(journal, request, conversation.config));
-      for (let tries = 0; tries < MAX_TRIES; tries++) {
+      /** Gives how many events are left for another batch. */
+      const recordBatch = async (): Promise<number> => {
         await conversation.catchUp(log);
         const sent = turnsOf(messages, conversation, engine.redactor);
         const all = changesFor(sent, align(sent, conversation, history), conversation, history, engine.events.now());
         const drafts = all
           .slice(0, LIMITS.batchEvents)
           .map(({ event, ...source }) => ({ ...journal.prepare(event, "messages"), ...source }));
-        try {
-          if (drafts.length > 0) await journal.append(drafts, { expectedSeq: conversation.seq });
-        } catch (error) {
-          if (hasCode(error, "conflict")) continue;
-          throw error;
-        }
+        if (drafts.length > 0) await journal.append(drafts, { expectedSeq: conversation.seq });
         synced.events += drafts.length;
         synced.rewound ||= drafts[0]?.type === "context.rewound";
-        if (drafts.length === all.length) return { ...synced, readTool: readToolName(conversation.config) };
+        return all.length - drafts.length;
+      };
+      for (let left = Infinity; left > 0; ) {
+        const before = left;
+        left = await retryConflicts(recordBatch);
+        if (left >= before)
+          throw new RunledgerError("conflict", "The conversation changed while it was being recorded. Try again.");
       }
-      throw new RunledgerError("conflict", "Other writers kept appending to this session first. Try again.");
+      return { ...synced, readTool: readToolName(conversation.config) };
     }),
   );
 }
