@@ -28,8 +28,8 @@ export function launchChromium() {
 }
 
 /** The built command, serving a store to the browser until it is killed. */
-export async function startServer(store, { port = 0, flags = [] } = {}) {
-  const args = [CLI, "serve", "--json", "--port", String(port), "--store", store, ...flags];
+export async function startServer(store, { port = 0, flags = [], cli = CLI } = {}) {
+  const args = [cli, "serve", "--json", "--port", String(port), "--store", store, ...flags];
   const child = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "ignore"] });
   const closed = once(child, "close");
   const { url } = JSON.parse(await Promise.race([once(child.stdout, "data"), closed.then(() => "{}")]));

@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, RunledgerError } from "@runledger/events";
 import type { Database } from "better-sqlite3";
+import { loadDriver } from "./driver.ts";
 import { type Layout, migrate, versionOf } from "./layout.ts";
 
 /** In place of a path: a database that is gone once it is closed. */
@@ -65,7 +66,7 @@ export async function connect(path: string, layout: Layout, create: boolean): Pr
   if (create && path !== IN_MEMORY) createOwnerOnly(path);
   else if (!create && !existsSync(path)) throw notFound();
 
-  const { default: Sqlite } = await import("better-sqlite3");
+  const Sqlite = await loadDriver();
   const db = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: true });
   try {
     await whenUnlocked(layout, () => {
