@@ -1,2 +1,2 @@
 export type { Part, RawEvent, Report, RuntimeEvent } from "@runledger/runtime";
-export type * from "../../../server/src/api/inspect-types.ts";
+export type * from "@runledger/runtime/inspect/types";

@@ -1,6 +1,6 @@
 import { count, digest } from "@runledger/events";
+import type * as Reply from "@runledger/runtime/inspect/types";
 import * as z from "zod";
-import type * as Reply from "./inspect-types.ts";
 import { named, seq, sessionId, status, time } from "./schemas.ts";
 
 const yes = z.literal(true).optional();
