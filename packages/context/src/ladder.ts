@@ -18,6 +18,7 @@ export interface CompactAction extends Pick<Checkpointed, "reason" | "method" | 
   tokensAfter: number;
 }
 
+/** A prune or a checkpoint that was recorded to make the context fit, or to make it cheaper. */
 export type Action = PruneAction | CompactAction;
 
 /** What it took to make the context fit. */

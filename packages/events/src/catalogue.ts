@@ -169,7 +169,9 @@ export const PAYLOADS = {
   custom: once(() => z.strictObject({ name: z.string().min(1), data: json().optional() })),
 };
 
+/** The types of event that this release knows. A later one may add more. */
 export type EventType = keyof typeof PAYLOADS;
+/** The stored payload of an event of type `T`. */
 export type Payload<T extends EventType> = Parsed<(typeof PAYLOADS)[T]>;
 
 /** The schema version of every type. A type that changes gets a higher one, and an upcast in `interpret`. */

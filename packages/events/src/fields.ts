@@ -10,6 +10,7 @@ export const seq = once(() => z.int().positive());
 
 /** A call is its `model.responded` event and its position among that event's calls: providers reuse their ids. */
 export const callRef = once(() => z.strictObject({ eventId: id(), index: count() }));
+/** A tool call: the id of its `model.responded` event, and its position among that event's calls. */
 export type CallRef = Parsed<typeof callRef>;
 
 export const origin = once(() =>
@@ -46,6 +47,7 @@ export const toolDefinition = once(() =>
     z.strictObject({ type: z.literal("opaque"), name: z.string().optional(), dialect: dialect(), data: jsonObject() }),
   ]),
 );
+/** A tool as the model is told of it: a function with a JSON Schema, or a provider's own tool. */
 export type ToolDefinition = Parsed<typeof toolDefinition>;
 
 export const stopReason = once(() =>

@@ -3,6 +3,7 @@ import { LIMITS } from "./limits.ts";
 import { once } from "./once.ts";
 
 export type Json = string | number | boolean | null | Json[] | JsonObject;
+/** An object that JSON can hold. A field that is `undefined` counts as absent. */
 export type JsonObject = { [key: string]: Json | undefined };
 
 /** A place in a value, and what is wrong there. */

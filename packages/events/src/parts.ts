@@ -4,6 +4,7 @@ import { once, type Parsed } from "./once.ts";
 
 /** The provider APIs that runledger parses and renders. */
 export const DIALECTS = ["anthropic", "openai-chat", "openai-responses", "gemini", "ai-sdk"] as const;
+/** A provider's API, as the shape of its requests and responses. */
 export type Dialect = (typeof DIALECTS)[number];
 
 export const dialect = once(() => z.enum(DIALECTS));
@@ -105,13 +106,16 @@ export type ReasoningPart = Parsed<typeof reasoningPart>;
 export type CallPart = Parsed<typeof callPart>;
 export type OpaquePart = Parsed<typeof opaquePart>;
 export type ContentPart = Parsed<typeof contentPart>;
+/** A part of a message as it is stored: media are named by their digest. */
 export type Part = Parsed<typeof part>;
 
 /** Media as it is appended: with its bytes, or their base64. */
 export interface NewMediaPart extends Pick<MediaPart, "type" | "mediaType" | "filename" | "native"> {
   data: Uint8Array | string;
 }
+/** A part of a message or a tool result, as it is appended: media carry their bytes. */
 export type NewContentPart = Exclude<ContentPart, MediaPart> | NewMediaPart;
+/** A part of a model's answer, as it is appended: media carry their bytes. */
 export type NewPart = Exclude<Part, MediaPart> | NewMediaPart;
 
 /** Content as parts, whichever way it was written. */

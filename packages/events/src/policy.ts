@@ -5,6 +5,7 @@ import { count } from "./parts.ts";
 // Policies are stored in events, so a name or a setting that has been released can be ignored but never removed.
 
 export const POLICY_NAMES = ["balanced", "economy", "when-full"] as const;
+/** `balanced` and `economy` change the context when that pays, and `when-full` only when it must. */
 export type PolicyName = (typeof POLICY_NAMES)[number];
 
 /** What a token costs, as a multiple of the plain input price. */
@@ -57,4 +58,5 @@ export type PolicySettings = Parsed<typeof settings>;
 export const policy = once(() =>
   z.union([z.enum(POLICY_NAMES), settings()], `${POLICY_NAMES.join(", ")} or an object of settings is required`),
 );
+/** When a session's context is pruned and summarised: a policy's name, or one with adjustments. */
 export type Policy = Parsed<typeof policy>;

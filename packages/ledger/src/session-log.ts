@@ -22,6 +22,7 @@ import { type ReadEvent, RecentEvents } from "./recent.ts";
 import { type Draft, type Receipt, sealBatch } from "./seal.ts";
 import type { LedgerStore, RecordRange, SessionInfo } from "./store.ts";
 
+/** The guards of `session.append`. */
 export interface AppendOptions {
   /** Refuse the batch, with the code `conflict`, unless this is the session's last seq. */
   expectedSeq?: number;
@@ -29,6 +30,7 @@ export interface AppendOptions {
   idempotencyKey?: string;
 }
 
+/** A batch that is durable. */
 export interface Appended {
   /** The seq of the batch's last event. */
   seq: number;
@@ -37,6 +39,7 @@ export interface Appended {
   repeated: boolean;
 }
 
+/** Which events to read. Both ends are included. */
 export interface ReadOptions {
   from?: number;
   /** The default is the last event at the time the read starts. */

@@ -42,6 +42,7 @@ export interface Report {
   findings: Finding[];
 }
 
+/** The options of `ledger.rebuild`, which `ledger.verify` shares. */
 export interface AuditOptions {
   /** Of all sessions, only those whose id starts with this. */
   prefix?: string;
@@ -49,6 +50,7 @@ export interface AuditOptions {
   onProgress?(session: string, seq: number, last: number, phase: string): void;
 }
 
+/** The options of `ledger.verify`. */
 export interface VerifyOptions extends AuditOptions, ProofOptions {
   /** Also render every recorded request again, and compare it with its hash. */
   requests?: boolean;

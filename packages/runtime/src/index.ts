@@ -1,17 +1,13 @@
 export {
   type Action,
-  type Breakdown,
   type CatalogueEntry,
   ContextTooLargeError,
   catalogue,
   type Fit,
-  type LargeItem,
-  type NoPrune,
   type Page,
   pageContent,
   type Resource,
   readToolDefinition,
-  type Size,
   type Summary,
   type SummaryRequest,
   type Tokenizer,
@@ -23,6 +19,7 @@ export {
   type ErrorCode,
   type EventType,
   InvalidEventError,
+  type JsonObject,
   LedgerDamagedError,
   LedgerRegressedError,
   type NewContentPart,
@@ -41,13 +38,12 @@ export type { Bodies } from "@runledger/formats";
 export type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
 export type { ExportHead, ExportOptions } from "@runledger/ledger/export";
 export type { Checkpoint, CustomProjector as Projector, RowQuery } from "@runledger/projections";
-export type { Audited, AuditOptions, Finding, Report, VerifyOptions } from "./audit.ts";
+export type { AuditOptions, Finding, Report, VerifyOptions } from "./audit.ts";
 export type { Settings } from "./configure.ts";
 export type { Context } from "./context.ts";
 export type { EventRef } from "./decisions.ts";
 export type { VerifyExportOptions } from "./export/file.ts";
 export { verifyExport } from "./export/index.ts";
-export type { Proof, ProofOptions } from "./export/proof.ts";
 export type { ImportOptions, ImportResult, TranscriptFormat } from "./import/index.ts";
 export {
   type ForkOptions,
@@ -57,18 +53,18 @@ export {
   type SessionOptions,
 } from "./ledger.ts";
 export type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/delete.ts";
-export type { EraseOptions, Erasure, Located } from "./lifecycle/erase.ts";
+export type { EraseOptions, Erasure } from "./lifecycle/erase.ts";
 export type { SessionSummary } from "./listing.ts";
 export type { ModelAnswer } from "./model/call.ts";
 export { type EndpointOptions, endpoint } from "./model/endpoint.ts";
 export { HttpError } from "./model/receive.ts";
 export { CircuitOpenError, type RetryOptions } from "./model/retry.ts";
-export type { Model, Send, SendInfo, SentBody } from "./model/send.ts";
+export type { Model, Send, SendInfo } from "./model/send.ts";
 export type { Notice } from "./notices.ts";
 export type { Compaction, PlanOptions } from "./planner.ts";
 export type { Projection } from "./projection.ts";
 export type { Redact } from "./redaction/redactor.ts";
-export type { CallModelOptions, ContextOptions, Explained, Helpers, Session } from "./session.ts";
+export type { CallModelOptions, ContextOptions, Session } from "./session.ts";
 export type { Status } from "./status.ts";
 export type { Summariser } from "./summaries.ts";
 export type { Synced, SyncOptions } from "./sync/sync.ts";
@@ -78,5 +74,5 @@ export type { OpenCall, ToolCall } from "./tools/calls.ts";
 export type { CallQuery } from "./tools/claim.ts";
 export type { Tool, ToolOptions, ToolResult } from "./tools/run.ts";
 export type { Approval, Settlement } from "./tools/settle.ts";
-export type { Backlog, ParkedSession } from "./workers/backlog.ts";
+export type { Backlog } from "./workers/backlog.ts";
 export type { WorkLog, WorkOptions } from "./workers/options.ts";

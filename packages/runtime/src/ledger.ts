@@ -20,6 +20,7 @@ import { openStores, type Stores } from "./stores.ts";
 import { type Backlog, backlogOf } from "./workers/backlog.ts";
 import type { WorkOptions } from "./workers/options.ts";
 
+/** The options of {@link openLedger}. */
 export interface LedgerOptions {
   /** With `false`, a store that does not exist is an error. */
   create?: boolean;
@@ -41,6 +42,7 @@ export interface LedgerOptions {
   redact?: Redact;
 }
 
+/** The options of `ledger.session`: settings, which are recorded, and code, which each process gives again. */
 export interface SessionOptions extends Settings, Helpers, Pick<Payload<"session.started">, "spawnedBy"> {
   /** With `false`, a session that does not exist is an error. */
   create?: boolean;
@@ -48,6 +50,7 @@ export interface SessionOptions extends Settings, Helpers, Pick<Payload<"session
   metadata?: JsonObject;
 }
 
+/** Where `ledger.fork` branches, and the code that the new session works with. */
 export interface ForkOptions extends Helpers {
   /** The last event to inherit. The default is the parent's last. */
   at?: number;

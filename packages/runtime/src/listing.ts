@@ -1,6 +1,7 @@
 import { interpret, quote, RunledgerError } from "@runledger/events";
 import type { EventLedger, SessionInfo } from "@runledger/ledger";
 
+/** A session, as `ledger.sessions` lists it. */
 export interface SessionSummary {
   id: string;
   uid: string;

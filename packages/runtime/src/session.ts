@@ -55,6 +55,7 @@ export interface Helpers {
   resources?: readonly Resource[];
 }
 
+/** The options of `session.context`. With `send`, the session's own model writes any summary. */
 export interface ContextOptions<D extends Dialect = Dialect>
   extends Omit<PlanOptions, "dialect" | "send" | "compact">,
     Partial<Pick<Model<D>, "send" | "compact">> {
@@ -66,6 +67,7 @@ export interface ContextOptions<D extends Dialect = Dialect>
 type EventOf<Sent> = Sent extends AsyncIterable<infer Event> ? Event : unknown;
 type Whole<Sent> = Sent extends AsyncIterable<unknown> | Response ? unknown : Sent;
 
+/** The options of `session.callModel`. */
 export interface CallModelOptions<D extends Dialect = Dialect, Sent = unknown> extends Omit<ContextOptions<D>, "send"> {
   /** Hears a stream's events as they come. The last ones come once the answer is durable. */
   onEvent?(event: EventOf<Sent>): void | Promise<void>;

@@ -1,4 +1,4 @@
-import type { Audited, ProofOptions, Report } from "@runledger/runtime";
+import type { Report, VerifyOptions } from "@runledger/runtime";
 import { type Command, Option } from "commander";
 import { readKeyFile } from "../keys.ts";
 import { type Common, withLedger } from "../options.ts";
@@ -80,7 +80,7 @@ async function verifyFile(file: string, flags: Flags): Promise<Report> {
   );
 }
 
-async function proofOf({ head, key }: Flags): Promise<ProofOptions> {
+async function proofOf({ head, key }: Flags): Promise<Pick<VerifyOptions, "head" | "key">> {
   // A hash that was mistyped is reported as one, and not as a file that does not exist.
   const isPath = head !== undefined && !/^[0-9a-f]*$/i.test(head);
   const record = isPath ? await (await import("@runledger/runtime/import")).readHead(head) : undefined;
@@ -96,7 +96,7 @@ async function show(done: string, report: Report, common: Common): Promise<void>
   else if (report.sessions.length === 0) await print("There are no sessions.");
 }
 
-function describe(done: string, audited: Audited): string[] {
+function describe(done: string, audited: Report["sessions"][number]): string[] {
   const { session, events, head, requests, erased, unreproducible = [], proof, redacted } = audited;
   const checked = requests === undefined ? "" : `, ${counted(requests, "request")}`;
   const lines = [`${done} ${oneLine(session)}: ${counted(events, "event")}${checked}, head ${head}`];

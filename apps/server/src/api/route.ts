@@ -1,5 +1,5 @@
 import { firstProblem, formatPath } from "@runledger/events";
-import { type Helpers, type Ledger, RunledgerError, type Session } from "@runledger/runtime";
+import { type Ledger, RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
 import type { Context, Handler } from "hono";
 import * as z from "zod";
 import { readBody } from "../body.ts";
@@ -13,7 +13,7 @@ import { authenticate, checkReach, checkScopes, type Grant, type Needs, signed, 
 import type { Subscribers } from "./subscribers.ts";
 
 /** What the routes of one server share. */
-export interface Services extends Pick<Helpers, "summariser"> {
+export interface Services extends Pick<SessionOptions, "summariser"> {
   ledger: Ledger;
   /** What a summary dwells on, unless the request says. */
   focus?: string;

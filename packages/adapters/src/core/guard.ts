@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { CallQuery, Session, Tool, ToolOptions, ToolResult } from "@runledger/runtime";
 import { stop, throwIfStopped } from "./state.ts";
 
+/** How an adapter guards one tool. */
 export type GuardOptions = Pick<ToolOptions, "repeatable" | "timeoutMs" | "approval">;
 
 interface GuardedOptions<T> extends GuardOptions, Pick<ToolOptions, "signal"> {

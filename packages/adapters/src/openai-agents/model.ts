@@ -7,6 +7,7 @@ import { type Backend, requestFromWire, requestToWire } from "./request.ts";
 import { answerForCaller, responseToWire } from "./response.ts";
 import { eventsToWire, originalOf } from "./stream.ts";
 
+/** The options of {@link ledgerModel}. */
 export interface LedgerModelOptions extends AdapterOptions {
   /** The model's name, for its limits and for the record. A Chat Completions model does not reveal its own. */
   model?: string;

@@ -15,6 +15,7 @@ const LOG_FORMATS = {
 };
 
 type LogFormat = keyof typeof LOG_FORMATS;
+/** A kind of file that can be imported: an agent's log, or a dialect's message array. */
 export type TranscriptFormat = LogFormat | MessageDialect;
 
 export const TRANSCRIPT_FORMATS: readonly TranscriptFormat[] = [

@@ -17,6 +17,7 @@ import { EXPORT_FORMAT, type ExportHead, lineOf, MEDIA_LINE_BYTES, type MediaRec
 import { type Pem, readKey, signHead } from "./signature.ts";
 import { storedRecords } from "./stored.ts";
 
+/** The options of `ledger.export`. */
 export interface ExportOptions {
   /** An Ed25519 private key in PEM, to sign the head with. */
   sign?: Pem;

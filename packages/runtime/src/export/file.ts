@@ -6,6 +6,7 @@ import { openSource, type Source } from "../import/source.ts";
 import { type Chain, type ProofOptions, proverOf, reportOf } from "./proof.ts";
 import { type Survey, survey } from "./survey.ts";
 
+/** The options of `verifyExport`. */
 export interface VerifyExportOptions extends ProofOptions {
   /** Accept an export whose payloads are withheld. Without this, one fails. */
   redacted?: boolean;

@@ -12,6 +12,7 @@ import {
 import { Placement } from "./placement.ts";
 import { openSource, type Source } from "./source.ts";
 
+/** The options of `ledger.import`. */
 export interface ImportOptions {
   /** The default is the transcript's own id, else the file's name without its extension. */
   session?: string;

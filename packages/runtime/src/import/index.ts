@@ -22,6 +22,7 @@ export { readHead } from "../export/file.ts";
 export { restore } from "../export/restore.ts";
 export { type CheckedTranscript, checkTranscript, type ImportOptions } from "./check.ts";
 
+/** What importing one file did. */
 export interface ImportResult {
   session: string;
   format: TranscriptFormat | "export";

@@ -6,11 +6,13 @@ import { addChore } from "./chores.ts";
 import { heirsOf } from "./family.ts";
 import { scrub } from "./scrub.ts";
 
+/** The options of `ledger.delete`. */
 export interface DeleteOptions {
   /** Changes nothing, and tells what would be deleted. */
   dryRun?: boolean;
 }
 
+/** Which sessions `ledger.expire` deletes. */
 export interface RetentionOptions extends DeleteOptions {
   /** Sessions whose last event is older than this are deleted. */
   olderThanMs: number;

@@ -21,6 +21,7 @@ import { holdersOf } from "./family.ts";
 import { Quotes } from "./quotes.ts";
 import { scrub } from "./scrub.ts";
 
+/** The options of `ledger.erase`. */
 export interface EraseOptions {
   /** Why, for whoever reads the ledger. It is recorded, so it must not repeat what is erased. */
   reason?: string;

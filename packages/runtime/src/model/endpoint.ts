@@ -2,6 +2,7 @@ import { type Dialect, type JsonObject, RunledgerError } from "@runledger/events
 import { httpRoute } from "@runledger/formats";
 import type { Model, SendInfo } from "./send.ts";
 
+/** Which model {@link endpoint} reaches, and how. */
 export interface EndpointOptions {
   /** `openai-chat` is what most compatible servers speak. */
   dialect: Exclude<Dialect, "ai-sdk">;

@@ -12,6 +12,7 @@ import { canonical } from "./prints.ts";
 import { refuseServerHistory } from "./server-history.ts";
 import { turnsOf } from "./turns.ts";
 
+/** The options of `session.sync`. */
 export interface SyncOptions {
   /** Whether requests hold the `full` history or only what is `new`. By default that is worked out from each. */
   history?: HistoryMode;
@@ -19,6 +20,7 @@ export interface SyncOptions {
   secrets?: readonly string[];
 }
 
+/** What `session.sync` recorded, and what is left of the request. */
 export interface Synced {
   /** The body's other fields, to pass to `callModel`. */
   params: JsonObject;

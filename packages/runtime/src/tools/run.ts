@@ -25,6 +25,7 @@ import { contentOf, errorText, fallbackContent } from "./output.ts";
 /** A tool. It returns text, parts, or a value to be recorded as JSON. What it throws is recorded as its error. */
 export type Tool<Input = unknown> = (input: Input, context: { idempotencyKey: string; signal: AbortSignal }) => unknown;
 
+/** How `session.runTool` guards a call. */
 export interface ToolOptions {
   /** Running it twice does no harm, so a call of unknown outcome runs again, with the same idempotency key. */
   repeatable?: boolean;
