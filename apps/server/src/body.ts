@@ -1,10 +1,10 @@
 import type { IncomingMessage } from "node:http";
+import { overLimit } from "@runledger/events";
 import { RunledgerError } from "@runledger/runtime";
 
 /** A request's body, refused as soon as it is known to be too long. Web streams would copy it three times more. */
 export async function readBody(incoming: IncomingMessage, maxBytes: number): Promise<Buffer> {
-  const tooLong = (): RunledgerError =>
-    new RunledgerError("limit_exceeded", `A request holds at most ${maxBytes} bytes.`);
+  const tooLong = (): RunledgerError => overLimit("The request's body", maxBytes, "bytes");
   if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLong();
   const chunks: Buffer[] = [];
   let bytes = 0;

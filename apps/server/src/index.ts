@@ -28,6 +28,8 @@ export interface Server {
   close(): Promise<void>;
 }
 
+/** Node's default of 16 KiB is less than the longest id and the longest search take in a URL. */
+const MAX_HEADER_BYTES = 64 * 1024;
 const GRACE_MS = 10_000;
 const IDLE_SWEEP_MS = 50;
 
@@ -50,14 +52,17 @@ function unrouted(error: unknown): Response {
 /** Serves the HTTP API, and with an `upstream` the gateway too. */
 export async function serve(ledger: Ledger, options: ServeOptions): Promise<Server> {
   checkExposure(options);
-  const { host, port, tokens, summariser, focus, maxBodyBytes = LIMITS.payloadBytes, log } = options;
+  const { host, port, tokens, summariser, focus, maxBodyBytes = LIMITS.textBytes, log } = options;
   const subscribers = new Subscribers(options);
   const probes = probesOf(ledger, log);
   const metrics = new Metrics(probes, subscribers);
   const health = (): Promise<Health> => healthOf(probes);
   const app = createApp({ ledger, tokens, summariser, focus, maxBodyBytes, subscribers, metrics, health }, options);
 
-  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false, errorHandler: unrouted }));
+  const server = createServer(
+    { maxHeaderSize: MAX_HEADER_BYTES },
+    getRequestListener(app.fetch, { overrideGlobalObjects: false, errorHandler: unrouted }),
+  );
   await once(server.listen(port, host), "listening").catch((error: unknown) => {
     throw new RunledgerError("invalid_input", `Cannot listen on ${host}, port ${port}: ${messageOf(error)}.`, {
       cause: error,

@@ -1,3 +1,4 @@
+import { parseJsonText } from "@runledger/events";
 import { RunledgerError } from "@runledger/runtime";
 
 /** A request's JSON. Whatever would be stored as something other than what was sent is refused. */
@@ -6,8 +7,9 @@ export function parseExactly(bytes: Uint8Array): unknown {
   let value: unknown;
   try {
     text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    value = JSON.parse(text);
-  } catch {
+    value = parseJsonText(text, "The request's body");
+  } catch (error) {
+    if (error instanceof RunledgerError) throw error;
     throw new RunledgerError("invalid_input", "The body is not JSON in UTF-8.");
   }
   const at = roundedIntegerAt(text);

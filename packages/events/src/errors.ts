@@ -115,6 +115,11 @@ export function hasCode(error: unknown, code: ErrorCode): error is RunledgerErro
   return error instanceof RunledgerError && error.code === code;
 }
 
+/** Whether an event was refused for what it holds. */
+export function isUnstorable(error: unknown): error is RunledgerError {
+  return hasCode(error, "invalid_event") || hasCode(error, "limit_exceeded");
+}
+
 /** The message of anything that can be thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

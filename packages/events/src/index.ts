@@ -7,6 +7,8 @@ export * from "./event.ts";
 export * from "./failpoints.ts";
 export * from "./ids.ts";
 export * from "./json.ts";
+export * from "./json-check.ts";
+export * from "./json-text.ts";
 export * from "./limits.ts";
 export * from "./lock.ts";
 export * from "./media.ts";

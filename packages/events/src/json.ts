@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { LIMITS } from "./limits.ts";
+import { quote } from "./errors.ts";
 import { once } from "./once.ts";
 
 export type Json = string | number | boolean | null | Json[] | JsonObject;
@@ -10,26 +10,6 @@ export type JsonObject = { [key: string]: Json | undefined };
 export interface Problem {
   path: PropertyKey[];
   message: string;
-}
-
-/** The first thing in `value` that JSON text would lose or change. An `undefined` property counts as absent. */
-export function findNonJson(value: unknown, depth = 0): Problem | undefined {
-  if (value === null || typeof value === "string" || typeof value === "boolean") return undefined;
-  if (typeof value === "number") {
-    return Number.isFinite(value) ? undefined : { path: [], message: `JSON cannot hold ${value}` };
-  }
-  if (typeof value !== "object") return { path: [], message: `JSON cannot hold a value of type ${typeof value}` };
-  if (depth >= LIMITS.depth) return { path: [], message: `it is circular, or nested over ${LIMITS.depth} deep` };
-  if (!Array.isArray(value) && !isJsonObject(value)) {
-    return { path: [], message: `JSON cannot hold a ${value.constructor?.name ?? "class instance"}` };
-  }
-  for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    if (child === undefined && typeof key === "string") continue;
-    const problem = findNonJson(child, depth + 1);
-    // A path through a cycle says nothing after its first few steps.
-    if (problem) return { path: [key, ...problem.path.slice(0, 15)], message: problem.message };
-  }
-  return undefined;
 }
 
 /** Whether `value` is a plain object, of any realm. Its members are not checked. */
@@ -49,10 +29,13 @@ export function formatPath(root: string, path: readonly PropertyKey[]): string {
   return path.reduce<string>((text, key) => {
     if (typeof key === "number") return `${text}[${key}]`;
     const name = String(key);
-    if (!/^[A-Za-z_$][\w$]*$/.test(name)) return `${text}[${JSON.stringify(name)}]`;
+    if (!/^[A-Za-z_$][\w$]{0,199}$/.test(name)) return `${text}[${quote(name)}]`;
     return text ? `${text}.${name}` : name;
   }, root);
 }
+
+/** For `safeParse`. Without it, a list of a million wrong items makes a million issues. zod does not type the option. */
+export const STOP_EARLY: object = { abortEarly: true };
 
 /** The most telling of zod's issues: inside a union, the one from the branch that got furthest. */
 export function firstProblem(issues: readonly z.core.$ZodIssue[]): Problem {

@@ -2,7 +2,7 @@ import { imageDimensionsFromData } from "image-dimensions";
 import { asBuffer, sha256 } from "./bytes.ts";
 import { InvalidEventError } from "./errors.ts";
 import type { RuntimeEvent } from "./event.ts";
-import { isJsonObject } from "./json.ts";
+import { isJsonObject, type JsonObject } from "./json.ts";
 import type { MediaPart } from "./parts.ts";
 
 /** Media bytes by their SHA-256. */
@@ -14,10 +14,25 @@ export function decodeBase64(text: string): Buffer | undefined {
   return bytes.toString("base64") === text ? bytes : undefined;
 }
 
+function partsKey(payload: JsonObject): "system" | "content" {
+  return "system" in payload ? "system" : "content";
+}
+
+/** The size of a new payload's media, without decoding it. Each use counts, since a request repeats it. */
+export function mediaBytesIn(payload: unknown): number {
+  const parts = isJsonObject(payload) ? payload[partsKey(payload)] : undefined;
+  let bytes = 0;
+  for (const part of Array.isArray(parts) ? parts : []) {
+    const data: unknown = isJsonObject(part) && part.type === "media" ? part.data : undefined;
+    if (typeof data === "string" || data instanceof Uint8Array) bytes += Buffer.byteLength(data, "base64");
+  }
+  return bytes;
+}
+
 /** Moves the bytes of a payload's media into `blobs`, and returns the payload with digests in their place. */
 export function detachMedia(payload: unknown, blobs: Blobs, path: string): unknown {
   if (!isJsonObject(payload)) return payload;
-  const key = "system" in payload ? "system" : "content";
+  const key = partsKey(payload);
   const parts = payload[key];
   if (!Array.isArray(parts)) return payload;
   return { ...payload, [key]: parts.map((part, index) => detach(part, blobs, `${path}.${key}[${index}].data`)) };

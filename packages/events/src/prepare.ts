@@ -5,9 +5,10 @@ import { compressJson } from "./compression.ts";
 import { InvalidEventError, quote, RunledgerError } from "./errors.ts";
 import type { Header } from "./event.ts";
 import { ID_PATTERN, newSalt } from "./ids.ts";
-import { findNonJson, firstProblem, formatPath, type Problem } from "./json.ts";
-import { LIMITS } from "./limits.ts";
-import { type Blobs, detachMedia } from "./media.ts";
+import { firstProblem, formatPath, type Problem, STOP_EARLY } from "./json.ts";
+import { findNonJson } from "./json-check.ts";
+import { LIMITS, overLimit } from "./limits.ts";
+import { type Blobs, detachMedia, mediaBytesIn } from "./media.ts";
 import { once } from "./once.ts";
 import { structureOf } from "./structure.ts";
 
@@ -16,6 +17,8 @@ export interface PreparedEvent extends Pick<Header, "actor" | "causedBy" | "dige
   type: EventType;
   /** The payload's JSON text. */
   text: string;
+  /** The size of that text and of its media. */
+  bytes: number;
   salt: Uint8Array;
   compressed: Uint8Array;
   blobs: Blobs;
@@ -56,29 +59,29 @@ export function prepareEvent(input: unknown, path: string): PreparedEvent {
     throw new InvalidEventError(`${path}.type`, `${quote(type)} is not an event type; use "custom" for your own facts`);
   }
 
+  // Sizes come first, so that nothing too large is copied.
+  const mediaBytes = mediaBytesIn(outer.data.payload);
+  if (mediaBytes > LIMITS.payloadBytes) throw tooLarge(path);
   const blobs: Blobs = new Map();
   const payload = detachMedia(outer.data.payload, blobs, `${path}.payload`);
-  const checked = PAYLOADS[type]().safeParse(payload);
+  const nonJson = findNonJson(payload ?? null);
+  if (nonJson) throw nonJson.tooLarge ? tooLarge(path) : refuse(`${path}.payload`, nonJson);
+  const checked = PAYLOADS[type]().safeParse(payload, STOP_EARLY);
   if (!checked.success) throw refuse(`${path}.payload`, firstProblem(checked.error.issues));
-  const nonJson = findNonJson(payload);
-  if (nonJson) throw refuse(`${path}.payload`, nonJson);
 
   // zod's copy has its keys in schema order, so equal payloads give equal text.
   const text = JSON.stringify(checked.data);
-  const salt = newSalt();
   const size = Buffer.byteLength(text);
-  checkSize(size + [...blobs.values()].reduce((sum, blob) => sum + blob.length, 0), path);
+  const bytes = size + mediaBytes;
+  if (bytes > LIMITS.payloadBytes) throw tooLarge(path);
+  const salt = newSalt();
   const salted = Buffer.allocUnsafe(salt.length + size);
   salted.write(text, salt.copy(salted));
   const compressed = compressJson(salted.subarray(salt.length));
   const structure = structureOf(type, checked.data);
-  return { type, actor, causedBy, text, salt, digest: sha256(salted), compressed, structure, blobs };
+  return { type, actor, causedBy, text, bytes, salt, digest: sha256(salted), compressed, structure, blobs };
 }
 
-function checkSize(bytes: number, path: string): void {
-  if (bytes <= LIMITS.payloadBytes) return;
-  throw new RunledgerError(
-    "limit_exceeded",
-    `${path}.payload is ${bytes} bytes, over the limit of ${LIMITS.payloadBytes}. Nothing of the batch was stored.`,
-  );
+function tooLarge(path: string): RunledgerError {
+  return overLimit(`${path}.payload`, LIMITS.payloadBytes, "bytes", "Nothing of the batch was stored.");
 }

@@ -1,3 +1,4 @@
+export { answerChunks, answerText, parseAnswerText } from "./answer-text.ts";
 export type { NativeCompaction, RouteOptions } from "./api.ts";
 export { bodyBytes, bodyDigest } from "./body-bytes.ts";
 export { type Capabilities, capabilities } from "./capabilities.ts";

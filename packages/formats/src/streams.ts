@@ -1,5 +1,6 @@
-import type { Dialect, Json, JsonObject } from "@runledger/events";
+import type { Dialect, Json } from "@runledger/events";
 import { AiSdkAssembly } from "./ai-sdk/stream.ts";
+import { checkAnswerSize } from "./answer-text.ts";
 import { AnthropicAssembly } from "./anthropic/stream.ts";
 import { throwIfError } from "./errors/carried.ts";
 import { CutStreamError, EmptyResponseError } from "./errors/failure.ts";
@@ -7,7 +8,7 @@ import { GeminiAssembly } from "./gemini/stream.ts";
 import { lookUp } from "./look-up.ts";
 import { OpenAIChatAssembly } from "./openai-chat/stream.ts";
 import { OpenAIResponsesAssembly } from "./openai-responses/stream.ts";
-import { instanceAt, objectAt } from "./parsing/fields.ts";
+import { instanceAt, jsonTextAt, objectAt } from "./parsing/fields.ts";
 import type { Assembly, StreamEventKind } from "./parsing/stream.ts";
 
 export type { StreamEventKind };
@@ -33,26 +34,27 @@ const ASSEMBLIES: Record<Dialect, new () => Assembly> = {
 export function assembleStream(dialect: Dialect): StreamAssembler {
   const assembly = new (lookUp(ASSEMBLIES, dialect, "assemble a stream in"))();
   let count = 0;
+  let length = 0;
   let ended = false;
   return {
     push(event: unknown): StreamEventKind {
       const path = `stream[${count++}]`;
       const fields = { ...instanceAt(event, path) };
       throwIfError(dialect, fields);
-      const kind = assembly.push(copy(fields, path));
+      const text = jsonTextAt(fields, path, asJson);
+      // A client library may have read the bytes, so they are counted here too.
+      length += text.length;
+      checkAnswerSize(length);
+      const kind = assembly.push(objectAt(JSON.parse(text), path));
       ended ||= kind === "end";
       return ended ? "end" : kind;
     },
-    response: (): unknown => copy(assembly.response(), "response"),
+    response: (): unknown => JSON.parse(JSON.stringify(assembly.response(), asJson)),
     finish(): void {
       if (count === 0) throw new EmptyResponseError();
       if (!assembly.complete) throw new CutStreamError();
     },
   };
-}
-
-function copy(value: JsonObject, path: string): JsonObject {
-  return objectAt(JSON.parse(JSON.stringify(value, asJson)), path);
 }
 
 /** The AI SDK's parts may hold bytes and errors. */

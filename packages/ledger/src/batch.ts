@@ -1,16 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
-import { checkName, LIMITS, quote, RunledgerError } from "@runledger/events";
+import { checkName, LIMITS, overLimit, quote, RunledgerError } from "@runledger/events";
 import type { Draft, Receipt } from "./seal.ts";
 import type { AppendOptions, SessionLog } from "./session-log.ts";
 
+/** Refuses a batch of that many events, or of that many bytes of payloads. */
+export function checkBatchSize(events: number, bytes: number): void {
+  const advice = "Nothing of it was stored. Append it in parts.";
+  if (events > LIMITS.batchEvents) throw overLimit("The batch", LIMITS.batchEvents, "events", advice);
+  if (bytes > LIMITS.batchBytes) throw overLimit("The batch", LIMITS.batchBytes, "bytes", advice);
+}
+
 export function checkBatch(drafts: readonly Draft[], { expectedSeq, idempotencyKey }: AppendOptions): void {
   if (drafts.length === 0) throw new RunledgerError("invalid_input", "A batch needs at least one event.");
-  if (drafts.length > LIMITS.batchEvents) {
-    throw new RunledgerError(
-      "limit_exceeded",
-      `A batch holds at most ${LIMITS.batchEvents} events, not ${drafts.length}.`,
-    );
-  }
+  checkBatchSize(
+    drafts.length,
+    drafts.reduce((sum, { bytes }) => sum + bytes, 0),
+  );
   if (expectedSeq !== undefined && !(Number.isSafeInteger(expectedSeq) && expectedSeq >= 0)) {
     throw new RunledgerError("invalid_input", `expectedSeq must be a whole number, not ${String(expectedSeq)}.`);
   }

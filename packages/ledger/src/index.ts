@@ -1,3 +1,4 @@
+export { checkBatchSize } from "./batch.ts";
 export * from "./batching.ts";
 export * from "./erasures.ts";
 export * from "./event-ledger.ts";

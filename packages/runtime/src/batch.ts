@@ -1,5 +1,5 @@
-import { InvalidEventError, LIMITS, type NewEvent, RunledgerError } from "@runledger/events";
-import type { Appended, AppendOptions } from "@runledger/ledger";
+import { InvalidEventError, type NewEvent } from "@runledger/events";
+import { type Appended, type AppendOptions, checkBatchSize } from "@runledger/ledger";
 import type { Credentials } from "./credentials.ts";
 import type { Journal } from "./journal.ts";
 
@@ -7,15 +7,14 @@ import type { Journal } from "./journal.ts";
 export function appendBatch(journal: Journal, events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
   const { log, live } = journal;
   if (!Array.isArray(events)) throw new InvalidEventError("events", "an array of events is required");
-  if (events.length > LIMITS.batchEvents) {
-    throw new RunledgerError(
-      "limit_exceeded",
-      `A batch holds at most ${LIMITS.batchEvents} events, not ${events.length}.`,
-    );
-  }
-  const drafts = Array.from(events, (event, index) =>
-    journal.prepare(withoutCredentials(event, live.credentials), `events[${index}]`),
-  );
+  let bytes = 0;
+  checkBatchSize(events.length, bytes);
+  const drafts = Array.from(events, (event, index) => {
+    const draft = journal.prepare(withoutCredentials(event, live.credentials), `events[${index}]`);
+    bytes += draft.bytes;
+    checkBatchSize(events.length, bytes);
+    return draft;
+  });
   for (const [index, { type }] of drafts.entries()) {
     if (type === "session.started" || type === "payload.erased") {
       throw new InvalidEventError(`events[${index}].type`, `only the ledger itself records ${type}`);

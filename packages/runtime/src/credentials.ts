@@ -1,4 +1,5 @@
 import {
+  findNonJson,
   isJsonObject,
   type Json,
   type JsonObject,
@@ -50,8 +51,11 @@ export class Credentials {
   }
 
   hideInTools(tools: readonly ToolDefinition[]): ToolDefinition[] {
+    // What is circular or too large is left as it is, and is then refused.
     return tools.map((tool) =>
-      tool?.type === "opaque" && isJsonObject(tool.data) ? { ...tool, data: this.hide(tool.data, "tools") } : tool,
+      tool?.type === "opaque" && isJsonObject(tool.data) && !findNonJson(tool.data)
+        ? { ...tool, data: this.hide(tool.data, "tools") }
+        : tool,
     );
   }
 

@@ -39,7 +39,7 @@ export function addServe(program: Command): void {
     .option("--tokens <file>", "a JSON file of bearer tokens, which every request then needs")
     .option("--allow-host <name>", "a name that clients reach the server by (repeatable)", collect)
     .option("--allow-origin <origin>", "an origin whose pages may call the API (repeatable)", collect)
-    .option("--max-body-bytes <bytes>", "the largest request body (default: 64 MiB)", positive)
+    .option("--max-body-bytes <bytes>", "the largest request body (default: 200 MiB)", positive)
     .option("--max-subscribers <count>", "the most event streams at once (default: 256)", positive)
     .option("--no-background", "leave storing projections to workers")
     .option("--upstream <url>", "the gateway's provider, such as https://api.openai.com")

@@ -1,4 +1,4 @@
-import { firstProblem, formatPath } from "@runledger/events";
+import { firstProblem, formatPath, STOP_EARLY } from "@runledger/events";
 import { type Ledger, RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
 import type { Context, Handler } from "hono";
 import * as z from "zod";
@@ -110,7 +110,7 @@ function queryOf(url: string): Record<string, string | string[]> {
 }
 
 export function parse<T>(what: string, schema: z.ZodType<T>, value: unknown): T {
-  const checked = schema.safeParse(value);
+  const checked = schema.safeParse(value, STOP_EARLY);
   if (checked.success) return checked.data;
   const { path, message } = firstProblem(checked.error.issues);
   throw new RunledgerError("invalid_input", `Invalid ${formatPath(what, path)}: ${message}.`);

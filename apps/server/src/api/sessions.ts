@@ -1,4 +1,4 @@
-import { count, ID_PATTERN, jsonObject, PAYLOADS, prepareEvent } from "@runledger/events";
+import { count, ID_PATTERN, isJsonObject, jsonObject, LIMITS, PAYLOADS, prepareEvent } from "@runledger/events";
 import { InvalidEventError, type NewEvent, type Session, type SessionSummary, type Settings } from "@runledger/runtime";
 import * as z from "zod";
 import { API } from "../env.ts";
@@ -76,7 +76,8 @@ const create = route({
 });
 
 const batch = z.strictObject({
-  events: z.array(jsonObject()),
+  // The session checks the items, after their number.
+  events: z.custom<NewEvent[]>(Array.isArray, "an array is required"),
   expectedSeq: count().optional().describe("Refuse the batch unless this is the session's last seq."),
   idempotencyKey: z.string().optional().describe("The same batch with the same key is stored once."),
 });
@@ -88,13 +89,12 @@ const append = route({
   summary: "Store a batch of events, all or none, and answer once they are durable",
   needs: [["append"]],
   body: batch,
-  documentedBody: batch.extend({ events: z.array(newEvent).min(1) }),
+  documentedBody: batch.extend({ events: z.array(newEvent).min(1).max(LIMITS.batchEvents) }),
   reply: z.object({ seq, events: z.array(receipt), repeated: z.boolean() }),
   async handle({ open, body: { events, ...options } }) {
-    const forged = events.findIndex((event) => "actor" in event);
+    const forged = events.findIndex((event) => isJsonObject(event) && "actor" in event);
     if (forged >= 0) throw new InvalidEventError(`events[${forged}].actor`, "the server sets this from the token");
-    // The session checks each event against the catalogue.
-    return (await open()).append(events as unknown as NewEvent[], options);
+    return (await open()).append(events, options);
   },
 });
 

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from "@runledger/events";
+import { closingQuote, isJsonObject, type Json, parseJsonText } from "@runledger/events";
 import { LRUCache } from "lru-cache";
 
 type Raw = string | Buffer;
@@ -31,11 +31,11 @@ const previous = new LRUCache<string, Parsed>({
  * and then only what follows it is parsed. The messages that are reused must not be changed.
  */
 export function parseGrowing(session: string, raw: Raw): unknown {
-  if (raw.length < MIN_LENGTH) return JSON.parse(raw.toString());
+  if (raw.length < MIN_LENGTH) return parse(raw);
   const known = previous.get(session);
   const reused = known && continues(raw, known) ? known : undefined;
   const rest = reused ? without(raw, reused.start, reused.end + ",".length) : raw;
-  const body: unknown = JSON.parse(rest.toString());
+  const body = parse(rest);
   // In Latin-1 a character is a byte, so the offsets are those of the buffer.
   const span = findHistory(typeof rest === "string" ? rest : rest.toString("latin1"));
   const added = span && isJsonObject(body) ? body[span.key] : undefined;
@@ -46,11 +46,15 @@ export function parseGrowing(session: string, raw: Raw): unknown {
     added.length === 0 ||
     (reused && span.start !== reused.start)
   ) {
-    return reused ? JSON.parse(raw.toString()) : body;
+    return reused ? parse(raw) : body;
   }
   const history = [...(reused?.history ?? []), ...added];
   previous.set(session, { ...span, end: span.end + raw.length - rest.length, raw, history });
   return { ...body, [span.key]: history };
+}
+
+function parse(raw: Raw): unknown {
+  return parseJsonText(raw.toString(), "The request's body");
 }
 
 function continues(raw: Raw, { raw: last, end }: Parsed): boolean {
@@ -73,7 +77,7 @@ function findHistory(text: string): Span | undefined {
   for (let mark = marks.exec(text); mark; mark = marks.exec(text)) {
     const at = mark.index;
     if (mark[0] === '"') {
-      marks.lastIndex = endOfString(text, at);
+      marks.lastIndex = closingQuote(text, at) + 1;
       if (depth !== 1) continue;
       lastString = text.slice(at, marks.lastIndex);
       // An escape could spell the history's key a second time.
@@ -92,12 +96,4 @@ function findHistory(text: string): Span | undefined {
     }
   }
   return spans.length === 1 ? spans[0] : undefined;
-}
-
-function endOfString(text: string, start: number): number {
-  for (let at = text.indexOf('"', start + 1); ; at = text.indexOf('"', at + 1)) {
-    let backslashes = 0;
-    while (text[at - 1 - backslashes] === "\\") backslashes++;
-    if (backslashes % 2 === 0) return at + 1;
-  }
 }

@@ -53,6 +53,7 @@ function parseBody(session: string, raw: string | Buffer): JsonObject {
   try {
     body = parseGrowing(session, raw);
   } catch (error) {
+    if (error instanceof RunledgerError) throw error;
     throw new RunledgerError("invalid_input", `The request's body is not JSON: ${messageOf(error)}`);
   }
   if (isJsonObject(body)) return body;

@@ -1,4 +1,4 @@
-import { bodyBytes } from "@runledger/formats";
+import { answerText, bodyBytes, parseAnswerText } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
 import type { Incoming } from "./incoming.ts";
 
@@ -50,9 +50,9 @@ export class Upstream {
       this.reply = reply;
       return response;
     }
-    const text = await response.text();
+    const text = await answerText(response);
     this.reply = { ...reply, text };
-    return response.ok ? JSON.parse(text) : new Response(text || null, reply);
+    return response.ok ? parseAnswerText(text) : new Response(text || null, reply);
   }
 
   #url({ purpose }: SendInfo): string {

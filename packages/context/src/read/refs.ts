@@ -8,7 +8,7 @@ export type LedgerRef =
   | { kind: "history"; from: number; to: number; at: number }
   | { kind: "search"; query: string; from?: number; at: number };
 
-const MAX_QUERY_LENGTH = 2000;
+export const MAX_QUERY_LENGTH = 2000;
 
 export function archiveRef(eventId: string, at = 0): string {
   return `${SCHEME}archive/${eventId}${at > 0 ? `?at=${at}` : ""}`;

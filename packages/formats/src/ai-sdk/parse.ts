@@ -3,6 +3,7 @@ import type { ParsedMessage, ParsedRequest } from "../parsed.ts";
 import {
   contentAt,
   eachAt,
+  jsonTextAt,
   keep,
   nested,
   objectAt,
@@ -63,7 +64,7 @@ export function parseModelPart(block: JsonObject, path: string): NewPart {
   const name = stringAt(toolName, `${path}.toolName`);
   if (block.providerExecuted === true)
     return providerToolPart(DIALECT, block, { tool: "call", id, name, detail: input });
-  return { type: "call", id, name, arguments: JSON.stringify(input) ?? "", ...keep(DIALECT, rest) };
+  return { type: "call", id, name, arguments: jsonTextAt(input, `${path}.input`), ...keep(DIALECT, rest) };
 }
 
 function parseToolPart(block: JsonObject, path: string): ParsedMessage {
@@ -95,7 +96,7 @@ function parseOutput(
       return { outcome, content: stringAt(value, `${path}.value`), extra };
     case "json":
     case "error-json":
-      return { outcome, content: JSON.stringify(value) ?? "", extra };
+      return { outcome, content: jsonTextAt(value, `${path}.value`), extra };
     case "content":
       return { outcome, content: eachAt(value, `${path}.value`, parseContent), extra };
     case "execution-denied": {

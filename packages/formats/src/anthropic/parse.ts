@@ -3,6 +3,7 @@ import type { ParsedMessage, ParsedRequest } from "../parsed.ts";
 import {
   contentAt,
   eachAt,
+  jsonTextAt,
   keep,
   nested,
   objectAt,
@@ -89,7 +90,7 @@ export function parseModelBlock(block: JsonObject, path: string): NewPart {
         type: "call",
         id: optionalStringAt(id, `${path}.id`),
         name: stringAt(name, `${path}.name`),
-        arguments: JSON.stringify(input) ?? "",
+        arguments: jsonTextAt(input, `${path}.input`),
         ...(group !== undefined && { group }),
         ...keep(DIALECT, rest),
       };

@@ -2,6 +2,7 @@ import { isJsonObject, type Json, type JsonObject, type NewContentPart, type New
 import type { ParsedMessage, ParsedRequest } from "../parsed.ts";
 import {
   eachAt,
+  jsonTextAt,
   keep,
   malformed,
   nested,
@@ -73,7 +74,7 @@ function parseResult(part: JsonObject, path: string): ParsedMessage {
   const { id, name, response: raw = {}, parts: _, ...extra } = objectAt(part.functionResponse, at);
   const response = objectAt(raw, `${at}.response`);
   const said = Object.keys(response).length === 1 ? (response.output ?? response.error) : undefined;
-  const text = typeof said === "string" ? said : JSON.stringify(response);
+  const text = typeof said === "string" ? said : jsonTextAt(response, `${at}.response`);
   const media = partsAt(fieldsUnder(part, "functionResponse"), at, parseContent);
   return {
     role: "tool",
@@ -99,7 +100,7 @@ export function parseModelPart(part: JsonObject, path: string): NewPart {
       type: "call",
       id: optionalStringAt(id, `${at}.id`),
       name: stringAt(name, `${at}.name`),
-      arguments: JSON.stringify(args),
+      arguments: jsonTextAt(args, `${at}.args`),
       ...keep(DIALECT, { ...rest, ...nested("functionCall", extra) }),
     };
   }

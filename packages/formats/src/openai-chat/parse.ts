@@ -11,6 +11,7 @@ import type { ParsedMessage, ParsedRequest } from "../parsed.ts";
 import {
   contentAt,
   eachAt,
+  jsonTextAt,
   keep,
   nested,
   objectAt,
@@ -111,7 +112,7 @@ function parseFunction(value: unknown, path: string, rest: JsonObject): CallPart
     type: "call",
     name: stringAt(name, `${path}.name`),
     // Some compatible servers send the object itself.
-    arguments: typeof written === "string" ? written : (JSON.stringify(written) ?? ""),
+    arguments: typeof written === "string" ? written : jsonTextAt(written, `${path}.arguments`),
     ...keep(DIALECT, { ...rest, ...nested("function", extra) }),
   };
 }

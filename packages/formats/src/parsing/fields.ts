@@ -1,4 +1,15 @@
-import { type Dialect, isJsonObject, type JsonObject, type Native, quote, RunledgerError } from "@runledger/events";
+import {
+  type Dialect,
+  findNonJson,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  LIMITS,
+  type Native,
+  overLimit,
+  quote,
+  RunledgerError,
+} from "@runledger/events";
 
 /** The error for a malformed provider value. */
 export function malformed(path: string, problem: string): RunledgerError {
@@ -18,6 +29,16 @@ export function objectAt(value: unknown, path: string): JsonObject {
 export function stringAt(value: unknown, path: string): string {
   if (typeof value === "string") return value;
   throw malformed(path, "a string is required");
+}
+
+/** A caller's value as JSON text, which is empty if it has none. It may be circular, or huge through shared references. */
+export function jsonTextAt(value: unknown, path: string, replacer?: (key: string, value: Json) => Json): string {
+  if (findNonJson(value)?.tooLarge) throw overLimit(path, LIMITS.payloadBytes, "bytes");
+  try {
+    return JSON.stringify(value, replacer) ?? "";
+  } catch {
+    throw malformed(path, "it is circular, nested too deeply, or holds what JSON cannot");
+  }
 }
 
 /** Providers write an absent field as `null` as often as they leave it out. */

@@ -7,6 +7,7 @@ import {
   type Json,
   type JsonObject,
   type Outcome,
+  parseJsonText,
   sha256,
 } from "@runledger/events";
 import type { Pass, Table } from "../pass.ts";
@@ -94,7 +95,7 @@ function parseArguments(call: CallPart): JsonObject | undefined {
 /** The value of JSON text, if it is that and can be copied. */
 export function parseJson(text: string): Json | undefined {
   try {
-    const value: Json = JSON.parse(text);
+    const value = parseJsonText(text, "A call") as Json;
     return findNonJson(value) ? undefined : value;
   } catch {
     return undefined;

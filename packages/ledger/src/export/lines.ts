@@ -1,9 +1,17 @@
 import { isUtf8 } from "node:buffer";
-import { FORMAT_VERSION, firstProblem, formatPath, isJsonObject, LIMITS } from "@runledger/events";
+import {
+  closingQuote,
+  FORMAT_VERSION,
+  firstProblem,
+  formatPath,
+  isJsonObject,
+  LIMITS,
+  parseJsonText,
+} from "@runledger/events";
 import { type ExportRecord, exportRecord, lineOf } from "./records.ts";
 
 /** An escape makes six bytes of one. */
-const MAX_LINE_BYTES = 6 * LIMITS.payloadBytes + 1024 * 1024;
+export const MAX_LINE_BYTES = 6 * LIMITS.payloadBytes + 1024 * 1024;
 const LF = 0x0a;
 const CR = 0x0d;
 
@@ -60,7 +68,7 @@ function parseLine(bytes: Buffer, line: number): Line {
 /** The parser's own errors quote the input, so they are dropped. */
 export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJsonText(text, "The line");
   } catch {
     return undefined;
   }
@@ -74,15 +82,6 @@ export function repeatsKey(text: string, value: unknown): boolean {
     else if (text[at] === '"') at = closingQuote(text, at);
   }
   return colons !== countKeys(value);
-}
-
-function closingQuote(text: string, opening: number): number {
-  for (let at = text.indexOf('"', opening + 1); at !== -1; at = text.indexOf('"', at + 1)) {
-    let slashes = 0;
-    while (text[at - 1 - slashes] === "\\") slashes++;
-    if (slashes % 2 === 0) return at;
-  }
-  return text.length;
 }
 
 function countKeys(value: unknown): number {

@@ -36,7 +36,7 @@ export class SessionWriter {
     const prepared = this.placement.prepare(entry, sourceHash ?? GENESIS_HASH);
     const id = this.#queue(prepared, entry.time);
     this.placement.add(prepared.type, this.#seq + this.#batch.length, id);
-    return [...prepared.blobs.values()].reduce((sum, blob) => sum + blob.length, prepared.text.length);
+    return prepared.bytes;
   }
 
   async flush(): Promise<void> {

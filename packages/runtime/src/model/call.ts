@@ -2,6 +2,7 @@ import { ContextTooLargeError, type Fit, looksTruncated } from "@runledger/conte
 import {
   type Dialect,
   failpoint,
+  isUnstorable,
   type NewEvent,
   quote,
   RunledgerError,
@@ -126,7 +127,13 @@ export class ModelCall {
     // An answer that ran out of window is kept if the caller has seen it, but the next request must be smaller.
     const lesson = stopReason === "overflow" ? [this.#failed(prepared, WINDOW_EXCEEDED).event] : [];
     failpoint("response.before");
-    const { id, seq } = await this.#record(prepared, [...lesson, this.#responded(prepared, parsed)]);
+    const { id, seq } = await this.#record(prepared, [...lesson, this.#responded(prepared, parsed)]).catch(
+      async (error: unknown) => {
+        // A request with no outcome would look like a crash.
+        if (isUnstorable(error)) await this.#recover(prepared, { error }, 1, true);
+        throw error;
+      },
+    );
     failpoint("response.after");
     this.#held = held;
     const { plan, request } = prepared;
@@ -149,7 +156,10 @@ export class ModelCall {
     const shown = partial
       ? [this.#responded(prepared, { ...partial, stopReason: signal?.aborted ? "aborted" : "error" })]
       : [];
-    await this.#record(prepared, [event, ...shown]);
+    await this.#record(prepared, [event, ...shown]).catch((refusal: unknown) => {
+      if (!isUnstorable(refusal)) throw refusal;
+      return this.#record(prepared, [event]);
+    });
 
     const mended = diagnosis.kind === "bad-state" && (await this.#planner.dropProviderState(failure.state));
     if (partial || last) throw error;

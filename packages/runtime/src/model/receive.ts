@@ -1,3 +1,5 @@
+import { answerChunks, answerText, parseAnswerText } from "@runledger/formats";
+
 /** A provider's refusal that came as an HTTP response. It has the fields of the official clients' errors. */
 export class HttpError extends Error {
   override name = "HttpError";
@@ -13,7 +15,7 @@ export class HttpError extends Error {
     this.headers = headers;
     this.text = text;
     try {
-      this.error = JSON.parse(text);
+      this.error = parseAnswerText(text);
     } catch {
       this.error = text;
     }
@@ -34,9 +36,9 @@ function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
 /** The JSON of a whole response that `send` returned. */
 export async function receive(sent: unknown): Promise<unknown> {
   if (!isResponse(sent)) return sent;
-  const text = await sent.text();
+  const text = await answerText(sent);
   if (!sent.ok) throw new HttpError(sent, text);
-  return JSON.parse(text);
+  return parseAnswerText(text);
 }
 
 /** The events of what `send` returned, if it is a stream: a client's iterable, or a response of server-sent events. */
@@ -51,15 +53,19 @@ export async function eventsOf(sent: unknown): Promise<AsyncIterable<unknown> | 
     const queue: string[] = [];
     const parser = createParser({ onEvent: ({ data }) => queue.push(data) });
     const drain = (): unknown[] =>
-      queue.splice(0).flatMap((data) => (data === "[DONE]" || data === "" ? [] : [JSON.parse(data)]));
+      queue.splice(0).flatMap((data) => (data === "[DONE]" || data === "" ? [] : [parseAnswerText(data)]));
     let unfinished = "";
-    for await (const chunk of body) {
+    let edge = "";
+    for await (const chunk of answerChunks(body)) {
       const text = decoder.decode(chunk, { stream: true });
-      unfinished = (unfinished + text).split(/\n\r?\n/).at(-1) ?? "";
+      // Only the new text is searched, with the end of the old, or a long event would take quadratic time.
+      const [, ...later] = (edge + text).split(/\n\r?\n/);
+      unfinished = later.at(-1) ?? unfinished + text;
+      edge = (later.at(-1) ?? edge + text).slice(-2);
       parser.feed(text);
       yield* drain();
     }
     // Gemini ends a stream that fails with bare JSON, which is no event to the parser.
-    if (unfinished.startsWith("{")) yield JSON.parse(unfinished);
+    if (unfinished.startsWith("{")) yield parseAnswerText(unfinished);
   })();
 }

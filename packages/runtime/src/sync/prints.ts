@@ -1,4 +1,12 @@
-import { decodeBase64, encodeText, type NewPart, type Part, sha256 } from "@runledger/events";
+import {
+  decodeBase64,
+  encodeText,
+  findNonJson,
+  type NewPart,
+  type Part,
+  parseJsonText,
+  sha256,
+} from "@runledger/events";
 import type { Redactor } from "../redaction/redactor.ts";
 
 // A print stands for what a message says, and leaves out what frameworks change on the way round: cache markers,
@@ -37,7 +45,8 @@ function partText(part: Part | NewPart): string {
     case "url":
       return part.url;
     case "opaque":
-      return canonical(part.data);
+      // What is circular or too large is about to be refused.
+      return findNonJson(part.data)?.message ?? canonical(part.data);
     default:
       return "";
   }
@@ -109,7 +118,7 @@ export function redactedPrints(
 
 export function argumentsPrint(text: string): string {
   try {
-    return sha256(canonical(JSON.parse(text || "{}")));
+    return sha256(canonical(parseJsonText(text || "{}", "A call")));
   } catch {
     return sha256(text);
   }

@@ -1,6 +1,7 @@
 import { readToolName } from "@runledger/context";
 import { type Dialect, isJsonObject, type JsonObject, LIMITS, quote, RunledgerError } from "@runledger/events";
 import { mergeAssistantItems, type ParsedRequest, parseRequest } from "@runledger/formats";
+import type { Draft } from "@runledger/ledger";
 import type { Config } from "@runledger/projections";
 import { checkSettings, configure, type Settings } from "../configure.ts";
 import { retryConflicts } from "../conflicts.ts";
@@ -64,9 +65,7 @@ export async function sync(
         await conversation.catchUp(log);
         const sent = turnsOf(messages, conversation, engine.redactor);
         const all = changesFor(sent, align(sent, conversation, history), conversation, history, engine.events.now());
-        const drafts = all
-          .slice(0, LIMITS.batchEvents)
-          .map(({ event, ...source }) => ({ ...journal.prepare(event, "messages"), ...source }));
+        const drafts = firstBatch(journal, all);
         if (drafts.length > 0) await journal.append(drafts, { expectedSeq: conversation.seq });
         synced.events += drafts.length;
         synced.rewound ||= drafts[0]?.type === "context.rewound";
@@ -81,6 +80,19 @@ export async function sync(
       return { ...synced, readTool: readToolName(conversation.config) };
     }),
   );
+}
+
+/** As many of the changes as one batch holds. */
+function firstBatch(journal: Journal, changes: ReturnType<typeof changesFor>): Draft[] {
+  const drafts: Draft[] = [];
+  let bytes = 0;
+  for (const { event, ...source } of changes.slice(0, LIMITS.batchEvents)) {
+    const draft = { ...journal.prepare(event, "messages"), ...source };
+    bytes += draft.bytes;
+    if (bytes > LIMITS.batchBytes) break;
+    drafts.push(draft);
+  }
+  return drafts;
 }
 
 /** A request's tools are all of them, but one that leaves out the system prompt keeps the session's. */

@@ -5,6 +5,7 @@ import {
   interpret,
   type NewPart,
   type Part,
+  parseJsonText,
   quote,
   RunledgerError,
   type StopReason,
@@ -42,7 +43,7 @@ export function inputOf(call: CallPart): unknown {
   if (call.redacted) return undefined;
   if (call.freeform) return call.arguments;
   try {
-    return JSON.parse(call.arguments.trim() === "" ? "{}" : call.arguments);
+    return parseJsonText(call.arguments.trim() === "" ? "{}" : call.arguments, "A call");
   } catch {
     return undefined;
   }

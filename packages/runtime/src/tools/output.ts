@@ -1,7 +1,7 @@
-import { inspect } from "node:util";
-import { isJsonObject, LIMITS, type NewContentPart } from "@runledger/events";
+import { isJsonObject, LIMITS, type NewContentPart, overLimit } from "@runledger/events";
+import { outputText, type Written } from "./output-text.ts";
 
-/** A result this long could not be stored even if JSON had to escape none of it. */
+/** Text of this length can be stored even if JSON has to escape all of it. */
 const MAX_LENGTH = LIMITS.payloadBytes / 8;
 
 function isParts(value: unknown): value is NewContentPart[] {
@@ -11,35 +11,25 @@ function isParts(value: unknown): value is NewContentPart[] {
   return Array.isArray(value) && value.length > 0 && value.every(isPart);
 }
 
-/** What a tool returned, as content: text and parts as they are, and anything else as JSON. */
+/** What a tool returned, as content: text and parts as they are, and anything else as JSON, if it fits. */
 export function contentOf(value: unknown): string | NewContentPart[] {
-  return typeof value === "string" || isParts(value) ? value : asText(value);
+  if (typeof value === "string" || isParts(value)) return value;
+  const { text, isCut } = outputText(value, LIMITS.payloadBytes);
+  if (isCut) throw overLimit("The tool's output", LIMITS.payloadBytes, "bytes");
+  return text;
 }
 
 /** What a tool threw, which need not be an `Error`. */
 export function errorText(error: unknown): string {
-  return error instanceof Error ? error.message || error.name : asText(error);
-}
-
-/** JSON would give `{}` for each of these. */
-function spellOut(_key: string, value: unknown): unknown {
-  if (value instanceof Error) return String(value);
-  return value instanceof Map || value instanceof Set ? [...value] : value;
-}
-
-function asText(value: unknown): string {
-  if (typeof value === "string") return value;
-  try {
-    return JSON.stringify(value, spellOut) ?? "";
-  } catch {
-    return inspect(value, { depth: 8 });
-  }
+  return error instanceof Error ? error.message || error.name : fallbackContent(error).text;
 }
 
 /** For output that the ledger refuses. The tool has run, so its outcome must be recorded in some form. */
-export function fallbackContent(value: unknown, problem: string): string {
-  const text = asText(value);
-  return text.length <= MAX_LENGTH
-    ? text
-    : `${text.slice(0, MAX_LENGTH)}\n[The rest of this output could not be stored: ${problem}]`;
+export function fallbackContent(value: unknown): Written {
+  const { text, isCut } = outputText(value, MAX_LENGTH);
+  if (!isCut && text.length <= MAX_LENGTH) return { text, isCut };
+  return {
+    text: `${text.slice(0, MAX_LENGTH)}\n[The rest of this output could not be stored: it is too large.]`,
+    isCut: true,
+  };
 }

@@ -6,6 +6,7 @@ import {
   failpoint,
   hasCode,
   interpret,
+  isUnstorable,
   messageOf,
   type NewEvent,
   type NewPayload,
@@ -226,19 +227,25 @@ class ToolRun {
 
   async #finish(outcome: Outcome, value: unknown): Promise<ToolResult> {
     failpoint("tool-finish.before");
-    const { seq } = await this.#journal
-      .record([this.#finished({ outcome, content: contentOf(value) })])
-      .catch((error: unknown) => {
-        if (!hasCode(error, "invalid_event") && !hasCode(error, "limit_exceeded")) throw error;
-        return this.#journal.record([this.#finished({ outcome, content: fallbackContent(value, error.message) })]);
-      })
-      .catch(async (error: unknown) => {
-        if (!hasCode(error, "redaction_failed")) throw error;
-        await this.#journal.append([prepareEvent(this.#finished({ outcome, content: WITHHELD }), "event")]);
-        throw error;
-      });
+    const { seq } = await this.#recordOutcome(outcome, value).catch(async (error: unknown) => {
+      if (!hasCode(error, "redaction_failed")) throw error;
+      await this.#journal.append([prepareEvent(this.#finished({ outcome, content: WITHHELD }), "event")]);
+      throw error;
+    });
     failpoint("tool-finish.after");
     return { ...(await this.#resultAt(seq)), ran: true };
+  }
+
+  async #recordOutcome(outcome: Outcome, value: unknown): Promise<{ seq: number }> {
+    try {
+      return await this.#journal.record([this.#finished({ outcome, content: contentOf(value) })]);
+    } catch (error) {
+      if (!isUnstorable(error)) throw error;
+      const { text: content, isCut } = fallbackContent(value);
+      const message = `The result of call ${idempotencyKeyOf(this.#call)} is too large, so only its start was recorded.`;
+      if (isCut) this.#journal.noticeOnce("warning", "result-cut", message);
+      return this.#journal.record([this.#finished({ outcome, content })]);
+    }
   }
 
   #finished(finish: Finish): NewEvent {
