@@ -279,8 +279,8 @@ def chain_hash(text):
 def lines_of(file):
     lines = iter(gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file)
     for line in itertools.chain([next(lines, b"").removeprefix(b"\xef\xbb\xbf")], lines):
-        if content := line.removesuffix(b"\n").removesuffix(b"\r"):
-            yield content
+        if line.strip(b" \t\r\n"):
+            yield line.removesuffix(b"\n").removesuffix(b"\r")
 
 
 def verify(file):

@@ -120,6 +120,26 @@ it("exits 1 on damage, naming the seq, after printing the events before it", asy
   expect(jsonLines(logged.stdout)).toHaveLength(2);
 });
 
+it("imports a folder, creates no store until a file is sound, and exits 2 if one is not", () => {
+  const folder = scratch();
+  const store = join(folder, "store");
+  writeFileSync(join(folder, "notes.txt"), "Nothing here.");
+  expect(cli(store, ["import", folder])).toMatchObject({ status: 2, stderr: expect.stringContaining("no transcript") });
+  expect(readdirSync(folder)).toEqual(["notes.txt"]);
+  writeFileSync(join(folder, "chat.json"), TRANSCRIPT);
+  expect(cliText(store, "import", folder)).toContain("Added 26 events from 1 file; 1 ignored.");
+  writeFileSync(join(folder, "bad.json"), TRANSCRIPT.slice(0, -100));
+  const { status, stdout } = cli(store, ["import", folder, "--json"]);
+  expect({ status, ...JSON.parse(stdout) }).toMatchObject({
+    status: 2,
+    imported: [{ file: join(folder, "chat.json"), session: "chat", events: 0, toolCalls: 12 }],
+    ignored: [{ file: join(folder, "notes.txt") }],
+    failed: [
+      { file: join(folder, "bad.json"), code: "invalid_transcript", message: expect.stringContaining("line 1") },
+    ],
+  });
+});
+
 it("exits 1 on a lost tail until it is rebuilt", async () => {
   const store = await storeWith([say("a")], [say("b")]);
   sql(store, "DELETE FROM events WHERE seq = 3");

@@ -154,20 +154,32 @@ describe.each(Object.entries(DAMAGE))("an export with %s", (_name, [make, seq]) 
   });
 });
 
-const forms = () => [good, `\ufeff${good.replaceAll("\n", "\r\n")}\r\n`, good.trimEnd(), gzipSync(good)];
+const forms = () => [
+  good,
+  `\ufeff${good.replaceAll("\n", "\r\n")}\r\n`,
+  good.trimEnd(),
+  gzipSync(good),
+  "\n".repeat(100) + good.replaceAll("\n", "\n \t\n"),
+];
 
 pythonTest("both verifiers refuse text that follows a gzip stream", async () => {
   const file = Buffer.concat([gzipSync(good), Buffer.from(good.split("\n").at(-3))]);
   expect([(await verify(file)).ok, python(file).status]).toEqual([false, 1]);
 });
 
-test("a signed fork with an erasure verifies, also with a BOM, CRLF or gzip", async () => {
+test("a signed fork with an erasure verifies, also with a BOM, CRLF, blank lines or gzip", async () => {
   for (const form of forms()) {
     const { sessions } = await verify(form, { key: publicKey });
     expect(sessions).toMatchObject([{ session: "f", events: at.last, proof: { throughSeq: at.last, signed: true } }]);
     expect(sessions[0].erased).toContain(at.erased);
   }
-  expect(await verify(gzipSync(good).subarray(0, -20))).toMatchObject({ findings: [{ code: "export_damaged" }] });
+});
+
+test("an export in UTF-16 verifies, and one in a cut gzip fails though no text is missing", async () => {
+  expect((await verify(gzipSync(Buffer.from(`\ufeff${good}`, "utf16le")), { key: publicKey })).ok).toBe(true);
+  for (const end of [-1, -20, 12])
+    expect(await verify(gzipSync(good).subarray(0, end))).toMatchObject({ findings: [{ code: "export_damaged" }] });
+  await expect(verify("")).rejects.toThrow("is empty");
 });
 
 test("an export holds exact payloads, each piece of media once, nothing erased and nothing that a terminal obeys", () => {

@@ -47,16 +47,20 @@ export async function commonOptions({ projections, redact }: Common): Promise<Le
   return { projections, redact: redact === undefined ? undefined : await defaultExport(redact, "a function") };
 }
 
-/** Opens the store, and closes it afterwards. Unless asked to, it creates nothing. */
-export async function withLedger<T>(common: Common, work: (ledger: Ledger) => Promise<T>, create = false): Promise<T> {
+export async function openStore(common: Common, create: boolean): Promise<Ledger> {
   const { openLedger } = await import("@runledger/runtime");
-  const ledger = await openLedger(common.store, {
+  return openLedger(common.store, {
     ...(await commonOptions(common)),
     create,
     onNotice: ({ level, message }) => {
       if (level === "warning") warn(`warning: ${message}`);
     },
   });
+}
+
+/** Opens the store, and closes it afterwards. Unless asked to, it creates nothing. */
+export async function withLedger<T>(common: Common, work: (ledger: Ledger) => Promise<T>, create = false): Promise<T> {
+  const ledger = await openStore(common, create);
   try {
     return await work(ledger);
   } finally {

@@ -44,6 +44,7 @@ export type { Context } from "./context.ts";
 export type { EventRef } from "./decisions.ts";
 export type { VerifyExportOptions } from "./export/file.ts";
 export { verifyExport } from "./export/index.ts";
+export type { FolderImport } from "./import/folder.ts";
 export type { ImportOptions, ImportResult, TranscriptFormat } from "./import/index.ts";
 export {
   type ForkOptions,

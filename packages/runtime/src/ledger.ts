@@ -6,7 +6,7 @@ import type { AuditOptions, Report, VerifyOptions } from "./audit.ts";
 import { checkSettings, configure, type Settings } from "./configure.ts";
 import type { EventRef } from "./decisions.ts";
 import { Engine } from "./engine.ts";
-import type { Checked, ImportOptions, ImportResult } from "./import/index.ts";
+import type { Checked, FolderImport, ImportOptions, ImportResult } from "./import/index.ts";
 import type { Inspector } from "./inspect/index.ts";
 import { Journal } from "./journal.ts";
 import type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/delete.ts";
@@ -146,6 +146,11 @@ export class Ledger {
     } finally {
       await checked.close();
     }
+  }
+
+  /** Imports every transcript and export in a folder, at any depth. A file that fails is listed, and stops no other. */
+  async importFolder(folder: string, options: Omit<ImportOptions, "session"> = {}): Promise<FolderImport> {
+    return (await import("./import/index.ts")).importFolder(folder, options, async () => this);
   }
 
   /** A session as a stream of JSON Lines, up to its head at the start. It holds all that `verifyExport` and `import` need. */

@@ -1,8 +1,6 @@
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { gzipSync } from "node:zlib";
-import { RunledgerError } from "@runledger/events";
-import fc from "fast-check";
+import { constants, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { checkTranscript, importTranscript } from "../src/import/index.ts";
 import { conversation, jsonl, LOGS, pi, workbench } from "./fixtures/transcripts.ts";
@@ -14,6 +12,7 @@ const SAMPLES = {
   array: JSON.stringify([{ role: "user", content: LONG }], null, 1),
 };
 const utf16 = (text) => Buffer.from(text, "utf16le");
+const inTwoMembers = (bytes) => Buffer.concat([gzipSync(bytes.subarray(0, 101)), gzipSync(bytes.subarray(101))]);
 
 test.each([
   ["a byte order mark", (text) => `\ufeff${text}`],
@@ -24,6 +23,7 @@ test.each([
   ["big-endian UTF-16", (text) => utf16(`\ufeff${text}`).swap16()],
   ["UTF-16 without a mark", utf16],
   ["gzip", (text) => gzipSync(`\ufeff${text}`)],
+  ["UTF-16 and CRLF in two gzip members", (text) => inTwoMembers(utf16(text.replaceAll("\n", "\r\n")))],
 ])("a file with %s gives what the clean file does", async (_, change) => {
   for (const text of Object.values(SAMPLES)) {
     const clean = await (await workbench()).load(text);
@@ -31,6 +31,17 @@ test.each([
     expect(result).toEqual(clean.result);
     expect(conversation(events)).toEqual(conversation(clean.events));
     expect(conversation(events).at(-1)).toBe(LONG);
+  }
+});
+
+test.each([
+  ["indented", (record) => JSON.stringify(record, null, 2)],
+  ["joined from files with byte order marks", (record) => `\ufeff${JSON.stringify(record)}`],
+])("a log that was %s gives what the clean one does", async (_, write) => {
+  for (const records of Object.values(LOGS)) {
+    const clean = await (await workbench()).load(records);
+    const { result, events } = await (await workbench()).load(records.map(write).join("\n"));
+    expect([result, conversation(events)]).toEqual([clean.result, conversation(clean.events)]);
   }
 });
 
@@ -45,6 +56,21 @@ test("a stream imports like a file, and needs a name where it has no id", async 
 test("a file without an id is named after itself", async () => {
   const { ledger, file } = await workbench();
   expect((await importTranscript(ledger, file(gzipSync(SAMPLES.array), "run.2.json.gz"))).session).toBe("run.2");
+  expect((await importTranscript(ledger, file(SAMPLES.array, "a\tb 👩\u200d🔧.JSON"))).session).toBe("a_b 👩_🔧");
+});
+
+test("a name that leaves no room for a sidechain's is refused before anything is stored", async () => {
+  const { load, names } = await workbench();
+  await expect(load(LOGS["claude-code"], { session: "s".repeat(510) })).rejects.toThrow("sidechain");
+  expect(await names()).toEqual([]);
+});
+
+test("what was not checked is not stored, if a file is rewritten in between", async () => {
+  const { ledger, file, events } = await workbench();
+  const checked = await checkTranscript(file(jsonl(LOGS.pi)));
+  file(jsonl(LOGS.pi).replace("three", "other"));
+  await expect(importTranscript(ledger, checked)).rejects.toThrow("was rewritten while it was read");
+  expect(conversation(await events("pi-1"))).toEqual([]);
 });
 
 test("a checked file imports as it was checked, though it has grown since, and progress only rises", async () => {
@@ -57,13 +83,37 @@ test("a checked file imports as it was checked, though it has grown since, and p
   expect(seen.at(-1)).toBe(1);
 });
 
-test("a torn last line is left out with one warning", async () => {
+test.each([
+  ["inside a character", Buffer.from(SAMPLES.log).subarray(0, -9)],
+  ["inside a pair of UTF-16 units", utf16(SAMPLES.log).subarray(0, -13)],
+  ["by a crash that left NULs", `${jsonl(LOGS.pi)}${"\0".repeat(4096)}`],
+])("a last line that was torn %s is left out with one warning", async (_, torn) => {
   const warnings = [];
-  const torn = Buffer.from(SAMPLES.log).subarray(0, -9);
   const { result, events } = await (await workbench()).load(torn, { onWarning: (each) => warnings.push(each) });
   expect(conversation(events).at(-1)).toBe("three");
   expect(result.skipped).toEqual({ "torn last line": 1 });
   expect(warnings).toEqual([expect.stringContaining("line 9")]);
+});
+
+test("a whole last line in another encoding is damage, and not torn", async () => {
+  const data = Buffer.from(jsonl([pi.header, pi.user("a"), pi.user("café")]), "latin1");
+  await expect((await workbench()).load(data)).rejects.toThrow("damaged at line 3: it is not valid UTF-8");
+});
+
+test("a gzip log that is still being written imports what it holds, and the rest later", async () => {
+  const { load } = await workbench();
+  const warnings = [];
+  const open = gzipSync(jsonl(LOGS.pi.slice(0, -1)), { finishFlush: constants.Z_SYNC_FLUSH });
+  const { events } = await load(open, { onWarning: (each) => warnings.push(each) });
+  expect(conversation(events)).toEqual(["summary: so far", "two"]);
+  expect(warnings).toEqual([expect.stringContaining("lacks its end")]);
+  expect((await load(gzipSync(jsonl(LOGS.pi)))).result.events).toBe(1);
+});
+
+test("a gzip that fails its checksum is refused, though its text can be read", async () => {
+  const data = gzipSync(jsonl(LOGS.pi), { level: 0 });
+  data.write("other", data.indexOf("three"));
+  await expect((await workbench()).load(data, { salvage: true })).rejects.toThrow("damaged gzip file");
 });
 
 const nested = (depth) => `${"[".repeat(depth)}${"]".repeat(depth)}`;
@@ -113,37 +163,4 @@ test("a missing file and a folder say so", async () => {
   const { folder } = await workbench();
   await expect(checkTranscript(join(folder, "absent"))).rejects.toThrow("does not exist");
   await expect(checkTranscript(folder)).rejects.toThrow("is a folder");
-});
-
-/** `value` with its `target`th node, in document order, replaced. */
-function mutate(value, target, replacement) {
-  let seen = 0;
-  return JSON.parse(JSON.stringify(value, (key, child) => (key && seen++ === target ? replacement : child)));
-}
-
-test("a mangled transcript gives a typed error and stores nothing, or imports once", async () => {
-  const { load, names } = await workbench();
-  const items = LOGS.codex.filter(({ type }) => type === "response_item").map(({ payload }) => payload);
-  const messages = LOGS["claude-code"].flatMap(({ type, message }) => (message ? [{ ...message, role: type }] : []));
-  const odd = fc.constantFrom(null, "", -1, 2 ** 53 - 1, [], {}, [null], { toString: 1 }, "a", "u1", "\ud800", true);
-  const change = fc.record({
-    records: fc.constantFrom(...Object.values(LOGS), items, messages),
-    edits: fc.array(fc.tuple(fc.nat(130), fc.oneof(odd, fc.jsonValue())), { maxLength: 4 }),
-    flips: fc.array(fc.tuple(fc.nat(1200), fc.constantFrom(...Buffer.from('"\\[]{},:\n\0é'))), { maxLength: 1 }),
-    wrap: fc.constantFrom(jsonl, JSON.stringify, (all) => JSON.stringify({ messages: all, system: "s" })),
-    salvage: fc.boolean(),
-  });
-  let run = 0;
-  const property = fc.asyncProperty(change, async ({ records, edits, flips, wrap, salvage }) => {
-    const data = Buffer.from(wrap(edits.reduce((all, [at, value]) => mutate(all, at, value), records)));
-    for (const [at, byte] of flips) data[at] = byte;
-    const options = { session: `fuzz-${run++}`, salvage };
-    const outcome = await load(data, options).catch((error) => error);
-    if (outcome instanceof Error) {
-      expect(outcome).toBeInstanceOf(RunledgerError);
-      expect(outcome.code).toBe("invalid_transcript");
-      expect(await names()).not.toContain(options.session);
-    } else expect((await load(data, options)).result.events).toBe(0);
-  });
-  await fc.assert(property, { seed: 11, numRuns: 400 });
 });

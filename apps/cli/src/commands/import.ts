@@ -1,9 +1,13 @@
-import type { ImportOptions, ImportResult, TranscriptFormat } from "@runledger/runtime";
+import { stat } from "node:fs/promises";
+import type { FolderImport, ImportOptions, ImportResult, Ledger, TranscriptFormat } from "@runledger/runtime";
 import type { Command } from "commander";
 import { readKeyFile } from "../keys.ts";
-import { type Common, withLedger } from "../options.ts";
-import { counted, number, print, printJson, shellWord, warn } from "../output.ts";
+import { type Common, openStore, withLedger } from "../options.ts";
+import { counted, number, print, printJson, shellWord, table, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
+
+/** A folder can hold thousands of other files. */
+const SHOWN_IGNORED = 10;
 
 interface Flags extends Common {
   session?: string;
@@ -15,38 +19,78 @@ interface Flags extends Common {
 export function addImport(program: Command): void {
   program
     .command("import")
-    .summary("add a transcript to a session, or restore an export")
+    .summary("add a transcript, or a folder of them, or restore an export")
     .description(
       "Add a transcript to a session: a pi, Claude Code or Codex log, or an array of provider messages, bare or " +
         "inside a request body. Or restore an export, with its ids and hashes. " +
-        "The format is detected from the content. Importing again adds only what is new.",
+        "The format is detected from the content. Importing again adds only what is new. " +
+        "A folder is searched at any depth, and a file that fails does not stop the others.",
     )
-    .argument("<file>", "the transcript or export, or - for standard input")
-    .option("--session <id>", "the session (default: the transcript's own id, else the file's name)")
+    .argument("<path>", "a transcript, an export, a folder of them, or - for standard input")
+    .option("--session <id>", "the session of one file (default: the transcript's own id, else the file's name)")
     .option("--from <format>", "pi, claude-code, codex or a dialect, in place of detection")
     .option("--salvage", "leave out damaged records instead of refusing the file")
     .option("--key <file>", "refuse all but an export that this Ed25519 public key has signed")
-    .action((file: string, _: unknown, command: Command) => run(file, command.optsWithGlobals<Flags>()));
+    .action((path: string, _: unknown, command: Command) => run(path, command.optsWithGlobals<Flags>()));
 }
 
-async function run(file: string, flags: Flags): Promise<void> {
+async function run(path: string, flags: Flags): Promise<void> {
+  const stats = path === "-" ? undefined : await stat(path).catch(() => undefined);
+  await (stats?.isDirectory() ? runFolder(path, flags) : runFile(path, flags));
+}
+
+async function runFile(file: string, flags: Flags): Promise<void> {
   const { checkImport } = await import("@runledger/runtime/import");
-  const warnings: string[] = [];
-  const result = await withProgress(async (report) => {
-    const options: ImportOptions = {
-      session: flags.session,
-      from: flags.from,
-      salvage: flags.salvage,
-      key: await readKeyFile(flags.key),
-      onProgress: (done, total) => report("Importing", done, total),
-      onWarning: (message) => warnings.push(message),
-    };
+  const result = await importing(flags, async (options) => {
     // The file is checked before the store is opened, so that a bad one creates nothing.
     const checked = await checkImport(file === "-" ? process.stdin : file, options);
     return withLedger(flags, (ledger) => ledger.import(checked, options), true).finally(() => checked.close());
   });
-  for (const message of warnings) warn(`warning: ${message}`);
   await (flags.json ? printJson(result) : print(...describe(result, flags.store)));
+}
+
+async function runFolder(folder: string, flags: Flags): Promise<void> {
+  const { importFolder } = await import("@runledger/runtime/import");
+  let ledger: Ledger | undefined;
+  const open = async (): Promise<Ledger> => {
+    ledger = await openStore(flags, true);
+    return ledger;
+  };
+  const result = await importing(flags, (options) =>
+    importFolder(folder, options, open).finally(() => ledger?.close()),
+  );
+  const { imported, ignored, failed } = result;
+  if (!flags.json) {
+    for (const { message } of ignored.slice(0, SHOWN_IGNORED)) warn(`ignored: ${message}`);
+    if (ignored.length > SHOWN_IGNORED)
+      warn(`ignored: ${number(ignored.length - SHOWN_IGNORED)} more, which --json lists.`);
+  }
+  for (const { message, code } of failed) warn(`error: ${message} [${code}]`);
+  if (imported.length + failed.length === 0)
+    warn(`error: The folder ${JSON.stringify(folder)} holds no transcript or export. [invalid_transcript]`);
+  if (failed.length > 0 || imported.length === 0) process.exitCode = 2;
+  await (flags.json ? printJson(result) : print(...describeFolder(result, flags.store)));
+}
+
+/** Warnings wait for the end, so that they do not break the progress bar. */
+async function importing<T>(flags: Flags, work: (options: ImportOptions) => Promise<T>): Promise<T> {
+  const { session, from, salvage } = flags;
+  const key = await readKeyFile(flags.key);
+  const warnings: string[] = [];
+  try {
+    return await withProgress((report) =>
+      work({
+        session,
+        from,
+        salvage,
+        key,
+        onProgress: (done, total) => report("Importing", done, total),
+        onWarning: (message) => warnings.push(message),
+      }),
+    );
+  } finally {
+    for (const message of warnings) warn(`warning: ${message}`);
+  }
 }
 
 function describe(result: ImportResult, store: string): string[] {
@@ -61,7 +105,24 @@ function describe(result: ImportResult, store: string): string[] {
     `The ${format} file holds ${counted(toolCalls, "tool call")} and ${counted(toolResults, "result")}.`,
     ...(children.length > 0 ? [`Child sessions: ${children.join(", ")}`] : []),
     ...(skipped.length > 0 ? [`Skipped: ${skipped.join(", ")}`] : []),
-    // A URL may hold a password.
-    `Next: runledger ${next} --store ${store.includes("://") ? "URL" : shellWord(store)}`,
+    nextStep(next, store),
   ];
+}
+
+function describeFolder({ imported, ignored, failed }: FolderImport, store: string): string[] {
+  const grown = imported.filter(({ events }) => events > 0);
+  const events = grown.reduce((sum, each) => sum + each.events, 0);
+  const rows = grown.map(({ session, format, events, file }) => [session, format, events, file]);
+  const counts = { unchanged: imported.length - grown.length, ignored: ignored.length, failed: failed.length };
+  const rest = Object.entries(counts).flatMap(([what, count]) => (count > 0 ? [`${number(count)} ${what}`] : []));
+  return [
+    ...(rows.length > 0 ? [...table([["SESSION", "FORMAT", "EVENTS", "FILE"], ...rows]), ""] : []),
+    `Added ${counted(events, "event")} from ${counted(grown.length, "file")}${rest.length > 0 ? `; ${rest.join(", ")}` : ""}.`,
+    ...(imported.length > 0 ? [nextStep("sessions", store)] : []),
+  ];
+}
+
+function nextStep(command: string, store: string): string {
+  // A URL may hold a password.
+  return `Next: runledger ${command} --store ${store.includes("://") ? "URL" : shellWord(store)}`;
 }

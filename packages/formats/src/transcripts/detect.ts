@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, quote, RunledgerError } from "@runledger/events";
+import { asBuffer, isJsonObject, type Json, type JsonObject, quote, RunledgerError } from "@runledger/events";
 import { ClaudeCodeReader, isClaudeCodeRecord } from "./claude-code.ts";
 import { CodexReader, isCodexRecord } from "./codex.ts";
 import { HISTORY_FIELDS, splitDocument } from "./document.ts";
@@ -23,8 +23,18 @@ export const TRANSCRIPT_FORMATS: readonly TranscriptFormat[] = [
   ...MESSAGE_DIALECTS,
 ];
 
+const KNOWN = TRANSCRIPT_FORMATS.join(", ");
+
 /** A file in which this many records show no format has none. */
 const PROBE_RECORDS = 1000;
+const START_BYTES = 64;
+
+/** A file holds no conversation of the kind that was asked for, as opposed to a damaged one. */
+export class NotATranscriptError extends RunledgerError {
+  constructor(message: string) {
+    super("invalid_transcript", message);
+  }
+}
 
 /** A transcript's text, as UTF-8, which can be read any number of times. */
 export interface TranscriptText {
@@ -35,44 +45,40 @@ export interface TranscriptText {
 
 export interface Layout {
   format: TranscriptFormat;
-  /** JSON Lines, or one JSON value. */
-  container: "lines" | "document";
+  /** JSON Lines, the same with each record over several lines, or one JSON value. */
+  container: "lines" | "indented" | "document";
+  /** Whether it starts with lines that are not JSON, as prose that quotes a message does. */
+  startsAsProse: boolean;
   /** The fields of a request body, with an empty history. */
   body: JsonObject;
 }
 
 export function recordsOf(text: TranscriptText, container: Layout["container"]): AsyncIterable<SourceRecord> {
-  return container === "lines" ? splitLines(text.chunks()) : splitDocument(text.chunks());
+  return container === "document" ? splitDocument(text.chunks()) : splitLines(text.chunks(), container === "indented");
 }
 
 export function createReader({ format, body }: Layout, transcript: Transcript): Reader {
   return isLog(format) ? new LOG_FORMATS[format].Reader(transcript) : new MessagesReader(transcript, format, body);
 }
 
+export function checkFormat(from: TranscriptFormat | undefined): void {
+  if (from === undefined || TRANSCRIPT_FORMATS.includes(from)) return;
+  throw new RunledgerError("invalid_input", `${quote(String(from))} is not a transcript format. Use one of: ${KNOWN}.`);
+}
+
 /** Tells a transcript's format from its content. `from` settles what the content leaves open. */
 export async function detectLayout(text: TranscriptText, from?: TranscriptFormat): Promise<Layout> {
-  const known = TRANSCRIPT_FORMATS.join(", ");
-  if (from !== undefined && !TRANSCRIPT_FORMATS.includes(from)) {
-    throw new RunledgerError(
-      "invalid_input",
-      `${quote(String(from))} is not a transcript format. Use one of: ${known}.`,
-    );
-  }
   const container = await containerOf(text);
-  const { found, plain, body, damage } = await survey(recordsOf(text, container), from);
+  const { found, plain, body, damage, leadingDamage } = await survey(recordsOf(text, container), from);
   const fallback = plain ? (from && !isLog(from) ? from : dialectOfBody(body)) : undefined;
   const format = found ?? fallback;
   if (format === undefined) {
     const hint = damage ? ` At line ${damage.line}, ${damage.damage}.` : "";
-    throw new RunledgerError(
-      "invalid_transcript",
-      `${text.label} holds no messages in a known format (${known}).${hint}`,
-    );
+    throw new NotATranscriptError(`${text.label} holds no messages in a known format (${KNOWN}).${hint}`);
   }
-  if (from !== undefined && format !== from) {
-    throw new RunledgerError("invalid_transcript", `${text.label} is in the format ${format}, not ${from}.`);
-  }
-  return { format, container, body };
+  if (from !== undefined && format !== from)
+    throw new NotATranscriptError(`${text.label} is in the format ${format}, not ${from}.`);
+  return { format, container, body, startsAsProse: container === "lines" && leadingDamage > 1 };
 }
 
 function isLog(format: TranscriptFormat): format is LogFormat {
@@ -80,17 +86,24 @@ function isLog(format: TranscriptFormat): format is LogFormat {
 }
 
 async function containerOf(text: TranscriptText): Promise<Layout["container"]> {
-  let first: number | undefined;
-  for await (const chunk of text.chunks()) {
-    first = chunk.find((byte) => !isSpace(byte));
-    if (first !== undefined) break;
-  }
-  if (first === undefined) throw new RunledgerError("invalid_transcript", `${text.label} is empty.`);
-  if (String.fromCharCode(first) === "[") return "document";
+  const start = await startOf(text);
+  if (start === "") throw new NotATranscriptError(`${text.label} is empty.`);
+  if (start.startsWith("[")) return "document";
   for await (const { field } of splitDocument(text.chunks())) {
     if (field !== undefined && HISTORY_FIELDS.includes(field)) return "document";
   }
-  return "lines";
+  return /^\{[ \t\r]*\n[ \t]/.test(start) ? "indented" : "lines";
+}
+
+/** The first bytes after any white space, a character to each. */
+export async function startOf(text: TranscriptText): Promise<string> {
+  let start = "";
+  for await (const chunk of text.chunks()) {
+    const from = start ? 0 : chunk.findIndex((byte) => !isSpace(byte));
+    if (from !== -1) start += asBuffer(chunk).toString("latin1", from, from + START_BYTES);
+    if (start.length >= START_BYTES) break;
+  }
+  return start;
 }
 
 interface Survey {
@@ -99,15 +112,19 @@ interface Survey {
   plain: boolean;
   body: JsonObject;
   damage?: SourceRecord;
+  /** How many records are unreadable before one is readable. */
+  leadingDamage: number;
 }
 
 async function survey(records: AsyncIterable<SourceRecord>, from: TranscriptFormat | undefined): Promise<Survey> {
   const fields = new Map<string, Json>();
-  const seen: Omit<Survey, "body"> = { plain: false };
+  const seen: Omit<Survey, "body"> = { plain: false, leadingDamage: 0 };
   for await (const record of records) {
     const { value, field } = record;
-    if (value === undefined) seen.damage ??= record;
-    else if (field !== undefined) {
+    if (value === undefined) {
+      seen.damage ??= record;
+      if (record.index === seen.leadingDamage) seen.leadingDamage++;
+    } else if (field !== undefined) {
       fields.set(field, value);
       seen.plain ||= field === "input" && typeof value === "string";
     } else if (isJsonObject(value)) {

@@ -93,6 +93,8 @@ class Scanner {
 
   #finish(delimiter: number | undefined): void {
     const record = parseRecord(this.#buffer.take(), this.#startLine, this.#index);
+    if (record.damage && record.bytes === 0 && !record.whole)
+      record.damage = "a comma or a colon has no value beside it";
     this.#startLine = 0;
     this.#depth = 0;
     if (this.expects !== "key") {

@@ -1,5 +1,14 @@
 export { hasPrompt } from "./claude-code.ts";
-export { detectLayout, type Layout, TRANSCRIPT_FORMATS, type TranscriptFormat, type TranscriptText } from "./detect.ts";
+export {
+  checkFormat,
+  detectLayout,
+  type Layout,
+  NotATranscriptError,
+  startOf,
+  TRANSCRIPT_FORMATS,
+  type TranscriptFormat,
+  type TranscriptText,
+} from "./detect.ts";
 export * from "./entry.ts";
 export { NumberList } from "./number-list.ts";
 export * from "./read.ts";

@@ -31,7 +31,7 @@ export async function readTranscript(
     transcript.skip(torn ? "torn last line" : "damaged record");
   };
   // Whether an unreadable line is the last one shows only when another follows it, or none does.
-  let unreadable: { line: number; damage: string } | undefined;
+  let unreadable: { line: number; damage: string; whole?: true } | undefined;
   for await (const record of recordsOf(text, layout.container)) {
     if (unreadable) report(unreadable.line, unreadable.damage);
     unreadable = record.damage === undefined ? undefined : record;
@@ -41,7 +41,7 @@ export async function readTranscript(
     if (problem !== undefined) report(record.line, problem);
     for (const entry of transcript.take()) await sink.entry(entry);
   }
-  if (unreadable) report(unreadable.line, unreadable.damage, layout.container === "lines");
+  if (unreadable) report(unreadable.line, unreadable.damage, layout.container !== "document" && !unreadable.whole);
   reader.end?.();
   const summary = transcript.end();
   for (const entry of transcript.take()) await sink.entry(entry);

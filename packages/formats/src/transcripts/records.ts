@@ -1,18 +1,20 @@
 import { isUtf8 } from "node:buffer";
-import { asBuffer, type Json, LIMITS } from "@runledger/events";
+import { asBuffer, type Json, LIMITS, messageOf } from "@runledger/events";
 
-/** One JSON value of a transcript file, or the reason why it cannot be read. */
+/** One JSON value of a transcript file, or the reason why it cannot be read. `whole` rules out that it was cut short. */
 export type SourceRecord = {
-  /** The line on which it starts, from 1. */
+  /** The line on which it starts, or on which its syntax fails, from 1. */
   line: number;
   /** How many records come before it. */
   index: number;
   bytes: number;
   /** Set for a field of a request body, as opposed to one of its messages. */
   field?: string;
-} & ({ value: Json; damage?: undefined } | { damage: string; value?: undefined });
+} & ({ value: Json; damage?: undefined } | { damage: string; value?: undefined; whole?: true });
 
 export const LF = 0x0a;
+const OPEN_OBJECT = 0x7b;
+const BYTE_ORDER_MARK = Buffer.from("\ufeff");
 
 /** A log can repeat a result beside the message that holds it, so a record may be larger than its event. */
 const RECORD_BYTES = 3 * LIMITS.payloadBytes;
@@ -44,35 +46,71 @@ export class RecordBuffer {
 }
 
 export function parseRecord(bytes: Buffer | undefined, line: number, index: number): SourceRecord {
-  if (!bytes) return { line, index, bytes: 0, damage: `the record is over the limit of ${RECORD_BYTES} bytes` };
-  if (!isUtf8(bytes)) return { line, index, bytes: bytes.length, damage: "it is not valid UTF-8" };
+  if (!bytes)
+    return { line, index, bytes: 0, damage: `the record is over the limit of ${RECORD_BYTES} bytes`, whole: true };
+  const text = bytes.toString();
+  const notUtf8 = isUtf8(bytes) ? undefined : { line, index, bytes: bytes.length, damage: "it is not valid UTF-8" };
   try {
-    return { line, index, bytes: bytes.length, value: JSON.parse(bytes.toString()) };
-  } catch {
-    // The parser's own message quotes the input raw, terminal escapes included.
-    return { line, index, bytes: bytes.length, damage: "it is not valid JSON" };
+    const value: Json = JSON.parse(text);
+    return notUtf8 ? { ...notUtf8, whole: true } : { line, index, bytes: bytes.length, value };
+  } catch (error) {
+    const { problem, linesDown } = syntaxFault(messageOf(error), text);
+    return (
+      notUtf8 ?? { line: line + linesDown, index, bytes: bytes.length, damage: `it is not valid JSON (${problem})` }
+    );
   }
 }
 
-/** The records of a JSON Lines file. Only LF ends one: U+2028 and its kin are text. */
-export async function* splitLines(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<SourceRecord, void> {
+/** The parser's own message quotes the input raw, terminal escapes included, so only its first words are kept. */
+function syntaxFault(message: string, text: string): { problem: string; linesDown: number } {
+  const words = message.replace(/(, (\.\.\.)?"| in JSON| at position| is not valid JSON).*/s, "");
+  const problem = words.replace(/^[A-Z]/, (first) => first.toLowerCase()).replace(/\p{C}/gu, codePointOf);
+  const position = Math.min(Number(/ at position (\d+)[^"]*$/.exec(message)?.[1] ?? 0), text.trimEnd().length);
+  let linesDown = 0;
+  for (let at = text.indexOf("\n"); at !== -1 && at < position; at = text.indexOf("\n", at + 1)) linesDown++;
+  return { problem, linesDown };
+}
+
+function codePointOf(character: string): string {
+  return `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+}
+
+/**
+ * The records of a JSON Lines file. Only LF ends one: U+2028 and its kin are text. Where they are `indented`, as `jq`
+ * leaves them, each runs up to the next line that starts with a brace.
+ */
+export async function* splitLines(
+  chunks: AsyncIterable<Uint8Array>,
+  indented = false,
+): AsyncGenerator<SourceRecord, void> {
   const buffer = new RecordBuffer();
-  let line = 0;
+  let line = 1;
+  let firstLine = 1;
   let index = 0;
+  let atLineStart = false;
   function* finish(): Generator<SourceRecord, void> {
-    line++;
-    const bytes = buffer.take();
-    if (!bytes?.every(isSpace)) yield parseRecord(bytes, line, index++);
+    const bytes = withoutMark(buffer.take());
+    if (!bytes?.every(isSpace)) yield parseRecord(bytes, firstLine, index++);
+    firstLine = line;
   }
   for await (const each of chunks) {
     const chunk = asBuffer(each);
-    let start = 0;
-    for (let end = chunk.indexOf(LF); end !== -1; end = chunk.indexOf(LF, start)) {
-      buffer.add(chunk.subarray(start, end));
+    for (let start = 0; start < chunk.length; ) {
+      if (atLineStart && chunk[start] === OPEN_OBJECT) yield* finish();
+      const end = chunk.indexOf(LF, start);
+      buffer.add(chunk.subarray(start, end === -1 ? undefined : end + Number(indented)));
+      atLineStart = indented && end !== -1;
+      if (end === -1) break;
       start = end + 1;
-      yield* finish();
+      line++;
+      if (!indented) yield* finish();
     }
-    buffer.add(chunk.subarray(start));
   }
   yield* finish();
+}
+
+/** Files that were joined keep the byte order mark that each began with. */
+function withoutMark(bytes: Buffer | undefined): Buffer | undefined {
+  const { length } = BYTE_ORDER_MARK;
+  return bytes?.subarray(0, length).equals(BYTE_ORDER_MARK) ? bytes.subarray(length) : bytes;
 }

@@ -22,6 +22,8 @@ test("lines, arrays and bodies give what JSON.parse does, wherever their chunks 
     const expected = JSON.parse(JSON.stringify(all));
     const read = async (splitter, text) => (await split(splitter, text, size)).map(({ value }) => value);
     expect(await read(splitLines, all.map((each) => JSON.stringify(each)).join("\n"))).toEqual(expected);
+    const indented = all.map((each) => JSON.stringify({ each }, null, indent + 1)).join("\r\n\n");
+    expect(await read((chunks) => splitLines(chunks, true), indented)).toEqual(expected.map((each) => ({ each })));
     expect(await read(splitDocument, JSON.stringify(all, null, indent))).toEqual(expected);
     const body = JSON.stringify({ before: all, messages: all, after: 1 }, null, indent);
     expect(await read(splitDocument, body)).toEqual([expected, [], ...expected, 1]);
@@ -51,7 +53,20 @@ test("a document shows damage exactly when JSON.parse refuses it", async () => {
 
 test("an element is placed on the line where it starts", async () => {
   const records = await split(splitDocument, '[\n {\n "a": 1\n },\n\n oops,\n 3]');
-  expect(records).toMatchObject([{ line: 2 }, { line: 6, damage: "it is not valid JSON" }, { line: 7, value: 3 }]);
+  expect(records).toMatchObject([
+    { line: 2 },
+    { line: 6, damage: "it is not valid JSON (unexpected token 'o')" },
+    { line: 7, value: 3 },
+  ]);
+});
+
+test.each([
+  ['[{\r\n "a": 1,\r\n\r\n "b": 2\r\n "c": 3\r\n}]', 5, "expected ',' or '}'"],
+  ["[1,\n]", 2, "a comma or a colon has no value"],
+  ["[\u001b]", 1, "(unexpected token 'U+001B')"],
+])("a fault of syntax is named, on the line that an editor shows (%#)", async (text, line, problem) => {
+  const fault = (await split(splitDocument, text)).find(({ damage }) => damage);
+  expect(fault).toMatchObject({ line, damage: expect.stringContaining(problem) });
 });
 
 test("an id table keeps the last value of every id as it grows", () => {

@@ -14,6 +14,7 @@ import { type ExportRecord, exportRecord, lineOf } from "./records.ts";
 export const MAX_LINE_BYTES = 6 * LIMITS.payloadBytes + 1024 * 1024;
 const LF = 0x0a;
 const CR = 0x0d;
+const BLANK = [0x20, 0x09, CR];
 
 /** A line of an export, counted from 1. `newer` is the format of a file that this release cannot read. */
 export type Line = { line: number } & (
@@ -21,17 +22,18 @@ export type Line = { line: number } & (
   | { record?: undefined; problem: string; newer?: number }
 );
 
-/** The records of a file, without its empty lines. Only LF ends a line. */
+/** The records of a file, without its blank lines. Only LF ends a line. */
 export async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Line, void> {
   let pieces: Buffer[] = [];
   let bytes = 0;
   let line = 1;
+  let records = 0;
   function* take(): Generator<Line, void> {
     const whole = (pieces.length === 1 && pieces[0]) || Buffer.concat(pieces);
     pieces = [];
     bytes = 0;
     const content = whole.at(-1) === CR ? whole.subarray(0, -1) : whole;
-    if (content.length > 0) yield parseLine(content, line);
+    if (!content.every((byte) => BLANK.includes(byte))) yield parseLine(content, line, records++ === 0);
     line++;
   }
   for await (const chunk of chunks) {
@@ -48,7 +50,7 @@ export async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Li
   yield* take();
 }
 
-function parseLine(bytes: Buffer, line: number): Line {
+function parseLine(bytes: Buffer, line: number, isFirst: boolean): Line {
   if (!isUtf8(bytes)) return { line, problem: "the line is not valid UTF-8" };
   const text = bytes.toString();
   const value = parseJson(text);
@@ -56,7 +58,7 @@ function parseLine(bytes: Buffer, line: number): Line {
   const parsed = exportRecord.safeParse(value);
   if (!parsed.success) {
     const { format } = value;
-    const newer = line === 1 && typeof format === "number" && format > FORMAT_VERSION ? format : undefined;
+    const newer = isFirst && typeof format === "number" && format > FORMAT_VERSION ? format : undefined;
     const field = formatPath("", firstProblem(parsed.error.issues).path).slice(0, 80);
     return { line, newer, problem: `the field ${field} is missing, unknown or not valid` };
   }

@@ -1,4 +1,5 @@
 import { hasCode, RunledgerError } from "@runledger/events";
+import { startOf } from "@runledger/formats";
 import { ExportDamagedError, type ExportHead, linesOf } from "@runledger/ledger/export";
 import { erasuresOf, type Finding, type Report } from "../audit.ts";
 import { unverifiedCheckpoint } from "../audit-derived.ts";
@@ -13,23 +14,19 @@ export interface VerifyExportOptions extends ProofOptions {
   onProgress?(doneBytes: number, totalBytes: number): void;
 }
 
-const SNIFF_BYTES = 64;
-
 /** Whether the file starts as every line of an export does. One that has lost its first lines is still an export. */
 export async function isExport(source: Source): Promise<boolean> {
-  let start = "";
-  for await (const chunk of source.chunks()) {
-    start += chunk.toString("latin1", 0, SNIFF_BYTES);
-    if (start.length >= SNIFF_BYTES) break;
-  }
-  return /^\s*\{\s*"runledger"\s*:\s*"/.test(start);
+  return /^\{\s*"runledger"\s*:\s*"/.test(await startOf(source.text()));
 }
 
 async function withExport<T>(input: string | AsyncIterable<Uint8Array>, work: (source: Source) => Promise<T>) {
   const source = await openSource(input);
   try {
     if (await isExport(source)) return await work(source);
-    throw new RunledgerError("invalid_input", `${source.label} is not an export. \`runledger export ID\` makes one.`);
+    if (await source.isCut())
+      throw new RunledgerError("export_damaged", `${source.label} is a damaged gzip file: it lacks its end.`);
+    const problem = (await startOf(source.text())) ? "is not an export" : "is empty, so it is not an export";
+    throw new RunledgerError("invalid_input", `${source.label} ${problem}. \`runledger export ID\` makes one.`);
   } finally {
     await source.close();
   }

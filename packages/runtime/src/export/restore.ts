@@ -18,6 +18,7 @@ import type { ImportOptions, ImportResult } from "../import/index.ts";
 import { addChore, choresOf } from "../lifecycle/chores.ts";
 import type { CheckedExport } from "./check.ts";
 import { finishImport } from "./erasures.ts";
+import { asDamage } from "./file.ts";
 import { isLive, nameTaken, type Plan, planRestore, type Step } from "./plan.ts";
 import { SharedMedia } from "./shared-media.ts";
 import { OpenCalls } from "./survey.ts";
@@ -82,7 +83,10 @@ async function copy({ source, survey }: CheckedExport, { steps }: Plan, writer: 
     for (const digest of media) if (!blobs.has(digest)) blobs.set(digest, await shared.get(digest));
     await writer.add(step, exported, calls.inStep);
   };
-  const head = await reader.read(source.chunks(onRead), each).finally(() => shared.close());
+  const head = await reader
+    .read(source.chunks(onRead), each)
+    .catch((error: unknown) => Promise.reject(asDamage(error)))
+    .finally(() => shared.close());
   if (head.hash !== survey.head.hash)
     throw new RunledgerError("export_damaged", `${source.label} changed while it was imported.`);
 }

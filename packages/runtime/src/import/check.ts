@@ -1,14 +1,16 @@
-import { checkName, GENESIS_HASH, RunledgerError } from "@runledger/events";
+import { checkName, GENESIS_HASH, hasCode, RunledgerError } from "@runledger/events";
 import {
+  checkFormat,
   type Damage,
   detectLayout,
   type Layout,
-  MAIN_THREAD,
+  NotATranscriptError,
   readTranscript,
   type TranscriptFormat,
   type TranscriptSink,
   type TranscriptSummary,
 } from "@runledger/formats";
+import { defaultName, fileNameOf, threadNames } from "./names.ts";
 import { Placement } from "./placement.ts";
 import { openSource, type Source } from "./source.ts";
 
@@ -26,6 +28,13 @@ export interface ImportOptions {
   onWarning?(message: string): void;
 }
 
+export interface CheckOptions extends ImportOptions {
+  /** What names the session of a transcript that has no id. */
+  fileName?: string;
+  /** Whether the file was found in a folder, so that nobody has said that it is a transcript. */
+  inFolder?: boolean;
+}
+
 /** Past this many, damaged records are only counted. */
 const MAX_WARNINGS = 20;
 
@@ -41,12 +50,13 @@ export class CheckedTranscript {
   /** The options that it was checked with. */
   readonly options: ImportOptions;
 
-  constructor(source: Source, layout: Layout, summary: TranscriptSummary, options: ImportOptions) {
+  constructor(source: Source, layout: Layout, summary: TranscriptSummary, options: CheckOptions) {
     this.#source = source;
     this.#layout = layout;
     this.summary = summary;
     this.options = options;
-    this.session = options.session ?? defaultName(source, summary);
+    this.session = options.session ?? defaultName(summary, source.label, options.fileName);
+    threadNames(this.session, summary);
   }
 
   get format(): TranscriptFormat {
@@ -63,8 +73,7 @@ export class CheckedTranscript {
 
   /** Reads the entries again. Its damage was reported when it was checked. */
   async read(entry: TranscriptSink["entry"], onRead?: (bytes: number) => void): Promise<void> {
-    const text = { label: this.label, chunks: () => this.#source.chunks(onRead) };
-    await readTranscript(text, this.#layout, { entry, damage: () => {} });
+    await readTranscript(this.#source.text(onRead), this.#layout, { entry, damage: () => {} });
   }
 
   close(): Promise<void> {
@@ -80,23 +89,36 @@ export function checkTranscript(
   return checkInput(input, options, asTranscript);
 }
 
-export async function asTranscript(source: Source, options: ImportOptions): Promise<CheckedTranscript> {
+export async function asTranscript(source: Source, options: CheckOptions): Promise<CheckedTranscript> {
+  if (!(await source.isCut())) return checkText(source, options);
+  const cut = `${source.label} is a damaged gzip file: it lacks its end.`;
+  const checked = await checkText(source, options).catch((error: unknown) => {
+    throw hasCode(error, "invalid_transcript") ? new RunledgerError(error.code, `${cut} ${error.message}`) : error;
+  });
+  options.onWarning?.(`${cut} What it holds is read.`);
+  return checked;
+}
+
+async function checkText(source: Source, options: CheckOptions): Promise<CheckedTranscript> {
+  const { label } = source;
+  const layout = await detectLayout(source.text(), options.from);
+  if (options.inFolder && layout.startsAsProse) throw new NotATranscriptError(`${label} does not start as JSON.`);
   if (options.key !== undefined)
-    throw new RunledgerError("invalid_input", `${source.label} is not an export, so no key can have signed it.`);
-  const layout = await detectLayout(source, options.from);
+    throw new RunledgerError("invalid_input", `${label} is not an export, so no key can have signed it.`);
   return new CheckedTranscript(source, layout, await check(source, layout, options), options);
 }
 
 /** Opens a file for `checkAs`, and closes it only if that fails. */
 export async function checkInput<T>(
   input: string | AsyncIterable<Uint8Array>,
-  options: ImportOptions,
-  checkAs: (source: Source, options: ImportOptions) => Promise<T>,
+  options: CheckOptions,
+  checkAs: (source: Source, options: CheckOptions) => Promise<T>,
 ): Promise<T> {
   if (options.session !== undefined) checkName("session id", options.session);
+  checkFormat(options.from);
   const source = await openSource(input);
   try {
-    return await checkAs(source, options);
+    return await checkAs(source, { fileName: fileNameOf(input), ...options });
   } catch (error) {
     await source.close();
     throw error;
@@ -109,15 +131,17 @@ async function check(source: Source, layout: Layout, options: ImportOptions): Pr
   let invalid = 0;
   const damage = ({ line, problem, torn }: Damage): void => {
     const what = `${label} is damaged at line ${line}: ${problem}.`;
-    if (torn) options.onWarning?.(`${label} ends in an incomplete record, at line ${line}. It is left out.`);
+    if (torn)
+      options.onWarning?.(`${label} ends in an incomplete record, at line ${line}: ${problem}. It is left out.`);
     else if (!options.salvage) {
-      const advice = "Nothing was imported. Repair the file, or use the salvage option to leave out what is damaged.";
+      const advice =
+        "Nothing of it was imported. Repair the file, or use the salvage option to leave out what is damaged.";
       throw new RunledgerError("invalid_transcript", `${what} ${advice}`);
     } else if (++warnings <= MAX_WARNINGS) options.onWarning?.(`${what} The record is left out.`);
   };
   const onRead = (done: number): void => options.onProgress?.(Math.floor(done * CHECK_SHARE), bytes);
   const nowhere = new Placement();
-  const summary = await readTranscript({ label, chunks: () => source.chunks(onRead) }, layout, {
+  const summary = await readTranscript(source.text(onRead), layout, {
     damage,
     entry: (entry) => {
       const { problem } = nowhere.prepare(entry, GENESIS_HASH);
@@ -128,19 +152,6 @@ async function check(source: Source, layout: Layout, options: ImportOptions): Pr
   });
   if (warnings > MAX_WARNINGS) options.onWarning?.(`${warnings - MAX_WARNINGS} more damaged records are left out.`);
   if (invalid > 0) summary.skipped["damaged record"] = (summary.skipped["damaged record"] ?? 0) + invalid;
-  if (summary.threads.length === 0) throw new RunledgerError("invalid_transcript", `${label} holds no messages.`);
+  if (summary.threads.length === 0) throw new NotATranscriptError(`${label} holds no messages.`);
   return summary;
-}
-
-function defaultName({ stem, label }: Source, { id, threads: [root] }: TranscriptSummary): string {
-  // A subagent's own file carries its parent's id.
-  const own = id && root && root.key !== MAIN_THREAD ? `${id}.${root.key}` : id;
-  const name = [own, stem].find(isPlainName);
-  if (name) return name;
-  throw new RunledgerError("invalid_input", `${label} has no id of its own. Give the session a name.`);
-}
-
-/** Whether a file's word can name a session: printable, and short enough to leave room for a child's suffix. */
-export function isPlainName(name: string | undefined): name is string {
-  return name !== undefined && name.length <= 400 && /^\P{C}+$/u.test(name);
 }

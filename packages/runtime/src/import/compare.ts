@@ -109,7 +109,7 @@ export class Comparison {
     return new RunledgerError(
       "session_exists",
       `${this.#label} does not continue the existing session ${quote(this.#log.name)}: ${problem}. ` +
-        "Nothing was imported. Import it under another session name.",
+        "Nothing of it was imported. Import it under another session name.",
     );
   }
 }

@@ -1,19 +1,10 @@
 import { type CallRef, callsOf, interpret, type Payload } from "@runledger/events";
 import { hasPrompt, MAIN_THREAD, type ThreadInfo, type TranscriptFormat } from "@runledger/formats";
 import type { EventLedger, SessionLog } from "@runledger/ledger";
-import { type CheckedExport, checkExport } from "../export/check.ts";
-import { isExport } from "../export/file.ts";
 import { Redactor } from "../redaction/redactor.ts";
-import {
-  asTranscript,
-  CHECK_SHARE,
-  CheckedTranscript,
-  checkInput,
-  checkTranscript,
-  type ImportOptions,
-  isPlainName,
-} from "./check.ts";
+import { CHECK_SHARE, CheckedTranscript, checkTranscript, type ImportOptions } from "./check.ts";
 import { Comparison } from "./compare.ts";
+import { spawnerName, threadNames } from "./names.ts";
 import { Placement } from "./placement.ts";
 import { SessionWriter } from "./writer.ts";
 
@@ -21,6 +12,8 @@ export { TRANSCRIPT_FORMATS, type TranscriptFormat } from "@runledger/formats";
 export { readHead } from "../export/file.ts";
 export { restore } from "../export/restore.ts";
 export { type CheckedTranscript, checkTranscript, type ImportOptions } from "./check.ts";
+export { type FolderImport, importFolder } from "./folder.ts";
+export { type Checked, checkImport } from "./input.ts";
 
 /** What importing one file did. */
 export interface ImportResult {
@@ -54,17 +47,6 @@ interface Target {
 
 type SpawnedBy = Payload<"session.started">["spawnedBy"];
 
-export type Checked = CheckedTranscript | CheckedExport;
-
-/** Reads a whole transcript or export, whichever the content shows it to be. It needs no store. */
-export function checkImport(input: string | AsyncIterable<Uint8Array>, options: ImportOptions = {}): Promise<Checked> {
-  return checkInput<Checked>(input, options, async (source) =>
-    options.from === undefined && (await isExport(source))
-      ? checkExport(source, options)
-      : asTranscript(source, options),
-  );
-}
-
 /**
  * Adds to a session whatever a transcript holds that the session lacks. `source` is a path, a stream, or the result
  * of {@link checkTranscript}, which this closes.
@@ -79,9 +61,8 @@ export async function importTranscript(
   try {
     const session = options.session ?? checked.session;
     const { threads, toolCalls, toolResults, skipped } = checked.summary;
-    const targets = threads.map(
-      (thread, at): Target => ({ thread, redactor, name: at ? `${session}.${thread.key}` : session }),
-    );
+    const names = threadNames(session, checked.summary);
+    const targets = threads.map((thread, at): Target => ({ thread, redactor, name: names[at] ?? session }));
     await compare(ledger, checked, targets);
     await write(ledger, checked, targets, options.onProgress ?? checked.options.onProgress);
     let events = 0;
@@ -179,8 +160,8 @@ async function findSpawner(
   { summary }: CheckedTranscript,
   thread: ThreadInfo,
 ): Promise<SpawnedBy> {
-  const name = thread.key === MAIN_THREAD ? summary.parentId : summary.id;
-  const log = isPlainName(name) ? await ledger.find(name) : undefined;
+  const name = spawnerName(summary);
+  const log = name === undefined ? undefined : await ledger.find(name);
   return log && { session: log.uid, call: await findCall(log, thread.prompt) };
 }
 
