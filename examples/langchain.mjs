@@ -24,5 +24,5 @@ const agent = createAgent({
 });
 
 const { messages } = await agent.invoke({ messages: process.argv[2] ?? "What time is it?" });
-console.log(messages.at(-1).text);
+console.log(messages.at(-1)?.text);
 await ledger.close();

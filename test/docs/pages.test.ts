@@ -1,8 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-
-const read = (path) => readFileSync(join(import.meta.dirname, "..", path), "utf8");
+import { PAGES, ROOT, read } from "./pages.ts";
 
 test("the adapters' page shows the examples as they are, and so as the tests run them", () => {
   const shown = [...read("docs/adapters.md").matchAll(/\[(examples\/[\w.-]+)\]\(\S+\):\n\n```\w+\n(.*?)```/gs)];
@@ -11,7 +10,6 @@ test("the adapters' page shows the examples as they are, and so as the tests run
     expect(read(path).split("\n"), path).toEqual(expect.arrayContaining(code.split("\n")));
 });
 
-const PAGES = ["README.md", ...readdirSync(join(import.meta.dirname, "../docs")).map((name) => `docs/${name}`)];
 const anchorsOf = (page) =>
   [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
     title
@@ -21,7 +19,7 @@ const anchorsOf = (page) =>
   );
 
 test("every link between the pages leads to a file and a heading", () => {
-  const links = PAGES.filter((page) => page.endsWith(".md")).flatMap((page) =>
+  const links = PAGES.flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)/g)].map(([, path, anchor]) => ({
       page,
       target: path ? join(dirname(page), path) : page,
@@ -30,6 +28,6 @@ test("every link between the pages leads to a file and a heading", () => {
   );
   expect(links.length).toBeGreaterThan(50);
   const leads = ({ target, anchor }) =>
-    existsSync(join(import.meta.dirname, "..", target)) && (!anchor || anchorsOf(target).includes(anchor));
+    existsSync(join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor));
   expect(links.filter((link) => !leads(link))).toEqual([]);
 });

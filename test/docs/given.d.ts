@@ -1,0 +1,30 @@
+// What the manual's samples take for granted. A sample that declares one of these names has its own.
+declare const ledger: import("runledger").Ledger;
+declare const source: import("runledger").Ledger;
+declare const target: import("runledger").Ledger;
+declare const ledgers: import("runledger").Ledger[];
+declare const session: import("runledger").Session;
+declare const client: import("@anthropic-ai/sdk").default;
+declare const openLedger: typeof import("runledger").openLedger;
+declare const catalogue: typeof import("runledger").catalogue;
+declare const pageContent: typeof import("runledger").pageContent;
+declare const usage: import("runledger").Projector<{ input: number; output: number }, { seq: number; tool: string }>;
+
+declare const createHash: typeof import("node:crypto").createHash;
+declare const createWriteStream: typeof import("node:fs").createWriteStream;
+declare const readFile: typeof import("node:fs/promises").readFile;
+declare const pipeline: typeof import("node:stream/promises").pipeline;
+
+declare const model: string;
+declare const messages: import("openai").OpenAI.ChatCompletionMessageParam[];
+declare const tools: import("openai").OpenAI.ChatCompletionTool[];
+declare function run(name: string, input: unknown): Promise<string>;
+declare const attachments: Map<string, string>;
+declare const shardOf: number[];
+declare const signal: AbortSignal;
+declare const chat: string;
+declare const eventId: string;
+declare const privatePem: string;
+declare const publicPem: string;
+declare const tenant: string;
+declare const url: string;
