@@ -1,5 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Readable } from "node:stream";
+import { text as textOf } from "node:stream/consumers";
 import { describe, expect, test, vi } from "vitest";
 import { createProvider } from "../provider/index.ts";
 import { ask, inTurn, PARAMS, refusals } from "../support/driver.ts";
@@ -60,12 +62,23 @@ test("a secret reaches no event, archive or summary, whichever way it comes in",
   const marked = (await eventsOf(session)).filter((event) => JSON.stringify(event.payload).includes(MARKER));
   expect(new Set(marked.map(({ type }) => type)).size).toBe(12);
   expect(await readAll(session, `ledger://history/1-${session.seq}`)).not.toContain(KEY);
+  const exported = await textOf(Readable.from(store.ledger.export("s")));
+  expect([exported.includes(KEY), exported.includes(MARKER)]).toEqual([false, true]);
   const live = await shown(session);
   expect(live).toContain(`The key is ${MARKER}.`);
   const again = await (await store.reopen(store.deleteProjections)).session("s", settings);
   expect(again.seq).toBe(session.seq);
   expect(await shown(again)).toBe(live);
   expect((await store.ledger.verify("s", { requests: true })).findings).toEqual([]);
+});
+
+test("with no hook, a value that looks like a secret is shown as it is, after a restart too", async () => {
+  const { store, session } = await testSession();
+  const value = `sk-proj-${"a1B2".repeat(12)}`;
+  await say(session, `password=${value}`);
+  const live = await shown(session);
+  expect(live).toContain(`password=${value}`);
+  expect(await shown(await (await store.reopen(store.deleteProjections)).session("s"))).toBe(live);
 });
 
 test("a tool's sample values are redacted at any depth, and its schema keeps its structure", async () => {

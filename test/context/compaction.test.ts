@@ -4,14 +4,18 @@ import { createRequire } from "node:module";
 import { ContextTooLargeError } from "@runledger/runtime";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test, vi } from "vitest";
+import { createProvider } from "../provider/index.ts";
+import { ask, PARAMS, sendTo } from "../support/driver.ts";
 import {
   actionsOf,
   answer,
+  DIALECTS,
   eventsOf,
   gate,
   inJson,
   png,
   readAll,
+  refOf,
   say,
   shown,
   testSession,
@@ -167,6 +171,68 @@ describe("summaries", () => {
       expect(tokensAfter).toBeLessThan(9000);
     },
   );
+
+  /** A session with a checkpoint, more work after it, and a model for a summariser. */
+  async function summarisedBy(script) {
+    const provider = createProvider({ script });
+    const summariser = { dialect: "anthropic", params: PARAMS.anthropic, send: sendTo(provider, "anthropic") };
+    const { store, session } = await testSession({ summariser: () => "LONG-TERM MEMORY" });
+    await say(session, "Go.");
+    await work(session, 4, 500);
+    await session.compact();
+    const results = await work(session, 16, 1000, "more");
+    return { provider, results, session: await store.ledger.session("s", { summariser }) };
+  }
+
+  test.each([
+    ["thinking alone", { thinking: "I should summarise." }],
+    ["a tool call", { text: "Let me look.", calls: [{ name: "read_file", input: {} }] }],
+    ["a length stop", { text: "The work so far was to", stop: "length" }],
+  ])("a model's answer of %s is no summary, and the one before is kept", async (_, reply) => {
+    const { provider, session } = await summarisedBy(() => reply);
+    expect(await session.compact()).toMatchObject({
+      method: "model-free",
+      summary: expect.stringContaining("LONG-TERM MEMORY"),
+    });
+    expect(provider.requests).toHaveLength(2);
+    expect((await eventsOf(session, "model.failed")).map(({ payload }) => payload.kind)).toEqual([
+      "bad-summary",
+      "bad-summary",
+    ]);
+  });
+
+  test("a summariser whose server silently cuts its prompt is asked again in parts that it reads whole", async () => {
+    const { provider, session, results } = await summarisedBy(({ tokens }) => ({
+      text: tokens > 4096 ? "INVENTED" : "Notes.",
+      usage: { input: Math.min(tokens, 4096), cacheRead: 0, cacheWrite: 0 },
+    }));
+    const { throughSeq, ...checkpoint } = await session.compact();
+    expect(checkpoint).toMatchObject({ method: "summary", summary: "Notes." });
+    const [cut, ...parts] = provider.requests;
+    expect([cut.tokens > 4096, parts.every(({ tokens }) => tokens <= 4096)]).toEqual([true, true]);
+    const read = parts.map(({ text }) => text).join("");
+    expect(read).not.toContain("INVENTED");
+    for (const { seq, text } of results) expect(read.includes(text)).toBe(seq <= throughSeq);
+  });
+
+  test("notes on only the first part of a range are not passed off as its summary, and all of it stays readable", async () => {
+    const summariser = vi.fn(() => Promise.reject(new Error("down"))).mockResolvedValueOnce("PART ONE");
+    const { session } = await testSession({ summariser, policy: { summaryWindow: 5000, summaryTokens: 500 } });
+    await say(session, "Go.");
+    const results = await work(session, 20, 500);
+    const { method, fromSeq, throughSeq } = await session.compact();
+    expect([method, fromSeq, summariser.mock.calls.length]).toEqual(["model-free", 1, 3]);
+    const [body, ref] = [await shown(session), `ledger://history/1-${throughSeq}`];
+    expect(body).toMatch(new RegExp(`^(?!.*PART ONE)(?=.*without a model).*${ref}`));
+    const history = await readAll(session, ref);
+    for (const each of results) {
+      expect([history.includes(refOf(each)), body.includes(inJson(each.text))]).toEqual([
+        each.seq <= throughSeq,
+        each.seq > throughSeq,
+      ]);
+      expect(await readAll(session, refOf(each))).toBe(each.text);
+    }
+  });
 
   test("a history three times the summariser's window, with one message larger than it, is summarised whole in chunks", async () => {
     const asked = [];
@@ -328,6 +394,24 @@ describe("the meter", () => {
     expect(tokens).toBeGreaterThan(15_000);
     expect(tokens).toBeLessThan(17_000);
   });
+
+  test.each(DIALECTS)(
+    "on %s a cached prompt counts once, and the requests of a turn are not added up",
+    async (dialect) => {
+      const reply = {
+        calls: [{ name: "read_file", input: {} }],
+        usage: { input: 100_000, cacheRead: 90_000, cacheWrite: 0 },
+      };
+      const provider = createProvider({ script: () => reply });
+      const { session } = await testSession({ window: 128_000 });
+      await say(session, "Go.");
+      for (let step = 0; step < 3; step++) {
+        const { calls, actions } = await ask(session, provider, dialect);
+        await session.runTool(calls[0], () => "text");
+        expect([actions, Math.floor((await session.status()).tokens / 1000)]).toEqual([[], 100]);
+      }
+    },
+  );
 
   test("a reading lapses at a checkpoint, so it cannot set off another, after a restart either", async () => {
     const { store, session } = await testSession({ window: 100_000 });

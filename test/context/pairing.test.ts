@@ -5,6 +5,7 @@ import {
   eventsOf,
   finish,
   inJson,
+  pagesOf,
   readAll,
   refOf,
   say,
@@ -57,8 +58,8 @@ test("whatever the tail's budget, a cut falls between whole steps", async () => 
     cuts.add((await fork.checkpoints())[0].throughSeq);
     await validBodies(fork);
   }
-  expect(cuts.size).toBeGreaterThan(4);
-  expect(ends).toEqual(expect.arrayContaining([...cuts]));
+  // The last step's results are yet to be seen, and the first step alone leaves no room for a summary.
+  expect([...cuts].reverse().filter((seq) => seq !== ends[0])).toEqual(ends.slice(1, -1));
 });
 
 test("a checkpoint never covers a running call, and its result takes its place afterwards", async () => {
@@ -89,6 +90,27 @@ test("a real result after a recovery marker stays in the ledger beside it, and r
   const { messages } = await session.render("openai-chat");
   expect(messages.filter(({ role }) => role === "tool")).toMatchObject([{ content: "No outcome was recorded." }]);
   expect(JSON.stringify(messages.at(-1))).toMatch(/Late result.*paid 40 EUR/);
+  await work(session, 4, 2000);
+  expect((await session.compact()).calls[0]).toMatch(/late result.*: ok, ledger:/);
+});
+
+test.each([
+  ["in the same checkpoint", 1, false, [/^pay .*0.*: ok, ledger:/]],
+  ["after a checkpoint", 1, true, [/^pay .*0.*: ok, ledger:/]],
+  ["for one of two such calls", 2, false, [/^pay \(late result\): ok, ledger:/, /unknown$/, /unknown$/]],
+])("a checkpoint tells a late outcome that came %s", async (_, count, between, lines) => {
+  const { session } = await testSession();
+  await say(session, "Pay.");
+  const calls = Array.from({ length: count }, (_, n) => call("pay", { n }));
+  const step = await answer(session, calls);
+  for (const index of calls.keys()) await finish(session, step, index, "No outcome was recorded.", "unknown");
+  await work(session, 2, 2000);
+  if (between) await session.compact();
+  await session.settle({ eventId: step.id, index: 0 }, { outcome: "ok" });
+  await work(session, 3, 2000, "more");
+  const told = (await session.compact()).calls.filter((line) => line.startsWith("pay"));
+  expect(told).toEqual(lines.map((line) => expect.stringMatching(line)));
+  await validBodies(session);
 });
 
 test("a result that was sent as missing stays so, across a restart too, and the late one comes at the end", async () => {
@@ -132,6 +154,61 @@ test("a provider-run call and the client call that it spawned are kept or droppe
     await validBodies(fork);
   }
   expect([...sides].sort()).toEqual(["dropped", "kept"]);
+});
+
+test.each([
+  [
+    "openai-responses",
+    "input",
+    { type: "mcp_approval_request", id: "ASKED", name: "pay", server_label: "bank", arguments: "{}" },
+    { type: "mcp_approval_response", approval_request_id: "ASKED", approve: true },
+  ],
+  [
+    "ai-sdk",
+    "messages",
+    {
+      role: "assistant",
+      content: [
+        { type: "tool-call", toolCallId: "c1", toolName: "pay", input: {}, providerExecuted: true },
+        { type: "tool-approval-request", approvalId: "ASKED", toolCallId: "c1" },
+      ],
+    },
+    { role: "tool", content: [{ type: "tool-approval-response", approvalId: "ASKED", approved: true }] },
+  ],
+])("on %s an approval request and its response are kept or dropped together", async (dialect, field, asked, given) => {
+  const { store, session } = await testSession();
+  const talk = (label) => ["assistant", "user"].map((role) => ({ role, content: words(200, label + role) }));
+  await session.sync(dialect, {
+    [field]: [{ role: "user", content: "Go." }, ...talk("a"), ...talk("b"), asked, given, ...talk("c"), ...talk("d")],
+  });
+  const [request] = (await eventsOf(session)).filter((event) => JSON.stringify(event.payload).includes("ASKED"));
+  const sides = new Set();
+  for (let tailTokens = 600; tailTokens < 1100; tailTokens += 20) {
+    const fork = await store.ledger.fork("s", `fork${tailTokens}`);
+    await fork.configure({ policy: { prune: false, tailTokens, reserveTokens: 0, summaryTokens: 20 } });
+    await fork.fit({ dialect, window: (await fork.status()).tokens - 1 });
+    const [{ throughSeq }] = await fork.checkpoints();
+    const shownIds = (await shown(fork, dialect)).match(/"ASKED"/g)?.length ?? 0;
+    sides.add(`${throughSeq < request.seq ? "kept" : throughSeq > request.seq ? "dropped" : "parted"} ${shownIds}`);
+    await validBodies(fork);
+  }
+  expect([...sides].sort()).toEqual(["dropped 0", "kept 2"]);
+});
+
+test("an emoji on the edge of a history page or of a search's excerpt stays whole", async () => {
+  const { session } = await testSession();
+  for (const shift of ["", "x", "xx", "xxx"]) {
+    const text = `${"😀".repeat(300)}${shift}needle${shift}${"😀".repeat(300)}`;
+    await say(session, text);
+    await toolStep(session, [text]);
+  }
+  for (const ref of ["ledger://history/1-99", "ledger://search?q=needle"]) {
+    for (const maxBytes of [256, 257, 258, 259, 4000]) {
+      const texts = (await pagesOf(session, ref, maxBytes)).map(({ text }) => text);
+      expect(texts.filter((text) => !text.isWellFormed() || /\ufffd|\\ud8/.test(text))).toEqual([]);
+      expect(texts.join("")).toContain("needle😀");
+    }
+  }
 });
 
 test("an emoji on the edge of every excerpt, and a lone surrogate, never reach a request or a summariser broken", async () => {

@@ -211,6 +211,24 @@ describe("a fold for its price", () => {
     expect(summarise).not.toHaveBeenCalled();
   });
 
+  test.each([
+    ["too long", 400, { error: { message: "too big", code: "context_length_exceeded" } }],
+    ["too many bytes", 413, { error: { type: "request_too_large", message: "Request exceeds the maximum size" } }],
+  ])("refused as %s at every size, it narrows neither the window nor a later summary", async (_, status, body) => {
+    const { session } = await started({ prices: { cacheRead: 1 } });
+    for (let step = 0; step < 30; step++) await talks(session, step);
+    let summary = { error: { status, body } };
+    const provider = createProvider({ script: ({ purpose }) => (purpose === "summary" ? summary : { text: "Done." }) });
+    expect((await ask(session, provider)).actions).toEqual([]);
+    expect(provider.requests.length).toBeGreaterThan(4);
+    expect(new Set(provider.requests.map(({ raw }) => raw)).size).toBe(provider.requests.length);
+    summary = { text: NOTES };
+    await say(session, "Go on.");
+    const { actions } = await ask(session, provider, "openai-chat", { window: 12_000 });
+    expect(actions).toMatchObject([{ reason: "pressure", method: "summary" }]);
+    expect(await session.status()).toMatchObject({ window: 200_000 });
+  });
+
   test("neither fails nor holds up a call whose provider throttles the summary", async () => {
     const { session } = await started({ prices: { cacheRead: 1 } });
     for (let step = 0; step < 30; step++) await talks(session, step);

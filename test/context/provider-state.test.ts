@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { endpoint } from "@runledger/runtime";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createProvider, startProvider } from "../provider/index.ts";
-import { PARAMS, refusals, sendTo, turn } from "../support/driver.ts";
+import { ask, inTurn, PARAMS, refusals, sendTo, turn } from "../support/driver.ts";
 import { eventsOf, finish, inJson, say, shown, testSession, words, work } from "../support/harness.ts";
 
 function thinker(options = {}) {
@@ -92,6 +92,63 @@ describe("thinking that is bound to its prefix", () => {
     for (const dialect of ["openai-responses", "gemini", "openai-chat", "anthropic"])
       await steps(session, provider, 1, dialect);
     expect([thoughtsIn(provider), refusals(provider)]).toEqual([[1, 2], []]);
+  });
+});
+
+describe("reasoning on replay", () => {
+  test("thinking whose stream died before its signature stays in the ledger, and is never sent", async () => {
+    const provider = createProvider({ script: inTurn({ thinking: words(100, "UNSIGNED"), die: true, after: 1 }) });
+    const { session } = await testSession();
+    await say(session, "Go.");
+    await expect(ask(session, provider, "anthropic", { stream: true, onEvent: () => {} })).rejects.toThrow();
+    const [{ payload }] = await eventsOf(session, "model.responded");
+    expect(payload).toMatchObject({
+      stopReason: "error",
+      content: [{ type: "reasoning", text: expect.stringContaining("the ") }],
+    });
+    await ask(session, provider, "anthropic");
+    expect([provider.requests[1].body.messages.map(({ role }) => role), refusals(provider)]).toEqual([["user"], []]);
+  });
+
+  test("Gemini gets its signature back after a restart, and a stand-in for another provider's call", async () => {
+    const calls = ["a", "b"].map((path) => ({ name: "read_file", input: { path } }));
+    const provider = createProvider({ script: () => ({ calls }) });
+    const { store, session: first } = await testSession();
+    const step = async (session, dialect) => {
+      for (const each of (await ask(session, provider, dialect)).calls) await session.runTool(each, () => "text");
+    };
+    await say(first, "Go.");
+    await step(first, "gemini");
+    const session = await (await store.reopen(store.deleteProjections)).session("s");
+    for (const dialect of ["anthropic", "gemini"]) await step(session, dialect);
+    const [{ thoughtSignature }] = provider.requests[0].response.candidates[0].content.parts;
+    const sent = provider.requests[2].body.contents.flatMap(({ parts }) => parts.filter((part) => part.functionCall));
+    expect(thoughtSignature).toBeTypeOf("string");
+    expect(sent.map((part) => part.thoughtSignature)).toEqual([
+      thoughtSignature,
+      undefined,
+      "skip_thought_signature_validator",
+      undefined,
+    ]);
+    expect(refusals(provider)).toEqual([]);
+  });
+
+  test("DeepSeek gets back the plain reasoning of each step that a checkpoint has kept", async () => {
+    const { session } = await testSession({ model: "deepseek-reasoner" });
+    await say(session, "Go.");
+    for (let step = 0; step < 8; step++) {
+      const tool_calls = [{ id: `c${step}`, type: "function", function: { name: "read_file", arguments: "{}" } }];
+      const message = { role: "assistant", content: null, reasoning_content: `thought ${step}`, tool_calls };
+      const { calls } = await session.callModel("openai-chat", () => ({
+        choices: [{ message, finish_reason: "tool_calls" }],
+      }));
+      await session.runTool(calls[0], () => words(500, `file${step}`));
+    }
+    await session.compact();
+    const steps = (await session.render("openai-chat")).messages.filter(({ role }) => role === "assistant");
+    expect(steps.length).toSatisfy((count) => count > 0 && count < 8);
+    for (const { reasoning_content, tool_calls } of steps)
+      expect(reasoning_content).toBe(`thought ${tool_calls[0].id.slice(1)}`);
   });
 });
 

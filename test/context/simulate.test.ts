@@ -154,4 +154,12 @@ describe("the command line", () => {
     const recorded = (await eventsOf(session, "session.configured")).map(({ payload }) => payload.policy);
     expect(recorded).toEqual(["economy", { prune: false }]);
   });
+
+  test("fit works by the policy that it is given, and the session does not keep one that fails", async () => {
+    const { store, session } = await testSession({ window: 8000 });
+    await say(session, "word ".repeat(500));
+    const { status, stderr } = cli(store.dir, ["fit", "s", "--policy", '{"reserveTokens":7900}']);
+    expect([status, stderr]).toEqual([1, expect.stringContaining("context_too_large")]);
+    expect(await eventsOf(session, "session.configured")).toHaveLength(1);
+  });
 });

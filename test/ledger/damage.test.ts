@@ -79,6 +79,20 @@ describe("a damaged ledger", () => {
     expect(before).toHaveLength(at - 1);
   });
 
+  it("with 300 bytes zeroed in the middle resumes from no earlier point, and says how to save the sound part", async () => {
+    const store = await storeWith(Array.from({ length: 9 }, () => say(randomBytes(900).toString("hex"))));
+    const [{ record }] = sql(store, "SELECT record FROM events WHERE seq = 5");
+    const file = readFileSync(join(store, "ledger.db"));
+    const at = file.indexOf(record) + record.length - 400;
+    writeFileSync(join(store, "ledger.db"), file.fill(0, at, at + 300));
+    dropProjections(store);
+    const ledger = await open(store);
+    const error = await (await ledger.session("s")).context("anthropic").catch((thrown) => thrown);
+    expect(error).toMatchObject({ ...damagedAt(5), message: expect.stringMatching(/seq 5.*fork/) });
+    expect(await all((await ledger.fork("s", "saved", { at: 4 })).events({ types: ["user.message"] }))).toHaveLength(3);
+    expect((await ledger.verify("saved")).ok).toBe(true);
+  });
+
   it("reports altered media, and does not acknowledge the same media on top of it", async () => {
     const image = say([{ type: "media", mediaType: "image/png", data: randomBytes(99) }]);
     const store = await storeWith([image]);

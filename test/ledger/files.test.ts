@@ -83,6 +83,17 @@ it("migrates an older file once, all or none, with its events kept", async () =>
   ]);
 });
 
+it("leaves every byte of the ledger as it was when a session is only read", async () => {
+  const store = await storeWith([say("a")], [say("b")]);
+  const before = sha256(readFileSync(join(store, "ledger.db")));
+  const ledger = await open(store);
+  const session = await ledger.session("s", { create: false });
+  await Promise.all([session.render("anthropic"), session.status(), session.read({ ref: "ledger://history/1-3" })]);
+  await Promise.all([all(session.events()), all(ledger.export("s")), ledger.verify()]);
+  await ledger.close();
+  expect(sha256(readFileSync(join(store, "ledger.db")))).toBe(before);
+});
+
 it("compresses payloads", async () => {
   const text = "a line of a build log\n".repeat(50_000);
   const store = await storeWith([say(text)]);

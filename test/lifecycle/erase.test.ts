@@ -3,6 +3,8 @@ import { ERASED_BODY, pack, sha256, unpack } from "@runledger/events";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { sql } from "../ledger/support.ts";
+import { createProvider } from "../provider/index.ts";
+import { PARAMS, refusals, sendTo } from "../support/driver.ts";
 import {
   answer,
   call,
@@ -222,6 +224,44 @@ test("erasing a summary takes its answer and its successors, and leaves the mess
   expect(await erasedTypes(inside)).toEqual(["model.requested", "model.responded"]);
   expect((await (await store.reopen()).verify()).findings).toEqual([]);
 });
+
+test.each([
+  ["anthropic", "result"],
+  ["anthropic", "checkpoint"],
+  ["openai-responses", "result"],
+  ["openai-responses", "checkpoint"],
+])(
+  "on %s, native checkpoints go with an erased %s, and their state is neither kept nor sent",
+  async (dialect, target) => {
+    const provider = createProvider({ script: ({ compact }) => ({ text: compact ? `Noted ${SECRET}.` : "Fine." }) });
+    const [send, params] = [sendTo(provider, dialect), PARAMS[dialect]];
+    const { store, session } = await testSession();
+    await say(session, "Check the environment.");
+    const [result] = (await toolStep(session, [`API_KEY=${SECRET}`])).results;
+    const checkpoints = [];
+    for (const label of ["a", "b"]) {
+      await work(session, 8, 700, label);
+      checkpoints.push(
+        await session.compact({ dialect, params, send, compact: sendTo(provider, dialect, { compact: true }) }),
+      );
+      await session.callModel(dialect, send, { params });
+    }
+    const states = checkpoints.flatMap(({ state }) => JSON.stringify(state.items).match(/[\w+/=-]{40,}/g));
+    for (const state of states) expect(holding(store.dir, state)).not.toEqual([]);
+
+    await store.ledger.erase("s", { result, checkpoint: checkpoints[0] }[target].seq);
+    expect((await session.checkpoints()).map(({ status }) => status)).toEqual(["erased", "erased"]);
+    for (const text of [...states, `Noted ${SECRET}`]) expect(holding(store.dir, text)).toEqual([]);
+    await session.callModel(dialect, send, { params });
+    const { text } = provider.requests.at(-1);
+    expect([text.includes("Noted"), text.includes(SECRET), text.includes(words(700, "a0"))]).toEqual([
+      false,
+      target === "checkpoint",
+      true,
+    ]);
+    expect([refusals(provider), (await store.ledger.verify("s", { requests: true })).findings]).toEqual([[], []]);
+  },
+);
 
 test("a request that never held the payload stays reproducible, and a checkpoint that does not cover it stays", async () => {
   const { store, session } = await testSession({ window: 16_000 });

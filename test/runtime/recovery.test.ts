@@ -303,6 +303,7 @@ describe("other refusals", () => {
       expect(await session.checkpoints()).toMatchObject([{ method: "native", status: "in-force" }]);
       provider.revoke();
       await ask(session, provider, dialect, options);
+      expect(await kindsOf(session)).toEqual(["bad-state"]);
       expect(await session.checkpoints()).toMatchObject([
         { status: "reverted" },
         { method: "summary", status: "in-force" },

@@ -16,6 +16,7 @@ import {
   testSession,
   toolStep,
   words,
+  work,
 } from "../support/harness.ts";
 
 const PAY = { name: "pay", input: { euros: 40 }, id: "call_0" };
@@ -326,6 +327,23 @@ describe("what goes in and comes out", () => {
     const provider = createProvider();
     await ask(session, provider, "anthropic");
     expect(refusals(provider)).toEqual([]);
+  });
+
+  test("a call that copies the stand-in of a shortened argument is not run, and the model is told why", async () => {
+    const { session } = await testSession({ window: 20_000, policy: { pruneArguments: true } });
+    await say(session, "Write it.");
+    await toolStep(session, ["written"], { name: "write", input: { content: words(2000) } });
+    await work(session, 20, 800);
+    const { content } = JSON.parse(
+      (await session.context("openai-chat")).body.messages[1].tool_calls[0].function.arguments,
+    );
+    await answer(session, [call("write", { content: `// header\n${content}` }), call("write", { content: "real" })]);
+    const results = [];
+    for (const open of await session.openCalls()) results.push(await session.runTool(open, () => "written"));
+    expect(results).toMatchObject([
+      { outcome: "not-run", text: expect.stringContaining("archived") },
+      { outcome: "ok" },
+    ]);
   });
 
   test("the session answers Read itself, and a bad ref is the model's error to see", async () => {

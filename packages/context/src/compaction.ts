@@ -128,7 +128,7 @@ export async function draftCheckpoint(
       : cut.roomTokens,
     spend,
   );
-  const facts = factsOf(previous, covered, room / 3, scales.count);
+  const facts = factsOf(previous, covered, situation.calls, room / 3, scales.count);
   const factTokens =
     (scaledSize(situation, tryCheckpoint(view, { ...cut, ...facts })).tokens - cut.floor.tokens) / measure.scale;
   const tokens = Math.floor(Math.min(cut.roomTokens, Math.max(freed, MIN_NOTES_TOKENS)) - room / 3);

@@ -6,6 +6,7 @@ export * from "./estimate.ts";
 export * from "./host.ts";
 export * from "./ladder.ts";
 export * from "./meter.ts";
+export { holdsShortenedArgument } from "./placeholders.ts";
 export { planOpaque } from "./plan/opaque.ts";
 export { awaitsFirstRequest } from "./plan/rent.ts";
 export type { Situation } from "./plan/situation.ts";

@@ -59,6 +59,11 @@ function withGaps({ excerpts, length }: Hidden): string {
 
 const MAX_KEPT_ARGUMENT_LENGTH = 200;
 
+/** Whether a model has copied what {@link withoutLongArguments} shows in place of an argument. */
+export function holdsShortenedArgument(call: CallPart): boolean {
+  return /\[\d+ characters archived at ledger:/.test(call.arguments);
+}
+
 /** A call of the step at `seq`, with a ref in place of each long argument. */
 export function withoutLongArguments(call: CallPart, seq: number): CallPart {
   const entries = Object.entries(argumentsOf(call)).map(([key, value]): [string, JsonObject[string]] => {

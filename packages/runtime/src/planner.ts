@@ -22,12 +22,14 @@ import {
   messageOf,
   type NewEvent,
   type Payload,
+  type Policy,
   type PrunedItem,
   RunledgerError,
 } from "@runledger/events";
 import { windowOf } from "@runledger/formats";
 import type { Receipt } from "@runledger/ledger";
 import { isDecision, modelRecord, type Transcript } from "@runledger/projections";
+import { checkSettings } from "./configure.ts";
 import type { Journal } from "./journal.ts";
 import { withLearned } from "./model/limits.ts";
 import type { Model } from "./model/send.ts";
@@ -36,7 +38,10 @@ import { type Summariser, type SummaryOptions, summaryJob } from "./summaries.ts
 import { canRead, resolveTarget, type Target, type TargetOptions } from "./target.ts";
 
 /** With `send`, the session's own model summarises, unless the session was given a summariser. */
-export interface PlanOptions extends TargetOptions, SummaryOptions, Partial<Pick<Model, "send" | "compact">> {}
+export interface PlanOptions extends TargetOptions, SummaryOptions, Partial<Pick<Model, "send" | "compact">> {
+  /** @internal A policy for this call alone, so that it can be tried before the session takes it. */
+  policy?: Policy;
+}
 
 /** A checkpoint that was written, or in a dry run would have been, in which case it has no `id` or `seq`. */
 export type Compaction = Payload<"context.compacted"> & { id?: string; seq?: number };
@@ -80,6 +85,7 @@ export class Planner {
 
   fit(options: PlanOptions): Promise<{ fit: Fit; plan: Plan }> {
     return this.#lock.run(async () => {
+      if (options.policy !== undefined) checkSettings({ policy: options.policy });
       const { fit: result, situation } = await fit(this.#host(options), (each, optional) =>
         this.#job(each, optional ? withoutWaits(options) : options),
       );
@@ -162,7 +168,7 @@ export class Planner {
     if (reverts.length > 0) await this.#journal.record(reverts);
   }
 
-  #planOf(transcript: Transcript, options: TargetOptions): Plan {
+  #planOf(transcript: Transcript, options: PlanOptions): Plan {
     const { view, activity, requests } = transcript;
     const asked = resolveTarget(view.config, options, activity.origin);
     const record = modelRecord(requests, asked.origin);
@@ -171,7 +177,7 @@ export class Planner {
     const model = typeof this.#summariser === "object" ? this.#summariser.params?.model : undefined;
     const policy = {
       summaryWindow: typeof model === "string" ? windowOf(model) : undefined,
-      ...settingsOf(view.config.policy),
+      ...settingsOf(options.policy ?? view.config.policy),
     };
     const learned =
       target.window < asked.window || target.capabilities.maxRequestBytes < asked.capabilities.maxRequestBytes;
@@ -189,7 +195,7 @@ export class Planner {
     };
   }
 
-  #host(options: TargetOptions): Host<Plan> {
+  #host(options: PlanOptions): Host<Plan> {
     const journal = this.#journal;
     return {
       situation: async () => {

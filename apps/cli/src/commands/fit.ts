@@ -23,12 +23,12 @@ export function addFit(program: Command): void {
         Flags & { window?: number; policy?: Policy }
       >();
       const run = async (session: Session): Promise<Fit> => {
-        const fit = await session.fit({ dialect: to, window, focus });
-        // The session takes the window only once it is known to fit.
-        await session.configure({ window });
+        const fit = await session.fit({ dialect: to, window, policy, focus });
+        // The session takes the window and the policy only once it is known to fit.
+        await session.configure({ window, policy });
         return fit;
       };
-      const fit = await withSession(flags, id, run, { policy, summariser: await summariserOf({ ...flags, focus }) });
+      const fit = await withSession(flags, id, run, { summariser: await summariserOf({ ...flags, focus }) });
       if (flags.json) return printJson(fit);
       if (fit.actions.length === 0)
         return print(`The context fits as it is, at about ${counted(fit.tokensAfter, "token")}.`);

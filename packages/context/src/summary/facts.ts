@@ -1,5 +1,5 @@
 import { type CallPart, callsOf } from "@runledger/events";
-import type { AppliedCheckpoint, Item, Slot } from "@runledger/projections";
+import type { AppliedCheckpoint, Item, Result, Slot, UnsettledCall } from "@runledger/projections";
 import { argumentsOf } from "../arguments.ts";
 import type { Tokenizer } from "../estimate.ts";
 import { archiveRef } from "../read/refs.ts";
@@ -22,12 +22,14 @@ export interface Facts {
 export function factsOf(
   previous: AppliedCheckpoint | undefined,
   covered: readonly Item[],
+  unsettled: readonly UnsettledCall[],
   tokens: number,
   count: Tokenizer,
 ): Facts {
   const files = new Set(previous?.files);
   const calls = [...(previous?.calls ?? [])];
   for (const item of covered) {
+    if (item.kind === "result") noteLateResult(calls, item, unsettled);
     if (item.kind !== "step") continue;
     for (const [index, call] of callsOf(item.content).entries()) {
       for (const path of pathsOf(call)) {
@@ -38,7 +40,6 @@ export function factsOf(
     }
   }
   const room = tokens - HEADING_TOKENS;
-  const isUnknown = (line: string): boolean => line.endsWith(UNKNOWN);
   // Calls that may have taken effect go last, so that they are the last to be left out.
   const notable = [...calls.filter((line) => !isUnknown(line)).slice(-RECENT_CALLS), ...calls.filter(isUnknown)];
   const orAbsent = (lines: string[]): string[] | undefined => (lines.length > 0 ? lines : undefined);
@@ -46,6 +47,19 @@ export function factsOf(
     files: orAbsent(lastWithin([...files], room * 0.6, count)),
     calls: orAbsent(lastWithin(notable, room * 0.4, count)),
   };
+}
+
+function isUnknown(line: string): boolean {
+  return line.endsWith(UNKNOWN);
+}
+
+/** A line names no call, so a late result corrects one only where it can mean no other. Else it gets its own. */
+function noteLateResult(calls: string[], late: Result, unsettled: readonly UnsettledCall[]): void {
+  const [line, ...others] = calls.filter((each) => each.startsWith(`${late.name} `) && isUnknown(each));
+  if (line && late.outcome === "unknown") return;
+  if (line && others.length === 0 && !unsettled.some(({ name }) => name === late.name))
+    calls[calls.indexOf(line)] = line.slice(0, -UNKNOWN.length) + outcomeOf(late);
+  else calls.push(`${late.name ?? "a call"} (late result): ${outcomeOf(late)}`);
 }
 
 function pathsOf(call: CallPart): string[] {

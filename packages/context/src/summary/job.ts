@@ -5,8 +5,12 @@ import type { SummaryRequest } from "./request.ts";
 /** A summary's text, and why the model stopped if that is known. */
 export type Summary = string | { text: string; stopReason?: StopReason };
 
-/** What came of asking. A failure has been recorded already; `tooLarge` means that a smaller request may pass. */
-export type Answer = { text: string; stopReason?: StopReason } | { failed: true; tooLarge?: boolean };
+/**
+ * What came of asking, with the provider's count of the request. A failure has been recorded already; `tooLarge` means
+ * that a smaller request may pass.
+ */
+export type Answer =
+  { text: string; stopReason?: StopReason; inputTokens?: number } | { failed: true; tooLarge?: boolean };
 
 export type NativeSummary = Required<Pick<Payload<"context.compacted">, "summary" | "state">>;
 

@@ -1,5 +1,6 @@
 import { usableTokens } from "../budget.ts";
 import type { Tokenizer } from "../estimate.ts";
+import { looksTruncated } from "../meter.ts";
 import type { Situation } from "../plan/situation.ts";
 import type { Size } from "../size.ts";
 import { lengthWithin } from "../text.ts";
@@ -19,6 +20,10 @@ const MAX_HALVINGS = 6;
 /** The instructions, and the frame around the conversation. */
 const PROMPT = { tokens: 300, bytes: 2000 };
 const MIN_SUMMARY_TOKENS = 40;
+/** No server cuts a prompt to less, so a lower count is only a wrong one. */
+const MIN_CUT_TOKENS = 2000;
+/** The share of what a server has read that it is sent from then on. The rest allows for the estimate's error. */
+const CUT_SHARE = 0.8;
 const ERROR_TEXT =
   /^\s*(?:(?:api |http )?error\b\s*(?:[:(]|code|\d{3}|generating)|\w+Error:|[45]\d\d (?:bad|unauth|forbid|not found|too many|internal|service|gateway|\{)|\{\s*"(?:error|type"\s*:\s*"error)|<!doctype|<html|(?:i'm |i am )?sorry,|i (?:can't|cannot|am unable to) (?:help|assist|summari[sz]e|comply))/i;
 
@@ -31,7 +36,7 @@ export async function summarise(situation: Situation, goal: SummaryGoal, job: Su
   const covered = coveredText(view, throughSeq);
   if (maxTokens < MIN_SUMMARY_TOKENS || covered === "") return undefined;
   const { summaryWindow } = budget;
-  const room = Math.min(goal.limit.tokens, usableTokens(summaryWindow), summaryWindow - goal.tokens) / measure.scale;
+  let room = Math.min(goal.limit.tokens, usableTokens(summaryWindow), summaryWindow - goal.tokens) / measure.scale;
   const inherited = view.checkpoint?.summary ?? "";
 
   let previous = inherited;
@@ -48,8 +53,14 @@ export async function summarise(situation: Situation, goal: SummaryGoal, job: Su
     const request = { ...summaryRequest(covered, chunk, job.focus), signal: job.signal };
     const answer = await job.summarise(request, { throughSeq, focus: job.focus, chunk }, situation);
     if ("failed" in answer) {
-      if (answer.tooLarge && halvings++ < MAX_HALVINGS) maxLength = Math.floor((to - from) / 2);
-      else if (++failures === ATTEMPTS) return undefined;
+      if (answer.tooLarge ? ++halvings > MAX_HALVINGS : ++failures === ATTEMPTS) return undefined;
+      if (answer.tooLarge) maxLength = Math.floor((to - from) / 2);
+      continue;
+    }
+    const { inputTokens: read = 0 } = answer;
+    if (read >= MIN_CUT_TOKENS && looksTruncated(read, scales.count(request.text))) {
+      await job.refused(`The summariser read only ${read} tokens of its request.`);
+      room = (read * CUT_SHARE) / measure.scale;
       continue;
     }
     // Only the whole has to shrink: a short last chunk can rightly make the notes longer than itself.

@@ -97,6 +97,17 @@ describe.each(DIALECTS)("%s", (dialect) => {
     expect(calls(body).map(({ id }) => id)).toEqual(["x", "x_1", "x_1_1", ...blank, "a_b_1", "x_2"]);
   });
 
+  test("long and punctuated ids are mapped the same way each time, in a call and in its result", () => {
+    const ids = [`${"x".repeat(500)}a`, `${"x".repeat(500)}b`, "functions.read:0", "call_1|fc_1", "é 😀"];
+    const history = () => [user("a"), assistant(ids.map((id) => call({ id })))];
+    const body = rendered(dialect, history());
+    const sent = calls(body).map(({ id }) => id);
+    const answered = blocks(body).flatMap((block) => block.tool_use_id ?? []);
+    const inChat = (body.messages ?? []).flatMap((message) => message.tool_call_id ?? []);
+    expect([new Set(sent).size, [...answered, ...inChat]]).toEqual([ids.length, sent]);
+    expect(rendered(dialect, history())).toEqual(body);
+  });
+
   test("illegal tool names stay distinct, and calls use the declared name", () => {
     const names = ["fs.read", "fs/read", "7zip", "n".repeat(200)];
     const tools = [...names, "fs.read"].map((name) => ({ name }));

@@ -24,12 +24,14 @@ export function failureEvent(
   { request, purpose, target, retry }: FailedRequest,
 ): NewEvent<"model.failed"> {
   const raw = failure.raw === undefined ? undefined : credentials.scrubJson(failure.raw);
+  // A summary is halved until it passes. Guesses from that would sink with it, and bind the agent's requests too.
+  const limit = purpose === "summary" && isGuess(diagnosis, failure) ? undefined : diagnosis.limit;
   return {
     type: "model.failed",
     payload: {
       ...diagnosis,
-      limit: diagnosis.limit && {
-        ...diagnosis.limit,
+      limit: limit && {
+        ...limit,
         expiresAt: Math.floor(engine.events.now() + retry.limitLifetimeMs),
       },
       message: credentials.scrub(failure.message).slice(0, MAX_MESSAGE_LENGTH),
@@ -41,6 +43,12 @@ export function failureEvent(
       raw: raw !== undefined && JSON.stringify(raw).length <= MAX_RAW_LENGTH ? raw : undefined,
     },
   };
+}
+
+/** Whether a limit on a request's size rests on what was sent, because the provider named none. */
+function isGuess({ kind, fitTokens, limit }: Diagnosis, { limitBytes }: Failure): boolean {
+  if (kind === "overflow" || kind === "over-allowance") return fitTokens === undefined;
+  return limit?.maxRequestBytes !== undefined && limit.maxRequestBytes !== limitBytes;
 }
 
 /** Whether a smaller request, or a smaller output cap, can pass where this one did not. */

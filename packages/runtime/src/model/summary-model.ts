@@ -59,7 +59,10 @@ export class SummaryModel {
       const text = content.map((part) => (part.type === "text" ? part.text : "")).join("");
       return {
         payload: { content: text, usage, stopReason },
-        value: stopReason === "overflow" ? { failed: true, tooLarge: true } : { text, stopReason },
+        value:
+          stopReason === "overflow"
+            ? { failed: true, tooLarge: true }
+            : { text, stopReason, inputTokens: usage?.inputTokens },
       };
     };
     return this.#ask({

@@ -1,3 +1,4 @@
+import { holdsShortenedArgument, settingsOf } from "@runledger/context";
 import {
   type CallPart,
   type CallRef,
@@ -20,6 +21,7 @@ import {
 import { type Config, findOutcome, isSameCall, type UnsettledCall } from "@runledger/projections";
 import { untilAborted } from "../abort.ts";
 import type { Journal } from "../journal.ts";
+import type { Redactor } from "../redaction/redactor.ts";
 import { idempotencyKeyOf, inputOf, notOpen, recordedCall, refOf } from "./calls.ts";
 import { contentOf, errorText, fallbackContent } from "./output.ts";
 
@@ -57,6 +59,7 @@ const UNKNOWN = "It may have taken effect: check before repeating it.";
 const FOREIGN = "This call belongs to the session that made it, so it is not run here.";
 const ARGUMENTS_GONE = "its arguments held a secret, which was not recorded. Get the value again if you need it.";
 const MARKER_COPIED = "its arguments hold a redaction marker, which is not a value. Do without it, or use a reference.";
+const SHORTENED_COPIED = "its arguments hold the note that stands for an archived argument. Write the value in full.";
 const WITHHELD = "[The tool ran, but its output is withheld because it could not be redacted.]";
 
 /** Chooses the function for a call by the name that was recorded. */
@@ -107,11 +110,7 @@ class ToolRun {
     const { tool, repeatable: harmless = this.#options.repeatable } = toolFor(part.name, transcript.view.config);
     if (typeof tool !== "function")
       throw new RunledgerError("invalid_input", "runTool needs a function to run the call with.");
-    const masked = part.redacted
-      ? ARGUMENTS_GONE
-      : engine.redactor.isMarked(part.arguments)
-        ? MARKER_COPIED
-        : undefined;
+    const masked = maskIn(part, engine.redactor, transcript.view.config);
     const defect = masked ?? defectOf(recorded, part, content, stopReason);
     const repeatable = harmless && !masked;
 
@@ -276,6 +275,13 @@ class ToolRun {
 
 function result(outcome: ToolResult["outcome"], content: ToolResult["content"]): ToolResult {
   return { outcome, content, text: textOf(content), ran: false };
+}
+
+/** Why a call's arguments are not the real ones: something stands in for a value. */
+function maskIn(part: CallPart, redactor: Redactor, { policy }: Config): string | undefined {
+  if (part.redacted) return ARGUMENTS_GONE;
+  if (redactor.isMarked(part.arguments)) return MARKER_COPIED;
+  return settingsOf(policy).pruneArguments && holdsShortenedArgument(part) ? SHORTENED_COPIED : undefined;
 }
 
 /** Why a call must not run as it stands. Its arguments are never guessed at. */
