@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { sha256 } from "@runledger/events";
 import { openLedger } from "@runledger/runtime";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { connect } from "../../packages/store-sqlite/src/connection.ts";
 import { LEDGER_LAYOUT } from "../../packages/store-sqlite/src/ledger-schema.ts";
 import { all, open, say, scratch, sql, storeWith } from "./support.ts";
@@ -92,6 +92,17 @@ it("leaves every byte of the ledger as it was when a session is only read", asyn
   await Promise.all([all(session.events()), all(ledger.export("s")), ledger.verify()]);
   await ledger.close();
   expect(sha256(readFileSync(join(store, "ledger.db")))).toBe(before);
+});
+
+it("keeps to its folder when the working directory changes, and when the folder's name starts with a space", async () => {
+  const [home, here, there] = [process.cwd(), scratch(), scratch()];
+  onTestFinished(() => process.chdir(home));
+  process.chdir(here);
+  const ledger = await open(" store");
+  process.chdir(there);
+  await (await ledger.session("s")).checkpoints();
+  await ledger.close();
+  expect([readdirSync(join(here, " store")), readdirSync(there)]).toEqual([["ledger.db", "projections.db"], []]);
 });
 
 it("compresses payloads", async () => {

@@ -1,4 +1,5 @@
 import { sha256 } from "@runledger/events";
+import pg from "pg";
 import { expect, it, onTestFinished } from "vitest";
 import { Database } from "../../packages/store-postgres/src/database.ts";
 import { LEDGER_LAYOUT } from "../../packages/store-postgres/src/ledger-schema.ts";
@@ -108,6 +109,22 @@ describePostgres("the PostgreSQL schema", () => {
       rows: keys.map((key) => ({ key, value: Buffer.of() })),
     });
     expect((await projections.rows(owner, { after: "A", before: "b" })).map(({ key }) => key)).toEqual(keys);
+  });
+
+  it.each(["hex", "escape"])("is read alike with bytea as %s, whatever the driver's global parsers", async (form) => {
+    const url = withParameters(await freshDatabase(), { options: `-c bytea_output=${form}` });
+    const { BOOL, BYTEA, INT4, INT8, TEXT } = pg.types.builtins;
+    const parsers = [BOOL, BYTEA, INT4, INT8, TEXT].map((oid) => [oid, pg.types.getTypeParser(oid)]);
+    try {
+      for (const [oid] of parsers) pg.types.setTypeParser(oid, () => "the application's");
+      const store = await ledgerAt(url);
+      const info = await start(store);
+      const second = record(2, "custom", Buffer.from([...Buffer.from("\\x\\101"), ...Array(256).keys()]));
+      await store.append(info.uid, batch(0, { seal: () => [second] }));
+      expect([await store.listSessions(""), await readAll(store, info.uid)]).toEqual([[info], [record(1), second]]);
+    } finally {
+      for (const [oid, parser] of parsers) pg.types.setTypeParser(oid, parser);
+    }
   });
 
   it("stores a record of 64 MiB, and ends a page once it is large", async () => {

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { resolve } from "node:path";
 import { quote, RunledgerError } from "@runledger/events";
 import type { LedgerStore } from "@runledger/ledger";
 import type { DerivedStores } from "@runledger/projections";
@@ -33,7 +33,9 @@ export async function openStores(location: string, create: boolean, projections 
   }
   const ledger = await openLedgerStore(kind, location, create);
   try {
-    if (projectionsKind === "folder") return { ledger, ...openSqliteProjections(join(projections, "projections.db")) };
+    // The file is opened on first use, by when the working directory may have changed.
+    if (projectionsKind === "folder")
+      return { ledger, ...openSqliteProjections(resolve(projections, "projections.db")) };
     return { ledger, ...(await (await import("@runledger/store-postgres")).openPostgresProjections(projections)) };
   } catch (error) {
     await ledger.close();
@@ -44,7 +46,7 @@ export async function openStores(location: string, create: boolean, projections 
 async function openLedgerStore(kind: Kind, location: string, create: boolean): Promise<LedgerStore> {
   switch (kind) {
     case "folder":
-      return openSqliteLedger(join(location, "ledger.db"), { create });
+      return openSqliteLedger(resolve(location, "ledger.db"), { create });
     case "postgres":
       return (await import("@runledger/store-postgres")).openPostgresLedger(location, { create });
     case "eventstore":

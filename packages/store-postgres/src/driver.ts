@@ -4,8 +4,13 @@ import type { Settings } from "./settings.ts";
 
 const CONNECT_MS = 10_000;
 const BYTEA = 17;
-/** int8, int2, int4 and float8. No stored integer is past 2^53. */
-const NUMBERS = new Set([20, 21, 23, 701]);
+/** By type. Any other is read as text. The driver's own table is global, and the application may have changed it. */
+const PARSERS = new Map<number, (text: string) => unknown>([
+  [16, (text) => text === "t"],
+  [BYTEA, parseBytea],
+  // int8, int2, int4 and float8. No stored integer is past 2^53.
+  ...[20, 21, 23, 701].map((oid) => [oid, Number] as const),
+]);
 /** A lost connection, a server that is stopping, starting or full, a deadlock, or a transaction left idle. */
 const PASSING_STATES = /^(08...|57P0[1235]|53300|40001|40P01|25P03)$/;
 const URL_SHAPE = "Write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded";
@@ -54,7 +59,7 @@ function hasStrayAt(url: string): boolean {
 
 /** A pool that has yet to connect, and words for its database that hold no password. */
 export async function createPool(url: string, settings: Settings): Promise<{ pool: pg.Pool; where: string }> {
-  const { Client, Pool, types } = await loadDriver();
+  const { Client, Pool } = await loadDriver();
   const config: pg.PoolConfig = {
     connectionString: url,
     fallback_application_name: "runledger",
@@ -62,8 +67,7 @@ export async function createPool(url: string, settings: Settings): Promise<{ poo
     connectionTimeoutMillis: Math.min(CONNECT_MS, settings.silenceMs),
     allowExitOnIdle: true,
     keepAlive: true,
-    // The driver's own table of parsers is global, and the application may have changed it.
-    types: { getTypeParser: (oid: number) => (NUMBERS.has(oid) ? Number : types.getTypeParser(oid)) },
+    types: { getTypeParser: (oid: number) => PARSERS.get(oid) ?? String },
   };
   if (hasStrayAt(url)) throw badUrl(URL_SHAPE);
   let target: pg.Client;
@@ -78,6 +82,15 @@ export async function createPool(url: string, settings: Settings): Promise<{ poo
   pool.on("error", () => undefined);
   pool.on("connect", (client) => client.on("error", () => undefined));
   return { pool, where: `the PostgreSQL database ${quote(target.database ?? "")} at ${target.host}:${target.port}` };
+}
+
+/** In either of the forms that the server's `bytea_output` selects. */
+function parseBytea(text: string): Buffer {
+  if (text.startsWith("\\x")) return Buffer.from(text.slice(2), "hex");
+  const unescaped = text.replace(/\\(\\|[0-7]{3})/g, (_, code: string) =>
+    code === "\\" ? code : String.fromCharCode(Number.parseInt(code, 8)),
+  );
+  return Buffer.from(unescaped, "latin1");
 }
 
 /** A `bytea[]` parameter in the binary format. The driver would send it as text, at twice the size. */

@@ -22,7 +22,6 @@ export function postgresWork(db: Database): WorkStore {
     backfill: ({ projector, version }, after, sessions) =>
       call("backfill($1, $2, $3, $4)", projector, version, after, sessions),
     async claim({ holder, projectors, leaseMs, live, backfill, graceMs }) {
-      // As text, because the application may have changed how the driver parses JSON.
       const claimed = await db.query<{ job: string }>(
         "SELECT job::text FROM runledger.claim_jobs($1, $2, $3, $4, $5, $6) AS job",
         [holder, JSON.stringify(projectors), leaseMs, live, backfill, graceMs],
