@@ -106,6 +106,12 @@ describe.each([6, 7])("AI SDK %i", (major) => {
   });
 });
 
+test("a stream whose error the Google provider skips is not taken for an answer", async () => {
+  const streamError = { status: 503, body: { error: { code: 503, message: "Unwell.", status: "UNAVAILABLE" } } };
+  const { steps, provider } = await agent(6, [{ streamError }], { vendor: "google" });
+  expect([(await steps(true))[0].text, provider.requests.length]).toEqual(["Done.", 2]);
+});
+
 test("cancelling the model's stream aborts the request", async () => {
   const { model, provider } = await agent(6, [{ text: words(100), hold: gate().opened }]);
   const { stream } = await model.doStream({ prompt: [user([{ type: "text", text: "Go." }])] });

@@ -7,8 +7,9 @@ export function checkAnswerSize(bytes: number): void {
   if (bytes > LIMITS.textBytes) throw overLimit(ANSWER, LIMITS.textBytes, "bytes");
 }
 
+/** An empty body is `null`, as the official clients give a 204. */
 export function parseAnswerText(text: string): unknown {
-  return parseJsonText(text, ANSWER);
+  return text.trim() === "" ? null : parseJsonText(text, ANSWER);
 }
 
 /** The chunks of an answer, until it is too large. That ends the loop, which closes the connection. */

@@ -32,12 +32,15 @@ export async function readIncoming(
 ): Promise<Incoming> {
   const request = requestIn(input);
   const body = parseBody(session, await rawOf(init.body ?? request?.body));
+  const headers = new Headers(init.headers ?? request?.headers);
   refuseSeveralAnswers(body);
+  refusePartialArguments(body);
+  refuseSignedBody(headers);
   return {
     ...route,
     url,
     init: { ...(request && { redirect: request.redirect }), ...init },
-    headers: new Headers(init.headers ?? request?.headers),
+    headers,
     body,
     form: formOf(route, url, body),
   };
@@ -71,6 +74,22 @@ function refuseSeveralAnswers(body: JsonObject): void {
       );
     }
   }
+}
+
+function refusePartialArguments({ toolConfig }: JsonObject): void {
+  if (!objectOf(objectOf(toolConfig).functionCallingConfig).streamFunctionCallArguments) return;
+  throw new RunledgerError(
+    "invalid_input",
+    "A Gemini call that comes in pieces cannot be recorded. Leave out `streamFunctionCallArguments`.",
+  );
+}
+
+function refuseSignedBody(headers: Headers): void {
+  if (!headers.get("authorization")?.startsWith("AWS4-")) return;
+  throw new RunledgerError(
+    "invalid_input",
+    "This request's body is signed for AWS, and the body that is sent is the session's. Use a Bedrock API key, or sign in the `fetch` that ledgerFetch is given.",
+  );
 }
 
 function formOf({ dialect }: Route, url: URL, body: JsonObject): Incoming["form"] {

@@ -18,6 +18,13 @@ export class Numbering {
     this.#shown.set(index, hidden ? undefined : shown);
   }
 
+  /** Takes back the latest, whose index the next will have. */
+  retract(index: Json | undefined): void {
+    if (this.#shown.get(index) === undefined) this.#shift++;
+    else this.#length--;
+    this.#shown.delete(index);
+  }
+
   /** The index that the caller sees, or `undefined` if it is hidden. */
   shown(index: Json | undefined): number | undefined {
     return this.#shown.get(index);

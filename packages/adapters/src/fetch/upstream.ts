@@ -13,6 +13,8 @@ export interface Reply {
 /** These describe bytes on a connection, and we write other bytes on another. */
 const STALE_HEADERS = ["content-length", "content-encoding", "transfer-encoding", "connection", "keep-alive"];
 
+const EVENTS = "text/event-stream";
+
 function fresh(headers: Headers): Headers {
   const copy = new Headers(headers);
   for (const name of STALE_HEADERS) copy.delete(name);
@@ -32,7 +34,7 @@ export class Upstream {
   }
 
   async send(body: object, info: SendInfo): Promise<unknown> {
-    const { init } = this.#incoming;
+    const { init, form } = this.#incoming;
     if (info.purpose === "agent") this.reply = undefined;
     // A fetch of the caller's own may expect the text that its client gives it.
     const takesBytes = this.#fetch === globalThis.fetch || Buffer.isBuffer(init.body);
@@ -46,9 +48,14 @@ export class Upstream {
     if (info.purpose !== "agent") return response;
 
     const reply = { status: response.status, statusText: response.statusText, headers: fresh(response.headers) };
-    if (response.ok && response.body && reply.headers.get("content-type")?.includes("text/event-stream")) {
+    const type = reply.headers.get("content-type") ?? "";
+    // The official clients read a stream that they asked for whatever its label, and some servers give none.
+    const unlabelled = form !== "whole" && !/event-stream|json|html/.test(type);
+    if (response.ok && response.body && (unlabelled || type.includes(EVENTS))) {
       this.reply = reply;
-      return response;
+      if (!unlabelled) return response;
+      reply.headers.set("content-type", EVENTS);
+      return new Response(response.body, reply);
     }
     const text = await answerText(response);
     this.reply = { ...reply, text };

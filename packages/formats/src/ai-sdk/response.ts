@@ -21,12 +21,18 @@ const STOP_REASONS = new Map<unknown, StopReason>([
   ["error", "error"],
 ]);
 
+/** The SDK has no word of its own for these reasons of Anthropic's. */
+const RAW_REASONS = new Map<unknown, StopReason>([
+  ["model_context_window_exceeded", "overflow"],
+  ["schema_enforcement_failed", "error"],
+]);
+
 /** A language model's own result, or a step of `generateText`. Results of the application's tools are no part of it. */
 export function parseResponse(result: JsonObject): ParsedResponse {
   if (!Array.isArray(result.content)) throw malformed("response.content", "an array of parts is required");
   const content = eachAt(result.content, "response.content", parseOutputPart).flat();
   const { unified = result.finishReason, raw = result.rawFinishReason } = fieldsUnder(result, "finishReason");
-  const reason = raw === "model_context_window_exceeded" ? "overflow" : (STOP_REASONS.get(unified) ?? "other");
+  const reason = RAW_REASONS.get(raw) ?? STOP_REASONS.get(unified) ?? "other";
   const { id, modelId } = fieldsUnder(result, "response");
   return {
     content,

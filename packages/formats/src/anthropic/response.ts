@@ -9,15 +9,24 @@ const STOP_REASONS = new Map<unknown, StopReason>([
   ["stop_sequence", "end"],
   ["tool_use", "calls"],
   ["max_tokens", "length"],
+  ["server_timeout", "length"],
   ["model_context_window_exceeded", "overflow"],
   ["refusal", "refusal"],
+  ["schema_enforcement_failed", "error"],
 ]);
 
+/** Of a model that declined and gave way to a fallback, these are neither run nor sent back. */
+const DECLINED = new Set<unknown>(["thinking", "redacted_thinking", "connector_text", "tool_use"]);
+
+/** What the provider withdrew is no part of the answer. Among the native fields it would escape redaction. */
 export function parseResponse(response: JsonObject): ParsedResponse {
-  const { type: _type, role: _role, content, model, ...rest } = response;
+  const { type: _type, role: _role, incomplete_content: _withdrawn, content, model, ...rest } = response;
   if (!Array.isArray(content)) throw malformed("response.content", "an array of blocks is required");
+  const blocks = eachAt(content, "response.content", (block, path) => ({ block, path }));
+  const handover = blocks.findLastIndex(({ block }) => block.type === "fallback");
+  const standing = blocks.filter(({ block }, at) => at > handover || !DECLINED.has(block.type));
   return {
-    content: eachAt(content, "response.content", parseBlock),
+    content: standing.map(({ block, path }) => parseBlock(block, path)),
     ...(rest.usage ? { usage: parseUsage(objectAt(rest.usage, "response.usage"), "response.usage") } : {}),
     stopReason: STOP_REASONS.get(rest.stop_reason) ?? "other",
     model: optionalStringAt(model, "response.model"),

@@ -31,6 +31,8 @@ export class AnthropicAssembly implements Assembly {
         return "output";
       case "content_block_stop":
         this.#blockOf(event).stopped = true;
+        // Such a block is withdrawn, and the next takes its index.
+        if (event.incomplete) this.#blocks.delete(event.index);
         return "output";
       case "message_delta": {
         const { type: _, delta: _delta, usage, ...rest } = event;
@@ -70,11 +72,8 @@ function applyDelta(block: Block, { type, ...delta }: JsonObject): void {
   else if (type === "input_json_delta") block.written += textIn(delta.partial_json);
   else if (type === "citations_delta") listUnder(fields, "citations").push(delta.citation ?? null);
   else if (type === "signature_delta") update(fields, delta);
-  else if (type === "compaction_delta") {
-    const { content, ...rest } = delta;
-    if (typeof content === "string") append(fields, "content", content);
-    update(fields, rest);
-  }
+  // It holds the block's final value, in which null content marks a failed compaction.
+  else if (type === "compaction_delta") block.fields = { ...fields, ...delta };
 }
 
 function finished({ fields, written, stopped }: Block): JsonObject {

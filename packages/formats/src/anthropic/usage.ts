@@ -4,7 +4,8 @@ import { countAt, eachAt } from "../parsing/fields.ts";
 export function parseUsage(total: JsonObject, path: string, kind = "message"): Usage {
   // The totals add up every pass of a provider-run loop. Only the last pass gives the size of the prompt.
   const passes = eachAt(total.iterations, `${path}.iterations`, (usage, at) => ({ usage, at }));
-  const { usage, at } = passes.findLast((pass) => pass.usage.type === kind) ?? { usage: total, at: path };
+  const kinds: unknown[] = [kind, `fallback_${kind}`];
+  const { usage, at } = passes.findLast((pass) => kinds.includes(pass.usage.type)) ?? { usage: total, at: path };
   const read = (key: string): number => countAt(usage[key], `${at}.${key}`);
   const cacheReadTokens = read("cache_read_input_tokens");
   const cacheWriteTokens = read("cache_creation_input_tokens");

@@ -1,5 +1,6 @@
 import { type Dialect, isJsonObject } from "@runledger/events";
 import { gatherEvidence, isExceptionKey } from "./evidence.ts";
+import { EmptyResponseError, NoAnswerError } from "./failure.ts";
 
 /** An error that came with a 200, as a body or as an event of a stream. */
 export class ProviderError extends Error {
@@ -25,6 +26,20 @@ export function throwIfError(dialect: Dialect, response: unknown): void {
   const error = errorIn(dialect, response);
   if (error === undefined) return;
   throw error instanceof Error ? error : new ProviderError(error);
+}
+
+/** Throws if a whole response is an error or holds nothing. A blocked prompt is an answer. */
+export function throwIfUnanswered(dialect: Dialect, response: unknown): void {
+  // This is what the official clients make of a 204 and of a body with no bytes.
+  if (response === null || response === "") throw new EmptyResponseError();
+  throwIfError(dialect, response);
+  const { choices, candidates, usageMetadata, promptFeedback } = Object(response);
+  const isNone = (list: unknown): boolean => list === null || (Array.isArray(list) && list.length === 0);
+  const unanswered =
+    dialect === "gemini"
+      ? !promptFeedback?.blockReason && (isNone(candidates) || (usageMetadata && !candidates))
+      : dialect === "openai-chat" && isNone(choices);
+  if (unanswered) throw new NoAnswerError();
 }
 
 function errorIn(dialect: Dialect, value: unknown): unknown {

@@ -34,18 +34,21 @@ function badState({ codes, text }: Evidence): Verdict | undefined {
 const SERVER_CODES =
   /^(api_error|server_error|timeout_error|INTERNAL|UNAVAILABLE|DEADLINE_EXCEEDED|(internalServer|serviceUnavailable|modelStreamError|modelTimeout|modelNotReady)Exception)$/im;
 const CONNECTION_CODES =
-  /^(CutStreamError|APIConnection(Timeout)?Error|ECONN(RESET|REFUSED|ABORTED)|EPIPE|ETIMEDOUT|EAI_AGAIN|E(NET|HOST)UNREACH|UND_ERR_(SOCKET|\w+_TIMEOUT)|ERR_STREAM_PREMATURE_CLOSE|ERR_HTTP2_STREAM_ERROR)$/m;
+  /^(CutStreamError|NoAnswerError|APIConnection(Timeout)?Error|ECONN(RESET|REFUSED|ABORTED)|EPIPE|ETIMEDOUT|EAI_AGAIN|E(NET|HOST)UNREACH|UND_ERR_(SOCKET|\w+_TIMEOUT)|ERR_STREAM_PREMATURE_CLOSE|ERR_HTTP2_STREAM_ERROR)$/m;
 const CONNECTION_WORDS =
   /^(terminated|fetch failed|failed to fetch|connection error\.?|request timed out\.?|premature close)$|socket hang up|other side closed|cannot connect to API|incomplete JSON segment/im;
 
-function unavailable({ status, codes, text }: Evidence): Verdict | undefined {
+/** Besides every 5xx: a request that timed out, a lock that did, and Bedrock's model error. */
+const PASSING_STATUSES = [408, 409, 424];
+
+function unavailable({ status, codes, text, facts }: Evidence): Verdict | undefined {
   const down =
     status === undefined
       ? SERVER_CODES.test(codes) ||
         CONNECTION_CODES.test(codes) ||
         CONNECTION_WORDS.test(text) ||
         /overloaded/i.test(text)
-      : status >= 500 || status === 408 || status === 424;
+      : status >= 500 || PASSING_STATUSES.includes(status) || facts.get("x-should-retry") === "true";
   return down || /overloaded|^compaction_unavailable$/im.test(codes) ? { kind: "unavailable" } : undefined;
 }
 
@@ -78,6 +81,7 @@ export function classifyError(error: unknown): Failure {
     status,
     raw,
     retryAfterMs: retryAfterMs(evidence, Date.now()),
+    final: evidence.facts.get("x-should-retry") === "false" || undefined,
   };
   for (const [key, value] of Object.entries(failure)) if (value === undefined) Reflect.deleteProperty(failure, key);
   return failure;

@@ -26,7 +26,7 @@ const MAX_MESSAGE_LENGTH = 8000;
 const CODES = ["name", "type", "__type", "code", "status", "error_code", "lc_error_code", "stop_reason", "stopReason"];
 const MESSAGES = ["message", "Message", "msg", "originalMessage"];
 const FACTS = ["param", "retryDelay", "n_ctx", "n_prompt_tokens"];
-const HEADERS = ["retry-after-ms", "retry-after"];
+const HEADERS = ["retry-after-ms", "retry-after", "x-should-retry"];
 /** Where clients keep the body of a response. The whole of it comes before the part that some keep in `error`. */
 const BODIES = ["responseBody", "text", "body"];
 const INNER = ["error", "data", "detail", "details", "errorDetails", "violations", "metadata", "raw", "errors"];

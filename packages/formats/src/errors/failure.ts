@@ -18,6 +18,8 @@ export interface Failure {
   /** The provider's error body. Never headers, the request or its URL. */
   raw?: Json;
   retryAfterMs?: number;
+  /** The provider asks that this request not be sent again as it is. */
+  final?: true;
   /** The window, or for `throttled` and `over-allowance` the tokens allowed in a minute. */
   limitTokens?: number;
   /** The provider's count of the input, or of what was requested from an allowance. Never a mere lower bound. */
@@ -43,7 +45,7 @@ export interface Failure {
 }
 
 /** What a rule concludes from an error. */
-export type Verdict = Omit<Failure, "message" | "status" | "raw" | "retryAfterMs">;
+export type Verdict = Omit<Failure, "message" | "status" | "raw" | "retryAfterMs" | "final">;
 
 /** A request succeeded and brought no answer, which is how some proxies report an overflow. */
 export class EmptyResponseError extends Error {
@@ -51,6 +53,15 @@ export class EmptyResponseError extends Error {
 
   constructor() {
     super("The provider returned an empty response.");
+  }
+}
+
+/** A response has its envelope but no choice or candidate, and gives no reason. */
+export class NoAnswerError extends Error {
+  override name = "NoAnswerError";
+
+  constructor() {
+    super("The provider's response holds no answer.");
   }
 }
 

@@ -1,3 +1,3 @@
-export { throwIfError } from "./carried.ts";
+export { throwIfUnanswered } from "./carried.ts";
 export { classifyError } from "./classify.ts";
 export { EmptyResponseError, type Failure } from "./failure.ts";

@@ -7,7 +7,7 @@ import { parseModelPart, partsAt } from "./parse.ts";
 
 const STOP_REASONS: readonly (readonly [RegExp, StopReason])[] = [
   [/^STOP$/, "end"],
-  [/^MAX_TOKENS$/, "length"],
+  [/^(MAX_TOKENS|CONTINUATION)$/, "length"],
   [/SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII/, "refusal"],
   [/MALFORMED|TOOL_CALL/, "error"],
 ];

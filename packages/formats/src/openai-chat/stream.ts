@@ -19,6 +19,7 @@ const PIECEWISE = new Set([
   "reasoning_content",
   "arguments",
   "input",
+  "data",
   "transcript",
   "text",
   "summary",
@@ -58,7 +59,10 @@ export class OpenAIChatAssembly implements Assembly {
       const shown = [tool_calls, reasoning_details, ...Object.values(said)].some((value) =>
         Array.isArray(value) ? value.length > 0 : value,
       );
-      if (fields.finish_reason) kind = "end";
+      // Audio may end with its expiry alone, in place of a reason.
+      const audioEnds = Object.keys(fieldsUnder(said, "audio")).join() === "expires_at";
+      if (audioEnds) choice.fields.finish_reason ??= "stop";
+      if (fields.finish_reason || audioEnds) kind = "end";
       else if (shown && kind === "preamble") kind = "output";
     }
     return kind;

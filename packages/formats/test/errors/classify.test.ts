@@ -5,7 +5,7 @@ import {
   APIUserAbortError,
 } from "@anthropic-ai/sdk";
 import { ApiError } from "@google/genai";
-import { assembleStream, classifyError, EmptyResponseError, throwIfError } from "@runledger/formats";
+import { assembleStream, classifyError, EmptyResponseError, throwIfUnanswered } from "@runledger/formats";
 import { APICallError, RetryError } from "ai";
 import fc from "fast-check";
 import { APIError as OpenAIError } from "openai";
@@ -124,8 +124,6 @@ test.each([
   ["an abort", AbortSignal.abort().reason, "other"],
   ["a client's abort", new APIUserAbortError(), "other"],
   ["an abort that broke the connection", new TypeError("terminated", { cause: AbortSignal.abort().reason }), "other"],
-  ["LangChain's rate limit", Object.assign(new Error("Slow down"), { lc_error_code: "MODEL_RATE_LIMIT" }), "throttled"],
-  ["LangChain's overflow", Object.assign(new Error("No"), { name: "ContextOverflowError" }), "overflow"],
 ])("%s is classified", (_, error, kind) => {
   expect(classifyError(error).kind).toBe(kind);
 });
@@ -179,10 +177,10 @@ test("no value makes the classifier throw", () => {
 });
 
 test("a 200 that is really an error is thrown, and an answer is not", () => {
-  const kindOf = (dialect, body) => classifyError(thrownBy(() => throwIfError(dialect, body))).kind;
+  const kindOf = (dialect, body) => classifyError(thrownBy(() => throwIfUnanswered(dialect, body))).kind;
   expect(kindOf("openai-chat", { error: { code: 402, message: "Pay." } })).toBe("billing");
   expect(kindOf("openai-chat", { choices: [{ error: { code: 502, message: "Down." } }] })).toBe("unavailable");
   expect(kindOf("openai-responses", { status: "failed", error: { code: "context_length_exceeded" } })).toBe("overflow");
   expect(kindOf("openai-responses", { status: "failed", error: null })).toBe("other");
-  expect(() => throwIfError("openai-responses", { status: "completed", error: null, output: [] })).not.toThrow();
+  expect(() => throwIfUnanswered("openai-responses", { status: "completed", error: null, output: [] })).not.toThrow();
 });

@@ -166,7 +166,7 @@ export class ModelCall {
     this.#refusal = error;
     if (mended || isAboutSize(diagnosis)) return;
     const patient = diagnosis.kind === "throttled" || diagnosis.kind === "unavailable";
-    const waitMs = patient ? waitAfter(attempt, failure.retryAfterMs, this.#retry) : undefined;
+    const waitMs = patient ? waitAfter(attempt, failure, this.#retry) : undefined;
     if (waitMs === undefined) throw error;
     await pause(waitMs, signal);
   }

@@ -4,7 +4,7 @@ import {
   EmptyResponseError,
   type ParsedResponse,
   parseResponse,
-  throwIfError,
+  throwIfUnanswered,
 } from "@runledger/formats";
 import { untilAborted } from "../abort.ts";
 import { eventsOf, receive } from "./receive.ts";
@@ -64,11 +64,13 @@ export async function exchange(
 }
 
 function answered(dialect: Dialect, response: unknown, delivered: boolean, held: unknown[]): Answered {
-  throwIfError(dialect, response);
+  throwIfUnanswered(dialect, response);
   const parsed = parseAnswer(dialect, response);
   const blank = parsed.content.every((part) => part.type === "text" && part.text === "");
-  if (blank && parsed.usage !== undefined && parsed.usage.inputTokens <= 1 && parsed.stopReason === "end")
-    throw new EmptyResponseError();
+  // The AI SDK finishes an empty stream itself, with no usage and no reason. Its Google provider skips an error event.
+  const { usage, stopReason } = parsed;
+  const unread = usage ? usage.inputTokens <= 1 && stopReason === "end" : stopReason === "other";
+  if (blank && unread) throw new EmptyResponseError();
   return { response, parsed, delivered, held };
 }
 

@@ -53,7 +53,7 @@ export async function eventsOf(sent: unknown): Promise<AsyncIterable<unknown> | 
     const queue: string[] = [];
     const parser = createParser({ onEvent: ({ data }) => queue.push(data) });
     const drain = (): unknown[] =>
-      queue.splice(0).flatMap((data) => (data === "[DONE]" || data === "" ? [] : [parseAnswerText(data)]));
+      queue.splice(0).flatMap((data) => (data.startsWith("[DONE]") || data === "" ? [] : [parseAnswerText(data)]));
     let unfinished = "";
     let edge = "";
     for await (const chunk of answerChunks(body)) {

@@ -1,4 +1,5 @@
 import { quote, RunledgerError } from "@runledger/events";
+import type { Failure } from "@runledger/formats";
 import type { ModelRecord } from "@runledger/projections";
 
 /** Bounds on recovery. */
@@ -39,9 +40,11 @@ export function retryOf(options: RetryOptions = {}): Retry {
   return { ...DEFAULTS, ...Object.fromEntries(given) };
 }
 
-/** How long to wait after a failed `attempt`, or `undefined` if that would be too long. */
-export function waitAfter(attempt: number, retryAfterMs: number | undefined, retry: Retry): number | undefined {
-  if (retryAfterMs !== undefined) return retryAfterMs <= retry.maxDelayMs ? retryAfterMs : undefined;
+/** How long to wait after a failed `attempt`, or `undefined` if that would be too long or in vain. */
+export function waitAfter(attempt: number, { retryAfterMs, final }: Failure, retry: Retry): number | undefined {
+  if (final) return undefined;
+  // A wait of zero, which a date in the past gives too, would spend every attempt at once.
+  if (retryAfterMs) return retryAfterMs <= retry.maxDelayMs ? retryAfterMs : undefined;
   // The jitter keeps sessions that were throttled together from coming back together.
   return Math.min(retry.maxDelayMs, retry.delayMs * 2 ** (attempt - 1) * (0.75 + Math.random() / 4));
 }

@@ -131,7 +131,7 @@ export class SummaryModel {
       const more = sends < Math.min(MAX_ATTEMPTS, this.#retry.attempts);
       if (diagnosis.kind === "output-cap" && more) continue;
       const patient = more && (diagnosis.kind === "throttled" || diagnosis.kind === "unavailable");
-      const waitMs = patient ? waitAfter(sends, failure.retryAfterMs, this.#retry) : undefined;
+      const waitMs = patient ? waitAfter(sends, failure, this.#retry) : undefined;
       if (waitMs === undefined) return { failed: true, tooLarge: isAboutSize(diagnosis) };
       await pause(waitMs, this.#signal);
     }

@@ -7,6 +7,7 @@ const ADVICE: Record<string, string> = {
   background: "Leave it out: the answer has to come back on the request that asked for it.",
   thread: "Pass `thread: false` to the tool runner, or leave `thread` out, and send the messages.",
   cachedContent: "Leave it out, and send the contents. Implicit caching still applies.",
+  continuationToken: "Set `automaticContinuation: false`, and ask the model to go on in a new message.",
 };
 
 /** History that only the provider holds cannot be audited, pruned or reproduced. */
@@ -18,6 +19,8 @@ export function refuseServerHistory({ params, messages }: ParsedRequest): void {
     );
   };
   for (const [name, advice] of Object.entries(ADVICE)) if (params[name]) refuse(`\`${name}\``, advice);
+  if (isJsonObject(params.resumption) && params.resumption.type === "enabled")
+    refuse("`resumption`", "Leave it out, and ask the model to go on in a new message.");
   if (messages.some(({ content }) => typeof content !== "string" && content.some(isReference))) {
     refuse("an `item_reference`", "Set `store: false`, so that the items themselves are sent.");
   }

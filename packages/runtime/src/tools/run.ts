@@ -292,6 +292,7 @@ function defectOf(
   stopReason: StopReason | undefined,
 ): string | undefined {
   if (stopReason === "aborted" || stopReason === "error") return "the answer that made it was interrupted.";
+  if (stopReason === "refusal") return "the answer that made it ended in a refusal.";
   const cutOff = (stopReason === "length" || stopReason === "overflow") && content.at(-1) === recorded;
   if (cutOff) return "the output limit cut off its arguments. Make the call again, with less in it.";
   return inputOf(part) === undefined ? "its arguments are not valid JSON." : undefined;

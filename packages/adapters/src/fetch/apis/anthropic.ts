@@ -27,6 +27,7 @@ class AnthropicSplice implements Splice {
       this.#blocks.add(event.index, isRead(objectOf(event.content_block), readTool));
     if (!this.#blocks.has(event.index)) return [event];
     const index = this.#blocks.shown(event.index);
+    if (event.incomplete) this.#blocks.retract(event.index);
     return index === undefined ? [] : [{ ...event, index }];
   }
 
