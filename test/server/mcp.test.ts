@@ -52,6 +52,9 @@ test.each([
     { type: "audio", mimeType: "audio/wav", data },
     { type: "resource", resource: { uri: refOf(results[2]), mimeType: "application/pdf", blob: data } },
   ]);
+
+  const large = await toolStep(session, [[{ ...media[2], data: Buffer.alloc(8 * 1024 * 1024) }]]);
+  expect((await read(refOf(large.results[0]))).content[1].text).toContain("too large for an MCP message");
   expect(errors).toEqual([]);
 });
 

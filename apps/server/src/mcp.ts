@@ -12,6 +12,9 @@ export interface McpOptions {
   onError(error: unknown): void;
 }
 
+/** The official clients hang up on a message of over 10 MiB. */
+const MAX_CONTENT_BYTES = 9 * 1024 * 1024;
+
 /** Serves the session's Read tool on standard input and output. `close` waits for the reads under way. */
 export function serveMcp(session: Session, { maxBytes, onError }: McpOptions): { close(): Promise<void> } {
   const { name, description, parameters } = readToolDefinition();
@@ -19,7 +22,8 @@ export function serveMcp(session: Session, { maxBytes, onError }: McpOptions): {
 
   async function read(ref: string): Promise<CallToolResult> {
     try {
-      return { content: pageContent(await session.read({ ref, maxBytes })).flatMap((part) => blocksOf(part, ref)) };
+      const blocks = pageContent(await session.read({ ref, maxBytes })).flatMap((part) => blocksOf(part, ref));
+      return { content: withinMessage(blocks) };
     } catch (error) {
       const { status, body } = problemOf(error);
       if (status >= 500) onError(error);
@@ -47,6 +51,16 @@ export function serveMcp(session: Session, { maxBytes, onError }: McpOptions): {
       await connection.close();
     },
   };
+}
+
+function withinMessage(blocks: CallToolResult["content"]): CallToolResult["content"] {
+  let room = MAX_CONTENT_BYTES;
+  return blocks.map((block) => {
+    const bytes = Buffer.byteLength(JSON.stringify(block));
+    if (bytes > room) return { type: "text", text: "[Media left out: too large for an MCP message.]" };
+    room -= bytes;
+    return block;
+  });
 }
 
 function blocksOf(part: NewContentPart, ref: string): CallToolResult["content"] {
