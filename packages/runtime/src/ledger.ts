@@ -120,19 +120,19 @@ export class Ledger {
   }
 
   /** Adds to a session whatever a transcript or an export holds that it lacks. `source` is a path or a stream of bytes. */
-  async import(
-    source: string | AsyncIterable<Uint8Array> | Checked,
-    options: ImportOptions = {},
-  ): Promise<ImportResult> {
+  async import(source: string | AsyncIterable<Uint8Array>, options: ImportOptions = {}): Promise<ImportResult> {
     // Few programs import, so the readers are loaded on first use.
-    const { checkImport, importTranscript, restore } = await import("./import/index.ts");
-    const checked =
-      typeof source === "string" || Symbol.asyncIterator in source ? await checkImport(source, options) : source;
+    return this.importChecked(await (await import("./import/index.ts")).checkImport(source, options));
+  }
+
+  /** @internal Stores a file that has passed its check, and closes it. */
+  async importChecked(checked: Checked): Promise<ImportResult> {
+    const { importTranscript, restore } = await import("./import/index.ts");
     try {
-      await this.#engine.find(options.session ?? checked.session);
+      await this.#engine.find(checked.session);
       // As with a fork, a restored session's projections are left to workers, or to its first reader.
-      if (checked.format === "export") return await restore(this.#engine, checked, options);
-      const result = await importTranscript(this.#engine.events, checked, options, this.#engine.redactor);
+      if (checked.format === "export") return await restore(this.#engine, checked);
+      const result = await importTranscript(this.#engine.events, checked, {}, this.#engine.redactor);
       for (const name of [result.session, ...result.children]) {
         const log = await this.#existing(name);
         // The transcript is left to its first reader: with no checkpoint, it is as large as the file.

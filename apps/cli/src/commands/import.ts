@@ -44,7 +44,7 @@ async function runFile(file: string, flags: Flags): Promise<void> {
   const result = await importing(flags, async (options) => {
     // The file is checked before the store is opened, so that a bad one creates nothing.
     const checked = await checkImport(file === "-" ? process.stdin : file, options);
-    return withLedger(flags, (ledger) => ledger.import(checked, options), true).finally(() => checked.close());
+    return withLedger(flags, (ledger) => ledger.importChecked(checked), true).finally(() => checked.close());
   });
   await (flags.json ? printJson(result) : print(...describe(result, flags.store)));
 }

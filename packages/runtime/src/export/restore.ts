@@ -27,8 +27,8 @@ const BATCH_EVENTS = 200;
 const BATCH_BYTES = 512 * 1024;
 
 /** Adds to a store what it lacks of an export, with the same uids, ids and hashes. A new session is named last. */
-export async function restore(engine: Engine, checked: CheckedExport, given: ImportOptions): Promise<ImportResult> {
-  const options = { ...checked.options, ...given };
+export async function restore(engine: Engine, checked: CheckedExport): Promise<ImportResult> {
+  const { options } = checked;
   const { ledger } = engine.stores;
   const { head, toolCalls, toolResults } = checked.survey;
   const plan = await planRestore(engine, checked, options.session);

@@ -20,7 +20,7 @@ export interface FolderImport {
 type FolderOptions = Omit<ImportOptions, "session">;
 
 interface Destination {
-  import(checked: Checked): Promise<ImportResult>;
+  importChecked(checked: Checked): Promise<ImportResult>;
 }
 
 /** These say nothing of the file, and every other file would meet them too. */
@@ -118,7 +118,7 @@ class Run {
 
   async #store(file: Found, checked: Checked): Promise<boolean> {
     this.#destination ??= await this.#open();
-    const result = await this.#destination.import(checked).catch((error: unknown) => {
+    const result = await this.#destination.importChecked(checked).catch((error: unknown) => {
       if (hasCode(error, "session_exists") && checked.options.session === undefined)
         this.#refused.push({ file, session: checked.session, error });
       else this.#reject(file, error);

@@ -36,7 +36,7 @@ export async function readScript(input: string | AsyncIterable<Uint8Array>, opti
   const session = "script";
   const checked = await checkImport(input, { ...options, session });
   return withScratch(async (ledger, stores) => {
-    await ledger.import(checked, { session });
+    await ledger.importChecked(checked);
     const log = await new EventLedger(stores.ledger, Date.now).find(session);
     if (!log) throw new RunledgerError("invalid_transcript", "The transcript holds no messages.");
     const lines = await linesOf(log);
