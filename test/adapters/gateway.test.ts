@@ -25,9 +25,15 @@ async function providerWith(options) {
   return provider;
 }
 
-async function gatewayTo(upstream) {
+async function gatewayTo(upstream, more = {}) {
   const store = await testStore();
-  const server = await serve(store.ledger, { upstream: new URL(upstream), host: "127.0.0.1", port: 0, log: () => {} });
+  const server = await serve(store.ledger, {
+    upstream: new URL(upstream),
+    host: "127.0.0.1",
+    port: 0,
+    log: () => {},
+    ...more,
+  });
   onTestFinished(() => server.close());
   return { store, url: server.url };
 }
@@ -199,8 +205,8 @@ test.each([
 
 test.each([true, false])("a body over the limit is refused (length declared: %s)", async (declared) => {
   const upstream = await recorder();
-  const { url } = await gatewayTo(upstream.url);
-  const body = Buffer.alloc(64 * 1024 * 1024 + 1);
+  const { url } = await gatewayTo(upstream.url, { maxBodyBytes: 1000 });
+  const body = Buffer.alloc(1001);
   const sending = request(`${url}/v1/files`, {
     method: "POST",
     headers: declared ? { "content-length": body.length } : {},
