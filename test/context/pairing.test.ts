@@ -51,15 +51,15 @@ test("whatever the tail's budget, a cut falls between whole steps", async () => 
     );
   }
   const cuts = new Set();
-  for (let tailTokens = 0; tailTokens < 2600; tailTokens += 100) {
+  for (let tailTokens = 0; tailTokens < 3000; tailTokens += 100) {
     const fork = await store.ledger.fork("s", `fork${tailTokens}`);
     await fork.configure({ policy: { prune: false, tailTokens, reserveTokens: 0, summaryTokens: 20 } });
     await fork.fit({ window: (await fork.status()).tokens - 1 });
     cuts.add((await fork.checkpoints())[0].throughSeq);
     await validBodies(fork);
   }
-  // The last step's results are yet to be seen, and the first step alone leaves no room for a summary.
-  expect([...cuts].reverse().filter((seq) => seq !== ends[0])).toEqual(ends.slice(1, -1));
+  // The last step's results are yet to be seen.
+  expect([...cuts].reverse()).toEqual(ends.slice(0, -1));
 });
 
 test("a checkpoint never covers a running call, and its result takes its place afterwards", async () => {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { png, testStore, words } from "../support/harness.ts";
 
-const ROUNDS = Number(process.env.ROUNDS ?? 10);
+const ROUNDS = 10;
 const STEPS = 100;
 
 test("disk grows in step with a session of many checkpoints, repeated images and forks", async () => {
