@@ -36,7 +36,8 @@ export function run(cwd, ...command) {
 /** A project with a user's own files and no dependencies. */
 export function createProject(folder) {
   cpSync(join(import.meta.dirname, "user"), folder, { recursive: true });
-  // npm 12 runs no install script that a project has not allowed.
+  // npm 12 takes no git URL, and runs no install script, that a project has not allowed.
+  writeFileSync(join(folder, ".npmrc"), "allow-git=root\n");
   const manifest = { name: "newcomer", private: true, allowScripts: { "better-sqlite3": true } };
   writeFileSync(join(folder, "package.json"), JSON.stringify(manifest));
   return folder;
