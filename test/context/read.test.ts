@@ -192,6 +192,18 @@ describe("history and search", () => {
     expect(places).toEqual(places.filter((at) => at >= 0).sort((a, b) => a - b));
   });
 
+  test("a message of many pieces pages to its exact text, is searched across them, and goes when erased", async () => {
+    const { store, session } = await testSession();
+    // The mark lies across the end of the first piece, and the next piece ends inside a character.
+    const long = `${"x".repeat(65_533)}NEEDLE${"長".repeat(30_000)}\ud800 end`;
+    const { id } = await say(session, long);
+    expect(await readAll(session, "ledger://history/2", 50_000)).toBe(`[#2 user]\n${long}\n\n`);
+    expect(await readAll(session, "ledger://search?q=needle")).toContain("xNEEDLE長");
+    expect(await store.ledger.verify("s")).toMatchObject({ ok: true });
+    await store.ledger.erase("s", id);
+    expect(await readAll(session, "ledger://history/2")).not.toContain("xxx");
+  });
+
   test.each([
     ["src/app/[id]/page.tsx", "src/app/[id]/page.tsx"],
     ["C:\\Users\\a b\\x.txt", encodeURIComponent("C:\\Users\\a b\\x.txt")],

@@ -1,6 +1,7 @@
 import { newId, sha256 } from "@runledger/events";
 import type { LedgerStore } from "@runledger/ledger";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { ODD_NAMES } from "../support/odd-names.ts";
 import { feedContract } from "./ledger-feed.ts";
 import { upkeepContract } from "./ledger-upkeep.ts";
 import { batch, readAll, record, refusal, refuse, seqs, start } from "./records.ts";
@@ -31,6 +32,18 @@ export function ledgerStoreContract(engine: string, fresh: () => Promise<() => P
       }
       expect(await store.head(newId(1))).toBeUndefined();
       expect(await readAll(store, newId(1))).toEqual([]);
+    });
+
+    it("takes no name or idempotency key for syntax, or for another", async () => {
+      const { store } = await setUp();
+      const infos = [];
+      for (const name of ODD_NAMES) infos.push(await start(store, name));
+      for (const info of infos) expect(await store.findSession({ name: info.name })).toEqual(info);
+      expect((await store.listSessions("")).map(({ name }) => name).sort()).toEqual(ODD_NAMES.toSorted());
+      const { uid } = infos[0];
+      for (const key of ODD_NAMES) expect(await store.append(uid, batch(1, { key }))).toEqual({ status: "appended" });
+      for (const [at, key] of ODD_NAMES.entries())
+        expect(await store.append(uid, batch(1, { key }))).toEqual({ status: "repeated", seq: at + 2 });
     });
 
     it("gives a name to one of several racing sessions, and stores nothing of the rest", async () => {

@@ -1,14 +1,17 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
+import { gzipSync } from "node:zlib";
 import { LIMITS } from "@runledger/events";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { MAX_QUERY_LENGTH } from "../../packages/context/src/read/refs.ts";
 import { say, scratch } from "../ledger/support.ts";
 import { at, outcome, spawnServer, testServer } from "../server/support.ts";
+import { CLI } from "../support/cli.ts";
 import { nestedText } from "./support.ts";
 
 /** Expanding any of these inputs would take many times this. */
@@ -62,6 +65,25 @@ test("the API and the gateway refuse endless and bottomless bodies within a smal
   expect(outcome(many)).toEqual([413, "limit_exceeded"]);
   expect(upstream.logs.filter(({ method }) => method === "POST")).toEqual([]);
   await stop();
+});
+
+test.each([
+  ["a log's line", '{"role":"user","content":"Hello."}\n{"role":"user","content":"'],
+  ["an array's message", '[\n{"role":"user","content":"'],
+])("%s that unpacks to 20 GB is refused at the limit, within a small heap", (_, start) => {
+  const store = join(scratch(), "store");
+  // Gzip files may be joined, which makes a huge one cheap to write.
+  const input = Buffer.concat([gzipSync(start), ...Array(5000).fill(gzipSync(Buffer.alloc(4 * MIB, "x")))]);
+  const { status, stderr } = spawnSync(process.execPath, [CAP, CLI, "import", "-", "--store", store], {
+    input,
+    encoding: "utf8",
+    timeout: 100_000,
+  });
+  expect([status, stderr, existsSync(store)]).toEqual([
+    2,
+    expect.stringMatching(/line 2. the record is over the limit of 209715200 bytes/),
+    false,
+  ]);
 });
 
 test("a chunked body may reach the limit on size or on nesting, but not pass it", async () => {

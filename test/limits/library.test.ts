@@ -1,11 +1,15 @@
 import { LIMITS, prepareEvent } from "@runledger/events";
 import { checkBatchSize } from "@runledger/ledger";
 import { describe, expect, test } from "vitest";
+import { parseExactly } from "../../apps/server/src/json.ts";
+import { Credentials } from "../../packages/runtime/src/credentials.ts";
 import { answer, call, eventsOf, say, testSession } from "../support/harness.ts";
 import { expanding, nested, OVER } from "./support.ts";
 
 const custom = (data) => ({ type: "custom", payload: { name: "a", data } });
 const sizeOf = (event) => prepareEvent(event, "event").bytes;
+/** `x{n,}` throws on a match of this length. */
+const LONG_RUN = 6e6;
 const refusal = expect.objectContaining(OVER);
 
 describe("exactly at a limit and one past it", () => {
@@ -94,6 +98,18 @@ describe.each([
       ...["requested", "responded"],
     ]);
   });
+});
+
+test("runs of millions of one character or escape do not overflow a pattern's stack", async () => {
+  const { session } = await testSession({}, { redact: (text) => text.replace("secret", "[gone]") });
+  await answer(session, [
+    { type: "opaque", dialect: "anthropic", data: { type: "x", data: "a".repeat(LONG_RUN) } },
+    call("t", { secret: "secret", lines: "\n".repeat(LONG_RUN) }),
+  ]);
+  expect((await session.status()).tokens).toBeGreaterThan(LONG_RUN / 4);
+  expect((await session.openCalls())[0].name).toBe("t");
+  expect(new Credentials().scrub(`sk-${"a".repeat(LONG_RUN)}`)).toBe("[credential]");
+  expect(() => parseExactly(Buffer.from(`[${"1".repeat(LONG_RUN)}]`))).toThrow("would be rounded");
 });
 
 describe("a tool that has run", () => {

@@ -74,6 +74,40 @@ test("it writes nothing but protocol, outlives a bad line, and exits when its in
   expect(JSON.parse(output)).toMatchObject({ id: 1, result: { serverInfo: { name: "runledger" } } });
 });
 
+test("--max-bytes sets the size of a page, of a session whose id looks like a flag", async () => {
+  const { store } = await testSession();
+  const [result] = await work(await store.ledger.session("--json ../x"), 1, 200);
+  const client = new Client({ name: "test", version: "1" });
+  const args = [CLI, "mcp", "--session=--json ../x", "--store", store.dir, "--max-bytes", "256"];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args }));
+  onTestFinished(() => client.close());
+  const texts = [];
+  for (let ref = refOf(result); ref; ) {
+    const [{ text }] = (await client.callTool({ name: "Read", arguments: { ref } })).content;
+    const [, page, next] = /^(.*?)(?:\n\[Continues at (\S+)\])?$/s.exec(text);
+    texts.push(page);
+    ref = next;
+  }
+  expect(texts.join("")).toBe(result.text);
+  expect(Math.max(...texts.map(({ length }) => length))).toSatisfy((length) => length > 128 && length <= 256);
+  for (const bytes of ["255", "65537"])
+    expect(cli(store.dir, ["mcp", "--session", "s", "--max-bytes", bytes], "")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("256 to 65536"),
+    });
+});
+
+test("a message that never ends stops the server, which names the limit and fails", async () => {
+  const { store } = await testSession();
+  const child = spawn(process.execPath, ["--max-old-space-size=96", ...argsFor(store)]);
+  onTestFinished(() => child.kill("SIGKILL"));
+  const errors = child.stderr.setEncoding("utf8").toArray();
+  // The input stays open, and what the server leaves unread breaks the pipe.
+  child.stdin.on("error", () => {}).write(Buffer.alloc(11 * 2 ** 20, "x"));
+  expect(await once(child, "close")).toEqual([2, null]);
+  expect((await errors).join("")).toMatch(/over the limit of 10485760 bytes.*limit_exceeded/);
+});
+
 test("a session that does not exist is refused at the start", async () => {
   const { store } = await testSession();
   expect(cli(store.dir, ["mcp", "--session", "t"], "")).toEqual({

@@ -65,6 +65,12 @@ export function timestamp(ms: number): string {
   return `${new Date(ms).toISOString().slice(0, 19)}Z`;
 }
 
+/** A command as it can be pasted into a shell. An operand that looks like a flag has to follow `--`. */
+export function commandLine(name: string, operands: readonly string[], flags: readonly string[] = []): string {
+  const words = operands.some((each) => each.startsWith("-")) ? [...flags, "--", ...operands] : [...operands, ...flags];
+  return ["runledger", name, ...words.map(shellWord)].join(" ");
+}
+
 /** A word as it can be pasted into a shell. */
 export function shellWord(text: string): string {
   return /^[\w./:@=+,-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;

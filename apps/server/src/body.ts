@@ -2,6 +2,9 @@ import type { IncomingMessage } from "node:http";
 import { overLimit } from "@runledger/events";
 import { RunledgerError } from "@runledger/runtime";
 
+/** Node's default of 16 KiB is less than the longest id and the longest search take in a URL. */
+export const MAX_HEADER_BYTES = 64 * 1024;
+
 /** A request's body, refused as soon as it is known to be too long. Web streams would copy it three times more. */
 export async function readBody(incoming: IncomingMessage, maxBytes: number): Promise<Buffer> {
   const tooLong = (): RunledgerError => overLimit("The request's body", maxBytes, "bytes");

@@ -9,7 +9,7 @@ import type { Env } from "./env.ts";
 import { publicMessage, Refusal } from "./errors.ts";
 import { forward } from "./forward.ts";
 import { refuseBrowsers } from "./guard.ts";
-import { decodeSessionId } from "./session-id.ts";
+import { decodeSessionId, sessionIdInHeader } from "./session-id.ts";
 import { authenticate, checkReach, checkScopes, type Grant, signed } from "./tokens.ts";
 
 export interface GatewayOptions
@@ -97,13 +97,14 @@ export function gateway(
 
     const asked = new URL(request.url);
     const [, inPath, rest = "/"] = SESSION_PATH.exec(asked.pathname) ?? [];
-    const id = inPath === undefined ? (request.headers.get(SESSION_HEADER) ?? undefined) : decodeSessionId(inPath);
+    const id = inPath === undefined ? sessionIdInHeader(request.headers.get(SESSION_HEADER)) : decodeSessionId(inPath);
     if (id) checkReach(grant, id);
     const url = upstreamUrl(upstream, inPath === undefined ? asked.pathname : rest, asked.search);
     const recorded = request.method === "POST" && dialectOf(url) !== undefined;
+    // A body that is refused must leave no session behind.
+    const body = await readBody(incoming, maxBodyBytes);
     const send = recorded ? await recording(context, grant, id) : forward;
     const headers = without(request.headers, UNFORWARDED);
-    const body = await readBody(incoming, maxBodyBytes);
     const left = new AbortController();
     if (outgoing.destroyed) left.abort();
     outgoing.on("close", () => outgoing.writableFinished || left.abort());

@@ -6,6 +6,7 @@ import { type Ledger, RunledgerError } from "@runledger/runtime";
 import type { Services } from "./api/route.ts";
 import { type SubscriberOptions, Subscribers } from "./api/subscribers.ts";
 import { type AppOptions, createApp } from "./app.ts";
+import { MAX_HEADER_BYTES } from "./body.ts";
 import { responseFor } from "./errors.ts";
 import { bracketed, isLoopback } from "./guard.ts";
 import { type Health, healthOf, probesOf } from "./health.ts";
@@ -28,8 +29,6 @@ export interface Server {
   close(): Promise<void>;
 }
 
-/** Node's default of 16 KiB is less than the longest id and the longest search take in a URL. */
-const MAX_HEADER_BYTES = 64 * 1024;
 const GRACE_MS = 10_000;
 const IDLE_SWEEP_MS = 50;
 

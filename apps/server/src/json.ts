@@ -23,8 +23,9 @@ export function parseExactly(bytes: Uint8Array): unknown {
 /** Other languages write 64-bit ids as numbers. `text` is valid JSON. */
 function roundedIntegerAt(text: string): number | undefined {
   if (!/[:,[]\s*-?\d{16}/.test(text)) return undefined;
+  // V8 runs out of stack on a long match of `{15,}`.
   let inString = false;
-  for (const { 0: token, index } of text.matchAll(/\\.|"|-?\d[\d.eE+-]{15,}/g)) {
+  for (const { 0: token, index } of text.matchAll(/\\.|"|-?\d[\d.eE+-]{15}[\d.eE+-]*/g)) {
     if (token === '"') inString = !inString;
     else if (!inString && /^-?\d+$/.test(token) && String(Number(token)) !== token) return index;
   }

@@ -1,6 +1,11 @@
-import { type CallToolResult, fromJsonSchema, McpServer } from "@modelcontextprotocol/server";
+import {
+  type CallToolResult,
+  fromJsonSchema,
+  McpServer,
+  STDIO_DEFAULT_MAX_BUFFER_SIZE,
+} from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { NewContentPart } from "@runledger/events";
+import { type NewContentPart, overLimit } from "@runledger/events";
 import { pageContent, readToolDefinition, type Session } from "@runledger/runtime";
 import manifest from "../../../package.json" with { type: "json" };
 import { problemOf } from "./errors.ts";
@@ -15,8 +20,12 @@ export interface McpOptions {
 /** The official clients hang up on a message of over 10 MiB. */
 const MAX_CONTENT_BYTES = 9 * 1024 * 1024;
 
-/** Serves the session's Read tool on standard input and output. `close` waits for the reads under way. */
+/**
+ * Serves the session's Read tool on standard input and output. `close` waits for the reads under way, and throws if a
+ * message was too long.
+ */
 export function serveMcp(session: Session, { maxBytes, onError }: McpOptions): { close(): Promise<void> } {
+  let overflow: Error | undefined;
   const { name, description, parameters } = readToolDefinition();
   const reads = new Set<Promise<CallToolResult>>();
 
@@ -43,12 +52,19 @@ export function serveMcp(session: Session, { maxBytes, onError }: McpOptions): {
       });
       return server;
     },
-    { onerror: onError },
+    {
+      onerror(error) {
+        // The transport closes itself after this one, which it marks in no other way.
+        if (!error.message.startsWith("ReadBuffer exceeded")) return onError(error);
+        overflow = overLimit("A message", STDIO_DEFAULT_MAX_BUFFER_SIZE, "bytes");
+      },
+    },
   );
   return {
     async close() {
       await Promise.all(reads);
       await connection.close();
+      if (overflow) throw overflow;
     },
   };
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { RunledgerError } from "@runledger/runtime";
 
 /** The session id that one segment of a path spells. */
@@ -7,6 +8,14 @@ export function decodeSessionId(segment: string): string {
   } catch {
     throw new RunledgerError("invalid_input", "The session id in the path is not valid percent-encoding.");
   }
+}
+
+/** The session id in a header. Node reads each byte as a character, which is right only for a client that sent Latin-1. */
+export function sessionIdInHeader(value: string | null): string | undefined {
+  if (value === null) return undefined;
+  refuseDots(value);
+  const bytes = Buffer.from(value, "latin1");
+  return isUtf8(bytes) ? bytes.toString() : value;
 }
 
 /** Clients resolve these in a URL however they are encoded, so such a session could be made but never reached. */

@@ -88,7 +88,8 @@ export class Scales {
   /** Encrypted fields are billed as the text that they hold, not as their base64. */
   #opaque(data: Json): Size {
     const text = JSON.stringify(data);
-    const plain = text.replace(/"[\w+/=-]{200,}"/g, "");
+    // V8 runs out of stack on a long match of `{200,}`.
+    const plain = text.replace(/"[\w+/=-]{200}[\w+/=-]*"/g, "");
     return {
       tokens: this.count(plain) + Math.ceil((text.length - plain.length) / 4),
       bytes: Buffer.byteLength(text),

@@ -22,7 +22,7 @@ export {
 } from "./transcript/calls.ts";
 export { compact as applyCheckpoint, prune as applyPrune } from "./transcript/edits.ts";
 export { hide, visibleText } from "./transcript/hide.ts";
-export { answerText, type HistoryRow, scanHistory } from "./transcript/history.ts";
+export { answerText, type HistoryRow, readLongText, scanHistory } from "./transcript/history.ts";
 export * from "./transcript/items.ts";
 export * from "./transcript/projector.ts";
 export * from "./transcript/refold.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { type Common, withSession } from "../options.ts";
-import { print, printJson, shellWord } from "../output.ts";
+import { commandLine, print, printJson } from "../output.ts";
 
 const MESSAGE = "the message or tool result, by seq, event id or archive ref";
 
@@ -33,7 +33,7 @@ export function addDecisions(program: Command): void {
         const { reason, ...common } = command.optsWithGlobals<Common & { reason?: string }>();
         const ref = /^\d{1,15}$/.test(target) ? Number(target) : target;
         const receipt = await withSession(common, id, (session) => session[verb](ref, { reason }));
-        const hint = verb === "undo" ? "" : ` To take it back: runledger undo ${shellWord(id)} ${receipt.seq}`;
+        const hint = verb === "undo" ? "" : ` To take it back: ${commandLine("undo", [id, String(receipt.seq)])}`;
         await (common.json ? printJson(receipt) : print(`${done} event ${target}.${hint}`));
       });
   }

@@ -3,7 +3,7 @@ import type { FolderImport, ImportOptions, ImportResult, Ledger, TranscriptForma
 import type { Command } from "commander";
 import { readKeyFile } from "../keys.ts";
 import { type Common, openStore, withLedger } from "../options.ts";
-import { counted, number, print, printJson, shellWord, table, warn } from "../output.ts";
+import { commandLine, counted, number, print, printJson, table, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
 
 /** A folder can hold thousands of other files. */
@@ -96,7 +96,9 @@ async function importing<T>(flags: Flags, work: (options: ImportOptions) => Prom
 function describe(result: ImportResult, store: string): string[] {
   const { session, format, events, toolCalls, toolResults, checkpoints, children } = result;
   const isExport = format === "export";
-  const next = isExport ? `verify ${shellWord(session)} --requests` : `fit ${shellWord(session)} --window 32000`;
+  const next = isExport
+    ? nextStep(store, "verify", [session], ["--requests"])
+    : nextStep(store, "fit", [session], ["--window", "32000"]);
   const skipped = Object.entries(result.skipped).map(([kind, count]) => `${kind} (${number(count)})`);
   return [
     events === 0
@@ -105,7 +107,7 @@ function describe(result: ImportResult, store: string): string[] {
     `The ${format} file holds ${counted(toolCalls, "tool call")} and ${counted(toolResults, "result")}.`,
     ...(children.length > 0 ? [`Child sessions: ${children.join(", ")}`] : []),
     ...(skipped.length > 0 ? [`Skipped: ${skipped.join(", ")}`] : []),
-    nextStep(next, store),
+    next,
   ];
 }
 
@@ -118,11 +120,11 @@ function describeFolder({ imported, ignored, failed }: FolderImport, store: stri
   return [
     ...(rows.length > 0 ? [...table([["SESSION", "FORMAT", "EVENTS", "FILE"], ...rows]), ""] : []),
     `Added ${counted(events, "event")} from ${counted(grown.length, "file")}${rest.length > 0 ? `; ${rest.join(", ")}` : ""}.`,
-    ...(imported.length > 0 ? [nextStep("sessions", store)] : []),
+    ...(imported.length > 0 ? [nextStep(store, "sessions")] : []),
   ];
 }
 
-function nextStep(command: string, store: string): string {
+function nextStep(store: string, name: string, operands: string[] = [], flags: string[] = []): string {
   // A URL may hold a password.
-  return `Next: runledger ${command} --store ${store.includes("://") ? "URL" : shellWord(store)}`;
+  return `Next: ${commandLine(name, operands, [...flags, "--store", store.includes("://") ? "URL" : store])}`;
 }

@@ -12,7 +12,7 @@ interface Flags extends Common, Partial<Simulation["prices"]> {
 }
 
 function multiple(text: string): number {
-  if (/^\d*\.?\d+$/.test(text) && Number(text) <= 1000) return Number(text);
+  if (/^(\d*\.)?\d+$/.test(text) && Number(text) <= 1000) return Number(text);
   throw new InvalidArgumentError("It must be a number from 0 to 1000, such as 0.1.");
 }
 

@@ -23,6 +23,22 @@ export function bytesOf(text: string): Bytes {
   return { length: bytes.length, slice: async (from, to) => bytes.subarray(from, to) };
 }
 
+export function joinBytes(...parts: Bytes[]): Bytes {
+  return {
+    length: parts.reduce((sum, { length }) => sum + length, 0),
+    async slice(from, to) {
+      const slices: Buffer[] = [];
+      let start = 0;
+      for (const part of parts) {
+        if (from < start + part.length && to > start)
+          slices.push(await part.slice(Math.max(0, from - start), to - start));
+        start += part.length;
+      }
+      return Buffer.concat(slices);
+    },
+  };
+}
+
 export function isInsideCharacter(byte: number | undefined): boolean {
   return byte !== undefined && (byte & 0xc0) === 0x80;
 }

@@ -4,6 +4,7 @@ import {
   findEntry,
   type HistoryRow,
   type Projection,
+  readLongText,
   readObject,
   type StoredObject,
   scanHistory,
@@ -35,7 +36,7 @@ export async function* history(
       const found: HistoryRow[] = [];
       let length = 0;
       for await (const row of scanHistory(rows, low, high, descending)) {
-        length += "text" in row ? row.text.length : 0;
+        length += "text" in row && typeof row.text === "string" ? row.text.length : 0;
         if (found.push(row) === BATCH_ROWS || length > BATCH_LENGTH) break;
       }
       return found;
@@ -59,7 +60,14 @@ export function archivedBytes({ archive, chunks }: ReadSources, object: StoredOb
 
 /** The whole text of a history row. */
 export async function rowBytes(sources: ReadSources, row: HistoryRow): Promise<Bytes> {
-  if (row.role !== "tool") return bytesOf(row.text);
+  if (row.role !== "tool") {
+    if (typeof row.text === "string") return bytesOf(row.text);
+    const { bytes: length } = row.text;
+    return {
+      length,
+      slice: (from, to) => sources.transcript.query((rows) => readLongText(rows, row.seq, from, Math.min(to, length))),
+    };
+  }
   const entry = await entryOf(sources, row.archived);
   return entry ? archivedBytes(sources, entry) : bytesOf("");
 }

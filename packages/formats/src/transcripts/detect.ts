@@ -5,7 +5,7 @@ import { HISTORY_FIELDS, splitDocument } from "./document.ts";
 import { dialectOfBody, dialectOfMessage, MESSAGE_DIALECTS, type MessageDialect, MessagesReader } from "./messages.ts";
 import { isPiRecord, PiReader } from "./pi/reader.ts";
 import type { Reader } from "./reader.ts";
-import { isSpace, type SourceRecord, splitLines } from "./records.ts";
+import { isSpace, type SourceRecord, splitLines, TOO_LARGE } from "./records.ts";
 import type { Transcript } from "./transcript.ts";
 
 const LOG_FORMATS = {
@@ -89,7 +89,8 @@ async function containerOf(text: TranscriptText): Promise<Layout["container"]> {
   const start = await startOf(text);
   if (start === "") throw new NotATranscriptError(`${text.label} is empty.`);
   if (start.startsWith("[")) return "document";
-  for await (const { field } of splitDocument(text.chunks())) {
+  for await (const { field, damage } of splitDocument(text.chunks())) {
+    if (damage === TOO_LARGE) break;
     if (field !== undefined && HISTORY_FIELDS.includes(field)) return "document";
   }
   return /^\{[ \t\r]*\n[ \t]/.test(start) ? "indented" : "lines";
@@ -123,6 +124,8 @@ async function survey(records: AsyncIterable<SourceRecord>, from: TranscriptForm
     const { value, field } = record;
     if (value === undefined) {
       seen.damage ??= record;
+      // Its end may never come.
+      if (record.damage === TOO_LARGE) break;
       if (record.index === seen.leadingDamage) seen.leadingDamage++;
     } else if (field !== undefined) {
       fields.set(field, value);

@@ -50,6 +50,7 @@ class Scanner {
       this.#finish(byte);
     }
     if (this.#startLine !== 0) this.#buffer.add(chunk.subarray(start));
+    if (this.#buffer.reportOverflow()) this.#found.push(parseRecord(undefined, this.#startLine, this.#index));
     return this.#found.splice(0);
   }
 
@@ -92,6 +93,7 @@ class Scanner {
   }
 
   #finish(delimiter: number | undefined): void {
+    const { isReported } = this.#buffer;
     const record = parseRecord(this.#buffer.take(), this.#startLine, this.#index);
     if (record.damage && record.bytes === 0 && !record.whole)
       record.damage = "a comma or a colon has no value beside it";
@@ -99,7 +101,7 @@ class Scanner {
     this.#depth = 0;
     if (this.expects !== "key") {
       if (this.expects === "element") this.#index++;
-      this.#found.push(this.expects === "value" ? { ...record, field: this.#field } : record);
+      if (!isReported) this.#found.push(this.expects === "value" ? { ...record, field: this.#field } : record);
       this.#delimit(delimiter);
     } else if (typeof record.value === "string" && delimiter === COLON) {
       this.#field = record.value;

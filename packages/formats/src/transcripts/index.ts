@@ -12,4 +12,5 @@ export {
 export * from "./entry.ts";
 export { NumberList } from "./number-list.ts";
 export * from "./read.ts";
+export { TOO_LARGE } from "./records.ts";
 export { MESSAGE_TYPES } from "./thread.ts";

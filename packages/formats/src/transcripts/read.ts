@@ -31,17 +31,18 @@ export async function readTranscript(
     transcript.skip(torn ? "torn last line" : "damaged record");
   };
   // Whether an unreadable line is the last one shows only when another follows it, or none does.
-  let unreadable: { line: number; damage: string; whole?: true } | undefined;
+  let unreadable: { line: number; damage: string } | undefined;
   for await (const record of recordsOf(text, layout.container)) {
     if (unreadable) report(unreadable.line, unreadable.damage);
-    unreadable = record.damage === undefined ? undefined : record;
-    if (unreadable) continue;
+    unreadable = record.damage === undefined || record.whole ? undefined : record;
+    if (record.damage !== undefined && record.whole) report(record.line, record.damage);
+    if (record.damage !== undefined) continue;
     transcript.recordBytes = record.bytes;
     const problem = feed(reader, record);
     if (problem !== undefined) report(record.line, problem);
     for (const entry of transcript.take()) await sink.entry(entry);
   }
-  if (unreadable) report(unreadable.line, unreadable.damage, layout.container !== "document" && !unreadable.whole);
+  if (unreadable) report(unreadable.line, unreadable.damage, layout.container !== "document");
   reader.end?.();
   const summary = transcript.end();
   for (const entry of transcript.take()) await sink.entry(entry);

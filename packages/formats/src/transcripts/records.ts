@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { asBuffer, type Json, LIMITS, messageOf } from "@runledger/events";
+import { asBuffer, isNestedTooDeeply, type Json, LIMITS, messageOf } from "@runledger/events";
 
 /** One JSON value of a transcript file, or the reason why it cannot be read. `whole` rules out that it was cut short. */
 export type SourceRecord = {
@@ -16,8 +16,7 @@ export const LF = 0x0a;
 const OPEN_OBJECT = 0x7b;
 const BYTE_ORDER_MARK = Buffer.from("\ufeff");
 
-/** A log can repeat a result beside the message that holds it, so a record may be larger than its event. */
-const RECORD_BYTES = 3 * LIMITS.payloadBytes;
+export const TOO_LARGE = `the record is over the limit of ${LIMITS.textBytes} bytes`;
 
 export function isSpace(byte: number | undefined): boolean {
   return byte === 0x20 || byte === LF || byte === 0x0d || byte === 0x09;
@@ -27,28 +26,41 @@ export function isSpace(byte: number | undefined): boolean {
 export class RecordBuffer {
   #pieces: Buffer[] = [];
   #bytes = 0;
+  /** Whether {@link reportOverflow} has said that this record is too large. */
+  isReported = false;
 
   add(piece: Buffer): void {
     this.#bytes += piece.length;
-    if (this.#bytes > RECORD_BYTES) this.#pieces = [];
+    if (this.#bytes > LIMITS.textBytes) this.#pieces = [];
     else if (piece.length > 0) this.#pieces.push(piece);
+  }
+
+  /** True once for a record that is too large, so that it is refused without waiting for an end that may never come. */
+  reportOverflow(): boolean {
+    if (this.isReported || this.#bytes <= LIMITS.textBytes) return false;
+    this.isReported = true;
+    return true;
   }
 
   /** Empties the buffer. Gives `undefined` where the record was too large to keep. */
   take(): Buffer | undefined {
     const [only, ...more] = this.#pieces;
     const whole = only && more.length === 0 ? only : Buffer.concat(this.#pieces);
-    const fits = this.#bytes <= RECORD_BYTES;
+    const fits = this.#bytes <= LIMITS.textBytes;
     this.#pieces = [];
     this.#bytes = 0;
+    this.isReported = false;
     return fits ? whole : undefined;
   }
 }
 
 export function parseRecord(bytes: Buffer | undefined, line: number, index: number): SourceRecord {
-  if (!bytes)
-    return { line, index, bytes: 0, damage: `the record is over the limit of ${RECORD_BYTES} bytes`, whole: true };
+  if (!bytes) return { line, index, bytes: 0, damage: TOO_LARGE, whole: true };
   const text = bytes.toString();
+  if (isNestedTooDeeply(text)) {
+    const damage = `it is nested too deeply, over ${LIMITS.textDepth} levels`;
+    return { line, index, bytes: bytes.length, damage, whole: true };
+  }
   const notUtf8 = isUtf8(bytes) ? undefined : { line, index, bytes: bytes.length, damage: "it is not valid UTF-8" };
   try {
     const value: Json = JSON.parse(text);
@@ -89,8 +101,9 @@ export async function* splitLines(
   let index = 0;
   let atLineStart = false;
   function* finish(): Generator<SourceRecord, void> {
+    const { isReported } = buffer;
     const bytes = withoutMark(buffer.take());
-    if (!bytes?.every(isSpace)) yield parseRecord(bytes, firstLine, index++);
+    if (!isReported && !bytes?.every(isSpace)) yield parseRecord(bytes, firstLine, index++);
     firstLine = line;
   }
   for await (const each of chunks) {
@@ -105,6 +118,7 @@ export async function* splitLines(
       line++;
       if (!indented) yield* finish();
     }
+    if (buffer.reportOverflow()) yield parseRecord(undefined, firstLine, index++);
   }
   yield* finish();
 }

@@ -1,15 +1,42 @@
-import { mediaOf, type Outcome, type Part, partsOf, type RuntimeEvent, textOf } from "@runledger/events";
+import { encodeText, mediaOf, type Outcome, type Part, partsOf, type RuntimeEvent, textOf } from "@runledger/events";
+import { projectionDamaged } from "../checked.ts";
 import { type Fold, seqKey, seqRange } from "../projector.ts";
 import type { RowReader } from "../rows.ts";
 import { isSameCall, type UnsettledCall } from "./calls.ts";
 
-/** A message of the whole history, shown or not. A result's text is left to the archive. */
+/** A message of the whole history, shown or not. A result's text is left to the archive, and a long text is in pieces. */
 export type HistoryRow = { seq: number } & (
-  | { role: "user" | "system" | "assistant" | "note"; text: string; archived?: string }
+  | { role: "user" | "system" | "assistant" | "note"; text: string | { bytes: number }; archived?: string }
   | { role: "tool"; archived: string; name?: string; outcome: Outcome; stepSeq?: number }
 );
 
 const PREFIX = "h";
+/** A page then costs the same however long its message is. */
+const PIECE_BYTES = 64 * 1024;
+
+const pieceKey = (seq: number, index: number): string => `${seqKey("m", seq)}/${index}`;
+
+/** What a history row holds for this text. */
+function keepText(seq: number, text: string, fold: Fold): string | { bytes: number } {
+  if (text.length <= PIECE_BYTES) return text;
+  const bytes = encodeText(text);
+  // A piece may end inside a character, so it holds a character for each byte.
+  for (let from = 0; from < bytes.length; from += PIECE_BYTES)
+    fold.put(pieceKey(seq, from / PIECE_BYTES), bytes.toString("latin1", from, from + PIECE_BYTES));
+  return { bytes: bytes.length };
+}
+
+/** Some bytes of the long text at `seq`. `to` is at most its size. */
+export async function readLongText(rows: RowReader, seq: number, from: number, to: number): Promise<Buffer> {
+  const first = Math.floor(from / PIECE_BYTES);
+  let pieces = "";
+  for (let index = first; index * PIECE_BYTES < to; index++) {
+    const piece = await rows.get<string>(pieceKey(seq, index));
+    if (piece === undefined) throw projectionDamaged(`the text of message ${seq} has lost a piece`);
+    pieces += piece;
+  }
+  return Buffer.from(pieces.slice(from - first * PIECE_BYTES, to - first * PIECE_BYTES), "latin1");
+}
 
 /** A model's words and calls as plain text. Its reasoning is not meant to be read back. */
 export function answerText(parts: readonly Part[]): string {
@@ -27,9 +54,10 @@ export function recordHistory(event: RuntimeEvent, calls: readonly UnsettledCall
   const put = (row: HistoryRow): void => fold.put(seqKey(PREFIX, seq), row);
   if (event.type === "user.message" || event.type === "system.message") {
     const role = event.type === "user.message" ? "user" : "system";
-    put({ seq, role, text: textOf(event.payload.content), archived: mediaOf(event).length > 0 ? id : undefined });
+    const text = keepText(seq, textOf(event.payload.content), fold);
+    put({ seq, role, text, archived: mediaOf(event).length > 0 ? id : undefined });
   } else if (event.type === "model.responded" && event.payload.purpose !== "summary") {
-    put({ seq, role: "assistant", text: answerText(partsOf(event.payload.content)) });
+    put({ seq, role: "assistant", text: keepText(seq, answerText(partsOf(event.payload.content)), fold) });
   } else if (event.type === "tool.finished") {
     const { name, outcome } = event.payload;
     const call = calls.find((each) => isSameCall(each, event.payload.call));

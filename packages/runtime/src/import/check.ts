@@ -6,6 +6,7 @@ import {
   type Layout,
   NotATranscriptError,
   readTranscript,
+  TOO_LARGE,
   type TranscriptFormat,
   type TranscriptSink,
   type TranscriptSummary,
@@ -90,12 +91,13 @@ export function checkTranscript(
 }
 
 export async function asTranscript(source: Source, options: CheckOptions): Promise<CheckedTranscript> {
-  if (!(await source.isCut())) return checkText(source, options);
   const cut = `${source.label} is a damaged gzip file: it lacks its end.`;
-  const checked = await checkText(source, options).catch((error: unknown) => {
-    throw hasCode(error, "invalid_transcript") ? new RunledgerError(error.code, `${cut} ${error.message}`) : error;
+  const checked = await checkText(source, options).catch(async (error: unknown) => {
+    // To look for its end would be to unpack all of a record that is too large.
+    const isCut = hasCode(error, "invalid_transcript") && !error.message.includes(TOO_LARGE) && (await source.isCut());
+    throw isCut ? new RunledgerError(error.code, `${cut} ${error.message}`) : error;
   });
-  options.onWarning?.(`${cut} What it holds is read.`);
+  if (await source.isCut()) options.onWarning?.(`${cut} What it holds is read.`);
   return checked;
 }
 

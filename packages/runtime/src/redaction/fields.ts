@@ -1,4 +1,5 @@
 import {
+  closingQuote,
   type EventType,
   findNonJson,
   isJsonObject,
@@ -12,8 +13,8 @@ import {
 export type Change = (text: string) => string;
 type Rule = (value: unknown, change: Change) => unknown;
 
-/** A string of JSON text, with the colon that makes it a key. */
-const JSON_STRING = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g;
+/** After a string of JSON text, this makes it a key. */
+const COLON = /\s*:/y;
 /** The keywords of a JSON Schema that hold prose or values. The others give it its structure. */
 const SCHEMA_TEXTS = new Set(["title", "description", "$comment", "default", "example", "examples", "const", "enum"]);
 /** The keywords under which a key is a name, even one that is spelled like a keyword. */
@@ -61,12 +62,21 @@ function list(rule: Rule): Rule {
 /** Changes the string values in a call's arguments, and keeps every other byte, so that JSON stays JSON. */
 export function changeArguments(call: { arguments: string; freeform?: true }, change: Change): string {
   if (call.freeform || !isJsonText(call.arguments)) return change(call.arguments);
-  return call.arguments.replace(JSON_STRING, (whole, literal: string, colon?: string) => {
-    if (colon) return whole;
-    const before: string = JSON.parse(literal);
+  const { arguments: written } = call;
+  let changed = "";
+  let done = 0;
+  // A pattern for a whole string would run out of stack on millions of escapes.
+  for (let start = written.indexOf('"'), end = 0; start !== -1; start = written.indexOf('"', end)) {
+    end = closingQuote(written, start) + 1;
+    COLON.lastIndex = end;
+    if (COLON.test(written)) continue;
+    const before: string = JSON.parse(written.slice(start, end));
     const after = change(before);
-    return after === before ? whole : JSON.stringify(after);
-  });
+    if (after === before) continue;
+    changed += written.slice(done, start) + JSON.stringify(after);
+    done = end;
+  }
+  return changed + written.slice(done);
 }
 
 function isJsonText(candidate: string): boolean {

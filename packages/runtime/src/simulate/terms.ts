@@ -1,6 +1,6 @@
 /** The long words of a text, such as paths and identifiers, which an agent can hardly write without having seen them. */
 export function termsOf(text: string): string[] {
-  return text.match(/[\w./-]{12,}/g) ?? [];
+  return text.match(/[\w./-]{12}[\w./-]*/g) ?? [];
 }
 
 /** The values in a call's arguments, without the escapes of JSON, which would run into the words beside them. */

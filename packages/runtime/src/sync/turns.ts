@@ -28,7 +28,7 @@ export interface SentTurn extends Printed {
 // A caller may resume from a body that we rendered. These are the words that rendering puts in the place of its own.
 const SUMMARY = /^\[[^\]\n]* The messages are at ledger:\/\/history\/1-(\d+)\]/;
 const LABEL =
-  /^\[(The user's request, verbatim\.|(Kept|Pinned) (message|earlier message of yours), verbatim\]|(Kept|Pinned|Late) result of an earlier |The conversation starts here\.\]$|[^\]\n]*, from the result of [^\]\n]*:\]$)/;
+  /^\[(The user's request, verbatim\.|(Kept|Pinned) (message|earlier message of yours), verbatim\]|(Kept|Pinned|Late) result of an earlier |The conversation starts here\.\]$|(?=[^\]\n]*:\]$)[^\]\n]*, from the result of )/;
 const NO_RESULT = /^\[This call was (not run\.|interrupted and its outcome is unknown\.[^\]]*)\]$/;
 const REPLACED =
   /^\[The (tool (returned no output|failed|was not run)|tool's outcome is unknown|result of this call was removed)|^\[[^\n]* at ledger:\/\/\S+\](\n|$)| is archived at ledger:\/\/archive\/\w+$| follows in the next user message\.\]$/;

@@ -5,12 +5,14 @@ import {
   interpret,
   type NewPart,
   type Part,
+  type Payload,
   parseJsonText,
   quote,
   RunledgerError,
   type StopReason,
 } from "@runledger/events";
 import { type Capabilities, wireToolName } from "@runledger/formats";
+import type { SessionLog } from "@runledger/ledger";
 import type { Config, UnsettledCall } from "@runledger/projections";
 import type { Journal } from "../journal.ts";
 
@@ -69,17 +71,33 @@ export function toolCallsOf(
   }));
 }
 
-/** A call as it was recorded. What a caller says about it is not trusted. */
-export async function recordedCall(
-  { log }: Journal,
-  { seq, index }: UnsettledCall,
-): Promise<{ part: CallPart; content: string | Part[]; stopReason?: StopReason }> {
+type Answer = Payload<"model.responded"> & { calls: CallPart[] };
+
+/** Each of a step's calls needs its answer, and reading that again for each would take quadratic time. */
+const lastAnswers = new WeakMap<SessionLog, { eventId: string; answer: WeakRef<Promise<Answer>> }>();
+
+async function readAnswer(log: SessionLog, seq: number): Promise<Answer> {
   const raw = await log.event(seq);
   const event = raw && interpret(raw, log.name);
-  const answer = event?.type === "model.responded" ? event.payload : undefined;
-  const part = answer && callsOf(answer.content)[index];
+  if (event?.type !== "model.responded") throw new Error(`event ${seq} has open calls but is not an answer`);
+  return { ...event.payload, calls: callsOf(event.payload.content) };
+}
+
+/** A call that this session may run, and so has not erased, as it was recorded. What a caller says about it is not trusted. */
+export async function recordedCall(
+  { log }: Journal,
+  { eventId, seq, index }: UnsettledCall,
+): Promise<{ part: CallPart; content: string | Part[]; stopReason?: StopReason }> {
+  const last = lastAnswers.get(log);
+  const reading = (last?.eventId === eventId && last.answer.deref()) || readAnswer(log, seq);
+  lastAnswers.set(log, { eventId, answer: new WeakRef(reading) });
+  const { calls, content, stopReason } = await reading.catch((error: unknown) => {
+    lastAnswers.delete(log);
+    throw error;
+  });
+  const part = calls[index];
   if (!part) throw new Error(`the call ${index} of event ${seq} is open but not in the ledger`);
-  return { part, content: answer.content, stopReason: answer.stopReason };
+  return { part, content, stopReason };
 }
 
 export async function openCalls(
@@ -89,10 +107,13 @@ export async function openCalls(
   capabilities: Capabilities,
 ): Promise<OpenCall[]> {
   const open: OpenCall[] = [];
+  const steps = new Map<number, ToolCall[]>();
   for (const call of calls) {
-    const made = toolCallsOf(call.eventId, (await recordedCall(journal, call)).content, config, capabilities)[
-      call.index
-    ];
+    const step =
+      steps.get(call.seq) ??
+      toolCallsOf(call.eventId, (await readAnswer(journal.log, call.seq)).content, config, capabilities);
+    steps.set(call.seq, step);
+    const made = step[call.index];
     const foreign = call.foreign ?? false;
     // A foreign call may have been started by the session that made it.
     const state =

@@ -2,7 +2,7 @@ import { isJsonObject, LIMITS, type NewContentPart, overLimit } from "@runledger
 import { outputText, type Written } from "./output-text.ts";
 
 /** Text of this length can be stored even if JSON has to escape all of it. */
-const MAX_LENGTH = LIMITS.payloadBytes / 8;
+export const MAX_KEPT_LENGTH = LIMITS.payloadBytes / 8;
 
 function isParts(value: unknown): value is NewContentPart[] {
   const isPart = (part: unknown): boolean =>
@@ -26,10 +26,10 @@ export function errorText(error: unknown): string {
 
 /** For output that the ledger refuses. The tool has run, so its outcome must be recorded in some form. */
 export function fallbackContent(value: unknown): Written {
-  const { text, isCut } = outputText(value, MAX_LENGTH);
-  if (!isCut && text.length <= MAX_LENGTH) return { text, isCut };
+  const { text, isCut } = outputText(value, MAX_KEPT_LENGTH);
+  if (!isCut && text.length <= MAX_KEPT_LENGTH) return { text, isCut };
   return {
-    text: `${text.slice(0, MAX_LENGTH)}\n[The rest of this output could not be stored: it is too large.]`,
+    text: `${text.slice(0, MAX_KEPT_LENGTH)}\n[The rest of this output could not be stored: it is too large.]`,
     isCut: true,
   };
 }
