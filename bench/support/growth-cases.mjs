@@ -170,7 +170,7 @@ export const CASES = {
     },
   },
   "Fork the last of a chain and render": {
-    size: 30,
+    size: 10,
     unit: "forks",
     async prepare({ ledger, session }, depth) {
       let last = session;
