@@ -66,6 +66,18 @@ test("each sample imports as it is", async () => {
   for (const { records, write } of SAMPLES) expect(await tryImport(write(records))).toBe(true);
 });
 
+const asked = (...content) => [{ role: "user", content }];
+
+test.each([
+  ["options that are no object", asked({ type: "text", text: "hi", providerOptions: { anthropic: [null] } }), true],
+  ["an image with no source", asked({ type: "input_text", text: "hi" }, { type: "input_image" }), true],
+  ["a file with no source", asked({ type: "input_text", text: "hi" }, { type: "input_file" }), true],
+  ["a tool with no type", { tools: [{ name: "ls" }], input: "hi" }, false],
+  ["a tool whose type is a list", { tools: [{ type: [] }], messages: [{ role: "user", content: "hi" }] }, false],
+])("a transcript with %s gives no invalid request", async (_, value, isAccepted) => {
+  expect(await tryImport(JSON.stringify(value))).toBe(isAccepted);
+});
+
 test("a transcript with odd values is refused whole, or imports once, verifies and renders in every dialect", () =>
   fuzz(60, fc.tuple(sample, jsonEdits(5), fc.boolean()), ([at, edits, salvage]) => {
     const { records, write } = SAMPLES[at];

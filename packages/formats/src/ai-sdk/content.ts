@@ -28,7 +28,8 @@ const OUTPUT_TYPES = /^((image-)?file-(id|reference)|custom)$/;
 
 /** `{ providerOptions }` from `fields`, if it has any. */
 export function optionsIn({ providerOptions }: JsonObject): Options {
-  return isJsonObject(providerOptions) ? verbatim({ providerOptions }) : {};
+  const isByProvider = isJsonObject(providerOptions) && Object.values(providerOptions).every(isJsonObject);
+  return isByProvider ? verbatim({ providerOptions }) : {};
 }
 
 export function optionsOf(holder: { native?: Native }): Options {

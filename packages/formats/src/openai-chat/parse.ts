@@ -151,7 +151,8 @@ function parseContent(block: JsonObject, path: string): NewContentPart {
 
 function parseTool(tool: JsonObject, path: string): ToolDefinition {
   const { type = "function", function: declared, ...rest } = tool;
-  if (type !== "function") return opaqueTool(DIALECT, tool, isJsonObject(tool.custom) ? tool.custom.name : undefined);
+  if (stringAt(type, `${path}.type`) !== "function")
+    return opaqueTool(DIALECT, tool, isJsonObject(tool.custom) ? tool.custom.name : undefined);
   const at = `${path}.function`;
   return functionTool(DIALECT, objectAt(declared, at), at, "parameters", (extra) => ({
     ...rest,

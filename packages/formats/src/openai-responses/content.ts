@@ -16,6 +16,8 @@ export function opaqueItem(part: OpaquePart): JsonObject | undefined {
   const data = opaqueData(DIALECT, part);
   const type = data?.type ?? (typeof data?.id === "string" ? "item_reference" : undefined);
   if (!data || typeof type !== "string" || RULED_TYPES.test(type)) return undefined;
+  if (type === "input_image" && !data.file_id && typeof data.image_url !== "string") return undefined;
+  if (type === "input_file" && !(data.file_id || data.file_url || data.file_data)) return undefined;
   // A data URL is opaque only when it could not be decoded.
   return String(data.image_url ?? data.file_data).startsWith("data:") ? undefined : data;
 }

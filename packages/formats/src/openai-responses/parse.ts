@@ -155,7 +155,7 @@ function parseContent(block: JsonObject, path: string): NewContentPart {
 
 function parseTool(tool: JsonObject, path: string): ToolDefinition {
   const { type, ...definition } = tool;
-  return type === "function"
+  return stringAt(type, `${path}.type`) === "function"
     ? functionTool(DIALECT, definition, path, "parameters")
     : opaqueTool(DIALECT, tool, tool.name);
 }
