@@ -2,6 +2,7 @@ import { catalogue } from "@runledger/runtime";
 import { describe, expect, test } from "vitest";
 import {
   answer,
+  eventsOf,
   inJson,
   pagesOf,
   readAll,
@@ -33,6 +34,33 @@ describe("pin, exclude, rewind and undo", () => {
     for (const body of await validBodies(session))
       for (const { text } of results.slice(0, 2)) expect(body).toContain(inJson(text));
     expect(await session.checkpoints()).toMatchObject([{ status: "in-force" }]);
+  });
+
+  test("messages are whole after a prune and a checkpoint, and lack only summaries and what stands taken out", async () => {
+    const { session, results } = await busy();
+    const seqs = async () => {
+      const found = [];
+      for await (const { seq } of session.messages()) found.push(seq);
+      return found;
+    };
+    const all = (await eventsOf(session, "user.message", "model.responded", "tool.finished")).map(({ seq }) => seq);
+    await answer(session, "A summary.", { purpose: "summary" });
+    await session.fit();
+    await session.compact();
+    expect(await seqs()).toEqual(all);
+
+    const inner = await session.rewind(results[15].seq);
+    const outer = await session.rewind(results[9].seq);
+    await session.exclude(results[1].step.seq);
+    await session.exclude(results[12].seq);
+    const { seq } = await say(session, "Again.");
+    const gone = [results[1].step.seq, results[1].seq, results[12].seq];
+    const upTo = (last) => [...all.filter((each) => each <= last && !gone.includes(each)), seq];
+    expect(await seqs()).toEqual(upTo(results[9].seq));
+    await session.undo(outer.seq);
+    expect(await seqs()).toEqual(upTo(results[15].seq));
+    await session.undo(inner.seq);
+    expect(await seqs()).toEqual(upTo(Infinity));
   });
 
   test("excluding a result leaves its call answered, and excluding a step takes its results with it", async () => {

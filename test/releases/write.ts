@@ -117,8 +117,7 @@ export async function writeSessions(ledger) {
   const [open] = (await provider.ask(fork, "anthropic", calling("order", "1a"))).calls;
   await fork.append([{ type: "tool.started", payload: { call: { eventId: open.eventId, index: open.index } } }]);
 
-  const { uid } = await ledger.session("stock");
-  await (await ledger.session("helper", { spawnedBy: { session: uid, call: { eventId, index } } })).append(
+  await (await ledger.session("helper", { spawnedBy: { session: "stock", call: { eventId, index } } })).append(
     said("Help."),
   );
   const line = (type, uuid, parentUuid, content) =>

@@ -116,6 +116,17 @@ describe("at most once", () => {
     expect(provider.requests.at(-1).lastResults.map(({ text }) => text)).toEqual(calls.map((_, n) => `result ${n}`));
   });
 
+  test("a subagent names its spawner by id and takes the call as it is, and an unknown spawner makes no session", async () => {
+    const { store, session } = await called();
+    const [call] = await session.openCalls();
+    const child = await store.ledger.session("child", { spawnedBy: { session: session.id, call } });
+    const [{ payload }] = await eventsOf(child, "session.started");
+    expect(payload.spawnedBy).toEqual({ session: session.uid, call: { eventId: call.eventId, index: 0 } });
+    const missing = { code: "session_not_found" };
+    await expect(store.ledger.session("orphan", { spawnedBy: { session: "nobody" } })).rejects.toMatchObject(missing);
+    await expect(store.ledger.session("orphan", { create: false })).rejects.toMatchObject(missing);
+  });
+
   test("a fork never runs its parent's call, and neither does an import", async () => {
     const { store, session, calls } = await called();
     const file = join(store.dir, "messages.json");

@@ -52,7 +52,7 @@ test("a prefix holds in listings, forks, spawners, verify and metrics", async ()
   const team = as("team");
   const outside = await ledger.session("rival");
   await ledger.fork("rival", "team/fork");
-  await ledger.session("team/sub", { spawnedBy: { session: outside.uid } });
+  await ledger.session("team/sub", { spawnedBy: { session: outside.id } });
   await team.ok("/v1/sessions", { id: "team/own", spawnedBy: { session: "team/sub" } });
 
   const refused = await Promise.all([

@@ -54,7 +54,7 @@ test("sessions are searched newest first, with a lineage that stays within the t
   await ledger.fork("team/gone", "team/orphan");
   await ledger.fork("team/Root", "team/branch");
   await ledger.delete("team/gone");
-  await ledger.session("team/uprooted", { spawnedBy: { session: rival.uid } });
+  await ledger.session("team/uprooted", { spawnedBy: { session: rival.id } });
 
   const listed = await as("team").ok("/v1/inspect/sessions");
   expect(listed.sessions.map(({ id, parent, spawner, forks }) => ({ id, parent, spawner, forks }))).toEqual([

@@ -31,6 +31,7 @@ export const usage = once(() =>
     cacheWriteTokens: count().optional(),
   }),
 );
+/** The tokens of one request. `inputTokens` is the whole prompt, with the cached tokens among them. */
 export type Usage = Parsed<typeof usage>;
 
 export const toolDefinition = once(() =>

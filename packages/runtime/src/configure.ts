@@ -1,10 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { hasCode, interpret, type NewPayload, prepareEvent } from "@runledger/events";
+import { hasCode, interpret, type NewPayload, prepareEvent, type ToolDefinition } from "@runledger/events";
 import type { Config } from "@runledger/projections";
 import type { Journal } from "./journal.ts";
 
 /** What a session records about its prompt and its window. Each setting holds until it is given again. */
-export type Settings = NewPayload<"session.configured">;
+export interface Settings extends Omit<NewPayload<"session.configured">, "tools"> {
+  /** `parameters` is a JSON Schema. Tools in a provider's own form go in a call's `params` instead. */
+  tools?: readonly (ToolDefinition | { name: string; description?: string; parameters?: object })[];
+}
 
 /** The settings in their stored form. It throws if one is invalid. */
 export function checkSettings(settings: Settings): Config {

@@ -33,6 +33,7 @@ export {
   RunledgerError,
   type RuntimeEvent,
   type ToolDefinition,
+  type Usage,
 } from "@runledger/events";
 export type { Bodies } from "@runledger/formats";
 export type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
@@ -56,6 +57,7 @@ export {
 export type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/delete.ts";
 export type { EraseOptions, Erasure } from "./lifecycle/erase.ts";
 export type { SessionSummary } from "./listing.ts";
+export type { Message } from "./messages.ts";
 export type { ModelAnswer } from "./model/call.ts";
 export { type EndpointOptions, endpoint } from "./model/endpoint.ts";
 export { HttpError } from "./model/receive.ts";

@@ -1,4 +1,4 @@
-import { hasCode, type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
+import { type CallRef, hasCode, type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import type { ExportOptions } from "@runledger/ledger/export";
 import { adaptProjectors, type CustomProjector } from "@runledger/projections";
@@ -43,11 +43,13 @@ export interface LedgerOptions {
 }
 
 /** The options of `ledger.session`: settings, which are recorded, and code, which each process gives again. */
-export interface SessionOptions extends Settings, Helpers, Pick<Payload<"session.started">, "spawnedBy"> {
+export interface SessionOptions extends Settings, Helpers {
   /** With `false`, a session that does not exist is an error. */
   create?: boolean;
-  /** Recorded when the session is created. */
-  metadata?: JsonObject;
+  /** Recorded when the session is created. It must be JSON. */
+  metadata?: object;
+  /** For a subagent, the id of the session that spawns it, and the call that does. Recorded when it is created. */
+  spawnedBy?: { session: string; call?: CallRef };
 }
 
 /** Where `ledger.fork` branches, and the code that the new session works with. */
@@ -234,8 +236,15 @@ export class Ledger {
     return log;
   }
 
-  async #create(id: string, started: Payload<"session.started">): Promise<SessionLog> {
+  async #create(id: string, { metadata, spawnedBy }: SessionOptions): Promise<SessionLog> {
     const { events, redactor } = this.#engine;
+    // The ledger checks the metadata. A call comes with its name and input, which are not recorded again.
+    const started: Payload<"session.started"> = { metadata: metadata as JsonObject | undefined };
+    if (spawnedBy) {
+      const { session, call } = spawnedBy;
+      const { uid } = await this.#existing(session);
+      started.spawnedBy = { session: uid, call: call && { eventId: call.eventId, index: call.index } };
+    }
     try {
       return await events.create(id, redactor.payload("session.started", started));
     } catch (error) {

@@ -2,6 +2,7 @@
 export { readRef } from "@runledger/context";
 export { classifyError, parseRequest } from "@runledger/formats";
 export { decideOn, rewind, undo } from "./decisions.ts";
+export { messagesOf } from "./messages.ts";
 export { ModelCall } from "./model/call.ts";
 export { SummaryModel } from "./model/summary-model.ts";
 export { reproduce } from "./reproduce.ts";

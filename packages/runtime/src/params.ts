@@ -1,4 +1,4 @@
-import { type Dialect, isJsonObject, type JsonObject } from "@runledger/events";
+import { type Dialect, isJsonObject } from "@runledger/events";
 import { configure } from "./configure.ts";
 import type { Journal } from "./journal.ts";
 import { onDemand } from "./load.ts";
@@ -13,8 +13,8 @@ const NO_HISTORY = { messages: [], input: [], contents: [] };
 export async function adoptPrompt(
   journal: Journal,
   dialect: Dialect,
-  params: JsonObject | undefined,
-): Promise<JsonObject | undefined> {
+  params: object | undefined,
+): Promise<object | undefined> {
   const entries = isJsonObject(params) ? Object.entries(params) : [];
   const given = entries.filter(([key, value]) => PROMPT_FIELDS.includes(key) && value !== undefined);
   if (given.length === 0) return params;

@@ -17,6 +17,7 @@ import {
   writeCheckpoint,
 } from "@runledger/context";
 import {
+  type Dialect,
   interpret,
   Lock,
   messageOf,
@@ -35,10 +36,14 @@ import { withLearned } from "./model/limits.ts";
 import type { Model } from "./model/send.ts";
 import { viewFor } from "./request.ts";
 import { type Summariser, type SummaryOptions, summaryJob } from "./summaries.ts";
-import { canRead, resolveTarget, type Target, type TargetOptions } from "./target.ts";
+import { canRead, modelOf, resolveTarget, type Target, type TargetOptions } from "./target.ts";
 
 /** With `send`, the session's own model summarises, unless the session was given a summariser. */
-export interface PlanOptions extends TargetOptions, SummaryOptions, Partial<Pick<Model, "send" | "compact">> {
+export interface PlanOptions<D extends Dialect = Dialect>
+  extends TargetOptions,
+    SummaryOptions,
+    Partial<Pick<Model<D>, "send" | "compact">> {
+  dialect?: D;
   /** @internal A policy for this call alone, so that it can be tried before the session takes it. */
   policy?: Policy;
 }
@@ -174,9 +179,9 @@ export class Planner {
     const record = modelRecord(requests, asked.origin);
     const { engine, live } = this.#journal;
     const target = withLearned({ ...asked, params: live.credentials.hide(asked.params) }, record, engine.events.now());
-    const model = typeof this.#summariser === "object" ? this.#summariser.params?.model : undefined;
+    const model = typeof this.#summariser === "object" ? modelOf(this.#summariser.params) : undefined;
     const policy = {
-      summaryWindow: typeof model === "string" ? windowOf(model) : undefined,
+      summaryWindow: model === undefined ? undefined : windowOf(model),
       ...settingsOf(options.policy ?? view.config.policy),
     };
     const learned =

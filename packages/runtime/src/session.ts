@@ -14,12 +14,13 @@ import {
   type CallRef,
   checkName,
   type Dialect,
+  type EventOf,
+  type EventType,
   interpret,
   isJsonObject,
   type NewEvent,
   type RawEvent,
   RunledgerError,
-  type RuntimeEvent,
 } from "@runledger/events";
 import type { Bodies } from "@runledger/formats";
 import type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
@@ -31,8 +32,9 @@ import type { EventRef } from "./decisions.ts";
 import { growth } from "./follow.ts";
 import { Journal } from "./journal.ts";
 import { asItStands, type Code, onDemand, whenLoaded } from "./load.ts";
+import type { Message } from "./messages.ts";
 import type { CallOptions, ModelAnswer } from "./model/call.ts";
-import type { Model, Send } from "./model/send.ts";
+import type { Send } from "./model/send.ts";
 import { type Compaction, Planner, type PlanOptions } from "./planner.ts";
 import { type Projection, projectionOf } from "./projection.ts";
 import { renderView } from "./request.ts";
@@ -56,21 +58,20 @@ export interface Helpers {
 }
 
 /** The options of `session.context`. With `send`, the session's own model writes any summary. */
-export interface ContextOptions<D extends Dialect = Dialect>
-  extends Omit<PlanOptions, "dialect" | "send" | "compact">,
-    Partial<Pick<Model<D>, "send" | "compact">> {
+export interface ContextOptions<D extends Dialect = Dialect> extends Omit<PlanOptions<D>, "dialect"> {
   /** @internal Leaves placeholders for credentials, where the caller need not be the one who gave them. */
   hideCredentials?: boolean;
 }
 
-/** What a stream that `send` returns is made of, and what the whole response is when it returns none. */
-type EventOf<Sent> = Sent extends AsyncIterable<infer Event> ? Event : unknown;
-type Whole<Sent> = Sent extends AsyncIterable<unknown> | Response ? unknown : Sent;
+type OrUnknown<T> = [T] extends [never] ? unknown : T;
+/** What a stream that `send` may return is made of, and the whole response that it may return instead. */
+type StreamEvent<Sent> = OrUnknown<Sent extends AsyncIterable<infer Event> ? Event : never>;
+type Whole<Sent> = OrUnknown<Exclude<Sent, AsyncIterable<unknown> | Response>>;
 
 /** The options of `session.callModel`. */
 export interface CallModelOptions<D extends Dialect = Dialect, Sent = unknown> extends Omit<ContextOptions<D>, "send"> {
-  /** Hears a stream's events as they come. The last ones come once the answer is durable. */
-  onEvent?(event: EventOf<Sent>): void | Promise<void>;
+  /** Hears a stream's events as they come. The last ones come once the answer is durable. A promise is awaited. */
+  onEvent?(event: StreamEvent<Sent>): unknown;
 }
 
 /** Why a change was made, for whoever reads the ledger. */
@@ -140,13 +141,23 @@ export class Session {
    * Streams the events, a fork's inherited ones included, checking each against its hashes. An event from a newer
    * release is an error, unless `raw` asks for events as they are stored.
    */
-  events(options?: ReadOptions): AsyncGenerator<RuntimeEvent, void>;
+  events<T extends EventType = EventType>(
+    options?: ReadOptions & { types?: readonly T[] },
+  ): AsyncGenerator<EventOf<T>, void>;
   events(options: ReadOptions & { raw: true }): AsyncGenerator<RawEvent, void>;
   async *events(options: ReadOptions & { raw?: true } = {}): AsyncGenerator<RawEvent, void> {
     for await (const { payloadBytes: _, ...stored } of this.#journal.log.read(options)) {
       const event = options.raw ? stored : interpret(stored, this.id);
       if (event) yield event;
     }
+  }
+
+  /**
+   * Streams the conversation for showing to a person: every message whole, whatever has been pruned or summarised,
+   * without those that are rewound or excluded.
+   */
+  async *messages(): AsyncGenerator<Message, void> {
+    yield* (await onDemand()).messagesOf(this.#journal.log);
   }
 
   /** Streams the events as they are stored, then each new one from any process, until `signal` aborts. */
@@ -244,12 +255,12 @@ export class Session {
   }
 
   /** Bounds, prunes and compacts as far as it takes for the context to fit. */
-  async fit(options: PlanOptions = {}): Promise<Fit> {
+  async fit<D extends Dialect>(options: PlanOptions<D> = {}): Promise<Fit> {
     return (await this.#long(() => this.#planner.fit(options))).fit;
   }
 
   /** Writes a checkpoint now, whatever the pressure. A dry run calls no summariser and records nothing. */
-  compact(options: PlanOptions & { dryRun?: boolean } = {}): Promise<Compaction> {
+  compact<D extends Dialect>(options: PlanOptions<D> & { dryRun?: boolean } = {}): Promise<Compaction> {
     return this.#long(() => this.#planner.compact(options));
   }
 

@@ -1,4 +1,5 @@
 import type { Answer, Summary, SummaryJob, SummaryRequest } from "@runledger/context";
+import type { Dialect } from "@runledger/events";
 import { nativeCompaction } from "@runledger/formats";
 import { untilAborted } from "./abort.ts";
 import type { Journal } from "./journal.ts";
@@ -9,7 +10,8 @@ import type { SummaryModel } from "./model/summary-model.ts";
 import { canRead, resolveTarget, type Target } from "./target.ts";
 
 /** Any function, or a model. One that fails or answers badly is asked again, and then done without. */
-export type Summariser = ((request: SummaryRequest) => Summary | Promise<Summary>) | Model;
+export type Summariser =
+  ((request: SummaryRequest) => Summary | Promise<Summary>) | { [D in Dialect]: Model<D> }[Dialect];
 
 export interface SummaryOptions {
   /** What a summary should dwell on. */

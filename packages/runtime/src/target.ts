@@ -15,8 +15,8 @@ import type { Config } from "@runledger/projections";
 export interface TargetOptions {
   /** The default is that of the session's last request. */
   dialect?: Dialect;
-  /** The other fields of the request body, such as `model` and `max_tokens`. */
-  params?: JsonObject;
+  /** The other fields of the request body, such as `model` and `max_tokens`. They must be JSON. */
+  params?: object;
   /** A window for this call alone, in place of the session's. */
   window?: number;
 }
@@ -48,8 +48,7 @@ export function resolveTarget(config: Config, options: TargetOptions, last?: Ori
 export function resolveTarget(config: Config, options: TargetOptions, last?: Origin): Target {
   checkOptions(options);
   const api = options.dialect ?? last?.api;
-  const named = options.params?.model;
-  const model = typeof named === "string" ? named : (config.model ?? (options.dialect ? undefined : last?.model));
+  const model = modelOf(options.params) ?? config.model ?? (options.dialect ? undefined : last?.model);
   // With no dialect at all, the one with the tightest limits stands for them all.
   const dialect = api ?? "anthropic";
   const capabilities = capabilitiesOf(dialect, model);
@@ -65,6 +64,10 @@ export function resolveTarget(config: Config, options: TargetOptions, last?: Ori
     maxTotalTokens: Infinity,
     nativeRefused: false,
   };
+}
+
+export function modelOf(params: object | undefined): string | undefined {
+  return isJsonObject(params) && typeof params.model === "string" ? params.model : undefined;
 }
 
 function checkOptions({ params = {}, window = 1 }: TargetOptions): void {

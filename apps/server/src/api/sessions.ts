@@ -68,8 +68,8 @@ const create = route({
     refuseDots(id);
     // Bad settings must be found before there is a session.
     prepareEvent({ type: "session.configured", payload: settings }, "settings");
-    const spawner = spawnedBy && { ...spawnedBy, session: (await open(spawnedBy.session)).uid };
-    const session = signed(await ledger.session(id, { metadata, spawnedBy: spawner }), grant);
+    if (spawnedBy) await open(spawnedBy.session);
+    const session = signed(await ledger.session(id, { metadata, spawnedBy }), grant);
     await session.configure(settings as Settings);
     return headOf(session);
   },

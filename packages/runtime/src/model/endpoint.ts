@@ -1,4 +1,4 @@
-import { type Dialect, type JsonObject, RunledgerError } from "@runledger/events";
+import { type Dialect, RunledgerError } from "@runledger/events";
 import { httpRoute } from "@runledger/formats";
 import type { Model, SendInfo } from "./send.ts";
 
@@ -10,7 +10,7 @@ export interface EndpointOptions {
   url: string;
   model: string;
   apiKey?: string;
-  params?: JsonObject;
+  params?: object;
   /** Use the provider's native compaction, on `anthropic` and `openai-responses`. */
   native?: boolean;
   /** How long a request may take. The default is five minutes. */

@@ -1,4 +1,4 @@
-import type { Dialect, JsonObject } from "@runledger/events";
+import type { Dialect } from "@runledger/events";
 import type { Bodies } from "@runledger/formats";
 
 /** Comes with each request. It has the shape of the official clients' request options, so it can be passed on. */
@@ -9,11 +9,14 @@ export interface SendInfo {
   signal?: AbortSignal;
 }
 
+/** `params` may ask for a stream, so a client's types must allow for either kind of response. */
+type MayStream<Body> = Omit<Body, "stream"> & { stream?: boolean };
+
 /** A body together with the `params` that its API requires, so that an official client takes it as it is. */
 export type SentBody<D extends Dialect> = {
-  anthropic: Bodies["anthropic"] & { model: string; max_tokens: number };
-  "openai-chat": Bodies["openai-chat"] & { model: string };
-  "openai-responses": Bodies["openai-responses"];
+  anthropic: MayStream<Bodies["anthropic"]> & { model: string; max_tokens: number };
+  "openai-chat": MayStream<Bodies["openai-chat"]> & { model: string };
+  "openai-responses": MayStream<Bodies["openai-responses"]>;
   gemini: Bodies["gemini"];
   "ai-sdk": Bodies["ai-sdk"];
 }[D];
@@ -28,7 +31,7 @@ export type Send<D extends Dialect = Dialect, Response = unknown> = (
 export interface Model<D extends Dialect = Dialect> {
   dialect: D;
   /** The other fields of its requests, such as `model`. */
-  params?: JsonObject;
+  params?: object;
   send(body: SentBody<D>, info: SendInfo): unknown;
   /** Sends a native compaction request. With this, checkpoints are the provider's own where they can be. */
   compact?(body: SentBody<D>, info: SendInfo): unknown;

@@ -32,7 +32,7 @@ export interface WorkOptions {
   signal?: AbortSignal;
   /** How long a dead or stalled worker keeps its sessions from the others. The default is 10,000. */
   leaseMs?: number;
-  /** The pause between two looks for work. The default is 75. */
+  /** The pause between two looks for work. The default is 25. */
   pollMs?: number;
   /** How long after its last worker a version is removed, while another version runs. The default is 600,000. */
   retireAfterMs?: number;
