@@ -8,6 +8,7 @@ import { json } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { LIMITS } from "@runledger/events";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { MAX_HEADER_BYTES } from "../../apps/server/src/body.ts";
 import { MAX_QUERY_LENGTH } from "../../packages/context/src/read/refs.ts";
 import { say, scratch } from "../ledger/support.ts";
 import { at, outcome, spawnServer, testServer } from "../server/support.ts";
@@ -101,11 +102,12 @@ test("a chunked body may reach the limit on size or on nesting, but not pass it"
 });
 
 test("the longest id and the longest search fit in one URL", async () => {
-  const { api } = await testServer();
+  const { api, url } = await testServer();
   const [id, query] = ["語".repeat(LIMITS.nameLength), "語".repeat(MAX_QUERY_LENGTH)];
   await api.ok("/v1/sessions", { id });
   await api.ok(at(id, "events"), { events: [say(query)] });
   const search = (text) => api.get(at(id, `read?ref=${encodeURIComponent(`ledger://search?q=${text}`)}`));
   expect((await search(query)).body.text).toContain("ledger://history/2");
   expect(outcome(await search(`${query}語`))).toEqual([400, "invalid_ref"]);
+  expect((await fetch(`${url}/${"x".repeat(MAX_HEADER_BYTES)}`)).status).toBe(431);
 });
