@@ -6,7 +6,7 @@ import { PAYLOADS } from "@runledger/events";
 import { openLedger, verifyExport } from "@runledger/runtime";
 import { describe, expect, onTestFinished, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { VERIFY_PY } from "../export/support.ts";
+import { pythonTest, VERIFY_PY } from "../export/support.ts";
 import { scratch } from "../ledger/support.ts";
 import { createProvider } from "../provider/index.ts";
 import { ask, refusals } from "../support/driver.ts";
@@ -95,12 +95,15 @@ describe.each(versions)("what %s stored", (version) => {
     });
   });
 
-  test("as an export verifies against its key, here and in Python", async () => {
+  test("as an export verifies against its key", async () => {
     const { events, head } = expected.sqlite.sessions["stock/again"];
     expect(await verifyExport(path("export.jsonl"), { key: readFileSync(path("export.pub")) })).toMatchObject({
       ok: true,
       sessions: [{ events, head, proof: { signed: true } }],
     });
+  });
+
+  pythonTest("as an export verifies in Python", () => {
     const python = spawnSync("python3", [VERIFY_PY, path("export.jsonl"), "--key", path("export.pub")], {
       encoding: "utf8",
     });
