@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { hasCode, interpret, type NewPayload, prepareEvent, type ToolDefinition } from "@runledger/events";
 import type { Config } from "@runledger/projections";
-import type { Journal } from "./journal.ts";
+import type { Journal } from "./journal/journal.ts";
 
 /** What a session records about its prompt and its window. Each setting holds until it is given again. */
 export interface Settings extends Omit<NewPayload<"session.configured">, "tools"> {

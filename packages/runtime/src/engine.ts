@@ -29,10 +29,10 @@ import {
   type WorkerOptions,
 } from "@runledger/projections";
 import { LRUCache } from "lru-cache";
-import { Credentials } from "./credentials.ts";
+import { CallOrder } from "./journal/order.ts";
 import { Leases } from "./leases.ts";
 import type { Notice } from "./notices.ts";
-import { CallOrder } from "./order.ts";
+import { Credentials } from "./redaction/credentials.ts";
 import type { Redactor } from "./redaction/redactor.ts";
 import type { Stores } from "./stores.ts";
 import type { Conversation, RecordedCall } from "./sync/conversation.ts";

@@ -39,14 +39,19 @@ export type { Bodies } from "@runledger/formats";
 export type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
 export type { ExportHead, ExportOptions } from "@runledger/ledger/export";
 export type { Checkpoint, CustomProjector as Projector, RowQuery } from "@runledger/projections";
-export type { AuditOptions, Finding, Report, VerifyOptions } from "./audit.ts";
+export type { AuditOptions, Finding, Report, VerifyOptions } from "./audit/audit.ts";
 export type { Settings } from "./configure.ts";
-export type { Context } from "./context.ts";
-export type { EventRef } from "./decisions.ts";
+export type { Context } from "./context/context.ts";
+export type { EventRef } from "./context/decisions.ts";
+export type { Compaction, PlanOptions } from "./context/planner.ts";
+export type { Status } from "./context/status.ts";
+export type { Summariser } from "./context/summaries.ts";
+export type { TargetOptions } from "./context/target.ts";
 export type { VerifyExportOptions } from "./export/file.ts";
 export { verifyExport } from "./export/index.ts";
 export type { FolderImport } from "./import/folder.ts";
 export type { ImportOptions, ImportResult, TranscriptFormat } from "./import/index.ts";
+export type { AppendMessage } from "./journal/telemetry.ts";
 export {
   type ForkOptions,
   type Ledger,
@@ -64,15 +69,10 @@ export { HttpError } from "./model/receive.ts";
 export { CircuitOpenError, type RetryOptions } from "./model/retry.ts";
 export type { Model, Send, SendInfo } from "./model/send.ts";
 export type { Notice } from "./notices.ts";
-export type { Compaction, PlanOptions } from "./planner.ts";
 export type { Projection } from "./projection.ts";
 export type { Redact } from "./redaction/redactor.ts";
 export type { CallModelOptions, ContextOptions, Session } from "./session.ts";
-export type { Status } from "./status.ts";
-export type { Summariser } from "./summaries.ts";
 export type { Synced, SyncOptions } from "./sync/sync.ts";
-export type { TargetOptions } from "./target.ts";
-export type { AppendMessage } from "./telemetry.ts";
 export type { OpenCall, ToolCall } from "./tools/calls.ts";
 export type { CallQuery } from "./tools/claim.ts";
 export type { Tool, ToolOptions, ToolResult } from "./tools/run.ts";

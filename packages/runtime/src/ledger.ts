@@ -2,13 +2,13 @@ import { type CallRef, hasCode, type JsonObject, type Payload, quote, RunledgerE
 import type { SessionLog } from "@runledger/ledger";
 import type { ExportOptions } from "@runledger/ledger/export";
 import { adaptProjectors, type CustomProjector } from "@runledger/projections";
-import type { AuditOptions, Report, VerifyOptions } from "./audit.ts";
+import type { AuditOptions, Report, VerifyOptions } from "./audit/audit.ts";
 import { checkSettings, configure, type Settings } from "./configure.ts";
-import type { EventRef } from "./decisions.ts";
+import type { EventRef } from "./context/decisions.ts";
 import { Engine } from "./engine.ts";
 import type { Checked, FolderImport, ImportOptions, ImportResult } from "./import/index.ts";
 import type { Inspector } from "./inspect/index.ts";
-import { Journal } from "./journal.ts";
+import { Journal } from "./journal/journal.ts";
 import type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/delete.ts";
 import type { EraseOptions, Erasure } from "./lifecycle/erase.ts";
 import { fork } from "./lifecycle/fork.ts";
@@ -190,13 +190,13 @@ export class Ledger {
   /** Checks one session, or all: every hash and link, the checkpoints, the stored projections, and that no tail was lost. */
   async verify(id?: string, options: VerifyOptions = {}): Promise<Report> {
     if (options.head === undefined && options.key === undefined)
-      return (await import("./audit.ts")).verify(this.#engine, id, options);
+      return (await import("./audit/audit.ts")).verify(this.#engine, id, options);
     return (await import("./export/proof.ts")).verifyAgainst(this.#engine, id, options);
   }
 
   /** Drops the projections of one session, or all, and replays them. This accepts a `ledger_regressed`. */
   async rebuild(id?: string, options: AuditOptions = {}): Promise<Report> {
-    return (await import("./audit.ts")).rebuild(this.#engine, id, options);
+    return (await import("./audit/audit.ts")).rebuild(this.#engine, id, options);
   }
 
   /**

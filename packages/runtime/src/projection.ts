@@ -1,6 +1,6 @@
 import { quote, RunledgerError } from "@runledger/events";
 import { type CustomProjector, customRow, customRows, type RowQuery } from "@runledger/projections";
-import type { Journal } from "./journal.ts";
+import type { Journal } from "./journal/journal.ts";
 
 /** What an application's projector makes of one session. */
 export interface Projection<State, Row> {

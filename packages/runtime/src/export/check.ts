@@ -1,5 +1,5 @@
 import { RunledgerError } from "@runledger/events";
-import { unverifiedCheckpoint } from "../audit-derived.ts";
+import { unverifiedCheckpoint } from "../audit/check-session.ts";
 import { CHECK_SHARE, type ImportOptions } from "../import/check.ts";
 import type { Source } from "../import/source.ts";
 import { asDamage, chainOf } from "./file.ts";

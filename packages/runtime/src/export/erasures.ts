@@ -1,4 +1,4 @@
-import { findEvent } from "../decisions.ts";
+import { findEvent } from "../context/decisions.ts";
 import type { Engine } from "../engine.ts";
 import { addChore, type EraseNote, type ImportNote } from "../lifecycle/chores.ts";
 import { reachOf } from "../lifecycle/derived.ts";

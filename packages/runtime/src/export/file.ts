@@ -1,8 +1,8 @@
 import { hasCode, RunledgerError } from "@runledger/events";
 import { startOf } from "@runledger/formats";
 import { ExportDamagedError, type ExportHead, linesOf } from "@runledger/ledger/export";
-import { erasuresOf, type Finding, type Report } from "../audit.ts";
-import { unverifiedCheckpoint } from "../audit-derived.ts";
+import { erasuresOf, type Finding, type Report } from "../audit/audit.ts";
+import { unverifiedCheckpoint } from "../audit/check-session.ts";
 import { openSource, type Source } from "../import/source.ts";
 import { type Chain, type ProofOptions, proverOf, reportOf } from "./proof.ts";
 import { type Survey, survey } from "./survey.ts";

@@ -1,4 +1,4 @@
-import type { Report } from "../audit.ts";
+import type { Report } from "../audit/audit.ts";
 import type { VerifyExportOptions } from "./file.ts";
 
 /** Checks an export, with no store. `source` is a path or a stream of bytes. A finding names the first bad event. */

@@ -7,7 +7,7 @@ import {
   signatureProblem,
   storedRecords,
 } from "@runledger/ledger/export";
-import { type Audited, type Finding, type Report, type VerifyOptions, verify } from "../audit.ts";
+import { type Audited, type Finding, type Report, type VerifyOptions, verify } from "../audit/audit.ts";
 import type { Engine } from "../engine.ts";
 
 export interface ProofOptions {

@@ -2,7 +2,7 @@ import { hasCode, Lock, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { LRUCache } from "lru-cache";
 import type { Engine } from "../engine.ts";
-import { Journal } from "../journal.ts";
+import { Journal } from "../journal/journal.ts";
 import { sessionNotFound } from "../listing.ts";
 import { clip } from "./blocks.ts";
 import { pageMeter, shown } from "./difference.ts";

@@ -10,8 +10,8 @@ import {
 } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { type Fold, isDecision, modelRecord, transcriptProjector, type View, viewAt } from "@runledger/projections";
+import { resolveTarget } from "../context/target.ts";
 import { withLearned } from "../model/limits.ts";
-import { resolveTarget } from "../target.ts";
 import { CallTracker } from "./calls.ts";
 import { asForeign } from "./foreign.ts";
 import { pruneGist } from "./gist.ts";

@@ -1,6 +1,6 @@
 import { type EventType, LedgerDamagedError, type RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
-import { growth } from "../follow.ts";
+import { growth } from "../journal/follow.ts";
 import { known, lastSeq, lineOf, ToolNames } from "./events.ts";
 import { gistOf } from "./gist.ts";
 import { paced } from "./pace.ts";

@@ -1,7 +1,7 @@
 import { hasCode, interpret, type RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
-import type { Journal } from "../journal.ts";
-import { checkRequests } from "../reproduce.ts";
+import { checkRequests } from "../audit/reproduce.ts";
+import type { Journal } from "../journal/journal.ts";
 import type { EraseNote } from "./chores.ts";
 
 /** After one of these, a checkpoint may no longer apply. */

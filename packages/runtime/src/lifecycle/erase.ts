@@ -10,10 +10,10 @@ import {
 } from "@runledger/events";
 import { erasedBy, erasuresOf, type Place, type SessionLog } from "@runledger/ledger";
 import { trustedCursors } from "@runledger/projections";
-import { retryConflicts } from "../conflicts.ts";
-import { type EventRef, findEvent } from "../decisions.ts";
+import { type EventRef, findEvent } from "../context/decisions.ts";
 import type { Engine } from "../engine.ts";
-import { Journal } from "../journal.ts";
+import { retryConflicts } from "../journal/conflicts.ts";
+import { Journal } from "../journal/journal.ts";
 import { Blanks } from "./blanks.ts";
 import { addChore, choresOf, type EraseNote } from "./chores.ts";
 import { derivedIn, reachOf, requestsThatHeld } from "./derived.ts";

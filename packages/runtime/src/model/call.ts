@@ -13,10 +13,10 @@ import { classifyError, type Failure, type ParsedResponse } from "@runledger/for
 import type { Receipt } from "@runledger/ledger";
 import { modelRecord } from "@runledger/projections";
 import { pause } from "../abort.ts";
-import { type Prepared, prepareToSend } from "../context.ts";
-import type { Journal } from "../journal.ts";
-import type { Planner, PlanOptions } from "../planner.ts";
-import { resolveTarget } from "../target.ts";
+import { type Prepared, prepareToSend } from "../context/context.ts";
+import type { Planner, PlanOptions } from "../context/planner.ts";
+import { resolveTarget } from "../context/target.ts";
+import type { Journal } from "../journal/journal.ts";
 import { type ToolCall, toolCallsOf } from "../tools/calls.ts";
 import { type Diagnosis, diagnose } from "./diagnose.ts";
 import { type Answered, exchange, type Failed, type OnEvent } from "./exchange.ts";

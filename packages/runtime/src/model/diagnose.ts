@@ -1,7 +1,7 @@
 import type { LearnedLimit, Payload } from "@runledger/events";
 import { type Failure, outputCapOf } from "@runledger/formats";
 import type { SentRequest } from "@runledger/projections";
-import type { Rendering } from "../target.ts";
+import type { Rendering } from "../context/target.ts";
 import type { Retry } from "./retry.ts";
 
 /** What a failure means for this request, and what it teaches about the model. */

@@ -1,7 +1,7 @@
 import type { NewEvent } from "@runledger/events";
 import type { Failure } from "@runledger/formats";
-import type { Journal } from "../journal.ts";
-import type { Target } from "../target.ts";
+import type { Target } from "../context/target.ts";
+import type { Journal } from "../journal/journal.ts";
 import type { Diagnosis } from "./diagnose.ts";
 import type { Retry } from "./retry.ts";
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from "@runledger/events";
 import { outputCapOf, withOutputCap } from "@runledger/formats";
 import type { ModelRecord } from "@runledger/projections";
-import type { Target } from "../target.ts";
+import type { Target } from "../context/target.ts";
 import { ESTIMATE_MARGIN, usefulOutput } from "./diagnose.ts";
 
 const CAPABILITY_LIMITS = [

@@ -3,9 +3,9 @@ import type { Dialect, JsonObject, NewEvent, NewPayload, SummaryRecipe } from "@
 import { classifyError, headersFor, nativeCompaction, summaryParams } from "@runledger/formats";
 import { modelRecord } from "@runledger/projections";
 import { pause, untilAborted } from "../abort.ts";
-import type { Journal } from "../journal.ts";
-import { renderSummary, requestEvent } from "../request.ts";
-import { resolveTarget, type Target } from "../target.ts";
+import { renderSummary, requestEvent } from "../context/request.ts";
+import { resolveTarget, type Target } from "../context/target.ts";
+import type { Journal } from "../journal/journal.ts";
 import { diagnose } from "./diagnose.ts";
 import { exchange } from "./exchange.ts";
 import { failureEvent, isAboutSize } from "./failures.ts";

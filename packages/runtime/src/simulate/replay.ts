@@ -1,7 +1,7 @@
 import type { NewEvent, PolicySettings, Prices } from "@runledger/events";
 import { capabilitiesOf } from "@runledger/formats";
 import type { Receipt } from "@runledger/ledger";
-import type { Summariser } from "../summaries.ts";
+import type { Summariser } from "../context/summaries.ts";
 import { Bill, BYTES_PER_TOKEN, type Totals } from "./bill.ts";
 import { withScratch } from "./scratch.ts";
 import type { Line, Script } from "./script.ts";

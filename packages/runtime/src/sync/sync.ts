@@ -4,8 +4,8 @@ import { mergeAssistantItems, type ParsedRequest, parseRequest } from "@runledge
 import type { Draft } from "@runledger/ledger";
 import type { Config } from "@runledger/projections";
 import { checkSettings, configure, type Settings } from "../configure.ts";
-import { retryConflicts } from "../conflicts.ts";
-import type { Journal } from "../journal.ts";
+import { retryConflicts } from "../journal/conflicts.ts";
+import type { Journal } from "../journal/journal.ts";
 import { align, type HistoryMode } from "./align.ts";
 import { changesFor } from "./changes.ts";
 import { Conversation } from "./conversation.ts";

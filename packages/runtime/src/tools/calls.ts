@@ -14,7 +14,7 @@ import {
 import { type Capabilities, wireToolName } from "@runledger/formats";
 import type { SessionLog } from "@runledger/ledger";
 import type { Config, UnsettledCall } from "@runledger/projections";
-import type { Journal } from "../journal.ts";
+import type { Journal } from "../journal/journal.ts";
 
 /** A call that a model made. `eventId` and `index` identify it; the provider's `id` may be absent or reused. */
 export interface ToolCall extends CallRef {

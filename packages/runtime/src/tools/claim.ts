@@ -1,5 +1,5 @@
 import { type CallRef, quote, RunledgerError } from "@runledger/events";
-import type { Journal } from "../journal.ts";
+import type { Journal } from "../journal/journal.ts";
 import { Conversation, type RecordedCall } from "../sync/conversation.ts";
 import { argumentsPrint } from "../sync/prints.ts";
 

@@ -20,7 +20,7 @@ import {
 } from "@runledger/events";
 import { type Config, findOutcome, isSameCall, type UnsettledCall } from "@runledger/projections";
 import { untilAborted } from "../abort.ts";
-import type { Journal } from "../journal.ts";
+import type { Journal } from "../journal/journal.ts";
 import type { Redactor } from "../redaction/redactor.ts";
 import { idempotencyKeyOf, inputOf, notOpen, recordedCall, refOf } from "./calls.ts";
 import { contentOf, errorText, fallbackContent } from "./output.ts";

@@ -1,7 +1,7 @@
 import type { CallRef, NewEvent, NewPayload } from "@runledger/events";
 import type { Receipt } from "@runledger/ledger";
 import { isSameCall, type UnsettledCall } from "@runledger/projections";
-import type { Journal } from "../journal.ts";
+import type { Journal } from "../journal/journal.ts";
 import { notOpen, refOf } from "./calls.ts";
 
 /** What really came of a call, as an operator has found out. */

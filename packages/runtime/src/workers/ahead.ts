@@ -2,8 +2,8 @@ import { Scales } from "@runledger/context";
 import type { Position } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { SUMMARY_AHEAD } from "@runledger/projections";
-import { Journal } from "../journal.ts";
-import { Planner } from "../planner.ts";
+import { Planner } from "../context/planner.ts";
+import { Journal } from "../journal/journal.ts";
 import type { WorkOptions } from "./options.ts";
 import type { Shift } from "./shift.ts";
 

@@ -1,7 +1,7 @@
 import { quote, RunledgerError } from "@runledger/events";
 import type { AnyWorker } from "@runledger/projections";
+import type { Summariser } from "../context/summaries.ts";
 import type { Engine } from "../engine.ts";
-import type { Summariser } from "../summaries.ts";
 
 /** Something that a worker did or met. It never holds a payload. */
 export interface WorkLog {

@@ -1,12 +1,12 @@
 import type { Answer, Summary, SummaryJob, SummaryRequest } from "@runledger/context";
 import type { Dialect } from "@runledger/events";
 import { nativeCompaction } from "@runledger/formats";
-import { untilAborted } from "./abort.ts";
-import type { Journal } from "./journal.ts";
-import { onDemand } from "./load.ts";
-import { type RetryOptions, retryOf } from "./model/retry.ts";
-import type { Model } from "./model/send.ts";
-import type { SummaryModel } from "./model/summary-model.ts";
+import { untilAborted } from "../abort.ts";
+import type { Journal } from "../journal/journal.ts";
+import { onDemand } from "../load.ts";
+import { type RetryOptions, retryOf } from "../model/retry.ts";
+import type { Model } from "../model/send.ts";
+import type { SummaryModel } from "../model/summary-model.ts";
 import { canRead, resolveTarget, type Target } from "./target.ts";
 
 /** Any function, or a model. One that fails or answers badly is asked again, and then done without. */

@@ -1,6 +1,6 @@
 import { InvalidEventError, type NewEvent } from "@runledger/events";
 import { type Appended, type AppendOptions, checkBatchSize } from "@runledger/ledger";
-import type { Credentials } from "./credentials.ts";
+import type { Credentials } from "../redaction/credentials.ts";
 import type { Journal } from "./journal.ts";
 
 /** Validates a caller's batch as a whole, and then stores it in its turn. */

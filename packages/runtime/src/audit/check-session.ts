@@ -8,8 +8,8 @@ import {
   type Projector,
   trustedCursors,
 } from "@runledger/projections";
+import type { Engine } from "../engine.ts";
 import type { Finding } from "./audit.ts";
-import type { Engine } from "./engine.ts";
 
 interface Pass {
   erased: ReadonlyMap<number, string>;

@@ -1,6 +1,6 @@
 import { interpret, quote, RunledgerError, type RuntimeEvent } from "@runledger/events";
 import type { Receipt, SessionLog } from "@runledger/ledger";
-import type { Journal } from "./journal.ts";
+import type { Journal } from "../journal/journal.ts";
 
 /** An event of the session, by its seq, its id, or an archive ref. */
 export type EventRef = number | string;

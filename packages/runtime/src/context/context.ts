@@ -2,9 +2,9 @@ import { awaitsFirstRequest, breakdownOf, ContextTooLargeError, type Fit } from 
 import { type Dialect, type NewEvent, quote, RunledgerError } from "@runledger/events";
 import { type Bodies, headersFor } from "@runledger/formats";
 import { modelRecord, type SentRequest, sendsOf, type View, viewAt } from "@runledger/projections";
-import { retryConflicts } from "./conflicts.ts";
-import type { Journal } from "./journal.ts";
-import { cappedParams, wasRefused } from "./model/limits.ts";
+import { retryConflicts } from "../journal/conflicts.ts";
+import type { Journal } from "../journal/journal.ts";
+import { cappedParams, wasRefused } from "../model/limits.ts";
 import { adoptPrompt } from "./params.ts";
 import type { Plan, Planner, PlanOptions } from "./planner.ts";
 import { renderView, requestEvent, viewFor } from "./request.ts";

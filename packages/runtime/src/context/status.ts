@@ -1,6 +1,6 @@
 import { type Breakdown, type LargeItem, weigh } from "@runledger/context";
 import type { Dialect } from "@runledger/events";
-import type { Journal } from "./journal.ts";
+import type { Journal } from "../journal/journal.ts";
 import type { Plan } from "./planner.ts";
 import { renderView } from "./request.ts";
 import type { Target } from "./target.ts";

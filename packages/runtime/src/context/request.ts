@@ -19,7 +19,7 @@ import {
   render,
 } from "@runledger/formats";
 import { type Item, type View, viewAt } from "@runledger/projections";
-import type { Journal } from "./journal.ts";
+import type { Journal } from "../journal/journal.ts";
 import { canRead, type Rendering, type Target } from "./target.ts";
 
 /** The view at `seq` as `target` can take it: without native checkpoints that are another provider's. */

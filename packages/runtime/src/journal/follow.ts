@@ -1,5 +1,5 @@
 import type { SessionLog } from "@runledger/ledger";
-import { untilAborted } from "./abort.ts";
+import { untilAborted } from "../abort.ts";
 
 /** How soon another process's append is seen. One in this process is seen at once. */
 const POLL_MS = 200;

@@ -1,11 +1,11 @@
 import { type ErrorCode, hasCode, LedgerDamagedError, LedgerRegressedError, RunledgerError } from "@runledger/events";
 import { acceptLostTail, type SessionLog, verifyChain } from "@runledger/ledger";
 import type { KnownSession, OnReplay } from "@runledger/projections";
-import { checkSession } from "./audit-derived.ts";
-import type { Engine } from "./engine.ts";
-import type { Proof, ProofOptions } from "./export/proof.ts";
-import { Journal } from "./journal.ts";
-import { sessionNotFound } from "./listing.ts";
+import type { Engine } from "../engine.ts";
+import type { Proof, ProofOptions } from "../export/proof.ts";
+import { Journal } from "../journal/journal.ts";
+import { sessionNotFound } from "../listing.ts";
+import { checkSession } from "./check-session.ts";
 import { checkRequests } from "./reproduce.ts";
 
 /** Something that a check found wrong. */

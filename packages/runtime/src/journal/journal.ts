@@ -1,10 +1,10 @@
 import { type CallPart, callsOf, type NewEvent, prepareEvent } from "@runledger/events";
 import type { Appended, AppendOptions, Draft, Receipt, SessionLog } from "@runledger/ledger";
 import type { Transcript } from "@runledger/projections";
+import type { Engine, Live } from "../engine.ts";
+import type { Notice } from "../notices.ts";
 import { retryConflicts } from "./conflicts.ts";
-import type { Engine, Live } from "./engine.ts";
 import { announce } from "./follow.ts";
-import type { Notice } from "./notices.ts";
 import { publishAppend } from "./telemetry.ts";
 
 type Decider = (transcript: Transcript) => NewEvent[] | Promise<NewEvent[]>;

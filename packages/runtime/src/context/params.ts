@@ -1,7 +1,7 @@
 import { type Dialect, isJsonObject } from "@runledger/events";
-import { configure } from "./configure.ts";
-import type { Journal } from "./journal.ts";
-import { onDemand } from "./load.ts";
+import { configure } from "../configure.ts";
+import type { Journal } from "../journal/journal.ts";
+import { onDemand } from "../load.ts";
 
 const PROMPT_FIELDS = ["tools", "system", "instructions", "systemInstruction"];
 const NO_HISTORY = { messages: [], input: [], contents: [] };

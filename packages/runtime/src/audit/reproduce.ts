@@ -9,8 +9,8 @@ import {
   type View,
   viewAt,
 } from "@runledger/projections";
-import type { Journal } from "./journal.ts";
-import { renderSummary, renderView } from "./request.ts";
+import { renderSummary, renderView } from "../context/request.ts";
+import type { Journal } from "../journal/journal.ts";
 
 type Requested = EventOf<"model.requested">;
 
