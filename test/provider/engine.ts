@@ -168,6 +168,7 @@ async function* play(api: Api, events: Fields[], reply: Reply, signal: AbortSign
   for (const [index, event] of events.entries()) {
     if (index === cut) await held(reply, signal);
     if (signal.aborted || (index === cut && reply.die)) return yield { kind: "die" };
+    if (index === cut && reply.endEarly) return;
     if (index === cut && reply.streamError) {
       for (const failure of api.errorEvents(reply.streamError, events.slice(0, cut)))
         yield { kind: "error", event: failure };

@@ -90,9 +90,11 @@ export interface Reply {
   streamError?: HttpError;
   /** Breaks the connection. */
   die?: boolean;
+  /** Ends a stream cleanly, with the rest of its events left out. */
+  endEarly?: boolean;
   /** Pauses the stream, or delays a whole response, until this resolves. */
   hold?: PromiseLike<unknown>;
-  /** How many deltas precede `streamError`, `die` or `hold`: by default one, or none if the reply has no output. */
+  /** How many deltas precede `streamError`, `die`, `endEarly` or `hold`: by default one, or none if the reply has no output. */
   after?: number;
 }
 

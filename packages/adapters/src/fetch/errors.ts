@@ -1,5 +1,5 @@
 import { type ErrorCode, isJsonObject, type JsonObject, messageOf, RunledgerError } from "@runledger/events";
-import { classifyError } from "@runledger/formats";
+import { classifyError, ProviderError } from "@runledger/formats";
 import { CircuitOpenError, HttpError } from "@runledger/runtime";
 import type { Api, Problem } from "./api.ts";
 import type { Reply } from "./upstream.ts";
@@ -34,8 +34,7 @@ function problemOf(error: unknown): Problem {
 
 /** The provider's own error, whether it came with a failing status, with a 200, or in a stream. */
 export function refusalIn(error: unknown): { body: unknown } | undefined {
-  const refused = error instanceof HttpError || (error instanceof Error && error.name === "ProviderError");
-  return refused && "error" in error ? { body: error.error } : undefined;
+  return error instanceof HttpError || error instanceof ProviderError ? { body: error.error } : undefined;
 }
 
 /** The provider's error as it came, or ours in the API's shape. */

@@ -172,7 +172,7 @@ class LedgerModel extends BaseChatModel {
       if (info.purpose === "summary") return recordAnswer(await sent.invoke());
       if (!viewer) return recordAnswer(keep(await sent.invoke()));
       const readTool = addedTools(body)[0]?.function.name;
-      return eventsOf(await sent.stream(), (chunk) => viewer.show(chunk, readTool), keep);
+      return eventsOf(upstream.model._llmType(), await sent.stream(), (chunk) => viewer.show(chunk, readTool), keep);
     };
     const exchange = {
       dialect: "ai-sdk" as const,

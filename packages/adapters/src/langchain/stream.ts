@@ -1,5 +1,14 @@
 import type { AIMessageChunk } from "@langchain/core/messages";
+import { CutStreamError } from "@runledger/formats";
 import { recordAnswer } from "./record.ts";
+
+/** The kinds of model that are known to say why a stream ended. */
+const GIVE_REASONS = new Set(["anthropic", "openai", "azure_openai"]);
+
+/** LangChain takes a stream that stops early for a whole answer, and completes the arguments of its calls. */
+function isCut(llmType: string, { response_metadata: metadata, additional_kwargs: more }: AIMessageChunk): boolean {
+  return GIVE_REASONS.has(llmType) && !(metadata.finish_reason || metadata.status || more.stop_reason);
+}
 
 function hasOutput({ content, tool_call_chunks: calls = [], additional_kwargs: more }: AIMessageChunk): boolean {
   return content.length > 0 || calls.length > 0 || Boolean(more.reasoning_content);
@@ -10,6 +19,7 @@ function hasOutput({ content, tool_call_chunks: calls = [], additional_kwargs: m
  * of a stream that breaks, and other parts go once they are whole. `done` gets the chunks as one message.
  */
 export async function* eventsOf(
+  llmType: string,
   chunks: AsyncIterable<AIMessageChunk>,
   show: (chunk: AIMessageChunk) => Promise<void>,
   done: (message: AIMessageChunk) => void,
@@ -36,6 +46,7 @@ export async function* eventsOf(
       shown ||= hasOutput(chunk);
       if (shown) for (const each of held.splice(0)) await show(each);
     }
+    if (whole && isCut(llmType, whole)) throw new CutStreamError();
   } catch (error) {
     // Thinking or part of a call has been shown, which also rules out another request.
     if (shown && sentParts === 0) yield { type: "text", text: "" };

@@ -1,5 +1,6 @@
 import type { StreamEvent } from "@openai/agents";
 import type { JsonObject } from "@runledger/events";
+import { CutStreamError } from "@runledger/formats";
 import { objectOf, objectsOf } from "../core/json.ts";
 import { finishReasonOf, responseToWire } from "./response.ts";
 
@@ -15,6 +16,7 @@ export function originalOf(wire: unknown): StreamEvent | undefined {
 
 export async function* eventsToWire(events: AsyncIterable<StreamEvent>): AsyncGenerator<JsonObject, void> {
   const messages = new Set<string>();
+  let isChat = false;
   let finishReason: unknown;
   for await (const event of events) {
     let wire: JsonObject = { type: "preamble" };
@@ -29,9 +31,12 @@ export async function* eventsToWire(events: AsyncIterable<StreamEvent>): AsyncGe
       messages.add(output_index);
       wire = { type: "response.output_text.delta", output_index, delta: event.delta };
     } else if (event.type === "response_done") {
+      // The Chat model takes a stream that stops early for a whole answer.
+      if (isChat && !finishReason) throw new CutStreamError();
       wire = { type: "response.completed", response: responseToWire(event.response, finishReason) };
     } else if (event.type === "model") {
       const raw = objectOf(event.event);
+      isChat ||= Array.isArray(raw.choices);
       finishReason = finishReasonOf(raw) ?? finishReason;
       // The error that the SDK throws next leaves out the provider's words, which recovery depends on.
       if (/^(error|response\.(failed|error))$/.test(String(raw.type))) wire = { ...raw };

@@ -19,6 +19,7 @@ const STOP_REASONS = new Map<unknown, StopReason>([
   ["length", "length"],
   ["content-filter", "refusal"],
   ["error", "error"],
+  ["interrupted", "error"],
 ]);
 
 /** The SDK has no word of its own for these reasons of Anthropic's. */

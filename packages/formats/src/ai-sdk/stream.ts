@@ -25,7 +25,8 @@ export class AiSdkAssembly implements Assembly {
         return "preamble";
       case "finish":
         update(this.#result, fields);
-        this.complete = true;
+        // With no content either, it is an empty response, which is recovered from in another way.
+        this.complete = givesReason(fields) || this.#content.length === 0;
         return "end";
       case "tool-call": {
         const key = `tool-input ${textIn(event.toolCallId)}`;
@@ -37,7 +38,8 @@ export class AiSdkAssembly implements Assembly {
       }
       default:
         this.#content.push(event);
-        return "output";
+        // Version 7 passes on the event that opens an answer, which shows nothing.
+        return event.kind === "anthropic.message_start" ? "preamble" : "output";
     }
   }
 
@@ -72,4 +74,10 @@ export class AiSdkAssembly implements Assembly {
     if (step === "end" && !isCall) this.#open.delete(key);
     return step === "start" && !isCall ? "preamble" : "output";
   }
+}
+
+/** A provider's package finishes a stream that was cut too, and can then give no reason of the provider's. */
+function givesReason(finish: JsonObject): boolean {
+  const { unified, raw } = fieldsUnder(finish, "finishReason");
+  return unified !== "interrupted" && (unified !== "other" || Boolean(raw));
 }

@@ -1,3 +1,3 @@
-export { throwIfUnanswered } from "./carried.ts";
+export { ProviderError, throwIfUnanswered } from "./carried.ts";
 export { classifyError } from "./classify.ts";
-export { EmptyResponseError, type Failure } from "./failure.ts";
+export { CutStreamError, EmptyResponseError, type Failure } from "./failure.ts";
