@@ -143,6 +143,18 @@ test.each([
   expect(provider.requests).toEqual([]);
 });
 
+test("a token that an error repeats without its scheme stays out of the ledger", async () => {
+  const error = {
+    status: 401,
+    body: { type: "error", error: { type: "authentication_error", message: "No t0ps3cret." } },
+  };
+  const { generate, session } = await agent(6, [{ error }]);
+  await expect(generate({ headers: { Authorization: "Bearer t0ps3cret" } })).rejects.toThrow("No t0ps3cret");
+  const [failure] = await eventsOf(session, "model.failed");
+  expect(JSON.stringify(failure.payload)).toMatch(/No (?!t0ps3cret)/);
+  expect(JSON.stringify(failure.payload)).not.toContain("t0ps3cret");
+});
+
 test("Claude reads each step's prefix from its cache", async () => {
   const { generate, tools, provider } = await agent(6, [calls("ls"), calls("ls")]);
   await generate({ prompt: words(6000), tools: tools({ ls: () => words(200) }) });

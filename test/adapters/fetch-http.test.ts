@@ -1,4 +1,5 @@
-import { dialectOf, ledgerFetch } from "@runledger/adapters/fetch";
+import { ledgerFetch } from "@runledger/adapters/fetch";
+import { routeOf } from "@runledger/adapters/routes";
 import { expect, test, vi } from "vitest";
 import { PARAMS } from "../support/driver.ts";
 import { eventsOf, gate, words } from "../support/harness.ts";
@@ -31,7 +32,7 @@ test.each([
   ["/v1/responses/input_tokens", undefined],
   [`${GEMINI}:countTokens`, undefined],
 ])("the dialect of %s is %s", (path, dialect) => {
-  expect(dialectOf(new URL(path, "http://127.0.0.1"))).toBe(dialect);
+  expect(routeOf(new URL(path, "http://127.0.0.1"))?.dialect).toBe(dialect);
 });
 
 test("another route or method passes through untouched", async () => {

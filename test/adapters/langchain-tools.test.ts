@@ -94,15 +94,18 @@ test.each([false, true])(
   },
 );
 
-test.each([true, ({ args }) => args.euros < 5])("a denied call does not run (%#)", async (approval) => {
-  const pay = vi.fn();
-  const options = { tools: { pay: { approval } } };
-  const { agent, provider } = await setUp([PAY], { pay, options, checkpointer: new MemorySaver() });
-  await agent.invoke({ messages: "Pay." }, THREAD);
-  if (approval === true) await resume(agent, { approved: false });
-  expect(provider.requests[1].lastResults[0].text).toContain("permission was denied");
-  expect(pay).not.toHaveBeenCalled();
-});
+test.each([true, ({ euros }, { name }) => name !== "pay" || euros !== 5])(
+  "a denied call does not run (%#)",
+  async (approval) => {
+    const pay = vi.fn();
+    const options = { tools: { pay: { approval } } };
+    const { agent, provider } = await setUp([PAY], { pay, options, checkpointer: new MemorySaver() });
+    await agent.invoke({ messages: "Pay." }, THREAD);
+    if (approval === true) await resume(agent, { approved: false });
+    expect(provider.requests[1].lastResults[0].text).toContain("permission was denied");
+    expect(pay).not.toHaveBeenCalled();
+  },
+);
 
 test("a Command passes through, and the result in it is recorded", async () => {
   const pay = (_, { toolCallId }) =>

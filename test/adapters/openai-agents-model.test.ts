@@ -53,6 +53,22 @@ describe.each(WAYS)("the $api model (streaming: $stream)", (way) => {
     expect(provider.requests).toHaveLength(3);
   });
 
+  test("a model that shows none of the SDK's private fields is still recorded, guarded and recovered", async () => {
+    const script = inTurn(
+      { error: { status: 500, headers: { "x-should-retry": "true", "retry-after-ms": "1" }, body: {} } },
+      calling(1),
+    );
+    const { session, bare, go, agentWith, runs, provider } = await setUp({ ...way, script });
+    const hidden = {
+      getResponse: ({ _internal, ...request }) => bare.getResponse(request),
+      getStreamedResponse: ({ _internal, ...request }) => bare.getStreamedResponse(request),
+    };
+    expect((await go("Go.", agentWith({ model: ledgerModel(session, hidden) }))).finalOutput).toBe("Done.");
+    expect(runs).toEqual([1]);
+    expect(await eventsOf(session, "model.responded")).toHaveLength(2);
+    expect(provider.requests.map(({ body }) => body.model)).toEqual(["gpt-5", "gpt-5", "gpt-5"]);
+  });
+
   test("a handoff changes the instructions and tools, and structured output is kept", async () => {
     const script = inTurn({ calls: [{ name: "transfer_to_b", input: {} }] }, { text: '{"total":3}' });
     const { go, provider, agentWith, session } = await setUp({ ...way, script });

@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { EventStoreDBClient } from "@eventstore/db-client";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { batch, readAll, seqs, start } from "../contracts/records.ts";
 import { StandIn } from "./server.ts";
@@ -14,6 +15,17 @@ describe("opening a ledger in EventStoreDB", () => {
     server.log.put("runledger.ledger", "layout", { version: 2 });
     await expect(connect(server.url())).rejects.toMatchObject({ code: "unsupported_format" });
     expect(server.log.all).toHaveLength(2);
+  });
+
+  it.each(["supports", "getChannel"])("names the version to install if the client has no %s", async (member) => {
+    const url = (await StandIn.start()).url();
+    const client = Object.assign(EventStoreDBClient.connectionString(url), { [member]: undefined });
+    const spy = vi.spyOn(EventStoreDBClient, "connectionString").mockReturnValue(client);
+    onTestFinished(() => spy.mockRestore());
+    await expect(connect(url)).rejects.toMatchObject({
+      code: "driver_missing",
+      message: expect.stringContaining("@6.2.1"),
+    });
   });
 
   it("keeps ledgers with different prefixes apart", async () => {

@@ -1,4 +1,5 @@
-import { dialectOf, type FetchOptions, ledgerFetch } from "@runledger/adapters/fetch";
+import { type LedgerFetchOptions, ledgerFetch } from "@runledger/adapters/fetch";
+import { routeOf } from "@runledger/adapters/routes";
 import { prepareEvent } from "@runledger/events";
 import { RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
 import type { Context, Handler } from "hono";
@@ -13,7 +14,7 @@ import { decodeSessionId, sessionIdInHeader } from "./session-id.ts";
 import { authenticate, checkReach, checkScopes, type Grant, signed } from "./tokens.ts";
 
 export interface GatewayOptions
-  extends Pick<FetchOptions, "history" | "retry">,
+  extends Pick<LedgerFetchOptions, "history" | "retry">,
     Pick<SessionOptions, "window" | "policy"> {
   /** Where every request goes. No request can choose another place. */
   upstream: URL;
@@ -100,7 +101,7 @@ export function gateway(
     const id = inPath === undefined ? sessionIdInHeader(request.headers.get(SESSION_HEADER)) : decodeSessionId(inPath);
     if (id) checkReach(grant, id);
     const url = upstreamUrl(upstream, inPath === undefined ? asked.pathname : rest, asked.search);
-    const recorded = request.method === "POST" && dialectOf(url) !== undefined;
+    const recorded = request.method === "POST" && routeOf(url) !== undefined;
     // A body that is refused must leave no session behind.
     const body = await readBody(incoming, maxBodyBytes);
     const send = recorded ? await recording(context, grant, id) : forward;

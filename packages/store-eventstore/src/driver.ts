@@ -25,26 +25,34 @@ export async function loadDriver(location: Location): Promise<() => Link> {
       { cause },
     );
   });
-  return () => {
-    try {
-      return adapt(driver.EventStoreDBClient.connectionString(location.connectionString));
-    } catch (cause) {
-      throw new RunledgerError("invalid_input", `The EventStoreDB client refused its URL: ${messageOf(cause)}`, {
-        cause,
-      });
-    }
-  };
+  return () => linkTo(connect(driver.EventStoreDBClient, location));
 }
 
-function adapt(client: EventStoreDBClient): Link {
+function connect(Client: typeof EventStoreDBClient, { connectionString }: Location): EventStoreDBClient {
+  try {
+    return Client.connectionString(connectionString);
+  } catch (cause) {
+    throw new RunledgerError("invalid_input", `The EventStoreDB client refused its URL: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+}
+
+function linkTo(client: EventStoreDBClient): Link {
   const internals = client as unknown as Internals;
+  if (typeof internals.supports !== "function" || typeof internals.getChannel !== "function") {
+    throw new RunledgerError(
+      "driver_missing",
+      "This version of the EventStoreDB client lacks members that runledger relies on. Run `npm install @eventstore/db-client@6.2.1`.",
+    );
+  }
   // This selects Append over BatchAppend, for which all clients in a process share one table of pending calls. One
   // broken connection empties that table, and the next reply on any other then throws where nothing can catch it.
   internals.supports = async () => false;
   const { getChannel } = internals;
   let channel: ReturnType<Internals["getChannel"]> | undefined;
   internals.getChannel = () => {
-    channel = getChannel();
+    channel = getChannel.call(client);
     return channel;
   };
   return {

@@ -32,7 +32,7 @@ export interface RecordEntry {
 }
 
 /** Keeps the place of a record that is in a parcel: a chunk that holds many entries of a large batch. */
-export interface StubEntry {
+interface StubEntry {
   kind: "stub";
   seq: number;
   parcel: number;

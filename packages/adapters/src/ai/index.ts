@@ -1,2 +1,3 @@
+export type { LedgerToolOptions } from "../core/guard.ts";
 export { type LedgerMiddleware, type LedgerMiddlewareOptions, ledgerMiddleware } from "./middleware.ts";
-export { type LedgerToolOptions, ledgerTools } from "./tools.ts";
+export { ledgerTools } from "./tools.ts";

@@ -1,6 +1,7 @@
 import { RunledgerError } from "@runledger/events";
 import type { Bodies, SendInfo } from "@runledger/runtime";
 import type { Exchange } from "../core/converse.ts";
+import { secretsIn } from "../core/secrets.ts";
 import { markForCache } from "./cache.ts";
 import { promptOf } from "./prompt.ts";
 import { withoutItemIds } from "./responses.ts";
@@ -9,7 +10,6 @@ import type { CallOptions, Model } from "./spec.ts";
 type Request = Pick<Exchange<"ai-sdk">, "dialect" | "body" | "params" | "secrets" | "signal">;
 
 const SERVER_HISTORY = ["previousResponseId", "conversation", "thread", "cachedContent"];
-const SECRET_HEADER = /auth|key|token|secret|cookie/i;
 
 /** A call's options as the request to record. Its headers and its signal are no part of the body. */
 export function requestOf(options: CallOptions, model: Model): Request {
@@ -21,7 +21,7 @@ export function requestOf(options: CallOptions, model: Model): Request {
     dialect: "ai-sdk",
     body: { ...data, prompt },
     params: { model: model.modelId },
-    secrets: Object.entries(headers).flatMap(([name, value]) => (value && SECRET_HEADER.test(name) ? [value] : [])),
+    secrets: secretsIn(Object.entries(headers)),
     signal: abortSignal,
   };
 }

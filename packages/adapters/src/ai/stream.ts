@@ -1,5 +1,5 @@
+import { relay } from "../core/relay.ts";
 import { type Call, run } from "./call.ts";
-import { relay } from "./relay.ts";
 import { unfinishedStep } from "./resume.ts";
 import type { CallOptions, Streamed, StreamPart } from "./spec.ts";
 import { addUsage, NO_USAGE } from "./usage.ts";

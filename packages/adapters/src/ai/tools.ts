@@ -3,15 +3,9 @@ import { messageOf, type NewContentPart, quote, RunledgerError } from "@runledge
 import { parseMessage } from "@runledger/formats";
 import type { Session, ToolResult } from "@runledger/runtime";
 import type { Tool, ToolExecutionOptions } from "ai";
-import { type GuardOptions, guarded } from "../core/guard.ts";
-import { relay } from "./relay.ts";
+import { guarded, type LedgerToolOptions } from "../core/guard.ts";
+import { relay } from "../core/relay.ts";
 import { noteGuarded } from "./resume.ts";
-
-/** How one tool is guarded. */
-export interface LedgerToolOptions extends Omit<GuardOptions, "approval"> {
-  /** With `true` the call waits for `session.resolveApproval`, from any process. A function is asked instead. */
-  approval?: boolean | ((input: unknown, call: { toolCallId: string }) => boolean | Promise<boolean>);
-}
 
 /**
  * The same tools, each run at most once and with its start durable first. `execute` also gets an `idempotencyKey` among
@@ -38,7 +32,7 @@ export function ledgerTools<Tools extends Record<string, object>>(
   return Object.fromEntries(wrapped);
 }
 
-function wrap(session: Session, name: string, tool: Tool, { approval, ...guard }: LedgerToolOptions): Tool {
+function wrap(session: Session, name: string, tool: Tool, guard: LedgerToolOptions): Tool {
   noteGuarded(session, name);
   /** What was given in place of an output, for calls that had finished. It is in the model's form already. */
   const replayed = new Map<string, string>();
@@ -56,7 +50,6 @@ function wrap(session: Session, name: string, tool: Tool, { approval, ...guard }
         ...guard,
         signal,
         awaitsApproval: true,
-        approval: typeof approval === "function" ? () => approval(input, { toolCallId }) : approval,
         toContent: (output) => contentOf(tool, { toolCallId, input, output }),
         recorded({ outcome, text, error }: ToolResult): unknown {
           if (outcome !== "ok") throw error ?? new Error(text);

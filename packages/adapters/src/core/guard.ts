@@ -3,9 +3,15 @@ import type { CallQuery, Session, Tool, ToolOptions, ToolResult } from "@runledg
 import { stop, throwIfStopped } from "./state.ts";
 
 /** How an adapter guards one tool. */
-export type GuardOptions = Pick<ToolOptions, "repeatable" | "timeoutMs" | "approval">;
+export interface LedgerToolOptions extends Pick<ToolOptions, "repeatable" | "timeoutMs"> {
+  /**
+   * A function is asked at once. With `true`, OpenAI Agents and LangChain interrupt the run in their own way, and
+   * elsewhere the call waits for `session.resolveApproval`, from any process.
+   */
+  approval?: boolean | ((input: unknown, call: { name: string; id?: string }) => boolean | Promise<boolean>);
+}
 
-interface GuardedOptions<T> extends GuardOptions, Pick<ToolOptions, "signal"> {
+interface GuardedOptions<T> extends LedgerToolOptions, Pick<ToolOptions, "signal"> {
   toContent?(value: T): unknown;
   recorded?(result: ToolResult): T;
   /** For a framework that cannot pause a run: a call that needs approval waits here until it is resolved. */
@@ -25,7 +31,9 @@ export async function guarded<T>(
   options: GuardedOptions<T> = {},
 ): Promise<T | string> {
   throwIfStopped(session, { keep: true });
-  const { toContent, recorded, awaitsApproval, ...toolOptions } = options;
+  const { toContent, recorded, awaitsApproval, approval, ...rest } = options;
+  const { input, ...named } = query;
+  const toolOptions = { ...rest, approval: typeof approval === "function" ? () => approval(input, named) : approval };
   let returned: { value: T } | undefined;
   let result: ToolResult;
   try {

@@ -27,3 +27,17 @@ export function objectOf(value: unknown): JsonObject {
 export function objectsOf(value: unknown): JsonObject[] {
   return Array.isArray(value) ? value.filter(isJsonObject) : [];
 }
+
+/** A member that a framework's types do not show, of an object of any class. */
+export function field(holder: unknown, name: string): unknown {
+  return typeof holder === "object" && holder !== null ? Reflect.get(holder, name) : undefined;
+}
+
+/** The value of JSON text. Anything else stays as it is. */
+export function parsedIfJson(input: unknown): unknown {
+  try {
+    return typeof input === "string" ? JSON.parse(input) : input;
+  } catch {
+    return input;
+  }
+}

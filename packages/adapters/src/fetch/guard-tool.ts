@@ -1,7 +1,8 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
 import { parseRequest } from "@runledger/formats";
 import type { Session, Tool } from "@runledger/runtime";
-import { type GuardOptions, guarded } from "../core/guard.ts";
+import { guarded, type LedgerToolOptions } from "../core/guard.ts";
+import { field, parsedIfJson } from "../core/json.ts";
 import { inTurn } from "../core/state.ts";
 
 const ANTHROPIC_BLOCKS = new Set<unknown>(["text", "image", "document", "search_result", "tool_reference"]);
@@ -19,34 +20,22 @@ export function guardTool<Input, Output, Rest extends unknown[] = []>(
   session: Session,
   name: string,
   tool: (input: Input, context: Parameters<Tool>[1], ...rest: Rest) => Output | PromiseLike<Output>,
-  options: GuardOptions = {},
+  options: LedgerToolOptions = {},
 ): (input: Input, ...rest: [...Rest, ...unknown[]]) => Promise<Output | string> {
   return async (input, ...rest) => {
     // A client may start a tool while the answer is still streaming, before its call is in the ledger.
     await inTurn(session, async () => undefined);
     const [given] = rest;
-    const id = fieldOf(fieldOf(given, "toolUse"), "id") ?? fieldOf(given, "call_id") ?? fieldOf(given, "id");
-    const signal = fieldOf(given, "signal") ?? fieldOf(fieldOf(given, "controller"), "signal");
+    const id = field(field(given, "toolUse"), "id") ?? field(given, "call_id") ?? field(given, "id");
+    const signal = field(given, "signal") ?? field(field(given, "controller"), "signal");
     return guarded<Output>(
       session,
-      { name, id: typeof id === "string" ? id : undefined, input: parsed(input) },
+      // OpenAI's runner gives the arguments as text unless the tool has a `parse`.
+      { name, id: typeof id === "string" ? id : undefined, input: parsedIfJson(input) },
       (context) => tool(input, context, ...(rest as unknown[] as Rest)),
       { ...options, awaitsApproval: true, toContent, signal: signal instanceof AbortSignal ? signal : undefined },
     );
   };
-}
-
-function fieldOf(value: unknown, key: string): unknown {
-  return typeof value === "object" && value !== null ? Reflect.get(value, key) : undefined;
-}
-
-/** OpenAI's runner gives the arguments as text unless the tool has a `parse`. */
-function parsed(input: unknown): unknown {
-  try {
-    return typeof input === "string" ? JSON.parse(input) : input;
-  } catch {
-    return input;
-  }
 }
 
 /** The model is shown what is recorded, so an image in an API's own blocks must not be recorded as JSON text. */

@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject, messageOf, RunledgerError } from "@runledger/events";
 import { objectOf } from "../core/json.ts";
+import type { Route } from "../routes/index.ts";
 import { parseGrowing } from "./history-parser.ts";
-import type { Route } from "./route.ts";
 
 export type FetchInput = Parameters<typeof fetch>[0];
 
@@ -15,8 +15,6 @@ export interface Incoming extends Route {
   /** How the client wants its answer. Gemini streams one JSON array unless it is asked for events. */
   form: "whole" | "events" | "array";
 }
-
-const SECRET_NAME = /authorization|key|token|secret|cookie|signature/i;
 
 /** By shape, because a `Request` may come from another fetch than this process's own. */
 export function requestIn(input: FetchInput): Request | undefined {
@@ -96,12 +94,4 @@ function formOf({ dialect }: Route, url: URL, body: JsonObject): Incoming["form"
   if (dialect !== "gemini") return body.stream === true ? "events" : "whole";
   if (!url.pathname.endsWith(":streamGenerateContent")) return "whole";
   return url.searchParams.get("alt") === "sse" ? "events" : "array";
-}
-
-/** The credentials that a request travels with. A provider's error may repeat one without its scheme. */
-export function secretsOf({ headers, url }: Incoming): string[] {
-  const named = [...headers, ...url.searchParams].filter(
-    ([name]) => SECRET_NAME.test(name) && !/^idempotency/.test(name),
-  );
-  return named.map(([, value]) => value.replace(/^(Bearer|Basic) +/i, ""));
 }

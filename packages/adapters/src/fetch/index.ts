@@ -1,5 +1,3 @@
-export type { AdapterOptions } from "../core/converse.ts";
-export type { GuardOptions } from "../core/guard.ts";
+export type { LedgerToolOptions } from "../core/guard.ts";
 export { guardTool } from "./guard-tool.ts";
-export { type FetchOptions, ledgerFetch } from "./ledger-fetch.ts";
-export { dialectOf } from "./route.ts";
+export { type LedgerFetchOptions, ledgerFetch } from "./ledger-fetch.ts";

@@ -2,20 +2,21 @@ import type { Json, JsonObject } from "@runledger/events";
 import type { Session } from "@runledger/runtime";
 import { type AdapterOptions, type Conversed, converse } from "../core/converse.ts";
 import { objectOf } from "../core/json.ts";
+import { secretsIn } from "../core/secrets.ts";
+import { type HttpDialect, routeOf } from "../routes/index.ts";
 import type { Api } from "./api.ts";
 import { anthropic } from "./apis/anthropic.ts";
 import { gemini } from "./apis/gemini.ts";
 import { openaiChat } from "./apis/openai-chat.ts";
 import { openaiResponses } from "./apis/openai-responses.ts";
 import { errorBody, errorResponse, refusalIn } from "./errors.ts";
-import { type Incoming, readIncoming, requestIn, secretsOf } from "./incoming.ts";
+import { type Incoming, readIncoming, requestIn } from "./incoming.ts";
 import { Outlet } from "./outlet.ts";
-import { type HttpDialect, routeOf } from "./route.ts";
 import { type Reply, Upstream } from "./upstream.ts";
 import { addUsage } from "./usage.ts";
 
 /** The options of {@link ledgerFetch}. */
-export interface FetchOptions extends AdapterOptions {
+export interface LedgerFetchOptions extends AdapterOptions {
   /** Takes requests to the provider. The default is the global `fetch`. */
   fetch?: typeof fetch;
   /** @internal What a client is told in place of an error, where it is not the one who runs the store. */
@@ -33,7 +34,7 @@ const APIS: Record<HttpDialect, Api> = {
  * A `fetch` for the official OpenAI, Anthropic and Google clients. Each model call is recorded in `session`, fitted to
  * the window and recovered. Any other request passes through. Tools are recorded, but only `guardTool` guards them.
  */
-export function ledgerFetch(session: Session, options: FetchOptions = {}): typeof fetch {
+export function ledgerFetch(session: Session, options: LedgerFetchOptions = {}): typeof fetch {
   // Taken now, so that the result can itself be installed as the global `fetch`.
   const send = options.fetch ?? fetch;
   return async (input, init) => {
@@ -61,7 +62,7 @@ function respond(
   incoming: Incoming,
   upstream: Upstream,
   clientSignal: AbortSignal | undefined,
-  options: FetchOptions,
+  options: LedgerFetchOptions,
 ): Promise<Response> {
   const { dialect, body, form, model } = incoming;
   const api = APIS[dialect];
@@ -98,7 +99,7 @@ function respond(
         dialect,
         body,
         params: model !== undefined && (dialect === "gemini" || body.model === undefined) ? { model } : undefined,
-        secrets: secretsOf(incoming),
+        secrets: secretsIn([...incoming.headers, ...incoming.url.searchParams]),
         signal: cancel.signal,
         send: (fitted, info) => upstream.send(fitted, info),
         ...(form !== "whole" && {

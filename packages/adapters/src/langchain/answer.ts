@@ -23,7 +23,7 @@ function isReadBlock(block: ContentBlock, readTool: ReadTool): boolean {
 }
 
 /** What describes the answer as a whole. It is the last round's, except that usage is summed. */
-export function metadataOf(rounds: readonly AIMessage[], readTool: ReadTool): AIMessageFields {
+function metadataOf(rounds: readonly AIMessage[], readTool: ReadTool): AIMessageFields {
   const { additional_kwargs: kwargs = {}, response_metadata: metadata = {} } = rounds.at(-1) ?? {};
   const { tool_calls: calls, ...others } = kwargs;
   const { output }: Record<string, unknown> = metadata;

@@ -1,8 +1,9 @@
 import type { Session } from "@runledger/runtime";
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import type { AdapterOptions } from "../core/converse.ts";
+import type { LedgerToolOptions } from "../core/guard.ts";
 import { wrapModelCall } from "./model.ts";
-import { type LedgerToolOptions, wrapToolCall } from "./tools.ts";
+import { wrapToolCall } from "./tools.ts";
 
 export type { LedgerToolOptions };
 

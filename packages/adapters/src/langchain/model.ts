@@ -8,13 +8,13 @@ import { RunledgerError } from "@runledger/events";
 import type { Send, Session } from "@runledger/runtime";
 import type { ModelRequest } from "langchain";
 import { type AdapterOptions, converse } from "../core/converse.ts";
-import { objectOf } from "../core/json.ts";
+import { field, objectOf } from "../core/json.ts";
 import { ChunkJoiner, joinRounds } from "./answer.ts";
 import { recordAnswer, recordMessages, recordTool } from "./record.ts";
 import { addedTools } from "./replay.ts";
 import { eventsOf } from "./stream.ts";
 import { forgetFailure } from "./tools.ts";
-import { field, isAdjustable, paramsOf, request, type Upstream } from "./upstream.ts";
+import { isAdjustable, paramsOf, request, type Upstream } from "./upstream.ts";
 
 type CallOptions = BaseChatModel["ParsedCallOptions"];
 

@@ -3,23 +3,13 @@ import { Runnable, type RunnableConfig } from "@langchain/core/runnables";
 import { RunledgerError } from "@runledger/events";
 import type { Session, Tool, ToolResult } from "@runledger/runtime";
 import { MiddlewareError, type ToolCallHandler, type ToolCallRequest, ToolInvocationError } from "langchain";
-import { type GuardOptions, guarded } from "../core/guard.ts";
-import { objectOf } from "../core/json.ts";
+import { guarded, type LedgerToolOptions } from "../core/guard.ts";
+import { field, objectOf } from "../core/json.ts";
 import { throwIfStopped } from "../core/state.ts";
 import { resultContent } from "./record.ts";
-import { field } from "./upstream.ts";
 
 type Call = ToolCallRequest["toolCall"];
 type Output = Awaited<ReturnType<ToolCallHandler>>;
-
-/** How one tool is run. */
-export interface LedgerToolOptions extends Omit<GuardOptions, "approval"> {
-  /**
-   * A function is asked at once. `true` interrupts the graph, which takes a checkpointer, until it is resumed with
-   * `{ approved, reason }`.
-   */
-  approval?: boolean | ((call: Call) => boolean | Promise<boolean>);
-}
 
 /** The recorded outcomes of a call that `interrupt()` has paused. They are what lets it run again on a resume. */
 const PAUSED = "This call was paused before it finished";
@@ -84,7 +74,7 @@ interface Attempt {
 
 async function dispatch(
   session: Session,
-  { approval, ...options }: LedgerToolOptions,
+  options: LedgerToolOptions,
   request: ToolCallRequest,
   handler: ToolCallHandler,
   paused: string,
@@ -117,7 +107,6 @@ async function dispatch(
   try {
     attempt = await guarded(session, { name: call.name, id: call.id, input: call.args }, run, {
       ...options,
-      approval: typeof approval === "function" ? () => approval(call) : approval,
       signal: runtime.signal,
       toContent({ output }) {
         const message = messageIn(output, call);

@@ -2,7 +2,7 @@ import type { BaseChatModel, BindToolsInput } from "@langchain/core/language_mod
 import type { AIMessageChunk, BaseMessage } from "@langchain/core/messages";
 import type { JsonObject } from "@runledger/events";
 import type { SendInfo } from "@runledger/runtime";
-import { jsonOf, objectOf } from "../core/json.ts";
+import { field, jsonOf, objectOf } from "../core/json.ts";
 import { addedTools, replayMessages } from "./replay.ts";
 import { keepToWireRules } from "./wire.ts";
 
@@ -14,10 +14,6 @@ export interface Upstream {
 }
 
 const MIN_THINKING_TOKENS = 1024;
-
-export function field(holder: object, name: string): unknown {
-  return Reflect.get(holder, name);
-}
 
 /** Output caps, thinking and callbacks are fields of a model, not options of a call. These models' fields are known. */
 export function isAdjustable(model: BaseChatModel): boolean {

@@ -1,3 +1,4 @@
 export type { AdapterOptions } from "../core/converse.ts";
+export type { LedgerToolOptions } from "../core/guard.ts";
 export { type LedgerModelOptions, ledgerModel, ledgerProvider } from "./model.ts";
-export { type LedgerToolsOptions, ledgerTools } from "./tools.ts";
+export { ledgerTools } from "./tools.ts";

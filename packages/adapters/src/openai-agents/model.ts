@@ -2,6 +2,8 @@ import type { Model, ModelProvider, ModelRequest, ModelResponse, StreamEvent } f
 import { RunledgerError } from "@runledger/events";
 import type { Session } from "@runledger/runtime";
 import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
+import { field } from "../core/json.ts";
+import { relay } from "../core/relay.ts";
 import { OneStream } from "./one-stream.ts";
 import { type Backend, requestFromWire, requestToWire } from "./request.ts";
 import { answerForCaller, responseToWire } from "./response.ts";
@@ -66,12 +68,15 @@ export function ledgerProvider(session: Session, provider: ModelProvider, option
   };
 }
 
-/** Goes by the names of classes, because importing the SDK replaces the process's default provider and exporter. */
+/**
+ * Goes by private fields and the names of classes, because importing the SDK replaces the process's default provider and
+ * exporter. A model that has none of them is driven through the public interface alone, under the default limits.
+ */
 function backendOf(model: Model, given: string | undefined): Backend & { secrets: string[] } {
   const classes: string[] = [];
   for (let at = Object.getPrototypeOf(model); at; at = Object.getPrototypeOf(at)) classes.push(at.constructor.name);
-  const own: unknown = Reflect.get(model, "_model");
-  const key: unknown = Reflect.get(Object(Reflect.get(model, "_client")), "apiKey");
+  const own = field(model, "_model");
+  const key = field(field(model, "_client"), "apiKey");
   const isResponses = "_buildResponsesCreateRequest" in model || classes.includes("OpenAIResponsesModel");
   return {
     api: isResponses ? "responses" : classes.includes("OpenAIChatCompletionsModel") ? "chat" : "other",
@@ -85,38 +90,24 @@ async function* streamOf(
   signal: AbortSignal | undefined,
 ): AsyncGenerator<StreamEvent, void> {
   const abandoned = new AbortController();
-  const queue: StreamEvent[] = [];
-  let wake = (): void => undefined;
-  let over = false;
-  const stream = new OneStream((event) => {
-    queue.push(event);
-    wake();
+  let asked: Promise<Conversed> | undefined;
+  const events = relay<StreamEvent, Conversed>((emit) => {
+    const stream = new OneStream(emit);
+    asked = ask({
+      signal: signal ? AbortSignal.any([signal, abandoned.signal]) : abandoned.signal,
+      onEvent(wire, readTool) {
+        const event = originalOf(wire);
+        if (event) stream.push(event, readTool);
+      },
+      onRound: (more) => stream.endRound(more),
+    });
+    return asked;
   });
-  const asked = ask({
-    signal: signal ? AbortSignal.any([signal, abandoned.signal]) : abandoned.signal,
-    onEvent(wire, readTool) {
-      const event = originalOf(wire);
-      if (event) stream.push(event, readTool);
-    },
-    onRound: (more) => stream.endRound(more),
-  });
-  const end = (): void => {
-    over = true;
-    wake();
-  };
-  const settled = asked.then(end, end);
   try {
-    while (!over || queue.length > 0) {
-      if (queue.length > 0) yield* queue.splice(0);
-      else {
-        await new Promise<void>((resolve) => {
-          wake = resolve;
-        });
-      }
-    }
-    await asked;
+    yield* events;
   } finally {
-    if (!over) abandoned.abort();
-    await settled;
+    // A reader that leaves early ends the request, and waits until that is recorded.
+    abandoned.abort();
+    await asked?.catch(() => undefined);
   }
 }

@@ -2,7 +2,7 @@ import type { ModelRequest, ModelSettings, SerializedTool } from "@openai/agents
 import { type JsonObject, RunledgerError } from "@runledger/events";
 import { capabilitiesOf } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
-import { jsonOf, objectOf, objectsOf } from "../core/json.ts";
+import { field, jsonOf, objectOf, objectsOf } from "../core/json.ts";
 import { itemsFromWire, itemsToWire } from "./items.ts";
 import { omit } from "./json.ts";
 
@@ -118,7 +118,7 @@ export function requestFromWire(sent: object, info: SendInfo, request: ModelRequ
       ? { tools: [], handoffs: [], outputType: "text", prompt: undefined }
       : { tools: [...request.tools, ...added] }),
     // This is how the SDK's runner switches off the OpenAI client's retries, which would resend a refused body.
-    _internal: { ...objectOf(Reflect.get(request, "_internal")), runnerManagedRetry: true },
+    _internal: { ...objectOf(field(request, "_internal")), runnerManagedRetry: true },
   };
   return { ...request, ...changes };
 }

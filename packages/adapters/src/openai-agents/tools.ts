@@ -2,12 +2,9 @@ import type { FunctionTool } from "@openai/agents";
 import { isJsonObject, quote, RunledgerError } from "@runledger/events";
 import { parseRequest } from "@runledger/formats";
 import type { Session, ToolResult } from "@runledger/runtime";
-import { type GuardOptions, guarded } from "../core/guard.ts";
-import { jsonOf } from "../core/json.ts";
+import { guarded, type LedgerToolOptions } from "../core/guard.ts";
+import { jsonOf, parsedIfJson } from "../core/json.ts";
 import { contentToWire } from "./content.ts";
-
-/** Options for each tool, by its name. */
-export type LedgerToolsOptions = Record<string, GuardOptions>;
 
 /**
  * Wraps function tools, so that each call runs at most once, and only after its start is durable. Other tools are
@@ -16,7 +13,7 @@ export type LedgerToolsOptions = Record<string, GuardOptions>;
 export function ledgerTools<T extends { type: string; name: string }>(
   session: Session,
   tools: readonly T[],
-  options: LedgerToolsOptions = {},
+  options: Record<string, LedgerToolOptions> = {},
 ): T[] {
   const byName = new Map(Object.entries(options));
   for (const name of byName.keys()) {
@@ -33,7 +30,7 @@ function isFunctionTool<T extends { type: string }>(tool: T): tool is T & Functi
   return tool.type === "function";
 }
 
-function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ...options }: GuardOptions): T {
+function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ...options }: LedgerToolOptions): T {
   const cannotGuard = (why: string): RunledgerError =>
     new RunledgerError(
       "invalid_input",
@@ -46,7 +43,7 @@ function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ..
     if (details?.resumeState) throw cannotGuard("is an agent that paused for approval, and a call is run only once.");
     return guarded(
       session,
-      { name: tool.name, id: details?.toolCall?.callId, input: parsed(input) },
+      { name: tool.name, id: details?.toolCall?.callId, input: parsedIfJson(input) },
       (more) => tool.invoke(context, input, copyWith(details ?? {}, more)),
       {
         ...options,
@@ -54,7 +51,8 @@ function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ..
         approval: approval === true ? (): boolean => true : approval,
         signal: details?.signal,
         toContent: (value) => (tool.outputSchema ? JSON.stringify(value) : contentOf(value)),
-        recorded: ({ outcome, text }: ToolResult) => (tool.outputSchema && outcome === "ok" ? parsed(text) : text),
+        recorded: ({ outcome, text }: ToolResult) =>
+          tool.outputSchema && outcome === "ok" ? parsedIfJson(text) : text,
       },
     );
   };
@@ -67,14 +65,6 @@ function copyWith<T extends object>(original: T, changes: object): T {
     ...Object.getOwnPropertyDescriptors(original),
     ...Object.getOwnPropertyDescriptors(changes),
   });
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }
 
 /** Whether the SDK takes this for text, an image or a file, and not for a value to be written as JSON. */

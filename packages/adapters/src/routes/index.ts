@@ -17,15 +17,11 @@ const ROUTES: readonly (readonly [RegExp, HttpDialect])[] = [
   [/\/([^/:]+):(?:generateContent|streamGenerateContent)$/, "gemini"],
 ];
 
+/** `undefined` if a POST to the URL is not a model call, and so passes through unrecorded. */
 export function routeOf({ pathname }: URL): Route | undefined {
   for (const [pattern, dialect] of ROUTES) {
     const found = pattern.exec(pathname);
     if (found) return { dialect, model: found[1] };
   }
   return undefined;
-}
-
-/** The dialect of a POST to `url`, or `undefined` if that is not a model call, and so passes through unrecorded. */
-export function dialectOf(url: URL): Dialect | undefined {
-  return routeOf(url)?.dialect;
 }
