@@ -216,3 +216,10 @@ test.each([true, false])("a body over the limit is refused (length declared: %s)
   sending.destroy();
   expect([response.statusCode, upstream.seen]).toEqual([413, []]);
 });
+
+test("the body of a DELETE that passes through reaches the provider", async () => {
+  const upstream = await recorder((response) => response.req.pipe(response));
+  const { url } = await gatewayTo(upstream.url);
+  const reply = await fetch(`${url}/v1/files`, { method: "DELETE", body: '{"ids":["a"]}' });
+  expect([reply.status, await reply.text()]).toEqual([200, '{"ids":["a"]}']);
+});

@@ -140,6 +140,23 @@ it("imports a folder, creates no store until a file is sound, and exits 2 if one
   });
 });
 
+it("exits 1 for a cut export in a folder, as it does for one alone", async () => {
+  const folder = scratch();
+  writeFileSync(join(folder, "cut.jsonl"), cliText(await storeWith([say("a")]), "export", "s").replace(/.*\n$/, ""));
+  writeFileSync(join(folder, "torn.json"), TRANSCRIPT.slice(0, -100));
+  expect(cli(scratch(), ["import", folder])).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/\[export_damaged\].*\[invalid_transcript\]/s),
+  });
+});
+
+it("names the store in the command that takes a decision back, and takes --type more than once", async () => {
+  const store = await storeWith([say("a")]);
+  expect(cliText(store, "pin", "s", "2")).toContain(`runledger undo s 3 --store ${store}\n`);
+  const listed = cliText(store, "log", "s", "--json", "--type", "user.message", "--type", "context.pinned,custom");
+  expect(jsonLines(listed).map(({ seq }) => seq)).toEqual([2, 3]);
+});
+
 it("exits 1 on a lost tail until it is rebuilt", async () => {
   const store = await storeWith([say("a")], [say("b")]);
   sql(store, "DELETE FROM events WHERE seq = 3");
@@ -153,6 +170,8 @@ it.each([
   [["import", "-"], "invalid_transcript"],
   [["context", "s"], "--to"],
   [["fit", "s", "--window", "1e3"], "whole number"],
+  [["export", "s", "--redact", "hook.mjs"], "use --redacted"],
+  [["serve", "--port", "0", "--allow-origin", "app.example"], "--allow-origin takes"],
   [["sesions"], "Did you mean sessions"],
 ])("exits 2 for %j, and creates no store", (args, message) => {
   const folder = scratch();

@@ -128,7 +128,7 @@ describe("the command line", () => {
     const { stdout } = cli(store, ["simulate", "-", "--window", "32000", "--from", "pi"], transcript(5));
     expect(stdout).toMatch(/summarise when full +1\.00 +100\.0% +5 +0 +0\nbalanced .*\neconomy .*\nwhen-full /);
     expect(stdout).toContain("a price model, not a bill or a measure of task success");
-    const json = cliJson(store, "simulate", file, file, "--window", "32000", "--cache-write", "2");
+    const json = cliJson(store, "simulate", file, file, "--window", "32000", "--cache-write-price", "2");
     expect(json).toMatchObject({ window: 32_000, prices: { cacheRead: 0.1, cacheWrite: 2 } });
     expect(json.policies[0]).toMatchObject({ policy: "baseline", requests: 10 });
     expect(existsSync(store)).toBe(false);
@@ -137,7 +137,7 @@ describe("the command line", () => {
   test.each([
     [["-"], "", "--window"],
     [["missing.jsonl", "--window", "8000"], "", "does not exist"],
-    [["-", "--window", "8000", "--cache-read", "cheap"], "", "such as 0.1"],
+    [["-", "--window", "8000", "--cache-read-price", "cheap"], "", "such as 0.1"],
     [["-", "--window", "8000"], '[{"role":"user","content":"Hello"}]', "never answers"],
     [["-", "--window", "1000"], '[{"role":"user","content":"Hi"},{"role":"assistant","content":"Hi"}]', "too small"],
   ])("simulate %j is bad input", (args, input, problem) => {

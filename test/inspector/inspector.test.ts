@@ -317,6 +317,21 @@ describeBrowser("the inspector, in Chromium", () => {
     await shows(page.getByRole("alert"), "cannot be reached");
   });
 
+  test("a view that stops at a damaged event says so, and does not claim that nothing is there", async () => {
+    const store = await testStore();
+    const session = await store.ledger.session("s");
+    const message = await say(session, "Deploy it.");
+    await ask(session, "Deploying.");
+    await store.reopen(() =>
+      new Database(join(store.dir, "ledger.db")).exec(`DELETE FROM events WHERE seq = ${message.seq}`).close(),
+    );
+    const page = await openPage((await serverOn(store.dir)).url);
+    for (const view of ["context", "calls"]) {
+      await go(page, hashOf("s", view));
+      await shows(page.locator(".page"), new RegExp(`^Only the start .* damaged at seq ${message.seq}\\b[^\\n]*$`));
+    }
+  });
+
   test("markup and hidden characters in every field stay visible text, in every view", async () => {
     const page = await open();
     const expectOnlyText = async () => {

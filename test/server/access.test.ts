@@ -41,7 +41,7 @@ test("each operation takes a token with its scopes, and none reaches past a toke
     ...by("read,agent", "renderContext", "read", "status"),
     ...by("read,audit,agent", "listSessions", "listEvents", "streamEvents", "listCheckpoints", "getRequest"),
     ...by("read,audit,agent", "searchSessions", "inspectSession", "inspectChart", "inspectRows", "streamRows"),
-    ...by("read,audit,agent", "inspectMatches", "inspectPrompt", "inspectBlock", "inspectCheckpoint"),
+    ...by("read,audit,agent", "inspectMatches", "inspectPrompt", "inspectBlock"),
     ...by("read,audit,agent", "inspectMessages", "inspectCalls"),
     ...by("audit", "verify", "verifySession", "metrics"),
   });

@@ -61,7 +61,7 @@ test("every operation answers as the library does, and as the OpenAPI document s
   expect(await api.ok("/v1/verify")).toEqual(await ledger.verify());
   await api.ok("/v1/inspect/sessions");
   const prompts = [`prompts/${requested.seq}`, `prompts/${requested.seq}/text?key=system`];
-  for (const rest of ["chart", "rows", "matches", "messages", "calls", `checkpoints/${checkpoint.seq}`, ...prompts])
+  for (const rest of ["chart", "rows", "matches", "messages", "calls", ...prompts])
     await api.ok(at("s", `inspect/${rest}`));
   await api.ok(at("s", "inspect"));
   await api.ok("/health");
@@ -137,15 +137,15 @@ test("a client that hangs up inside its body is not taken for a fault of the ser
   await until(() => expect(logs.at(-1)).toMatchObject({ route: "createSession", status: 400, level: "info" }));
 });
 
-test("a checkpoint comes from the server's summariser, with the request's focus or else the server's", async () => {
+test("a checkpoint comes from the server's summariser, with the request's focus", async () => {
   const asked = [];
   const summariser = (each) => asked.push(JSON.stringify(each)) && words(60, "summary");
-  const { api, ledger } = await testServer({ summariser, focus: "the usual" });
+  const { api, ledger } = await testServer({ summariser });
   for (const [id, body] of Object.entries({ a: {}, b: { focus: "the tests" } })) {
     await work(await ledger.session(id), 6, 900);
     expect(await api.ok(at(id, "compact"), body)).toMatchObject({ method: "summary" });
   }
-  expect(asked).toEqual([expect.stringContaining("the usual"), expect.stringContaining("the tests")]);
+  expect(asked).toEqual([expect.not.stringContaining("the tests"), expect.stringContaining("the tests")]);
 });
 
 test("any text works as a session id, except what no URL can hold", async () => {

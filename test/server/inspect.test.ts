@@ -150,8 +150,7 @@ test("a checkpoint comes with the messages that it replaced, a page at a time", 
   await say(session, "The task.");
   const results = await work(session, 8, 700);
   const { seq, summary, fromSeq, throughSeq } = await session.compact();
-  expect(await api.ok(at("s", `inspect/checkpoints/${seq}`))).toMatchObject({ summary, status: "in-force" });
-  expect(outcome(await api.get(at("s", "inspect/checkpoints/3")))).toEqual([404, "not_found"]);
+  expect((await api.ok(at("s", "checkpoints"))).checkpoints).toMatchObject([{ seq, summary, status: "in-force" }]);
 
   const blocks = [];
   for (let from = fromSeq; from; ) {

@@ -1,15 +1,6 @@
-import type { Dialect, Ledger, LedgerOptions, Policy, PolicyName, Session, SessionOptions } from "@runledger/runtime";
-import { InvalidArgumentError, Option } from "commander";
-import { defaultExport } from "./modules.ts";
-import { warn } from "./output.ts";
-
-/** The options that every command takes. */
-export interface Common {
-  store: string;
-  projections?: string;
-  redact?: string;
-  json?: boolean;
-}
+import type { Dialect, Policy, PolicyName } from "@runledger/runtime";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { UsageError } from "./errors.ts";
 
 // Listed here so that `--help` need not load the library.
 const DIALECTS = ["anthropic", "openai-chat", "openai-responses", "gemini", "ai-sdk"] as const satisfies Dialect[];
@@ -43,36 +34,20 @@ export function positive(text: string): number {
   throw new InvalidArgumentError("It must be a whole number above 0.");
 }
 
-export async function commonOptions({ projections, redact }: Common): Promise<LedgerOptions> {
-  return { projections, redact: redact === undefined ? undefined : await defaultExport(redact, "a function") };
+export function pageBytes(text: string): number {
+  const bytes = positive(text);
+  if (bytes >= 256 && bytes <= 65_536) return bytes;
+  throw new InvalidArgumentError("It must be from 256 to 65536.");
 }
 
-export async function openStore(common: Common, create: boolean): Promise<Ledger> {
-  const { openLedger } = await import("@runledger/runtime");
-  return openLedger(common.store, {
-    ...(await commonOptions(common)),
-    create,
-    onNotice: ({ level, message }) => {
-      if (level === "warning") warn(`warning: ${message}`);
-    },
-  });
+/** An event is named by its seq, or else by an id or a ref, which the library checks. */
+export function eventName(text: string): number | string {
+  return /^\d{1,15}$/.test(text) ? Number(text) : text;
 }
 
-/** Opens the store, and closes it afterwards. Unless asked to, it creates nothing. */
-export async function withLedger<T>(common: Common, work: (ledger: Ledger) => Promise<T>, create = false): Promise<T> {
-  const ledger = await openStore(common, create);
-  try {
-    return await work(ledger);
-  } finally {
-    await ledger.close();
-  }
-}
-
-export function withSession<T>(
-  common: Common,
-  id: string,
-  work: (session: Session) => Promise<T>,
-  options: SessionOptions = {},
-): Promise<T> {
-  return withLedger(common, async (ledger) => work(await ledger.session(id, { ...options, create: false })));
+/** The flags of a command that cannot be undone, which takes --yes or --dry-run. */
+export function confirmed<Flags extends { dryRun?: boolean }>(command: Command): Flags {
+  const flags = command.optsWithGlobals<Flags & { yes?: boolean }>();
+  if (flags.yes || flags.dryRun) return flags;
+  throw new UsageError("This cannot be undone. Add --yes to do it, or --dry-run to see what it would do.");
 }

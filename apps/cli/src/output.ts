@@ -14,8 +14,9 @@ export async function write(data: string | Uint8Array): Promise<void> {
   if (!process.stdout.write(data)) await once(process.stdout, "drain");
 }
 
-export function print(...lines: string[]): Promise<void> {
-  return write(`${neutralise(lines.join("\n"))}\n`);
+/** A long list is passed whole, since spreading it would overflow the stack. */
+export function print(...lines: (string | string[])[]): Promise<void> {
+  return write(`${neutralise(lines.flat().join("\n"))}\n`);
 }
 
 export function printJson(value: unknown): Promise<void> {
@@ -26,6 +27,11 @@ export function printJson(value: unknown): Promise<void> {
 
 export function warn(message: string): void {
   process.stderr.write(`${neutralise(message)}\n`);
+}
+
+/** A line of a long-running command's log. */
+export function logLine(entry: object): void {
+  warn(JSON.stringify({ time: new Date().toISOString(), ...entry }));
 }
 
 /** Aligned columns. Numbers go to the right. */
@@ -61,8 +67,10 @@ export function counted(count: number, noun: string): string {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** A transcript can give a time that no date holds. */
 export function timestamp(ms: number): string {
-  return `${new Date(ms).toISOString().slice(0, 19)}Z`;
+  const date = new Date(ms);
+  return Number.isNaN(date.getTime()) ? String(ms) : `${date.toISOString().slice(0, -5)}Z`;
 }
 
 /** A command as it can be pasted into a shell. An operand that looks like a flag has to follow `--`. */

@@ -1,13 +1,13 @@
 import { warn } from "./output.ts";
 
-export type Report = (label: string, done: number, total: number) => void;
+export type Progress = (label: string, done: number, total: number) => void;
 
 /** A short operation says nothing, and a long one does not flood a log. */
 const QUIET_MS = 2000;
 const LINE_EVERY_MS = 5000;
 
 /** Reports as plain lines, for a log or a pipe. A new label, which is a new phase, waits less for its line. */
-export function progressLines(write: (line: string) => void, now: () => number = () => performance.now()): Report {
+export function progressLines(write: (line: string) => void, now: () => number = () => performance.now()): Progress {
   let last: { atMs: number; label?: string } = { atMs: now() };
   return (label, done, total) => {
     if (now() - last.atMs < (label === last.label ? LINE_EVERY_MS : QUIET_MS)) return;
@@ -17,7 +17,7 @@ export function progressLines(write: (line: string) => void, now: () => number =
 }
 
 /** Runs long `work` in little memory, with its progress on standard error: a bar on a terminal, and otherwise an occasional line. */
-export async function withProgress<T>(work: (report: Report) => Promise<T>): Promise<T> {
+export async function withProgress<T>(work: (progress: Progress) => Promise<T>): Promise<T> {
   // Such work streams, but V8 would let its garbage grow to several times what is live before collecting it.
   const { setFlagsFromString } = await import("node:v8");
   setFlagsFromString("--heap-growing-percent=20");

@@ -1,5 +1,6 @@
 import type { EndpointOptions, Model } from "@runledger/runtime";
 import { type Command, Option } from "commander";
+import { UsageError } from "./errors.ts";
 
 export interface SummariserFlags {
   summariser?: string;
@@ -11,23 +12,28 @@ export interface SummariserFlags {
 
 const APIS = ["openai-chat", "anthropic", "openai-responses", "gemini"] satisfies EndpointOptions["dialect"][];
 
-export function withSummariserOptions(command: Command): Command {
-  return command
+const EXTRAS = {
+  native: ["--native", "use that provider's own compaction, if the session goes on with the same model"],
+  focus: ["--focus <text>", "what the summary should dwell on"],
+} as const;
+
+/** Adds the flags that name a summariser, and those of `extras`, which not every command can honour. */
+export function withSummariserOptions(command: Command, ...extras: (keyof typeof EXTRAS)[]): Command {
+  command
     .option("--summariser <url>", "the base URL of a model that summarises, with its key in RUNLEDGER_SUMMARISER_KEY")
     .option("--summariser-model <name>", "that model")
-    .addOption(new Option("--summariser-api <dialect>", "the API that it speaks").choices(APIS).default("openai-chat"))
-    .option("--native", "use that provider's own compaction, if the session goes on with the same model")
-    .option("--focus <text>", "what the summary should dwell on");
+    .addOption(new Option("--summariser-api <dialect>", "the API that it speaks").choices(APIS).default("openai-chat"));
+  for (const [flags, description] of extras.map((name) => EXTRAS[name])) command.option(flags, description);
+  return command;
 }
 
 /** The summariser that the flags name. Without one, checkpoints are model-free. */
 export async function summariserOf(flags: SummariserFlags): Promise<Model | undefined> {
   const { summariser: url, summariserModel: model, summariserApi: dialect, native, focus } = flags;
   if ([url, model, native, focus].every((flag) => flag === undefined)) return undefined;
-  const { endpoint, RunledgerError } = await import("@runledger/runtime");
-  if (url === undefined || model === undefined) {
-    throw new RunledgerError("invalid_input", "A summary by a model needs both --summariser and --summariser-model.");
-  }
+  if (url === undefined || model === undefined)
+    throw new UsageError("A summary by a model needs both --summariser and --summariser-model.");
+  const { endpoint } = await import("@runledger/runtime");
   // The key is never a flag, which other users could see in the process list.
   return endpoint({ dialect, url, model, native, apiKey: process.env.RUNLEDGER_SUMMARISER_KEY });
 }

@@ -17,7 +17,10 @@ const DECODERS = new Map([
 export const forward: typeof fetch = (input, { method, headers, body, signal } = {}) =>
   new Promise((resolve, reject) => {
     const url = new URL(String(input));
-    const options = { method, headers: Object.fromEntries(new Headers(headers)), signal: signal ?? undefined };
+    const sent = new Headers(headers);
+    // Node would send the body of a GET or a DELETE with no length, and the server would take it for the next request.
+    if (body instanceof Uint8Array && body.length > 0) sent.set("content-length", String(body.length));
+    const options = { method, headers: Object.fromEntries(sent), signal: signal ?? undefined };
     (url.protocol === "https:" ? requestHttps : requestHttp)(url, options)
       .on("response", (reply) => {
         try {

@@ -1,6 +1,5 @@
 import { type LedgerFetchOptions, ledgerFetch } from "@runledger/adapters/fetch";
 import { routeOf } from "@runledger/adapters/routes";
-import { prepareEvent } from "@runledger/events";
 import { RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
 import type { Context, Handler } from "hono";
 import { LRUCache } from "lru-cache";
@@ -49,8 +48,6 @@ export function gateway(
   { ledger, tokens, summariser, maxBodyBytes }: Services,
   { upstream, window, policy, ...options }: GatewayOptions,
 ): Handler<Env> {
-  // A bad policy is refused at the start, not on each client's request.
-  prepareEvent({ type: "session.configured", payload: { window, policy } }, "options");
   // A client's requests take turns on its handle of the session, so they must all get the same one.
   const sessions = new LRUCache<string, Session, { id: string; grant: Grant }>({
     max: CACHED_SESSIONS,

@@ -21,15 +21,11 @@ export function bracketed(host: string): string {
   return isIP(host) === 6 ? `[${host}]` : host;
 }
 
-function parseUrl(text: string): URL | undefined {
-  return URL.canParse(text) ? new URL(text) : undefined;
-}
-
 /** A web page can rebind a name of its own to this server's address, so only names that are known are served. */
 export function hostCheck(boundTo: string, allowed: readonly string[]): (hostname: string) => void {
   const names = new Set([boundTo.toLowerCase()]);
   for (const name of allowed) {
-    const url = parseUrl(`http://${bracketed(name)}`);
+    const url = URL.parse(`http://${bracketed(name)}`);
     if (!url || url.href !== `http://${url.hostname}/` || name.includes("*"))
       throw new RunledgerError("invalid_input", "--allow-host takes one name, such as ledger.example, with no port.");
     names.add(url.hostname);
@@ -58,14 +54,14 @@ export function originCheck(allowed: readonly string[]): MiddlewareHandler<Env> 
       return req.method === "OPTIONS" ? new Response(null, { status: 204, headers: PREFLIGHT }) : next();
     }
     // The scheme is not compared, since a proxy in front may have ended TLS.
-    const isOwn = origin === undefined || parseUrl(origin)?.host === host?.toLowerCase();
+    const isOwn = origin === undefined || URL.parse(origin)?.host === host?.toLowerCase();
     if (isOwn && (site === "none" || site === "same-origin")) return next();
     throw new Refusal("forbidden", "Pages of other origins are refused. Allow one with --allow-origin.");
   };
 }
 
 function originOf(text: string): string {
-  const url = parseUrl(text);
+  const url = URL.parse(text);
   if (url && url.href === `${url.origin}/` && !text.includes("*")) return url.origin;
   throw new RunledgerError("invalid_input", "--allow-origin takes one origin, such as https://app.example.");
 }

@@ -1,24 +1,23 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { getRequestListener, RequestError } from "@hono/node-server";
-import { LIMITS, messageOf, quote } from "@runledger/events";
+import { LIMITS, messageOf, prepareEvent, quote } from "@runledger/events";
 import { type Ledger, RunledgerError } from "@runledger/runtime";
 import type { Services } from "./api/route.ts";
 import { type SubscriberOptions, Subscribers } from "./api/subscribers.ts";
 import { type AppOptions, createApp } from "./app.ts";
 import { MAX_HEADER_BYTES } from "./body.ts";
 import { responseFor } from "./errors.ts";
-import { bracketed, isLoopback } from "./guard.ts";
+import { bracketed, hostCheck, isLoopback, originCheck } from "./guard.ts";
 import { type Health, healthOf, probesOf } from "./health.ts";
 import { Metrics } from "./metrics.ts";
 
-export type { LogEntry } from "./app.ts";
 export { loadTokens } from "./tokens.ts";
 
 export interface ServeOptions
   extends AppOptions,
     SubscriberOptions,
-    Partial<Pick<Services, "tokens" | "maxBodyBytes" | "summariser" | "focus">> {
+    Partial<Pick<Services, "tokens" | "maxBodyBytes" | "summariser">> {
   /** With 0, any free port. */
   port: number;
 }
@@ -32,8 +31,11 @@ export interface Server {
 const GRACE_MS = 10_000;
 const IDLE_SWEEP_MS = 50;
 
-/** Refuses an address that others can reach, unless they need a token. */
-export function checkExposure({ host, tokens }: Pick<ServeOptions, "host" | "tokens">): void {
+/** Refuses what `serve` would, with no store. An address that others can reach is refused unless they need a token. */
+export function checkOptions({ host, tokens, allowHosts = [], allowOrigins = [], window, policy }: ServeOptions): void {
+  hostCheck(host, allowHosts);
+  originCheck(allowOrigins);
+  prepareEvent({ type: "session.configured", payload: { window, policy } }, "options");
   if (isLoopback(host) || tokens?.length) return;
   throw new RunledgerError(
     "invalid_input",
@@ -50,13 +52,13 @@ function unrouted(error: unknown): Response {
 
 /** Serves the HTTP API, and with an `upstream` the gateway too. */
 export async function serve(ledger: Ledger, options: ServeOptions): Promise<Server> {
-  checkExposure(options);
-  const { host, port, tokens, summariser, focus, maxBodyBytes = LIMITS.textBytes, log } = options;
+  checkOptions(options);
+  const { host, port, tokens, summariser, maxBodyBytes = LIMITS.textBytes, log } = options;
   const subscribers = new Subscribers(options);
   const probes = probesOf(ledger, log);
   const metrics = new Metrics(probes, subscribers);
   const health = (): Promise<Health> => healthOf(probes);
-  const app = createApp({ ledger, tokens, summariser, focus, maxBodyBytes, subscribers, metrics, health }, options);
+  const app = createApp({ ledger, tokens, summariser, maxBodyBytes, subscribers, metrics, health }, options);
 
   const server = createServer(
     { maxHeaderSize: MAX_HEADER_BYTES },

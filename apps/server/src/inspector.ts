@@ -1,7 +1,8 @@
 import { readdir, readFile } from "node:fs/promises";
-import { extname, join } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Context, Hono } from "hono";
+import { getMimeType } from "hono/utils/mime";
 import { API, type Env, ROOT } from "./env.ts";
 import { Refusal } from "./errors.ts";
 
@@ -19,16 +20,6 @@ const POLICY = [
   "frame-ancestors 'none'",
   "require-trusted-types-for 'script'",
 ].join("; ");
-
-const TYPES: Record<string, string> = {
-  ".html": "text/html; charset=utf-8",
-  ".js": "text/javascript; charset=utf-8",
-  ".css": "text/css; charset=utf-8",
-  ".svg": "image/svg+xml",
-  ".png": "image/png",
-  ".ico": "image/x-icon",
-  ".txt": "text/plain; charset=utf-8",
-};
 
 /** Vite puts a hash of a file's content before its extension. */
 const HASHED = /-[\w-]{8}\.\w+$/;
@@ -57,7 +48,7 @@ async function fileIn(context: Context<Env>, folder: string, name: string): Prom
   if (!entries.some((entry) => entry.name === name && entry.isFile())) return undefined;
   return new Response(await readFile(join(folder, name)), {
     headers: {
-      "content-type": TYPES[extname(name)] ?? "application/octet-stream",
+      "content-type": getMimeType(name) ?? "application/octet-stream",
       "cache-control": HASHED.test(name) ? "public, max-age=31536000, immutable" : "no-cache",
       "content-security-policy": POLICY,
       "x-content-type-options": "nosniff",

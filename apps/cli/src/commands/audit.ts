@@ -1,9 +1,10 @@
 import type { Report, VerifyOptions } from "@runledger/runtime";
 import { type Command, Option } from "commander";
+import { UsageError } from "../errors.ts";
 import { readKeyFile } from "../keys.ts";
-import { type Common, withLedger } from "../options.ts";
 import { counted, oneLine, print, printJson, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
+import { type Common, withLedger } from "../store.ts";
 
 const SHOWN_SEQS = 12;
 
@@ -27,16 +28,19 @@ export function addVerify(program: Command): void {
     .option("--requests", "also render every recorded request again, and compare it with its hash")
     .option("--ledger-only", "do not compare the stored projections with a replay, which halves the work")
     .addOption(
-      new Option("--file <export>", "check an export, with no store; - is standard input").conflicts("requests"),
+      new Option("--file <export>", "check an export, with no store; - is standard input").conflicts([
+        "requests",
+        "ledgerOnly",
+      ]),
     )
     .option("--head <hash|file>", "require a head that was kept elsewhere: a hash, an export, or its last line")
     .option("--key <file>", "require that this Ed25519 public key, in PEM, signed the head")
     .option("--redacted", "with --file, accept an export that withholds its payloads")
     .action(async (id: string | undefined, _: unknown, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
-      if (flags.file === undefined && flags.redacted) command.error("error: --redacted goes with --file");
+      if (flags.file === undefined && flags.redacted) throw new UsageError("--redacted goes with --file.");
       if (flags.file === undefined) return run("verify", id, flags);
-      if (id !== undefined) command.error("error: give a session or --file, not both");
+      if (id !== undefined) throw new UsageError("Give a session or --file, not both.");
       await show("Verified", await verifyFile(flags.file, flags), flags);
     });
 }
@@ -91,7 +95,7 @@ async function show(done: string, report: Report, common: Common): Promise<void>
   if (!report.ok) process.exitCode = 1;
   for (const { message } of report.findings) warn(`error: ${message}`);
   if (common.json) return printJson(report);
-  for (const session of report.sessions) await print(...describe(done, session));
+  for (const session of report.sessions) await print(describe(done, session));
   if (!report.ok) await print(`Failed, with ${counted(report.findings.length, "fault")}.`);
   else if (report.sessions.length === 0) await print("There are no sessions.");
 }

@@ -1,7 +1,7 @@
 import type { CallRef, OpenCall, Settlement } from "@runledger/runtime";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Common, withSession } from "../options.ts";
 import { oneLine, print, printJson, table } from "../output.ts";
+import { type Common, withSession } from "../store.ts";
 
 const CALL = "the call, as `calls` lists it";
 
@@ -14,7 +14,8 @@ function callRef(text: string): CallRef {
 export function addCalls(program: Command): void {
   program
     .command("calls")
-    .description("list the tool calls that have no settled outcome")
+    .summary("list the tool calls that have no settled outcome")
+    .description("List the tool calls that have not started, await approval, or may have run with no known outcome.")
     .argument("<id>", "the session")
     .action(async (id: string, _: unknown, command: Command) => {
       const common = command.optsWithGlobals<Common>();
@@ -23,13 +24,16 @@ export function addCalls(program: Command): void {
       return print(
         calls.length === 0
           ? "No call is open."
-          : table([["CALL", "SEQ", "STATE", "TOOL", "INPUT"], ...calls.map(rowOf)]).join("\n"),
+          : table([["CALL", "SEQ", "STATE", "TOOL", "INPUT"], ...calls.map(rowOf)]),
       );
     });
+}
 
+export function addSettle(program: Command): void {
   program
     .command("settle")
-    .description("record what really came of an open call")
+    .summary("record what really came of an open call")
+    .description("Record what really came of an open call, once you have found out. Nothing is run.")
     .argument("<id>", "the session")
     .argument("<call>", CALL, callRef)
     .addOption(
@@ -43,10 +47,15 @@ export function addCalls(program: Command): void {
       const receipt = await withSession(common, id, (session) => session.settle(call, { outcome, content }));
       await (common.json ? printJson(receipt) : print(`Settled as ${outcome}, at seq ${receipt.seq}.`));
     });
+}
 
+export function addApprove(program: Command): void {
   program
     .command("approve")
-    .description("allow or deny a call that awaits approval")
+    .summary("allow or deny a call that awaits approval")
+    .description(
+      "Allow or deny a call that awaits approval. Nothing is run: the agent finds the decision in the ledger.",
+    )
     .argument("<id>", "the session")
     .argument("<call>", CALL, callRef)
     .option("--deny", "deny it")

@@ -1,7 +1,8 @@
 import type { Dialect } from "@runledger/runtime";
 import type { Command } from "commander";
-import { type Common, dialectOption, positive, withSession } from "../options.ts";
+import { dialectOption, positive } from "../options.ts";
 import { neutralise, printJson, write } from "../output.ts";
+import { type Common, withSession } from "../store.ts";
 
 interface Flags extends Common {
   to: Dialect;

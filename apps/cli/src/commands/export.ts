@@ -1,8 +1,9 @@
 import type { Command } from "commander";
+import { UsageError } from "../errors.ts";
 import { readKeyFile } from "../keys.ts";
-import { type Common, withLedger } from "../options.ts";
 import { write } from "../output.ts";
-import { type Report, withProgress } from "../progress.ts";
+import { type Progress, withProgress } from "../progress.ts";
+import { type Common, withLedger } from "../store.ts";
 
 interface Flags extends Common {
   sign?: string;
@@ -20,14 +21,21 @@ export function addExport(program: Command): void {
     .argument("<id>", "the session")
     .option("--sign <file>", "sign the head with this Ed25519 private key, in PEM")
     .option("--redacted", "withhold every payload: the chain can be checked, but not imported")
-    .action((id: string, _: unknown, command: Command) => run(id, command.optsWithGlobals<Flags>()));
+    .action((id: string, _: unknown, command: Command) => {
+      // Whoever types this expects the export to be redacted, and it would not be.
+      if (command.getOptionValueSourceWithGlobals("redact") === "cli")
+        throw new UsageError(
+          "--redact changes what is stored, not an export. To withhold the payloads, use --redacted.",
+        );
+      return run(id, command.optsWithGlobals<Flags>());
+    });
 }
 
 async function run(id: string, flags: Flags): Promise<void> {
   const sign = await readKeyFile(flags.sign);
   await withLedger(flags, (ledger) => {
-    const copy = async (report?: Report): Promise<void> => {
-      const onProgress = (seq: number, last: number): void => report?.("Exporting", seq, last);
+    const copy = async (progress?: Progress): Promise<void> => {
+      const onProgress = (seq: number, last: number): void => progress?.("Exporting", seq, last);
       // The format itself escapes all that a terminal would obey.
       for await (const chunk of ledger.export(id, { sign, redacted: flags.redacted, onProgress })) await write(chunk);
     };

@@ -1,7 +1,8 @@
-import type { Action, Checkpoint, Dialect, Fit, Policy, Session } from "@runledger/runtime";
+import type { Action, Dialect, Fit, Policy, Session } from "@runledger/runtime";
 import type { Command } from "commander";
-import { type Common, dialectOption, policyOption, positive, withSession } from "../options.ts";
-import { counted, number, print, printJson, table } from "../output.ts";
+import { dialectOption, policyOption, positive } from "../options.ts";
+import { counted, number, print, printJson } from "../output.ts";
+import { type Common, withSession } from "../store.ts";
 import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
 
 interface Flags extends Common, SummariserFlags {
@@ -9,7 +10,7 @@ interface Flags extends Common, SummariserFlags {
 }
 
 export function addFit(program: Command): void {
-  withSummariserOptions(program.command("fit"))
+  withSummariserOptions(program.command("fit"), "native", "focus")
     .summary("make the context fit a window")
     .description(
       "Bound oversized results, prune stale ones and write a checkpoint, as far as it takes for the context to fit.",
@@ -32,12 +33,12 @@ export function addFit(program: Command): void {
       if (flags.json) return printJson(fit);
       if (fit.actions.length === 0)
         return print(`The context fits as it is, at about ${counted(fit.tokensAfter, "token")}.`);
-      return print(...fit.actions.map(describe), `The context fits: ${change(fit)}.`);
+      return print(fit.actions.map(describe), `The context fits: ${change(fit)}.`);
     });
 }
 
 export function addCompact(program: Command): void {
-  withSummariserOptions(program.command("compact"))
+  withSummariserOptions(program.command("compact"), "native", "focus")
     .summary("write a checkpoint now")
     .description(
       "Fold the start of the context into a checkpoint, whatever the pressure. The events stay in the ledger.",
@@ -55,44 +56,6 @@ export function addCompact(program: Command): void {
       const what = dryRun ? "A checkpoint would cover" : `Checkpoint ${checkpoint.id} (${checkpoint.method}) covers`;
       return print(`${what} the events up to seq ${checkpoint.throughSeq}: ${change(checkpoint)}.`);
     });
-}
-
-export function addCheckpoints(program: Command): void {
-  program
-    .command("checkpoints")
-    .description("list a session's checkpoints")
-    .argument("<id>", "the session")
-    .action((id: string, _: unknown, command: Command) => {
-      const common = command.optsWithGlobals<Common>();
-      return withSession(common, id, async (session) => {
-        const checkpoints = await session.checkpoints();
-        // An imported checkpoint has only the sizes that its source recorded.
-        if (common.json)
-          return printJson(
-            checkpoints.map((each) => ({
-              ...each,
-              tokensBefore: each.tokensBefore ?? null,
-              tokensAfter: each.tokensAfter ?? null,
-            })),
-          );
-        if (checkpoints.length === 0) return print("The session has no checkpoints.");
-        const heading = ["CHECKPOINT", "SEQ", "THROUGH", "REASON", "METHOD", "BEFORE", "AFTER", "STATUS"];
-        return print(table([heading, ...checkpoints.map(rowOf)]).join("\n"));
-      });
-    });
-}
-
-function rowOf({
-  id,
-  seq,
-  throughSeq,
-  reason,
-  method,
-  tokensBefore,
-  tokensAfter,
-  status,
-}: Checkpoint): (string | number)[] {
-  return [id, seq, throughSeq, reason, method, tokensBefore ?? "-", tokensAfter ?? "-", status];
 }
 
 function change({ tokensBefore = 0, tokensAfter = 0 }: { tokensBefore?: number; tokensAfter?: number }): string {

@@ -1,10 +1,11 @@
 import { stat } from "node:fs/promises";
 import type { FolderImport, ImportOptions, ImportResult, Ledger, TranscriptFormat } from "@runledger/runtime";
 import type { Command } from "commander";
+import { fail } from "../errors.ts";
 import { readKeyFile } from "../keys.ts";
-import { type Common, openStore, withLedger } from "../options.ts";
 import { commandLine, counted, number, print, printJson, table, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
+import { type Common, openStore, storeFlags, withLedger } from "../store.ts";
 
 /** A folder can hold thousands of other files. */
 const SHOWN_IGNORED = 10;
@@ -44,16 +45,18 @@ async function runFile(file: string, flags: Flags): Promise<void> {
   const result = await importing(flags, async (options) => {
     // The file is checked before the store is opened, so that a bad one creates nothing.
     const checked = await checkImport(file === "-" ? process.stdin : file, options);
-    return withLedger(flags, (ledger) => ledger.importChecked(checked), true).finally(() => checked.close());
+    return withLedger(flags, (ledger) => ledger.importChecked(checked), { create: true }).finally(() =>
+      checked.close(),
+    );
   });
-  await (flags.json ? printJson(result) : print(...describe(result, flags.store)));
+  await (flags.json ? printJson(result) : print(describe(result, flags)));
 }
 
 async function runFolder(folder: string, flags: Flags): Promise<void> {
   const { importFolder } = await import("@runledger/runtime/import");
   let ledger: Ledger | undefined;
   const open = async (): Promise<Ledger> => {
-    ledger = await openStore(flags, true);
+    ledger = await openStore(flags, { create: true });
     return ledger;
   };
   const result = await importing(flags, (options) =>
@@ -65,11 +68,13 @@ async function runFolder(folder: string, flags: Flags): Promise<void> {
     if (ignored.length > SHOWN_IGNORED)
       warn(`ignored: ${number(ignored.length - SHOWN_IGNORED)} more, which --json lists.`);
   }
-  for (const { message, code } of failed) warn(`error: ${message} [${code}]`);
+  for (const failure of failed) fail(failure);
   if (imported.length + failed.length === 0)
-    warn(`error: The folder ${JSON.stringify(folder)} holds no transcript or export. [invalid_transcript]`);
-  if (failed.length > 0 || imported.length === 0) process.exitCode = 2;
-  await (flags.json ? printJson(result) : print(...describeFolder(result, flags.store)));
+    fail({
+      code: "invalid_transcript",
+      message: `The folder ${JSON.stringify(folder)} holds no transcript or export.`,
+    });
+  await (flags.json ? printJson(result) : print(describeFolder(result, flags)));
 }
 
 /** Warnings wait for the end, so that they do not break the progress bar. */
@@ -78,13 +83,13 @@ async function importing<T>(flags: Flags, work: (options: ImportOptions) => Prom
   const key = await readKeyFile(flags.key);
   const warnings: string[] = [];
   try {
-    return await withProgress((report) =>
+    return await withProgress((progress) =>
       work({
         session,
         from,
         salvage,
         key,
-        onProgress: (done, total) => report("Importing", done, total),
+        onProgress: (done, total) => progress("Importing", done, total),
         onWarning: (message) => warnings.push(message),
       }),
     );
@@ -93,12 +98,12 @@ async function importing<T>(flags: Flags, work: (options: ImportOptions) => Prom
   }
 }
 
-function describe(result: ImportResult, store: string): string[] {
+function describe(result: ImportResult, common: Common): string[] {
   const { session, format, events, toolCalls, toolResults, checkpoints, children } = result;
   const isExport = format === "export";
   const next = isExport
-    ? nextStep(store, "verify", [session], ["--requests"])
-    : nextStep(store, "fit", [session], ["--window", "32000"]);
+    ? nextStep(common, "verify", [session], ["--requests"])
+    : nextStep(common, "fit", [session], ["--window", "32000"]);
   const skipped = Object.entries(result.skipped).map(([kind, count]) => `${kind} (${number(count)})`);
   return [
     events === 0
@@ -111,7 +116,7 @@ function describe(result: ImportResult, store: string): string[] {
   ];
 }
 
-function describeFolder({ imported, ignored, failed }: FolderImport, store: string): string[] {
+function describeFolder({ imported, ignored, failed }: FolderImport, common: Common): string[] {
   const grown = imported.filter(({ events }) => events > 0);
   const events = grown.reduce((sum, each) => sum + each.events, 0);
   const rows = grown.map(({ session, format, events, file }) => [session, format, events, file]);
@@ -120,11 +125,10 @@ function describeFolder({ imported, ignored, failed }: FolderImport, store: stri
   return [
     ...(rows.length > 0 ? [...table([["SESSION", "FORMAT", "EVENTS", "FILE"], ...rows]), ""] : []),
     `Added ${counted(events, "event")} from ${counted(grown.length, "file")}${rest.length > 0 ? `; ${rest.join(", ")}` : ""}.`,
-    ...(imported.length > 0 ? [nextStep(store, "sessions")] : []),
+    ...(imported.length > 0 ? [nextStep(common, "sessions")] : []),
   ];
 }
 
-function nextStep(store: string, name: string, operands: string[] = [], flags: string[] = []): string {
-  // A URL may hold a password.
-  return `Next: ${commandLine(name, operands, [...flags, "--store", store.includes("://") ? "URL" : store])}`;
+function nextStep(common: Common, name: string, operands: string[] = [], flags: string[] = []): string {
+  return `Next: ${commandLine(name, operands, [...flags, ...storeFlags(common)])}`;
 }

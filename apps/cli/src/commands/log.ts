@@ -1,7 +1,9 @@
 import type { EventType } from "@runledger/runtime";
 import type { Command } from "commander";
-import { type Common, positive, withSession } from "../options.ts";
+import { UsageError } from "../errors.ts";
+import { positive } from "../options.ts";
 import { oneLine, print, printJson, timestamp } from "../output.ts";
+import { type Common, withSession } from "../store.ts";
 
 interface Flags extends Common {
   from?: number;
@@ -17,23 +19,30 @@ export function addLog(program: Command): void {
     .argument("<id>", "the session")
     .option("--from <seq>", "the first event", positive)
     .option("--to <seq>", "the last event", positive)
-    .option("--type <types>", "only these event types, separated by commas", (text) => text.split(","))
+    .option(
+      "--type <types>",
+      "only these event types, separated by commas (repeatable)",
+      (text, earlier: string[] = []) => [...earlier, ...text.split(",")],
+    )
     .action((id: string, _: unknown, command: Command) => run(id, command.optsWithGlobals<Flags>()));
 }
 
 async function run(sessionId: string, flags: Flags): Promise<void> {
-  const { isEventType, quote, RunledgerError } = await import("@runledger/events");
+  const { isEventType, PAYLOADS, quote } = await import("@runledger/events");
   const unknown = flags.type?.find((type) => !isEventType(type));
-  if (unknown !== undefined) throw new RunledgerError("invalid_input", `${quote(unknown)} is not an event type.`);
+  if (unknown !== undefined)
+    throw new UsageError(`${quote(unknown)} is not an event type. Use one of: ${Object.keys(PAYLOADS).join(", ")}.`);
   const { gistOf } = await import("@runledger/runtime/inspect/gist");
 
   await withSession(flags, sessionId, async (session) => {
     for await (const event of session.events({ raw: true, from: flags.from, to: flags.to, types: flags.type })) {
       const { id, seq, type, time, hash, payload, actor, causedBy, imported, sourceTime, erased } = event;
-      const gist = flags.json ? "" : oneLine(gistOf(event), 100);
       if (flags.json)
         await printJson({ id, seq, type, time, hash, payload, actor, causedBy, imported, sourceTime, erased });
-      else await print(`${String(seq).padStart(6)}  ${timestamp(sourceTime ?? time)}  ${type.padEnd(18)}  ${gist}`);
+      else
+        await print(
+          `${String(seq).padStart(6)}  ${timestamp(sourceTime ?? time)}  ${type.padEnd(18)}  ${oneLine(gistOf(event), 100)}`,
+        );
     }
   });
 }

@@ -1,17 +1,12 @@
 import { once } from "node:events";
-import { type Command, InvalidArgumentError } from "commander";
-import { type Common, positive, withSession } from "../options.ts";
+import type { Command } from "commander";
+import { pageBytes } from "../options.ts";
 import { warn } from "../output.ts";
+import { type Common, withSession } from "../store.ts";
 
 interface Flags extends Common {
   session: string;
   maxBytes?: number;
-}
-
-function pageBytes(text: string): number {
-  const bytes = positive(text);
-  if (bytes >= 256 && bytes <= 65_536) return bytes;
-  throw new InvalidArgumentError("It must be from 256 to 65536.");
 }
 
 export function addMcp(program: Command): void {
@@ -20,7 +15,11 @@ export function addMcp(program: Command): void {
     .summary("serve the Read tool over MCP")
     .description("Serve one session's Read tool to an MCP client on standard input and output, until the input ends.")
     .requiredOption("--session <id>", "the session")
-    .option("--max-bytes <bytes>", "the size of a page (default: from the session's window)", pageBytes)
+    .option(
+      "--max-bytes <bytes>",
+      "the size of a page, from 256 to 65536 (default: from the session's window)",
+      pageBytes,
+    )
     .action(async (_: unknown, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       const [{ serveMcp }, { messageOf }] = await Promise.all([

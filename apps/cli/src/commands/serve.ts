@@ -1,9 +1,11 @@
 import { once } from "node:events";
-import type { Policy, SyncOptions } from "@runledger/runtime";
-import type { LogEntry, ServeOptions } from "@runledger/server";
+import type { Ledger, Policy, SyncOptions } from "@runledger/runtime";
+import type { ServeOptions } from "@runledger/server";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Common, collect, commonOptions, policyOption, positive } from "../options.ts";
-import { print, printJson, warn } from "../output.ts";
+import { UsageError } from "../errors.ts";
+import { collect, policyOption, positive } from "../options.ts";
+import { logLine, print, printJson } from "../output.ts";
+import { type Common, withLedger } from "../store.ts";
 import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
 
 interface Flags extends Common, SummariserFlags, Pick<SyncOptions, "history"> {
@@ -59,55 +61,42 @@ export function addServe(program: Command): void {
   withSummariserOptions(command).action(() => run(command.optsWithGlobals<Flags>()));
 }
 
-function log(entry: LogEntry): void {
-  warn(JSON.stringify({ time: new Date().toISOString(), ...entry }));
-}
-
-async function upstreamOf({ upstream: text, window, policy, history }: Flags): Promise<URL | undefined> {
-  const { RunledgerError } = await import("@runledger/runtime");
+function upstreamOf({ upstream: text, window, policy, history }: Flags): URL | undefined {
   if (text === undefined) {
     if (window === undefined && policy === undefined && history === undefined) return undefined;
-    throw new RunledgerError(
-      "invalid_input",
-      "--window, --policy and --history are for the gateway, which takes --upstream.",
-    );
+    throw new UsageError("--window, --policy and --history are for the gateway, which takes --upstream.");
   }
-  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const url = URL.parse(text);
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
   // The value is not quoted, since it may hold a key.
-  throw new RunledgerError("invalid_input", "--upstream must be an http or https URL, with no user or password in it.");
+  throw new UsageError("--upstream must be an http or https URL, with no user or password in it.");
 }
 
 async function run(flags: Flags): Promise<void> {
-  const [{ serve, checkExposure, loadTokens }, { openLedger }] = await Promise.all([
-    import("@runledger/server"),
-    import("@runledger/runtime"),
-  ]);
+  const { serve, checkOptions, loadTokens } = await import("@runledger/server");
   const options: ServeOptions = {
     ...flags,
-    upstream: await upstreamOf(flags),
+    upstream: upstreamOf(flags),
     tokens: flags.tokens === undefined ? undefined : await loadTokens(flags.tokens),
     summariser: await summariserOf(flags),
     allowHosts: flags.allowHost,
     allowOrigins: flags.allowOrigin,
-    log,
+    log: logLine,
   };
-  // A server that is refused leaves no store behind.
-  checkExposure(options);
-  const ledger = await openLedger(flags.store, {
-    ...(await commonOptions(flags)),
-    background: flags.background,
-    onNotice: (notice) => notice.level === "warning" && log({ ...notice, event: "notice" }),
-  });
-  try {
+  // Options that are refused leave no store behind.
+  checkOptions(options);
+  const listen = async (ledger: Ledger): Promise<void> => {
     const server = await serve(ledger, options);
     const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
     const gateway = options.upstream ? [`Gateway to ${options.upstream.origin}: ${server.url}/s/SESSION`] : [];
     const addresses = [`API: ${server.url}/ledger/v1`, `Inspector: ${server.url}/`, ...gateway];
-    await (flags.json ? printJson({ url: server.url }) : print(...addresses));
+    await (flags.json ? printJson({ url: server.url }) : print(addresses));
     await stopped;
     await server.close();
-  } finally {
-    await ledger.close();
-  }
+  };
+  await withLedger(flags, listen, {
+    create: true,
+    background: flags.background,
+    onNotice: (notice) => notice.level === "warning" && logLine({ ...notice, event: "notice" }),
+  });
 }

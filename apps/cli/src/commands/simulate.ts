@@ -1,10 +1,14 @@
 import type { TranscriptFormat } from "@runledger/runtime";
 import type { Simulation } from "@runledger/runtime/simulate";
 import { type Command, InvalidArgumentError } from "commander";
-import { type Common, positive } from "../options.ts";
+import { positive } from "../options.ts";
 import { counted, print, printJson, table, warn } from "../output.ts";
+import type { Common } from "../store.ts";
 
-interface Flags extends Common, Partial<Simulation["prices"]> {
+interface Flags extends Common {
+  cacheReadPrice?: number;
+  cacheWritePrice?: number;
+  outputPrice?: number;
   window: number;
   from?: TranscriptFormat;
   salvage?: boolean;
@@ -29,15 +33,19 @@ export function addSimulate(program: Command): void {
     .option("--from <format>", "pi, claude-code, codex or a dialect, in place of detection")
     .option("--salvage", "leave out damaged records instead of refusing the file")
     .option("--pauses", "let the cache expire in the pauses that the transcript recorded")
-    .option("--cache-read <multiple>", "the price of a cached token, over that of plain input (default: 0.1)", multiple)
-    .option("--cache-write <multiple>", "the same for a token written to the cache (default: 1.25)", multiple)
-    .option("--output <multiple>", "the same for a token of a summary (default: 5)", multiple)
+    .option(
+      "--cache-read-price <multiple>",
+      "the price of a cached token, over that of plain input (default: 0.1)",
+      multiple,
+    )
+    .option("--cache-write-price <multiple>", "the same for a token written to the cache (default: 1.25)", multiple)
+    .option("--output-price <multiple>", "the same for a token of a summary (default: 5)", multiple)
     .action((files: string[], _: unknown, command: Command) => run(files, command.optsWithGlobals<Flags>()));
 }
 
 async function run(files: string[], flags: Flags): Promise<void> {
   const { simulate } = await import("@runledger/runtime/simulate");
-  const { window, from, salvage, pauses, cacheRead, cacheWrite, output } = flags;
+  const { window, from, salvage, pauses } = flags;
   const simulation = await simulate(
     files.map((file) => (file === "-" ? process.stdin : file)),
     {
@@ -45,11 +53,11 @@ async function run(files: string[], flags: Flags): Promise<void> {
       from,
       salvage,
       pauses,
-      prices: { cacheRead, cacheWrite, output },
+      prices: { cacheRead: flags.cacheReadPrice, cacheWrite: flags.cacheWritePrice, output: flags.outputPrice },
       onWarning: (message) => warn(`warning: ${message}`),
     },
   );
-  await (flags.json ? printJson(simulation) : print(...describe(simulation)));
+  await (flags.json ? printJson(simulation) : print(describe(simulation)));
 }
 
 function describe({ window, prices, pauses, termsUsed, policies }: Simulation): string[] {

@@ -1,19 +1,21 @@
 import type { Dialect, Status } from "@runledger/runtime";
 import type { Command } from "commander";
-import { type Common, dialectOption, withSession } from "../options.ts";
+import { dialectOption } from "../options.ts";
 import { counted, number, print, printJson, table } from "../output.ts";
+import { type Common, withSession } from "../store.ts";
 
 export function addStatus(program: Command): void {
   program
     .command("status")
-    .description("show how full the context is, and with what")
+    .summary("show how full the context is, and with what")
+    .description("Show how full a session's context is, what fills it, and its largest items. It records nothing.")
     .argument("<id>", "the session")
     .addOption(dialectOption("the provider to measure for (default: the last one used)"))
     .option("--model <name>", "the model to measure for")
     .action(async (id: string, _: unknown, command: Command) => {
       const { to, model, ...common } = command.optsWithGlobals<Common & { to?: Dialect; model?: string }>();
       const status = await withSession(common, id, (session) => session.status({ dialect: to, params: { model } }));
-      await (common.json ? printJson(status) : print(...describe(status)));
+      await (common.json ? printJson(status) : print(describe(status)));
     });
 }
 

@@ -1,8 +1,10 @@
 import type { Backlog, Projector, WorkLog, WorkOptions } from "@runledger/runtime";
 import { type Command, Option } from "commander";
+import { UsageError } from "../errors.ts";
 import { defaultExport } from "../modules.ts";
-import { type Common, collect, commonOptions, positive, withLedger } from "../options.ts";
-import { counted, number, oneLine, print, printJson, table, timestamp, warn } from "../output.ts";
+import { collect, positive } from "../options.ts";
+import { counted, logLine, number, oneLine, print, printJson, table, timestamp } from "../output.ts";
+import { type Common, withLedger } from "../store.ts";
 import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
 
 interface Flags extends Common, SummariserFlags {
@@ -24,10 +26,10 @@ export function addWorker(program: Command): void {
     )
     .option(
       "--projector <name>",
-      "transcript, archive, checkpoints or a loaded one; repeatable (default: all)",
+      "transcript, archive, checkpoints or a loaded one (repeatable; default: all)",
       collect,
     )
-    .option("--load <module>", "a file whose default export is a projector, or an array of them; repeatable", collect)
+    .option("--load <module>", "a file whose default export is a projector, or an array of them (repeatable)", collect)
     .option("--lease-ms <ms>", "how long a dead worker keeps its sessions from the others (default: 10000)", positive)
     .option("--cached-sessions <count>", "how many sessions' states stay in memory (default: 128)", positive)
     .option("--summarise-ahead", "summarise active sessions shortly before a step would have to")
@@ -37,7 +39,7 @@ export function addWorker(program: Command): void {
         "projector",
       ]),
     );
-  withSummariserOptions(command).action(() => {
+  withSummariserOptions(command, "focus").action(() => {
     const flags = command.optsWithGlobals<Flags>();
     return flags.status ? showStatus(flags) : run(flags);
   });
@@ -47,40 +49,28 @@ async function run(flags: Flags): Promise<void> {
   const stopping = new AbortController();
   // A second signal of the same kind ends the process at once, which loses nothing.
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stopping.abort());
-  const { openLedger } = await import("@runledger/runtime");
-  const summariseAhead = await aheadOf(flags);
-  const ledger = await openLedger(flags.store, {
-    ...(await commonOptions(flags)),
+  const { projector: projectors, leaseMs, cachedSessions } = flags;
+  const options = { projectors, leaseMs, summariseAhead: await aheadOf(flags), signal: stopping.signal, log };
+  await withLedger(flags, (ledger) => ledger.work(options), {
+    create: true,
     projectors: await loadProjectors(flags.load ?? []),
-    cachedSessions: flags.cachedSessions,
+    cachedSessions,
     background: false,
     onNotice: ({ level, code, session, message }) => {
-      if (level === "warning") logLine({ level, event: code, session, message });
+      if (level === "warning") log({ level, event: code, session, message });
     },
   });
-  try {
-    const { projector: projectors, leaseMs } = flags;
-    await ledger.work({ projectors, leaseMs, summariseAhead, signal: stopping.signal, log: logLine });
-  } finally {
-    await ledger.close();
-  }
 }
 
-function logLine(entry: Omit<WorkLog, "event"> & { event: string }): void {
-  warn(JSON.stringify({ time: new Date().toISOString(), pid: process.pid, ...entry }));
-}
-
-async function invalid(message: string): Promise<never> {
-  const { RunledgerError } = await import("@runledger/runtime");
-  throw new RunledgerError("invalid_input", message);
+function log(entry: Omit<WorkLog, "event"> & { event: string }): void {
+  logLine({ pid: process.pid, ...entry });
 }
 
 async function aheadOf(flags: Flags): Promise<WorkOptions["summariseAhead"]> {
-  if (flags.native) return invalid("A worker writes only text summaries, so it takes no --native.");
   const summariser = await summariserOf(flags);
   if (summariser && flags.summariseAhead) return { summariser, focus: flags.focus };
   if (summariser || flags.summariseAhead)
-    return invalid("--summarise-ahead, --summariser and --summariser-model go together.");
+    throw new UsageError("--summarise-ahead, --summariser and --summariser-model go together.");
   return undefined;
 }
 
@@ -100,7 +90,7 @@ async function showStatus(flags: Flags): Promise<void> {
     return [projector, version, state, pending, lagMs, parkedCount];
   });
   const heading = ["PROJECTOR", "VERSION", "STATE", "PENDING", "LAG MS", "PARKED"];
-  return print(...table([heading, ...rows]), ...backlog.flatMap(describeParked));
+  return print(table([heading, ...rows]), backlog.flatMap(describeParked));
 }
 
 function describeParked({ projector, version, parked, parkedCount }: Backlog): string[] {

@@ -4,8 +4,9 @@ import type { SessionDetail, UnknownCall, UnknownCalls } from "../data/types.ts"
 import { readableArguments } from "../ui/arguments.ts";
 import { Badge, Facts, SeqLink } from "../ui/bits.tsx";
 import { count, number } from "../ui/format.ts";
-import { Await, Empty, More } from "../ui/states.tsx";
-import { Passage, plain } from "../ui/text.tsx";
+import { Passage } from "../ui/passage.tsx";
+import { Await, Empty, More, Stopped } from "../ui/states.tsx";
+import { plain } from "../ui/text.tsx";
 
 const STATES = { open: "no outcome recorded", unknown: "recorded as unknown", settled: "settled later" };
 
@@ -38,34 +39,37 @@ function Call({ call }: { call: UnknownCall }): ReactNode {
   );
 }
 
+function List({ query, pages }: { query: Pages<UnknownCalls>; pages: UnknownCalls[] }): ReactNode {
+  const { total = 0, unsettled = 0, problem } = pages[0] ?? {};
+  if (total === 0 && problem) return null;
+  if (total === 0)
+    return <Empty title="No unknown outcomes">Every tool call that was started has a recorded outcome.</Empty>;
+  return (
+    <>
+      <p>
+        <b>
+          {number(unsettled)} of {count(total, "call")} still unsettled.
+        </b>{" "}
+        Each may have taken effect, or may still be running.
+      </p>
+      <ol className="calls">
+        {pages
+          .flatMap(({ calls }) => calls)
+          .map((call) => (
+            <Call key={`${call.seq} ${call.index}`} call={call} />
+          ))}
+      </ol>
+      <More query={query} text="Show more calls" />
+    </>
+  );
+}
+
 export function Calls({ session: { id } }: { session: SessionDetail }): ReactNode {
   const query = useCalls(id);
   return (
     <div className="page narrow">
-      <Await query={query}>
-        {({ pages }) =>
-          pages[0]?.total ? (
-            <>
-              <p>
-                <b>
-                  {number(pages[0].unsettled)} of {count(pages[0].total, "call")} still unsettled.
-                </b>{" "}
-                Each may have taken effect, or may still be running.
-              </p>
-              <ol className="calls">
-                {pages
-                  .flatMap(({ calls }) => calls)
-                  .map((call) => (
-                    <Call key={`${call.seq} ${call.index}`} call={call} />
-                  ))}
-              </ol>
-              <More query={query} text="Show more calls" />
-            </>
-          ) : (
-            <Empty title="No unknown outcomes">Every tool call that was started has a recorded outcome.</Empty>
-          )
-        }
-      </Await>
+      <Stopped problem={query.data?.pages[0]?.problem} />
+      <Await query={query}>{({ pages }) => <List query={query} pages={pages} />}</Await>
     </div>
   );
 }

@@ -5,8 +5,8 @@ import type { Checkpoint, Messages, SessionDetail } from "../data/types.ts";
 import { change, useRoute, viewHref } from "../shell/route.ts";
 import { Badge, Facts, SeqLink } from "../ui/bits.tsx";
 import { dateTime, number, shrinkage } from "../ui/format.ts";
+import { Passage } from "../ui/passage.tsx";
 import { Await, Empty, More } from "../ui/states.tsx";
-import { Passage } from "../ui/text.tsx";
 
 function Summary({ checkpoint }: { checkpoint: Checkpoint }): ReactNode {
   const { summary, status, files = [], calls = [] } = checkpoint;

@@ -5,8 +5,9 @@ import { viewHref } from "../shell/route.ts";
 import { readableArguments } from "../ui/arguments.ts";
 import { Badge, Fold, SeqLink, type Tone } from "../ui/bits.tsx";
 import { count, number } from "../ui/format.ts";
+import { Passage } from "../ui/passage.tsx";
 import { Failure } from "../ui/states.tsx";
-import { Passage, plain, RefLink } from "../ui/text.tsx";
+import { plain, RefLink } from "../ui/text.tsx";
 import { LineDifference } from "./difference.tsx";
 
 const NAMES: Partial<Record<Block["kind"], string>> = { "tool-definition": "tool definition", system: "system prompt" };
@@ -24,14 +25,20 @@ interface BlockProps {
   prompt?: PromptView;
 }
 
+interface GrowingText extends Clipped {
+  onMore(): void;
+  error: Error | null;
+}
+
 /** A block's text at a request, which is fetched further only when asked. */
-function useText(id: string, seq: number | undefined, key: string, start: Clipped) {
+function useText(id: string, seq: number | undefined, key: string, start: Clipped): GrowingText {
   const [enabled, setEnabled] = useState(false);
   const next = (page: BlockText) => ({ at: page.next });
   const query = usePages(id, `inspect/prompts/${seq}/text`, { key }, next, { settled: true, enabled });
   const text = query.data?.pages.map((page) => page.text).join("") ?? start.text;
   const onMore = (): void => {
-    if (text.length < start.length) query.data ? void query.fetchNextPage() : setEnabled(true);
+    if (!query.data) setEnabled(text.length < start.length);
+    else if (query.hasNextPage) void query.fetchNextPage();
   };
   return { text, length: start.length, onMore, error: query.error };
 }

@@ -1,10 +1,19 @@
-import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import {
+  type KeyboardEvent,
+  type ReactNode,
+  type RefObject,
+  useEffect,
+  useEffectEvent,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import type uPlot from "uplot";
 import type { Chart, ChartMark, ChartPoint } from "../data/types.ts";
 import { change, viewHref } from "../shell/route.ts";
 import { useTheme } from "../shell/theme.tsx";
-import { movedBy } from "../ui/bits.tsx";
 import { compact, number } from "../ui/format.ts";
+import { movedBy } from "../ui/places.ts";
 import { plain } from "../ui/text.tsx";
 import { columnsOf, createPlot, heightOf, MARKS, marksByPoint, type Scene, totalOf } from "./plot.ts";
 
@@ -51,7 +60,13 @@ function describe(point: ChartPoint, index: number): string {
   return `Request ${number(index + 1)} at #${point.seq}: ${size}${point.erased ? ", erased" : ""}`;
 }
 
-function usePlot(scene: Scene, onHover: (index?: number) => void, onPick: (index: number) => void) {
+interface Plot {
+  host: RefObject<HTMLDivElement | null>;
+  zoomed: boolean;
+  unzoom(): void;
+}
+
+function usePlot(scene: Scene, onHover: (index?: number) => void, onPick: (index: number) => void): Plot {
   const host = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(null);
   const [zoomed, onZoom] = useState(false);

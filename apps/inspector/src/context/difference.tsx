@@ -2,7 +2,8 @@ import { structuredPatch } from "diff";
 import { type ReactNode, useMemo } from "react";
 import type { Clipped } from "../data/types.ts";
 import { Fold } from "../ui/bits.tsx";
-import { Passage, Text } from "../ui/text.tsx";
+import { Passage } from "../ui/passage.tsx";
+import { Text } from "../ui/text.tsx";
 
 type Side = Clipped & { onMore(): void };
 

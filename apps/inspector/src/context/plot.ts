@@ -1,7 +1,7 @@
 import uPlot from "uplot";
-import { placeOf } from "../data/queries.ts";
 import type { Chart, ChartMark, ChartPoint } from "../data/types.ts";
 import { compact, number } from "../ui/format.ts";
+import { placeOf } from "../ui/places.ts";
 
 export const MARKS = { overflow: "✕", checkpoint: "◆", prune: "▼" } as const;
 
@@ -96,7 +96,7 @@ function drawOverlay(plot: uPlot, { marks, selected }: Scene, colours: Record<st
   ctx.restore();
 }
 
-export interface Wiring {
+interface Wiring {
   scene(): Scene;
   onHover(index: number | undefined): void;
   onPick(index: number): void;

@@ -4,8 +4,9 @@ import type { PromptView } from "../data/types.ts";
 import { change, changedHref, useRoute } from "../shell/route.ts";
 import { Badge, Facts, SeqLink, type Tone } from "../ui/bits.tsx";
 import { count, dateTime, json, number } from "../ui/format.ts";
+import { Passage } from "../ui/passage.tsx";
 import { Await, Empty, More } from "../ui/states.tsx";
-import { Passage, plain } from "../ui/text.tsx";
+import { plain } from "../ui/text.tsx";
 import { Blocks } from "./blocks.tsx";
 
 const MODES = { changes: "What changed", all: "Whole context", body: "Provider body" };

@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
-import { placeOf, useChart } from "../data/queries.ts";
+import { useChart } from "../data/queries.ts";
 import type { Chart, SessionDetail } from "../data/types.ts";
 import { useRoute } from "../shell/route.ts";
-import { Await, Empty, Loading } from "../ui/states.tsx";
+import { placeOf } from "../ui/places.ts";
+import { Await, Empty, Loading, Stopped } from "../ui/states.tsx";
 import { SizeChart } from "./chart.tsx";
 import { Prompt, usePrompt } from "./prompt.tsx";
 
@@ -22,13 +23,16 @@ function Requests({ id, chart, seq }: { id: string; chart: Chart; seq: number })
 
 export function ContextView({ session: { id } }: { session: SessionDetail }): ReactNode {
   const { seq } = useRoute();
+  const query = useChart(id);
   return (
     <div className="page">
-      <Await query={useChart(id)}>
+      <Stopped problem={query.data?.problem} />
+      <Await query={query}>
         {(chart) => {
           const last = chart.points.at(-1);
           if (last) return <Requests id={id} chart={chart} seq={seq ?? last.seq} />;
           if (chart.more) return <Loading />;
+          if (chart.problem) return null;
           return <Empty title="No requests yet">The model has not been called in this session.</Empty>;
         }}
       </Await>

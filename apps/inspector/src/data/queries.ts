@@ -17,7 +17,13 @@ interface Options {
   keep?: boolean;
 }
 
-function optionsOf(id: string, path: string, params: Params, { settled, enabled, keep }: Options) {
+interface Shared {
+  queryKey: unknown[];
+  enabled: boolean | undefined;
+  placeholderData: typeof keepPreviousData | undefined;
+}
+
+function optionsOf(id: string, path: string, params: Params, { settled, enabled, keep }: Options): Shared {
   const queryKey = [id, settled ? "settled" : "growing", path, params];
   return { queryKey, enabled, placeholderData: keep ? keepPreviousData : undefined };
 }
@@ -97,15 +103,4 @@ export function useMatches(id: string, filters: Params, enabled: boolean): UseQu
 export async function refresh(id: string, erased: boolean): Promise<void> {
   if (erased) await queries.resetQueries({ queryKey: [id], predicate: ({ queryKey }) => queryKey[2] !== "inspect" });
   await queries.invalidateQueries({ queryKey: [id, "growing"] });
-}
-
-/** The first place in `0..length` whose seq is at least `seq`. */
-export function placeOf(length: number, seqAt: (index: number) => number | undefined, seq: number): number {
-  let [low, high] = [0, length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((seqAt(middle) ?? Infinity) < seq) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

@@ -4,9 +4,10 @@ import type { Part, RawEvent, RuntimeEvent } from "../data/types.ts";
 import { change, viewHref } from "../shell/route.ts";
 import { readableArguments } from "../ui/arguments.ts";
 import { Badge, Facts, SeqLink } from "../ui/bits.tsx";
-import { bytes, dateTime, json } from "../ui/format.ts";
+import { bytes, dateTime, json, number } from "../ui/format.ts";
+import { Passage } from "../ui/passage.tsx";
 import { Await, Empty } from "../ui/states.tsx";
-import { Passage, plain, RefLink } from "../ui/text.tsx";
+import { plain, RefLink } from "../ui/text.tsx";
 
 const archived = (eventId: string): string => `ledger://archive/${eventId}`;
 const MAX_LISTED = 200;
@@ -29,23 +30,32 @@ function PartView({ part, event }: { part: Part; event: RuntimeEvent }): ReactNo
   );
 }
 
+function Pruned({ items }: Pick<Extract<RuntimeEvent, { type: "context.pruned" }>["payload"], "items">): ReactNode {
+  return (
+    <>
+      {items.slice(0, MAX_LISTED).map(({ seq, eventId, reason, bytes: size }) => (
+        <p key={`${seq} ${reason}`} className="dotted">
+          <SeqLink seq={seq} />
+          <span>{reason}</span>
+          <span>{bytes(size)}</span>
+          <span>
+            <RefLink to={/arguments|opaque/.test(reason) ? `ledger://history/${seq}` : archived(eventId)}>
+              Open original
+            </RefLink>
+          </span>
+        </p>
+      ))}
+      {items.length > MAX_LISTED && (
+        <p className="muted">and {number(items.length - MAX_LISTED)} more, in the payload below</p>
+      )}
+    </>
+  );
+}
+
 /** The payload as a reader would have it, for the types where that is not its JSON. */
 function readable(event: RuntimeEvent): ReactNode {
   if (event.type === "context.compacted") return <Passage text={event.payload.summary} lines={24} />;
-  if (event.type === "context.pruned") {
-    return event.payload.items.slice(0, MAX_LISTED).map((item) => (
-      <p key={`${item.seq} ${item.reason}`} className="dotted">
-        <SeqLink seq={item.seq} />
-        <span>{item.reason}</span>
-        <span>{bytes(item.bytes)}</span>
-        <span>
-          <RefLink to={/arguments|opaque/.test(item.reason) ? `ledger://history/${item.seq}` : archived(item.eventId)}>
-            Open original
-          </RefLink>
-        </span>
-      </p>
-    ));
-  }
+  if (event.type === "context.pruned") return <Pruned items={event.payload.items} />;
   if (!("content" in event.payload)) return undefined;
   const { content } = event.payload;
   const parts: Part[] = typeof content === "string" ? [{ type: "text", text: content }] : content;

@@ -1,14 +1,15 @@
 import { useQueries } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type KeyboardEvent, memo, type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
+import { type KeyboardEvent, memo, type ReactNode, useRef, useState } from "react";
 import { get, sessionPath } from "../data/client.ts";
-import { placeOf } from "../data/queries.ts";
 import type { Row, Rows } from "../data/types.ts";
 import { change, useRoute } from "../shell/route.ts";
-import { Badge, movedBy } from "../ui/bits.tsx";
+import { Badge } from "../ui/bits.tsx";
 import { bytes, dateTime } from "../ui/format.ts";
+import { movedBy, placeOf } from "../ui/places.ts";
 import { Failure } from "../ui/states.tsx";
 import { plain } from "../ui/text.tsx";
+import { ROW_PX, useScrolling } from "./scrolling.ts";
 
 /** The events that pass the filters, in order. */
 export interface Selection {
@@ -16,13 +17,16 @@ export interface Selection {
   seqAt(index: number): number;
 }
 
-const ROW_PX = 28;
 const PAGE_ROWS = 100;
 /** Browsers cap an element's height, Firefox at about 17 million pixels. A longer list moves with its selection. */
 const MAX_ROWS = 500_000;
 
 /** The rows of the pages that hold `indexes`. A page that is scrolled past before it arrives is abandoned. */
-function useRows(id: string, { length, seqAt }: Selection, indexes: number[]) {
+function useRows(
+  id: string,
+  { length, seqAt }: Selection,
+  indexes: number[],
+): { rows: Map<number, Row>; error?: Error | null } {
   const pages = [...new Set(indexes.map((index) => Math.floor(index / PAGE_ROWS)))];
   const results = useQueries({
     queries: pages.map((page) => {
@@ -48,7 +52,7 @@ const Cells = memo(function Cells({ row }: { row: Row }): ReactNode {
   const { type, time, sourceTime, gist, outcome, error, erased, inherited } = row;
   return (
     <>
-      <span className="time muted">{dateTime(sourceTime ?? time).slice(5)}</span>
+      <span className="time muted">{type !== "damaged" && dateTime(sourceTime ?? time).slice(5)}</span>
       <span className="type" data-type={type}>
         {plain(type)}
       </span>
@@ -84,27 +88,7 @@ export function EventList({ id, selection }: { id: string; selection: Selection 
     items.map(({ index }) => base + index),
   );
 
-  const reveal = useEffectEvent((row: number) => {
-    if (!scroller) return;
-    const [top, { scrollTop, clientHeight }] = [row * ROW_PX, scroller];
-    const nearest = Math.min(top, Math.max(scrollTop, top + ROW_PX - clientHeight));
-    scroller.scrollTop = Math.abs(nearest - scrollTop) > 2 * ROW_PX ? top - clientHeight / 2 : nearest;
-  });
-  useEffect(() => void (scroller && place !== undefined && reveal(place - base)), [scroller, place, base]);
-  // The tail is followed until the reader scrolls away from it.
-  const atEnd = useRef(place === undefined);
-  useEffect(() => {
-    if (scroller && live && atEnd.current) reveal(length - 1 - base);
-    if (!live) atEnd.current = true;
-  }, [scroller, live, length, base]);
-  const lastTop = useRef(0);
-  const onScroll = (): void => {
-    if (!scroller || !live) return;
-    const { scrollTop, scrollHeight, clientHeight } = scroller;
-    if (scrollHeight - scrollTop - clientHeight < ROW_PX) atEnd.current = true;
-    else if (scrollTop < lastTop.current) atEnd.current = false;
-    lastTop.current = scrollTop;
-  };
+  const onScroll = useScrolling(scroller, place === undefined ? undefined : place - base, length - 1 - base, live);
 
   const onKeyDown = (event: KeyboardEvent): void => {
     const page = Math.floor(event.currentTarget.clientHeight / ROW_PX) - 1;

@@ -1,5 +1,5 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
-import { change, useRoute, viewHref } from "../shell/route.ts";
+import { type ReactNode, useState } from "react";
+import { viewHref } from "../shell/route.ts";
 
 export type Tone = "good" | "warn" | "bad" | "info";
 
@@ -40,36 +40,4 @@ export function Facts({ facts, wide }: { facts: Record<string, ReactNode>; wide?
         ))}
     </dl>
   );
-}
-
-const TYPING_MS = 250;
-
-/** A search field whose text is the address's `q`. */
-export function Search({ label }: { label: string }): ReactNode {
-  const { q = "" } = useRoute().params;
-  const input = useRef<HTMLInputElement>(null);
-  const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
-  useEffect(() => {
-    if (input.current && input.current.value !== q) input.current.value = q;
-    return () => clearTimeout(timer.current);
-  }, [q]);
-  return (
-    <input
-      ref={input}
-      type="search"
-      aria-label={label}
-      placeholder={label}
-      maxLength={200}
-      onChange={({ target }) => {
-        clearTimeout(timer.current);
-        timer.current = setTimeout(() => change({ q: target.value }), TYPING_MS);
-      }}
-    />
-  );
-}
-
-/** Where a key moves a selection among `length` things, if it is one that does. */
-export function movedBy(key: string, index: number, length: number, steps: Record<string, number>): number | undefined {
-  const step = { Home: -Infinity, End: Infinity, ...steps }[key];
-  return step === undefined ? undefined : Math.max(0, Math.min(length - 1, index + step));
 }

@@ -33,6 +33,16 @@ export function Loading({ text = "Loading…" }: { text?: string }): ReactNode {
   );
 }
 
+/** Says that a view ends before the session does, so that what it lacks is not taken to be absent. */
+export function Stopped({ problem }: { problem: string | undefined }): ReactNode {
+  if (problem === undefined) return null;
+  return (
+    <p className="card note bad" role="alert">
+      <b>Only the start of this session could be read.</b> {plain(problem)}
+    </p>
+  );
+}
+
 const retry = (): Promise<void> =>
   queries.refetchQueries({ type: "active", predicate: ({ state }) => state.status === "error" });
 

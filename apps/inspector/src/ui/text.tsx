@@ -1,6 +1,5 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { changedHref, useRoute } from "../shell/route.ts";
-import { count } from "./format.ts";
 
 /**
  * Characters that draw nothing or reorder their neighbours. Tabs and line ends are left alone, and so is a joiner
@@ -22,6 +21,7 @@ function nameOf(character: string): string {
 export const plain = (text: string): string => text.replace(HIDDEN, nameOf);
 
 export function RefLink({ to, children }: { to: string; children?: ReactNode }): ReactNode {
+  // The link keeps the rest of the address, so it is drawn again when that changes.
   useRoute();
   return (
     <a className="ref" href={changedHref({ ref: to })}>
@@ -49,50 +49,4 @@ export function Text({ text }: { text: string }): ReactNode {
     done = index + match.length;
   }
   return [...nodes, plain(text.slice(done))];
-}
-
-const LINE_LENGTH = 140;
-const MIN_FOLDED_LINES = 3;
-const STEP_LENGTH = 200_000;
-
-/** Where about `lines` lines end, at white space so that no ref is cut in two. */
-function cutOf(text: string, lines: number): number {
-  const head = text
-    .slice(0, lines * LINE_LENGTH)
-    .split("\n", lines)
-    .join("\n").length;
-  return head + Math.max(0, text.slice(head, head + LINE_LENGTH).search(/\s|$/));
-}
-
-interface PassageProps {
-  text: string;
-  lines?: number;
-  code?: boolean;
-  /** The length of the whole, of which `text` is the start, and how to fetch more of it. */
-  length?: number;
-  onMore?(): void;
-}
-
-/** A block of recorded text. A long one is folded. */
-export function Passage({ text, lines = 10, code, length = text.length, onMore }: PassageProps): ReactNode {
-  const [steps, setSteps] = useState(0);
-  const cut = cutOf(text, lines);
-  const folds = cutOf(text, lines + MIN_FOLDED_LINES) < length;
-  const end = Math.min(text.length, folds ? cut + steps * STEP_LENGTH : Infinity);
-  const toggle = (): void => {
-    setSteps(end < length ? steps + 1 : 0);
-    if (end < length && text.length < length) onMore?.();
-  };
-  return (
-    <>
-      <div className={code ? "passage code" : "passage"}>
-        <Text text={text.slice(0, end)} />
-      </div>
-      {folds && (
-        <button type="button" className="link more" onClick={toggle}>
-          {end < length ? `Show more (${count(length - end, "character")})` : "Show less"}
-        </button>
-      )}
-    </>
-  );
 }

@@ -2,8 +2,8 @@ import type { Report } from "@runledger/runtime";
 import * as z from "zod";
 import { API } from "../env.ts";
 import { publicMessage } from "../errors.ts";
-import { parse, route } from "./route.ts";
-import { flag, providerBody, report, whole } from "./schemas.ts";
+import { route, seqIn } from "./route.ts";
+import { flag, providerBody, report } from "./schemas.ts";
 
 const checks = {
   method: "get",
@@ -40,7 +40,7 @@ const request = route({
   summary: "The body that a model.requested event stands for, checked against its hash",
   needs: [["read"], ["audit"]],
   reply: providerBody,
-  handle: async ({ open, context }) => (await open()).request(parse("seq", whole(1), context.req.param("seq"))),
+  handle: async (call) => (await call.open()).request(seqIn(call)),
 });
 
 export const AUDIT_ROUTES = [verifyOne, verifyAll, request];

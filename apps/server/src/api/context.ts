@@ -40,8 +40,8 @@ const fit = route({
   needs: [["append", "read"]],
   body: planning,
   reply: fitted,
-  handle: async ({ open, focus, body: { dialect, ...options } }) =>
-    (await open()).context(dialect, { focus, ...options, hideCredentials: true }),
+  handle: async ({ open, body: { dialect, ...options } }) =>
+    (await open()).context(dialect, { ...options, hideCredentials: true }),
 });
 
 const compact = route({
@@ -52,7 +52,7 @@ const compact = route({
   needs: [["append", "read"]],
   body: planning.partial().extend({ dryRun: z.boolean().optional().describe("Call no model and record nothing.") }),
   reply: compaction,
-  handle: async ({ open, focus, body }) => (await open()).compact({ focus, ...body }),
+  handle: async ({ open, body }) => (await open()).compact(body),
 });
 
 const read = route({

@@ -5,14 +5,9 @@ import * as z from "zod";
 import { API } from "../env.ts";
 import { pageBackwards, pageForwards } from "./pages.ts";
 import { type Call, parse, route } from "./route.ts";
-import { EVENT_TYPES, event, seq, whole } from "./schemas.ts";
+import { event, eventTypes, seq, whole } from "./schemas.ts";
 
 const MIB = 1024 * 1024;
-
-export const type = z
-  .preprocess((value) => [value].flat().join().split(","), z.array(z.enum(EVENT_TYPES)))
-  .optional()
-  .describe("Only these types. Repeat the parameter, or separate them with commas.");
 
 const page = route({
   name: "listEvents",
@@ -24,7 +19,7 @@ const page = route({
     from: whole(1).default(1),
     to: whole(1).optional(),
     order: z.enum(["asc", "desc"]).default("asc"),
-    type,
+    type: eventTypes,
     limit: whole(1, 1000).default(100),
     maxBytes: whole(1, 16 * MIB)
       .default(MIB)
@@ -75,7 +70,7 @@ const stream = route({
   path: `${API}/sessions/{id}/events/stream`,
   summary: "The events after a seq, then each new one, as server-sent events",
   needs: [["read"], ["audit"]],
-  query: z.strictObject({ after: whole(0).default(0), type }),
+  query: z.strictObject({ after: whole(0).default(0), type: eventTypes }),
   headers: resume,
   reply: z
     .string()

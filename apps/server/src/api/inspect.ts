@@ -1,12 +1,11 @@
-import { ID_PATTERN } from "@runledger/events";
 import { RunledgerError } from "@runledger/runtime";
 import * as z from "zod";
 import { API } from "../env.ts";
 import { Refusal } from "../errors.ts";
-import { resume, streamAfter, type } from "./events.ts";
+import { resume, streamAfter } from "./events.ts";
 import * as replies from "./inspect-schemas.ts";
-import { type Call, parse, route } from "./route.ts";
-import { checkpoint, flag, whole } from "./schemas.ts";
+import { route, seqIn } from "./route.ts";
+import { eventTypes, flag, listOf, sessionUid, whole } from "./schemas.ts";
 
 const INSPECT = `${API}/sessions/{id}/inspect`;
 const MAX_ROWS = 500;
@@ -14,9 +13,6 @@ const MAX_ROWS = 500;
 const reading = { method: "get", needs: [["read"], ["audit"]] } as const;
 const q = z.string().max(1000).optional();
 const offset = whole(0).default(0);
-
-const seqIn = ({ context }: Pick<Call<unknown, unknown>, "context">): number =>
-  parse("seq", whole(1), context.req.param("seq"));
 
 function found<T>(value: T | undefined, otherwise: string): T {
   if (value === undefined) throw new Refusal("not_found", otherwise);
@@ -30,7 +26,7 @@ const sessions = route({
   summary: "The sessions that the token reaches, newest first, with their lineage",
   query: z.strictObject({
     q: q.describe("Part of an id, in any case."),
-    before: z.string().regex(ID_PATTERN, "a session's uid is required").optional().describe("The `next` of a page."),
+    before: sessionUid.optional().describe("The `next` of a page."),
     limit: whole(1, 500).default(100),
   }),
   reply: replies.sessionPage,
@@ -65,8 +61,7 @@ const rows = route({
   query: z.strictObject({
     from: whole(1).optional(),
     to: whole(1).optional(),
-    seqs: z
-      .preprocess((value) => [value].flat().join().split(","), z.array(whole(1)).max(MAX_ROWS))
+    seqs: listOf(z.array(whole(1)).max(MAX_ROWS))
       .optional()
       .describe("Separated by commas, in place of a range."),
   }),
@@ -103,7 +98,7 @@ const matches = route({
   summary: "The seqs of the events that pass every filter",
   query: z.strictObject({
     from: whole(1).default(1),
-    type,
+    type: eventTypes,
     q: q.describe("Text in the payload, id or actor, in any case."),
     errors: flag.optional().describe("Only failures, denials, and results that are errors or unknown."),
   }),
@@ -144,22 +139,6 @@ const text = route({
     ),
 });
 
-const oneCheckpoint = route({
-  ...reading,
-  name: "inspectCheckpoint",
-  path: `${INSPECT}/checkpoints/{seq}`,
-  summary: "One checkpoint, with its summary and status",
-  reply: checkpoint,
-  async handle(call) {
-    const wanted = seqIn(call);
-    const all = await (await call.open()).checkpoints();
-    return found(
-      all.find(({ seq }) => seq === wanted),
-      `Event ${wanted} is not a checkpoint.`,
-    );
-  },
-});
-
 const messages = route({
   ...reading,
   name: "inspectMessages",
@@ -180,16 +159,4 @@ const calls = route({
   handle: async ({ ledger, id, query }) => (await ledger.inspector()).calls(id, query.offset),
 });
 
-export const INSPECT_ROUTES = [
-  sessions,
-  session,
-  chart,
-  rows,
-  stream,
-  matches,
-  prompt,
-  text,
-  oneCheckpoint,
-  messages,
-  calls,
-];
+export const INSPECT_ROUTES = [sessions, session, chart, rows, stream, matches, prompt, text, messages, calls];

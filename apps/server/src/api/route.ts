@@ -10,13 +10,12 @@ import { parseExactly } from "../json.ts";
 import type { Metrics } from "../metrics.ts";
 import { decodeSessionId } from "../session-id.ts";
 import { authenticate, checkReach, checkScopes, type Grant, type Needs, signed, type Token } from "../tokens.ts";
+import { whole } from "./schemas.ts";
 import type { Subscribers } from "./subscribers.ts";
 
 /** What the routes of one server share. */
 export interface Services extends Pick<SessionOptions, "summariser"> {
   ledger: Ledger;
-  /** What a summary dwells on, unless the request says. */
-  focus?: string;
   tokens?: readonly Token[];
   maxBodyBytes: number;
   subscribers: Subscribers;
@@ -114,6 +113,11 @@ export function parse<T>(what: string, schema: z.ZodType<T>, value: unknown): T 
   if (checked.success) return checked.data;
   const { path, message } = firstProblem(checked.error.issues);
   throw new RunledgerError("invalid_input", `Invalid ${formatPath(what, path)}: ${message}.`);
+}
+
+/** The `{seq}` of the path. */
+export function seqIn({ context }: Pick<Call<unknown, unknown>, "context">): number {
+  return parse("seq", whole(1), context.req.param("seq"));
 }
 
 async function readJson({ env: { incoming } }: Context<Env>, maxBytes: number): Promise<unknown> {

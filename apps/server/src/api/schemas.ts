@@ -1,4 +1,14 @@
-import { content, count, dialect, digest, type EventType, jsonObject, modelContent, PAYLOADS } from "@runledger/events";
+import {
+  content,
+  count,
+  dialect,
+  digest,
+  type EventType,
+  ID_PATTERN,
+  jsonObject,
+  modelContent,
+  PAYLOADS,
+} from "@runledger/events";
 import * as z from "zod";
 import { errorSchema } from "../errors.ts";
 
@@ -16,6 +26,7 @@ named("ModelContent", modelContent());
 
 export const seq = z.int().positive();
 export const sessionId = z.string().min(1);
+export const sessionUid = z.string().regex(ID_PATTERN, "a session's uid is required");
 export const time = z.int().describe("Milliseconds since 1970.");
 
 /** A whole number in a query. */
@@ -28,7 +39,16 @@ export function whole(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodType<num
 /** `true` or `false` in a query. */
 export const flag = z.preprocess((value) => (value === "true" ? true : value === "false" ? false : value), z.boolean());
 
-export const EVENT_TYPES = Object.keys(PAYLOADS) as EventType[];
+/** A list in a query, which repeats the parameter or separates its items with commas. */
+export function listOf<T>(items: z.ZodType<T[]>): z.ZodType<T[]> {
+  return z.preprocess((value) => [value].flat().join().split(","), items);
+}
+
+const EVENT_TYPES = Object.keys(PAYLOADS) as EventType[];
+
+export const eventTypes = listOf(z.array(z.enum(EVENT_TYPES)))
+  .optional()
+  .describe("Only these types. Repeat the parameter, or separate them with commas.");
 
 /** `user.message` as `UserMessage`. */
 const titleOf = (type: string): string => type.replace(/(?:^|\.)(\w)/g, (_, first: string) => first.toUpperCase());

@@ -1,11 +1,21 @@
-import { count, ID_PATTERN, isJsonObject, jsonObject, LIMITS, PAYLOADS, prepareEvent } from "@runledger/events";
+import { count, isJsonObject, jsonObject, LIMITS, PAYLOADS, prepareEvent } from "@runledger/events";
 import { InvalidEventError, type NewEvent, type Session, type SessionSummary, type Settings } from "@runledger/runtime";
 import * as z from "zod";
 import { API } from "../env.ts";
 import { refuseDots } from "../session-id.ts";
 import { checkReach, type Grant, signed } from "../tokens.ts";
 import { route } from "./route.ts";
-import { newEvent, newSettings, receipt, seq, sessionHead, sessionId, sessionSummary, whole } from "./schemas.ts";
+import {
+  newEvent,
+  newSettings,
+  receipt,
+  seq,
+  sessionHead,
+  sessionId,
+  sessionSummary,
+  sessionUid,
+  whole,
+} from "./schemas.ts";
 
 const list = route({
   name: "listSessions",
@@ -15,7 +25,7 @@ const list = route({
   needs: [["read"], ["audit"]],
   query: z.strictObject({
     prefix: z.string().optional(),
-    after: z.string().regex(ID_PATTERN, "a session's uid is required").optional().describe("The `next` of a page."),
+    after: sessionUid.optional().describe("The `next` of a page."),
     limit: whole(1, 1000).default(100),
   }),
   reply: z.object({ sessions: z.array(sessionSummary), next: z.string().optional() }),

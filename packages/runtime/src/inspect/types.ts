@@ -216,7 +216,7 @@ export interface BlockText extends Clipped {
   next?: number;
 }
 
-/** `/sessions/{id}/inspect/checkpoints/{seq}`, and each entry of `/sessions/{id}/checkpoints`. */
+/** Each entry of `/sessions/{id}/checkpoints`. */
 export interface Checkpoint {
   id: string;
   seq: number;
