@@ -1,7 +1,6 @@
-import type { CheckpointOrder } from "./compaction.ts";
-import { priceOrder } from "./folding.ts";
 import { planBounds } from "./plan/bound.ts";
 import { findCut } from "./plan/cut.ts";
+import { type CheckpointOrder, priceOrder } from "./plan/orders.ts";
 import { foldRipeness } from "./plan/rent.ts";
 import { isWithin, type Situation } from "./plan/situation.ts";
 import { planStale } from "./plan/stale.ts";

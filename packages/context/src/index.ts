@@ -1,18 +1,21 @@
 export { aheadOrder } from "./ahead.ts";
 export * from "./breakdown.ts";
 export * from "./budget.ts";
-export { draftCheckpoint, manualOrder, writeCheckpoint } from "./compaction.ts";
+export { writeCheckpoint } from "./compaction.ts";
+export { draftCheckpoint } from "./draft.ts";
 export * from "./estimate.ts";
 export * from "./host.ts";
 export * from "./ladder.ts";
+export { memoize } from "./memoize.ts";
 export * from "./meter.ts";
 export { holdsShortenedArgument } from "./placeholders.ts";
 export { planOpaque } from "./plan/opaque.ts";
+export { manualOrder } from "./plan/orders.ts";
 export { awaitsFirstRequest } from "./plan/rent.ts";
 export type { Situation } from "./plan/situation.ts";
 export { settingsOf } from "./policies.ts";
-export { checkpointMessages, fixedOf, memoize, messageOf, promptOf } from "./prompt.ts";
-export type { NoPrune, PruneAction } from "./pruning.ts";
+export { checkpointMessages, fixedOf, messageFor, promptOf } from "./prompt.ts";
+
 export { type Page, pageContent } from "./read/page.ts";
 export { entryOf, type ReadSources } from "./read/records.ts";
 export { archiveRef, historyRef, SCHEME } from "./read/refs.ts";
@@ -20,8 +23,8 @@ export { type CatalogueEntry, catalogue, checkResources, type Resource, resource
 export { readRef } from "./read/router.ts";
 export { readToolDefinition, readToolName } from "./read/tool.ts";
 export * from "./scales.ts";
-export type { Size } from "./size.ts";
+
 export * from "./status.ts";
 export * from "./summary/job.ts";
-export { requestPrompt, type SummaryRequest, summaryPrompt } from "./summary/request.ts";
+export { type SummaryRequest, summaryPrompt } from "./summary/request.ts";
 export { onCodePoint, preview } from "./text.ts";

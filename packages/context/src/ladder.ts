@@ -1,16 +1,16 @@
 import { RunledgerError } from "@runledger/events";
 import type { Receipt } from "@runledger/ledger";
-import { type CheckpointOrder, fittingCut, recoveryOrder, writeCheckpoint } from "./compaction.ts";
-import { foldForPrice, priceOrder } from "./folding.ts";
+import { foldForPrice, writeCheckpoint } from "./compaction.ts";
 import type { Host } from "./host.ts";
 import type { Checkpointed } from "./plan/cut.ts";
+import { pressureOrder, priceOrder, recoveryOrder } from "./plan/orders.ts";
 import { foldRipeness, isCold } from "./plan/rent.ts";
-import { isWithin, lastUnsendable, type Situation } from "./plan/situation.ts";
+import type { Situation } from "./plan/situation.ts";
 import { bound, type NoPrune, type PruneAction, pruneStale, retireMedia } from "./pruning.ts";
 import type { SummaryJob } from "./summary/job.ts";
 
 /** A checkpoint that was recorded. */
-export interface CompactAction extends Pick<Checkpointed, "reason" | "method" | "throughSeq"> {
+interface CompactAction extends Pick<Checkpointed, "reason" | "method" | "throughSeq"> {
   type: "compact";
   seq: number;
   id: string;
@@ -77,14 +77,4 @@ export async function fit<S extends Situation>(
     situation = await host.situation();
   }
   throw new RunledgerError("conflict", "The context kept changing while it was being fitted. Try again.");
-}
-
-/** The checkpoint that the context still needs, if any. */
-function pressureOrder(situation: Situation, tokens: number): CheckpointOrder | undefined {
-  const { budget, measure } = situation;
-  const { limit, tailTokens } = budget;
-  const tooLong = Math.max(tokens, measure.tokens) > limit.tokens;
-  if (!tooLong && isWithin(measure, limit) && lastUnsendable(situation) === -1) return undefined;
-  const cut = fittingCut(situation, { limit, tailTokens, tailBytes: limit.bytes / 3, manual: false });
-  return cut && { cut, limit, reason: tooLong ? "pressure" : "request-size" };
 }

@@ -1,7 +1,7 @@
 import type { Policy, PolicyName, PolicySettings } from "@runledger/events";
 
 /** When one kind of change is made for its price. */
-export interface Terms {
+interface Terms {
   /** How many times its price the tokens that it removes must have cost to carry. */
   patience: number;
   /** The recent context that it leaves alone. How far back an agent looks does not depend on its window. */

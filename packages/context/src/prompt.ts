@@ -9,24 +9,12 @@ import {
   type Step,
   type View,
 } from "@runledger/projections";
+import { memoize } from "./memoize.ts";
 import { NO_RESULT, say, shownContent, withoutLongArguments } from "./placeholders.ts";
 import { archiveRef, historyRef } from "./read/refs.ts";
 import { readToolDefinition, readToolName } from "./read/tool.ts";
 
 // These words are part of every request that holds them. Changing any needs a new RENDERER_VERSION.
-
-/** Remembers a pure function of an object that never changes, for as long as that object lives. */
-export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) => V {
-  const known = new WeakMap<K, V>();
-  return (key) => {
-    let value = known.get(key);
-    if (value === undefined) {
-      value = compute(key);
-      known.set(key, value);
-    }
-    return value;
-  };
-}
 
 /** What the model is to see of a view. */
 export function promptOf(view: View): Prompt {
@@ -34,7 +22,7 @@ export function promptOf(view: View): Prompt {
   return {
     ...fixedOf(view.config),
     state: view.checkpoint?.state?.items,
-    messages: [...opening, ...view.items.map(messageOf)],
+    messages: [...opening, ...view.items.map(messageFor)],
   };
 }
 
@@ -47,7 +35,7 @@ export const fixedOf = memoize((config: Config): Omit<Prompt, "messages"> => {
   };
 });
 
-export const messageOf = memoize((item: Item): Message => {
+export const messageFor = memoize((item: Item): Message => {
   if (item.kind === "step") return stepMessage(item);
   if (item.kind === "result") return labelled(`[Late result of an earlier ${toolOf(item)}]`, item);
   return { role: item.kind, content: shownContent(item), native: item.native, ref: archiveRef(item.id) };
@@ -112,7 +100,7 @@ function keptMessage(item: Item, isCurrent: boolean): Message {
   const why = isCurrent ? "Kept" : "Pinned";
   switch (item.kind) {
     case "system":
-      return messageOf(item);
+      return messageFor(item);
     case "user": {
       const label =
         isCurrent && !item.injected

@@ -2,7 +2,8 @@ import type { Json, MediaPart, Part, ToolDefinition } from "@runledger/events";
 import type { Message } from "@runledger/formats";
 import type { AppliedCheckpoint, Config, Item, View } from "@runledger/projections";
 import { estimateTokens, type Tokenizer } from "./estimate.ts";
-import { checkpointMessages, fixedOf, memoize, messageOf } from "./prompt.ts";
+import { memoize } from "./memoize.ts";
+import { checkpointMessages, fixedOf, messageFor } from "./prompt.ts";
 import { type Size, sum } from "./size.ts";
 
 /** What a dialect wraps around a message, and around a call or its result. */
@@ -59,10 +60,10 @@ export class Scales {
     return { summary: sum([...sizes.slice(0, 1), ...state]), kept: sum(sizes.slice(1)) };
   });
 
-  readonly item = memoize((item: Item): Size => this.message(messageOf(item)));
+  readonly item = memoize((item: Item): Size => this.message(messageFor(item)));
 
   readonly weight = memoize((item: Item): Weight => {
-    const message = messageOf(item);
+    const message = messageFor(item);
     const tokensOf = (parts: readonly Part[], type: Part["type"]): number =>
       sum(parts.filter((part) => part.type === type).map(this.part)).tokens;
     const shown = message.role === "assistant" ? message.results : [message];

@@ -23,7 +23,7 @@ export async function* answerChunks(body: AsyncIterable<Uint8Array>): AsyncGener
 }
 
 /** `response.text()`, within the limit. */
-export async function answerText(response: Response): Promise<string> {
+export async function readAnswer(response: Response): Promise<string> {
   if (!response.body?.[Symbol.asyncIterator]) return response.text();
   const chunks: Uint8Array[] = [];
   for await (const chunk of answerChunks(response.body)) chunks.push(chunk);

@@ -1,14 +1,17 @@
 import type { Dialect, JsonObject } from "@runledger/events";
-import * as aiSdk from "./ai-sdk/parse.ts";
+import { parseMessage as parseAiSdkMessage, parseRequest as parseAiSdkRequest } from "./ai-sdk/parse.ts";
 import { parseResponse as parseAiSdkResponse } from "./ai-sdk/response.ts";
-import * as anthropic from "./anthropic/parse.ts";
+import { parseMessage as parseAnthropicMessage, parseRequest as parseAnthropicRequest } from "./anthropic/parse.ts";
 import { parseResponse as parseAnthropicResponse } from "./anthropic/response.ts";
-import * as gemini from "./gemini/parse.ts";
+import { parseMessage as parseGeminiMessage, parseRequest as parseGeminiRequest } from "./gemini/parse.ts";
 import { parseResponse as parseGeminiResponse } from "./gemini/response.ts";
 import { lookUp } from "./look-up.ts";
-import * as openaiChat from "./openai-chat/parse.ts";
+import { parseMessage as parseOpenAIChatMessage, parseRequest as parseOpenAIChatRequest } from "./openai-chat/parse.ts";
 import { parseResponse as parseOpenAIChatResponse } from "./openai-chat/response.ts";
-import * as openaiResponses from "./openai-responses/parse.ts";
+import {
+  parseMessage as parseOpenAIResponsesMessage,
+  parseRequest as parseOpenAIResponsesRequest,
+} from "./openai-responses/parse.ts";
 import { parseResponse as parseOpenAIResponsesResponse } from "./openai-responses/response.ts";
 import type { ParsedMessage, ParsedRequest, ParsedResponse } from "./parsed.ts";
 import { instanceAt, objectAt } from "./parsing/fields.ts";
@@ -21,14 +24,23 @@ interface Parser {
 }
 
 const PARSERS: Record<Dialect, Parser> = {
-  anthropic: { ...anthropic, parseResponse: parseAnthropicResponse },
-  "openai-chat": { ...openaiChat, parseResponse: parseOpenAIChatResponse },
+  anthropic: {
+    parseRequest: parseAnthropicRequest,
+    parseMessage: parseAnthropicMessage,
+    parseResponse: parseAnthropicResponse,
+  },
+  "openai-chat": {
+    parseRequest: parseOpenAIChatRequest,
+    parseMessage: parseOpenAIChatMessage,
+    parseResponse: parseOpenAIChatResponse,
+  },
   "openai-responses": {
-    ...openaiResponses,
+    parseRequest: parseOpenAIResponsesRequest,
+    parseMessage: parseOpenAIResponsesMessage,
     parseResponse: parseOpenAIResponsesResponse,
   },
-  gemini: { ...gemini, parseResponse: parseGeminiResponse },
-  "ai-sdk": { ...aiSdk, parseResponse: parseAiSdkResponse },
+  gemini: { parseRequest: parseGeminiRequest, parseMessage: parseGeminiMessage, parseResponse: parseGeminiResponse },
+  "ai-sdk": { parseRequest: parseAiSdkRequest, parseMessage: parseAiSdkMessage, parseResponse: parseAiSdkResponse },
 };
 
 /** A request body in neutral terms. System messages that open its history become part of `system`. */

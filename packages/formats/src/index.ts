@@ -1,5 +1,5 @@
-export { answerChunks, answerText, parseAnswerText } from "./answer-text.ts";
-export type { NativeCompaction, RouteOptions } from "./api.ts";
+export { answerChunks, parseAnswerText, readAnswer } from "./answer-text.ts";
+
 export { bodyBytes, bodyDigest } from "./body-bytes.ts";
 export { type Capabilities, capabilities } from "./capabilities.ts";
 export * from "./dialects.ts";

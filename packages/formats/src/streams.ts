@@ -11,8 +11,6 @@ import { OpenAIResponsesAssembly } from "./openai-responses/stream.ts";
 import { instanceAt, jsonTextAt, objectAt } from "./parsing/fields.ts";
 import type { Assembly, StreamEventKind } from "./parsing/stream.ts";
 
-export type { StreamEventKind };
-
 export interface StreamAssembler {
   /** Takes the next event, and throws if it is an error. Every event after the first `end` is an `end` too. */
   push(event: unknown): StreamEventKind;

@@ -4,7 +4,7 @@ import type { Capabilities } from "./capabilities.ts";
 /** Recorded with each request. Any change to what a prompt renders to needs a new version. */
 export const RENDERER_VERSION = 1;
 
-export interface OmittedMedia {
+interface OmittedMedia {
   /** Of the message or result that holds it. */
   ref?: string;
   reason: string;

@@ -125,6 +125,20 @@ export interface Upkeep {
   endChore(id: string): Promise<void>;
 }
 
+export function ledgerClosed(): RunledgerError {
+  return new RunledgerError("closed", "The ledger is closed.");
+}
+
+/** What `truncate` throws for a session that is not retired. */
+export function sessionInUse(uid: string): RunledgerError {
+  return new RunledgerError("conflict", `The session with uid ${uid} is in use.`);
+}
+
+/** What `restore` throws for records that would leave a gap or overlap. */
+export function recordsDoNotFollow(uid: string): RunledgerError {
+  return new RunledgerError("conflict", `These events do not follow those of the session with uid ${uid}.`);
+}
+
 /** What a store throws for a uid that it does not have, or that is retired where a named session is needed. */
 export function sessionNotFound(uid: string): RunledgerError {
   return new RunledgerError("session_not_found", `There is no session with uid ${uid}. It may have been deleted.`);

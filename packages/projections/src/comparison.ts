@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import { hasCode, quote, type RuntimeEvent } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { holds } from "./archive/objects.ts";
@@ -45,7 +46,7 @@ export class Comparison {
   #seq = 0;
   readonly #rows: Written<unknown>[] = [];
   readonly #chunks: Written<Uint8Array>[] = [];
-  /** Short hashes of the replay's keys, which take little room and are enough to name a row that is not among them. */
+  /** Checksums of the replay's keys, which take little room and are enough to name a row that is not among them. */
   readonly #keys: number[] = [];
   #problem: Problem | undefined;
   #dropped = false;
@@ -60,7 +61,7 @@ export class Comparison {
     this.#fold = {
       source: log,
       put: (key, value) => {
-        this.#keys.push(shortHash(key));
+        this.#keys.push(crc32(key));
         this.#rows.push({ key, value, seq: this.#seq });
       },
       putChunk: (key, value) => void this.#chunks.push({ key, value, seq: this.#seq }),
@@ -203,7 +204,7 @@ export class Comparison {
     const expected = new Set(this.#keys);
     for (let after: string | undefined = ALL_ROWS.after; after !== undefined; ) {
       const page = await this.#stores.projections.rows(this.#owner, { ...ALL_ROWS, after });
-      const stray = page.find(({ key }) => !expected.has(shortHash(key)));
+      const stray = page.find(({ key }) => !expected.has(crc32(key)));
       if (stray) return stray.key;
       after = page.at(-1)?.key;
     }
@@ -214,11 +215,4 @@ export class Comparison {
 function chunkProblem({ value, seq }: Written<Uint8Array>, data: Uint8Array | undefined): Problem | undefined {
   if (data && holds(data, value)) return undefined;
   return { kind: "damaged", problem: `a chunk of seq ${seq} ${data ? "was altered" : "is missing"}`, seq };
-}
-
-/** FNV-1a, cut to a small integer. */
-function shortHash(key: string): number {
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < key.length; at++) hash = Math.imul(hash ^ key.charCodeAt(at), 0x01000193);
-  return hash >> 1;
 }

@@ -2,8 +2,8 @@ export { readObject, type StoredObject } from "./archive/objects.ts";
 export * from "./archive/projector.ts";
 export { fencedOut, ifDamaged, projectionDamaged } from "./checked.ts";
 export * from "./checkpoints/projector.ts";
-export * from "./compare.ts";
 export type { Fault } from "./comparison.ts";
+export * from "./comparisons.ts";
 export * from "./cursors.ts";
 export * from "./custom.ts";
 export { isDecision, isVerified } from "./decisions.ts";
@@ -11,7 +11,7 @@ export * from "./projection.ts";
 export * from "./projector.ts";
 export * from "./rows.ts";
 export * from "./store.ts";
-export type { Activity } from "./transcript/activity.ts";
+
 export {
   disownsCalls,
   findOutcome,

@@ -1,4 +1,4 @@
-import { setImmediate as nextTick } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import type { Position } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import type { Job } from "./work-store.ts";
@@ -89,7 +89,7 @@ export class Turn {
 
   /** Lets other sessions and the renewal of leases run, and starts the turn afresh. */
   async pause(): Promise<void> {
-    await nextTick();
+    await setImmediate();
     [this.#spentMs, this.#spentBytes, this.#resumedAt] = [0, 0, performance.now()];
   }
 

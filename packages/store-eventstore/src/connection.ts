@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BaseOptions, EventStoreDBClient } from "@eventstore/db-client";
 import { messageOf, RunledgerError } from "@runledger/events";
+import { ledgerClosed } from "@runledger/ledger";
 import type { Link } from "./driver.ts";
 import type { Location } from "./location.ts";
 
@@ -66,7 +67,7 @@ export class Connection {
 
   close(): void {
     if (this.closed.aborted) return;
-    this.#closing.abort(new RunledgerError("closed", "The ledger is closed."));
+    this.#closing.abort(ledgerClosed());
     this.#link.release();
   }
 

@@ -1,5 +1,5 @@
 import { RunledgerError } from "@runledger/events";
-import type { Chore, Upkeep } from "@runledger/ledger";
+import { type Chore, recordsDoNotFollow, sessionInUse, type Upkeep } from "@runledger/ledger";
 import * as z from "zod";
 import { freeChunks } from "./chunks.ts";
 import type { Directory } from "./directory.ts";
@@ -25,7 +25,7 @@ export function eventStoreUpkeep(sessions: Sessions, directory: Directory): Upke
       await untilWon(info.uid, async () => {
         const tail = await sessions.load(info.uid);
         if (records[0]?.seq !== (tail.head?.seq ?? baseOf(tail.state ?? info)) + 1) {
-          throw new RunledgerError("conflict", `These events do not follow those of the session with uid ${info.uid}.`);
+          throw recordsDoNotFollow(info.uid);
         }
         if (exists(tail)) return (await writer.write(tail, records, blobs)) || undefined;
         // The session is made first and empty, so that `truncate` can reach the chunks that a crash would leave.
@@ -51,7 +51,7 @@ export function eventStoreUpkeep(sessions: Sessions, directory: Directory): Upke
 async function truncate(sessions: Sessions, uid: string, throughSeq: number): Promise<void> {
   const state = await untilWon(uid, async () => {
     const tail = await sessions.existing(uid);
-    if (tail.state.name !== undefined) throw new RunledgerError("conflict", `The session with uid ${uid} is in use.`);
+    if (tail.state.name !== undefined) throw sessionInUse(uid);
     if (tail.head && throughSeq > baseOf(tail.state)) return tail.state;
     return (await sessions.mark(tail, { state: newLife(tail, tail.state) }))?.state;
   });

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { RunledgerError } from "@runledger/events";
+import { ledgerClosed } from "@runledger/ledger";
 import type { Pool } from "pg";
 import { Connection } from "./connection.ts";
 import { createPool, DriverFailure } from "./driver.ts";
@@ -62,7 +63,7 @@ export class Database {
 
   /** Runs `work`, and again on another connection after a failure that may pass. `cutOff` tells it of such a run. */
   async run<T>(work: (connection: Connection, cutOff: boolean) => Promise<T>, options: RunOptions = {}): Promise<T> {
-    if (this.#closing) throw new RunledgerError("closed", "The ledger is closed.");
+    if (this.#closing) throw ledgerClosed();
     const running = this.#retrying(work, options);
     this.#running.add(running);
     try {

@@ -1,5 +1,4 @@
-import { RunledgerError } from "@runledger/events";
-import { type Chore, sessionNotFound, type Upkeep } from "@runledger/ledger";
+import { type Chore, recordsDoNotFollow, sessionInUse, sessionNotFound, type Upkeep } from "@runledger/ledger";
 import { type Database, LONG_SILENCE_MS } from "./database.ts";
 import { LAST_SEQ } from "./ledger-functions.ts";
 import { batchValues, selectSessions, sessionValues, write } from "./ledger-rows.ts";
@@ -19,13 +18,12 @@ export function postgresUpkeep(db: Database): Upkeep {
     setName: (uid, name) => change("set_name", uid, [name]),
     forks: (uid) => selectSessions(db, "parent_uid = $1 ORDER BY uid", uid),
     async truncate(uid, throughSeq) {
-      if (!(await change("truncate_session", uid, [throughSeq], LONG)))
-        throw new RunledgerError("conflict", `The session with uid ${uid} is in use.`);
+      if (!(await change("truncate_session", uid, [throughSeq], LONG))) throw sessionInUse(uid);
     },
     async restore(info, records, blobs) {
       const batch = batchValues(records, blobs);
       if ((await write(db, "restore_events", (resent) => [...sessionValues(info), resent, ...batch])) !== "done")
-        throw new RunledgerError("conflict", `These events do not follow those of the session with uid ${info.uid}.`);
+        throw recordsDoNotFollow(info.uid);
     },
     extent: async (uid) =>
       (await db.value<number>(`SELECT ${LAST_SEQ} AS value FROM runledger.sessions s WHERE uid = $1`, [uid])) ?? 0,

@@ -1,11 +1,6 @@
 import type { LeaseClaim, LeaseStore } from "@runledger/projections";
 import type { Database } from "better-sqlite3";
-import type { ProjectionFile } from "./projection-file.ts";
-
-interface Operations {
-  claim(name: string, claim: LeaseClaim): string;
-  release(name: string, holder: string): void;
-}
+import type { ProjectionFile, Synchronous } from "./projection-file.ts";
 
 export function sqliteLeases(file: ProjectionFile): LeaseStore {
   const run = file.using(prepare);
@@ -15,7 +10,7 @@ export function sqliteLeases(file: ProjectionFile): LeaseStore {
   };
 }
 
-function prepare(db: Database): Operations {
+function prepare(db: Database): Synchronous<LeaseStore> {
   const take = db.prepare<Required<LeaseClaim> & { name: string }>(
     `INSERT INTO leases VALUES (:name, :holder, :until)
      ON CONFLICT (name) DO UPDATE SET holder = :holder, until = :until WHERE holder IN (:holder, :replacing) OR until <= :now`,

@@ -13,7 +13,7 @@ export interface SessionRow {
 }
 
 /** The last event of a session that is not retired. */
-export type Head = Position & { id: number; dirty: number };
+type Head = Position & { id: number; dirty: number };
 
 /** Runs work on the open connection, waiting out other writers and translating SQLite's errors. */
 export type Run = <T>(work: () => T | Promise<T>) => Promise<T>;

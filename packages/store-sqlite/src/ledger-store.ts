@@ -4,6 +4,7 @@ import {
   type Change,
   type DirtyList,
   type LedgerStore,
+  ledgerClosed,
   type NewRecord,
   pollChanges,
   type RecordRange,
@@ -88,7 +89,7 @@ function sqliteLedger(db: Database): LedgerStore {
   async function run<T>(work: () => T | Promise<T>): Promise<T> {
     try {
       return await whenUnlocked(LEDGER_LAYOUT, () => {
-        if (!db.open) throw new RunledgerError("closed", "The ledger is closed.");
+        if (!db.open) throw ledgerClosed();
         return work();
       });
     } catch (error) {

@@ -1,5 +1,4 @@
-import { RunledgerError } from "@runledger/events";
-import { type Chore, sessionNotFound, type Upkeep } from "@runledger/ledger";
+import { type Chore, recordsDoNotFollow, sessionInUse, sessionNotFound, type Upkeep } from "@runledger/ledger";
 import type { Database } from "better-sqlite3";
 import { scrub } from "./connection.ts";
 import { type LedgerRows, type Run, type SessionRow, toInfo } from "./ledger-rows.ts";
@@ -49,7 +48,7 @@ export function sqliteUpkeep(db: Database, rows: LedgerRows, run: Run): Upkeep {
     truncate: (uid, throughSeq) =>
       write(() => {
         const { id, name } = existing(uid);
-        if (name !== null) throw new RunledgerError("conflict", `The session with uid ${uid} is in use.`);
+        if (name !== null) throw sessionInUse(uid);
         const range = { id, from: throughSeq + 1, to: MAX_SEQ };
         freeMedia(range);
         db.prepare(`DELETE FROM events WHERE ${PLACES}`).run(range);
@@ -58,8 +57,7 @@ export function sqliteUpkeep(db: Database, rows: LedgerRows, run: Run): Upkeep {
     restore: (info, records, blobs) =>
       write(() => {
         const id = rows.find({ uid: info.uid })?.id ?? rows.addSession(info, null);
-        if (records[0]?.seq !== (extent(info.uid) || (info.parent?.seq ?? 0)) + 1)
-          throw new RunledgerError("conflict", `These events do not follow those of the session with uid ${info.uid}.`);
+        if (records[0]?.seq !== (extent(info.uid) || (info.parent?.seq ?? 0)) + 1) throw recordsDoNotFollow(info.uid);
         rows.addRecords(id, records, blobs);
         rows.markDirty(id);
       }),

@@ -12,7 +12,8 @@ import {
   type RowRange,
 } from "@runledger/projections";
 import type { Database } from "better-sqlite3";
-import { OWNED, type ProjectionFile, type Synchronous } from "./projection-file.ts";
+import type { ProjectionFile, Synchronous } from "./projection-file.ts";
+import { OWNED } from "./projection-schema.ts";
 
 const PAGE_ROWS = 64;
 const PAGE_BYTES = 256 * 1024;

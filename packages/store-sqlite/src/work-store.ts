@@ -9,8 +9,9 @@ import type {
   Queue,
   WorkStore,
 } from "@runledger/projections";
-import type { Database } from "better-sqlite3";
-import { OWNED, type ProjectionFile, type Synchronous } from "./projection-file.ts";
+import type { Database, Statement } from "better-sqlite3";
+import type { ProjectionFile, Synchronous } from "./projection-file.ts";
+import { OWNED } from "./projection-schema.ts";
 import { prepareDrop } from "./projection-store.ts";
 
 // Every process on a file is on one machine, so they share its clock.
@@ -139,7 +140,7 @@ function prepareHolds(db: Database): Operations<"claim" | "renew" | "finish"> {
     `UPDATE jobs SET holder = :holder, epoch = :epoch, due = ${NOW} + :leaseMs, again = NULL, lapses = :lapses WHERE ${OWNED}`,
   );
   const renew = db.prepare(`UPDATE jobs SET due = ${NOW} + :leaseMs WHERE ${HELD}`);
-  const release = (changes: string) =>
+  const release = (changes: string): Statement =>
     db.prepare(`UPDATE jobs SET epoch = NULL, again = NULL, lapses = 0, ${changes} WHERE ${HELD}`);
   const done = release("due = again, since = again, failures = 0, error = NULL");
   const statements = {

@@ -1,4 +1,4 @@
-import { answerText, bodyBytes, parseAnswerText } from "@runledger/formats";
+import { bodyBytes, parseAnswerText, readAnswer } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
 import type { Incoming } from "./incoming.ts";
 
@@ -57,7 +57,7 @@ export class Upstream {
       reply.headers.set("content-type", EVENTS);
       return new Response(response.body, reply);
     }
-    const text = await answerText(response);
+    const text = await readAnswer(response);
     this.reply = { ...reply, text };
     return response.ok ? parseAnswerText(text) : new Response(text || null, reply);
   }

@@ -6,7 +6,8 @@ export function isFinalAnswer(item: Item): boolean {
   return item.kind === "step" && item.slots.length === 0 && (item.stopReason ?? "end") === "end";
 }
 
-function isRequest(item: Item): boolean {
+/** What a person has asked, as opposed to what a harness has added. */
+export function isRequest(item: Item): boolean {
   return item.kind === "user" && !item.injected;
 }
 

@@ -1,7 +1,9 @@
 import type { Item } from "@runledger/projections";
-import { memoize } from "../prompt.ts";
+import { memoize } from "../memoize.ts";
 import type { Weight } from "../scales.ts";
+import { isRequest } from "./keep.ts";
 import { firstUnseen, isGuarded, placedResults, type Situation } from "./situation.ts";
+import { prunable } from "./stale.ts";
 
 // Rent or buy. Carrying old tokens costs a little on every request, and removing them costs much, once. Nobody knows
 // how long a session will go on, so a change is made when the rent that it would have saved is a few times its price.
@@ -45,10 +47,9 @@ export function pruneRipeness(situation: Situation, cold: boolean): Ripeness {
   const { rentSeq = Infinity } = activity;
   if (!terms || activity.sentSeq < rentSeq) return 0;
   const guards = view.pins.length > 0 || budget.protectedTools.length > 0;
-  const opening = view.checkpoint ? 0 : budget.openingMessages;
-  const latestBatch = view.items.findLastIndex((item) => item.kind === "step" && item.slots.length > 0);
+  const isPrunable = prunable(situation);
   const savingAt = (item: Item, { results }: Weight, index: number): number => {
-    if (index < opening || index === latestBatch) return 0;
+    if (!isPrunable(index)) return 0;
     const placed = guards ? placedResults(item) : undefined;
     let saving = 0;
     for (let at = 0; at < results.length; at++) {
@@ -72,7 +73,7 @@ export function foldRipeness(situation: Situation, cold: boolean): Ripeness {
   const since = Math.max(rentSeq, summaryFailedSeq, view.checkpoint?.seq ?? 0);
   if (!terms || activity.sentSeq < since || measure.tokens <= terms.tailTokens) return 0;
   // A checkpoint carries pins and the current request over.
-  const request = view.items.findLast((item) => item.kind === "user" && !item.injected);
+  const request = view.items.findLast(isRequest);
   const savingAt = (item: Item, { tokens, results }: Weight): number => {
     if (item === request) return 0;
     if (view.pins.length === 0) return tokens;

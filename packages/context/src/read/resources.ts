@@ -1,4 +1,4 @@
-import { RunledgerError } from "@runledger/events";
+import { quote, RunledgerError } from "@runledger/events";
 import { bytesOf, cutPage, type Page } from "./page.ts";
 import { invalidRef, queryPattern, SCHEME } from "./refs.ts";
 
@@ -29,7 +29,7 @@ export function resourceFor(resources: readonly Resource[], ref: string): Resour
 export async function readResource(resource: Resource, ref: string, maxBytes: number): Promise<Page> {
   const [, own = ref, offset = "0"] = /^(.*)#at=(\d{1,10})$/s.exec(ref) ?? [];
   const found = await resource.read(own, { maxBytes });
-  if (found === undefined) throw new RunledgerError("ref_not_found", `There is nothing at ${JSON.stringify(own)}.`);
+  if (found === undefined) throw new RunledgerError("ref_not_found", `There is nothing at ${quote(own)}.`);
   const whole = typeof found === "string" ? { text: found } : found;
   const bytes = bytesOf(whole.text);
   const at = Number(offset);

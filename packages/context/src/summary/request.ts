@@ -2,7 +2,7 @@ import { callsOf, type SummaryRecipe, textOf } from "@runledger/events";
 import type { Prompt } from "@runledger/formats";
 import { answerText, type Item, type View } from "@runledger/projections";
 import { say } from "../placeholders.ts";
-import { messageOf, promptOf } from "../prompt.ts";
+import { messageFor, promptOf } from "../prompt.ts";
 
 // These words are part of every summary request. Changing any needs a new RENDERER_VERSION.
 
@@ -23,7 +23,7 @@ export function coveredText(view: View, throughSeq: number): string {
 }
 
 function itemText(item: Item): string {
-  const message = messageOf(item);
+  const message = messageFor(item);
   if (message.role !== "assistant") return `[${message.role}]\n${textOf(message.content)}`;
   const calls = callsOf(message.content);
   const results = message.results.map(
@@ -54,7 +54,7 @@ export function summaryPrompt(view: View, { throughSeq, chunk, focus }: SummaryR
   return requestPrompt(summaryRequest(coveredText(view, throughSeq), chunk, focus));
 }
 
-export function requestPrompt({ instructions, text }: SummaryRequest): Prompt {
+function requestPrompt({ instructions, text }: SummaryRequest): Prompt {
   return { system: [say(instructions)], tools: [], messages: [{ role: "user", content: [say(text)] }] };
 }
 

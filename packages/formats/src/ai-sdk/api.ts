@@ -1,6 +1,6 @@
 import type { Api } from "../api.ts";
+import { fieldsUnder } from "../json.ts";
 import { without } from "../repair/body.ts";
-import { fieldsUnder } from "../repair/native.ts";
 
 const AGENT_ONLY = [
   "tools",

@@ -9,11 +9,12 @@ import {
 } from "@runledger/events";
 import type { FilePart, ImagePart, TextPart, ToolResultPart } from "ai";
 import { flatMap } from "../flat-map.ts";
+import { fieldsUnder, parseJson } from "../json.ts";
 import type { ToolResult } from "../prompt.ts";
 import { asText, joinedText, verbatim } from "../repair/body.ts";
-import { EMPTY_RESULT, FAILED, parseJson } from "../repair/calls.ts";
+import { EMPTY_RESULT, FAILED } from "../repair/calls.ts";
 import { base64Of, isImage } from "../repair/media.ts";
-import { fieldsUnder, nativeFields, opaqueData } from "../repair/native.ts";
+import { nativeFields, opaqueData } from "../repair/native.ts";
 import { cleanObject, cleanText } from "../repair/text.ts";
 import type { RenderTarget } from "../target.ts";
 

@@ -8,18 +8,12 @@ import {
 } from "@runledger/events";
 import type { AssistantContent, ModelMessage, SystemModelMessage, ToolApprovalResponse, ToolResultPart } from "ai";
 import { flatMap } from "../flat-map.ts";
+import { fieldsUnder } from "../json.ts";
 import type { Pass, Table } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Prompt } from "../prompt.ts";
 import { collapse, joinedText, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, resultAt } from "../repair/calls.ts";
-import {
-  fieldsUnder,
-  nativeFields,
-  opaqueData,
-  readsState,
-  replaysReasoning,
-  splitAtStarts,
-} from "../repair/native.ts";
+import { nativeFields, opaqueData, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
 import { visibleText } from "../repair/text.ts";
 import { type FunctionTool, renderTools, wireToolName } from "../repair/tools.ts";
 import { joinNeighbours, promptEveryAnswer, systemAsUser } from "../repair/turns.ts";

@@ -7,10 +7,9 @@ import {
   type StopReason,
   type Usage,
 } from "@runledger/events";
+import { fieldsUnder, parseJson, pick } from "../json.ts";
 import type { ParsedResponse } from "../parsed.ts";
 import { countAt, eachAt, instanceAt, keep, malformed, objectAt, optionalStringAt } from "../parsing/fields.ts";
-import { parseJson } from "../repair/calls.ts";
-import { fieldsUnder, pick } from "../repair/native.ts";
 import { parseModelPart } from "./parse.ts";
 
 const STOP_REASONS = new Map<unknown, StopReason>([

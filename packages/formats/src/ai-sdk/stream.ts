@@ -1,6 +1,6 @@
 import type { JsonObject } from "@runledger/events";
+import { fieldsUnder, pick } from "../json.ts";
 import { type Assembly, append, entry, type StreamEventKind, textIn, update } from "../parsing/stream.ts";
-import { fieldsUnder, pick } from "../repair/native.ts";
 
 export class AiSdkAssembly implements Assembly {
   complete = false;

@@ -1,6 +1,7 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
 import type { Capabilities } from "../capabilities.ts";
 import { deepCopy } from "../deep-copy.ts";
+import { objectsIn } from "../json.ts";
 import { kept } from "../kept.ts";
 
 /** How many blocks back from a marker the API looks for an earlier entry. */
@@ -33,10 +34,10 @@ export function settleCacheMarkers(
       open.unshift(copy);
     } else if (isMarked) {
       // A joined turn is not kept, but its blocks are.
-      messages[at] = kept.json.has(turn) ? unmarked(turn) : { ...turn, content: objects(turn.content).map(unmarked) };
+      messages[at] = kept.json.has(turn) ? unmarked(turn) : { ...turn, content: objectsIn(turn.content).map(unmarked) };
     }
   }
-  const lastTool = draft.system ? undefined : objects(tools).findLast((tool) => !tool.defer_loading);
+  const lastTool = draft.system ? undefined : objectsIn(tools).findLast((tool) => !tool.defer_loading);
   if (tools) draft.tools = tools.map((tool) => (tool === lastTool || holdsMarker(tool) ? deepCopy(tool) : tool));
   const changeable = { ...draft, messages: open };
   limitCacheMarkers(changeable, max);
@@ -92,14 +93,14 @@ function limitCacheMarkers(body: unknown, max: number): void {
 /** Adds markers, the most useful first, in the room that the caller's own leave. */
 function placeCacheMarkers(body: unknown, max: number): void {
   if (!isJsonObject(body)) return;
-  const turns = objects(body.messages).map((message) => objects(message.content));
+  const turns = objectsIn(body.messages).map((message) => objectsIn(message.content));
   const isMarkable = (block: JsonObject): boolean => MARKABLE.has(block.type);
   // Roles alternate, so the request before this one ended two turns earlier.
   const earlierEnd = turns.at(-3)?.findLast(isMarkable);
   const added = turns.slice(-2).flat().length;
   const wanted = [
     body.cache_control ? undefined : turns.at(-1)?.findLast(isMarkable),
-    objects(body.system).at(-1) ?? objects(body.tools).findLast((tool) => !tool.defer_loading),
+    objectsIn(body.system).at(-1) ?? objectsIn(body.tools).findLast((tool) => !tool.defer_loading),
     added >= LOOK_BACK ? earlierEnd : undefined,
   ];
   const ordered = [...blocksIn([body.tools, body.system, body.messages]), body];
@@ -113,10 +114,6 @@ function placeCacheMarkers(body: unknown, max: number): void {
 
 function isLong(block: JsonObject): boolean {
   return isJsonObject(block.cache_control) && block.cache_control.ttl === "1h";
-}
-
-function objects(value: unknown): JsonObject[] {
-  return Array.isArray(value) ? value.filter(isJsonObject) : [];
 }
 
 function marked(value: unknown): JsonObject[] {

@@ -13,9 +13,10 @@ import {
   type OpaquePart,
   type UrlPart,
 } from "@runledger/events";
+import { fieldsUnder } from "../json.ts";
 import { asText, verbatim } from "../repair/body.ts";
 import { base64Of, isImage } from "../repair/media.ts";
-import { fieldsUnder, nativeFields } from "../repair/native.ts";
+import { nativeFields } from "../repair/native.ts";
 import { exactCopy } from "../repair/text.ts";
 import type { RenderTarget } from "../target.ts";
 import { serverToolHalf } from "./server-tools.ts";

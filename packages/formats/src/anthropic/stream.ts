@@ -1,8 +1,7 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
+import { fieldsUnder, parseJson } from "../json.ts";
 import { malformed, objectAt } from "../parsing/fields.ts";
 import { type Assembly, append, listUnder, type StreamEventKind, textIn, update } from "../parsing/stream.ts";
-import { parseJson } from "../repair/calls.ts";
-import { fieldsUnder } from "../repair/native.ts";
 
 interface Block {
   fields: JsonObject;

@@ -1,5 +1,5 @@
 import { findNonJson, isJsonObject, type Json } from "@runledger/events";
-import { parseJson } from "../repair/calls.ts";
+import { parseJson } from "../json.ts";
 
 /** All that an error says, through every layer that wraps it. */
 export interface Evidence {

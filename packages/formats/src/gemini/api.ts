@@ -1,8 +1,8 @@
 import { RunledgerError } from "@runledger/events";
 import { type Api, budgetUnder } from "../api.ts";
+import { fieldsUnder, pick } from "../json.ts";
 import { GEMINI_THINKING, GEMINI_UNSIGNED } from "../models/families.ts";
 import { without } from "../repair/body.ts";
-import { fieldsUnder, pick } from "../repair/native.ts";
 import { camelKeys } from "./keys.ts";
 
 /** The smallest budget that every model with one takes. */

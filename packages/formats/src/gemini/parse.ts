@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject, type NewContentPart, type NewPart } from "@runledger/events";
+import { fieldsUnder } from "../json.ts";
 import type { ParsedMessage, ParsedRequest } from "../parsed.ts";
 import {
   eachAt,
@@ -13,7 +14,6 @@ import {
 } from "../parsing/fields.ts";
 import { base64Part, providerToolPart, textPart, urlPart } from "../parsing/parts.ts";
 import { messagesAt } from "../parsing/request.ts";
-import { fieldsUnder } from "../repair/native.ts";
 import { camelKeys } from "./keys.ts";
 import { parseTools } from "./tools.ts";
 

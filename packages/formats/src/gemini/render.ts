@@ -9,12 +9,13 @@ import {
   type UrlPart,
 } from "@runledger/events";
 import { flatMap } from "../flat-map.ts";
+import { fieldsUnder, parseJson, pick } from "../json.ts";
 import type { Pass } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
 import { asText, joinedText, parameters, verbatim } from "../repair/body.ts";
-import { argumentsObject, CallIds, EMPTY_RESULT, parseJson, resultAt } from "../repair/calls.ts";
+import { argumentsObject, CallIds, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
 import { base64Of } from "../repair/media.ts";
-import { fieldsUnder, nativeFields, opaqueData, pick, readsState, replaysReasoning } from "../repair/native.ts";
+import { nativeFields, opaqueData, readsState, replaysReasoning } from "../repair/native.ts";
 import { cleanObject, cleanText, visibleText } from "../repair/text.ts";
 import { renderTools, wireToolName } from "../repair/tools.ts";
 import { promptEveryAnswer, systemAsUser } from "../repair/turns.ts";

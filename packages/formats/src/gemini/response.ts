@@ -1,7 +1,7 @@
 import { callsOf, type JsonObject, type StopReason, type Usage } from "@runledger/events";
+import { fieldsUnder } from "../json.ts";
 import type { ParsedResponse } from "../parsed.ts";
 import { countAt, eachAt, keep, malformed, objectAt, optionalStringAt } from "../parsing/fields.ts";
-import { fieldsUnder } from "../repair/native.ts";
 import { camelKeys } from "./keys.ts";
 import { parseModelPart, partsAt } from "./parse.ts";
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from "@runledger/events";
-import { type Assembly, append, entry, listUnder, objectsIn, type StreamEventKind, update } from "../parsing/stream.ts";
-import { fieldsUnder } from "../repair/native.ts";
+import { fieldsUnder, objectsIn } from "../json.ts";
+import { type Assembly, append, entry, listUnder, type StreamEventKind, update } from "../parsing/stream.ts";
 import { camelKeys } from "./keys.ts";
 
 interface Candidate {

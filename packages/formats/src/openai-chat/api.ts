@@ -1,7 +1,7 @@
 import { type Api, budgetUnder } from "../api.ts";
+import { fieldsUnder } from "../json.ts";
 import { OPENAI_REASONING } from "../models/families.ts";
 import { without } from "../repair/body.ts";
-import { fieldsUnder } from "../repair/native.ts";
 
 /** What both of OpenAI's APIs take for an agent's step, and a summary does without. */
 export const AGENT_ONLY = [

@@ -1,8 +1,9 @@
 import { type ContentPart, isJsonObject, type JsonObject, type MediaPart, type UrlPart } from "@runledger/events";
 import type { ChatCompletionContentPart, ChatCompletionContentPartText } from "openai/resources/chat/completions";
+import { fieldsUnder, pick } from "../json.ts";
 import { asText, verbatim } from "../repair/body.ts";
 import { base64Of, isImage, urlOf } from "../repair/media.ts";
-import { fieldsUnder, nativeFields, pick } from "../repair/native.ts";
+import { nativeFields } from "../repair/native.ts";
 import { cleanText, exactCopy } from "../repair/text.ts";
 import type { RenderTarget } from "../target.ts";
 

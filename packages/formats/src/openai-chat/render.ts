@@ -10,11 +10,12 @@ import type {
 } from "openai/resources/chat/completions";
 import { flatMap } from "../flat-map.ts";
 import { STAND_IN_SIGNATURE } from "../gemini/body.ts";
+import { fieldsUnder, pick } from "../json.ts";
 import type { Pass } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsText, CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
-import { fieldsUnder, nativeFields, pick, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
+import { nativeFields, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
 import { type FunctionTool, renderTools, wireToolName } from "../repair/tools.ts";
 import { promptEveryAnswer } from "../repair/turns.ts";

@@ -1,15 +1,6 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
-import {
-  type Assembly,
-  append,
-  entry,
-  listUnder,
-  objectsIn,
-  put,
-  type StreamEventKind,
-  update,
-} from "../parsing/stream.ts";
-import { fieldsUnder } from "../repair/native.ts";
+import { fieldsUnder, objectsIn } from "../json.ts";
+import { type Assembly, append, entry, listUnder, put, type StreamEventKind, update } from "../parsing/stream.ts";
 
 /** These come in pieces. Any other string is sent whole, and some servers repeat it. */
 const PIECEWISE = new Set([

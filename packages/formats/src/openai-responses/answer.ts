@@ -13,11 +13,12 @@ import type {
   ResponseInputItem,
 } from "openai/resources/responses/responses";
 import { flatMap } from "../flat-map.ts";
+import { pick } from "../json.ts";
 import type { Table } from "../pass.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
 import { asText } from "../repair/body.ts";
 import { argumentsText, type CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
-import { nativeFields, pick, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
+import { nativeFields, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
 import { wireToolName } from "../repair/tools.ts";
 import type { RenderTarget } from "../target.ts";

@@ -1,10 +1,10 @@
 import { isJsonObject } from "@runledger/events";
 import type { ResponseCompactParams } from "openai/resources/responses/responses";
 import type { Api, NativeCompaction } from "../api.ts";
+import { pick } from "../json.ts";
 import { AGENT_ONLY, bearer, takesLowEffort } from "../openai-chat/api.ts";
 import { objectAt, optionalStringAt } from "../parsing/fields.ts";
 import { without } from "../repair/body.ts";
-import { pick } from "../repair/native.ts";
 import { visibleText } from "../repair/text.ts";
 import { parseUsage } from "./usage.ts";
 

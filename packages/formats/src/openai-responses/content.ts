@@ -1,8 +1,9 @@
 import type { ContentPart, JsonObject, MediaPart, OpaquePart, UrlPart } from "@runledger/events";
 import type { ResponseInputContent, ResponseInputText } from "openai/resources/responses/responses";
+import { pick } from "../json.ts";
 import { asText, verbatim } from "../repair/body.ts";
 import { isImage, urlOf } from "../repair/media.ts";
-import { nativeFields, opaqueData, pick } from "../repair/native.ts";
+import { nativeFields, opaqueData } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
 import type { RenderTarget } from "../target.ts";
 

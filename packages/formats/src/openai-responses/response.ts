@@ -1,7 +1,8 @@
 import { callsOf, type JsonObject, type NewPart, partsOf, type StopReason } from "@runledger/events";
+import { fieldsUnder, pick } from "../json.ts";
 import type { ParsedResponse } from "../parsed.ts";
 import { eachAt, keep, malformed, optionalStringAt } from "../parsing/fields.ts";
-import { fieldsUnder, nativeFields, pick } from "../repair/native.ts";
+import { nativeFields } from "../repair/native.ts";
 import { parseMessage, parseOther } from "./parse.ts";
 import { parseUsage } from "./usage.ts";
 

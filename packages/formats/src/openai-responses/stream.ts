@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
+import { fieldsUnder, objectsIn } from "../json.ts";
 import { objectAt } from "../parsing/fields.ts";
-import { type Assembly, append, listUnder, objectsIn, type StreamEventKind, textIn } from "../parsing/stream.ts";
-import { fieldsUnder } from "../repair/native.ts";
+import { type Assembly, append, listUnder, type StreamEventKind, textIn } from "../parsing/stream.ts";
 
 type PartList = "content" | "summary";
 

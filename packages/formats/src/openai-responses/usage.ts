@@ -1,6 +1,6 @@
 import type { Usage } from "@runledger/events";
+import { fieldsUnder } from "../json.ts";
 import { countAt, objectAt } from "../parsing/fields.ts";
-import { fieldsUnder } from "../repair/native.ts";
 
 export function parseUsage(value: unknown, path: string): Usage {
   const usage = objectAt(value, path);

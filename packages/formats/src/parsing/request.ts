@@ -13,7 +13,7 @@ export function messagesAt(value: unknown, path: string, parse: MessageParser): 
 
 /** Moves the system messages that open a history into the request's `system`. */
 export function hoistSystem(dialect: Dialect, request: ParsedRequest): ParsedRequest {
-  const leading = [];
+  const leading: Extract<ParsedMessage, { role: "user" | "system" }>[] = [];
   for (const message of request.messages) {
     if (message.role !== "system") break;
     leading.push(message);

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, setMember } from "@runledger/events";
+import { type Json, type JsonObject, setMember } from "@runledger/events";
 
 /** `preamble` shows the user nothing. `end` closes the answer, and so cues a caller to run its tools. */
 export type StreamEventKind = "preamble" | "output" | "end";
@@ -13,10 +13,6 @@ export interface Assembly {
 
 export function textIn(value: Json | undefined): string {
   return typeof value === "string" ? value : "";
-}
-
-export function objectsIn(value: Json | undefined): JsonObject[] {
-  return Array.isArray(value) ? value.filter(isJsonObject) : [];
 }
 
 /** The array under `key`, which is made if there is none. */

@@ -2,14 +2,12 @@ import {
   type CallPart,
   type ContentPart,
   encodeText,
-  findNonJson,
   isJsonObject,
-  type Json,
   type JsonObject,
   type Outcome,
-  parseJsonText,
   sha256,
 } from "@runledger/events";
+import { parseJson } from "../json.ts";
 import type { Pass, Table } from "../pass.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
 import { cleanObject, cleanText } from "./text.ts";
@@ -90,16 +88,6 @@ function isClean(json: string): boolean {
 function parseArguments(call: CallPart): JsonObject | undefined {
   const value = call.freeform ? undefined : parseJson(call.arguments);
   return isJsonObject(value) ? value : undefined;
-}
-
-/** The value of JSON text, if it is that and can be copied. */
-export function parseJson(text: string): Json | undefined {
-  try {
-    const value = parseJsonText(text, "A call") as Json;
-    return findNonJson(value) ? undefined : value;
-  } catch {
-    return undefined;
-  }
 }
 
 function wrapArguments(call: CallPart): JsonObject {

@@ -15,18 +15,6 @@ export function nativeFields(dialect: Dialect, holder: { native?: Native }): Jso
   return (holder.native?.dialect === dialect && exactCopy(holder.native.fields)) || {};
 }
 
-/** The fields of a nested object, if `fields` has one under `key`. */
-export function fieldsUnder(fields: JsonObject, key: string): JsonObject {
-  const inner = fields[key];
-  return isJsonObject(inner) ? inner : {};
-}
-
-export function pick(fields: JsonObject, keys: readonly string[]): JsonObject {
-  const picked: JsonObject = {};
-  for (const key of keys) if (fields[key] !== undefined) picked[key] = fields[key];
-  return picked;
-}
-
 /** Whether the target can read the opaque state of `message`: it wrote it, and has not refused it since. */
 export function readsState(target: RenderTarget, message: AssistantMessage): boolean {
   if (message.opaqueRefused) return false;

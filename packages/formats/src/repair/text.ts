@@ -1,5 +1,4 @@
-import type { Json, JsonObject } from "@runledger/events";
-import { setMember } from "@runledger/events";
+import { type Json, type JsonObject, setMember } from "@runledger/events";
 
 /** Half a surrogate pair makes a body invalid JSON, and NUL ends a string on some servers. Both become visible. */
 export function cleanText(text: string): string {

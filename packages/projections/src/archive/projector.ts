@@ -3,7 +3,7 @@ import type { Fold, Projector } from "../projector.ts";
 import type { RowReader } from "../rows.ts";
 import { type StoredObject, writeObject } from "./objects.ts";
 
-export interface ArchivedMedia extends StoredObject {
+interface ArchivedMedia extends StoredObject {
   mediaType: string;
   filename?: string;
   /** The byte at which its description starts in the entry's text. */

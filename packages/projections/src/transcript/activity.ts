@@ -2,7 +2,7 @@ import type { EventOf, Origin, RuntimeEvent } from "@runledger/events";
 import { isDecision } from "../decisions.ts";
 
 /** The provider's count of the prompt that led to the step at `stepSeq`. */
-export interface Reading {
+interface Reading {
   inputTokens: number;
   stepSeq: number;
   origin?: Origin;

@@ -4,7 +4,7 @@ import {
   fixedOf,
   historyRef,
   memoize,
-  messageOf,
+  messageFor,
   onCodePoint,
 } from "@runledger/context";
 import { callsOf, type Part, textOf } from "@runledger/events";
@@ -104,7 +104,7 @@ function wordsOf(message: Message): string {
 }
 
 /** One block for a message, so that its key holds when a prune changes its parts. */
-function wholeMessage(item: Item, message = messageOf(item)): Whole {
+function wholeMessage(item: Item, message = messageFor(item)): Whole {
   const { seq, erased } = item;
   const common = { key: String(seq), seq, text: wordsOf(message), tokens: weigh(message), erased };
   if (item.kind === "step") return { ...common, kind: "text", role: "assistant" };
@@ -118,7 +118,7 @@ function wholeMessage(item: Item, message = messageOf(item)): Whole {
 }
 
 function stepBlocks(step: Step): Whole[] {
-  const message = messageOf(step);
+  const message = messageFor(step);
   const { seq, erased } = step;
   // An answer with no parts is still a message, and has a cost.
   const parts: readonly Part[] = message.content.length > 0 ? message.content : [{ type: "text", text: "" }];

@@ -1,4 +1,4 @@
-import { answerChunks, answerText, parseAnswerText } from "@runledger/formats";
+import { answerChunks, parseAnswerText, readAnswer } from "@runledger/formats";
 
 /** A provider's refusal that came as an HTTP response. It has the fields of the official clients' errors. */
 export class HttpError extends Error {
@@ -36,7 +36,7 @@ function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
 /** The JSON of a whole response that `send` returned. */
 export async function receive(sent: unknown): Promise<unknown> {
   if (!isResponse(sent)) return sent;
-  const text = await answerText(sent);
+  const text = await readAnswer(sent);
   if (!sent.ok) throw new HttpError(sent, text);
   return parseAnswerText(text);
 }

@@ -1,0 +1,68 @@
+import { RunledgerError } from "@runledger/events";
+import { breakdownOf, ContextTooLargeError } from "../breakdown.ts";
+import type { Recovery } from "../budget.ts";
+import { type Size, sum } from "../size.ts";
+import { type Checkpointed, type Cut, type CutGoal, findCut, scaledSize, tryCheckpoint } from "./cut.ts";
+import { isWithin, lastUnsendable, type Situation } from "./situation.ts";
+
+/** A checkpoint that is to be written. */
+export interface CheckpointOrder {
+  cut: Cut;
+  reason: Checkpointed["reason"];
+  /** What each summary request must stay within. */
+  limit: Size;
+}
+
+/** The cut for a checkpoint that must bring the context within `goal.limit`. It throws if none can. */
+function fittingCut(situation: Situation, goal: CutGoal): Cut | undefined {
+  const cut = findCut(situation, goal);
+  const view = cut ? tryCheckpoint(situation.view, cut) : situation.view;
+  const needed = cut?.floor ?? scaledSize(situation, view);
+  if (isWithin(needed, goal.limit)) return cut;
+  const { scales, measure, budget } = situation;
+  throw new ContextTooLargeError(needed, goal.limit, breakdownOf(view, scales, measure.scale), budget.learned);
+}
+
+/** A checkpoint that was asked for, whatever the pressure. */
+export function manualOrder(situation: Situation): CheckpointOrder {
+  const { view, budget, scales } = situation;
+  // Under little pressure the usual tail would be all there is.
+  const tailTokens = Math.min(budget.tailTokens, sum(view.items.map(scales.item)).tokens / 4);
+  const cut = findCut(situation, { limit: budget.limit, tailTokens, manual: true });
+  if (cut) return { cut, reason: "manual", limit: budget.limit };
+  const why =
+    view.items.length === 0 ? "it has no messages outside a checkpoint" : "the model has yet to see its messages";
+  throw new RunledgerError("nothing_to_compact", `There is nothing to compact in this session: ${why}.`);
+}
+
+/** The checkpoint that a refusal calls for. It aims far below the limit, so that one retry is enough. */
+export function recoveryOrder(
+  situation: Situation,
+  { reason, aim, summaryLimit, tailBytes }: Recovery,
+): CheckpointOrder | undefined {
+  const { limit, tailTokens } = situation.budget;
+  const deep = findCut(situation, { limit: aim, tailTokens, tailBytes, manual: false });
+  // Where what must stay is over the aim, the least that is over it may still pass.
+  const cut = deep && isWithin(deep.floor, aim) ? deep : fittingCut(situation, { limit, tailTokens: 0, manual: false });
+  return cut && { cut, reason, limit: summaryLimit };
+}
+
+/** The checkpoint that the context still needs, if any. */
+export function pressureOrder(situation: Situation, tokens: number): CheckpointOrder | undefined {
+  const { budget, measure } = situation;
+  const { limit, tailTokens } = budget;
+  const tooLong = Math.max(tokens, measure.tokens) > limit.tokens;
+  if (!tooLong && isWithin(measure, limit) && lastUnsendable(situation) === -1) return undefined;
+  const cut = fittingCut(situation, { limit, tailTokens, tailBytes: limit.bytes / 3, manual: false });
+  return cut && { cut, limit, reason: tooLong ? "pressure" : "request-size" };
+}
+
+/** The checkpoint that price calls for, if one can be cut that makes the context smaller. */
+export function priceOrder(situation: Situation): CheckpointOrder | undefined {
+  const { view, budget, scales, measure } = situation;
+  const { limit, thrift } = budget;
+  const cut = thrift && findCut(situation, { limit, tailTokens: thrift.fold.tailTokens, manual: false });
+  if (!cut || cut.covered.length === 0 || !isWithin(cut.floor, limit)) return undefined;
+  const freed = scales.view(view).tokens - cut.floor.tokens / measure.scale;
+  return freed > cut.roomTokens ? { cut, limit, reason: "price" } : undefined;
+}

@@ -1,0 +1,29 @@
+import { findNonJson, isJsonObject, type Json, type JsonObject, parseJsonText } from "@runledger/events";
+
+// Lenient reading of JSON whose shape a provider decides.
+
+/** The fields of a nested object, if `fields` has one under `key`. */
+export function fieldsUnder(fields: JsonObject, key: string): JsonObject {
+  const inner = fields[key];
+  return isJsonObject(inner) ? inner : {};
+}
+
+export function objectsIn(value: unknown): JsonObject[] {
+  return Array.isArray(value) ? value.filter(isJsonObject) : [];
+}
+
+export function pick(fields: JsonObject, keys: readonly string[]): JsonObject {
+  const picked: JsonObject = {};
+  for (const key of keys) if (fields[key] !== undefined) picked[key] = fields[key];
+  return picked;
+}
+
+/** The value of JSON text, if it is that and can be copied. */
+export function parseJson(text: string): Json | undefined {
+  try {
+    const value = parseJsonText(text, "A call") as Json;
+    return findNonJson(value) ? undefined : value;
+  } catch {
+    return undefined;
+  }
+}
