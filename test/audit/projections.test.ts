@@ -172,7 +172,7 @@ test("an erasure that has yet to purge raises no alarm, and one that is over hid
   await expect(store.ledger.erase("s", results[3].id)).rejects.toThrow("stopped");
   expect((await store.ledger.verify()).findings).toEqual([]);
   stopped = false;
-  await store.ledger.resume();
+  await store.resume();
   expect((await store.ledger.verify()).findings).toEqual([]);
   await store.reopen(() => forge(store, "transcript", (db) => db.row(payMore)));
   expect((await store.ledger.verify()).findings).toMatchObject([{ code: "projection_mismatch" }]);

@@ -59,7 +59,7 @@ test("what an erasure takes while another process finishes it is recorded too", 
   // A request lands first, so the erasure takes that too, and then loses its second try to the other process.
   before("ledger.append", async () => {
     await ask(await other.session("s"));
-    before("ledger.append", () => other.resume());
+    before("ledger.append", () => store.resume(other));
   });
   await store.ledger.erase("s", leak.seq);
   await other.close();
@@ -76,7 +76,7 @@ test("a request that could not be rendered for an outage does not keep its hash"
   await store.reopen();
   before("ledger.blob", outage);
   await expect(store.ledger.erase("s", leak.seq)).rejects.toMatchObject({ code: "store_failed" });
-  await store.ledger.resume();
+  await store.resume();
   expect(holding(store.dir, payload.hash)).toEqual([]);
 });
 

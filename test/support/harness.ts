@@ -2,7 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { Engine } from "../../packages/runtime/src/engine.ts";
 import { Ledger } from "../../packages/runtime/src/ledger.ts";
+import { resumeChores } from "../../packages/runtime/src/lifecycle/resume.ts";
 import { openStores } from "../../packages/runtime/src/stores.ts";
 import { violations } from "./wire-rules.ts";
 
@@ -10,8 +12,14 @@ import { violations } from "./wire-rules.ts";
 export async function testStore({ wrap = (stores) => stores, ...options } = {}) {
   const dir = mkdtempSync(join(tmpdir(), "runledger-"));
   const notices = [];
-  const open = async (more = {}) =>
-    new Ledger(wrap(await openStores(dir, true)), { onNotice: (each) => notices.push(each), ...options, ...more });
+  const engines = new WeakMap();
+  const open = async (more = {}) => {
+    const settings = { onNotice: (each) => notices.push(each), ...options, ...more };
+    const engine = new Engine(wrap(await openStores(dir, true)), settings);
+    const ledger = new Ledger(engine);
+    engines.set(ledger, engine);
+    return ledger;
+  };
   const store = {
     dir,
     notices,
@@ -24,6 +32,8 @@ export async function testStore({ wrap = (stores) => stores, ...options } = {}) 
       store.ledger = await open();
       return store.ledger;
     },
+    /** Finishes interrupted upkeep, as `openLedger` does and `open` does not. */
+    resume: (ledger = store.ledger) => resumeChores(engines.get(ledger)),
     deleteProjections() {
       for (const suffix of ["", "-wal", "-shm"]) rmSync(join(dir, `projections.db${suffix}`), { force: true });
     },

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { describe, expect, onTestFinished, vi } from "vitest";
+import { Engine } from "../../packages/runtime/src/engine.ts";
 import { Ledger } from "../../packages/runtime/src/ledger.ts";
 import { openStores } from "../../packages/runtime/src/stores.ts";
 import { scratch } from "../ledger/support.ts";
@@ -19,7 +20,7 @@ export function onEachEngine(name, suite) {
 /** A ledger that leaves projecting to workers, with a view of its stores that no read can heal. */
 export async function runtimeAt(location, { wrap = (stores) => stores, ...options } = {}) {
   const stores = await openStores(location, true);
-  const ledger = new Ledger(wrap(stores), { background: false, onNotice: () => {}, ...options });
+  const ledger = new Ledger(new Engine(wrap(stores), { background: false, onNotice: () => {}, ...options }));
   onTestFinished(() => ledger.close());
   const cursors = async ({ uid }) =>
     Object.fromEntries(

@@ -44,6 +44,10 @@ export class Worker<State> {
     return projection;
   }
 
+  get projector(): Projector<State> {
+    return this.#projector;
+  }
+
   get id(): ProjectorId {
     return { projector: this.#projector.name, version: this.#projector.version };
   }

@@ -12,6 +12,7 @@ import {
 import { EventLedger, type SessionLog } from "@runledger/ledger";
 import {
   type AnyWorker,
+  adaptProjectors,
   archiveProjector,
   type Checkpoint,
   checkpointsProjector,
@@ -20,7 +21,6 @@ import {
   type KnownSession,
   listCheckpoints,
   type OnReplay,
-  type Projector,
   type Transcript,
   type TranscriptState,
   transcriptProjector,
@@ -31,23 +31,13 @@ import {
 import { LRUCache } from "lru-cache";
 import { CallOrder } from "./journal/order.ts";
 import { Leases } from "./leases.ts";
-import type { Notice } from "./notices.ts";
+import type { LedgerOptions } from "./ledger-options.ts";
+import { logNotice, type Notice } from "./notices.ts";
 import { Credentials } from "./redaction/credentials.ts";
-import type { Redactor } from "./redaction/redactor.ts";
+import { Redactor } from "./redaction/redactor.ts";
 import type { Stores } from "./stores.ts";
 import type { Conversation, RecordedCall } from "./sync/conversation.ts";
 import type { ToolResult } from "./tools/run.ts";
-
-export interface EngineOptions {
-  now: () => number;
-  onNotice: (notice: Notice) => void;
-  cachedSessions: number;
-  leaseMs: number;
-  /** The application's own. */
-  projectors: readonly Projector<object>[];
-  background: boolean;
-  redactor: Redactor;
-}
 
 /** What this process is doing in a session, shared by every handle on it. */
 export interface Live {
@@ -80,7 +70,6 @@ export class Engine {
   readonly custom: ReadonlyMap<string, Worker<object>>;
   /** The workers of every projector. */
   readonly allWorkers: readonly AnyWorker[];
-  readonly projectors: readonly Projector<unknown>[];
   readonly #background: boolean;
   readonly #live = new WeakMap<SessionLog, Live>();
   readonly #unfinished = new Set<Promise<unknown>>();
@@ -89,9 +78,12 @@ export class Engine {
     sizeCalculation: (bytes) => bytes.length + 64,
   });
 
-  constructor(stores: Stores, settings: EngineOptions) {
-    const { now, onNotice, cachedSessions, leaseMs, projectors, background } = settings;
-    this.redactor = settings.redactor;
+  constructor(stores: Stores, settings: LedgerOptions) {
+    const { now: clock = Date.now, onNotice = logNotice, cachedSessions = 128, leaseMs = 30_000 } = settings;
+    // A time is hashed as a whole number.
+    const now = (): number => Math.floor(clock());
+    const projectors = adaptProjectors(settings.projectors ?? []);
+    this.redactor = new Redactor(settings.redact);
     this.stores = stores;
     this.events = new EventLedger(stores.ledger, now);
     this.leases = new Leases(stores.leases, now, leaseMs);
@@ -111,8 +103,7 @@ export class Engine {
     };
     this.custom = new Map(projectors.map((projector) => [projector.name, new Worker(projector, stores, options)]));
     this.allWorkers = [...Object.values(this.workers), ...this.custom.values()];
-    this.projectors = [transcriptProjector, archiveProjector, checkpointsProjector, ...projectors];
-    this.#background = background;
+    this.#background = settings.background ?? true;
   }
 
   /** The session with that name. It throws if the projections know more of it than the ledger does. */

@@ -52,13 +52,8 @@ export { verifyExport } from "./export/index.ts";
 export type { FolderImport } from "./import/folder.ts";
 export type { ImportOptions, ImportResult, TranscriptFormat } from "./import/index.ts";
 export type { AppendMessage } from "./journal/telemetry.ts";
-export {
-  type ForkOptions,
-  type Ledger,
-  type LedgerOptions,
-  openLedger,
-  type SessionOptions,
-} from "./ledger.ts";
+export { type Ledger, openLedger } from "./ledger.ts";
+export type { ForkOptions, LedgerOptions, SessionOptions } from "./ledger-options.ts";
 export type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/delete.ts";
 export type { EraseOptions, Erasure } from "./lifecycle/erase.ts";
 export type { SessionSummary } from "./listing.ts";
@@ -71,7 +66,8 @@ export type { Model, Send, SendInfo } from "./model/send.ts";
 export type { Notice } from "./notices.ts";
 export type { Projection } from "./projection.ts";
 export type { Redact } from "./redaction/redactor.ts";
-export type { CallModelOptions, ContextOptions, Session } from "./session.ts";
+export type { Session } from "./session.ts";
+export type { CallModelOptions, ContextOptions } from "./session-options.ts";
 export type { Synced, SyncOptions } from "./sync/sync.ts";
 export type { OpenCall, ToolCall } from "./tools/calls.ts";
 export type { CallQuery } from "./tools/claim.ts";

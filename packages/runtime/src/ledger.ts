@@ -1,70 +1,34 @@
-import { type CallRef, hasCode, type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
+import { checkResources } from "@runledger/context";
+import { hasCode, type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import type { ExportOptions } from "@runledger/ledger/export";
-import { adaptProjectors, type CustomProjector } from "@runledger/projections";
 import type { AuditOptions, Report, VerifyOptions } from "./audit/audit.ts";
-import { checkSettings, configure, type Settings } from "./configure.ts";
+import { checkSettings, configure } from "./configure.ts";
 import type { EventRef } from "./context/decisions.ts";
 import { Engine } from "./engine.ts";
 import type { Checked, FolderImport, ImportOptions, ImportResult } from "./import/index.ts";
 import type { Inspector } from "./inspect/index.ts";
 import { Journal } from "./journal/journal.ts";
+import { type ForkOptions, type LedgerOptions, RULES, type SessionOptions } from "./ledger-options.ts";
 import type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/delete.ts";
 import type { EraseOptions, Erasure } from "./lifecycle/erase.ts";
 import { fork } from "./lifecycle/fork.ts";
 import { type SessionSummary, sessionNotFound, summaryOf } from "./listing.ts";
-import { logNotice, type Notice } from "./notices.ts";
-import { type Redact, Redactor } from "./redaction/redactor.ts";
-import { type Helpers, Session } from "./session.ts";
-import { openStores, type Stores } from "./stores.ts";
+import { checkOptions } from "./options.ts";
+import { Session } from "./session.ts";
+import { openStores } from "./stores.ts";
 import { type Backlog, backlogOf } from "./workers/backlog.ts";
 import type { WorkOptions } from "./workers/options.ts";
 
-/** The options of {@link openLedger}. */
-export interface LedgerOptions {
-  /** With `false`, a store that does not exist is an error. */
-  create?: boolean;
-  /** A folder or a PostgreSQL URL for the projections and leases. The default is the ledger's own location. */
-  projections?: string;
-  /** The clock, in milliseconds since 1970. */
-  now?: () => number;
-  /** Receives warnings and reasons. By default, warnings go to `process.emitWarning`. */
-  onNotice?: (notice: Notice) => void;
-  /** How many sessions' contexts stay in memory. The default is 128. */
-  cachedSessions?: number;
-  /** How long a stalled process keeps others from driving its session. The default is 30,000. */
-  leaseMs?: number;
-  /** The application's own projectors. They run like the built-in ones, and `session.projection` reads them. */
-  projectors?: readonly CustomProjector[];
-  /** With `false`, storing projections is left to workers. A read still catches up by itself, and is never stale. */
-  background?: boolean;
-  /** Changes text before it is hashed and stored. It never sees signatures, opaque blocks or media. */
-  redact?: Redact;
-}
-
-/** The options of `ledger.session`: settings, which are recorded, and code, which each process gives again. */
-export interface SessionOptions extends Settings, Helpers {
-  /** With `false`, a session that does not exist is an error. */
-  create?: boolean;
-  /** Recorded when the session is created. It must be JSON. */
-  metadata?: object;
-  /** For a subagent, the id of the session that spawns it, and the call that does. Recorded when it is created. */
-  spawnedBy?: { session: string; call?: CallRef };
-}
-
-/** Where `ledger.fork` branches, and the code that the new session works with. */
-export interface ForkOptions extends Helpers {
-  /** The last event to inherit. The default is the parent's last. */
-  at?: number;
-  /** Inherit everything up to the checkpoint with this id, but not the checkpoint. */
-  beforeCheckpoint?: string;
-}
-
 /** Opens the ledger in a folder, or at a `postgres://` or `esdb://` URL. Several processes may open the same one. */
 export async function openLedger(location = "./.runledger", options: LedgerOptions = {}): Promise<Ledger> {
+  checkOptions("openLedger", options, RULES.open);
   const stores = await openStores(location, options.create ?? true, options.projections);
   try {
-    return await new Ledger(stores, options).resume();
+    const engine = new Engine(stores, options);
+    // Some process may have been stopped in an erasure or a deletion.
+    if ((await stores.ledger.chores()).length > 0) await (await import("./lifecycle/resume.ts")).resumeChores(engine);
+    return new Ledger(engine);
   } catch (error) {
     await Promise.all([stores.projections.close(), stores.ledger.close()]);
     throw error;
@@ -79,24 +43,15 @@ export class Ledger {
   #inspector: Promise<Inspector> | undefined;
 
   /** @internal Use `openLedger()`. */
-  constructor(stores: Stores, options: LedgerOptions = {}) {
-    const {
-      now: clock = Date.now,
-      onNotice = logNotice,
-      cachedSessions = 128,
-      leaseMs = 30_000,
-      background = true,
-    } = options;
-    // A time is hashed as a whole number.
-    const now = (): number => Math.floor(clock());
-    const projectors = adaptProjectors(options.projectors ?? []);
-    const redactor = new Redactor(options.redact);
-    this.#engine = new Engine(stores, { now, onNotice, cachedSessions, leaseMs, projectors, background, redactor });
+  constructor(engine: Engine) {
+    this.#engine = engine;
   }
 
   /** Resumes the session with this id, or creates it. Settings that differ from its own are recorded. */
   async session(id: string, options: SessionOptions = {}): Promise<Session> {
+    checkOptions("ledger.session", options, RULES.session);
     const { create = true, metadata, spawnedBy, summariser, tokenizer, resources, ...settings } = options;
+    checkResources(resources ?? []);
     const found = create ? await this.#engine.find(id) : await this.#existing(id);
     // Settings that will be refused must not leave a new session behind.
     if (!found) checkSettings(settings);
@@ -109,11 +64,14 @@ export class Ledger {
 
   /** Every session, oldest first, or those whose id starts with `prefix` and that come `after` a uid. */
   async *sessions(only: { prefix?: string; after?: string } = {}): AsyncGenerator<SessionSummary, void> {
+    checkOptions("ledger.sessions", only, RULES.sessions);
     for await (const info of this.#engine.events.list(only)) yield await summaryOf(this.#engine.events, info);
   }
 
   /** Starts a session that continues another from some point, without copying it. Refs from before that point work in both. */
   async fork(id: string, newId: string, options: ForkOptions = {}): Promise<Session> {
+    checkOptions("ledger.fork", options, RULES.fork);
+    checkResources(options.resources ?? []);
     const parent = await this.#existing(id);
     // A lost session of the new name must be reported before its name is used again.
     await this.#engine.find(newId);
@@ -123,40 +81,25 @@ export class Ledger {
 
   /** Adds to a session whatever a transcript or an export holds that it lacks. `source` is a path or a stream of bytes. */
   async import(source: string | AsyncIterable<Uint8Array>, options: ImportOptions = {}): Promise<ImportResult> {
+    checkOptions("ledger.import", options, RULES.import);
     // Few programs import, so the readers are loaded on first use.
     return this.importChecked(await (await import("./import/index.ts")).checkImport(source, options));
   }
 
   /** @internal Stores a file that has passed its check, and closes it. */
   async importChecked(checked: Checked): Promise<ImportResult> {
-    const { importTranscript, restore } = await import("./import/index.ts");
-    try {
-      await this.#engine.find(checked.session);
-      // As with a fork, a restored session's projections are left to workers, or to its first reader.
-      if (checked.format === "export") return await restore(this.#engine, checked);
-      const result = await importTranscript(this.#engine.events, checked, {}, this.#engine.redactor);
-      for (const name of [result.session, ...result.children]) {
-        const log = await this.#existing(name);
-        // The transcript is left to its first reader: with no checkpoint, it is as large as the file.
-        const { allWorkers, workers } = this.#engine;
-        this.#engine.wake(
-          log,
-          allWorkers.filter((worker) => worker !== workers.transcript),
-        );
-      }
-      return result;
-    } finally {
-      await checked.close();
-    }
+    return (await import("./import/index.ts")).storeChecked(this.#engine, checked);
   }
 
   /** Imports every transcript and export in a folder, at any depth. A file that fails is listed, and stops no other. */
   async importFolder(folder: string, options: Omit<ImportOptions, "session"> = {}): Promise<FolderImport> {
+    checkOptions("ledger.importFolder", options, RULES.import);
     return (await import("./import/index.ts")).importFolder(folder, options, async () => this);
   }
 
   /** A session as a stream of JSON Lines, up to its head at the start. It holds all that `verifyExport` and `import` need. */
   async *export(id: string, options: ExportOptions = {}): AsyncGenerator<Uint8Array, void> {
+    checkOptions("ledger.export", options, RULES.export);
     const { writeExport } = await import("@runledger/ledger/export");
     yield* writeExport(this.#engine.stores.ledger, await this.#existing(id), options);
   }
@@ -166,29 +109,26 @@ export class Ledger {
    * made from it. The chain still verifies. `event` is a seq, an event id or an archive ref.
    */
   async erase(id: string, event: EventRef, options: EraseOptions = {}): Promise<Erasure> {
+    checkOptions("ledger.erase", options, RULES.erase);
     const redacted = this.#engine.redactor.payload("payload.erased", { ...options });
     return (await import("./lifecycle/erase.ts")).erase(this.#engine, await this.#existing(id), event, redacted);
   }
 
   /** Deletes a session with its archive, and frees its id. What live forks inherit is kept until they are deleted. */
   async delete(id: string, options: DeleteOptions = {}): Promise<Deletion> {
+    checkOptions("ledger.delete", options, RULES.delete);
     return (await import("./lifecycle/delete.ts")).deleteSession(this.#engine, id, options);
   }
 
   /** Deletes the sessions that have been idle for long enough. */
   async expire(options: RetentionOptions): Promise<Deletion[]> {
+    checkOptions("ledger.expire", options, RULES.expire);
     return (await import("./lifecycle/delete.ts")).expire(this.#engine, options);
-  }
-
-  /** @internal Finishes an erasure or a deletion that some process was stopped in. */
-  async resume(): Promise<this> {
-    if ((await this.#engine.stores.ledger.chores()).length > 0)
-      await (await import("./lifecycle/resume.ts")).resumeChores(this.#engine);
-    return this;
   }
 
   /** Checks one session, or all: every hash and link, the checkpoints, the stored projections, and that no tail was lost. */
   async verify(id?: string, options: VerifyOptions = {}): Promise<Report> {
+    checkOptions("ledger.verify", options, RULES.verify);
     if (options.head === undefined && options.key === undefined)
       return (await import("./audit/audit.ts")).verify(this.#engine, id, options);
     return (await import("./export/proof.ts")).verifyAgainst(this.#engine, id, options);
@@ -196,6 +136,7 @@ export class Ledger {
 
   /** Drops the projections of one session, or all, and replays them. This accepts a `ledger_regressed`. */
   async rebuild(id?: string, options: AuditOptions = {}): Promise<Report> {
+    checkOptions("ledger.rebuild", options, RULES.rebuild);
     return (await import("./audit/audit.ts")).rebuild(this.#engine, id, options);
   }
 
@@ -204,7 +145,8 @@ export class Ledger {
    * Any number may run at once. It waits out a store's outage, and resolves once it has handed back what it held,
    * or has tried to for five seconds.
    */
-  work(options: WorkOptions = {}): Promise<void> {
+  async work(options: WorkOptions = {}): Promise<void> {
+    checkOptions("ledger.work", options, RULES.work);
     const working = import("./workers/work.ts")
       .then(({ work }) => work(this.#engine, options, this.#closing.signal))
       .finally(() => this.#working.delete(working));

@@ -1,6 +1,7 @@
 import { quote, RunledgerError } from "@runledger/events";
 import { type CustomProjector, customRow, customRows, type RowQuery } from "@runledger/projections";
 import type { Journal } from "./journal/journal.ts";
+import { checkedInUse, checkOptions, type Rules } from "./options.ts";
 
 /** What an application's projector makes of one session. */
 export interface Projection<State, Row> {
@@ -11,6 +12,8 @@ export interface Projection<State, Row> {
   /** A page of the rows. It is the last if it is shorter than the limit. */
   rows(query?: RowQuery): Promise<{ key: string; value: Row }[]>;
 }
+
+const QUERY: Rules<RowQuery> = { prefix: checkedInUse, after: checkedInUse, limit: checkedInUse };
 
 export function projectionOf<State extends object, Row>(
   { engine, log }: Journal,
@@ -27,6 +30,9 @@ export function projectionOf<State extends object, Row>(
     // The name and version show that the state is this projector's.
     state: () => engine.read(worker, log, (state) => structuredClone(state) as State),
     get: (key) => worker.of(log).query((rows) => customRow<Row>(rows, key)),
-    rows: (query = {}) => worker.of(log).query((rows) => customRows<Row>(rows, query)),
+    async rows(query = {}) {
+      checkOptions("projection.rows", query, QUERY);
+      return worker.of(log).query((rows) => customRows<Row>(rows, query));
+    },
   };
 }

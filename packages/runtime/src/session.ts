@@ -1,5 +1,4 @@
 import {
-  checkResources,
   type Fit,
   type Page,
   pageContent,
@@ -8,7 +7,6 @@ import {
   resourceFor,
   SCHEME,
   Scales,
-  type Tokenizer,
 } from "@runledger/context";
 import {
   type CallRef,
@@ -20,7 +18,6 @@ import {
   isJsonObject,
   type NewEvent,
   type RawEvent,
-  RunledgerError,
 } from "@runledger/events";
 import type { Bodies } from "@runledger/formats";
 import type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
@@ -31,7 +28,6 @@ import type { EventRef } from "./context/decisions.ts";
 import { type Compaction, Planner, type PlanOptions } from "./context/planner.ts";
 import { renderView } from "./context/request.ts";
 import { type Status, statusOf } from "./context/status.ts";
-import type { Summariser } from "./context/summaries.ts";
 import type { TargetOptions } from "./context/target.ts";
 import { appendBatch } from "./journal/batch.ts";
 import { growth } from "./journal/follow.ts";
@@ -40,44 +36,22 @@ import { asItStands, type Code, onDemand, whenLoaded } from "./load.ts";
 import type { Message } from "./messages.ts";
 import type { CallOptions, ModelAnswer } from "./model/call.ts";
 import type { Send } from "./model/send.ts";
+import { checkOptions } from "./options.ts";
 import { type Projection, projectionOf } from "./projection.ts";
+import {
+  type CallModelOptions,
+  type ContextOptions,
+  type Explained,
+  type Helpers,
+  RULES,
+  SETTINGS,
+  type Whole,
+} from "./session-options.ts";
 import type { Synced, SyncOptions } from "./sync/sync.ts";
 import type { OpenCall } from "./tools/calls.ts";
 import type { CallQuery } from "./tools/claim.ts";
 import type { Tool, ToolOptions, ToolResult } from "./tools/run.ts";
 import type { Approval, Settlement } from "./tools/settle.ts";
-
-/** Code that a session works with. Unlike its settings, this is not recorded, so each process gives it again. */
-export interface Helpers {
-  /** The default is the session's own model wherever a call gives a `send`. With `false`, checkpoints are model-free. */
-  summariser?: Summariser | false;
-  /** Counts tokens in place of the built-in estimate. */
-  tokenizer?: Tokenizer;
-  /** The application's own refs, which Read then serves too. */
-  resources?: readonly Resource[];
-}
-
-/** The options of `session.context`. With `send`, the session's own model writes any summary. */
-export interface ContextOptions<D extends Dialect = Dialect> extends Omit<PlanOptions<D>, "dialect"> {
-  /** @internal Leaves placeholders for credentials, where the caller need not be the one who gave them. */
-  hideCredentials?: boolean;
-}
-
-type OrUnknown<T> = [T] extends [never] ? unknown : T;
-/** What a stream that `send` may return is made of, and the whole response that it may return instead. */
-type StreamEvent<Sent> = OrUnknown<Sent extends AsyncIterable<infer Event> ? Event : never>;
-type Whole<Sent> = OrUnknown<Exclude<Sent, AsyncIterable<unknown> | Response>>;
-
-/** The options of `session.callModel`. */
-export interface CallModelOptions<D extends Dialect = Dialect, Sent = unknown> extends Omit<ContextOptions<D>, "send"> {
-  /** Hears a stream's events as they come. The last ones come once the answer is durable. A promise is awaited. */
-  onEvent?(event: StreamEvent<Sent>): unknown;
-}
-
-/** Why a change was made, for whoever reads the ledger. */
-export interface Explained {
-  reason?: string;
-}
 
 const ESTIMATE = new Scales();
 
@@ -90,7 +64,6 @@ export class Session {
 
   /** @internal Use `ledger.session()`. */
   constructor(journal: Journal, { summariser, tokenizer, resources = [] }: Helpers) {
-    checkResources(resources);
     this.#resources = resources;
     this.#helpers = { summariser, tokenizer, resources };
     this.#journal = journal;
@@ -120,6 +93,7 @@ export class Session {
 
   /** Stores a batch of events, all or none, and resolves once they are durable. */
   async append(events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
+    if (options !== undefined) checkOptions("session.append", options, RULES.append);
     return appendBatch(this.#journal, events, options);
   }
 
@@ -128,12 +102,14 @@ export class Session {
    * the whole history or only what is new. An edit or a regeneration is recorded as a rewind.
    */
   async sync(dialect: Dialect, body: unknown, options: SyncOptions = {}): Promise<Synced> {
+    checkOptions("session.sync", options, RULES.sync);
     const given = asItStands(body, this.#journal.live.order.isFree("edit"));
     return this.#edit(({ sync }) => sync(this.#journal, dialect, given, options));
   }
 
   /** Records the settings that differ from the session's. */
-  configure(settings: Settings): Promise<void> {
+  async configure(settings: Settings): Promise<void> {
+    checkOptions("session.configure", settings, SETTINGS);
     return this.#journal.live.order.run("edit", () => configure(this.#journal, settings));
   }
 
@@ -146,6 +122,7 @@ export class Session {
   ): AsyncGenerator<EventOf<T>, void>;
   events(options: ReadOptions & { raw: true }): AsyncGenerator<RawEvent, void>;
   async *events(options: ReadOptions & { raw?: true } = {}): AsyncGenerator<RawEvent, void> {
+    checkOptions("session.events", options, RULES.events);
     for await (const { payloadBytes: _, ...stored } of this.#journal.log.read(options)) {
       const event = options.raw ? stored : interpret(stored, this.id);
       if (event) yield event;
@@ -161,12 +138,9 @@ export class Session {
   }
 
   /** Streams the events as they are stored, then each new one from any process, until `signal` aborts. */
-  async *follow({
-    from = 1,
-    types,
-    signal,
-  }: Omit<ReadOptions, "to"> & { signal?: AbortSignal } = {}): AsyncGenerator<RawEvent, void> {
-    if (!Number.isSafeInteger(from)) throw new RunledgerError("invalid_input", `A seq is a whole number, not ${from}.`);
+  async *follow(options: Omit<ReadOptions, "to"> & { signal?: AbortSignal } = {}): AsyncGenerator<RawEvent, void> {
+    checkOptions("session.follow", options, RULES.follow);
+    const { from = 1, types, signal } = options;
     for await (const range of growth(this.#journal.log, from, signal)) {
       for await (const event of this.events({ ...range, types, raw: true })) {
         if (signal?.aborted) return;
@@ -177,6 +151,7 @@ export class Session {
 
   /** Fits the context to the window, and renders the next request. */
   async context<D extends Dialect>(dialect: D, options: ContextOptions<D> = {}): Promise<Context<D>> {
+    checkOptions("session.context", options, RULES.context);
     return this.#long(() => contextOf(this.#journal, this.#planner, dialect, options));
   }
 
@@ -189,6 +164,7 @@ export class Session {
     send: Send<D, Sent>,
     options: CallModelOptions<D, Sent> = {},
   ): Promise<ModelAnswer<Whole<Sent>>> {
+    checkOptions("session.callModel", options, RULES.callModel);
     // The types of the body, the events and the response follow from `send`, which the call itself does not look into.
     const given = { ...options, send } as CallOptions;
     const answer = await this.#long(() =>
@@ -202,6 +178,7 @@ export class Session {
    * Read is answered by the session itself. What the tool throws is recorded and returned, not thrown.
    */
   async runTool<Input = unknown>(call: CallRef, tool: Tool<Input>, options: ToolOptions = {}): Promise<ToolResult> {
+    checkOptions("session.runTool", options, RULES.runTool);
     const read: Tool = async (input) =>
       pageContent(await this.read({ ref: isJsonObject(input) ? String(input.ref) : "" }));
     return this.#long(() =>
@@ -215,6 +192,7 @@ export class Session {
 
   /** Finds the call for `runTool` where a framework gives only its name, and perhaps the provider's id or the input. */
   async claimCall(query: CallQuery): Promise<CallRef> {
+    checkOptions("session.claimCall", query, RULES.claimCall, ["name"]);
     return this.#edit(({ claimCall }) => claimCall(this.#journal, query));
   }
 
@@ -226,11 +204,13 @@ export class Session {
 
   /** Records what really came of an open call. If the model has been told otherwise, it hears of this next. */
   async settle(call: CallRef, settlement: Settlement): Promise<Receipt> {
+    checkOptions("session.settle", settlement, RULES.settle, ["outcome"]);
     return this.#edit(({ settle }) => settle(this.#journal, call, settlement));
   }
 
   /** Allows or denies a call that has not started. It runs, or is refused, at the next `runTool`. */
   async resolveApproval(call: CallRef, approval: Approval): Promise<Receipt> {
+    checkOptions("session.resolveApproval", approval, RULES.resolveApproval, ["approved"]);
     return this.#edit(({ resolveApproval }) => resolveApproval(this.#journal, call, approval));
   }
 
@@ -242,8 +222,10 @@ export class Session {
   /** The request as the context stands, or stood after the event `at`. It records nothing, and may not fit. */
   async render<D extends Dialect>(
     dialect: D,
-    { params, at }: Pick<TargetOptions, "params"> & { at?: number } = {},
+    options: Pick<TargetOptions, "params"> & { at?: number } = {},
   ): Promise<Bodies[D]> {
+    checkOptions("session.render", options, RULES.render);
+    const { params, at } = options;
     if (at !== undefined) return renderAt(this.#journal, at, { dialect, params });
     const { view, target } = await this.#planner.look({ dialect, params });
     return renderView(this.#journal, view, { ...target, dialect });
@@ -251,16 +233,19 @@ export class Session {
 
   /** How full the context is, and with what. It records nothing. */
   async status(options: TargetOptions = {}): Promise<Status> {
+    checkOptions("session.status", options, RULES.status);
     return statusOf(this.#journal, await this.#planner.look(options));
   }
 
   /** Bounds, prunes and compacts as far as it takes for the context to fit. */
   async fit<D extends Dialect>(options: PlanOptions<D> = {}): Promise<Fit> {
+    checkOptions("session.fit", options, RULES.fit);
     return (await this.#long(() => this.#planner.fit(options))).fit;
   }
 
   /** Writes a checkpoint now, whatever the pressure. A dry run calls no summariser and records nothing. */
-  compact<D extends Dialect>(options: PlanOptions<D> & { dryRun?: boolean } = {}): Promise<Compaction> {
+  async compact<D extends Dialect>(options: PlanOptions<D> & { dryRun?: boolean } = {}): Promise<Compaction> {
+    checkOptions("session.compact", options, RULES.compact);
     return this.#long(() => this.#planner.compact(options));
   }
 
@@ -275,30 +260,35 @@ export class Session {
   }
 
   /** Keeps a message or a tool result verbatim through every prune and checkpoint, bringing it back if it has gone. */
-  async pin(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
+  async pin(target: EventRef, options: Explained = {}): Promise<Receipt> {
+    const reason = reasonIn("session.pin", options);
     return this.#edit(({ decideOn }) => decideOn(this.#journal, "context.pinned", target, reason));
   }
 
   /** Hides a message from the model and from Read. A step goes with its results, and a result leaves a note. */
-  async exclude(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
+  async exclude(target: EventRef, options: Explained = {}): Promise<Receipt> {
+    const reason = reasonIn("session.exclude", options);
     return this.#edit(({ decideOn }) => decideOn(this.#journal, "context.excluded", target, reason));
   }
 
   /** Takes every message after `target` out of the conversation. What tools did stays done. */
-  async rewind(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
+  async rewind(target: EventRef, options: Explained = {}): Promise<Receipt> {
+    const reason = reasonIn("session.rewind", options);
     return this.#edit(({ rewind }) => rewind(this.#journal, target, reason));
   }
 
   /** Undoes the event that recorded a pin, an exclusion, a rewind, a prune or a checkpoint. */
-  async undo(target: EventRef, { reason }: Explained = {}): Promise<Receipt> {
+  async undo(target: EventRef, options: Explained = {}): Promise<Receipt> {
+    const reason = reasonIn("session.undo", options);
     return this.#edit(({ undo }) => undo(this.#journal, target, reason));
   }
 
   /** One page of a ref. This is what the model's Read tool returns. */
   async read(input: { ref: string; maxBytes?: number }): Promise<Page> {
+    checkOptions("session.read", input, RULES.read);
     const { engine, log } = this.#journal;
-    const pageBytes = input?.maxBytes ?? (await this.#planner.look({})).budget.pageBytes;
-    return (await onDemand()).readRef(engine.readSources(log), this.#resources, input?.ref, pageBytes);
+    const pageBytes = input.maxBytes ?? (await this.#planner.look({})).budget.pageBytes;
+    return (await onDemand()).readRef(engine.readSources(log), this.#resources, input.ref, pageBytes);
   }
 
   /** Whether `read` serves this. An application's own Read tool asks, and hands such refs on. */
@@ -313,4 +303,9 @@ export class Session {
   #long<T>(call: () => Promise<T>): Promise<T> {
     return this.#journal.live.order.run("long", call);
   }
+}
+
+function reasonIn(call: string, options: Explained): string | undefined {
+  checkOptions(call, options, RULES.explained);
+  return options.reason;
 }

@@ -1,7 +1,6 @@
 import { prepareEvent } from "@runledger/events";
 import { expect, test } from "vitest";
-import { importTranscript } from "../src/import/index.ts";
-import { claude, conversation, LOGS, ofType, pi, workbench } from "./fixtures/transcripts.ts";
+import { claude, conversation, importFile, LOGS, ofType, pi, workbench } from "./fixtures/transcripts.ts";
 
 const append = async (ledger, name, event) => (await ledger.find(name)).append([prepareEvent(event, "event")]);
 
@@ -41,10 +40,10 @@ test("an interrupted import is completed by the next", async () => {
   const onProgress = (done, total) => {
     if (done > total * 0.9) throw new Error("interrupted");
   };
-  await expect(importTranscript(ledger, path, { onProgress })).rejects.toThrow("interrupted");
+  await expect(importFile(ledger, path, { onProgress })).rejects.toThrow("interrupted");
   const stored = (await events("pi-1")).length;
   expect(stored).toBeGreaterThan(1);
-  expect((await importTranscript(ledger, path)).events).toBe(3001 - stored);
+  expect((await importFile(ledger, path)).events).toBe(3001 - stored);
   expect(conversation(await events("pi-1"))).toEqual(words);
 });
 

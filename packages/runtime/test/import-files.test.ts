@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { constants, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { checkTranscript, importTranscript } from "../src/import/index.ts";
-import { conversation, jsonl, LOGS, pi, workbench } from "./fixtures/transcripts.ts";
+import { checkImport } from "../src/import/index.ts";
+import { conversation, importChecked, importFile, jsonl, LOGS, pi, workbench } from "./fixtures/transcripts.ts";
 
 // Long enough to split characters across the chunks that a file is read in.
 const LONG = "é😀\u2028".repeat(40_000);
@@ -48,15 +48,15 @@ test.each([
 test("a stream imports like a file, and needs a name where it has no id", async () => {
   const { ledger, events } = await workbench();
   const stream = (text) => Readable.from([Buffer.from(text).subarray(0, 1), Buffer.from(text).subarray(1)]);
-  await importTranscript(ledger, stream(SAMPLES.log));
+  await importFile(ledger, stream(SAMPLES.log));
   expect(conversation(await events("pi-1"))).toEqual(["summary: so far", "two", "three", LONG]);
-  await expect(importTranscript(ledger, stream(SAMPLES.array))).rejects.toThrow("Give the session a name");
+  await expect(importFile(ledger, stream(SAMPLES.array))).rejects.toThrow("Give the session a name");
 });
 
 test("a file without an id is named after itself", async () => {
   const { ledger, file } = await workbench();
-  expect((await importTranscript(ledger, file(gzipSync(SAMPLES.array), "run.2.json.gz"))).session).toBe("run.2");
-  expect((await importTranscript(ledger, file(SAMPLES.array, "a\tb 👩\u200d🔧.JSON"))).session).toBe("a_b 👩_🔧");
+  expect((await importFile(ledger, file(gzipSync(SAMPLES.array), "run.2.json.gz"))).session).toBe("run.2");
+  expect((await importFile(ledger, file(SAMPLES.array, "a\tb 👩\u200d🔧.JSON"))).session).toBe("a_b 👩_🔧");
 });
 
 test("a name that leaves no room for a sidechain's is refused before anything is stored", async () => {
@@ -67,18 +67,22 @@ test("a name that leaves no room for a sidechain's is refused before anything is
 
 test("what was not checked is not stored, if a file is rewritten in between", async () => {
   const { ledger, file, events } = await workbench();
-  const checked = await checkTranscript(file(jsonl(LOGS.pi)));
+  const checked = await checkImport(file(jsonl(LOGS.pi)));
   file(jsonl(LOGS.pi).replace("three", "other"));
-  await expect(importTranscript(ledger, checked)).rejects.toThrow("was rewritten while it was read");
+  await expect(importChecked(ledger, checked)).rejects.toThrow(
+    'was rewritten while it was read. Session "pi-1" keeps what was stored',
+  );
   expect(conversation(await events("pi-1"))).toEqual([]);
+  await importFile(ledger, file(jsonl(LOGS.pi)));
+  expect(conversation(await events("pi-1"))).toContain("three");
 });
 
 test("a checked file imports as it was checked, though it has grown since, and progress only rises", async () => {
   const { ledger, file } = await workbench();
   const seen = [];
-  const checked = await checkTranscript(file(SAMPLES.log), { onProgress: (done, total) => seen.push(done / total) });
+  const checked = await checkImport(file(SAMPLES.log), { onProgress: (done, total) => seen.push(done / total) });
   file(`${SAMPLES.log}junk\n${jsonl([pi.user("later")])}`);
-  expect((await importTranscript(ledger, checked)).events).toBe(10);
+  expect((await importChecked(ledger, checked)).events).toBe(10);
   expect(seen).toEqual(seen.toSorted((a, b) => a - b));
   expect(seen.at(-1)).toBe(1);
 });
@@ -161,6 +165,6 @@ test.each([
 
 test("a missing file and a folder say so", async () => {
   const { folder } = await workbench();
-  await expect(checkTranscript(join(folder, "absent"))).rejects.toThrow("does not exist");
-  await expect(checkTranscript(folder)).rejects.toThrow("is a folder");
+  await expect(checkImport(join(folder, "absent"))).rejects.toThrow("does not exist");
+  await expect(checkImport(folder)).rejects.toThrow("is a folder");
 });

@@ -1,8 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { importTranscript } from "../src/import/index.ts";
-import { ofType, payloads, workbench } from "./fixtures/transcripts.ts";
+import { importFile, ofType, payloads, workbench } from "./fixtures/transcripts.ts";
 
 const FOLDER = join(import.meta.dirname, "../../../../shared/sessions");
 const MANIFEST = join(FOLDER, "manifest.json");
@@ -13,7 +12,7 @@ if (files.length === 0) test.skip("real transcripts are not imported, because ..
 for (const file of files) {
   test(`${file.path} imports with the counts in its manifest, and only once`, async () => {
     const { ledger, events } = await workbench();
-    const result = await importTranscript(ledger, join(FOLDER, file.path));
+    const result = await importFile(ledger, join(FOLDER, file.path));
     expect(result).toMatchObject({
       format: file.format,
       toolCalls: file.toolCallOccurrences,
@@ -29,6 +28,6 @@ for (const file of files) {
     const thinking = replies.flatMap(({ content }) => content).filter(({ type }) => type === "reasoning");
     expect(thinking).toHaveLength(file.thinkingBlocks);
     expect(ofType(all, "context.rewound")).toHaveLength(file.path.includes("branched") ? 1 : 0);
-    expect((await importTranscript(ledger, join(FOLDER, file.path))).events).toBe(0);
+    expect((await importFile(ledger, join(FOLDER, file.path))).events).toBe(0);
   });
 }

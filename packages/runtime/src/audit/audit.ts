@@ -1,4 +1,11 @@
-import { type ErrorCode, hasCode, LedgerDamagedError, LedgerRegressedError, RunledgerError } from "@runledger/events";
+import {
+  checkName,
+  type ErrorCode,
+  hasCode,
+  LedgerDamagedError,
+  LedgerRegressedError,
+  RunledgerError,
+} from "@runledger/events";
 import { acceptLostTail, type SessionLog, verifyChain } from "@runledger/ledger";
 import type { KnownSession, OnReplay } from "@runledger/projections";
 import type { Engine } from "../engine.ts";
@@ -83,6 +90,7 @@ async function lostSessions(
   name: string | undefined,
   { prefix = "" }: AuditOptions,
 ): Promise<KnownSession[]> {
+  if (name !== undefined) checkName("session id", name);
   return (await engine.lostSessions(name)).filter((session) => session.name.startsWith(prefix));
 }
 
@@ -118,7 +126,8 @@ function progressOf(log: SessionLog, { onProgress }: AuditOptions): (phase: stri
 
 const verifySession: Check = async (engine, log, { onProgress, requests: withRequests, ledgerOnly }) => {
   const during = progressOf(log, { onProgress });
-  const { findings, erased } = await checkSession(engine, log, ledgerOnly ? [] : engine.projectors, during);
+  const projectors = ledgerOnly ? [] : engine.allWorkers.map(({ projector }) => projector);
+  const { findings, erased } = await checkSession(engine, log, projectors, during);
   const erasures = erasuresOf(erased);
   if (!withRequests) return { findings, ...erasures };
   let requests = 0;

@@ -46,7 +46,7 @@ export function resolveTarget<D extends Dialect>(
 ): Target<D>;
 export function resolveTarget(config: Config, options: TargetOptions, last?: Origin): Target;
 export function resolveTarget(config: Config, options: TargetOptions, last?: Origin): Target {
-  checkOptions(options);
+  checkTarget(options);
   const api = options.dialect ?? last?.api;
   const model = modelOf(options.params) ?? config.model ?? (options.dialect ? undefined : last?.model);
   // With no dialect at all, the one with the tightest limits stands for them all.
@@ -70,7 +70,7 @@ export function modelOf(params: object | undefined): string | undefined {
   return isJsonObject(params) && typeof params.model === "string" ? params.model : undefined;
 }
 
-function checkOptions({ params = {}, window = 1 }: TargetOptions): void {
+function checkTarget({ params = {}, window = 1 }: TargetOptions): void {
   const problem = isJsonObject(params) ? findNonJson(params) : { path: [], message: "an object is required" };
   if (problem)
     throw new RunledgerError("invalid_input", `Invalid ${formatPath("params", problem.path)}: ${problem.message}.`);

@@ -4,6 +4,7 @@ import { ExportDamagedError, type ExportHead, linesOf } from "@runledger/ledger/
 import { erasuresOf, type Finding, type Report } from "../audit/audit.ts";
 import { unverifiedCheckpoint } from "../audit/check-session.ts";
 import { openSource, type Source } from "../import/source.ts";
+import { callback, checkedInUse, checkOptions, flag, type Rules } from "../options.ts";
 import { type Chain, type ProofOptions, proverOf, reportOf } from "./proof.ts";
 import { type Survey, survey } from "./survey.ts";
 
@@ -14,12 +15,22 @@ export interface VerifyExportOptions extends ProofOptions {
   onProgress?(doneBytes: number, totalBytes: number): void;
 }
 
+const RULES: Rules<VerifyExportOptions> = {
+  head: checkedInUse,
+  key: checkedInUse,
+  redacted: flag,
+  onProgress: callback,
+};
+
 /** Whether the file starts as every line of an export does. One that has lost its first lines is still an export. */
 export async function isExport(source: Source): Promise<boolean> {
   return /^\{\s*"runledger"\s*:\s*"/.test(await startOf(source.text()));
 }
 
-async function withExport<T>(input: string | AsyncIterable<Uint8Array>, work: (source: Source) => Promise<T>) {
+async function withExport<T>(
+  input: string | AsyncIterable<Uint8Array>,
+  work: (source: Source) => Promise<T>,
+): Promise<T> {
   const source = await openSource(input);
   try {
     if (await isExport(source)) return await work(source);
@@ -41,6 +52,7 @@ export async function verifyFile(
   input: string | AsyncIterable<Uint8Array>,
   options: VerifyExportOptions,
 ): Promise<Report> {
+  checkOptions("verifyExport", options, RULES);
   const prove = proverOf(options);
   const unverified: Survey["unverified"] = [];
   let found: Survey;

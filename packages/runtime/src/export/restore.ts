@@ -13,7 +13,7 @@ import { type NewRecord, sealBatch } from "@runledger/ledger";
 import { type Exported, ExportReader } from "@runledger/ledger/export";
 import { IMPORT_ACTOR } from "@runledger/projections";
 import type { Engine } from "../engine.ts";
-import { CHECK_SHARE } from "../import/check.ts";
+import { BATCH_BYTES, BATCH_EVENTS, CHECK_SHARE } from "../import/check.ts";
 import type { ImportOptions, ImportResult } from "../import/index.ts";
 import { addChore, choresOf } from "../lifecycle/chores.ts";
 import type { CheckedExport } from "./check.ts";
@@ -22,9 +22,6 @@ import { asDamage } from "./file.ts";
 import { isLive, nameTaken, type Plan, planRestore, type Step } from "./plan.ts";
 import { SharedMedia } from "./shared-media.ts";
 import { OpenCalls } from "./survey.ts";
-
-const BATCH_EVENTS = 200;
-const BATCH_BYTES = 512 * 1024;
 
 /** Adds to a store what it lacks of an export, with the same uids, ids and hashes. A new session is named last. */
 export async function restore(engine: Engine, checked: CheckedExport): Promise<ImportResult> {
@@ -65,7 +62,12 @@ function warningsOf({ name, steps, erasures }: Plan): string[] {
 }
 
 /** The file is checked again as it is copied, and held to what the first pass saw. */
-async function copy({ source, survey }: CheckedExport, { steps }: Plan, writer: Writer, options: ImportOptions) {
+async function copy(
+  { source, survey }: CheckedExport,
+  { steps }: Plan,
+  writer: Writer,
+  options: ImportOptions,
+): Promise<void> {
   const onRead = (done: number): void =>
     options.onProgress?.(Math.floor(source.bytes * CHECK_SHARE + done * (1 - CHECK_SHARE)), source.bytes);
   const stepOf = new Map(steps.map((step) => [step.uid, step]));

@@ -1,6 +1,5 @@
-import { checkName, GENESIS_HASH, hasCode, RunledgerError } from "@runledger/events";
+import { GENESIS_HASH, hasCode, RunledgerError } from "@runledger/events";
 import {
-  checkFormat,
   type Damage,
   detectLayout,
   type Layout,
@@ -11,9 +10,9 @@ import {
   type TranscriptSink,
   type TranscriptSummary,
 } from "@runledger/formats";
-import { defaultName, fileNameOf, threadNames } from "./names.ts";
+import { defaultName, threadNames } from "./names.ts";
 import { Placement } from "./placement.ts";
-import { openSource, type Source } from "./source.ts";
+import type { Source } from "./source.ts";
 
 /** The options of `ledger.import`. */
 export interface ImportOptions {
@@ -41,6 +40,10 @@ const MAX_WARNINGS = 20;
 
 /** The share of the progress that checking stands for. */
 export const CHECK_SHARE = 0.4;
+
+// Small batches are collected while they are young, which keeps the heap small.
+export const BATCH_EVENTS = 200;
+export const BATCH_BYTES = 512 * 1024;
 
 /** A transcript that is known to import. It holds its file open until it is imported or closed. */
 export class CheckedTranscript {
@@ -82,14 +85,7 @@ export class CheckedTranscript {
   }
 }
 
-/** Reads a whole transcript and validates every event that it would give. It needs no store. */
-export function checkTranscript(
-  input: string | AsyncIterable<Uint8Array>,
-  options: ImportOptions = {},
-): Promise<CheckedTranscript> {
-  return checkInput(input, options, asTranscript);
-}
-
+/** Reads a whole transcript and validates every event that it would give. */
 export async function asTranscript(source: Source, options: CheckOptions): Promise<CheckedTranscript> {
   const cut = `${source.label} is a damaged gzip file: it lacks its end.`;
   const checked = await checkText(source, options).catch(async (error: unknown) => {
@@ -108,23 +104,6 @@ async function checkText(source: Source, options: CheckOptions): Promise<Checked
   if (options.key !== undefined)
     throw new RunledgerError("invalid_input", `${label} is not an export, so no key can have signed it.`);
   return new CheckedTranscript(source, layout, await check(source, layout, options), options);
-}
-
-/** Opens a file for `checkAs`, and closes it only if that fails. */
-export async function checkInput<T>(
-  input: string | AsyncIterable<Uint8Array>,
-  options: CheckOptions,
-  checkAs: (source: Source, options: CheckOptions) => Promise<T>,
-): Promise<T> {
-  if (options.session !== undefined) checkName("session id", options.session);
-  checkFormat(options.from);
-  const source = await openSource(input);
-  try {
-    return await checkAs(source, { fileName: fileNameOf(input), ...options });
-  } catch (error) {
-    await source.close();
-    throw error;
-  }
 }
 
 async function check(source: Source, layout: Layout, options: ImportOptions): Promise<TranscriptSummary> {

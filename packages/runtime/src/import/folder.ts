@@ -1,10 +1,10 @@
 import { type ErrorCode, hasCode, quote, RunledgerError } from "@runledger/events";
 import { checkFormat, NotATranscriptError } from "@runledger/formats";
 import type { ImportOptions } from "./check.ts";
-import type { ImportResult } from "./index.ts";
 import { type Checked, checkImport } from "./input.ts";
 import { nameOfPath, spawnerName } from "./names.ts";
 import { labelOf } from "./source.ts";
+import type { ImportResult } from "./store.ts";
 import { type Found, walk } from "./walk.ts";
 
 /** What came of each file in a folder. A `file` is its path, starting with the folder as that was given. */
@@ -32,6 +32,8 @@ export async function importFolder(
   options: FolderOptions,
   open: () => Promise<Destination>,
 ): Promise<FolderImport> {
+  if (typeof folder !== "string")
+    throw new RunledgerError("invalid_input", "A folder is given by its path, as a string.");
   if ("session" in options && options.session !== undefined) {
     const advice = "Leave out the session option, or import one file.";
     throw new RunledgerError(

@@ -1,15 +1,28 @@
-import { NotATranscriptError } from "@runledger/formats";
+import { checkName } from "@runledger/events";
+import { checkFormat, NotATranscriptError } from "@runledger/formats";
 import { type CheckedExport, checkExport } from "../export/check.ts";
 import { isExport } from "../export/file.ts";
-import { asTranscript, type CheckedTranscript, type CheckOptions, checkInput } from "./check.ts";
+import { asTranscript, type CheckedTranscript, type CheckOptions } from "./check.ts";
+import { fileNameOf } from "./names.ts";
+import { openSource } from "./source.ts";
 
 export type Checked = CheckedTranscript | CheckedExport;
 
-/** Reads a whole transcript or export, whichever the content shows it to be. It needs no store. */
-export function checkImport(input: string | AsyncIterable<Uint8Array>, given: CheckOptions = {}): Promise<Checked> {
-  return checkInput<Checked>(input, given, async (source, options) => {
-    if (!(await isExport(source))) return asTranscript(source, options);
-    if (options.from === undefined) return checkExport(source, options);
+/** Reads a whole transcript or export, whichever the content shows it to be. It needs no store, and leaves a sound file open. */
+export async function checkImport(
+  input: string | AsyncIterable<Uint8Array>,
+  given: CheckOptions = {},
+): Promise<Checked> {
+  if (given.session !== undefined) checkName("session id", given.session);
+  checkFormat(given.from);
+  const options = { fileName: fileNameOf(input), ...given };
+  const source = await openSource(input);
+  try {
+    if (!(await isExport(source))) return await asTranscript(source, options);
+    if (options.from === undefined) return await checkExport(source, options);
     throw new NotATranscriptError(`${source.label} is an export, not a transcript in the format ${options.from}.`);
-  });
+  } catch (error) {
+    await source.close();
+    throw error;
+  }
 }

@@ -4,11 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline, Readable } from "node:stream";
 import { constants, crc32, createGunzip } from "node:zlib";
-import { encodeText, messageOf, quote, RunledgerError } from "@runledger/events";
+import { messageOf, quote, RunledgerError } from "@runledger/events";
 import type { TranscriptText } from "@runledger/formats";
+import { asUtf8, peek } from "./encodings.ts";
 
 const CHUNK_BYTES = 64 * 1024;
-const NOT_UTF8 = Buffer.of(0xff);
 
 /** A file that can be read several times, always to the same end, even while its writer appends to it. */
 export class Source {
@@ -55,13 +55,7 @@ export class Source {
   async *#decode(onRead: ((bytes: number) => void) | undefined, finishFlush: number): AsyncGenerator<Buffer, void> {
     const raw = await peek(this.#raw(onRead));
     const text = isGzip(raw.head) ? await peek(this.#gunzip(raw.all, finishFlush)) : raw;
-    const [first, second, third] = text.head;
-    if (first === 0xef && second === 0xbb && third === 0xbf) yield* drop(text.all, 3);
-    else if (first === 0xff && second === 0xfe) yield* fromUtf16(drop(text.all, 2), false);
-    else if (first === 0xfe && second === 0xff) yield* fromUtf16(drop(text.all, 2), true);
-    // JSON starts with an ASCII character, so a zero byte beside it shows UTF-16 without a mark.
-    else if ((first === 0) !== (second === 0)) yield* fromUtf16(text.all, first === 0);
-    else yield* text.all;
+    yield* asUtf8(text);
   }
 
   async *#raw(onRead?: (bytes: number) => void): AsyncGenerator<Buffer, void> {
@@ -109,7 +103,10 @@ function isGzip([first, second]: Buffer): boolean {
 }
 
 export async function openSource(source: string | AsyncIterable<Uint8Array>): Promise<Source> {
-  if (typeof source !== "string") return spool(source, "The input");
+  if (typeof source !== "string") {
+    if (Symbol.asyncIterator in Object(source)) return spool(source, "The input");
+    throw new RunledgerError("invalid_input", "A file is given by its path, as a string, or as a stream of bytes.");
+  }
   const label = labelOf(source);
   const file = await open(source).catch((error: unknown) => {
     throw unopenable(source, error);
@@ -160,46 +157,4 @@ function unreadable(label: string, error: unknown): RunledgerError {
 
 function codeOf(error: unknown): unknown {
   return error instanceof Error && "code" in error ? error.code : undefined;
-}
-
-/** The first bytes of `chunks`, and all of them again. */
-async function peek(chunks: AsyncGenerator<Buffer, void>): Promise<{ head: Buffer; all: AsyncIterable<Buffer> }> {
-  let head = Buffer.alloc(0);
-  while (head.length < 3) {
-    const { value } = await chunks.next();
-    if (!value) break;
-    head = Buffer.concat([head, value]);
-  }
-  async function* all(): AsyncGenerator<Buffer, void> {
-    try {
-      yield head;
-      yield* chunks;
-    } finally {
-      await chunks.return();
-    }
-  }
-  return { head, all: all() };
-}
-
-async function* drop(chunks: AsyncIterable<Buffer>, bytes: number): AsyncGenerator<Buffer, void> {
-  let left = bytes;
-  for await (const chunk of chunks) {
-    yield chunk.subarray(left);
-    left = Math.max(0, left - chunk.length);
-  }
-}
-
-/** Half a character becomes bytes that are not UTF-8, so that it is reported as damage on its own line. */
-async function* fromUtf16(chunks: AsyncIterable<Buffer>, bigEndian: boolean): AsyncGenerator<Buffer, void> {
-  let rest: Buffer = Buffer.alloc(0);
-  for await (const chunk of chunks) {
-    const bytes = Buffer.concat([rest, chunk]);
-    let end = bytes.length - (bytes.length % 2);
-    const endsInHighSurrogate = ((bytes[end - (bigEndian ? 2 : 1)] ?? 0) & 0xfc) === 0xd8;
-    if (endsInHighSurrogate) end -= 2;
-    rest = bytes.subarray(end);
-    const whole = bytes.subarray(0, end);
-    yield encodeText((bigEndian ? whole.swap16() : whole).toString("utf16le"));
-  }
-  if (rest.length > 0) yield NOT_UTF8;
 }

@@ -1,5 +1,6 @@
-import { type Dialect, RunledgerError } from "@runledger/events";
+import { type Dialect, dialect, once, RunledgerError } from "@runledger/events";
 import { httpRoute } from "@runledger/formats";
+import { callback, checkedInUse, checkOptions, duration, flag, object, type Rules, text } from "../options.ts";
 import type { Model, SendInfo } from "./send.ts";
 
 /** Which model {@link endpoint} reaches, and how. */
@@ -18,8 +19,20 @@ export interface EndpointOptions {
   fetch?: typeof fetch;
 }
 
+const RULES: Rules<EndpointOptions> = {
+  dialect: once(() => dialect().exclude(["ai-sdk"])),
+  url: checkedInUse,
+  model: text,
+  apiKey: text,
+  params: object,
+  native: flag,
+  timeoutMs: duration,
+  fetch: callback,
+};
+
 /** A model behind an HTTP API, with no SDK. Give it to a session as its `summariser`. */
 export function endpoint(options: EndpointOptions): Model {
+  checkOptions("endpoint", options, RULES, ["dialect", "model"]);
   const { dialect, url: baseUrl, model, apiKey, timeoutMs = 300_000 } = options;
   // The URL is not quoted: it may hold a key.
   if (!URL.canParse(baseUrl) || !/^https?:/i.test(baseUrl))

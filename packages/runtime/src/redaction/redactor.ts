@@ -14,8 +14,6 @@ export class Redactor {
   readonly #hook: Redact | undefined;
 
   constructor(hook?: Redact) {
-    if (hook !== undefined && typeof hook !== "function")
-      throw new RunledgerError("invalid_input", "`redact` is a function from text to text.");
     this.#hook = hook;
   }
 

@@ -1,4 +1,5 @@
 import { IN_MEMORY, openSqliteLedger, openSqliteProjections } from "@runledger/store-sqlite";
+import { Engine } from "../engine.ts";
 import { Ledger } from "../ledger.ts";
 import type { Stores } from "../stores.ts";
 
@@ -8,7 +9,7 @@ export async function withScratch<T>(
   now?: () => number,
 ): Promise<T> {
   const stores = { ledger: await openSqliteLedger(IN_MEMORY, { create: true }), ...openSqliteProjections(IN_MEMORY) };
-  const ledger = new Ledger(stores, { now, background: false, onNotice: () => {} });
+  const ledger = new Ledger(new Engine(stores, { now, background: false, onNotice: () => {} }));
   try {
     return await work(ledger, stores);
   } finally {

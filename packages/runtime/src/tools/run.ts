@@ -73,9 +73,6 @@ export function runTool(
   toolFor: ToolFor,
 ): Promise<ToolResult> {
   const call = refOf(target);
-  const { timeoutMs = 1 } = options;
-  if (!(timeoutMs > 0 && timeoutMs < 2 ** 31))
-    throw new RunledgerError("invalid_input", `timeoutMs must be above 0 and under 2^31, not ${timeoutMs}.`);
   const { tools } = journal.live;
   const key = idempotencyKeyOf(call);
   const running = tools.get(key) ?? new ToolRun(journal, call, options).run(toolFor).finally(() => tools.delete(key));

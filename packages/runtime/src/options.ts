@@ -1,0 +1,59 @@
+import { firstProblem, formatPath, isJsonObject, once, quote, RunledgerError } from "@runledger/events";
+import * as z from "zod";
+
+/** What one option may be. Each is built on first use, so a call pays only for the options that it gives. */
+export type Rule = () => z.ZodType;
+/** A rule for every option, so that a new one does not compile without. */
+export type Rules<Options> = Record<keyof Options, Rule>;
+
+export const flag = once(() => z.boolean());
+export const text = once(() => z.string());
+export const number = once(() => z.number());
+export const object = once(() => z.custom(isJsonObject, "an object is required"));
+export const callback = once(() => z.custom((value) => typeof value === "function", "a function is required"));
+/** A longer wait overflows a timer. */
+export const duration = once(() =>
+  z
+    .number()
+    .positive()
+    .lt(2 ** 31),
+);
+/** By shape, because a signal may come from another realm. */
+export const signal = once(() => z.custom((value) => "aborted" in Object(value), "an AbortSignal is required"));
+/** Whatever uses the value checks it, and can say more of what is wrong. */
+export const checkedInUse = once(() => z.unknown());
+/** For runledger's own programs, and so not offered in errors. */
+export const internal = once(() => z.unknown());
+
+/**
+ * Refuses options that `call` does not have, or of the wrong type: a misspelt `dryRun` or `approval` must not pass for
+ * its default. An option that is `undefined` counts as absent.
+ */
+export function checkOptions(
+  call: string,
+  options: unknown,
+  rules: Readonly<Record<string, Rule>>,
+  required: readonly string[] = [],
+): void {
+  if (!isJsonObject(options)) throw invalid(`${call} takes a plain object of options. ${choices(rules)}`);
+  for (const name in options) {
+    const value = options[name];
+    if (value === undefined) continue;
+    const rule = Object.hasOwn(rules, name) ? rules[name] : undefined;
+    if (!rule) throw invalid(`${call} has no option ${quote(name)}. ${choices(rules)}`);
+    const error = rule === checkedInUse ? undefined : rule().safeParse(value).error;
+    if (!error) continue;
+    const { path, message } = firstProblem(error.issues);
+    throw invalid(`Invalid ${formatPath(name, path)} for ${call}: ${message}.`);
+  }
+  for (const name of required) if (options[name] === undefined) throw invalid(`${call} needs \`${name}\`.`);
+}
+
+function choices(rules: Readonly<Record<string, Rule>>): string {
+  const names = Object.keys(rules).filter((name) => rules[name] !== internal);
+  return `It takes ${names.join(", ")}.`;
+}
+
+function invalid(message: string): RunledgerError {
+  return new RunledgerError("invalid_input", message);
+}
