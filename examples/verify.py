@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Verifies a runledger export, by docs/export-format.md and with the standard library alone.
+"""Verifies a runledger export, by docs/events.md and with the standard library alone.
 
 Exit status: 0 if it is sound, 1 if it is cut, altered or not proved, 2 for bad usage or a file that is no export.
 """

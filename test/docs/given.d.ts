@@ -16,9 +16,8 @@ declare const readFile: typeof import("node:fs/promises").readFile;
 declare const pipeline: typeof import("node:stream/promises").pipeline;
 
 declare const model: string;
-declare const messages: import("openai").OpenAI.ChatCompletionMessageParam[];
-declare const tools: import("openai").OpenAI.ChatCompletionTool[];
 declare function run(name: string, input: unknown): Promise<string>;
+declare function runAgent(session: import("runledger").Session, task: unknown): Promise<string>;
 declare const attachments: Map<string, string>;
 declare const shardOf: number[];
 declare const signal: AbortSignal;

@@ -271,7 +271,7 @@ pythonTest("Python accepts every type of event, and one that nobody knows", asyn
 });
 
 describe("the format page's vectors", () => {
-  const page = readFileSync(join(import.meta.dirname, "../../docs/export-format.md"), "utf8");
+  const page = readFileSync(join(import.meta.dirname, "../../docs/events.md"), "utf8").split("### Test vectors")[1];
   const [vector, steps, signed, pem] = [...page.matchAll(/^```\w+\n(.*?)^```/gms)].map(([, block]) => block);
 
   test("are what runledger reads and writes", async () => {

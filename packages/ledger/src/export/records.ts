@@ -1,7 +1,7 @@
 import { count, digest, FORMAT_VERSION, ID_PATTERN, LIMITS } from "@runledger/events";
 import * as z from "zod";
 
-/** The version of the file's layout, which docs/export-format.md specifies. */
+/** The version of the file's layout, which docs/events.md specifies. */
 export const EXPORT_FORMAT = 1;
 /** How much of a piece of media goes on one line. */
 export const MEDIA_LINE_BYTES = 48 * 1024;
