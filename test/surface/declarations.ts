@@ -77,6 +77,24 @@ function unexported(exported) {
   return new Map(symbols.filter((symbol) => !exported.has(symbol)).map((symbol) => [symbol.name, symbol]));
 }
 
+/** The compiler orders a union by when it first met each member, which any change elsewhere can alter. */
+function withSortedUnions(source) {
+  const rewrite = (node, start = node.getStart()) => {
+    if (ts.isUnionTypeNode(node))
+      return node.types
+        .map((each) => rewrite(each))
+        .sort()
+        .join(" | ");
+    let [written, at] = ["", start];
+    node.forEachChild((child) => {
+      written += source.slice(at, child.getStart()) + rewrite(child);
+      at = child.end;
+    });
+    return written + source.slice(at, node.end);
+  };
+  return rewrite(ts.createSourceFile("api.d.ts", source, ts.ScriptTarget.Latest, true), 0);
+}
+
 /** Every export of every entry point, then the other types that those name. */
 export function declarations() {
   const exported = new Set();
@@ -103,7 +121,7 @@ export function declarations() {
       .join("\n\n")}`,
   );
   // The bundler numbers the names that clash, in an order of its own.
-  const source = sections.join("\n\n").replace(/(?<=\w)\$\d+| \| undefined(?=;)/g, "");
+  const source = withSortedUnions(sections.join("\n\n").replace(/(?<=\w)\$\d+| \| undefined(?=;)/g, ""));
   const biome = join(root, "node_modules/.bin/biome");
   return execFileSync(biome, ["format", "--stdin-file-path=api.d.ts"], { cwd: root, input: source, encoding: "utf8" });
 }
