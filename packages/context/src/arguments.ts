@@ -1,10 +1,10 @@
-import { type CallPart, isJsonObject, type JsonObject } from "@runledger/events";
+import type { CallPart, JsonObject } from "@runledger/events";
+import { objectOf } from "@runledger/formats";
 
 /** A call's arguments, or no arguments if they are not a JSON object. */
 export function argumentsOf(call: CallPart): JsonObject {
   try {
-    const value: unknown = JSON.parse(call.arguments);
-    return isJsonObject(value) ? value : {};
+    return objectOf(JSON.parse(call.arguments));
   } catch {
     return {};
   }

@@ -4,6 +4,7 @@ export { bodyBytes, bodyDigest } from "./body-bytes.ts";
 export { type Capabilities, capabilities } from "./capabilities.ts";
 export * from "./dialects.ts";
 export * from "./errors/index.ts";
+export { objectOf, objectsOf } from "./json.ts";
 export { capabilitiesOf } from "./models/limits.ts";
 export { DEFAULT_PRICES, pricesOf } from "./models/prices.ts";
 export { windowOf } from "./models/windows.ts";

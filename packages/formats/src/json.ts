@@ -2,13 +2,16 @@ import { findNonJson, isJsonObject, type Json, type JsonObject, parseJsonText } 
 
 // Lenient reading of JSON whose shape a provider decides.
 
-/** The fields of a nested object, if `fields` has one under `key`. */
-export function fieldsUnder(fields: JsonObject, key: string): JsonObject {
-  const inner = fields[key];
-  return isJsonObject(inner) ? inner : {};
+export function objectOf(value: unknown): JsonObject {
+  return isJsonObject(value) ? value : {};
 }
 
-export function objectsIn(value: unknown): JsonObject[] {
+/** The fields of a nested object, if `fields` has one under `key`. */
+export function fieldsUnder(fields: JsonObject, key: string): JsonObject {
+  return objectOf(fields[key]);
+}
+
+export function objectsOf(value: unknown): JsonObject[] {
   return Array.isArray(value) ? value.filter(isJsonObject) : [];
 }
 

@@ -100,8 +100,17 @@ export async function stream(call: Call): Promise<Streamed> {
     }
   });
 
+  const joined = await onceBegun(parts, cancel);
+  return { ...upstream, stream: joined };
+}
+
+/** Waits for the first part, so that a failure before it rejects the call. */
+async function onceBegun(
+  parts: AsyncIterator<StreamPart, void>,
+  cancel: AbortController,
+): Promise<ReadableStream<StreamPart>> {
   let first: IteratorResult<StreamPart, void> | undefined = await parts.next();
-  const joined = new ReadableStream<StreamPart>(
+  return new ReadableStream<StreamPart>(
     {
       async pull(controller): Promise<void> {
         const next = first ?? (await parts.next());
@@ -114,5 +123,4 @@ export async function stream(call: Call): Promise<Streamed> {
     // An error empties the queue, so nothing waits in it.
     { highWaterMark: 0 },
   );
-  return { ...upstream, stream: joined };
 }

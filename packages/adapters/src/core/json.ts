@@ -1,4 +1,5 @@
-import { isJsonObject, type Json, type JsonObject, setMember } from "@runledger/events";
+import { type Json, type JsonObject, setMember } from "@runledger/events";
+import { objectOf } from "@runledger/formats";
 
 /** A framework's value as JSON would keep it, with bytes as base64. Strings are shared, so a long history is cheap. */
 export function jsonOf(value: object): JsonObject {
@@ -18,14 +19,6 @@ function copy(value: unknown): Json | undefined {
     if (each !== undefined) setMember(object, key, each);
   }
   return object;
-}
-
-export function objectOf(value: unknown): JsonObject {
-  return isJsonObject(value) ? value : {};
-}
-
-export function objectsOf(value: unknown): JsonObject[] {
-  return Array.isArray(value) ? value.filter(isJsonObject) : [];
 }
 
 /** A member that a framework's types do not show, of an object of any class. */

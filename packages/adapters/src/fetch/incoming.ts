@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject, messageOf, RunledgerError } from "@runledger/events";
-import { objectOf } from "../core/json.ts";
+import { objectOf } from "@runledger/formats";
 import type { Route } from "../routes/index.ts";
 import { parseGrowing } from "./history-parser.ts";
 

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "@runledger/events";
+import { objectOf } from "@runledger/formats";
 import type { Session } from "@runledger/runtime";
 import { type AdapterOptions, type Conversed, converse } from "../core/converse.ts";
-import { objectOf } from "../core/json.ts";
 import { secretsIn } from "../core/secrets.ts";
 import { type HttpDialect, routeOf } from "../routes/index.ts";
 import type { Api } from "./api.ts";

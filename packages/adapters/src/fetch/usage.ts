@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
-import { objectOf } from "../core/json.ts";
+import { objectOf } from "@runledger/formats";
 
 /** Two reports of usage as one, in any API's shape. */
 export function addUsage(earlier: Json | undefined, later: Json | undefined): Json | undefined {

@@ -6,7 +6,7 @@ import {
   type ContentBlock,
   mergeUsageMetadata,
 } from "@langchain/core/messages";
-import { objectOf, objectsOf } from "../core/json.ts";
+import { objectOf, objectsOf } from "@runledger/formats";
 import { CALL_BLOCK } from "./record.ts";
 
 // The one answer that the caller gets: all the rounds that it took, without their calls of Read.

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "../core/json.ts";
+import { objectOf, objectsOf } from "@runledger/formats";
 
 // LangChain's content blocks as parts of the ai-sdk dialect, and back. Whatever the dialect has no field for travels in
 // a part's `providerOptions.langchain`.

@@ -5,10 +5,11 @@ import { type AIMessage, type AIMessageChunk, type BaseMessage, ToolMessage } fr
 import { ChatGenerationChunk, type ChatResult } from "@langchain/core/outputs";
 import { RunnableBinding, type RunnableConfig } from "@langchain/core/runnables";
 import { RunledgerError } from "@runledger/events";
+import { objectOf } from "@runledger/formats";
 import type { Send, Session } from "@runledger/runtime";
 import type { ModelRequest } from "langchain";
 import { type AdapterOptions, converse } from "../core/converse.ts";
-import { field, objectOf } from "../core/json.ts";
+import { field } from "../core/json.ts";
 import { ChunkJoiner, joinRounds } from "./answer.ts";
 import { recordAnswer, recordMessages, recordTool } from "./record.ts";
 import { addedTools } from "./replay.ts";

@@ -1,8 +1,8 @@
 import { AIMessage, AIMessageChunk, type BaseMessage, ChatMessage, ToolMessage } from "@langchain/core/messages";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import type { JsonObject, NewContentPart } from "@runledger/events";
-import { parseRequest } from "@runledger/formats";
-import { jsonOf, objectOf, objectsOf } from "../core/json.ts";
+import { objectOf, objectsOf, parseRequest } from "@runledger/formats";
+import { jsonOf } from "../core/json.ts";
 import { blocksOf, carriedBy, carrying, partOf } from "./blocks.ts";
 
 // LangChain's messages and tools in the ai-sdk dialect.

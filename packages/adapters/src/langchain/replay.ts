@@ -7,7 +7,7 @@ import {
   ToolMessage,
 } from "@langchain/core/messages";
 import type { JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "../core/json.ts";
+import { objectOf, objectsOf } from "@runledger/formats";
 import { blocksFor, blocksOf, carriedBy, isForeignMedia } from "./blocks.ts";
 
 // A request that the session has rendered, as LangChain's messages.

@@ -1,10 +1,11 @@
 import { ToolMessage } from "@langchain/core/messages";
 import { Runnable, type RunnableConfig } from "@langchain/core/runnables";
 import { RunledgerError } from "@runledger/events";
+import { objectOf } from "@runledger/formats";
 import type { Session, Tool, ToolResult } from "@runledger/runtime";
 import { MiddlewareError, type ToolCallHandler, type ToolCallRequest, ToolInvocationError } from "langchain";
 import { guarded, type LedgerToolOptions } from "../core/guard.ts";
-import { field, objectOf } from "../core/json.ts";
+import { field } from "../core/json.ts";
 import { throwIfStopped } from "../core/state.ts";
 import { resultContent } from "./record.ts";
 

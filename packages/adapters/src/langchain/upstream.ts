@@ -1,8 +1,9 @@
 import type { BaseChatModel, BindToolsInput } from "@langchain/core/language_models/chat_models";
 import type { AIMessageChunk, BaseMessage } from "@langchain/core/messages";
 import type { JsonObject } from "@runledger/events";
+import { objectOf } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
-import { field, jsonOf, objectOf } from "../core/json.ts";
+import { field, jsonOf } from "../core/json.ts";
 import { addedTools, replayMessages } from "./replay.ts";
 import { keepToWireRules } from "./wire.ts";
 

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
-import { objectOf } from "../core/json.ts";
+import { objectOf } from "@runledger/formats";
 import { omit } from "./json.ts";
 
 // The items of tools other than functions. The SDK's are the Responses API's with a few names changed.

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "../core/json.ts";
+import { objectOf, objectsOf } from "@runledger/formats";
 import { asProviderData } from "./json.ts";
 
 // The blocks inside a message or a tool's result, between the SDK's shape and the Responses API's.

@@ -1,6 +1,7 @@
 import type { AgentInputItem } from "@openai/agents";
 import type { Json, JsonObject } from "@runledger/events";
-import { jsonOf, objectOf, objectsOf } from "../core/json.ts";
+import { objectOf, objectsOf } from "@runledger/formats";
+import { jsonOf } from "../core/json.ts";
 import { builtInFromWire, builtInToWire, withSdkNames, withWireNames } from "./built-in.ts";
 import { contentFromWire, contentToWire } from "./content.ts";
 import { asProviderData, omit } from "./json.ts";

@@ -1,6 +1,6 @@
 import type { StreamEvent, StreamEventResponseCompleted } from "@openai/agents";
 import type { Json, JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "../core/json.ts";
+import { objectOf, objectsOf } from "@runledger/formats";
 import { type Answer, answerForCaller, finishReasonOf } from "./response.ts";
 
 /** Makes one stream of a request's rounds: it starts once, ends once, and shows no call of Read. */

@@ -1,8 +1,8 @@
 import type { ModelRequest, ModelSettings, SerializedTool } from "@openai/agents";
 import { type JsonObject, RunledgerError } from "@runledger/events";
-import { capabilitiesOf } from "@runledger/formats";
+import { capabilitiesOf, objectOf, objectsOf } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
-import { field, jsonOf, objectOf, objectsOf } from "../core/json.ts";
+import { field, jsonOf } from "../core/json.ts";
 import { itemsFromWire, itemsToWire } from "./items.ts";
 import { omit } from "./json.ts";
 

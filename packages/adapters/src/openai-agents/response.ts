@@ -1,6 +1,6 @@
 import type { AgentOutputItem, ModelResponse, StreamEventResponseCompleted } from "@openai/agents";
 import type { JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "../core/json.ts";
+import { objectOf, objectsOf } from "@runledger/formats";
 import { itemsToWire } from "./items.ts";
 
 /** What a model answered, streaming or not. */

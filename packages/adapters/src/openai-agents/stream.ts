@@ -1,7 +1,6 @@
 import type { StreamEvent } from "@openai/agents";
 import type { JsonObject } from "@runledger/events";
-import { CutStreamError } from "@runledger/formats";
-import { objectOf, objectsOf } from "../core/json.ts";
+import { CutStreamError, objectOf, objectsOf } from "@runledger/formats";
 import { finishReasonOf, responseToWire } from "./response.ts";
 
 // The ledger needs only the text so far, whether an event is output, and the final answer. So each of the SDK's

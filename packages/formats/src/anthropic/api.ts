@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
 import { type Api, budgetUnder, type NativeCompaction } from "../api.ts";
-import { fieldsUnder, objectsIn } from "../json.ts";
+import { fieldsUnder, objectsOf } from "../json.ts";
 import { CLAUDE_THINKING } from "../models/families.ts";
 import { objectAt, optionalStringAt } from "../parsing/fields.ts";
 import { without } from "../repair/body.ts";
@@ -71,7 +71,7 @@ function headers(body: JsonObject): Record<string, string> {
     .map(compactionIn)
     .filter((block) => block !== undefined);
   const { edits } = fieldsUnder(body, "context_management");
-  const types = objectsIn(edits).map(({ type }) => String(type));
+  const types = objectsOf(edits).map(({ type }) => String(type));
   const betas = [
     (body.compaction || blocks.some((block) => block.signature)) && ON_DEMAND,
     (types.includes("compact_20260112") || blocks.some((block) => !block.signature)) && "compact-2026-01-12",

@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
 import type { Capabilities } from "../capabilities.ts";
 import { deepCopy } from "../deep-copy.ts";
-import { objectsIn } from "../json.ts";
+import { objectsOf } from "../json.ts";
 import { kept } from "../kept.ts";
 
 /** How many blocks back from a marker the API looks for an earlier entry. */
@@ -34,10 +34,10 @@ export function settleCacheMarkers(
       open.unshift(copy);
     } else if (isMarked) {
       // A joined turn is not kept, but its blocks are.
-      messages[at] = kept.json.has(turn) ? unmarked(turn) : { ...turn, content: objectsIn(turn.content).map(unmarked) };
+      messages[at] = kept.json.has(turn) ? unmarked(turn) : { ...turn, content: objectsOf(turn.content).map(unmarked) };
     }
   }
-  const lastTool = draft.system ? undefined : objectsIn(tools).findLast((tool) => !tool.defer_loading);
+  const lastTool = draft.system ? undefined : objectsOf(tools).findLast((tool) => !tool.defer_loading);
   if (tools) draft.tools = tools.map((tool) => (tool === lastTool || holdsMarker(tool) ? deepCopy(tool) : tool));
   const changeable = { ...draft, messages: open };
   limitCacheMarkers(changeable, max);
@@ -93,14 +93,14 @@ function limitCacheMarkers(body: unknown, max: number): void {
 /** Adds markers, the most useful first, in the room that the caller's own leave. */
 function placeCacheMarkers(body: unknown, max: number): void {
   if (!isJsonObject(body)) return;
-  const turns = objectsIn(body.messages).map((message) => objectsIn(message.content));
+  const turns = objectsOf(body.messages).map((message) => objectsOf(message.content));
   const isMarkable = (block: JsonObject): boolean => MARKABLE.has(block.type);
   // Roles alternate, so the request before this one ended two turns earlier.
   const earlierEnd = turns.at(-3)?.findLast(isMarkable);
   const added = turns.slice(-2).flat().length;
   const wanted = [
     body.cache_control ? undefined : turns.at(-1)?.findLast(isMarkable),
-    objectsIn(body.system).at(-1) ?? objectsIn(body.tools).findLast((tool) => !tool.defer_loading),
+    objectsOf(body.system).at(-1) ?? objectsOf(body.tools).findLast((tool) => !tool.defer_loading),
     added >= LOOK_BACK ? earlierEnd : undefined,
   ];
   const ordered = [...blocksIn([body.tools, body.system, body.messages]), body];

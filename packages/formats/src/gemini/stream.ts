@@ -1,5 +1,5 @@
 import type { JsonObject } from "@runledger/events";
-import { fieldsUnder, objectsIn } from "../json.ts";
+import { fieldsUnder, objectsOf } from "../json.ts";
 import { type Assembly, append, entry, listUnder, type StreamEventKind, update } from "../parsing/stream.ts";
 import { camelKeys } from "./keys.ts";
 
@@ -26,12 +26,12 @@ export class GeminiAssembly implements Assembly {
     const { candidates, sdkHttpResponse: _, ...envelope } = camelKeys(event);
     update(this.#envelope, envelope);
     let kind: StreamEventKind = this.#blocked ? "end" : "preamble";
-    for (const piece of objectsIn(candidates).map((each) => camelKeys(each))) {
+    for (const piece of objectsOf(candidates).map((each) => camelKeys(each))) {
       const { content: _content, citationMetadata, ...fields } = piece;
       const candidate = entry(this.#candidates, fields.index ?? 0, () => ({ fields: {}, parts: [] }));
       update(candidate.fields, fields);
       if (citationMetadata) addCitations(candidate.fields, fieldsUnder(piece, "citationMetadata"));
-      const parts = objectsIn(fieldsUnder(piece, "content").parts).filter(
+      const parts = objectsOf(fieldsUnder(piece, "content").parts).filter(
         (part) => part.text !== "" || !isPlainText(part),
       );
       for (const part of parts) addPart(candidate.parts, camelKeys(part));
@@ -72,7 +72,7 @@ function addPart(parts: JsonObject[], part: JsonObject): void {
 function addCitations(candidate: JsonObject, cited: JsonObject): void {
   const all = fieldsUnder(candidate, "citationMetadata");
   for (const key of ["citations", "citationSources"]) {
-    for (const citation of objectsIn(cited[key])) listUnder(all, key).push(citation);
+    for (const citation of objectsOf(cited[key])) listUnder(all, key).push(citation);
   }
   candidate.citationMetadata = all;
 }

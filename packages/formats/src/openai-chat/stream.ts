@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
-import { fieldsUnder, objectsIn } from "../json.ts";
+import { fieldsUnder, objectsOf } from "../json.ts";
 import { type Assembly, append, entry, listUnder, put, type StreamEventKind, update } from "../parsing/stream.ts";
 
 /** These come in pieces. Any other string is sent whole, and some servers repeat it. */
@@ -39,14 +39,14 @@ export class OpenAIChatAssembly implements Assembly {
   push({ choices, obfuscation: _, ...envelope }: JsonObject): StreamEventKind {
     merge(this.#envelope, envelope, false);
     let kind: StreamEventKind = "preamble";
-    for (const piece of objectsIn(choices)) {
+    for (const piece of objectsOf(choices)) {
       const { delta: _delta, ...fields } = piece;
       const { role: _role, tool_calls, reasoning_details, ...said } = fieldsUnder(piece, "delta");
       const choice = entry(this.#choices, fields.index ?? 0, newChoice);
       merge(choice.fields, fields);
       merge(choice.message, said);
-      for (const call of objectsIn(tool_calls)) addCall(choice, call);
-      for (const detail of objectsIn(reasoning_details)) addDetail(choice.message, detail);
+      for (const call of objectsOf(tool_calls)) addCall(choice, call);
+      for (const detail of objectsOf(reasoning_details)) addDetail(choice.message, detail);
       const shown = [tool_calls, reasoning_details, ...Object.values(said)].some((value) =>
         Array.isArray(value) ? value.length > 0 : value,
       );

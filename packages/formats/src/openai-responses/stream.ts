@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
-import { fieldsUnder, objectsIn } from "../json.ts";
+import { fieldsUnder, objectsOf } from "../json.ts";
 import { objectAt } from "../parsing/fields.ts";
 import { type Assembly, append, listUnder, type StreamEventKind, textIn } from "../parsing/stream.ts";
 
@@ -44,7 +44,7 @@ export class OpenAIResponsesAssembly implements Assembly {
 
   response(): JsonObject {
     const streamed = [...this.#items.values()];
-    const final = this.complete ? objectsIn(this.#envelope.output) : [];
+    const final = this.complete ? objectsOf(this.#envelope.output) : [];
     // Some servers leave the output out of the last event.
     if (final.length === 0) return { ...this.#envelope, output: streamed };
     const encrypted = new Map(streamed.map((item) => [item.id, item.encrypted_content]));

@@ -1,20 +1,12 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
 import { parseResponse } from "../anthropic/response.ts";
 import { parseMessage } from "../dialects.ts";
+import { objectOf } from "../json.ts";
 import type { ParsedMessage } from "../parsed.ts";
 import { objectAt } from "../parsing/fields.ts";
 import { MAIN_THREAD, type Place } from "./entry.ts";
 import { IdTable } from "./id-table.ts";
-import {
-  fieldsOf,
-  isHarnessText,
-  kindOf,
-  optionalCount,
-  optionalText,
-  placeOf,
-  plainText,
-  type Reader,
-} from "./reader.ts";
+import { isHarnessText, kindOf, optionalCount, optionalText, placeOf, plainText, type Reader } from "./reader.ts";
 import type { Thread } from "./thread.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -124,7 +116,7 @@ export class ClaudeCodeReader implements Reader {
     from: number | undefined,
     place: Place,
   ): void {
-    const message = fieldsOf(record.message);
+    const message = objectOf(record.message);
     const id = optionalText(message.id);
     const { usage, stopReason } = parseResponse({
       content: [],
@@ -184,7 +176,7 @@ export class ClaudeCodeReader implements Reader {
     const { type, subtype } = record;
     if (type === "system" && subtype === "compact_boundary") {
       if (chain.boundary) this.#transcript.skip("system/compact_boundary");
-      chain.boundary = { tokensBefore: optionalCount(fieldsOf(record.compactMetadata).preTokens) };
+      chain.boundary = { tokensBefore: optionalCount(objectOf(record.compactMetadata).preTokens) };
     } else if (type === "attachment") {
       // The log holds an attachment's data, but not the text that Claude Code made of it for the model.
       thread.add({ type: "custom", payload: { name: "claude-code.attachment", data: record.attachment } }, place);
@@ -229,7 +221,7 @@ function messagesOf(record: JsonObject): ParsedMessage[] {
     return parseMessage("anthropic", { role: type, content: objectAt(record.message, "message").content }, "message");
   }
   // What the user types while the agent works reaches the model as an attachment.
-  const { type: kind, prompt } = fieldsOf(record.attachment);
+  const { type: kind, prompt } = objectOf(record.attachment);
   if (type !== "attachment" || kind !== "queued_command") return [];
   return parseMessage("anthropic", { role: "user", content: prompt }, "attachment");
 }

@@ -1,19 +1,11 @@
 import { isJsonObject, type JsonObject, type Origin, type Usage } from "@runledger/events";
 import { parseMessage } from "../dialects.ts";
+import { objectOf } from "../json.ts";
 import type { ParsedMessage } from "../parsed.ts";
 import { eachAt, objectAt } from "../parsing/fields.ts";
 import { MAIN_THREAD, type Place } from "./entry.ts";
 import { IdTable } from "./id-table.ts";
-import {
-  fieldsOf,
-  isHarnessText,
-  kindOf,
-  optionalCount,
-  optionalText,
-  placeOf,
-  plainText,
-  type Reader,
-} from "./reader.ts";
+import { isHarnessText, kindOf, optionalCount, optionalText, placeOf, plainText, type Reader } from "./reader.ts";
 import type { Thread } from "./thread.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -58,10 +50,10 @@ export class CodexReader implements Reader {
     const payload = (): JsonObject => objectAt(record.payload, "payload");
     if (record.type === "response_item") this.#item(payload(), thread, place);
     else if (record.type === "compacted") this.#compacted(payload(), thread, place);
-    else if (record.type === "event_msg") this.#event(fieldsOf(record.payload), thread, place);
+    else if (record.type === "event_msg") this.#event(objectOf(record.payload), thread, place);
     else if (record.type === "session_meta" && !this.#hasMeta) this.#meta(payload(), thread, place);
     else {
-      const model = record.type === "turn_context" ? optionalText(fieldsOf(record.payload).model) : undefined;
+      const model = record.type === "turn_context" ? optionalText(objectOf(record.payload).model) : undefined;
       if (model !== undefined) this.#origin = { ...this.#origin, model };
       this.#transcript.skip(kindOf(record.type));
     }
@@ -73,14 +65,14 @@ export class CodexReader implements Reader {
     this.#origin = { ...this.#origin, provider: optionalText(meta.model_provider) };
     transcript.id = optionalText(meta.id);
     transcript.parentId = optionalText(
-      fieldsOf(fieldsOf(fieldsOf(meta.source).subagent).thread_spawn).parent_thread_id,
+      objectOf(objectOf(objectOf(meta.source).subagent).thread_spawn).parent_thread_id,
     );
     transcript.metadata = {
       cwd: optionalText(meta.cwd),
       version: optionalText(meta.cli_version),
       branchedFrom: optionalText(meta.forked_from_id),
     };
-    const system = optionalText(fieldsOf(meta.base_instructions).text ?? meta.base_instructions ?? meta.instructions);
+    const system = optionalText(objectOf(meta.base_instructions).text ?? meta.base_instructions ?? meta.instructions);
     if (system) thread.add({ type: "session.configured", payload: { system } }, place);
   }
 
@@ -109,7 +101,7 @@ export class CodexReader implements Reader {
   }
 
   #event(event: JsonObject, thread: Thread, place: Place): void {
-    if (event.type === "token_count" && this.#count(fieldsOf(event.info), thread)) return;
+    if (event.type === "token_count" && this.#count(objectOf(event.info), thread)) return;
     const turns = event.type === "thread_rolled_back" ? optionalCount(event.num_turns) : undefined;
     const [target] = turns ? this.#turns.splice(-turns) : [];
     if (target !== undefined) {
@@ -125,7 +117,7 @@ export class CodexReader implements Reader {
 
   /** Gives a token count to its reply, and says whether it was a new one. */
   #count(info: JsonObject, thread: Thread): boolean {
-    const last = fieldsOf(info.last_token_usage);
+    const last = objectOf(info.last_token_usage);
     const inputTokens = optionalCount(last.input_tokens);
     const total = JSON.stringify(info.total_token_usage ?? last);
     if (inputTokens === undefined || total === this.#lastTotal) return false;

@@ -1,8 +1,16 @@
-import { asBuffer, isJsonObject, type Json, type JsonObject, quote, RunledgerError } from "@runledger/events";
+import {
+  asBuffer,
+  type Dialect,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  quote,
+  RunledgerError,
+} from "@runledger/events";
 import { ClaudeCodeReader, isClaudeCodeRecord } from "./claude-code.ts";
 import { CodexReader, isCodexRecord } from "./codex.ts";
 import { HISTORY_FIELDS, splitDocument } from "./document.ts";
-import { dialectOfBody, dialectOfMessage, MESSAGE_DIALECTS, type MessageDialect, MessagesReader } from "./messages.ts";
+import { dialectOfBody, dialectOfMessage, MESSAGE_DIALECTS, MessagesReader } from "./messages.ts";
 import { isPiRecord, PiReader } from "./pi/reader.ts";
 import type { Reader } from "./reader.ts";
 import { isSpace, type SourceRecord, splitLines, TOO_LARGE } from "./records.ts";
@@ -16,7 +24,7 @@ const LOG_FORMATS = {
 
 type LogFormat = keyof typeof LOG_FORMATS;
 /** A kind of file that can be imported: an agent's log, or a dialect's message array. */
-export type TranscriptFormat = LogFormat | MessageDialect;
+export type TranscriptFormat = LogFormat | Dialect;
 
 export const TRANSCRIPT_FORMATS: readonly TranscriptFormat[] = [
   ...(Object.keys(LOG_FORMATS) as LogFormat[]),

@@ -1,5 +1,6 @@
 import { type Dialect, isJsonObject, type Json, type JsonObject } from "@runledger/events";
 import { parseMessage, parseRequest } from "../dialects.ts";
+import { objectsOf } from "../json.ts";
 import type { ParsedMessage, ParsedRequest } from "../parsed.ts";
 import { malformed } from "../parsing/fields.ts";
 import { MAIN_THREAD } from "./entry.ts";
@@ -16,7 +17,7 @@ interface MessageFormat {
 }
 
 /** In the order in which they are tried. */
-export const MESSAGE_FORMATS = {
+const MESSAGE_FORMATS = {
   "ai-sdk": {
     history: "messages",
     blocks: /^(tool-.+|reasoning)$/,
@@ -47,13 +48,11 @@ export const MESSAGE_FORMATS = {
   },
 } satisfies Record<Dialect, MessageFormat>;
 
-export type MessageDialect = keyof typeof MESSAGE_FORMATS;
-
-export const MESSAGE_DIALECTS = Object.keys(MESSAGE_FORMATS) as MessageDialect[];
+export const MESSAGE_DIALECTS = Object.keys(MESSAGE_FORMATS) as Dialect[];
 
 /** The dialect that a message gives away. Plain text gives none. */
-export function dialectOfMessage(message: JsonObject): MessageDialect | undefined {
-  const blocks = Array.isArray(message.content) ? message.content.filter(isJsonObject) : [];
+export function dialectOfMessage(message: JsonObject): Dialect | undefined {
+  const blocks = objectsOf(message.content);
   return MESSAGE_DIALECTS.find((dialect) => {
     const { blocks: types, marks } = MESSAGE_FORMATS[dialect];
     return marks(message) || blocks.some((block) => types.test(optionalText(block.type) ?? "") || marks(block));
@@ -61,9 +60,9 @@ export function dialectOfMessage(message: JsonObject): MessageDialect | undefine
 }
 
 /** The likeliest dialect of a history that is all plain text, from the body around it. */
-export function dialectOfBody(body: JsonObject): MessageDialect {
+export function dialectOfBody(body: JsonObject): Dialect {
   if ("input" in body) return "openai-responses";
-  const tools = Array.isArray(body.tools) ? body.tools.filter(isJsonObject) : [];
+  const tools = objectsOf(body.tools);
   if (isJsonObject(body.tools) || tools.some((tool) => "inputSchema" in tool)) return "ai-sdk";
   return "system" in body || tools.some((tool) => "input_schema" in tool) ? "anthropic" : "openai-chat";
 }
@@ -71,14 +70,14 @@ export function dialectOfBody(body: JsonObject): MessageDialect {
 /** A provider's message array, bare or inside a request body. */
 export class MessagesReader implements Reader {
   readonly #transcript: Transcript;
-  readonly #dialect: MessageDialect;
+  readonly #dialect: Dialect;
   readonly #body: JsonObject;
   /** The system messages that open the history, until something else follows them. */
   #leading: JsonObject[] | undefined = [];
   #replying = false;
 
   /** `body` is every field of the request, with an empty history: the fields may follow it in the file. */
-  constructor(transcript: Transcript, dialect: MessageDialect, body: JsonObject) {
+  constructor(transcript: Transcript, dialect: Dialect, body: JsonObject) {
     this.#transcript = transcript;
     this.#dialect = dialect;
     this.#body = body;

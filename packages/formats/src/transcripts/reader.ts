@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "@runledger/events";
+import type { Json, JsonObject } from "@runledger/events";
 import type { ParsedMessage } from "../parsed.ts";
 import type { Place } from "./entry.ts";
 
@@ -18,10 +18,6 @@ export function optionalText(value: Json | undefined): string | undefined {
 
 export function optionalCount(value: Json | undefined): number | undefined {
   return typeof value === "number" && Number.isSafeInteger(value) && value >= 0 ? value : undefined;
-}
-
-export function fieldsOf(value: Json | undefined): JsonObject {
-  return isJsonObject(value) ? value : {};
 }
 
 export function placeOf({ timestamp }: JsonObject, line: number): Place {

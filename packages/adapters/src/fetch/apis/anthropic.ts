@@ -1,5 +1,5 @@
 import type { JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "../../core/json.ts";
+import { objectOf, objectsOf } from "@runledger/formats";
 import type { Api, Splice } from "../api.ts";
 import { Numbering } from "../numbering.ts";
 import { Tally } from "../usage.ts";

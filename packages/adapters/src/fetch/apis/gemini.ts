@@ -1,5 +1,5 @@
 import type { JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "../../core/json.ts";
+import { objectOf, objectsOf } from "@runledger/formats";
 import { type Api, ROUND_BREAK, type Splice } from "../api.ts";
 import { Tally } from "../usage.ts";
 

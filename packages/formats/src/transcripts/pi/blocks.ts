@@ -7,8 +7,9 @@ import {
   partsOf,
 } from "@runledger/events";
 import { parseMessage } from "../../dialects.ts";
+import { objectOf, parseJson } from "../../json.ts";
 import { contentAt, keep, optionalStringAt, stringAt } from "../../parsing/fields.ts";
-import { fieldsOf, kindOf, optionalText } from "../reader.ts";
+import { kindOf, optionalText } from "../reader.ts";
 
 // pi keeps each provider's blocks in a form of its own. They are put back in the provider's form and parsed as
 // that, so that signed thinking replays in its dialect.
@@ -40,7 +41,7 @@ export function parseReply(value: Json | undefined, dialect: Dialect | undefined
     if (block.type === "toolCall") return [parseCall(block, at, dialect)];
     const signature = optionalText(block.textSignature);
     if (block.type !== "text" || !signature || dialect !== "openai-responses") return contentParts(block, at, skip);
-    const { id = signature, phase } = parseObject(signature);
+    const { id = signature, phase } = objectOf(parseJson(signature));
     const text = stringAt(block.text, `${at}.text`);
     return partsIn(dialect, { role: "assistant", id, phase, content: [{ type: "output_text", text }] }, at);
   });
@@ -74,7 +75,7 @@ function parseThinking(block: JsonObject, path: string, dialect: Dialect | undef
     return partsIn(dialect, { role: "assistant", [signature]: text }, path);
   }
   if (dialect === "gemini") return [{ type: "reasoning", text, ...keep(dialect, { thoughtSignature: signature }) }];
-  const item = parseObject(signature);
+  const item = objectOf(parseJson(signature));
   if (dialect === "openai-responses" && item.type === "reasoning") return partsIn(dialect, item, path);
   skip("thinkingSignature");
   return [{ type: "reasoning", text }];
@@ -96,13 +97,4 @@ function parseCall(block: JsonObject, path: string, dialect: Dialect | undefined
 
 function partsIn(dialect: Dialect, message: JsonObject, path: string): NewPart[] {
   return parseMessage(dialect, message, path).flatMap(({ content }) => partsOf<NewPart>(content));
-}
-
-/** The object that a signature holds as JSON text, or an empty one. */
-function parseObject(text: string): JsonObject {
-  try {
-    return fieldsOf(JSON.parse(text));
-  } catch {
-    return {};
-  }
 }

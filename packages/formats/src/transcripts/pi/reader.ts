@@ -1,8 +1,9 @@
 import { isJsonObject, type Json, type JsonObject, type StopReason, type Usage } from "@runledger/events";
+import { objectOf } from "../../json.ts";
 import { objectAt, stringAt } from "../../parsing/fields.ts";
 import type { Place } from "../entry.ts";
 import { IdTable } from "../id-table.ts";
-import { fieldsOf, kindOf, optionalCount, optionalText, placeOf, type Reader } from "../reader.ts";
+import { kindOf, optionalCount, optionalText, placeOf, type Reader } from "../reader.ts";
 import type { Thread } from "../thread.ts";
 import type { Transcript } from "../transcript.ts";
 import { dialectOf, parseContent, parseReply, splitCallId } from "./blocks.ts";
@@ -71,7 +72,7 @@ export class PiReader implements Reader {
       case "custom":
         return this.#custom("pi.custom", { customType: record.customType, data: record.data }, place);
       case "compaction": {
-        const { readFiles, modifiedFiles } = fieldsOf(record.details);
+        const { readFiles, modifiedFiles } = objectOf(record.details);
         const files = [readFiles, modifiedFiles].flat().filter((file) => typeof file === "string");
         const payload = {
           summary: stringAt(record.summary, "summary"),
@@ -102,7 +103,7 @@ export class PiReader implements Reader {
         const content = parseContent(message.content, "message.content", this.#skip);
         const name = optionalText(message.toolName);
         const outcome = message.isError === true ? "error" : "ok";
-        if (Object.keys(fieldsOf(message.details)).length > 0) this.#skip("toolResult.details");
+        if (Object.keys(objectOf(message.details)).length > 0) this.#skip("toolResult.details");
         return () => this.#thread.message({ role: "tool", callId, name, outcome, content }, place);
       }
       case "bashExecution":
@@ -120,7 +121,7 @@ export class PiReader implements Reader {
     const api = dialectOf(optionalText(message.api));
     const reply = {
       content: parseReply(message.content, api, this.#skip),
-      usage: usageOf(fieldsOf(message.usage)),
+      usage: usageOf(objectOf(message.usage)),
       stopReason: message.stopReason ? (STOP_REASONS.get(message.stopReason) ?? "other") : undefined,
       origin: { provider: optionalText(message.provider), api, model: optionalText(message.model) },
     };
