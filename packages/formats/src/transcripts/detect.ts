@@ -26,7 +26,7 @@ type LogFormat = keyof typeof LOG_FORMATS;
 /** A kind of file that can be imported: an agent's log, or a dialect's message array. */
 export type TranscriptFormat = LogFormat | Dialect;
 
-export const TRANSCRIPT_FORMATS: readonly TranscriptFormat[] = [
+const TRANSCRIPT_FORMATS: readonly TranscriptFormat[] = [
   ...(Object.keys(LOG_FORMATS) as LogFormat[]),
   ...MESSAGE_DIALECTS,
 ];

@@ -5,7 +5,6 @@ export {
   type Layout,
   NotATranscriptError,
   startOf,
-  TRANSCRIPT_FORMATS,
   type TranscriptFormat,
   type TranscriptText,
 } from "./detect.ts";
