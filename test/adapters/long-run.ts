@@ -12,7 +12,7 @@ import { eventsOf, testStore } from "../support/harness.ts";
 const PAGES = 60;
 
 /** A model that goes only by what is in the request. */
-export function reader({ purpose, text, lastResults, toolNames }) {
+function reader({ purpose, text, lastResults, toolNames }) {
   if (purpose === "summary") return { text: "Pages are being fetched in order." };
   const read = (ref) => ({ name: toolNames.find((name) => name.endsWith("Read")), input: { ref } });
   const done = Math.max(0, ...[...text.matchAll(/PAGE (\d+) BEGINS/g)].map(([, page]) => Number(page)));

@@ -67,9 +67,9 @@ export function resealed(records) {
 }
 
 export const AWKWARD = "nul \0 half \ud83d esc \u001b[31m csi \u009b del \u007f rtl \u202e line \u2028 \ufeff 😀 \\";
-export const ODD_DATA = JSON.parse('{"__proto__":{"a":1e21},"é":-0,"2":0.1,"1":"a\\":"}');
+const ODD_DATA = JSON.parse('{"__proto__":{"a":1e21},"é":-0,"2":0.1,"1":"a\\":"}');
 export const KEYED = [{ type: "user.message", actor: "Zoë \u009b 😀", payload: { content: AWKWARD } }];
-export const IMAGE = png(40, 40, 120_000, 7);
+const IMAGE = png(40, 40, 120_000, 7);
 
 /**
  * Session `s` has awkward text, media, requests and a checkpoint. Session `f` is forked from its end, and has the same

@@ -3,10 +3,10 @@ import { answer, call, finish, say, toolStep, words, work } from "../support/har
 
 export const MARKUP =
   '<img src=x onerror=alert(1)><script>alert(2)</script><a href="/away" class="injected">x</a><style>*{display:none}</style>';
-export const HOSTILE = `${MARKUP} [link](/away) http://127.0.0.1/away \u202egnp.exe \u001b[31m\u200b`;
+const HOSTILE = `${MARKUP} [link](/away) http://127.0.0.1/away \u202egnp.exe \u001b[31m\u200b`;
 export const HOSTILE_ID = '<img src=x onerror=alert(3)>/"?a=1&b#%2e';
 export const BIG_RESULT = `${words(12_000, "log")}\nthe last line`;
-export const LONG_MESSAGE = `${words(1200, "brief")}\nthe end of the brief`;
+const LONG_MESSAGE = `${words(1200, "brief")}\nthe end of the brief`;
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const SVG = Buffer.from('<svg xmlns="http://www.w3.org/2000/svg" onload="alert(4)"><script>alert(5)</script></svg>');
 

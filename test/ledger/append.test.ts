@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { LIMITS, PAYLOADS, sha256 } from "@runledger/events";
 import canonicalize from "canonicalize";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { testSession } from "../support/harness.ts";
 import { all, open, say, scratch, sql, storeWith } from "./support.ts";
 
 const custom = (data) => ({ type: "custom", payload: { name: "fact", data } });
@@ -236,4 +238,16 @@ describe("fork", () => {
     await expect(ledger.fork("s", "s")).rejects.toMatchObject({ code: "session_exists" });
     expect(await all(ledger.sessions())).toHaveLength(1);
   });
+});
+
+it("a session's first appends keep their order, though the store answers the first one's reads last", async () => {
+  let delays = [];
+  const wrap = (stores) => {
+    const head = (uid) => sleep(delays.shift() ?? 0).then(() => stores.ledger.head(uid));
+    return { ...stores, ledger: { ...stores.ledger, head } };
+  };
+  const { session } = await testSession({}, { wrap });
+  delays = [30];
+  const receipts = await Promise.all(["one", "two", "three"].map((text) => session.append([custom(text)])));
+  expect(receipts.map(({ seq }) => seq)).toEqual([2, 3, 4]);
 });

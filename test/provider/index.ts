@@ -19,11 +19,9 @@ import { Provider } from "./direct.ts";
 import { HttpProvider } from "./server.ts";
 import type { ProviderOptions } from "./types.ts";
 
-export type { SendOptions } from "./direct.ts";
 export { violations } from "./rules/index.ts";
 export { countTokens } from "./tokens.ts";
-export type { Dialect, HttpError, LoggedRequest, ModelRequest, ProviderOptions, Reply, Usage } from "./types.ts";
-export type { HttpProvider, Provider };
+export type { HttpProvider, Provider, ProviderOptions };
 
 export function createProvider(options: ProviderOptions = {}): Provider {
   return new Provider(options);

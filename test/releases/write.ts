@@ -5,7 +5,7 @@ import { createProvider } from "../provider/index.ts";
 
 export const sha256 = (value) => createHash("sha256").update(JSON.stringify(value)).digest("hex");
 
-export const PARAMS = {
+const PARAMS = {
   anthropic: { model: "claude-opus-5-5", max_tokens: 1000 },
   "openai-chat": { model: "gpt-5.2" },
   "openai-responses": { model: "gpt-5.2", store: false },

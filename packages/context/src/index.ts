@@ -19,7 +19,9 @@ export { checkpointMessages, fixedOf, messageFor, promptOf } from "./prompt.ts";
 export { type Page, pageContent } from "./read/page.ts";
 export { entryOf, type ReadSources } from "./read/records.ts";
 export { archiveRef, historyRef, SCHEME } from "./read/refs.ts";
-export { type CatalogueEntry, catalogue, checkResources, type Resource, resourceFor } from "./read/resources.ts";
+/** @public Only users name this type, so the check for dead exports sees no use of it. */
+export type { CatalogueEntry } from "./read/resources.ts";
+export { catalogue, checkResources, type Resource, resourceFor } from "./read/resources.ts";
 export { readRef } from "./read/router.ts";
 export { readToolDefinition, readToolName } from "./read/tool.ts";
 export * from "./scales.ts";

@@ -174,6 +174,13 @@ export type EventType = keyof typeof PAYLOADS;
 /** The stored payload of an event of type `T`. */
 export type Payload<T extends EventType> = Parsed<(typeof PAYLOADS)[T]>;
 
+/** The types of the events that are messages of the conversation. */
+export const MESSAGE_TYPES = ["user.message", "system.message", "model.responded", "tool.finished"] as const;
+
+export function isMessageType(type: string): boolean {
+  return MESSAGE_TYPES.some((each) => each === type);
+}
+
 /** The schema version of every type. A type that changes gets a higher one, and an upcast in `interpret`. */
 export const PAYLOAD_VERSION = 1;
 

@@ -70,6 +70,11 @@ export type NewPayload<T extends EventType> = {
 export type NewEvent<T extends EventType = Exclude<EventType, "session.started" | "payload.erased">> =
   T extends EventType ? { type: T; payload: NewPayload<T>; actor?: string; causedBy?: string } : never;
 
+/** Whether this release knows the event's type, in that version. */
+export function isKnown<E extends RawEvent>(event: E): event is E & { type: EventType } {
+  return isEventType(event.type) && event.version === PAYLOAD_VERSION;
+}
+
 /** Projectors take turns on the same events, which need checking only once. */
 const valid = new WeakSet<RawEvent>();
 
@@ -79,7 +84,7 @@ const valid = new WeakSet<RawEvent>();
  */
 export function interpret(event: RawEvent, session: string): RuntimeEvent | undefined {
   const where = (): string => `Event ${event.seq} of session ${quote(session)}`;
-  if (!isEventType(event.type) || event.version !== PAYLOAD_VERSION) {
+  if (!isKnown(event)) {
     if (event.ignorable) return undefined;
     const what = `${quote(event.type)}, version ${event.version}`;
     throw new RunledgerError(

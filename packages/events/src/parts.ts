@@ -128,6 +128,11 @@ export function callsOf(parts: string | readonly (Part | NewPart)[]): CallPart[]
   return typeof parts === "string" ? [] : parts.filter((each) => each.type === "call");
 }
 
+/** The text parts alone, joined as they are. */
+export function spokenText(value: string | readonly (Part | NewPart)[]): string {
+  return typeof value === "string" ? value : value.map((each) => (each.type === "text" ? each.text : "")).join("");
+}
+
 /** One line that stands for media in text. */
 export function describeMedia(media: MediaPart): string {
   const size = media.width === undefined ? "" : `, ${media.width}x${media.height}`;

@@ -4,7 +4,8 @@ import { type EventType, isEventType, PAYLOADS } from "./catalogue.ts";
 import { compressJson } from "./compression.ts";
 import { InvalidEventError, quote, RunledgerError } from "./errors.ts";
 import type { Header } from "./event.ts";
-import { ID_PATTERN, newSalt } from "./ids.ts";
+import { id } from "./fields.ts";
+import { newSalt } from "./ids.ts";
 import { firstProblem, formatPath, type Problem, STOP_EARLY } from "./json.ts";
 import { findNonJson } from "./json-check.ts";
 import { LIMITS, overLimit } from "./limits.ts";
@@ -37,7 +38,7 @@ const newEvent = once(() =>
     type: z.string(),
     payload: z.unknown(),
     actor: z.custom<string>((value) => !nameProblem(value), { error: ({ input }) => nameProblem(input) }).optional(),
-    causedBy: z.string().regex(ID_PATTERN, "an event id (a ULID) is required").optional(),
+    causedBy: id().optional(),
   }),
 );
 

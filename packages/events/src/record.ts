@@ -107,8 +107,9 @@ export function decodeRecord(record: StoredRecord, uid: string, name: string): R
   }
 }
 
-/** A hash object costs more than copying a short text does. */
-function saltedDigest(salt: Uint8Array, text: Buffer): string {
+/** A header's `digest` for a payload's JSON text. */
+export function saltedDigest(salt: Uint8Array, text: Buffer): string {
+  // A hash object costs more than copying a short text does.
   if (text.length < 16 * 1024) return sha256(Buffer.concat([salt, text]));
   return createHash("sha256").update(salt).update(text).digest("hex");
 }

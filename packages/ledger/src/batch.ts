@@ -1,7 +1,24 @@
 import { isDeepStrictEqual } from "node:util";
 import { checkName, LIMITS, overLimit, quote, RunledgerError } from "@runledger/events";
 import type { Draft, Receipt } from "./seal.ts";
-import type { AppendOptions, SessionLog } from "./session-log.ts";
+import type { SessionLog } from "./session-log.ts";
+
+/** The guards of `session.append`. */
+export interface AppendOptions {
+  /** Refuse the batch, with the code `conflict`, unless this is the session's last seq. */
+  expectedSeq?: number;
+  /** Appending the same batch with the same key again stores nothing, and gives the first result. */
+  idempotencyKey?: string;
+}
+
+/** A batch that is durable. */
+export interface Appended {
+  /** The seq of the batch's last event. */
+  seq: number;
+  events: Receipt[];
+  /** The idempotency key was used before, and this is that batch. */
+  repeated: boolean;
+}
 
 /** Refuses a batch of that many events, or of that many bytes of payloads. */
 export function checkBatchSize(events: number, bytes: number): void {

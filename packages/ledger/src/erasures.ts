@@ -1,5 +1,6 @@
 import { isJsonObject, type Payload, type RawEvent, standIn } from "@runledger/events";
-import type { ReadOptions, SessionLog } from "./session-log.ts";
+import type { ReadOptions } from "./reading.ts";
+import type { SessionLog } from "./session-log.ts";
 import type { LedgerStore } from "./store.ts";
 
 /** An event, by the uid of the session that recorded it and its seq. */

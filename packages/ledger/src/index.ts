@@ -1,8 +1,9 @@
-export { checkBatchSize } from "./batch.ts";
+export { type Appended, type AppendOptions, checkBatchSize } from "./batch.ts";
 export * from "./batching.ts";
 export * from "./erasures.ts";
 export * from "./event-ledger.ts";
 export * from "./poll.ts";
+export type { ReadOptions } from "./reading.ts";
 export type { ReadEvent } from "./recent.ts";
 export { ChainRules } from "./rules.ts";
 export * from "./seal.ts";

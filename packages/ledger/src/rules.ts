@@ -1,12 +1,11 @@
 import {
   type EventType,
   interpret,
-  isEventType,
   isJsonObject,
+  isKnown,
   LedgerDamagedError,
   LedgerRegressedError,
   LIMITS,
-  PAYLOAD_VERSION,
   PAYLOADS,
   type Position,
   type RawEvent,
@@ -69,7 +68,7 @@ export class ChainRules {
     if (batchEnd < seq) throw this.#faults.damaged(seq, "its batch ends before it");
     if (seq <= last.batchEnd && batchEnd !== last.batchEnd && !endsBatch(raw))
       throw this.#faults.cutBatch(seq, last.batchEnd);
-    const event = isEventType(raw.type) && raw.version === PAYLOAD_VERSION ? this.#typed(raw, raw.type) : undefined;
+    const event = isKnown(raw) ? this.#typed(raw, raw.type) : undefined;
     if (!this.#mayFollow(raw, event)) throw this.#faults.damaged(seq, "its session does not start or continue there");
     this.#trackErasures(raw, event);
     this.#owners.add(session);

@@ -1,51 +1,23 @@
 import {
   type Blobs,
   ConflictError,
-  decodeRecord,
-  type EventType,
   failpoint,
   GENESIS_HASH,
   hasCode,
-  isEventType,
   LedgerDamagedError,
   LedgerRegressedError,
-  PAYLOADS,
   type Position,
   quote,
   RunledgerError,
   type StoredRecord,
   sha256,
 } from "@runledger/events";
-import { checkBatch, matchRepeat } from "./batch.ts";
+import { type Appended, type AppendOptions, checkBatch, matchRepeat } from "./batch.ts";
 import { Erasures, type Place } from "./erasures.ts";
+import { Reading, type ReadOptions } from "./reading.ts";
 import { type ReadEvent, RecentEvents } from "./recent.ts";
-import { type Draft, type Receipt, sealBatch } from "./seal.ts";
+import { type Draft, sealBatch } from "./seal.ts";
 import type { LedgerStore, RecordRange, SessionInfo } from "./store.ts";
-
-/** The guards of `session.append`. */
-export interface AppendOptions {
-  /** Refuse the batch, with the code `conflict`, unless this is the session's last seq. */
-  expectedSeq?: number;
-  /** Appending the same batch with the same key again stores nothing, and gives the first result. */
-  idempotencyKey?: string;
-}
-
-/** A batch that is durable. */
-export interface Appended {
-  /** The seq of the batch's last event. */
-  seq: number;
-  events: Receipt[];
-  /** The idempotency key was used before, and this is that batch. */
-  repeated: boolean;
-}
-
-/** Which events to read. Both ends are included. */
-export interface ReadOptions {
-  from?: number;
-  /** The default is the last event at the time the read starts. */
-  to?: number;
-  types?: readonly EventType[];
-}
 
 /** A run of seqs, and the session that stores them. */
 export interface Segment extends RecordRange {
@@ -61,7 +33,7 @@ export class SessionLog {
   readonly #recent = new RecentEvents();
   readonly #erasures: Erasures;
   #seq = 0;
-  #tailChecked = false;
+  #tailCheck: Promise<void> | "passed" | undefined;
 
   constructor(store: LedgerStore, now: () => number, info: SessionInfo, segments: readonly Segment[]) {
     this.info = info;
@@ -94,6 +66,16 @@ export class SessionLog {
     return head;
   }
 
+  /** The last seq, or that of the damage which hides it, so that the events before that can still be read. */
+  async readableEnd(): Promise<number> {
+    try {
+      return (await this.head()).seq;
+    } catch (error) {
+      if (error instanceof LedgerDamagedError) return error.seq;
+      throw error;
+    }
+  }
+
   /** Forgets how far the session was seen to reach, once an operator has accepted that its tail is lost. */
   forgetHead(): void {
     this.#seq = 0;
@@ -108,11 +90,14 @@ export class SessionLog {
 
   async append(drafts: readonly Draft[], options: AppendOptions = {}): Promise<Appended> {
     checkBatch(drafts, options);
-    if (!this.#tailChecked) {
-      // A new event would bury a cut batch, or be chained for good to a damaged hash.
-      const lost = await this.cutBatchEnd();
-      if (lost !== undefined) throw new LedgerRegressedError(this.name, lost);
-      this.#tailChecked = true;
+    if (this.#tailCheck !== "passed") {
+      // Appends share one check, so that they go on in the order they came.
+      this.#tailCheck ??= this.#checkTail().catch((error: unknown) => {
+        this.#tailCheck = undefined;
+        throw error;
+      });
+      await this.#tailCheck;
+      this.#tailCheck = "passed";
     }
     return this.appendUnchecked(drafts, options);
   }
@@ -175,36 +160,15 @@ export class SessionLog {
   }
 
   async *#pages(options: ReadOptions): AsyncGenerator<ReadEvent[], void> {
-    checkRange(options);
-    const { types } = options;
-    // What to pass over is named, not what to keep, so that an event whose type was damaged is still checked.
-    const unwanted = types && Object.keys(PAYLOADS).filter((type) => !types.some((each) => each === type));
+    const reading = new Reading(this.name, options);
     let to = options.to ?? Infinity;
-    if (to > this.#seq) to = Math.min(to, await this.#readableEnd());
-    let next = Math.max(options.from ?? 1, 1);
-    let prev = next === 1 ? GENESIS_HASH : undefined;
+    if (to > this.#seq) to = Math.min(to, await this.readableEnd());
     for (const segment of this.segments) {
       const end = Math.min(to, segment.to);
-      while (next <= end) {
-        const records = await this.#records(segment.uid, { from: next, to: end, unwanted });
+      while (reading.next <= end) {
+        const records = await this.#records(segment.uid, { from: reading.next, to: end, unwanted: reading.unwanted });
         if (records.length === 0) await this.#refuseIfDeleted();
-        if (records.length === 0) throw new LedgerDamagedError(this.name, next, "it is missing");
-        const page: ReadEvent[] = [];
-        try {
-          for (const record of records) {
-            if (record.seq !== next) throw new LedgerDamagedError(this.name, next, "it is missing");
-            const event = unwanted?.includes(record.type) ? undefined : decodeRecord(record, segment.uid, this.name);
-            if (event && prev !== undefined && event.prev !== prev) {
-              throw new LedgerDamagedError(this.name, next, "it does not follow the event before it");
-            }
-            if (event && (!types || isEventType(event.type))) page.push(event);
-            prev = event?.hash;
-            next++;
-          }
-        } catch (error) {
-          // The sound events before a damaged one are delivered first; the next round meets it again.
-          if (page.length === 0) throw error;
-        }
+        const page = reading.take(records, segment.uid);
         if (page.length > 0) yield page;
       }
     }
@@ -247,6 +211,12 @@ export class SessionLog {
     throw new LedgerDamagedError(this.name, seq, `its media ${digest} ${bytes ? "was altered" : "is missing"}`);
   }
 
+  /** A new event would bury a cut batch, or be chained for good to a damaged hash. */
+  async #checkTail(): Promise<void> {
+    const lost = await this.cutBatchEnd();
+    if (lost !== undefined) throw new LedgerRegressedError(this.name, lost);
+  }
+
   async #refuseIfDeleted(): Promise<void> {
     if ((await this.#store.findSession({ uid: this.uid }))?.retired)
       throw new RunledgerError("session_not_found", `Session ${quote(this.name)} has been deleted.`);
@@ -254,16 +224,6 @@ export class SessionLog {
 
   #records(uid: string, range: RecordRange): Promise<StoredRecord[]> {
     return this.#store.read(uid, range).catch((error: unknown) => this.#locate(error, range.from));
-  }
-
-  /** The last seq, or that of the damage which hides it, so that the events before that can still be read. */
-  async #readableEnd(): Promise<number> {
-    try {
-      return (await this.head()).seq;
-    } catch (error) {
-      if (error instanceof LedgerDamagedError) return error.seq;
-      throw error;
-    }
   }
 
   /** When a store cannot find the head, the damage is at the first of the session's own records that it cannot give. */
@@ -281,9 +241,4 @@ export class SessionLog {
     if (!hasCode(error, "ledger_damaged")) throw error;
     throw new LedgerDamagedError(this.name, seq, "the store cannot read it", { cause: error });
   }
-}
-
-function checkRange({ from, to }: ReadOptions): void {
-  const bad = [from, to].find((seq) => seq !== undefined && seq !== Infinity && !Number.isSafeInteger(seq));
-  if (bad !== undefined) throw new RunledgerError("invalid_input", `A seq is a whole number, not ${String(bad)}.`);
 }

@@ -37,7 +37,7 @@ import { Credentials } from "./redaction/credentials.ts";
 import { Redactor } from "./redaction/redactor.ts";
 import type { Stores } from "./stores.ts";
 import type { Conversation, RecordedCall } from "./sync/conversation.ts";
-import type { ToolResult } from "./tools/run.ts";
+import type { ToolResult } from "./tools/outcome.ts";
 
 /** What this process is doing in a session, shared by every handle on it. */
 export interface Live {

@@ -1,7 +1,5 @@
-import { type EventOf, interpret } from "@runledger/events";
+import { type EventOf, interpret, MESSAGE_TYPES } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
-
-const MESSAGE_TYPES = ["user.message", "system.message", "model.responded", "tool.finished"] as const;
 
 /** An event that is a message of the conversation: the user's, the system's, an answer or a tool's result. */
 export type Message = EventOf<(typeof MESSAGE_TYPES)[number]>;

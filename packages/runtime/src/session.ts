@@ -50,7 +50,8 @@ import {
 import type { Synced, SyncOptions } from "./sync/sync.ts";
 import type { OpenCall } from "./tools/calls.ts";
 import type { CallQuery } from "./tools/claim.ts";
-import type { Tool, ToolOptions, ToolResult } from "./tools/run.ts";
+import type { ToolResult } from "./tools/outcome.ts";
+import type { Tool, ToolOptions } from "./tools/run.ts";
 import type { Approval, Settlement } from "./tools/settle.ts";
 
 const ESTIMATE = new Scales();

@@ -4,7 +4,7 @@ import { blocksOf, type Fields, fields, isObject, list } from "../rules/checks.t
 import { digest } from "../tokens.ts";
 import type { Problem } from "../types.ts";
 
-export const isThinking = (block: Fields): boolean => block.type === "thinking" || block.type === "redacted_thinking";
+const isThinking = (block: Fields): boolean => block.type === "thinking" || block.type === "redacted_thinking";
 const blobOf = (block: Fields): string => String(block.signature ?? block.data);
 
 export interface Audit {

@@ -6,7 +6,7 @@ export interface CallAt {
   index: number;
 }
 
-export interface Compaction {
+export interface CompactionFact {
   type: "context.compacted";
   payload: Pick<Payload<"context.compacted">, "summary" | "state" | "files" | "tokensBefore">;
   through: number;
@@ -21,7 +21,7 @@ export type Fact =
   | PlainFact
   | NewEvent<"model.responded">
   | { type: "tool.finished"; payload: Omit<NewPayload<"tool.finished">, "call">; call?: CallAt }
-  | Compaction
+  | CompactionFact
   | { type: "context.rewound" | "context.reverted" | "context.excluded"; target: number };
 
 /** Where and when a transcript records something. */

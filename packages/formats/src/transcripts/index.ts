@@ -12,4 +12,3 @@ export * from "./entry.ts";
 export { NumberList } from "./number-list.ts";
 export * from "./read.ts";
 export { TOO_LARGE } from "./records.ts";
-export { MESSAGE_TYPES } from "./thread.ts";

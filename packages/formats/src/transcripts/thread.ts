@@ -1,6 +1,6 @@
-import { type CallPart, callsOf, type NewPayload, partsOf } from "@runledger/events";
+import { type CallPart, callsOf, isMessageType, type NewPayload, partsOf } from "@runledger/events";
 import type { ParsedMessage } from "../parsed.ts";
-import type { CallAt, Compaction, Fact, Place, PlainFact, ThreadInfo, TranscriptEntry } from "./entry.ts";
+import type { CallAt, CompactionFact, Fact, Place, PlainFact, ThreadInfo, TranscriptEntry } from "./entry.ts";
 import { NumberList } from "./number-list.ts";
 
 export type Reply = NewPayload<"model.responded">;
@@ -30,7 +30,7 @@ export class Thread {
   readonly #isMessage = new NumberList(0);
   readonly #openCalls = new Map<string, OpenCall[]>();
   #hidings: Hiding[] = [];
-  readonly #compactions = new Map<number, Compaction>();
+  readonly #compactions = new Map<number, CompactionFact>();
   /** The compactions on this branch: their place in the tree, and the entry that put each in force. */
   #checkpoints: { node: number; position: number; through: number }[] = [];
 
@@ -87,9 +87,9 @@ export class Thread {
     return [...this.#openCalls.values()].flat();
   }
 
-  compact(compaction: Pick<Compaction, "payload" | "through" | "keep">, place: Place): void {
+  compact(compaction: Pick<CompactionFact, "payload" | "through" | "keep">, place: Place): void {
     this.release();
-    const fact: Compaction = { type: "context.compacted", ...compaction };
+    const fact: CompactionFact = { type: "context.compacted", ...compaction };
     this.head = this.#checkpoint(fact, this.#parents.length, place);
     this.#compactions.set(this.head, fact);
   }
@@ -146,7 +146,7 @@ export class Thread {
     this.#hidings.push({ position, first, last });
   }
 
-  #checkpoint(compaction: Compaction, node: number, place: Place): number {
+  #checkpoint(compaction: CompactionFact, node: number, place: Place): number {
     const { through } = compaction;
     const predecessor = this.#checkpoints.findLast((earlier) => earlier.through < through);
     const position = this.#push({ ...compaction, predecessor }, place);
@@ -182,19 +182,12 @@ export class Thread {
     const entry = { thread: this.info.key, position: this.#parents.length, line, time, fact };
     this.info.time ??= time;
     this.#parents.push(this.head);
-    this.#isMessage.push(Number(MESSAGE_TYPES.has(fact.type)));
+    this.#isMessage.push(Number(isMessageType(fact.type)));
     if (this.held) this.#waiting.push(entry);
     else this.#emit(entry);
     return entry.position;
   }
 }
-
-export const MESSAGE_TYPES: ReadonlySet<string> = new Set([
-  "user.message",
-  "system.message",
-  "model.responded",
-  "tool.finished",
-]);
 
 function callKey(id: string | undefined, name: string | undefined): string {
   return id === undefined ? `name ${name}` : `id ${id}`;

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import {
   type Blobs,
   decodeBase64,
@@ -8,6 +7,7 @@ import {
   mediaOf,
   RunledgerError,
   type RuntimeEvent,
+  saltedDigest,
   sha256,
 } from "@runledger/events";
 import { ChainRules, type Sealed } from "../rules.ts";
@@ -122,8 +122,7 @@ export class ExportReader {
     }
     if (salt === undefined || text === undefined) throw this.damaged("its payload or its salt is missing");
     const body = { salt: Buffer.from(salt, "hex"), text: Buffer.from(text) };
-    if (createHash("sha256").update(body.salt).update(body.text).digest("hex") !== digest)
-      throw this.damaged("its payload does not match its digest");
+    if (saltedDigest(body.salt, body.text) !== digest) throw this.damaged("its payload does not match its digest");
     const payload = body.text.length > LIMITS.payloadBytes ? undefined : parseJson(text);
     if (findNonJson(payload) || repeatsKey(text, payload))
       throw this.damaged("its payload is not JSON within the limits, or repeats a key");

@@ -128,7 +128,7 @@ const verifySession: Check = async (engine, log, { onProgress, requests: withReq
   const during = progressOf(log, { onProgress });
   const projectors = ledgerOnly ? [] : engine.allWorkers.map(({ projector }) => projector);
   const { findings, erased } = await checkSession(engine, log, projectors, during);
-  const erasures = erasuresOf(erased);
+  const erasures = erasedSeqs(erased);
   if (!withRequests) return { findings, ...erasures };
   let requests = 0;
   for await (const { seq, error } of checkRequests(new Journal(engine, log), { onReplay: during("requests") })) {
@@ -152,7 +152,7 @@ const rebuildSession: Check = async (engine, log, { onProgress }) => {
 };
 
 /** `erased` has the types of the erased events, by seq. */
-export function erasuresOf(erased: ReadonlyMap<number, string>): Pick<Audited, "erased" | "unreproducible"> {
+export function erasedSeqs(erased: ReadonlyMap<number, string>): Pick<Audited, "erased" | "unreproducible"> {
   const seqs = [...erased.keys()];
   const unreproducible = seqs.filter((seq) => erased.get(seq) === "model.requested");
   return erased.size > 0 ? { erased: seqs, unreproducible } : {};

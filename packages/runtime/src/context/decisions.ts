@@ -1,11 +1,10 @@
-import { interpret, quote, RunledgerError, type RuntimeEvent } from "@runledger/events";
+import { interpret, MESSAGE_TYPES, quote, RunledgerError, type RuntimeEvent } from "@runledger/events";
 import type { Receipt, SessionLog } from "@runledger/ledger";
 import type { Journal } from "../journal/journal.ts";
 
 /** An event of the session, by its seq, its id, or an archive ref. */
 export type EventRef = number | string;
 
-const MESSAGES = ["user.message", "system.message", "model.responded", "tool.finished"];
 const UNDOABLE = ["context.pinned", "context.excluded", "context.rewound", "context.pruned", "context.compacted"];
 
 /** Records that a message is to stay verbatim, or is to be hidden. */
@@ -15,7 +14,7 @@ export async function decideOn(
   target: EventRef,
   reason?: string,
 ): Promise<Receipt> {
-  const { seq } = await findEvent(journal.log, target, MESSAGES, "a message or a tool result");
+  const { seq } = await findEvent(journal.log, target, MESSAGE_TYPES, "a message or a tool result");
   if (type === "context.pinned" && (await journal.transcript()).view.excluded.includes(seq)) {
     throw new RunledgerError("invalid_input", `Event ${seq} is excluded. Undo that before pinning it.`);
   }
@@ -41,7 +40,7 @@ export async function undo(journal: Journal, target: EventRef, reason?: string):
 export async function findEvent(
   log: SessionLog,
   target: EventRef,
-  types?: string[],
+  types?: readonly string[],
   what?: string,
 ): Promise<RuntimeEvent> {
   const raw =

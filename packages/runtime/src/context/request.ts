@@ -20,7 +20,7 @@ import {
 } from "@runledger/formats";
 import { type Item, type View, viewAt } from "@runledger/projections";
 import type { Journal } from "../journal/journal.ts";
-import { canRead, type Rendering, type Target } from "./target.ts";
+import { canRead, modelOf, type Rendering, type Target } from "./target.ts";
 
 /** The view at `seq` as `target` can take it: without native checkpoints that are another provider's. */
 export async function viewFor({ log }: Journal, view: View, seq: number, { origin }: Target): Promise<View> {
@@ -81,7 +81,7 @@ async function renderPrompt<D extends Dialect>(
     if (!bytes) throw new Error(`media ${digest} is in the prompt but not in its view`);
     return bytes;
   };
-  const model = typeof params.model === "string" ? params.model : undefined;
+  const model = modelOf(params);
   return render(dialect, prompt, { model, params, capabilities, media, onOmitted });
 }
 

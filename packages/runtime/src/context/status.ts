@@ -3,7 +3,7 @@ import type { Dialect } from "@runledger/events";
 import type { Journal } from "../journal/journal.ts";
 import type { Plan } from "./planner.ts";
 import { renderView } from "./request.ts";
-import type { Target } from "./target.ts";
+import { modelOf, type Target } from "./target.ts";
 
 /** How full a session's context is, and with what. */
 export interface Status {
@@ -42,7 +42,7 @@ export async function statusOf(journal: Journal, plan: Plan): Promise<Status> {
     session: journal.log.name,
     seq: plan.at.seq,
     dialect: target.dialect,
-    model: typeof target.params.model === "string" ? target.params.model : undefined,
+    model: modelOf(target.params),
     window: target.window,
     windowSource: target.windowSource,
     usableTokens: budget.limit.tokens,

@@ -1,7 +1,7 @@
 import { hasCode, RunledgerError } from "@runledger/events";
 import { startOf } from "@runledger/formats";
 import { ExportDamagedError, type ExportHead, linesOf } from "@runledger/ledger/export";
-import { erasuresOf, type Finding, type Report } from "../audit/audit.ts";
+import { erasedSeqs, type Finding, type Report } from "../audit/audit.ts";
 import { unverifiedCheckpoint } from "../audit/check-session.ts";
 import { openSource, type Source } from "../import/source.ts";
 import { callback, checkedInUse, checkOptions, flag, type Rules } from "../options.ts";
@@ -81,7 +81,7 @@ export async function verifyFile(
       "This export is redacted: it holds no payloads. To check its headers alone, use the redacted option.";
     findings.push({ session, code: "proof_failed", message });
   }
-  const audited = { session, events, head, ...erasuresOf(found.erased), ...(redacted && { redacted }) };
+  const audited = { session, events, head, ...erasedSeqs(found.erased), ...(redacted && { redacted }) };
   return reportOf(audited, await prove(chainOf(found)), findings);
 }
 

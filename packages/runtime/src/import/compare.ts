@@ -3,6 +3,7 @@ import {
   type EventOf,
   GENESIS_HASH,
   interpret,
+  isMessageType,
   PAYLOADS,
   type Part,
   partsOf,
@@ -10,7 +11,7 @@ import {
   RunledgerError,
   type RuntimeEvent,
 } from "@runledger/events";
-import { MESSAGE_TYPES, type TranscriptEntry } from "@runledger/formats";
+import type { TranscriptEntry } from "@runledger/formats";
 import type { SessionLog } from "@runledger/ledger";
 import type { Placement } from "./placement.ts";
 
@@ -115,7 +116,7 @@ export class Comparison {
 }
 
 function isConversation(event: RuntimeEvent): boolean {
-  return MESSAGE_TYPES.has(event.type) && !(event.type === "model.responded" && event.payload.purpose === "summary");
+  return isMessageType(event.type) && !(event.type === "model.responded" && event.payload.purpose === "summary");
 }
 
 /** Only the last reply can be incomplete, though results may be written between its pieces. */

@@ -6,7 +6,7 @@ import { MAIN_THREAD, type TranscriptSummary } from "@runledger/formats";
 const MAX_NAME_LENGTH = 400;
 
 /** Whether a file's word can name a session as it is. */
-export function isPlainName(name: string | undefined): name is string {
+function isPlainName(name: string | undefined): name is string {
   return name !== undefined && name.length <= MAX_NAME_LENGTH && /^\P{C}+$/u.test(name);
 }
 
@@ -15,7 +15,7 @@ export function nameOfPath(path: string): string {
   return path.slice(-MAX_NAME_LENGTH).replace(/\p{C}/gu, "_");
 }
 
-export function withoutExtensions(path: string): string {
+function withoutExtensions(path: string): string {
   return path.replace(/(?<=[^/])(\.(jsonl?|ndjson))?(\.gz)?$/i, "");
 }
 

@@ -3,9 +3,8 @@ import {
   type CallRef,
   callsOf,
   interpret,
-  isEventType,
+  isKnown,
   LedgerDamagedError,
-  PAYLOAD_VERSION,
   type RawEvent,
   type RuntimeEvent,
 } from "@runledger/events";
@@ -22,17 +21,7 @@ export function lineOf(text: string): string {
 
 /** The event with its type, or nothing if it is from a newer release. */
 export function known(log: SessionLog, raw: RawEvent | undefined): RuntimeEvent | undefined {
-  return raw && isEventType(raw.type) && raw.version === PAYLOAD_VERSION ? interpret(raw, log.name) : undefined;
-}
-
-/** The last seq, or where the last event is damaged, the seq of the damage. */
-export async function lastSeq(log: SessionLog): Promise<number> {
-  try {
-    return (await log.head()).seq;
-  } catch (error) {
-    if (error instanceof LedgerDamagedError) return error.seq;
-    throw error;
-  }
+  return raw && isKnown(raw) ? interpret(raw, log.name) : undefined;
 }
 
 /** Finds the tool of a call for a reader that starts anywhere. A call is named only in the answer that made it. */

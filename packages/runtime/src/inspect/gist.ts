@@ -1,11 +1,11 @@
-import { isEventType, PAYLOAD_VERSION, type Part, type RawEvent, type RuntimeEvent } from "@runledger/events";
+import { isKnown, type Part, type RawEvent, type RuntimeEvent } from "@runledger/events";
 
 const number = (value: number): string => value.toLocaleString("en-US");
 const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Whether a stored event's payload is there, and of a type and version that this release knows. */
 function isReadable(event: RawEvent): event is RuntimeEvent {
-  return !event.erased && isEventType(event.type) && event.version === PAYLOAD_VERSION;
+  return !event.erased && isKnown(event);
 }
 
 /** What an event says, for the caller to cut to a line. `tool` names the call that it is about. */

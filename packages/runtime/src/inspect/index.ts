@@ -6,7 +6,6 @@ import { Journal } from "../journal/journal.ts";
 import { sessionNotFound } from "../listing.ts";
 import { clip } from "./blocks.ts";
 import { pageMeter, shown } from "./difference.ts";
-import { lastSeq } from "./events.ts";
 import { messagesOf } from "./messages.ts";
 import { answerTo, type Seen, type Subject, seenAt, subjectAt } from "./prompt.ts";
 import { detailOf, type Search, searchSessions } from "./sessions.ts";
@@ -151,7 +150,7 @@ export class Inspector {
     const lock = this.#locks.get(log) ?? new Lock();
     this.#locks.set(log, lock);
     return lock.run(async () => {
-      const head = await lastSeq(log);
+      const head = await log.readableEnd();
       const kept = this.#memories.get(log.uid);
       // A pass that fails may have applied half an event, so only one that succeeds is put back.
       this.#memories.delete(log.uid);

@@ -1,13 +1,12 @@
-import type { RuntimeEvent } from "@runledger/events";
+import { MESSAGE_TYPES, type RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { inputOf, resultOf, stepOf } from "@runledger/projections";
 import { itemBlocks, resultBlock, type Whole } from "./blocks.ts";
 import { pageMeter, shown } from "./difference.ts";
-import { known, lastSeq, ToolNames } from "./events.ts";
+import { known, ToolNames } from "./events.ts";
 import { paced } from "./pace.ts";
 import type { Block, Messages } from "./types.ts";
 
-const TYPES = ["user.message", "system.message", "model.responded", "tool.finished"] as const;
 const MAX_SCANNED = 20_000;
 
 /** A page of the messages in a range as they were recorded, whatever became of them. */
@@ -15,13 +14,13 @@ export async function messagesOf(
   log: SessionLog,
   { from, to = Infinity, limit }: { from: number; to?: number; limit: number },
 ): Promise<Messages> {
-  const last = Math.min(to, await lastSeq(log));
+  const last = Math.min(to, await log.readableEnd());
   const end = Math.min(last, from + MAX_SCANNED - 1);
   const names = new ToolNames(log);
   const isFull = pageMeter();
   const blocks: Block[] = [];
   let room = limit;
-  for await (const raw of paced(log.read({ from, to: end, types: TYPES }))) {
+  for await (const raw of paced(log.read({ from, to: end, types: MESSAGE_TYPES }))) {
     if (room <= 0) return { blocks, next: raw.seq };
     const event = known(log, raw);
     const made = event ? recorded(event, await names.of(event)).map((block) => shown({ block })) : [];

@@ -3,6 +3,7 @@ import { type EventOf, hasCode, interpret, RunledgerError } from "@runledger/eve
 import type { SessionLog } from "@runledger/ledger";
 import { copyView, type Fold, type Source, transcriptProjector, type View, viewAt } from "@runledger/projections";
 import { rerender } from "../audit/reproduce.ts";
+import { modelOf } from "../context/target.ts";
 import type { Journal } from "../journal/journal.ts";
 import { blocksOf, summaryBlocks, type Whole } from "./blocks.ts";
 import { type Compared, compare, tokensIn } from "./difference.ts";
@@ -95,7 +96,7 @@ async function checked(
   view: View,
 ): Promise<Omit<Seen["facts"], "purpose" | "tokens">> {
   const { hash, dialect, params } = request.payload;
-  const facts = { hash, dialect, model: typeof params.model === "string" ? params.model : undefined };
+  const facts = { hash, dialect, model: modelOf(params) };
   try {
     await rerender(journal, request, view);
     return { ...facts, check: "verified" };

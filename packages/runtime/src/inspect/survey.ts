@@ -10,7 +10,7 @@ import {
 } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { type Fold, isDecision, modelRecord, transcriptProjector, type View, viewAt } from "@runledger/projections";
-import { resolveTarget } from "../context/target.ts";
+import { modelOf, resolveTarget } from "../context/target.ts";
 import { withLearned } from "../model/limits.ts";
 import { CallTracker } from "./calls.ts";
 import { asForeign } from "./foreign.ts";
@@ -142,7 +142,7 @@ export class Survey {
         : new Totals(SCALES).measure(await viewAt(this.#fold.source, position));
     // Only its recorded size outlives an erasure. What is left of its context says nothing about that.
     if (erased) split.tail = Math.max(0, tokens - split.fixed - split.summary);
-    else this.#origin = { api, model: typeof params.model === "string" ? params.model : undefined };
+    else this.#origin = { api, model: modelOf(params) };
     const recorded = typeof capabilities.window === "number" ? capabilities.window : undefined;
     const window = this.#window(this.#origin, event.time, recorded);
     this.points.push({ seq, position, time: timeOf(event), ...split, ...window, erased });

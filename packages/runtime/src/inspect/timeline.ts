@@ -1,12 +1,10 @@
 import { type EventType, LedgerDamagedError, type RuntimeEvent } from "@runledger/events";
-import type { SessionLog } from "@runledger/ledger";
+import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { growth } from "../journal/follow.ts";
-import { known, lastSeq, lineOf, ToolNames } from "./events.ts";
+import { known, lineOf, ToolNames } from "./events.ts";
 import { gistOf } from "./gist.ts";
 import { paced } from "./pace.ts";
 import type { Matches, Row, Rows } from "./types.ts";
-
-type ReadEvent = NonNullable<Awaited<ReturnType<SessionLog["event"]>>>;
 
 export interface Filter {
   from: number;
@@ -40,7 +38,7 @@ async function* pastDamage(log: SessionLog, range: Range): AsyncGenerator<ReadEv
 
 /** The rows of some ranges, which are in order. */
 export async function rowsOf(log: SessionLog, ranges: readonly Range[]): Promise<Rows> {
-  const head = await lastSeq(log);
+  const head = await log.readableEnd();
   const names = new ToolNames(log);
   const rows: Row[] = [];
   for await (const { from, to } of paced(ranges)) {
@@ -63,7 +61,7 @@ export async function* followRows(log: SessionLog, from: number, signal: AbortSi
 }
 
 export async function matchesOf(log: SessionLog, { from, types, text = "", errors }: Filter): Promise<Matches> {
-  const head = await lastSeq(log);
+  const head = await log.readableEnd();
   const to = Math.min(head, from + MAX_SCANNED.events - 1);
   const sought = text.toLowerCase();
   const seqs: number[] = [];

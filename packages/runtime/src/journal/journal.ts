@@ -1,4 +1,4 @@
-import { type CallPart, callsOf, type NewEvent, prepareEvent } from "@runledger/events";
+import { type CallPart, callsOf, type NewEvent, prepareEvent, quote, RunledgerError } from "@runledger/events";
 import type { Appended, AppendOptions, Draft, Receipt, SessionLog } from "@runledger/ledger";
 import type { Transcript } from "@runledger/projections";
 import type { Engine, Live } from "../engine.ts";
@@ -72,6 +72,12 @@ export class Journal {
     const [receipt] = (await this.record([event])).events;
     if (!receipt) throw new Error("an append gave no receipt");
     return receipt;
+  }
+
+  refuseIfCalling(): void {
+    if (!this.live.calling) return;
+    const message = `Session ${quote(this.log.name)} is already calling a model. Wait for that call, or fork it.`;
+    throw new RunledgerError("session_busy", message);
   }
 
   /** Passes a notice on, unless the same one has been before. */

@@ -1,4 +1,4 @@
-import { hasCode, interpret, type RuntimeEvent } from "@runledger/events";
+import { hasCode, interpret, isMessageType, type RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { checkRequests } from "../audit/reproduce.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -13,8 +13,7 @@ export async function reachOf(log: SessionLog, event: RuntimeEvent): Promise<Pic
   const at = (seq: number): EraseNote["root"] => [log.ownerOf(seq), seq];
   const throughSeq = await summarisedThrough(log, event);
   if (throughSeq === undefined) {
-    const isMessage = /^(user\.message|system\.message|model\.responded|tool\.finished)$/.test(event.type);
-    return { root: at(event.seq), coveredFrom: isMessage ? event.seq : undefined };
+    return { root: at(event.seq), coveredFrom: isMessageType(event.type) ? event.seq : undefined };
   }
   // A summary is in its checkpoint, in the answers that it was made of, and in the requests for its later parts.
   for await (const raw of log.read({ from: throughSeq, to: event.seq, types: ["model.requested"] })) {

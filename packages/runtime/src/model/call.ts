@@ -7,6 +7,7 @@ import {
   quote,
   RunledgerError,
   type StopReason,
+  spokenText,
   type Usage,
 } from "@runledger/events";
 import { classifyError, type Failure, type ParsedResponse } from "@runledger/formats";
@@ -79,11 +80,7 @@ export class ModelCall {
 
   async #alone(): Promise<ModelAnswer> {
     const { engine, log, live } = this.#journal;
-    if (live.calling)
-      throw new RunledgerError(
-        "session_busy",
-        `Session ${quote(log.name)} is already calling a model. Wait for that call, or fork it.`,
-      );
+    this.#journal.refuseIfCalling();
     live.calling = true;
     try {
       return await engine.leases.during(log, () => this.#attempts());
@@ -142,7 +139,7 @@ export class ModelCall {
         "The provider counted far fewer tokens than were sent, so it may have cut the prompt. Set a smaller window.";
       this.#journal.noticeOnce("warning", "suspected-truncation", message);
     }
-    const text = content.map((part) => (part.type === "text" ? part.text : "")).join("");
+    const text = spokenText(content);
     const calls = toolCallsOf(id, content, plan.view.config, plan.target.capabilities);
     return { response, text, calls, stopReason, usage, id, seq, request, actions: this.#actions };
   }

@@ -1,12 +1,19 @@
 import type { Answer, NativeSummary, Situation, SummaryRequest } from "@runledger/context";
-import type { Dialect, JsonObject, NewEvent, NewPayload, SummaryRecipe } from "@runledger/events";
+import {
+  type Dialect,
+  type JsonObject,
+  type NewEvent,
+  type NewPayload,
+  type SummaryRecipe,
+  spokenText,
+} from "@runledger/events";
 import { classifyError, headersFor, nativeCompaction, summaryParams } from "@runledger/formats";
 import { modelRecord } from "@runledger/projections";
 import { pause, untilAborted } from "../abort.ts";
 import { renderSummary, requestEvent } from "../context/request.ts";
 import { resolveTarget, type Target } from "../context/target.ts";
 import type { Journal } from "../journal/journal.ts";
-import { diagnose } from "./diagnose.ts";
+import { diagnose, ESTIMATE_MARGIN } from "./diagnose.ts";
 import { exchange } from "./exchange.ts";
 import { failureEvent, isAboutSize } from "./failures.ts";
 import { cappedParams, withLearned } from "./limits.ts";
@@ -50,13 +57,13 @@ export class SummaryModel {
     // The room for reasoning that a summary gets must not push the request past a small window.
     const within = {
       ...this.target,
-      maxTotalTokens: Math.max(situation.budget.summaryWindow, tokens * 1.1 + request.maxTokens),
+      maxTotalTokens: Math.max(situation.budget.summaryWindow, tokens * ESTIMATE_MARGIN + request.maxTokens),
     };
     const send: Question<Answer>["send"] = async (body, info) => {
       const outcome = await exchange(dialect, () => this.#model.send(body, info), this.#signal);
       if ("error" in outcome) throw outcome.error;
       const { content, usage, stopReason } = outcome.parsed;
-      const text = content.map((part) => (part.type === "text" ? part.text : "")).join("");
+      const text = spokenText(content);
       return {
         payload: { content: text, usage, stopReason },
         value:

@@ -39,7 +39,7 @@ interface Piece {
   terms: readonly string[];
 }
 
-export function tokensOf(text: string): number {
+function tokensOf(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 }
 

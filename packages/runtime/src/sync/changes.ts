@@ -12,7 +12,7 @@ const UNSEEN_PRINT = contentPrint(UNSEEN);
 /** An event to record, and where it came from. */
 export type Change = { event: NewEvent } & Pick<Draft, "id" | "imported">;
 
-function draft(event: NewEvent, more: Omit<Change, "event"> = {}): Change {
+function change(event: NewEvent, more: Omit<Change, "event"> = {}): Change {
   return { event, ...more };
 }
 
@@ -38,13 +38,13 @@ export function changesFor(
 ): Change[] {
   const fresh = sent.slice(alignment.matches.length);
   const toSeq = mode === "new" ? undefined : rewindPoint(sent, alignment);
-  const drafts: Change[] = [];
+  const changes: Change[] = [];
   if (toSeq !== undefined) {
     const reason =
       fresh.length > 0 || alignment.matches.at(-1)?.editedSeq
         ? "The caller edited its history."
         : "The caller asked again.";
-    drafts.push(draft({ type: "context.rewound", payload: { toSeq, reason }, actor: CALLER }));
+    changes.push(change({ type: "context.rewound", payload: { toSeq, reason }, actor: CALLER }));
   }
 
   const stays = ({ seq }: { seq: number }): boolean => seq <= (toSeq ?? Infinity);
@@ -54,7 +54,7 @@ export function changesFor(
     if (!result || isNoResult(result)) continue;
     if (last && (call.guarded || !last.unknown || last.print !== undefined || result.print === UNSEEN_PRINT)) continue;
     // A guarded tool's result would be in the ledger. What a framework says in its place is only that the write failed.
-    drafts.push(draft(call.guarded ? unknownEvent(call) : resultEvent(call, call.name, result)));
+    changes.push(change(call.guarded ? unknownEvent(call) : resultEvent(call, call.name, result)));
     answered.add(call);
   }
 
@@ -63,9 +63,9 @@ export function changesFor(
   for (const call of step && !step.fromCaller ? step.calls : []) {
     if (answered.has(call) || call.results.some(stays) || call.internal || conversation.guardedTools.has(call.name))
       continue;
-    drafts.push(draft(unknownEvent(call)));
+    changes.push(change(unknownEvent(call)));
   }
-  return [...drafts, ...fresh.flatMap((turn) => turnDrafts(turn, now))];
+  return [...changes, ...fresh.flatMap((turn) => turnChanges(turn, now))];
 }
 
 /** Where the caller's history parts from the conversation, if it does. */
@@ -93,16 +93,16 @@ function isResume(sent: readonly SentTurn[], rest: readonly RecordedTurn[]): boo
   return sent.at(-1)?.message.role !== "assistant" && calls.some(({ results }) => results.length > 0);
 }
 
-function turnDrafts({ message, calls, standsFor }: SentTurn, now: number): Change[] {
+function turnChanges({ message, calls, standsFor }: SentTurn, now: number): Change[] {
   if (standsFor)
     return visibleCalls(standsFor).flatMap((call, index) => {
       const result = calls[index]?.result;
       const isNew = result && !call.guarded && !hasPrint(result, [call.results.at(-1)?.print]);
-      return isNew ? [draft(resultEvent(call, call.name, result))] : [];
+      return isNew ? [change(resultEvent(call, call.name, result))] : [];
     });
   if (message.role !== "assistant") {
     return [
-      draft({
+      change({
         type: `${message.role}.message`,
         payload: { content: message.content, native: message.native },
         actor: CALLER,
@@ -111,12 +111,12 @@ function turnDrafts({ message, calls, standsFor }: SentTurn, now: number): Chang
   }
   // This answer was not given here, so its calls are never run here, and its thinking is bound to another prompt.
   const id = newId(now);
-  const answer = draft(
+  const answer = change(
     { type: "model.responded", payload: { content: message.content, native: message.native }, actor: CALLER },
     { id, imported: true },
   );
   const results = calls.flatMap(({ name, result }, index) =>
-    result ? [draft(resultEvent({ eventId: id, index }, name, result), { imported: true })] : [],
+    result ? [change(resultEvent({ eventId: id, index }, name, result), { imported: true })] : [],
   );
   return [answer, ...results];
 }

@@ -6,6 +6,7 @@ import {
   type Part,
   parseJsonText,
   sha256,
+  spokenText,
 } from "@runledger/events";
 import type { Redactor } from "../redaction/redactor.ts";
 
@@ -54,12 +55,6 @@ function partText(part: Part | NewPart): string {
 
 function fullText(content: Content): string {
   return typeof content === "string" ? content : content.map(partText).join("");
-}
-
-function spokenText(content: Content): string {
-  return typeof content === "string"
-    ? content
-    : content.map((part) => (part.type === "text" ? part.text : "")).join("");
 }
 
 export function contentPrint(content: Content): string {

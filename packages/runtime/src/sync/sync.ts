@@ -7,7 +7,7 @@ import { checkSettings, configure, type Settings } from "../configure.ts";
 import { retryConflicts } from "../journal/conflicts.ts";
 import type { Journal } from "../journal/journal.ts";
 import { align, type HistoryMode } from "./align.ts";
-import { changesFor } from "./changes.ts";
+import { type Change, changesFor } from "./changes.ts";
 import { Conversation } from "./conversation.ts";
 import { canonical } from "./prints.ts";
 import { refuseServerHistory } from "./server-history.ts";
@@ -47,11 +47,7 @@ export async function sync(
   // Google's chat keeps each chunk of a streamed answer as a message of its own.
   const messages = dialect === "gemini" ? mergeAssistantItems(request.messages) : request.messages;
   for (const secret of secrets) live.credentials.add(secret);
-  if (live.calling)
-    throw new RunledgerError(
-      "session_busy",
-      `Session ${quote(log.name)} is calling a model. Wait for that call, or fork it.`,
-    );
+  journal.refuseIfCalling();
 
   return engine.leases.during(log, () =>
     live.deciding.run(async () => {
@@ -83,7 +79,7 @@ export async function sync(
 }
 
 /** As many of the changes as one batch holds. */
-function firstBatch(journal: Journal, changes: ReturnType<typeof changesFor>): Draft[] {
+function firstBatch(journal: Journal, changes: readonly Change[]): Draft[] {
   const drafts: Draft[] = [];
   let bytes = 0;
   for (const { event, ...source } of changes.slice(0, LIMITS.batchEvents)) {

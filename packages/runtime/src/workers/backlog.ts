@@ -1,5 +1,4 @@
-import type { Enlisted } from "@runledger/projections";
-import { ifDamaged } from "@runledger/projections";
+import { type Enlisted, ifDamaged } from "@runledger/projections";
 import type { Engine } from "../engine.ts";
 
 /** A session that a projector fails on. Its other projectors, and the projector's other sessions, go on. */

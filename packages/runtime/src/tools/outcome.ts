@@ -1,0 +1,101 @@
+import {
+  type CallRef,
+  type ContentPart,
+  callsOf,
+  failpoint,
+  hasCode,
+  interpret,
+  isUnstorable,
+  type NewEvent,
+  type NewPayload,
+  type Outcome,
+  prepareEvent,
+  textOf,
+} from "@runledger/events";
+import { findOutcome } from "@runledger/projections";
+import type { Journal } from "../journal/journal.ts";
+import { idempotencyKeyOf, notOpen } from "./calls.ts";
+import { contentOf, fallbackContent } from "./output.ts";
+
+/** How a call ended. */
+export interface ToolResult {
+  /** `pending` means that it awaits approval, and is the only outcome that is not recorded. */
+  outcome: Outcome | "pending";
+  content: string | ContentPart[];
+  /** `content` as one text. */
+  text: string;
+  /** Whether the tool ran in this call. If so, `value` is what it returned, or `error` what it threw. */
+  ran: boolean;
+  value?: unknown;
+  error?: unknown;
+}
+
+export const MAY_HAVE_RUN = "It may have taken effect: check before repeating it.";
+export const FOREIGN = "This call belongs to the session that made it, so it is not run here.";
+const WITHHELD = "[The tool ran, but its output is withheld because it could not be redacted.]";
+
+/** A call, with the name of its tool. */
+export interface NamedCall {
+  call: CallRef;
+  name: string;
+}
+
+export function finished(
+  { call, name }: NamedCall,
+  outcome: Outcome,
+  content: NewPayload<"tool.finished">["content"],
+): NewEvent {
+  return { type: "tool.finished", payload: { call, name, outcome, content } };
+}
+
+/** Records what came of a tool that has run, in some form even if its output cannot be stored. */
+export async function finish(
+  journal: Journal,
+  named: NamedCall,
+  outcome: Outcome,
+  value: unknown,
+): Promise<ToolResult> {
+  failpoint("tool-finish.before");
+  const { seq } = await record(journal, named, outcome, value).catch(async (error: unknown) => {
+    if (!hasCode(error, "redaction_failed")) throw error;
+    await journal.append([prepareEvent(finished(named, outcome, WITHHELD), "event")]);
+    throw error;
+  });
+  failpoint("tool-finish.after");
+  return { ...(await resultAt(journal, seq)), ran: true };
+}
+
+async function record(journal: Journal, named: NamedCall, outcome: Outcome, value: unknown): Promise<{ seq: number }> {
+  try {
+    return await journal.record([finished(named, outcome, contentOf(value))]);
+  } catch (error) {
+    if (!isUnstorable(error)) throw error;
+    const { text, isCut } = fallbackContent(value);
+    const message = `The result of call ${idempotencyKeyOf(named.call)} is too large, so only its start was recorded.`;
+    if (isCut) journal.noticeOnce("warning", "result-cut", message);
+    return journal.record([finished(named, outcome, text)]);
+  }
+}
+
+/** The outcome of a call that is over. */
+export async function recordedResult(journal: Journal, call: CallRef): Promise<ToolResult> {
+  const { engine, log } = journal;
+  const seq = await engine.workers.transcript.of(log).query((rows) => findOutcome(rows, call));
+  if (seq !== undefined) return resultAt(journal, seq);
+  const raw = await log.find(call.eventId);
+  const answer = raw && interpret(raw, log.name);
+  if (answer?.type !== "model.responded" || !callsOf(answer.payload.content)[call.index]) throw notOpen(journal, call);
+  if (answer.imported || answer.session !== log.uid) return result("unknown", FOREIGN);
+  return result("not-run", "This call was not run: the conversation had moved on.");
+}
+
+async function resultAt({ log }: Journal, seq: number): Promise<ToolResult> {
+  const raw = await log.event(seq);
+  const event = raw && interpret(raw, log.name);
+  if (event?.type !== "tool.finished") throw new Error(`event ${seq} should be a tool's outcome`);
+  return result(event.payload.outcome, event.payload.content);
+}
+
+export function result(outcome: ToolResult["outcome"], content: ToolResult["content"]): ToolResult {
+  return { outcome, content, text: textOf(content), ran: false };
+}
