@@ -172,6 +172,9 @@ it.each([
   [["fit", "s", "--window", "1e3"], "whole number"],
   [["export", "s", "--redact", "hook.mjs"], "use --redacted"],
   [["serve", "--port", "0", "--allow-origin", "app.example"], "--allow-origin takes"],
+  [["verify", CLI], "verify --file"],
+  [["log", "s", "--from", "9", "--to", "3"], "--from must not"],
+  [["fit", "s", "--summariser-api", "gemini"], "needs both"],
   [["sesions"], "Did you mean sessions"],
 ])("exits 2 for %j, and creates no store", (args, message) => {
   const folder = scratch();

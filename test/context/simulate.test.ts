@@ -126,7 +126,7 @@ describe("the command line", () => {
     const [store, file] = [join(dir, "store"), join(dir, "session.jsonl")];
     writeFileSync(file, transcript(5));
     const { stdout } = cli(store, ["simulate", "-", "--window", "32000", "--from", "pi"], transcript(5));
-    expect(stdout).toMatch(/summarise when full +1\.00 +100\.0% +5 +0 +0\nbalanced .*\neconomy .*\nwhen-full /);
+    expect(stdout).toMatch(/baseline +1\.00 +100\.0% +5 +0 +0\nbalanced .*\neconomy .*\nwhen-full /);
     expect(stdout).toContain("a price model, not a bill or a measure of task success");
     const json = cliJson(store, "simulate", file, file, "--window", "32000", "--cache-write-price", "2");
     expect(json).toMatchObject({ window: 32_000, prices: { cacheRead: 0.1, cacheWrite: 2 } });

@@ -5,7 +5,7 @@ import { UsageError } from "./errors.ts";
 export interface SummariserFlags {
   summariser?: string;
   summariserModel?: string;
-  summariserApi: EndpointOptions["dialect"];
+  summariserApi?: EndpointOptions["dialect"];
   native?: boolean;
   focus?: string;
 }
@@ -22,7 +22,7 @@ export function withSummariserOptions(command: Command, ...extras: (keyof typeof
   command
     .option("--summariser <url>", "the base URL of a model that summarises, with its key in RUNLEDGER_SUMMARISER_KEY")
     .option("--summariser-model <name>", "that model")
-    .addOption(new Option("--summariser-api <dialect>", "the API that it speaks").choices(APIS).default("openai-chat"));
+    .addOption(new Option("--summariser-api <dialect>", "the API that it speaks (default: openai-chat)").choices(APIS));
   for (const [flags, description] of extras.map((name) => EXTRAS[name])) command.option(flags, description);
   return command;
 }
@@ -30,10 +30,16 @@ export function withSummariserOptions(command: Command, ...extras: (keyof typeof
 /** The summariser that the flags name. Without one, checkpoints are model-free. */
 export async function summariserOf(flags: SummariserFlags): Promise<Model | undefined> {
   const { summariser: url, summariserModel: model, summariserApi: dialect, native, focus } = flags;
-  if ([url, model, native, focus].every((flag) => flag === undefined)) return undefined;
+  if ([url, model, dialect, native, focus].every((flag) => flag === undefined)) return undefined;
   if (url === undefined || model === undefined)
     throw new UsageError("A summary by a model needs both --summariser and --summariser-model.");
   const { endpoint } = await import("@runledger/runtime");
   // The key is never a flag, which other users could see in the process list.
-  return endpoint({ dialect, url, model, native, apiKey: process.env.RUNLEDGER_SUMMARISER_KEY });
+  return endpoint({
+    dialect: dialect ?? "openai-chat",
+    url,
+    model,
+    native,
+    apiKey: process.env.RUNLEDGER_SUMMARISER_KEY,
+  });
 }

@@ -6,7 +6,7 @@ import * as z from "zod";
 import { Refusal } from "./errors.ts";
 
 const SCOPES = ["append", "read", "audit"] as const;
-export type Scope = (typeof SCOPES)[number];
+type Scope = (typeof SCOPES)[number];
 
 /** Any one of these sets of scopes is enough. */
 export type Needs = readonly (readonly Scope[])[];

@@ -1,8 +1,9 @@
-import type { Report, VerifyOptions } from "@runledger/runtime";
+import { existsSync } from "node:fs";
+import type { Report, RunledgerError, VerifyOptions } from "@runledger/runtime";
 import { type Command, Option } from "commander";
 import { UsageError } from "../errors.ts";
 import { readKeyFile } from "../keys.ts";
-import { counted, oneLine, print, printJson, warn } from "../output.ts";
+import { commandLine, counted, oneLine, print, printJson, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
 import { type Common, withLedger } from "../store.ts";
 
@@ -39,7 +40,7 @@ export function addVerify(program: Command): void {
     .action(async (id: string | undefined, _: unknown, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       if (flags.file === undefined && flags.redacted) throw new UsageError("--redacted goes with --file.");
-      if (flags.file === undefined) return run("verify", id, flags);
+      if (flags.file === undefined) return run("verify", id, flags).catch((error) => suggestFile(id, error));
       if (id !== undefined) throw new UsageError("Give a session or --file, not both.");
       await show("Verified", await verifyFile(flags.file, flags), flags);
     });
@@ -71,6 +72,15 @@ async function run(verb: "verify" | "rebuild", id: string | undefined, common: F
     ),
   );
   await show(verb === "verify" ? "Verified" : "Rebuilt", report, common);
+}
+
+/** An export's path in the place of a session is the likeliest mistake. */
+function suggestFile(id: string | undefined, error: Partial<RunledgerError>): never {
+  const isMissing = error.code === "session_not_found" || error.code === "store_not_found";
+  if (!isMissing || id === undefined || !existsSync(id)) throw error;
+  throw new UsageError(
+    `That is a path, and no session. To check an export: ${commandLine("verify", [], ["--file", id])}`,
+  );
 }
 
 async function verifyFile(file: string, flags: Flags): Promise<Report> {

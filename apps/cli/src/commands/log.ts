@@ -28,6 +28,7 @@ export function addLog(program: Command): void {
 }
 
 async function run(sessionId: string, flags: Flags): Promise<void> {
+  if ((flags.from ?? 1) > (flags.to ?? Infinity)) throw new UsageError("--from must not come after --to.");
   const { isEventType, PAYLOADS, quote } = await import("@runledger/events");
   const unknown = flags.type?.find((type) => !isEventType(type));
   if (unknown !== undefined)

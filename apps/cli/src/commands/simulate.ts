@@ -62,7 +62,7 @@ async function run(files: string[], flags: Flags): Promise<void> {
 
 function describe({ window, prices, pauses, termsUsed, policies }: Simulation): string[] {
   const rows = policies.map(({ policy, cost, inView, requests, cacheBreaks, summaries }) => [
-    policy === "baseline" ? "summarise when full" : policy,
+    policy,
     cost.toFixed(2),
     (inView === null ? "-" : `${(inView * 100).toFixed(1)}%`).padStart("IN VIEW".length),
     requests,
@@ -74,7 +74,7 @@ function describe({ window, prices, pauses, termsUsed, policies }: Simulation): 
     "",
     "This is a price model, not a bill or a measure of task success.",
     `The window is ${counted(window, "token")}, and the cache ${pauses ? "expires in long pauses" : "never expires"}.`,
-    `Cost is against the first row, with cache reads at ${prices.cacheRead}, writes at ${prices.cacheWrite} and output at ${prices.output} times plain input.`,
+    `Cost is against the baseline, which only summarises when full, with cache reads at ${prices.cacheRead}, writes at ${prices.cacheWrite} and output at ${prices.output} times plain input.`,
     `In view is the share of ${counted(termsUsed, "term")}, used again in tool calls, that the prompt still held.`,
   ];
 }

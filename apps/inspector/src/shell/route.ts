@@ -5,7 +5,7 @@ export const VIEWS = ["context", "timeline", "checkpoints", "calls", "verify"] a
 export type View = (typeof VIEWS)[number];
 
 /** All that a link must carry: `#/VIEW?session=ID&…`, or `#/?q=…` for the list of sessions. */
-export interface Route {
+interface Route {
   view: View | undefined;
   params: Record<string, string | undefined>;
   /** The selected event. */
