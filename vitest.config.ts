@@ -4,6 +4,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: "@runledger/server", replacement: `${import.meta.dirname}/apps/server/src/index.ts` },
+      { find: "@runledger/runtime/options", replacement: `${import.meta.dirname}/packages/runtime/src/options.ts` },
       { find: /^@runledger\/([^/]+)(\/.+)?$/, replacement: `${import.meta.dirname}/packages/$1/src$2/index.ts` },
     ],
   },
@@ -13,5 +14,7 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,
+    // Loading the SDKs afresh for each file takes minutes in all.
+    isolate: false,
   },
 });

@@ -18,6 +18,10 @@ export const duration = once(() =>
     .positive()
     .lt(2 ** 31),
 );
+/** `Infinity` lifts a bound. */
+export const count = once(() => z.union([z.int().nonnegative(), z.literal(Infinity)], "a whole number is required"));
+export const approval = once(() => z.union([flag(), callback()], "true, false or a function is required"));
+export const history = once(() => z.enum(["auto", "full", "new"], '"auto", "full" or "new" is required'));
 /** By shape, because a signal may come from another realm. */
 export const signal = once(() => z.custom((value) => "aborted" in Object(value), "an AbortSignal is required"));
 /** Whatever uses the value checks it, and can say more of what is wrong. */

@@ -7,10 +7,12 @@ import type { PlanOptions } from "./context/planner.ts";
 import type { Summariser } from "./context/summaries.ts";
 import type { TargetOptions } from "./context/target.ts";
 import {
+  approval,
   callback,
   checkedInUse,
   duration,
   flag,
+  history,
   internal,
   number,
   object,
@@ -65,7 +67,6 @@ const resources = once(() => z.array(z.object({})));
 const seq = once(() => z.union([z.int().nonnegative(), z.literal(Infinity)], "a seq is a whole number from 0"));
 const types = once(() => z.array(z.string().refine(isEventType, "this is not an event type")));
 const texts = once(() => z.array(z.string()));
-const approval = once(() => z.union([flag(), callback()], "true, false or a function is required"));
 const outcome = once(() => z.enum(["ok", "error", "not-run"]));
 
 export const HELPERS: Rules<Helpers> = { summariser, tokenizer: callback, resources };
@@ -87,7 +88,7 @@ const PLAN: Rules<PlanOptions> = { dialect: text, ...TARGET, ...SUMMARY, send: c
 /** What each method of a session takes. */
 export const RULES = {
   append: { expectedSeq: checkedInUse, idempotencyKey: checkedInUse } satisfies Rules<AppendOptions>,
-  sync: { history: checkedInUse, secrets: texts } satisfies Rules<SyncOptions>,
+  sync: { history, secrets: texts } satisfies Rules<SyncOptions>,
   events: { from: seq, to: seq, types, raw: flag } satisfies Rules<ReadOptions & { raw: true }>,
   follow: { from: seq, types, signal },
   context: { ...CALL, send: callback } satisfies Rules<ContextOptions>,

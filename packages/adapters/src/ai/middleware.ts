@@ -1,5 +1,7 @@
 import type { Session } from "@runledger/runtime";
+import { flag } from "@runledger/runtime/options";
 import type { AdapterOptions } from "../core/converse.ts";
+import { checkAdapter } from "../core/options.ts";
 import type { Call } from "./call.ts";
 import { generate } from "./generate.ts";
 import type { CallOptions, Model } from "./spec.ts";
@@ -29,6 +31,7 @@ export interface LedgerMiddleware {
  *     const model = wrapLanguageModel({ model: anthropic("claude-sonnet-4-5"), middleware: ledgerMiddleware(session) });
  */
 export function ledgerMiddleware(session: Session, options: LedgerMiddlewareOptions = {}): LedgerMiddleware {
+  checkAdapter("ledgerMiddleware", session, options, { cache: flag });
   const callOf = ({ model, params }: Wrapped): Call => ({
     session,
     options,

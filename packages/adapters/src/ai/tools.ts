@@ -1,9 +1,10 @@
 import { isAsyncFunction, isGeneratorFunction } from "node:util/types";
-import { messageOf, type NewContentPart, quote, RunledgerError } from "@runledger/events";
+import { messageOf, type NewContentPart } from "@runledger/events";
 import { parseMessage } from "@runledger/formats";
 import type { Session, ToolResult } from "@runledger/runtime";
 import type { Tool, ToolExecutionOptions } from "ai";
 import { guarded, type LedgerToolOptions } from "../core/guard.ts";
+import { checkSession, checkToolNames, toolOptionsByName } from "../core/options.ts";
 import { relay } from "../core/relay.ts";
 import { noteGuarded } from "./resume.ts";
 
@@ -16,16 +17,15 @@ export function ledgerTools<Tools extends Record<string, object>>(
   tools: Tools,
   options: { [Name in keyof NoInfer<Tools>]?: LedgerToolOptions } = {},
 ): Tools {
-  const guards = new Map<string, LedgerToolOptions | undefined>(Object.entries(options));
-  const all = new Map(Object.entries(tools as Record<string, Tool>));
-  for (const name of guards.keys()) {
-    if (!all.get(name)?.execute)
-      throw new RunledgerError(
-        "invalid_input",
-        `There are options for ${quote(name)}, but no such tool with \`execute\`.`,
-      );
-  }
-  const wrapped = [...all].map(([name, tool]) => [
+  checkSession("ledgerTools", session);
+  const guards = toolOptionsByName(options);
+  const all = Object.entries(tools as Record<string, Tool>);
+  checkToolNames(
+    guards,
+    all.flatMap(([name, tool]) => (tool.execute ? name : [])),
+    "tool with `execute`",
+  );
+  const wrapped = all.map(([name, tool]) => [
     name,
     tool.execute ? wrap(session, name, tool, guards.get(name) ?? {}) : tool,
   ]);

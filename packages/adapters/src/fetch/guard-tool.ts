@@ -1,8 +1,9 @@
-import { isJsonObject, type JsonObject } from "@runledger/events";
+import { isJsonObject, type JsonObject, RunledgerError } from "@runledger/events";
 import { parseRequest } from "@runledger/formats";
 import type { Session, Tool } from "@runledger/runtime";
 import { guarded, type LedgerToolOptions } from "../core/guard.ts";
 import { field, parsedIfJson } from "../core/json.ts";
+import { checkSession, checkToolOptions } from "../core/options.ts";
 import { inTurn } from "../core/state.ts";
 
 const ANTHROPIC_BLOCKS = new Set<unknown>(["text", "image", "document", "search_result", "tool_reference"]);
@@ -22,6 +23,10 @@ export function guardTool<Input, Output, Rest extends unknown[] = []>(
   tool: (input: Input, context: Parameters<Tool>[1], ...rest: Rest) => Output | PromiseLike<Output>,
   options: LedgerToolOptions = {},
 ): (input: Input, ...rest: [...Rest, ...unknown[]]) => Promise<Output | string> {
+  checkSession("guardTool", session);
+  if (typeof name !== "string" || typeof tool !== "function")
+    throw new RunledgerError("invalid_input", "guardTool needs the tool's name, and then its function.");
+  checkToolOptions(name, options);
   return async (input, ...rest) => {
     // A client may start a tool while the answer is still streaming, before its call is in the ledger.
     await inTurn(session, async () => undefined);

@@ -1,7 +1,9 @@
 import type { Json, JsonObject } from "@runledger/events";
 import { objectOf } from "@runledger/formats";
 import type { Session } from "@runledger/runtime";
+import { callback, internal } from "@runledger/runtime/options";
 import { type AdapterOptions, type Conversed, converse } from "../core/converse.ts";
+import { checkAdapter } from "../core/options.ts";
 import { secretsIn } from "../core/secrets.ts";
 import { type HttpDialect, routeOf } from "../routes/index.ts";
 import type { Api } from "./api.ts";
@@ -35,6 +37,7 @@ const APIS: Record<HttpDialect, Api> = {
  * the window and recovered. Any other request passes through. Tools are recorded, but only `guardTool` guards them.
  */
 export function ledgerFetch(session: Session, options: LedgerFetchOptions = {}): typeof fetch {
+  checkAdapter("ledgerFetch", session, options, { fetch: callback, disclose: internal });
   // Taken now, so that the result can itself be installed as the global `fetch`.
   const send = options.fetch ?? fetch;
   return async (input, init) => {

@@ -1,7 +1,9 @@
 import type { Session } from "@runledger/runtime";
+import { checkedInUse } from "@runledger/runtime/options";
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import type { AdapterOptions } from "../core/converse.ts";
 import type { LedgerToolOptions } from "../core/guard.ts";
+import { checkAdapter, checkToolNames, checkToolOptions, toolOptionsByName } from "../core/options.ts";
 import { wrapModelCall } from "./model.ts";
 import { wrapToolCall } from "./tools.ts";
 
@@ -9,20 +11,36 @@ export type { LedgerToolOptions };
 
 /** What `ledgerMiddleware` takes. */
 export interface LedgerMiddlewareOptions extends AdapterOptions {
-  /** How to run each tool, by its name. */
-  tools?: Record<string, LedgerToolOptions>;
+  /** How to run each tool, by its name. Give a function where other middleware adds or removes tools. */
+  tools?: Record<string, LedgerToolOptions> | ((name: string) => LedgerToolOptions | undefined);
 }
+
+const CHANGING_TOOLS = " If the agent's tools change between requests, give `tools` as a function of the name.";
 
 /**
  * Middleware for `createAgent` that records the run in `session`, fits each request to the window, and runs each tool
  * call at most once. Put it first in the list. Only middleware that replaces the model has to come before it.
  */
 export function ledgerMiddleware(session: Session, options: LedgerMiddlewareOptions = {}): AgentMiddleware {
-  const tools = new Map(Object.entries(options.tools ?? {}));
+  checkAdapter("ledgerMiddleware", session, options, { tools: checkedInUse });
+  const { tools = {} } = options;
+  const byName = toolOptionsByName(typeof tools === "function" ? {} : tools);
+  const optionsOf = (name: string): LedgerToolOptions => {
+    const found = (typeof tools === "function" ? tools(name) : byName.get(name)) ?? {};
+    checkToolOptions(name, found);
+    return found;
+  };
   return createMiddleware({
     name: "runledger",
-    wrapModelCall: (request, handler) =>
-      wrapModelCall(session, options, request, (model) => handler({ ...request, model })),
-    wrapToolCall: (request, handler) => wrapToolCall(session, tools.get(request.toolCall.name) ?? {}, request, handler),
+    wrapModelCall(request, handler) {
+      checkToolNames(
+        byName,
+        request.tools.map(({ name }) => name),
+        "tool",
+        CHANGING_TOOLS,
+      );
+      return wrapModelCall(session, options, request, (model) => handler({ ...request, model }));
+    },
+    wrapToolCall: (request, handler) => wrapToolCall(session, optionsOf(request.toolCall.name), request, handler),
   });
 }

@@ -1,8 +1,10 @@
 import type { Model, ModelProvider, ModelRequest, ModelResponse, StreamEvent } from "@openai/agents";
 import { RunledgerError } from "@runledger/events";
 import type { Session } from "@runledger/runtime";
+import { text } from "@runledger/runtime/options";
 import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
 import { field } from "../core/json.ts";
+import { checkAdapter } from "../core/options.ts";
 import { relay } from "../core/relay.ts";
 import { OneStream } from "./one-stream.ts";
 import { type Backend, requestFromWire, requestToWire } from "./request.ts";
@@ -19,6 +21,7 @@ type Streaming = Pick<Exchange<"openai-responses">, "signal" | "onEvent" | "onRo
 
 /** Wraps a model, so that its requests are recorded in the session, fitted to the window and recovered. */
 export function ledgerModel(session: Session, model: Model, options: LedgerModelOptions = {}): Model {
+  checkAdapter("ledgerModel", session, options, { model: text });
   if (typeof model?.getResponse !== "function") {
     throw new RunledgerError(
       "invalid_input",
@@ -62,6 +65,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
 
 /** Wraps every model that a provider gives. An agent names its model as usual, and so keeps that name's default settings. */
 export function ledgerProvider(session: Session, provider: ModelProvider, options: AdapterOptions = {}): ModelProvider {
+  checkAdapter("ledgerProvider", session, options);
   return {
     getModel: async (name) =>
       ledgerModel(session, await provider.getModel(name), { ...options, model: name || undefined }),

@@ -4,6 +4,7 @@ import { parseRequest } from "@runledger/formats";
 import type { Session, ToolResult } from "@runledger/runtime";
 import { guarded, type LedgerToolOptions } from "../core/guard.ts";
 import { jsonOf, parsedIfJson } from "../core/json.ts";
+import { checkSession, checkToolNames, toolOptionsByName } from "../core/options.ts";
 import { contentToWire } from "./content.ts";
 
 /**
@@ -15,14 +16,13 @@ export function ledgerTools<T extends { type: string; name: string }>(
   tools: readonly T[],
   options: Record<string, LedgerToolOptions> = {},
 ): T[] {
-  const byName = new Map(Object.entries(options));
-  for (const name of byName.keys()) {
-    if (!tools.some((tool) => isFunctionTool(tool) && tool.name === name))
-      throw new RunledgerError(
-        "invalid_input",
-        `ledgerTools has options for ${quote(name)}, but no such function tool.`,
-      );
-  }
+  checkSession("ledgerTools", session);
+  const byName = toolOptionsByName(options);
+  checkToolNames(
+    byName,
+    tools.filter(isFunctionTool).map(({ name }) => name),
+    "function tool",
+  );
   return tools.map((tool) => (isFunctionTool(tool) ? guard(session, tool, byName.get(tool.name) ?? {}) : tool));
 }
 

@@ -1,5 +1,5 @@
 import { readToolName } from "@runledger/context";
-import { type Dialect, isJsonObject, type JsonObject, LIMITS, quote, RunledgerError } from "@runledger/events";
+import { type Dialect, isJsonObject, type JsonObject, LIMITS, RunledgerError } from "@runledger/events";
 import { mergeAssistantItems, type ParsedRequest, parseRequest } from "@runledger/formats";
 import type { Draft } from "@runledger/ledger";
 import type { Config } from "@runledger/projections";
@@ -40,8 +40,6 @@ export async function sync(
   { history = "auto", secrets = [] }: SyncOptions,
 ): Promise<Synced> {
   const { engine, log, live } = journal;
-  if (!["auto", "full", "new"].includes(history))
-    throw new RunledgerError("invalid_input", `history is "auto", "full" or "new", not ${quote(String(history))}.`);
   const request = parseRequest(dialect, body);
   refuseServerHistory(request);
   // Google's chat keeps each chunk of a streamed answer as a message of its own.

@@ -1,0 +1,57 @@
+import { isJsonObject, quote, RunledgerError } from "@runledger/events";
+import type { Session } from "@runledger/runtime";
+import {
+  approval,
+  checkOptions,
+  count,
+  duration,
+  flag,
+  history,
+  object,
+  type Rule,
+  type Rules,
+} from "@runledger/runtime/options";
+import type { AdapterOptions } from "./converse.ts";
+import type { LedgerToolOptions } from "./guard.ts";
+import { field } from "./json.ts";
+
+const ADAPTER: Rules<AdapterOptions> = { history, retry: object, maxReadRounds: count };
+const TOOL: Rules<LedgerToolOptions> = { repeatable: flag, timeoutMs: duration, approval };
+
+/** Checks what an adapter is made of when it is made. Later, a framework would take the error for the model's. */
+export function checkAdapter(call: string, session: Session, options: unknown, own: Record<string, Rule> = {}): void {
+  checkSession(call, session);
+  checkOptions(call, options, { ...ADAPTER, ...own });
+}
+
+export function checkSession(call: string, session: Session): void {
+  if (typeof field(session, "callModel") === "function") return;
+  throw new RunledgerError("invalid_input", `${call} needs a session, from \`await ledger.session(id)\`.`);
+}
+
+export function checkToolOptions(name: string, options: unknown = {}): void {
+  checkOptions(`tool ${quote(name)}`, options, TOOL);
+}
+
+/** The options of each tool, by its name. */
+export function toolOptionsByName(
+  options: Readonly<Record<string, LedgerToolOptions | undefined>>,
+): Map<string, LedgerToolOptions | undefined> {
+  if (!isJsonObject(options))
+    throw new RunledgerError("invalid_input", "The tools' options are an object, with an entry for each tool's name.");
+  const byName = new Map<string, LedgerToolOptions | undefined>(Object.entries(options));
+  for (const [name, each] of byName) checkToolOptions(name, each);
+  return byName;
+}
+
+/** A misspelt name would leave its tool to run without approval. */
+export function checkToolNames(
+  byName: ReadonlyMap<string, unknown>,
+  names: readonly unknown[],
+  kind: string,
+  advice = "",
+): void {
+  const unknown = [...byName.keys()].find((name) => !names.includes(name));
+  if (unknown === undefined) return;
+  throw new RunledgerError("invalid_input", `There are options for ${quote(unknown)}, but no such ${kind}.${advice}`);
+}
