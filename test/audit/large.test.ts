@@ -51,14 +51,14 @@ test("an oversized tail is kept out of snapshots, is folded once for a reader, a
 test("each phase of a rebuild and of a verify reports its progress", async () => {
   const { store, session } = await testSession();
   await work(session, 3, 100);
-  const phases = async (verb) => {
+  const phases = async (verb, options) => {
     const reached = {};
     const onProgress = (_, seq, last, phase) => Object.assign(reached, { [phase]: seq / last });
-    await store.ledger[verb]("s", { requests: true, onProgress });
+    await store.ledger[verb]("s", { ...options, onProgress });
     return reached;
   };
   expect(await phases("rebuild")).toEqual({ chain: 1, drop: 0, projections: 1 });
-  expect(await phases("verify")).toEqual({ chain: 1, requests: 1 });
+  expect(await phases("verify", { requests: true })).toEqual({ chain: 1, requests: 1 });
 });
 
 test("without a terminal, progress is an occasional line, and none at first", () => {
