@@ -229,16 +229,24 @@ describe("a fold for its price", () => {
     expect(await session.status()).toMatchObject({ window: 200_000 });
   });
 
-  test("neither fails nor holds up a call whose provider throttles the summary", async () => {
-    const { session } = await started({ prices: { cacheRead: 1 } });
-    for (let step = 0; step < 30; step++) await talks(session, step);
-    const send = (_body, { purpose }) =>
-      purpose === "summary"
-        ? new Response("{}", { status: 429, headers: { "retry-after": "100" } })
-        : { choices: [{ message: { role: "assistant", content: "Done." }, finish_reason: "stop" }] };
-    expect(await session.callModel("openai-chat", send)).toMatchObject({ text: "Done.", actions: [] });
-    expect((await eventsOf(session, "model.failed")).map(({ payload }) => payload.kind)).toContain("throttled");
-  });
+  const WAITS = [{ "retry-after": "100" }, {}];
+  test.each(WAITS)(
+    "neither fails nor holds up a call whose provider throttles the summary, with %j",
+    async (headers) => {
+      const { session } = await started({ prices: { cacheRead: 1 } });
+      for (let step = 0; step < 30; step++) await talks(session, step);
+      const send = (_body, { purpose }) =>
+        purpose === "summary"
+          ? new Response("{}", { status: 429, headers })
+          : { choices: [{ message: { role: "assistant", content: "Done." }, finish_reason: "stop" }] };
+      expect(await session.callModel("openai-chat", send)).toMatchObject({ text: "Done.", actions: [] });
+      // A summary is asked for twice, and neither request is retried.
+      expect((await eventsOf(session, "model.failed")).map(({ payload }) => payload.kind)).toEqual([
+        "throttled",
+        "throttled",
+      ]);
+    },
+  );
 });
 
 describe("before a session's first request, price changes nothing", () => {

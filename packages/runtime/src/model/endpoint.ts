@@ -1,6 +1,7 @@
 import { type Dialect, dialect, once, RunledgerError } from "@runledger/events";
 import { httpRoute } from "@runledger/formats";
 import { callback, checkedInUse, checkOptions, duration, flag, object, type Rules, text } from "../options.ts";
+import { sendsKey } from "../redaction/credentials.ts";
 import type { Model, SendInfo } from "./send.ts";
 
 /** Which model {@link endpoint} reaches, and how. */
@@ -54,7 +55,7 @@ export function endpoint(options: EndpointOptions): Model {
   return {
     dialect,
     params: { ...options.params, model },
-    send: post(false),
+    send: sendsKey(post(false), apiKey),
     compact: options.native ? post(true) : undefined,
   };
 }

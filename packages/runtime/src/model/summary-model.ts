@@ -34,7 +34,7 @@ interface Question<T> {
 /** A summary can be done without, so it is not waited for as long as the agent's own answer. */
 const MAX_ATTEMPTS = 3;
 
-/** Asks a model for summaries. Its requests are recorded, throttled and limited like the agent's. */
+/** Asks a model for summaries. Its requests are recorded, and keep to what refusals have shown of its limits. */
 export class SummaryModel {
   readonly target: Target;
   readonly #journal: Journal;
@@ -44,7 +44,10 @@ export class SummaryModel {
 
   constructor(journal: Journal, model: Model, retry: Retry, signal: AbortSignal | undefined) {
     const target = resolveTarget({}, model);
-    this.target = { ...target, params: journal.live.credentials.hide(target.params) };
+    const { credentials } = journal.live;
+    credentials.addKeyOf(model.send);
+    // Under the agent's placeholders, either model's key could be sent to the other's provider.
+    this.target = { ...target, params: credentials.hide(target.params, "summariser") };
     this.#journal = journal;
     this.#model = model;
     this.#retry = retry;
@@ -137,7 +140,8 @@ export class SummaryModel {
       this.#signal?.throwIfAborted();
       const more = sends < Math.min(MAX_ATTEMPTS, this.#retry.attempts);
       if (diagnosis.kind === "output-cap" && more) continue;
-      const patient = more && (diagnosis.kind === "throttled" || diagnosis.kind === "unavailable");
+      const mayWait = more && this.#retry.maxDelayMs > 0;
+      const patient = mayWait && (diagnosis.kind === "throttled" || diagnosis.kind === "unavailable");
       const waitMs = patient ? waitAfter(sends, failure, this.#retry) : undefined;
       if (waitMs === undefined) return { failed: true, tooLarge: isAboutSize(diagnosis) };
       await pause(waitMs, this.#signal);

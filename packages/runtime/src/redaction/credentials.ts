@@ -9,13 +9,22 @@ import {
 } from "@runledger/events";
 
 const SECRET_KEY =
-  /^(?:(?:x-(?:goog-)?)?api[-_]?key|authorization(?:_?token)?|(?:access|auth|refresh|session)?[-_]?token|(?:client)?[-_]?secret|password|cookie)$/i;
+  /^(?:authorization(?:_?token)?|[-_]?token|(?:client)?[-_]?secret|password|cookie)$|(?:(?:api|private|secret|secret[-_]?access)[-_]?key|(?:access|auth|bearer|refresh|session)[-_]?token)$/i;
+const SECRET_URL = /^https?:\/\/(?:[^\s/@:]*:[^\s/@]*@|\S*[?&](?:api_?key|key|token|access_token)=)/i;
 const PLACEHOLDER = /^\[credential [\da-f]{8}\]$/;
 const HISTORY_KEYS = ["messages", "input", "contents", "system", "systemInstruction", "instructions"];
 // `x{8}x*` stands for `x{8,}`, on a long match of which V8 runs out of stack.
 const SECRET_TEXT =
   /\b(?:sk-[\w*-]{8}[\w*-]*|gsk_\w{8}\w*|xai-\w{8}\w*|AIza[\w-]{20}[\w-]*|(?:AKIA|ASIA)[A-Z\d]{16})|(?<=\bBearer )[\w.~+/=-]{8}[\w.~+/=-]*|(?<=[?&](?:api_?key|key|token|access_token)=)[^\s&"\\]+|(?<=:\/\/)[^\s/@"][^\s/@":]*:[^\s/@"]+(?=@)/gi;
 const MIN_SECRET_LENGTH = 6;
+
+const keys = new WeakMap<object, string>();
+
+/** Notes which key a `send` function carries. As a property, it would show in whatever logs the model. */
+export function sendsKey<Send extends object>(send: Send, key = ""): Send {
+  keys.set(send, key);
+  return send;
+}
 
 /**
  * Keeps credentials out of the ledger. Those in parameters and in provider-run tools, such as an MCP server's token,
@@ -27,12 +36,18 @@ export class Credentials {
 
   /** Notes a secret, such as an API key, that a provider's error might repeat. */
   add(secret: string): void {
-    if (secret.length >= MIN_SECRET_LENGTH) this.#known.add(secret);
+    for (const form of [secret, secret.replace(/^(?:Bearer|Basic|Token) +/i, "")])
+      if (form.length >= MIN_SECRET_LENGTH) this.#known.add(form);
+  }
+
+  /** Notes the key that {@link sendsKey} has named for this function, if any. */
+  addKeyOf(send: object): void {
+    this.add(keys.get(send) ?? "");
   }
 
   hide(object: JsonObject, path = "", all = false): JsonObject {
     const isSecret = (key: string, value: unknown): value is string =>
-      typeof value === "string" && (all || SECRET_KEY.test(key));
+      typeof value === "string" && (all || SECRET_KEY.test(key) || SECRET_URL.test(value));
     const entries = Object.entries(object);
     if (entries.length === 0) return object;
     // A placeholder is named after its surroundings, so it is the same in every process and says nothing of its value.
@@ -46,7 +61,7 @@ export class Credentials {
       entries.map(([key, value]) => {
         // The model's name may change without changing whose credential this is.
         const at = path === "" ? key : `${place}/${key}`;
-        return [key, isSecret(key, value) ? this.#placeholder(at, value) : inside(value, at, key === "headers")];
+        return [key, isSecret(key, value) ? this.#placeholder(at, value) : inside(value, at, /headers$/i.test(key))];
       }),
     );
   }

@@ -61,8 +61,12 @@ function list(rule: Rule): Rule {
 
 /** Changes the string values in a call's arguments, and keeps every other byte, so that JSON stays JSON. */
 export function changeArguments(call: { arguments: string; freeform?: true }, change: Change): string {
-  if (call.freeform || !isJsonText(call.arguments)) return change(call.arguments);
-  const { arguments: written } = call;
+  const { arguments: written, freeform } = call;
+  return freeform || !isJsonText(written) ? change(written) : changeStrings(written, (each) => change(each));
+}
+
+/** `change` also gets how many characters the string takes between its quotes. */
+function changeStrings(written: string, change: (text: string, writtenLength: number) => string): string {
   let changed = "";
   let done = 0;
   // A pattern for a whole string would run out of stack on millions of escapes.
@@ -71,12 +75,18 @@ export function changeArguments(call: { arguments: string; freeform?: true }, ch
     COLON.lastIndex = end;
     if (COLON.test(written)) continue;
     const before: string = JSON.parse(written.slice(start, end));
-    const after = change(before);
+    const after = change(before, end - start - 2);
     if (after === before) continue;
     changed += written.slice(done, start) + JSON.stringify(after);
     done = end;
   }
   return changed + written.slice(done);
+}
+
+/** A tool's value is recorded as JSON text, whose escapes would hide a secret from a hook that looks for it as it is. */
+function changeEscaped(written: string, change: Change): string {
+  if (!written.includes("\\") || !isJsonText(written)) return written;
+  return changeStrings(written, (each, length) => (each.length < length ? change(each) : each));
 }
 
 function isJsonText(candidate: string): boolean {
@@ -105,6 +115,7 @@ const part: Rule = (value, change) => {
 const parts = list(part);
 const content: Rule = (value, change) => parts(text(value, change), change);
 const message = fields({ content });
+const result: Rule = (value, change) => message(value, (each) => change(changeEscaped(each, change)));
 const explained = fields({ reason: text });
 const tool = fields({ description: text, parameters: ifJson(schema) });
 
@@ -119,7 +130,7 @@ const RULES: Record<EventType, Rule | undefined> = {
   "model.responded": message,
   "model.failed": fields({ message: text, raw: json }),
   "tool.started": undefined,
-  "tool.finished": message,
+  "tool.finished": result,
   "approval.requested": explained,
   "approval.resolved": explained,
   "context.pruned": undefined,
