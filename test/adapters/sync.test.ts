@@ -323,6 +323,66 @@ describe("the rest of a request", () => {
     expect(await running).toBe("got");
   });
 
+  test.each([
+    ["denied", GET(1), { approval: true }, false],
+    ["awaiting approval", GET(1), { approval: true }],
+    ["in need of approval", GET(1), undefined],
+    ["malformed", { calls: [{ name: "get", input: '{"n":' }] }, undefined],
+  ])(
+    "a repeatable call that is %s does not run once a history has lacked its result",
+    async (kind, reply, asked, approved) => {
+      const made = await caller([reply]);
+      const step = await made.send(user("a"));
+      const [call] = made.last.calls;
+      const tool = vi.fn();
+      if (asked) await made.session.runTool(call, tool, asked);
+      if (approved === false) await made.session.resolveApproval(call, { approved });
+      await made.session.sync("openai-chat", { messages: [user("a"), step] });
+      await made.session.runTool(call, tool, { repeatable: true, approval: kind !== "malformed" });
+      expect(tool).not.toHaveBeenCalled();
+    },
+  );
+
+  test("a call can still be approved after a history has lacked its result", async () => {
+    const made = await caller([GET(1)]);
+    const step = await made.send(user("a"));
+    const run = () => made.session.runTool(made.last.calls[0], () => "got", { approval: true });
+    await run();
+    await made.session.sync("openai-chat", { messages: [user("a"), step] });
+    await made.session.resolveApproval(made.last.calls[0], { approved: true });
+    expect(await run()).toMatchObject({ outcome: "ok", text: "got" });
+  });
+
+  test("a caller that sends only what is new may say its first words again", async () => {
+    const made = await caller(texts("1", "2", "3"));
+    for (const text of ["Hello", "I am Bo", "Hello"]) await made.send(user(text));
+    expect([made.seen(), await made.rewinds()]).toEqual([["Hello", "1", "I am Bo", "2", "Hello"], 0]);
+  });
+
+  test.each([{ cacheControl: { type: "string" } }, { anything: {} }])(
+    "a tool's new parameter %j is a change",
+    async (added) => {
+      const { session } = await testSession();
+      const sync = (properties) => {
+        const tools = [{ type: "function", function: { name: "put", parameters: { type: "object", properties } } }];
+        return session.sync("openai-chat", { messages: [user("a")], tools });
+      };
+      await sync({ key: { type: "string" } });
+      await sync({ key: { type: "string" }, ...added });
+      expect((await session.context("openai-chat")).body.tools[0].function.parameters.properties).toMatchObject(added);
+    },
+  );
+
+  test("a claim tells calls apart by any argument, and an id that the model did not give gets no other call", async () => {
+    const inputs = [{ cacheControl: "public" }, { cacheControl: "private" }];
+    const made = await caller([{ calls: inputs.map((input) => ({ name: "put", input })) }]);
+    await made.send(user("a"));
+    const claim = (query) => made.session.claimCall({ name: "put", ...query });
+    await expect(claim({ id: "other", input: {} })).rejects.toMatchObject({ code: "call_not_open" });
+    expect(await claim({ id: "other", input: inputs[1] })).toMatchObject({ index: 1 });
+    await expect(claim({ id: "another", input: inputs[1] })).rejects.toMatchObject({ code: "call_not_open" });
+  });
+
   test("of identical calls with no id to tell them by, each claim gets the next", async () => {
     const made = await caller([{ calls: [1, 2, 1].map((n) => ({ name: "get", input: { n } })) }]);
     await made.send(user("a"));

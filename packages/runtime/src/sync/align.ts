@@ -178,5 +178,16 @@ export function align(sent: readonly SentTurn[], conversation: Conversation, mod
   if (opensWithAnswer && turns[0]?.role !== "assistant" && sent.every(isForeign)) return allNew;
   // With none of the model's words in it, it is new unless it starts as the session did, and that start never recurs.
   const onlyInput = sent.every(({ message }) => message.role !== "assistant");
+  repeats ||= !conversation.isResent && saysAgain(sent, whole);
   return onlyInput && (whole.matches.length === 0 || repeats) ? allNew : best;
+}
+
+/** The opening words, several turns on, are more likely said again than a wish to undo all those turns. */
+function saysAgain(sent: readonly SentTurn[], { matches, rest }: Alignment): boolean {
+  const answered = rest.findIndex(isAnswer);
+  return matches.length === sent.length && answered !== -1 && rest.slice(answered).some(isCallersWords);
+}
+
+function isCallersWords({ role, fromCaller }: RecordedTurn): boolean {
+  return role === "user" && fromCaller;
 }

@@ -1,12 +1,12 @@
 import { type CallRef, type NewEvent, newId } from "@runledger/events";
 import type { Draft } from "@runledger/ledger";
+import { MAY_HAVE_RUN } from "../tools/outcome.ts";
 import { type Alignment, type HistoryMode, reachesEnd } from "./align.ts";
 import { CALLER, type Conversation, type RecordedCall, type RecordedTurn } from "./conversation.ts";
 import { contentPrint, hasPrint } from "./prints.ts";
 import { isNoResult, type SentTurn, type ToolMessage, visibleCalls } from "./turns.ts";
 
-const UNSEEN =
-  "This call's result never came back, so its outcome is unknown. It may have taken effect: check before repeating it.";
+const UNSEEN = `This call's result never came back, so its outcome is unknown. ${MAY_HAVE_RUN}`;
 const UNSEEN_PRINT = contentPrint(UNSEEN);
 
 /** An event to record, and where it came from. */
@@ -61,9 +61,8 @@ export function changesFor(
   // A tool that the caller runs for itself leaves no start, so a missing result does not show that it did not run.
   const step = conversation.turns.findLast((turn) => turn.role === "assistant" && stays(turn));
   for (const call of step && !step.fromCaller ? step.calls : []) {
-    if (answered.has(call) || call.results.some(stays) || call.internal || conversation.guardedTools.has(call.name))
-      continue;
-    changes.push(change(unknownEvent(call)));
+    const wouldLeaveStart = call.internal || call.gated || conversation.guardedTools.has(call.name);
+    if (!wouldLeaveStart && !answered.has(call) && !call.results.some(stays)) changes.push(change(unknownEvent(call)));
   }
   return [...changes, ...fresh.flatMap((turn) => turnChanges(turn, now))];
 }

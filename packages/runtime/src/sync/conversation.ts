@@ -15,6 +15,8 @@ export interface RecordedCall extends CallRef {
   internal: boolean;
   /** It went through `runTool`, so the ledger knows its outcome better than any caller. */
   guarded: boolean;
+  /** Approval was asked for, so it runs through `runTool` or not at all. */
+  gated?: true;
   /** Its results, oldest first. A result that did not come from a caller has no print. */
   results: { seq: number; print?: string; unknown: boolean }[];
 }
@@ -42,6 +44,8 @@ export class Conversation {
   readonly guardedTools = new Set<string>();
   /** Where each checkpoint that has not been rewound ends. */
   checkpoints: number[] = [];
+  /** A request to this process has held one of the model's answers, so its caller keeps a history. */
+  isResent = false;
   readonly printer = new Printer();
   readonly #idUses = new Map<string, number>();
   readonly #steps = new Map<string, RecordedTurn>();
@@ -115,6 +119,11 @@ export class Conversation {
       case "tool.finished":
         this.#addOutcome(event, fromCaller);
         return;
+      case "approval.requested": {
+        const call = this.#callAt(event.payload.call);
+        if (call) call.gated = true;
+        return;
+      }
       case "context.compacted":
         this.checkpoints.push(event.payload.throughSeq);
         return;
@@ -160,9 +169,12 @@ export class Conversation {
     this.#wordsBefore = calls.length > 0 && calls.every(({ internal }) => internal) ? joined : "";
   }
 
+  #callAt({ eventId, index }: CallRef): RecordedCall | undefined {
+    return this.#steps.get(eventId)?.calls[index];
+  }
+
   #addOutcome(event: EventOf<"tool.started" | "tool.finished">, fromCaller: boolean): void {
-    const { call: ref } = event.payload;
-    const call = ref && this.#steps.get(ref.eventId)?.calls[ref.index];
+    const call = event.payload.call && this.#callAt(event.payload.call);
     if (!call) return;
     if (event.type === "tool.started") {
       call.guarded = true;

@@ -2,6 +2,7 @@ import {
   decodeBase64,
   encodeText,
   findNonJson,
+  isJsonObject,
   type NewPart,
   type Part,
   parseJsonText,
@@ -29,10 +30,18 @@ export function canonical(value: unknown): string {
   if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "{}";
   if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
   const fields = Object.entries(value).flatMap(([key, each]) => {
-    const text = CACHE_MARKERS.has(key) ? "{}" : canonical(each);
+    // A schema is the application's own, and may name a parameter like a marker.
+    const text = CACHE_MARKERS.has(key) ? "{}" : key === "parameters" ? sorted(each) : canonical(each);
     return text === "{}" ? [] : [`${JSON.stringify(key)}:${text}`];
   });
   return `{${fields.sort().join()}}`;
+}
+
+/** JSON text with its keys in order, and nothing left out. */
+function sorted(value: unknown): string {
+  const inOrder = (_key: string, each: unknown): unknown =>
+    isJsonObject(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))) : each;
+  return JSON.stringify(value, inOrder) ?? "{}";
 }
 
 function partText(part: Part | NewPart): string {
@@ -113,7 +122,7 @@ export function redactedPrints(
 
 export function argumentsPrint(text: string): string {
   try {
-    return sha256(canonical(parseJsonText(text || "{}", "A call")));
+    return sha256(sorted(parseJsonText(text || "{}", "A call")));
   } catch {
     return sha256(text);
   }

@@ -52,6 +52,7 @@ export async function sync(
       live.conversation ??= new Conversation();
       const { conversation } = live;
       const synced = { params: request.params, events: 0, rewound: false };
+      conversation.isResent ||= messages.some(({ role }) => role === "assistant");
       await conversation.catchUp(log);
       await configure(journal, changedSettings(journal, request, conversation.config));
       /** Gives how many events are left for another batch. */

@@ -31,7 +31,10 @@ export function claimCall({ engine, log, live }: Journal, { name, id, input }: C
     const same = all.filter((call) => prints.includes(call.argumentsPrint));
     // A schema may have changed the input, so it only chooses among calls where it matches some.
     const alike = same.length > 0 ? same : all;
-    const call = alike.find((each) => !claimed.has(each)) ?? alike.at(-1);
+    const isFree = (call: RecordedCall): boolean => !claimed.has(call);
+    // An id that the model did not give is more likely that of a call the ledger lacks, which must not get another's result.
+    const isStranger = id !== undefined && all.every((each) => each.id !== undefined && each.id !== id);
+    const call = isStranger ? same.find(isFree) : (alike.find(isFree) ?? alike.at(-1));
     if (!call) {
       throw new RunledgerError(
         "call_not_open",

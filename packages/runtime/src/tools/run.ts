@@ -51,9 +51,8 @@ async function begin(journal: Journal, call: CallRef, options: ToolOptions, tool
   const { tool, repeatable = options.repeatable } = toolFor(part.name, view.config);
   if (typeof tool !== "function")
     throw new RunledgerError("invalid_input", "runTool needs a function to run the call with.");
-  const masked = maskIn(part, engine.redactor, view.config);
-  const defect = masked ?? defectOf(recorded, part, content, stopReason);
-  const run = new ToolRun(journal, { ...options, call, name: part.name, defect, repeatable: repeatable && !masked });
+  const defect = maskIn(part, engine.redactor, view.config) ?? defectOf(recorded, part, content, stopReason);
+  const run = new ToolRun(journal, { ...options, call, name: part.name, defect, repeatable });
   return engine.leases.during(log, () => run.run(tool, inputOf(part)));
 }
 
@@ -140,7 +139,7 @@ class ToolRun {
       this.#journal.noticeOnce(
         "warning",
         "late-result-lost",
-        `A late tool result was not recorded: ${messageOf(error)}`,
+        `The late result of call ${idempotencyKeyOf(this.#dispatch.call)} was not recorded: ${messageOf(error)}`,
       );
     // A tool that throws once it is aborted says nothing about what it had done by then.
     void running.then(

@@ -26,8 +26,10 @@ export function verdictOn(open: UnsettledCall, dispatch: Dispatch, isCallingMode
     "closed",
     finished(dispatch, "not-run", `This call was not run: ${why}`),
   ];
+  const isPermitted = open.approval === "approved" || (!approval && !open.approval);
   if (open.startedSeq !== undefined) {
-    if (repeatable && !signal?.aborted) return ["run", start];
+    // An `unknown` outcome counts as a start, though the call may never have passed these checks.
+    if (repeatable && isPermitted && !defect && !signal?.aborted) return ["run", start];
     const interrupted = `This call was interrupted, and its outcome is unknown. ${MAY_HAVE_RUN}`;
     return open.reported ? ["closed"] : ["closed", finished(dispatch, "unknown", interrupted)];
   }
@@ -36,7 +38,7 @@ export function verdictOn(open: UnsettledCall, dispatch: Dispatch, isCallingMode
   // The request under way says that this call did not run, and the model may be making it again.
   if (isCallingModel) return refuse("the conversation had moved on.");
   if (open.approval === "denied") return refuse(`permission was denied.${open.denial ? ` ${open.denial}` : ""}`);
-  if (open.approval === "approved" || (!approval && !open.approval)) return ["run", start];
+  if (isPermitted) return ["run", start];
   const waiting = typeof approval === "function" ? "ask" : "pending";
   return open.approval ? [waiting] : [waiting, { type: "approval.requested", payload: { call } }];
 }
