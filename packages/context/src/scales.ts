@@ -1,4 +1,4 @@
-import type { Json, MediaPart, Part, ToolDefinition } from "@runledger/events";
+import { type Json, type MediaPart, type Part, RunledgerError, type ToolDefinition } from "@runledger/events";
 import type { Message } from "@runledger/formats";
 import type { AppliedCheckpoint, Config, Item, View } from "@runledger/projections";
 import { estimateTokens, type Tokenizer } from "./estimate.ts";
@@ -22,12 +22,20 @@ export interface Weight {
   thinking: number;
 }
 
+function checked(tokenizer: Tokenizer): Tokenizer {
+  return (text) => {
+    const tokens = tokenizer(text);
+    if (Number.isFinite(tokens) && tokens >= 0) return tokens;
+    throw new RunledgerError("invalid_input", "The tokenizer must return a number of tokens, not a list or a promise.");
+  };
+}
+
 /** Weighs context by estimate alone. Items never change, so each is weighed once. */
 export class Scales {
   readonly count: Tokenizer;
 
-  constructor(tokenizer: Tokenizer = estimateTokens) {
-    this.count = tokenizer;
+  constructor(tokenizer?: Tokenizer) {
+    this.count = tokenizer ? checked(tokenizer) : estimateTokens;
   }
 
   readonly part = memoize((part: Part): Size => {

@@ -48,11 +48,11 @@ export const PAYLOADS = {
     z.strictObject({
       system: content().optional(),
       tools: z.array(toolDefinition()).optional(),
-      model: z.string().optional(),
-      window: z.int().positive().optional(),
+      model: z.string().nullish(),
+      window: z.int().positive().nullish(),
       policy: policy().optional(),
       /** The name of the tool that reads refs, or `false` when one of `tools` already does. */
-      readTool: z.union([z.string().min(1), z.literal(false)]).optional(),
+      readTool: z.union([z.string().min(1), z.literal(false)], "a name or false is required").optional(),
     }),
   ),
   "user.message": once(() =>

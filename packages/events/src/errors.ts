@@ -51,10 +51,13 @@ export class InvalidEventError extends RunledgerError {
   override name = "InvalidEventError";
   /** The bad field, such as `events[1].payload.content`. */
   readonly path: string;
+  /** What is wrong with it. */
+  readonly problem: string;
 
   constructor(path: string, problem: string) {
     super("invalid_event", `Invalid event at ${path}: ${problem}. Nothing of the batch was stored.`);
     this.path = path;
+    this.problem = problem;
   }
 }
 

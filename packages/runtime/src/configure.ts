@@ -1,18 +1,37 @@
 import { isDeepStrictEqual } from "node:util";
-import { hasCode, interpret, type NewPayload, prepareEvent, type ToolDefinition } from "@runledger/events";
+import {
+  hasCode,
+  InvalidEventError,
+  interpret,
+  type NewPayload,
+  prepareEvent,
+  RunledgerError,
+  type ToolDefinition,
+} from "@runledger/events";
 import type { Config } from "@runledger/projections";
 import type { Journal } from "./journal/journal.ts";
 
-/** What a session records about its prompt and its window. Each setting holds until it is given again. */
+/** What a session records about its prompt and its window. Each setting holds until it is given again, and `null` clears `model` or `window`. */
 export interface Settings extends Omit<NewPayload<"session.configured">, "tools"> {
   /** `parameters` is a JSON Schema. Tools in a provider's own form go in a call's `params` instead. */
   tools?: readonly (ToolDefinition | { name: string; description?: string; parameters?: object })[];
 }
 
+const CLEARABLE = new Set(["model", "window"]);
+
 /** The settings in their stored form. It throws if one is invalid. */
 export function checkSettings(settings: Settings): Config {
   if (Object.keys(settings).length === 0) return {};
-  return JSON.parse(prepareEvent({ type: "session.configured", payload: settings }, "options").text);
+  try {
+    return JSON.parse(prepareEvent({ type: "session.configured", payload: settings }, "options").text);
+  } catch (error) {
+    // The caller gave options, and knows of no event.
+    if (!(error instanceof InvalidEventError)) throw error;
+    throw new RunledgerError(
+      "invalid_input",
+      `Invalid ${error.path.replace("options.payload.", "")}: ${error.problem}.`,
+    );
+  }
 }
 
 /** Records those of `settings` that differ from the session's, so that opening it again changes nothing. */
@@ -22,7 +41,8 @@ export async function configure(journal: Journal, given: Settings): Promise<void
     : given;
   if (Object.values(settings).every((value) => value === undefined)) return;
   const current: Record<string, unknown> = await currentConfig(journal);
-  const differs = (key: string, value: unknown): boolean => !isDeepStrictEqual(value, current[key]);
+  const differs = (key: string, value: unknown): boolean =>
+    !isDeepStrictEqual(value, CLEARABLE.has(key) ? (current[key] ?? null) : current[key]);
   // What is recorded already is valid, and most sessions are opened with just that.
   const others = Object.entries(settings).filter(([key, value]) => differs(key, value));
   const wanted: Record<string, unknown> = checkSettings(Object.fromEntries(others));

@@ -32,7 +32,7 @@ import { LRUCache } from "lru-cache";
 import { CallOrder } from "./journal/order.ts";
 import { Leases } from "./leases.ts";
 import type { LedgerOptions } from "./ledger-options.ts";
-import { logNotice, type Notice } from "./notices.ts";
+import { guarded, logNotice, type Notice } from "./notices.ts";
 import { Credentials } from "./redaction/credentials.ts";
 import { Redactor } from "./redaction/redactor.ts";
 import type { Stores } from "./stores.ts";
@@ -48,6 +48,8 @@ export interface Live {
   order: CallOrder;
   /** Decisions take turns here, so that they need not lose races to each other. */
   deciding: Lock;
+  /** Two fits at once would both pay for a summary, and one would then lose. */
+  fitting: Lock;
   credentials: Credentials;
   /** Read on the first `sync` or claim, and only ever under `deciding`. */
   conversation?: Conversation;
@@ -87,13 +89,13 @@ export class Engine {
     this.stores = stores;
     this.events = new EventLedger(stores.ledger, now);
     this.leases = new Leases(stores.leases, now, leaseMs);
-    this.notify = onNotice;
+    this.notify = guarded(onNotice);
     const options: WorkerOptions = {
       cachedSessions,
       onError: (error, { projector, session }) => {
         if (hasCode(error, "session_not_found")) return;
         const message = `The ${projector} projector failed: ${messageOf(error)}`;
-        onNotice({ level: "warning", code: "projector-failed", session, message });
+        this.notify({ level: "warning", code: "projector-failed", session, message });
       },
     };
     this.workers = {
@@ -135,6 +137,7 @@ export class Engine {
       tools: new Map(),
       order: new CallOrder(this.#unfinished),
       deciding: new Lock(),
+      fitting: new Lock(),
       credentials: new Credentials(),
       claimed: new WeakSet(),
     };

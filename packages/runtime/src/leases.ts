@@ -73,7 +73,7 @@ export class Leases {
   }
 
   #heartbeat(log: SessionLog): NodeJS.Timeout {
-    // A renewal that fails is found out at the next append.
+    // A renewal that fails is found out by the next `confirm`.
     return setInterval(() => this.#claim(log.uid).catch(() => undefined), this.#lifetimeMs / 3).unref();
   }
 

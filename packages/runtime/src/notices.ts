@@ -18,3 +18,14 @@ export function logNotice({ level, code, session, message }: Notice): void {
   if (level === "warning") process.emitWarning(text, { type: "RunledgerWarning", code });
   else debug("%s", text);
 }
+
+/** A logger that throws must not fail the work that it reports on. */
+export function guarded<Entry>(log: (entry: Entry) => void): (entry: Entry) => void {
+  return (entry) => {
+    try {
+      log(entry);
+    } catch (error) {
+      process.emitWarning(error instanceof Error ? error : String(error));
+    }
+  };
+}

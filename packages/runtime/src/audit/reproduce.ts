@@ -41,6 +41,7 @@ export async function rerender(journal: Journal, { seq, erased, payload }: Reque
   const body = summary
     ? (await renderSummary(journal, view, summary, rendering)).body
     : await renderView(journal, view, rendering);
+  // Not `bodyDigest`, whose cached pieces are among what this checks.
   if (sha256(JSON.stringify(body)) === payload.hash) return body;
   throw new RunledgerError("request_mismatch", `${where} does not render to the hash that was recorded for it.`);
 }

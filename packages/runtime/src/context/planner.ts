@@ -8,7 +8,6 @@ import {
   type Host,
   manualOrder,
   measure,
-  planOpaque,
   recoveryBudget,
   type Scales,
   type Situation,
@@ -21,7 +20,6 @@ import {
   interpret,
   Lock,
   messageOf,
-  type NewEvent,
   type Payload,
   type Policy,
   type PrunedItem,
@@ -34,6 +32,7 @@ import { checkSettings } from "../configure.ts";
 import type { Journal } from "../journal/journal.ts";
 import { withLearned } from "../model/limits.ts";
 import type { Model } from "../model/send.ts";
+import { abandonNative } from "./provider-state.ts";
 import { viewFor } from "./request.ts";
 import { type Summariser, type SummaryOptions, summaryJob } from "./summaries.ts";
 import { canRead, modelOf, resolveTarget, type Target, type TargetOptions } from "./target.ts";
@@ -71,7 +70,7 @@ export class Planner {
   readonly #journal: Journal;
   readonly #scales: Scales;
   readonly #summariser: Summariser | false | undefined;
-  // Two fits at once would both pay for a summary, and one would then lose.
+  /** A handle's fits and compactions take turns. Another handle need not wait for a compaction that it did not ask for. */
   readonly #lock = new Lock();
 
   constructor(journal: Journal, scales: Scales, summariser: Summariser | false | undefined) {
@@ -89,14 +88,15 @@ export class Planner {
   }
 
   fit(options: PlanOptions): Promise<{ fit: Fit; plan: Plan }> {
-    return this.#lock.run(async () => {
+    const work = async (): Promise<{ fit: Fit; plan: Plan }> => {
       if (options.policy !== undefined) checkSettings({ policy: options.policy });
       const { fit: result, situation } = await fit(this.#host(options), (each, optional) =>
         this.#job(each, optional ? withoutWaits(options) : options),
       );
       if (result.reason) this.#journal.noticeOnce("info", result.reason, `Nothing was pruned: ${result.reason}.`);
       return { fit: result, plan: situation };
-    });
+    };
+    return this.#lock.run(() => this.#journal.live.fitting.run(work));
   }
 
   compact(options: PlanOptions & { dryRun?: boolean }): Promise<Compaction> {
@@ -152,27 +152,6 @@ export class Planner {
     return last;
   }
 
-  /** Stops sending signed or encrypted state that a provider has refused. `false` if there was none to drop. */
-  async dropProviderState(kind: "reasoning" | "compaction" | undefined): Promise<boolean> {
-    const { view } = await this.#journal.transcript();
-    const items = planOpaque(view);
-    if (view.checkpoint?.state && (kind !== "reasoning" || items.length === 0))
-      await this.#abandonNative("The provider has refused it.");
-    else if (items.length > 0) await this.#journal.record([{ type: "context.pruned", payload: { items } }]);
-    else return false;
-    return true;
-  }
-
-  /** Reverts every native checkpoint that could still apply, so that the original events do. */
-  async #abandonNative(reason: string): Promise<void> {
-    const { engine, log } = this.#journal;
-    const standing = (await engine.checkpoints(log)).filter(
-      ({ method, status }) => method === "native" && (status === "in-force" || status === "superseded"),
-    );
-    const reverts = standing.map(({ seq }): NewEvent => ({ type: "context.reverted", payload: { seq, reason } }));
-    if (reverts.length > 0) await this.#journal.record(reverts);
-  }
-
   #planOf(transcript: Transcript, options: PlanOptions): Plan {
     const { view, activity, requests } = transcript;
     const asked = resolveTarget(view.config, options, activity.origin);
@@ -187,7 +166,7 @@ export class Planner {
     const learned =
       target.window < asked.window || target.capabilities.maxRequestBytes < asked.capabilities.maxRequestBytes;
     const usual = {
-      ...budgetOf(target.window, policy, target.capabilities, target.origin?.model ?? view.config.model),
+      ...budgetOf(target.window, policy, target.capabilities, target.origin?.model ?? view.config.model ?? undefined),
       learned,
     };
     const budget = record.refusal ? recoveryBudget(usual, policy, record.refusal) : usual;
@@ -207,13 +186,13 @@ export class Planner {
         const plan = this.#planOf(await journal.transcript(), options);
         const state = plan.view.checkpoint?.state;
         if (!state || canRead(plan.target.origin, state.origin)) return plan;
-        await this.#abandonNative("The session has moved to a provider or model that cannot read it.");
+        await abandonNative(journal, "The session has moved to a provider or model that cannot read it.");
         return this.#planOf(await journal.transcript(), options);
       },
       archived: (items) => this.#archived(items),
       change: async (event, changeSeq) =>
         (await journal.decide(({ activity }) => (activity.changeSeq === changeSeq ? [event] : [])))?.events[0],
-      abandonNative: (reason) => this.#abandonNative(reason),
+      abandonNative: (reason) => abandonNative(journal, reason),
       hashAt: (seq) => journal.log.hashAt(seq),
       now: journal.engine.events.now,
     };

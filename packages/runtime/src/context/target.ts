@@ -51,6 +51,7 @@ export function resolveTarget(config: Config, options: TargetOptions, last?: Ori
   const model = modelOf(options.params) ?? config.model ?? (options.dialect ? undefined : last?.model);
   // With no dialect at all, the one with the tightest limits stands for them all.
   const dialect = api ?? "anthropic";
+  refuseHistory(dialect, options.params);
   const capabilities = capabilitiesOf(dialect, model);
   const configured = options.window ?? config.window;
   return {
@@ -76,6 +77,24 @@ function checkTarget({ params = {}, window = 1 }: TargetOptions): void {
     throw new RunledgerError("invalid_input", `Invalid ${formatPath("params", problem.path)}: ${problem.message}.`);
   if (!Number.isSafeInteger(window) || window < 1)
     throw new RunledgerError("invalid_input", `A window is a whole number of tokens, not ${window}.`);
+}
+
+const HISTORY_FIELDS: Record<Dialect, string> = {
+  anthropic: "messages",
+  "openai-chat": "messages",
+  "openai-responses": "input",
+  gemini: "contents",
+  "ai-sdk": "prompt",
+};
+
+/** The rendered history would take its place without a word. */
+function refuseHistory(dialect: Dialect, params: object = {}): void {
+  const field = HISTORY_FIELDS[dialect];
+  if (Reflect.get(params, field) === undefined) return;
+  throw new RunledgerError(
+    "invalid_input",
+    `params.${field} would not be sent, because the history comes from the session. Record it with \`append\` or \`sync\`.`,
+  );
 }
 
 /** Whether provider-native state from `source` can be read at `target`. A model that is not named is trusted. */

@@ -16,6 +16,7 @@ import { modelRecord } from "@runledger/projections";
 import { pause } from "../abort.ts";
 import { type Prepared, prepareToSend } from "../context/context.ts";
 import type { Planner, PlanOptions } from "../context/planner.ts";
+import { dropProviderState } from "../context/provider-state.ts";
 import { resolveTarget } from "../context/target.ts";
 import type { Journal } from "../journal/journal.ts";
 import { type ToolCall, toolCallsOf } from "../tools/calls.ts";
@@ -64,6 +65,7 @@ export class ModelCall {
   constructor(journal: Journal, planner: Planner, dialect: Dialect, options: CallOptions) {
     if (typeof options.send !== "function")
       throw new RunledgerError("invalid_input", "callModel needs a `send` function.");
+    journal.live.credentials.addKeyOf(options.send);
     this.#journal = journal;
     this.#planner = planner;
     this.#dialect = dialect;
@@ -158,7 +160,7 @@ export class ModelCall {
       return this.#record(prepared, [event]);
     });
 
-    const mended = diagnosis.kind === "bad-state" && (await this.#planner.dropProviderState(failure.state));
+    const mended = diagnosis.kind === "bad-state" && (await dropProviderState(this.#journal, failure.state));
     if (partial || last) throw error;
     this.#refusal = error;
     if (mended || isAboutSize(diagnosis)) return;

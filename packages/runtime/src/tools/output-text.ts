@@ -21,6 +21,14 @@ export function outputText(value: unknown, room: number): Written {
   return { text: inspect(value, { depth: 2 }), isCut: false };
 }
 
+/** The kind of a value whose content is yet to come, and which would pass for an empty object. */
+function unreadKind(value: object): string | undefined {
+  // By its tag, because the first use of the global `Response` loads all of fetch.
+  const tag: unknown = Reflect.get(value, Symbol.toStringTag);
+  if (tag === "Response" || tag === "Promise" || tag === "Generator" || tag === "Blob") return tag;
+  return Symbol.asyncIterator in value ? "stream" : undefined;
+}
+
 /** With `depths`, each object is written once, and down to a depth that the stack allows. */
 function stringify(root: unknown, room: number, depths?: Map<unknown, number>): Written {
   let length = 0;
@@ -35,6 +43,8 @@ function stringify(root: unknown, room: number, depths?: Map<unknown, number>): 
   function spellOut(value: object): unknown {
     // JSON would give `{}` for an Error, a Map or a Set.
     if (value instanceof Error) return String(value);
+    const unread = unreadKind(value);
+    if (unread) return `[The tool returned this ${unread} without reading it.]`;
     if (value instanceof Map || value instanceof Set) return Array.from<unknown, unknown>(value, described);
     if (Array.isArray(value)) return value.some(isHuge) ? value.map(described) : value;
     if (ArrayBuffer.isView(value) || !Object.values(value).some(isHuge)) return value;

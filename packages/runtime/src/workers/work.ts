@@ -2,6 +2,7 @@ import { once, setMaxListeners } from "node:events";
 import { newId } from "@runledger/events";
 import { type AnyWorker, SnapshotPace, SUMMARY_AHEAD, Turn } from "@runledger/projections";
 import type { Engine } from "../engine.ts";
+import { guarded } from "../notices.ts";
 import { summariseAhead } from "./ahead.ts";
 import { chosenWorkers, timingOf, type WorkLog, type WorkOptions } from "./options.ts";
 import { Roster } from "./roster.ts";
@@ -112,15 +113,4 @@ function summarising(shift: Shift, options: NonNullable<WorkOptions["summariseAh
 
 function toNotices({ notify }: Engine): (entry: WorkLog) => void {
   return ({ level, event, session = "", message }) => notify({ level, code: `worker-${event}`, session, message });
-}
-
-/** A logger that throws must not leave jobs unreported. */
-function guarded(log: (entry: WorkLog) => void): (entry: WorkLog) => void {
-  return (entry) => {
-    try {
-      log(entry);
-    } catch (error) {
-      process.emitWarning(error instanceof Error ? error : String(error));
-    }
-  };
 }
