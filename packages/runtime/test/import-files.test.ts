@@ -142,6 +142,29 @@ test.each([
   expect((await load(data, { salvage: true })).result.events).toBe(0);
 });
 
+const SAID = ["a", "b", "c"].map((content) => ({ role: "user", content }));
+
+test.each([
+  [1, '"b"', '"b', ["a", "c"], /line 8: .* Lines 6 to 9 are left out\.$/],
+  [1, "},", "}", ["a", "b", "c"], /line 5: a comma is missing\. No record is left out\.$/],
+  [0, '"b"', '"b",', ["a", "c"], /The record is left out\.$/],
+  [0, '"b"', '"b', ["a"], /Nothing after the damage at line 1 was read/],
+])("a salvaged array says what its damage cost (%#)", async (indent, sound, damaged, kept, warning) => {
+  const { load } = await workbench();
+  const data = JSON.stringify(SAID, null, indent).replace(sound, damaged);
+  await expect(load(data)).rejects.toMatchObject({ code: "invalid_transcript" });
+  const warnings = [];
+  const { events } = await load(data, { salvage: true, onWarning: (each) => warnings.push(each) });
+  expect([conversation(events), warnings]).toEqual([kept, [expect.stringMatching(warning)]]);
+});
+
+test("that the rest of a file is lost is said however many warnings came before", async () => {
+  const warnings = [];
+  const data = `[${JSON.stringify(SAID[0])},${"7,".repeat(30)}\n{"role": "us`;
+  await (await workbench()).load(data, { salvage: true, onWarning: (each) => warnings.push(each) });
+  expect(warnings).toContainEqual(expect.stringContaining("Nothing after the damage at line 2 was read"));
+});
+
 test("an array that is cut off is refused, unless salvaged", async () => {
   const { load } = await workbench();
   const cut = '[{"role": "user", "content": "a"},\n{"role": "us';

@@ -2,7 +2,7 @@ import { isJsonObject, RunledgerError } from "@runledger/events";
 import { createReader, type Layout, recordsOf, type TranscriptText } from "./detect.ts";
 import type { TranscriptEntry, TranscriptSummary } from "./entry.ts";
 import type { Reader } from "./reader.ts";
-import type { SourceRecord } from "./records.ts";
+import type { Lost, SourceRecord } from "./records.ts";
 import { Transcript } from "./transcript.ts";
 
 /** A record that cannot be read. `torn` is the last line of a log, whose writer may not have finished it. */
@@ -10,6 +10,7 @@ export interface Damage {
   line: number;
   problem: string;
   torn: boolean;
+  lost?: Lost;
 }
 
 export interface TranscriptSink {
@@ -26,23 +27,23 @@ export async function readTranscript(
 ): Promise<TranscriptSummary> {
   const transcript = new Transcript();
   const reader = createReader(layout, transcript);
-  const report = (line: number, problem: string, torn = false): void => {
-    sink.damage({ line, problem, torn });
-    transcript.skip(torn ? "torn last line" : "damaged record");
+  const report = (line: number, problem: string, torn = false, lost?: Lost): void => {
+    sink.damage({ line, problem, torn, lost });
+    if (lost !== "nothing") transcript.skip(torn ? "torn last line" : "damaged record");
   };
   // Whether an unreadable line is the last one shows only when another follows it, or none does.
-  let unreadable: { line: number; damage: string } | undefined;
+  let unreadable: { line: number; damage: string; lost?: Lost } | undefined;
   for await (const record of recordsOf(text, layout.container)) {
-    if (unreadable) report(unreadable.line, unreadable.damage);
+    if (unreadable) report(unreadable.line, unreadable.damage, false, unreadable.lost);
     unreadable = record.damage === undefined || record.whole ? undefined : record;
-    if (record.damage !== undefined && record.whole) report(record.line, record.damage);
+    if (record.damage !== undefined && record.whole) report(record.line, record.damage, false, record.lost);
     if (record.damage !== undefined) continue;
     transcript.recordBytes = record.bytes;
     const problem = feed(reader, record);
     if (problem !== undefined) report(record.line, problem);
     for (const entry of transcript.take()) await sink.entry(entry);
   }
-  if (unreadable) report(unreadable.line, unreadable.damage, layout.container !== "document");
+  if (unreadable) report(unreadable.line, unreadable.damage, layout.container !== "document", unreadable.lost);
   reader.end?.();
   const summary = transcript.end();
   for (const entry of transcript.take()) await sink.entry(entry);

@@ -10,7 +10,10 @@ export type SourceRecord = {
   bytes: number;
   /** Set for a field of a request body, as opposed to one of its messages. */
   field?: string;
-} & ({ value: Json; damage?: undefined } | { damage: string; value?: undefined; whole?: true });
+} & ({ value: Json; damage?: undefined } | { damage: string; value?: undefined; whole?: true; lost?: Lost });
+
+/** What damage costs, where that is not simply one record: some lines, the rest of the file, or nothing. */
+export type Lost = { from: number; to: number } | "rest" | "nothing";
 
 export const LF = 0x0a;
 const OPEN_OBJECT = 0x7b;

@@ -77,3 +77,60 @@ test("an id table keeps the last value of every id as it grows", () => {
   expect(numbers.map((number) => table.get(`id ${number}`))).toEqual(numbers.with(7, 70));
   expect(table.get("absent")).toBeUndefined();
 });
+
+const MESSAGES = Array.from({ length: 5 }, (_, id) => ({
+  id,
+  content: [{ text: 'a "}, {" and a ] \\' }, { text: "b", more: { list: [{}, {}] } }],
+  role: "user",
+}));
+const aLineEach = (indent) => MESSAGES.map((each) => indent + JSON.stringify(each)).join(",\n");
+const messagesIn = (records) => records.flatMap(({ value, field }) => (value && !field ? [value] : []));
+
+test.each([
+  ["indented", JSON.stringify(MESSAGES, null, 1)],
+  ["indented by tabs, with CRLF", JSON.stringify(MESSAGES, null, "\t").replaceAll("\n", "\r\n")],
+  ["in a body", JSON.stringify({ messages: MESSAGES, tools: [{ name: "ls" }] }, null, 2)],
+  ["a record a line", `[\n${aLineEach("")}\n]`],
+  ["a record a line, in a body", `{"messages": [\n${aLineEach("  ")}\n], "tools": [\n  {"name": "ls"}\n]}`],
+])("damage to a line of an array (%s) costs only the record that it is in", async (_, text) => {
+  const lines = text.split("\n");
+  const starts = (await split(splitDocument, text)).filter(({ field }) => !field).map(({ line }) => line - 1);
+  // The first line of all shows where records start.
+  for (let at = starts[0] + 1; at < starts[4] + starts[1] - starts[0]; at++) {
+    const hit = starts.findLastIndex((start) => start <= at);
+    const cuts = Array.from(lines[at], (_, length) => lines[at].slice(0, length)).filter((cut) => !/\s$/.test(cut));
+    for (const line of [...cuts, `${lines[at]}}`, `${lines[at]}"`, lines[at].replace("a ", "a\n")]) {
+      const records = await split(splitDocument, lines.with(at, line).join("\n"), 1 + (at % 3) * 40);
+      const others = (all) => all.filter(({ id }) => id !== hit && id !== undefined);
+      expect(others(messagesIn(records)), `${at}: ${line}`).toEqual(others(MESSAGES));
+      expect(messagesIn(records).length).toBeLessThanOrEqual(MESSAGES.length);
+      if (text.includes("tools")) expect(records.at(-1)).toMatchObject({ field: "tools" });
+    }
+  }
+});
+
+test.each([
+  ["on one line", JSON.stringify(MESSAGES)],
+  ["with no indent", JSON.stringify(MESSAGES, null, 1).replace(/^ +/gm, "")],
+])("damage to an array %s that hides the next record says that the rest is lost", async (_, text) => {
+  for (const edit of ['$1,"open":[', '$1,"', "$1}]"]) {
+    const records = await split(splitDocument, text.replace(/("id": ?2)/, edit));
+    expect(messagesIn(records).filter(({ role }) => role)).toEqual(MESSAGES.slice(0, 2));
+    expect(records.at(-1)).toMatchObject({ lost: "rest" });
+  }
+});
+
+test("valid JSON is read whole, however its lines are laid out", async () => {
+  const tokens = JSON.stringify({ messages: [...MESSAGES, [{}, {}]], tools: [{}] }).match(/"(\\.|[^"])*"|./g);
+  const gap = fc.constantFrom("", "", "\n", "\n ");
+  const property = fc.asyncProperty(fc.infiniteStream(gap), async (gaps) => {
+    const text = tokens.map((token) => token + gaps.next().value).join("");
+    expect((await split(splitDocument, text, 50)).map(({ value }) => value)).toEqual([[], ...MESSAGES, [{}, {}], [{}]]);
+  });
+  await fc.assert(property, { seed: 7, numRuns: 500 });
+});
+
+test("an array in which every record is left open is read in linear time", async () => {
+  const records = await split(splitDocument, `[\n${'{"open": [\n'.repeat(30_000)}{"last": 1}\n]`, 65_536);
+  expect([records.length, records.at(-1)]).toMatchObject([30_001, { line: 30_002, value: { last: 1 } }]);
+});

@@ -110,7 +110,7 @@ async function check(source: Source, layout: Layout, options: ImportOptions): Pr
   const { label, bytes } = source;
   let warnings = 0;
   let invalid = 0;
-  const damage = ({ line, problem, torn }: Damage): void => {
+  const damage = ({ line, problem, torn, lost }: Damage): void => {
     const what = `${label} is damaged at line ${line}: ${problem}.`;
     if (torn)
       options.onWarning?.(`${label} ends in an incomplete record, at line ${line}: ${problem}. It is left out.`);
@@ -118,7 +118,7 @@ async function check(source: Source, layout: Layout, options: ImportOptions): Pr
       const advice =
         "Nothing of it was imported. Repair the file, or use the salvage option to leave out what is damaged.";
       throw new RunledgerError("invalid_transcript", `${what} ${advice}`);
-    } else if (++warnings <= MAX_WARNINGS) options.onWarning?.(`${what} The record is left out.`);
+    } else if (lost === "rest" || ++warnings <= MAX_WARNINGS) options.onWarning?.(`${what} ${costOf(line, lost)}`);
   };
   const onRead = (done: number): void => options.onProgress?.(Math.floor(done * CHECK_SHARE), bytes);
   const nowhere = new Placement();
@@ -135,4 +135,10 @@ async function check(source: Source, layout: Layout, options: ImportOptions): Pr
   if (invalid > 0) summary.skipped["damaged record"] = (summary.skipped["damaged record"] ?? 0) + invalid;
   if (summary.threads.length === 0) throw new NotATranscriptError(`${label} holds no messages.`);
   return summary;
+}
+
+function costOf(line: number, lost: Damage["lost"]): string {
+  if (lost === "rest") return `Nothing after the damage at line ${line} was read: the rest of the file is left out.`;
+  if (lost === "nothing") return "No record is left out.";
+  return lost && lost.to > lost.from ? `Lines ${lost.from} to ${lost.to} are left out.` : "The record is left out.";
 }
