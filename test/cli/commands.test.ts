@@ -216,3 +216,15 @@ it("ends quietly when its reader closes the pipe", async () => {
   const [stderr, [status]] = await Promise.all([text(child.stderr), once(child, "exit")]);
   expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
 });
+
+it("imports a tool's credential as a placeholder, and still prints the context", () => {
+  const store = scratch();
+  const tool = { type: "mcp", server_label: "a", authorization: "FAKE-TOKEN", headers: { "X-Key": "FAKE-HEADER" } };
+  const load = () =>
+    cli(store, ["import", "-", "--session", "s", "--json"], JSON.stringify({ tools: [tool], input: "hi" }));
+  expect([load(), load()].map(({ stdout }) => JSON.parse(stdout).events)).toEqual([3, 0]);
+  expect(cliText(store, "export", "s")).not.toContain("FAKE-");
+  expect(cliJson(store, "context", "s", "--to", "openai-responses").tools).toContainEqual(
+    expect.objectContaining({ server_label: "a", authorization: expect.stringContaining("[credential ") }),
+  );
+});

@@ -1,5 +1,7 @@
 import { type CallRef, type NewEvent, type PreparedEvent, prepareEvent } from "@runledger/events";
 import { type CallAt, type Fact, NumberList, problemOf, type TranscriptEntry } from "@runledger/formats";
+import { withoutCredentials } from "../journal/batch.ts";
+import { Credentials } from "../redaction/credentials.ts";
 import { Redactor } from "../redaction/redactor.ts";
 
 const BRANCH = "the transcript branches here";
@@ -76,8 +78,10 @@ export class Placement {
 
   /** An entry that cannot be an event leaves a note in its place, so that later positions hold. */
   prepare(entry: TranscriptEntry, sourceHash: string): PreparedEvent & { problem?: string } {
+    // A file's credentials are not kept even in memory: whoever continues the session gives their own.
+    const hidden = withoutCredentials(this.resolve(entry.fact, sourceHash), new Credentials());
     // A hook that fails stops the import, where an invalid entry does not.
-    const event = this.#redactor.event(this.resolve(entry.fact, sourceHash));
+    const event = this.#redactor.event(hidden);
     try {
       return prepareEvent(event, entry.fact.type);
     } catch (error) {

@@ -38,7 +38,7 @@ function targetOf({ type, payload }: NewEvent): [field: string, seq: number] | u
   return namesOne ? ["seq", payload.seq] : undefined;
 }
 
-function withoutCredentials(event: NewEvent, credentials: Credentials): NewEvent {
+export function withoutCredentials(event: NewEvent, credentials: Credentials): NewEvent {
   // The event has not been validated yet, so it may be of any shape.
   if (event?.type !== "session.configured" || !Array.isArray(event.payload?.tools)) return event;
   return { ...event, payload: { ...event.payload, tools: credentials.hideInTools(event.payload.tools) } };
