@@ -1,10 +1,10 @@
 import { RunledgerError } from "@runledger/events";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { eventsOf, png, say, shown, testSession, testStore, toolStep } from "../support/harness.ts";
 import { ask, holding, leakInto, rowsOf, SECRET, summariser } from "./support.ts";
 
 /** A store in which `before(port, method, step)` has `step` run ahead of that method's next call. */
-async function interceptedStore() {
+async function interceptedStore(options = {}) {
   const steps = new Map();
   const watched = (port, store) =>
     Object.fromEntries(
@@ -15,14 +15,17 @@ async function interceptedStore() {
           await step?.();
           return run(...args);
         };
-        return [method, ["append", "blob", "put", "commit"].includes(method) ? intercepted : run];
+        return [
+          method,
+          ["append", "blob", "put", "commit", "createSession", "read"].includes(method) ? intercepted : run,
+        ];
       }),
     );
   const wrap = (stores) => ({
     ...stores,
     ...Object.fromEntries(["ledger", "archive", "projections"].map((port) => [port, watched(port, stores[port])])),
   });
-  const store = await testStore({ wrap, background: false });
+  const store = await testStore({ wrap, background: false, ...options });
   return { store, before: (method, step) => steps.set(method, step) };
 }
 
@@ -131,4 +134,59 @@ test("an erasure makes the session forget neither its model nor that its failure
   expect.soft((await session.status()).window).toEqual(window);
   const send = () => ({ role: "assistant", stop_reason: "end_turn", content: [{ type: "text", text: "Hi." }] });
   expect(await session.callModel("anthropic", send, { params, retry })).toMatchObject({ text: "Hi." });
+});
+
+const choresIn = (store) => rowsOf(store.dir, "ledger.db", "SELECT id FROM chores");
+
+/** A session `s` with a secret in it, and another process. */
+async function toFork(options) {
+  const { store, before } = await interceptedStore(options);
+  const leak = await say(await store.ledger.session("s"), SECRET);
+  const other = await store.open();
+  onTestFinished(() => other.close());
+  return { store, before, other, leak, fork: (at = leak.seq) => store.ledger.fork("s", "fork", { at }) };
+}
+
+test("a fork that an outage keeps from seeing an erasure fails, and records it at the next open", async () => {
+  const { store, before, other, leak, fork } = await toFork();
+  before("ledger.createSession", async () => {
+    await other.erase("s", leak.seq);
+    before("ledger.read", outage);
+  });
+  await expect(fork()).rejects.toMatchObject({ code: "store_failed" });
+  await store.resume(other);
+  expect([await findings(store), choresIn(store)]).toEqual([[], []]);
+});
+
+test("a fork whose parent is deleted as soon as it is made succeeds", async () => {
+  const { store, before, other, fork } = await toFork();
+  before("ledger.createSession", () => before("ledger.read", () => other.delete("s")));
+  await fork();
+  expect([await findings(store), choresIn(store)]).toEqual([[], []]);
+});
+
+test("a process that opens the store during a fork leaves it able to be finished", async () => {
+  const { store, before, other, leak, fork } = await toFork();
+  await other.erase("s", leak.seq);
+  before("ledger.createSession", async () => {
+    await store.resume(other);
+    before("ledger.append", outage);
+  });
+  await expect(fork()).rejects.toMatchObject({ code: "store_failed" });
+  await store.resume(other);
+  expect([await findings(store), choresIn(store)]).toEqual([[], []]);
+});
+
+test.each(["grows old", "is made at another seq"])("the note of a fork that failed goes when it %s", async (fate) => {
+  let now = Date.now();
+  const { store, before, other, leak, fork } = await toFork({ now: () => now });
+  await other.erase("s", leak.seq);
+  before("ledger.createSession", outage);
+  await expect(fork()).rejects.toMatchObject({ code: "store_failed" });
+  await store.resume(other);
+  expect(choresIn(store)).toHaveLength(1);
+  if (fate === "grows old") now += 2 * 60 * 60 * 1000;
+  else await fork(leak.seq - 1);
+  await store.resume(other);
+  expect([await findings(store), choresIn(store)]).toEqual([[], []]);
 });

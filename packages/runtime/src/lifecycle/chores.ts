@@ -29,6 +29,16 @@ export interface ImportNote {
   erasures: CarriedErasure[];
 }
 
+/** A fork of the session `parent` at the seq `at`, begun at `time`, with the erasures that it was then to inherit. */
+export interface ForkNote {
+  kind: "fork";
+  session: string;
+  parent: string;
+  at: number;
+  time: number;
+  erasures: Payload<"payload.erased">[];
+}
+
 /**
  * What is noted in the ledger's store before upkeep starts, so that it can be finished after a crash. `blanks` are the
  * payloads that may be missing meanwhile, in a session that has no event for that yet.
@@ -37,7 +47,7 @@ export type Note = { blanks?: Place[] } & (
   | EraseNote
   | ImportNote
   | { kind: "derived"; of: string; erasure: EraseNote }
-  | { kind: "fork"; session: string; parent: string; erasures: Payload<"payload.erased">[] }
+  | ForkNote
   | { kind: "delete"; uid: string }
   | { kind: "scrub" }
 );

@@ -1,25 +1,61 @@
 import { hasCode, type Payload, prepareEvent } from "@runledger/events";
 import { erasedBy, erasuresOf, type Place, type SessionLog } from "@runledger/ledger";
 import type { Engine } from "../engine.ts";
-import { addChore } from "./chores.ts";
+import { addChore, type ForkNote, type Note } from "./chores.ts";
 
 type Fact = Payload<"payload.erased">;
+
+/** How long a fork may take, with room for clocks that differ. A note that lingers holds nothing up. */
+const UNDER_WAY_MS = 60 * 60 * 1000;
 
 /** Forks a session. Erasures that the parent recorded after the fork point are recorded in the fork too. */
 export async function fork(engine: Engine, parent: SessionLog, name: string, at: number): Promise<SessionLog> {
   const { ledger } = engine.stores;
   const erasures = await erasuresAfter(parent, at);
   const blanks = erasures.flatMap(erasedBy).map((seq): Place => [parent.ownerOf(seq), seq]);
-  const note = { kind: "fork", session: name, parent: parent.uid, erasures, blanks } as const;
-  const chore = erasures.length > 0 ? await addChore(ledger, note) : undefined;
+  const note: Note = {
+    kind: "fork",
+    session: name,
+    parent: parent.uid,
+    at,
+    time: engine.events.now(),
+    erasures,
+    blanks,
+  };
+  // Even with no erasure to inherit yet, one may end before the fork is made.
+  const chore = ledger.cannotErase && erasures.length === 0 ? undefined : await addChore(ledger, note);
   const log = await engine.events.fork(parent, name, at).catch(async (error: unknown) => {
     if (chore && !hasCode(error, "store_failed")) await ledger.endChore(chore);
     throw error;
   });
-  // An erasure that ended just before the fork was made has not seen it.
-  await inherit(log, await erasuresAfter(parent, at).catch(() => erasures));
-  if (chore) await ledger.endChore(chore);
+  if (chore) await finishFork(engine, chore, note, log);
   return log;
+}
+
+/** Finishes a fork that another process began, or leaves it noted while that process may yet make the session. */
+export async function resumeFork(engine: Engine, chore: string, note: ForkNote): Promise<void> {
+  const log = await engine.events.find(note.session);
+  const from = log?.info.parent;
+  if (log && from?.uid === note.parent && from.seq === note.at) await finishFork(engine, chore, note, log);
+  else if (log || engine.events.now() - note.time > UNDER_WAY_MS) await engine.stores.ledger.endChore(chore);
+}
+
+async function finishFork(engine: Engine, chore: string, note: ForkNote, log: SessionLog): Promise<void> {
+  await inherit(log, note.erasures);
+  // An erasure that ended just before the fork was made has not seen it.
+  await inherit(log, await parentsErasures(engine, note));
+  await engine.stores.ledger.endChore(chore);
+}
+
+/** A parent that was deleted meanwhile has none to give. */
+async function parentsErasures(engine: Engine, { parent, at }: ForkNote): Promise<Fact[]> {
+  try {
+    const log = await engine.events.findByUid(parent);
+    return log ? await erasuresAfter(log, at) : [];
+  } catch (error) {
+    if (hasCode(error, "session_not_found")) return [];
+    throw error;
+  }
 }
 
 /** The erasures recorded after `at`, each cut down to the payloads up to there. */
@@ -47,7 +83,7 @@ async function readErasures(log: SessionLog, from: number): Promise<Fact[]> {
 }
 
 /** Records in a fork those of its parent's erasures that it lacks. */
-export async function inherit(log: SessionLog, erasures: readonly Fact[]): Promise<void> {
+async function inherit(log: SessionLog, erasures: readonly Fact[]): Promise<void> {
   if (erasures.length === 0) return;
   const known = new Set<number>();
   const from = (log.info.parent?.seq ?? 0) + 1;
