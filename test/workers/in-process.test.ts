@@ -244,3 +244,21 @@ it("closing a ledger stops its workers", async () => {
   await ledger.close();
   expect(worker.events().at(-1)).toBe("stopped");
 });
+
+it("a worker ends with the error that keeps it from renewing its leases", async () => {
+  const [error, renewing] = [new Error("No renewal."), gate()];
+  const wrap = (stores) => {
+    const renew = async () => {
+      renewing.open();
+      throw error;
+    };
+    // The job lasts until a renewal is due.
+    const commit = (...args) => renewing.opened.then(() => stores.projections.commit(...args));
+    return { ...stores, work: { ...stores.work, renew }, projections: { ...stores.projections, commit } };
+  };
+  const { ledger } = await runtimeAt(scratch(), { wrap });
+  await say(await ledger.session("s"), "one");
+  const signal = AbortSignal.timeout(10_000);
+  await expect(ledger.work({ leaseMs: 200, signal })).rejects.toBe(error);
+  expect(signal.aborted).toBe(false);
+});

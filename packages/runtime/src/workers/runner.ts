@@ -37,12 +37,12 @@ export class Runner {
     this.#visits = new Visits(shift, duty.task);
   }
 
-  async run(): Promise<void> {
+  /** `fail` ends the shift. It is told at once if leases can no longer be kept. */
+  async run(fail: (error: unknown) => void): Promise<void> {
     const shift = this.#shift;
     const idle = new AbortController();
     // Leases are kept until the last job has ended, which is after the shift has.
-    const renewing = shift.repeat(() => this.#renew(idle.signal), idle.signal);
-    renewing.catch(() => undefined);
+    const renewing = shift.repeat(() => this.#renew(idle.signal), idle.signal).catch(fail);
     shift.signal.addEventListener("abort", () => this.bell.ring(), { once: true });
     try {
       await shift.repeat(() => this.#round());

@@ -38,13 +38,14 @@ export async function work(engine: Engine, options: WorkOptions, closing: AbortS
   const names = projectors.map(({ projector, version }) => `${projector} ${version}`).join(", ");
   shift.log({ level: "info", event: "started", message: `Running ${names}.` });
 
+  const fail = (error: unknown): void => failed.abort(error);
   const loops = [
-    ...runners.map((runner) => runner.run()),
+    ...runners.map((runner) => runner.run(fail)),
     shift.repeat((succeeded) => follow(shift, runners, succeeded)),
     shift.repeat(() => roster.attend().then(() => shift.rest(timing.leaseMs / 4))),
     shift.repeat(async () => shift.rest((await roster.sweep()) ? timing.pollMs : timing.leaseMs / 4)),
   ];
-  const ended = Promise.all(loops.map((loop) => loop.catch((error: unknown) => failed.abort(error))));
+  const ended = Promise.all(loops.map((loop) => loop.catch(fail)));
   const handedBack = await endsInTime(shift, ended);
   failed.signal.throwIfAborted();
   if (handedBack) return shift.log({ level: "info", event: "stopped", message: "It holds no session any more." });
