@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { scratch } from "../ledger/support.ts";
@@ -136,6 +137,8 @@ it.each([
   [["--lease-ms", "5"], "from 100"],
   [["--summarise-ahead"], "--summariser"],
   [["--status"], "There is no store"],
-])("`worker %s` says what is wrong, and exits 2", (args, message) => {
-  expect(cli(scratch(), ["worker", ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+])("`worker %s` says what is wrong, exits 2 and makes no store", (args, message) => {
+  const store = scratch();
+  expect(cli(store, ["worker", ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+  expect(readdirSync(store)).toEqual([]);
 });
