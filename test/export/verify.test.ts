@@ -292,3 +292,9 @@ describe("the format page's vectors", () => {
     expect(python(vector, "--key", saved(scratch(), "key.pub", pem)).stdout).toContain("Proved through seq 4");
   });
 });
+
+test("a fault names the session of the first line, if that can be read", async () => {
+  const sessionOf = async (text) => (await verify(text)).findings.map(({ session }) => session);
+  expect(await sessionOf(textOf(recordsOf(good).slice(0, -1)))).toEqual(["f"]);
+  expect(await sessionOf(textOf(recordsOf(good).slice(1)))).toEqual([""]);
+});

@@ -6,7 +6,7 @@ import { unverifiedCheckpoint } from "../audit/check-session.ts";
 import { openSource, type Source } from "../import/source.ts";
 import { callback, checkedInUse, checkOptions, flag, type Rules } from "../options.ts";
 import { type Chain, type ProofOptions, proverOf, reportOf } from "./proof.ts";
-import { type Survey, survey } from "./survey.ts";
+import { type Glimpse, type Survey, survey } from "./survey.ts";
 
 /** The options of `verifyExport`. */
 export interface VerifyExportOptions extends ProofOptions {
@@ -54,28 +54,29 @@ export async function verifyFile(
 ): Promise<Report> {
   checkOptions("verifyExport", options, RULES);
   const prove = proverOf(options);
-  const unverified: Survey["unverified"] = [];
+  const glimpse: Glimpse = { unverified: [] };
   let found: Survey;
   try {
     found = await withExport(input, (source) =>
-      survey(source, (done) => options.onProgress?.(done, source.bytes), unverified),
+      survey(source, (done) => options.onProgress?.(done, source.bytes), glimpse),
     );
   } catch (thrown) {
     const error = asDamage(thrown);
     if (!(error instanceof RunledgerError) || error.code === "invalid_input") throw error;
     const seq = error instanceof ExportDamagedError ? error.seq : undefined;
+    const { name: session = "", unverified } = glimpse;
     // A checkpoint may show a rewrite before anything stops the reading.
     const earlier = unverified
       .filter((each) => each.seq < (seq ?? Infinity))
-      .map((each) => unverifiedCheckpoint("", each));
+      .map((each) => unverifiedCheckpoint(session, each));
     return {
       ok: false,
       sessions: [],
-      findings: [...earlier, { session: "", seq, code: error.code, message: error.message }],
+      findings: [...earlier, { session, seq, code: error.code, message: error.message }],
     };
   }
   const { name: session, seq: events, hash: head, redacted } = found.head;
-  const findings = unverified.map((checkpoint): Finding => unverifiedCheckpoint(session, checkpoint));
+  const findings = found.unverified.map((checkpoint): Finding => unverifiedCheckpoint(session, checkpoint));
   if (redacted && !options.redacted) {
     const message =
       "This export is redacted: it holds no payloads. To check its headers alone, use the redacted option.";

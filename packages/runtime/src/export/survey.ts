@@ -53,11 +53,17 @@ export class OpenCalls {
   }
 }
 
-/** Checks a whole export, with no store. It throws at the first fault, and `unverified` has what it found before. */
+/** What is known of an export even if its survey fails. */
+export interface Glimpse extends Pick<Survey, "unverified"> {
+  /** The name on its first line. */
+  name?: string;
+}
+
+/** Checks a whole export, with no store. It throws at the first fault, and `glimpse` has what it found before. */
 export async function survey(
   source: Source,
   onRead?: (bytes: number) => void,
-  unverified: Survey["unverified"] = [],
+  glimpse: Glimpse = { unverified: [] },
 ): Promise<Survey> {
   const reader = new ExportReader(source.label);
   const found: Omit<Survey, "head"> = {
@@ -65,13 +71,13 @@ export async function survey(
     hashes: new Hashes(),
     erased: reader.rules.erased,
     erasures: [],
-    unverified,
+    unverified: glimpse.unverified,
     sharedMedia: new Set(),
     toolCalls: 0,
     toolResults: 0,
   };
   const calls = new OpenCalls();
-  const head = await reader.read(source.chunks(onRead), async ({ raw, event, media, blobs }) => {
+  const reading = reader.read(source.chunks(onRead), async ({ raw, event, media, blobs }) => {
     found.hashes.push(raw.hash);
     calls.add(event);
     const last = found.runs.at(-1);
@@ -83,6 +89,9 @@ export async function survey(
     }
     for (const digest of media) if (!blobs.has(digest)) found.sharedMedia.add(digest);
     if (event) await note(found, event);
+  });
+  const head = await reading.finally(() => {
+    glimpse.name = reader.opening?.name;
   });
   return { head, ...found };
 }
