@@ -253,3 +253,10 @@ describe("history and search", () => {
     expect(await readAll(session, "ledger://search?q=secret")).toBe("No match.\n");
   });
 });
+
+test("a range of history that holds no message says so", async () => {
+  const { session } = await testSession();
+  await say(session, "Hello.");
+  for (const range of ["900-1000", "1"])
+    expect(await session.read({ ref: `ledger://history/${range}` })).toEqual({ text: "No messages in this range.\n" });
+});

@@ -37,5 +37,5 @@ export async function readHistory(
     room -= cut.end - at;
     if (cut.end < bytes.length) return { text: page, next: historyRef(row.seq, range.to, cut.end) };
   }
-  return { text: page };
+  return { text: page || "No messages in this range.\n" };
 }
