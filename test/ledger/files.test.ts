@@ -144,10 +144,21 @@ it.each([
   " postgres://u:hunter2@db/x",
   "postgres:/u:hunter2@db",
   "host=db password=hunter2",
+  "sqlite:hunter2.db",
+  "file:hunter2.db",
 ])("does not take the connection string %j for a folder, or repeat it", async (location) => {
   const error = await openLedger(location, { create: false }).catch((thrown) => thrown);
   expect([error.code, error.message.includes("hunter2")]).toEqual(["invalid_input", false]);
 });
+
+it.each([":memory:", "file::memory:?cache=shared"])(
+  "refuses %s, and does not take it for a folder",
+  async (location) => {
+    const refusal = { code: "invalid_input", message: expect.stringContaining("no store in memory") };
+    await expect(openLedger(location, { create: false })).rejects.toMatchObject(refusal);
+    await expect(openLedger(scratch(), { projections: location })).rejects.toMatchObject(refusal);
+  },
+);
 
 it("takes a clock that gives fractions of a millisecond", async () => {
   const ledger = await openLedger(scratch(), { now: () => 1_700_000_000_000.75 });

@@ -58,10 +58,15 @@ function kindOf(location: string): Kind {
   const choices = "the path of a folder, a postgres:// URL or an esdb:// URL";
   if (typeof location !== "string" || location === "" || location.includes("\0"))
     throw new RunledgerError("invalid_input", `A store's location is ${choices}.`);
+  if (/^(file:|sqlite3?:)?:memory:/i.test(location))
+    throw new RunledgerError(
+      "invalid_input",
+      `There is no store in memory. Give ${choices}. A temporary folder will do.`,
+    );
   // Only the scheme is quoted: the rest of a URL may hold a password.
   const [prefix, scheme] = /^([a-z][a-z\d+.-]+):\/\//i.exec(location) ?? [];
   // Taken for a path, a mistyped URL would become a folder with a password in its name.
-  if (scheme === undefined && /:\/\/|^postgres(ql)?:|(^|[\s;])password=/i.test(location))
+  if (scheme === undefined && /:\/\/|^(postgres(ql)?|sqlite3?|file):|(^|[\s;])password=/i.test(location))
     throw new RunledgerError("invalid_input", `This location is a connection string of another form. Give ${choices}.`);
   const kind = scheme === undefined ? "folder" : SCHEMES.get(scheme.toLowerCase());
   if (kind) return kind;
