@@ -228,3 +228,10 @@ it("imports a tool's credential as a placeholder, and still prints the context",
     expect.objectContaining({ server_label: "a", authorization: expect.stringContaining("[credential ") }),
   );
 });
+
+it("fits for the window of the model that is named", () => {
+  const { store } = imported();
+  expect(cliJson(store, "fit", "s", "--model", "gpt-4o").actions).toEqual([]);
+  const { tokensAfter } = cliJson(store, "fit", "s", "--model", "gpt-4");
+  expect(tokensAfter).toBeLessThan(cliJson(store, "status", "s", "--model", "gpt-4").window);
+});

@@ -19,12 +19,13 @@ export function addFit(program: Command): void {
     .option("--window <tokens>", "the model's window, which the session then keeps (default: its own)", positive)
     .addOption(policyOption("the policy, which the session then keeps"))
     .addOption(dialectOption("the provider whose limits apply (default: the last one used)"))
+    .option("--model <name>", "the model to fit for, this once")
     .action(async (id: string, _: unknown, command: Command) => {
-      const { window, policy, to, focus, ...flags } = command.optsWithGlobals<
-        Flags & { window?: number; policy?: Policy }
+      const { window, policy, model, to, focus, ...flags } = command.optsWithGlobals<
+        Flags & { window?: number; policy?: Policy; model?: string }
       >();
       const run = async (session: Session): Promise<Fit> => {
-        const fit = await session.fit({ dialect: to, window, policy, focus });
+        const fit = await session.fit({ dialect: to, params: { model }, window, policy, focus });
         // The session takes the window and the policy only once it is known to fit.
         await session.configure({ window, policy });
         return fit;
