@@ -83,7 +83,7 @@ class Scanner {
   /** Says how many bytes it took, which is all of them unless it has stopped or is to go back. */
   #scan(chunk: Buffer): number {
     let start = 0;
-    for (let at = 0; at < chunk.length && this.expects !== "nothing"; at++) {
+    for (let at = 0; at < chunk.length && this.expects !== "nothing"; at = this.#next(chunk, at)) {
       const byte = chunk[at];
       const indent = this.#indentOf(byte);
       const boundary = indent === MID_LINE ? undefined : this.#boundary(byte, indent);
@@ -99,6 +99,14 @@ class Scanner {
     if (this.#startLine !== 0 && !this.#skipped) this.#buffer.add(chunk.subarray(start));
     if (this.#buffer.reportOverflow()) this.#found.push(parseRecord(undefined, this.#startLine, this.#index));
     return chunk.length;
+  }
+
+  /** Where the next byte that matters is. Most of a transcript is the inside of strings, which does not. */
+  #next(chunk: Buffer, from: number): number {
+    let at = from + 1;
+    if (!this.#inString || this.#escaped || this.#indent !== MID_LINE) return at;
+    while (at < chunk.length && chunk[at] !== QUOTE && chunk[at] !== BACKSLASH && chunk[at] !== LF) at++;
+    return at;
   }
 
   get #hasLeft(): boolean {
