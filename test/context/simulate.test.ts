@@ -163,3 +163,14 @@ describe("the command line", () => {
     expect(await eventsOf(session, "session.configured")).toHaveLength(1);
   });
 });
+
+test("a transcript whose tools hold a credential is priced without it", async () => {
+  const body = {
+    tools: [{ type: "mcp", server_label: "crm", server_url: "https://crm.example", authorization: "TOOL-SECRET" }],
+    input: [
+      { role: "user", content: "Hello." },
+      { type: "message", role: "assistant", content: [{ type: "output_text", text: "Hi." }] },
+    ],
+  };
+  expect(await simulate([stream(JSON.stringify(body))], { window: 32_000 })).toMatchObject({ requests: 1 });
+});

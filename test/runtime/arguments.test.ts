@@ -141,3 +141,9 @@ test("an option that is undefined counts as absent", async () => {
   const { ledger } = await calls();
   expect(await ledger.delete("s", { dryRun: true, unset: undefined })).toEqual({ session: "s", events: 3 });
 });
+
+test("a malformed projector leaves no store behind", async () => {
+  const { takers, expectNoChange } = await calls();
+  await expect(takers.openLedger({ projectors: [{ name: "Bad name" }] })).rejects.toMatchObject(refusal("name"));
+  await expectNoChange();
+});

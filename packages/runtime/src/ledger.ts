@@ -2,6 +2,7 @@ import { checkResources } from "@runledger/context";
 import { hasCode, type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import type { ExportOptions } from "@runledger/ledger/export";
+import { adaptProjectors } from "@runledger/projections";
 import type { AuditOptions, Report, VerifyOptions } from "./audit/audit.ts";
 import { checkSettings, configure } from "./configure.ts";
 import type { EventRef } from "./context/decisions.ts";
@@ -23,6 +24,8 @@ import type { WorkOptions } from "./workers/options.ts";
 /** Opens the ledger in a folder, or at a `postgres://` or `esdb://` URL. Several processes may open the same one. */
 export async function openLedger(location = "./.runledger", options: LedgerOptions = {}): Promise<Ledger> {
   checkOptions("openLedger", options, RULES.open);
+  // Projectors that are refused must leave no new store behind.
+  adaptProjectors(options.projectors ?? []);
   const stores = await openStores(location, options.create ?? true, options.projections);
   try {
     const engine = new Engine(stores, options);

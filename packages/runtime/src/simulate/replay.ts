@@ -47,7 +47,7 @@ export function replay(script: Script, policy: PolicySettings, conditions: Condi
         // Some transcripts' times go backwards.
         if (pauses) now = Math.max(now, line.time ?? now);
         if (event?.type === "model.responded") {
-          const { body, actions } = await session.context(dialect);
+          const { body, actions } = await session.context(dialect, { hideCredentials: true });
           const inputTokens = bill.request(body, line.used, now - askedAt > cacheLifetimeMs);
           totals.summaries += actions.filter(({ type }) => type === "compact").length;
           event = { ...event, payload: { ...event.payload, usage: { inputTokens, outputTokens: 0 } } };
