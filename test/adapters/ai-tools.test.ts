@@ -1,4 +1,4 @@
-import { ledgerTools } from "@runledger/adapters/ai";
+import { ledgerMiddleware, ledgerTools } from "@runledger/adapters/ai";
 import { describe, expect, test, vi } from "vitest";
 import { refusals } from "../support/driver.ts";
 import { eventsOf, gate, png } from "../support/harness.ts";
@@ -152,4 +152,26 @@ test("an abort ends the wait for approval", async () => {
 test("options for a tool that cannot be guarded are refused", async () => {
   const { session } = await agent(6, []);
   expect(() => ledgerTools(session, { ask: {} }, { ask: { approval: true } })).toThrow('options for "ask"');
+});
+
+test("a tool that is run on its part of the stream, as before 6.0.260, waits until its call is recorded", async () => {
+  const { session, tools } = await agent(6, []);
+  const { pay } = tools({ pay: ({ euros }) => `paid ${euros}` });
+  const started = gate();
+  async function* parts() {
+    yield { type: "tool-call", toolCallId: "c1", toolName: "pay", input: '{"euros":5}' };
+    await started.opened;
+    const usage = { inputTokens: { total: 9 }, outputTokens: { total: 5 } };
+    yield { type: "finish", finishReason: { unified: "tool-calls" }, usage };
+  }
+  const model = { provider: "test", modelId: "m", doStream: async () => ({ stream: parts() }) };
+  const params = { prompt: [{ role: "user", content: [{ type: "text", text: "Pay." }] }] };
+  const { stream } = await ledgerMiddleware(session).wrapStream({ model, params, doStream: model.doStream });
+  const outputs = [];
+  for await (const { type, toolCallId } of stream) {
+    if (type !== "tool-call") continue;
+    outputs.push(pay.execute({ euros: 5 }, { toolCallId }).catch(String));
+    setTimeout(started.open, 50);
+  }
+  expect(await Promise.all(outputs)).toEqual(["paid 5"]);
 });

@@ -27,7 +27,7 @@ class Joiner {
     } else if (this.#shows(part, readTool)) this.#pass(part);
   }
 
-  /** The SDK runs tools on `finish`, so it comes once everything is recorded and Read has been answered. */
+  /** From 6.0.260 the SDK runs tools on `finish`, so it comes once all is recorded and Read has been answered. */
   end(): void {
     if (this.#finish) this.#pass(this.#finish);
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CallQuery, Session, Tool, ToolOptions, ToolResult } from "@runledger/runtime";
-import { stop, throwIfStopped } from "./state.ts";
+import { inTurn, stop, throwIfStopped } from "./state.ts";
 
 /** How an adapter guards one tool. */
 export interface LedgerToolOptions extends Pick<ToolOptions, "repeatable" | "timeoutMs"> {
@@ -30,6 +30,8 @@ export async function guarded<T>(
   run: (context: Parameters<Tool>[1]) => T | PromiseLike<T>,
   options: GuardedOptions<T> = {},
 ): Promise<T | string> {
+  // A client may start a tool while the answer is still streaming, before its call is in the ledger.
+  await inTurn(session, async () => undefined);
   throwIfStopped(session, { keep: true });
   const { toContent, recorded, awaitsApproval, approval, ...rest } = options;
   const { input, ...named } = query;

@@ -4,7 +4,6 @@ import type { Session, Tool } from "@runledger/runtime";
 import { guarded, type LedgerToolOptions } from "../core/guard.ts";
 import { field, parsedIfJson } from "../core/json.ts";
 import { checkSession, checkToolOptions } from "../core/options.ts";
-import { inTurn } from "../core/state.ts";
 
 const ANTHROPIC_BLOCKS = new Set<unknown>(["text", "image", "document", "search_result", "tool_reference"]);
 const RESPONSES_PARTS = new Set<unknown>(["input_text", "input_image", "input_file"]);
@@ -28,8 +27,6 @@ export function guardTool<Input, Output, Rest extends unknown[] = []>(
     throw new RunledgerError("invalid_input", "guardTool needs the tool's name, and then its function.");
   checkToolOptions(name, options);
   return async (input, ...rest) => {
-    // A client may start a tool while the answer is still streaming, before its call is in the ledger.
-    await inTurn(session, async () => undefined);
     const [given] = rest;
     const id = field(field(given, "toolUse"), "id") ?? field(given, "call_id") ?? field(given, "id");
     const signal = field(given, "signal") ?? field(field(given, "controller"), "signal");
