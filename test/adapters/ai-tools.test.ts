@@ -175,3 +175,13 @@ test("a tool that is run on its part of the stream, as before 6.0.260, waits unt
   }
   expect(await Promise.all(outputs)).toEqual(["paid 5"]);
 });
+
+test("an approval function that throws keeps its tool from running, and the loop goes on", async () => {
+  const { generate, tools, provider, session } = await agent(7, [calls("pay")]);
+  const pay = vi.fn();
+  const approval = () => Promise.reject(new Error("The prompt was closed."));
+  expect((await generate({ tools: tools({ pay }, { pay: { approval } }) })).text).toBe("Done.");
+  expect(pay).not.toHaveBeenCalled();
+  expect(resultsOf(provider)).toEqual([expect.stringContaining("The prompt was closed.")]);
+  expect(await session.openCalls()).toEqual([]);
+});

@@ -97,3 +97,14 @@ test("the example runs its tool and prints the answer, and asks for a key if it 
   expect(provider.requests[1].lastResults[0].text).toContain("package.json");
   await expect(run("")).rejects.toThrow("Set OPENAI_API_KEY");
 });
+
+test("an approval function that throws fails only its own call, which can be asked about again", async () => {
+  const { ask, session } = await fetchWorld([{ calls: [ls("a")] }]);
+  await ask("openai-chat", ["Go."]);
+  const error = new Error("The prompt was closed.");
+  const approval = vi.fn().mockRejectedValueOnce(error).mockResolvedValue(true);
+  const guarded = guardTool(session, "ls", () => "files", { approval });
+  await expect(guarded({ path: "a" })).rejects.toBe(error);
+  expect(await guarded({ path: "a" })).toBe("files");
+  expect((await ask("openai-chat", ["Next."])).text).toBe("Done.");
+});

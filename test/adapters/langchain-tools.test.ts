@@ -124,3 +124,12 @@ test("a timeout aborts the tool's signal, and the outcome is unknown", async () 
   expect(pay.mock.calls[0][1].signal.aborted).toBe(true);
   expect(await outcomes(session)).toEqual(["unknown"]);
 });
+
+test("an approval function that throws gives the model an error in place of a result", async () => {
+  const pay = vi.fn();
+  const approval = () => Promise.reject(new Error("The prompt was closed."));
+  const { agent, provider } = await setUp([PAY], { pay, options: { tools: { pay: { approval } } } });
+  await run(agent, "Pay.");
+  expect(pay).not.toHaveBeenCalled();
+  expect(provider.requests[1].lastResults).toMatchObject([{ text: "The prompt was closed." }]);
+});

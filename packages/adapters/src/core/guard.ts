@@ -18,6 +18,11 @@ interface GuardedOptions<T> extends LedgerToolOptions, Pick<ToolOptions, "signal
   awaitsApproval?: boolean;
 }
 
+type ApprovalFunction = Exclude<LedgerToolOptions["approval"], boolean | undefined>;
+
+/** Carries what an approval function threw through `runTool`, whose other errors are the ledger's and stop the run. */
+class ApprovalFailure extends Error {}
+
 const APPROVAL_POLL_MS = 250;
 
 /**
@@ -35,7 +40,14 @@ export async function guarded<T>(
   throwIfStopped(session, { keep: true });
   const { toContent, recorded, awaitsApproval, approval, ...rest } = options;
   const { input, ...named } = query;
-  const toolOptions = { ...rest, approval: typeof approval === "function" ? () => approval(input, named) : approval };
+  const ask = async (decide: ApprovalFunction): Promise<boolean> => {
+    try {
+      return await decide(input, named);
+    } catch (cause) {
+      throw new ApprovalFailure("The approval function threw.", { cause });
+    }
+  };
+  const toolOptions = { ...rest, approval: typeof approval === "function" ? () => ask(approval) : approval };
   let returned: { value: T } | undefined;
   let result: ToolResult;
   try {
@@ -51,6 +63,7 @@ export async function guarded<T>(
       await sleep(APPROVAL_POLL_MS, undefined, { signal: options.signal }).catch(() => undefined);
     }
   } catch (error) {
+    if (error instanceof ApprovalFailure) throw error.cause;
     if (!options.signal?.aborted) stop(session, error);
     throw error;
   }
