@@ -185,3 +185,23 @@ test("an approval function that throws keeps its tool from running, and the loop
   expect(resultsOf(provider)).toEqual([expect.stringContaining("The prompt was closed.")]);
   expect(await session.openCalls()).toEqual([]);
 });
+
+test.each(["session.configured", "tool.started"])(
+  "a resume that fails to write %s is made by the next attempt",
+  async (type) => {
+    let full = "";
+    const storeOptions = failingStore((types) => types.includes(full));
+    const first = await agent(6, [calls("pay", "pay")], { storeOptions });
+    await first.generate({ tools: first.tools({ pay: {} }) });
+    await first.session.runTool((await first.session.openCalls())[0], () => "paid before");
+    const second = first.on(await (await first.store.reopen()).session("s"));
+    const pay = vi.fn(() => "paid");
+    const attempt = () => second.generate({ system: "Be brief.", tools: second.tools({ pay }) });
+    full = type;
+    await expect(attempt()).rejects.toThrow("disk full");
+    full = "";
+    await attempt();
+    expect(resultsOf(first.provider)).toEqual(["paid before", "paid"]);
+    expect(pay).toHaveBeenCalledTimes(1);
+  },
+);

@@ -1,6 +1,7 @@
 import type { Bodies, SendInfo, Session } from "@runledger/runtime";
 import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
 import { callOptionsOf, requestOf } from "./request.ts";
+import { noteAnswered } from "./resume.ts";
 import type { CallOptions, Model } from "./spec.ts";
 
 /** One call that the SDK makes of a wrapped model. */
@@ -22,7 +23,9 @@ export async function run(
     return info.purpose === "summary" ? model.doGenerate(request) : ask(request);
   };
   try {
-    return await converse(session, { ...requestOf(params, model), send, onEvent }, options);
+    const conversed = await converse(session, { ...requestOf(params, model), send, onEvent }, options);
+    noteAnswered(session);
+    return conversed;
   } catch (error) {
     // Whatever was worth repeating has been repeated, and the SDK's `maxRetries` would do it all again.
     if (error instanceof Error && "isRetryable" in error) Reflect.set(error, "isRetryable", false);

@@ -12,10 +12,18 @@ type ToolCall = Extract<Generated["content"][number], { type: "tool-call" }>;
 export type Resumed = Pick<Generated, "finishReason" | "usage" | "warnings"> & { content: ToolCall[] };
 
 const guardedNames = new WeakMap<Session, Set<string>>();
-const lookedAt = new WeakSet<Session>();
+/**
+ * A session is `answered` once the model has answered through it, and `handed` while the SDK has a resumed step. An
+ * attempt that fails before then, as when the dead process's lease has not run out, leaves the step for the next.
+ */
+const progress = new WeakMap<Session, "handed" | "answered">();
 
 export function noteGuarded(session: Session, name: string): void {
   guardedNames.set(session, (guardedNames.get(session) ?? new Set<string>()).add(name));
+}
+
+export function noteAnswered(session: Session): void {
+  progress.set(session, "answered");
 }
 
 /**
@@ -23,10 +31,13 @@ export function noteGuarded(session: Session, name: string): void {
  * can validate and dispatch them, so it gets them once more, and each tool's guard decides whether it runs.
  */
 export async function unfinishedStep({ session, model, params, options }: Call): Promise<Resumed | undefined> {
-  if (lookedAt.has(session)) return undefined;
-  lookedAt.add(session);
+  if (progress.get(session) === "answered") return undefined;
   return inTurn(session, async () => {
+    const reached = progress.get(session);
+    if (reached === "handed") progress.delete(session);
+    // If the ledger failed the step's tools, the step is handed over again next time.
     throwIfStopped(session);
+    if (reached) return undefined;
     const open = (await session.openCalls()).findLast(({ foreign }) => !foreign);
     if (!open || !(await lastAnswer(session, open.seq))) return undefined;
     // A caller that has the step already, as after the SDK's own approval, must not get it twice.
@@ -42,6 +53,7 @@ export async function unfinishedStep({ session, model, params, options }: Call):
       return undefined;
     for (const call of await session.openCalls())
       if (call.name === readTool && call.seq === open.seq) await session.runTool(call, () => undefined);
+    progress.set(session, "handed");
     return {
       content: calls.map(({ id = "", name, arguments: input }) => ({
         type: "tool-call",
