@@ -223,3 +223,9 @@ test("the body of a DELETE that passes through reaches the provider", async () =
   const reply = await fetch(`${url}/v1/files`, { method: "DELETE", body: '{"ids":["a"]}' });
   expect([reply.status, await reply.text()]).toEqual([200, '{"ids":["a"]}']);
 });
+
+test("the gateway refuses a bad option when it starts", async () => {
+  const { url } = await recorder();
+  await expect(gatewayTo(url, { retry: { atempts: 2 } })).rejects.toThrow("retry.atempts");
+  await expect(gatewayTo(url, { history: "all" })).rejects.toThrow('"auto", "full" or "new"');
+});

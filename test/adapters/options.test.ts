@@ -3,8 +3,10 @@ import * as ai from "../../packages/adapters/src/ai/index.ts";
 import { guardTool, ledgerFetch } from "../../packages/adapters/src/fetch/index.ts";
 import * as langchain from "../../packages/adapters/src/langchain/index.ts";
 import * as agents from "../../packages/adapters/src/openai-agents/index.ts";
-import { testSession } from "../support/harness.ts";
+import { eventsOf, testSession } from "../support/harness.ts";
+import { agent as aiAgent } from "./ai-support.ts";
 import { PAY, run, setUp } from "./langchain-setup.ts";
+import * as agentsSupport from "./openai-agents-support.ts";
 
 const MODELS = {
   ledgerFetch,
@@ -25,6 +27,9 @@ test.each(Object.entries(MODELS))("%s refuses a bad option when it is made", asy
   expect(() => make(session, { histroy: "new" })).toThrow(/no option "histroy". It takes history, retry/);
   expect(() => make(session, { history: "all" })).toThrow('"auto", "full" or "new"');
   expect(() => make(session, { maxReadRounds: "2" })).toThrow("maxReadRounds");
+  expect(() => make(session, { retry: { atempts: 2 } })).toThrow("retry.atempts");
+  expect(() => make(session, { retry: { attempts: "2" } })).toThrow("retry.attempts");
+  expect(() => make(session, { secrets: "a-key" })).toThrow("Invalid secrets");
   expect(make(session, { history: "new", maxReadRounds: Infinity, retry: undefined })).toBeDefined();
 });
 
@@ -68,5 +73,26 @@ describe("LangChain's options for tools", () => {
     const { agent, paid } = await counted(() => ({ aproval: true }));
     await expect(run(agent, "Pay.")).rejects.toThrow('no option "aproval"');
     expect(paid).toEqual([]);
+  });
+});
+
+describe("a key in `secrets` that a provider's error repeats is not recorded", () => {
+  const key = "0123456789abcdef";
+  const refusal = { error: { status: 401, body: { type: "error", error: { type: "auth", message: `Incorrect key: ${key}` } } } };
+  const failures = async (session) => JSON.stringify(await eventsOf(session, "model.failed"));
+
+  test("with the AI SDK", async () => {
+    const { generate, session } = await aiAgent(6, [refusal], { secrets: [key] });
+    await expect(generate()).rejects.toThrow(key);
+    expect(await failures(session)).toContain("Incorrect key: [credential]");
+    expect(await failures(session)).not.toContain(key);
+  });
+
+  test("with OpenAI Agents' Chat Completions model", async () => {
+    const { go, agentWith, bare, session } = await agentsSupport.setUp({ api: "chat", script: () => refusal });
+    const model = agents.ledgerModel(session, bare, { model: "gpt-5", secrets: [key] });
+    await expect(go("Hello.", agentWith({ model }))).rejects.toThrow(key);
+    expect(await failures(session)).toContain("Incorrect key: [credential]");
+    expect(await failures(session)).not.toContain(key);
   });
 });

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { getRequestListener, RequestError } from "@hono/node-server";
+import { checkAdapterOptions } from "@runledger/adapters/gateway";
 import { LIMITS, messageOf, prepareEvent, quote } from "@runledger/events";
 import { type Ledger, RunledgerError } from "@runledger/runtime";
 import type { Services } from "./api/route.ts";
@@ -32,7 +33,9 @@ const GRACE_MS = 10_000;
 const IDLE_SWEEP_MS = 50;
 
 /** Refuses what `serve` would, with no store. An address that others can reach is refused unless they need a token. */
-export function checkOptions({ host, tokens, allowHosts = [], allowOrigins = [], window, policy }: ServeOptions): void {
+export function checkOptions(options: ServeOptions): void {
+  const { host, tokens, allowHosts = [], allowOrigins = [], window, policy, history, retry } = options;
+  checkAdapterOptions("the gateway", { history, retry });
   hostCheck(host, allowHosts);
   originCheck(allowOrigins);
   prepareEvent({ type: "session.configured", payload: { window, policy } }, "options");

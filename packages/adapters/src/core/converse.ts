@@ -7,6 +7,8 @@ export interface AdapterOptions extends Pick<SyncOptions, "history"> {
   retry?: RetryOptions;
   /** How often in a row the model may answer with nothing but calls of Read. The default is 8. */
   maxReadRounds?: number;
+  /** Keys to keep out of the ledger if a provider's error repeats them, for a model that does not reveal its own. */
+  secrets?: readonly string[];
 }
 
 /** One request of a caller's, in any framework. */
@@ -31,6 +33,9 @@ export interface Conversed {
   readTool: string | undefined;
 }
 
+/** Goes between the texts of two rounds, where the caller would get them as one. */
+export const ROUND_BREAK = "\n\n";
+
 const MAX_READ_ROUNDS = 8;
 
 /** Records a caller's request, calls the model, and answers its calls of Read until it has something for the caller. */
@@ -41,11 +46,12 @@ export function converse<D extends Dialect>(
 ): Promise<Conversed> {
   const { dialect, send, signal, onEvent, onRound } = exchange;
   const { history, retry, maxReadRounds = MAX_READ_ROUNDS } = options;
+  const secrets = [...(exchange.secrets ?? []), ...(options.secrets ?? [])];
   // A client that gave up on a request may send the next before the first has been recorded as aborted.
   return inTurn(session, async () => {
     throwIfStopped(session);
     signal?.throwIfAborted();
-    const { readTool, ...synced } = await session.sync(dialect, exchange.body, { history, secrets: exchange.secrets });
+    const { readTool, ...synced } = await session.sync(dialect, exchange.body, { history, secrets });
     const params = { ...synced.params, ...exchange.params };
     const rounds: ModelAnswer[] = [];
     for (;;) {

@@ -1,4 +1,4 @@
-import { isJsonObject, quote, RunledgerError } from "@runledger/events";
+import { isJsonObject, once, quote, RunledgerError } from "@runledger/events";
 import type { Session } from "@runledger/runtime";
 import {
   approval,
@@ -11,17 +11,31 @@ import {
   type Rule,
   type Rules,
 } from "@runledger/runtime/options";
+import { retryOf } from "@runledger/runtime/retry";
+import * as z from "zod";
 import type { AdapterOptions } from "./converse.ts";
 import type { LedgerToolOptions } from "./guard.ts";
 import { field } from "./json.ts";
 
-const ADAPTER: Rules<AdapterOptions> = { history, retry: object, maxReadRounds: count };
+const secrets = once(() => z.array(z.string()));
+
+const ADAPTER: Rules<AdapterOptions> = { history, retry: object, maxReadRounds: count, secrets };
 const TOOL: Rules<LedgerToolOptions> = { repeatable: flag, timeoutMs: duration, approval };
 
 /** Checks what an adapter is made of when it is made. Later, a framework would take the error for the model's. */
-export function checkAdapter(call: string, session: Session, options: unknown, own: Record<string, Rule> = {}): void {
+export function checkAdapter(
+  call: string,
+  session: Session,
+  options: AdapterOptions,
+  own: Record<string, Rule> = {},
+): void {
   checkSession(call, session);
+  checkAdapterOptions(call, options, own);
+}
+
+export function checkAdapterOptions(call: string, options: AdapterOptions, own: Record<string, Rule> = {}): void {
   checkOptions(call, options, { ...ADAPTER, ...own });
+  retryOf(options.retry);
 }
 
 export function checkSession(call: string, session: Session): void {

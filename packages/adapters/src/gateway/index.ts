@@ -1,0 +1,2 @@
+// What the server takes from the adapters. None of it is public.
+export { checkAdapterOptions } from "../core/options.ts";
