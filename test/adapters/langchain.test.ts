@@ -7,6 +7,7 @@ import {
   HumanMessage,
   modelFallbackMiddleware,
   modelRetryMiddleware,
+  providerStrategy,
   toolStrategy,
 } from "langchain";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -67,21 +68,39 @@ describe.each(MODES.filter(({ api }) => api !== "chat"))("$api, streaming: $stre
 describe.each(MODES)("$api, streaming: $streams", ({ api, streams }) => {
   test("the caller sees one answer, with no call of Read and with the usage of all its rounds", async () => {
     const replies = [
-      { thinking: true, text: "Looking. ", calls: [READ] },
+      { thinking: true, text: "Looking.", calls: [READ] },
       { thinking: true, text: "Paying.", calls: [READ, ...PAY.calls] },
     ];
     const { agent, provider, session } = await setUp(replies, { api });
     const { messages, chunks } = await run(agent, "Pay.", streams);
-    expect(messages.map(({ text }) => text)).toEqual(["Pay.", "Looking. Paying.", "paid", "Done."]);
+    expect(messages.map(({ text }) => text)).toEqual(["Pay.", "Looking.\n\nPaying.", "paid", "Done."]);
     expect(messages[1].tool_calls).toMatchObject([{ name: "pay", args: { euros: 5 } }]);
     const [first, second] = provider.requests.map(({ usage }) => usage.input);
     expect(messages[1].usage_metadata.input_tokens).toBe(first + second);
     expect(JSON.stringify([messages, chunks])).not.toMatch(/ledger:\/\/search\?q=Pay|"name":"Read","(arg|input)/);
-    expect(chunks.map(({ text }) => text).join("")).toBe(streams ? "Looking. Paying.paidDone." : "");
+    expect(chunks.map(({ text }) => text).join("")).toBe(streams ? "Looking.\n\nPaying.paidDone." : "");
 
     await run(agent, [...messages, new HumanMessage("Thanks.")], streams);
     expect(refusals(provider)).toEqual([]);
     expect(await eventsOf(session, "user.message", "context.rewound")).toHaveLength(2);
+  });
+
+  test.each([
+    ["a plain answer is set apart from", undefined, "{}\n\n"],
+    ["a structured answer leaves out", { type: "object", properties: { euros: { type: "number" } } }, ""],
+  ])("%s what was said before a Read, and is known when it is sent back", async (_, schema, before) => {
+    const text = '{"euros":5}';
+    const replies = [{ text: "{}", calls: [READ] }, { calls: [READ] }, { thinking: true, text }, { text }];
+    const { agent, provider, session } = await setUp(replies, {
+      api,
+      responseFormat: schema && providerStrategy(schema),
+    });
+    const { messages } = await run(agent, "Pay.", streams);
+    expect(messages.map((each) => each.text)).toEqual(["Pay.", before + text]);
+
+    await run(agent, [...messages, new HumanMessage("Thanks.")], streams);
+    expect(refusals(provider)).toEqual([]);
+    expect(await eventsOf(session, "model.responded", "context.rewound")).toHaveLength(4);
   });
 
   test("an overflow is recovered, and its summary is never shown", async () => {

@@ -27,6 +27,3 @@ export interface Api {
   splice(): Splice;
   errorBody(problem: Problem): JsonObject;
 }
-
-/** Goes between the texts of two rounds, where the API has no blocks to keep them apart. */
-export const ROUND_BREAK = "\n\n";

@@ -7,11 +7,13 @@ import {
   mergeUsageMetadata,
 } from "@langchain/core/messages";
 import { objectOf, objectsOf } from "@runledger/formats";
+import { ROUND_BREAK } from "../core/converse.ts";
 import { CALL_BLOCK } from "./record.ts";
 
 // The one answer that the caller gets: all the rounds that it took, without their calls of Read.
 
 type ReadTool = string | undefined;
+type Content = string | ContentBlock[];
 
 function callsRead(holder: object, readTool: ReadTool): boolean {
   const { name, function: inner, functionCall } = objectOf({ ...holder });
@@ -36,9 +38,34 @@ function metadataOf(rounds: readonly AIMessage[], readTool: ReadTool): AIMessage
   };
 }
 
+function isSpoken({ type, text, thought }: ContentBlock): boolean {
+  return type === "text" && Boolean(text) && thought !== true;
+}
+
+function speaks(content: Content): boolean {
+  return typeof content === "string" ? content !== "" : content.some(isSpoken);
+}
+
+/** A message's `text` joins its blocks with nothing between, so they need the break too. */
+function setApart(content: Content): Content {
+  if (typeof content === "string") return content && ROUND_BREAK + content;
+  const first = content.find(isSpoken);
+  return content.map((block) => (block === first ? { ...block, text: `${ROUND_BREAK}${block.text}` } : block));
+}
+
+/** The joined content with only the last round's text. What was said before would keep it from parsing as JSON. */
+export function withLastText(joined: Content, rounds: readonly AIMessage[]): Content {
+  if (!rounds.slice(0, -1).some(({ content }) => speaks(content))) return joined;
+  const last = rounds.at(-1)?.content ?? "";
+  if (typeof joined === "string") return last;
+  const spoken = typeof last === "string" ? [{ type: "text", text: last }] : last;
+  return [...joined.filter((block) => !isSpoken(block)), ...spoken.filter(isSpoken)];
+}
+
 export function joinRounds(rounds: readonly AIMessage[], readTool: ReadTool): AIMessage {
   const last = rounds.at(-1);
-  const contents = rounds.map(({ content }) => content);
+  const firstToSpeak = rounds.findIndex(({ content }) => speaks(content));
+  const contents = rounds.map(({ content }, round) => (round > firstToSpeak ? setApart(content) : content));
   const content = contents.every((each) => typeof each === "string")
     ? contents.join("")
     : contents
@@ -63,11 +90,14 @@ export class ChunkJoiner {
   /** LangChain merges the blocks that share an index, so each round's indexes follow those before it. */
   #offset = 0;
   #nextIndex = 0;
+  #text: "none" | "this-round" | "earlier" = "none";
 
   /** Metadata waits for `last`, because LangChain would join the values of the rounds as text. */
   pass(chunk: AIMessageChunk, readTool: ReadTool): AIMessageChunk {
     this.#id ??= chunk.id ?? randomUUID();
-    const { content, tool_call_chunks: calls = [] } = chunk;
+    const { tool_call_chunks: calls = [] } = chunk;
+    const content = this.#text === "earlier" ? setApart(chunk.content) : chunk.content;
+    if (speaks(content)) this.#text = "this-round";
     for (const { name, index } of calls) if (name && name === readTool) this.#hidden.add(index);
     const hides = (index: unknown): boolean => index !== undefined && this.#hidden.has(index);
     const isOwnCall = (call: { name?: string; index?: number }): boolean =>
@@ -89,6 +119,7 @@ export class ChunkJoiner {
   endRound(): void {
     this.#hidden.clear();
     this.#offset = this.#nextIndex;
+    if (this.#text === "this-round") this.#text = "earlier";
   }
 
   last(rounds: readonly AIMessage[], readTool: ReadTool): AIMessageChunk {

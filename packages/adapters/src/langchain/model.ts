@@ -10,7 +10,7 @@ import type { Send, Session } from "@runledger/runtime";
 import type { ModelRequest } from "langchain";
 import { type AdapterOptions, converse } from "../core/converse.ts";
 import { field } from "../core/json.ts";
-import { ChunkJoiner, joinRounds } from "./answer.ts";
+import { ChunkJoiner, joinRounds, withLastText } from "./answer.ts";
 import { recordAnswer, recordMessages, recordTool } from "./record.ts";
 import { addedTools } from "./replay.ts";
 import { eventsOf } from "./stream.ts";
@@ -77,6 +77,8 @@ function isChatModel(value: object): value is BaseChatModel {
 class LedgerModel extends BaseChatModel {
   readonly #step: Step;
   readonly #upstream: Upstream;
+  /** The rounds of the latest answer. */
+  #rounds: readonly AIMessage[] = [];
 
   constructor(step: Step, upstream: Upstream) {
     const { model } = upstream;
@@ -111,6 +113,14 @@ class LedgerModel extends BaseChatModel {
     const settings = { ...bound, ...given };
     const model = new LedgerModel(this.#step, { ...this.#upstream, tools, settings });
     return model.withConfig({ callbacks, tags, metadata, runName });
+  }
+
+  /** Chunks that have been shown cannot be taken back, so a structured answer is mended once they are one message. */
+  override async invoke(...call: Parameters<BaseChatModel["invoke"]>): Promise<AIMessageChunk> {
+    const message = await super.invoke(...call);
+    // The agent sets this for every kind of model, beside that model's own option.
+    if (this.#upstream.settings.response_format) message.content = withLastText(message.content, this.#rounds);
+    return message;
   }
 
   async _generate(messages: BaseMessage[], options: CallOptions, run?: CallbackManagerForLLMRun): Promise<ChatResult> {
@@ -193,6 +203,7 @@ class LedgerModel extends BaseChatModel {
       throw stampRetryable(error, false);
     });
     this.#step.answered = true;
+    this.#rounds = rounds;
     return { rounds, readTool };
   }
 }

@@ -1,6 +1,7 @@
 import type { JsonObject } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
-import { type Api, ROUND_BREAK, type Splice } from "../api.ts";
+import { ROUND_BREAK } from "../../core/converse.ts";
+import type { Api, Splice } from "../api.ts";
 import { Tally } from "../usage.ts";
 
 const STATUSES: Record<number, string> = { 400: "INVALID_ARGUMENT", 409: "ABORTED", 500: "INTERNAL" };

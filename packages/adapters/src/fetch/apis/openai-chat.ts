@@ -1,7 +1,8 @@
 import type { JsonObject } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
-import { type Api, type Problem, ROUND_BREAK, type Splice } from "../api.ts";
-import { Numbering } from "../numbering.ts";
+import { ROUND_BREAK } from "../../core/converse.ts";
+import { Numbering } from "../../core/numbering.ts";
+import type { Api, Problem, Splice } from "../api.ts";
 import { Tally } from "../usage.ts";
 
 function isRead(call: JsonObject, readTool: string | undefined): boolean {

@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
+import { Numbering } from "../../core/numbering.ts";
 import type { Api, Splice } from "../api.ts";
-import { Numbering } from "../numbering.ts";
 import { Tally } from "../usage.ts";
 import { openaiErrorBody } from "./openai-chat.ts";
 
