@@ -1,7 +1,6 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
+import { MAX_CACHE_MARKERS } from "../core/cache.ts";
 import type { CallOptions } from "./spec.ts";
-
-const MAX_MARKERS = 4;
 
 /**
  * Sets Anthropic's cache markers on a rendered request, in place. A caller moves its marker on at every step, so a
@@ -13,7 +12,7 @@ export function markForCache(request: CallOptions, original: CallOptions): void 
   const messages = request.prompt.slice(system.length);
   const fixed = markersIn([request.tools, system]);
   const moving = markersIn(messages);
-  const room = MAX_MARKERS - fixed.length;
+  const room = MAX_CACHE_MARKERS - fixed.length;
   for (const options of moving.splice(0, moving.length - Math.max(0, room - 1))) {
     delete options.cacheControl;
     delete options.cache_control;

@@ -8,11 +8,10 @@ import {
 } from "@langchain/core/messages";
 import type { JsonObject } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
+import { MAX_CACHE_MARKERS } from "../core/cache.ts";
 import { blocksFor, blocksOf, carriedBy, isForeignMedia } from "./blocks.ts";
 
 // A request that the session has rendered, as LangChain's messages.
-
-const MAX_CACHE_MARKERS = 4;
 
 function typed(blocks: JsonObject[]): ContentBlock[] {
   return blocks.map((block) => ({ ...block, type: String(block.type) }));

@@ -1,6 +1,7 @@
 import type { StreamEvent, StreamEventResponseCompleted } from "@openai/agents";
 import type { Json, JsonObject } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
+import { Numbering } from "../core/numbering.ts";
 import { type Answer, answerForCaller, finishReasonOf } from "./response.ts";
 
 /** Makes one stream of a request's rounds: it starts once, ends once, and shows no call of Read. */
@@ -9,9 +10,7 @@ export class OneStream {
   readonly #earlier: Answer[] = [];
   /** The events that end this round. They reach the caller only if no round follows. */
   #closing: StreamEvent[] = [];
-  /** For each index of an item or a call in this round, the index that the caller sees, or null if it is hidden. */
-  readonly #indexes = new Map<Json, number | null>();
-  #shown = 0;
+  readonly #indexes = new Numbering();
   #readTool: string | undefined;
 
   constructor(emit: (event: StreamEvent) => void) {
@@ -28,7 +27,7 @@ export class OneStream {
   endRound(more: boolean): void {
     const isDone = (event: StreamEvent): event is StreamEventResponseCompleted => event.type === "response_done";
     const closing = this.#closing.splice(0);
-    this.#indexes.clear();
+    this.#indexes.endRound();
     if (more) this.#earlier.push(...closing.filter(isDone).map(({ response }) => response));
     else {
       for (const event of closing)
@@ -52,7 +51,7 @@ export class OneStream {
     const isRead = ({ type, name }: JsonObject): boolean => type === "function_call" && name === this.#readTool;
     if (raw.output_index !== undefined) {
       const output_index = this.#indexFor(raw.output_index, isRead(objectOf(raw.item)));
-      return output_index === null ? undefined : { ...raw, output_index };
+      return output_index === undefined ? undefined : { ...raw, output_index };
     }
     if (this.#earlier.length > 0 && /^response\.(created|queued|in_progress)$/.test(String(raw.type))) return undefined;
     const response = objectOf(raw.response);
@@ -69,15 +68,15 @@ export class OneStream {
       const calls = objectsOf(tool_calls).flatMap((call) => {
         const { name } = objectOf(call.function);
         const index = this.#indexFor(call.index ?? 0, name !== undefined && name === this.#readTool);
-        return index === null ? [] : [{ ...call, index }];
+        return index === undefined ? [] : [{ ...call, index }];
       });
       return { ...choice, delta: calls.length > 0 ? { ...delta, tool_calls: calls } : delta };
     });
     return { ...raw, choices };
   }
 
-  #indexFor(index: Json, hidden: boolean): number | null {
-    if (!this.#indexes.has(index)) this.#indexes.set(index, hidden ? null : this.#shown++);
-    return this.#indexes.get(index) ?? null;
+  #indexFor(index: Json, hidden: boolean): number | undefined {
+    if (!this.#indexes.has(index)) this.#indexes.add(index, hidden);
+    return this.#indexes.shown(index);
   }
 }
