@@ -2,6 +2,7 @@ import { isJsonObject, type JsonObject, messageOf, RunledgerError } from "@runle
 import { objectOf } from "@runledger/formats";
 import type { Route } from "../routes/index.ts";
 import { parseGrowing } from "./history-parser.ts";
+import { refuseRoundedResult } from "./integers.ts";
 
 export type FetchInput = Parameters<typeof fetch>[0];
 
@@ -29,7 +30,9 @@ export async function readIncoming(
   init: RequestInit,
 ): Promise<Incoming> {
   const request = requestIn(input);
-  const body = parseBody(session, await rawOf(init.body ?? request?.body));
+  const raw = await rawOf(init.body ?? request?.body);
+  const body = parseBody(session, raw);
+  if (route.dialect === "gemini") refuseRoundedResult(raw.toString());
   const headers = new Headers(init.headers ?? request?.headers);
   refuseSeveralAnswers(body);
   refusePartialArguments(body);

@@ -1,6 +1,7 @@
 import { bodyBytes, parseAnswerText, readAnswer } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
 import type { Incoming } from "./incoming.ts";
+import { refuseRoundedCall, refusingRoundedCalls } from "./integers.ts";
 
 /** What the provider last replied to a request of the agent's. A stream has no `text`. */
 export interface Reply {
@@ -53,13 +54,15 @@ export class Upstream {
     const unlabelled = form !== "whole" && !/event-stream|json|html/.test(type);
     if (response.ok && response.body && (unlabelled || type.includes(EVENTS))) {
       this.reply = reply;
-      if (!unlabelled) return response;
-      reply.headers.set("content-type", EVENTS);
-      return new Response(response.body, reply);
+      if (unlabelled) reply.headers.set("content-type", EVENTS);
+      return new Response(refusingRoundedCalls(response.body), reply);
     }
     const text = await readAnswer(response);
     this.reply = { ...reply, text };
-    return response.ok ? parseAnswerText(text) : new Response(text || null, reply);
+    if (!response.ok) return new Response(text || null, reply);
+    const answer = parseAnswerText(text);
+    refuseRoundedCall(text);
+    return answer;
   }
 
   #url({ purpose }: SendInfo): string {

@@ -1,2 +1,3 @@
 // What the server takes from the adapters. None of it is public.
 export { checkAdapterOptions } from "../core/options.ts";
+export { roundedIntegers } from "../fetch/integers.ts";
