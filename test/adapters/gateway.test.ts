@@ -10,6 +10,7 @@ import { GoogleGenAI } from "@google/genai";
 import { serve } from "@runledger/server";
 import OpenAI from "openai";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { Session } from "../../packages/runtime/src/session.ts";
 import { startProvider } from "../provider/index.ts";
 import { raw, spawnServer } from "../server/support.ts";
 import { cli } from "../support/cli.ts";
@@ -27,15 +28,16 @@ async function providerWith(options) {
 
 async function gatewayTo(upstream, more = {}) {
   const store = await testStore();
+  const logs = [];
   const server = await serve(store.ledger, {
     upstream: new URL(upstream),
     host: "127.0.0.1",
     port: 0,
-    log: () => {},
+    log: (entry) => logs.push(entry),
     ...more,
   });
   onTestFinished(() => server.close());
-  return { store, url: server.url };
+  return { store, logs, url: server.url };
 }
 
 /** A plain server that notes what it is asked, and answers with `respond`. */
@@ -229,3 +231,53 @@ test("the gateway refuses a bad option when it starts", async () => {
   await expect(gatewayTo(url, { retry: { atempts: 2 } })).rejects.toThrow("retry.atempts");
   await expect(gatewayTo(url, { history: "all" })).rejects.toThrow('"auto", "full" or "new"');
 });
+
+const CHUNK = 'data: {"id":"c","choices":[{"index":0,"delta":{"content":"Hi"}}]}\n\n';
+const FAILED = { level: "error", code: "upstream_failed" };
+
+test.each([
+  ["is cut", "/s/s/v1/chat/completions", (response) => response.destroy(), FAILED],
+  [
+    "holds an error",
+    "/s/s/v1/chat/completions",
+    (response) => response.end('data: {"error":{"code":"x"}}\n\n'),
+    FAILED,
+  ],
+  ["is passed through and cut", "/v1/completions", (response) => response.destroy(), FAILED],
+  ["the client leaves", "/s/s/v1/chat/completions", (_, client) => client.abort(), { level: "info" }],
+  ["is passed through and left", "/v1/completions", (_, client) => client.abort(), { level: "info" }],
+])("a stream that %s has one line in the log, once it is over", async (_, path, end, logged) => {
+  const [begun, client] = [gate(), new AbortController()];
+  const upstream = await recorder((response) => {
+    response.setHeader("content-type", "text/event-stream").write(CHUNK);
+    void begun.opened.then(() => end(response, client));
+  });
+  const { url, logs } = await gatewayTo(upstream.url);
+  const body = JSON.stringify({ ...HELLO, stream: true });
+  const reply = await fetch(url + path, { method: "POST", body, signal: client.signal });
+  expect(logs).toEqual([]);
+  begun.open();
+  await reply.text().catch(() => {});
+  await vi.waitFor(() => expect(logs).toMatchObject([{ status: 200, ...logged }]), 10_000);
+});
+
+test("a defect goes to the log, and the client is not told what it was", async () => {
+  const upstream = await recorder((response) => response.end(ANSWER));
+  const { url, logs } = await gatewayTo(upstream.url);
+  const sync = vi.spyOn(Session.prototype, "sync").mockRejectedValue(new TypeError("/srv/private is undefined"));
+  onTestFinished(() => sync.mockRestore());
+  const reply = await postHello(url);
+  expect([reply.status, (await reply.text()).includes("private")]).toEqual([500, false]);
+  const logged = { level: "error", code: "internal", cause: expect.stringContaining("TypeError at") };
+  await vi.waitFor(() => expect(logs).toMatchObject([logged]), 10_000);
+});
+
+test.each(["not JSON", JSON.stringify({ ...HELLO, n: 2 }), JSON.stringify({ ...HELLO, messages: 5 })])(
+  "a body that is no request leaves no session: %s",
+  async (body) => {
+    const { url, store } = await gatewayTo((await recorder()).url);
+    const reply = await fetch(`${url}/s/s/v1/chat/completions`, { method: "POST", body });
+    expect([reply.status, (await reply.json()).error.code]).toEqual([400, "invalid_input"]);
+    expect((await store.ledger.sessions().next()).done).toBe(true);
+  },
+);

@@ -78,7 +78,9 @@ describe("LangChain's options for tools", () => {
 
 describe("a key in `secrets` that a provider's error repeats is not recorded", () => {
   const key = "0123456789abcdef";
-  const refusal = { error: { status: 401, body: { type: "error", error: { type: "auth", message: `Incorrect key: ${key}` } } } };
+  const refusal = {
+    error: { status: 401, body: { type: "error", error: { type: "auth", message: `Incorrect key: ${key}` } } },
+  };
   const failures = async (session) => JSON.stringify(await eventsOf(session, "model.failed"));
 
   test("with the AI SDK", async () => {

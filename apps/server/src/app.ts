@@ -40,9 +40,11 @@ export function createApp(services: Services, options: AppOptions): Hono<Env> {
       context.set("failure", error);
       context.res = responseFor(error);
     }
-    const entry = entryOf(context, performance.now() - startedMs);
-    services.metrics.request(entry);
-    log(entry);
+    const entry = (): ReturnType<typeof entryOf> => entryOf(context, performance.now() - startedMs);
+    services.metrics.request(entry());
+    const ended = context.get("ended");
+    if (ended) void ended.then(() => log(entry()));
+    else log(entry());
   });
 
   // Pages and their files go here, before the check of origins: a link from any site may lead to them.

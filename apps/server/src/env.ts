@@ -10,6 +10,8 @@ export interface Env {
     actor?: string;
     /** A failure that was answered without being thrown, as in a stream. */
     failure?: unknown;
+    /** For a reply that can still fail after its handler has returned. The log line waits for it. */
+    ended?: Promise<void>;
   };
 }
 

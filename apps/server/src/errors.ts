@@ -9,6 +9,7 @@ const REFUSALS = {
   method_not_allowed: 405,
   unsupported_media_type: 415,
   upstream_unreachable: 502,
+  upstream_failed: 502,
   too_many_subscribers: 503,
 } as const;
 

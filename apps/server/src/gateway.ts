@@ -1,4 +1,5 @@
-import { type LedgerFetchOptions, ledgerFetch } from "@runledger/adapters/fetch";
+import type { LedgerFetchOptions } from "@runledger/adapters/fetch";
+import { type Recorder, recordingFetch } from "@runledger/adapters/gateway";
 import { routeOf } from "@runledger/adapters/routes";
 import { RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
 import type { Context, Handler } from "hono";
@@ -6,7 +7,7 @@ import { LRUCache } from "lru-cache";
 import type { Services } from "./api/route.ts";
 import { readBody } from "./body.ts";
 import type { Env } from "./env.ts";
-import { publicMessage, Refusal } from "./errors.ts";
+import { problemOf, Refusal } from "./errors.ts";
 import { forward } from "./forward.ts";
 import { refuseBrowsers } from "./guard.ts";
 import { decodeSessionId, sessionIdInHeader } from "./session-id.ts";
@@ -59,7 +60,7 @@ export function gateway(
     },
   });
 
-  async function recording(context: Context<Env>, grant: Grant, id: string | undefined): Promise<typeof fetch> {
+  function recording(context: Context<Env>, grant: Grant, id: string | undefined): typeof fetch {
     if (!id) {
       throw new RunledgerError(
         "invalid_input",
@@ -67,16 +68,19 @@ export function gateway(
       );
     }
     const key = `${grant.name ?? ""}\0${id}`;
-    const disclose = (error: unknown): unknown => {
-      if (!(error instanceof RunledgerError)) return error;
+    const disclose: Recorder["disclose"] = (problem, error) => {
+      if (problem.code === "upstream_failed") {
+        context.set("failure", new Refusal(problem.code, problem.message));
+        return problem;
+      }
       context.set("failure", error);
+      const { code, message } = problemOf(error).body.error;
       // The session may have been deleted, in which case the next request makes it anew.
-      if (error.code === "session_not_found" || error.code === "ledger_damaged") sessions.delete(key);
-      const message = publicMessage(error.code, error.message);
-      return message === error.message ? error : new RunledgerError(error.code, message);
+      if (code === "session_not_found" || code === "ledger_damaged") sessions.delete(key);
+      return { ...problem, code, message };
     };
-    const session = await sessions.forceFetch(key, { context: { id, grant } });
-    return ledgerFetch(session, { ...options, fetch: forward, disclose });
+    const open = (): Promise<Session> => sessions.forceFetch(key, { context: { id, grant } });
+    return recordingFetch({ key, session: sessions.get(key) ?? open, disclose }, { ...options, fetch: forward });
   }
 
   return async (context) => {
@@ -99,21 +103,32 @@ export function gateway(
     if (id) checkReach(grant, id);
     const url = upstreamUrl(upstream, inPath === undefined ? asked.pathname : rest, asked.search);
     const recorded = request.method === "POST" && routeOf(url) !== undefined;
-    // A body that is refused must leave no session behind.
     const body = await readBody(incoming, maxBodyBytes);
-    const send = recorded ? await recording(context, grant, id) : forward;
+    const send = recorded ? recording(context, grant, id) : forward;
     const headers = without(request.headers, UNFORWARDED);
     const left = new AbortController();
     if (outgoing.destroyed) left.abort();
     outgoing.on("close", () => outgoing.writableFinished || left.abort());
     try {
       const response = await send(url, { method: request.method, headers, body, signal: left.signal });
+      if (!outgoing.destroyed) context.set("ended", endOf(context));
       return new Response(response.body, { status: response.status, headers: without(response.headers, HOP_HEADERS) });
     } catch {
       // The cause is left out because it may quote the URL, and with it a key.
       throw new Refusal("upstream_unreachable", `The gateway could not reach ${upstream.origin}.`);
     }
   };
+}
+
+/** Resolves once the reply is over. A body that is passed through and breaks ends it with an error. */
+function endOf(context: Context<Env>): Promise<void> {
+  const { outgoing } = context.env;
+  return new Promise((resolve) => {
+    outgoing.once("close", () => {
+      if (outgoing.errored) context.set("failure", new Refusal("upstream_failed", "The provider's reply broke off."));
+      resolve();
+    });
+  });
 }
 
 function upstreamUrl(upstream: URL, path: string, search: string): URL {

@@ -22,11 +22,11 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
 /** A client's retries would repeat a refused body, or multiply the attempts that have been made already. */
 const NO_RETRY = "x-should-retry";
 
-function problemOf(error: unknown): Problem {
+export function problemOf(error: unknown): Problem {
   const message = messageOf(error);
   if (error instanceof RunledgerError) return { status: STATUSES[error.code] ?? 500, code: error.code, message };
   const { kind } = classifyError(error);
-  if (kind !== "unavailable" && kind !== "empty" && !(error instanceof SyntaxError || error instanceof HttpError))
+  if (kind !== "unavailable" && kind !== "empty" && !(error instanceof SyntaxError || refusalIn(error)))
     return { status: 500, code: "internal_error", message };
   const cause = error instanceof Error && error.cause !== undefined ? ` (${messageOf(error.cause)})` : "";
   return { status: 502, code: "upstream_failed", message: `No answer came from the provider: ${message}${cause}` };
@@ -38,17 +38,17 @@ export function refusalIn(error: unknown): { body: unknown } | undefined {
 }
 
 /** The provider's error as it came, or ours in the API's shape. */
-export function errorBody(api: Api, error: unknown): JsonObject {
+export function errorBody(api: Api, error: unknown, problem: Problem): JsonObject {
   const body = refusalIn(error)?.body;
-  return isJsonObject(body) ? body : api.errorBody(problemOf(error));
+  return isJsonObject(body) ? body : api.errorBody(problem);
 }
 
-export function errorResponse(api: Api, error: unknown, reply?: Reply): Response {
+export function errorResponse(api: Api, error: unknown, problem: Problem, reply?: Reply): Response {
   if (reply?.text !== undefined && refusalIn(error)) {
     reply.headers.set(NO_RETRY, "false");
     return new Response(reply.text || null, reply);
   }
   const headers = new Headers({ [NO_RETRY]: "false" });
   if (error instanceof CircuitOpenError) headers.set("retry-after", String(Math.ceil(error.retryAfterMs / 1000)));
-  return Response.json(errorBody(api, error), { status: problemOf(error).status, headers });
+  return Response.json(errorBody(api, error, problem), { status: problem.status, headers });
 }

@@ -1,17 +1,17 @@
 import type { Json, JsonObject } from "@runledger/events";
-import { objectOf } from "@runledger/formats";
+import { objectOf, parseRequest } from "@runledger/formats";
 import type { Session } from "@runledger/runtime";
-import { callback, internal } from "@runledger/runtime/options";
+import { callback } from "@runledger/runtime/options";
 import { type AdapterOptions, type Conversed, converse } from "../core/converse.ts";
 import { checkAdapter } from "../core/options.ts";
 import { secretsIn } from "../core/secrets.ts";
 import { type HttpDialect, routeOf } from "../routes/index.ts";
-import type { Api } from "./api.ts";
+import type { Api, Problem } from "./api.ts";
 import { anthropic } from "./apis/anthropic.ts";
 import { gemini } from "./apis/gemini.ts";
 import { openaiChat } from "./apis/openai-chat.ts";
 import { openaiResponses } from "./apis/openai-responses.ts";
-import { errorBody, errorResponse, refusalIn } from "./errors.ts";
+import { errorBody, errorResponse, problemOf, refusalIn } from "./errors.ts";
 import { type Incoming, readIncoming, requestIn } from "./incoming.ts";
 import { Outlet } from "./outlet.ts";
 import { type Reply, Upstream } from "./upstream.ts";
@@ -21,8 +21,16 @@ import { addUsage } from "./usage.ts";
 export interface LedgerFetchOptions extends AdapterOptions {
   /** Takes requests to the provider. The default is the global `fetch`. */
   fetch?: typeof fetch;
-  /** @internal What a client is told in place of an error, where it is not the one who runs the store. */
-  disclose?(error: unknown): unknown;
+}
+
+/** Where requests are recorded. */
+export interface Recorder {
+  /** The same for all of a session's requests. */
+  key: string;
+  /** A function is called only for a body that is a request of its API, since opening a session may create it. */
+  session: Session | (() => Promise<Session>);
+  /** Hears of each failure but an abort, and gives what the client is told, who may not be the one who runs the store. */
+  disclose(problem: Problem, error: unknown): Problem;
 }
 
 const APIS: Record<HttpDialect, Api> = {
@@ -37,7 +45,12 @@ const APIS: Record<HttpDialect, Api> = {
  * the window and recovered. Any other request passes through. Tools are recorded, but only `guardTool` guards them.
  */
 export function ledgerFetch(session: Session, options: LedgerFetchOptions = {}): typeof fetch {
-  checkAdapter("ledgerFetch", session, options, { fetch: callback, disclose: internal });
+  checkAdapter("ledgerFetch", session, options, { fetch: callback });
+  return recordingFetch({ key: session.uid, session, disclose: (problem) => problem }, options);
+}
+
+export function recordingFetch({ key, session, disclose }: Recorder, options: LedgerFetchOptions): typeof fetch {
+  const explain = (error: unknown): Problem => disclose(problemOf(error), error);
   // Taken now, so that the result can itself be installed as the global `fetch`.
   const send = options.fetch ?? fetch;
   return async (input, init) => {
@@ -50,11 +63,13 @@ export function ledgerFetch(session: Session, options: LedgerFetchOptions = {}):
 
     const signal = init?.signal ?? request?.signal;
     try {
-      const incoming = await readIncoming(session.uid, route, url, input, init ?? {});
-      return await respond(session, incoming, new Upstream(incoming, send), signal, options);
+      const incoming = await readIncoming(key, route, url, input, init ?? {});
+      if (typeof session === "function") parseRequest(route.dialect, incoming.body);
+      const opened = typeof session === "function" ? await session() : session;
+      return await respond(opened, incoming, new Upstream(incoming, send), { signal, explain }, options);
     } catch (error) {
       signal?.throwIfAborted();
-      return errorResponse(APIS[route.dialect], options.disclose?.(error) ?? error);
+      return errorResponse(APIS[route.dialect], error, explain(error));
     }
   };
 }
@@ -64,7 +79,7 @@ function respond(
   session: Session,
   incoming: Incoming,
   upstream: Upstream,
-  clientSignal: AbortSignal | undefined,
+  { signal: clientSignal, explain }: { signal: AbortSignal | undefined; explain(error: unknown): Problem },
   options: LedgerFetchOptions,
 ): Promise<Response> {
   const { dialect, body, form, model } = incoming;
@@ -85,16 +100,15 @@ function respond(
     };
     const succeed = (conversed: Conversed): void =>
       outlet ? outlet.end({ failed: false }) : resolve(wholeResponse(api, conversed, upstream.reply));
-    const fail = (cause: unknown): void => {
-      const error = options.disclose?.(cause) ?? cause;
+    const fail = (error: unknown): void => {
       const refusedInStream = form !== "whole" && upstream.reply?.text === undefined && refusalIn(error);
       if (cancel.signal.aborted) {
         outlet?.abort(cancel.signal.reason);
         reject(cancel.signal.reason);
       } else if (outlet || refusedInStream) {
-        write([splice.fail(errorBody(api, error))]);
+        write([splice.fail(errorBody(api, error, explain(error)))]);
         outlet?.end({ failed: true });
-      } else resolve(errorResponse(api, error, upstream.reply));
+      } else resolve(errorResponse(api, error, explain(error), upstream.reply));
     };
     converse(
       session,
