@@ -247,6 +247,8 @@ test.each([
   ["the client leaves", "/s/s/v1/chat/completions", (_, client) => client.abort(), { level: "info" }],
   ["is passed through and left", "/v1/completions", (_, client) => client.abort(), { level: "info" }],
 ])("a stream that %s has one line in the log, once it is over", async (_, path, end, logged) => {
+  const printed = vi.spyOn(console, "error");
+  onTestFinished(() => printed.mockRestore());
   const [begun, client] = [gate(), new AbortController()];
   const upstream = await recorder((response) => {
     response.setHeader("content-type", "text/event-stream").write(CHUNK);
@@ -259,6 +261,7 @@ test.each([
   begun.open();
   await reply.text().catch(() => {});
   await vi.waitFor(() => expect(logs).toMatchObject([{ status: 200, ...logged }]), 10_000);
+  expect(printed).not.toHaveBeenCalled();
 });
 
 test("a defect goes to the log, and the client is not told what it was", async () => {
@@ -281,3 +284,9 @@ test.each(["not JSON", JSON.stringify({ ...HELLO, n: 2 }), JSON.stringify({ ...H
     expect((await store.ledger.sessions().next()).done).toBe(true);
   },
 );
+
+test("a reply that is passed through and cut does not look whole to the client", async () => {
+  const upstream = await recorder((response) => response.write("half", () => response.destroy()));
+  const { url } = await gatewayTo(upstream.url);
+  await expect(fetch(`${url}/v1/files/a/content`).then((reply) => reply.text())).rejects.toThrow();
+});

@@ -111,8 +111,9 @@ export function gateway(
     outgoing.on("close", () => outgoing.writableFinished || left.abort());
     try {
       const response = await send(url, { method: request.method, headers, body, signal: left.signal });
-      if (!outgoing.destroyed) context.set("ended", endOf(context));
-      return new Response(response.body, { status: response.status, headers: without(response.headers, HOP_HEADERS) });
+      if (!outgoing.destroyed) context.set("ended", new Promise((resolve) => outgoing.once("close", resolve)));
+      const reply = recorded ? response.body : response.body && ReadableStream.from(relayed(context, response.body));
+      return new Response(reply, { status: response.status, headers: without(response.headers, HOP_HEADERS) });
     } catch {
       // The cause is left out because it may quote the URL, and with it a key.
       throw new Refusal("upstream_unreachable", `The gateway could not reach ${upstream.origin}.`);
@@ -120,15 +121,16 @@ export function gateway(
   };
 }
 
-/** Resolves once the reply is over. A body that is passed through and breaks ends it with an error. */
-function endOf(context: Context<Env>): Promise<void> {
+/** A body that is passed through. If it breaks, so does the reply; thrown, the error would be printed amid the log. */
+async function* relayed(context: Context<Env>, body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, void> {
   const { outgoing } = context.env;
-  return new Promise((resolve) => {
-    outgoing.once("close", () => {
-      if (outgoing.errored) context.set("failure", new Refusal("upstream_failed", "The provider's reply broke off."));
-      resolve();
-    });
-  });
+  try {
+    yield* body;
+  } catch {
+    if (outgoing.destroyed) return;
+    context.set("failure", new Refusal("upstream_failed", "The provider's reply broke off."));
+    outgoing.destroy();
+  }
 }
 
 function upstreamUrl(upstream: URL, path: string, search: string): URL {

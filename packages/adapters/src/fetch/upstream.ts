@@ -55,7 +55,8 @@ export class Upstream {
     if (response.ok && response.body && (unlabelled || type.includes(EVENTS))) {
       this.reply = reply;
       if (unlabelled) reply.headers.set("content-type", EVENTS);
-      return new Response(refusingRoundedCalls(response.body), reply);
+      // Given the generator itself, Node's Response throws uncaught if it ends after a cancel.
+      return new Response(ReadableStream.from(refusingRoundedCalls(response.body)), reply);
     }
     const text = await readAnswer(response);
     this.reply = { ...reply, text };
