@@ -8,6 +8,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { decodeValue } from "../../packages/projections/src/checked.ts";
 import { openStores } from "../../packages/runtime/src/stores.ts";
 import {
+  eventsOf,
   inJson,
   readAll,
   refOf,
@@ -196,4 +197,46 @@ test("a new version of a projector replays, and the same version resumes", async
   await new Projection(counter(1), logs[0], stores).save();
   expect(await count(counter(1, 10))).toBe(2);
   expect(await count(counter(2, 10))).toBe(20);
+});
+
+test("a reader whose memory is at the head is not misled by a rebuild that stopped half-way elsewhere", async () => {
+  const { store, session } = await testSession({}, { background: false });
+  await say(session, "Go.");
+  await toolStep(session, ["first"]);
+  await readAll(session, "ledger://search?q=first");
+  const early = Object.fromEntries(
+    ["cursors", "rows", "snapshots"].map((table) => [table, sql(store, `SELECT * FROM ${table}`)]),
+  );
+  const { id: eventId, results } = await toolStep(session, ["paid"]);
+  await readAll(session, "ledger://search?q=paid");
+
+  const stopHalfWay = () => {
+    const db = new Sqlite(join(store.dir, "projections.db"));
+    for (const table of Object.keys(early).toReversed()) db.exec(`DELETE FROM ${table}`);
+    for (const [table, rows] of Object.entries(early))
+      for (const row of rows)
+        db.prepare(`INSERT INTO ${table} VALUES (${Object.keys(row).map((key) => `:${key}`)})`).run(row);
+    db.close();
+  };
+  stopHalfWay();
+  expect(await session.runTool({ eventId, index: 0 }, () => "again")).toMatchObject({
+    outcome: "ok",
+    text: "paid",
+  });
+  stopHalfWay();
+  expect(await readAll(session, refOf(results[0]))).toBe("paid");
+  stopHalfWay();
+  expect(await readAll(session, "ledger://search?q=paid")).toContain("paid");
+});
+
+test("an erasure after a lost tail that held another is not taken for damage", async () => {
+  const { store, session } = await testSession({}, { background: false });
+  const said = [];
+  for (let count = 0; count < 10; count++) said.push(await say(session, `Message ${count}`));
+  await store.ledger.erase("s", said[9].id);
+  await eventsOf(session);
+  new Sqlite(join(store.dir, "ledger.db")).exec("DELETE FROM events WHERE seq > 5").close();
+  expect((await store.ledger.rebuild("s")).ok).toBe(true);
+  await store.ledger.erase("s", said[1].id);
+  expect((await eventsOf(session)).filter(({ erased }) => erased)).toMatchObject([{ id: said[1].id }]);
 });

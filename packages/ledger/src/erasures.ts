@@ -39,6 +39,11 @@ export class Erasures {
     this.#factsFrom = factsFrom;
   }
 
+  forget(): void {
+    this.#recorded.clear();
+    this.#next = 1;
+  }
+
   /** Those of `places` that neither an event nor an erasure under way accounts for. */
   async unexplained(places: readonly Place[]): Promise<Place[]> {
     const unrecorded = (): Place[] => places.filter(([, seq]) => !this.#recorded.has(seq));

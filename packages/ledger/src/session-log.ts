@@ -80,6 +80,7 @@ export class SessionLog {
   forgetHead(): void {
     this.#seq = 0;
     this.#recent.clear();
+    this.#erasures.forget();
   }
 
   /** Checks the last event. If its batch was cut short, gives the seq at which that batch should end. */

@@ -62,9 +62,19 @@ export class Projection<State> {
   /** Catches up, commits, and queries the rows. If they prove damaged, `query` runs again after a replay. */
   query<T>(query: (rows: RowReader) => Promise<T>): Promise<T> {
     return this.#healing(async () => {
-      await this.#commit(await this.#catchUp());
-      return query(this.#rows);
+      const loaded = await this.#catchUp();
+      await this.#commit(loaded);
+      this.#rows.needsAll = false;
+      return query(this.#rows).finally(() => (this.#rows.needsAll ? this.#checkStored(loaded.saved) : undefined));
     });
+  }
+
+  /** Another process may be half-way through a rebuild, whose rows are whole only as far as its own cursor. */
+  async #checkStored(seq: number): Promise<void> {
+    const { projector, version, session } = this.#owner;
+    const cursors = await this.#stores.projections.cursors(session);
+    const cursor = cursors.find((each) => each.projector === projector && each.version === version);
+    if ((cursor?.seq ?? 0) < seq) throw new Gap();
   }
 
   /** Catches up and commits. */

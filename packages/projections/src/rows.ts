@@ -6,6 +6,8 @@ export class RowReader {
   readonly #store: ProjectionStore;
   readonly #owner: Owner;
   #counted = false;
+  /** Set by a read whose answer rests on no row being missing: a scan, or a key that was not found. */
+  needsAll = false;
 
   constructor(store: ProjectionStore, owner: Owner) {
     this.#store = store;
@@ -15,11 +17,13 @@ export class RowReader {
   async get<T>(key: string): Promise<T | undefined> {
     const [bytes] = await this.#store.values(this.#owner, [key]);
     if (bytes) return decodeValue<T>(this.#owner, key, bytes);
+    this.needsAll = true;
     await this.checkCount();
     return undefined;
   }
 
   async *scan<T>(range: RowRange): AsyncGenerator<T, void> {
+    this.needsAll = true;
     // Counting takes as long as the session is, so a scan does it once, and again only if it finds nothing.
     if (!this.#counted) await this.checkCount();
     for (let rest = range; ; ) {
