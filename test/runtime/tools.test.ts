@@ -40,6 +40,17 @@ async function crashed() {
 const toldNext = async ({ session, provider }) => (await ask(session, provider)) && provider.requests.at(-1).text;
 
 describe("at most once", () => {
+  test("a call that starts after a failed request said it had not run is told as unknown, once", async () => {
+    const made = await called([PAY], { later: [{ error: { status: 400, body: { error: { message: "No." } } } }] });
+    await expect(ask(made.session, made.provider)).rejects.toThrow();
+    const [{ eventId, index }] = made.calls;
+    await made.session.append([{ type: "tool.started", payload: { call: { eventId, index } } }]);
+    const session = await (await made.store.reopen()).session("s");
+    expect(await toldNext({ ...made, session })).toContain("It may have taken effect");
+    await session.context("openai-chat");
+    expect(await eventsOf(session, "tool.finished")).toMatchObject([{ payload: { outcome: "unknown" } }]);
+  });
+
   test("the start is in the ledger before the tool runs, and the tool gets the recorded input and a key", async () => {
     const { store, session, calls } = await called();
     const other = await store.open();

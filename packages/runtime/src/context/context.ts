@@ -5,6 +5,7 @@ import { modelRecord, type SentRequest, sendsOf, type View, viewAt } from "@runl
 import { retryConflicts } from "../journal/conflicts.ts";
 import type { Journal } from "../journal/journal.ts";
 import { cappedParams, wasRefused } from "../model/limits.ts";
+import { interrupted, type NamedCall } from "../tools/outcome.ts";
 import { adoptPrompt } from "./params.ts";
 import type { Plan, Planner, PlanOptions } from "./planner.ts";
 import { renderView, requestEvent, viewFor } from "./request.ts";
@@ -88,7 +89,13 @@ async function withRendered<D extends Dialect, T>(
   const options = { ...given, params: await adoptPrompt(journal, dialect, given.params) };
   const actions: Fit["actions"] = [];
   return retryConflicts(async () => {
-    const { fit, plan: fitted } = await planner.fit({ ...options, dialect });
+    let { fit, plan: fitted } = await planner.fit({ ...options, dialect });
+    const corrections = startedSinceSent(fitted).map(interrupted);
+    if (corrections.length > 0) {
+      actions.push(...fit.actions);
+      await journal.record(corrections, { expectedSeq: fitted.at.seq });
+      ({ fit, plan: fitted } = await planner.fit({ ...options, dialect }));
+    }
     const { view, at, measure } = fitted;
     actions.push(...fit.actions);
     const target = {
@@ -114,6 +121,15 @@ async function withRendered<D extends Dialect, T>(
       requestEvent(target, body, { position: at.seq, tokens: measure.tokens }),
     );
   }, MAX_RENDERS);
+}
+
+/** The calls that a request said were not run, and that have started since. Their places are frozen, so it takes a notice. */
+function startedSinceSent({ calls, view }: Plan): NamedCall[] {
+  return calls.flatMap(({ eventId, index, name, seq, startedSeq, reported }) => {
+    if (startedSeq === undefined || reported) return [];
+    const step = view.items.findLast((item) => item.seq === seq);
+    return step?.kind === "step" && step.slots[index] === "waiting" ? [{ call: { eventId, index }, name }] : [];
+  });
 }
 
 function hasOpenPlaces({ items }: View): boolean {

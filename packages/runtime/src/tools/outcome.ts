@@ -48,6 +48,10 @@ export function finished(
   return { type: "tool.finished", payload: { call, name, outcome, content } };
 }
 
+export function interrupted(named: NamedCall): NewEvent {
+  return finished(named, "unknown", `This call was interrupted, and its outcome is unknown. ${MAY_HAVE_RUN}`);
+}
+
 /** Records what came of a tool that has run, in some form even if its output cannot be stored. */
 export async function finish(
   journal: Journal,

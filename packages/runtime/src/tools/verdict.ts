@@ -3,7 +3,7 @@ import type { CallPart, NewEvent, Part, StopReason } from "@runledger/events";
 import type { Config, UnsettledCall } from "@runledger/projections";
 import type { Redactor } from "../redaction/redactor.ts";
 import { inputOf } from "./calls.ts";
-import { finished, MAY_HAVE_RUN, type NamedCall } from "./outcome.ts";
+import { finished, interrupted, type NamedCall } from "./outcome.ts";
 import type { ToolOptions } from "./run.ts";
 
 export type Verdict = "run" | "ask" | "pending" | "closed";
@@ -30,8 +30,7 @@ export function verdictOn(open: UnsettledCall, dispatch: Dispatch, isCallingMode
   if (open.startedSeq !== undefined) {
     // An `unknown` outcome counts as a start, though the call may never have passed these checks.
     if (repeatable && isPermitted && !defect && !signal?.aborted) return ["run", start];
-    const interrupted = `This call was interrupted, and its outcome is unknown. ${MAY_HAVE_RUN}`;
-    return open.reported ? ["closed"] : ["closed", finished(dispatch, "unknown", interrupted)];
+    return open.reported ? ["closed"] : ["closed", interrupted(dispatch)];
   }
   if (defect) return refuse(defect);
   if (signal?.aborted) return refuse("it was cancelled.");
