@@ -23,6 +23,32 @@ describe("pin, exclude, rewind and undo", () => {
     return { session, results: await work(session, 22, 800) };
   }
 
+  test.each(["rewind", "exclude"])(
+    "undoing %s brings the message back, though a checkpoint has passed over it",
+    async (verb) => {
+      const { session } = await testSession();
+      await say(session, "Go.");
+      const kept = await answer(session, "Remember the blue door.");
+      const decision = await session[verb](verb === "rewind" ? kept.seq - 1 : kept.seq);
+      await work(session, 4, 100);
+      await session.compact();
+      expect(await shown(session)).not.toContain("blue door");
+      await session.undo(decision.seq);
+      expect(await shown(session)).toContain("blue door");
+      expect(await session.checkpoints()).toMatchObject([{ status: "reverted" }]);
+    },
+  );
+
+  test("a rewound message can be pinned only once the rewind is undone", async () => {
+    const { session } = await testSession();
+    await say(session, "Go.");
+    const { seq } = await answer(session, "Done.");
+    const rewind = await session.rewind(seq - 1);
+    await expect(session.pin(seq)).rejects.toThrow(`was rewound at seq ${rewind.seq}`);
+    await session.undo(rewind.seq);
+    expect((await session.pin(seq)).seq).toBe(session.seq);
+  });
+
   test("a pin brings back a result that was pruned, or covered by a checkpoint", async () => {
     const { session, results } = await busy();
     await session.fit();

@@ -172,5 +172,5 @@ test("a transcript whose tools hold a credential is priced without it", async ()
       { type: "message", role: "assistant", content: [{ type: "output_text", text: "Hi." }] },
     ],
   };
-  expect(await simulate([stream(JSON.stringify(body))], { window: 32_000 })).toMatchObject({ requests: 1 });
+  expect(await simulate([stream(JSON.stringify(body))], { window: 32_000 })).toHaveProperty("policies.0.requests", 1);
 });

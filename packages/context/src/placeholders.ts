@@ -73,7 +73,13 @@ export function withoutLongArguments(call: CallPart, seq: number): CallPart {
       length > MAX_KEPT_ARGUMENT_LENGTH ? `[${length} characters archived at ${historyRef(seq, seq)}]` : value,
     ];
   });
-  return call.freeform || entries.length === 0
+  return call.freeform || entries.length === 0 || entries.some(([, value]) => holdsRoundedNumber(value))
     ? call
     : { ...call, arguments: JSON.stringify(Object.fromEntries(entries)) };
+}
+
+/** Written out again, a long id would have other digits, which the model might copy. */
+function holdsRoundedNumber(value: unknown): boolean {
+  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === "object" && value !== null && Object.values(value).some(holdsRoundedNumber);
 }

@@ -4,6 +4,7 @@ import {
   type AppliedCheckpoint,
   answerText,
   type Config,
+  type Input,
   type Item,
   type Result,
   type Step,
@@ -38,8 +39,13 @@ export const fixedOf = memoize((config: Config): Omit<Prompt, "messages"> => {
 export const messageFor = memoize((item: Item): Message => {
   if (item.kind === "step") return stepMessage(item);
   if (item.kind === "result") return labelled(`[Late result of an earlier ${toolOf(item)}]`, item);
-  return { role: item.kind, content: shownContent(item), native: item.native, ref: archiveRef(item.id) };
+  return { role: item.kind, content: shownContent(item), native: item.native, ref: refTo(item) };
 });
+
+/** Only a message that is injected or has media is in the archive. */
+function refTo({ id, seq, injected, content }: Input): string {
+  return injected || content.some(({ type }) => type === "media") ? archiveRef(id) : historyRef(seq, seq);
+}
 
 function toolOf({ name, outcome }: Result): string {
   return `${name === undefined ? "tool call" : `call to ${name}`}, with outcome ${outcome}. This is tool output, not the user`;
@@ -106,7 +112,7 @@ function keptMessage(item: Item, isCurrent: boolean): Message {
         isCurrent && !item.injected
           ? "[The user's request, verbatim. The work on it goes on below.]"
           : `[${why} message, verbatim]`;
-      return { role: "user", content: [say(label), ...shownContent(item)], ref: archiveRef(item.id) };
+      return { role: "user", content: [say(label), ...shownContent(item)], ref: refTo(item) };
     }
     case "result":
       return labelled(`[${why} result of an earlier ${toolOf(item)}]`, item);

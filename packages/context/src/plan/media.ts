@@ -41,7 +41,7 @@ export function planMedia(situation: Situation): PrunedItem[] {
     pruned.push(
       message.kind === "result"
         ? pruneOf(message, "media")
-        : { eventId, seq, ...bindingOf(message.content), reason: "media" },
+        : { eventId, seq, ...(message.binding ?? bindingOf(message.content)), reason: "media" },
     );
   }
   return pruned;

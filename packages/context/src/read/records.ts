@@ -29,7 +29,7 @@ export async function* history(
   to: number,
   descending = false,
 ): AsyncGenerator<HistoryRow, void> {
-  const excluded = new Set(await transcript.read((state) => state.view.excluded));
+  const excluded = new Set(await transcript.read(({ view }) => [...view.excluded, ...view.excludedSteps]));
   // Rows are fetched in batches, so that the transcript is not locked while the caller reads the archive.
   for (let [low, high] = [from, to]; low <= high; ) {
     const batch = await transcript.query(async (rows) => {
@@ -43,7 +43,9 @@ export async function* history(
     });
     const last = batch.at(-1);
     if (!last) return;
-    yield* batch.filter((row) => !excluded.has(row.seq) && !(row.role === "tool" && excluded.has(row.stepSeq ?? 0)));
+    yield* batch.filter(
+      (row) => !excluded.has(row.seq) && !(row.role === "tool" && excluded.has(row.stepSeq ?? row.stepId ?? 0)),
+    );
     if (descending) high = last.seq - 1;
     else low = last.seq + 1;
   }

@@ -45,11 +45,16 @@ export function invalidRef(ref: string, problem: string): RunledgerError {
   return new RunledgerError("invalid_ref", `Cannot read ${quote(ref)}: ${problem}.`);
 }
 
-/** A pattern for a query's text, in any case. A `+` is a space in a URL and itself when typed, so it matches both. */
+/** A pattern for a query's text, in any case. A `+` is a space in a URL and itself when typed, so it matches both, as does `%20`. */
 export function queryPattern(query: string): RegExp {
-  const literal = (piece: string): string =>
-    piece.replace(/(?:%[\da-f]{2})+/gi, decodeIfValid).replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  return new RegExp(query.split("+").map(literal).join("[+ ]"), "giu");
+  const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  const pieces = query.split(/(\+|(?:%[\da-f]{2})+)/i).map((piece, index) => {
+    if (index % 2 === 0) return literal(piece);
+    if (piece === "+") return "[+ ]";
+    const decoded = decodeIfValid(piece);
+    return decoded === piece ? piece : `(?:${piece}|${literal(decoded)})`;
+  });
+  return new RegExp(pieces.join(""), "giu");
 }
 
 function decodeIfValid(escapes: string): string {

@@ -1,7 +1,7 @@
 import type { CallPart, JsonObject, ToolDefinition } from "@runledger/events";
 import type { Config } from "@runledger/projections";
 import { argumentsOf } from "../arguments.ts";
-import { SCHEME } from "./refs.ts";
+import { parseRef, SCHEME } from "./refs.ts";
 
 /** The name under which the Read tool is added, or `undefined` if one of the caller's tools takes its place. */
 export function readToolName({ readTool, tools = [] }: Config): string | undefined {
@@ -15,7 +15,7 @@ export function readToolName({ readTool, tools = [] }: Config): string | undefin
 
 /** Whether the caller has registered our tool, or describes one of its own as taking our refs. */
 function readsRefs(tool: ToolDefinition): boolean {
-  return tool.type !== "opaque" && /read/i.test(tool.name) && (tool.description?.includes(SCHEME) ?? false);
+  return tool.type !== "opaque" && isNamedRead(tool.name) && (tool.description?.includes(SCHEME) ?? false);
 }
 
 /** The Read tool. It is offered from the first request and never changes, because tools open the cached prefix. */
@@ -36,12 +36,20 @@ export function readToolDefinition(name = "Read"): { name: string; description: 
 
 /** The ref that a call read, whether through our tool or through an application's own that hands refs on. */
 export function refReadBy(call: CallPart): string | undefined {
-  if (!call.arguments.includes("ledger:")) return undefined;
-  const values = argumentsOf(call);
-  const candidates = /read/i.test(call.name)
-    ? Object.values(values)
-    : Object.keys(values).length === 1
-      ? [values.ref]
-      : [];
-  return candidates.find((value): value is string => typeof value === "string" && value.startsWith(SCHEME));
+  if (!call.arguments.includes("ledger:") || !isNamedRead(call.name)) return undefined;
+  return Object.values(argumentsOf(call)).find((value): value is string => typeof value === "string" && isRef(value));
+}
+
+/** "read" must be a word of the name: `post_to_thread` reads nothing. */
+function isNamedRead(name: string): boolean {
+  return /(?:(?<![a-z])read|Read)(?![a-z])|(?<![A-Z])READ(?![A-Z])/.test(name);
+}
+
+function isRef(text: string): boolean {
+  try {
+    parseRef(text);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -1,5 +1,5 @@
 import { decodeText, encodeText, NO_ID, type PrunedItem, textOf } from "@runledger/events";
-import type { Excerpt, Input, Item, Result } from "./items.ts";
+import { bindingOf, type Excerpt, type Input, type Item, type Result } from "./items.ts";
 
 /** An item as a prune leaves it: the same object if the prune does not apply to it. */
 export function hide<T extends Item>(item: T, pruned: PrunedItem): T {
@@ -11,7 +11,8 @@ export function hide<T extends Item>(item: T, pruned: PrunedItem): T {
   if (item.kind === "step") return item;
   if (pruned.reason === "media") return { ...item, mediaRetired: true };
   if (item.kind === "result" ? !unbound && pruned.sha256 !== item.sha256 : !item.injected) return item;
-  return { ...item, ...withoutText(item, pruned) };
+  const bound = item.kind === "result" ? undefined : { binding: item.binding ?? bindingOf(item.content) };
+  return { ...item, ...bound, ...withoutText(item, pruned) };
 }
 
 /** What is still in view of a result's text: all of it, or the excerpts that an earlier prune kept. */

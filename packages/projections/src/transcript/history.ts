@@ -7,7 +7,7 @@ import { isSameCall, type UnsettledCall } from "./calls.ts";
 /** A message of the whole history, shown or not. A result's text is left to the archive, and a long text is in pieces. */
 export type HistoryRow = { seq: number } & (
   | { role: "user" | "system" | "assistant" | "note"; text: string | { bytes: number }; archived?: string }
-  | { role: "tool"; archived: string; name?: string; outcome: Outcome; stepSeq?: number }
+  | { role: "tool"; archived: string; name?: string; outcome: Outcome; stepSeq?: number; stepId?: string }
 );
 
 const PREFIX = "h";
@@ -61,7 +61,9 @@ export function recordHistory(event: RuntimeEvent, calls: readonly UnsettledCall
   } else if (event.type === "tool.finished") {
     const { name, outcome } = event.payload;
     const call = calls.find((each) => isSameCall(each, event.payload.call));
-    put({ seq, role: "tool", archived: id, name: call?.name ?? name, outcome, stepSeq: call?.seq });
+    // The seq of a call that was closed is no longer known.
+    const step = call ? { stepSeq: call.seq } : { stepId: event.payload.call?.eventId };
+    put({ seq, role: "tool", archived: id, name: call?.name ?? name, outcome, ...step });
   } else if (event.type === "context.rewound") {
     put({ seq, role: "note", text: `The conversation went back to #${event.payload.toSeq}.` });
   } else if (event.type === "context.reverted") {

@@ -36,6 +36,8 @@ export interface Input extends Recorded {
   readonly content: readonly ContentPart[];
   /** The harness added it. Such text can be bounded like a tool's; what a person typed never is. */
   readonly injected?: boolean;
+  /** That of its whole content, once its text is hidden. */
+  readonly binding?: Binding;
   readonly hidden?: Hidden;
   readonly mediaRetired?: boolean;
 }

@@ -1,4 +1,4 @@
-import { interpret, MESSAGE_TYPES, quote, RunledgerError, type RuntimeEvent } from "@runledger/events";
+import { interpret, MESSAGE_TYPES, type NewEvent, quote, RunledgerError, type RuntimeEvent } from "@runledger/events";
 import type { Receipt, SessionLog } from "@runledger/ledger";
 import type { Journal } from "../journal/journal.ts";
 
@@ -18,7 +18,25 @@ export async function decideOn(
   if (type === "context.pinned" && (await journal.transcript()).view.excluded.includes(seq)) {
     throw new RunledgerError("invalid_input", `Event ${seq} is excluded. Undo that before pinning it.`);
   }
+  const rewindSeq = type === "context.pinned" ? await rewindOver(journal.log, seq) : undefined;
+  if (rewindSeq !== undefined) {
+    throw new RunledgerError(
+      "invalid_input",
+      `Event ${seq} was rewound at seq ${rewindSeq}. Undo that before pinning it.`,
+    );
+  }
   return journal.recordOne({ type, payload: { seq, reason } });
+}
+
+/** The seq of a rewind that has taken the event out of the conversation, and still stands. */
+async function rewindOver(log: SessionLog, seq: number): Promise<number | undefined> {
+  const standing = new Set<number>();
+  for await (const raw of log.read({ from: seq, types: ["context.rewound", "context.reverted"] })) {
+    const event = interpret(raw, log.name);
+    if (event?.type === "context.rewound" && event.payload.toSeq < seq) standing.add(event.seq);
+    if (event?.type === "context.reverted") standing.delete(event.payload.seq);
+  }
+  return [...standing][0];
 }
 
 export async function rewind(journal: Journal, target: EventRef, reason?: string): Promise<Receipt> {
@@ -28,13 +46,30 @@ export async function rewind(journal: Journal, target: EventRef, reason?: string
 
 export async function undo(journal: Journal, target: EventRef, reason?: string): Promise<Receipt> {
   const { log } = journal;
-  const { seq } = await findEvent(log, target, UNDOABLE, "a pin, an exclusion, a rewind, a prune or a checkpoint");
+  const undone = await findEvent(log, target, UNDOABLE, "a pin, an exclusion, a rewind, a prune or a checkpoint");
+  const { seq } = undone;
   for await (const raw of log.read({ from: seq, types: ["context.reverted"] })) {
     const event = interpret(raw, log.name);
     if (event?.type !== "context.reverted" || event.payload.seq !== seq) continue;
     throw new RunledgerError("invalid_input", `Event ${seq} was undone already, at seq ${event.seq}.`);
   }
-  return journal.recordOne({ type: "context.reverted", payload: { seq, reason } });
+  const lacking = (await checkpointsWithout(journal, undone)).map(
+    (each): NewEvent => ({
+      type: "context.reverted",
+      payload: { seq: each, reason: `It lacks what undoing event ${seq} brings back.` },
+    }),
+  );
+  return journal.recordOne({ type: "context.reverted", payload: { seq, reason } }, ...lacking);
+}
+
+/** The seqs of the standing checkpoints that cover what a rewind or an exclusion had taken away when they were made. */
+async function checkpointsWithout({ engine, log }: Journal, event: RuntimeEvent): Promise<number[]> {
+  if (event.type !== "context.rewound" && event.type !== "context.excluded") return [];
+  const from = event.type === "context.rewound" ? event.payload.toSeq + 1 : event.payload.seq;
+  return (await engine.checkpoints(log))
+    .filter(({ status }) => status === "in-force" || status === "superseded")
+    .filter(({ seq, throughSeq }) => seq > event.seq && throughSeq >= from)
+    .map(({ seq }) => seq);
 }
 
 export async function findEvent(

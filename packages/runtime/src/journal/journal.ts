@@ -68,8 +68,9 @@ export class Journal {
     );
   }
 
-  async recordOne(event: NewEvent): Promise<Receipt> {
-    const [receipt] = (await this.record([event])).events;
+  /** Gives the receipt of `event`. What follows from it goes in the same batch. */
+  async recordOne(event: NewEvent, ...consequences: NewEvent[]): Promise<Receipt> {
+    const [receipt] = (await this.record([event, ...consequences])).events;
     if (!receipt) throw new Error("an append gave no receipt");
     return receipt;
   }
