@@ -2,8 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { getRequestListener, RequestError } from "@hono/node-server";
 import { checkAdapterOptions } from "@runledger/adapters/gateway";
-import { LIMITS, messageOf, prepareEvent, quote } from "@runledger/events";
+import { LIMITS, messageOf, quote } from "@runledger/events";
 import { type Ledger, RunledgerError } from "@runledger/runtime";
+import { checkSettings } from "@runledger/runtime/options";
 import type { Services } from "./api/route.ts";
 import { type SubscriberOptions, Subscribers } from "./api/subscribers.ts";
 import { type AppOptions, createApp } from "./app.ts";
@@ -38,7 +39,7 @@ export function checkOptions(options: ServeOptions): void {
   checkAdapterOptions("the gateway", { history, retry });
   hostCheck(host, allowHosts);
   originCheck(allowOrigins);
-  prepareEvent({ type: "session.configured", payload: { window, policy } }, "options");
+  checkSettings({ window, policy });
   if (isLoopback(host) || tokens?.length) return;
   throw new RunledgerError(
     "invalid_input",

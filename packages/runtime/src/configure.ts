@@ -1,15 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import {
-  hasCode,
-  InvalidEventError,
-  interpret,
-  type NewPayload,
-  prepareEvent,
-  RunledgerError,
-  type ToolDefinition,
-} from "@runledger/events";
+import { hasCode, interpret, type NewPayload, type ToolDefinition } from "@runledger/events";
 import type { Config } from "@runledger/projections";
 import type { Journal } from "./journal/journal.ts";
+import { checkSettings } from "./options.ts";
 
 /** What a session records about its prompt and its window. Each setting holds until it is given again, and `null` clears `model` or `window`. */
 export interface Settings extends Omit<NewPayload<"session.configured">, "tools"> {
@@ -18,21 +11,6 @@ export interface Settings extends Omit<NewPayload<"session.configured">, "tools"
 }
 
 const CLEARABLE = new Set(["model", "window"]);
-
-/** The settings in their stored form. It throws if one is invalid. */
-export function checkSettings(settings: Settings): Config {
-  if (Object.keys(settings).length === 0) return {};
-  try {
-    return JSON.parse(prepareEvent({ type: "session.configured", payload: settings }, "options").text);
-  } catch (error) {
-    // The caller gave options, and knows of no event.
-    if (!(error instanceof InvalidEventError)) throw error;
-    throw new RunledgerError(
-      "invalid_input",
-      `Invalid ${error.path.replace("options.payload.", "")}: ${error.problem}.`,
-    );
-  }
-}
 
 /** Records those of `settings` that differ from the session's, so that opening it again changes nothing. */
 export async function configure(journal: Journal, given: Settings): Promise<void> {

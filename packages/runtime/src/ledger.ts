@@ -4,7 +4,7 @@ import type { SessionLog } from "@runledger/ledger";
 import type { ExportOptions } from "@runledger/ledger/export";
 import { adaptProjectors } from "@runledger/projections";
 import type { AuditOptions, Report, VerifyOptions } from "./audit/audit.ts";
-import { checkSettings, configure } from "./configure.ts";
+import { configure } from "./configure.ts";
 import type { EventRef } from "./context/decisions.ts";
 import { Engine } from "./engine.ts";
 import type { Checked, FolderImport, ImportOptions, ImportResult } from "./import/index.ts";
@@ -15,7 +15,7 @@ import type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/dele
 import type { EraseOptions, Erasure } from "./lifecycle/erase.ts";
 import { fork } from "./lifecycle/fork.ts";
 import { type SessionSummary, sessionNotFound, summaryOf } from "./listing.ts";
-import { checkOptions } from "./options.ts";
+import { checkOptions, checkSettings } from "./options.ts";
 import { Session } from "./session.ts";
 import { openStores } from "./stores.ts";
 import { type Backlog, backlogOf } from "./workers/backlog.ts";

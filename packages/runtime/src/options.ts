@@ -1,4 +1,14 @@
-import { firstProblem, formatPath, isJsonObject, once, quote, RunledgerError } from "@runledger/events";
+import {
+  firstProblem,
+  formatPath,
+  InvalidEventError,
+  isJsonObject,
+  once,
+  type Payload,
+  prepareEvent,
+  quote,
+  RunledgerError,
+} from "@runledger/events";
 import * as z from "zod";
 
 /** What one option may be. Each is built on first use, so a call pays only for the options that it gives. */
@@ -51,6 +61,18 @@ export function checkOptions(
     throw invalid(`Invalid ${formatPath(name, path)} for ${call}: ${message}.`);
   }
   for (const name of required) if (options[name] === undefined) throw invalid(`${call} needs \`${name}\`.`);
+}
+
+/** The settings in their stored form. It throws if one is invalid. */
+export function checkSettings(settings: object): Payload<"session.configured"> {
+  if (Object.keys(settings).length === 0) return {};
+  try {
+    return JSON.parse(prepareEvent({ type: "session.configured", payload: settings }, "options").text);
+  } catch (error) {
+    // The caller gave options, and knows of no event.
+    if (!(error instanceof InvalidEventError)) throw error;
+    throw invalid(`Invalid ${error.path.replace("options.payload.", "")}: ${error.problem}.`);
+  }
 }
 
 function choices(rules: Readonly<Record<string, Rule>>): string {

@@ -1,5 +1,6 @@
-import { count, isJsonObject, jsonObject, LIMITS, PAYLOADS, prepareEvent } from "@runledger/events";
+import { count, isJsonObject, jsonObject, LIMITS, PAYLOADS } from "@runledger/events";
 import { InvalidEventError, type NewEvent, type Session, type SessionSummary, type Settings } from "@runledger/runtime";
+import { checkSettings } from "@runledger/runtime/options";
 import * as z from "zod";
 import { API } from "../env.ts";
 import { refuseDots } from "../session-id.ts";
@@ -77,7 +78,7 @@ const create = route({
     checkReach(grant, id);
     refuseDots(id);
     // Bad settings must be found before there is a session.
-    prepareEvent({ type: "session.configured", payload: settings }, "settings");
+    checkSettings(settings);
     if (spawnedBy) await open(spawnedBy.session);
     const session = signed(await ledger.session(id, { metadata, spawnedBy }), grant);
     await session.configure(settings as Settings);

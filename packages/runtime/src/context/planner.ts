@@ -28,10 +28,10 @@ import {
 import { windowOf } from "@runledger/formats";
 import type { Receipt } from "@runledger/ledger";
 import { isDecision, modelRecord, type Transcript } from "@runledger/projections";
-import { checkSettings } from "../configure.ts";
 import type { Journal } from "../journal/journal.ts";
 import { withLearned } from "../model/limits.ts";
 import type { Model } from "../model/send.ts";
+import { checkSettings } from "../options.ts";
 import { abandonNative } from "./provider-state.ts";
 import { viewFor } from "./request.ts";
 import { type Summariser, type SummaryOptions, summaryJob } from "./summaries.ts";

@@ -8,8 +8,8 @@ import {
   RunledgerError,
 } from "@runledger/events";
 import { DEFAULT_PRICES } from "@runledger/formats";
-import { checkSettings } from "../configure.ts";
 import type { ImportOptions } from "../import/index.ts";
+import { checkSettings } from "../options.ts";
 import { noTotals } from "./bill.ts";
 import { replay } from "./replay.ts";
 import { readScript } from "./script.ts";

@@ -3,9 +3,10 @@ import { type Dialect, isJsonObject, type JsonObject, LIMITS, RunledgerError } f
 import { mergeAssistantItems, type ParsedRequest, parseRequest } from "@runledger/formats";
 import type { Draft } from "@runledger/ledger";
 import type { Config } from "@runledger/projections";
-import { checkSettings, configure, type Settings } from "../configure.ts";
+import { configure, type Settings } from "../configure.ts";
 import { retryConflicts } from "../journal/conflicts.ts";
 import type { Journal } from "../journal/journal.ts";
+import { checkSettings } from "../options.ts";
 import { align, type HistoryMode } from "./align.ts";
 import { type Change, changesFor } from "./changes.ts";
 import { Conversation } from "./conversation.ts";
