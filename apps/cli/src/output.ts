@@ -53,7 +53,7 @@ export function oneLine(text: string, length = Infinity): string {
   const line = neutralise(
     text
       .slice(0, length * 4)
-      .replace(/\s+/g, " ")
+      .replace(/\s\s*/g, " ")
       .trim(),
   );
   return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;

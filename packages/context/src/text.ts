@@ -10,7 +10,7 @@ export function onCodePoint(text: string, index: number): number {
 export function preview(text: string, length: number): string {
   const line = text
     .slice(0, onCodePoint(text, length * 4))
-    .replace(/\s+/g, " ")
+    .replace(/\s\s*/g, " ")
     .trim();
   return line.length <= length && text.length <= length * 4 ? line : `${line.slice(0, onCodePoint(line, length))}…`;
 }

@@ -12,7 +12,7 @@ export const isObject = (value: unknown): boolean =>
 export const blocksOf = (content: unknown): Fields[] =>
   typeof content === "string" ? [{ type: "text", text: content }] : list(content);
 export const isBase64 = (value: unknown): boolean =>
-  matches(value, /^[A-Za-z0-9+/]+={0,2}$/) && String(value).length % 4 === 0;
+  matches(value, /^[A-Za-z0-9+/][A-Za-z0-9+/]*={0,2}$/) && String(value).length % 4 === 0;
 
 export function checkUnicode(value: unknown, path: string, report: Report): void {
   if (typeof value === "string" && !value.isWellFormed()) report(path, "half a surrogate pair");

@@ -6,11 +6,11 @@ import { createParser } from "eventsource-parser";
 /** Where JSON text has integers that would not be written back as they came. */
 export function* roundedIntegers(text: string): Generator<{ start: number; end: number }, void> {
   if (!/[:,[]\s*-?\d{16}/.test(text)) return;
-  // V8 runs out of stack on a long match of `{15,}`.
+  // V8 runs out of stack on a long match of `{15,}`, and in a large process of `+` too.
   let inString = false;
   for (const { 0: token, index } of text.matchAll(/\\.|"|-?\d[\d.eE+-]{15}[\d.eE+-]*/g)) {
     if (token === '"') inString = !inString;
-    else if (!inString && /^-?\d+$/.test(token) && String(Number(token)) !== token)
+    else if (!inString && /^-?\d*$/.test(token) && String(Number(token)) !== token)
       yield { start: index, end: index + token.length };
   }
 }

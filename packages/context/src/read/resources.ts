@@ -59,7 +59,7 @@ export function catalogue(
 ): Resource {
   const fixed = typeof entries === "function" ? [] : [...entries];
   const refOf = ({ name }: CatalogueEntry): string => prefix + encodeURIComponent(name.toWellFormed());
-  const line = (entry: CatalogueEntry): string => `${refOf(entry)}: ${entry.description.replace(/\s+/g, " ")}\n`;
+  const line = (entry: CatalogueEntry): string => `${refOf(entry)}: ${entry.description.replace(/\s\s*/g, " ")}\n`;
   return {
     prefix,
     async read(ref) {

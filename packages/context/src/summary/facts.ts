@@ -6,7 +6,7 @@ import { archiveRef } from "../read/refs.ts";
 import { lastWithin, preview } from "../text.ts";
 
 const PATH_KEY = /^(?:file_?)?path$|^file(?:_?name)?$|^notebook_path$|^target_file$/i;
-const PATCHED_FILE = /\*\*\* (?:Add|Update|Delete) File: ([^\n\\"]+)/g;
+const PATCHED_FILE = /\*\*\* (?:Add|Update|Delete) File: ([^\n\\"][^\n\\"]*)/g;
 const MAX_PATH_LENGTH = 300;
 const RECENT_CALLS = 8;
 const UNKNOWN = "outcome unknown";

@@ -46,7 +46,7 @@ export class MediaGate {
     const known = part.mediaType === undefined || part.mediaType === "image/*" || mediaTypes.includes(part.mediaType);
     if (!known) return "the model does not take this type";
     if (part.type === "url") {
-      if (!/^https?:\/\/\S+$/.test(part.url) || cleanText(part.url) !== part.url) return "it cannot be fetched";
+      if (!/^https?:\/\/\S\S*$/.test(part.url) || cleanText(part.url) !== part.url) return "it cannot be fetched";
       if (isImage(part)) return this.imageRefusal();
       return this.#limits.imageLinksOnly ? "only an image can be sent as a link" : undefined;
     }

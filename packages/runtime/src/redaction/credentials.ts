@@ -13,9 +13,9 @@ const SECRET_KEY =
 const SECRET_URL = /^https?:\/\/(?:[^\s/@:]*:[^\s/@]*@|\S*[?&](?:api_?key|key|token|access_token)=)/i;
 const PLACEHOLDER = /^\[credential [\da-f]{8}\]$/;
 const HISTORY_KEYS = ["messages", "input", "contents", "system", "systemInstruction", "instructions"];
-// `x{8}x*` stands for `x{8,}`, on a long match of which V8 runs out of stack.
+// `x{8}x*` stands for `x{8,}`, and `xx*` for `x+`, on a long match of which V8 runs out of stack.
 const SECRET_TEXT =
-  /\b(?:sk-[\w*-]{8}[\w*-]*|gsk_\w{8}\w*|xai-\w{8}\w*|AIza[\w-]{20}[\w-]*|(?:AKIA|ASIA)[A-Z\d]{16})|(?<=\bBearer )[\w.~+/=-]{8}[\w.~+/=-]*|(?<=[?&](?:api_?key|key|token|access_token)=)[^\s&"\\]+|(?<=:\/\/)[^\s/@"][^\s/@":]*:[^\s/@"]+(?=@)/gi;
+  /\b(?:sk-[\w*-]{8}[\w*-]*|gsk_\w{8}\w*|xai-\w{8}\w*|AIza[\w-]{20}[\w-]*|(?:AKIA|ASIA)[A-Z\d]{16})|(?<=\bBearer )[\w.~+/=-]{8}[\w.~+/=-]*|(?<=[?&](?:api_?key|key|token|access_token)=)[^\s&"\\][^\s&"\\]*|(?<=:\/\/)[^\s/@"][^\s/@":]*:[^\s/@"][^\s/@"]*(?=@)/gi;
 const MIN_SECRET_LENGTH = 6;
 
 const keys = new WeakMap<object, string>();

@@ -72,7 +72,7 @@ export function contentPrint(content: Content): string {
 
 /** An answer's words. Frameworks trim them and join their parts, so white space does not count. */
 export function wordsOf(content: Content): string {
-  return spokenText(content).replace(/\s+/g, "");
+  return spokenText(content).replace(/\s\s*/g, "");
 }
 
 /** Prints the messages of one request after another. Most are as they were, and comparing is far cheaper than hashing. */
