@@ -240,3 +240,14 @@ test("an erasure after a lost tail that held another is not taken for damage", a
   await store.ledger.erase("s", said[1].id);
   expect((await eventsOf(session)).filter(({ erased }) => erased)).toMatchObject([{ id: said[1].id }]);
 });
+
+test("an append does not wait for a worker's whole round of sessions", async () => {
+  const names = Array.from({ length: 20 }, (_, index) => `s${index}`);
+  const { store, stores, logs } = await logsOf(...names);
+  const session = await store.ledger.session("s0");
+  const worker = new Worker(counter(1), stores, { cachedSessions: 32, onError: expect.unreachable });
+  for (const log of logs) worker.wake(log);
+  const round = worker.drain().then(() => "round");
+  expect(await Promise.race([round, say(session, "Now.").then(() => "append")])).toBe("append");
+  await round;
+});

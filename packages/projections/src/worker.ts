@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Lock } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { LRUCache } from "lru-cache";
@@ -77,7 +78,9 @@ export class Worker<State> {
       this.#timer = undefined;
       const due = [...this.#due];
       this.#due.clear();
-      for (const log of due) {
+      for (const [index, log] of due.entries()) {
+        // An embedded store never yields by itself, so appends would wait for the whole round.
+        if (index > 0) await nextTurn();
         try {
           await this.of(log).save();
         } catch (error) {
