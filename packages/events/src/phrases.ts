@@ -24,7 +24,6 @@ const DIGEST = 1;
 
 /** Codes are the other bytes that are not printable ASCII: 2 to 31, then 128 on. */
 const codeAt = (place: number): number => (place < 30 ? place + 2 : place + 98);
-const CODES = new Map(PHRASES.map((phrase, place) => [phrase, String.fromCharCode(codeAt(place))]));
 
 // The phrases end to end, and where each code's starts and ends. Strings are several times slower to copy from.
 const TEXT = Buffer.from(PHRASES.join(""));
@@ -35,24 +34,69 @@ PHRASES.reduce((start, { length }, place) => {
   return start + length;
 }, 0);
 
-let pattern: RegExp | undefined;
+const lengthOf = (code: number): number => (ENDS[code] ?? 0) - (STARTS[code] ?? 0);
+const isHex = (byte = 0): boolean => (byte >= 48 && byte <= 57) || (byte >= 97 && byte <= 102);
+const isPrintable = (byte = 0): boolean => byte >= 32 && byte < 128;
 
-function compile(): RegExp {
-  const phrases = PHRASES.toSorted((a, b) => b.length - a.length).map((each) => each.replace(/\W/g, "\\$&"));
-  return new RegExp(`[0-9a-f]{64}|${phrases.join("|")}|[^ -\\x7f]{1,255}`, "g");
+// For each pair of bytes, a chain of the codes whose phrases start with it, longest first. One pattern of all the
+// phrases takes twice as long.
+const [FIRST, NEXT] = [new Uint8Array(128 * 256), new Uint8Array(256)];
+for (const code of PHRASES.map((_, place) => codeAt(place)).sort((a, b) => lengthOf(a) - lengthOf(b))) {
+  const pair = TEXT.readUInt16BE(STARTS[code] ?? 0);
+  NEXT[code] = FIRST[pair] ?? 0;
+  FIRST[pair] = code;
 }
 
-function codeOf(found: string): string {
-  const code = CODES.get(found);
-  if (code) return code;
-  if (/^[0-9a-f]/.test(found)) return String.fromCharCode(DIGEST) + Buffer.from(found, "hex").toString("latin1");
-  return String.fromCharCode(LITERAL, found.length) + found;
+/** Where the next 64 hex digits start, or the end. It looks from the back, so most text is passed over unread. */
+function nextDigest(bytes: Uint8Array, from: number): number {
+  for (let start = from; start + 64 <= bytes.length; ) {
+    let at = start + 63;
+    while (at >= start && isHex(bytes[at])) at--;
+    if (at < start) return start;
+    start = at + 1;
+  }
+  return bytes.length;
+}
+
+/** The code of the longest phrase at `at` in the chain from `first`, or 0. */
+function phraseAt(bytes: Uint8Array, at: number, first: number): number {
+  for (let code = first; code !== 0; code = NEXT[code] ?? 0) {
+    const start = STARTS[code] ?? 0;
+    const length = lengthOf(code);
+    if (at + length > bytes.length) continue;
+    let same = 2;
+    while (same < length && bytes[at + same] === TEXT[start + same]) same++;
+    if (same === length) return code;
+  }
+  return 0;
 }
 
 /** Any bytes, with each phrase as one byte and each SHA-256 in binary. */
 export function shorten(bytes: Buffer): Buffer {
-  pattern ??= compile();
-  return Buffer.from(bytes.toString("latin1").replace(pattern, codeOf), "latin1");
+  const { length } = bytes;
+  const coded = Buffer.allocUnsafe(2 * length + 1);
+  let end = 0;
+  let digestAt = -1;
+  for (let at = 0; at < length; ) {
+    const byte = bytes[at] ?? 0;
+    if (digestAt < at) digestAt = nextDigest(bytes, at);
+    if (at === digestAt) {
+      coded[end++] = DIGEST;
+      end += coded.write(bytes.toString("latin1", at, at + 64), end, "hex");
+      at += 64;
+    } else if (isPrintable(byte)) {
+      const first = at + 1 < length ? FIRST[(byte << 8) | (bytes[at + 1] ?? 0)] : 0;
+      const code = first ? phraseAt(bytes, at, first) : 0;
+      coded[end++] = code || byte;
+      at += code ? lengthOf(code) : 1;
+    } else {
+      const [mark, last] = [end, Math.min(at + 255, length)];
+      for (end += 2; at < last && !isPrintable(bytes[at]); ) coded[end++] = bytes[at++] ?? 0;
+      coded[mark] = LITERAL;
+      coded[mark + 1] = end - mark - 2;
+    }
+  }
+  return coded.subarray(0, end);
 }
 
 const HEX = "0123456789abcdef";
