@@ -3,6 +3,7 @@ import { hasCode, quote, type RuntimeEvent } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { holds } from "./archive/objects.ts";
 import { decodeValue, isSound, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
+import { cursorOf } from "./cursors.ts";
 import { ownerOf } from "./loaded.ts";
 import type { ProjectionStores } from "./projection.ts";
 import { type Fold, type Projector, Shedder } from "./projector.ts";
@@ -133,9 +134,7 @@ export class Comparison {
   }
 
   async #storedCursor(): Promise<Cursor | undefined> {
-    const { projector, version, session } = this.#owner;
-    const cursors = await this.#stores.projections.cursors(session);
-    return cursors.find((each) => each.projector === projector && each.version === version);
+    return cursorOf(await this.#stores.projections.cursors(this.#log.uid), this.#owner);
   }
 
   async #load(): Promise<void> {

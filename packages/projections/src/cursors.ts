@@ -18,3 +18,11 @@ export async function trustedCursors(store: ProjectionStore, log: SessionLog): P
   }
   return cursors;
 }
+
+/** Of a session's cursors, that of this projector in this version. */
+export function cursorOf(
+  cursors: readonly (Cursor & ProjectorId)[],
+  { projector, version }: ProjectorId,
+): Cursor | undefined {
+  return cursors.find((each) => each.projector === projector && each.version === version);
+}

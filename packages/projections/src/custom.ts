@@ -36,7 +36,8 @@ export interface KeyedRow<Row> {
 /** The name under which workers queue the summaries that they prepare. */
 export const SUMMARY_AHEAD = "summary-ahead";
 
-const RESERVED = ["transcript", "archive", "checkpoints", SUMMARY_AHEAD];
+export const BUILT_IN_PROJECTORS = ["transcript", "archive", "checkpoints"];
+const RESERVED = [...BUILT_IN_PROJECTORS, SUMMARY_AHEAD];
 const MAX_KEY_BYTES = 256;
 const MAX_VERSION = 2 ** 31 - 1;
 

@@ -1,7 +1,7 @@
 import { compress, type Position, START } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { decodeValue, encodeValue, ifDamaged, projectionDamaged, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
-import { trustedCursors } from "./cursors.ts";
+import { cursorOf, trustedCursors } from "./cursors.ts";
 import { EVENT_COST_BYTES, type Fold, type Projector } from "./projector.ts";
 import type { Chunk, Fence, Owner, ProjectionStore, Row } from "./store.ts";
 
@@ -38,9 +38,7 @@ export async function load<State>(
   const owner = ownerOf(projector, log);
   // A cursor only moves forward, so one that is read after the snapshot is never behind it.
   const bytes = await store.snapshot(owner);
-  const cursor = (await trustedCursors(store, log)).find(
-    (each) => each.projector === owner.projector && each.version === owner.version,
-  );
+  const cursor = cursorOf(await trustedCursors(store, log), owner);
   const loaded: Loaded<State> = {
     state: projector.initial(),
     at: START,

@@ -1,7 +1,7 @@
 import { failpoint, hasCode, interpret, LedgerRegressedError, Lock, type Position } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { encodeValue, ifDamaged, makeCursor, projectionDamaged, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
-import { trustedCursors } from "./cursors.ts";
+import { cursorOf, trustedCursors } from "./cursors.ts";
 import { foldInto, type Loaded, load, ownerOf } from "./loaded.ts";
 import { EVENT_COST_BYTES, type Projector, Shedder } from "./projector.ts";
 import { RowReader } from "./rows.ts";
@@ -71,9 +71,7 @@ export class Projection<State> {
 
   /** Another process may be half-way through a rebuild, whose rows are whole only as far as its own cursor. */
   async #checkStored(seq: number): Promise<void> {
-    const { projector, version, session } = this.#owner;
-    const cursors = await this.#stores.projections.cursors(session);
-    const cursor = cursors.find((each) => each.projector === projector && each.version === version);
+    const cursor = cursorOf(await this.#stores.projections.cursors(this.#log.uid), this.#owner);
     if ((cursor?.seq ?? 0) < seq) throw new Gap();
   }
 

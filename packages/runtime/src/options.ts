@@ -18,6 +18,7 @@ export type Rules<Options> = Record<keyof Options, Rule>;
 
 export const flag = once(() => z.boolean());
 export const text = once(() => z.string());
+export const texts = once(() => z.array(z.string()));
 export const number = once(() => z.number());
 export const object = once(() => z.custom(isJsonObject, "an object is required"));
 export const callback = once(() => z.custom((value) => typeof value === "function", "a function is required"));

@@ -19,6 +19,7 @@ import {
   type Rules,
   signal,
   text,
+  texts,
 } from "./options.ts";
 import type { SyncOptions } from "./sync/sync.ts";
 import type { CallQuery } from "./tools/claim.ts";
@@ -66,7 +67,6 @@ const summariser = once(() =>
 const resources = once(() => z.array(z.object({})));
 const seq = once(() => z.union([z.int().nonnegative(), z.literal(Infinity)], "a seq is a whole number from 0"));
 const types = once(() => z.array(z.string().refine(isEventType, "this is not an event type")));
-const texts = once(() => z.array(z.string()));
 const outcome = once(() => z.enum(["ok", "error", "not-run"]));
 
 export const HELPERS: Rules<Helpers> = { summariser, tokenizer: callback, resources };

@@ -1,5 +1,5 @@
 import type { Backlog, Projector, WorkLog, WorkOptions } from "@runledger/runtime";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { UsageError } from "../errors.ts";
 import { defaultExport } from "../modules.ts";
 import { collect, positive } from "../options.ts";
@@ -16,10 +16,6 @@ interface Flags extends Common, SummariserFlags {
   summariseAhead?: boolean;
 }
 
-// Repeated here so that a flag that is refused leaves no store behind.
-const BUILT_IN = ["transcript", "archive", "checkpoints"];
-const LEASE_MS = { least: 100, most: 2 ** 31 - 1 };
-
 export function addWorker(program: Command): void {
   const command = program
     .command("worker")
@@ -34,7 +30,7 @@ export function addWorker(program: Command): void {
       collect,
     )
     .option("--load <module>", "a file whose default export is a projector, or an array of them (repeatable)", collect)
-    .option("--lease-ms <ms>", "how long a dead worker keeps its sessions from the others (default: 10000)", leaseTime)
+    .option("--lease-ms <ms>", "how long a dead worker keeps its sessions from the others (default: 10000)", positive)
     .option("--cached-sessions <count>", "how many sessions' states stay in memory (default: 128)", positive)
     .option("--summarise-ahead", "summarise active sessions shortly before a step would have to")
     .addOption(
@@ -56,7 +52,8 @@ async function run(flags: Flags): Promise<void> {
   const { projector: projectors, leaseMs, cachedSessions } = flags;
   const options = { projectors, leaseMs, summariseAhead: await aheadOf(flags), signal: stopping.signal, log };
   const loaded = await loadProjectors(flags.load ?? []);
-  checkChosen(projectors ?? [], loaded);
+  // A flag that is refused must leave no store behind.
+  (await import("@runledger/runtime/workers/options")).checkWork(options, loaded);
   await withLedger(flags, (ledger) => ledger.work(options), {
     create: true,
     projectors: loaded,
@@ -66,20 +63,6 @@ async function run(flags: Flags): Promise<void> {
       if (level === "warning") log({ level, event: code, session, message });
     },
   });
-}
-
-function leaseTime(text: string): number {
-  const ms = positive(text);
-  if (ms >= LEASE_MS.least && ms <= LEASE_MS.most) return ms;
-  throw new InvalidArgumentError(`It must be from ${LEASE_MS.least} to ${LEASE_MS.most}.`);
-}
-
-function checkChosen(chosen: readonly string[], loaded: readonly Projector[]): void {
-  // What was loaded has not been validated yet.
-  const names = [...BUILT_IN, ...loaded.flatMap((projector) => projector?.name ?? [])];
-  const unknown = chosen.find((name) => !names.includes(name));
-  if (unknown !== undefined)
-    throw new UsageError(`There is no projector "${oneLine(unknown)}". Choose from ${oneLine(names.join(", "))}.`);
 }
 
 function log(entry: Omit<WorkLog, "event"> & { event: string }): void {

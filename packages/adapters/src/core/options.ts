@@ -1,4 +1,4 @@
-import { isJsonObject, once, quote, RunledgerError } from "@runledger/events";
+import { isJsonObject, quote, RunledgerError } from "@runledger/events";
 import type { Session } from "@runledger/runtime";
 import {
   approval,
@@ -10,16 +10,14 @@ import {
   object,
   type Rule,
   type Rules,
+  texts,
 } from "@runledger/runtime/options";
 import { retryOf } from "@runledger/runtime/retry";
-import * as z from "zod";
 import type { AdapterOptions } from "./converse.ts";
 import type { LedgerToolOptions } from "./guard.ts";
 import { field } from "./json.ts";
 
-const secrets = once(() => z.array(z.string()));
-
-const ADAPTER: Rules<AdapterOptions> = { history, retry: object, maxReadRounds: count, secrets };
+const ADAPTER: Rules<AdapterOptions> = { history, retry: object, maxReadRounds: count, secrets: texts };
 const TOOL: Rules<LedgerToolOptions> = { repeatable: flag, timeoutMs: duration, approval };
 
 /** Checks what an adapter is made of when it is made. Later, a framework would take the error for the model's. */

@@ -88,16 +88,17 @@ async function withRendered<D extends Dialect, T>(
 ): Promise<T> {
   const options = { ...given, params: await adoptPrompt(journal, dialect, given.params) };
   const actions: Fit["actions"] = [];
-  return retryConflicts(async () => {
-    let { fit, plan: fitted } = await planner.fit({ ...options, dialect });
-    const corrections = startedSinceSent(fitted).map(interrupted);
-    if (corrections.length > 0) {
-      actions.push(...fit.actions);
-      await journal.record(corrections, { expectedSeq: fitted.at.seq });
-      ({ fit, plan: fitted } = await planner.fit({ ...options, dialect }));
-    }
-    const { view, at, measure } = fitted;
+  const fitCorrected = async (): Promise<{ fit: Fit; plan: Plan }> => {
+    const { fit, plan } = await planner.fit({ ...options, dialect });
     actions.push(...fit.actions);
+    const corrections = startedSinceSent(plan).map(interrupted);
+    if (corrections.length === 0) return { fit, plan };
+    await journal.record(corrections, { expectedSeq: plan.at.seq });
+    return fitCorrected();
+  };
+  return retryConflicts(async () => {
+    const { fit, plan: fitted } = await fitCorrected();
+    const { view, at, measure } = fitted;
     const target = {
       ...fitted.target,
       dialect,

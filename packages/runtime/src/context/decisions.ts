@@ -1,6 +1,7 @@
 import { interpret, MESSAGE_TYPES, type NewEvent, quote, RunledgerError, type RuntimeEvent } from "@runledger/events";
 import type { Receipt, SessionLog } from "@runledger/ledger";
 import type { Journal } from "../journal/journal.ts";
+import { checkpointReverts } from "./reverts.ts";
 
 /** An event of the session, by its seq, its id, or an archive ref. */
 export type EventRef = number | string;
@@ -15,17 +16,16 @@ export async function decideOn(
   reason?: string,
 ): Promise<Receipt> {
   const { seq } = await findEvent(journal.log, target, MESSAGE_TYPES, "a message or a tool result");
-  if (type === "context.pinned" && (await journal.transcript()).view.excluded.includes(seq)) {
-    throw new RunledgerError("invalid_input", `Event ${seq} is excluded. Undo that before pinning it.`);
-  }
-  const rewindSeq = type === "context.pinned" ? await rewindOver(journal.log, seq) : undefined;
-  if (rewindSeq !== undefined) {
-    throw new RunledgerError(
-      "invalid_input",
-      `Event ${seq} was rewound at seq ${rewindSeq}. Undo that before pinning it.`,
-    );
-  }
+  if (type === "context.pinned") await checkPinnable(journal, seq);
   return journal.recordOne({ type, payload: { seq, reason } });
+}
+
+async function checkPinnable(journal: Journal, seq: number): Promise<void> {
+  const refusal = (why: string): RunledgerError =>
+    new RunledgerError("invalid_input", `Event ${seq} ${why}. Undo that before pinning it.`);
+  if ((await journal.transcript()).view.excluded.includes(seq)) throw refusal("is excluded");
+  const rewindSeq = await rewindOver(journal.log, seq);
+  if (rewindSeq !== undefined) throw refusal(`was rewound at seq ${rewindSeq}`);
 }
 
 /** The seq of a rewind that has taken the event out of the conversation, and still stands. */
@@ -53,23 +53,16 @@ export async function undo(journal: Journal, target: EventRef, reason?: string):
     if (event?.type !== "context.reverted" || event.payload.seq !== seq) continue;
     throw new RunledgerError("invalid_input", `Event ${seq} was undone already, at seq ${event.seq}.`);
   }
-  const lacking = (await checkpointsWithout(journal, undone)).map(
-    (each): NewEvent => ({
-      type: "context.reverted",
-      payload: { seq: each, reason: `It lacks what undoing event ${seq} brings back.` },
-    }),
-  );
+  const lacking = await checkpointsWithout(journal, undone);
   return journal.recordOne({ type: "context.reverted", payload: { seq, reason } }, ...lacking);
 }
 
-/** The seqs of the standing checkpoints that cover what a rewind or an exclusion had taken away when they were made. */
-async function checkpointsWithout({ engine, log }: Journal, event: RuntimeEvent): Promise<number[]> {
+/** Reverts for the checkpoints that cover what a rewind or an exclusion had taken away when they were made. */
+async function checkpointsWithout(journal: Journal, event: RuntimeEvent): Promise<NewEvent[]> {
   if (event.type !== "context.rewound" && event.type !== "context.excluded") return [];
   const from = event.type === "context.rewound" ? event.payload.toSeq + 1 : event.payload.seq;
-  return (await engine.checkpoints(log))
-    .filter(({ status }) => status === "in-force" || status === "superseded")
-    .filter(({ seq, throughSeq }) => seq > event.seq && throughSeq >= from)
-    .map(({ seq }) => seq);
+  const reason = `It lacks what undoing event ${event.seq} brings back.`;
+  return checkpointReverts(journal, ({ seq, throughSeq }) => seq > event.seq && throughSeq >= from, reason);
 }
 
 export async function findEvent(

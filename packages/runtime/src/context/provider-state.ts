@@ -1,6 +1,6 @@
 import { planOpaque } from "@runledger/context";
-import type { NewEvent } from "@runledger/events";
 import type { Journal } from "../journal/journal.ts";
+import { checkpointReverts } from "./reverts.ts";
 
 /** Stops sending signed or encrypted state that a provider has refused. `false` if there was none to drop. */
 export async function dropProviderState(
@@ -18,9 +18,6 @@ export async function dropProviderState(
 
 /** Reverts every native checkpoint that could still apply, so that the original events do. */
 export async function abandonNative(journal: Journal, reason: string): Promise<void> {
-  const standing = (await journal.engine.checkpoints(journal.log)).filter(
-    ({ method, status }) => method === "native" && (status === "in-force" || status === "superseded"),
-  );
-  const reverts = standing.map(({ seq }): NewEvent => ({ type: "context.reverted", payload: { seq, reason } }));
+  const reverts = await checkpointReverts(journal, ({ method }) => method === "native", reason);
   if (reverts.length > 0) await journal.record(reverts);
 }

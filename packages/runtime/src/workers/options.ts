@@ -1,5 +1,5 @@
 import { quote, RunledgerError } from "@runledger/events";
-import type { AnyWorker } from "@runledger/projections";
+import { type AnyWorker, adaptProjectors, BUILT_IN_PROJECTORS, type CustomProjector } from "@runledger/projections";
 import type { Summariser } from "../context/summaries.ts";
 import type { Engine } from "../engine.ts";
 
@@ -62,8 +62,19 @@ export function timingOf({ leaseMs = 10_000, pollMs = 25, retireAfterMs = 600_00
   return timing;
 }
 
-export function chosenWorkers({ allWorkers }: Engine, { projectors, summariseAhead }: WorkOptions): AnyWorker[] {
+export function chosenWorkers({ allWorkers }: Engine, options: WorkOptions): AnyWorker[] {
   const names = allWorkers.map(({ id }) => id.projector);
+  const chosen = chosenAmong(names, options);
+  return allWorkers.filter(({ id }) => chosen.includes(id.projector));
+}
+
+/** Refuses, with no store, the projectors and times that a worker would on a ledger with these `custom` projectors. */
+export function checkWork(options: WorkOptions, custom: readonly CustomProjector[]): void {
+  timingOf(options);
+  chosenAmong([...BUILT_IN_PROJECTORS, ...adaptProjectors(custom).map(({ name }) => name)], options);
+}
+
+function chosenAmong(names: readonly string[], { projectors, summariseAhead }: WorkOptions): readonly string[] {
   const chosen = projectors ?? names;
   const choices = `Choose from ${names.join(", ")}.`;
   if (!Array.isArray(chosen) || (chosen.length === 0 && !summariseAhead))
@@ -71,5 +82,5 @@ export function chosenWorkers({ allWorkers }: Engine, { projectors, summariseAhe
   for (const name of chosen)
     if (!names.includes(name))
       throw new RunledgerError("invalid_input", `There is no projector ${quote(String(name))}. ${choices}`);
-  return allWorkers.filter(({ id }) => chosen.includes(id.projector));
+  return chosen;
 }
