@@ -64,7 +64,8 @@ describePostgres("the queue on PostgreSQL", () => {
         JSON.stringify([ID]),
       );
       expect(jobs).toHaveLength(3);
-      await value("SELECT runledger.renew_jobs($1, 1000)", JSON.stringify(jobs));
+      // The same lease, in the claim's millisecond, would leave `due` as it is, and so add no index entries to read.
+      await value("SELECT runledger.renew_jobs($1, 2000)", JSON.stringify(jobs));
       await value("SELECT runledger.finish_jobs($1)", JSON.stringify(jobs.map((job) => ({ ...job, status: "done" }))));
       const read = (await rowsRead()) - before;
       await client.query("COMMIT");
