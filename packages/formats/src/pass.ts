@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { flatMap } from "./flat-map.ts";
 import { kept, longestText, type Rendered, trimKept, type Write } from "./kept.ts";
 import type { Message, Prompt } from "./prompt.ts";
-import type { RenderTarget } from "./target.ts";
+import { RENDERER_VERSION, type RenderTarget } from "./target.ts";
 
 let lastSerial = 0;
 
@@ -58,7 +58,7 @@ export class Pass {
   readonly target: RenderTarget;
   /**
    * Whether the draft shares pieces with other requests. Keeping starts at a conversation's second render, so that a
-   * first or only one does not pay for it.
+   * first or only one does not pay for it. A fragment keeps nothing.
    */
   readonly keeps: boolean;
   readonly #key: string;
@@ -66,17 +66,18 @@ export class Pass {
   #writes: Write[] = [];
   #mediaReads = 0;
 
-  constructor(dialect: string, { messages: [first] }: Prompt, target: RenderTarget) {
+  constructor(dialect: string, { messages }: Prompt, target: RenderTarget) {
     trimKept();
+    const { version = RENDERER_VERSION, fragment, model, capabilities } = target;
+    const first = fragment ? undefined : messages[0];
     this.keeps = first !== undefined && kept.openings.has(first);
     if (first) kept.openings.add(first);
-    const { model, capabilities } = target;
     const params = { model: target.params.model, store: target.params.store };
     const media = (digest: string): Uint8Array => {
       this.#mediaReads++;
       return target.media(digest);
     };
-    this.target = { model, capabilities, params, media };
+    this.target = { version, fragment, model, capabilities, params, media };
     this.#key = JSON.stringify([dialect, this.target]);
   }
 

@@ -12,6 +12,7 @@ import { render as renderOpenAIResponses } from "./openai-responses/render.ts";
 import { Pass } from "./pass.ts";
 import type { Prompt } from "./prompt.ts";
 import { withinLimits } from "./repair/limits.ts";
+import { dropCacheMarkers } from "./repair/markers.ts";
 import type { RenderTarget } from "./target.ts";
 
 /** The request body of each dialect. */
@@ -40,5 +41,6 @@ export function render<D extends Dialect>(dialect: D, prompt: Prompt, target: Re
   const renderer = lookUp(RENDERERS, dialect, "render");
   const pass = new Pass(dialect, prompt, target);
   const draft = renderer(withinLimits(prompt, target), target, pass);
+  if (target.fragment) dropCacheMarkers("input" in draft ? draft.input : "messages" in draft && draft.messages);
   return pass.keeps ? handOut(draft) : draft;
 }

@@ -14,6 +14,8 @@ import type { Assembly, StreamEventKind } from "./parsing/stream.ts";
 export interface StreamAssembler {
   /** Takes the next event, and throws if it is an error. Every event after the first `end` is an `end` too. */
   push(event: unknown): StreamEventKind;
+  /** Hears `[DONE]`, which is no event. It makes a Chat stream whole although no chunk gave a reason to finish. */
+  done(): void;
   /** A copy of what has come so far, as the response that `parseResponse` takes. */
   response(): unknown;
   /** Throws if the stream was empty or was cut. */
@@ -47,6 +49,7 @@ export function assembleStream(dialect: Dialect): StreamAssembler {
       ended ||= kind === "end";
       return ended ? "end" : kind;
     },
+    done: (): void => assembly.done?.(),
     response: (): unknown => JSON.parse(JSON.stringify(assembly.response(), asJson)),
     finish(): void {
       if (count === 0) throw new EmptyResponseError();

@@ -2,7 +2,7 @@ import type { JsonObject } from "@runledger/events";
 import type { Capabilities } from "./capabilities.ts";
 
 /** Recorded with each request. Any change to what a prompt renders to needs a new version. */
-export const RENDERER_VERSION = 1;
+export const RENDERER_VERSION = 2;
 
 interface OmittedMedia {
   /** Of the message or result that holds it. */
@@ -12,6 +12,13 @@ interface OmittedMedia {
 
 /** Everything besides the prompt that a request depends on. */
 export interface RenderTarget {
+  /** The renderer's version, to render a recorded request again. The default is the newest. */
+  version?: number;
+  /**
+   * Renders messages that are to be spliced among a caller's own items: no turn is added at either end, and no cache
+   * marker is sent. With `keepCallIds`, each call's id and name go out as they are in its message.
+   */
+  fragment?: { keepCallIds?: boolean };
   model?: string;
   capabilities: Capabilities;
   /** The other fields of the body, sent as they are. */
@@ -20,4 +27,9 @@ export interface RenderTarget {
   media(digest: string): Uint8Array;
   /** Hears, in order, of the media that the request describes in words because it cannot carry it. */
   onOmitted?(media: OmittedMedia): void;
+}
+
+/** Whether a target renders with what `version` changed. */
+export function since(version: number, target: Pick<RenderTarget, "version">): boolean {
+  return (target.version ?? RENDERER_VERSION) >= version;
 }

@@ -12,10 +12,10 @@ import { flatMap } from "../flat-map.ts";
 import { fieldsUnder, parseJson } from "../json.ts";
 import type { ToolResult } from "../prompt.ts";
 import { asText, joinedText, verbatim } from "../repair/body.ts";
-import { EMPTY_RESULT, FAILED } from "../repair/calls.ts";
+import { cleanParsed, EMPTY_RESULT, FAILED } from "../repair/calls.ts";
 import { base64Of, isImage } from "../repair/media.ts";
 import { nativeFields, opaqueData } from "../repair/native.ts";
-import { cleanObject, cleanText } from "../repair/text.ts";
+import { cleanText } from "../repair/text.ts";
 import type { RenderTarget } from "../target.ts";
 
 export const DIALECT = "ai-sdk";
@@ -101,6 +101,7 @@ export function outputOf(result: ToolResult, target: RenderTarget): Output {
   const text = joinedText(result.content, target);
   if (fields.type === "execution-denied") return { type: fields.type, ...(text && { reason: text }), ...options };
   const value = String(fields.type).endsWith("json") ? parseJson(text) : undefined;
-  if (value !== undefined) return verbatim({ type: ok ? "json" : "error-json", ...cleanObject({ value }), ...options });
+  if (value !== undefined)
+    return verbatim({ type: ok ? "json" : "error-json", ...cleanParsed({ value }, text), ...options });
   return { type: ok ? "text" : "error-text", value: text || EMPTY_RESULT[result.outcome], ...options };
 }

@@ -15,7 +15,7 @@ import { collapse, joinedText, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, resultAt } from "../repair/calls.ts";
 import { nativeFields, opaqueData, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
 import { visibleText } from "../repair/text.ts";
-import { type FunctionTool, renderTools, wireToolName } from "../repair/tools.ts";
+import { calledName, type FunctionTool, renderTools } from "../repair/tools.ts";
 import { joinNeighbours, promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
 import type { RenderTarget } from "../target.ts";
 import type { AiSdkBody, AiSdkTool } from "./body.ts";
@@ -51,7 +51,7 @@ export function render(prompt: Prompt, target: RenderTarget, pass: Pass): AiSdkB
     ...params,
     ...(system.length > 0 && { system }),
     ...(tools.length > 0 && { tools }),
-    messages: promptEveryAnswer(turns, (content): ModelMessage => ({ role: "user", content })),
+    messages: promptEveryAnswer(turns, (content): ModelMessage => ({ role: "user", content }), target),
   };
 }
 
@@ -110,7 +110,7 @@ function answerTurns(message: AssistantMessage, state: State): ModelMessage[] {
           ? [{ type: "reasoning", text: part.text, ...optionsOf(part) }]
           : [];
       case "call": {
-        const named = { toolCallId: ids.assign(part.id), toolName: wireToolName(part.name, target.capabilities) };
+        const named = { toolCallId: ids.assign(part.id), toolName: calledName(part, target) };
         const result = resultAt(message, results.length);
         sentIds.set(part.id, named.toolCallId);
         results.push({

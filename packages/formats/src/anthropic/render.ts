@@ -12,7 +12,7 @@ import type { AssistantMessage, InputMessage, Message, Prompt, ToolResult } from
 import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
 import { readsState, replaysReasoning, stateItems } from "../repair/native.ts";
-import { type FunctionTool, renderTools, wireToolName } from "../repair/tools.ts";
+import { calledName, type FunctionTool, renderTools } from "../repair/tools.ts";
 import { joinNeighbours, promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
 import type { RenderTarget } from "../target.ts";
 import { settleCacheMarkers } from "./cache.ts";
@@ -63,10 +63,10 @@ export function render(prompt: Prompt, target: RenderTarget, pass: Pass): Anthro
     ...(system.length > 0 && { system: capabilities.placeCacheMarkers ? system : collapse(system) }),
     ...(tools.length > 0 && { tools }),
     messages: joinNeighbours(
-      promptEveryAnswer(turns, (text): Turn => ({ role: "user", content: [{ type: "text", text }] }), opening),
+      promptEveryAnswer(turns, (text): Turn => ({ role: "user", content: [{ type: "text", text }] }), target, opening),
     ),
   };
-  settleCacheMarkers(body, capabilities);
+  if (!target.fragment) settleCacheMarkers(body, capabilities);
   return body;
 }
 
@@ -164,7 +164,7 @@ function isResultOf(id: string, part: OpaquePart): boolean {
 }
 
 function callBlock(call: CallPart, { target, ids, running }: State): ToolUseBlockParam {
-  const name = wireToolName(call.name, target.capabilities);
+  const name = calledName(call, target);
   const block: ToolUseBlockParam = { type: "tool_use", id: ids.assign(call.id), name, input: argumentsObject(call) };
   if (!call.native) return block;
   const fields = blockFields(call);

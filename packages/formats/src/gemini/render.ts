@@ -13,11 +13,11 @@ import { fieldsUnder, parseJson, pick } from "../json.ts";
 import type { Pass } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
 import { asText, joinedText, parameters, verbatim } from "../repair/body.ts";
-import { argumentsObject, CallIds, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
+import { argumentsObject, CallIds, cleanParsed, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
 import { base64Of } from "../repair/media.ts";
 import { nativeFields, opaqueData, readsState, replaysReasoning } from "../repair/native.ts";
-import { cleanObject, cleanText, visibleText } from "../repair/text.ts";
-import { renderTools, wireToolName } from "../repair/tools.ts";
+import { cleanText, visibleText } from "../repair/text.ts";
+import { calledName, renderTools } from "../repair/tools.ts";
 import { promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
 import type { RenderTarget } from "../target.ts";
 import { type GeminiBody, STAND_IN_SIGNATURE } from "./body.ts";
@@ -58,7 +58,7 @@ export function render(prompt: Prompt, target: RenderTarget, pass: Pass): Gemini
     ...params,
     ...(system.length > 0 && { systemInstruction: { parts: system } }),
     ...(tools.length > 0 && { tools }),
-    contents: promptEveryAnswer(turns, (text) => turnOf("user", [{ text }])).map(({ content }) => content),
+    contents: promptEveryAnswer(turns, (text) => turnOf("user", [{ text }]), target).map(({ content }) => content),
   };
 }
 
@@ -161,7 +161,7 @@ function functionCallOf(
   target: RenderTarget,
   ids: CallIds,
 ): { id?: string; name: string; args: JsonObject } {
-  const name = wireToolName(call.name, target.capabilities);
+  const name = calledName(call, target);
   return { ...(call.id !== undefined && { id: ids.assign(call.id) }), name, args: argumentsObject(call) };
 }
 
@@ -188,7 +188,9 @@ function resultPart(
   const text = joinedText(said, target) || EMPTY_RESULT[result.outcome];
   // A result that was shortened is no longer the object that it was.
   const whole = fields.json ? parseJson(text) : undefined;
-  const response = isJsonObject(whole) ? cleanObject(whole) : { [result.outcome === "ok" ? "output" : "error"]: text };
+  const response = isJsonObject(whole)
+    ? cleanParsed(whole, text)
+    : { [result.outcome === "ok" ? "output" : "error"]: text };
   return {
     functionResponse: {
       ...fieldsUnder(fields, "functionResponse"),

@@ -85,7 +85,9 @@ export function parseAssistant(
     delete rest.refusal;
   }
   after.push(...eachAt(tool_calls, `${path}.tool_calls`, parseCall));
-  if (function_call) after.push(parseFunction(function_call, `${path}.function_call`, {}));
+  // Some servers write the field on every answer, with nothing in it.
+  const isEmpty = isJsonObject(function_call) && !function_call.name && !function_call.arguments;
+  if (function_call && !isEmpty) after.push(parseFunction(function_call, `${path}.function_call`, {}));
   const said = contentAt(content, `${path}.content`, parseContent);
   const alone = before.length + after.length === 0;
   return { content: alone ? said : [...before, ...partsOf(said), ...after], ...keep(DIALECT, rest) };

@@ -17,7 +17,7 @@ import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsText, CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
 import { nativeFields, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
-import { type FunctionTool, renderTools, wireToolName } from "../repair/tools.ts";
+import { calledName, type FunctionTool, renderTools } from "../repair/tools.ts";
 import { promptEveryAnswer } from "../repair/turns.ts";
 import type { RenderTarget } from "../target.ts";
 import { REASONING_FIELDS, textParts, userParts } from "./content.ts";
@@ -49,7 +49,7 @@ export function render(prompt: Prompt, target: RenderTarget, pass: Pass): OpenAI
     ...(tools.length > 0 && { tools }),
     messages: [
       ...splitAtStarts(DIALECT, prompt.system).flatMap(({ parts, fields = {} }) => systemTurns(parts, fields)),
-      ...promptEveryAnswer(turns, (content): Turn => ({ role: "user", content })),
+      ...promptEveryAnswer(turns, (content): Turn => ({ role: "user", content }), target),
     ],
   };
 }
@@ -129,7 +129,7 @@ function reasoningFields(message: AssistantMessage): JsonObject {
 
 function toolCall(call: CallPart, isOwn: boolean, { target, ids }: State): ChatCompletionMessageToolCall {
   const id = ids.assign(call.id);
-  const name = wireToolName(call.name, target.capabilities);
+  const name = calledName(call, target);
   const fields = nativeFields(DIALECT, call);
   // Few servers know custom calls, so one is sent only where this dialect made it.
   if (call.freeform && fields.type === "custom") {

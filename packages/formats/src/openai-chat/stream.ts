@@ -59,6 +59,11 @@ export class OpenAIChatAssembly implements Assembly {
     return kind;
   }
 
+  done(): void {
+    for (const { fields, calls } of this.#choices.values())
+      fields.finish_reason ||= calls.length > 0 ? "tool_calls" : "stop";
+  }
+
   response(): JsonObject {
     const all = this.#choices.size > 0 ? [...this.#choices.values()] : [newChoice()];
     const choices = all

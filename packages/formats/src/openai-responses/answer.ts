@@ -20,9 +20,10 @@ import { asText } from "../repair/body.ts";
 import { argumentsText, type CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
 import { nativeFields, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
-import { wireToolName } from "../repair/tools.ts";
+import { calledName } from "../repair/tools.ts";
 import type { RenderTarget } from "../target.ts";
-import { DIALECT, INPUT_ITEM, inputContent, opaqueItem, plain } from "./content.ts";
+import { isOutput } from "./authors.ts";
+import { DIALECT, inputContent, opaqueItem, plain } from "./content.ts";
 
 /** What the earlier items of a request have used up or left open. */
 export interface State {
@@ -107,12 +108,24 @@ function isBlank(piece: Piece): boolean {
   return piece.kind === "message" && piece.parts.every((part) => asText(part) === undefined);
 }
 
+function isItemId(id: unknown): id is string {
+  return typeof id === "string" && /^[\w-]{1,64}$/.test(id);
+}
+
+/** An item that needs no id, without the one that it has if that is illegal or taken. */
+export function withSendableId(item: JsonObject, { itemIds }: State): JsonObject {
+  const { id, ...rest } = item;
+  if (id !== null && (!isItemId(id) || itemIds.has(id))) return rest;
+  itemIds.add(id);
+  return item;
+}
+
 /** The API tells an item's kind from the start of its id, and compatible servers make ids of their own. */
 function hasLegalId(piece: Piece): boolean {
   const { id = null } = piece.fields;
   const isFunction = piece.kind === "call" && !piece.call.freeform;
   const prefix = isFunction ? "fc" : { message: "msg", reasoning: "rs", call: "", opaque: "" }[piece.kind];
-  return id === null || (typeof id === "string" && /^[\w-]{1,64}$/.test(id) && id.startsWith(prefix));
+  return id === null || (isItemId(id) && id.startsWith(prefix));
 }
 
 function isWhole(pieces: Piece[], message: AssistantMessage, replies: readonly string[], state: State): boolean {
@@ -151,10 +164,6 @@ export function pairKey(item: JsonObject): string | undefined {
   return typeof key === "string" ? key : undefined;
 }
 
-export function isOutput(item: JsonObject): boolean {
-  return INPUT_ITEM.test(String(item.type));
-}
-
 /** Counts an opaque item as sent, unless it answers a call that was not. */
 export function admitOpaque(item: JsonObject, { ids, open }: State): boolean {
   const key = pairKey(item);
@@ -188,7 +197,7 @@ function messageItems(parts: ContentPart[], fields: JsonObject, whole: boolean):
 }
 
 function callItem(call: CallPart, fields: JsonObject, whole: boolean, { target, ids }: State): JsonObject {
-  const named = { call_id: ids.assign(call.id), name: wireToolName(call.name, target.capabilities) };
+  const named = { call_id: ids.assign(call.id), name: calledName(call, target) };
   const own = pick(fields, whole ? ["id", "status", "namespace", "caller"] : ["namespace"]);
   const item = call.freeform
     ? ({ type: "custom_tool_call", ...named, input: cleanText(call.arguments) } satisfies ResponseCustomToolCall)

@@ -6,6 +6,7 @@ import { isImage, urlOf } from "../repair/media.ts";
 import { nativeFields, opaqueData } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
 import type { RenderTarget } from "../target.ts";
+import { authorOf, isOutput } from "./authors.ts";
 
 export const DIALECT = "openai-responses";
 
@@ -21,6 +22,14 @@ export function opaqueItem(part: OpaquePart): JsonObject | undefined {
   if (type === "input_file" && !(data.file_id || data.file_url || data.file_data)) return undefined;
   // A data URL is opaque only when it could not be decoded.
   return String(data.image_url ?? data.file_data).startsWith("data:") ? undefined : data;
+}
+
+/** A copy of the item that a part of a message by `role` is, if that is an item of its own and answers no call. */
+export function standaloneItem(part: ContentPart, role: "user" | "system"): JsonObject | undefined {
+  const item = part.type === "opaque" ? opaqueData(DIALECT, part) : undefined;
+  const type = item?.type;
+  if (!item || typeof type !== "string" || type.startsWith("input_") || isOutput(item)) return undefined;
+  return authorOf(item, type) === role && (role === "user" || !RULED_TYPES.test(type)) ? item : undefined;
 }
 
 export function inputText(part: ContentPart): ResponseInputText[] {
@@ -52,6 +61,3 @@ export function plain<B extends { type?: unknown }>(blocks: B[]): string | B[] {
   const isPlain = only && blocks.length === 1 && Object.keys(only).length === 2;
   return isPlain && "text" in only && typeof only.text === "string" ? only.text : blocks;
 }
-
-/** The types of item that the application writes, besides messages. */
-export const INPUT_ITEM = /_(output|response|trigger)$/;

@@ -6,6 +6,7 @@ import {
   partsOf,
   type ToolDefinition,
 } from "@runledger/events";
+import { objectsOf } from "../json.ts";
 import type { ParsedMessage, ParsedRequest } from "../parsed.ts";
 import { contentAt, eachAt, keep, optionalStringAt, stringAt, unknownRole } from "../parsing/fields.ts";
 import {
@@ -19,7 +20,7 @@ import {
   urlPart,
 } from "../parsing/parts.ts";
 import { messagesAt } from "../parsing/request.ts";
-import { INPUT_ITEM } from "./content.ts";
+import { authorOf } from "./authors.ts";
 
 const DIALECT = "openai-responses";
 
@@ -73,7 +74,7 @@ export function parseMessage(item: JsonObject, path: string): ParsedMessage[] {
       return [{ role: "tool", callId, outcome: "ok", content, ...keep(DIALECT, rest) }];
     }
     default:
-      return [{ role: INPUT_ITEM.test(type) ? "user" : "assistant", content: [parseOther(item, type)] }];
+      return [{ role: authorOf(item, type), content: [parseOther(item, type)] }];
   }
 }
 
@@ -115,6 +116,7 @@ function parseCall(item: JsonObject, path: string): NewPart {
 }
 
 export function parseOther(item: JsonObject, type: string): OpaquePart {
+  if (type === "agent_message") return { type: "opaque", dialect: DIALECT, data: item, text: wordsOf(item) };
   // An item with a `call_id` is answered by the application; the provider's own calls hold their result.
   if (type.endsWith("_call") && typeof item.call_id !== "string") {
     const name = item.name ?? type.slice(0, -"_call".length);
@@ -125,6 +127,12 @@ export function parseOther(item: JsonObject, type: string): OpaquePart {
   const detail = item.action ?? item.operation ?? item.output ?? item.arguments ?? item.approve;
   const text = `[${type}${detail === undefined ? "" : `: ${excerpt(detail)}`}]`;
   return { type: "opaque", dialect: DIALECT, data: item, ...(typeof group === "string" && { group, text }) };
+}
+
+/** What another agent said, as far as it is not encrypted. */
+function wordsOf({ content }: JsonObject): string {
+  const texts = typeof content === "string" ? [content] : objectsOf(content).map(({ text }) => text);
+  return texts.filter((text) => typeof text === "string").join("\n") || "[a message that only its provider can read]";
 }
 
 function parseContent(block: JsonObject, path: string): NewContentPart {

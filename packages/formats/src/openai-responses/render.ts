@@ -1,5 +1,6 @@
-import type { ContentPart, JsonObject } from "@runledger/events";
+import type { ContentPart, JsonObject, Part } from "@runledger/events";
 import type { EasyInputMessage, ResponseInputItem, Tool } from "openai/resources/responses/responses";
+import { objectOf } from "../json.ts";
 import type { Pass } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Message, Prompt } from "../prompt.ts";
 import { joinedText, parameters, verbatim } from "../repair/body.ts";
@@ -7,10 +8,11 @@ import { CallIds } from "../repair/calls.ts";
 import { nativeFields, splitAtStarts, stateItems } from "../repair/native.ts";
 import { type FunctionTool, renderTools } from "../repair/tools.ts";
 import { promptEveryAnswer } from "../repair/turns.ts";
-import type { RenderTarget } from "../target.ts";
-import { admitOpaque, answerItems, isOutput, pairKey, type State } from "./answer.ts";
+import { type RenderTarget, since } from "../target.ts";
+import { admitOpaque, answerItems, pairKey, type State, withSendableId } from "./answer.ts";
+import { isOutput } from "./authors.ts";
 import type { OpenAIResponsesBody } from "./body.ts";
-import { DIALECT, inputContent, inputText, opaqueItem, plain } from "./content.ts";
+import { DIALECT, inputContent, inputText, opaqueItem, plain, standaloneItem } from "./content.ts";
 
 interface Turn {
   role: "user" | "system" | "assistant" | "tool";
@@ -37,12 +39,13 @@ export function render(prompt: Prompt, target: RenderTarget, pass: Pass): OpenAI
     (message, index) =>
       (message.role === "assistant"
         ? answerTurns(message, repliesAfter(messages, index), state)
-        : inputTurns(message, state)
+        : inputTurns(message, index === messages.length - 1, state)
       ).filter((turn) => turn.items.length > 0),
     {
       // A missing id and a null one are different keys, and JSON tells them apart only in an object.
       opening: compactedIds.map((id) => ({ id })),
       ahead: (index) => {
+        if (index === messages.length - 1 && messages[index]?.content.some(isTrigger)) return "last";
         const replies = repliesAfter(messages, index);
         return replies.length > 0 ? JSON.stringify(replies) : undefined;
       },
@@ -55,7 +58,7 @@ export function render(prompt: Prompt, target: RenderTarget, pass: Pass): OpenAI
     ...compacted.map(asItem),
     ...system.flatMap(({ parts, fields }) => (fields ? systemItems(parts, fields) : [])),
   ];
-  for (const { items } of promptEveryAnswer(turns, user, opening)) for (const item of items) input.push(item);
+  for (const { items } of promptEveryAnswer(turns, user, target, opening)) for (const item of items) input.push(item);
   return { ...parameters(target), ...(instructions && { instructions }), ...(tools.length > 0 && { tools }), input };
 }
 
@@ -100,18 +103,31 @@ function repliesAfter(messages: readonly Message[], index: number): string[] {
   return keys;
 }
 
-function inputTurns(message: InputMessage, state: State): Turn[] {
-  if (message.role === "system")
-    return [{ role: "system", items: systemItems(message.content, nativeFields(DIALECT, message)) }];
+function isTrigger(part: Part): boolean {
+  return part.type === "opaque" && objectOf(part.data).type === "compaction_trigger";
+}
+
+function inputTurns(message: InputMessage, isLast: boolean, state: State): Turn[] {
+  const { role } = message;
+  const standalone: ResponseInputItem[] = [];
+  const parts = message.content.filter((part) => {
+    // A trigger that anything follows has been spent.
+    const item = since(2, state.target) && (isLast || !isTrigger(part)) && standaloneItem(part, role);
+    if (item) standalone.push(asItem(withSendableId(item, state)));
+    return !item;
+  });
+  if (role === "system")
+    return [{ role, items: [...systemItems(parts, nativeFields(DIALECT, message)), ...standalone] }];
   const replies: ResponseInputItem[] = [];
-  const content = message.content.flatMap((part) => {
+  const content = parts.flatMap((part) => {
     const item = replyItem(part);
     if (!item || !admitOpaque(item, state)) return inputContent(part, state.target);
     replies.push(asItem(item));
     return [];
   });
+  const said: ResponseInputItem[] = content.length > 0 ? [{ type: "message", role, content: plain(content) }] : [];
   return [
     { role: "tool", items: replies },
-    { role: "user", items: content.length > 0 ? [{ type: "message", role: "user", content: plain(content) }] : [] },
+    { role, items: [...said, ...standalone] },
   ];
 }

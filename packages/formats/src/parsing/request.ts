@@ -11,11 +11,17 @@ export function messagesAt(value: unknown, path: string, parse: MessageParser): 
   return eachAt(value, path, parse).flat();
 }
 
+/** Whether a system message does more than instruct, so that a system prompt has no place for it. */
+function isSetting(dialect: Dialect, { content, native }: ParsedMessage): boolean {
+  if (dialect === "anthropic" && native) return true;
+  return typeof content !== "string" && content.some(({ type }) => type === "opaque");
+}
+
 /** Moves the system messages that open a history into the request's `system`. */
 export function hoistSystem(dialect: Dialect, request: ParsedRequest): ParsedRequest {
   const leading: Extract<ParsedMessage, { role: "user" | "system" }>[] = [];
   for (const message of request.messages) {
-    if (message.role !== "system") break;
+    if (message.role !== "system" || isSetting(dialect, message)) break;
     leading.push(message);
   }
   const [first] = leading;

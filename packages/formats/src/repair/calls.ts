@@ -23,11 +23,13 @@ export function portable(text: string, maxLength: number): string {
 export class CallIds {
   readonly #maxLength: number;
   readonly #exactLength: number | undefined;
+  readonly #keepsAll: boolean;
   readonly #used: Table;
   readonly #lastSuffix: Table;
 
   constructor(pass: Pass) {
     const { maxCallIdLength = Number.POSITIVE_INFINITY, exactCallIdLength } = pass.target.capabilities;
+    this.#keepsAll = pass.target.fragment?.keepCallIds === true;
     this.#used = pass.table();
     this.#lastSuffix = pass.table();
     this.#maxLength = maxCallIdLength;
@@ -36,6 +38,7 @@ export class CallIds {
 
   /** Takes `id` unchanged, unless it is illegal or taken. */
   claim(id: string): boolean {
+    if (this.#keepsAll) return this.reserve(id);
     if (id.length > this.#maxLength || !PORTABLE_NAME.test(id)) return false;
     if (this.#exactLength && (id.length !== this.#exactLength || /[_-]/.test(id))) return false;
     return this.reserve(id);
@@ -43,16 +46,17 @@ export class CallIds {
 
   /** Takes an id that the provider made for a call of its own, whatever its form, unless it is taken. */
   reserve(id: string): boolean {
-    if (this.#used.has(id)) return false;
+    if (this.#used.has(id)) return this.#keepsAll;
     this.#used.add(id);
     return true;
   }
 
-  assign(id = ""): string {
-    if (this.claim(id)) return id;
+  assign(id?: string): string {
+    if (id !== undefined && this.claim(id)) return id;
     const stem = portable(id || "call", Math.min(this.#maxLength, 40) - 8);
     let suffix = (this.#lastSuffix.get(stem) ?? 0) + 1;
-    while (!this.claim(this.#numbered(stem, suffix))) suffix++;
+    while (this.#used.has(this.#numbered(stem, suffix))) suffix++;
+    this.#used.add(this.#numbered(stem, suffix));
     this.#lastSuffix.add(stem, suffix);
     return this.#numbered(stem, suffix);
   }
@@ -66,7 +70,12 @@ export class CallIds {
 /** A call's arguments as an object. Any other text is shown whole under one key: nothing is guessed or cut. */
 export function argumentsObject(call: CallPart): JsonObject {
   const parsed = parseArguments(call);
-  return parsed && isClean(call.arguments) ? parsed : cleanObject(parsed ?? wrapArguments(call));
+  return parsed ? cleanParsed(parsed, call.arguments) : cleanObject(wrapArguments(call));
+}
+
+/** What was parsed from `json`, as it can be sent. It is copied only if it may need cleaning. */
+export function cleanParsed(parsed: JsonObject, json: string): JsonObject {
+  return isClean(json) ? parsed : cleanObject(parsed);
 }
 
 /** A call's arguments as the JSON text of an object: the model's own text wherever that can be sent. */

@@ -1,5 +1,14 @@
-import { type Dialect, encodeText, type JsonObject, type Native, sha256, type ToolDefinition } from "@runledger/events";
+import {
+  type CallPart,
+  type Dialect,
+  encodeText,
+  type JsonObject,
+  type Native,
+  sha256,
+  type ToolDefinition,
+} from "@runledger/events";
 import type { Capabilities } from "../capabilities.ts";
+import type { RenderTarget } from "../target.ts";
 import { PORTABLE_NAME, portable } from "./calls.ts";
 import { cleanObject, cleanText, exactCopy } from "./text.ts";
 
@@ -10,6 +19,11 @@ export function wireToolName(name: string, { maxToolNameLength, dottedToolNames 
   if (name.length <= maxToolNameLength && (dottedToolNames ? DOTTED_NAME : PORTABLE_NAME).test(name)) return name;
   const stem = dottedToolNames && /^[\d-]/.test(name) ? `_${name}` : name || "tool";
   return `${portable(stem, maxToolNameLength - 9)}_${sha256(encodeText(name)).slice(0, 8)}`;
+}
+
+/** The name under which a call goes out. */
+export function calledName({ name }: CallPart, { fragment, capabilities }: RenderTarget): string {
+  return fragment?.keepCallIds ? name : wireToolName(name, capabilities);
 }
 
 /** A function that can be declared: its name is legal, and its schema describes an object. */

@@ -1,4 +1,5 @@
 import { kept } from "../kept.ts";
+import type { RenderTarget } from "../target.ts";
 
 const OPENING = "[The conversation starts here.]";
 const CONTINUE = "Continue.";
@@ -6,15 +7,16 @@ const CONTINUE = "Continue.";
 /**
  * Adds a user turn wherever the model would otherwise speak unprompted: before its first message, between two of its
  * own, and after its last. The turn that ends one request is then in the same place in the next. `opening` holds
- * turns that need no prompt, because they stand for an earlier conversation.
+ * turns that need no prompt, because they stand for an earlier conversation. A fragment's ends are left as they are.
  */
 export function promptEveryAnswer<M extends { role: string }>(
   messages: readonly M[],
   user: (text: string) => M,
+  { fragment }: RenderTarget,
   opening: readonly M[] = [],
 ): M[] {
   const turns = [...opening];
-  let opened = turns.length > 0;
+  let opened = turns.length > 0 || fragment !== undefined;
   const prompt = (): void => {
     if (!opened) turns.push(user(OPENING));
     else if (turns[turns.length - 1]?.role === "assistant") turns.push(user(CONTINUE));
@@ -25,7 +27,7 @@ export function promptEveryAnswer<M extends { role: string }>(
     opened ||= message.role === "user";
     turns.push(message);
   }
-  prompt();
+  if (!fragment) prompt();
   return turns;
 }
 

@@ -37,7 +37,7 @@ export async function rerender(journal: Journal, { seq, erased, payload }: Reque
   if (renderer > RENDERER_VERSION || !limits.success) {
     throw new RunledgerError("unsupported_format", `${where} was rendered by a newer release. Upgrade runledger.`);
   }
-  const rendering = { dialect, params, capabilities: limits.data };
+  const rendering = { dialect, renderer, params, capabilities: limits.data };
   const body = summary
     ? (await renderSummary(journal, view, summary, rendering)).body
     : await renderView(journal, view, rendering);

@@ -14,7 +14,6 @@ import {
   isAllWords,
   nativeCompaction,
   type Prompt,
-  RENDERER_VERSION,
   type RenderTarget,
   render,
 } from "@runledger/formats";
@@ -71,7 +70,7 @@ async function renderPrompt<D extends Dialect>(
   { engine, log }: Journal,
   view: View,
   prompt: Prompt,
-  { dialect, params, capabilities }: Rendering<D>,
+  { dialect, renderer, params, capabilities }: Rendering<D>,
   onOmitted?: RenderTarget["onOmitted"],
 ): Promise<Bodies[D]> {
   const blobs = new Map<string, Uint8Array>();
@@ -82,17 +81,17 @@ async function renderPrompt<D extends Dialect>(
     return bytes;
   };
   const model = modelOf(params);
-  return render(dialect, prompt, { model, params, capabilities, media, onOmitted });
+  return render(dialect, prompt, { version: renderer, model, params, capabilities, media, onOmitted });
 }
 
 /** The recipe of a request. The body itself is never stored. */
 export function requestEvent(
-  { dialect, capabilities, params }: Rendering,
+  { dialect, renderer, capabilities, params }: Rendering,
   body: object,
   facts: Pick<Payload<"model.requested">, "position" | "tokens" | "summary">,
 ): NewEvent<"model.requested"> {
   const purpose = facts.summary ? "summary" : "agent";
-  const recipe = { dialect, renderer: RENDERER_VERSION, capabilities, params };
+  const recipe = { dialect, renderer, capabilities, params };
   return {
     type: "model.requested",
     payload: { purpose, ...facts, ...recipe, ...bodyDigest(body) },

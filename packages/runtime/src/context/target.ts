@@ -8,7 +8,7 @@ import {
   type Origin,
   RunledgerError,
 } from "@runledger/events";
-import { type Capabilities, capabilitiesOf } from "@runledger/formats";
+import { type Capabilities, capabilitiesOf, RENDERER_VERSION } from "@runledger/formats";
 import type { Config } from "@runledger/projections";
 
 /** Which provider a context is for. */
@@ -24,6 +24,8 @@ export interface TargetOptions {
 /** All that a request depends on besides the context. It is recorded with the request. */
 export interface Rendering<D extends Dialect = Dialect> {
   dialect: D;
+  /** The renderer's version. */
+  renderer: number;
   params: JsonObject;
   capabilities: Capabilities;
 }
@@ -56,6 +58,7 @@ export function resolveTarget(config: Config, options: TargetOptions, last?: Ori
   const configured = options.window ?? config.window;
   return {
     dialect,
+    renderer: RENDERER_VERSION,
     params: { ...options.params, model },
     capabilities,
     origin: api && { api, model },

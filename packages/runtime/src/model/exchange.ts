@@ -38,10 +38,10 @@ export async function exchange(
   try {
     signal?.throwIfAborted();
     const sent = await untilAborted(send(), signal);
-    const events = await eventsOf(sent);
+    const stream = assembleStream(dialect);
+    const events = await eventsOf(sent, stream.done);
     if (!events) return answered(dialect, await untilAborted(receive(sent), signal), false, []);
 
-    const stream = assembleStream(dialect);
     let held: unknown[] = [];
     let closing = false;
     for await (const event of abortable(events, signal)) {

@@ -42,7 +42,7 @@ export async function receive(sent: unknown): Promise<unknown> {
 }
 
 /** The events of what `send` returned, if it is a stream: a client's iterable, or a response of server-sent events. */
-export async function eventsOf(sent: unknown): Promise<AsyncIterable<unknown> | undefined> {
+export async function eventsOf(sent: unknown, onDone: () => void): Promise<AsyncIterable<unknown> | undefined> {
   if (isAsyncIterable(sent)) return sent;
   if (!isResponse(sent) || !sent.ok || !sent.body || !sent.headers.get("content-type")?.includes("text/event-stream"))
     return undefined;
@@ -52,8 +52,12 @@ export async function eventsOf(sent: unknown): Promise<AsyncIterable<unknown> | 
     const decoder = new TextDecoder();
     const queue: string[] = [];
     const parser = createParser({ onEvent: ({ data }) => queue.push(data) });
-    const drain = (): unknown[] =>
-      queue.splice(0).flatMap((data) => (data.startsWith("[DONE]") || data === "" ? [] : [parseAnswerText(data)]));
+    function* drain(): Generator<unknown, void> {
+      for (const data of queue.splice(0)) {
+        if (data.startsWith("[DONE]")) onDone();
+        else if (data !== "") yield parseAnswerText(data);
+      }
+    }
     let unfinished = "";
     let edge = "";
     for await (const chunk of answerChunks(body)) {
