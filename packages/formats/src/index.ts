@@ -12,6 +12,7 @@ export { mergeAssistantItems } from "./openai-responses/parse.ts";
 export * from "./operations.ts";
 export * from "./parsed.ts";
 export * from "./prompt.ts";
+export * from "./recorded.ts";
 export * from "./render.ts";
 export { isAllWords } from "./repair/limits.ts";
 export { wireToolName } from "./repair/tools.ts";
