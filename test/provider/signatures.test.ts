@@ -138,6 +138,16 @@ describe("Responses reasoning", () => {
     await send(output.slice(1).map(({ id: _, ...item }) => item));
   });
 
+  test("a call that follows its reasoning is known by its call id", async () => {
+    const provider = createProvider({ script: () => ({ thinking: true, calls: [{ name: "ls", input: {} }] }) });
+    const send = (...items) => provider.send("openai-responses", { input: [hi, ...items] }, { model: "gpt-5.2" });
+    const [reasoning, { id: _, ...call }] = (await send()).output;
+    const step = (call_id) =>
+      send(reasoning, { ...call, call_id }, { type: "function_call_output", call_id, output: "r" });
+    await step(call.call_id);
+    await expect(step("call_other")).rejects.toThrow("required following item");
+  });
+
   test("encrypted content fails for another model, another provider, and once revoked", async () => {
     const { provider, output, send } = await session(false);
     const invalid = { status: 400, code: "invalid_encrypted_content" };

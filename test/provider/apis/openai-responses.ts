@@ -104,7 +104,7 @@ function verify({ body, issuer, model, options }: Exchange): Problem | undefined
     ) {
       return { kind: "invalid", message: `Item with id '${textOf(item.id)}' not found.`, status: 404 };
     }
-    if (known?.follower && items[index + 1]?.id !== known.follower) {
+    if (known?.follower && !isItem(items[index + 1], known.follower, issuer)) {
       return { kind: "invalid", message: `${name} was provided without its required following item.` };
     }
     if (known?.reasoning && !ids.has(known.reasoning)) {
@@ -113,6 +113,12 @@ function verify({ body, issuer, model, options }: Exchange): Problem | undefined
     }
   }
   return undefined;
+}
+
+/** The AI SDK sends every function call back without its item's id, after a reference to its reasoning. */
+function isItem(sent: Fields | undefined, id: unknown, issuer: Exchange["issuer"]): boolean {
+  if (sent?.id != null || sent?.type !== "function_call") return sent?.id === id;
+  return sent.call_id === issuer.items.get(id)?.item.call_id;
 }
 
 function outputItems({ body, issuer, model }: Exchange, { thinking, text, calls }: Output): Fields[] {
