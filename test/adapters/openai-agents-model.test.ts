@@ -75,7 +75,7 @@ describe.each(WAYS)("the $api model (streaming: $stream)", (way) => {
     const b = agentWith({ name: "b", instructions: "", tools: [], outputType: z.object({ total: z.number() }) });
     expect((await go("Go.", agentWith({ handoffs: [b] }))).finalOutput).toEqual({ total: 3 });
     const { toolNames, text, body, lastResults } = provider.requests[1];
-    expect([toolNames, lastResults[0].text]).toEqual([["Read"], '{"assistant":"b"}']);
+    expect([toolNames, lastResults[0].text]).toEqual([[], '{"assistant":"b"}']);
     expect(text).not.toContain("Be brief.");
     expect(body.text?.format ?? body.response_format).toMatchObject({ type: "json_schema" });
     expect(await eventsOf(session, "context.rewound")).toEqual([]);
@@ -153,7 +153,7 @@ test("hosted tools and headers reach the provider, and their secrets stay out of
   const modelSettings = { providerData: { extraHeaders: { "x-team": "secret-two" } } };
   await go("Go.", agentWith({ tools: [webSearchTool(), mcp], modelSettings }));
   const [{ body, headers }] = provider.requests;
-  expect(body.tools).toMatchObject([{ type: "web_search" }, { headers: { key: "secret-one" } }, { name: "Read" }]);
+  expect(body.tools).toMatchObject([{ type: "web_search" }, { headers: { key: "secret-one" } }]);
   expect(headers["x-team"]).toBe("secret-two");
   expect(JSON.stringify(await eventsOf(session))).not.toContain("secret-");
 });

@@ -30,7 +30,7 @@ export interface Api {
   foreignParameters: string[];
   imageTokens(size: Size): number;
   outputCap(body: Fields): unknown;
-  /** Puts stored items in place of references to them. */
+  /** The body as the server reads it, such as with stored items in place of references to them. */
   resolve?(exchange: Exchange): Fields;
   read(exchange: Exchange): Piece[];
   /** The rules that need the model's name or a memory of earlier replies. */

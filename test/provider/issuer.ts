@@ -28,6 +28,8 @@ let issuers = 0;
 /** Everything that one provider has handed out. It differs between providers, and repeats from run to run. */
 export class Issuer {
   readonly items = new Map<unknown, StoredItem>();
+  /** The ids of the responses that a later request can continue. */
+  readonly responses = new Set<unknown>();
   readonly #name = ++issuers;
   readonly #seals = new Map<unknown, Seal | "revoked">();
   #serial = 0;

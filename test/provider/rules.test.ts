@@ -24,7 +24,6 @@ describe("anthropic compaction", () => {
     ["empty compaction", [holding({ ...block, content: "" }), hi]],
     ["incomplete_turn", [hi, holding({ type: "tool_use", id: "a", name: "t", input: {} })]],
     ["cannot be combined", { context_management: {} }],
-    ["alternate", [holding(block), hi, hi]],
   ]);
 });
 
@@ -96,7 +95,7 @@ describe("gemini", () => {
     ["directly after", [model(call()), user(result())]],
     ["directly after", [start, model({ text: "a" }), model(call()), user(result())]],
     ["has no result", [start, model(call(), call()), user(result())]],
-    ["has no result", [start, model(call({ id: "a" })), user(result())]],
+    ["has no result", [start, model(call({ id: "a" })), user(result({ id: "b" }))]],
     ["without a call", [start, model(call()), user(result(), result())]],
     ["name differs", [start, model(call()), user(result({ name: "u" }))]],
     ["response must be an object", [start, model(call()), user(result({ response: "r" }))]],

@@ -45,7 +45,8 @@ test("an overflow, its checkpoint and the learned window are charted, and each r
     { kept: true, change: "changed", before: { text: "THE TASK" } },
   ]);
   const { added, changed, removed, ...prefix } = prompt.difference;
-  expect(prefix).toEqual({ sharedBlocks: 2, sharedTokens: retried.fixed, tokensBefore: sizeOf(refused) });
+  // The session has no tools, so Read comes with the checkpoint.
+  expect(prefix).toEqual({ sharedBlocks: 1, sharedTokens: refused.fixed, tokensBefore: sizeOf(refused) });
   expect([removed > 20, (await get(`prompts/${head}?show=changes`)).total]).toEqual([true, added + changed + removed]);
 
   const asked = (await eventsOf(session, "model.requested")).find(({ payload }) => payload.purpose === "summary");
@@ -148,7 +149,7 @@ test("running totals weigh each message once, however often the tail is measured
   const totals = new Totals({ fixed: SCALES.fixed, item: () => ({ tokens: 1, bytes: ++weighed }) });
   const view = { config: {}, items: [] };
   for (let seq = 1; seq <= 1000; seq++) {
-    view.items.push({ kind: seq % 2 ? "user" : "step", seq });
+    view.items.push({ kind: seq % 2 ? "user" : "step", seq, content: [], slots: [] });
     expect(totals.measure(view).tail).toBe(seq);
   }
   expect(weighed).toBe(1000);

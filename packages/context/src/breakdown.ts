@@ -1,5 +1,6 @@
 import { RunledgerError } from "@runledger/events";
 import type { View } from "@runledger/projections";
+import { readOffer } from "./read/offer.ts";
 import type { Scales } from "./scales.ts";
 import { NO_SIZE, type Size, sum } from "./size.ts";
 
@@ -15,7 +16,7 @@ export interface Breakdown {
 
 export function breakdownOf(view: View, scales: Scales, scale: number): Breakdown {
   const tokens = (size: Size = NO_SIZE): number => Math.ceil(size.tokens * scale);
-  const { system, tools } = scales.fixed(view.config);
+  const { system, tools } = scales.fixed(readOffer(view).config);
   const opening = view.checkpoint && scales.checkpoint(view.checkpoint);
   return {
     system: tokens(system),

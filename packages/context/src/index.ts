@@ -15,6 +15,7 @@ export { awaitsFirstRequest } from "./plan/rent.ts";
 export type { Situation } from "./plan/situation.ts";
 export { settingsOf } from "./policies.ts";
 export { checkpointMessages, fixedOf, messageFor, promptOf } from "./prompt.ts";
+export { readOffer, withoutRead } from "./read/offer.ts";
 
 export { type Page, pageContent } from "./read/page.ts";
 export { entryOf, type ReadSources } from "./read/records.ts";

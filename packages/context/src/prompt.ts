@@ -12,18 +12,21 @@ import {
 } from "@runledger/projections";
 import { memoize } from "./memoize.ts";
 import { NO_RESULT, say, shownContent, withoutLongArguments } from "./placeholders.ts";
+import { type ReadTarget, readOffer } from "./read/offer.ts";
 import { archiveRef, historyRef } from "./read/refs.ts";
 import { readToolDefinition, readToolName } from "./read/tool.ts";
 
 // These words are part of every request that holds them. Changing any needs a new RENDERER_VERSION.
 
 /** What the model is to see of a view. */
-export function promptOf(view: View): Prompt {
+export function promptOf(view: View, target?: ReadTarget): Prompt {
+  const { config, answeredWithout } = readOffer(view, target);
+  const tail = view.items.map((item, at) => (at < answeredWithout ? beforeRead(item) : messageFor(item)));
   const opening = view.checkpoint ? checkpointMessages(view.checkpoint) : [];
   return {
-    ...fixedOf(view.config),
+    ...fixedOf(config),
     state: view.checkpoint?.state?.items,
-    messages: [...opening, ...view.items.map(messageFor)],
+    messages: [...opening, ...tail],
   };
 }
 
@@ -40,6 +43,12 @@ export const messageFor = memoize((item: Item): Message => {
   if (item.kind === "step") return stepMessage(item);
   if (item.kind === "result") return labelled(`[Late result of an earlier ${toolOf(item)}]`, item);
   return { role: item.kind, content: shownContent(item), native: item.native, ref: refTo(item) };
+});
+
+/** Tools open the prefix, so Read changes it for every answer that was given without it. */
+const beforeRead = memoize((item: Item): Message => {
+  const message = messageFor(item);
+  return message.role === "assistant" ? { ...message, prefixChanged: true } : message;
 });
 
 /** Only a message that is injected or has media is in the archive. */
@@ -75,6 +84,7 @@ function stepMessage(step: Step): Message {
     content,
     results,
     origin: step.origin,
+    written: step.written,
     prefixChanged: step.prefixChanged,
     opaqueRefused: step.opaqueRefused,
     native: step.native,

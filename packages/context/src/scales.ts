@@ -4,6 +4,7 @@ import type { AppliedCheckpoint, Config, Item, View } from "@runledger/projectio
 import { estimateTokens, type Tokenizer } from "./estimate.ts";
 import { memoize } from "./memoize.ts";
 import { checkpointMessages, fixedOf, messageFor } from "./prompt.ts";
+import { readOffer } from "./read/offer.ts";
 import { type Size, sum } from "./size.ts";
 
 /** What a dialect wraps around a message, and around a call or its result. */
@@ -89,7 +90,7 @@ export class Scales {
   });
 
   view(view: View): Size {
-    const { system, tools } = this.fixed(view.config);
+    const { system, tools } = this.fixed(readOffer(view).config);
     const opening = view.checkpoint ? Object.values(this.checkpoint(view.checkpoint)) : [];
     return sum([system, tools, ...opening, sum(view.items.map(this.item))]);
   }

@@ -34,10 +34,24 @@ export const capabilities = once(() =>
     cacheLifetimeMs: count().optional(),
     /** Parameters that the model refuses, as dotted paths. They are left out of the body. */
     unsupportedParams: z.array(z.string()).optional(),
+    /** Those of `unsupportedParams` that the model does take at a reasoning effort of `none`. */
+    paramsAtNoEffort: z.array(z.string()).optional(),
     /** Parameters that the model knows by another name. */
     renamedParams: z.record(z.string(), z.string()).optional(),
     /** What the model demands on each step of calls, and gets a stand-in for where the step has none. */
     callsNeed: z.enum(["signature", "reasoning"]).optional(),
+    /** Whether its servers make ids in forms of their own, so that any id may be one that it issued. */
+    ownIds: z.boolean().optional(),
+    /** Whether nothing may stand between the calls of one answer. */
+    callsTogether: z.boolean().optional(),
+    /** Whether a history may end in the start of an answer, which the model goes on from. */
+    prefill: z.boolean().optional(),
+    /** Whether a system message in mid-history keeps its role, in a dialect where only some models allow that. */
+    systemTurns: z.boolean().optional(),
+    /** Whether its reasoning is a `thinking` block among the content of a Chat message. */
+    thinkingBlocks: z.boolean().optional(),
+    /** When it refuses a request that declares a function. */
+    refusesFunctions: z.array(z.enum(["always", "json", "built-in-tools"])).optional(),
     /** Which of the model's own reasoning goes back to it. `bound` reasoning is void once its prefix has changed. */
     reasoning: z.enum(["all", "bound", "none"]),
   }),

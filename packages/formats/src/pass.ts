@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Dialect } from "@runledger/events";
 import { flatMap } from "./flat-map.ts";
 import { kept, longestText, type Rendered, trimKept, type Write } from "./kept.ts";
 import type { Message, Prompt } from "./prompt.ts";
@@ -61,13 +62,15 @@ export class Pass {
    * first or only one does not pay for it. A fragment keeps nothing.
    */
   readonly keeps: boolean;
+  readonly dialect: Dialect;
   readonly #key: string;
   #tables: Map<unknown, number>[] = [];
   #writes: Write[] = [];
   #mediaReads = 0;
 
-  constructor(dialect: string, { messages }: Prompt, target: RenderTarget) {
+  constructor(dialect: Dialect, { messages }: Prompt, target: RenderTarget) {
     trimKept();
+    this.dialect = dialect;
     const { version = RENDERER_VERSION, fragment, model, capabilities } = target;
     const first = fragment ? undefined : messages[0];
     this.keeps = first !== undefined && kept.openings.has(first);

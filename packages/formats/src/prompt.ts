@@ -29,6 +29,8 @@ export interface AssistantMessage {
   /** Exactly one for each call in `content`, in the same order. */
   results: readonly ToolResult[];
   origin?: Origin;
+  /** A caller wrote it, so at the end of a history it is the start of the answer that is asked for. */
+  written?: boolean;
   /** What precedes this message is no longer what the model saw when it wrote it. */
   prefixChanged?: boolean;
   /** The provider has refused its signed or encrypted state, so that is left out, with whatever depends on it. */

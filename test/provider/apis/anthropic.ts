@@ -3,6 +3,7 @@ import { CACHE_MS } from "../cache.ts";
 import { type Content, media, type Piece, readable, textOf, toolPiece } from "../prompt.ts";
 import { withInner } from "../rules/anthropic.ts";
 import { blocksOf, type Fields, fields, list } from "../rules/checks.ts";
+import { isClaudeBefore } from "../rules/models.ts";
 import { digest } from "../tokens.ts";
 import type { HttpError, Problem } from "../types.ts";
 import { audit } from "./anthropic-binding.ts";
@@ -95,6 +96,8 @@ function verify(exchange: Exchange): Problem | undefined {
   if (thinking.type === "enabled" && Number(thinking.budget_tokens) >= Number(body.max_tokens)) {
     return { kind: "invalid", message: "`max_tokens` must be greater than `thinking.budget_tokens`" };
   }
+  if (fields(body.output_config).effort === "xhigh" && isClaudeBefore(body, 7))
+    return { kind: "invalid", message: "This model does not support the effort `xhigh`" };
   return audit(exchange).problem;
 }
 

@@ -1,7 +1,7 @@
 import { type Api, type Exchange, fragments, type Output, stopReason, tolerated } from "../api.ts";
 import { type Content, media, type Piece, readable, textOf, toolPiece } from "../prompt.ts";
 import { type Fields, fields, list, matches } from "../rules/checks.ts";
-import { partsWith } from "../rules/gemini.ts";
+import { inCamelCase, partsWith } from "../rules/gemini.ts";
 import type { HttpError, Problem } from "../types.ts";
 
 const STAND_IN = "skip_thought_signature_validator";
@@ -14,6 +14,7 @@ export const gemini: Api = {
   foreignParameters: ["config", "messages", "system", "max_tokens", "maxOutputTokens", "temperature", "stream"],
   imageTokens: ({ width, height }) => 258 * Math.min(4, Math.ceil(width / 768) * Math.ceil(height / 768)),
   outputCap: (body) => fields(body.generationConfig).maxOutputTokens,
+  resolve: ({ body }) => ({ ...body, contents: inCamelCase(body.contents) }),
   read,
   verify,
   refuse,

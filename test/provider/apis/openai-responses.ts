@@ -1,6 +1,7 @@
 import { type Api, type Exchange, fragments, type Output, tolerated } from "../api.ts";
 import { type Content, media, type Piece, readable, textOf, toolPiece } from "../prompt.ts";
 import { blocksOf, type Fields, fields, list, matches } from "../rules/checks.ts";
+import { isCompatible } from "../rules/models.ts";
 import { isModelItem, itemsOf, itemType } from "../rules/openai-responses.ts";
 import type { HttpError, Problem } from "../types.ts";
 import { CREATED_AT, openai, refuseAsOpenAi } from "./openai.ts";
@@ -82,7 +83,8 @@ function read({ body, issuer }: Exchange): Piece[] {
 }
 
 function verify({ body, issuer, model, options }: Exchange): Problem | undefined {
-  if (body.previous_response_id) {
+  if (Number(body.temperature) < 0) return { kind: "invalid", message: "The temperature cannot be below 0." };
+  if (body.previous_response_id && !issuer.responses.has(body.previous_response_id) && !tolerated("foreign", options)) {
     const message = `Previous response with id '${textOf(body.previous_response_id)}' not found.`;
     return { kind: "invalid", message, code: "previous_response_not_found" };
   }
@@ -100,7 +102,7 @@ function verify({ body, issuer, model, options }: Exchange): Problem | undefined
       }
     } else if (
       type === "item_reference" ||
-      (type === "reasoning" && !known?.stored && !tolerated("foreign", options))
+      (type === "reasoning" && !known?.stored && !isCompatible(body) && !tolerated("foreign", options))
     ) {
       return { kind: "invalid", message: `Item with id '${textOf(item.id)}' not found.`, status: 404 };
     }
@@ -121,7 +123,9 @@ function isItem(sent: Fields | undefined, id: unknown, issuer: Exchange["issuer"
   return sent.call_id === issuer.items.get(id)?.item.call_id;
 }
 
-function outputItems({ body, issuer, model }: Exchange, { thinking, text, calls }: Output): Fields[] {
+function outputItems(exchange: Exchange, { thinking, text, calls }: Output): Fields[] {
+  const { body, issuer, model } = exchange;
+  if (itemsOf(body).at(-1)?.type === "compaction_trigger") return [compactionItem(exchange, text)];
   const items: Fields[] = [];
   if (thinking !== undefined) {
     const summary = thinking ? [{ type: "summary_text", text: thinking }] : [];
@@ -151,7 +155,16 @@ function outputItems({ body, issuer, model }: Exchange, { thinking, text, calls 
   return items;
 }
 
-function compactedItems({ body, issuer, model }: Exchange, text = ""): Fields[] {
+function compactionItem({ issuer, model }: Exchange, text = ""): Fields {
+  return {
+    id: issuer.id("cmp"),
+    type: "compaction",
+    encrypted_content: issuer.seal({ kind: "compaction", model, text }),
+  };
+}
+
+function compactedItems(exchange: Exchange, text?: string): Fields[] {
+  const { body, issuer } = exchange;
   const users = itemsOf(body).filter((item) => item.role === "user");
   return [
     ...users.map(({ id = issuer.id("msg"), content }) => ({
@@ -161,7 +174,7 @@ function compactedItems({ body, issuer, model }: Exchange, text = ""): Fields[] 
       status: "completed",
       content: typeof content === "string" ? [{ type: "input_text", text: content }] : content,
     })),
-    { id: issuer.id("cmp"), type: "compaction", encrypted_content: issuer.seal({ kind: "compaction", model, text }) },
+    compactionItem(exchange, text),
   ];
 }
 
@@ -179,6 +192,7 @@ function respond(exchange: Exchange, output: Output): Fields {
       total_tokens: usage.input + usage.output,
     },
   };
+  if (body.store !== false) issuer.responses.add(common.id);
   if (exchange.compact)
     return { ...common, object: "response.compaction", output: compactedItems(exchange, output.text) };
   return {
@@ -211,6 +225,7 @@ function split(item: Fields): [start: Fields, ...events: Fields[]] {
       ...streamed(textType, "text", part.text, place(at)),
       { type: `response.${partType}.done`, part, ...place(at) },
     ]);
+  if (item.type === "compaction") return [item];
   if (item.type === "function_call") {
     const filling = streamed("function_call_arguments", "arguments", item.arguments, { name: item.name });
     return [{ ...item, status: "in_progress", arguments: "" }, ...filling];

@@ -1,5 +1,6 @@
 import {
   blocksOf,
+  checkFields,
   checkText,
   checkUnique,
   closeBatch,
@@ -12,6 +13,7 @@ import {
   matches,
   type Report,
 } from "./checks.ts";
+import { isClaudeBefore } from "./models.ts";
 
 export function checkAnthropic(body: Fields, report: Report): void {
   blocksOf(body.system).forEach((block, index) => {
@@ -28,18 +30,19 @@ export function checkAnthropic(body: Fields, report: Report): void {
 
   const messages = list(body.messages);
   if (messages.length > 100_000) report("messages", "too many messages");
-  if (messages.at(-1)?.role === "assistant" && !body.compaction) report("messages", "the last message is prefill");
-  checkRoles(messages, report);
+  checkPrefill(body, report);
   checkCompaction(body, report);
   const ids = new Set();
   const serverCalls = new Set();
   messages.forEach((message, index) => {
     const path = `messages.${index}`;
     const blocks = blocksOf(message.content);
-    if (blocks.length === 0) report(path, "empty content");
+    const isSystem = message.role === "system";
+    if (isSystem) checkSystemMessage(body, index, report);
+    else if (!matches(message.role, /^(user|assistant)$/)) report(path, "unknown role");
+    if (blocks.length === 0 && !(isSystem && message.output_config)) report(path, "empty content");
     if (matches(blocks.at(-1)?.type, /thinking$/)) report(path, "the last block is thinking");
-    for (const key of Object.keys(message))
-      if (key !== "role" && key !== "content") report(path, `unknown field ${key}`);
+    checkFields(message, ["role", "content", ...(isSystem ? ["output_config", "clear_at"] : [])], path, report);
     checkAnthropicPairs(blocksOf(messages[index - 1]?.content), blocks, path, report);
     blocks.forEach((block, at) => {
       const where = `${path}.content.${at}`;
@@ -114,15 +117,31 @@ function checkAnthropicBlock(block: Fields, role: unknown, path: string, report:
   }
 }
 
-function checkRoles(messages: Fields[], report: Report): void {
-  const opening = blocksOf(messages[0]?.content);
-  // A compaction block stands for messages of both roles, so it may have either, and either may follow it.
-  const exempt = opening[0]?.type !== "compaction" ? 0 : opening.length === 1 ? 2 : 1;
-  messages.forEach(({ role }, index) => {
-    const expected = messages[index - 1]?.role === "user" ? "assistant" : "user";
-    if (index < exempt ? role === "user" || role === "assistant" : role === expected) return;
-    report(`messages.${index}`, "roles must alternate, user first");
-  });
+const isServerTool = (block: Fields): boolean => matches(block.type, /_tool_(use|result)$/);
+
+function checkPrefill(body: Fields, report: Report): void {
+  const last = list(body.messages).at(-1);
+  const blocks = blocksOf(last?.content);
+  // An answer that was paused in the middle of the provider's own tools goes on from where it stands.
+  if (last?.role !== "assistant" || body.compaction || blocks.some(isServerTool)) return;
+  if (!isClaudeBefore(body, 6)) report("messages", "the last message is prefill");
+  else if (matches(blocks.at(-1)?.text, /\s$/)) report("messages", "prefill cannot end in white space");
+}
+
+function checkSystemMessage(body: Fields, index: number, report: Report): void {
+  const path = `messages.${index}`;
+  const messages = list(body.messages);
+  const blocks = blocksOf(messages[index]?.content);
+  if (isClaudeBefore(body, 8)) report(path, "this model takes no system message");
+  if (blocks.some(({ type }) => !matches(type, /^(text|tool_addition|tool_removal)$/)))
+    report(path, "a system message holds text and changes of tools");
+  // One that only sets an option can stand anywhere.
+  if (blocks.length === 0) return;
+  const before = messages.slice(0, index).findLast(({ role }) => role !== "system");
+  const after = messages.slice(index).find(({ role }) => role !== "system");
+  const follows = before?.role === "user" || blocksOf(before?.content).slice(-1).some(isServerTool);
+  if (!follows || after?.role === "user")
+    report(path, "a system message stands between the user's turn and the model's");
 }
 
 function checkCompaction(body: Fields, report: Report): void {

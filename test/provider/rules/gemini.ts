@@ -20,7 +20,23 @@ export function partsWith(turn: Fields | undefined, key: string): Fields[] {
   return list(turn?.parts).filter((part) => part[key] !== undefined);
 }
 
-export function checkGemini(body: Fields, report: Report): void {
+/** Objects whose keys are the caller's, not the API's. */
+const FREE_FORM = /^(args|response|parameters(JsonSchema)?|response(Json)?Schema|labels|partMetadata)$/;
+
+/** The API reads snake case as camel case. */
+export function inCamelCase(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(inCamelCase);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(fields(value)).map(([written, child]) => {
+      const key = written.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+      return [key, FREE_FORM.test(key) ? child : inCamelCase(child)];
+    }),
+  );
+}
+
+export function checkGemini(written: Fields, report: Report): void {
+  const body = fields(inCamelCase(written));
   if (body.systemInstruction !== undefined) {
     const parts = list(fields(body.systemInstruction).parts);
     if (parts.length === 0) report("systemInstruction", "empty content");
@@ -42,7 +58,8 @@ export function checkGemini(body: Fields, report: Report): void {
     const role = turn.role ?? "user";
     if (role !== "user" && role !== "model") report(path, "unknown role");
     checkFields(turn, ["role", "parts"], path, report);
-    if (list(turn.parts).length === 0) report(path, "empty content");
+    // An answer that was cut while the model thought has no parts, and can come back so.
+    if (list(turn.parts).length === 0 && (role !== "model" || turn.parts)) report(path, "empty content");
     if (partsWith(turn, "functionCall").length > 0 && (!before || before.role === "model")) {
       report(path, "a call turn must come directly after a user turn");
     }
@@ -58,7 +75,9 @@ function checkPairs(before: Fields | undefined, turn: Fields | undefined, path: 
   const open = partsWith(before, "functionCall").map((part) => fields(part.functionCall));
   for (const part of partsWith(turn, "functionResponse")) {
     const { id, name } = fields(part.functionResponse);
-    const at = open.findIndex((call) => call.id === id);
+    const byId = open.findIndex((call) => call.id === id);
+    const byName = id === undefined ? open.findIndex((call) => call.name === name) : -1;
+    const at = byName < 0 ? byId : byName;
     if (at < 0) report(path, "a result without a call in the turn before");
     else if (open.splice(at, 1)[0]?.name !== name) report(path, "a result's name differs from its call's");
   }
@@ -67,8 +86,9 @@ function checkPairs(before: Fields | undefined, turn: Fields | undefined, path: 
 
 function checkPart(part: Fields, role: unknown, path: string, report: Report): void {
   const held = DATA.filter((key) => part[key] !== undefined);
-  if (held.length > 1 || (held.length === 0 && !part.thoughtSignature)) report(path, "a part holds one kind of data");
-  for (const key of ["type", "cache_control"]) if (key in part) report(path, `unknown field ${key}`);
+  if (held.length > 1 || (held.length === 0 && !part.thoughtSignature && !part.videoMetadata))
+    report(path, "a part holds one kind of data");
+  for (const key of ["type", "cacheControl"]) if (key in part) report(path, `unknown field ${key}`);
   // A stream can end with a signature on empty text, and that part must come back.
   if (part.text !== undefined && !matches(part.text, /./s) && !part.thoughtSignature) report(path, "blank text");
   const misplaced = role === "model" ? "functionResponse" : "functionCall";
@@ -86,7 +106,8 @@ function checkPart(part: Fields, role: unknown, path: string, report: Report): v
   if (part.inlineData !== undefined) {
     const { mimeType, data } = fields(part.inlineData);
     if (!matches(mimeType, /^[\w.+-]+\/\S/)) report(path, "unsupported media type");
-    if (!isBase64(data)) report(path, "invalid base64");
+    if (!isBase64(typeof data === "string" && data.replaceAll("-", "+").replaceAll("_", "/")))
+      report(path, "invalid base64");
   }
   if (part.fileData !== undefined && !matches(fields(part.fileData).fileUri, /^\w+:\/\/|^files\//)) {
     report(path, "illegal URL");

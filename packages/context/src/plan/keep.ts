@@ -11,9 +11,16 @@ export function isRequest(item: Item): boolean {
   return item.kind === "user" && !item.injected;
 }
 
+/** A system message that declares tools or sets an option, which no summary can stand for. */
+function isSetting({ kind, content, native }: Item): boolean {
+  return (
+    kind === "system" && (native?.fields.output_config !== undefined || content.some(({ type }) => type === "opaque"))
+  );
+}
+
 /**
- * The seqs that a checkpoint over the first `cut` items must carry verbatim, besides pins: the current request and
- * what the model has not seen, of which a `manual` one keeps only results. Within `spareTokens` it also carries the
+ * The seqs that a checkpoint over the first `cut` items must carry verbatim, besides pins: settings, the current
+ * request and what the model has not seen, of which a `manual` one keeps only results. Within `spareTokens` it also carries the
  * rest of the turn's requests, which that one may only add to, and system messages.
  */
 export function planKeep({ view, scales }: Situation, cut: number, spareTokens: number, manual: boolean): number[] {
@@ -37,7 +44,7 @@ export function planKeep({ view, scales }: Situation, cut: number, spareTokens: 
   const unseen = view.items
     .slice(firstUnseen(view.items), cut)
     .flatMap((item) => (manual || item.kind === "step" ? resultsOf(item) : [item]));
-  const keep = new Set([...required, ...unseen]);
+  const keep = new Set([...required, ...unseen, ...[...covered].filter(isSetting)]);
   let spare = spareTokens;
   // Without its answer, a finished request would read as one that is still to do. If the harness has woken the agent
   // since, it may still be the task, so the two stay together.

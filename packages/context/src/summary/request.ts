@@ -3,6 +3,7 @@ import type { Prompt } from "@runledger/formats";
 import { answerText, type Item, type View } from "@runledger/projections";
 import { say } from "../placeholders.ts";
 import { messageFor, promptOf } from "../prompt.ts";
+import type { ReadTarget } from "../read/offer.ts";
 
 // These words are part of every summary request. Changing any needs a new RENDERER_VERSION.
 
@@ -49,8 +50,8 @@ export function summaryRequest(covered: string, { range, previous, maxTokens }: 
 }
 
 /** The prompt of a recorded summary request, from the view at its position. */
-export function summaryPrompt(view: View, { throughSeq, chunk, focus }: SummaryRecipe): Prompt {
-  if (!chunk) return promptOf(viewThrough(view, throughSeq));
+export function summaryPrompt(view: View, { throughSeq, chunk, focus }: SummaryRecipe, target?: ReadTarget): Prompt {
+  if (!chunk) return promptOf(viewThrough(view, throughSeq), target);
   return requestPrompt(summaryRequest(coveredText(view, throughSeq), chunk, focus));
 }
 

@@ -16,7 +16,7 @@ import { argumentsObject, CallIds, resultAt } from "../repair/calls.ts";
 import { nativeFields, opaqueData, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
 import { visibleText } from "../repair/text.ts";
 import { calledName, type FunctionTool, renderTools } from "../repair/tools.ts";
-import { joinNeighbours, promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
+import { joinNeighbours, leaveOpen, promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
 import type { RenderTarget } from "../target.ts";
 import type { AiSdkBody, AiSdkTool } from "./body.ts";
 import { DIALECT, filePart, opaqueFile, optionsIn, optionsOf, outputOf, textParts, userParts } from "./content.ts";
@@ -110,7 +110,7 @@ function answerTurns(message: AssistantMessage, state: State): ModelMessage[] {
           ? [{ type: "reasoning", text: part.text, ...optionsOf(part) }]
           : [];
       case "call": {
-        const named = { toolCallId: ids.assign(part.id), toolName: calledName(part, target) };
+        const named = { toolCallId: ids.assign(part, message), toolName: calledName(part, target) };
         const result = resultAt(message, results.length);
         sentIds.set(part.id, named.toolCallId);
         results.push({
@@ -136,7 +136,9 @@ function answerTurns(message: AssistantMessage, state: State): ModelMessage[] {
   if (content.length === 0) return [];
   approvals.clear();
   for (const part of content) if (part.type === "tool-approval-request") approvals.add(part.approvalId);
-  const turns: ModelMessage[] = [{ role: "assistant", content: collapse(content), ...(thinks && optionsOf(message)) }];
+  const turn: ModelMessage = { role: "assistant", content: collapse(content), ...(thinks && optionsOf(message)) };
+  leaveOpen(turn, message);
+  const turns: ModelMessage[] = [turn];
   const around = fieldsUnder(nativeFields(DIALECT, resultAt(message, 0)), "message");
   if (results.length > 0) turns.push({ role: "tool", content: results, ...optionsIn(around) });
   return turns;

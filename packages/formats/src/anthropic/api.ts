@@ -5,6 +5,7 @@ import { CLAUDE_THINKING } from "../models/families.ts";
 import { objectAt, optionalStringAt } from "../parsing/fields.ts";
 import { without } from "../repair/body.ts";
 import { cleanText, visibleText } from "../repair/text.ts";
+import { TOOL_CHANGE } from "./system.ts";
 import { parseUsage } from "./usage.ts";
 
 const LEAST_BUDGET = 1024;
@@ -67,9 +68,12 @@ function compactionIn(message: unknown): JsonObject | undefined {
 }
 
 function headers(body: JsonObject): Record<string, string> {
-  const blocks = (Array.isArray(body.messages) ? body.messages : [])
-    .map(compactionIn)
-    .filter((block) => block !== undefined);
+  const messages = Array.isArray(body.messages) ? body.messages : [];
+  const blocks = messages.map(compactionIn).filter((block) => block !== undefined);
+  const system = objectsOf(messages.filter((message) => (message as JsonObject | null)?.role === "system"));
+  const changes = system
+    .flatMap(({ content }) => objectsOf(content))
+    .filter(({ type }) => TOOL_CHANGE.test(String(type)));
   const { edits } = fieldsUnder(body, "context_management");
   const types = objectsOf(edits).map(({ type }) => String(type));
   const betas = [
@@ -77,6 +81,10 @@ function headers(body: JsonObject): Record<string, string> {
     (types.includes("compact_20260112") || blocks.some((block) => !block.signature)) && "compact-2026-01-12",
     types.some((type) => type.startsWith("clear_")) && "context-management-2025-06-27",
     fieldsUnder(body, "thinking").block_binding && "thinking-binding-controls-2026-08-01",
+    system.some((message) => message.output_config) && "mid-conversation-output-config-2026-07-01",
+    system.some((message) => message.clear_at) && "mid-conversation-system-clear-at-2026-08-21",
+    changes.length > 0 && "mid-conversation-tool-changes-2026-07-01",
+    changes.some((change) => fieldsUnder(change, "tool").definition) && "inline-tools-2026-09-15",
   ].filter(Boolean);
   return betas.length > 0 ? { "anthropic-beta": betas.join(",") } : {};
 }

@@ -11,24 +11,31 @@ const MARKABLE = new Set<unknown>(["text", "image", "document", "tool_use", "too
 
 /** A body whose lists are its own, though what they hold is shared with other requests. */
 interface Draft {
+  cache_control?: unknown;
   system?: unknown;
   tools?: object[];
-  messages: { content: string | object[] }[];
+  messages: { role: string; content?: string | object[] | null }[];
 }
 
 const unmarkedPieces = new WeakMap<object, object>();
 
-/** Limits and places a draft's markers. The few turns and tools that this can change are first replaced by copies. */
+/**
+ * Limits and places a draft's markers. The few turns and tools that this can change are first replaced by copies.
+ * With `paused`, the last turn gains none, because it must go back as it came.
+ */
 export function settleCacheMarkers(
   draft: Draft,
   { maxCacheMarkers: max = 0, placeCacheMarkers: places }: Capabilities,
+  paused = false,
 ): void {
   const { messages, tools } = draft;
   const open: object[] = [];
   let markedTurns = 0;
+  let spokenTurns = 0;
   for (let at = messages.length - 1, turn = messages[at]; turn; turn = messages[--at]) {
     const isMarked = holdsMarker(turn.content);
-    if ((isMarked && markedTurns++ < max) || at >= messages.length - 3) {
+    const isRecent = turn.role !== "system" && spokenTurns++ < 3;
+    if ((isMarked && markedTurns++ < max) || isRecent) {
       const copy = deepCopy(turn);
       messages[at] = copy;
       open.unshift(copy);
@@ -41,7 +48,7 @@ export function settleCacheMarkers(
   if (tools) draft.tools = tools.map((tool) => (tool === lastTool || holdsMarker(tool) ? deepCopy(tool) : tool));
   const changeable = { ...draft, messages: open };
   limitCacheMarkers(changeable, max);
-  if (places) placeCacheMarkers(changeable, max);
+  if (places) placeCacheMarkers(changeable, max, paused);
   // The body's own marker can be removed too.
   if (!("cache_control" in changeable) && "cache_control" in draft) delete draft.cache_control;
 }
@@ -91,9 +98,10 @@ function limitCacheMarkers(body: unknown, max: number): void {
 }
 
 /** Adds markers, the most useful first, in the room that the caller's own leave. */
-function placeCacheMarkers(body: unknown, max: number): void {
+function placeCacheMarkers(body: unknown, max: number, paused: boolean): void {
   if (!isJsonObject(body)) return;
-  const turns = objectsOf(body.messages).map((message) => objectsOf(message.content));
+  const spoken = objectsOf(body.messages).filter(({ role }) => role !== "system");
+  const turns = spoken.slice(0, paused ? -1 : undefined).map((message) => objectsOf(message.content));
   const isMarkable = (block: JsonObject): boolean => MARKABLE.has(block.type);
   // Roles alternate, so the request before this one ended two turns earlier.
   const earlierEnd = turns.at(-3)?.findLast(isMarkable);

@@ -13,11 +13,12 @@ import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
 import { readsState, replaysReasoning, stateItems } from "../repair/native.ts";
 import { calledName, type FunctionTool, renderTools } from "../repair/tools.ts";
-import { joinNeighbours, promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
-import type { RenderTarget } from "../target.ts";
+import { joinNeighbours, leaveOpen, promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
+import { type RenderTarget, since } from "../target.ts";
 import { settleCacheMarkers } from "./cache.ts";
 import { blockFields, inputBlocks, opaqueBlock, textBlocks, withFields } from "./content.ts";
 import { callerOf, serverToolHalf } from "./server-tools.ts";
+import { placeSystemTurns, type SystemTurn, systemTurns, TOOL_CHANGE } from "./system.ts";
 
 /** A Messages request. It has `model` and `max_tokens` only when the target gives them. */
 export type AnthropicBody = Partial<MessageCreateParamsNonStreaming> &
@@ -49,25 +50,56 @@ export function render(prompt: Prompt, target: RenderTarget, pass: Pass): Anthro
   const tools = pass.tools(prompt.tools, () =>
     renderTools("anthropic", prompt.tools, capabilities, declare).map(verbatim<ToolUnion>),
   );
-  const turns = pass.turns(
+  const resumed = (index: number): boolean => isResumed(messages, index, target);
+  const turns = pass.turns<Turn | SystemTurn>(
     messages,
-    (message) =>
-      (message.role === "assistant" ? answerTurns(message, state) : [inputTurn(message, state)]).filter(
-        (turn) => turn.content.length > 0,
-      ),
-    { opening: compacted },
+    (message, index) => {
+      if (message.role === "system" && capabilities.systemTurns) return systemTurns(message);
+      const own =
+        message.role === "assistant" ? answerTurns(message, resumed(index), state) : [inputTurn(message, state)];
+      return own.filter((turn) => turn.content.length > 0);
+    },
+    { opening: compacted, ahead: (index) => (resumed(index) ? "resumed" : undefined) },
   );
+  const user = (text: string): Turn => ({ role: "user", content: [{ type: "text", text }] });
+  const hasSystemTurns = capabilities.systemTurns && !target.fragment && turns.some(({ role }) => role === "system");
+  const spoken = hasSystemTurns ? turns.filter(({ role }) => role !== "system") : turns;
+  const prompted = promptEveryAnswer(spoken, user, target, opening);
+  const placed = hasSystemTurns ? placeSystemTurns(turns, prompted) : prompted;
+  const history = joinNeighbours(placed, (role) => role !== "system") as Turn[];
+  if (!target.fragment && !resumed(messages.length - 1)) trimPrefill(history);
   const body: AnthropicBody = {
     ...parameters(target),
     // A marker needs a block, and the form may not change with the room that is left for one.
     ...(system.length > 0 && { system: capabilities.placeCacheMarkers ? system : collapse(system) }),
     ...(tools.length > 0 && { tools }),
-    messages: joinNeighbours(
-      promptEveryAnswer(turns, (text): Turn => ({ role: "user", content: [{ type: "text", text }] }), target, opening),
-    ),
+    messages: history,
   };
-  if (!target.fragment) settleCacheMarkers(body, capabilities);
+  if (!target.fragment) settleCacheMarkers(body, capabilities, resumed(messages.length - 1));
   return body;
+}
+
+/** Whether the message at `index` is an answer that the provider paused, and takes up again with nothing said between. */
+function isResumed(messages: readonly Message[], index: number, target: RenderTarget): boolean {
+  const message = messages[index];
+  const next = messages[index + 1];
+  if (message?.role !== "assistant" || message.results.length > 0 || !since(2, target)) return false;
+  if (next && (next.role !== "assistant" || !readsState(target, next))) return false;
+  const { native, written, content } = message;
+  const last = content[content.length - 1];
+  // A caller's copy of an answer has no stop reason.
+  const paused = written
+    ? last?.type === "opaque" && last.dialect === "anthropic" && last.tool === "call"
+    : native?.dialect === "anthropic" && native.fields.stop_reason === "pause_turn";
+  return paused && readsState(target, message);
+}
+
+/** The API refuses a prefill that ends in white space. */
+function trimPrefill(history: Turn[]): void {
+  const turn = history.at(-1);
+  const block = turn?.content.at(-1);
+  if (turn?.role !== "assistant" || block?.type !== "text") return;
+  history[history.length - 1] = { ...turn, content: turn.content.with(-1, { ...block, text: block.text.trimEnd() }) };
 }
 
 /** The compaction block that opens a request, from the prompt's state or a history that starts with one. */
@@ -88,7 +120,9 @@ function declare(tool: FunctionTool): JsonObject {
 }
 
 function inputTurn({ role, content }: InputMessage, { target }: State): Turn {
-  const blocks = flatMap(content, (part) => inputBlocks(part, target));
+  const blocks = flatMap(content, (part) => inputBlocks(part, target)).filter(
+    ({ type }) => role === "user" || !since(2, target) || !TOOL_CHANGE.test(type),
+  );
   if (role === "user") return { role, content: blocks };
   return {
     role: "user",
@@ -96,7 +130,7 @@ function inputTurn({ role, content }: InputMessage, { target }: State): Turn {
   };
 }
 
-function answerTurns(message: AssistantMessage, state: State): Turn[] {
+function answerTurns(message: AssistantMessage, resumed: boolean, state: State): Turn[] {
   const isOwn = readsState(state.target, message);
   const thinks = replaysReasoning(state.target, message);
   const results: ToolResultBlockParam[] = [];
@@ -105,13 +139,13 @@ function answerTurns(message: AssistantMessage, state: State): Turn[] {
       case "reasoning":
         return thinks ? thinkingBlocks(part) : [];
       case "call": {
-        const call = callBlock(part, state);
+        const call = callBlock(part, message, state);
         results.push(resultBlock(call.id, resultAt(message, results.length), state));
         return [call];
       }
       case "opaque": {
         const block = isOwn && opaqueBlock(part);
-        return block && admit(block, message, index, state) ? [verbatim(block)] : textBlocks(part);
+        return block && admit(block, message, index, resumed, state) ? [verbatim(block)] : textBlocks(part);
       }
       default:
         // Citations point into provider-run results, which another model is not sent.
@@ -120,10 +154,9 @@ function answerTurns(message: AssistantMessage, state: State): Turn[] {
   });
   // A message may not end in thinking, and one that holds nothing else has nothing to say.
   content.length = content.findLastIndex(({ type }) => type !== "thinking" && type !== "redacted_thinking") + 1;
-  return [
-    { role: "assistant", content },
-    { role: "user", content: results },
-  ];
+  const turn: Turn = { role: "assistant", content };
+  leaveOpen(turn, message, resumed);
+  return [turn, { role: "user", content: results }];
 }
 
 /** Thinking goes back exactly as it was signed, or not at all. */
@@ -140,6 +173,7 @@ function admit(
   block: JsonObject,
   message: AssistantMessage,
   index: number,
+  resumed: boolean,
   { ids, running, compacted }: State,
 ): boolean {
   // A signed block can only open a request. One that the provider made at a threshold stays where it was made.
@@ -149,11 +183,11 @@ function admit(
   const { tool, id } = half;
   if (typeof id !== "string") return false;
   if (tool === "result") return running.delete(id);
-  // Its result comes in this message, or in a later one because the provider waits for the application's calls.
+  // Its result comes in this message, or in a later one because the provider has paused or waits for the application's calls.
   const ends = message.content.some(
     (part, at) => part.type === "call" || (at > index && part.type === "opaque" && isResultOf(id, part)),
   );
-  if (!ends || !ids.claim(id)) return false;
+  if (!(ends || resumed) || !ids.claim(id)) return false;
   running.add(id);
   return true;
 }
@@ -163,9 +197,14 @@ function isResultOf(id: string, part: OpaquePart): boolean {
   return half?.tool === "result" && half.id === id && opaqueBlock(part) !== undefined;
 }
 
-function callBlock(call: CallPart, { target, ids, running }: State): ToolUseBlockParam {
+function callBlock(call: CallPart, message: AssistantMessage, { target, ids, running }: State): ToolUseBlockParam {
   const name = calledName(call, target);
-  const block: ToolUseBlockParam = { type: "tool_use", id: ids.assign(call.id), name, input: argumentsObject(call) };
+  const block: ToolUseBlockParam = {
+    type: "tool_use",
+    id: ids.assign(call, message),
+    name,
+    input: argumentsObject(call),
+  };
   if (!call.native) return block;
   const fields = blockFields(call);
   const caller = callerOf(fields);

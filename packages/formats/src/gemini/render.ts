@@ -130,7 +130,7 @@ function answerTurns(message: AssistantMessage, target: RenderTarget, ids: CallI
     if (part.type === "opaque") return isOwn ? contentParts(part, target) : textParts(part);
     const signed = thinks ? signatureOf(part) : {};
     if (part.type === "call") {
-      const functionCall = functionCallOf(part, target, ids);
+      const functionCall = functionCallOf(part, message, target, ids);
       // Only the current turn is checked. Taking the stand-in away when the turn ends would change the prefix.
       const standIn = results.length === 0 && target.capabilities.callsNeed === "signature";
       results.push(resultPart(functionCall, resultAt(message, results.length), attached, target));
@@ -158,11 +158,12 @@ function signatureOf(part: Exclude<Part, { type: "opaque" }>): Pick<WirePart, "t
 /** A call without an id gets none, because not every route takes one. */
 function functionCallOf(
   call: CallPart,
+  message: AssistantMessage,
   target: RenderTarget,
   ids: CallIds,
 ): { id?: string; name: string; args: JsonObject } {
   const name = calledName(call, target);
-  return { ...(call.id !== undefined && { id: ids.assign(call.id) }), name, args: argumentsObject(call) };
+  return { ...(call.id !== undefined && { id: ids.assign(call, message) }), name, args: argumentsObject(call) };
 }
 
 /** Only some models take media inside a result. Any that did not come that way go to `attached`, for the next turn. */

@@ -8,30 +8,32 @@ import { cleanText, exactCopy } from "../repair/text.ts";
 import type { RenderTarget } from "../target.ts";
 
 /** Harnesses store fields of their own beside the API's, so only fields that are named go back. */
-const PART_FIELDS = ["prompt_cache_breakpoint"];
+function partFields(fields: JsonObject, { capabilities }: RenderTarget): JsonObject {
+  return pick(fields, ["prompt_cache_breakpoint", ...(capabilities.maxCacheMarkers ? ["cache_control"] : [])]);
+}
 
 /** Blocks that are opaque only when they are malformed. */
 const RULED_TYPES = new Set(["text", "refusal", "image_url", "input_audio"]);
 
-export function textParts(part: ContentPart): ChatCompletionContentPartText[] {
+export function textParts(part: ContentPart, target: RenderTarget): ChatCompletionContentPartText[] {
   const text = asText(part);
   if (text === undefined) return [];
   return [
     {
       type: "text",
       text,
-      ...(part.type === "text" && part.native && pick(nativeFields("openai-chat", part), PART_FIELDS)),
+      ...(part.type === "text" && part.native && partFields(nativeFields("openai-chat", part), target)),
     },
   ];
 }
 
 /** A part as a user's message can hold it. */
 export function userParts(part: ContentPart, target: RenderTarget): ChatCompletionContentPart[] {
-  if (part.type === "text") return textParts(part);
+  if (part.type === "text") return textParts(part, target);
   if (part.type === "opaque") {
     const block =
       part.dialect === "openai-chat" && isJsonObject(part.data) && isSendable(part.data) && exactCopy(part.data);
-    return block ? [verbatim(block)] : textParts(part);
+    return block ? [verbatim(block)] : textParts(part, target);
   }
   return [mediaPart(part, target)];
 }
@@ -43,7 +45,7 @@ function isSendable(block: JsonObject): boolean {
 
 function mediaPart(part: MediaPart | UrlPart, target: RenderTarget): ChatCompletionContentPart {
   const fields = nativeFields("openai-chat", part);
-  const outer = pick(fields, PART_FIELDS);
+  const outer = partFields(fields, target);
   if (part.type === "media" && part.mediaType.startsWith("audio/")) {
     const format = part.mediaType === "audio/mpeg" ? "mp3" : "wav";
     return { type: "input_audio", input_audio: { data: base64Of(part, target), format }, ...outer };

@@ -8,18 +8,19 @@ import type {
   ChatCompletionMessageToolCall,
   ChatCompletionTool,
 } from "openai/resources/chat/completions";
+import { settleCacheMarkers } from "../anthropic/cache.ts";
 import { flatMap } from "../flat-map.ts";
 import { STAND_IN_SIGNATURE } from "../gemini/body.ts";
 import { fieldsUnder, pick } from "../json.ts";
 import type { Pass } from "../pass.ts";
-import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
+import type { AssistantMessage, InputMessage, Message, Prompt, ToolResult } from "../prompt.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsText, CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
-import { nativeFields, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
+import { nativeFields, opaqueData, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
 import { calledName, type FunctionTool, renderTools } from "../repair/tools.ts";
-import { promptEveryAnswer } from "../repair/turns.ts";
-import type { RenderTarget } from "../target.ts";
+import { leaveOpen, promptEveryAnswer } from "../repair/turns.ts";
+import { type RenderTarget, since } from "../target.ts";
 import { REASONING_FIELDS, textParts, userParts } from "./content.ts";
 
 const DIALECT = "openai-chat";
@@ -29,6 +30,7 @@ export type OpenAIChatBody = Partial<ChatCompletionCreateParamsNonStreaming> &
   Pick<ChatCompletionCreateParamsNonStreaming, "messages">;
 
 type Turn = ChatCompletionMessageParam;
+type AnswerPart = ChatCompletionContentPartText | ChatCompletionContentPartRefusal;
 
 interface State {
   target: RenderTarget;
@@ -41,17 +43,31 @@ export function render(prompt: Prompt, target: RenderTarget, pass: Pass): OpenAI
   const tools = pass.tools(prompt.tools, () =>
     renderTools(DIALECT, prompt.tools, capabilities, declare).map(verbatim<ChatCompletionTool>),
   );
-  const turns = pass.turns(prompt.messages, (message) =>
-    message.role === "assistant" ? answerTurns(message, state) : inputTurns(message, state),
+  const { messages } = prompt;
+  // Only the last message can be a prefix of the answer.
+  const isPrefix = (index: number): boolean =>
+    index === messages.length - 1 && since(2, target) && isMarkedPrefix(messages[index]);
+  const turns = pass.turns(
+    messages,
+    (message, index) =>
+      message.role === "assistant" ? answerTurns(message, isPrefix(index), state) : inputTurns(message, state),
+    { ahead: (index) => (isPrefix(index) ? "prefix" : undefined) },
   );
-  return {
-    ...parameters(target),
-    ...(tools.length > 0 && { tools }),
-    messages: [
-      ...splitAtStarts(DIALECT, prompt.system).flatMap(({ parts, fields = {} }) => systemTurns(parts, fields)),
-      ...promptEveryAnswer(turns, (content): Turn => ({ role: "user", content }), target),
-    ],
-  };
+  const system = splitAtStarts(DIALECT, prompt.system).flatMap(({ parts, fields = {} }) =>
+    systemTurns(parts, fields, target),
+  );
+  const params = parameters(target);
+  const history = promptEveryAnswer(turns, (content): Turn => ({ role: "user", content }), target);
+  if (capabilities.maxCacheMarkers && !target.fragment)
+    settleCacheMarkers({ cache_control: params.cache_control, system, messages: history }, capabilities);
+  return { ...params, ...(tools.length > 0 && { tools }), messages: [...system, ...history] };
+}
+
+/** Mistral and DeepSeek go on from a message that says so. */
+function isMarkedPrefix(message: Message | undefined): boolean {
+  return (
+    message?.role === "assistant" && message.results.length === 0 && nativeFields(DIALECT, message).prefix === true
+  );
 }
 
 function declare(tool: FunctionTool): JsonObject {
@@ -60,8 +76,8 @@ function declare(tool: FunctionTool): JsonObject {
   return { type: "function", function: { ...declared, ...extra } };
 }
 
-function systemTurns(parts: readonly ContentPart[], fields: JsonObject): Turn[] {
-  const content = flatMap(parts, textParts);
+function systemTurns(parts: readonly ContentPart[], fields: JsonObject, target: RenderTarget): Turn[] {
+  const content = flatMap(parts, (part) => textParts(part, target));
   const role = fields.role === "developer" ? "developer" : "system";
   return content.length > 0 ? [{ role, content: collapse(content), ...speaker(fields) }] : [];
 }
@@ -72,15 +88,14 @@ function speaker({ name }: JsonObject): { name?: string } {
 
 function inputTurns(message: InputMessage, { target }: State): Turn[] {
   const fields = nativeFields(DIALECT, message);
-  if (message.role === "system") return systemTurns(message.content, fields);
+  if (message.role === "system") return systemTurns(message.content, fields, target);
   const content = flatMap(message.content, (part) => userParts(part, target));
   return content.length > 0 ? [{ role: "user", content: collapse(content), ...speaker(fields) }] : [];
 }
 
-function answerTurns(message: AssistantMessage, state: State): Turn[] {
-  const isOwn = readsState(state.target, message);
-  const said = spoken(message);
-  const calls = callsOf(message.content).map((call) => toolCall(call, isOwn, state));
+function answerTurns(message: AssistantMessage, prefix: boolean, state: State): Turn[] {
+  const said = spoken(message, state.target);
+  const calls = callsOf(message.content).map((call) => toolCall(call, message, state));
   if (said.length + calls.length === 0) return [];
   const [first] = calls;
   const { callsNeed } = state.target.capabilities;
@@ -88,16 +103,19 @@ function answerTurns(message: AssistantMessage, state: State): Turn[] {
     Object.assign(first, { extra_content: { google: { thought_signature: STAND_IN_SIGNATURE } } });
   }
 
-  const turns: Turn[] = [
-    {
-      role: "assistant",
-      content: said.length > 0 ? collapse(said) : null,
-      ...(calls.length > 0 && { tool_calls: calls }),
-      ...speaker(message.native?.dialect === DIALECT ? message.native.fields : {}),
-      ...(first && callsNeed === "reasoning" && { reasoning_content: "" }),
-      ...(replaysReasoning(state.target, message) && reasoningFields(message)),
-    },
-  ];
+  const thinks = replaysReasoning(state.target, message);
+  const content = thinks && state.target.capabilities.thinkingBlocks ? [...thinkingBlocks(message), ...said] : said;
+  const turn: Turn = {
+    role: "assistant",
+    content: content.length > 0 ? collapse(content) : null,
+    ...(calls.length > 0 && { tool_calls: calls }),
+    ...speaker(message.native?.dialect === DIALECT ? message.native.fields : {}),
+    ...(first && callsNeed === "reasoning" && { reasoning_content: "" }),
+    ...(thinks && reasoningFields(message)),
+    ...(prefix && { prefix }),
+  };
+  leaveOpen(turn, message, prefix);
+  const turns: Turn[] = [turn];
   const attached: ChatCompletionContentPart[] = [];
   calls.forEach(({ id }, index) => {
     turns.push(resultTurn(id, resultAt(message, index), attached, state));
@@ -108,11 +126,18 @@ function answerTurns(message: AssistantMessage, state: State): Turn[] {
 }
 
 /** A refusal may only stand alone. Beside other text it is text. */
-function spoken(message: AssistantMessage): (ChatCompletionContentPartText | ChatCompletionContentPartRefusal)[] {
+function spoken(message: AssistantMessage, target: RenderTarget): AnswerPart[] {
   const parts = message.content.filter((part) => part.type !== "call" && part.type !== "reasoning");
-  const texts = flatMap(parts, textParts);
+  const texts = flatMap(parts, (part) => textParts(part, target));
   const refused = parts.some((part) => part.type === "text" && nativeFields(DIALECT, part).type === "refusal");
   return refused && texts.length === 1 ? texts.map(({ text }) => ({ type: "refusal", refusal: text })) : texts;
+}
+
+function thinkingBlocks({ content }: AssistantMessage): AnswerPart[] {
+  return flatMap(content, (part): AnswerPart[] => {
+    const block = part.type === "opaque" ? opaqueData(DIALECT, part) : undefined;
+    return block?.type === "thinking" ? [verbatim(block)] : [];
+  });
 }
 
 /** Reasoning goes back in the field that it came from: some compatible servers refuse a tool step without it. */
@@ -127,8 +152,8 @@ function reasoningFields(message: AssistantMessage): JsonObject {
   return fields;
 }
 
-function toolCall(call: CallPart, isOwn: boolean, { target, ids }: State): ChatCompletionMessageToolCall {
-  const id = ids.assign(call.id);
+function toolCall(call: CallPart, message: AssistantMessage, { target, ids }: State): ChatCompletionMessageToolCall {
+  const id = ids.assign(call, message);
   const name = calledName(call, target);
   const fields = nativeFields(DIALECT, call);
   // Few servers know custom calls, so one is sent only where this dialect made it.
@@ -136,7 +161,7 @@ function toolCall(call: CallPart, isOwn: boolean, { target, ids }: State): ChatC
     return { id, type: "custom", custom: { name, input: cleanText(call.arguments) } };
   }
   // Gemini's compatible endpoint keeps a thought signature in `extra_content`.
-  const signed = isOwn && pick(fields, ["extra_content"]);
+  const signed = readsState(target, message) && pick(fields, ["extra_content"]);
   return { id, type: "function", function: { name, arguments: argumentsText(call) }, ...signed };
 }
 

@@ -18,10 +18,10 @@ import type { Table } from "../pass.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
 import { asText } from "../repair/body.ts";
 import { argumentsText, type CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
-import { nativeFields, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
+import { issuedIds, nativeFields, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
 import { calledName } from "../repair/tools.ts";
-import type { RenderTarget } from "../target.ts";
+import { type RenderTarget, since } from "../target.ts";
 import { isOutput } from "./authors.ts";
 import { DIALECT, inputContent, opaqueItem, plain } from "./content.ts";
 
@@ -34,11 +34,13 @@ export interface State {
   open: Table;
 }
 
+type CallPiece = { kind: "call"; fields: JsonObject; call: CallPart };
+
 /** One item of an answer, with the fields that the provider gave it. */
 type Piece =
   | { kind: "message"; fields: JsonObject; parts: ContentPart[] }
   | { kind: "reasoning"; fields: JsonObject }
-  | { kind: "call"; fields: JsonObject; call: CallPart }
+  | CallPiece
   | { kind: "opaque"; fields: JsonObject; part: OpaquePart };
 
 /**
@@ -54,6 +56,8 @@ export function answerItems(
   const pieces = piecesOf(message.content);
   // Nothing depends on what follows the last item that says something.
   pieces.length = pieces.findLastIndex((piece) => piece.kind !== "reasoning" && !isBlank(piece)) + 1;
+  if (state.target.capabilities.callsTogether)
+    pieces.sort((a, b) => Number(a.kind === "call") - Number(b.kind === "call"));
   const whole = readsState(state.target, message) && isWhole(pieces, message, replies, state);
   if (whole) for (const { fields } of pieces) state.itemIds.add(fields.id);
 
@@ -67,7 +71,7 @@ export function answerItems(
       case "opaque":
         return whole && admitOpaque(piece.fields, state) ? [piece.fields] : messageItems([piece.part], {}, false);
       default: {
-        const item = callItem(piece.call, piece.fields, whole, state);
+        const item = callItem(piece, message, whole, state);
         outputs.push(outputItem(item, resultAt(message, outputs.length), whole, state));
         return [item];
       }
@@ -130,15 +134,20 @@ function hasLegalId(piece: Piece): boolean {
 
 function isWhole(pieces: Piece[], message: AssistantMessage, replies: readonly string[], state: State): boolean {
   const ids = pieces.map(({ fields }) => fields.id ?? undefined).filter((id) => id !== undefined);
-  if (new Set(ids).size < ids.length || ids.some((id) => state.itemIds.has(id)) || !pieces.every(hasLegalId))
-    return false;
+  if (new Set(ids).size < ids.length || ids.some((id) => state.itemIds.has(id))) return false;
+  if (!issuedIds(DIALECT, state.target, message) && !pieces.every(hasLegalId)) return false;
   const stored = state.target.params.store !== false;
   return pieces.every((piece, at) => {
     const { type, id, encrypted_content, content } = piece.fields;
     if (piece.kind === "reasoning") {
-      const readable = encrypted_content || (stored && (id || (Array.isArray(content) && content.length > 0)));
+      // A server with ids of its own reads reasoning from its text, and stores none.
+      const hasText = Array.isArray(content) && content.length > 0;
+      const readable = encrypted_content || (stored && id) || (hasText && (stored || state.target.capabilities.ownIds));
       const next = pieces.slice(at + 1).find((each) => !isBlank(each));
       if (next?.kind === "opaque" && (isOutput(next.fields) || next.fields.type === "compaction")) return false;
+      // OpenAI looks for the message that followed by its id.
+      const isLoose = id && next?.kind === "message" && !next.fields.id && !state.target.capabilities.ownIds;
+      if (isLoose && since(2, state.target)) return false;
       return type === "reasoning" && readable && replaysReasoning(state.target, message);
     }
     if (piece.kind !== "opaque") return !(id && isBlank(piece));
@@ -196,8 +205,13 @@ function messageItems(parts: ContentPart[], fields: JsonObject, whole: boolean):
   ];
 }
 
-function callItem(call: CallPart, fields: JsonObject, whole: boolean, { target, ids }: State): JsonObject {
-  const named = { call_id: ids.assign(call.id), name: calledName(call, target) };
+function callItem(
+  { call, fields }: CallPiece,
+  message: AssistantMessage,
+  whole: boolean,
+  { target, ids }: State,
+): JsonObject {
+  const named = { call_id: ids.assign(call, message), name: calledName(call, target) };
   const own = pick(fields, whole ? ["id", "status", "namespace", "caller"] : ["namespace"]);
   const item = call.freeform
     ? ({ type: "custom_tool_call", ...named, input: cleanText(call.arguments) } satisfies ResponseCustomToolCall)

@@ -6,7 +6,7 @@ import {
   partsOf,
   type ToolDefinition,
 } from "@runledger/events";
-import { objectsOf } from "../json.ts";
+import { fieldsUnder, objectOf, objectsOf } from "../json.ts";
 import type { ParsedMessage, ParsedRequest } from "../parsed.ts";
 import { contentAt, eachAt, keep, optionalStringAt, stringAt, unknownRole } from "../parsing/fields.ts";
 import {
@@ -41,17 +41,28 @@ export function mergeAssistantItems(items: readonly ParsedMessage[]): ParsedMess
   const messages: ParsedMessage[] = [];
   let run: NewPart[] | undefined;
   for (const item of items) {
-    if (item.role !== "assistant") {
+    if (run && (item.role === "assistant" || isHostedOutput(item, run))) {
+      run.push(...partsOf<NewPart>(item.content));
+    } else if (item.role !== "assistant") {
       run = undefined;
       messages.push(item);
-    } else if (run) {
-      run.push(...partsOf(item.content));
     } else {
       run = [...partsOf(item.content)];
       messages.push({ ...item, content: run });
     }
   }
   return messages;
+}
+
+/** Only its call tells that a shell's output is the provider's. */
+function isHostedOutput({ content: [output] }: ParsedMessage, answer: readonly NewPart[]): boolean {
+  if (typeof output !== "object" || output.type !== "opaque" || output.group === undefined) return false;
+  return answer.some(
+    (part) =>
+      part.type === "opaque" &&
+      part.group === output.group &&
+      String(fieldsUnder(objectOf(part.data), "environment").type).startsWith("container_"),
+  );
 }
 
 /** An assistant item keeps its own fields on its parts, so that they survive {@link mergeAssistantItems}. */

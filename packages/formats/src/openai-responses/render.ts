@@ -7,7 +7,7 @@ import { joinedText, parameters, verbatim } from "../repair/body.ts";
 import { CallIds } from "../repair/calls.ts";
 import { nativeFields, splitAtStarts, stateItems } from "../repair/native.ts";
 import { type FunctionTool, renderTools } from "../repair/tools.ts";
-import { promptEveryAnswer } from "../repair/turns.ts";
+import { leaveOpen, promptEveryAnswer } from "../repair/turns.ts";
 import { type RenderTarget, since } from "../target.ts";
 import { admitOpaque, answerItems, pairKey, type State, withSendableId } from "./answer.ts";
 import { isOutput } from "./authors.ts";
@@ -64,11 +64,11 @@ export function render(prompt: Prompt, target: RenderTarget, pass: Pass): OpenAI
 
 function answerTurns(message: AssistantMessage, replies: readonly string[], state: State): Turn[] {
   const { items, outputs } = answerItems(message, replies, state);
-  return [
-    // A compaction item stands for a conversation, and is no answer to one.
-    { role: items.every(({ type }) => type === "compaction") ? "user" : "assistant", items: items.map(asItem) },
-    { role: "tool", items: outputs },
-  ];
+  // A compaction item stands for a conversation, and is no answer to one.
+  const role = items.every(({ type }) => type === "compaction") ? "user" : "assistant";
+  const turn: Turn = { role, items: items.map(asItem) };
+  leaveOpen(turn, message);
+  return [turn, { role: "tool", items: outputs }];
 }
 
 function declare(tool: FunctionTool): JsonObject {

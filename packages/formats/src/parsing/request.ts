@@ -27,7 +27,8 @@ export function hoistSystem(dialect: Dialect, request: ParsedRequest): ParsedReq
   const [first] = leading;
   if (!first) return request;
   const messages = request.messages.slice(leading.length);
-  if (leading.length === 1 && !first.native && request.system === undefined) {
+  // Responses has `instructions` too, but JSON mode looks for its word only among the input.
+  if (leading.length === 1 && !first.native && request.system === undefined && dialect !== "openai-responses") {
     return { ...request, system: first.content, messages };
   }
   const system: NewContentPart[] = [

@@ -1,18 +1,27 @@
-import { type ContentPart, isJsonObject, type JsonObject } from "@runledger/events";
+import { type ContentPart, isJsonObject, type Json, type JsonObject } from "@runledger/events";
+import { fieldsUnder } from "../json.ts";
 import type { RenderTarget } from "../target.ts";
 import { describeOmitted, WRONG_PLACE } from "./media.ts";
 import { boundedText, copyObject, visibleText } from "./text.ts";
 
 /** The caller's parameters as the target takes them, and its model. */
 export function parameters(target: RenderTarget): JsonObject {
-  const { unsupportedParams = [], renamedParams = {} } = target.capabilities;
-  const params = without(target.params, unsupportedParams);
+  const { unsupportedParams = [], paramsAtNoEffort = [], renamedParams = {} } = target.capabilities;
+  const taken = effortOf(target.params) === "none" ? paramsAtNoEffort : [];
+  const refused = unsupportedParams.filter((path) => !taken.includes(path));
+  const params = without(target.params, refused);
   for (const [from, to] of Object.entries(renamedParams)) {
     if (params[from] === undefined) continue;
     params[to] ??= params[from];
     delete params[from];
   }
   return { ...params, ...(target.model !== undefined && { model: target.model }) };
+}
+
+/** The reasoning effort, as OpenAI's APIs and the AI SDK name it. */
+function effortOf(params: JsonObject): Json | undefined {
+  const { reasoningEffort } = fieldsUnder(fieldsUnder(params, "providerOptions"), "openai");
+  return params.reasoning_effort ?? reasoningEffort ?? fieldsUnder(params, "reasoning").effort ?? params.reasoning;
 }
 
 /** A copy of `params` without the fields at these dotted paths, or the objects that this leaves empty. */

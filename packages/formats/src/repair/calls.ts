@@ -10,6 +10,7 @@ import {
 import { parseJson } from "../json.ts";
 import type { Pass, Table } from "../pass.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
+import { issuedIds } from "./native.ts";
 import { cleanObject, cleanText } from "./text.ts";
 
 export const PORTABLE_NAME = /^[A-Za-z0-9_-]+$/;
@@ -21,6 +22,7 @@ export function portable(text: string, maxLength: number): string {
 
 /** Gives each call of a request a legal id of its own. An id depends on the calls before it alone. */
 export class CallIds {
+  readonly #pass: Pass;
   readonly #maxLength: number;
   readonly #exactLength: number | undefined;
   readonly #keepsAll: boolean;
@@ -29,6 +31,7 @@ export class CallIds {
 
   constructor(pass: Pass) {
     const { maxCallIdLength = Number.POSITIVE_INFINITY, exactCallIdLength } = pass.target.capabilities;
+    this.#pass = pass;
     this.#keepsAll = pass.target.fragment?.keepCallIds === true;
     this.#used = pass.table();
     this.#lastSuffix = pass.table();
@@ -51,14 +54,25 @@ export class CallIds {
     return true;
   }
 
-  assign(id?: string): string {
+  /** The id under which a call of `message` goes out. */
+  assign({ id }: CallPart, message: AssistantMessage): string {
     if (id !== undefined && this.claim(id)) return id;
+    if (id && cleanText(id) === id && issuedIds(this.#pass.dialect, this.#pass.target, message)) {
+      if (this.reserve(id)) return id;
+      // A model that counts its calls, as in `functions.shell:0`, imitates the ids that it is shown.
+      const counted = /^(.*:)\d+$/.exec(id)?.[1];
+      if (counted) return this.#firstFree(counted, (count) => `${counted}${count}`);
+    }
     const stem = portable(id || "call", Math.min(this.#maxLength, 40) - 8);
+    return this.#firstFree(stem, (suffix) => this.#numbered(stem, suffix));
+  }
+
+  #firstFree(stem: string, idOf: (suffix: number) => string): string {
     let suffix = (this.#lastSuffix.get(stem) ?? 0) + 1;
-    while (this.#used.has(this.#numbered(stem, suffix))) suffix++;
-    this.#used.add(this.#numbered(stem, suffix));
+    while (this.#used.has(idOf(suffix))) suffix++;
+    this.#used.add(idOf(suffix));
     this.#lastSuffix.add(stem, suffix);
-    return this.#numbered(stem, suffix);
+    return idOf(suffix);
   }
 
   #numbered(stem: string, suffix: number): string {

@@ -7,7 +7,7 @@ import {
   type OpaquePart,
 } from "@runledger/events";
 import type { AssistantMessage, Prompt } from "../prompt.ts";
-import type { RenderTarget } from "../target.ts";
+import { type RenderTarget, since } from "../target.ts";
 import { exactCopy } from "./text.ts";
 
 /** A copy of the fields that `dialect` left on a part. There are none if they are another's or cannot be sent. */
@@ -17,8 +17,19 @@ export function nativeFields(dialect: Dialect, holder: { native?: Native }): Jso
 
 /** Whether the target can read the opaque state of `message`: it wrote it, and has not refused it since. */
 export function readsState(target: RenderTarget, message: AssistantMessage): boolean {
-  if (message.opaqueRefused) return false;
-  // An origin that is not known is trusted.
+  return !message.opaqueRefused && mayHaveWritten(target, message);
+}
+
+/** Whether the ids in `message` are the target's own, so that it takes them back whatever their form. */
+export function issuedIds(dialect: Dialect, target: RenderTarget, message: AssistantMessage): boolean {
+  const { api = dialect, model } = message.origin ?? {};
+  if (!since(2, target) || api !== dialect || !mayHaveWritten(target, message)) return false;
+  const isKnown = message.origin?.api !== undefined && model !== undefined && target.model !== undefined;
+  return isKnown || target.capabilities.ownIds === true;
+}
+
+/** An origin that is not known is trusted. */
+function mayHaveWritten(target: RenderTarget, message: AssistantMessage): boolean {
   const model = target.model ?? target.params.model;
   const author = message.origin?.model;
   if (typeof model !== "string" || author === undefined || author === model) return true;

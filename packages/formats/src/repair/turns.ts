@@ -1,8 +1,27 @@
+import { isJsonObject } from "@runledger/events";
+import { fieldsUnder } from "../json.ts";
 import { kept } from "../kept.ts";
+import type { AssistantMessage } from "../prompt.ts";
 import type { RenderTarget } from "../target.ts";
 
 const OPENING = "[The conversation starts here.]";
 const CONTINUE = "Continue.";
+
+/** The answers that the model is to go on from: always, or if it takes prefill. */
+const openTurns = new WeakMap<object, "always" | "prefill">();
+
+/** Notes that no user turn is needed after an answer's turn: `always`, or if that is a caller's prefill. */
+export function leaveOpen(turn: object, message: AssistantMessage, always = false): void {
+  if (always) openTurns.set(turn, "always");
+  else if (message.written && message.results.length === 0) openTurns.set(turn, "prefill");
+}
+
+/** Claude takes no prefill while it thinks or writes to a schema. */
+function takesPrefill({ capabilities, params }: RenderTarget): boolean {
+  const { thinking = params.thinking } = fieldsUnder(fieldsUnder(params, "providerOptions"), "anthropic");
+  const thinks = isJsonObject(thinking) && thinking.type !== "disabled";
+  return capabilities.prefill === true && !thinks && !fieldsUnder(params, "output_config").format;
+}
 
 /**
  * Adds a user turn wherever the model would otherwise speak unprompted: before its first message, between two of its
@@ -12,14 +31,21 @@ const CONTINUE = "Continue.";
 export function promptEveryAnswer<M extends { role: string }>(
   messages: readonly M[],
   user: (text: string) => M,
-  { fragment }: RenderTarget,
+  target: RenderTarget,
   opening: readonly M[] = [],
 ): M[] {
+  const { fragment } = target;
+  const prefills = takesPrefill(target);
+  const needsPrompt = (turn: M | undefined): boolean => {
+    if (turn?.role !== "assistant") return false;
+    const open = openTurns.get(turn);
+    return open === undefined || (open === "prefill" && !prefills);
+  };
   const turns = [...opening];
   let opened = turns.length > 0 || fragment !== undefined;
   const prompt = (): void => {
     if (!opened) turns.push(user(OPENING));
-    else if (turns[turns.length - 1]?.role === "assistant") turns.push(user(CONTINUE));
+    else if (needsPrompt(turns[turns.length - 1])) turns.push(user(CONTINUE));
     opened = true;
   };
   for (const message of messages) {

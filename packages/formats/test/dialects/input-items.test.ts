@@ -56,6 +56,10 @@ test.each([
     { type: "program", id: "cm_1", call_id: "p1", code: "1" },
     { type: "program_output", id: "cmo_1", call_id: "p1", result: "1" },
   ],
+  [
+    { type: "shell_call", id: "sh_1", call_id: "s1", environment: { type: "container_reference" } },
+    { type: "shell_call_output", id: "sho_1", call_id: "s1", output: [] },
+  ],
 ])("a hosted tool parses alike in an answer and in its echo: %j", (...items) => {
   const output = [...items, said("assistant", "Found.")];
   expect(parsed(output).messages).toEqual([{ role: "assistant", content: parseResponse(DIALECT, { output }).content }]);

@@ -60,3 +60,11 @@ describe.each(DIALECTS)("%s", (dialect) => {
     fc.assert(property, { ...RUNS, numRuns: 50 });
   });
 });
+
+test("Anthropic's turns alternate, user first, with any system turns in places that the API allows", () => {
+  const property = fc.property(prompts, fc.constantFrom("m", "claude-opus-5"), (prompt, model) => {
+    const roles = rendered("anthropic", prompt, { model }).messages.map(({ role }) => role[0]);
+    expect(roles.join("")).toMatch(/^(us*a)*us*$/);
+  });
+  fc.assert(property, RUNS);
+});

@@ -121,7 +121,14 @@ test("what is kept is dropped once it passes its budget", () => {
 
 test("an item id that new compaction state has taken is given up by a message that was rendered before", () => {
   const reasoning = { type: "reasoning", text: "", ...native("openai-responses", { type: "reasoning", id: "rs_1" }) };
-  const prompt = { system: [], tools: [], messages: [user("go"), assistant([reasoning, "so"])] };
+  const prompt = {
+    system: [],
+    tools: [],
+    messages: [
+      user("go"),
+      assistant([reasoning, { type: "text", text: "so", ...native("openai-responses", { message: { id: "msg_1" } }) }]),
+    ],
+  };
   const types = (state) =>
     render("openai-responses", { ...prompt, state }, targetOf("openai-responses")).input.map(({ type }) => type);
   for (const _ of [1, 2]) expect(types([])).toEqual(["message", "reasoning", "message", "message"]);

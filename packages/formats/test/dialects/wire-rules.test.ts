@@ -32,8 +32,6 @@ describe("anthropic", () => {
   catches("anthropic", [
     ["at least one message", []],
     ["too many messages", many(100_001, hi)],
-    ["alternate", [model(text("a")), hi]],
-    ["alternate", [hi, hi]],
     ["prefill", [hi, model(text("a"))]],
     ["empty content", [user()]],
     ["blank text", [user(text(" "))]],

@@ -79,6 +79,8 @@ export interface Step extends Recorded {
   readonly slots: readonly Slot[];
   readonly origin?: Origin;
   readonly stopReason?: StopReason;
+  /** It came in a caller's history, and nothing shows that a model gave it. */
+  readonly written?: true;
   /** The seq at which its slots were first sent to a model. From then on they are frozen. */
   readonly sentAt?: number;
   /** What precedes it is no longer what the model saw when it wrote it. */
@@ -134,6 +136,7 @@ export function stepOf({ seq, id, imported, erased, payload }: EventOf<"model.re
     native,
     erased,
     prefixChanged: imported,
+    written: origin || stopReason ? undefined : imported,
   };
 }
 

@@ -31,7 +31,7 @@ export interface Transcript extends Omit<TranscriptState, "stale"> {
 
 export const transcriptProjector: Projector<TranscriptState> = {
   name: "transcript",
-  version: 1,
+  version: 2,
   initial: () => ({ view: emptyView(), stale: false, calls: [], activity: noActivity(), requests: { models: {} } }),
   apply(state, event, fold) {
     recordHistory(event, state.calls, fold);

@@ -35,7 +35,13 @@ export function renderView<D extends Dialect>(
   rendering: Rendering<D>,
   onOmitted?: RenderTarget["onOmitted"],
 ): Promise<Bodies[D]> {
-  return renderPrompt(journal, view, promptOf(view), rendering, onOmitted);
+  return renderPrompt(
+    journal,
+    view,
+    promptOf(view, { ...rendering, version: rendering.renderer }),
+    rendering,
+    onOmitted,
+  );
 }
 
 /** The body of a summary request, and the headers that only such a request needs. */
@@ -45,7 +51,8 @@ export async function renderSummary(
   recipe: SummaryRecipe,
   rendering: Rendering,
 ): Promise<{ body: object; headers?: Record<string, string> }> {
-  const body = await renderPrompt(journal, view, summaryPrompt(view, recipe), rendering);
+  const prompt = summaryPrompt(view, recipe, { ...rendering, version: rendering.renderer });
+  const body = await renderPrompt(journal, view, prompt, rendering);
   return (!recipe.chunk && nativeCompaction(rendering.dialect)?.request(body, recipe.focus)) || { body };
 }
 

@@ -6,6 +6,7 @@ import {
   memoize,
   messageFor,
   onCodePoint,
+  readOffer,
 } from "@runledger/context";
 import { callsOf, type Part, textOf } from "@runledger/events";
 import type { Message, Prompt, ToolResult } from "@runledger/formats";
@@ -52,7 +53,9 @@ export function summaryBlocks({ system, messages }: Prompt): Whole[] {
   ];
 }
 
-function fixedBlocks({ config, systemSeq }: View): Whole[] {
+function fixedBlocks(view: View): Whole[] {
+  const { systemSeq } = view;
+  const { config } = readOffer(view);
   const { system, tools } = fixedOf(config);
   const { tokens } = SCALES.fixed(config).system;
   const taken = new Set<string>();

@@ -1,7 +1,5 @@
-import { memoize } from "@runledger/context";
-import type { Config, View } from "@runledger/projections";
-
-const withoutRead = memoize((config: Config): Config => ({ ...config, readTool: false }));
+import { withoutRead } from "@runledger/context";
+import type { View } from "@runledger/projections";
 
 /** The context of an imported answer. The program that made it did not declare our Read tool. */
 export function asForeign(view: View): View {

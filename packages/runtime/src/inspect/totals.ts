@@ -1,4 +1,4 @@
-import type { Scales } from "@runledger/context";
+import { readOffer, type Scales } from "@runledger/context";
 import type { Item, View } from "@runledger/projections";
 import type { ChartPoint } from "./types.ts";
 
@@ -33,7 +33,8 @@ export class Totals {
     this.#lastStep = -1;
   }
 
-  measure({ config, checkpoint, items }: View): Split {
+  measure(view: View): Split {
+    const { checkpoint, items } = view;
     const weighed = this.#weighed;
     const isSame = (index: number): boolean => weighed[index]?.item === items[index];
     if (this.#lastStep >= 0 && !isSame(this.#lastStep)) weighed.length = this.#lastStep;
@@ -43,7 +44,7 @@ export class Totals {
       if (item.kind === "step") this.#lastStep = weighed.length;
       weighed.push({ item, tokens: tokens + (weighed.at(-1)?.tokens ?? 0), bytes: bytes + ITEM_BYTES + this.bytes });
     }
-    const { system, tools } = this.#scales.fixed(config);
+    const { system, tools } = this.#scales.fixed(readOffer(view).config);
     const opening = checkpoint && this.#scales.checkpoint(checkpoint);
     return {
       fixed: system.tokens + tools.tokens,

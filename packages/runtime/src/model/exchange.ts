@@ -70,7 +70,8 @@ function answered(dialect: Dialect, response: unknown, delivered: boolean, held:
   // The AI SDK finishes an empty stream itself, with no usage and no reason. Its Google provider skips an error event.
   const { usage, stopReason } = parsed;
   const unread = usage ? usage.inputTokens <= 1 && stopReason === "end" : stopReason === "other";
-  if (blank && unread) throw new EmptyResponseError();
+  // A response that is made in the background is empty until its caller fetches it.
+  if (blank && unread && parsed.native?.fields.status !== "queued") throw new EmptyResponseError();
   return { response, parsed, delivered, held };
 }
 
