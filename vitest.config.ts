@@ -5,6 +5,10 @@ export default defineConfig({
     alias: [
       { find: "@runledger/server", replacement: `${import.meta.dirname}/apps/server/src/index.ts` },
       { find: "@runledger/runtime/options", replacement: `${import.meta.dirname}/packages/runtime/src/options.ts` },
+      {
+        find: "@runledger/runtime/event-stream",
+        replacement: `${import.meta.dirname}/packages/runtime/src/model/event-stream.ts`,
+      },
       { find: "@runledger/runtime/retry", replacement: `${import.meta.dirname}/packages/runtime/src/model/retry.ts` },
       { find: /^@runledger\/([^/]+)(\/.+)?$/, replacement: `${import.meta.dirname}/packages/$1/src$2/index.ts` },
     ],

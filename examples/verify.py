@@ -34,7 +34,9 @@ STRUCTURES = {
     "session.configured": "window",
     "user.message": "origin",
     "system.message": "",
-    "model.requested": "purpose position dialect tokens throughSeq model",
+    "message.revised": "role replaces before answers place calls callCount",
+    "history.sent": "dialect from pieces resumed",
+    "model.requested": "purpose position dialect tokens throughSeq model unfitted",
     "model.responded": "calls purpose request stopReason",
     "model.failed": "kind request",
     "tool.started": "call",
@@ -45,11 +47,13 @@ STRUCTURES = {
     "context.compacted": "fromSeq throughSeq predecessor reason method",
     "context.pinned": "seq",
     "context.excluded": "seq",
-    "context.rewound": "toSeq",
+    "context.rewound": "toSeq withdrawn",
+    "context.revised": "omitted removed restored reverted",
     "context.reverted": "seq",
     "payload.erased": "eventId seq derived",
     "custom": "",
 }
+VERSIONS = {"model.requested": 2}
 UNSAFE = re.compile("[\u007f-\u009f\u2028-\u202e\u2066-\u2069]")
 SURROGATES = re.compile("[\ud800-\udfff]")
 
@@ -118,6 +122,12 @@ def structure_of(kind, payload):
         payload.update(pick(payload.get("summary", {}), "throughSeq"))
         if isinstance(payload["params"].get("model"), str):
             payload["model"] = payload["params"]["model"]
+        if "unfitted" in payload:
+            payload["unfitted"] = True
+    if kind == "message.revised" and parts(payload, "call"):
+        payload["callCount"] = len(parts(payload, "call"))
+    if kind == "history.sent":
+        payload["pieces"] = [piece if isinstance(piece, list) else None for piece in payload["pieces"]]
     if kind == "model.responded" and parts(payload, "call"):
         payload["calls"] = len(parts(payload, "call"))
     if kind == "context.pruned":
@@ -169,7 +179,7 @@ class Export:
         need(seq > last["batchEnd"] or event["batchEnd"] == last["batchEnd"] or ends_batch, "a batch was cut")
         starts = kind == "session.started"
         need(event["session"] not in self.sessions if starts else event["session"] == last["session"], "wrong session")
-        known = event["version"] == 1 and kind in STRUCTURES
+        known = 1 <= event["version"] <= VERSIONS.get(kind, 1) and kind in STRUCTURES
         if known:
             self.check_known(event, payload)
         named = {part["digest"] for part in parts(payload, "media")} if known and not bare else set()

@@ -20,7 +20,10 @@ export function print(...lines: (string | string[])[]): Promise<void> {
 }
 
 export function printJson(value: unknown): Promise<void> {
-  const text = JSON.stringify(value);
+  return printJsonText(JSON.stringify(value));
+}
+
+export function printJsonText(text: string): Promise<void> {
   // JSON leaves some control characters raw. Escaping them changes the text but not the value.
   return write(`${process.stdout.isTTY ? neutralise(text) : text}\n`);
 }

@@ -8,6 +8,7 @@ const REFUSALS = {
   not_found: 404,
   method_not_allowed: 405,
   unsupported_media_type: 415,
+  upgrade_required: 426,
   upstream_unreachable: 502,
   upstream_failed: 502,
   too_many_subscribers: 503,

@@ -1,5 +1,5 @@
 import type { LedgerFetchOptions } from "@runledger/adapters/fetch";
-import { type Recorder, recordingFetch } from "@runledger/adapters/gateway";
+import { clientIdsOf, type Recorder, recordingFetch } from "@runledger/adapters/gateway";
 import { routeOf } from "@runledger/adapters/routes";
 import { RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
 import type { Context, Handler } from "hono";
@@ -25,6 +25,8 @@ const SESSION_HEADER = "runledger-session";
 const TOKEN_HEADER = "runledger-token";
 const SESSION_PATH = /^\/s\/([^/]+)(\/.*)?$/;
 const CACHED_SESSIONS = 256;
+/** Where a request goes that names no session. Its conversations are told apart as threads. */
+const DEFAULT_SESSION = "default";
 
 /** These describe one connection, or the bytes on it, and are not the client's message to the provider. */
 const HOP_HEADERS = [
@@ -49,7 +51,6 @@ export function gateway(
   { ledger, tokens, summariser, maxBodyBytes }: Services,
   { upstream, window, policy, ...options }: GatewayOptions,
 ): Handler<Env> {
-  // A client's requests take turns on its handle of the session, so they must all get the same one.
   const sessions = new LRUCache<string, Session, { id: string; grant: Grant }>({
     max: CACHED_SESSIONS,
     ignoreFetchAbort: true,
@@ -60,13 +61,12 @@ export function gateway(
     },
   });
 
-  function recording(context: Context<Env>, grant: Grant, id: string | undefined): typeof fetch {
-    if (!id) {
-      throw new RunledgerError(
-        "invalid_input",
-        `Name a session: start the path with /s/<id>, or send a ${SESSION_HEADER} header.`,
-      );
-    }
+  function recording(context: Context<Env>, grant: Grant, named: string | undefined): typeof fetch {
+    const { agent, session: own, subagent } = clientIdsOf(context.req.raw.headers);
+    const id = named ?? grant.prefix + (own ?? agent ?? DEFAULT_SESSION);
+    // In a session that someone else has named, an agent's next chat must not take the place of its last.
+    const thread = subagent ?? (agent && own && !named ? "main" : undefined);
+    const client = { isAgent: agent !== undefined, thread, anonymous: !named && !own };
     const key = `${grant.name ?? ""}\0${id}`;
     const disclose: Recorder["disclose"] = (problem, error) => {
       if (problem.code === "upstream_failed") {
@@ -79,8 +79,16 @@ export function gateway(
       if (code === "session_not_found" || code === "ledger_damaged") sessions.delete(key);
       return { ...problem, code, message };
     };
-    const open = (): Promise<Session> => sessions.forceFetch(key, { context: { id, grant } });
-    return recordingFetch({ key, session: sessions.get(key) ?? open, disclose }, { ...options, fetch: forward });
+    const open: Recorder["open"] = async () => {
+      // The ledger would supply one client's history to another.
+      if (client.anonymous && options.history === "new")
+        throw new RunledgerError(
+          "invalid_input",
+          `Name a session: start the path with /s/<id>, or send a ${SESSION_HEADER} header.`,
+        );
+      return { session: await sessions.forceFetch(key, { context: { id, grant } }), client };
+    };
+    return recordingFetch({ open, disclose }, { ...options, fetch: forward });
   }
 
   return async (context) => {
@@ -88,6 +96,9 @@ export function gateway(
     const { incoming, outgoing } = context.env;
     context.set("route", "gateway");
     refuseBrowsers(incoming.headers);
+    // With this status Codex falls back to HTTP at once.
+    if (/websocket/i.test(incoming.headers.upgrade ?? ""))
+      throw new Refusal("upgrade_required", "The gateway takes no WebSocket. Send the request over HTTP.");
     const grant = authenticate(
       tokens,
       request.headers.get(TOKEN_HEADER) ?? undefined,
@@ -104,7 +115,7 @@ export function gateway(
     const url = upstreamUrl(upstream, inPath === undefined ? asked.pathname : rest, asked.search);
     const recorded = request.method === "POST" && routeOf(url) !== undefined;
     const body = await readBody(incoming, maxBodyBytes);
-    const send = recorded ? recording(context, grant, id) : forward;
+    const send = recorded ? recording(context, grant, id || undefined) : forward;
     const headers = without(request.headers, UNFORWARDED);
     const left = new AbortController();
     if (outgoing.destroyed) left.abort();

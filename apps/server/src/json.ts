@@ -1,4 +1,3 @@
-import { roundedIntegers } from "@runledger/adapters/gateway";
 import { parseJsonText } from "@runledger/events";
 import { RunledgerError } from "@runledger/runtime";
 
@@ -19,4 +18,16 @@ export function parseExactly(bytes: Uint8Array): unknown {
     "invalid_input",
     `The integer at character ${rounded.start + 1} of the body is past 2^53, and would be rounded. Send it as a string.`,
   );
+}
+
+/** Where JSON text has integers that would not be written back as they came. */
+function* roundedIntegers(text: string): Generator<{ start: number; end: number }, void> {
+  if (!/[:,[]\s*-?\d{16}/.test(text)) return;
+  // V8 runs out of stack on a long match of `{15,}`, and in a large process of `+` too.
+  let inString = false;
+  for (const { 0: token, index } of text.matchAll(/\\.|"|-?\d[\d.eE+-]{15}[\d.eE+-]*/g)) {
+    if (token === '"') inString = !inString;
+    else if (!inString && /^-?\d*$/.test(token) && String(Number(token)) !== token)
+      yield { start: index, end: index + token.length };
+  }
 }

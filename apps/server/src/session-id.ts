@@ -1,4 +1,4 @@
-import { isUtf8 } from "node:buffer";
+import { headerText } from "@runledger/adapters/gateway";
 import { RunledgerError } from "@runledger/runtime";
 
 /** The session id that one segment of a path spells. */
@@ -10,12 +10,11 @@ export function decodeSessionId(segment: string): string {
   }
 }
 
-/** The session id in a header. Node reads each byte as a character, which is right only for a client that sent Latin-1. */
+/** The session id in a header. */
 export function sessionIdInHeader(value: string | null): string | undefined {
   if (value === null) return undefined;
   refuseDots(value);
-  const bytes = Buffer.from(value, "latin1");
-  return isUtf8(bytes) ? bytes.toString() : value;
+  return headerText(value);
 }
 
 /** Clients resolve these in a URL however they are encoded, so such a session could be made but never reached. */

@@ -1,6 +1,8 @@
 export { aheadOrder } from "./ahead.ts";
 export * from "./breakdown.ts";
 export * from "./budget.ts";
+export * from "./caller/compose.ts";
+export { coveredBy, type Entry } from "./caller/history.ts";
 export { writeCheckpoint } from "./compaction.ts";
 export { draftCheckpoint } from "./draft.ts";
 export * from "./estimate.ts";
@@ -15,8 +17,7 @@ export { awaitsFirstRequest } from "./plan/rent.ts";
 export type { Situation } from "./plan/situation.ts";
 export { settingsOf } from "./policies.ts";
 export { checkpointMessages, fixedOf, messageFor, promptOf } from "./prompt.ts";
-export { readOffer, withoutRead } from "./read/offer.ts";
-
+export { holdsRef, readOffer, withoutRead } from "./read/offer.ts";
 export { type Page, pageContent } from "./read/page.ts";
 export { entryOf, type ReadSources } from "./read/records.ts";
 export { archiveRef, historyRef, SCHEME } from "./read/refs.ts";
@@ -26,7 +27,6 @@ export { catalogue, checkResources, type Resource, resourceFor } from "./read/re
 export { readRef } from "./read/router.ts";
 export { readToolDefinition, readToolName } from "./read/tool.ts";
 export * from "./scales.ts";
-
 export * from "./status.ts";
 export * from "./summary/job.ts";
 export { type SummaryRequest, summaryPrompt } from "./summary/request.ts";

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { callerRecipe, piece, seqRanges, unfitted } from "./caller.ts";
 import {
   callRef,
   failureKind,
@@ -32,6 +33,9 @@ export type {
   Usage,
 } from "./fields.ts";
 
+/** Instructions or declarations that a caller keeps in its history. A checkpoint carries them as they are. */
+const lasting = once(() => z.literal(true).optional());
+
 /** Every event type, and the schema of its payload. */
 export const PAYLOADS = {
   "session.started": once(() =>
@@ -41,6 +45,8 @@ export const PAYLOADS = {
       forkedFrom: z.strictObject({ session: id(), seq: seq(), hash: digest() }).optional(),
       /** A subagent inherits nothing from the session that spawned it. */
       spawnedBy: z.strictObject({ session: id(), call: callRef().optional() }).optional(),
+      /** Its name as a thread of the session that spawned it. */
+      thread: z.string().optional(),
     }),
   ),
   /** Each field that is present replaces its earlier value. */
@@ -60,10 +66,44 @@ export const PAYLOADS = {
       content: content(),
       /** `injected` text was added by the harness, and is never taken for the user's request. */
       origin: z.enum(["typed", "injected"]).optional(),
+      lasting: lasting(),
       native: native().optional(),
     }),
   ),
-  "system.message": once(() => z.strictObject({ content: content(), native: native().optional() })),
+  "system.message": once(() => z.strictObject({ content: content(), lasting: lasting(), native: native().optional() })),
+  /** A message of a caller's history that takes the place of a recorded one, or stands between two. */
+  "message.revised": once(() =>
+    z.strictObject({
+      role: z.enum(["user", "system", "assistant", "tool"]),
+      /** The message whose content this now is. */
+      replaces: seq().optional(),
+      /** Or the message that it stands before. */
+      before: seq().optional(),
+      /** Or, for a result, the seq of the answer and the index of the call that it belongs to. */
+      answers: z.tuple([seq(), count()]).optional(),
+      /** Unless it replaces a message, the seq that checkpoints and rewinds take it to have. */
+      place: seq().optional(),
+      /** For an answer that replaces one, the index there of each of its calls. */
+      calls: z.array(count()).optional(),
+      content: modelContent(),
+      name: z.string().optional(),
+      outcome: outcome().optional(),
+      lasting: lasting(),
+      native: native().optional(),
+    }),
+  ),
+  /** What a caller's request holds, where that differs from its last. */
+  "history.sent": once(() =>
+    z.strictObject({
+      dialect: dialect(),
+      /** It was matched against the messages from this seq on. */
+      from: seq(),
+      /** Each is a new piece, or the `[from, to)` of a run of the last request's. */
+      pieces: z.array(z.union([z.tuple([count(), count()]), piece()])),
+      /** The steps of an unfinished turn that the caller has lost, which are sent with its history from now on. */
+      resumed: z.array(seq()).optional(),
+    }),
+  ),
   "model.requested": once(() =>
     z.strictObject({
       purpose: purpose(),
@@ -74,6 +114,8 @@ export const PAYLOADS = {
       capabilities: jsonObject(),
       params: jsonObject(),
       summary: summaryRecipe().optional(),
+      caller: callerRecipe().optional(),
+      unfitted: unfitted().optional(),
       tokens: count(),
       bytes: count(),
       hash: digest(),
@@ -138,8 +180,10 @@ export const PAYLOADS = {
       sourceHash: digest(),
       predecessor: id().optional(),
       reason: z.enum(["pressure", "price", "manual", "imported", "overflow-retry", "rate-limit", "request-size"]),
-      method: z.enum(["summary", "model-free", "imported", "native"]),
+      method: z.enum(["summary", "model-free", "imported", "native", "client"]),
       summary: z.string(),
+      /** The message that holds the summary of a client's own compaction. */
+      summarySeq: seq().optional(),
       /** Provider-native state, which only its origin can read. */
       state: z.strictObject({ origin: origin(), items: z.array(json()) }).optional(),
       /** Covered messages that stay verbatim, such as the current request. */
@@ -154,7 +198,27 @@ export const PAYLOADS = {
   "context.pinned": once(() => z.strictObject({ seq: seq(), reason: z.string().optional() })),
   "context.excluded": once(() => z.strictObject({ seq: seq(), reason: z.string().optional() })),
   /** Takes every message after `toSeq`, up to this event, out of the conversation. */
-  "context.rewound": once(() => z.strictObject({ toSeq: seq(), reason: z.string().optional() })),
+  "context.rewound": once(() =>
+    z.strictObject({
+      toSeq: seq(),
+      reason: z.string().optional(),
+      /** A caller has taken the messages back, so Read no longer serves them. */
+      withdrawn: z.literal(true).optional(),
+    }),
+  ),
+  /** Which recorded messages a caller's history holds. Those that it lacks are out of the context and out of Read. */
+  "context.revised": once(() =>
+    z.strictObject({
+      /** Left out, as by a sliding window. They are still part of the conversation. */
+      omitted: seqRanges().optional(),
+      /** Deleted from the conversation. */
+      removed: seqRanges().optional(),
+      /** Back, after either. */
+      restored: seqRanges().optional(),
+      /** Back in the words in which they were first recorded. */
+      reverted: seqRanges().optional(),
+    }),
+  ),
   /** Undoes the pin, exclusion, rewind, prune or checkpoint at `seq`. */
   "context.reverted": once(() => z.strictObject({ seq: seq(), reason: z.string().optional() })),
   "payload.erased": once(() =>
@@ -180,9 +244,6 @@ export const MESSAGE_TYPES = ["user.message", "system.message", "model.responded
 export function isMessageType(type: string): boolean {
   return MESSAGE_TYPES.some((each) => each === type);
 }
-
-/** The schema version of every type. A type that changes gets a higher one, and an upcast in `interpret`. */
-export const PAYLOAD_VERSION = 1;
 
 export function isEventType(type: string): type is EventType {
   return Object.hasOwn(PAYLOADS, type);

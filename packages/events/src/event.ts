@@ -1,8 +1,9 @@
-import { type EventType, isEventType, PAYLOAD_VERSION, PAYLOADS, type Payload } from "./catalogue.ts";
+import { type EventType, isEventType, PAYLOADS, type Payload } from "./catalogue.ts";
 import { quote, RunledgerError } from "./errors.ts";
 import { firstProblem, formatPath } from "./json.ts";
 import type { MediaPart, NewMediaPart } from "./parts.ts";
 import { standIn } from "./stand-in.ts";
+import { upcast, versionOf } from "./versions.ts";
 
 /** The version of the envelope, the hash chain and the stored record. */
 export const FORMAT_VERSION = 1;
@@ -17,7 +18,7 @@ export interface Header {
   /** Dense, from 1. This is the order of events; `time` is not. */
   seq: number;
   type: string;
-  /** The schema version of `type`. */
+  /** The schema version of `type` in which it was stored. */
   version: number;
   /** Milliseconds since 1970. */
   time: number;
@@ -66,20 +67,30 @@ export type NewPayload<T extends EventType> = {
   [K in keyof Payload<T>]: K extends "content" | "system" ? WithData<Payload<T>[K]> : Payload<T>[K];
 };
 
+/** The types that only the ledger itself records. */
+export const OWN_TYPES = [
+  "session.started",
+  "payload.erased",
+  "message.revised",
+  "context.revised",
+  "history.sent",
+] as const;
+
 /** An event to append. */
-export type NewEvent<T extends EventType = Exclude<EventType, "session.started" | "payload.erased">> =
-  T extends EventType ? { type: T; payload: NewPayload<T>; actor?: string; causedBy?: string } : never;
+export type NewEvent<T extends EventType = Exclude<EventType, (typeof OWN_TYPES)[number]>> = T extends EventType
+  ? { type: T; payload: NewPayload<T>; actor?: string; causedBy?: string }
+  : never;
 
 /** Whether this release knows the event's type, in that version. */
 export function isKnown<E extends RawEvent>(event: E): event is E & { type: EventType } {
-  return isEventType(event.type) && event.version === PAYLOAD_VERSION;
+  return isEventType(event.type) && event.version >= 1 && event.version <= versionOf(event.type);
 }
 
 /** Projectors take turns on the same events, which need checking only once. */
 const valid = new WeakSet<RawEvent>();
 
 /**
- * Gives a stored event its type. Returns `undefined` for an unknown event that is marked ignorable, and throws on
+ * Gives a stored event its type, and its payload in the latest version. Returns `undefined` for an unknown event that is marked ignorable, and throws on
  * any other: a projection that passed over it would be silently wrong.
  */
 export function interpret(event: RawEvent, session: string): RuntimeEvent | undefined {
@@ -93,9 +104,10 @@ export function interpret(event: RawEvent, session: string): RuntimeEvent | unde
     );
   }
   if (event.erased) return { ...event, payload: standIn(event.type, event.structure) } as RuntimeEvent;
-  const checked = valid.has(event) ? undefined : PAYLOADS[event.type]().safeParse(event.payload);
+  const payload = upcast(event.type, event.version, event.payload);
+  const checked = valid.has(event) ? undefined : PAYLOADS[event.type]().safeParse(payload);
   if (checked?.success) valid.add(event);
-  if (!checked?.error) return event as RuntimeEvent;
+  if (!checked?.error) return (payload === event.payload ? event : { ...event, payload }) as RuntimeEvent;
   const { path, message } = firstProblem(checked.error.issues);
   throw new RunledgerError(
     "unknown_event",

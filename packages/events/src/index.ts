@@ -1,4 +1,5 @@
 export * from "./bytes.ts";
+export type { CallerRecipe, Piece, Repair, SeqRanges, Shape } from "./caller.ts";
 export * from "./catalogue.ts";
 export * from "./chain.ts";
 export * from "./compression.ts";
@@ -8,6 +9,7 @@ export * from "./failpoints.ts";
 export * from "./ids.ts";
 export * from "./json.ts";
 export * from "./json-check.ts";
+export * from "./json-exact.ts";
 export * from "./json-text.ts";
 export * from "./limits.ts";
 export * from "./lock.ts";
@@ -19,3 +21,4 @@ export * from "./prepare.ts";
 export * from "./record.ts";
 export * from "./stand-in.ts";
 export { structureOf } from "./structure.ts";
+export * from "./versions.ts";

@@ -1,6 +1,6 @@
 import type { EventType, Payload } from "./catalogue.ts";
 import { GENESIS_HASH } from "./chain.ts";
-import type { CallPart } from "./parts.ts";
+import type { CallPart, Part } from "./parts.ts";
 import type { Structure } from "./structure.ts";
 
 // These words are part of every request that holds them. Changing any needs a new RENDERER_VERSION.
@@ -9,13 +9,23 @@ const ERASED_CALL: CallPart = { type: "call", name: "erased", arguments: "{}" };
 /** Where a stand-in must name an event that its structure does not. */
 export const NO_ID = "0".repeat(26);
 
+function erasedAnswer(calls: number): Part[] {
+  return [{ type: "text", text: MESSAGE }, ...Array.from({ length: calls }, () => ERASED_CALL)];
+}
+
 const STAND_INS: { [T in EventType]: (structure: Structure<T>) => Payload<T> } = {
   "session.started": (structure) => structure,
   "session.configured": (structure) => structure,
   "user.message": (structure) => ({ ...structure, content: MESSAGE }),
   "system.message": () => ({ content: MESSAGE }),
-  "model.requested": ({ throughSeq, model, ...structure }) => ({
+  "message.revised": ({ callCount = 0, ...structure }) => ({ ...structure, content: erasedAnswer(callCount) }),
+  "history.sent": ({ pieces, ...structure }) => ({
     ...structure,
+    pieces: pieces.map((each) => each ?? { of: [], fingerprint: "", shape: [] }),
+  }),
+  "model.requested": ({ throughSeq, model, unfitted, ...structure }) => ({
+    ...structure,
+    ...(unfitted && { unfitted: { reason: MESSAGE, body: "" } }),
     ...(throughSeq && { summary: { throughSeq } }),
     renderer: 1,
     capabilities: {},
@@ -23,10 +33,7 @@ const STAND_INS: { [T in EventType]: (structure: Structure<T>) => Payload<T> } =
     bytes: 0,
     hash: GENESIS_HASH,
   }),
-  "model.responded": ({ calls = 0, ...structure }) => ({
-    ...structure,
-    content: [{ type: "text", text: MESSAGE }, ...Array.from({ length: calls }, () => ERASED_CALL)],
-  }),
+  "model.responded": ({ calls = 0, ...structure }) => ({ ...structure, content: erasedAnswer(calls) }),
   "model.failed": (structure) => ({ ...structure, message: MESSAGE }),
   "tool.started": (structure) => structure,
   "tool.finished": (structure) => ({ ...structure, content: "[This result was erased.]" }),
@@ -43,6 +50,7 @@ const STAND_INS: { [T in EventType]: (structure: Structure<T>) => Payload<T> } =
   "context.pinned": (structure) => structure,
   "context.excluded": (structure) => structure,
   "context.rewound": (structure) => structure,
+  "context.revised": (structure) => structure,
   "context.reverted": (structure) => structure,
   "payload.erased": (structure) => structure,
   custom: () => ({ name: "erased" }),

@@ -9,10 +9,16 @@ interface Structures {
   "session.configured": Picked<"session.configured", "window">;
   "user.message": Picked<"user.message", "origin">;
   "system.message": object;
+  "message.revised": Picked<"message.revised", "role" | "replaces" | "before" | "answers" | "place" | "calls"> & {
+    callCount?: number;
+  };
+  /** A new piece is `null`, so that later runs still count right. */
+  "history.sent": Picked<"history.sent", "dialect" | "from" | "resumed"> & { pieces: ([number, number] | null)[] };
   "model.requested": Picked<"model.requested", "purpose" | "position" | "dialect" | "tokens"> & {
     throughSeq?: number;
     /** A session's window and what it has learnt of limits go by the model that it asked. */
     model?: string;
+    unfitted?: true;
   };
   "model.responded": Picked<"model.responded", "purpose" | "request" | "stopReason"> & { calls?: number };
   "model.failed": Picked<"model.failed", "kind" | "request">;
@@ -24,7 +30,8 @@ interface Structures {
   "context.compacted": Picked<"context.compacted", "fromSeq" | "throughSeq" | "predecessor" | "reason" | "method">;
   "context.pinned": Picked<"context.pinned", "seq">;
   "context.excluded": Picked<"context.excluded", "seq">;
-  "context.rewound": Picked<"context.rewound", "toSeq">;
+  "context.rewound": Picked<"context.rewound", "toSeq" | "withdrawn">;
+  "context.revised": Payload<"context.revised">;
   "context.reverted": Picked<"context.reverted", "seq">;
   "payload.erased": Picked<"payload.erased", "eventId" | "seq" | "derived">;
   custom: object;
@@ -36,13 +43,29 @@ const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => Structure<T> } =
   "session.started": ({ forkedFrom, spawnedBy }) => ({ forkedFrom, spawnedBy }),
   "session.configured": ({ window }) => ({ window }),
   "user.message": ({ origin }) => ({ origin }),
-  "model.requested": ({ purpose, position, dialect, tokens, summary, params: { model } }) => ({
+  "message.revised": ({ role, replaces, before, answers, place, calls, content }) => ({
+    role,
+    replaces,
+    before,
+    answers,
+    place,
+    calls,
+    callCount: callsOf(content).length || undefined,
+  }),
+  "history.sent": ({ dialect, from, pieces, resumed }) => ({
+    dialect,
+    from,
+    pieces: pieces.map((each) => (Array.isArray(each) ? each : null)),
+    resumed,
+  }),
+  "model.requested": ({ purpose, position, dialect, tokens, summary, unfitted, params: { model } }) => ({
     purpose,
     position,
     dialect,
     tokens,
     throughSeq: summary?.throughSeq,
     model: typeof model === "string" ? model : undefined,
+    unfitted: unfitted && true,
   }),
   "model.responded": ({ content, purpose, request, stopReason }) => ({
     calls: callsOf(content).length || undefined,
@@ -65,7 +88,8 @@ const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => Structure<T> } =
   }),
   "context.pinned": ({ seq }) => ({ seq }),
   "context.excluded": ({ seq }) => ({ seq }),
-  "context.rewound": ({ toSeq }) => ({ toSeq }),
+  "context.rewound": ({ toSeq, withdrawn }) => ({ toSeq, withdrawn }),
+  "context.revised": ({ omitted, removed, restored, reverted }) => ({ omitted, removed, restored, reverted }),
   "context.reverted": ({ seq }) => ({ seq }),
   "payload.erased": ({ eventId, seq, derived }) => ({ eventId, seq, derived }),
 };

@@ -1,4 +1,4 @@
-import { LIMITS, overLimit, parseJsonText } from "@runledger/events";
+import { LIMITS, overLimit, parseExact } from "@runledger/events";
 
 const ANSWER = "The provider's answer";
 
@@ -9,7 +9,7 @@ export function checkAnswerSize(bytes: number): void {
 
 /** An empty body is `null`, as the official clients give a 204. */
 export function parseAnswerText(text: string): unknown {
-  return text.trim() === "" ? null : parseJsonText(text, ANSWER);
+  return text.trim() === "" ? null : parseExact(text, ANSWER);
 }
 
 /** The chunks of an answer, until it is too large. That ends the loop, which closes the connection. */

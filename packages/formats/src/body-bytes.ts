@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { stringifyExact } from "@runledger/events";
 import { deepCopy } from "./deep-copy.ts";
 import { kept } from "./kept.ts";
 
@@ -17,8 +18,16 @@ export function handOut<Body extends object>(draft: Body): Body {
   return body;
 }
 
-/** `JSON.stringify(body)` as UTF-8. A body from `render` must be as it was rendered, because its draft stands in for it. */
+const texts = new WeakMap<object, string>();
+
+/** Spares {@link bodyBytes} writing a body whose JSON text is known. */
+export function noteBodyText(body: object, text: string): void {
+  texts.set(body, text);
+}
+
+/** The body's JSON text as UTF-8. It must be as it was rendered or noted, because its draft or its text stands in for it. */
 export function bodyBytes(body: object): Buffer {
+  if (!drafts.has(body)) return Buffer.from(texts.get(body) ?? stringifyExact(body));
   const runs = serialise(body);
   const bytes = Buffer.allocUnsafe(lengthOf(runs));
   let end = 0;

@@ -1,6 +1,6 @@
 export { answerChunks, parseAnswerText, readAnswer } from "./answer-text.ts";
 
-export { bodyBytes, bodyDigest } from "./body-bytes.ts";
+export { bodyBytes, bodyDigest, noteBodyText } from "./body-bytes.ts";
 export { type Capabilities, capabilities } from "./capabilities.ts";
 export * from "./dialects.ts";
 export * from "./errors/index.ts";
@@ -12,11 +12,14 @@ export { windowOf } from "./models/windows.ts";
 export { mergeAssistantItems } from "./openai-responses/parse.ts";
 export * from "./operations.ts";
 export * from "./parsed.ts";
+export { plainJson } from "./plain-json.ts";
 export * from "./prompt.ts";
 export * from "./recorded.ts";
 export * from "./render.ts";
+export { parameters as repairedParams } from "./repair/body.ts";
 export { isAllWords } from "./repair/limits.ts";
 export { wireToolName } from "./repair/tools.ts";
 export * from "./streams.ts";
 export * from "./target.ts";
 export * from "./transcripts/index.ts";
+export * from "./wire/index.ts";

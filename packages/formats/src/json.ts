@@ -1,4 +1,4 @@
-import { findNonJson, isJsonObject, type Json, type JsonObject, parseJsonText } from "@runledger/events";
+import { findNonJson, isJsonObject, type Json, type JsonObject, parseExact } from "@runledger/events";
 
 // Lenient reading of JSON whose shape a provider decides.
 
@@ -24,7 +24,7 @@ export function pick(fields: JsonObject, keys: readonly string[]): JsonObject {
 /** The value of JSON text, if it is that and can be copied. */
 export function parseJson(text: string): Json | undefined {
   try {
-    const value = parseJsonText(text, "A call") as Json;
+    const value = parseExact(text, "A call") as Json;
     return findNonJson(value) ? undefined : value;
   } catch {
     return undefined;

@@ -1,4 +1,4 @@
-import type { Dialect, Json } from "@runledger/events";
+import { type Dialect, type Json, parseExact, stringifyExact } from "@runledger/events";
 import { AiSdkAssembly } from "./ai-sdk/stream.ts";
 import { checkAnswerSize } from "./answer-text.ts";
 import { AnthropicAssembly } from "./anthropic/stream.ts";
@@ -45,12 +45,12 @@ export function assembleStream(dialect: Dialect): StreamAssembler {
       // A client library may have read the bytes, so they are counted here too.
       length += text.length;
       checkAnswerSize(length);
-      const kind = assembly.push(objectAt(JSON.parse(text), path));
+      const kind = assembly.push(objectAt(parseExact(text), path));
       ended ||= kind === "end";
       return ended ? "end" : kind;
     },
     done: (): void => assembly.done?.(),
-    response: (): unknown => JSON.parse(JSON.stringify(assembly.response(), asJson)),
+    response: (): unknown => parseExact(stringifyExact(assembly.response(), asJson)),
     finish(): void {
       if (count === 0) throw new EmptyResponseError();
       if (!assembly.complete) throw new CutStreamError();

@@ -127,7 +127,8 @@ function endsBatch({ type, payload, erased, withheld }: Sealed): boolean {
 /** Whether a valid stand-in can be made of it. */
 function isStructure(type: EventType, structure = "{}"): boolean {
   try {
-    return !(JSON.parse(structure).calls > MAX_CALLS) && PAYLOADS[type]().safeParse(standIn(type, structure)).success;
+    const { calls, callCount = calls } = JSON.parse(structure);
+    return !(callCount > MAX_CALLS) && PAYLOADS[type]().safeParse(standIn(type, structure)).success;
   } catch {
     return false;
   }

@@ -3,9 +3,9 @@ import {
   FORMAT_VERSION,
   type Header,
   newId,
-  PAYLOAD_VERSION,
   type Position,
   type PreparedEvent,
+  versionOf,
 } from "@runledger/events";
 import type { NewRecord } from "./store.ts";
 
@@ -36,7 +36,7 @@ export function sealBatch(batch: Batch, head: Position): (NewRecord & Receipt & 
       session: batch.session,
       seq: previous.seq + 1,
       type: draft.type,
-      version: PAYLOAD_VERSION,
+      version: versionOf(draft.type),
       time: batch.time,
       actor: draft.actor,
       causedBy: draft.causedBy,

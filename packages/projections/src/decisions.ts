@@ -4,8 +4,21 @@ import type { Source } from "./projector.ts";
 /** A recorded choice about the context. `target` is the seq it names: for a checkpoint, the last that it covers. */
 export interface Decision {
   seq: number;
-  /** `unverified` and `erased` are checkpoints that can never apply. An `erasure` erases those that it reaches. */
-  kind: "compacted" | "unverified" | "erased" | "pruned" | "pinned" | "excluded" | "rewound" | "reverted" | "erasure";
+  /**
+   * `unverified` and `erased` are checkpoints that can never apply. An `erasure` erases those that it reaches. `revised` is
+   * a caller's change to its own history, which is recorded together with the reverts of the checkpoints that it voids.
+   */
+  kind:
+    | "compacted"
+    | "unverified"
+    | "erased"
+    | "pruned"
+    | "pinned"
+    | "excluded"
+    | "rewound"
+    | "reverted"
+    | "erasure"
+    | "revised";
   target: number;
 }
 
@@ -27,6 +40,8 @@ export const DECISION_TYPES = [
   "context.excluded",
   "context.rewound",
   "context.reverted",
+  "context.revised",
+  "message.revised",
   "payload.erased",
 ] as const;
 
@@ -48,7 +63,12 @@ export async function isVerified(
 export async function decisionOf(event: DecisionEvent, source: Source): Promise<Decision> {
   const { seq } = event;
   switch (event.type) {
+    case "message.revised":
+    case "context.revised":
+      return { seq, kind: "revised", target: 0 };
     case "context.compacted":
+      // A client's own checkpoint says why its history changed. The revisions beside it make the change.
+      if (event.payload.method === "client") return { seq, kind: "revised", target: 0 };
       return {
         seq,
         kind: event.erased ? "erased" : (await isVerified(event, source)) ? "compacted" : "unverified",
@@ -75,7 +95,8 @@ export function standingOf(decisions: readonly Decision[]): Standing {
   const undone = new Map<number, Decision>();
   for (const { kind, seq, target } of decisions) {
     const named = kind === "reverted" && target < seq ? bySeq.get(target) : undefined;
-    if (named && named.kind !== "reverted" && named.kind !== "erasure") undone.set(target, named);
+    if (named && named.kind !== "reverted" && named.kind !== "erasure" && named.kind !== "revised")
+      undone.set(target, named);
   }
 
   const lapsed = new Map<number, Lapse>();

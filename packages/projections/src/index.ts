@@ -7,8 +7,12 @@ export * from "./comparisons.ts";
 export * from "./cursors.ts";
 export * from "./custom.ts";
 export { isDecision, isVerified } from "./decisions.ts";
+export * from "./fingerprints/fingerprint.ts";
+export * from "./fingerprints/projector.ts";
+export * from "./fingerprints/turns.ts";
 export * from "./projection.ts";
 export * from "./projector.ts";
+export * from "./ranges.ts";
 export * from "./rows.ts";
 export * from "./store.ts";
 

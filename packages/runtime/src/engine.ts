@@ -7,6 +7,7 @@ import {
   Lock,
   type MediaPart,
   messageOf,
+  type Payload,
   type Position,
 } from "@runledger/events";
 import { EventLedger, type SessionLog } from "@runledger/ledger";
@@ -16,6 +17,8 @@ import {
   archiveProjector,
   type Checkpoint,
   checkpointsProjector,
+  type Fingerprints,
+  fingerprintsProjector,
   freezeTranscript,
   ifDamaged,
   type KnownSession,
@@ -36,7 +39,6 @@ import { guarded, logNotice, type Notice } from "./notices.ts";
 import { Credentials } from "./redaction/credentials.ts";
 import { Redactor } from "./redaction/redactor.ts";
 import type { Stores } from "./stores.ts";
-import type { Conversation, RecordedCall } from "./sync/conversation.ts";
 import type { ToolResult } from "./tools/outcome.ts";
 
 /** What this process is doing in a session, shared by every handle on it. */
@@ -51,9 +53,24 @@ export interface Live {
   /** Two fits at once would both pay for a summary, and one would then lose. */
   fitting: Lock;
   credentials: Credentials;
-  /** Read on the first `sync` or claim, and only ever under `deciding`. */
-  conversation?: Conversation;
-  claimed: WeakSet<RecordedCall>;
+  /** A caller's request has the conversation, from its recording until its last round. */
+  forwarding?: { signal?: AbortSignal; done: Promise<unknown> };
+  /** The callers' requests in the session and its threads, by request id where they have one. */
+  inFlight: Map<unknown, Promise<unknown>>;
+  /** Requests take turns here to choose their threads, and tools to find their calls. */
+  routing: Lock;
+  claiming: Lock;
+  /** The names of the threads that were used last, the latest at the end. */
+  recentThreads: Set<string>;
+  /** The same for the other sessions that its adapters' requests have named. */
+  otherSessions: Set<string>;
+  /** The tools that adapters have wrapped. `undefined` stands for them all. */
+  guardedTools: Set<string | undefined>;
+  /** The idempotency keys of the calls that tools have claimed. */
+  claimed: Set<string>;
+  /** The seq of the recorded answer that the caller got last, if its last was one. */
+  handedBack?: number;
+  warnedOfNewOnly?: boolean;
   /** The calls of the last answer with redacted arguments, as the model wrote them. They are never stored. */
   unredacted?: { eventId: string; calls: readonly CallPart[] };
 }
@@ -67,7 +84,12 @@ export class Engine {
   readonly leases: Leases;
   readonly redactor: Redactor;
   readonly notify: (notice: Notice) => void;
-  readonly workers: { transcript: Worker<TranscriptState>; archive: Worker<null>; checkpoints: Worker<null> };
+  readonly workers: {
+    transcript: Worker<TranscriptState>;
+    archive: Worker<null>;
+    checkpoints: Worker<null>;
+    fingerprints: Worker<Fingerprints>;
+  };
   /** The workers of the application's projectors, by name. */
   readonly custom: ReadonlyMap<string, Worker<object>>;
   /** The workers of every projector. */
@@ -102,6 +124,7 @@ export class Engine {
       transcript: new Worker(transcriptProjector, stores, options),
       archive: new Worker(archiveProjector, stores, options),
       checkpoints: new Worker(checkpointsProjector, stores, options),
+      fingerprints: new Worker(fingerprintsProjector, stores, options),
     };
     this.custom = new Map(projectors.map((projector) => [projector.name, new Worker(projector, stores, options)]));
     this.allWorkers = [...Object.values(this.workers), ...this.custom.values()];
@@ -123,6 +146,19 @@ export class Engine {
     return log;
   }
 
+  async findOrCreate(name: string, started?: () => Promise<Payload<"session.started">>): Promise<SessionLog> {
+    const found = await this.find(name);
+    if (found) return found;
+    try {
+      return await this.events.create(name, await started?.());
+    } catch (error) {
+      // Another process has just created it.
+      const created = hasCode(error, "session_exists") ? await this.find(name) : undefined;
+      if (!created) throw error;
+      return created;
+    }
+  }
+
   /** Sessions that were projected, and that the ledger no longer has at all. */
   async lostSessions(name?: string): Promise<KnownSession[]> {
     const known = await this.stores.projections.sessions(name).catch(ifDamaged([]));
@@ -139,7 +175,13 @@ export class Engine {
       deciding: new Lock(),
       fitting: new Lock(),
       credentials: new Credentials(),
-      claimed: new WeakSet(),
+      inFlight: new Map(),
+      routing: new Lock(),
+      claiming: new Lock(),
+      recentThreads: new Set(),
+      otherSessions: new Set(),
+      guardedTools: new Set(),
+      claimed: new Set(),
     };
     this.#live.set(log, live);
     return live;
@@ -188,6 +230,14 @@ export class Engine {
 
   transcript(log: SessionLog): Promise<Transcript> {
     return this.read(this.workers.transcript, log, freezeTranscript);
+  }
+
+  /** What a caller's next request is matched against, as a copy that later events leave alone. */
+  fingerprints(log: SessionLog): Promise<{ state: Fingerprints; seq: number }> {
+    return this.read(this.workers.fingerprints, log, (state, { seq }) => ({
+      state: { ...state, turns: [...state.turns] },
+      seq,
+    }));
   }
 
   checkpoints(log: SessionLog): Promise<Checkpoint[]> {

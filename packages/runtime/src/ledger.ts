@@ -1,5 +1,5 @@
 import { checkResources } from "@runledger/context";
-import { hasCode, type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
+import { type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import type { ExportOptions } from "@runledger/ledger/export";
 import { adaptProjectors } from "@runledger/projections";
@@ -55,10 +55,12 @@ export class Ledger {
     checkOptions("ledger.session", options, RULES.session);
     const { create = true, metadata, spawnedBy, summariser, tokenizer, resources, ...settings } = options;
     checkResources(resources ?? []);
-    const found = create ? await this.#engine.find(id) : await this.#existing(id);
-    // Settings that will be refused must not leave a new session behind.
-    if (!found) checkSettings(settings);
-    const log = found ?? (await this.#create(id, { metadata, spawnedBy }));
+    const started = (): Promise<Payload<"session.started">> => {
+      // Settings that will be refused must not leave a new session behind.
+      checkSettings(settings);
+      return this.#started({ metadata, spawnedBy });
+    };
+    const log = await (create ? this.#engine.findOrCreate(id, started) : this.#existing(id));
     const journal = new Journal(this.#engine, log);
     const session = new Session(journal, { summariser, tokenizer, resources });
     await configure(journal, settings);
@@ -181,8 +183,7 @@ export class Ledger {
     return log;
   }
 
-  async #create(id: string, { metadata, spawnedBy }: SessionOptions): Promise<SessionLog> {
-    const { events, redactor } = this.#engine;
+  async #started({ metadata, spawnedBy }: SessionOptions): Promise<Payload<"session.started">> {
     // The ledger checks the metadata. A call comes with its name and input, which are not recorded again.
     const started: Payload<"session.started"> = { metadata: metadata as JsonObject | undefined };
     if (spawnedBy) {
@@ -190,13 +191,7 @@ export class Ledger {
       const { uid } = await this.#existing(session);
       started.spawnedBy = { session: uid, call: call && { eventId: call.eventId, index: call.index } };
     }
-    try {
-      return await events.create(id, redactor.payload("session.started", started));
-    } catch (error) {
-      // Another process has just created it.
-      if (hasCode(error, "session_exists")) return this.#existing(id);
-      throw error;
-    }
+    return this.#engine.redactor.payload("session.started", started);
   }
 
   async #forkPoint(parent: SessionLog, { at, beforeCheckpoint }: ForkOptions): Promise<number> {

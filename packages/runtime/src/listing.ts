@@ -1,5 +1,6 @@
-import { interpret, quote, RunledgerError } from "@runledger/events";
+import { quote, RunledgerError } from "@runledger/events";
 import type { EventLedger, SessionInfo } from "@runledger/ledger";
+import { startOf } from "./threads.ts";
 
 /** A session, as `ledger.sessions` lists it. */
 export interface SessionSummary {
@@ -12,6 +13,8 @@ export interface SessionSummary {
   forkedFrom?: { session: string; seq: number };
   /** For a subagent, the session that spawned it. */
   spawnedBy?: string;
+  /** Its name as a thread of that session. */
+  thread?: string;
   /** Why it could not be read. One such session does not hide the others. */
   error?: string;
 }
@@ -23,9 +26,8 @@ export async function summaryOf(ledger: EventLedger, info: SessionInfo): Promise
   try {
     const log = await ledger.open(info);
     summary.events = (await log.head()).seq;
-    const first = parent ? undefined : await log.event(1);
-    const started = first && interpret(first, id);
-    const spawner = started?.type === "session.started" ? started.payload.spawnedBy : undefined;
+    const { spawnedBy: spawner, thread } = (await startOf(log)) ?? {};
+    if (thread !== undefined) summary.thread = thread;
     if (parent) summary.forkedFrom = { session: await nameOf(parent.uid), seq: parent.seq };
     if (spawner) summary.spawnedBy = await nameOf(spawner.session);
   } catch (error) {

@@ -3,6 +3,7 @@ export { readRef } from "@runledger/context";
 export { classifyError, parseRequest } from "@runledger/formats";
 export { reproduce } from "./audit/reproduce.ts";
 export { decideOn, rewind, undo } from "./context/decisions.ts";
+export { Forwarding } from "./forward/forward.ts";
 export { messagesOf } from "./messages.ts";
 export { ModelCall } from "./model/call.ts";
 export { SummaryModel } from "./model/summary-model.ts";

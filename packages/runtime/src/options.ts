@@ -31,8 +31,14 @@ export const duration = once(() =>
 );
 /** `Infinity` lifts a bound. */
 export const count = once(() => z.union([z.int().nonnegative(), z.literal(Infinity)], "a whole number is required"));
+export const seq = once(() => z.int().nonnegative());
 export const approval = once(() => z.union([flag(), callback()], "true, false or a function is required"));
-export const history = once(() => z.enum(["auto", "full", "new"], '"auto", "full" or "new" is required'));
+export const history = once(() =>
+  z.enum(
+    ["full", "new"],
+    '"full" is required if each request holds the whole history, or "new" if the ledger is to supply that',
+  ),
+);
 /** By shape, because a signal may come from another realm. */
 export const signal = once(() => z.custom((value) => "aborted" in Object(value), "an AbortSignal is required"));
 /** Whatever uses the value checks it, and can say more of what is wrong. */

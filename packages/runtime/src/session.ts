@@ -29,9 +29,12 @@ import { type Compaction, Planner, type PlanOptions } from "./context/planner.ts
 import { renderView } from "./context/request.ts";
 import { type Status, statusOf } from "./context/status.ts";
 import type { TargetOptions } from "./context/target.ts";
+import type { CallerExchange, Forwarded, ForwardOptions } from "./forward/options.ts";
+import type { Conversation } from "./forward/rounds.ts";
 import { appendBatch } from "./journal/batch.ts";
 import { growth } from "./journal/follow.ts";
 import { Journal } from "./journal/journal.ts";
+import { sessionNotFound } from "./listing.ts";
 import { asItStands, type Code, onDemand, whenLoaded } from "./load.ts";
 import type { Message } from "./messages.ts";
 import type { CallOptions, ModelAnswer } from "./model/call.ts";
@@ -48,6 +51,7 @@ import {
   type Whole,
 } from "./session-options.ts";
 import type { Synced, SyncOptions } from "./sync/sync.ts";
+import { findThread, noteRecent, threadName, threadPrefix, threadsOf } from "./threads.ts";
 import type { OpenCall } from "./tools/calls.ts";
 import type { CallQuery } from "./tools/claim.ts";
 import type { ToolResult } from "./tools/outcome.ts";
@@ -98,9 +102,56 @@ export class Session {
     return appendBatch(this.#journal, events, options);
   }
 
+  /** The names of the conversations that this session has met besides its own, oldest first. */
+  async threads(): Promise<string[]> {
+    const root = this.#journal;
+    return (await threadsOf(root.engine, root.log)).map((log) => threadName(root, root.on(log)));
+  }
+
+  /** One of its threads, which is a session of its own. */
+  async thread(name: string): Promise<Session> {
+    const found = await findThread(this.#journal, name);
+    if (!found) throw sessionNotFound(threadPrefix(this.id) + name);
+    return this.#on(found);
+  }
+
+  /** @internal What every adapter does with a request that its caller has composed. */
+  async forward<D extends Dialect>(
+    exchange: CallerExchange<D>,
+    { session: name, ...options }: ForwardOptions,
+  ): Promise<Forwarded> {
+    const { engine, log } = this.#journal;
+    const root =
+      name === undefined || name === log.name ? this.#journal : this.#journal.on(await engine.findOrCreate(name));
+    if (root !== this.#journal) {
+      // Tools are wrapped with this session, and must find their calls wherever its requests went.
+      root.live.guardedTools = this.#journal.live.guardedTools;
+      noteRecent(this.#journal.live.otherSessions, root.log.name);
+    }
+    const open = (journal: Journal): Pick<Conversation, "planner" | "read"> => {
+      const session = this.#on(journal);
+      return { planner: session.#planner, read: (call) => session.runTool(call, () => undefined) };
+    };
+    const { Forwarding } = await onDemand();
+    return this.#long(() => new Forwarding(root, open, exchange as unknown as CallerExchange, options).run());
+  }
+
+  /** @internal Notes that an adapter runs this tool, or with no name every tool, through `runTool`. */
+  noteGuarded(name?: string): void {
+    this.#journal.live.guardedTools.add(name);
+  }
+
+  /** @internal As `claimCall`, but it looks in the threads too, and gives the session that holds the call. */
+  async locateCall(query: CallQuery): Promise<{ session: Session; call: CallRef }> {
+    const { thread, call } = await this.#long(() =>
+      whenLoaded(({ claimCall }) => claimCall(this.#journal, query, true)),
+    );
+    return { session: this.#on(thread), call };
+  }
+
   /**
-   * Records whatever a request body holds that the session lacks: its system prompt, tools and messages. It may hold
-   * the whole history or only what is new. An edit or a regeneration is recorded as a rewind.
+   * Makes the conversation that of a request body, with its system prompt and tools, and records only what differs. A
+   * changed message is recorded as a revision, and a regeneration as a rewind.
    */
   async sync(dialect: Dialect, body: unknown, options: SyncOptions = {}): Promise<Synced> {
     checkOptions("session.sync", options, RULES.sync);
@@ -194,7 +245,7 @@ export class Session {
   /** Finds the call for `runTool` where a framework gives only its name, and perhaps the provider's id or the input. */
   async claimCall(query: CallQuery): Promise<CallRef> {
     checkOptions("session.claimCall", query, RULES.claimCall, ["name"]);
-    return this.#edit(({ claimCall }) => claimCall(this.#journal, query));
+    return (await this.#long(() => whenLoaded(({ claimCall }) => claimCall(this.#journal, query)))).call;
   }
 
   /** The calls without a settled outcome: after a crash, those that did not start and those that may have run. */
@@ -217,6 +268,11 @@ export class Session {
 
   /** The body of the request that the `model.requested` event at `seq` stands for, with placeholders for credentials. */
   async request(seq: number): Promise<object> {
+    return JSON.parse(await this.requestText(seq));
+  }
+
+  /** The same as the JSON text that was sent, in which a number keeps digits that JavaScript would round. */
+  async requestText(seq: number): Promise<string> {
     return whenLoaded(({ reproduce }) => reproduce(this.#journal, seq));
   }
 
@@ -295,6 +351,10 @@ export class Session {
   /** Whether `read` serves this. An application's own Read tool asks, and hands such refs on. */
   reads(ref: unknown): ref is string {
     return typeof ref === "string" && (ref.startsWith(SCHEME) || resourceFor(this.#resources, ref) !== undefined);
+  }
+
+  #on(journal: Journal): Session {
+    return journal === this.#journal ? this : new Session(journal, this.#helpers);
   }
 
   #edit<T>(use: (code: Code) => Promise<T>): Promise<T> {

@@ -1,7 +1,7 @@
 import type { Dialect } from "@runledger/runtime";
 import type { Command } from "commander";
 import { dialectOption, positive } from "../options.ts";
-import { neutralise, printJson, write } from "../output.ts";
+import { neutralise, printJsonText, write } from "../output.ts";
 import { type Common, withSession } from "../store.ts";
 
 interface Flags extends Common {
@@ -24,7 +24,8 @@ export function addContext(program: Command): void {
     .action((id: string, _: unknown, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       return withSession(flags, id, async (session) => {
-        await printBody(await session.render(flags.to, { at: flags.at, params: { model: flags.model } }), flags);
+        const body = await session.render(flags.to, { at: flags.at, params: { model: flags.model } });
+        await printBody(JSON.stringify(body), flags);
       });
     });
 }
@@ -38,11 +39,27 @@ export function addRequest(program: Command): void {
     .argument("<seq>", "the seq of the model.requested event", positive)
     .action((id: string, seq: number, _: unknown, command: Command) => {
       const common = command.optsWithGlobals<Common>();
-      return withSession(common, id, async (session) => printBody(await session.request(seq), common));
+      return withSession(common, id, async (session) => printBody(await session.requestText(seq), common));
     });
 }
 
 /** Indenting is for eyes only, so that a pipe gets the same bytes with or without --json. */
-function printBody(body: object, { json }: Common): Promise<void> {
-  return json || !process.stdout.isTTY ? printJson(body) : write(`${neutralise(JSON.stringify(body, null, 2))}\n`);
+function printBody(text: string, { json }: Common): Promise<void> {
+  return json || !process.stdout.isTTY ? printJsonText(text) : write(`${neutralise(indented(text))}\n`);
+}
+
+/** Parsing the text to indent it would round its long numbers. */
+function indented(text: string): string {
+  let depth = 0;
+  const line = (change: number): string => {
+    depth += change;
+    return `\n${"  ".repeat(depth)}`;
+  };
+  let inString = false;
+  return text.replace(/\\.|"|[{[][}\]]|[{}[\],:]/g, (token) => {
+    if (token === '"') inString = !inString;
+    if (inString || token.length > 1 || token === '"') return token;
+    if (token === ":" || token === ",") return token + (token === ":" ? " " : line(0));
+    return token === "{" || token === "[" ? token + line(1) : line(-1) + token;
+  });
 }

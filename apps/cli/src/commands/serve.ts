@@ -52,8 +52,7 @@ export function addServe(program: Command): void {
     )
     .addOption(policyOption("the policy of the gateway's sessions"))
     .addOption(
-      new Option("--history <mode>", "what the gateway's clients send each time (default: auto)").choices([
-        "auto",
+      new Option("--history <mode>", "what the gateway's clients send each time (default: full)").choices([
         "full",
         "new",
       ]),

@@ -40,7 +40,10 @@ const request = route({
   summary: "The body that a model.requested event stands for, checked against its hash",
   needs: [["read"], ["audit"]],
   reply: providerBody,
-  handle: async (call) => (await call.open()).request(seqIn(call)),
+  handle: async (call) =>
+    new Response(await (await call.open()).requestText(seqIn(call)), {
+      headers: { "content-type": "application/json" },
+    }),
 });
 
 export const AUDIT_ROUTES = [verifyOne, verifyAll, request];

@@ -1,6 +1,6 @@
 import { callsOf, type Payload } from "@runledger/events";
 import type { Session } from "@runledger/runtime";
-import { inTurn, throwIfStopped } from "../core/state.ts";
+import { throwIfStopped } from "../core/state.ts";
 import type { Call } from "./call.ts";
 import { requestOf } from "./request.ts";
 import type { Generated } from "./spec.ts";
@@ -32,7 +32,7 @@ export function noteAnswered(session: Session): void {
  */
 export async function unfinishedStep({ session, model, params, options }: Call): Promise<Resumed | undefined> {
   if (progress.get(session) === "answered") return undefined;
-  return inTurn(session, async () => {
+  return Promise.resolve().then(async () => {
     const reached = progress.get(session);
     if (reached === "handed") progress.delete(session);
     // If the ledger failed the step's tools, the step is handed over again next time.

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CallQuery, Session, Tool, ToolOptions, ToolResult } from "@runledger/runtime";
-import { inTurn, stop, throwIfStopped } from "./state.ts";
+import { stop, throwIfStopped } from "./state.ts";
 
 /** How an adapter guards one tool. */
 export interface LedgerToolOptions extends Pick<ToolOptions, "repeatable" | "timeoutMs"> {
@@ -25,6 +25,11 @@ class ApprovalFailure extends Error {}
 
 const APPROVAL_POLL_MS = 250;
 
+/** Notes that a tool, or with no name every tool, runs through {@link guarded}, so that its calls can be handed back. */
+export function noteGuarded(session: Session, name?: string): void {
+  session.noteGuarded(name);
+}
+
 /**
  * Runs a framework's tool through `runTool`. It gives what the tool returned and throws what the tool threw. Where the
  * tool does not run, because it has already or must not, it gives the recorded text, through `recorded` if there is one.
@@ -35,8 +40,6 @@ export async function guarded<T>(
   run: (context: Parameters<Tool>[1]) => T | PromiseLike<T>,
   options: GuardedOptions<T> = {},
 ): Promise<T | string> {
-  // A client may start a tool while the answer is still streaming, before its call is in the ledger.
-  await inTurn(session, async () => undefined);
   throwIfStopped(session, { keep: true });
   const { toContent, recorded, awaitsApproval, approval, ...rest } = options;
   const { input, ...named } = query;
@@ -55,9 +58,9 @@ export async function guarded<T>(
       returned = { value: await run(context) };
       return toContent ? toContent(returned.value) : returned.value;
     };
-    const call = await session.claimCall(query);
+    const { session: thread, call } = await session.locateCall(query);
     for (;;) {
-      result = await session.runTool(call, tool, toolOptions);
+      result = await thread.runTool(call, tool, toolOptions);
       if (result.outcome !== "pending" || !awaitsApproval) break;
       // An abort ends the wait, and the next attempt records that the call was cancelled.
       await sleep(APPROVAL_POLL_MS, undefined, { signal: options.signal }).catch(() => undefined);

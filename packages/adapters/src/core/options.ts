@@ -16,8 +16,9 @@ import { retryOf } from "@runledger/runtime/retry";
 import type { AdapterOptions } from "./converse.ts";
 import type { LedgerToolOptions } from "./guard.ts";
 import { field } from "./json.ts";
+import { NAMES } from "./names.ts";
 
-const ADAPTER: Rules<AdapterOptions> = { history, retry: object, maxReadRounds: count, secrets: texts };
+const ADAPTER: Rules<AdapterOptions> = { ...NAMES, history, retry: object, maxReadRounds: count, secrets: texts };
 const TOOL: Rules<LedgerToolOptions> = { repeatable: flag, timeoutMs: duration, approval };
 
 /** Checks what an adapter is made of when it is made. Later, a framework would take the error for the model's. */

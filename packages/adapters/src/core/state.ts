@@ -1,17 +1,8 @@
-import { Lock } from "@runledger/events";
 import type { Session } from "@runledger/runtime";
 
 // What the model and tool wrappers of one session share.
 
-const locks = new WeakMap<Session, Lock>();
 const stops = new WeakMap<Session, { error: unknown }>();
-
-/** Runs a session's requests one at a time. */
-export function inTurn<T>(session: Session, work: () => Promise<T>): Promise<T> {
-  const lock = locks.get(session) ?? new Lock();
-  locks.set(session, lock);
-  return lock.run(work);
-}
 
 /** Frameworks turn what a tool throws into a message and carry on, so a ledger's failure is kept until it can end the run. */
 export function stop(session: Session, error: unknown): void {

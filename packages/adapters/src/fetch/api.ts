@@ -18,11 +18,11 @@ export interface Splice {
 
 /** What differs between the HTTP APIs, on the caller's side. */
 export interface Api {
-  usageKey: string;
   /** Whether a server-sent event is named after its `type`. */
   namesEvents: boolean;
   /** What follows the last event of a stream that succeeded. */
   trailer?: string;
+  /** The same object if it holds nothing of Read. */
   withoutRead(response: JsonObject, readTool: string | undefined): JsonObject;
   splice(): Splice;
   errorBody(problem: Problem): JsonObject;

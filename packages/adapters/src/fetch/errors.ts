@@ -9,11 +9,12 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   invalid_input: 400,
   invalid_event: 400,
   limit_exceeded: 400,
-  server_history: 400,
   context_too_large: 400,
   call_not_open: 400,
   conflict: 409,
   session_busy: 409,
+  session_exists: 409,
+  erased: 410,
   fenced: 409,
   invalid_response: 502,
   circuit_open: 503,
@@ -44,9 +45,12 @@ export function errorBody(api: Api, error: unknown, problem: Problem): JsonObjec
 }
 
 export function errorResponse(api: Api, error: unknown, problem: Problem, reply?: Reply): Response {
-  if (reply?.text !== undefined && refusalIn(error)) {
-    reply.headers.set(NO_RETRY, "false");
-    return new Response(reply.text || null, reply);
+  // Where a repair was refused too, the last reply is not the one to the caller's own request.
+  const refusal = error instanceof HttpError ? error : reply;
+  if (refusal?.text !== undefined && refusalIn(error)) {
+    const headers = new Headers(refusal.headers);
+    headers.set(NO_RETRY, "false");
+    return new Response(refusal.text || null, { status: refusal.status, statusText: reply?.statusText, headers });
   }
   const headers = new Headers({ [NO_RETRY]: "false" });
   if (error instanceof CircuitOpenError) headers.set("retry-after", String(Math.ceil(error.retryAfterMs / 1000)));

@@ -1,18 +1,18 @@
-import { isJsonObject, type JsonObject, messageOf, RunledgerError } from "@runledger/events";
-import { objectOf } from "@runledger/formats";
+import { hasCode, isJsonObject, type JsonObject, parseExact } from "@runledger/events";
+import { historyKeyOf } from "@runledger/formats";
 import type { Route } from "../routes/index.ts";
-import { parseGrowing } from "./history-parser.ts";
-import { refuseRoundedResult } from "./integers.ts";
 
 export type FetchInput = Parameters<typeof fetch>[0];
 
 /** A model call as the client made it. */
 export interface Incoming extends Route {
   url: URL;
-  /** The client's options, such as a dispatcher, to be passed on. */
+  /** The client's options, such as a dispatcher, to be passed on. Its body is the bytes or text that came. */
   init: RequestInit;
   headers: Headers;
   body: JsonObject;
+  /** Why it can only be forwarded untouched, where that shows outside its body. */
+  unfitted?: string;
   /** How the client wants its answer. Gemini streams one JSON array unless it is asked for events. */
   form: "whole" | "events" | "array";
 }
@@ -22,75 +22,52 @@ export function requestIn(input: FetchInput): Request | undefined {
   return typeof input === "object" && "url" in input ? input : undefined;
 }
 
-export async function readIncoming(
-  session: string,
+/** A body as text or bytes, which unlike a stream can be sent after it has been read. */
+export async function bodyOf(input: FetchInput, init: RequestInit): Promise<string | Buffer> {
+  const body = init.body ?? requestIn(input)?.clone().body;
+  return typeof body === "string" || Buffer.isBuffer(body) ? body : Buffer.from(await new Response(body).arrayBuffer());
+}
+
+/** The model call in a POST to a model's route, or `undefined` if it only looks like one. */
+export function readIncoming(
   route: Route,
   url: URL,
   input: FetchInput,
-  init: RequestInit,
-): Promise<Incoming> {
+  init: RequestInit & { body: string | Buffer },
+): Incoming | undefined {
   const request = requestIn(input);
-  const raw = await rawOf(init.body ?? request?.body);
-  const body = parseBody(session, raw);
-  if (route.dialect === "gemini") refuseRoundedResult(raw.toString());
   const headers = new Headers(init.headers ?? request?.headers);
-  refuseSeveralAnswers(body);
-  refusePartialArguments(body);
-  refuseSignedBody(headers);
+  const encoding = headers.get("content-encoding");
+  const body = encoding ? { [encoding]: Buffer.from(init.body).toString("base64") } : parseBody(init.body);
+  if (!body || !(encoding || namesModelCall(route, body))) return undefined;
+  const isSigned = headers.get("authorization")?.startsWith("AWS4-");
   return {
     ...route,
     url,
     init: { ...(request && { redirect: request.redirect }), ...init },
     headers,
     body,
+    unfitted: encoding ? "content-encoding" : isSigned ? "a signed body" : undefined,
     form: formOf(route, url, body),
   };
 }
 
-async function rawOf(body: RequestInit["body"]): Promise<string | Buffer> {
-  // A buffer is copied, because it is kept and its owner may write to it again.
-  return typeof body === "string" ? body : Buffer.isBuffer(body) ? Buffer.from(body) : new Response(body).text();
-}
-
-function parseBody(session: string, raw: string | Buffer): JsonObject {
-  let body: unknown;
+function parseBody(raw: string | Buffer): JsonObject | undefined {
   try {
-    body = parseGrowing(session, raw);
+    const body = parseExact(typeof raw === "string" ? raw : new TextDecoder().decode(raw), "The request's body");
+    return isJsonObject(body) ? body : undefined;
   } catch (error) {
-    if (error instanceof RunledgerError) throw error;
-    throw new RunledgerError("invalid_input", `The request's body is not JSON: ${messageOf(error)}`);
-  }
-  if (isJsonObject(body)) return body;
-  throw new RunledgerError("invalid_input", "The request's body must be a JSON object.");
-}
-
-function refuseSeveralAnswers(body: JsonObject): void {
-  const config = objectOf(body.generationConfig ?? body.generation_config);
-  const counts = { n: body.n, candidateCount: config.candidateCount ?? config.candidate_count };
-  for (const [name, count] of Object.entries(counts)) {
-    if (Number(count) > 1) {
-      throw new RunledgerError(
-        "invalid_input",
-        `This request asks for ${Number(count)} answers, but a session records one. Leave out \`${name}\`, or fork the session for each answer.`,
-      );
-    }
+    if (hasCode(error, "limit_exceeded")) throw error;
+    return undefined;
   }
 }
 
-function refusePartialArguments({ toolConfig }: JsonObject): void {
-  if (!objectOf(objectOf(toolConfig).functionCallingConfig).streamFunctionCallArguments) return;
-  throw new RunledgerError(
-    "invalid_input",
-    "A Gemini call that comes in pieces cannot be recorded. Leave out `streamFunctionCallArguments`.",
-  );
-}
-
-function refuseSignedBody(headers: Headers): void {
-  if (!headers.get("authorization")?.startsWith("AWS4-")) return;
-  throw new RunledgerError(
-    "invalid_input",
-    "This request's body is signed for AWS, and the body that is sent is the session's. Use a Bedrock API key, or sign in the `fetch` that ledgerFetch is given.",
-  );
+/** Chat services and forms have `/messages` and `/responses` too. */
+function namesModelCall({ dialect, model }: Route, body: JsonObject): boolean {
+  if (model !== undefined || typeof body.model === "string") return true;
+  const history = body[historyKeyOf(dialect, body)];
+  if (dialect === "openai-responses") return isJsonObject(body.prompt);
+  return Array.isArray(history) && history.some((item) => isJsonObject(item) && "role" in item);
 }
 
 function formOf({ dialect }: Route, url: URL, body: JsonObject): Incoming["form"] {

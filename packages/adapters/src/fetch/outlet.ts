@@ -1,6 +1,6 @@
-import type { JsonObject } from "@runledger/events";
+import { type JsonObject, stringifyExact } from "@runledger/events";
+import { type Frame, frameOf } from "@runledger/runtime/event-stream";
 import type { Api } from "./api.ts";
-import type { Reply } from "./upstream.ts";
 
 /** The body of a streamed response. It queues what the client has not read, so a slow one holds no lease. */
 export class Outlet {
@@ -9,8 +9,10 @@ export class Outlet {
   readonly #asArray: boolean;
   #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
   #count = 0;
+  /** The provider's stream, if the last event was written as it came. */
+  #stream: Frame["stream"] | undefined;
 
-  constructor(api: Api, asArray: boolean, reply: Reply | undefined, onCancel: () => void) {
+  constructor(api: Api, asArray: boolean, init: ResponseInit, onCancel: () => void) {
     this.#api = api;
     this.#asArray = asArray;
     const body = new ReadableStream<Uint8Array>({
@@ -22,8 +24,10 @@ export class Outlet {
         onCancel();
       },
     });
-    this.response = new Response(body, reply);
-    if (asArray) this.response.headers.set("content-type", "application/json");
+    this.response = new Response(body, init);
+    const { headers } = this.response;
+    if (asArray) headers.set("content-type", "application/json");
+    else if (!headers.get("content-type")?.includes("event-stream")) headers.set("content-type", "text/event-stream");
   }
 
   write(events: JsonObject[]): void {
@@ -31,7 +35,7 @@ export class Outlet {
   }
 
   end({ failed }: { failed: boolean }): void {
-    this.#send(this.#asArray ? "]" : failed ? "" : (this.#api.trailer ?? ""));
+    this.#send(this.#asArray ? "]" : failed ? "" : (this.#stream?.trailer ?? this.#api.trailer ?? ""));
     this.#controller?.close();
   }
 
@@ -40,10 +44,12 @@ export class Outlet {
   }
 
   #frame(event: JsonObject): string {
-    const data = JSON.stringify(event);
-    if (this.#asArray) return (this.#count++ === 0 ? "[" : ",\n") + data;
+    if (this.#asArray) return (this.#count++ === 0 ? "[" : ",\n") + stringifyExact(event);
+    const frame = frameOf(event);
+    this.#stream = frame?.stream;
+    if (frame) return frame.text;
     const named = this.#api.namesEvents && typeof event.type === "string";
-    return `${named ? `event: ${event.type}\n` : ""}data: ${data}\n\n`;
+    return `${named ? `event: ${event.type}\n` : ""}data: ${stringifyExact(event)}\n\n`;
   }
 
   #send(text: string): void {

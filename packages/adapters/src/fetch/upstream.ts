@@ -1,7 +1,7 @@
 import { bodyBytes, parseAnswerText, readAnswer } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
+import { isOwnHeader } from "../core/names.ts";
 import type { Incoming } from "./incoming.ts";
-import { refuseRoundedCall, refusingRoundedCalls } from "./integers.ts";
 
 /** What the provider last replied to a request of the agent's. A stream has no `text`. */
 export interface Reply {
@@ -18,7 +18,7 @@ const EVENTS = "text/event-stream";
 
 function fresh(headers: Headers): Headers {
   const copy = new Headers(headers);
-  for (const name of STALE_HEADERS) copy.delete(name);
+  for (const [name] of headers) if (STALE_HEADERS.includes(name) || isOwnHeader(name)) copy.delete(name);
   return copy;
 }
 
@@ -55,15 +55,22 @@ export class Upstream {
     if (response.ok && response.body && (unlabelled || type.includes(EVENTS))) {
       this.reply = reply;
       if (unlabelled) reply.headers.set("content-type", EVENTS);
-      // Given the generator itself, Node's Response throws uncaught if it ends after a cancel.
-      return new Response(ReadableStream.from(refusingRoundedCalls(response.body)), reply);
+      return new Response(response.body, reply);
     }
     const text = await readAnswer(response);
     this.reply = { ...reply, text };
     if (!response.ok) return new Response(text || null, reply);
-    const answer = parseAnswerText(text);
-    refuseRoundedCall(text);
-    return answer;
+    return parseAnswerText(text);
+  }
+
+  /** Sends the client's own bytes, and gives the reply twice: to be recorded, and for the client. */
+  async sendUntouched(signal: AbortSignal | undefined): Promise<[Response, Response]> {
+    const { url, init, headers: given } = this.#incoming;
+    const headers = [...given].filter(([name]) => !isOwnHeader(name));
+    const response = await this.#fetch.call(undefined, url.href, { ...init, method: "POST", headers, signal });
+    const reply = { status: response.status, statusText: response.statusText, headers: fresh(response.headers) };
+    const [ours = null, theirs = null] = response.body?.tee() ?? [];
+    return [new Response(ours, reply), new Response(theirs, reply)];
   }
 
   #url({ purpose }: SendInfo): string {
@@ -79,7 +86,7 @@ export class Upstream {
 
   #headers(info: SendInfo): Headers {
     const headers = fresh(this.#incoming.headers);
-    headers.set("content-type", "application/json");
+    if (!headers.get("content-type")?.includes("json")) headers.set("content-type", "application/json");
     for (const [name, value] of Object.entries(info.headers)) {
       const flags = name === "anthropic-beta" ? `${headers.get(name) ?? ""},${value}`.match(/[^,\s]+/g) : undefined;
       headers.set(name, flags ? [...new Set(flags)].join() : value);

@@ -1,5 +1,5 @@
 import type { Payload } from "@runledger/events";
-import { applyCheckpoint, copyView, type Item, lastSeqOf, type View } from "@runledger/projections";
+import { applyCheckpoint, copyView, type Item, lastSeqOf, placeOf, type View } from "@runledger/projections";
 import type { Size } from "../size.ts";
 import { planKeep } from "./keep.ts";
 import { firstUnseen, isWithin, lastUnsendable, type Situation, startOfLast } from "./situation.ts";
@@ -106,7 +106,7 @@ function wholeCuts(items: readonly Item[]): number[] {
   const groupEnds = new Map(items.flatMap((item, index) => groupsOf(item).map((group) => [group, index])));
   const earliestFrom: number[] = [];
   items.reduceRight((earliest, item, index) => {
-    earliestFrom[index] = Math.min(earliest, item.seq);
+    earliestFrom[index] = Math.min(earliest, placeOf(item));
     return earliestFrom[index];
   }, Infinity);
 

@@ -19,11 +19,16 @@ function isSetting({ kind, content, native }: Item): boolean {
 }
 
 /**
- * The seqs that a checkpoint over the first `cut` items must carry verbatim, besides pins: settings, the current
- * request and what the model has not seen, of which a `manual` one keeps only results. Within `spareTokens` it also carries the
+ * The seqs that a checkpoint over the first `cut` items must carry verbatim, besides pins: settings, a caller's
+ * lasting instructions, the current request and what the model has not seen, of which a `manual` one keeps only results. Within `spareTokens` it also carries the
  * rest of the turn's requests, which that one may only add to, and system messages.
  */
-export function planKeep({ view, scales }: Situation, cut: number, spareTokens: number, manual: boolean): number[] {
+export function planKeep(
+  { view, scales, budget }: Situation,
+  cut: number,
+  spareTokens: number,
+  manual: boolean,
+): number[] {
   const carried = view.checkpoint?.kept.filter((item) => view.checkpoint?.keep?.includes(item.seq)) ?? [];
   const all = [...carried, ...view.items];
   const covered = new Set(all.slice(0, carried.length + cut));
@@ -45,6 +50,15 @@ export function planKeep({ view, scales }: Situation, cut: number, spareTokens: 
     .slice(firstUnseen(view.items), cut)
     .flatMap((item) => (manual || item.kind === "step" ? resultsOf(item) : [item]));
   const keep = new Set([...required, ...unseen, ...[...covered].filter(isSetting)]);
+  // What a caller sends as the user can be a pasted book as well as its instructions, so that has a bound.
+  let lastingTokens = spareTokens > 0 ? budget.limit.tokens / 4 : 0;
+  for (const item of covered) {
+    if (item.kind === "step" || item.kind === "result" || !item.lasting) continue;
+    const tokens = item.kind === "user" ? scales.item(item).tokens : 0;
+    if (tokens > lastingTokens) continue;
+    lastingTokens -= tokens;
+    keep.add(item);
+  }
   let spare = spareTokens;
   // Without its answer, a finished request would read as one that is still to do. If the harness has woken the agent
   // since, it may still be the task, so the two stay together.

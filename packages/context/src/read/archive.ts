@@ -1,6 +1,6 @@
 import { type NewMediaPart, quote, RunledgerError } from "@runledger/events";
 import { cutPage, type Page } from "./page.ts";
-import { archivedBytes, entryOf, history, type ReadSources } from "./records.ts";
+import { archivedBytes, entryOf, history, type ReadSources, rowAt } from "./records.ts";
 import { archiveRef, invalidRef } from "./refs.ts";
 
 /** A page of images is as costly as a page of text. */
@@ -10,8 +10,10 @@ export async function readArchive(sources: ReadSources, eventId: string, at: num
   const ref = archiveRef(eventId, at);
   const entry = await entryOf(sources, eventId);
   if (!entry) throw new RunledgerError("ref_not_found", `${quote(ref)} is not a result of this session.`);
-  if ((await history(sources, entry.seq, entry.seq).next()).done) {
-    throw new RunledgerError("ref_not_found", `${quote(ref)} was excluded from this session.`);
+  const seq = (await rowAt(sources, entry.seq))?.replaces ?? entry.seq;
+  const { value: shown } = await history(sources, seq, seq).next();
+  if (!shown || (shown.textSeq ?? seq) !== entry.seq) {
+    throw new RunledgerError("ref_not_found", `${quote(ref)} was excluded from this session, or replaced.`);
   }
   if (at > entry.bytes) throw invalidRef(ref, `the result ends at byte ${entry.bytes}`);
 

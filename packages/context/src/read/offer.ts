@@ -31,7 +31,8 @@ export function readOffer({ config, checkpoint, items }: View, target?: ReadTarg
   return first < 0 ? without : { config, answeredWithout: first + 1 };
 }
 
-function holdsRef(item: Item): boolean {
+/** Whether an edit has left a ref in this item. */
+export function holdsRef(item: Item): boolean {
   if (item.kind === "step") return item.argumentsHidden === true || resultsOf(item).some(holdsRef);
   return item.hidden !== undefined || item.mediaRetired === true;
 }

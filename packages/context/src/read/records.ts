@@ -3,6 +3,7 @@ import {
   type ArchiveStore,
   findEntry,
   type HistoryRow,
+  inRanges,
   type Projection,
   readLongText,
   readObject,
@@ -22,14 +23,28 @@ export interface ReadSources {
 const BATCH_ROWS = 64;
 const BATCH_LENGTH = 1024 * 1024;
 
-/** History rows of a range, without those that were excluded on purpose. */
+/** A row in the place of its message. `textSeq` is the event that holds its text, which a caller may have revised. */
+export type ShownRow = HistoryRow & { textSeq?: number };
+
+export function rowAt({ transcript }: ReadSources, seq: number): Promise<HistoryRow | undefined> {
+  return transcript.query(async (rows) => {
+    for await (const row of scanHistory(rows, seq, seq)) return row;
+    return undefined;
+  });
+}
+
+/** History rows of a range as the caller last sent them, without those that were excluded or left out on purpose. */
 export async function* history(
-  { transcript }: ReadSources,
+  sources: ReadSources,
   from: number,
   to: number,
   descending = false,
-): AsyncGenerator<HistoryRow, void> {
-  const excluded = new Set(await transcript.read(({ view }) => [...view.excluded, ...view.excludedSteps]));
+): AsyncGenerator<ShownRow, void> {
+  const { transcript } = sources;
+  const view = await transcript.read((state) => ({ ...state.view }));
+  const excluded = new Set([...view.excluded, ...view.excludedSteps]);
+  const isOut = (key: number | string = 0): boolean =>
+    excluded.has(key) || (typeof key === "number" && inRanges(view.omitted, key));
   // Rows are fetched in batches, so that the transcript is not locked while the caller reads the archive.
   for (let [low, high] = [from, to]; low <= high; ) {
     const batch = await transcript.query(async (rows) => {
@@ -43,9 +58,13 @@ export async function* history(
     });
     const last = batch.at(-1);
     if (!last) return;
-    yield* batch.filter(
-      (row) => !excluded.has(row.seq) && !(row.role === "tool" && excluded.has(row.stepSeq ?? row.stepId ?? 0)),
-    );
+    for (const row of batch) {
+      if (row.replaces || isOut(row.seq) || (row.role === "tool" && isOut(row.stepSeq ?? row.stepId))) continue;
+      const textSeq = view.replaced?.[row.seq];
+      const revised = textSeq === undefined ? undefined : await rowAt(sources, textSeq);
+      if (textSeq === undefined) yield row;
+      else if (revised) yield { ...revised, seq: row.seq, textSeq };
+    }
     if (descending) high = last.seq - 1;
     else low = last.seq + 1;
   }
@@ -61,13 +80,14 @@ export function archivedBytes({ archive, chunks }: ReadSources, object: StoredOb
 }
 
 /** The whole text of a history row. */
-export async function rowBytes(sources: ReadSources, row: HistoryRow): Promise<Bytes> {
+export async function rowBytes(sources: ReadSources, row: ShownRow): Promise<Bytes> {
   if (row.role !== "tool") {
     if (typeof row.text === "string") return bytesOf(row.text);
     const { bytes: length } = row.text;
     return {
       length,
-      slice: (from, to) => sources.transcript.query((rows) => readLongText(rows, row.seq, from, Math.min(to, length))),
+      slice: (from, to) =>
+        sources.transcript.query((rows) => readLongText(rows, row.textSeq ?? row.seq, from, Math.min(to, length))),
     };
   }
   const entry = await entryOf(sources, row.archived);

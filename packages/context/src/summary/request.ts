@@ -1,6 +1,6 @@
 import { callsOf, type SummaryRecipe, textOf } from "@runledger/events";
 import type { Prompt } from "@runledger/formats";
-import { answerText, type Item, type View } from "@runledger/projections";
+import { answerText, type Item, placeOf, type View } from "@runledger/projections";
 import { say } from "../placeholders.ts";
 import { messageFor, promptOf } from "../prompt.ts";
 import type { ReadTarget } from "../read/offer.ts";
@@ -61,5 +61,5 @@ function requestPrompt({ instructions, text }: SummaryRequest): Prompt {
 
 /** The part of a view that a checkpoint through `throughSeq` would replace. */
 export function viewThrough(view: View, throughSeq: number): View {
-  return { ...view, items: view.items.filter((item) => item.seq <= throughSeq) };
+  return { ...view, items: view.items.filter((item) => placeOf(item) <= throughSeq) };
 }

@@ -9,6 +9,7 @@ import {
   overLimit,
   quote,
   RunledgerError,
+  stringifyExact,
 } from "@runledger/events";
 
 /** The error for a malformed provider value. */
@@ -35,7 +36,7 @@ export function stringAt(value: unknown, path: string): string {
 export function jsonTextAt(value: unknown, path: string, replacer?: (key: string, value: Json) => Json): string {
   if (findNonJson(value)?.tooLarge) throw overLimit(path, LIMITS.payloadBytes, "bytes");
   try {
-    return JSON.stringify(value, replacer) ?? "";
+    return value === undefined ? "" : stringifyExact(value, replacer);
   } catch {
     throw malformed(path, "it is circular, nested too deeply, or holds what JSON cannot");
   }

@@ -1,6 +1,7 @@
-import { type EventOf, encodeText, mediaOf, partsOf, textOf } from "@runledger/events";
+import { type ContentPart, encodeText, mediaOf, partsOf, type RuntimeEvent, textOf } from "@runledger/events";
 import type { Fold, Projector } from "../projector.ts";
 import type { RowReader } from "../rows.ts";
+import { inputParts } from "../transcript/revisions.ts";
 import { type StoredObject, writeObject } from "./objects.ts";
 
 interface ArchivedMedia extends StoredObject {
@@ -16,8 +17,6 @@ export interface ArchiveEntry extends StoredObject {
   media?: ArchivedMedia[];
 }
 
-type MessageEvent = EventOf<"tool.finished" | "user.message" | "system.message">;
-
 /** Archives every tool result, and every message that is injected or has media, because a prune can hide those too. */
 export const archiveProjector: Projector<null> = {
   name: "archive",
@@ -25,23 +24,34 @@ export const archiveProjector: Projector<null> = {
   archives: true,
   initial: () => null,
   apply(_state, event, fold) {
-    if (event.type !== "tool.finished" && event.type !== "user.message" && event.type !== "system.message")
-      return undefined;
-    if (mediaOf(event).length > 0) return archiveMedia(event, fold).then((media) => putEntry(event, fold, media));
+    const content = inputIn(event);
+    if (content === undefined) return undefined;
+    if (mediaOf(event).length > 0)
+      return archiveMedia(event, content, fold).then((media) => putEntry(event, content, fold, media));
     const injected = event.type === "user.message" && event.payload.origin === "injected";
-    return event.type === "tool.finished" || injected ? putEntry(event, fold) : undefined;
+    const isResult =
+      event.type === "tool.finished" || (event.type === "message.revised" && event.payload.role === "tool");
+    return isResult || injected ? putEntry(event, content, fold) : undefined;
   },
 };
 
-function putEntry(event: MessageEvent, fold: Fold, media?: ArchivedMedia[]): void {
-  const text = writeObject(encodeText(textOf(event.payload.content)), fold);
+/** What a user, the system or a tool says in an event. */
+function inputIn({ type, payload }: RuntimeEvent): ContentPart[] | undefined {
+  if (type === "message.revised") return payload.role === "assistant" ? undefined : inputParts(payload);
+  return type === "tool.finished" || type === "user.message" || type === "system.message"
+    ? partsOf(payload.content)
+    : undefined;
+}
+
+function putEntry(event: RuntimeEvent, content: ContentPart[], fold: Fold, media?: ArchivedMedia[]): void {
+  const text = writeObject(encodeText(textOf(content)), fold);
   fold.put(event.id, { seq: event.seq, ...text, media } satisfies ArchiveEntry);
 }
 
-async function archiveMedia(event: MessageEvent, fold: Fold): Promise<ArchivedMedia[]> {
+async function archiveMedia(event: RuntimeEvent, content: ContentPart[], fold: Fold): Promise<ArchivedMedia[]> {
   const media: ArchivedMedia[] = [];
   let offset = 0;
-  for (const part of partsOf(event.payload.content)) {
+  for (const part of content) {
     if (part.type === "media") {
       const stored = writeObject(await fold.source.blob(part.digest, event.seq), fold);
       media.push({ ...stored, mediaType: part.mediaType, filename: part.filename, offset });

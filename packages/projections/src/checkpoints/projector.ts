@@ -1,7 +1,8 @@
-import type { Payload } from "@runledger/events";
+import { interpret, type Payload, partsOf } from "@runledger/events";
 import { type Decision, decisionOf, isDecision, type Lapse, standingOf } from "../decisions.ts";
-import { type Projector, seqKey, seqRange } from "../projector.ts";
+import { type Projector, type Source, seqKey, seqRange } from "../projector.ts";
 import type { RowReader } from "../rows.ts";
+import { answerText } from "../transcript/history.ts";
 
 interface RecordedCheckpoint extends Omit<Payload<"context.compacted">, "state"> {
   /** The id of its `context.compacted` event. */
@@ -30,24 +31,32 @@ export const checkpointsProjector: Projector<null> = {
   version: 1,
   initial: () => null,
   apply(_state, event, { source, put }) {
-    if (!isDecision(event) || event.type === "context.pruned" || event.type === "context.pinned") return undefined;
-    return decisionOf(event, source).then((row: DecisionRow) => {
+    if (!isDecision(event) || /\.(pruned|pinned|revised)$/.test(event.type)) return undefined;
+    return decisionOf(event, source).then(async (row: DecisionRow) => {
       if (event.type === "context.compacted") {
         const { state: _opaque, ...payload } = event.payload;
-        row.checkpoint = { id: event.id, seq: event.seq, time: event.time, ...payload };
+        const summary = payload.summarySeq ? await textAt(source, payload.summarySeq) : payload.summary;
+        row.checkpoint = { id: event.id, seq: event.seq, time: event.time, ...payload, summary };
       }
       put(seqKey(PREFIX, event.seq), row);
     });
   },
 };
 
+async function textAt(source: Source, seq: number): Promise<string> {
+  const raw = await source.event(seq);
+  const { payload } = (raw && interpret(raw, source.name)) ?? {};
+  return payload && "content" in payload ? answerText(partsOf(payload.content)) : "";
+}
+
 /** Every checkpoint of the session, oldest first. */
 export async function listCheckpoints(rows: RowReader): Promise<Checkpoint[]> {
   const decisions: DecisionRow[] = [];
   for await (const row of rows.scan<DecisionRow>(seqRange(PREFIX))) decisions.push(row);
   const { lapsed, inForce } = standingOf(decisions);
+  const latest = inForce ?? decisions.findLast(({ kind }) => kind === "revised");
   return decisions.flatMap(({ checkpoint, kind, seq }) => {
-    const status = lapsed.get(seq) ?? (seq === inForce?.seq ? "in-force" : "superseded");
-    return checkpoint ? [{ ...checkpoint, verified: kind === "compacted", status }] : [];
+    const status = lapsed.get(seq) ?? (seq === latest?.seq ? "in-force" : "superseded");
+    return checkpoint ? [{ ...checkpoint, verified: kind === "compacted" || kind === "revised", status }] : [];
   });
 }

@@ -1,6 +1,7 @@
 import type { EventOf, Payload } from "@runledger/events";
+import { joinRanges } from "../ranges.ts";
 import { hide } from "./hide.ts";
-import { type Item, lastSeqOf, resultsOf, type Slot } from "./items.ts";
+import { type Item, lastSeqOf, placeOf, resultsOf, type Slot } from "./items.ts";
 import { locate, locator, markEdit, type View } from "./view.ts";
 
 // An edit that returns `false` needs events that the view no longer holds. It has changed nothing, and the view
@@ -12,6 +13,7 @@ type Edit<T extends "context.pruned" | "context.compacted"> = { id: string; seq:
 export function configure(view: View, { seq, payload }: EventOf<"session.configured">): void {
   view.config = { ...view.config, ...payload };
   if (payload.system !== undefined) view.systemSeq = seq;
+  if (payload.tools) view.toolsSeq = seq;
   if (payload.system !== undefined || payload.tools || payload.readTool !== undefined) markEdit(view, seq, () => true);
 }
 
@@ -26,11 +28,11 @@ function replace(view: View, index: number, old: Item, next: Item | "excluded"):
 }
 
 export function prune(view: View, { seq, payload }: Edit<"context.pruned">): void {
-  const placeOf = locator(view);
+  const find = locator(view);
   let first = Infinity;
   for (const pruned of payload.items) {
     // A pin keeps words verbatim, but cannot make a provider take state that it has refused.
-    const place = pruned.reason !== "opaque" && view.pins.includes(pruned.seq) ? undefined : placeOf(pruned.seq);
+    const place = pruned.reason !== "opaque" && view.pins.includes(pruned.seq) ? undefined : find(pruned.seq);
     const hidden = place && hide(place.found, pruned);
     if (!place || !hidden || hidden === place.found) continue;
     replace(view, place.index, place.found, hidden);
@@ -42,7 +44,7 @@ export function prune(view: View, { seq, payload }: Edit<"context.pruned">): voi
 
 export function compact(view: View, { id, seq, payload }: Edit<"context.compacted">): boolean {
   const { throughSeq, keep = [] } = payload;
-  const covered = view.items.filter((item) => item.seq <= throughSeq);
+  const covered = view.items.filter((item) => placeOf(item) <= throughSeq);
   if (throughSeq < (view.checkpoint?.throughSeq ?? 0)) return false;
   if (covered.some((item) => lastSeqOf(item) > throughSeq)) return false;
 
@@ -50,19 +52,21 @@ export function compact(view: View, { id, seq, payload }: Edit<"context.compacte
   const kept = [...(view.checkpoint?.kept ?? []), ...covered]
     .flatMap((item): Item[] => (item.kind === "step" ? [asKept(item), ...resultsOf(item)] : [item]))
     .filter((item) => wanted.has(item.seq))
-    .sort((a, b) => a.seq - b.seq);
+    .sort((a, b) => placeOf(a) - placeOf(b));
   const dropped = view.checkpoint?.throughSeq ?? 0;
   if (keep.some((each) => each <= dropped && !kept.some((item) => item.seq === each))) return false;
 
   view.checkpoint = { ...payload, id, seq, kept };
-  view.items = view.items.filter((item) => item.seq > throughSeq);
+  view.items = view.items.filter((item) => placeOf(item) > throughSeq);
   markEdit(view, seq, () => true);
   return true;
 }
 
 /** A kept step is only its words: its results are kept, or not, on their own. */
 export function asKept(item: Item): Item {
-  return item.kind === "step" ? { ...item, slots: [], sentAt: item.seq, prefixChanged: true } : item;
+  return item.kind === "step"
+    ? { ...item, slots: [], callIndexes: undefined, sentAt: item.seq, prefixChanged: true }
+    : item;
 }
 
 /** Whether the message at `seq` is in the tail, as it was recorded. */
@@ -93,16 +97,17 @@ export function exclude(view: View, { seq, payload }: EventOf<"context.excluded"
   return true;
 }
 
-export function rewind(view: View, { seq, payload: { toSeq } }: EventOf<"context.rewound">): boolean {
+export function rewind(view: View, { seq, payload: { toSeq, withdrawn } }: EventOf<"context.rewound">): boolean {
   if (toSeq < (view.checkpoint?.throughSeq ?? 0)) return false;
   const isGone = (at: number): boolean => toSeq < at && at < seq;
-  view.items = view.items.filter((item) => !isGone(item.seq));
+  view.items = view.items.filter((item) => !isGone(placeOf(item)));
+  if (withdrawn) view.omitted = joinRanges(view.omitted, [[toSeq + 1, seq]]);
   view.editSeq = seq;
   const index = view.items.findLastIndex((item) => item.kind === "step");
   const step = view.items[index];
   if (step?.kind !== "step") return true;
   // The call did run, so its place says "unknown" until another result fills it.
-  const slots = step.slots.map((slot) => (typeof slot !== "string" && isGone(slot.seq) ? "running" : slot));
+  const slots = step.slots.map((slot) => (typeof slot !== "string" && isGone(placeOf(slot)) ? "running" : slot));
   view.items[index] = { ...step, slots, sentAt: isGone(step.sentAt ?? 0) ? undefined : step.sentAt };
   return true;
 }

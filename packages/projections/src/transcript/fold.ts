@@ -3,6 +3,7 @@ import { disownsCalls } from "./calls.ts";
 import { compact, configure, exclude, pin, prune, rewind } from "./edits.ts";
 import { inputOf } from "./items.ts";
 import { addResult, addStep, disownCalls, markSent, startCall } from "./messages.ts";
+import { bringsBack, omit, revise } from "./revisions.ts";
 import { markEdit, type View } from "./view.ts";
 
 /**
@@ -23,7 +24,7 @@ export function applyToView(view: View, event: RuntimeEvent): boolean {
       view.items.push(inputOf(event));
       return true;
     case "model.requested":
-      if (event.payload.purpose === "agent") markSent(view, event.seq);
+      if (event.payload.purpose === "agent" && !event.payload.unfitted) markSent(view, event.seq);
       return true;
     case "model.responded":
       if (event.payload.purpose !== "summary") addStep(view, event);
@@ -38,19 +39,27 @@ export function applyToView(view: View, event: RuntimeEvent): boolean {
       prune(view, event);
       return true;
     case "context.compacted":
-      return compact(view, event);
+      return event.payload.method === "client" || compact(view, event);
     case "context.pinned":
       return pin(view, event);
     case "context.excluded":
       return exclude(view, event);
     case "context.rewound":
       return rewind(view, event);
+    case "message.revised":
+      revise(view, event);
+      return true;
+    case "context.revised":
+      if (bringsBack(event.payload)) return false;
+      omit(view, event);
+      return true;
     case "context.reverted":
       return false;
     case "payload.erased":
       // The fold has met only stand-ins, but the steps after one were written in view of the original.
       markEdit(view, event.seq, (step) => step.seq >= event.payload.seq);
       return true;
+    case "history.sent":
     case "model.failed":
     case "approval.requested":
     case "approval.resolved":

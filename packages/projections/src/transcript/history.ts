@@ -5,7 +5,11 @@ import type { RowReader } from "../rows.ts";
 import { isSameCall, type UnsettledCall } from "./calls.ts";
 
 /** A message of the whole history, shown or not. A result's text is left to the archive, and a long text is in pieces. */
-export type HistoryRow = { seq: number } & (
+export type HistoryRow = {
+  seq: number;
+  /** It is a caller's new wording of the message at this seq, and is read in that one's place. */
+  replaces?: number;
+} & (
   | { role: "user" | "system" | "assistant" | "note"; text: string | { bytes: number }; archived?: string }
   | { role: "tool"; archived: string; name?: string; outcome: Outcome; stepSeq?: number; stepId?: string }
 );
@@ -64,6 +68,11 @@ export function recordHistory(event: RuntimeEvent, calls: readonly UnsettledCall
     // The seq of a call that was closed is no longer known.
     const step = call ? { stepSeq: call.seq } : { stepId: event.payload.call?.eventId };
     put({ seq, role: "tool", archived: id, name: call?.name ?? name, outcome, ...step });
+  } else if (event.type === "message.revised") {
+    const { role, content, replaces, name, outcome = "ok" } = event.payload;
+    const archived = role !== "assistant" && mediaOf(event).length > 0 ? id : undefined;
+    if (role === "tool") put({ seq, replaces, role, archived: id, name, outcome });
+    else put({ seq, replaces, role, text: keepText(seq, answerText(partsOf(content)), fold), archived });
   } else if (event.type === "context.rewound") {
     put({ seq, role: "note", text: `The conversation went back to #${event.payload.toSeq}.` });
   } else if (event.type === "context.reverted") {

@@ -22,6 +22,10 @@ interface Recorded {
   readonly native?: Native;
   /** Its content is a stand-in. */
   readonly erased?: true;
+  /** The seq of the revision that holds its content, if a caller has changed it. */
+  readonly version?: number;
+  /** Where it stands among the seqs, if a caller has put it between two messages. */
+  readonly place?: number;
 }
 
 /** What the archive must hold before a placeholder may name it. */
@@ -36,6 +40,8 @@ export interface Input extends Recorded {
   readonly content: readonly ContentPart[];
   /** The harness added it. Such text can be bounded like a tool's; what a person typed never is. */
   readonly injected?: boolean;
+  /** It holds a caller's instructions or declarations, which checkpoints carry as they are. */
+  readonly lasting?: true;
   /** That of its whole content, once its text is hidden. */
   readonly binding?: Binding;
   readonly hidden?: Hidden;
@@ -77,6 +83,8 @@ export interface Step extends Recorded {
   readonly content: readonly Part[];
   /** One for each call. */
   readonly slots: readonly Slot[];
+  /** Where a caller has changed its calls, the index that each had in the answer. */
+  readonly callIndexes?: readonly number[];
   readonly origin?: Origin;
   readonly stopReason?: StopReason;
   /** It came in a caller's history, and nothing shows that a model gave it. */
@@ -100,7 +108,8 @@ export function bindingOf(content: string | readonly ContentPart[]): Binding {
 export function inputOf({ seq, id, type, erased, payload }: EventOf<"user.message" | "system.message">): Input {
   const injected = "origin" in payload && payload.origin === "injected" ? true : undefined;
   const kind = type === "user.message" ? "user" : "system";
-  return { kind, seq, id, content: partsOf(payload.content), injected, native: payload.native, erased };
+  const { content, lasting, native } = payload;
+  return { kind, seq, id, content: partsOf(content), injected, lasting, native, erased };
 }
 
 export function resultOf({ seq, id, erased, payload }: EventOf<"tool.finished">): Result {
@@ -146,7 +155,12 @@ export function resultsOf(item: Item): Result[] {
   return item.kind === "result" ? [item] : [];
 }
 
-/** The seq of the latest event in an item. */
+/** The seq by which a checkpoint covers an item, and a rewind takes it. */
+export function placeOf({ place, seq }: Item): number {
+  return place ?? seq;
+}
+
+/** The place of the latest event in an item. */
 export function lastSeqOf(item: Item): number {
-  return resultsOf(item).reduce((last, result) => Math.max(last, result.seq), item.seq);
+  return resultsOf(item).reduce((last, result) => Math.max(last, placeOf(result)), placeOf(item));
 }

@@ -1,5 +1,6 @@
 import type { CallRef, EventOf } from "@runledger/events";
 import { resultOf, type Slot, type Step, stepOf } from "./items.ts";
+import { slotOf } from "./revisions.ts";
 import type { View } from "./view.ts";
 
 /** Freezes the steps that a request has just carried, so that their results never change under the model. */
@@ -28,9 +29,10 @@ function fill(view: View, call: CallRef, slot: Slot): boolean {
   const index = view.items.findLastIndex((item) => item.kind === "step");
   const step = view.items[index];
   if (step?.kind !== "step" || step.id !== call.eventId || step.sentAt !== undefined) return false;
-  const current = step.slots[call.index];
+  const at = slotOf(step, call.index);
+  const current = step.slots[at];
   if (current !== "waiting" && current !== "running") return false;
-  view.items[index] = { ...step, slots: step.slots.with(call.index, slot) };
+  view.items[index] = { ...step, slots: step.slots.with(at, slot) };
   return true;
 }
 

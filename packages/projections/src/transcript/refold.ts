@@ -1,9 +1,11 @@
 import { type EventOf, type EventType, interpret, type RuntimeEvent } from "@runledger/events";
 import { DECISION_TYPES, type Decision, decisionOf, isDecision, type Standing, standingOf } from "../decisions.ts";
 import { EVENT_COST_BYTES, SHED_EVERY_BYTES, type Source } from "../projector.ts";
+import { inRanges } from "../ranges.ts";
 import { asKept, isVerbatim } from "./edits.ts";
 import { applyToView } from "./fold.ts";
 import { type Item, inputOf, resultOf, stepOf } from "./items.ts";
+import { bringsBack, omit } from "./revisions.ts";
 import { emptyView, locate, markEdit, type View } from "./view.ts";
 import { isOversized } from "./weight.ts";
 
@@ -13,6 +15,8 @@ type CheckpointEvent = EventOf<"context.compacted">;
 interface Hindsight extends Standing {
   /** Messages that end up pinned, and that a prune would have hidden before their pin. */
   spared: Set<number>;
+  /** The revisions that bring messages, or their first words, back. */
+  returns: EventOf<"context.revised">[];
 }
 
 /**
@@ -47,13 +51,15 @@ async function coveredPart(
   usable?: (event: CheckpointEvent) => boolean,
 ): Promise<{ view: View; known: Hindsight; through: number }> {
   const decisions: Decision[] = [];
+  const returns: Hindsight["returns"] = [];
   for await (const event of events(source, 1, seq, DECISION_TYPES)) {
     if (!isDecision(event)) continue;
+    if (event.type === "context.revised" && bringsBack(event.payload)) returns.push(event);
     const decision = await decisionOf(event, source);
     const refused = event.type === "context.compacted" && usable?.(event) === false;
     decisions.push(refused ? { ...decision, kind: "unverified" } : decision);
   }
-  const known: Hindsight = { ...standingOf(decisions), spared: new Set() };
+  const known: Hindsight = { ...standingOf(decisions), spared: new Set(), returns };
   const pins = decisions.filter(
     (each) => each.kind === "pinned" && each.target < each.seq && !known.undone.has(each.seq),
   );
@@ -99,6 +105,11 @@ async function keptItems(source: Source, checkpoint: Decision, named: readonly n
   return items;
 }
 
+/** Whether a revision after the event `after` brings the message at `seq` back in that way. */
+function returnsAfter(after: number, { returns }: Hindsight, way: "restored" | "reverted", seq: number): boolean {
+  return returns.some((event) => event.seq > after && inRanges(event.payload[way], seq));
+}
+
 function replay(view: View, event: RuntimeEvent, known: Hindsight): void {
   if (known.undone.has(event.seq)) return;
   switch (event.type) {
@@ -118,6 +129,12 @@ function replay(view: View, event: RuntimeEvent, known: Hindsight): void {
       if (restored) markEdit(view, event.seq, (_step, at) => at >= index);
       return;
     }
+    case "message.revised":
+      if (!returnsAfter(event.seq, known, "reverted", event.payload.replaces ?? 0)) applyToView(view, event);
+      return;
+    case "context.revised":
+      omit(view, event, (seq) => returnsAfter(event.seq, known, "restored", seq));
+      return;
     case "context.reverted": {
       // The undone event was passed over, so only the steps written while it held have lost their prefix.
       const undone = event.payload.seq < event.seq ? known.undone.get(event.payload.seq) : undefined;

@@ -54,8 +54,8 @@ export function trackRequests(requests: Requests, event: RuntimeEvent, asked: Or
   if (event.imported) return requests;
   switch (event.type) {
     case "model.requested": {
-      const { purpose, tokens, bytes, hash } = event.payload;
-      if (purpose === "summary") return requests;
+      const { purpose, tokens, bytes, hash, unfitted } = event.payload;
+      if (purpose === "summary" || unfitted) return requests;
       const sends = sendsOf(requests, hash);
       return { ...requests, last: { seq: event.seq, tokens, bytes, hash, sends }, awaited: event.seq };
     }

@@ -1,5 +1,5 @@
-import type { Payload } from "@runledger/events";
-import { type Item, resultsOf, type Step } from "./items.ts";
+import type { Payload, SeqRanges } from "@runledger/events";
+import { type Item, placeOf, resultsOf, type Step } from "./items.ts";
 
 export type Config = Payload<"session.configured">;
 
@@ -13,8 +13,9 @@ export interface AppliedCheckpoint extends Payload<"context.compacted"> {
 /** What the model sees: the checkpoint in force, then the tail that it does not cover. */
 export interface View {
   config: Config;
-  /** The seq of the event that set the system prompt. */
+  /** The seqs of the events that set the system prompt and the tools. */
   systemSeq: number;
+  toolsSeq?: number;
   checkpoint?: AppliedCheckpoint;
   items: Item[];
   /** The seqs of pinned and of excluded messages. */
@@ -22,6 +23,10 @@ export interface View {
   excluded: readonly number[];
   /** The ids of excluded steps, whose results go with them whenever they come. */
   excludedSteps: readonly string[];
+  /** The messages that a caller has left out or taken back. */
+  omitted?: SeqRanges;
+  /** For each message that a caller has changed, the seq of the revision that holds its content. */
+  replaced?: Readonly<Record<number, number>>;
   /** The seq of the last event that changed something other than the end of the context. */
   editSeq: number;
 }
@@ -39,7 +44,7 @@ export function copyView(view: View): View {
 export function locate(view: View, seq: number): { index: number; found: Item } | undefined {
   for (let index = view.items.length - 1; index >= 0; index--) {
     const item = view.items[index];
-    if (!item || item.seq > seq) continue;
+    if (!item || placeOf(item) > seq) continue;
     const found = item.seq === seq ? item : resultsOf(item).find((result) => result.seq === seq);
     if (found) return { index, found };
   }

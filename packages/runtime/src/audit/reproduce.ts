@@ -1,4 +1,4 @@
-import { type EventOf, interpret, quote, RunledgerError, sha256 } from "@runledger/events";
+import { type EventOf, interpret, quote, RunledgerError, sha256, stringifyExact } from "@runledger/events";
 import { capabilities, RENDERER_VERSION } from "@runledger/formats";
 import {
   copyView,
@@ -9,13 +9,14 @@ import {
   type View,
   viewAt,
 } from "@runledger/projections";
-import { renderSummary, renderView } from "../context/request.ts";
+import { renderSummary, renderTarget, renderView } from "../context/request.ts";
 import type { Journal } from "../journal/journal.ts";
+import { CallerHistory } from "./caller-history.ts";
 
 type Requested = EventOf<"model.requested">;
 
-/** The body of the request that the `model.requested` event at `seq` stands for. It is checked against its hash. */
-export async function reproduce(journal: Journal, seq: number): Promise<object> {
+/** The JSON text of the request that the `model.requested` event at `seq` stands for. It is checked against its hash. */
+export async function reproduce(journal: Journal, seq: number): Promise<string> {
   const { log } = journal;
   const raw = Number.isSafeInteger(seq) && seq > 0 ? await log.event(seq) : undefined;
   const event = raw && interpret(raw, log.name);
@@ -27,23 +28,37 @@ export async function reproduce(journal: Journal, seq: number): Promise<object> 
   );
 }
 
-/** The body of a request from the view at its position. It throws unless that matches the recorded hash. */
-export async function rerender(journal: Journal, { seq, erased, payload }: Requested, view: View): Promise<object> {
-  const { dialect, params, summary, renderer } = payload;
+/** A request's JSON text from the view at its position. It throws unless that matches the recorded hash. */
+export async function rerender(
+  journal: Journal,
+  event: Requested,
+  view: View,
+  history?: CallerHistory,
+): Promise<string> {
+  const { seq, erased, payload } = event;
+  const { dialect, params, summary, renderer, caller, unfitted } = payload;
   const where = `The request at seq ${seq} of session ${quote(journal.log.name)}`;
   if (erased)
     throw new RunledgerError("erased", `${where} held something that was erased, so it is no longer reproducible.`);
+  const checked = (text: string): string => {
+    if (sha256(text) === payload.hash) return text;
+    throw new RunledgerError("request_mismatch", `${where} does not render to the hash that was recorded for it.`);
+  };
+  if (unfitted) return checked(unfitted.body);
   const limits = capabilities().safeParse(payload.capabilities);
   if (renderer > RENDERER_VERSION || !limits.success) {
     throw new RunledgerError("unsupported_format", `${where} was rendered by a newer release. Upgrade runledger.`);
   }
   const rendering = { dialect, renderer, params, capabilities: limits.data };
+  if (caller) {
+    const pieces = history ?? (await CallerHistory.at(journal, payload.position));
+    return checked(stringifyExact(await pieces.compose(view, payload, await renderTarget(journal, view, rendering))));
+  }
   const body = summary
     ? (await renderSummary(journal, view, summary, rendering)).body
     : await renderView(journal, view, rendering);
   // Not `bodyDigest`, whose cached pieces are among what this checks.
-  if (sha256(JSON.stringify(body)) === payload.hash) return body;
-  throw new RunledgerError("request_mismatch", `${where} does not render to the hash that was recorded for it.`);
+  return checked(JSON.stringify(body));
 }
 
 /** Renders a range's requests again in one pass over the ledger, and yields each one's seq with what is wrong, if anything. */
@@ -55,6 +70,7 @@ export async function* checkRequests(
   let state = transcriptProjector.initial();
   let shedder = new Shedder(transcriptProjector);
   const fold: Fold = { source: log, put: () => undefined, putChunk: () => undefined };
+  const history = new CallerHistory(journal);
   let known: { position: number; view: View } | undefined;
   for await (const raw of log.read({ to })) {
     const event = interpret(raw, log.name);
@@ -67,13 +83,14 @@ export async function* checkRequests(
         known = { position, view: copyView(state.view) };
       } else if (position !== known?.position) known = { position, view: await viewAt(log, position) };
       try {
-        await rerender(journal, event, known.view);
+        await rerender(journal, event, known.view, position === event.seq - 1 ? history : undefined);
         yield { seq: event.seq };
       } catch (error) {
         if (!(error instanceof RunledgerError)) throw error;
         yield { seq: event.seq, error };
       }
     }
+    if (event?.type === "history.sent") history.apply(event);
     if (event) await transcriptProjector.apply(state, event, fold);
     state = shedder.after(state, raw.payloadBytes);
     onReplay?.(raw.seq, log.seq);

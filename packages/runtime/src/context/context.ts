@@ -1,5 +1,5 @@
 import { awaitsFirstRequest, breakdownOf, ContextTooLargeError, type Fit } from "@runledger/context";
-import { type Dialect, type NewEvent, quote, RunledgerError } from "@runledger/events";
+import { type CallerRecipe, type Dialect, type NewEvent, quote, RunledgerError } from "@runledger/events";
 import { type Bodies, headersFor } from "@runledger/formats";
 import { modelRecord, type SentRequest, sendsOf, type View, viewAt } from "@runledger/projections";
 import { retryConflicts } from "../journal/conflicts.ts";
@@ -9,7 +9,7 @@ import { interrupted, type NamedCall } from "../tools/outcome.ts";
 import { adoptPrompt } from "./params.ts";
 import type { Plan, Planner, PlanOptions } from "./planner.ts";
 import { renderView, requestEvent, viewFor } from "./request.ts";
-import { resolveTarget, type TargetOptions } from "./target.ts";
+import { resolveTarget, type Target, type TargetOptions } from "./target.ts";
 
 /** A request that fits, and what it took. */
 export interface Context<D extends Dialect> extends Fit {
@@ -20,10 +20,25 @@ export interface Context<D extends Dialect> extends Fit {
   seq: number;
 }
 
+/** A caller's request with the context's edits, its JSON text, and its part of the recipe. */
+export interface Composed {
+  body: object;
+  text: string;
+  caller: CallerRecipe;
+}
+
+export interface RequestOptions extends PlanOptions {
+  hideCredentials?: boolean;
+  /** Makes the body from a caller's own. `asked` is `target` before its output cap was lowered. */
+  compose?(view: View, asked: Target, target: Target): Promise<Composed>;
+}
+
 /** A request that has been recorded, and is ready to send. */
 export interface Prepared {
   context: Context<Dialect>;
   plan: Plan;
+  /** The JSON text of the body, where that has been written already. */
+  text?: string;
   /** The seq of its `model.requested` event. */
   request: number;
   sent: Pick<SentRequest, "tokens" | "bytes" | "sends">;
@@ -52,9 +67,9 @@ export function prepareToSend(
   journal: Journal,
   planner: Planner,
   dialect: Dialect,
-  options: PlanOptions,
+  options: RequestOptions,
 ): Promise<Prepared> {
-  return withRendered(journal, planner, dialect, options, async (context, plan, recipe) => {
+  return withRendered(journal, planner, dialect, options, async (context, plan, recipe, text) => {
     const event = recipe();
     const { tokens, bytes, hash } = event.payload;
     const { requests, target, view, scales, measure } = plan;
@@ -72,6 +87,7 @@ export function prepareToSend(
     return {
       context,
       plan,
+      text,
       request,
       sent: { tokens, bytes, sends: sendsOf(requests, hash) },
     };
@@ -83,8 +99,8 @@ async function withRendered<D extends Dialect, T>(
   journal: Journal,
   planner: Planner,
   dialect: D,
-  { hideCredentials, ...given }: PlanOptions & { hideCredentials?: boolean },
-  use: (context: Context<D>, plan: Plan, recipe: () => NewEvent<"model.requested">) => Promise<T>,
+  { hideCredentials, compose, ...given }: RequestOptions,
+  use: (context: Context<D>, plan: Plan, recipe: () => NewEvent<"model.requested">, text?: string) => Promise<T>,
 ): Promise<T> {
   const options = { ...given, params: await adoptPrompt(journal, dialect, given.params) };
   const actions: Fit["actions"] = [];
@@ -104,23 +120,27 @@ async function withRendered<D extends Dialect, T>(
       dialect,
       params: cappedParams(fitted.target, fitted.target.params, measure.tokens),
     };
-    const body = await renderView(journal, view, target, ({ ref, reason }) =>
-      journal.noticeOnce(
-        "warning",
-        "media-omitted",
-        `The model is not shown the media at ${ref ?? "its prompt"}: ${reason}.`,
-      ),
-    );
+    const composed = await compose?.(view, fitted.target, target);
+    const body =
+      (composed?.body as Bodies[D] | undefined) ??
+      (await renderView(journal, view, target, ({ ref, reason }) =>
+        journal.noticeOnce(
+          "warning",
+          "media-omitted",
+          `The model is not shown the media at ${ref ?? "its prompt"}: ${reason}.`,
+        ),
+      ));
     const context = {
       ...fit,
       actions,
       body: hideCredentials ? body : journal.live.credentials.reveal(body),
-      headers: headersFor(dialect, body),
+      // A caller sets the headers that its own body needs.
+      headers: composed && !view.checkpoint?.state ? {} : headersFor(dialect, body),
       seq: at.seq,
     };
-    return use(context, { ...fitted, target }, () =>
-      requestEvent(target, body, { position: at.seq, tokens: measure.tokens }),
-    );
+    const facts = { position: at.seq, tokens: measure.tokens, caller: composed?.caller };
+    const recipe = (): NewEvent<"model.requested"> => requestEvent(target, composed?.text ?? body, facts);
+    return use(context, { ...fitted, target }, recipe, context.body === body ? composed?.text : undefined);
   }, MAX_RENDERS);
 }
 

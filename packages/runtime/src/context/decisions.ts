@@ -1,6 +1,7 @@
 import { interpret, MESSAGE_TYPES, type NewEvent, quote, RunledgerError, type RuntimeEvent } from "@runledger/events";
 import type { Receipt, SessionLog } from "@runledger/ledger";
 import type { Journal } from "../journal/journal.ts";
+import { warnOfHiddenCalls } from "./hidden-calls.ts";
 import { checkpointReverts } from "./reverts.ts";
 
 /** An event of the session, by its seq, its id, or an archive ref. */
@@ -41,7 +42,9 @@ async function rewindOver(log: SessionLog, seq: number): Promise<number | undefi
 
 export async function rewind(journal: Journal, target: EventRef, reason?: string): Promise<Receipt> {
   const { seq: toSeq } = await findEvent(journal.log, target);
-  return journal.recordOne({ type: "context.rewound", payload: { toSeq, reason } });
+  const receipt = await journal.recordOne({ type: "context.rewound", payload: { toSeq, reason } });
+  await warnOfHiddenCalls(journal, toSeq, receipt.seq);
+  return receipt;
 }
 
 export async function undo(journal: Journal, target: EventRef, reason?: string): Promise<Receipt> {

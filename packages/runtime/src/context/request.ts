@@ -7,6 +7,7 @@ import {
   type Payload,
   partsOf,
   type SummaryRecipe,
+  sha256,
 } from "@runledger/events";
 import {
   type Bodies,
@@ -57,50 +58,58 @@ export async function renderSummary(
 }
 
 /** The media that a view shows, each with the seq of the event that holds it. */
-function shownMedia({ config, systemSeq, checkpoint, items }: View, prompt: Prompt): [MediaPart, number][] {
+function shownMedia({ config, systemSeq, checkpoint, items }: View, inMessages: boolean): [MediaPart, number][] {
   const found: [MediaPart, number][] = [];
   const addParts = (seq: number, content: readonly Part[]): void => {
     for (const part of content) if (part.type === "media") found.push([part, seq]);
   };
   const addItem = (item: Item): void => {
-    if (item.kind === "step" || !item.mediaRetired) addParts(item.seq, item.content);
+    if (item.kind === "step" || !item.mediaRetired) addParts(item.version ?? item.seq, item.content);
     if (item.kind === "step") for (const slot of item.slots) if (typeof slot !== "string") addItem(slot);
   };
   addParts(systemSeq, partsOf(config.system ?? []));
-  if (isAllWords(prompt)) return found;
+  if (!inMessages) return found;
   checkpoint?.kept.forEach(addItem);
   items.forEach(addItem);
   return found;
 }
 
-async function renderPrompt<D extends Dialect>(
+/** What rendering a view takes, with its media loaded. With `inMessages` false, the messages are known to have none. */
+export async function renderTarget(
   { engine, log }: Journal,
   view: View,
-  prompt: Prompt,
-  { dialect, renderer, params, capabilities }: Rendering<D>,
-  onOmitted?: RenderTarget["onOmitted"],
-): Promise<Bodies[D]> {
+  { renderer, params, capabilities }: Rendering,
+  inMessages = true,
+): Promise<RenderTarget> {
   const blobs = new Map<string, Uint8Array>();
-  for (const [part, seq] of shownMedia(view, prompt)) blobs.set(part.digest, await engine.media(log, part, seq));
+  for (const [part, seq] of shownMedia(view, inMessages)) blobs.set(part.digest, await engine.media(log, part, seq));
   const media = (digest: string): Uint8Array => {
     const bytes = blobs.get(digest);
     if (!bytes) throw new Error(`media ${digest} is in the prompt but not in its view`);
     return bytes;
   };
-  const model = modelOf(params);
-  return render(dialect, prompt, { version: renderer, model, params, capabilities, media, onOmitted });
+  return { version: renderer, model: modelOf(params), params, capabilities, media };
 }
 
-/** The recipe of a request. The body itself is never stored. */
+async function renderPrompt<D extends Dialect>(
+  journal: Journal,
+  view: View,
+  prompt: Prompt,
+  rendering: Rendering<D>,
+  onOmitted?: RenderTarget["onOmitted"],
+): Promise<Bodies[D]> {
+  const target = await renderTarget(journal, view, rendering, !isAllWords(prompt));
+  return render(rendering.dialect, prompt, { ...target, onOmitted });
+}
+
+/** The recipe of a request. The body, or its JSON text, is never stored. */
 export function requestEvent(
   { dialect, renderer, capabilities, params }: Rendering,
-  body: object,
-  facts: Pick<Payload<"model.requested">, "position" | "tokens" | "summary">,
+  body: object | string,
+  facts: Pick<Payload<"model.requested">, "position" | "tokens" | "summary" | "caller">,
 ): NewEvent<"model.requested"> {
   const purpose = facts.summary ? "summary" : "agent";
   const recipe = { dialect, renderer, capabilities, params };
-  return {
-    type: "model.requested",
-    payload: { purpose, ...facts, ...recipe, ...bodyDigest(body) },
-  };
+  const digest = typeof body === "string" ? { bytes: Buffer.byteLength(body), hash: sha256(body) } : bodyDigest(body);
+  return { type: "model.requested", payload: { purpose, ...facts, ...recipe, ...digest } };
 }

@@ -9,6 +9,9 @@ export async function checkpointReverts(
   reason: string,
 ): Promise<NewEvent[]> {
   return (await engine.checkpoints(log))
-    .filter((each) => (each.status === "in-force" || each.status === "superseded") && chosen(each))
+    .filter(
+      (each) =>
+        (each.status === "in-force" || each.status === "superseded") && each.method !== "client" && chosen(each),
+    )
     .map(({ seq }) => ({ type: "context.reverted", payload: { seq, reason } }));
 }

@@ -1,5 +1,6 @@
-import { InvalidEventError, type NewEvent } from "@runledger/events";
+import { InvalidEventError, type NewEvent, OWN_TYPES } from "@runledger/events";
 import { type Appended, type AppendOptions, checkBatchSize } from "@runledger/ledger";
+import { warnOfHiddenCalls } from "../context/hidden-calls.ts";
 import type { Credentials } from "../redaction/credentials.ts";
 import type { Journal } from "./journal.ts";
 
@@ -16,7 +17,7 @@ export function appendBatch(journal: Journal, events: readonly NewEvent[], optio
     return draft;
   });
   for (const [index, { type }] of drafts.entries()) {
-    if (type === "session.started" || type === "payload.erased") {
+    if (OWN_TYPES.some((own) => own === type)) {
       throw new InvalidEventError(`events[${index}].type`, `only the ledger itself records ${type}`);
     }
   }
@@ -27,7 +28,12 @@ export function appendBatch(journal: Journal, events: readonly NewEvent[], optio
         throw new InvalidEventError(`events[${index}].payload.${field}`, `there is no event ${seq} before this one`);
       }
     }
-    return journal.append(drafts, options);
+    const appended = await journal.append(drafts, options);
+    for (const [index, event] of appended.repeated ? [] : events.entries()) {
+      if (event.type === "context.rewound")
+        await warnOfHiddenCalls(journal, event.payload.toSeq, appended.events[index]?.seq ?? 0);
+    }
+    return appended;
   });
 }
 

@@ -75,10 +75,18 @@ export class Journal {
     return receipt;
   }
 
+  /** The same actor's way into another session. */
+  on(log: SessionLog): Journal {
+    return log === this.log ? this : new Journal(this.engine, log, this.#actor);
+  }
+
   refuseIfCalling(): void {
-    if (!this.live.calling) return;
+    if (this.live.calling) throw this.busy();
+  }
+
+  busy(): RunledgerError {
     const message = `Session ${quote(this.log.name)} is already calling a model. Wait for that call, or fork it.`;
-    throw new RunledgerError("session_busy", message);
+    return new RunledgerError("session_busy", message);
   }
 
   /** Passes a notice on, unless the same one has been before. */

@@ -2,6 +2,7 @@ import { checkName, failpoint, RunledgerError } from "@runledger/events";
 import type { LedgerStore, SessionInfo, SessionLog } from "@runledger/ledger";
 import type { Engine } from "../engine.ts";
 import { sessionNotFound } from "../listing.ts";
+import { threadsOf } from "../threads.ts";
 import { addChore } from "./chores.ts";
 import { heirsOf } from "./family.ts";
 import { scrub } from "./scrub.ts";
@@ -25,6 +26,8 @@ export interface Deletion {
   session: string;
   /** Its last seq. */
   events: number;
+  /** The ids of its threads, which went with it. */
+  threads?: string[];
   /** Its events up to `throughSeq` stay stored, out of sight, until the last of these forks is deleted. */
   kept?: { throughSeq: number; forks: string[] };
 }
@@ -34,9 +37,10 @@ export async function deleteSession(engine: Engine, name: string, options: Delet
   // It is not opened, so that a damaged session can be deleted too.
   const info = await engine.stores.ledger.findSession({ name });
   if (!info) throw sessionNotFound(name);
-  const [deletion] = await deleteAll(engine, [info], options);
+  const threads = (await threadsOf(engine, info)).map((log) => log.info);
+  const [deletion, ...others] = await deleteAll(engine, [info, ...threads], options);
   if (!deletion) throw new Error("a deletion gave no result");
-  return deletion;
+  return others.length > 0 ? { ...deletion, threads: others.map(({ session }) => session) } : deletion;
 }
 
 /** Deletes the sessions that have been idle for long enough. */

@@ -1,4 +1,4 @@
-import { hasCode, interpret, isMessageType, type RuntimeEvent } from "@runledger/events";
+import { type EventOf, hasCode, interpret, isMessageType, type RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { checkRequests } from "../audit/reproduce.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -6,14 +6,22 @@ import type { EraseNote } from "./chores.ts";
 
 /** After one of these, a checkpoint may no longer apply. */
 const LAPSES = ["context.excluded", "context.rewound", "context.reverted", "payload.erased"] as const;
-const TYPES = ["model.requested", "model.responded", "context.pruned", "context.compacted", ...LAPSES] as const;
+const TYPES = [
+  "model.requested",
+  "model.responded",
+  "context.pruned",
+  "context.compacted",
+  "history.sent",
+  ...LAPSES,
+] as const;
 
 /** Which summaries hold something of an event's payload, and the first event that they start with. */
 export async function reachOf(log: SessionLog, event: RuntimeEvent): Promise<Pick<EraseNote, "root" | "coveredFrom">> {
   const at = (seq: number): EraseNote["root"] => [log.ownerOf(seq), seq];
   const throughSeq = await summarisedThrough(log, event);
   if (throughSeq === undefined) {
-    return { root: at(event.seq), coveredFrom: isMessageType(event.type) ? event.seq : undefined };
+    const place = event.type === "message.revised" ? await placeOfRevision(log, event) : undefined;
+    return { root: at(event.seq), coveredFrom: isMessageType(event.type) ? event.seq : place };
   }
   // A summary is in its checkpoint, in the answers that it was made of, and in the requests for its later parts.
   for await (const raw of log.read({ from: throughSeq, to: event.seq, types: ["model.requested"] })) {
@@ -24,9 +32,19 @@ export async function reachOf(log: SessionLog, event: RuntimeEvent): Promise<Pic
   return { root: at(event.seq), coveredFrom: throughSeq };
 }
 
+/** The seq by which a checkpoint covers a caller's revision. */
+async function placeOfRevision(log: SessionLog, { payload }: EventOf<"message.revised">): Promise<number | undefined> {
+  const raw = payload.replaces === undefined ? undefined : await log.event(payload.replaces);
+  const replaced = raw && interpret(raw, log.name);
+  return (
+    (replaced?.type === "message.revised" ? replaced.payload.place : undefined) ?? payload.replaces ?? payload.place
+  );
+}
+
 /** How far the summary reaches that this event asks for, answers with or records. */
 async function summarisedThrough(log: SessionLog, event: RuntimeEvent): Promise<number | undefined> {
-  if (event.type === "context.compacted") return event.payload.throughSeq;
+  if (event.type === "context.compacted")
+    return event.payload.method === "client" ? undefined : event.payload.throughSeq;
   if (event.type === "model.requested") return event.payload.summary?.throughSeq;
   if (event.type !== "model.responded" || event.payload.purpose !== "summary") return undefined;
   const { request = event.seq } = event.payload;
@@ -37,7 +55,7 @@ async function summarisedThrough(log: SessionLog, event: RuntimeEvent): Promise<
 }
 
 /**
- * The events of a range that were made from the payload: summaries that cover it, and prunes that hold its hash. With
+ * The events of a range that were made from the payload: summaries that cover it, and the prunes and shapes that hold its hash. With
  * `requests`, either all of those count too, or the ones that held such a summary. That spares rendering them, which
  * without their summary would take the whole history each time.
  */
@@ -51,17 +69,26 @@ export async function derivedIn(
   let isSummarised = false;
   for await (const raw of log.read({ from, to, types: TYPES })) {
     const event = interpret(raw, log.name);
-    if (event?.type === "context.compacted") isSummarised = event.payload.throughSeq >= coveredFrom;
+    if (event?.type === "context.compacted")
+      isSummarised = ((await summarisedThrough(log, event)) ?? -1) >= coveredFrom;
     else if (LAPSES.some((type) => type === raw.type)) isSummarised = false;
     if (!event || raw.erased || raw.id === eventId) continue;
     const isDerived =
-      event.type === "context.pruned"
-        ? holds && event.payload.items.some((item) => item.seq === seq || item.sameAs === eventId)
-        : (event.type === "model.requested" && (requests === "all" || (requests && isSummarised))) ||
-          ((await summarisedThrough(log, event)) ?? -1) >= coveredFrom;
+      (holds && holdsHashOf(event, seq, eventId)) ||
+      (event.type === "model.requested" && (requests === "all" || (requests && isSummarised))) ||
+      ((await summarisedThrough(log, event)) ?? -1) >= coveredFrom;
     if (isDerived) derived.push(event.seq);
   }
   return derived;
+}
+
+function holdsHashOf({ type, payload }: RuntimeEvent, seq: number, eventId: string): boolean {
+  if (type === "context.pruned")
+    return payload.items.some((item) => item.seq === seq || item.eventId === eventId || item.sameAs === eventId);
+  return (
+    type === "history.sent" &&
+    payload.pieces.some((each) => !Array.isArray(each) && (each.sources ?? each.of).includes(seq))
+  );
 }
 
 /** The requests that are not seen to render as they were sent. Their hashes would confirm a guess at what they held. */

@@ -10,12 +10,12 @@ import {
   spokenText,
   type Usage,
 } from "@runledger/events";
-import { classifyError, type Failure, type ParsedResponse } from "@runledger/formats";
+import { classifyError, type Failure, noteBodyText, type ParsedResponse } from "@runledger/formats";
 import type { Receipt } from "@runledger/ledger";
 import { modelRecord } from "@runledger/projections";
 import { pause } from "../abort.ts";
-import { type Prepared, prepareToSend } from "../context/context.ts";
-import type { Planner, PlanOptions } from "../context/planner.ts";
+import { type Prepared, prepareToSend, type RequestOptions } from "../context/context.ts";
+import type { Planner } from "../context/planner.ts";
 import { dropProviderState } from "../context/provider-state.ts";
 import { resolveTarget } from "../context/target.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -41,9 +41,11 @@ export interface ModelAnswer<Response = unknown> extends Pick<Fit, "actions"> {
   request: number;
 }
 
-export interface CallOptions extends PlanOptions {
+export interface CallOptions extends RequestOptions {
   send: Model["send"];
   onEvent?: OnEvent;
+  /** Told the seq of each request once it is recorded. */
+  onRequest?(seq: number): void;
 }
 
 const WINDOW_EXCEEDED: Failure = {
@@ -106,6 +108,8 @@ export class ModelCall {
       const { body, headers, actions } = prepared.context;
       this.#actions.push(...actions);
       failpoint("request.after");
+      this.#options.onRequest?.(prepared.request);
+      if (prepared.text !== undefined) noteBodyText(body, prepared.text);
 
       const outcome = await exchange(
         this.#dialect,

@@ -7,6 +7,7 @@ import {
   throwIfUnanswered,
 } from "@runledger/formats";
 import { untilAborted } from "../abort.ts";
+import { noting } from "./event-stream.ts";
 import { eventsOf, receive } from "./receive.ts";
 
 /** Hears a stream's events as they come. The stream waits for it. */
@@ -39,13 +40,16 @@ export async function exchange(
     signal?.throwIfAborted();
     const sent = await untilAborted(send(), signal);
     const stream = assembleStream(dialect);
-    const events = await eventsOf(sent, stream.done);
+    const events = eventsOf(sent, stream.done);
     if (!events) return answered(dialect, await untilAborted(receive(sent), signal), false, []);
 
     let held: unknown[] = [];
     let closing = false;
     for await (const event of abortable(events, signal)) {
-      const role = stream.push(event);
+      const role = noting(
+        () => (closing ? [event] : [...held, event]),
+        () => stream.push(event),
+      );
       closing ||= role === "end";
       held.push(event);
       // Until there is output, the request can still be repeated without the caller knowing.

@@ -1,4 +1,5 @@
-import { answerChunks, parseAnswerText, readAnswer } from "@runledger/formats";
+import { parseAnswerText, readAnswer } from "@runledger/formats";
+import { serverSentEvents } from "./event-stream.ts";
 
 /** A provider's refusal that came as an HTTP response. It has the fields of the official clients' errors. */
 export class HttpError extends Error {
@@ -42,34 +43,9 @@ export async function receive(sent: unknown): Promise<unknown> {
 }
 
 /** The events of what `send` returned, if it is a stream: a client's iterable, or a response of server-sent events. */
-export async function eventsOf(sent: unknown, onDone: () => void): Promise<AsyncIterable<unknown> | undefined> {
+export function eventsOf(sent: unknown, onDone: () => void): AsyncIterable<unknown> | undefined {
   if (isAsyncIterable(sent)) return sent;
   if (!isResponse(sent) || !sent.ok || !sent.body || !sent.headers.get("content-type")?.includes("text/event-stream"))
     return undefined;
-  const { createParser } = await import("eventsource-parser");
-  const { body } = sent;
-  return (async function* () {
-    const decoder = new TextDecoder();
-    const queue: string[] = [];
-    const parser = createParser({ onEvent: ({ data }) => queue.push(data) });
-    function* drain(): Generator<unknown, void> {
-      for (const data of queue.splice(0)) {
-        if (data.startsWith("[DONE]")) onDone();
-        else if (data !== "") yield parseAnswerText(data);
-      }
-    }
-    let unfinished = "";
-    let edge = "";
-    for await (const chunk of answerChunks(body)) {
-      const text = decoder.decode(chunk, { stream: true });
-      // Only the new text is searched, with the end of the old, or a long event would take quadratic time.
-      const [, ...later] = (edge + text).split(/\n\r?\n/);
-      unfinished = later.at(-1) ?? unfinished + text;
-      edge = (later.at(-1) ?? edge + text).slice(-2);
-      parser.feed(text);
-      yield* drain();
-    }
-    // Gemini ends a stream that fails with bare JSON, which is no event to the parser.
-    if (unfinished.startsWith("{")) yield parseAnswerText(unfinished);
-  })();
+  return serverSentEvents(sent.body, onDone);
 }

@@ -1,4 +1,5 @@
 import {
+  type Dialect,
   findNonJson,
   isJsonObject,
   type Json,
@@ -7,6 +8,7 @@ import {
   sha256,
   type ToolDefinition,
 } from "@runledger/events";
+import { layoutOf } from "@runledger/formats";
 
 const SECRET_KEY =
   /^(?:authorization(?:_?token)?|[-_]?token|(?:client)?[-_]?secret|password|cookie)$|(?:(?:api|private|secret|secret[-_]?access)[-_]?key|(?:access|auth|bearer|refresh|session)[-_]?token)$/i;
@@ -24,6 +26,12 @@ const keys = new WeakMap<object, string>();
 export function sendsKey<Send extends object>(send: Send, key = ""): Send {
   keys.set(send, key);
   return send;
+}
+
+/** `object` with these members: itself if it has them already, and otherwise a copy that keeps its order and its digits. */
+function withMembers(object: JsonObject, members: readonly [string, Json | undefined][]): JsonObject {
+  const changed = members.filter(([key, value]) => value !== object[key]);
+  return changed.length === 0 ? object : { ...object, ...Object.fromEntries(changed) };
 }
 
 /**
@@ -54,16 +62,27 @@ export class Credentials {
     const place =
       path + JSON.stringify(entries.filter(([key, value]) => typeof value === "string" && !isSecret(key, value)));
     const inside = (value: Json | undefined, at: string, headers: boolean): Json | undefined => {
-      if (Array.isArray(value)) return value.map((each, index) => inside(each, `${at}/${index}`, false) ?? null);
-      return isJsonObject(value) ? this.hide(value, at, headers) : value;
+      if (!Array.isArray(value)) return isJsonObject(value) ? this.hide(value, at, headers) : value;
+      const items = value.map((each, index) => inside(each, `${at}/${index}`, false) ?? null);
+      return items.every((each, index) => each === value[index]) ? value : items;
     };
-    return Object.fromEntries(
-      entries.map(([key, value]) => {
-        // The model's name may change without changing whose credential this is.
-        const at = path === "" ? key : `${place}/${key}`;
-        return [key, isSecret(key, value) ? this.#placeholder(at, value) : inside(value, at, /headers$/i.test(key))];
-      }),
-    );
+    const hidden = entries.map(([key, value]): [string, Json | undefined] => {
+      // The model's name may change without changing whose credential this is.
+      const at = path === "" ? key : `${place}/${key}`;
+      return [key, isSecret(key, value) ? this.#placeholder(at, value) : inside(value, at, /headers$/i.test(key))];
+    });
+    return withMembers(object, hidden);
+  }
+
+  /** A caller's body without the credentials in its parameters and its provider-run tools. The rest stays as it is. */
+  hideInBody(dialect: Dialect, body: JsonObject): JsonObject {
+    const { historyKeys, systemKeys, isFunction } = layoutOf(dialect);
+    const apart = [...historyKeys, ...systemKeys, "tools"];
+    const params = this.hide(Object.fromEntries(Object.entries(body).filter(([key]) => !apart.includes(key))));
+    const given = Array.isArray(body.tools) ? body.tools : [];
+    const tools = given.map((tool) => (isJsonObject(tool) && !isFunction(tool) ? this.hide(tool, "tools") : tool));
+    const hasSecret = tools.some((tool, index) => tool !== given[index]);
+    return withMembers(body, Object.entries(hasSecret ? { ...params, tools } : params));
   }
 
   hideInTools(tools: readonly ToolDefinition[]): ToolDefinition[] {
@@ -77,7 +96,13 @@ export class Credentials {
 
   /** The body as it is to be sent. */
   reveal<Body extends object>(body: Body): Body {
-    const restore = (_key: string, value: unknown): unknown => {
+    const restore = (value: Json | undefined): Json | undefined => {
+      if (Array.isArray(value)) return value.map((each) => restore(each) ?? null);
+      if (isJsonObject(value))
+        return withMembers(
+          value,
+          Object.entries(value).map(([key, each]) => [key, restore(each)]),
+        );
       if (typeof value !== "string" || !PLACEHOLDER.test(value)) return value;
       const secret = this.#hidden.get(value);
       if (secret !== undefined) return secret;
@@ -88,7 +113,7 @@ export class Credentials {
     };
     const revealed = Object.entries(body).flatMap(([key, value]) => {
       const text = HISTORY_KEYS.includes(key) ? undefined : JSON.stringify(value);
-      return text?.includes("[credential ") ? [[key, JSON.parse(text, restore)]] : [];
+      return text?.includes("[credential ") ? [[key, restore(value)]] : [];
     });
     return revealed.length === 0 ? body : { ...body, ...Object.fromEntries(revealed) };
   }

@@ -125,6 +125,10 @@ const RULES: Record<EventType, Rule | undefined> = {
   "session.configured": fields({ system: content, tools: list(tool) }),
   "user.message": message,
   "system.message": message,
+  // These are made from a caller's request, which is redacted as it is taken apart.
+  "message.revised": message,
+  "history.sent": undefined,
+  "context.revised": undefined,
   // A recipe must stay what was sent, or the request could not be reproduced.
   "model.requested": undefined,
   "model.responded": message,

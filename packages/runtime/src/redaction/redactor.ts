@@ -52,6 +52,11 @@ export class Redactor {
     return this.#hook ? changeArguments(call, (text) => this.text("model.responded", text)) : call.arguments;
   }
 
+  /** JSON text with the hook run over each of its strings. */
+  json(text: string): string {
+    return this.#hook ? changeArguments({ arguments: text }, (each) => this.text("model.requested", each)) : text;
+  }
+
   /** Whether a model has copied the marker into this text. */
   isMarked(text: string): boolean {
     return this.isActive && text.includes(MARKER);

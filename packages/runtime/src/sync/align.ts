@@ -1,193 +1,161 @@
-import { partsOf } from "@runledger/events";
-import type { Conversation, RecordedCall, RecordedTurn } from "./conversation.ts";
-import { argumentsPrint, hasPrint } from "./prints.ts";
-import { isNoResult, isPlaceholder, type SentCall, type SentTurn, visibleCalls } from "./turns.ts";
+// Finds a caller's turns among the recorded ones. A miss costs storage, and never changes what is sent.
+import { type CallFingerprint, type KnownTurn, wordingOf } from "@runledger/projections";
+import { diffArrays } from "diff";
+import type { SentTurn } from "./request.ts";
 
-/** How a caller sends its history: all of it each time, only what is new, or either. */
-export type HistoryMode = "auto" | "full" | "new";
+/** The positions of a caller's turn and of the recorded one that it is. */
+export type Pair = readonly [sent: number, known: number];
 
-/** A caller's turn, and the recorded one that it is. */
-export interface Match {
-  /** Each of its calls beside the recorded one. */
-  calls: [SentCall, RecordedCall][];
-  /** The seq of the first result that the caller has changed. */
-  editedSeq?: number;
-  /** Nothing about it suggests that a later recorded turn would be a better match. */
-  exact: boolean;
-  /** It can be no other turn. */
-  certain: boolean;
-}
+/** A history that differs more than this from the last is not worth the time that comparing them takes. */
+const MAX_DIFFERENCES = 2000;
 
-/** The first turns of a caller's history, found in the conversation. */
-export interface Alignment {
-  matches: Match[];
-  /** The recorded turns after the last that matched. */
-  rest: RecordedTurn[];
-}
+/** Compares one request with one conversation. `readTool` names the calls that the caller was not shown. */
+export class Aligner {
+  readonly sent: readonly SentTurn[];
+  readonly known: readonly KnownTurn[];
+  readonly #readTool: string | undefined;
+  readonly #sharedIds: Set<string | undefined>;
+  readonly #joined: Map<string | undefined, string | undefined>;
 
-const HIDDEN_ARGUMENT = /"\[\d+ characters archived at ledger:\/\/history\//;
-
-function match(sent: SentTurn, recorded: RecordedTurn, conversation: Conversation): Match | undefined {
-  if (sent.message.role !== recorded.role || (sent.standsFor && sent.standsFor !== recorded)) return undefined;
-  if (recorded.erased) return matchErased(sent, recorded);
-  const visible = recorded.calls.length === sent.calls.length ? recorded.calls : visibleCalls(recorded);
-  if (visible.length !== sent.calls.length) return undefined;
-  const found: Match = { calls: [], exact: true, certain: sent.standsFor !== undefined };
-  if (visible.length === 0) {
-    const same =
-      found.certain ||
-      (recorded.calls.length === 0 && hasPrint(sent, recorded.prints)) ||
-      (recorded.role !== "assistant" && isPlaceholderOf(sent, recorded));
-    return same ? found : undefined;
+  constructor(sent: readonly SentTurn[], known: readonly KnownTurn[], readTool: string | undefined) {
+    this.sent = sent;
+    this.known = known;
+    this.#readTool = readTool;
+    // Clients invent ids where a provider gave none, and some rewrite them.
+    const ids = new Set(known.flatMap(({ recorded }) => recorded.calls?.map(({ id }) => id) ?? []));
+    this.#sharedIds = new Set(
+      sent.flatMap(({ message }) => message.calls.map(({ id }) => id).filter((id) => ids.has(id))),
+    );
+    this.#joined = new Map(
+      known.flatMap(({ recorded }) => (recorded.joined ? [[recorded.joined, recorded.fingerprint]] : [])),
+    );
   }
 
-  for (const [index, call] of sent.calls.entries()) {
-    const own = visible[index];
-    if (!own || own.name !== call.name) return undefined;
-    // Frameworks fill in defaults and reorder keys, so arguments are compared only where the id cannot decide.
-    const known =
-      sent.standsFor !== undefined || (own.id !== undefined && own.id === call.id && conversation.isUnique(own.id));
-    if (!known && !hasArguments(call, own) && !HIDDEN_ARGUMENT.test(call.arguments)) return undefined;
-    const { result } = call;
-    const last = own.results.at(-1);
-    const differs = result && last?.print !== undefined && !hasPrint(result, [last.print]);
-    if (differs && !isPlaceholder(result) && !isNoResult(result)) {
-      found.editedSeq = Math.min(found.editedSeq ?? Infinity, own.results[0]?.seq ?? last.seq);
+  /** The calls of a step that a caller is shown. */
+  visible(calls: readonly CallFingerprint[] = []): CallFingerprint[] {
+    return calls.filter(({ name }) => name !== this.#readTool);
+  }
+
+  /** Whether it is a round of Read, which its caller never saw. */
+  isHidden(turn: KnownTurn): boolean {
+    return turn.slots.length > 0 && !turn.fromCaller && this.visible(turn.recorded.calls).length === 0;
+  }
+
+  /** The turns that say the same, or that make the same calls. */
+  matches(): Pair[] {
+    const ids = (calls: readonly CallFingerprint[] = []): string =>
+      this.visible(calls)
+        .map(({ id }) => (this.#sharedIds.has(id) ? (id ?? "") : ""))
+        .join("");
+    const said = (role: string, fingerprint: string | undefined, calls?: readonly CallFingerprint[]): string =>
+      `${role} ${this.says(fingerprint, calls)} ${ids(calls)}`;
+    const sent = this.sent.map(({ message }) => said(message.role, message.fingerprint, message.calls));
+    const known = this.known.map((turn) => {
+      const { fingerprint, calls } = wordingOf(turn);
+      return fingerprint && said(turn.role, fingerprint, calls);
+    });
+    const live = known.map((key, at) => (this.known[at]?.omitted ? undefined : key));
+    const byWords = this.#refine(this.#refine([], sent, live), sent, known);
+    const sentIds = this.sent.map(({ message }) => ids(message.calls));
+    return this.#refine(
+      byWords,
+      sentIds,
+      this.known.map(({ recorded }) => ids(recorded.calls)),
+    );
+  }
+
+  /** What a message says, its calls included, as one text to compare. */
+  says(fingerprint: string | undefined, calls: readonly CallFingerprint[] = []): string {
+    const shown = this.visible(calls);
+    const made = (shown.length > 0 ? shown : calls).map(({ name, input }) => ` ${name}(${input})`);
+    return `${this.#joined.get(fingerprint) ?? fingerprint}${made.join("")}`;
+  }
+
+  /** Adds the turns that stand where a recorded one of their role stood, and so are that turn in other words. */
+  withRewordings(matches: readonly Pair[]): Pair[] {
+    const sent = this.sent.map(({ message }) => message.role);
+    const known = this.known.map((turn) =>
+      turn.omitted || turn.resumed || this.isHidden(turn) ? undefined : turn.role,
+    );
+    const all = this.#refine(matches, sent, known, true).filter(([at, to]) => this.callIndexes(at, to));
+    // After the last answer that both have, other words are a new turn.
+    const end = Math.max(matches.at(-1)?.[0] ?? -1, all.findLast(([at]) => sent[at] === "assistant")?.[0] ?? -1);
+    return all.filter(([at]) => at <= end);
+  }
+
+  /** For each call of a caller's step, the index of the recorded step's that it is. `undefined` if one is not there. */
+  callIndexes(sent: number, known: number): number[] | undefined {
+    const calls = this.sent[sent]?.message.calls ?? [];
+    const turn = this.known[known];
+    const recorded = turn?.recorded.calls ?? [];
+    const current = (turn && wordingOf(turn).calls) ?? [];
+    const byId = calls.map(({ id }) => recorded.findIndex((call) => id !== undefined && call.id === id));
+    if (!byId.includes(-1) && new Set(byId).size === byId.length) return byId;
+    const alike = [current, this.visible(current), recorded, this.visible(recorded)].find(
+      ({ length }) => length === calls.length,
+    );
+    if (alike) return alike.map(({ index }) => index);
+    // What an erased step called is not known, so any of its calls may have been Read.
+    return turn?.recorded.fingerprint === undefined && calls.length < recorded.length
+      ? calls.map(({ index }) => index)
+      : undefined;
+  }
+
+  /** Adds the pairs with equal keys that fit between the pairs that there are. */
+  #refine(pairs: readonly Pair[], sent: readonly Key[], known: readonly Key[], fromEnd = false): Pair[] {
+    const all: Pair[] = [];
+    let [from, fromKnown] = [0, 0];
+    for (const pair of [...pairs, undefined]) {
+      const [to, toKnown] = pair ?? [sent.length, known.length];
+      if (from < to && fromKnown < toKnown) {
+        const [ours, theirs] = [keysIn(sent, from, to), keysIn(known, fromKnown, toKnown)];
+        const isAnswer = (at: number): boolean => this.sent[at]?.message.role === "assistant";
+        const found =
+          fromEnd && pair
+            ? commonOf(ours.reverse(), theirs.reverse(), isAnswer).reverse()
+            : commonOf(ours, theirs, isAnswer);
+        for (const each of found) all.push(each);
+      }
+      if (pair) all.push(pair);
+      [from, fromKnown] = [to + 1, toKnown + 1];
     }
-    found.certain ||= known;
-    found.exact &&= found.editedSeq === undefined && !last?.unknown && (own.id === undefined || own.id === call.id);
-    found.calls.push([call, own]);
+    return all;
   }
-  return found;
 }
 
-function hasArguments({ arguments: text, redactedArguments }: SentCall, own: RecordedCall): boolean {
-  if (own.argumentsPrint === argumentsPrint(text)) return true;
-  return redactedArguments !== undefined && own.argumentsPrint === argumentsPrint(redactedArguments());
+/** A turn without a key is passed over. */
+type Key = string | undefined;
+type Keyed = { key: string; at: number };
+
+function keysIn(keys: readonly Key[], from: number, to: number): Keyed[] {
+  return keys.slice(from, to).flatMap((key, offset) => (key ? [{ key, at: from + offset }] : []));
 }
 
-/** An erased turn could be any of its shape. But an input that nothing answers yet is what the user has just said. */
-function matchErased(sent: SentTurn, recorded: RecordedTurn): Match | undefined {
-  const isNew = !sent.answered && sent.message.role !== "assistant" && !recorded.prints.includes(sent.print);
-  if (isNew || sent.calls.length > recorded.calls.length || (sent.calls.length === 0) !== (recorded.calls.length === 0))
-    return undefined;
-  const calls = sent.calls.flatMap((call, index): Match["calls"] => {
-    const own = recorded.calls[index];
-    return own ? [[call, own]] : [];
-  });
-  return { calls, exact: false, certain: sent.standsFor !== undefined };
-}
-
-function isPlaceholderOf({ message }: SentTurn, { id }: RecordedTurn): boolean {
-  return (
-    partsOf(message.content).some((part) => part.type === "text" && part.text.includes(id)) && isPlaceholder(message)
+/** The longest common subsequence. An answer counts twice, so that a note which moves on never wins against one. */
+function commonOf(sent: readonly Keyed[], known: readonly Keyed[], isAnswer: (sent: number) => boolean): Pair[] {
+  const pairs: Pair[] = [];
+  for (const { key, at } of sent) {
+    const other = known[pairs.length];
+    if (other?.key !== key) break;
+    pairs.push([at, other.at]);
+  }
+  const [sentRest, knownRest] = [sent.slice(pairs.length), known.slice(pairs.length)];
+  const knownKeys = new Set(knownRest.map(({ key }) => key));
+  const weights = new Map(
+    sentRest.filter(({ key }) => knownKeys.has(key)).map(({ key, at }) => [key, isAnswer(at) ? 2 : 1]),
   );
-}
-
-/** Whether a caller would have been given this turn as an answer. */
-function isAnswer(turn: RecordedTurn): boolean {
-  return turn.role === "assistant" && (turn.calls.length === 0 || turn.calls.some(({ internal }) => !internal));
-}
-
-function countAnswers(sent: readonly SentTurn[]): number {
-  return sent.filter(({ message }) => message.role === "assistant").length;
-}
-
-/** Matches turns in order from `start`, passing over recorded ones that a caller may leave out. */
-function alignFrom(start: number, sent: readonly SentTurn[], conversation: Conversation): Alignment {
-  const { turns } = conversation;
-  const answers = turns.flatMap((turn, at) => (at >= start && isAnswer(turn) ? [at] : []));
-  const matches: Match[] = [];
-  let next = start;
-  let hasLostSteps = false;
-  let answersLeft = countAnswers(sent);
-  for (const turn of sent) {
-    // A look-alike is no better a match if it leaves too few recorded answers for those that the caller has yet to show.
-    const latest = answers[answers.length - answersLeft] ?? -1;
-    if (turn.message.role === "assistant") answersLeft--;
-    let best: [Match, number] | undefined;
-    for (let at = next, recorded = turns[at]; recorded; recorded = turns[++at]) {
-      const found = match(turn, recorded, conversation);
-      const better = found?.exact || (found?.editedSeq === undefined && best?.[0].editedSeq !== undefined);
-      if (found && (!best || found.certain || (better && at <= latest))) best = [found, at];
-      if (!recorded.omittable || best?.[0].exact || best?.[0].certain) break;
+  const tokens = (list: readonly Keyed[]): Keyed[] =>
+    list.flatMap((each) => [each, { key: `${each.key}+`, at: -1 }].slice(0, weights.get(each.key) ?? 0));
+  const [ours, theirs] = [tokens(sentRest), tokens(knownRest)];
+  const changes = diffArrays(ours, theirs, { comparator: (a, b) => a.key === b.key, maxEditLength: MAX_DIFFERENCES });
+  let [i, j] = [0, 0];
+  for (const { added, removed, count } of changes ?? []) {
+    for (let step = 0; step < count && !added && !removed; step++) {
+      const [at = -1, other = -1] = [ours[i + step]?.at, theirs[j + step]?.at];
+      if (at !== -1) pairs.push([at, other]);
     }
-    if (!best) break;
-    if (turn.message.role === "user") hasLostSteps = false;
-    else hasLostSteps ||= turns.slice(next, best[1]).some(isAnswer);
-    // A caller that has lost steps answers the open one, however like an old one it is. One step behind, it is a retry.
-    if (turn === sent.at(-1) && !best[0].certain && (hasLostSteps || best[1] < (answers.at(-2) ?? 0)))
-      best = openStep(turn, best[1], conversation) ?? best;
-    matches.push(best[0]);
-    next = best[1] + 1;
-    if (best[0].editedSeq !== undefined) break;
+    i += added ? 0 : count;
+    j += removed ? 0 : count;
   }
-  return { matches, rest: turns.slice(next) };
-}
-
-/** The last step, if it still waits for results, `sent` could be it, and only steps lie between `from` and it. */
-function openStep(sent: SentTurn, from: number, conversation: Conversation): [Match, number] | undefined {
-  const { turns } = conversation;
-  const at = turns.findLastIndex(isAnswer);
-  const step = turns[at];
-  const onlySteps = turns.slice(from, at).every(({ omittable }) => omittable);
-  const found = step && onlySteps ? match(sent, step, conversation) : undefined;
-  return found?.exact && found.calls.some(([{ result }, { results }]) => result && results.length === 0)
-    ? [found, at]
-    : undefined;
-}
-
-/** Whether the caller's history leads up to the end of the conversation, and so only adds to it. */
-export function reachesEnd({ matches, rest }: Alignment): boolean {
-  return matches.at(-1)?.editedSeq === undefined && rest.every(({ omittable }) => omittable);
-}
-
-/** Finds where a caller's history belongs in the conversation. With no `rest`, all of it that did not match is new. */
-export function align(sent: readonly SentTurn[], conversation: Conversation, mode: HistoryMode): Alignment {
-  const { turns } = conversation;
-  const [first] = sent;
-  const allNew: Alignment = { matches: [], rest: [] };
-  if (!first) return allNew;
-  const whole = alignFrom(0, sent, conversation);
-  const fits = whole.matches.length > 0 && reachesEnd(whole);
-  const opensWithAnswer = first.message.role === "assistant";
-  if (mode === "full" || (fits && !opensWithAnswer)) return whole;
-
-  // The caller may have sent only the end of the history: what is new, or a window of the last messages.
-  const quotesModel = ({ matches }: Alignment): boolean =>
-    sent.slice(0, matches.length).some(({ message }) => message.role === "assistant");
-  let best = whole;
-  let repeats = false;
-  let partial = fits ? whole : undefined;
-  for (let start = turns.length - 1; start > 0; start--) {
-    const recorded = turns[start];
-    if (!recorded || !match(first, recorded, conversation)) continue;
-    const window = alignFrom(start, sent, conversation);
-    if (reachesEnd(window)) {
-      // Where messages repeat, an earlier start may account for answers that this one would record again.
-      if (countAnswers(sent.slice(window.matches.length)) === 0) return window;
-      if (window.matches.length > (partial?.matches.length ?? 0)) partial = window;
-    }
-    repeats ||= !turns.slice(0, start).every(({ omittable }) => omittable);
-    if (quotesModel(window) && window.matches.length > best.matches.length) best = window;
-  }
-  if (partial) return partial;
-  if (mode === "new") return allNew;
-  // It neither starts as the session did nor holds any of it, so it is no edit of it.
-  const isForeign = (turn: SentTurn): boolean => !turns.some((recorded) => match(turn, recorded, conversation));
-  if (opensWithAnswer && turns[0]?.role !== "assistant" && sent.every(isForeign)) return allNew;
-  // With none of the model's words in it, it is new unless it starts as the session did, and that start never recurs.
-  const onlyInput = sent.every(({ message }) => message.role !== "assistant");
-  repeats ||= !conversation.isResent && saysAgain(sent, whole);
-  return onlyInput && (whole.matches.length === 0 || repeats) ? allNew : best;
-}
-
-/** The opening words, several turns on, are more likely said again than a wish to undo all those turns. */
-function saysAgain(sent: readonly SentTurn[], { matches, rest }: Alignment): boolean {
-  const answered = rest.findIndex(isAnswer);
-  return matches.length === sent.length && answered !== -1 && rest.slice(answered).some(isCallersWords);
-}
-
-function isCallersWords({ role, fromCaller }: RecordedTurn): boolean {
-  return role === "user" && fromCaller;
+  return pairs;
 }

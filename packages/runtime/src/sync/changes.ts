@@ -1,121 +1,285 @@
-import { type CallRef, type NewEvent, newId } from "@runledger/events";
+import { archiveRef } from "@runledger/context";
+import { type Dialect, type EventType, type NewEvent, newId, type SeqRanges, spokenText } from "@runledger/events";
+import { holdsInstructions } from "@runledger/formats";
 import type { Draft } from "@runledger/ledger";
+import {
+  CALLER,
+  type KnownMessage,
+  type KnownTurn,
+  messagesIn,
+  rangesOf,
+  type Wording,
+  wordingOf,
+} from "@runledger/projections";
 import { MAY_HAVE_RUN } from "../tools/outcome.ts";
-import { type Alignment, type HistoryMode, reachesEnd } from "./align.ts";
-import { CALLER, type Conversation, type RecordedCall, type RecordedTurn } from "./conversation.ts";
-import { contentPrint, hasPrint } from "./prints.ts";
-import { isNoResult, type SentTurn, type ToolMessage, visibleCalls } from "./turns.ts";
+import type { Aligner, Pair } from "./align.ts";
+import type { Departures } from "./departures.ts";
+import { parsedOf, type SentMessage, type SentTurn } from "./request.ts";
 
 const UNSEEN = `This call's result never came back, so its outcome is unknown. ${MAY_HAVE_RUN}`;
-const UNSEEN_PRINT = contentPrint(UNSEEN);
+const UNCHECKED = "[This call ran. Its result did not reach the application before a crash, so it is not shown.]";
 
-/** An event to record, and where it came from. */
-export type Change = { event: NewEvent } & Pick<Draft, "id" | "imported">;
+/** An event to record. Its text is redacted already. */
+export type Change = { event: NewEvent<EventType> } & Pick<Draft, "id" | "imported">;
 
-function change(event: NewEvent, more: Omit<Change, "event"> = {}): Change {
-  return { event, ...more };
+/** Where a caller's message is in the ledger: its seq in the conversation, and the event that holds its words. */
+export interface Stored {
+  seq: number;
+  source: number;
+  erased?: boolean;
 }
 
-function resultEvent({ eventId, index }: CallRef, name: string, { outcome, content, native }: ToolMessage): NewEvent {
-  return {
-    type: "tool.finished",
-    payload: { call: { eventId, index }, name, outcome, content, native },
-    actor: CALLER,
+export interface ChangeOptions {
+  dialect: Dialect;
+  /** The seq that the first change will get. */
+  nextSeq: number;
+  now: number;
+  supplied: boolean;
+  isGuarded?(name: string): boolean;
+  /** Whether the caller itself has sent this result. Where that is given, no other is sent on its behalf. */
+  wasSent?(seq: number): boolean;
+}
+
+type Position = Pick<NewEvent<"message.revised">["payload"], "replaces" | "before" | "answers" | "place" | "calls">;
+
+/** The events that bring a conversation to what a caller has sent. */
+export class Changes {
+  readonly events: Change[] = [];
+  readonly stored = new Map<SentMessage, Stored>();
+  /** The messages that the caller has changed, moved or dropped, by their places. A checkpoint may stand for them. */
+  readonly touched: { seq: number; place: number; reworded?: boolean }[] = [];
+  readonly #aligner: Aligner;
+  readonly #options: ChangeOptions;
+  readonly #lists = {
+    omitted: new Set<number>(),
+    removed: new Set<number>(),
+    restored: new Set<number>(),
+    reverted: new Set<number>(),
   };
-}
+  /** Messages are planned before the two events that come ahead of them, so they are numbered afterwards. */
+  readonly #later: (() => void)[] = [];
 
-function unknownEvent({ eventId, index, name }: RecordedCall): NewEvent {
-  return { type: "tool.finished", payload: { call: { eventId, index }, name, outcome: "unknown", content: UNSEEN } };
-}
+  constructor(aligner: Aligner, pairs: readonly Pair[], departures: Departures, options: ChangeOptions) {
+    this.#aligner = aligner;
+    this.#options = options;
+    const { sent, known } = aligner;
+    for (const list of ["omitted", "removed"] as const) for (const turn of departures[list]) this.#leave(list, turn);
+    let next = 0;
+    for (const [at, to] of pairs) {
+      const turn = known[to] as KnownTurn;
+      for (const inserted of sent.slice(next, at)) this.#insert(inserted, turn);
+      this.#match(sent[at] as SentTurn, turn, aligner.callIndexes(at, to) ?? []);
+      next = at + 1;
+    }
+    const staying = known.filter(
+      (turn) => this.#stays(turn) && (turn.place ?? turn.seq) <= (departures.rewindTo ?? Infinity),
+    );
+    if (!options.supplied) this.#dropStaleReads(staying);
+    for (const step of departures.resumed) this.#withholdUnchecked(step);
+    this.#later.push(() => this.#reportUnseen(staying.findLast(({ role }) => role === "assistant")));
+    for (const turn of sent.slice(next)) this.#later.push(() => this.#append(turn));
 
-/** The events that bring the conversation to what a caller has sent. */
-export function changesFor(
-  sent: readonly SentTurn[],
-  alignment: Alignment,
-  conversation: Conversation,
-  mode: HistoryMode,
-  now: number,
-): Change[] {
-  const fresh = sent.slice(alignment.matches.length);
-  const toSeq = mode === "new" ? undefined : rewindPoint(sent, alignment);
-  const changes: Change[] = [];
-  if (toSeq !== undefined) {
-    const reason =
-      fresh.length > 0 || alignment.matches.at(-1)?.editedSeq
-        ? "The caller edited its history."
-        : "The caller asked again.";
-    changes.push(change({ type: "context.rewound", payload: { toSeq, reason }, actor: CALLER }));
+    if (departures.rewindTo !== undefined) {
+      const reason = next < sent.length ? "The caller edited its history." : "The caller asked again.";
+      this.#add({ type: "context.rewound", payload: { toSeq: departures.rewindTo, reason, withdrawn: true } });
+    }
+    this.#addLists();
+    for (const add of this.#later) add();
   }
 
-  const stays = ({ seq }: { seq: number }): boolean => seq <= (toSeq ?? Infinity);
-  const answered = new Set<RecordedCall>();
-  for (const [{ result }, call] of alignment.matches.flatMap(({ calls }) => calls)) {
-    const last = call.results.findLast(stays);
-    if (!result || isNoResult(result)) continue;
-    if (last && (call.guarded || !last.unknown || last.print !== undefined || result.print === UNSEEN_PRINT)) continue;
-    // A guarded tool's result would be in the ledger. What a framework says in its place is only that the write failed.
-    changes.push(change(call.guarded ? unknownEvent(call) : resultEvent(call, call.name, result)));
-    answered.add(call);
+  #stays({ seq, omitted }: KnownMessage): boolean {
+    return this.#lists.restored.has(seq) || !(omitted || this.#lists.omitted.has(seq) || this.#lists.removed.has(seq));
   }
 
-  // A tool that the caller runs for itself leaves no start, so a missing result does not show that it did not run.
-  const step = conversation.turns.findLast((turn) => turn.role === "assistant" && stays(turn));
-  for (const call of step && !step.fromCaller ? step.calls : []) {
-    const wouldLeaveStart = call.internal || call.gated || conversation.guardedTools.has(call.name);
-    if (!wouldLeaveStart && !answered.has(call) && !call.results.some(stays)) changes.push(change(unknownEvent(call)));
+  #add(event: NewEvent<EventType>, more: Omit<Change, "event"> = {}): number {
+    return this.#options.nextSeq + this.events.push({ event: { actor: CALLER, ...event }, ...more }) - 1;
   }
-  return [...changes, ...fresh.flatMap((turn) => turnChanges(turn, now))];
-}
 
-/** Where the caller's history parts from the conversation, if it does. */
-function rewindPoint(sent: readonly SentTurn[], alignment: Alignment): number | undefined {
-  const { matches, rest } = alignment;
-  const edited = matches.at(-1)?.editedSeq;
-  if (edited !== undefined) return edited - 1;
-  // What the application appended for itself is not the caller's to take back, unless a turn before it goes.
-  const first = rest.find((turn) => turn.fromCaller || turn.role === "assistant");
-  if (!first) return undefined;
-  const next = sent[matches.length];
-  const parts = !reachesEnd(alignment) || (next ? next.message.role === "assistant" : !isResume(sent, rest));
-  return parts ? first.seq - 1 : undefined;
-}
+  #addLists(): void {
+    const lists = Object.entries(this.#lists).filter(([, seqs]) => seqs.size > 0);
+    if (lists.length === 0) return;
+    const all = this.#aligner.known.flatMap((turn) => messagesIn(turn).map(({ seq }) => seq));
+    const ranges = lists.map(([name, seqs]): [string, SeqRanges] => [name, rangesOf(seqs, all)]);
+    this.#add({ type: "context.revised", payload: Object.fromEntries(ranges) });
+  }
 
-/**
- * A history that stops short of an unfinished turn is a regeneration, or a caller that crashed and has lost its steps.
- * Going back on tools that have run would run them again, so where they have, the turn goes on.
- */
-function isResume(sent: readonly SentTurn[], rest: readonly RecordedTurn[]): boolean {
-  const steps = rest.filter(({ role }) => role === "assistant");
-  const calls = steps.flatMap((step) => step.calls).filter(({ internal }) => !internal);
-  if (steps.every((step) => step.calls.length > 0) && calls.length === 0) return true;
-  if (calls.some(({ guarded }) => guarded)) return true;
-  return sent.at(-1)?.message.role !== "assistant" && calls.some(({ results }) => results.length > 0);
-}
+  #touch({ seq }: KnownMessage, turn: KnownTurn, reworded = false): void {
+    this.touched.push({ seq, place: turn.place ?? turn.seq, reworded });
+  }
 
-function turnChanges({ message, calls, standsFor }: SentTurn, now: number): Change[] {
-  if (standsFor)
-    return visibleCalls(standsFor).flatMap((call, index) => {
-      const result = calls[index]?.result;
-      const isNew = result && !call.guarded && !hasPrint(result, [call.results.at(-1)?.print]);
-      return isNew ? [change(resultEvent(call, call.name, result))] : [];
+  #leave(list: "omitted" | "removed", turn: KnownTurn): void {
+    for (const { seq } of messagesIn(turn)) this.#lists[list].add(seq);
+    if (!this.#aligner.isHidden(turn)) this.#touch(turn, turn);
+  }
+
+  /** A page of Read is a copy of earlier messages, so it goes when the caller changes one of those. */
+  #dropStaleReads(staying: readonly KnownTurn[]): void {
+    const first = this.touched.reduce((least, { place }) => Math.min(least, place), Infinity);
+    for (const turn of staying.filter(({ seq, fromCaller }) => seq > first && !fromCaller)) {
+      const shown = this.#aligner.visible(turn.recorded.calls);
+      const pages = turn.slots
+        .filter((_, at) => !shown.some(({ index }) => index === at))
+        .flatMap(({ result }) => result ?? []);
+      const isEchoed = (message: KnownMessage): boolean => this.#echoed.has(message.seq);
+      const going = this.#aligner.isHidden(turn) ? messagesIn(turn) : pages;
+      if (!going.some(isEchoed)) for (const page of going) if (!page.omitted) this.#lists.omitted.add(page.seq);
+    }
+  }
+
+  readonly #echoed = new Set<number>();
+
+  #match({ message, results }: SentTurn, turn: KnownTurn, indexes: readonly number[]): void {
+    if (message.source) this.#reconcile(message, turn, turn, indexes);
+    const isLatest = (): boolean => turn === this.#aligner.known.findLast(({ role }) => role === "assistant");
+    for (const call of turn.recorded.calls ?? []) {
+      const { index, name } = call;
+      const { guarded, result: known } = turn.slots[index] ?? {};
+      const result = results[indexes.indexOf(index)];
+      const ref = { eventId: turn.id, index };
+      if (!result) {
+        const isLeft = known && !known.omitted && !this.#options.supplied && this.#aligner.visible([call]).length > 0;
+        if (isLeft) this.#lists.omitted.add(known.seq);
+        if (isLeft) this.#touch(known, turn);
+      } else if (
+        known &&
+        (guarded || !known.unknown || !isLatest() || known.recorded.fingerprint === result.fingerprint)
+      )
+        this.#reconcile(result, known, turn);
+      else if (guarded === "started" && isLatest()) {
+        // A guarded tool's result would be in the ledger. What a framework says in its place is no outcome.
+        this.#later.push(() => {
+          const seq = this.#add({
+            type: "tool.finished",
+            payload: { call: ref, name, outcome: "unknown", content: UNSEEN },
+            actor: undefined,
+          });
+          this.#revise(result, { replaces: seq }, name);
+        });
+      } else if (isLatest() && turn.place === undefined) this.#later.push(() => this.#finish(result, ref, name));
+      else {
+        this.#touch(turn, turn);
+        this.#later.push(() =>
+          this.#revise(result, { answers: [turn.seq, index], place: turn.place ?? turn.seq }, name),
+        );
+      }
+    }
+  }
+
+  /** Brings one recorded message to the caller's wording of it. */
+  #reconcile(message: SentMessage, known: KnownMessage, turn: KnownTurn, calls?: readonly number[]): void {
+    const { seq, recorded, revised } = known;
+    const says = ({ fingerprint, calls: made }: Wording): boolean =>
+      (fingerprint === message.fingerprint && !made?.length && message.calls.length === 0) ||
+      this.#aligner.says(fingerprint, made) === this.#aligner.says(message.fingerprint, message.calls);
+    const current = wordingOf(known);
+    this.#echoed.add(seq);
+    if (known.omitted) this.#lists.restored.add(seq);
+    if (known.omitted) this.#touch(known, turn);
+    const erased = current.fingerprint === undefined;
+    // A caller that sends one of our placeholders back still means what that stands for.
+    if (erased || says(current) || (message.role === "tool" && this.#textOf(message).includes(archiveRef(known.id)))) {
+      this.stored.set(message, { seq, source: current.seq, erased });
+      return;
+    }
+    this.#touch(known, turn, true);
+    const lacksCall = calls?.some((index) => !current.calls?.some((call) => call.index === index));
+    // The words that were erased may be the very ones that the caller has gone back to.
+    const isOriginal = revised !== undefined && (recorded.fingerprint === undefined || says(recorded));
+    if (isOriginal || lacksCall) this.#lists.reverted.add(seq);
+    if (isOriginal) this.stored.set(message, { seq, source: recorded.seq, erased: recorded.fingerprint === undefined });
+    else {
+      const name = turn.recorded.calls?.find(({ index }) => turn.slots[index]?.result === known)?.name;
+      this.#later.push(() =>
+        this.#revise(message, { replaces: seq, calls: calls?.length ? [...calls] : undefined }, name),
+      );
+    }
+  }
+
+  #textOf(message: SentMessage): string {
+    return spokenText(parsedOf(this.#options.dialect, message).content);
+  }
+
+  #insert({ message, results }: SentTurn, before: KnownTurn): void {
+    const place = before.place ?? before.seq;
+    this.touched.push({ seq: 0, place });
+    this.#later.push(() => {
+      const step = this.#revise(message, { before: before.seq, place });
+      for (const [index, result] of results.entries())
+        if (result) this.#revise(result, { answers: [step, index], place }, message.calls[index]?.name);
     });
-  if (message.role !== "assistant") {
-    return [
-      change({
-        type: `${message.role}.message`,
-        payload: { content: message.content, native: message.native },
-        actor: CALLER,
-      }),
-    ];
   }
-  // This answer was not given here, so its calls are never run here, and its thinking is bound to another prompt.
-  const id = newId(now);
-  const answer = change(
-    { type: "model.responded", payload: { content: message.content, native: message.native }, actor: CALLER },
-    { id, imported: true },
-  );
-  const results = calls.flatMap(({ name, result }, index) =>
-    result ? [change(resultEvent({ eventId: id, index }, name, result), { imported: true })] : [],
-  );
-  return [answer, ...results];
+
+  #revise(message: SentMessage, position: Position, name?: string): number {
+    const parsed = parsedOf(this.#options.dialect, message);
+    const { role, content, native } = parsed;
+    const more = parsed.role === "tool" ? { name, outcome: parsed.outcome } : { lasting: this.#lasting(message) };
+    const source = this.#add({ type: "message.revised", payload: { role, ...position, content, native, ...more } });
+    this.stored.set(message, { seq: position.replaces ?? source, source });
+    return source;
+  }
+
+  #lasting(message: SentMessage): true | undefined {
+    const { role, content } = parsedOf(this.#options.dialect, message);
+    return role === "system" || (role === "user" && holdsInstructions(content)) ? true : undefined;
+  }
+
+  #finish(message: SentMessage, call: { eventId: string; index: number } | null, name?: string, imported?: true): void {
+    const parsed = parsedOf(this.#options.dialect, message);
+    if (parsed.role !== "tool") throw new Error("only a result can finish a call");
+    const { outcome, content, native } = parsed;
+    const seq = this.#add({ type: "tool.finished", payload: { call, name, outcome, content, native } }, { imported });
+    this.stored.set(message, { seq, source: seq });
+  }
+
+  #append({ message, results }: SentTurn): void {
+    const parsed = parsedOf(this.#options.dialect, message);
+    if (parsed.role === "tool") {
+      this.#finish(message, null, parsed.name, true);
+      return;
+    }
+    const { native } = parsed;
+    const id = newId(this.#options.now);
+    // An answer that was not given here has its calls never run here, and its thinking bound to another prompt.
+    const seq =
+      parsed.role === "assistant"
+        ? this.#add({ type: "model.responded", payload: { content: parsed.content, native } }, { id, imported: true })
+        : this.#add({
+            type: `${parsed.role}.message`,
+            payload: { content: parsed.content, lasting: this.#lasting(message), native },
+          });
+    this.stored.set(message, { seq, source: seq });
+    for (const [index, result] of results.entries())
+      if (result) this.#finish(result, { eventId: id, index }, message.calls[index]?.name, true);
+  }
+
+  /** A guarded tool's result that the caller never sent has not been through its middleware, which might have masked it. */
+  #withholdUnchecked({ recorded, slots }: KnownTurn): void {
+    for (const { index, name } of this.#aligner.visible(recorded.calls)) {
+      const { guarded, result } = slots[index] ?? {};
+      if (!guarded || !result || result.unknown || (this.#options.wasSent?.(result.seq) ?? true)) continue;
+      const payload = { role: "tool" as const, replaces: result.seq, name, content: UNCHECKED };
+      this.#later.push(() => this.#add({ type: "message.revised", payload, actor: undefined }));
+    }
+  }
+
+  /** A tool that the caller runs for itself leaves no start, so a missing result does not show that it did not run. */
+  #reportUnseen(step: KnownTurn | undefined): void {
+    if (!step || step.fromCaller || step.interrupted || step.revised) return;
+    for (const { index, name } of this.#aligner.visible(step.recorded.calls)) {
+      const { guarded, result } = step.slots[index] ?? {};
+      const call = { eventId: step.id, index };
+      const isAnswered = this.events.some(
+        ({ event }) =>
+          event.type === "tool.finished" &&
+          event.payload.call?.eventId === step.id &&
+          event.payload.call.index === index,
+      );
+      if (guarded || result || isAnswered || this.#options.isGuarded?.(name)) continue;
+      this.#add({
+        type: "tool.finished",
+        payload: { call, name, outcome: "unknown", content: UNSEEN },
+        actor: undefined,
+      });
+    }
+  }
 }

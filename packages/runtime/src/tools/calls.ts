@@ -76,7 +76,7 @@ type Answer = Payload<"model.responded"> & { calls: CallPart[] };
 /** Each of a step's calls needs its answer, and reading that again for each would take quadratic time. */
 const lastAnswers = new WeakMap<SessionLog, { eventId: string; answer: WeakRef<Promise<Answer>> }>();
 
-async function readAnswer(log: SessionLog, seq: number): Promise<Answer> {
+export async function readAnswer(log: SessionLog, seq: number): Promise<Answer> {
   const raw = await log.event(seq);
   const event = raw && interpret(raw, log.name);
   if (event?.type !== "model.responded") throw new Error(`event ${seq} has open calls but is not an answer`);

@@ -1,7 +1,8 @@
-import { type CallRef, quote, RunledgerError } from "@runledger/events";
+import { type CallRef, callsOf, quote, RunledgerError } from "@runledger/events";
+import { inputFingerprint, isSameCall, type Step } from "@runledger/projections";
 import type { Journal } from "../journal/journal.ts";
-import { Conversation, type RecordedCall } from "../sync/conversation.ts";
-import { argumentsPrint } from "../sync/prints.ts";
+import { findThread, threadsOf } from "../threads.ts";
+import { idempotencyKeyOf, readAnswer } from "./calls.ts";
 
 /** What a framework knows of the call that it is about to run. */
 export interface CallQuery {
@@ -11,37 +12,104 @@ export interface CallQuery {
   input?: unknown;
 }
 
+/** The call that a query means, if it means one of this thread's. */
+interface Candidate {
+  thread: Journal;
+  call: CallRef;
+  /** Nobody has claimed it, and it has no outcome yet. */
+  isWaiting: boolean;
+  rank: number;
+}
+
+/** How many claims a thread remembers. No step has more calls that look alike. */
+const MAX_CLAIMS = 4096;
+
 /**
- * The recorded call that a framework means. Of several that look alike in one step, each claim gets the next, so that
- * deliberate repeats all run.
+ * The recorded call that a framework means, in a session or, with `inThreads`, in any of its threads. Of several that
+ * look alike in one step, each claim gets the next, so that deliberate repeats all run.
  */
-export function claimCall({ engine, log, live }: Journal, { name, id, input }: CallQuery): Promise<CallRef> {
-  return live.deciding.run(async () => {
-    live.conversation ??= new Conversation();
-    const { conversation, claimed } = live;
-    await conversation.catchUp(log);
-    const named = (call: RecordedCall): boolean => call.name === name;
-    const byId = (call: RecordedCall): boolean => named(call) && id !== undefined && call.id === id;
-    const step =
-      conversation.turns.findLast(({ calls }) => calls.some(byId)) ??
-      conversation.turns.findLast(({ role }) => role === "assistant");
-    const all = step?.calls.filter(step.calls.some(byId) ? byId : named) ?? [];
-    const written = JSON.stringify(input) ?? "";
-    const prints = [written, engine.redactor.arguments({ arguments: written })].map(argumentsPrint);
-    const same = all.filter((call) => prints.includes(call.argumentsPrint));
-    // A schema may have changed the input, so it only chooses among calls where it matches some.
-    const alike = same.length > 0 ? same : all;
-    const isFree = (call: RecordedCall): boolean => !claimed.has(call);
-    // An id that the model did not give is more likely that of a call the ledger lacks, which must not get another's result.
-    const isStranger = id !== undefined && all.every((each) => each.id !== undefined && each.id !== id);
-    const call = isStranger ? same.find(isFree) : (alike.find(isFree) ?? alike.at(-1));
-    if (!call) {
+export async function claimCall(
+  root: Journal,
+  query: CallQuery,
+  inThreads = false,
+): Promise<{ thread: Journal; call: CallRef }> {
+  for (let searchesAll = false; ; ) {
+    const found = await root.live.claiming.run(async () => {
+      const threads = await threadsToSearch(root, inThreads, searchesAll);
+      const inFlight = threads.flatMap(({ live }) => [...live.inFlight.values()]);
+      const best = await bestOf(threads, query);
+      // A client may start a tool while the answer is still streaming, before its call is in the ledger.
+      const pending = best?.isWaiting ? [best.thread.live.forwarding?.done ?? []].flat() : inFlight;
+      if (pending.length > 0) return { pending };
+      if (best) remember(best);
+      return { best };
+    });
+    if (found.pending) await Promise.race(found.pending);
+    else if (found.best) return found.best;
+    else if (inThreads && !searchesAll) searchesAll = true;
+    else {
       throw new RunledgerError(
         "call_not_open",
-        `The model of session ${quote(log.name)} has made no such call of ${quote(name)}. Wrap the model with the same session as its tools.`,
+        `The model of session ${quote(root.log.name)} has made no such call of ${quote(query.name)}. Wrap the model with the same session as its tools.`,
       );
     }
-    claimed.add(call);
-    return { eventId: call.eventId, index: call.index };
-  });
+  }
+}
+
+async function threadsToSearch(root: Journal, inThreads: boolean, all: boolean): Promise<Journal[]> {
+  if (all) return (await threadsOf(root.engine, root.log)).reverse().map((log) => root.on(log));
+  if (!inThreads) return [root];
+  const others = await Promise.all([...root.live.otherSessions].map((name) => root.engine.events.find(name)));
+  const sessions = [root, ...others.flatMap((log) => (log ? [root.on(log)] : []))];
+  const threads = sessions.flatMap((each) =>
+    [...each.live.recentThreads].reverse().map((name) => findThread(each, name)),
+  );
+  return [...sessions, ...(await Promise.all(threads)).filter((thread) => thread !== undefined)];
+}
+
+function remember({ thread: { live }, call }: Candidate): void {
+  live.claimed.add(idempotencyKeyOf(call));
+  for (const oldest of live.claimed)
+    if (live.claimed.size > MAX_CLAIMS) live.claimed.delete(oldest);
+    else break;
+}
+
+async function bestOf(threads: readonly Journal[], query: CallQuery): Promise<Candidate | undefined> {
+  const candidates = await Promise.all(threads.map((thread) => candidateIn(thread, query)));
+  return candidates.filter((each) => each !== undefined).toSorted((a, b) => b.rank - a.rank)[0];
+}
+
+async function candidateIn(thread: Journal, { name, id, input }: CallQuery): Promise<Candidate | undefined> {
+  const { engine, log, live } = thread;
+  const { view, calls: open } = await thread.transcript();
+  const steps = view.items.filter((item): item is Step => item.kind === "step" && item.place === undefined);
+  const hasId = ({ content }: Step): boolean =>
+    id !== undefined && callsOf(content).some((call) => call.name === name && call.id === id);
+  // A step that is being handed back may be covered or left out by now.
+  const seq =
+    live.handedBack ??
+    steps.findLast(hasId)?.seq ??
+    open.findLast((call) => call.name === name)?.seq ??
+    steps.at(-1)?.seq;
+  const eventId = seq === undefined ? undefined : (await log.event(seq))?.id;
+  if (seq === undefined || eventId === undefined) return undefined;
+  const named = callsOf((await readAnswer(log, seq)).content)
+    .map((part, index) => ({ part, call: { eventId, index } }))
+    .filter(({ part }) => part.name === name);
+  const byId = named.filter(({ part }) => id !== undefined && part.id === id);
+  const all = byId.length > 0 ? byId : named;
+  const written = JSON.stringify(input) ?? "";
+  const inputs = [written, engine.redactor.arguments({ arguments: written })].map(inputFingerprint);
+  const same = all.filter(({ part }) => inputs.includes(inputFingerprint(part.arguments)));
+  // A schema may have changed the input, so it only chooses among calls where it matches some.
+  const alike = same.length > 0 ? same : all;
+  const isFree = ({ call }: { call: CallRef }): boolean => !live.claimed.has(idempotencyKeyOf(call));
+  // An id that the model did not give is more likely that of a call the ledger lacks, which must not get another's result.
+  const isStranger = id !== undefined && all.every(({ part }) => part.id !== undefined && part.id !== id);
+  const chosen = isStranger ? same.find(isFree) : (alike.find(isFree) ?? alike.at(-1));
+  if (!chosen) return undefined;
+  const { call } = chosen;
+  const isOpen = open.some((each) => isSameCall(each, call) && !each.foreign);
+  const isWaiting = isFree(chosen) && (isOpen || live.handedBack === seq);
+  return { thread, call, isWaiting, rank: (byId.length > 0 ? 4 : 0) + (isWaiting ? 2 : 0) + (same.length > 0 ? 1 : 0) };
 }

@@ -2,7 +2,6 @@ import type { JsonObject } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
 import { Numbering } from "../../core/numbering.ts";
 import type { Api, Splice } from "../api.ts";
-import { Tally } from "../usage.ts";
 
 function isRead(block: JsonObject, readTool: string | undefined): boolean {
   return block.type === "tool_use" && block.name === readTool;
@@ -10,17 +9,21 @@ function isRead(block: JsonObject, readTool: string | undefined): boolean {
 
 class AnthropicSplice implements Splice {
   readonly #blocks = new Numbering();
-  readonly #usage = new Tally();
   readonly #closing: JsonObject[] = [];
+  /** The usage that this round opened with. */
+  #opening: JsonObject = {};
   #first = true;
 
   push(event: JsonObject, readTool: string | undefined): JsonObject[] {
     if (event.type === "message_start") {
-      this.#usage.count(objectOf(event.message), "usage");
+      this.#opening = objectOf(objectOf(event.message).usage);
       return this.#first ? [event] : [];
     }
     if (event.type === "message_delta" || event.type === "message_stop") {
-      this.#closing.push(this.#usage.count(event, "usage"));
+      // The caller has had the first round's opening, so the last round's input is told at the end.
+      const counted = Object.entries(objectOf(event.usage)).filter(([, count]) => count !== null);
+      const usage = { ...this.#opening, ...Object.fromEntries(counted) };
+      this.#closing.push(this.#first || !event.usage ? event : { ...event, usage });
       return [];
     }
     if (event.type === "content_block_start")
@@ -35,7 +38,6 @@ class AnthropicSplice implements Splice {
     const closing = this.#closing.splice(0);
     this.#first = false;
     this.#blocks.endRound();
-    this.#usage.endRound();
     return more ? [] : closing;
   }
 
@@ -45,12 +47,12 @@ class AnthropicSplice implements Splice {
 }
 
 export const anthropic: Api = {
-  usageKey: "usage",
   namesEvents: true,
-  withoutRead: (response, readTool) => ({
-    ...response,
-    content: objectsOf(response.content).filter((block) => !isRead(block, readTool)),
-  }),
+  withoutRead(response, readTool) {
+    const blocks = objectsOf(response.content);
+    const content = blocks.filter((block) => !isRead(block, readTool));
+    return content.length === blocks.length ? response : { ...response, content };
+  },
   splice: () => new AnthropicSplice(),
   errorBody: ({ status, code, message }) => ({
     type: "error",

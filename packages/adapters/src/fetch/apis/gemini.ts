@@ -2,7 +2,6 @@ import type { JsonObject } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
 import { ROUND_BREAK } from "../../core/converse.ts";
 import type { Api, Splice } from "../api.ts";
-import { Tally } from "../usage.ts";
 
 const STATUSES: Record<number, string> = { 400: "INVALID_ARGUMENT", 409: "ABORTED", 500: "INTERNAL" };
 
@@ -31,13 +30,11 @@ function says(chunk: JsonObject): boolean {
 }
 
 class GeminiSplice implements Splice {
-  readonly #usage = new Tally();
   readonly #closing: JsonObject[] = [];
   #text: "none" | "this-round" | "earlier" = "none";
 
   push(event: JsonObject, readTool: string | undefined): JsonObject[] {
-    const counted = this.#usage.count(event, "usageMetadata");
-    const visible = withoutRead(counted, readTool);
+    const visible = withoutRead(event, readTool);
     const chunk = this.#setApart(visible);
     // A call comes whole, and the official client runs it on sight.
     const calls = partsOf(chunk).some(({ functionCall }) => functionCall);
@@ -45,7 +42,7 @@ class GeminiSplice implements Splice {
       this.#closing.push(chunk);
       return [];
     }
-    return visible === counted || says(chunk) ? [chunk] : [];
+    return visible === event || says(chunk) ? [chunk] : [];
   }
 
   #setApart(chunk: JsonObject): JsonObject {
@@ -64,7 +61,6 @@ class GeminiSplice implements Splice {
   endRound(more: boolean): JsonObject[] {
     const closing = this.#closing.splice(0);
     if (this.#text === "this-round") this.#text = "earlier";
-    this.#usage.endRound();
     if (!more) return closing;
     const unfinished = { finishReason: undefined, finishMessage: undefined };
     return closing.filter(says).map((chunk) => withParts(chunk, partsOf(chunk), unfinished));
@@ -78,7 +74,6 @@ class GeminiSplice implements Splice {
 }
 
 export const gemini: Api = {
-  usageKey: "usageMetadata",
   namesEvents: false,
   withoutRead,
   splice: () => new GeminiSplice(),

@@ -3,7 +3,6 @@ import { objectOf, objectsOf } from "@runledger/formats";
 import { ROUND_BREAK } from "../../core/converse.ts";
 import { Numbering } from "../../core/numbering.ts";
 import type { Api, Problem, Splice } from "../api.ts";
-import { Tally } from "../usage.ts";
 
 function isRead(call: JsonObject, readTool: string | undefined): boolean {
   return readTool !== undefined && objectOf(call.function).name === readTool;
@@ -11,7 +10,6 @@ function isRead(call: JsonObject, readTool: string | undefined): boolean {
 
 class ChatSplice implements Splice {
   readonly #calls = new Numbering();
-  readonly #usage = new Tally();
   readonly #closing: JsonObject[] = [];
   /** The id of the latest call at each index, and the pieces of calls whose names have not come yet. */
   readonly #ids = new Map<unknown, unknown>();
@@ -22,7 +20,7 @@ class ChatSplice implements Splice {
 
   push(event: JsonObject, readTool: string | undefined): JsonObject[] {
     this.#id ||= event.id;
-    const chunk = { ...this.#usage.count(event, "usage"), ...(!this.#first && { id: this.#id }) };
+    const chunk = { ...event, ...(!this.#first && { id: this.#id }) };
     const [choice] = objectsOf(event.choices);
     const delta = choice && this.#delta(objectOf(choice.delta), readTool);
     const shown = choice?.delta ? { ...chunk, choices: [{ ...choice, delta: delta ?? {} }] } : chunk;
@@ -68,7 +66,6 @@ class ChatSplice implements Splice {
     if (this.#text === "this-round") this.#text = "earlier";
     this.#unnamed.clear();
     this.#calls.endRound();
-    this.#usage.endRound();
     if (!more) return closing;
     // Some servers put the last of the text in the chunk that finishes.
     return closing.flatMap(({ usage: _, ...chunk }) => {
@@ -88,18 +85,16 @@ export function openaiErrorBody({ status, code, message }: Problem): JsonObject 
 }
 
 export const openaiChat: Api = {
-  usageKey: "usage",
   namesEvents: false,
   trailer: "data: [DONE]\n\n",
-  withoutRead: (response, readTool) => ({
-    ...response,
-    choices: objectsOf(response.choices).map((choice) => {
-      const message = objectOf(choice.message);
-      if (!Array.isArray(message.tool_calls)) return choice;
-      const tool_calls = objectsOf(message.tool_calls).filter((call) => !isRead(call, readTool));
-      return { ...choice, message: { ...message, tool_calls } };
-    }),
-  }),
+  withoutRead(response, readTool) {
+    const [choice = {}] = objectsOf(response.choices);
+    const message = objectOf(choice.message);
+    const calls = objectsOf(message.tool_calls);
+    const tool_calls = calls.filter((call) => !isRead(call, readTool));
+    if (tool_calls.length === calls.length) return response;
+    return { ...response, choices: [{ ...choice, message: { ...message, tool_calls } }] };
+  },
   splice: () => new ChatSplice(),
   errorBody: openaiErrorBody,
 };

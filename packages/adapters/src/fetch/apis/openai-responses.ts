@@ -2,7 +2,6 @@ import { isJsonObject, type JsonObject } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
 import { Numbering } from "../../core/numbering.ts";
 import type { Api, Splice } from "../api.ts";
-import { Tally } from "../usage.ts";
 import { openaiErrorBody } from "./openai-chat.ts";
 
 const LAST_EVENT = /^response\.(completed|incomplete|done)$/;
@@ -13,16 +12,17 @@ function isRead(item: JsonObject, readTool: string | undefined): boolean {
 
 /** A response repeats its request's tools, so Read is taken out of those too. */
 function withoutRead(response: JsonObject, readTool: string | undefined): JsonObject {
-  const shown = { ...response };
+  let shown = response;
   for (const key of ["output", "tools"]) {
-    if (Array.isArray(shown[key])) shown[key] = objectsOf(shown[key]).filter((each) => !isRead(each, readTool));
+    const all = objectsOf(response[key]);
+    const others = all.filter((each) => !isRead(each, readTool));
+    if (others.length < all.length) shown = { ...shown, [key]: others };
   }
   return shown;
 }
 
 class ResponsesSplice implements Splice {
   readonly #items = new Numbering();
-  readonly #usage = new Tally();
   readonly #earlier: JsonObject[] = [];
   /** This round's finished items, for servers that leave them out of the last event. */
   readonly #done: JsonObject[] = [];
@@ -34,7 +34,7 @@ class ResponsesSplice implements Splice {
   push(event: JsonObject, readTool: string | undefined): JsonObject[] {
     if (isJsonObject(event.response)) {
       this.#id ??= event.response.id;
-      const response = { ...this.#usage.count(withoutRead(event.response, readTool), "usage"), id: this.#id };
+      const response = { ...withoutRead(event.response, readTool), id: this.#id };
       if (!LAST_EVENT.test(String(event.type))) return this.#first ? [this.#numbered({ ...event, response })] : [];
       this.#last = { ...event, response };
       return [];
@@ -56,7 +56,6 @@ class ResponsesSplice implements Splice {
     this.#earlier.push(...(listed.length > 0 ? listed : done));
     this.#first = false;
     this.#items.endRound();
-    this.#usage.endRound();
     if (more || !this.#last) return [];
     return [this.#numbered({ ...this.#last, response: { ...response, output: this.#earlier } })];
   }
@@ -76,7 +75,6 @@ class ResponsesSplice implements Splice {
 }
 
 export const openaiResponses: Api = {
-  usageKey: "usage",
   namesEvents: true,
   withoutRead,
   splice: () => new ResponsesSplice(),

@@ -1,0 +1,117 @@
+import { hasCode, type JsonObject, stringifyExact } from "@runledger/events";
+import { objectOf } from "@runledger/formats";
+import type { CallNames, Session } from "@runledger/runtime";
+import { eventsBehind } from "@runledger/runtime/event-stream";
+import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
+import { secretsIn } from "../core/secrets.ts";
+import type { Api, Problem } from "./api.ts";
+import { errorBody, errorResponse, refusalIn } from "./errors.ts";
+import type { Incoming } from "./incoming.ts";
+import { Outlet } from "./outlet.ts";
+import { ShownStream } from "./shown-stream.ts";
+import type { Upstream } from "./upstream.ts";
+
+/** Where and how one call is recorded. */
+export interface Recording extends Pick<Exchange<never>, "client" | "signal"> {
+  session: Session;
+  call: CallNames;
+  options: AdapterOptions;
+  explain(error: unknown): Problem;
+}
+
+type Position = Pick<Conversed, "seq" | "thread">;
+
+/** Resolves at a stream's first output, and otherwise once the answer is durable. */
+export function respond(api: Api, incoming: Incoming, upstream: Upstream, recording: Recording): Promise<Response> {
+  const { session, client, call, signal: clientSignal, explain, options } = recording;
+  const { dialect, body, form, model, unfitted } = incoming;
+  const shown = new ShownStream(dialect, api);
+  const cancel = new AbortController();
+  const abort = (): void => cancel.abort(clientSignal?.reason);
+  if (clientSignal?.aborted) abort();
+  clientSignal?.addEventListener("abort", abort);
+
+  return new Promise((resolve, reject) => {
+    let outlet: Outlet | undefined;
+    let position: Position | undefined;
+    /** The provider's reply to a request that was not fitted, which the caller gets whatever we make of it. */
+    let untouched: Response | undefined;
+    const write = (events: JsonObject[]): void => {
+      if (events.length === 0 || untouched) return;
+      outlet ??= new Outlet(api, form === "array", withPosition(upstream.reply, position), () => cancel.abort());
+      outlet.write(events);
+      resolve(outlet.response);
+    };
+    const asItCame = (reply: Response): void => resolve(new Response(reply.body, withPosition(reply, position)));
+    const succeed = (conversed: Conversed): void => {
+      position = conversed;
+      if (untouched) asItCame(untouched);
+      else if (outlet) outlet.end({ failed: false });
+      else resolve(wholeResponse(api, conversed, upstream));
+    };
+    const fail = (error: unknown): void => {
+      const { reply } = upstream;
+      const refusedInStream = form !== "whole" && reply?.text === undefined && refusalIn(error);
+      if (cancel.signal.aborted) {
+        outlet?.abort(cancel.signal.reason);
+        reject(cancel.signal.reason);
+      } else if (untouched && explain(error).status !== 500) asItCame(untouched);
+      else if (outlet || refusedInStream) {
+        write(shown.fail(eventsBehind(error).map(objectOf), errorBody(api, error, explain(error))));
+        outlet?.end({ failed: true });
+      } else if (hasCode(error, "invalid_response") && reply?.text !== undefined)
+        resolve(new Response(reply.text, reply));
+      else resolve(errorResponse(api, error, explain(error), reply));
+    };
+    const exchange: Exchange<typeof dialect> = {
+      dialect,
+      body,
+      unfitted,
+      client,
+      call,
+      params: model !== undefined && (dialect === "gemini" || body.model === undefined) ? { model } : undefined,
+      secrets: secretsIn([...incoming.headers, ...incoming.url.searchParams]),
+      signal: cancel.signal,
+      send: (fitted, info) => upstream.send(fitted, info),
+      async sendUnfitted(_body, { signal }) {
+        const [ours, theirs] = await upstream.sendUntouched(signal);
+        // A stream goes on at once, so its caller may see the end before that is recorded.
+        if (form !== "whole" && theirs.ok) asItCame(theirs);
+        untouched = form !== "whole" && theirs.ok ? new Response() : theirs;
+        return ours;
+      },
+      onPosition: (now) => {
+        position = now;
+      },
+      ...(form !== "whole" && {
+        onEvent: (event, readTool) => write(shown.push(objectOf(event), readTool)),
+        onRound: (more) => write(shown.endRound(more)),
+      }),
+    };
+    converse(session, exchange, options)
+      .then(succeed, fail)
+      .catch(reject)
+      .finally(() => clientSignal?.removeEventListener("abort", abort));
+  });
+}
+
+/** A reply's status and headers, with where the call stands in the ledger. */
+function withPosition(
+  reply: Pick<Response, "status" | "statusText" | "headers"> | undefined,
+  position?: Position,
+): ResponseInit & { headers: Headers } {
+  const headers = new Headers(reply?.headers);
+  if (position) headers.set("runledger-seq", String(position.seq));
+  if (position) headers.set("runledger-thread", encodeURIComponent(position.thread));
+  return { status: reply?.status, statusText: reply?.statusText, headers };
+}
+
+/** The last round, in the provider's own bytes unless Read has to be taken out. */
+function wholeResponse(api: Api, conversed: Conversed, { reply }: Upstream): Response {
+  const response = objectOf(conversed.last.response);
+  const shown = api.withoutRead(response, conversed.readTool);
+  const init = withPosition(reply, conversed);
+  if (shown === response && reply?.text !== undefined) return new Response(Buffer.from(reply.text), init);
+  init.headers.set("content-type", "application/json");
+  return new Response(stringifyExact(shown), init);
+}

@@ -1,0 +1,17 @@
+// What agent harnesses write into a history, as far as its words tell.
+import type { NewPart } from "@runledger/events";
+
+const INSTRUCTIONS =
+  /^\s*(?:<system-reminder>[\s\S]{0,2000}(?:CLAUDE|AGENTS)\.md|# AGENTS\.md|<(?:session_context|loaded_context|environment_context|user_instructions)>)/;
+
+/** Whether a user message is where a harness keeps its project's instructions. */
+export function holdsInstructions(content: string | readonly NewPart[]): boolean {
+  const texts =
+    typeof content === "string" ? [content] : content.map((part) => (part.type === "text" ? part.text : ""));
+  return texts.some((text) => INSTRUCTIONS.test(text));
+}
+
+/** Whether a text asks for a summary of the conversation, or says that it is one. */
+export function speaksOfSummary(text: string): boolean {
+  return /summar|compact|snapshot/i.test(text);
+}

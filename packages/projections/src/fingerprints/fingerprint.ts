@@ -1,0 +1,108 @@
+import {
+  type CallPart,
+  callsOf,
+  decodeBase64,
+  encodeText,
+  isJsonObject,
+  type NewPart,
+  type Part,
+  parseExact,
+  partsOf,
+  sha256,
+  stringifyExact,
+} from "@runledger/events";
+
+// A message's fingerprint stands for what it says. It leaves out what clients change on the way round: cache markers,
+// reasoning, item ids, and how text is split into parts. Those are stored with the shape of the caller's request.
+
+type Content = string | readonly (Part | NewPart)[];
+
+/** A call, as far as matching needs it. */
+export interface CallFingerprint {
+  id?: string;
+  name: string;
+  input: string;
+  /** Its index in the answer as that was first recorded. */
+  index: number;
+}
+
+const CACHE_MARKERS = new Set(["cache_control", "cacheControl", "cachePoint", "prompt_cache_breakpoint"]);
+
+/** 128 bits of the text's SHA-256. */
+export function fingerprintOf(text: string): string {
+  return sha256(encodeText(text)).slice(0, 32);
+}
+
+/** JSON text with its keys in order, and without cache markers or the objects that held nothing else. */
+export function unmarkedJson(value: unknown): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "{}";
+  if (Array.isArray(value)) return `[${value.map(unmarkedJson).join()}]`;
+  const fields = Object.entries(value).flatMap(([key, each]) => {
+    // A schema is the application's own, and may name a parameter like a marker.
+    const text = CACHE_MARKERS.has(key) ? "{}" : key === "parameters" ? sortedJson(each) : unmarkedJson(each);
+    return text === "{}" ? [] : [`${JSON.stringify(key)}:${text}`];
+  });
+  return `{${fields.sort().join()}}`;
+}
+
+function sortedJson(value: unknown): string {
+  const inOrder = (_key: string, each: unknown): unknown =>
+    isJsonObject(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))) : each;
+  return JSON.stringify(value, inOrder) ?? "{}";
+}
+
+function partText(part: Part | NewPart): string {
+  switch (part.type) {
+    case "text":
+      return part.text;
+    case "media":
+      return "digest" in part
+        ? part.digest
+        : sha256((typeof part.data === "string" && decodeBase64(part.data)) || part.data);
+    case "url":
+      return part.url;
+    case "opaque":
+      return unmarkedJson(part.data);
+    default:
+      return "";
+  }
+}
+
+/** An answer's words and media. Frameworks trim them and join their parts, so white space does not count. */
+export function wordsOf(content: Content): string {
+  const said = partsOf<Part | NewPart>(typeof content === "string" ? content : [...content]);
+  const words = said.map((part) => (part.type === "opaque" ? "" : partText(part))).join("");
+  return words.replace(/\s\s*/g, "");
+}
+
+export function messageFingerprint(role: string, content: Content): string {
+  const whole = (): string => (typeof content === "string" ? content : content.map(partText).join(""));
+  if (role !== "assistant") return fingerprintOf(whole());
+  // An answer that is only provider state, such as a compaction, is known by that.
+  return fingerprintOf(wordsOf(content) || (callsOf(content).length > 0 ? "" : whole().trim()));
+}
+
+export function inputFingerprint(written: string): string {
+  try {
+    const input = parseExact(written || "{}", "A call");
+    // Sorting would round a long id, and two that differ only in their last digits would pass for one.
+    return fingerprintOf(
+      `${sortedJson(input)}${
+        stringifyExact(input)
+          .match(/\d{16}\d*/g)
+          ?.sort() ?? ""
+      }`,
+    );
+  } catch {
+    return fingerprintOf(written);
+  }
+}
+
+export function callFingerprints(calls: readonly CallPart[], indexes: readonly number[] = []): CallFingerprint[] {
+  return calls.map(({ id, name, arguments: written }, at) => ({
+    id,
+    name,
+    input: inputFingerprint(written),
+    index: indexes[at] ?? at,
+  }));
+}

@@ -1,0 +1,68 @@
+import { composeRequest, coveredBy, type Entry } from "@runledger/context";
+import {
+  type EventOf,
+  interpret,
+  type Json,
+  type Payload,
+  type Piece,
+  parseExact,
+  RunledgerError,
+} from "@runledger/events";
+import { fillShape, type RenderTarget, type Unit } from "@runledger/formats";
+import { fingerprintOf, piecesAfter, type View } from "@runledger/projections";
+import { bodyOfFrame } from "../forward/frame.ts";
+import type { Journal } from "../journal/journal.ts";
+import { sourceTexts } from "../sync/pieces.ts";
+
+/** The pieces of a caller's latest request, followed through the ledger. */
+export class CallerHistory {
+  readonly #journal: Journal;
+  readonly #values = new WeakMap<Piece, Json>();
+  #pieces: readonly Piece[] = [];
+
+  constructor(journal: Journal) {
+    this.#journal = journal;
+  }
+
+  static async at(journal: Journal, seq: number): Promise<CallerHistory> {
+    const history = new CallerHistory(journal);
+    for await (const raw of journal.log.read({ to: seq, types: ["history.sent"] })) {
+      const event = interpret(raw, journal.log.name);
+      if (event?.type === "history.sent") history.apply(event);
+    }
+    return history;
+  }
+
+  apply({ payload }: EventOf<"history.sent">): void {
+    this.#pieces = piecesAfter(this.#pieces, payload, (piece) => piece);
+  }
+
+  /** The body of a request that these pieces were sent in. */
+  async compose(
+    view: View,
+    { dialect, params, caller }: Payload<"model.requested">,
+    target: RenderTarget,
+  ): Promise<object> {
+    const { frame = [], ...additions } = caller ?? {};
+    const body = bodyOfFrame(frame, params);
+    const isCovered = coveredBy(view);
+    const entries: Entry[] = [];
+    for (const piece of this.#pieces) {
+      if (piece.field !== undefined) body[piece.field] = await this.#valueOf(piece);
+      else if (piece.of.length === 0 || !piece.of.every(isCovered))
+        entries.push({ unit: (await this.#valueOf(piece)) as Unit, of: piece.of });
+    }
+    return composeRequest(view, { dialect, body, entries }, additions, target);
+  }
+
+  async #valueOf(piece: Piece): Promise<Json> {
+    const known = this.#values.get(piece);
+    if (known !== undefined) return known;
+    const text = fillShape(piece.shape, await sourceTexts(this.#journal, piece));
+    if (fingerprintOf(text) !== piece.fingerprint)
+      throw new RunledgerError("request_mismatch", "A request names a message that is no longer as it was sent.");
+    const value = parseExact(text) as Json;
+    this.#values.set(piece, value);
+    return value;
+  }
+}

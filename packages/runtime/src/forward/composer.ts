@@ -1,0 +1,143 @@
+import { isDeepStrictEqual } from "node:util";
+import {
+  type Additions,
+  type CallerRequest,
+  composeRequest,
+  type Entry,
+  holdsRef,
+  promptOf,
+  readOffer,
+} from "@runledger/context";
+import { type JsonObject, type Repair, stringifyExact } from "@runledger/events";
+import { hasDefects, historyKeyOf, holdsCacheMarker, repairedParams } from "@runledger/formats";
+import type { View } from "@runledger/projections";
+import type { Composed } from "../context/context.ts";
+import { renderTarget } from "../context/request.ts";
+import type { Target } from "../context/target.ts";
+import type { Journal } from "../journal/journal.ts";
+import { declaresTools, readNameFor, type SentRequest } from "../sync/request.ts";
+import { frameOf } from "./frame.ts";
+
+interface ComposerOptions {
+  supplied: boolean;
+  requestId?: string;
+  cache?: boolean;
+  /** The repairs that the thread has needed before. */
+  repairs: readonly Repair[];
+}
+
+/** Composes each request that one call of a caller's takes, and knows what else to try when one is refused. */
+export class Composer {
+  /** The name under which the latest request offered Read, and whether it held a ref. */
+  readTool: string | undefined;
+  holdsRef = false;
+  readonly #journal: Journal;
+  readonly #request: SentRequest;
+  readonly #entries: readonly Entry[];
+  readonly #options: ComposerOptions;
+  readonly #repairs: Repair[];
+  /** The repairs that would change the latest request, each with the refusals that it may answer. */
+  #untried: [Repair, (message: string) => boolean][] = [];
+
+  constructor(journal: Journal, request: SentRequest, entries: readonly Entry[], options: ComposerOptions) {
+    this.#journal = journal;
+    this.#request = request;
+    this.#entries = entries;
+    this.#options = options;
+    this.#repairs = [...options.repairs];
+  }
+
+  /** `asked` is the target as the caller gave it, and `target` that with the output cap that refusals have shown. */
+  async compose(view: View, asked: Target, target: Target): Promise<Composed> {
+    const request = this.#request;
+    const { dialect, fields } = request;
+    const { supplied, requestId } = this.#options;
+    const rendering = await renderTarget(this.#journal, view, target);
+    const repairs = [...this.#repairs];
+    const params = repairs.includes("history") ? repairedParams(rendering) : target.params;
+    const caller: CallerRequest = {
+      dialect,
+      body: withParams(request.body, asked.params, params),
+      entries: this.#entries,
+    };
+    const hasTools = declaresTools(request);
+    this.holdsRef = view.checkpoint !== undefined || view.items.some(holdsRef);
+    const needsRead = this.holdsRef || typeof view.config.readTool === "string";
+    const offersRead =
+      hasTools || (needsRead && !repairs.includes("read") && readOffer(view, rendering).config.readTool !== false);
+    this.readTool = offersRead ? readNameFor(request, view.config) : undefined;
+
+    const unmarked: Additions = {
+      supplied: supplied || undefined,
+      readTool: this.readTool,
+      repairs: repairs.length > 0 ? repairs : undefined,
+    };
+    const compose = (markers?: Additions["markers"]): JsonObject =>
+      composeRequest(view, caller, { ...unmarked, markers }, rendering);
+    let markers =
+      this.#marksCache(target) && !this.#callerMarks() ? ("all" as const) : (undefined as Additions["markers"]);
+    let body = compose(markers);
+    if (!markers && this.#marksCache(target) && this.#lostMarkers(body)) {
+      markers = "last";
+      body = compose(markers);
+    }
+
+    const isRepairable = (): boolean =>
+      !isDeepStrictEqual(repairedParams(rendering), JSON.parse(JSON.stringify(target.params))) ||
+      view.items.some(
+        (item) =>
+          item.kind === "result" || (item.kind === "step" && item.slots.some((slot) => typeof slot === "string")),
+      ) ||
+      hasDefects(promptOf(view).messages, target.capabilities);
+    this.#untried = [
+      ["markers", (message) => markers !== undefined && /cache.?control/i.test(message)],
+      ["read", () => this.readTool !== undefined && !hasTools],
+      ["history", isRepairable],
+    ];
+    const frame = frameOf(
+      dialect,
+      caller.body,
+      fields.map(({ field }) => field),
+      target.params,
+    );
+    return { body, text: stringifyExact(body), caller: { frame, ...unmarked, markers, requestId } };
+  }
+
+  /** Takes up the next repair that could answer a refusal in these words. `false` if there is none. */
+  repair(message: string): boolean {
+    const found = this.#untried.find(([name, helps]) => !this.#repairs.includes(name) && helps(message));
+    if (found) this.#repairs.push(found[0]);
+    return Boolean(found);
+  }
+
+  #marksCache({ dialect, params, capabilities }: Target): boolean {
+    if (this.#repairs.includes("markers")) return false;
+    if (dialect === "ai-sdk") return this.#options.cache === true && String(params.model).includes("claude-");
+    return capabilities.placeCacheMarkers === true;
+  }
+
+  #callerMarks(): boolean {
+    const { fields, units, params } = this.#request;
+    return [...fields, ...units].some(({ text }) => holdsCacheMarker(text)) || holdsCacheMarker(JSON.stringify(params));
+  }
+
+  /** Whether the caller marked its history, and edits have taken every such marker away. */
+  #lostMarkers(body: JsonObject): boolean {
+    const { dialect, units, leading } = this.#request;
+    const marked = units.slice(leading).filter(({ text }) => holdsCacheMarker(text));
+    const history = [body[historyKeyOf(dialect, body)] ?? []].flat().slice(leading);
+    if (marked.length === 0 || marked.some(({ unit }) => unit.some((item) => history.includes(item)))) return false;
+    return !holdsCacheMarker(JSON.stringify(history));
+  }
+}
+
+/** `body` with the parameters that differ between `before` and `after`, and no other change. */
+function withParams(body: JsonObject, before: JsonObject, after: JsonObject): JsonObject {
+  if (before === after) return body;
+  const changed = Object.keys({ ...before, ...after }).filter(
+    (key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]),
+  );
+  const next = { ...body, ...Object.fromEntries(changed.map((key) => [key, after[key]])) };
+  for (const key of changed) if (after[key] === undefined) delete next[key];
+  return next;
+}

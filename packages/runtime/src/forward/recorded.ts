@@ -1,0 +1,80 @@
+// Answers that a caller gets from the ledger, and requests that it may no longer make.
+import { callsOf, type EventOf, interpret, mediaOf, partsOf, quote, RunledgerError } from "@runledger/events";
+import { recordedEvents, recordedResponse } from "@runledger/formats";
+import { findAnswer } from "@runledger/projections";
+import type { Journal } from "../journal/journal.ts";
+import type { CallerExchange, Round } from "./options.ts";
+
+/** An answer, and the name under which its request offered Read. */
+export interface StoredAnswer {
+  event: EventOf<"model.responded">;
+  readTool?: string;
+}
+
+export async function answerAt({ log }: Journal, seq: number): Promise<StoredAnswer> {
+  const read = async (at: number | undefined): Promise<ReturnType<typeof interpret>> => {
+    const raw = at === undefined ? undefined : await log.event(at);
+    return raw && interpret(raw, log.name);
+  };
+  const event = await read(seq);
+  if (event?.type !== "model.responded") throw new Error(`event ${seq} should be an answer`);
+  const request = await read(event.payload.request);
+  return { event, readTool: request?.type === "model.requested" ? request.payload.caller?.readTool : undefined };
+}
+
+/** The answer that a request with this id has had in a thread, unless it got no further than a round of Read. */
+export async function answerTo(journal: Journal, requestId: string): Promise<StoredAnswer | undefined> {
+  const seq = await journal.engine.workers.fingerprints.of(journal.log).query((rows) => findAnswer(rows, requestId));
+  const answer = seq === undefined ? undefined : await answerAt(journal, seq);
+  const calls = callsOf(answer?.event.payload.content ?? []);
+  return calls.length > 0 && calls.every(({ name }) => name === answer?.readTool) ? undefined : answer;
+}
+
+/** Gives a caller a recorded answer, in the form that it asks for. */
+export async function handBack(
+  { engine, log }: Journal,
+  { event, readTool }: StoredAnswer,
+  exchange: CallerExchange,
+): Promise<Round> {
+  if (event.erased)
+    throw new RunledgerError("erased", `The answer at seq ${event.seq} of session ${quote(log.name)} was erased.`);
+  const blobs = new Map<string, Uint8Array>();
+  for (const part of mediaOf(event)) blobs.set(part.digest, await engine.media(log, part, event.seq));
+  const content = partsOf(event.payload.content).filter((part) => part.type !== "call" || part.name !== readTool);
+  const response = recordedResponse(
+    exchange.dialect,
+    { ...event.payload, content },
+    (digest) => blobs.get(digest) ?? new Uint8Array(),
+  );
+  if (exchange.onEvent)
+    for (const each of recordedEvents(exchange.dialect, response)) await exchange.onEvent(each, undefined);
+  await exchange.onRound?.(false);
+  return { response, hidden: false, recorded: true };
+}
+
+const MOVES = ["user.message", "system.message", "message.revised", "context.revised", "context.rewound"] as const;
+
+/**
+ * Refuses a request whose caller has not seen all of the conversation. A stream's seq is that of its request, so the
+ * answer to that one is no news. Nor is a request that failed, to a caller that only `repeats` it.
+ */
+export async function refuseIfMovedOn(
+  { log }: Journal,
+  expectedSeq: number,
+  repeats: () => Promise<boolean>,
+): Promise<void> {
+  const head = await log.head();
+  let isAsking = expectedSeq > 0 && (await log.event(expectedSeq))?.type === "model.requested";
+  let [moved, answered] = [expectedSeq > head.seq, false];
+  for await (const raw of log.read({ from: expectedSeq + 1, types: [...MOVES, "model.responded"] })) {
+    const event = interpret(raw, log.name);
+    if (event?.type !== "model.responded") [moved, isAsking] = [true, false];
+    else if (event.payload.purpose !== "summary" && !isAsking && event.payload.stopReason !== "error") answered = true;
+    if (answered) break;
+  }
+  if (!answered && (!moved || (expectedSeq <= head.seq && (await repeats())))) return;
+  throw new RunledgerError(
+    "conflict",
+    `The conversation of session ${quote(log.name)} is at seq ${head.seq}, and has moved on since seq ${expectedSeq}. Load it again.`,
+  );
+}

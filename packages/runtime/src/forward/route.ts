@@ -1,0 +1,155 @@
+// Which of a session's conversations a request belongs to. This decides where it is recorded, and never what is sent.
+import { sha256 } from "@runledger/events";
+import type { View } from "@runledger/projections";
+import type { Journal } from "../journal/journal.ts";
+import { matchRequest } from "../sync/match.ts";
+import { warnOfNewOnly } from "../sync/new-only.ts";
+import { sameAgent, sameSystem } from "../sync/prompt.ts";
+import { declaresTools, type SentRequest } from "../sync/request.ts";
+import { summaryQuote } from "../sync/summaries.ts";
+import { countNumbered, findThread, MAIN_THREAD, openThread, startThread } from "../threads.ts";
+import type { ForwardOptions } from "./options.ts";
+
+export interface Route {
+  thread: Journal;
+  /** The thread has just been forked for this request. */
+  forked?: boolean;
+}
+
+/** How a request stands to one conversation. */
+interface Likeness {
+  thread: Journal;
+  view: View;
+  /** How many turns they share, and how many the conversation has. */
+  shared: number;
+  turns: number;
+  sharesAnswer: boolean;
+  /** Whether the conversation has an answer, and whether the request holds all up to its latest. */
+  isAnswered: boolean;
+  isUpToDate: boolean;
+  /** The request holds nothing that the conversation lacks, or nothing but results of its latest step. */
+  repeats: boolean;
+  sameAgent: boolean;
+  /** It quotes the conversation to another agent that has no tools, as a request for a title does. */
+  isAbout: boolean;
+}
+
+/** How many unnamed threads are searched for a request that holds answers, and for one that does not. */
+const SEARCHED_THREADS = 64;
+const SEARCHED_FOR_OPENING = 8;
+/** A fork replays its parent, which is not worth it to share a few messages of a long conversation. */
+const CHEAP_FORK_TURNS = 200;
+
+/** The thread that a request opens under this id, so that a repeat finds it without a search. */
+export function threadForId(requestId: string): string {
+  return `request-${sha256(requestId).slice(0, 16)}`;
+}
+
+export async function route(root: Journal, request: SentRequest, options: ForwardOptions): Promise<Route> {
+  const { history, client, expectedSeq } = options;
+  // A coding agent always declares its tools, so a request without any is its title, router or summary.
+  const isSide = client?.isAgent === true && !declaresTools(request);
+  const name =
+    options.thread ??
+    (history === "new" || expectedSeq !== undefined ? MAIN_THREAD : isSide ? undefined : client?.thread);
+  if (name !== undefined) {
+    const found = await findThread(root, name);
+    const source = found || history === "new" ? undefined : forkSource([await likenessOf(root, request)]);
+    return { thread: found ?? (await openThread(root, name, source?.log)), forked: source !== undefined };
+  }
+
+  const main = await likenessOf(root, request);
+  if (!isSide && (main.turns === 0 || (main.isUpToDate && main.sameAgent))) return { thread: root };
+  const all = [main];
+  const holdsAnswer = request.turns.some(({ message }) => message.role === "assistant");
+  for await (const thread of unnamedThreads(root, holdsAnswer ? SEARCHED_THREADS : SEARCHED_FOR_OPENING)) {
+    const likeness = await likenessOf(thread, request);
+    all.push(likeness);
+    if (likeness.isUpToDate && likeness.sameAgent) break;
+  }
+  const candidates = isSide ? all.filter(({ view, thread }) => thread !== root && !view.config.tools?.length) : all;
+  const most = Math.max(...all.map(({ shared }) => shared));
+  const chosen =
+    continued(candidates, options, isSide || main.isAbout ? most : 0) ??
+    (isSide ? undefined : await restarted(root, request, all));
+  if (chosen) return { thread: chosen.thread };
+  if (!client?.isAgent) await warnOfNewOnly(root, request);
+  const source = forkSource(all);
+  return { thread: await newThread(root, options.requestId, source), forked: source !== undefined };
+}
+
+async function likenessOf(thread: Journal, request: SentRequest): Promise<Likeness> {
+  const { aligner, matches, view } = await matchRequest(thread, request, false);
+  const { sent, known } = aligner;
+  const matched = new Set(matches.map(([, at]) => at));
+  const live = known.flatMap((turn, at) => (turn.omitted || aligner.isHidden(turn) ? [] : [{ role: turn.role, at }]));
+  const answer = live.findLast(({ role }) => role === "assistant")?.at;
+  const question = live.findLast(({ role, at }) => role === "user" && at < (answer ?? 0))?.at;
+  const repeats = matches.length > 0 && matches.length === sent.length;
+  const holdsLatest = answer !== undefined && matched.has(answer);
+  const losesTools = Boolean(view.config.tools?.length) && !request.tools?.length && !sameSystem(request, view.config);
+  return {
+    thread,
+    view,
+    shared: matches.length,
+    turns: live.length,
+    sharesAnswer: matches.some(([, at]) => known[at]?.role === "assistant"),
+    isAnswered: answer !== undefined,
+    isUpToDate: holdsLatest && (question === undefined || matched.has(question)),
+    repeats,
+    sameAgent: sameAgent(request, view.config),
+    // A handoff changes both the prompt and the tools, but goes on from the latest step.
+    isAbout: losesTools && !(holdsLatest && repeats),
+  };
+}
+
+/** The conversation with the longest shared history, of those that the request goes on with or asks again. */
+function continued(all: readonly Likeness[], { client }: ForwardOptions, least: number): Likeness | undefined {
+  const isAskedAgain = ({ thread, repeats, sameAgent: same, isAnswered }: Likeness): boolean =>
+    // Two callers may open with the same words: at the same time, or in a session that nobody has named.
+    repeats && same && !isInUse(thread) && !(client?.anonymous && isAnswered);
+  const rank = ({ shared, sameAgent: same }: Likeness): number => shared * 2 + (same ? 1 : 0);
+  const going = all.filter((each) => each.shared >= least && (each.sharesAnswer ? !each.isAbout : isAskedAgain(each)));
+  const withTools = going.filter(({ sameAgent: same, view }) => same && view.config.tools?.length);
+  return (withTools.length > 0 ? withTools : going).toSorted((a, b) => rank(b) - rank(a))[0];
+}
+
+function isInUse({ live: { forwarding } }: Journal): boolean {
+  return forwarding !== undefined && !forwarding.signal?.aborted;
+}
+
+/** The conversation that a request starts again: from its summary, or after an opening that was never answered. */
+async function restarted(root: Journal, request: SentRequest, all: readonly Likeness[]): Promise<Likeness | undefined> {
+  const [main] = all;
+  if (main && !main.isAnswered && main.sameAgent && !isInUse(root)) return main;
+  const quotes = all.flatMap(({ view }) => summaryQuote(view) ?? []);
+  if (!quotes.some((quote) => request.units.some(({ text }) => text.includes(quote)))) return undefined;
+  const alike = all.filter((each) => each.sameAgent && each.isAnswered);
+  const times = await Promise.all(alike.map(async ({ thread }) => (await thread.transcript()).activity.usedAt ?? 0));
+  return alike[times.indexOf(Math.max(...times))];
+}
+
+/** The conversation to fork a new thread from, so that the messages which they share are stored once. */
+function forkSource(all: readonly Likeness[]): Journal | undefined {
+  const [best] = all.filter(({ sharesAnswer }) => sharesAnswer).toSorted((a, b) => b.shared - a.shared);
+  return best && (best.turns <= CHEAP_FORK_TURNS || best.shared * 2 >= best.turns) ? best.thread : undefined;
+}
+
+async function newThread(root: Journal, requestId: string | undefined, source: Journal | undefined): Promise<Journal> {
+  if (requestId !== undefined) return openThread(root, threadForId(requestId), source?.log);
+  for (let number = (await countNumbered(root)) + 1; ; number++) {
+    const thread = await startThread(root, String(number), source?.log);
+    if (thread) return thread;
+  }
+}
+
+/** The threads that no caller has named: those that were used last, and then the newest. */
+export async function* unnamedThreads(root: Journal, limit: number): AsyncGenerator<Journal, void> {
+  const recent = [...root.live.recentThreads].reverse().filter((name) => /^(\d+|request-\w+)$/.test(name));
+  const count = await countNumbered(root);
+  const newest = Array.from({ length: Math.min(count, limit) }, (_, at) => String(count - at));
+  for (const name of new Set([...recent.slice(0, limit), ...newest])) {
+    const thread = await findThread(root, name);
+    if (thread) yield thread;
+  }
+}

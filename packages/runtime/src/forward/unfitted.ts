@@ -1,0 +1,72 @@
+import { type JsonObject, type NewEvent, sha256, stringifyExact } from "@runledger/events";
+import { classifyError, RENDERER_VERSION } from "@runledger/formats";
+import { modelOf } from "../context/target.ts";
+import type { Journal } from "../journal/journal.ts";
+import { exchange as sendOnce } from "../model/exchange.ts";
+import { failureEvent } from "../model/failures.ts";
+import { retryOf } from "../model/retry.ts";
+import type { SentBody } from "../model/send.ts";
+import type { CallerExchange, Round } from "./options.ts";
+
+export interface Unfitted {
+  reason: string;
+  /** The body with placeholders for its credentials. */
+  body: JsonObject;
+  requestId?: string;
+}
+
+/** Sends a request untouched and once. It is recorded whole, since its history is not ours to match. */
+export async function forwardUnfitted(
+  journal: Journal,
+  thread: string,
+  exchange: CallerExchange,
+  { reason, body, requestId }: Unfitted,
+): Promise<Round> {
+  const { engine, log } = journal;
+  const { dialect, signal, onEvent, send, sendUnfitted = send } = exchange;
+  const text = engine.redactor.json(stringifyExact(body));
+  const model = modelOf({ ...body, ...exchange.params });
+  const facts = {
+    purpose: "agent",
+    dialect,
+    renderer: RENDERER_VERSION,
+    capabilities: {},
+    params: { model },
+    tokens: 0,
+  } as const;
+  const { seq: request } = await journal.recordOne({
+    type: "model.requested",
+    payload: {
+      ...facts,
+      position: (await log.head()).seq,
+      unfitted: { reason, body: text, requestId },
+      bytes: Buffer.byteLength(text),
+      hash: sha256(text),
+    },
+  });
+  exchange.onPosition?.({ seq: request, thread });
+  const original = exchange.body as SentBody<typeof dialect>;
+  const hear = onEvent && ((event: unknown) => onEvent(event, undefined));
+  const outcome = await sendOnce(
+    dialect,
+    () => sendUnfitted(original, { purpose: "agent", headers: {}, signal }),
+    signal,
+    hear,
+  );
+  if ("error" in outcome) {
+    const diagnosis = { kind: signal?.aborted ? "aborted" : "other" } as const;
+    await journal.record([
+      failureEvent(journal, classifyError(outcome.error), diagnosis, { request, purpose: "agent", retry: retryOf() }),
+    ]);
+    throw outcome.error;
+  }
+  const { model: named, ...answer } = outcome.parsed;
+  const responded: NewEvent = {
+    type: "model.responded",
+    payload: { ...answer, origin: { api: dialect, model: model ?? named }, request },
+  };
+  await journal.record([responded]);
+  for (const event of outcome.held) await hear?.(event);
+  await exchange.onRound?.(false);
+  return { response: outcome.response, hidden: false, recorded: false };
+}

@@ -1,0 +1,102 @@
+// What becomes of the recorded turns that a caller's request does not hold.
+import { type KnownTurn, messagesIn } from "@runledger/projections";
+import type { Aligner, Pair } from "./align.ts";
+
+/** What is known of a request besides its history. */
+export interface Circumstances {
+  /** The caller has asked the ledger to supply the history, so what it leaves out stays. */
+  supplied: boolean;
+  /** Its history parts from the conversation for a purpose of its own, and is no regeneration. */
+  aside: boolean;
+  /** Its client has replaced part of the history by a summary. */
+  compacts: boolean;
+  /** Whether a tool that has not started would leave a start in the ledger. Without this, no step is handed back. */
+  isGuarded?(name: string): boolean;
+}
+
+export interface Departures {
+  omitted: KnownTurn[];
+  removed: KnownTurn[];
+  rewindTo?: number;
+  /** The steps of an unfinished turn that we send for the caller, and the one that it must take up itself. */
+  resumed: KnownTurn[];
+  handBack?: KnownTurn;
+}
+
+export function isFinalAnswer(turn: KnownTurn): boolean {
+  return turn.role === "assistant" && turn.slots.length === 0 && !turn.interrupted;
+}
+
+function isSpoken(turn: KnownTurn): boolean {
+  return isFinalAnswer(turn) || (turn.role === "user" && turn.fromCaller === true);
+}
+
+export function departuresOf(aligner: Aligner, pairs: readonly Pair[], circumstances: Circumstances): Departures {
+  const { sent, known } = aligner;
+  const [lastSent = -1, lastKnown = -1] = pairs.at(-1) ?? [];
+  const ending = endingOf(aligner, lastKnown, lastSent < sent.length - 1 || pairs.length === 0, circumstances);
+  if (circumstances.supplied) return ending;
+
+  const matched = new Set(pairs.map(([, at]) => at));
+  let own: KnownTurn[] = [];
+  let spokenBefore = 0;
+  for (const [at, turn] of known.slice(0, lastKnown + 1).entries()) {
+    if (matched.has(at)) {
+      spokenBefore += turn.role === "system" ? 0 : 1;
+      own = [];
+    } else if (!turn.omitted && (aligner.isHidden(turn) || turn.resumed)) own.push(turn);
+    else if (!turn.omitted) {
+      // A window drops the start, or all but the first message. What goes from further on was deleted.
+      const isDeleted =
+        spokenBefore > 1 &&
+        !circumstances.compacts &&
+        (isFinalAnswer(turn) || turn.fromCaller) &&
+        turn.slots.length === 0;
+      (isDeleted ? ending.removed : ending.omitted).push(turn);
+      if (turn.role === "assistant") ending.omitted.push(...own.splice(0));
+    }
+  }
+  return ending;
+}
+
+/** The fate of the turns after the last that the request holds. `addsMore` if the request goes on in other words. */
+function endingOf(aligner: Aligner, lastKnown: number, addsMore: boolean, circumstances: Circumstances): Departures {
+  const { supplied, aside, compacts } = circumstances;
+  const none: Departures = { omitted: [], removed: [], resumed: [] };
+  if (supplied && addsMore) return none;
+  const rest = aligner.known.slice(lastKnown + 1).filter((turn) => !turn.omitted);
+  const theirs = rest.filter((turn) => !aligner.isHidden(turn) && !turn.resumed);
+  const steps = theirs.filter(({ role }) => role === "assistant");
+  const others = supplied ? [] : theirs.filter(({ role }) => role !== "assistant");
+  if (!addsMore && !aside && !rest.some(isSpoken) && rest.some((turn) => hasRun(aligner, turn))) {
+    const at = steps.findIndex((step) => canHandBack(aligner, step, circumstances));
+    return { ...none, omitted: others, resumed: steps.slice(0, at === -1 ? undefined : at), handBack: steps[at] };
+  }
+  if (compacts) return { ...none, omitted: rest };
+  const first = rest.find((turn) => isSpoken(turn) || turn.role === "assistant" || turn.fromCaller);
+  const goesBack = rest.some(isSpoken) || (!addsMore && steps.length > 0);
+  if (!first || !goesBack) return { ...none, omitted: steps.length > 0 ? rest : others };
+
+  const toSeq = (first.place ?? first.seq) - 1;
+  const leaving = new Set(rest.slice(rest.indexOf(first)));
+  const before = supplied ? [] : rest.filter((turn) => !leaving.has(turn));
+  // A rewind goes by seq, and a message that was put in later may have to stay.
+  const staysAfter = aligner.known
+    .slice(0, lastKnown + 1)
+    .some((turn) => messagesIn(turn).some(({ seq }) => seq > toSeq));
+  return { ...none, omitted: before, ...(aside || staysAfter ? { removed: [...leaving] } : { rewindTo: toSeq }) };
+}
+
+/** Whether a tool of the caller's has run in this step, or awaits approval. Asking again would run it again. */
+function hasRun(aligner: Aligner, { recorded, slots }: KnownTurn): boolean {
+  return aligner.visible(recorded.calls).some(({ index }) => slots[index]?.guarded || slots[index]?.result);
+}
+
+/** A step can go back to its caller if that runs none of its tools a second time. */
+function canHandBack(aligner: Aligner, step: KnownTurn, { isGuarded }: Circumstances): boolean {
+  if (!isGuarded || step.fromCaller || step.interrupted || step.recorded.fingerprint === undefined) return false;
+  return aligner.visible(step.recorded.calls).every(({ name, index }) => {
+    const { guarded, result } = step.slots[index] ?? {};
+    return guarded || (isGuarded(name) && !result);
+  });
+}

@@ -1,0 +1,57 @@
+// Tells a client's own compaction from other changes to its history.
+import { callsOf, spokenText } from "@runledger/events";
+import { speaksOfSummary } from "@runledger/formats";
+import { type View, wordsOf } from "@runledger/projections";
+import type { Aligner, Pair } from "./align.ts";
+import type { SentMessage, SentRequest } from "./request.ts";
+
+const MIN_QUOTE_LENGTH = 12;
+const MAX_QUOTE_LENGTH = 80;
+
+/** If a conversation's last answer is a summary that was asked for, some of it, as it would stand in JSON text. */
+export function summaryQuote({ items, config }: View): string | undefined {
+  const at = items.findLastIndex(({ kind }) => kind === "step");
+  const answer = items[at];
+  if (!answer || callsOf(answer.content).length > 0) return undefined;
+  const asked = items.slice(Math.max(0, at - 2), at).filter(({ kind }) => kind === "user");
+  const prompt = config.tools?.length ? "" : config.system;
+  if (!speaksOfSummary(JSON.stringify([prompt, asked.map(({ content }) => content)]))) return undefined;
+  // A client may keep only part of the answer, without its tags. The summary comes after any notes.
+  const said =
+    wordsOf(answer.content) === ""
+      ? JSON.stringify(answer.content).split('"')
+      : spokenText(answer.content).split(/\n|<\/?\w+>/);
+  const lines = said.map((line) => line.trim()).filter(({ length }) => length >= MIN_QUOTE_LENGTH);
+  const line = lines
+    .slice(-Math.ceil(lines.length / 2))
+    .reduce((longest, each) => (each.length > longest.length ? each : longest), "");
+  return line === ""
+    ? undefined
+    : JSON.stringify(line.slice(0, MAX_QUOTE_LENGTH).toWellFormed()).slice(1, -1).replace("\ufffd", "");
+}
+
+/** Whether the end of a request asks for a summary. Clients trim and add to their history for that. */
+export function asksForSummary({ units }: SentRequest): boolean {
+  const last = units.findLast(({ messages }) => messages.some(({ role }) => role === "user"));
+  return last !== undefined && speaksOfSummary(last.text) && /conversation|compaction_trigger/.test(last.text);
+}
+
+/** The message that stands for answers which the request has dropped. `quotes` gives what recent summaries said. */
+export async function findSummary(
+  aligner: Aligner,
+  matches: readonly Pair[],
+  quotes: () => Promise<string[]>,
+): Promise<SentMessage | undefined> {
+  const { sent, known } = aligner;
+  const first = known.findIndex((turn) => turn.role === "assistant" && !turn.omitted && !aligner.isHidden(turn));
+  if (first === -1 || matches.some(([, at]) => at === first)) return undefined;
+  const matched = new Set(matches.map(([at]) => at));
+  const said = await quotes();
+  const kept = matches.find(([at]) => sent[at]?.message.role === "assistant")?.[0] ?? -1;
+  return sent.find(({ message: { source, role } }, at) => {
+    const text = source?.unit.text ?? "";
+    // A provider's compaction item comes back as the answer that it was.
+    if (matched.has(at) && !text.includes('"type":"compaction"')) return false;
+    return said.some((quote) => text.includes(quote)) || (at < kept && role !== "tool" && speaksOfSummary(text));
+  })?.message;
+}
