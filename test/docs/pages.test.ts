@@ -3,8 +3,10 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { PAGES, ROOT, read } from "./pages.ts";
 
-test("the adapters' page shows the examples as they are, and so as the tests run them", () => {
-  const shown = [...read("docs/adapters.md").matchAll(/\[(examples\/[\w.-]+)\]\(\S+\):\n\n```\w+\n(.*?)```/gs)];
+test("the adapters' pages show the examples as they are, and so as the tests run them", () => {
+  const shown = PAGES.flatMap((page) => [
+    ...read(page).matchAll(/\[(examples\/[\w.-]+)\]\(\S+\):\n\n```\w+\n(.*?)```/gs),
+  ]);
   expect(shown).toHaveLength(5);
   for (const [, path, code] of shown)
     expect(read(path).split("\n"), path).toEqual(expect.arrayContaining(code.split("\n")));
