@@ -14,6 +14,7 @@ import type { CallerExchange, Forwarded, ForwardOptions, Round } from "./options
 import { answerAt, answerTo, handBack, refuseIfMovedOn, type StoredAnswer } from "./recorded.ts";
 import { type Conversation, callRounds } from "./rounds.ts";
 import { type Route, route, threadForId, unnamedThreads } from "./route.ts";
+import { stepId } from "./steps.ts";
 import { forwardUnfitted } from "./unfitted.ts";
 
 /** Where requests that cannot be fitted go, if the session's own conversation is one that can. */
@@ -27,6 +28,8 @@ export class Forwarding {
   readonly #open: (journal: Journal) => Omit<Conversation, "name" | "journal">;
   readonly #exchange: CallerExchange;
   readonly #options: ForwardOptions;
+  /** The id that the request is recorded under, if its caller gave one. */
+  #stepId: string | undefined;
 
   constructor(
     root: Journal,
@@ -63,7 +66,16 @@ export class Forwarding {
     if (!isJsonObject(given)) throw new RunledgerError("invalid_input", "The request's body must be a JSON object.");
     // Requests that overlap may bring different credentials, so each gives its own to its thread once it has that.
     const body = new Credentials().hideInBody(dialect, given);
+    let request: SentRequest | undefined;
+    let malformed = "";
+    try {
+      request = takeRequest(dialect, body, root.engine.redactor);
+    } catch (error) {
+      if (!hasCode(error, "invalid_input")) throw error;
+      malformed = root.engine.redactor.text("model.failed", error.message);
+    }
     const { requestId, thread = MAIN_THREAD } = this.#options;
+    this.#stepId = requestId && stepId(requestId, request);
     for (const name of requestId === undefined ? [] : [thread, threadForId(requestId), UNFITTED_THREAD]) {
       const repeat = await this.#repeatIn(await findThread(root, name));
       if (repeat) return repeat;
@@ -71,14 +83,8 @@ export class Forwarding {
 
     const cause = unfittable(dialect, body);
     const reason = this.#exchange.unfitted ?? cause?.field;
-    if (reason !== undefined) return this.#unfitted(body, reason, cause?.serverHistory ?? true);
-    let request: SentRequest;
-    try {
-      request = takeRequest(dialect, body, root.engine.redactor);
-    } catch (error) {
-      if (!hasCode(error, "invalid_input")) throw error;
-      return this.#unfitted(body, root.engine.redactor.text("model.failed", error.message), false);
-    }
+    if (reason !== undefined) return this.#unfitted(body, reason, cause?.serverHistory ?? true, request);
+    if (!request) return this.#unfitted(body, malformed, false);
     for (;;) {
       // Choosing a thread and recording there are one step, or two new conversations would both take the empty one.
       const next = await root.live.routing.run(() => this.#start(request));
@@ -112,12 +118,12 @@ export class Forwarding {
     request: SentRequest,
     onRecorded: () => void,
   ): Promise<Forwarded> {
-    const { history, requestId, expectedSeq } = this.#options;
+    const { history, expectedSeq } = this.#options;
     const supplied = history === "new";
     const repeat = await this.#repeatIn(journal, onRecorded);
     if (repeat) return repeat;
     if (expectedSeq !== undefined) {
-      await refuseIfMovedOn(journal, expectedSeq, async () => {
+      await refuseIfMovedOn(journal, expectedSeq, request, async () => {
         const { aligner, matches } = await matchRequest(journal, request, supplied);
         return matches.length === aligner.sent.length;
       });
@@ -140,7 +146,7 @@ export class Forwarding {
     const { repairs = [] } = (await journal.engine.fingerprints(journal.log)).state;
     const composer = new Composer(journal, request, entries, {
       supplied,
-      requestId,
+      requestId: this.#stepId,
       repairs,
       cache: this.#exchange.cache,
     });
@@ -180,8 +186,7 @@ export class Forwarding {
   }
 
   async #repeatIn(journal: Journal | undefined, onFound?: () => void): Promise<Forwarded | undefined> {
-    const { requestId } = this.#options;
-    const answer = journal && requestId !== undefined ? await answerTo(journal, requestId) : undefined;
+    const answer = journal && this.#stepId !== undefined ? await answerTo(journal, this.#stepId) : undefined;
     if (!journal || !answer) return undefined;
     onFound?.();
     return this.#handBack(journal, answer, answer.event.seq);
@@ -197,14 +202,14 @@ export class Forwarding {
   }
 
   /** `continues` if it goes on from an answer that the provider holds, so that it belongs to the conversation. */
-  async #unfitted(body: JsonObject, reason: string, continues: boolean): Promise<Forwarded> {
+  async #unfitted(body: JsonObject, reason: string, continues: boolean, request?: SentRequest): Promise<Forwarded> {
     const root = this.#root;
-    const { thread, client, requestId, expectedSeq } = this.#options;
+    const { thread, client, expectedSeq } = this.#options;
     const isAside = !continues && (await root.engine.fingerprints(root.log)).state.from !== undefined;
     const journal = await openThread(root, thread ?? (isAside ? UNFITTED_THREAD : (client?.thread ?? MAIN_THREAD)));
-    if (expectedSeq !== undefined) await refuseIfMovedOn(journal, expectedSeq, async () => false);
+    if (expectedSeq !== undefined) await refuseIfMovedOn(journal, expectedSeq, request, async () => false);
     const name = await this.#enter(journal);
-    const round = await forwardUnfitted(journal, name, this.#exchange, { reason, body, requestId });
+    const round = await forwardUnfitted(journal, name, this.#exchange, { reason, body, requestId: this.#stepId });
     return onlyRound(round, journal.log.seq, name);
   }
 }

@@ -9,7 +9,7 @@ export interface CallNames {
   session?: string;
   /** The conversation that it belongs to, by any name. `main` is the session's own. */
   thread?: string;
-  /** A repeat of a request with this id gets the recorded answer, and is not sent again. */
+  /** A repeat of a request with this id gets the recorded answer, and is not sent again. It covers each step of a run. */
   requestId?: string;
   /** The `seq` that came with the last answer. If the conversation has moved on since, the request fails with `conflict`. */
   expectedSeq?: number;

@@ -3,7 +3,9 @@ import { callsOf, type EventOf, interpret, mediaOf, partsOf, quote, RunledgerErr
 import { recordedEvents, recordedResponse } from "@runledger/formats";
 import { findAnswer } from "@runledger/projections";
 import type { Journal } from "../journal/journal.ts";
+import type { SentRequest } from "../sync/request.ts";
 import type { CallerExchange, Round } from "./options.ts";
+import { goesOnFrom } from "./steps.ts";
 
 /** An answer, and the name under which its request offered Read. */
 export interface StoredAnswer {
@@ -56,11 +58,13 @@ const MOVES = ["user.message", "system.message", "message.revised", "context.rev
 
 /**
  * Refuses a request whose caller has not seen all of the conversation. A stream's seq is that of its request, so the
- * answer to that one is no news. Nor is a request that failed, to a caller that only `repeats` it.
+ * answer to that one is no news. Nor is a request that failed, to a caller that only `repeats` it, nor all up to
+ * the step whose results the request brings.
  */
 export async function refuseIfMovedOn(
   { log }: Journal,
   expectedSeq: number,
+  request: SentRequest | undefined,
   repeats: () => Promise<boolean>,
 ): Promise<void> {
   const head = await log.head();
@@ -69,8 +73,8 @@ export async function refuseIfMovedOn(
   for await (const raw of log.read({ from: expectedSeq + 1, types: [...MOVES, "model.responded"] })) {
     const event = interpret(raw, log.name);
     if (event?.type !== "model.responded") [moved, isAsking] = [true, false];
+    else if (goesOnFrom(request, callsOf(event.payload.content))) [moved, answered, isAsking] = [false, false, false];
     else if (event.payload.purpose !== "summary" && !isAsking && event.payload.stopReason !== "error") answered = true;
-    if (answered) break;
   }
   if (!answered && (!moved || (expectedSeq <= head.seq && (await repeats())))) return;
   throw new RunledgerError(
