@@ -1,7 +1,8 @@
 // Which of a session's conversations a request belongs to. This decides where it is recorded, and never what is sent.
 import { sha256 } from "@runledger/events";
-import type { View } from "@runledger/projections";
+import { type KnownTurn, type View, wordingOf } from "@runledger/projections";
 import type { Journal } from "../journal/journal.ts";
+import type { Aligner, Pair } from "../sync/align.ts";
 import { matchRequest } from "../sync/match.ts";
 import { warnOfNewOnly } from "../sync/new-only.ts";
 import { sameAgent, sameSystem } from "../sync/prompt.ts";
@@ -79,8 +80,10 @@ export async function route(root: Journal, request: SentRequest, options: Forwar
 }
 
 async function likenessOf(thread: Journal, request: SentRequest): Promise<Likeness> {
-  const { aligner, matches, view } = await matchRequest(thread, request, false);
+  const { aligner, matches: exact, view } = await matchRequest(thread, request, false);
   const { sent, known } = aligner;
+  const same = sameAgent(request, view.config);
+  const matches = exact.length > 0 || same ? withErased(aligner, exact) : exact;
   const matched = new Set(matches.map(([, at]) => at));
   const live = known.flatMap((turn, at) => (turn.omitted || aligner.isHidden(turn) ? [] : [{ role: turn.role, at }]));
   const answer = live.findLast(({ role }) => role === "assistant")?.at;
@@ -97,10 +100,18 @@ async function likenessOf(thread: Journal, request: SentRequest): Promise<Likene
     isAnswered: answer !== undefined,
     isUpToDate: holdsLatest && (question === undefined || matched.has(question)),
     repeats,
-    sameAgent: sameAgent(request, view.config),
+    sameAgent: same,
     // A handoff changes both the prompt and the tools, but goes on from the latest step.
     isAbout: losesTools && !(holdsLatest && repeats),
   };
+}
+
+/** An erased message matches nothing, and a thread of its own would store and send its words again. */
+function withErased(aligner: Aligner, matches: Pair[]): Pair[] {
+  const isErased = (turn: KnownTurn | undefined): boolean => turn !== undefined && !wordingOf(turn).fingerprint;
+  if (!aligner.known.some(isErased)) return matches;
+  const matched = new Set(matches.map(([, at]) => at));
+  return aligner.withRewordings(matches).filter(([, at]) => matched.has(at) || isErased(aligner.known[at]));
 }
 
 /** The conversation with the longest shared history, of those that the request goes on with or asks again. */
