@@ -1,5 +1,5 @@
 #!/bin/sh
-# Start the gateway first:  runledger serve --upstream https://api.openai.com
+# Start the gateway first:  runledger serve --upstream https://api.openai.com --history new
 # Each request holds only the new message. The ledger supplies the history, and keeps it within the window.
 set -eu
 : "${OPENAI_API_KEY:?Set OPENAI_API_KEY.}"

@@ -3,19 +3,23 @@ import { routeOf } from "@runledger/adapters/routes";
 import { expect, test, vi } from "vitest";
 import { PARAMS } from "../support/driver.ts";
 import { eventsOf, gate, words } from "../support/harness.ts";
-import { fetchWorld } from "./fetch-clients.ts";
+import { fetchWorld, parameters } from "./fetch-clients.ts";
 
 const messages = [{ role: "user", content: "Hi" }];
 const contents = [{ role: "user", parts: [{ text: "Hi" }] }];
 const CHAT = "/v1/chat/completions";
 const GEMINI = "/v1beta/models/gemini-3-pro";
-const chat = { ...PARAMS["openai-chat"], messages };
+const chat = { ...PARAMS["openai-chat"], messages, tools: [{ type: "function", function: { name: "ls" } }] };
+const gemini = { contents, tools: [{ functionDeclarations: [{ name: "ls" }] }] };
 const read = { name: "Read", input: { ref: "ledger://search?q=x" } };
 const STREAMS = [
   [CHAT, { ...chat, stream: true, stream_options: { include_usage: true } }],
-  ["/v1/responses", { ...PARAMS["openai-responses"], input: "Hi", stream: true }],
-  ["/v1/messages", { ...PARAMS.anthropic, messages, stream: true }],
-  [`${GEMINI}:streamGenerateContent?alt=sse`, { contents }],
+  [
+    "/v1/responses",
+    { ...PARAMS["openai-responses"], input: "Hi", stream: true, tools: [{ type: "function", name: "ls" }] },
+  ],
+  ["/v1/messages", { ...PARAMS.anthropic, messages, stream: true, tools: [{ name: "ls", input_schema: parameters }] }],
+  [`${GEMINI}:streamGenerateContent?alt=sse`, gemini],
 ] as const;
 
 const dataOf = (text) => [...text.matchAll(/^data: (\{.*)$/gm)].map(([, data]) => JSON.parse(data));
@@ -59,25 +63,26 @@ test("a Request keeps its query, headers and unknown parameters, and the respons
   };
   const { provider, ...world } = await fetchWorld([{ calls: [read] }], { fetch });
   const url = `${provider.url}/openai/deployments/mine/chat/completions?api-version=1`;
-  const body = JSON.stringify({ messages, novel: { a: 1 } });
+  const body = JSON.stringify({ ...chat, novel: { a: 1 } });
   const headers = { "x-team": "red", "content-length": String(body.length), "idempotency-key": "k" };
   const response = await world.fetch(new Request(url, { method: "POST", headers, body }));
-  expect(Object.fromEntries(response.headers)).toEqual({ "request-id": "r1", "content-type": "application/json" });
+  expect(Object.fromEntries(response.headers)).toMatchObject({ "request-id": "r1" });
+  expect([...response.headers.keys()]).toEqual(["content-type", "request-id", "runledger-seq", "runledger-thread"]);
   expect(urls).toEqual([url, url]);
   expect(provider.requests).toMatchObject(
     ["k", "k-1"].map((key) => ({
-      body: { model: "mine", novel: { a: 1 } },
+      body: { novel: { a: 1 } },
       headers: { "x-team": "red", "idempotency-key": key },
     })),
   );
 });
 
-test("a beta flag that the body needs joins the caller's own", async () => {
+test("a caller's beta flags stay as they are, whatever its own body holds", async () => {
   const { post, provider } = await fetchWorld();
   const compacted = { role: "assistant", content: [{ type: "compaction", content: "Earlier work." }] };
   const body = { ...PARAMS.anthropic, messages: [...messages, compacted, ...messages] };
   await post("/v1/messages?beta=true", body, { headers: { "anthropic-beta": "mine-1, mine-2" } });
-  expect(provider.requests[0].headers["anthropic-beta"]).toMatch(/^mine-1,mine-2,compact-/);
+  expect(provider.requests[0].headers["anthropic-beta"]).toBe("mine-1, mine-2");
 });
 
 test.each(STREAMS)("a stream of %s without Read passes through as it came", async (path, body) => {
@@ -88,9 +93,10 @@ test.each(STREAMS)("a stream of %s without Read passes through as it came", asyn
     return response;
   };
   const reply = { thinking: true, text: "Here they are, all of them.", calls: [{ name: "ls", input: { path: "." } }] };
-  const { post } = await fetchWorld([reply], { fetch });
+  const { post, provider } = await fetchWorld([reply], { fetch });
   const text = await (await post(path, body)).text();
-  expect(text).toBe((await upstream).replace(/"tools":\[.*?\}\]/g, '"tools":[]'));
+  const { tools } = provider.requests[0].body;
+  expect(text).toBe((await upstream).replaceAll(JSON.stringify(tools), JSON.stringify(body.tools)));
 });
 
 test.each(STREAMS)(
@@ -131,7 +137,7 @@ test("Read is hidden where a Chat server gives all calls one index, or a name af
 
 test("Gemini streams one JSON array unless it is asked for events", async () => {
   const { post } = await fetchWorld([{ calls: [read] }]);
-  const response = await post(`${GEMINI}:streamGenerateContent`, { contents });
+  const response = await post(`${GEMINI}:streamGenerateContent`, gemini);
   const chunks = JSON.parse(await response.text());
   expect(chunks.map(({ candidates }) => candidates[0].content.parts[0].text).join("")).toBe("Done.");
 });
@@ -161,26 +167,21 @@ test("a body that exceeds the allowance is sent once, whatever the client's retr
 });
 
 test.each([
-  [CHAT, { ...chat, n: 2 }, { error: { code: "invalid_input", message: expect.stringContaining("`n`") } }],
-  [CHAT, [], { error: { code: "invalid_input" } }],
-  [CHAT, undefined, { error: { message: expect.stringContaining("not JSON") } }],
-  [
-    CHAT,
-    { ...chat, messages: [{ role: "system", content: words(9000) }, ...messages] },
-    { error: { code: "context_too_large" } },
-  ],
-  ["/v1/responses", { input: "Hi", previous_response_id: "r" }, { error: { code: "server_history" } }],
-  ["/v1/messages", { messages: 1 }, { type: "error", error: { type: "invalid_request_error", code: "invalid_input" } }],
-  [
-    `${GEMINI}:generateContent`,
-    { contents, generationConfig: { candidateCount: 2 } },
-    { error: { code: 400, status: "INVALID_ARGUMENT", details: [{ reason: "invalid_input" }] } },
-  ],
-])("a request to %s that cannot be served is a 400 in that API's shape (%#)", async (path, body, expected) => {
-  const { post, provider } = await fetchWorld([], { window: 4000 });
-  const response = await post(path, body);
+  [CHAT, chat, { error: { code: "invalid_input", message: expect.stringContaining("runledger-expected-seq") } }],
+  [...STREAMS[2], { type: "error", error: { type: "invalid_request_error", code: "invalid_input" } }],
+  [...STREAMS[3], { error: { code: 400, status: "INVALID_ARGUMENT", details: [{ reason: "invalid_input" }] } }],
+])("a request to %s that cannot be served is a 400 in that API's shape", async (path, body, expected) => {
+  const { post, provider } = await fetchWorld();
+  const response = await post(path, body, { headers: { "runledger-expected-seq": "soon" } });
   expect([response.status, response.headers.get("x-should-retry")]).toEqual([400, "false"]);
   expect(await response.json()).toMatchObject(expected);
+  expect(provider.requests).toEqual([]);
+});
+
+test("a system prompt that is larger than the window that was set is a 400, and is not sent", async () => {
+  const { post, provider } = await fetchWorld([], { window: 4000 });
+  const response = await post(CHAT, { ...chat, messages: [{ role: "system", content: words(9000) }, ...messages] });
+  expect([response.status, (await response.json()).error.code]).toEqual([400, "context_too_large"]);
   expect(provider.requests).toEqual([]);
 });
 

@@ -28,20 +28,11 @@ async function callWith(api, id, edit = (text) => text) {
   return { ...world, status: response.status, text: await response.text() };
 }
 
-test.each(["anthropic", "gemini", "gemini, streamed"])("%s: a call that would be rounded fails", async (api) => {
-  const { status, text, session, provider } = await callWith(api, ID);
-  expect([status, provider.requests.length]).toEqual([502, 1]);
-  expect(text).toContain("invalid_response");
-  expect(await eventsOf(session, "model.responded")).toEqual([]);
-});
-
-test.each([
-  ["chat", ID],
-  ["anthropic", `"${ID}"`],
-  ["gemini, streamed", "10000000000000000"],
-])("%s: %s keeps its digits", async (api, id) => {
-  const { status, text } = await callWith(api, id);
-  expect([status, text.includes(id)]).toEqual([200, true]);
+test.each(["anthropic", "chat", "gemini", "gemini, streamed"])("%s: a call keeps its digits", async (api) => {
+  const { status, text, session } = await callWith(api, ID);
+  expect([status, text.includes(ID)]).toEqual([200, true]);
+  const [{ payload }] = await eventsOf(session, "model.responded");
+  expect(payload.content[0].arguments).toBe(`{"i":[${ID}]}`);
 });
 
 test("anthropic, streamed: pieces of arguments keep their digits", async () => {
@@ -53,15 +44,43 @@ test("a large integer outside a call does not fail the answer", async () => {
   expect((await callWith("anthropic", "1", (text) => text.replace("{", `{"seed":${ID},`))).status).toBe(200);
 });
 
-test("a Gemini result that would be rounded is refused, and a schema is not", async () => {
-  const { fetch, provider } = await fetchWorld();
-  const post = (body) =>
-    fetch(`${provider.url}${GEMINI}:generateContent`, {
-      method: "POST",
-      body: JSON.stringify(body).replace("77777", ID),
-    });
-  const result = { role: "user", parts: [{ functionResponse: { name: "ls", response: { id: 77777 } } }] };
-  expect(await (await post({ contents: [...contents, result] })).text()).toContain("Send it as a string");
-  const parameters = { type: "object", properties: { id: { type: "integer", maximum: 77777 } } };
-  expect((await post({ contents, tools: [{ functionDeclarations: [{ name: "ls", parameters }] }] })).status).toBe(200);
+const NUMBERS = `[${ID},1.0,1e3,-0,0.1234567890123456789012,1E+400]`;
+const use = { type: "tool_use", id: "t", name: "ls", input: { i: 77777 } };
+
+test.each([
+  [
+    `${GEMINI}:generateContent`,
+    {
+      contents: [
+        ...contents,
+        { role: "model", parts: [{ functionCall: { name: "ls", args: { i: 77777 } } }] },
+        { role: "user", parts: [{ functionResponse: { name: "ls", response: { id: 77777 } } }] },
+      ],
+      tools: [{ functionDeclarations: [{ name: "ls", parameters: { enum: 77777 } }] }],
+      generationConfig: { seed: 77777 },
+    },
+  ],
+  [
+    "/v1/messages",
+    {
+      ...PARAMS.anthropic,
+      novel: 77777,
+      tools: [{ name: "ls", input_schema: { type: "object", enum: 77777 } }],
+      messages: [
+        ...messages,
+        { role: "assistant", content: [use] },
+        { role: "user", content: [{ type: "tool_result", tool_use_id: "t", content: "ok" }] },
+      ],
+    },
+  ],
+])("numbers keep their digits everywhere in a request to %s, and in the record of it", async (path, body) => {
+  const sent = [];
+  const answer = { role: "assistant", content: [{ type: "text", text: "ok" }], candidates: [{ content: contents[0] }] };
+  const upstream = async (_, init) => sent.push(String(init.body)) && Response.json(answer);
+  const { fetch, session, store } = await fetchWorld([], { fetch: upstream });
+  const text = JSON.stringify(body).replaceAll("77777", NUMBERS);
+  expect((await fetch(`http://127.0.0.1${path}`, { method: "POST", body: text })).status).toBe(200);
+  expect(sent[0].split(NUMBERS)).toHaveLength(text.split(NUMBERS).length);
+  const [{ seq }] = await eventsOf(session, "model.requested");
+  expect(await (await (await store.reopen()).session("s")).requestText(seq)).toBe(sent[0]);
 });

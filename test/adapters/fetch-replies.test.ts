@@ -1,12 +1,11 @@
 // Replies that the official clients' types and code allow for, and that the strict provider never gives.
-import { GoogleGenAI } from "@google/genai";
 import { guardTool } from "@runledger/adapters/fetch";
 import { classifyError } from "@runledger/formats";
 import { expect, test, vi } from "vitest";
 import { retryOf, waitAfter } from "../../packages/runtime/src/model/retry.ts";
 import { PARAMS } from "../support/driver.ts";
 import { eventsOf } from "../support/harness.ts";
-import { fetchWorld, HTTP_DIALECTS, KEY } from "./fetch-clients.ts";
+import { fetchWorld, HTTP_DIALECTS } from "./fetch-clients.ts";
 
 const messages = [{ role: "user" as const, content: "Hi" }];
 const claude = { ...PARAMS.anthropic, messages };
@@ -135,28 +134,14 @@ test("a compaction that failed is recorded as the client reads it", async () => 
   expect([recorded.content[0].data, content[0]]).toEqual(Array(2).fill({ type: "compaction", content: null }));
 });
 
-test("Google's automatic continuation is refused, and does not rewind the part that came", async () => {
-  const content = { role: "model", parts: [{ text: "The first half" }] };
+test("Google's automatic continuation goes through, and does not rewind the part that came", async () => {
+  const half = (text, more) =>
+    Response.json({ candidates: [{ content: { role: "model", parts: [{ text }] }, ...more }] });
   const { ask, session } = await answering(
-    Response.json({ candidates: [{ content, finishReason: "CONTINUATION", continuationToken: "dA==" }] }),
+    half("The first half", { finishReason: "CONTINUATION", continuationToken: "dA==" }),
+    half(" and the rest.", { finishReason: "STOP" }),
   );
-  await expect(ask("gemini", ["Hi"])).rejects.toThrow("automaticContinuation: false");
-  expect(await payloads(session, "model.responded")).toMatchObject([{ stopReason: "length" }]);
+  expect((await ask("gemini", ["Hi"])).text).toBe("The first half and the rest.");
+  expect(await payloads(session, "model.responded")).toMatchObject([{ stopReason: "length" }, { stopReason: "end" }]);
   expect(await payloads(session, "context.rewound")).toEqual([]);
-});
-
-test("a request that could not be recorded or sent faithfully is refused before it is sent", async () => {
-  const { anthropic, openai, fetch, provider } = await fetchWorld();
-  const resumption = { type: "enabled" as const };
-  await expect(anthropic.beta.messages.create({ ...claude, resumption })).rejects.toThrow("`resumption`");
-
-  const headers = { authorization: "AWS4-HMAC-SHA256 Credential=a, SignedHeaders=host, Signature=b" };
-  await expect(openai.responses.create({ model: "m", input: "Hi" }, { headers })).rejects.toThrow("signed for AWS");
-
-  const { models } = new GoogleGenAI({ vertexai: true, apiKey: KEY, httpOptions: { baseUrl: provider.url, fetch } });
-  const config = { toolConfig: { functionCallingConfig: { streamFunctionCallArguments: true } } };
-  await expect(models.generateContentStream({ model: "m", contents: "Hi", config })).rejects.toThrow(
-    "streamFunctionCallArguments",
-  );
-  expect(provider.requests).toEqual([]);
 });

@@ -83,9 +83,14 @@ test("Google's automatic function calling runs a guarded tool from a stream", as
   expect(await eventsOf(session, "tool.started", "context.rewound")).toMatchObject([{ type: "tool.started" }]);
 });
 
-test("Anthropic's runner is told to turn its thread off", async () => {
-  const runner = runTools(await fetchWorld(), () => "files", { thread: undefined });
-  await expect(runner.runUntilDone()).rejects.toThrow("thread: false");
+test("a guarded tool runs once under Anthropic's runner with its thread on, whose requests cannot be fitted", async () => {
+  const world = await fetchWorld([{ calls: [ls("a")] }]);
+  await runTools(world, () => "files", { thread: undefined, max_iterations: 1 }).runUntilDone();
+  expect(world.provider.requests[0].body.thread).toBeDefined();
+  expect(await eventsOf(world.session, "model.requested", "tool.finished")).toMatchObject([
+    { payload: { unfitted: { reason: "thread" } } },
+    { payload: { content: "files" } },
+  ]);
 });
 
 test("the example runs its tool and prints the answer, and asks for a key if it has none", async () => {

@@ -9,27 +9,32 @@ const LONG = "This answer is long enough to come in several pieces.";
 const MODES = HTTP_DIALECTS.flatMap((dialect) => [false, true].map((stream) => ({ dialect, stream })));
 
 describe.each(MODES)("$dialect, streaming: $stream", ({ dialect, stream }) => {
-  test("rounds of Read and a mixed batch give one answer, with the caller's calls and all the usage", async () => {
-    const { ask, provider } = await fetchWorld([
+  test("rounds of Read and a mixed batch give one answer, with the caller's calls and the last round's usage", async () => {
+    const { ask, provider, session } = await fetchWorld([
       { thinking: true, text: "Looking.", calls: [read] },
       { calls: [read, read] },
       { thinking: true, text: "Found.", calls: [read, ls("a"), read, ls("b"), read] },
     ]);
     const { text, calls, tokens } = await ask(dialect, ["Find the needle."], { stream });
-    expect(text).toMatch(stream ? /^Looking\.\s*Found\.$/ : /^Found\.$/);
+    // With no ref in the request, a stream waits only a moment to see whether its first round is one of Read.
+    expect(text).toMatch(stream ? /^(Looking\.\s*)?Found\.$/ : /^Found\.$/);
     expect(calls).toEqual([
       ["ls", '{"path":"a"}'],
       ["ls", '{"path":"b"}'],
     ]);
     expect(provider.requests.map(({ lastResults }) => lastResults.length)).toEqual([0, 1, 2]);
-    expect(tokens).toBe(provider.requests.reduce((sum, { usage }) => sum + usage.output, 0));
+    const outputs = provider.requests.map(({ usage }) => usage.output);
+    expect(tokens).toBe(outputs.at(-1));
+    expect((await eventsOf(session, "model.responded")).map(({ payload }) => payload.usage.outputTokens)).toEqual(
+      outputs,
+    );
   });
 
-  test("a history that is resent, sent in part or edited is recorded once", async () => {
+  test("a history that is resent or edited is recorded once", async () => {
     const { ask, provider, session } = await fetchWorld([{ text: "Looking.", calls: [read] }, { text: "One." }]);
     const { text } = await ask(dialect, ["First?"], { stream });
     await ask(dialect, ["First?", text, "Second?"], { stream });
-    await ask(dialect, ["Third?"], { stream });
+    await ask(dialect, ["First?", text, "Second?", "Done.", "Third?"], { stream });
     expect(provider.requests.at(-1).text).toMatch(/First\?.*One\..*Second\?.*Third\?/s);
     await ask(dialect, ["First?", text, "Other?"], { stream });
     expect(provider.requests.at(-1).text).not.toContain("Second?");

@@ -107,7 +107,7 @@ test("the example runs against the command, and the key reaches the provider but
     script: inTurn({ text: "Noted." }, ({ text }) => ({ text: /Heron/.exec(text)?.[0] }), refusal),
   });
   const store = await testStore();
-  const { url, stop } = await spawnServer(store.dir, "--upstream", `${provider.url}/v1`);
+  const { url, stop } = await spawnServer(store.dir, "--upstream", `${provider.url}/v1`, "--history", "new");
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:/);
 
   const env = { ...process.env, GATEWAY: url, OPENAI_API_KEY: key, no_proxy: "*" };
@@ -169,9 +169,9 @@ test("no path, header or redirect takes a request anywhere but the upstream, and
   expect((await store.ledger.sessions().next()).done).toBe(true);
 });
 
-test("web pages, a model call with no session and an upstream that is down each get a clear refusal", async () => {
+test("web pages, a call for a history with no session and an upstream that is down each get a clear refusal", async () => {
   const upstream = await recorder((response) => response.destroy());
-  const { url } = await gatewayTo(upstream.url);
+  const { url } = await gatewayTo(upstream.url, { history: "new" });
   expect((await raw(url, "/v1/models", { origin: "https://page.example" })).statusCode).toBe(403);
   expect((await raw(url, "/v1/models", { host: "rebound.example" })).statusCode).toBe(403);
   const nameless = await fetch(`${url}/v1/chat/completions`, { method: "POST", body: JSON.stringify(HELLO) });
@@ -229,7 +229,7 @@ test("the body of a DELETE that passes through reaches the provider", async () =
 test("the gateway refuses a bad option when it starts", async () => {
   const { url } = await recorder();
   await expect(gatewayTo(url, { retry: { atempts: 2 } })).rejects.toThrow("retry.atempts");
-  await expect(gatewayTo(url, { history: "all" })).rejects.toThrow('"auto", "full" or "new"');
+  for (const history of ["all", "auto"]) await expect(gatewayTo(url, { history })).rejects.toThrow(/"full".*"new"/);
 });
 
 const CHUNK = 'data: {"id":"c","choices":[{"index":0,"delta":{"content":"Hi"}}]}\n\n';
@@ -267,7 +267,7 @@ test.each([
 test("a defect goes to the log, and the client is not told what it was", async () => {
   const upstream = await recorder((response) => response.end(ANSWER));
   const { url, logs } = await gatewayTo(upstream.url);
-  const sync = vi.spyOn(Session.prototype, "sync").mockRejectedValue(new TypeError("/srv/private is undefined"));
+  const sync = vi.spyOn(Session.prototype, "forward").mockRejectedValue(new TypeError("/srv/private is undefined"));
   onTestFinished(() => sync.mockRestore());
   const reply = await postHello(url);
   expect([reply.status, (await reply.text()).includes("private")]).toEqual([500, false]);
@@ -275,15 +275,54 @@ test("a defect goes to the log, and the client is not told what it was", async (
   await vi.waitFor(() => expect(logs).toMatchObject([logged]), 10_000);
 });
 
-test.each(["not JSON", JSON.stringify({ ...HELLO, n: 2 }), JSON.stringify({ ...HELLO, messages: 5 })])(
-  "a body that is no request leaves no session: %s",
+test.each(["not JSON", "[]", JSON.stringify({ channel: "general", text: "Hello." })])(
+  "a POST that only looks like a model call passes through, and leaves no session: %s",
   async (body) => {
-    const { url, store } = await gatewayTo((await recorder()).url);
-    const reply = await fetch(`${url}/s/s/v1/chat/completions`, { method: "POST", body });
-    expect([reply.status, (await reply.json()).error.code]).toEqual([400, "invalid_input"]);
+    const { url, store } = await gatewayTo((await recorder((response) => response.req.pipe(response))).url);
+    const reply = await fetch(`${url}/s/s/v1/messages`, { method: "POST", body });
+    expect([reply.status, await reply.text()]).toEqual([200, body]);
     expect((await store.ledger.sessions().next()).done).toBe(true);
   },
 );
+
+test("a WebSocket upgrade gets 426, and never reaches the provider", async () => {
+  const upstream = await recorder();
+  const { url } = await gatewayTo(upstream.url);
+  const { statusCode } = await raw(url, "/v1/responses", { connection: "Upgrade", upgrade: "websocket" });
+  expect([statusCode, upstream.seen]).toEqual([426, []]);
+});
+
+test("clients that name no session are recorded, and never meet", async () => {
+  const provider = await providerWith();
+  const { url, store } = await gatewayTo(provider.url);
+  const bodies = ["Hello.", "Hello.", "Other."].map((content) => ({ ...HELLO, messages: [{ role: "user", content }] }));
+  for (const body of bodies) await fetch(`${url}/v1/chat/completions`, { method: "POST", body: JSON.stringify(body) });
+  expect(provider.requests.map(({ body }) => body)).toEqual(bodies);
+  const session = await store.ledger.session("default");
+  expect([await session.threads(), await eventsOf(session, "context.rewound")]).toEqual([["1", "2"], []]);
+});
+
+test("a caller's own headers work through the gateway, and are not forwarded", async () => {
+  const provider = await providerWith();
+  const { url, store } = await gatewayTo(provider.url);
+  const headers = { "runledger-session": "s", "runledger-thread": "side", "runledger-request-id": "r1" };
+  const post = (more) =>
+    fetch(`${url}/v1/chat/completions`, {
+      method: "POST",
+      body: JSON.stringify(HELLO),
+      headers: { ...headers, ...more },
+    });
+  const [first, again] = [await post({ "runledger-expected-seq": "0" }), await post()];
+  expect([first.headers.get("runledger-thread"), (await again.json()).choices[0].message.content]).toEqual([
+    "side",
+    "Done.",
+  ]);
+  expect((await post({ "runledger-request-id": "r2", "runledger-expected-seq": "1" })).status).toBe(409);
+  expect(provider.requests.map((each) => Object.keys(each.headers).filter((name) => /runledger/.test(name)))).toEqual([
+    [],
+  ]);
+  expect(await (await store.ledger.session("s")).threads()).toEqual(["side"]);
+});
 
 test("a reply that is passed through and cut does not look whole to the client", async () => {
   const upstream = await recorder((response) => response.write("half", () => response.destroy()));

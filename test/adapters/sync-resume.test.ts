@@ -38,7 +38,8 @@ describe("steps that look alike", () => {
     for (const text of ["one", "two", "three"]) history.push(...(await made.step(history, text)));
     history[2].content = "ONE";
     await made.send(history);
-    expect([made.results(), await made.count("context.rewound")]).toEqual([["ONE", "two", "three"], 1]);
+    expect([made.results(), await made.count("context.rewound")]).toEqual([["ONE", "two", "three"], 0]);
+    expect([await made.count("message.revised"), await made.count("tool.finished")]).toEqual([1, 3]);
   });
 
   test.each([
@@ -55,16 +56,19 @@ describe("steps that look alike", () => {
   });
 
   test.each([1, 2, 3])("a window of the last %i steps adds only the last result", async (size) => {
-    const made = await caller(polls("call_0"));
-    await say(made.session, "a");
-    const history = [];
-    for (let step = 0; step < 5; step++) history.push(...(await made.step(history.slice(-2 * size), "ok")));
-    expect([made.results(), await made.count("context.rewound")]).toEqual([["ok", "ok", "ok", "ok"], 0]);
+    for (const mode of ["full", "new"]) {
+      const made = await caller(polls("call_0"), { history: mode });
+      await say(made.session, "a");
+      const history = [];
+      for (let step = 0; step < 5; step++) history.push(...(await made.step(history.slice(-2 * size), "ok")));
+      expect(made.results()).toEqual(Array(mode === "new" ? 4 : size).fill("ok"));
+      expect([await made.count("tool.finished"), await made.count("context.rewound")]).toEqual([4, 0]);
+    }
   });
 
   test("a result that comes alone goes to the caller's call, not to a call of Read with the same id", async () => {
     const read = { name: "Read", input: { ref: "ledger://search?q=x" }, id: "call_0" };
-    const made = await caller([{ calls: [read, { name: "poll", input: {}, id: "call_0" }] }]);
+    const made = await caller([{ calls: [read, { name: "poll", input: {}, id: "call_0" }] }], { history: "new" });
     const step = await made.send([user("a")]);
     await made.session.runTool(await made.session.claimCall({ name: "Read" }), () => undefined);
     await made.send([result(step, "ok")]);
@@ -82,7 +86,7 @@ describe("a caller that sends only what is new", () => {
   });
 
   test("loses nothing by opening with an answer of its own", async () => {
-    const made = await caller([{ text: "b" }]);
+    const made = await caller([{ text: "b" }], { history: "new" });
     await made.send([user("a")]);
     await made.send([{ role: "assistant", content: "aside" }, user("c")]);
     expect([made.seen()[0], made.seen().slice(-2), await made.count("context.rewound")]).toEqual([

@@ -31,7 +31,7 @@ async function caller(replies, { session: settings, ...options } = {}) {
 
 const texts = (...all) => all.map((text) => ({ text }));
 
-test("however much of its history a caller sends each time, the model sees the same, and nothing is recorded twice", async () => {
+test("however much of its history a caller that asks for the rest sends, the model sees the same, and nothing is recorded twice", async () => {
   const step = fc.record({
     calls: fc.nat(2),
     from: fc.constantFrom("start", "turn", "answer", "new"),
@@ -51,7 +51,7 @@ test("however much of its history a caller sends each time, the model sees the s
             }
           : { text: `answer ${at}` },
       );
-      const made = await caller(replies);
+      const made = await caller(replies, { history: "new" });
       const history = [user("the task")];
       for (const [at, { from, restart, sameText }] of steps.entries()) {
         if (restart) made.session = await (await made.store.reopen()).session("s");
@@ -138,21 +138,25 @@ describe("what is no edit", () => {
     expect([await made.rewinds(), (await eventsOf(made.session, "tool.finished")).length]).toEqual([0, 59]);
   });
 
-  test("a history of only what was said, without the tool steps or what the application appended", async () => {
-    const made = await caller([GET(1), ...texts("b")]);
+  test.each([
+    ["full", ["a", "b", "c"]],
+    ["new", ["a", '{"n":1}', "r", "a reminder", "b", "c"]],
+  ])("a %s history of only what was said, without the tool steps or what was appended", async (history, seen) => {
+    const made = await caller([GET(1), ...texts("b")], { history });
     const step = await made.send(user("a"));
     await say(made.session, "a reminder", { origin: "injected" });
     await made.send(user("a"), step, result(step.tool_calls[0], "r"));
     await made.send(user("a"), { role: "assistant", content: " b\n" }, user("c"));
-    expect(made.seen()).toEqual(["a", '{"n":1}', "r", "a reminder", "b", "c"]);
+    expect([made.seen(), await made.rewinds()]).toEqual([seen, 0]);
   });
 
-  test("a framework's own wording of a result that runTool recorded", async () => {
+  test("a framework's own wording of a result, which the model gets while the ledger keeps the tool's", async () => {
     const made = await caller([GET(1)]);
     const step = await made.send(user("a"));
     await made.session.runTool(made.last.calls[0], () => ({ rows: 3 }));
     await made.send(user("a"), step, result(step.tool_calls[0], "Result: 3 rows"));
-    expect([made.seen().at(-1), await made.rewinds()]).toEqual(['{"rows":3}', 0]);
+    expect([made.seen().at(-1), await made.rewinds()]).toEqual(["Result: 3 rows", 0]);
+    expect(await eventsOf(made.session, "tool.finished")).toMatchObject([{ payload: { content: '{"rows":3}' } }]);
   });
 
   test("an excluded message that the caller goes on sending", async () => {
@@ -206,15 +210,9 @@ describe("what is a rewind", () => {
     ["a regeneration of a whole turn", (all) => all.slice(0, 3), ["a", "b", "c"]],
     ["a regeneration of the first answer", (all) => all.slice(0, 1), ["a"]],
     ["an edited request", (all) => [...all.slice(0, 2), user("C")], ["a", "b", "C"]],
-    [
-      "an edited first message",
-      (all) => [user("A"), ...all.slice(1), user("e")],
-      ["A", "b", "c", '{"n":1}', "r", "d", "e"],
-    ],
     ["an edited answer", (all) => [all[0], { role: "assistant", content: "B" }, all[2]], ["a", "B", "c"]],
     ["an edited result", (all) => [...all.slice(0, 4), { ...all[4], content: "R" }], ["a", "b", "c", '{"n":1}', "R"]],
-    ["a deleted message", (all) => [all[0], ...all.slice(2), user("e")], ["a", "c", '{"n":1}', "r", "d", "e"]],
-    ["an edit within a window of the last messages", (all) => [all[1], user("C")], ["a", "b", "C"]],
+    ["an edit within a window of the last messages", (all) => [all[1], user("C")], [expect.any(String), "b", "C"]],
   ])("%s", async (_, change, seen) => {
     const { made, history } = await twoTurns();
     const edited = change(history);
@@ -223,6 +221,16 @@ describe("what is a rewind", () => {
     await made.send(...edited, answer, user("next"));
     expect([made.seen(), await made.rewinds()]).toEqual([[...seen, "Done.", "next"], 1]);
     expect((await made.store.ledger.verify("s", { requests: true })).findings).toEqual([]);
+  });
+
+  test.each([
+    ["reworded", (all) => [user("A"), ...all.slice(1)], ["A", "b", "c", '{"n":1}', "r", "d", "e"]],
+    ["deleted", (all) => [all[0], ...all.slice(2)], ["a", "c", '{"n":1}', "r", "d", "e"]],
+  ])("but not an early message that is %s while the rest stays, which is not stored again", async (_, change, seen) => {
+    const { made, history } = await twoTurns();
+    await made.send(...change(history), user("e"));
+    expect([made.seen(), await made.rewinds()]).toEqual([seen, 0]);
+    expect(await eventsOf(made.session, "model.responded", "tool.finished")).toHaveLength(5);
   });
 
   test("an operator can undo it, and the caller's old history then matches again", async () => {
@@ -354,7 +362,7 @@ describe("the rest of a request", () => {
   });
 
   test("a caller that sends only what is new may say its first words again", async () => {
-    const made = await caller(texts("1", "2", "3"));
+    const made = await caller(texts("1", "2", "3"), { history: "new" });
     for (const text of ["Hello", "I am Bo", "Hello"]) await made.send(user(text));
     expect([made.seen(), await made.rewinds()]).toEqual([["Hello", "1", "I am Bo", "2", "Hello"], 0]);
   });

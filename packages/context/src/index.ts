@@ -10,7 +10,7 @@ export * from "./host.ts";
 export * from "./ladder.ts";
 export { memoize } from "./memoize.ts";
 export * from "./meter.ts";
-export { holdsShortenedArgument } from "./placeholders.ts";
+export { holdsShortenedArgument, NO_RESULT } from "./placeholders.ts";
 export { planOpaque } from "./plan/opaque.ts";
 export { manualOrder } from "./plan/orders.ts";
 export { awaitsFirstRequest } from "./plan/rent.ts";

@@ -18,6 +18,8 @@ process.argv = [
   url,
   "--port",
   `${port}`,
+  "--history",
+  "new",
   "--window",
   "20000",
   "--store",

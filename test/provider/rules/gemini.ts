@@ -60,7 +60,8 @@ export function checkGemini(written: Fields, report: Report): void {
     checkFields(turn, ["role", "parts"], path, report);
     // An answer that was cut while the model thought has no parts, and can come back so.
     if (list(turn.parts).length === 0 && (role !== "model" || turn.parts)) report(path, "empty content");
-    if (partsWith(turn, "functionCall").length > 0 && (!before || before.role === "model")) {
+    // Google's own client sends a streamed answer back as one turn for each chunk.
+    if (partsWith(turn, "functionCall").length > 0 && turns.slice(0, index).every((each) => each.role === "model")) {
       report(path, "a call turn must come directly after a user turn");
     }
     checkPairs(before, turn, path, report);

@@ -21,10 +21,11 @@ export class Aligner {
     this.sent = sent;
     this.known = known;
     this.#readTool = readTool;
-    // Clients invent ids where a provider gave none, and some rewrite them.
-    const ids = new Set(known.flatMap(({ recorded }) => recorded.calls?.map(({ id }) => id) ?? []));
+    // Clients invent ids where a provider gave none, and some rewrite them. An id that is reused tells nothing.
+    const uses = new Map<string | undefined, number>();
+    for (const { id } of known.flatMap(({ recorded }) => recorded.calls ?? [])) uses.set(id, (uses.get(id) ?? 0) + 1);
     this.#sharedIds = new Set(
-      sent.flatMap(({ message }) => message.calls.map(({ id }) => id).filter((id) => ids.has(id))),
+      sent.flatMap(({ message }) => message.calls.map(({ id }) => id).filter((id) => uses.get(id) === 1)),
     );
     this.#joined = new Map(
       known.flatMap(({ recorded }) => (recorded.joined ? [[recorded.joined, recorded.fingerprint]] : [])),
@@ -54,14 +55,34 @@ export class Aligner {
       const { fingerprint, calls } = wordingOf(turn);
       return fingerprint && said(turn.role, fingerprint, calls);
     });
-    const live = known.map((key, at) => (this.known[at]?.omitted ? undefined : key));
-    const byWords = this.#refine(this.#refine([], sent, live), sent, known);
+    const live = known.map((key, at) => (this.known[at]?.omitted || this.known[at]?.resumed ? undefined : key));
+    const fromStart = this.#refine([], sent, live);
+    const latest = this.#latestStep(fromStart, sent, live);
+    const byWords = this.#refine(latest ? this.#refine([latest], sent, live, true) : fromStart, sent, known);
     const sentIds = this.sent.map(({ message }) => ids(message.calls));
     return this.#refine(
       byWords,
       sentIds,
       this.known.map(({ recorded }) => ids(recorded.calls)),
     );
+  }
+
+  /**
+   * Steps that poll look alike, so a window of the last few would match the first few. The request's last step is
+   * the conversation's latest, unless the request is all of an earlier one again and no tool has run since.
+   */
+  #latestStep(pairs: readonly Pair[], sent: readonly Key[], known: readonly Key[]): Pair | undefined {
+    const at = this.sent.findLastIndex(({ message }) => message.role === "assistant");
+    const to = this.known.findLastIndex((turn) => turn.role === "assistant" && !this.isHidden(turn));
+    const results = this.sent[at]?.results.filter((result) => result !== undefined) ?? [];
+    const [, matched = to] = pairs.find(([index]) => index === at) ?? [];
+    if (results.length === 0 || sent[at] !== known[to] || matched === to) return undefined;
+    const recorded = this.known[matched]?.slots.map(({ result }) => result && wordingOf(result).fingerprint);
+    const isRepeat =
+      pairs.length > matched &&
+      this.sent[0]?.message.role !== "assistant" &&
+      results.every(({ fingerprint }) => recorded?.includes(fingerprint));
+    return isRepeat && !this.known[to]?.slots.some(({ guarded }) => guarded) ? undefined : [at, to];
   }
 
   /** What a message says, its calls included, as one text to compare. */

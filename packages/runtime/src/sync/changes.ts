@@ -1,4 +1,4 @@
-import { archiveRef } from "@runledger/context";
+import { archiveRef, NO_RESULT } from "@runledger/context";
 import { type Dialect, type EventType, type NewEvent, newId, type SeqRanges, spokenText } from "@runledger/events";
 import { holdsInstructions } from "@runledger/formats";
 import type { Draft } from "@runledger/ledger";
@@ -226,7 +226,11 @@ export class Changes {
   #finish(message: SentMessage, call: { eventId: string; index: number } | null, name?: string, imported?: true): void {
     const parsed = parsedOf(this.#options.dialect, message);
     if (parsed.role !== "tool") throw new Error("only a result can finish a call");
-    const { outcome, content, native } = parsed;
+    const { content, native } = parsed;
+    // A caller that sends back our words for a missing result has none either.
+    const outcome = Object.values<string>(NO_RESULT).includes(spokenText(content).replace(/^Error: /, ""))
+      ? "unknown"
+      : parsed.outcome;
     const seq = this.#add({ type: "tool.finished", payload: { call, name, outcome, content, native } }, { imported });
     this.stored.set(message, { seq, source: seq });
   }

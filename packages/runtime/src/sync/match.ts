@@ -1,8 +1,15 @@
-import { type Fingerprints, type KnownTurn, placeOf, turnsFrom, type View } from "@runledger/projections";
+import {
+  type CallFingerprint,
+  type Fingerprints,
+  type KnownTurn,
+  placeOf,
+  turnsFrom,
+  type View,
+} from "@runledger/projections";
 import type { Journal } from "../journal/journal.ts";
 import { Aligner, type Pair } from "./align.ts";
 import { isFinalAnswer } from "./departures.ts";
-import { isResultOf, readNameFor, type SentRequest, type SentTurn } from "./request.ts";
+import { isResultOf, readNameFor, type SentMessage, type SentRequest, type SentTurn } from "./request.ts";
 
 /** A request beside a conversation, as that stood at `seq`. */
 export interface Matched {
@@ -57,7 +64,7 @@ function overlapOf(
   known: KnownTurn[],
   readTool: string | undefined,
 ): Pick<Matched, "aligner" | "matches"> {
-  const aligner = new Aligner(withTheirStep(request.turns, known), known, readTool);
+  const aligner = new Aligner(withTheirStep(request.turns, known, readTool), known, readTool);
   const { sent } = aligner;
   const matches = aligner.matches();
   const lastAnswer = matches.findLastIndex(([at]) => sent[at]?.message.role === "assistant");
@@ -68,17 +75,19 @@ function overlapOf(
 }
 
 /** Puts the results that open a request with the recorded step that they belong to. */
-function withTheirStep(turns: readonly SentTurn[], known: readonly KnownTurn[]): SentTurn[] {
+function withTheirStep(turns: readonly SentTurn[], known: readonly KnownTurn[], readTool?: string): SentTurn[] {
   const [first] = turns;
+  const answers = (result: SentMessage, call: CallFingerprint): boolean =>
+    call.name !== readTool && isResultOf(result, call);
   const step =
     first?.message.role === "tool" &&
-    known.findLast(({ recorded }) => recorded.calls?.some((call) => isResultOf(first.message, call)));
+    known.findLast(({ recorded }) => recorded.calls?.some((call) => answers(first.message, call)));
   if (!step) return [...turns];
   const { fingerprint = "", calls = [] } = step.revised ?? step.recorded;
   const results: SentTurn["results"] = calls.map(() => undefined);
   const rest = turns.filter(({ message }) => {
     const at =
-      message.role === "tool" ? calls.findIndex((call, index) => !results[index] && isResultOf(message, call)) : -1;
+      message.role === "tool" ? calls.findIndex((call, index) => !results[index] && answers(message, call)) : -1;
     if (at !== -1) results[at] = message;
     return at === -1;
   });

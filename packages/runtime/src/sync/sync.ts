@@ -25,6 +25,16 @@ export interface Synced {
   rewound: boolean;
 }
 
+const ADVICE: Record<string, string> = {
+  previous_response_id: "Leave it out, set `store: false`, and send the input items.",
+  conversation: "Leave it out, and send the input items.",
+  item_reference: "Set `store: false`, so that the items themselves are sent.",
+  background: "Leave it out: the answer has to come back on the request that asked for it.",
+  thread: "Pass `thread: false` to the tool runner, or leave `thread` out, and send the messages.",
+  cachedContent: "Leave it out, and send the contents. Implicit caching still applies.",
+  continuationToken: "Set `automaticContinuation: false`, and ask the model to go on in a new message.",
+};
+
 /** Makes the session's conversation that of a request body, for a caller that then has the session compose the request. */
 export async function sync(journal: Journal, dialect: Dialect, given: unknown, options: SyncOptions): Promise<Synced> {
   const { engine, log, live } = journal;
@@ -33,7 +43,7 @@ export async function sync(journal: Journal, dialect: Dialect, given: unknown, o
   if (cause?.serverHistory) {
     throw new RunledgerError(
       "server_history",
-      `This request uses \`${cause.field}\`, which keeps history on the provider's server, out of the ledger's sight. Send the messages themselves.`,
+      `This request uses \`${cause.field}\`, which keeps history on the provider's server, out of the ledger's sight. ${ADVICE[cause.field] ?? "Leave it out, and send the messages."}`,
     );
   }
   const request = takeRequest(dialect, body, engine.redactor);
