@@ -15,6 +15,7 @@ const SECRET_KEY =
 const SECRET_URL = /^https?:\/\/(?:[^\s/@:]*:[^\s/@]*@|\S*[?&](?:api_?key|key|token|access_token)=)/i;
 const PLACEHOLDER = /^\[credential [\da-f]{8}\]$/;
 const HISTORY_KEYS = ["messages", "input", "contents", "system", "systemInstruction", "instructions"];
+const DECLARING_ITEMS = new Set<unknown>(["additional_tools", "tool_search_output"]);
 // `x{8}x*` stands for `x{8,}`, and `xx*` for `x+`, on a long match of which V8 runs out of stack.
 const SECRET_TEXT =
   /\b(?:sk-[\w*-]{8}[\w*-]*|gsk_\w{8}\w*|xai-\w{8}\w*|AIza[\w-]{20}[\w-]*|(?:AKIA|ASIA)[A-Z\d]{16})|(?<=\bBearer )[\w.~+/=-]{8}[\w.~+/=-]*|(?<=[?&](?:api_?key|key|token|access_token)=)[^\s&"\\][^\s&"\\]*|(?<=:\/\/)[^\s/@"][^\s/@":]*:[^\s/@"][^\s/@"]*(?=@)/gi;
@@ -32,6 +33,19 @@ export function sendsKey<Send extends object>(send: Send, key = ""): Send {
 function withMembers(object: JsonObject, members: readonly [string, Json | undefined][]): JsonObject {
   const changed = members.filter(([key, value]) => value !== object[key]);
   return changed.length === 0 ? object : { ...object, ...Object.fromEntries(changed) };
+}
+
+/** A list with each of its objects changed: itself if none is, or if it is no list. */
+function mapObjects(list: Json | undefined, change: (each: JsonObject) => JsonObject): Json | undefined {
+  if (!Array.isArray(list)) return list;
+  const changed = list.map((each) => (isJsonObject(each) ? change(each) : each));
+  return changed.every((each, index) => each === list[index]) ? list : changed;
+}
+
+/** `body` with a change to each item of its input that declares tools, as Responses allows. */
+function withDeclarations(body: JsonObject, change: (item: JsonObject) => JsonObject): JsonObject {
+  const input = mapObjects(body.input, (item) => (DECLARING_ITEMS.has(item.type) ? change(item) : item));
+  return withMembers(body, [["input", input]]);
 }
 
 /**
@@ -76,13 +90,21 @@ export class Credentials {
 
   /** A caller's body without the credentials in its parameters and its provider-run tools. The rest stays as it is. */
   hideInBody(dialect: Dialect, body: JsonObject): JsonObject {
-    const { historyKeys, systemKeys, isFunction } = layoutOf(dialect);
+    const { historyKeys, systemKeys } = layoutOf(dialect);
     const apart = [...historyKeys, ...systemKeys, "tools"];
     const params = this.hide(Object.fromEntries(Object.entries(body).filter(([key]) => !apart.includes(key))));
-    const given = Array.isArray(body.tools) ? body.tools : [];
-    const tools = given.map((tool) => (isJsonObject(tool) && !isFunction(tool) ? this.hide(tool, "tools") : tool));
-    const hasSecret = tools.some((tool, index) => tool !== given[index]);
-    return withMembers(body, Object.entries(hasSecret ? { ...params, tools } : params));
+    return this.hideInHistory(dialect, this.#hideInDeclared(dialect, withMembers(body, Object.entries(params))));
+  }
+
+  /** A body without the credentials of the provider-run tools that the items of its history declare. */
+  hideInHistory(dialect: Dialect, body: JsonObject): JsonObject {
+    return withDeclarations(body, (item) => this.#hideInDeclared(dialect, item));
+  }
+
+  #hideInDeclared(dialect: Dialect, holder: JsonObject): JsonObject {
+    const { isFunction } = layoutOf(dialect);
+    const tools = mapObjects(holder.tools, (tool) => (isFunction(tool) ? tool : this.hide(tool, "tools")));
+    return withMembers(holder, [["tools", tools]]);
   }
 
   hideInTools(tools: readonly ToolDefinition[]): ToolDefinition[] {
@@ -111,11 +133,14 @@ export class Credentials {
         "One of the session's tools needs a credential, and those are not stored. Pass `tools` again.",
       );
     };
-    const revealed = Object.entries(body).flatMap(([key, value]) => {
-      const text = HISTORY_KEYS.includes(key) ? undefined : JSON.stringify(value);
-      return text?.includes("[credential ") ? [[key, restore(value)]] : [];
-    });
-    return revealed.length === 0 ? body : { ...body, ...Object.fromEntries(revealed) };
+    const revealed = (holder: JsonObject): JsonObject => {
+      const members = Object.entries(holder).flatMap(([key, value]): [string, Json | undefined][] => {
+        const text = HISTORY_KEYS.includes(key) ? undefined : JSON.stringify(value);
+        return text?.includes("[credential ") ? [[key, restore(value)]] : [];
+      });
+      return withMembers(holder, members);
+    };
+    return withDeclarations(revealed(body as JsonObject), revealed) as Body;
   }
 
   /** Text from a provider or a client, without what is known to be a secret or looks like one. */

@@ -46,7 +46,7 @@ export async function sync(journal: Journal, dialect: Dialect, given: unknown, o
       `This request uses \`${cause.field}\`, which keeps history on the provider's server, out of the ledger's sight. ${ADVICE[cause.field] ?? "Leave it out, and send the messages."}`,
     );
   }
-  const request = takeRequest(dialect, body, engine.redactor);
+  const request = takeRequest(dialect, live.credentials.hideInHistory(dialect, body), engine.redactor);
   const supplied = options.history === "new";
   for (const secret of options.secrets ?? []) live.credentials.add(secret);
   journal.refuseIfCalling();
