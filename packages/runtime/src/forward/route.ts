@@ -1,5 +1,6 @@
 // Which of a session's conversations a request belongs to. This decides where it is recorded, and never what is sent.
-import { sha256 } from "@runledger/events";
+import { type Part, sha256 } from "@runledger/events";
+import { objectOf } from "@runledger/formats";
 import { type KnownTurn, type View, wordingOf } from "@runledger/projections";
 import type { Journal } from "../journal/journal.ts";
 import type { Aligner, Pair } from "../sync/align.ts";
@@ -7,7 +8,7 @@ import { matchRequest } from "../sync/match.ts";
 import { warnOfNewOnly } from "../sync/new-only.ts";
 import { sameAgent, sameSystem } from "../sync/prompt.ts";
 import { declaresTools, type SentRequest } from "../sync/request.ts";
-import { summaryQuote } from "../sync/summaries.ts";
+import { asksForSummary, summaryQuote } from "../sync/summaries.ts";
 import { countNumbered, findThread, MAIN_THREAD, openThread, startThread } from "../threads.ts";
 import type { ForwardOptions } from "./options.ts";
 
@@ -25,8 +26,9 @@ interface Likeness {
   shared: number;
   turns: number;
   sharesAnswer: boolean;
-  /** Whether the conversation has an answer, and whether the request holds all up to its latest. */
+  /** Whether the conversation has an answer, and whether the request holds its latest, and the question too. */
   isAnswered: boolean;
+  holdsLatest: boolean;
   isUpToDate: boolean;
   /** The request holds nothing that the conversation lacks, or nothing but results of its latest step. */
   repeats: boolean;
@@ -50,11 +52,14 @@ export async function route(root: Journal, request: SentRequest, options: Forwar
   const { history, client, expectedSeq } = options;
   // A coding agent always declares its tools, so a request without any is its title, router or summary.
   const isSide = client?.isAgent === true && !declaresTools(request);
-  const name =
-    options.thread ??
-    (history === "new" || expectedSeq !== undefined ? MAIN_THREAD : isSide ? undefined : client?.thread);
+  const given = options.thread ?? (history === "new" || expectedSeq !== undefined ? MAIN_THREAD : undefined);
+  const name = given ?? (isSide ? undefined : client?.thread);
   if (name !== undefined) {
     const found = await findThread(root, name);
+    // An agent holds its latest answer back from a summary, and goes on with it afterwards.
+    const own = found && given === undefined && asksForSummary(request) ? await likenessOf(found, request) : undefined;
+    if (own?.sharesAnswer && !own.holdsLatest)
+      return { thread: await newThread(root, options.requestId, found), forked: true };
     const source = found || history === "new" ? undefined : forkSource([await likenessOf(root, request)]);
     return { thread: found ?? (await openThread(root, name, source?.log)), forked: source !== undefined };
   }
@@ -68,7 +73,11 @@ export async function route(root: Journal, request: SentRequest, options: Forwar
     all.push(likeness);
     if (likeness.isUpToDate && likeness.sameAgent) break;
   }
-  const candidates = isSide ? all.filter(({ view, thread }) => thread !== root && !view.config.tools?.length) : all;
+  // An agent's side requests quote its conversation, and it quotes their summaries, yet neither continues the other.
+  const candidates = all.filter(({ thread, view, isUpToDate, isAnswered }) => {
+    const isSideThread = thread !== root && !hasTools(view);
+    return isSide ? isSideThread && (isUpToDate || !isAnswered) : !(client?.isAgent && isSideThread);
+  });
   const most = Math.max(...all.map(({ shared }) => shared));
   const chosen =
     continued(candidates, options, isSide || main.isAbout ? most : 0) ??
@@ -98,6 +107,7 @@ async function likenessOf(thread: Journal, request: SentRequest): Promise<Likene
     turns: live.length,
     sharesAnswer: matches.some(([, at]) => known[at]?.role === "assistant"),
     isAnswered: answer !== undefined,
+    holdsLatest,
     isUpToDate: holdsLatest && (question === undefined || matched.has(question)),
     repeats,
     sameAgent: same,
@@ -112,6 +122,15 @@ function withErased(aligner: Aligner, matches: Pair[]): Pair[] {
   if (!aligner.known.some(isErased)) return matches;
   const matched = new Set(matches.map(([, at]) => at));
   return aligner.withRewordings(matches).filter(([, at]) => matched.has(at) || isErased(aligner.known[at]));
+}
+
+/** Whether a conversation has tools, in its settings or declared by one of its messages. */
+function hasTools({ config, checkpoint, items }: View): boolean {
+  const declares = (part: Part): boolean => part.type === "opaque" && objectOf(part.data).tools !== undefined;
+  return (
+    Boolean(config.tools?.length) ||
+    [...(checkpoint?.kept ?? []), ...items].some(({ kind, content }) => kind === "system" && content.some(declares))
+  );
 }
 
 /** The conversation with the longest shared history, of those that the request goes on with or asks again. */
