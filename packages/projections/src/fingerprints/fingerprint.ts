@@ -76,10 +76,22 @@ export function wordsOf(content: Content): string {
 }
 
 export function messageFingerprint(role: string, content: Content): string {
-  const whole = (): string => (typeof content === "string" ? content : content.map(partText).join(""));
+  // A declaration of tools, say, is the same one under a new id.
+  const textOf = (part: Part | NewPart): string =>
+    role === "system" && part.type === "opaque" && isJsonObject(part.data)
+      ? unmarkedJson({ ...part.data, id: undefined })
+      : partText(part);
+  const whole = (): string => (typeof content === "string" ? content : content.map(textOf).join(""));
   if (role !== "assistant") return fingerprintOf(whole());
   // An answer that is only provider state, such as a compaction, is known by that.
   return fingerprintOf(wordsOf(content) || (callsOf(content).length > 0 ? "" : whole().trim()));
+}
+
+/** Whether a message holds a provider's compaction, which stands for all that came before it. */
+export function holdsCompaction(content: Content): boolean {
+  const isCompaction = (part: Part | NewPart): boolean =>
+    part.type === "opaque" && isJsonObject(part.data) && part.data.type === "compaction";
+  return typeof content !== "string" && content.some(isCompaction);
 }
 
 export function inputFingerprint(written: string): string {

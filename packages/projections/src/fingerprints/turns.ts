@@ -1,7 +1,14 @@
 // A conversation as fingerprints. Turns are replaced and never changed, so a reader can keep them while the fold goes on.
 import { type CallRef, callsOf, type EventOf, type Part, type RuntimeEvent } from "@runledger/events";
 import { inRanges, joinRanges } from "../ranges.ts";
-import { type CallFingerprint, callFingerprints, fingerprintOf, messageFingerprint, wordsOf } from "./fingerprint.ts";
+import {
+  type CallFingerprint,
+  callFingerprints,
+  fingerprintOf,
+  holdsCompaction,
+  messageFingerprint,
+  wordsOf,
+} from "./fingerprint.ts";
 
 /** The actor of the events that were taken from a caller's request. */
 export const CALLER = "caller";
@@ -14,6 +21,8 @@ export interface Wording {
   /** An answer that follows rounds of Read may reach its caller joined to their words. */
   joined?: string;
   calls?: CallFingerprint[];
+  /** It holds a provider's compaction. */
+  compacts?: true;
 }
 
 export interface KnownMessage {
@@ -64,7 +73,8 @@ export function messagesIn(turn: KnownTurn): KnownMessage[] {
 
 function wording({ seq, erased }: RuntimeEvent, role: string, content: string | Part[], indexes?: number[]): Wording {
   const calls = role === "assistant" ? callFingerprints(callsOf(content), indexes) : undefined;
-  return { seq, fingerprint: erased ? undefined : messageFingerprint(role, content), calls };
+  const fingerprint = erased ? undefined : messageFingerprint(role, content);
+  return { seq, fingerprint, calls, ...(holdsCompaction(content) && { compacts: true }) };
 }
 
 function turnOf(event: RuntimeEvent, role: KnownTurn["role"], content: string | Part[]): KnownTurn {

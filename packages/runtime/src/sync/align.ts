@@ -56,7 +56,10 @@ export class Aligner {
       return fingerprint && said(turn.role, fingerprint, calls);
     });
     const live = known.map((key, at) => (this.known[at]?.omitted || this.known[at]?.resumed ? undefined : key));
-    const fromStart = this.#refine([], sent, live);
+    // A harness issues its instructions again in another place, and they must not displace what was said.
+    const instructions = new Set<Key>(sent.filter((_, at) => this.sent[at]?.message.instructs));
+    const spoken = (keys: readonly Key[]): Key[] => keys.map((key) => (instructions.has(key) ? undefined : key));
+    const fromStart = this.#refine(this.#refine([], spoken(sent), spoken(live)), sent, live);
     const latest = this.#latestStep(fromStart, sent, live);
     const byWords = this.#refine(latest ? this.#refine([latest], sent, live, true) : fromStart, sent, known);
     const sentIds = this.sent.map(({ message }) => ids(message.calls));

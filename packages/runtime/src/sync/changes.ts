@@ -1,6 +1,5 @@
 import { archiveRef, NO_RESULT } from "@runledger/context";
 import { type Dialect, type EventType, type NewEvent, newId, type SeqRanges, spokenText } from "@runledger/events";
-import { holdsInstructions } from "@runledger/formats";
 import type { Draft } from "@runledger/ledger";
 import {
   CALLER,
@@ -168,9 +167,11 @@ export class Changes {
   /** Brings one recorded message to the caller's wording of it. */
   #reconcile(message: SentMessage, known: KnownMessage, turn: KnownTurn, calls?: readonly number[]): void {
     const { seq, recorded, revised } = known;
-    const says = ({ fingerprint, calls: made }: Wording): boolean =>
-      (fingerprint === message.fingerprint && !made?.length && message.calls.length === 0) ||
-      this.#aligner.says(fingerprint, made) === this.#aligner.says(message.fingerprint, message.calls);
+    // A compaction that was an answer of its own comes back joined to the next answer, which must then hold it.
+    const says = ({ fingerprint, calls: made, compacts }: Wording): boolean =>
+      (compacts || !message.compacts) &&
+      ((fingerprint === message.fingerprint && !made?.length && message.calls.length === 0) ||
+        this.#aligner.says(fingerprint, made) === this.#aligner.says(message.fingerprint, message.calls));
     const current = wordingOf(known);
     this.#echoed.add(seq);
     if (known.omitted) this.#lists.restored.add(seq);
@@ -212,15 +213,11 @@ export class Changes {
   #revise(message: SentMessage, position: Position, name?: string): number {
     const parsed = parsedOf(this.#options.dialect, message);
     const { role, content, native } = parsed;
-    const more = parsed.role === "tool" ? { name, outcome: parsed.outcome } : { lasting: this.#lasting(message) };
+    const more =
+      parsed.role === "tool" ? { name, outcome: parsed.outcome } : { lasting: message.instructs || undefined };
     const source = this.#add({ type: "message.revised", payload: { role, ...position, content, native, ...more } });
     this.stored.set(message, { seq: position.replaces ?? source, source });
     return source;
-  }
-
-  #lasting(message: SentMessage): true | undefined {
-    const { role, content } = parsedOf(this.#options.dialect, message);
-    return role === "system" || (role === "user" && holdsInstructions(content)) ? true : undefined;
   }
 
   #finish(message: SentMessage, call: { eventId: string; index: number } | null, name?: string, imported?: true): void {
@@ -249,7 +246,7 @@ export class Changes {
         ? this.#add({ type: "model.responded", payload: { content: parsed.content, native } }, { id, imported: true })
         : this.#add({
             type: `${parsed.role}.message`,
-            payload: { content: parsed.content, lasting: this.#lasting(message), native },
+            payload: { content: parsed.content, lasting: message.instructs || undefined, native },
           });
     this.stored.set(message, { seq, source: seq });
     for (const [index, result] of results.entries())
@@ -272,11 +269,10 @@ export class Changes {
     for (const { index, name } of this.#aligner.visible(step.recorded.calls)) {
       const { guarded, result } = step.slots[index] ?? {};
       const call = { eventId: step.id, index };
-      const isAnswered = this.events.some(
-        ({ event }) =>
-          event.type === "tool.finished" &&
-          event.payload.call?.eventId === step.id &&
-          event.payload.call.index === index,
+      const isAnswered = this.events.some(({ event: { type, payload } }) =>
+        type === "tool.finished"
+          ? payload.call?.eventId === step.id && payload.call.index === index
+          : type === "message.revised" && payload.answers?.[0] === step.seq && payload.answers[1] === index,
       );
       if (guarded || result || isAnswered || this.#options.isGuarded?.(name)) continue;
       this.#add({

@@ -10,6 +10,7 @@ import {
 } from "@runledger/events";
 import {
   historyKeyOf,
+  holdsInstructions,
   layoutOf,
   messagesOfUnit,
   objectsOf,
@@ -24,6 +25,7 @@ import {
   type Config,
   callFingerprints,
   fingerprintOf,
+  holdsCompaction,
   messageFingerprint,
 } from "@runledger/projections";
 import { LRUCache } from "lru-cache";
@@ -35,6 +37,10 @@ interface Digest {
   role: ParsedMessage["role"];
   fingerprint: string;
   calls: CallFingerprint[];
+  /** It is a system message, or where a harness keeps its project's instructions. */
+  instructs?: boolean;
+  /** It holds a provider's compaction. */
+  compacts?: boolean;
   /** Which call a result names. */
   callId?: string;
   name?: string;
@@ -135,7 +141,9 @@ function takeUnit(dialect: Dialect, given: Unit, path: string, redactor: Redacto
 function digestOf(message: ParsedMessage): Digest {
   const { role, content } = message;
   const digest = { role, fingerprint: messageFingerprint(role, content), calls: callFingerprints(callsOf(content)) };
-  return message.role === "tool" ? { ...digest, callId: message.callId, name: message.name } : digest;
+  if (message.role === "tool") return { ...digest, callId: message.callId, name: message.name };
+  const instructs = role === "system" || (role === "user" && holdsInstructions(content));
+  return { ...digest, instructs, compacts: holdsCompaction(content) };
 }
 
 /** A message of the caller's in neutral terms. */
@@ -169,13 +177,21 @@ function turnsOf(messages: readonly SentMessage[]): SentTurn[] {
   return turns;
 }
 
-/** The tools that a request declares for the application to run, in its `tools` or among its history's items. */
-export function declaresTools({ dialect, body, units }: SentRequest): boolean {
+/** The tools that a request declares, in its `tools` or among its history's items. */
+function declaredIn({ dialect, body, units }: SentRequest): JsonObject[] {
   const inHistory = dialect === "openai-responses" ? units.flatMap(({ unit }) => objectsOf(unit)) : [];
-  return [body, ...inHistory].some(({ tools }) => objectsOf([tools ?? []].flat()).some(layoutOf(dialect).isFunction));
+  return [body, ...inHistory].flatMap(({ tools }) => objectsOf([tools ?? []].flat()));
+}
+
+/** Whether a request declares a tool for the application to run. */
+export function declaresTools(request: SentRequest): boolean {
+  return declaredIn(request).some(layoutOf(request.dialect).isFunction);
 }
 
 /** The name that Read has beside a request's tools, under a session's settings. */
-export function readNameFor({ tools }: SentRequest, { readTool }: Config): string | undefined {
-  return readToolName({ tools, readTool });
+export function readNameFor(request: SentRequest, { readTool }: Config): string | undefined {
+  // A call is known for ours by its name alone, so the names in a namespace or in the history are taken too.
+  const names = declaredIn(request).flatMap((tool) => [tool, ...objectsOf(tool.tools)].map(({ name }) => name));
+  const taken = names.flatMap((name) => (typeof name === "string" ? [{ name, parameters: {} }] : []));
+  return readToolName({ tools: [...(request.tools ?? []), ...taken], readTool });
 }

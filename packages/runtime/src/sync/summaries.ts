@@ -48,10 +48,13 @@ export async function findSummary(
   const matched = new Set(matches.map(([at]) => at));
   const said = await quotes();
   const kept = matches.find(([at]) => sent[at]?.message.role === "assistant")?.[0] ?? -1;
-  return sent.find(({ message: { source, role } }, at) => {
-    const text = source?.unit.text ?? "";
-    // A provider's compaction item comes back as the answer that it was.
-    if (matched.has(at) && !text.includes('"type":"compaction"')) return false;
-    return said.some((quote) => text.includes(quote)) || (at < kept && role !== "tool" && speaksOfSummary(text));
-  })?.message;
+  const textOf = ({ source }: SentMessage): string => source?.unit.text ?? "";
+  // A provider's compaction item comes back as the answer that it was.
+  const fresh = sent.flatMap(({ message }, at) => (!matched.has(at) || message.compacts ? [{ message, at }] : []));
+  const quoting = fresh.find(({ message }) => said.some((quote) => textOf(message).includes(quote)));
+  // Instructions and tools speak of summaries too, so they are the last to be taken for one.
+  const likely = fresh.filter(
+    ({ message, at }) => at < kept && message.role !== "tool" && speaksOfSummary(textOf(message)),
+  );
+  return (quoting ?? likely.find(({ message }) => !message.instructs) ?? likely[0])?.message;
 }
