@@ -1,0 +1,104 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { READ, readStore, threadThatSaid } from "./store.mjs";
+import { changeIn, changeOnTheWay, exchangesOf, lossIn, readProblems } from "./traffic.mjs";
+
+/** The tasks that follow one another in the user's chat. Any other is a subagent's or another chat's. */
+const ONE_CHAT = ["first", "second", "resumed", "compacted", "long", "last", "vault", "attic", "roof", "after"];
+const APART = ["left", "right", "cleared"];
+
+const named = (find, exchanges) =>
+  exchanges.flatMap((exchange) => {
+    const fault = find(exchange);
+    return fault ? [`Request ${exchange.request.number}: ${fault}.`] : [];
+  });
+
+function threadProblems(threads) {
+  const idsOf = (rooms) => rooms.flatMap((room) => threadThatSaid(threads, `Opening ${room}.`)?.id ?? []);
+  const chat = [...new Set(idsOf(ONE_CHAT))];
+  const ids = [...chat, ...idsOf(APART)];
+  return [
+    ...(chat.length === 1 && !chat[0].includes("/thread/") ? [] : [`The chat is not one main conversation: ${chat}.`]),
+    ...(new Set(ids).size === ids.length ? [] : [`Separate conversations share a thread: ${ids}.`]),
+    ...idsOf(["left", "right"])
+      .filter((id) => !id.startsWith(`${chat[0]}/thread/`))
+      .map((id) => `The subagent ${id} is not listed under its session.`),
+  ];
+}
+
+/** Gemini CLI's router can cut a history so that it opens with a call. That is refused as it was sent, and repaired. */
+const isRepaired = ({ request, arrivals: [first] }) =>
+  request.status === 200 && first?.malformed && !changeOnTheWay(request, first);
+
+function refusals({ arrived }, exchanges) {
+  const excused = exchanges.filter(isRepaired).map(({ arrivals: [first] }) => first);
+  return arrived.flatMap((arrival) => (arrival.refusal && !excused.includes(arrival) ? [arrival.refusal] : []));
+}
+
+function withoutPressure(exchanges, { arrived }) {
+  const changes = named(changeIn, exchanges);
+  return {
+    counts: { "as sent": exchanges.length - changes.length },
+    problems: [
+      ...changes,
+      ...(arrived.some(({ headers }) => headers["runledger-purpose"]) ? ["The gateway asked for a summary."] : []),
+    ],
+  };
+}
+
+function underPressure(exchanges, traffic, checkpoints) {
+  const losses = named(lossIn, exchanges);
+  const ours = checkpoints.filter(({ method }) => method !== "client").length;
+  const reads = traffic.arrived.filter(({ calls }) => calls?.some((name) => READ.test(name))).length;
+  return {
+    counts: {
+      "nothing lost": exchanges.length - losses.length,
+      repaired: exchanges.filter(isRepaired).length,
+      checkpoints: ours,
+      reads,
+    },
+    problems: [...losses, ...(ours >= 2 ? [] : [`There were ${ours} checkpoints.`]), ...readProblems(traffic)],
+  };
+}
+
+/** The counts of a finished run, and all that is wrong with it. */
+export async function check(scenario, folder) {
+  const traffic = JSON.parse(readFileSync(join(folder, "traffic.json"), "utf8"));
+  const { findings, threads } = await readStore(join(folder, "store"));
+  const exchanges = exchangesOf(traffic);
+  const chat = threadThatSaid(threads, "Opening first.") ?? threadThatSaid(threads, "Opening vault.");
+  const judge = scenario === "small-window" ? underPressure : withoutPressure;
+  const { counts, problems } = judge(exchanges, traffic, chat?.checkpoints ?? []);
+  const own = chat?.checkpoints.filter(({ method }) => method === "client").length ?? 0;
+  const rewinds = threads.flatMap(({ id, events }) =>
+    events.filter(({ type }) => type === "context.rewound").map(({ seq }) => `${id} is rewound at ${seq}.`),
+  );
+  const twice = threads.flatMap(({ id, texts }) =>
+    [...texts].filter(([, held]) => held.length > 1).map(([text, held]) => `${id} holds "${text}" in ${held}.`),
+  );
+  return {
+    counts: {
+      requests: exchanges.length,
+      ...counts,
+      "own compactions": own,
+      threads: threads.length,
+      rewinds: rewinds.length,
+      "stored twice": twice.length,
+      reworded: threads.reduce((sum, { reworded }) => sum + reworded, 0),
+    },
+    problems: [
+      ...(traffic.failure ? [traffic.failure] : []),
+      ...refusals(traffic, exchanges).map((refusal) => `The provider refused: ${refusal}`),
+      ...traffic.unfinished.map((task) => `The task ${task} was not finished.`),
+      ...traffic.sent
+        .filter(({ headers, status }) => headers.upgrade && status !== 426)
+        .map(({ status }) => `A WebSocket upgrade got ${status}.`),
+      ...problems,
+      ...(own > 0 ? [] : ["The agent's compaction is not listed as a checkpoint."]),
+      ...rewinds,
+      ...twice,
+      ...threadProblems(threads),
+      ...findings.map((finding) => `verify found ${JSON.stringify(finding)}`),
+    ],
+  };
+}

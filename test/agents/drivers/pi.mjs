@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import { installed, KEY, start, write } from "../program.mjs";
+
+const RESERVE_TOKENS = 16_000;
+
+/** pi names its conversation on Responses only, so it is run on more than one API. */
+export const pi = (provider, model, path) => ({
+  instructionsFile: "AGENTS.md",
+  shell: (command) => ({ name: "bash", input: { command } }),
+
+  open(place, { resume, compactAt }) {
+    const modelOverrides = { [model]: { contextWindow: (compactAt ?? 400_000) + RESERVE_TOKENS } };
+    const providers = { [provider]: { baseUrl: place.url + path, apiKey: KEY, modelOverrides } };
+    write(join(place.home, ".pi/agent/models.json"), { providers });
+    // It has nothing to compact while all of a chat counts as recent.
+    write(join(place.home, ".pi/agent/settings.json"), {
+      compaction: { keepRecentTokens: 200, reserveTokens: RESERVE_TOKENS },
+    });
+    const program = start(
+      place,
+      [
+        ...[process.execPath, installed("@earendil-works/pi-coding-agent/dist/bundle/cli.js")],
+        ...["--offline", "--mode", "rpc", "--provider", provider, "--model", model],
+        ...(resume ? ["--continue"] : []),
+      ],
+      { PI_OFFLINE: "1", PI_SKIP_VERSION_CHECK: "1", PI_TELEMETRY: "0" },
+    );
+    async function command(message) {
+      program.send(message);
+      const { success, error } = await program.until(({ type }) => type === "response");
+      if (!success) throw new Error(`${message.type} failed: ${error}`);
+    }
+    return {
+      async say(message) {
+        await command({ type: "prompt", message });
+        await program.until(({ type }) => type === "agent_settled");
+      },
+      compact: () => command({ type: "compact" }),
+      clear: () => command({ type: "new_session" }),
+      close: program.finish,
+    };
+  },
+});
