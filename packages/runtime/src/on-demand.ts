@@ -10,5 +10,6 @@ export { SummaryModel } from "./model/summary-model.ts";
 export { sync } from "./sync/sync.ts";
 export { openCalls } from "./tools/calls.ts";
 export { claimCall } from "./tools/claim.ts";
+export { nativeResult } from "./tools/native-result.ts";
 export { runTool } from "./tools/run.ts";
 export { resolveApproval, settle } from "./tools/settle.ts";

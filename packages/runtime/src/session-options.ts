@@ -93,7 +93,7 @@ export const RULES = {
   follow: { from: seq, types, signal },
   context: { ...CALL, send: callback } satisfies Rules<ContextOptions>,
   callModel: { ...CALL, onEvent: callback } satisfies Rules<CallModelOptions>,
-  runTool: { repeatable: flag, timeoutMs: duration, approval, signal } satisfies Rules<ToolOptions>,
+  runTool: { repeatable: flag, timeoutMs: duration, approval, signal, native: internal } satisfies Rules<ToolOptions>,
   claimCall: { name: text, id: text, input: checkedInUse } satisfies Rules<CallQuery>,
   settle: { outcome, content: checkedInUse, actor: checkedInUse } satisfies Rules<Settlement>,
   resolveApproval: { approved: flag, reason: text, actor: checkedInUse } satisfies Rules<Approval>,

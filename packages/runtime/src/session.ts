@@ -16,6 +16,7 @@ import {
   type EventType,
   interpret,
   isJsonObject,
+  type JsonObject,
   type NewEvent,
   type RawEvent,
 } from "@runledger/events";
@@ -147,6 +148,11 @@ export class Session {
       whenLoaded(({ claimCall }) => claimCall(this.#journal, query, true)),
     );
     return { session: this.#on(thread), call };
+  }
+
+  /** @internal The result of a call that is over, as a block of `dialect`, if it was recorded in that. */
+  nativeResult(call: CallRef, dialect: Dialect): Promise<JsonObject | undefined> {
+    return this.#long(() => whenLoaded(({ nativeResult }) => nativeResult(this.#journal, call, dialect)));
   }
 
   /**

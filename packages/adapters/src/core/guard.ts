@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Dialect, JsonObject } from "@runledger/events";
 import type { CallQuery, Session, Tool, ToolOptions, ToolResult } from "@runledger/runtime";
 import { stop, throwIfStopped } from "./state.ts";
 
@@ -11,9 +12,11 @@ export interface LedgerToolOptions extends Pick<ToolOptions, "repeatable" | "tim
   approval?: boolean | ((input: unknown, call: { name: string; id?: string }) => boolean | Promise<boolean>);
 }
 
-interface GuardedOptions<T> extends LedgerToolOptions, Pick<ToolOptions, "signal"> {
+interface GuardedOptions<T> extends LedgerToolOptions, Pick<ToolOptions, "signal" | "native"> {
   toContent?(value: T): unknown;
   recorded?(result: ToolResult): T;
+  /** Takes the place of `recorded` for a result that was recorded with its `native` form, and gets it in that form. */
+  restored?: { dialect: Dialect; from(block: JsonObject): T };
   /** For a framework that cannot pause a run: a call that needs approval waits here until it is resolved. */
   awaitsApproval?: boolean;
 }
@@ -41,7 +44,7 @@ export async function guarded<T>(
   options: GuardedOptions<T> = {},
 ): Promise<T | string> {
   throwIfStopped(session, { keep: true });
-  const { toContent, recorded, awaitsApproval, approval, ...rest } = options;
+  const { toContent, recorded, restored, awaitsApproval, approval, ...rest } = options;
   const { input, ...named } = query;
   const ask = async (decide: ApprovalFunction): Promise<boolean> => {
     try {
@@ -53,6 +56,7 @@ export async function guarded<T>(
   const toolOptions = { ...rest, approval: typeof approval === "function" ? () => ask(approval) : approval };
   let returned: { value: T } | undefined;
   let result: ToolResult;
+  let block: JsonObject | undefined;
   try {
     const tool: Tool = async (_, context) => {
       returned = { value: await run(context) };
@@ -65,11 +69,13 @@ export async function guarded<T>(
       // An abort ends the wait, and the next attempt records that the call was cancelled.
       await sleep(APPROVAL_POLL_MS, undefined, { signal: options.signal }).catch(() => undefined);
     }
+    if (restored && !result.ran) block = await thread.nativeResult(call, restored.dialect);
   } catch (error) {
     if (error instanceof ApprovalFailure) throw error.cause;
     if (!options.signal?.aborted) stop(session, error);
     throw error;
   }
+  if (restored && block) return restored.from(block);
   if (result.outcome === "ok" && returned) return returned.value;
   if (result.outcome === "error") throw result.ran ? result.error : new Error(result.text);
   return recorded ? recorded(result) : result.text;

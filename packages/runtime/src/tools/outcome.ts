@@ -6,6 +6,7 @@ import {
   hasCode,
   interpret,
   isUnstorable,
+  type Native,
   type NewEvent,
   type NewPayload,
   type Outcome,
@@ -40,12 +41,16 @@ export interface NamedCall {
   name: string;
 }
 
+/** A call whose tool has run. */
+type EndedCall = NamedCall & { native?: () => Native | undefined };
+
 export function finished(
   { call, name }: NamedCall,
   outcome: Outcome,
   content: NewPayload<"tool.finished">["content"],
+  native?: Native,
 ): NewEvent {
-  return { type: "tool.finished", payload: { call, name, outcome, content } };
+  return { type: "tool.finished", payload: { call, name, outcome, content, native } };
 }
 
 export function interrupted(named: NamedCall): NewEvent {
@@ -55,7 +60,7 @@ export function interrupted(named: NamedCall): NewEvent {
 /** Records what came of a tool that has run, in some form even if its output cannot be stored. */
 export async function finish(
   journal: Journal,
-  named: NamedCall,
+  named: EndedCall,
   outcome: Outcome,
   value: unknown,
 ): Promise<ToolResult> {
@@ -69,9 +74,9 @@ export async function finish(
   return { ...(await resultAt(journal, seq)), ran: true };
 }
 
-async function record(journal: Journal, named: NamedCall, outcome: Outcome, value: unknown): Promise<{ seq: number }> {
+async function record(journal: Journal, named: EndedCall, outcome: Outcome, value: unknown): Promise<{ seq: number }> {
   try {
-    return await journal.record([finished(named, outcome, contentOf(value))]);
+    return await journal.record([finished(named, outcome, contentOf(value), named.native?.())]);
   } catch (error) {
     if (!isUnstorable(error)) throw error;
     const { text, isCut } = fallbackContent(value);

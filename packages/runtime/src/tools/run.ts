@@ -1,4 +1,4 @@
-import { type CallRef, failpoint, messageOf, RunledgerError } from "@runledger/events";
+import { type CallRef, failpoint, messageOf, type Native, RunledgerError } from "@runledger/events";
 import { type Config, isSameCall } from "@runledger/projections";
 import { untilAborted } from "../abort.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -19,6 +19,8 @@ export interface ToolOptions {
   /** The call waits for `resolveApproval`. A function is asked at once instead, and its answer is recorded. */
   approval?: boolean | (() => boolean | Promise<boolean>);
   signal?: AbortSignal;
+  /** @internal Gives the form that the result has in a framework, once the tool has ended. */
+  native?: () => Native | undefined;
 }
 
 /** Chooses the function for a call by the name that was recorded. */
