@@ -20,8 +20,10 @@ const listFiles = tool({
 
 const ledger = await openLedger(process.env.RUNLEDGER_STORE ?? "./.runledger");
 const session = await ledger.session("ai-example");
+// This program sends only the new question, so the ledger supplies the history.
+const middleware = ledgerMiddleware(session, { history: "new" });
 const { text } = await generateText({
-  model: wrapLanguageModel({ model: anthropic("claude-sonnet-4-5"), middleware: ledgerMiddleware(session) }),
+  model: wrapLanguageModel({ model: anthropic("claude-sonnet-4-5"), middleware }),
   tools: ledgerTools(session, { listFiles }, { listFiles: { repeatable: true } }),
   stopWhen: stepCountIs(20),
   prompt: process.argv[2] ?? "Which files are here?",

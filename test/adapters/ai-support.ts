@@ -5,6 +5,9 @@ import { inTurn } from "../support/driver.ts";
 import { testSession } from "../support/harness.ts";
 import { load } from "./agents/ai-models.mjs";
 
+// The SDK logs each setting that a model ignores.
+globalThis.AI_SDK_LOG_WARNINGS = false;
+
 export const calls = (...names) => ({ calls: names.map((name) => ({ name, input: {} })) });
 export const READ = { name: "Read", input: { ref: "ledger://search?q=anything" } };
 
@@ -66,4 +69,21 @@ export function failingStore(failing) {
     return stores;
   };
   return { wrap };
+}
+
+/** `generateText`, `streamText` or a `ToolLoopAgent`, as one function that gives a run's text and the messages that it added. */
+export function runner(sdk, model, streams, asAgent = false) {
+  const viaAgent =
+    (method) =>
+    ({ system, prompt, messages, onError: _, ...settings }) =>
+      new sdk.ToolLoopAgent({ ...settings, instructions: system })[method](messages ? { messages } : { prompt });
+  const [generate, stream] = asAgent ? ["generate", "stream"].map(viaAgent) : [sdk.generateText, sdk.streamText];
+  return async (more) => {
+    const settings = { model, maxOutputTokens: 1000, stopWhen: sdk.stepCountIs(40), maxRetries: 0, ...more };
+    const result = await (streams ? stream({ onError: () => {}, ...settings }) : generate(settings));
+    if (streams) for await (const part of result.fullStream) if (part.type === "error") throw part.error;
+    // In version 7, `response` has only the last step's messages.
+    const messages = (await result.responseMessages) ?? (await result.response).messages;
+    return { text: await result.text, messages, providerMetadata: await result.providerMetadata };
+  };
 }

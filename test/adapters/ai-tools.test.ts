@@ -76,6 +76,33 @@ describe.each([6, 7])("AI SDK %i", (major) => {
     ]);
   });
 
+  test("after a crash, prepareStep gets each result in the form that it had", async () => {
+    const names = ["text", "json", "none", "shot", "refusal"];
+    const first = await agent(major, [calls(...names), { die: true, after: 0 }], { retry: { attempts: 1 } });
+    const data = png(4, 4).data.toString("base64");
+    const image = major === 6 ? { type: "image-data", data } : { type: "file", data: { type: "data", data } };
+    const execute = vi.fn(() => ({ card: "4111" }));
+    const all = {
+      text: () => '{"card":"4111"}',
+      json: execute,
+      none: () => undefined,
+      shot: { execute, toModelOutput: () => ({ type: "content", value: [{ ...image, mediaType: "image/png" }] }) },
+      refusal: { execute, toModelOutput: ({ output }) => ({ type: "error-json", value: output }) },
+    };
+    const mask = ({ output, ...part }) => ({ ...part, output: output.value?.card ? { ...output, value: {} } : output });
+    const prepareStep = ({ messages }) => ({
+      messages: messages.map((each) => (each.role === "tool" ? { ...each, content: each.content.map(mask) } : each)),
+    });
+    await expect(first.generate({ tools: first.tools(all), prepareStep })).rejects.toThrow();
+    const second = first.on(await (await first.store.reopen()).session("s"));
+    const { steps } = await second.generate({ tools: second.tools(all), prepareStep });
+    expect(steps[0].toolResults.slice(0, 2).map(({ output }) => output)).toEqual(['{"card":"4111"}', { card: "4111" }]);
+    const [, before, after] = first.provider.requests;
+    expect(after.raw.match(/4111/g)).toHaveLength(1);
+    expect(after.body.messages).toEqual(before.body.messages);
+    expect(execute).toHaveBeenCalledTimes(3);
+  });
+
   test("a generator's outputs stream, and its last is recorded", async () => {
     const { stream, tools, provider } = await agent(major, [calls("build")]);
     const seen = gate();

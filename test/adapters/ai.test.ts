@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
+import { ledgerMiddleware } from "@runledger/adapters/ai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startProvider } from "../provider/index.ts";
 import { agentRequests, inTurn, refusals } from "../support/driver.ts";
@@ -12,11 +13,12 @@ const user = (content) => ({ role: "user", content });
 
 describe.each([6, 7])("AI SDK %i", (major) => {
   describe.each([false, true])("streaming: %s", (streams) => {
-    test("rounds of Read reach the caller as one step, with their text and usage and only its own calls", async () => {
+    test("a round of Read is hidden whole but for its usage, and a mixed one shows only the caller's calls", async () => {
       const mixed = { thinking: true, text: "Found.", calls: [READ, { name: "ls", input: {} }] };
-      const { steps, tools, provider, session } = await agent(major, [{ text: "Looking. ", calls: [READ] }, mixed]);
+      const { steps, tools, provider, session } = await agent(major, [{ thinking: "Unseen.", calls: [READ] }, mixed]);
       const [first, ...others] = await steps(streams, { tools: tools({ ls: () => "a.txt" }) });
-      expect(first.text).toBe("Looking. Found.");
+      expect(first.text).toBe("Found.");
+      expect(JSON.stringify(first.content)).not.toContain("Unseen.");
       expect(first.toolCalls).toMatchObject([{ toolName: "ls" }]);
       const [one, two, three] = provider.requests;
       expect(first.usage.inputTokens).toBe(one.usage.input + two.usage.input);
@@ -61,7 +63,7 @@ describe.each([6, 7])("AI SDK %i", (major) => {
     };
     await sdk.generateText({ model: bare, ...call });
     await generate(call);
-    const [without, within] = provider.requests.map(({ body: { tools, tool_choice, toolConfig, ...rest } }) => rest);
+    const [without, within] = provider.requests.map(({ raw }) => raw);
     expect(within).toEqual(without);
     expect(provider.requests[1].headers["x-trace"]).toBe("7");
   });
@@ -72,11 +74,11 @@ describe.each([6, 7])("AI SDK %i", (major) => {
     ["google", '"thoughtSignature"'],
   ])("%s gets its reasoning back whole", async (vendor, field) => {
     const replies = [
-      { thinking: true, text: "First.", ...calls("ls") },
+      { thinking: true, ...(vendor !== "openai" && { text: "First." }), ...calls("ls") },
       { thinking: true, ...calls("ls") },
     ];
     const { steps, tools, provider } = await agent(major, replies, { vendor });
-    await steps(true, { tools: tools({ ls: () => "a.txt" }) });
+    await steps(true, { tools: tools({ ls: () => "a.txt" }), providerOptions: { openai: { store: false } } });
     expect(refusals(provider)).toEqual([]);
     expect(provider.requests[2].raw.split(field).length - 1).toBeGreaterThanOrEqual(2);
     expect(provider.requests[2].raw).not.toMatch(/item_reference|skip_thought/);
@@ -119,28 +121,47 @@ test("cancelling the model's stream aborts the request", async () => {
   await vi.waitFor(() => expect(provider.requests).toMatchObject([{ disconnected: true }]), 20_000);
 });
 
-test("a caller may send only what is new, or all of it, and an edit is a rewind", async () => {
-  const { generate, provider, session } = await agent(7, [{ text: "One." }, { text: "Two." }]);
+test("a caller that sends only what is new says so, and the ledger supplies the rest", async () => {
+  const { generate, provider } = await agent(7, [{ text: "One." }, { text: "Two." }], { history: "new" });
   await generate({ prompt: "First?" });
   await generate({ prompt: "Second?" });
   expect(provider.requests[1].text).toMatch(/First\?.*One\..*Second\?/s);
-  await generate({ messages: [user("First?"), { role: "assistant", content: "One." }, user("Other?")] });
-  expect(provider.requests[2].text).not.toContain("Second?");
-  expect(await eventsOf(session, "user.message")).toHaveLength(3);
-  expect(await eventsOf(session, "context.rewound")).toHaveLength(1);
 });
 
-test.each([
-  ["openai", { previousResponseId: "resp_1" }],
-  ["openai", { store: true }],
-  ["anthropic", { thread: { type: "create" } }],
-])("history on the server of %s is refused: %j", async (vendor, options) => {
-  const { generate, provider } = await agent(7, [], { vendor });
-  await expect(generate({ providerOptions: { [vendor]: options } })).rejects.toMatchObject({
-    code: "server_history",
-    message: expect.stringContaining(`providerOptions.${vendor}.${Object.keys(options)[0]}`),
-  });
-  expect(provider.requests).toEqual([]);
+test.each([6, 7])("the model of AI SDK %i gets the caller's own objects", async (major) => {
+  const { session } = await agent(major, []);
+  const data = major === 6 ? png(4, 4).data : { type: "data", data: png(4, 4).data };
+  const params = {
+    prompt: [{ role: "system", content: "Be brief." }, user([{ type: "file", mediaType: "image/png", data }])],
+    tools: [{ type: "function", name: "ls", inputSchema: { type: "object" } }],
+    providerOptions: { vendor: { when: new Date(0), unset: undefined } },
+    setting: () => "that JSON cannot hold",
+  };
+  const usage = { inputTokens: { total: 9 }, outputTokens: { total: 1 } };
+  const result = { content: [{ type: "text", text: "Hi." }], finishReason: { unified: "stop" }, usage };
+  const doGenerate = vi.fn(async (_options) => result);
+  const model = { specificationVersion: `v${major - 3}`, provider: "vendor", modelId: "m", doGenerate };
+  await ledgerMiddleware(session).wrapGenerate({ model, params, doGenerate });
+  const [{ prompt, tools, abortSignal: _, ...others }] = doGenerate.mock.calls[0];
+  expect(prompt.map((message) => params.prompt.indexOf(message))).toEqual([0, 1]);
+  expect(tools.map((tool) => params.tools.indexOf(tool))).toEqual([0, -1]);
+  expect(Object.keys(others).sort()).toEqual(["providerOptions", "setting"]);
+  for (const name of Object.keys(others)) expect(others[name]).toBe(params[name]);
+});
+
+test.each([false, true])("history on the provider's server is forwarded untouched (streaming: %s)", async (streams) => {
+  const { steps, tools, provider, store } = await agent(7, [], { vendor: "openai" });
+  const providerOptions = { openai: { conversation: "conv_1" } };
+  expect(await steps(streams, { providerOptions, tools: tools({ ls: {} }) })).toMatchObject([{ text: "Done." }]);
+  expect(provider.requests).toMatchObject([{ body: { conversation: "conv_1" }, toolNames: ["ls"] }]);
+  expect(await store.ledger.verify(undefined, { requests: true })).toMatchObject({ ok: true });
+});
+
+test("the SDK still retries a request that is forwarded untouched", async () => {
+  const error = { status: 503, headers: { "retry-after-ms": "1" }, body: { error: { message: "Unwell." } } };
+  const { generate, provider } = await agent(7, [{ error }], { vendor: "openai" });
+  expect((await generate({ providerOptions: { openai: { conversation: "conv_1" } } })).text).toBe("Done.");
+  expect(provider.requests).toHaveLength(2);
 });
 
 test("a token that an error repeats without its scheme stays out of the ledger", async () => {
@@ -163,23 +184,59 @@ test("Claude reads each step's prefix from its cache", async () => {
   expect(third.cacheRead).toBeGreaterThan(second.cacheRead);
 });
 
-test("of the markers that a caller has moved on, the newest are sent", async () => {
+test("a caller's own cache markers are the only ones", async () => {
   const { generate, provider } = await agent(7, []);
   const cacheControl = { type: "ephemeral", ttl: "1h" };
-  for (let turn = 0; turn < 6; turn++)
-    await generate({ messages: [{ ...user(`Turn ${turn}`), providerOptions: { anthropic: { cacheControl } } }] });
-  const blocks = provider.requests.at(-1).body.messages.flatMap(({ content }) => content);
-  expect(blocks.findLast((block) => block.cache_control)).toMatchObject({
-    text: "Turn 5",
-    cache_control: cacheControl,
-  });
-  expect(refusals(provider)).toEqual([]);
+  const marked = { ...user("One"), providerOptions: { anthropic: { cacheControl } } };
+  await generate({ system: "Be brief.", messages: [marked, { role: "assistant", content: "Seen." }, user("Two")] });
+  const [{ body, raw }] = provider.requests;
+  expect(body.messages[0].content).toEqual([{ type: "text", text: "One", cache_control: cacheControl }]);
+  expect(raw.match(/cache_control/g)).toHaveLength(1);
 });
 
 test("words on the way to a structured answer do not spoil it", async () => {
   const replies = [{ text: "Looking.", calls: [READ] }, { text: '{"n":1}' }];
-  const { sdk, generate } = await agent(7, replies, { vendor: "openai" });
-  expect((await generate({ output: sdk.Output.json() })).output).toEqual({ n: 1 });
+  const { sdk, generate, tools } = await agent(7, replies, { vendor: "openai" });
+  expect((await generate({ output: sdk.Output.json(), tools: tools({ ls: {} }) })).output).toEqual({ n: 1 });
+});
+
+test("nor do words that have waited too long for their round to be hidden, in a stream", async () => {
+  const { sdk, session } = await agent(6, []);
+  const finish = (unified) => ({
+    type: "finish",
+    finishReason: { unified },
+    usage: { inputTokens: { total: 9 }, outputTokens: { total: 5 } },
+  });
+  const said = (delta) => [
+    { type: "text-start", id: "0" },
+    { type: "text-delta", id: "0", delta },
+    { type: "text-end", id: "0" },
+  ];
+  const shown = gate();
+  async function* looking() {
+    yield* [
+      { type: "reasoning-start", id: "r" },
+      { type: "reasoning-delta", id: "r", delta: "Hm." },
+      { type: "reasoning-end", id: "r" },
+      ...said("Looking."),
+    ];
+    await shown.opened;
+    yield* [
+      { type: "tool-call", toolCallId: "c1", toolName: "Read", input: JSON.stringify(READ.input) },
+      finish("tool-calls"),
+    ];
+  }
+  const rounds = [looking(), [...said('{"n":1}'), finish("stop")]];
+  const doStream = async () => ({ stream: rounds.shift() });
+  const bare = { specificationVersion: "v3", provider: "vendor", modelId: "m", supportedUrls: {}, doStream };
+  const result = sdk.streamText({
+    model: sdk.wrapLanguageModel({ model: bare, middleware: ledgerMiddleware(session) }),
+    prompt: "Go.",
+    tools: { ls: { inputSchema: sdk.jsonSchema({ type: "object" }) } },
+    output: sdk.Output.json(),
+    onChunk: () => shown.open(),
+  });
+  expect(await result.output).toEqual({ n: 1 });
 });
 
 test("the example runs, and says so when it has no key", async () => {

@@ -1,8 +1,9 @@
 import type { Bodies, SendInfo, Session } from "@runledger/runtime";
 import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
-import { callOptionsOf, requestOf } from "./request.ts";
-import { noteAnswered } from "./resume.ts";
-import type { CallOptions, Model } from "./spec.ts";
+import { namesOf } from "./names.ts";
+import { requestOf } from "./request.ts";
+import type { CallOptions, Generated, Model } from "./spec.ts";
+import { addUsage } from "./usage.ts";
 
 /** One call that the SDK makes of a wrapped model. */
 export interface Call {
@@ -16,19 +17,41 @@ export interface Call {
 export async function run(
   { session, model, params, options }: Call,
   ask: (request: CallOptions) => PromiseLike<unknown>,
-  onEvent?: Exchange<"ai-sdk">["onEvent"],
+  listeners: Pick<Exchange<"ai-sdk">, "onEvent" | "onRound"> = {},
 ): Promise<Conversed> {
+  const { exchange, optionsFor } = requestOf(params, model);
   const send = (body: Bodies["ai-sdk"], info: SendInfo): PromiseLike<unknown> => {
-    const request = callOptionsOf(body, info, { model, original: params, cache: options.cache ?? true });
+    const request = optionsFor(body, info);
     return info.purpose === "summary" ? model.doGenerate(request) : ask(request);
   };
+  let isFitted = true;
+  const sendUnfitted: typeof send = (body, info) => {
+    isFitted = false;
+    return send(body, info);
+  };
+  const { cache = true } = options;
   try {
-    const conversed = await converse(session, { ...requestOf(params, model), send, onEvent }, options);
-    noteAnswered(session);
-    return conversed;
+    return await converse(
+      session,
+      { ...exchange, ...listeners, call: namesOf(params), cache, send, sendUnfitted },
+      options,
+    );
   } catch (error) {
-    // Whatever was worth repeating has been repeated, and the SDK's `maxRetries` would do it all again.
-    if (error instanceof Error && "isRetryable" in error) Reflect.set(error, "isRetryable", false);
+    // A fitted request has been repeated if that was worth it, and the SDK's `maxRetries` would do it all again.
+    if (isFitted && error instanceof Error && "isRetryable" in error) Reflect.set(error, "isRetryable", false);
     throw error;
   }
+}
+
+/** The last round's result or `finish` part, with the usage of every round and where the ledger now stands. */
+export function ending<End extends Pick<Generated, "usage" | "providerMetadata">>(
+  end: End,
+  { rounds, seq, thread }: Conversed,
+): End {
+  const earlier = rounds.slice(0, -1).map(({ response }) => (response as Partial<Generated>).usage);
+  return {
+    ...end,
+    usage: earlier.reduce<End["usage"]>((sum, usage) => addUsage(usage, sum), end.usage),
+    providerMetadata: { ...end.providerMetadata, runledger: { seq, thread } },
+  };
 }

@@ -1,21 +1,14 @@
-import { type Call, run } from "./call.ts";
-import { unfinishedStep } from "./resume.ts";
+import { type Call, ending, run } from "./call.ts";
+import { recordedPart } from "./files.ts";
 import type { Generated } from "./spec.ts";
-import { addUsage } from "./usage.ts";
 
-/** One result for all the rounds that a call takes, without the calls of Read. */
+/** The result of a call's last round, without its calls of Read. The rounds before it held nothing else. */
 export async function generate(call: Call): Promise<Generated> {
-  const resumed = await unfinishedStep(call);
-  if (resumed) return resumed;
-  const { rounds, readTool } = await run(call, (request) => call.model.doGenerate(request));
-  // What is said on the way to a structured answer would keep it from parsing.
-  const structured = call.params.responseFormat?.type === "json";
-  const all = rounds
-    .map(({ response }) => response as Generated)
-    .reduce((before, next) => ({
-      ...next,
-      content: [...before.content.filter(({ type }) => !structured || type !== "text"), ...next.content],
-      usage: addUsage(before.usage, next.usage),
-    }));
-  return { ...all, content: all.content.filter((part) => part.type !== "tool-call" || part.toolName !== readTool) };
+  const conversed = await run(call, (request) => call.model.doGenerate(request));
+  const { last, readTool } = conversed;
+  const result = last.response as Generated;
+  const content = result.content
+    .filter((part) => part.type !== "tool-call" || part.toolName !== readTool)
+    .map((part) => (last.recorded ? recordedPart(part, call.model) : part));
+  return ending({ ...result, content }, conversed);
 }

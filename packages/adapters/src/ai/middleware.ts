@@ -9,7 +9,7 @@ import { stream } from "./stream.ts";
 
 /** Options of `ledgerMiddleware`. */
 export interface LedgerMiddlewareOptions extends AdapterOptions {
-  /** Whether a Claude model gets a cache marker at the end of each request. The default is true. */
+  /** Whether a request to Claude that has no cache marker gets one. The default is true. */
   cache?: boolean;
 }
 
@@ -26,7 +26,7 @@ export interface LedgerMiddleware {
 }
 
 /**
- * Records a model's calls in `session`, and sends the session's context in place of the SDK's messages.
+ * Records a model's calls in `session`, and fits them to its window. The model gets all else as the SDK gave it.
  *
  *     const model = wrapLanguageModel({ model: anthropic("claude-sonnet-4-5"), middleware: ledgerMiddleware(session) });
  */

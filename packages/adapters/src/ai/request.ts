@@ -1,74 +1,63 @@
-import { RunledgerError } from "@runledger/events";
 import type { Bodies, SendInfo } from "@runledger/runtime";
 import type { Exchange } from "../core/converse.ts";
+import { isOwnHeader } from "../core/names.ts";
 import { secretsIn } from "../core/secrets.ts";
-import { markForCache } from "./cache.ts";
+import { Originals } from "./originals.ts";
 import { promptOf } from "./prompt.ts";
-import { withoutItemIds } from "./responses.ts";
 import type { CallOptions, Model } from "./spec.ts";
 
-type Request = Pick<Exchange<"ai-sdk">, "dialect" | "body" | "params" | "secrets" | "signal">;
+/** The providers' options that leave part of the history on their servers. */
+const SERVER_HISTORY = ["previousResponseId", "previousInteractionId", "conversation", "thread", "cachedContent"];
 
-const SERVER_HISTORY = ["previousResponseId", "conversation", "thread", "cachedContent"];
+export interface Request {
+  exchange: Pick<Exchange<"ai-sdk">, "dialect" | "body" | "params" | "secrets" | "signal" | "unfitted">;
+  /** The options with which the model is to be called, for a body that the ledger sends. */
+  optionsFor(body: Bodies["ai-sdk"], info: SendInfo): CallOptions;
+}
 
 /** A call's options as the request to record. Its headers and its signal are no part of the body. */
-export function requestOf(options: CallOptions, model: Model): Request {
-  const { prompt, abortSignal, headers = {}, ...rest } = options;
-  const providerOptions = withoutServerHistory(options.providerOptions ?? {}, model);
-  // The SDK leaves `undefined` in options, and functions in schemas.
-  const data: object = JSON.parse(JSON.stringify({ ...rest, providerOptions }));
+export function requestOf(given: CallOptions, model: Model): Request {
+  const { abortSignal, headers, ...options } = withoutNames(given);
+  const originals = new Originals(options);
   return {
-    dialect: "ai-sdk",
-    body: { ...data, prompt },
-    params: { model: model.modelId },
-    secrets: secretsIn(Object.entries(headers)),
-    signal: abortSignal,
+    exchange: {
+      dialect: "ai-sdk",
+      body: originals.json,
+      params: { model: model.modelId },
+      secrets: secretsIn(Object.entries(headers ?? {})),
+      signal: abortSignal,
+      unfitted: serverHistory(options),
+    },
+    optionsFor(body, info) {
+      const { system: _, messages: __, prompt: ___, tools, ...params }: Record<string, unknown> = { ...body };
+      const restored = (value: unknown): unknown => originals.of(value) ?? value;
+      const unrecorded = Object.entries(options).filter(([name]) => !Object.hasOwn(originals.json, name));
+      const hasHeaders = headers || Object.keys(info.headers).length > 0;
+      return {
+        ...(info.purpose === "agent" && Object.fromEntries(unrecorded)),
+        ...Object.fromEntries(Object.entries(params).map(([name, value]) => [name, restored(value)])),
+        // Ours are rendered in this very form.
+        ...(Array.isArray(tools) && { tools: tools.map(restored) as CallOptions["tools"] }),
+        prompt: promptOf(body, model, originals),
+        ...(hasHeaders && { headers: { ...headers, ...info.headers } }),
+        abortSignal: info.signal,
+      };
+    },
   };
 }
 
-/** A rendered body as the options of a call of `model`. */
-export function callOptionsOf(
-  body: Bodies["ai-sdk"],
-  { purpose, headers, signal }: SendInfo,
-  { model, original, cache }: { model: Model; original: CallOptions; cache: boolean },
-): CallOptions {
-  const { system: _, messages: __, tools, ...params } = body;
-  const options: CallOptions = {
-    ...params,
-    prompt: promptOf(body, model),
-    // They were parsed from this very form.
-    tools: tools as CallOptions["tools"],
-    headers: { ...original.headers, ...headers },
-    abortSignal: signal,
-  };
-  if (usesResponses(model))
-    options.prompt = options.prompt.map((each) => (each.role === "assistant" ? withoutItemIds(each) : each));
-  if (cache && purpose === "agent" && model.modelId.includes("claude-")) markForCache(options, original);
+/** What a caller says to the ledger is neither recorded as a setting nor forwarded. */
+function withoutNames(given: CallOptions): CallOptions {
+  const options = { ...given };
+  if (given.providerOptions && "runledger" in given.providerOptions) {
+    const { runledger: _, ...others } = given.providerOptions;
+    options.providerOptions = Object.keys(others).length > 0 ? others : undefined;
+  }
+  if (given.headers)
+    options.headers = Object.fromEntries(Object.entries(given.headers).filter(([name]) => !isOwnHeader(name)));
   return options;
 }
 
-function usesResponses({ provider, modelId }: Model): boolean {
-  return provider.endsWith(".responses") || (provider === "gateway" && modelId.startsWith("openai/"));
-}
-
-type ProviderOptions = NonNullable<CallOptions["providerOptions"]>;
-
-function withoutServerHistory(all: ProviderOptions, model: Model): ProviderOptions {
-  for (const [name, options] of Object.entries(all)) {
-    const held = SERVER_HISTORY.find((key) => options?.[key]);
-    if (held) throw serverHistory(`providerOptions.${name}.${held}`, "Leave it out: the session has the history.");
-  }
-  if (!usesResponses(model)) return all;
-  // Unless `store` is false, the Responses provider sends an `item_reference` in place of each earlier answer.
-  const name = model.provider.includes("azure") && all.azure ? "azure" : "openai";
-  if (all[name]?.store)
-    throw serverHistory(`providerOptions.${name}.store`, "Leave it out, so that the items themselves are sent.");
-  return { ...all, [name]: { ...all[name], store: false } };
-}
-
-function serverHistory(option: string, advice: string): RunledgerError {
-  return new RunledgerError(
-    "server_history",
-    `This call sets \`${option}\`, which keeps history on the provider's server, out of the ledger's sight. ${advice}`,
-  );
+function serverHistory({ providerOptions = {} }: Pick<CallOptions, "providerOptions">): string | undefined {
+  return SERVER_HISTORY.find((name) => Object.values(providerOptions).some((options) => options?.[name]));
 }

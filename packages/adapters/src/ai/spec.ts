@@ -11,3 +11,4 @@ export type Generated = Awaited<ReturnType<Model["doGenerate"]>>;
 export type Streamed = Awaited<ReturnType<Model["doStream"]>>;
 export type StreamPart = Streamed["stream"] extends ReadableStream<infer Part> ? Part : never;
 export type Usage = Generated["usage"];
+export type Spec = Pick<Model, "specificationVersion" | "provider">;

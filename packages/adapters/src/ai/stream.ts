@@ -1,63 +1,9 @@
 import { relay } from "../core/relay.ts";
 import { type Call, run } from "./call.ts";
-import { unfinishedStep } from "./resume.ts";
+import { recordedPart } from "./files.ts";
+import { Joiner } from "./joiner.ts";
 import type { CallOptions, Streamed, StreamPart } from "./spec.ts";
-import { addUsage, NO_USAGE } from "./usage.ts";
-
-const PREAMBLE = new Set(["stream-start", "response-metadata", "raw", "ping"]);
-
-/** Joins the streams of a call's rounds into one, without the calls of Read. */
-class Joiner {
-  /** Whether the caller has had any part. Until then a failure is the call's, not the stream's. */
-  begun = false;
-  readonly #emit: (part: StreamPart) => void;
-  readonly #hidden = new Set<string>();
-  readonly #waiting: StreamPart[] = [];
-  #started = false;
-  #finish: Extract<StreamPart, { type: "finish" }> | undefined;
-
-  constructor(emit: (part: StreamPart) => void) {
-    this.#emit = emit;
-  }
-
-  push(part: StreamPart, readTool: string | undefined): void {
-    if (part.type === "finish") {
-      this.#finish = { ...part, usage: addUsage(this.#finish?.usage, part.usage) };
-      this.#hidden.clear();
-    } else if (this.#shows(part, readTool)) this.#pass(part);
-  }
-
-  /** From 6.0.260 the SDK runs tools on `finish`, so it comes once all is recorded and Read has been answered. */
-  end(): void {
-    if (this.#finish) this.#pass(this.#finish);
-  }
-
-  #shows(part: StreamPart, readTool: string | undefined): boolean {
-    switch (part.type) {
-      case "stream-start": {
-        const isFirst = !this.#started;
-        this.#started = true;
-        return isFirst;
-      }
-      case "tool-input-start":
-        if (part.toolName === readTool) this.#hidden.add(part.id);
-        return part.toolName !== readTool;
-      case "tool-input-delta":
-      case "tool-input-end":
-        return !this.#hidden.has(part.id);
-      case "tool-call":
-        return part.toolName !== readTool;
-      default:
-        return true;
-    }
-  }
-
-  #pass(part: StreamPart): void {
-    this.#waiting.push(part);
-    this.begun ||= !PREAMBLE.has(part.type);
-    if (this.begun) for (const each of this.#waiting.splice(0)) this.#emit(each);
-  }
-}
+import { NO_USAGE } from "./usage.ts";
 
 /** Resolves with the first output, as one stream for all the rounds that a call takes. */
 export async function stream(call: Call): Promise<Streamed> {
@@ -77,21 +23,21 @@ export async function stream(call: Call): Promise<Streamed> {
   }
 
   const parts = relay<StreamPart, void>(async (emit) => {
-    const joiner = new Joiner(emit);
-    const resumed = await unfinishedStep(call);
-    if (resumed) {
-      const { content, warnings, ...ending } = resumed;
-      emit({ type: "stream-start", warnings });
-      for (const part of content) emit(part);
-      return emit({ type: "finish", ...ending });
-    }
+    const joiner = new Joiner(emit, call.params.responseFormat?.type === "json");
     try {
-      await run(
+      const conversed = await run(
         { ...call, params: { ...call.params, abortSignal } },
         async (request) => ask(request),
-        (part, readTool) => joiner.push(part as StreamPart, readTool),
+        {
+          onEvent(event, readTool): void {
+            const part = event as StreamPart;
+            // Nothing is sent for an answer that comes from the ledger.
+            joiner.push(upstream ? part : recordedPart(part, call.model), readTool);
+          },
+          onRound: (more) => joiner.endRound(more),
+        },
       );
-      joiner.end();
+      joiner.end(conversed);
     } catch (error) {
       // An error that the provider put in its stream stays a part of it. Any other breaks the stream.
       if (!joiner.begun || !reported || abortSignal.aborted) throw error;

@@ -1,12 +1,12 @@
+import { isDeepStrictEqual } from "node:util";
 import { isAsyncFunction, isGeneratorFunction } from "node:util/types";
-import { messageOf, type NewContentPart } from "@runledger/events";
+import { messageOf, type Native, type NewContentPart } from "@runledger/events";
 import { parseMessage } from "@runledger/formats";
 import type { Session, ToolResult } from "@runledger/runtime";
-import type { Tool, ToolExecutionOptions } from "ai";
-import { guarded, type LedgerToolOptions } from "../core/guard.ts";
+import type { Tool, ToolExecutionOptions, ToolResultPart } from "ai";
+import { guarded, type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
 import { checkSession, checkToolNames, toolOptionsByName } from "../core/options.ts";
 import { relay } from "../core/relay.ts";
-import { noteGuarded } from "./resume.ts";
 
 /**
  * The same tools, each run at most once and with its start durable first. `execute` also gets an `idempotencyKey` among
@@ -32,13 +32,25 @@ export function ledgerTools<Tools extends Record<string, object>>(
   return Object.fromEntries(wrapped);
 }
 
+type ModelOutput = ToolResultPart["output"];
+
 function wrap(session: Session, name: string, tool: Tool, guard: LedgerToolOptions): Tool {
   noteGuarded(session, name);
-  /** What was given in place of an output, for calls that had finished. It is in the model's form already. */
-  const replayed = new Map<string, string>();
+  /** For calls that had finished, what was given in place of the output, and what the model was shown of that. */
+  const replayed = new Map<string, { output: unknown; shown: ModelOutput }>();
 
   async function execute(input: unknown, call: ToolExecutionOptions, emit?: (each: unknown) => void): Promise<unknown> {
     const { toolCallId, abortSignal: signal } = call;
+    let native: Native | undefined;
+    /** The caller's `prepareStep` may mask a field, so a result must come back in the form that it had. */
+    const replay = (shown: ModelOutput): unknown => {
+      const output = "value" in shown ? shown.value : shown.reason;
+      if (tool.toModelOutput) replayed.set(toolCallId, { output, shown });
+      else if (shown.type !== "text" && shown.type !== "json")
+        throw new Error(typeof output === "string" ? output : JSON.stringify(output));
+      emit?.(output);
+      return output;
+    };
     return guarded<unknown>(
       session,
       { name, id: toolCallId, input },
@@ -50,12 +62,17 @@ function wrap(session: Session, name: string, tool: Tool, guard: LedgerToolOptio
         ...guard,
         signal,
         awaitsApproval: true,
-        toContent: (output) => contentOf(tool, { toolCallId, input, output }),
+        async toContent(output): Promise<Shown["content"]> {
+          const shown = await shownOf(tool, { toolCallId, input, output });
+          native = shown.native;
+          if (!shown.failed) return shown.content;
+          throw new ReportedFailure(typeof shown.content === "string" ? shown.content : "", output);
+        },
+        native: () => native,
+        restored: { dialect: "ai-sdk", from: (block) => replay(block.output as ModelOutput) },
         recorded({ outcome, text, error }: ToolResult): unknown {
           if (outcome !== "ok") throw error ?? new Error(text);
-          replayed.set(toolCallId, text);
-          emit?.(text);
-          return text;
+          return replay({ type: "text", value: text });
         },
       },
     ).catch((error: unknown) => (error instanceof ReportedFailure ? error.output : Promise.reject(error)));
@@ -69,10 +86,10 @@ function wrap(session: Session, name: string, tool: Tool, guard: LedgerToolOptio
     execute: (input, call) => (streams ? relay((emit) => execute(input, call, emit)) : execute(input, call)),
     toModelOutput:
       toModelOutput &&
-      ((result) =>
-        typeof result.output === "string" && replayed.get(result.toolCallId) === result.output
-          ? { type: "text", value: result.output }
-          : toModelOutput.call(tool, result)),
+      ((result) => {
+        const given = replayed.get(result.toolCallId);
+        return given && isDeepStrictEqual(given.output, result.output) ? given.shown : toModelOutput.call(tool, result);
+      }),
   } as Tool;
 }
 
@@ -94,22 +111,29 @@ class ReportedFailure extends Error {
   }
 }
 
+const AS_JSON: Native = { dialect: "ai-sdk", fields: { output: { type: "json" } } };
+
+interface Shown {
+  content: string | NewContentPart[];
+  /** Whether it is text, JSON or parts. */
+  native?: Native;
+  failed?: boolean;
+}
+
 /** What the SDK would show the model of an output. */
-async function contentOf(
-  tool: Tool,
-  result: { toolCallId: string; input: unknown; output: unknown },
-): Promise<string | NewContentPart[]> {
+async function shownOf(tool: Tool, result: { toolCallId: string; input: unknown; output: unknown }): Promise<Shown> {
   const { toolCallId, output } = result;
-  let shown: ReturnType<typeof parseMessage>[number] | undefined;
+  let parsed: ReturnType<typeof parseMessage>[number] | undefined;
   try {
-    if (!tool.toModelOutput) return typeof output === "string" ? output : (JSON.stringify(output) ?? "null");
+    if (!tool.toModelOutput && typeof output === "string") return { content: output };
+    if (!tool.toModelOutput) return { content: JSON.stringify(output) ?? "null", native: AS_JSON };
     const part = { type: "tool-result", toolCallId, output: await tool.toModelOutput(result) };
-    [shown] = parseMessage("ai-sdk", { role: "tool", content: [part] }, "toModelOutput");
+    [parsed] = parseMessage("ai-sdk", { role: "tool", content: [part] }, "toModelOutput");
   } catch (error) {
     // The tool has had its effect, so this is no failure of the call. The SDK meets the same error, and throws it.
-    return `The tool ran, but its output could not be converted: ${messageOf(error)}`;
+    return { content: `The tool ran, but its output could not be converted: ${messageOf(error)}` };
   }
-  if (shown?.role !== "tool") return "";
-  if (shown.outcome !== "ok") throw new ReportedFailure(typeof shown.content === "string" ? shown.content : "", output);
-  return shown.content.length > 0 ? shown.content : "";
+  if (parsed?.role !== "tool") return { content: "" };
+  const { content, native, outcome } = parsed;
+  return { content: content.length > 0 ? content : "", native, failed: outcome !== "ok" };
 }
