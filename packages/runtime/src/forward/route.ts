@@ -35,6 +35,8 @@ interface Likeness {
   sameAgent: boolean;
   /** It quotes the conversation to another agent that has no tools, as a request for a title does. */
   isAbout: boolean;
+  /** It goes on from the latest question with an answer in other words: an edited one, or one joined to its prefill. */
+  rewordsAnswer: boolean;
 }
 
 /** How many unnamed threads are searched for a request that holds answers, and for one that does not. */
@@ -113,6 +115,7 @@ async function likenessOf(thread: Journal, request: SentRequest): Promise<Likene
     sameAgent: same,
     // A handoff changes both the prompt and the tools, but goes on from the latest step.
     isAbout: losesTools && !(holdsLatest && repeats),
+    rewordsAnswer: matches.some(([at, to]) => to === question && sent[at + 1]?.message.role === "assistant"),
   };
 }
 
@@ -135,9 +138,9 @@ function hasTools({ config, checkpoint, items }: View): boolean {
 
 /** The conversation with the longest shared history, of those that the request goes on with or asks again. */
 function continued(all: readonly Likeness[], { client }: ForwardOptions, least: number): Likeness | undefined {
-  const isAskedAgain = ({ thread, repeats, sameAgent: same, isAnswered }: Likeness): boolean =>
+  const isAskedAgain = ({ thread, repeats, rewordsAnswer, sameAgent: same, isAnswered }: Likeness): boolean =>
     // Two callers may open with the same words: at the same time, or in a session that nobody has named.
-    repeats && same && !isInUse(thread) && !(client?.anonymous && isAnswered);
+    (repeats || rewordsAnswer) && same && !isInUse(thread) && !(client?.anonymous && isAnswered);
   const rank = ({ shared, sameAgent: same }: Likeness): number => shared * 2 + (same ? 1 : 0);
   const going = all.filter((each) => each.shared >= least && (each.sharesAnswer ? !each.isAbout : isAskedAgain(each)));
   const withTools = going.filter(({ sameAgent: same, view }) => same && view.config.tools?.length);
