@@ -7,7 +7,7 @@ import { Report } from "./support/report.mjs";
 import { loadSqlite } from "./support/sqlite.mjs";
 
 const USUAL = ["append", "append-postgres", "concurrent", "session", "audit", "many-sessions", "startup"];
-const BY_NAME = ["adapters", "postgres", "audit-memory", "import-memory", "growth", "largest"];
+const BY_NAME = ["adapters", "first-call", "postgres", "audit-memory", "import-memory", "growth", "largest"];
 
 function count(text) {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");

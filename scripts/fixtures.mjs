@@ -5,6 +5,7 @@ import { createWriteStream, existsSync, mkdirSync, writeFileSync } from "node:fs
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { openLedger } from "runledger";
+import { ledgerFetch } from "runledger/fetch";
 import { runnerImport } from "vite";
 import manifest from "../package.json" with { type: "json" };
 import { postgresBinaries, startCluster } from "../test/support/postgres-cluster.mjs";
@@ -18,7 +19,7 @@ const { writeSessions } = (await runnerImport(join(releases, "write.ts"))).modul
 async function filled(location, more = async () => {}) {
   const ledger = await openLedger(location);
   try {
-    const expected = await writeSessions(ledger);
+    const expected = await writeSessions(ledger, ledgerFetch);
     await more(ledger);
     return expected;
   } finally {

@@ -110,7 +110,7 @@ async function play(dialect, actions, { window, tokens }, check) {
     EDITS[edit](sent, at % sent.length, fresh);
     // A turn that is sent again from its start is one that crashed, whose steps are supplied. That has its own tests.
     if (sent.at(-1).role === "assistant" || (edit !== "none" && edit !== "reword" && edit !== "editArguments") || once)
-      sent.push({ role: "user", text: fresh(0) });
+      sent.push({ role: "user", text: fresh() });
     const items = sent.flatMap(({ role, text, call }) => (call ? writer.step(call, text) : writer.words(role, text)));
     const body = { ...(dialect !== "gemini" && PARAMS[dialect]), ...writer.body(`Prompt ${system}.`, items) };
     const call = calls ? { id: `call_${++count}`, input: { q: fresh(0) } } : undefined;
@@ -154,7 +154,7 @@ describe.each(Object.keys(WRITERS))("%s", (dialect) => {
     const types = new Set();
     await fc.assert(
       fc.asyncProperty(fc.array(action, { minLength: 16, maxLength: 24 }), async (actions) => {
-        const events = await play(dialect, actions, { window: 3000, tokens: 450 }, (body, requests) => {
+        const events = await play(dialect, actions, { window: 3000, tokens: 600 }, (body, requests) => {
           const held = marksIn(JSON.stringify(body));
           for (const { raw, refusal } of requests)
             expect([refusal, [...marksIn(raw)].filter((mark) => !held.has(mark))]).toEqual([undefined, []]);

@@ -1,8 +1,8 @@
-import { guardTool } from "@runledger/adapters/fetch";
+import { guardTool, ledgerFetch } from "@runledger/adapters/fetch";
 import { describe, expect, test, vi } from "vitest";
 import { agentRequests, PARAMS, refusals } from "../support/driver.ts";
 import { asWritten, isRead } from "../support/faithful.ts";
-import { eventsOf, words } from "../support/harness.ts";
+import { eventsOf, testSession, words } from "../support/harness.ts";
 import { assistant, CHAT, callerWorld, result, said, system, toolsOf, user } from "./caller.ts";
 
 const AGENT = { tools: toolsOf("get") };
@@ -257,4 +257,30 @@ test("a hidden round of Read leaves nothing in a stream, its reasoning included,
   ).toBe(world.provider.requests.at(-1).usage.input);
   expect(refusals(world.provider)).toEqual([]);
   await world.verify();
+});
+
+test('the first call of a new process reads no more of a long conversation than of a short one, under history: "new"', async () => {
+  const eventsRead = async (turns) => {
+    const counter = { read: 0 };
+    const wrap = (stores) => {
+      const read = async (...args) => {
+        const records = await stores.ledger.read(...args);
+        counter.read += records.length;
+        return records;
+      };
+      return { ...stores, ledger: { ...stores.ledger, read } };
+    };
+    const { store, session } = await testSession({ window: 2000 }, { wrap });
+    const fetch = async () => Response.json({ choices: [{ message: assistant("Yes."), finish_reason: "stop" }] });
+    const turn = (current, at) => {
+      const body = JSON.stringify({ model: "m", messages: [user(words(200, `turn${at}`))] });
+      return ledgerFetch(current, { history: "new", fetch })(`http://127.0.0.1${CHAT}`, { method: "POST", body });
+    };
+    for (let at = 0; at < turns; at++) await turn(session, at);
+    const reopened = await (await store.reopen()).session("s");
+    counter.read = 0;
+    expect((await turn(reopened, turns)).status).toBe(200);
+    return counter.read;
+  };
+  expect(await eventsRead(150)).toBeLessThan((await eventsRead(15)) + 60);
 });

@@ -198,8 +198,7 @@ describe("warnings", () => {
   ])("%s rewind names the guarded call that it hides", async (_, rewind) => {
     const world = await callerWorld([{ calls: [{ name: "ls", input: {} }] }]);
     const step = await world.chat([user("pay")], AGENT);
-    let key;
-    await guardTool(world.session, "ls", (_, { idempotencyKey }) => (key = idempotencyKey))({}, step.tool_calls[0]);
+    const key = await guardTool(world.session, "ls", (_, { idempotencyKey }) => idempotencyKey)({}, step.tool_calls[0]);
     await world.chat([user("pay"), step, result(step.tool_calls[0], key)], AGENT);
     await rewind(world);
     expect(world.warnings("rewound-call")).toMatchObject([{ message: expect.stringContaining(`${key} of "ls"`) }]);

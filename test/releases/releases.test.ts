@@ -2,17 +2,20 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { PAYLOADS } from "@runledger/events";
+import { ledgerFetch } from "@runledger/adapters/fetch";
+import { MESSAGE_TYPES, PAYLOADS } from "@runledger/events";
 import { openLedger, verifyExport } from "@runledger/runtime";
 import { describe, expect, onTestFinished, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { pythonTest, VERIFY_PY } from "../export/support.ts";
 import { scratch } from "../ledger/support.ts";
-import { createProvider } from "../provider/index.ts";
+import { createProvider, startProvider } from "../provider/index.ts";
 import { ask, refusals } from "../support/driver.ts";
+import { allEvents, EDITS } from "../support/faithful.ts";
 import { DIALECTS, readAll, refOf, say } from "../support/harness.ts";
 import { describePostgres, freshDatabase, sql } from "../support/postgres.ts";
-import { contentOf, eventsOf, FIRST_BATCH, sha256 } from "./write.ts";
+import { CLIENTS, takeTurn } from "./clients.ts";
+import { contentOf, eventsOf, FIRST_BATCH, sha256, writeSessions } from "./write.ts";
 
 const FIXTURES = join(import.meta.dirname, "fixtures");
 const versions = readdirSync(FIXTURES);
@@ -66,14 +69,35 @@ async function expectStore(location, { sessions, results }) {
   await expectToGoOn(ledger, await ledger.session("stock/again"));
 }
 
-test("this version has fixtures, which hold every event type and dialect", () => {
-  const lines = readFileSync(join(FIXTURES, manifest.version, "export.jsonl"), "utf8")
-    .trimEnd()
-    .split("\n");
-  const events = lines.map((line) => JSON.parse(line)).filter(({ seq, type }) => seq && type);
+test("this version has fixtures, and the next will have every event type and dialect", async () => {
+  expect(versions).toContain(manifest.version);
+  const folder = scratch();
+  const ledger = await opened(folder, {});
+  const expected = await writeSessions(ledger, ledgerFetch);
+  const events = await allEvents(ledger);
   expect(new Set(events.map(({ type }) => type))).toEqual(new Set(Object.keys(PAYLOADS)));
   const requests = events.filter(({ type }) => type === "model.requested");
-  expect(new Set(requests.map(({ payload }) => JSON.parse(payload).dialect))).toEqual(new Set(DIALECTS));
+  expect(new Set(requests.map(({ payload }) => payload.dialect))).toEqual(new Set(DIALECTS));
+  await ledger.close();
+  await expectStore(folder, expected);
+});
+
+// Each was written through the fetch adapter of 0.1.0, with prunes, a checkpoint and a round of Read.
+test.each(Object.keys(CLIENTS))("a session that a client of %s began on 0.1.0 goes on", async (dialect) => {
+  const path = join(import.meta.dirname, "begun/0.1.0", dialect);
+  const ledger = await opened(scratch(), {});
+  const session = await ledger.session((await ledger.import(`${path}.jsonl`)).session);
+  const history = readFileSync(`${path}.history.jsonl`, "utf8").trimEnd().split("\n").map((line) => JSON.parse(line));
+  const { seq } = session;
+  const provider = await startProvider({ foreignSignatures: "accept" });
+  onTestFinished(() => provider.close());
+  const post = (route, body) => ledgerFetch(session)(provider.url + route, { method: "POST", body: JSON.stringify(body) });
+  for (const text of ["Is that all?", "Thanks."]) await takeTurn(post, dialect, history, text, () => "");
+
+  const added = (await allEvents(ledger, ...MESSAGE_TYPES, ...EDITS)).filter((event) => event.seq > seq || event.in !== "s");
+  expect(added.map(({ type }) => type)).toEqual(["user.message", "model.responded", "user.message", "model.responded"]);
+  expect(provider.requests.map(({ text }) => text.includes("The first shelves are counted."))).toEqual([true, true]);
+  expect((await ledger.verify(undefined, { requests: true })).findings).toEqual([]);
 });
 
 describe.each(versions)("what %s stored", (version) => {

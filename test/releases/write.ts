@@ -47,6 +47,11 @@ function standIn() {
   const model = (session, dialect) => ({ dialect, params: PARAMS[dialect], send: reach(session, dialect) });
   return {
     sent,
+    /** A `fetch` for an adapter, whose requests are recorded in the session that `sessionOf` gives. */
+    upstream: (sessionOf) => async (_url, init) => {
+      replies.push({ text: "Noted." });
+      return Response.json(await reach(await sessionOf(), "openai-chat")(JSON.parse(init.body), {}));
+    },
     model,
     native: (session, dialect) => ({ ...model(session, dialect), compact: reach(session, dialect, { compact: true }) }),
     ask(session, dialect, ...script) {
@@ -106,8 +111,24 @@ async function takeStock(ledger, { ask, model, native }, results) {
   return order;
 }
 
+/** Requests that a caller composed: reworded, cut by a window, in a thread, and not fitted. */
+async function chat(ledger, { upstream }, ledgerFetch) {
+  const session = await ledger.session("chat");
+  const post = (texts, { thread, ...more } = {}) => {
+    const fetch = upstream(() => session.thread(thread ?? "main"));
+    const messages = texts.map((content, at) => ({ role: at % 2 ? "assistant" : "user", content }));
+    const body = JSON.stringify({ ...PARAMS["openai-chat"], messages, ...more });
+    return ledgerFetch(session, { fetch, thread })("http://127.0.0.1/v1/chat/completions", { method: "POST", body });
+  };
+  await post(["The code is 4071."]);
+  await post(["The code is [masked].", "Noted.", "Count."]);
+  await post(["Count.", "Noted.", "Again."]);
+  await post(["Give it a title."], { thread: "title" });
+  await post(["Give it two."], { thread: "title", n: 2 });
+}
+
 /** Fills an empty ledger, and gives what a later release must find in it. */
-export async function writeSessions(ledger) {
+export async function writeSessions(ledger, ledgerFetch) {
   const provider = standIn();
   const results = [];
   const { eventId, index } = await takeStock(ledger, provider, results);
@@ -131,6 +152,8 @@ export async function writeSessions(ledger) {
     });
   const log = [line("user", "a", null, "Hello."), line("assistant", "b", "a", [{ type: "text", text: "Hello." }])];
   await ledger.import(Readable.from([Buffer.from(log.join("\n"))]), { from: "claude-code" });
+
+  await chat(ledger, provider, ledgerFetch);
 
   const sessions = {};
   for await (const { id } of ledger.sessions()) {
