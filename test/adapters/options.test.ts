@@ -24,7 +24,9 @@ const TOOLS = {
 
 test.each(Object.entries(MODELS))("%s refuses a bad option when it is made", async (_, make) => {
   const { session } = await testSession();
-  expect(() => make(session, { histroy: "new" })).toThrow(/no option "histroy". It takes history, retry/);
+  expect(() => make(session, { histroy: "new" })).toThrow(
+    /no option "histroy". It takes session, thread, requestId, expectedSeq, history, retry/,
+  );
   expect(() => make(session, { history: "all" })).toThrow('"auto", "full" or "new"');
   expect(() => make(session, { maxReadRounds: "2" })).toThrow("maxReadRounds");
   expect(() => make(session, { retry: { atempts: 2 } })).toThrow("retry.atempts");
