@@ -1,5 +1,6 @@
 import { guardTool, ledgerFetch } from "@runledger/adapters/fetch";
 import { describe, expect, test, vi } from "vitest";
+import { cli } from "../support/cli.ts";
 import { allEvents, EDITS } from "../support/faithful.ts";
 import { eventsOf, gate, words } from "../support/harness.ts";
 import { assistant, callerWorld, result, said, system, toolsOf, user } from "./caller.ts";
@@ -65,6 +66,13 @@ describe("a request that does not continue the conversation", () => {
     await world.chat([user("I am someone else.")], AGENT);
     expect(world.provider.requests).toHaveLength(3);
     expect(world.provider.requests[2].raw).not.toContain("swordfish-42");
+  });
+
+  test("is listed under its session", async () => {
+    const world = await callerWorld();
+    await world.store.ledger.session("later");
+    for (const text of ["a", "b"]) await world.chat([user(text)]);
+    expect(cli(world.store.dir, ["sessions"]).stdout).toMatch(/^s .*\ns\/thread\/1 .*thread of s\nlater /m);
   });
 
   test("is deleted with its session", async () => {

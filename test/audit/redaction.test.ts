@@ -165,16 +165,16 @@ describe("a caller that resends its history", () => {
     });
   });
 
-  test("makes no edit when the hook is added later, and only what is new is redacted", async () => {
+  test("has all of it redacted once a hook is added, and the originals stay until they are erased", async () => {
     const { store, session } = await testSession();
     await session.sync("openai-chat", { messages, tools });
     const ledger = await store.open({ redact });
     const later = await ledger.session("s");
-    for (const events of [1, 0])
-      expect(await later.sync("openai-chat", { messages: [...messages, messages[1]], tools })).toMatchObject({
-        events,
-      });
-    expect((await eventsOf(later)).at(-1).payload).toEqual({ content: `Mine is ${MARKER}.` });
+    const body = { messages: [...messages, messages[1]], tools };
+    await later.sync("openai-chat", body);
+    expect(await later.sync("openai-chat", body)).toMatchObject({ events: 0 });
+    expect(JSON.stringify(await later.render("openai-chat"))).not.toContain(KEY);
+    expect((await eventsOf(later, "user.message")).at(-1).payload).toEqual({ content: `Mine is ${MARKER}.` });
     await ledger.close();
   });
 });

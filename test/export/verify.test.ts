@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { ledgerFetch } from "@runledger/adapters/fetch";
 import { hashHeader, PAYLOADS, sha256 } from "@runledger/events";
 import { openLedger, verifyExport } from "@runledger/runtime";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -256,8 +257,28 @@ pythonTest("Python accepts every type of event, and one that nobody knows", asyn
     ...["pinned", "excluded", "reverted"].map((verb) => [`context.${verb}`, { seq: 3 }]),
     ["context.rewound", { toSeq: 5 }],
   ];
+  const model = async () => Response.json({ choices: [{ message: { content: "Yes." }, finish_reason: "stop" }] });
+  const post = (first, more) => {
+    const messages = [
+      { role: "user", content: first },
+      { role: "assistant", content: "Well?" },
+      { role: "user", content: "So." },
+    ];
+    const body = JSON.stringify({ model: "m", messages, ...more });
+    return ledgerFetch(s, { fetch: model, thread: "main" })("http://127.0.0.1/v1/chat/completions", {
+      method: "POST",
+      body,
+    });
+  };
   await ledger.erase("s", secret.id);
   await s.append(events.map(([type, payload]) => ({ type, payload })));
+  for (const [first, more] of [["One."], ["Two."], ["Two.", { n: 2 }]]) await post(first, more);
+  await s.sync("openai-chat", {
+    messages: [
+      { role: "assistant", content: "Well?" },
+      { role: "user", content: "So." },
+    ],
+  });
   await say(s, "This becomes an unknown event.");
   const records = recordsOf(await exported(ledger, "s"));
   expect(new Set(records.flatMap(({ type }) => type ?? []))).toEqual(new Set(Object.keys(PAYLOADS)));

@@ -400,7 +400,8 @@ test.each([0, 1, 2, 3])(
       await ask(each, discreet);
       messages.push({ role: "assistant", content: "Fine." });
     }
-    expect(await session.sync("anthropic", { messages: [{ role: "user", content: "Only this." }] })).toMatchObject({
+    const only = { messages: [{ role: "user", content: "Only this." }] };
+    expect(await session.sync("anthropic", only, { history: "new" })).toMatchObject({
       events: 1,
       rewound: false,
     });

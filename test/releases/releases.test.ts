@@ -87,14 +87,20 @@ test.each(Object.keys(CLIENTS))("a session that a client of %s began on 0.1.0 go
   const path = join(import.meta.dirname, "begun/0.1.0", dialect);
   const ledger = await opened(scratch(), {});
   const session = await ledger.session((await ledger.import(`${path}.jsonl`)).session);
-  const history = readFileSync(`${path}.history.jsonl`, "utf8").trimEnd().split("\n").map((line) => JSON.parse(line));
+  const history = readFileSync(`${path}.history.jsonl`, "utf8")
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
   const { seq } = session;
   const provider = await startProvider({ foreignSignatures: "accept" });
   onTestFinished(() => provider.close());
-  const post = (route, body) => ledgerFetch(session)(provider.url + route, { method: "POST", body: JSON.stringify(body) });
+  const post = (route, body) =>
+    ledgerFetch(session)(provider.url + route, { method: "POST", body: JSON.stringify(body) });
   for (const text of ["Is that all?", "Thanks."]) await takeTurn(post, dialect, history, text, () => "");
 
-  const added = (await allEvents(ledger, ...MESSAGE_TYPES, ...EDITS)).filter((event) => event.seq > seq || event.in !== "s");
+  const added = (await allEvents(ledger, ...MESSAGE_TYPES, ...EDITS)).filter(
+    (event) => event.seq > seq || event.in !== "s",
+  );
   expect(added.map(({ type }) => type)).toEqual(["user.message", "model.responded", "user.message", "model.responded"]);
   expect(provider.requests.map(({ text }) => text.includes("The first shelves are counted."))).toEqual([true, true]);
   expect((await ledger.verify(undefined, { requests: true })).findings).toEqual([]);

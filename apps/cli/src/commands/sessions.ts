@@ -7,7 +7,9 @@ export function addSessions(program: Command): void {
   program
     .command("sessions")
     .summary("list the sessions")
-    .description("List the store's sessions, oldest first, with what each was forked from or spawned by.")
+    .description(
+      "List the store's sessions, oldest first, each with its threads, and with what it was forked from or spawned by.",
+    )
     .action((_: unknown, command: Command) => list(command.optsWithGlobals<Common>()));
 }
 
@@ -17,13 +19,34 @@ function list(common: Common): Promise<void> {
     for await (const session of ledger.sessions()) sessions.push(session);
     if (common.json) return printJson(sessions);
     if (sessions.length === 0) return print("There are no sessions yet. Add one with `runledger import FILE`.");
-    const rows = sessions.map((each) => [each.id, each.events, timestamp(each.createdAt), originOf(each)]);
+    const rows = withThreadsUnder(sessions).map((each) => [
+      each.id,
+      each.events,
+      timestamp(each.createdAt),
+      originOf(each),
+    ]);
     return print(table([["SESSION", "EVENTS", "CREATED", "ORIGIN"], ...rows]));
   });
 }
 
-function originOf({ forkedFrom, spawnedBy, error }: SessionSummary): string {
+function withThreadsUnder(sessions: readonly SessionSummary[]): SessionSummary[] {
+  const ids = new Set(sessions.map(({ id }) => id));
+  const under = new Map<string | undefined, SessionSummary[]>();
+  for (const each of sessions) {
+    const owner = each.thread !== undefined && ids.has(each.spawnedBy ?? "") ? each.spawnedBy : undefined;
+    under
+      .set(owner, under.get(owner) ?? [])
+      .get(owner)
+      ?.push(each);
+  }
+  const listed = (owner?: string): SessionSummary[] =>
+    (under.get(owner) ?? []).flatMap((each) => [each, ...listed(each.id)]);
+  return listed();
+}
+
+function originOf({ forkedFrom, spawnedBy, thread, error }: SessionSummary): string {
   if (error !== undefined) return "unreadable: run verify";
+  if (thread !== undefined) return `thread of ${spawnedBy}`;
   if (forkedFrom) return `fork of ${forkedFrom.session} at ${forkedFrom.seq}`;
   return spawnedBy === undefined ? "" : `spawned by ${spawnedBy}`;
 }

@@ -9,8 +9,8 @@ import { EventDetail } from "./detail.tsx";
 import { EventList, type Selection } from "./list.tsx";
 
 const GROUPS: Record<string, RuntimeEvent["type"][]> = {
-  Messages: ["user.message", "system.message", "model.responded"],
-  Requests: ["model.requested", "model.failed"],
+  Messages: ["user.message", "system.message", "model.responded", "message.revised"],
+  Requests: ["history.sent", "model.requested", "model.failed"],
   Tools: ["tool.started", "tool.finished", "approval.requested", "approval.resolved"],
   "Context changes": [
     "context.pruned",
@@ -18,6 +18,7 @@ const GROUPS: Record<string, RuntimeEvent["type"][]> = {
     "context.pinned",
     "context.excluded",
     "context.rewound",
+    "context.revised",
     "context.reverted",
   ],
   "Session and other": ["session.started", "session.configured", "payload.erased", "custom"],

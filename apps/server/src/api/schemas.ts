@@ -140,6 +140,7 @@ export const sessionSummary = named(
       .object({ session: sessionId.optional().describe("Absent if the token cannot reach it."), seq })
       .optional(),
     spawnedBy: sessionId.optional(),
+    thread: z.string().optional().describe("Its name as a thread of that session."),
     error: z.string().optional(),
   }),
 );

@@ -43,7 +43,7 @@ const list = route({
 });
 
 function shownTo({ prefix }: Grant, session: SessionSummary): z.infer<typeof sessionSummary> {
-  const { id, uid, events, createdAt, forkedFrom, spawnedBy, error } = session;
+  const { id, uid, events, createdAt, forkedFrom, spawnedBy, thread, error } = session;
   const reachable = (name: string | undefined): string | undefined => (name?.startsWith(prefix) ? name : undefined);
   return {
     id,
@@ -52,6 +52,7 @@ function shownTo({ prefix }: Grant, session: SessionSummary): z.infer<typeof ses
     createdAt,
     forkedFrom: forkedFrom && { session: reachable(forkedFrom.session), seq: forkedFrom.seq },
     spawnedBy: reachable(spawnedBy),
+    thread,
     error: error && "It cannot be read. Verify it to see why.",
   };
 }

@@ -16,6 +16,21 @@ export function gistOf(event: RawEvent, tool?: string): string {
     case "system.message":
     case "model.responded":
       return contentGist(event.payload.content);
+    case "message.revised": {
+      const { replaces, content } = event.payload;
+      return `${replaces ? `in place of ${replaces}` : "put in"}: ${contentGist(content)}`;
+    }
+    case "history.sent": {
+      const { pieces } = event.payload;
+      const resent = pieces.reduce((sum, each) => sum + (Array.isArray(each) ? each[1] - each[0] : 0), 0);
+      return `${counted(pieces.filter((each) => !Array.isArray(each)).length, "new piece")}, ${number(resent)} as before`;
+    }
+    case "context.revised":
+      return Object.entries(event.payload)
+        .map(
+          ([how, ranges]) => `${how} ${ranges.map(([from, to]) => (from === to ? from : `${from}-${to}`)).join(", ")}`,
+        )
+        .join("; ");
     case "tool.started":
       return tool ?? JSON.stringify(event.payload);
     case "tool.finished":
