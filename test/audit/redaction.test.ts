@@ -161,19 +161,19 @@ describe("a caller that resends its history", () => {
     expect(again.seq).toBe(session.seq);
     const edited = messages.with(1, { role: "user", content: `Yours is ${KEY}.` });
     expect(await again.sync("openai-chat", { messages: edited, tools }, { history: "full" })).toMatchObject({
-      rewound: true,
+      events: 1,
     });
   });
 
-  test("has all of it redacted once a hook is added, and the originals stay until they are erased", async () => {
+  test("makes no edit when the hook is added later, and only what is new is redacted", async () => {
     const { store, session } = await testSession();
     await session.sync("openai-chat", { messages, tools });
     const ledger = await store.open({ redact });
     const later = await ledger.session("s");
-    const body = { messages: [...messages, messages[1]], tools };
-    await later.sync("openai-chat", body);
-    expect(await later.sync("openai-chat", body)).toMatchObject({ events: 0 });
-    expect(JSON.stringify(await later.render("openai-chat"))).not.toContain(KEY);
+    for (const events of [1, 0])
+      expect(await later.sync("openai-chat", { messages: [...messages, messages[1]], tools })).toMatchObject({
+        events,
+      });
     expect((await eventsOf(later, "user.message")).at(-1).payload).toEqual({ content: `Mine is ${MARKER}.` });
     await ledger.close();
   });

@@ -124,7 +124,10 @@ test("each projector keeps its own cursor, and catches up in the background", as
   const { store, session } = await testSession();
   await work(session, 3, 100);
   const cursors = () => sql(store, "SELECT projector, seq FROM cursors ORDER BY projector");
-  const expected = ["archive", "checkpoints", "transcript"].map((projector) => ({ projector, seq: session.seq }));
+  const expected = ["archive", "checkpoints", "fingerprints", "transcript"].map((projector) => ({
+    projector,
+    seq: session.seq,
+  }));
   await vi.waitFor(() => expect(cursors()).toEqual(expected), { timeout: 10_000 });
 });
 

@@ -4,6 +4,7 @@ import { untilAborted } from "../abort.ts";
 import { configure } from "../configure.ts";
 import type { Journal } from "../journal/journal.ts";
 import { Credentials } from "../redaction/credentials.ts";
+import { asStored } from "../sync/as-stored.ts";
 import { matchRequest } from "../sync/match.ts";
 import { recordRequest } from "../sync/record.ts";
 import { type SentRequest, takeRequest } from "../sync/request.ts";
@@ -113,11 +114,8 @@ export class Forwarding {
     });
   }
 
-  async #inThread(
-    { thread: journal, forked }: Route,
-    request: SentRequest,
-    onRecorded: () => void,
-  ): Promise<Forwarded> {
+  async #inThread({ thread: journal, forked }: Route, given: SentRequest, onRecorded: () => void): Promise<Forwarded> {
+    const request = await asStored(journal, given);
     const { history, expectedSeq } = this.#options;
     const supplied = history === "new";
     const repeat = await this.#repeatIn(journal, onRecorded);

@@ -29,6 +29,10 @@ export function sameSystem(request: SentRequest, { system }: Config): boolean {
   return comparable(promptOf(request).system) === comparable(system);
 }
 
+export function samePrompt(request: SentRequest, config: Config): boolean {
+  return sameSystem(request, config) && comparable(request.tools) === comparable(config.tools);
+}
+
 /** Whether a request is to the agent that a conversation is with. Its system prompt may hold the time, say. */
 export function sameAgent(request: SentRequest, config: Config): boolean {
   const names = ({ tools = [] }: Pick<Prompt, "tools">): string => tools.map(({ name }) => name).join();

@@ -29,7 +29,7 @@ import {
   messageFingerprint,
 } from "@runledger/projections";
 import { LRUCache } from "lru-cache";
-import type { Redactor } from "../redaction/redactor.ts";
+import { Redactor } from "../redaction/redactor.ts";
 import { redactedMessages, redactedPrompt } from "../redaction/wire.ts";
 
 /** What matching needs of a message. */
@@ -79,7 +79,11 @@ export interface SentRequest extends Pick<ParsedRequest, "system" | "tools" | "p
   /** How many units open the history as its system prompt. */
   leading: number;
   turns: SentTurn[];
+  /** The request as it was before the redaction hook, if there is one. */
+  unredacted?(): SentRequest;
 }
+
+const NO_HOOK = new Redactor();
 
 /** A caller resends nearly all that it sent before, and one hash costs less than parsing a message and hashing its parts. */
 const digests = new WeakMap<Redactor, LRUCache<string, Digest[]>>();
@@ -112,8 +116,12 @@ export function takeRequest(dialect: Dialect, given: JsonObject, redactor: Redac
   const fields = [...layoutOf(dialect).systemKeys, "tools"]
     .filter((field) => body[field] !== undefined)
     .map((field) => ({ field, ...written(body[field]) }));
-  const turns = turnsOf(units.flatMap(({ messages }) => messages));
-  return { dialect, body, system, tools, params, fields, units, leading, turns };
+  const unredacted = redactor.isActive ? () => takeRequest(dialect, given, NO_HOOK) : undefined;
+  return withUnits({ dialect, body, system, tools, params, fields, leading, unredacted }, units);
+}
+
+export function withUnits(request: Omit<SentRequest, "units" | "turns">, units: SentUnit[]): SentRequest {
+  return { ...request, units, turns: turnsOf(units.flatMap(({ messages }) => messages)) };
 }
 
 function isSystemPrompt(dialect: Dialect, key: string, item: Json | undefined): boolean {

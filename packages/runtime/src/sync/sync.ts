@@ -1,6 +1,7 @@
 import { type Dialect, type JsonObject, RunledgerError } from "@runledger/events";
 import { plainJson, unfittable } from "@runledger/formats";
 import type { Journal } from "../journal/journal.ts";
+import { asStored } from "./as-stored.ts";
 import { warnOfNewOnly } from "./new-only.ts";
 import { recordRequest } from "./record.ts";
 import { readNameFor, takeRequest } from "./request.ts";
@@ -55,7 +56,10 @@ export async function sync(journal: Journal, dialect: Dialect, given: unknown, o
   return engine.leases.during(log, async () => {
     if (!supplied) await warnOfNewOnly(journal, request);
     const summaryQuotes = async (): Promise<string[]> => [summaryQuote((await journal.transcript()).view) ?? []].flat();
-    const { events, rewound } = await recordRequest(journal, request, { supplied, summaryQuotes });
+    const { events, rewound } = await recordRequest(journal, await asStored(journal, request), {
+      supplied,
+      summaryQuotes,
+    });
     const { config } = (await journal.transcript()).view;
     return { params: request.params, readTool: readNameFor(request, config), events, rewound };
   });
