@@ -98,7 +98,7 @@ export class Forwarding {
   async #start(request: SentRequest): Promise<{ result: Promise<Forwarded> } | { wait: Promise<unknown> }> {
     const { signal } = this.#exchange;
     signal?.throwIfAborted();
-    const chosen = await route(this.#root, request, this.#options);
+    const chosen = await route(this.#root, request, this.#options, this.#exchange);
     const { live, engine, log } = chosen.thread;
     if (live.forwarding) return { wait: live.forwarding.done };
     chosen.thread.refuseIfCalling();
@@ -133,6 +133,8 @@ export class Forwarding {
         supplied,
         forwarded: true,
         aside: forked,
+        handoffs: this.#exchange.handoffs,
+        droppedCalls: this.#exchange.droppedCalls,
         isGuarded: (tool) => guardedTools.has(tool) || guardedTools.has(undefined),
         summaryQuotes: () => this.#summaryQuotes(journal),
       }),

@@ -32,10 +32,16 @@ export interface CallerExchange<D extends Dialect = Dialect> {
   onRound?(more: boolean): void | Promise<void>;
   /** Told before each request, and before a recorded answer, where in the ledger the call stands. */
   onPosition?(position: Pick<Forwarded, "seq" | "thread">): void;
+  /** The tools that only pass the conversation to another agent. Their steps can be handed back without being guarded. */
+  handoffs?: readonly string[];
+  /** It has no tools and asks for structured output, as a guardrail does. */
+  classifies?: boolean;
   /** In the AI SDK's dialect, whether a Claude model gets cache markers. */
   cache?: boolean;
   /** Why it cannot be fitted, where only the adapter can tell. */
   unfitted?: string;
+  /** The ids of calls that the caller was given and now leaves out. Their steps were not lost in a crash, and are not handed back. */
+  droppedCalls?: readonly string[];
 }
 
 export interface ForwardOptions extends CallNames, SyncOptions {

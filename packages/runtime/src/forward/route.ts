@@ -1,16 +1,17 @@
 // Which of a session's conversations a request belongs to. This decides where it is recorded, and never what is sent.
 import { type Part, sha256 } from "@runledger/events";
 import { objectOf } from "@runledger/formats";
-import { type KnownTurn, type View, wordingOf } from "@runledger/projections";
+import { type KnownTurn, type View, wordingOf, wordsOf } from "@runledger/projections";
 import type { Journal } from "../journal/journal.ts";
 import type { Aligner, Pair } from "../sync/align.ts";
+import { handsOff } from "../sync/departures.ts";
 import { matchRequest } from "../sync/match.ts";
 import { warnOfNewOnly } from "../sync/new-only.ts";
 import { sameAgent, sameSystem } from "../sync/prompt.ts";
 import { declaresTools, type SentRequest } from "../sync/request.ts";
 import { asksForSummary, summaryQuote } from "../sync/summaries.ts";
 import { countNumbered, findThread, MAIN_THREAD, openThread, startThread } from "../threads.ts";
-import type { ForwardOptions } from "./options.ts";
+import type { CallerExchange, ForwardOptions } from "./options.ts";
 
 export interface Route {
   thread: Journal;
@@ -50,11 +51,20 @@ export function threadForId(requestId: string): string {
   return `request-${sha256(requestId).slice(0, 16)}`;
 }
 
-export async function route(root: Journal, request: SentRequest, options: ForwardOptions): Promise<Route> {
+export async function route(
+  root: Journal,
+  request: SentRequest,
+  options: ForwardOptions,
+  { handoffs, classifies }: CallerExchange,
+): Promise<Route> {
   const { history, client, expectedSeq } = options;
   // A coding agent always declares its tools, so a request without any is its title, router or summary.
   const isSide = client?.isAgent === true && !declaresTools(request);
-  const given = options.thread ?? (history === "new" || expectedSeq !== undefined ? MAIN_THREAD : undefined);
+  const isNamed = client?.isAgent || (options.thread ?? client?.thread ?? expectedSeq) !== undefined;
+  // A classifier that asks for the history may well mean to be shown the main conversation.
+  const isBeside = !isNamed && (await runsBeside(root, request, classifies && history !== "new"));
+  const given =
+    options.thread ?? ((history === "new" && !isBeside) || expectedSeq !== undefined ? MAIN_THREAD : undefined);
   const name = given ?? (isSide ? undefined : client?.thread);
   if (name !== undefined) {
     const found = await findThread(root, name);
@@ -66,34 +76,49 @@ export async function route(root: Journal, request: SentRequest, options: Forwar
     return { thread: found ?? (await openThread(root, name, source?.log)), forked: source !== undefined };
   }
 
-  const main = await likenessOf(root, request);
-  if (!isSide && (main.turns === 0 || (main.isUpToDate && main.sameAgent))) return { thread: root };
+  const main = await likenessOf(root, request, handoffs);
+  if (!isSide && !isBeside && (main.turns === 0 || (main.isUpToDate && main.sameAgent))) return { thread: root };
   const all = [main];
   const holdsAnswer = request.turns.some(({ message }) => message.role === "assistant");
   for await (const thread of unnamedThreads(root, holdsAnswer ? SEARCHED_THREADS : SEARCHED_FOR_OPENING)) {
-    const likeness = await likenessOf(thread, request);
+    const likeness = await likenessOf(thread, request, handoffs);
     all.push(likeness);
     if (likeness.isUpToDate && likeness.sameAgent) break;
   }
   // An agent's side requests quote its conversation, and it quotes their summaries, yet neither continues the other.
-  const candidates = all.filter(({ thread, view, isUpToDate, isAnswered }) => {
+  const candidates = all.slice(isBeside ? 1 : 0).filter(({ thread, view, isUpToDate, isAnswered }) => {
     const isSideThread = thread !== root && !hasTools(view);
     return isSide ? isSideThread && (isUpToDate || !isAnswered) : !(client?.isAgent && isSideThread);
   });
   const most = Math.max(...all.map(({ shared }) => shared));
   const chosen =
-    continued(candidates, options, isSide || main.isAbout ? most : 0) ??
-    (isSide ? undefined : await restarted(root, request, all));
+    continued(candidates, options, isSide || isBeside || main.isAbout ? most : 0) ??
+    (isSide || isBeside ? undefined : await restarted(root, request, all));
   if (chosen) return { thread: chosen.thread };
   if (!client?.isAgent) await warnOfNewOnly(root, request);
   const source = forkSource(all);
   return { thread: await newThread(root, options.requestId, source), forked: source !== undefined };
 }
 
-async function likenessOf(thread: Journal, request: SentRequest): Promise<Likeness> {
+/** Whether a request is that of a guardrail or a subagent, which may quote the whole of the main conversation. */
+async function runsBeside(root: Journal, request: SentRequest, classifies = false): Promise<boolean> {
+  const { tools, guardedTools } = root.live;
+  const isBusy = request.system !== undefined && (isInUse(root) || tools.size > 0);
+  if (!isBusy && !classifies) return false;
+  const { config, items } = (await root.transcript()).view;
+  if (sameAgent(request, config)) return false;
+  if (isBusy) return true;
+  const answer = items.findLast(({ kind }) => kind === "step");
+  // A guardrail may come before the agent that the tools are for, and a classifier's own conversation answers in JSON.
+  return answer ? !wordsOf(answer.content).startsWith("{") : guardedTools.size > 0;
+}
+
+async function likenessOf(thread: Journal, request: SentRequest, handoffs?: readonly string[]): Promise<Likeness> {
   const { aligner, matches: exact, view } = await matchRequest(thread, request, false);
   const { sent, known } = aligner;
-  const same = sameAgent(request, view.config);
+  // The agent that has handed the conversation off is where its turn starts again.
+  const handedOff = exact.length === sent.length && known.some((turn) => handsOff(turn, handoffs));
+  const same = handedOff || sameAgent(request, view.config);
   const matches = exact.length > 0 || same ? withErased(aligner, exact) : exact;
   const matched = new Set(matches.map(([, at]) => at));
   const live = known.flatMap((turn, at) => (turn.omitted || aligner.isHidden(turn) ? [] : [{ role: turn.role, at }]));

@@ -8,8 +8,12 @@ export interface Circumstances {
   supplied: boolean;
   /** Its history parts from the conversation for a purpose of its own, and is no regeneration. */
   aside: boolean;
+  /** The tools with which its agent passes the conversation to another. */
+  handoffs?: readonly string[];
   /** Its client has replaced part of the history by a summary. */
   compacts: boolean;
+  /** The ids of the calls that it is known to leave out on purpose. */
+  droppedCalls?: readonly string[];
   /** Whether a tool that has not started would leave a start in the ledger. Without this, no step is handed back. */
   isGuarded?(name: string): boolean;
 }
@@ -31,10 +35,23 @@ function isSpoken(turn: KnownTurn): boolean {
   return isFinalAnswer(turn) || (turn.role === "user" && turn.fromCaller === true);
 }
 
+export function handsOff({ recorded }: KnownTurn, handoffs: readonly string[] = []): boolean {
+  return recorded.calls?.some(({ name }) => handoffs.includes(name)) === true;
+}
+
 export function departuresOf(aligner: Aligner, pairs: readonly Pair[], circumstances: Circumstances): Departures {
   const { sent, known } = aligner;
   const [lastSent = -1, lastKnown = -1] = pairs.at(-1) ?? [];
-  const ending = endingOf(aligner, lastKnown, lastSent < sent.length - 1 || pairs.length === 0, circumstances);
+  const addsMore = lastSent < sent.length - 1 || pairs.length === 0;
+  // The next agent's filter may have left a handoff out, but the way back to that agent still leads through it.
+  const isOnTheWay = (turn: KnownTurn): boolean => !addsMore && handsOff(turn, circumstances.handoffs);
+  const rest = known.slice(lastKnown + 1).filter((turn) => !turn.omitted || isOnTheWay(turn));
+  const isDropped = ({ recorded }: KnownTurn): boolean =>
+    recorded.calls?.some(({ id }) => id !== undefined && circumstances.droppedCalls?.includes(id)) === true;
+  const dropped = addsMore || rest.some(isSpoken) ? [] : rest.filter(isDropped);
+  const others = rest.filter((turn) => !dropped.includes(turn));
+  const ending = endingOf(aligner, lastKnown, others, addsMore, circumstances);
+  ending.omitted.push(...dropped);
   if (circumstances.supplied) return ending;
 
   const matched = new Set(pairs.map(([, at]) => at));
@@ -59,12 +76,17 @@ export function departuresOf(aligner: Aligner, pairs: readonly Pair[], circumsta
   return ending;
 }
 
-/** The fate of the turns after the last that the request holds. `addsMore` if the request goes on in other words. */
-function endingOf(aligner: Aligner, lastKnown: number, addsMore: boolean, circumstances: Circumstances): Departures {
+/** The fate of the `rest`, the turns after the last that the request holds. `addsMore` if the request goes on in other words. */
+function endingOf(
+  aligner: Aligner,
+  lastKnown: number,
+  rest: KnownTurn[],
+  addsMore: boolean,
+  circumstances: Circumstances,
+): Departures {
   const { supplied, aside, compacts } = circumstances;
   const none: Departures = { omitted: [], removed: [], resumed: [] };
   if (supplied && addsMore) return none;
-  const rest = aligner.known.slice(lastKnown + 1).filter((turn) => !turn.omitted);
   const theirs = rest.filter((turn) => !aligner.isHidden(turn) && !turn.resumed);
   const steps = theirs.filter(({ role }) => role === "assistant");
   const others = supplied ? [] : theirs.filter(({ role }) => role !== "assistant");
@@ -93,10 +115,10 @@ function hasRun(aligner: Aligner, { recorded, slots }: KnownTurn): boolean {
 }
 
 /** A step can go back to its caller if that runs none of its tools a second time. */
-function canHandBack(aligner: Aligner, step: KnownTurn, { isGuarded }: Circumstances): boolean {
+function canHandBack(aligner: Aligner, step: KnownTurn, { isGuarded, handoffs }: Circumstances): boolean {
   if (!isGuarded || step.fromCaller || step.interrupted || step.recorded.fingerprint === undefined) return false;
   return aligner.visible(step.recorded.calls).every(({ name, index }) => {
     const { guarded, result } = step.slots[index] ?? {};
-    return guarded || (isGuarded(name) && !result);
+    return guarded || handoffs?.includes(name) || (isGuarded(name) && !result);
   });
 }

@@ -31,6 +31,8 @@ export interface RecordOptions {
   forwarded?: boolean;
   /** It opens a thread that was forked for it. */
   aside?: boolean;
+  handoffs?: readonly string[];
+  droppedCalls?: readonly string[];
   isGuarded?(name: string): boolean;
   /** What the session's recent summaries said, its threads' included. */
   summaryQuotes(): Promise<string[]>;
@@ -76,7 +78,9 @@ async function attempt(journal: Journal, request: SentRequest, options: RecordOp
   const departures = departuresOf(aligner, pairs, {
     supplied,
     aside: aside || asksForSummary(request),
+    handoffs: options.handoffs,
     compacts: summary !== undefined,
+    droppedCalls: options.droppedCalls,
     isGuarded: forwarded ? isGuarded : undefined,
   });
   const sent = { dialect: request.dialect, from: matched.from, resumed: seqsOf(departures.resumed) };
