@@ -22,7 +22,8 @@ const listFiles = tool({
 
 const ledger = await openLedger(process.env.RUNLEDGER_STORE ?? "./.runledger");
 const session = await ledger.session("openai-agents");
-const runner = new Runner({ modelProvider: ledgerProvider(session, new OpenAIProvider()) });
+// Each run is given only the new question, so the ledger supplies the history.
+const runner = new Runner({ modelProvider: ledgerProvider(session, new OpenAIProvider(), { history: "new" }) });
 const tools = ledgerTools(session, [listFiles], { list_files: { repeatable: true } });
 const agent = new Agent({ name: "assistant", model: "gpt-5-mini", instructions: "Answer briefly.", tools });
 

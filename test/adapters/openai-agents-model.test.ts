@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { hostedMcpTool, OpenAIProvider, Runner, run, Usage, webSearchTool } from "@openai/agents";
+import { assistant, hostedMcpTool, OpenAIProvider, Runner, run, Usage, user, webSearchTool } from "@openai/agents";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { ledgerModel, ledgerProvider } from "../../packages/adapters/src/openai-agents/index.ts";
@@ -21,14 +21,14 @@ const requestOf = (input, more = {}) => ({
 
 describe.each(WAYS)("the $api model (streaming: $stream)", (way) => {
   test("calls of Read are answered out of the caller's sight, and their usage is counted", async () => {
-    const script = inTurn({ calls: [read] }, { calls: [read, ...calling(1).calls] });
+    const script = inTurn({ calls: [read] }, { calls: [read, ...calling(1).calls], text: "On it." });
     const { go, provider, runs, events } = await setUp({ ...way, script });
     const result = await go("Go.");
     expect(refusals(provider)).toEqual([]);
     expect([result.finalOutput, runs]).toEqual(["Done.", [1]]);
     expect(provider.requests[2].lastResults.map(({ name }) => name)).toEqual(["Read", "work"]);
     const raw = events.filter(({ type }) => type === "raw_model_stream_event").map(({ data }) => data);
-    expect(JSON.stringify([result.history, raw])).not.toContain("ledger://search?q=Go");
+    expect(JSON.stringify([result.history, result.rawResponses, raw])).not.toContain("ledger://search?q=Go");
     for (const type of ["response_started", "response_done"])
       expect(raw.filter((event) => event.type === type)).toHaveLength(way.stream ? 2 : 0);
     const inputTokens = provider.requests.reduce((sum, { usage }) => sum + usage.input, 0);
@@ -111,7 +111,8 @@ describe.each(["responses", "chat"])("the %s model", (api) => {
   test("settings, unknown parameters and images reach the provider", async () => {
     const { go, agentWith, provider, session } = await setUp({ api });
     const image = `data:image/png;base64,${png(8, 8).data.toString("base64")}`;
-    const modelSettings = { maxTokens: 900, reasoning: { effort: "high" }, providerData: { user: "someone" } };
+    const cap = api === "chat" ? { providerData: { user: "someone", max_completion_tokens: 900 } } : { maxTokens: 900 };
+    const modelSettings = { reasoning: { effort: "high" }, providerData: { user: "someone" }, ...cap };
     await go([{ role: "user", content: [{ type: "input_image", image }] }], agentWith({ modelSettings }));
     const [{ body, raw }] = provider.requests;
     expect(raw).toContain(image);
@@ -124,27 +125,63 @@ describe.each(["responses", "chat"])("the %s model", (api) => {
   });
 });
 
-test("new messages alone and the whole history are each recorded once, and an edit is a rewind", async () => {
+test("the whole history is recorded once, and an edit is a rewind", async () => {
   const { go, provider, session } = await setUp({ script: inTurn({ thinking: true, ...calling(1) }) });
   const { history } = await go("First.");
   await go([...history, { role: "user", content: "Second." }]);
-  await go("Third.");
-  const said = () => provider.requests.at(-1).text.match(/First|Second|Third|Other|result 1/g);
-  expect(said()).toEqual(["First", "result 1", "Second", "Third"]);
-  expect(provider.requests.at(-1).body.input[1]).toMatchObject({ type: "reasoning", id: history[1].id });
-  expect(await eventsOf(session, "context.rewound")).toEqual([]);
+  expect(await eventsOf(session, "user.message", "context.rewound")).toHaveLength(2);
   await go([...history, { role: "user", content: "Other." }]);
-  expect(said()).toEqual(["First", "result 1", "Other"]);
+  expect(provider.requests.at(-1).text.match(/First|Second|Other|result 1/g)).toEqual(["First", "result 1", "Other"]);
   expect(await eventsOf(session, "context.rewound")).toHaveLength(1);
 });
 
-test.each(["previousResponseId", "conversationId"])("%s is refused before any request", async (name) => {
-  const { go, provider } = await setUp();
-  await expect(go("Go.", undefined, { [name]: "x" })).rejects.toMatchObject({
-    code: "server_history",
-    message: expect.stringMatching(`${name}.*Leave it out`),
+test.each(WAYS)('with history "new" the ledger supplies earlier runs ($api, streaming: $stream)', async (way) => {
+  const script = inTurn({ thinking: true, ...calling(1) }, { text: "A." }, calling(2));
+  const { go, provider, session } = await setUp({ ...way, history: "new", script });
+  const { history } = await go("First.");
+  await go("Second.");
+  const { text, body } = provider.requests.at(-1);
+  expect(text.match(/First|Second|A\.|result \d/g)).toEqual(["First", "result 1", "A.", "Second", "result 2"]);
+  if (way.api === "responses") expect(body.input[1]).toMatchObject({ type: "reasoning", id: history[1].id });
+  expect([refusals(provider), await eventsOf(session, "context.rewound")]).toEqual([[], []]);
+});
+
+test("the wrapped model gets the caller's own items, tools and settings", async () => {
+  const { session, plain } = await setUp();
+  const getResponse = vi.fn(async (_request) => ({ usage: new Usage(), output: [assistant("Done.")] }));
+  const call = { type: "function_call", callId: "c", name: "work", arguments: "{}", providerData: { a: 1 } };
+  const input = [user("Go."), call, { type: "function_call_result", callId: "c", name: "work", output: "ok" }];
+  const handoffs = [{ toolName: "transfer", toolDescription: "", inputJsonSchema: { type: "object" } }];
+  const request = requestOf(input, { tools: [plain], handoffs, modelSettings: { temperature: 0 } });
+  await ledgerModel(session, { getResponse }).getResponse(request);
+  const [got] = getResponse.mock.lastCall;
+  const parts = (each) => [...each.input, each.tools[0], ...each.handoffs, each.modelSettings];
+  expect(parts(got).map((part) => parts(request).indexOf(part))).toEqual([0, 1, 2, 3, 4, 5]);
+  expect(got.tools.map(({ name }) => name)).toEqual(["work", "Read"]);
+});
+
+describe.each([false, true])("what cannot be fitted (streaming: %s)", (stream) => {
+  const tools = [{ type: "web_search" }];
+  test.each([
+    ["previous_response_id", {}, { previousResponseId: true }],
+    ["conversation", {}, { conversationId: "conv_0" }],
+    ["providerData.tools", { modelSettings: { providerData: { tools } } }, {}],
+  ])("a run with %s is forwarded untouched, and recorded", async (reason, config, options) => {
+    const play = async (wrapped) => {
+      const world = await setUp({ stream, wrapped, script: inTurn({ text: "Hi." }, calling(1)) });
+      const { lastResponseId } = await world.go("Hello.", world.agentWith({ model: world.bare }));
+      const previousResponseId = options.previousResponseId && lastResponseId;
+      const result = await world.go("Go.", world.agentWith(config), { ...options, previousResponseId });
+      // Each provider puts its own number in the ids that it makes.
+      return { ...world, result, bodies: world.provider.requests.map(({ raw }) => raw.replaceAll(/_\d+x/g, "_")) };
+    };
+    const { bodies, session, runs, result, store, positionOf } = await play(true);
+    expect(bodies).toEqual((await play(false)).bodies);
+    expect([runs, positionOf(result).thread]).toEqual([[1], "main"]);
+    const requested = await eventsOf(session, "model.requested");
+    expect(requested.map(({ payload }) => payload.unfitted.reason)).toEqual([reason, reason]);
+    expect(await store.ledger.verify("s", { requests: true })).toMatchObject({ ok: true });
   });
-  expect(provider.requests).toEqual([]);
 });
 
 test("hosted tools and headers reach the provider, and their secrets stay out of the ledger", async () => {
@@ -164,7 +201,7 @@ test.each(["responses", "chat"])(
     const script = ({ toolNames }) => ({
       text: toolNames.length > 0 ? JSON.stringify({ a: words(900) }) : "A summary.",
     });
-    const { go, agentWith, provider, session } = await setUp({ api, stream: true, script });
+    const { go, agentWith, provider, session } = await setUp({ api, stream: true, script, history: "new" });
     await session.configure({ window: 5000 });
     for (let turn = 0; turn < 6; turn++)
       await go(`Turn ${turn}.`, agentWith({ outputType: z.object({ a: z.string() }) }));
@@ -177,7 +214,7 @@ test.each(["responses", "chat"])(
 );
 
 test("every kind of item comes back to the Responses model as it would without the ledger", async () => {
-  const { bare, model } = await setUp();
+  const { bare, model } = await setUp({ history: "new" });
   const image = `data:image/png;base64,${png(8, 8).data.toString("base64")}`;
   const done = { status: "completed" };
   const items = [
@@ -214,14 +251,16 @@ test("every kind of item comes back to the Responses model as it would without t
     { type: "computer_call_result", callId: "c3", output: { type: "computer_screenshot", data: image } },
   ];
   const file = { type: "input_file", file: "data:application/pdf;base64,JVBERi0xLjQ=", filename: "a.pdf" };
-  const user = { role: "user", content: [file, { type: "input_image", image: { id: "file-1" } }] };
+  const asking = { role: "user", content: [file, { type: "input_image", image: { id: "file-1" } }] };
   const answer = bare._convertResponseOutputItems(items);
   const getResponse = vi.spyOn(bare, "getResponse").mockResolvedValue({ usage: new Usage(), output: answer });
-  await model.getResponse(requestOf([user]));
-  const whole = requestOf([user, ...answer, ...outputs]);
+  await model.getResponse(requestOf([asking]));
+  const whole = requestOf([asking, ...answer, ...outputs]);
+  getResponse.mockResolvedValue({ usage: new Usage(), output: [assistant("Done.")] });
   await model.getResponse(whole);
+  await model.getResponse(requestOf("More."));
   const wire = (request) => bare._buildResponsesCreateRequest(request, false).requestData.input;
-  expect(wire(getResponse.mock.lastCall[0])).toEqual(wire(whole));
+  expect(wire(getResponse.mock.lastCall[0]).slice(0, -2)).toEqual(wire(whole));
 });
 
 test("another API's signatures on reasoning and on calls go back to its model", async () => {
@@ -242,7 +281,7 @@ test("another API's signatures on reasoning and on calls go back to its model", 
     },
   ];
   const getResponse = vi.fn(async (_request) => ({ usage: new Usage(), output }));
-  const model = ledgerModel(session, { getResponse });
+  const model = ledgerModel(session, { getResponse }, { history: "new" });
   const settings = { modelSettings: { store: false } };
   await model.getResponse(requestOf("Go.", settings));
   await model.getResponse(

@@ -96,8 +96,7 @@ test("an image that a tool returns is recorded and sent as an image", async () =
   );
 });
 
-test("options for a tool that is not there, and a tool with output guardrails, are refused", async () => {
+test("options for a tool that is not there are refused", async () => {
   const { session, plain } = await setUp();
   expect(() => ledgerTools(session, [plain], { wrok: {} })).toThrow(/"wrok", but no such/);
-  expect(() => ledgerTools(session, [{ ...plain, outputGuardrails: [{}] }])).toThrow(/output guardrails.*Leave it out/);
 });

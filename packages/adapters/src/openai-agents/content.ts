@@ -70,8 +70,9 @@ function blockFromWire({ type, prompt_cache_breakpoint, ...block }: JsonObject):
       return own({ type: "audio", audio: data, format }, rest);
     }
     default: {
-      const { text, refusal, ...rest } = block;
-      return own(type === "refusal" ? { refusal } : { text }, rest);
+      const key = type === "refusal" ? "refusal" : "text";
+      const { [key]: said, ...rest } = block;
+      return own({ [key]: said }, rest);
     }
   }
 }

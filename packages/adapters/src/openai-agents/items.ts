@@ -2,6 +2,7 @@ import type { AgentInputItem } from "@openai/agents";
 import type { Json, JsonObject } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
 import { jsonOf } from "../core/json.ts";
+import type { Backend } from "./backend.ts";
 import { builtInFromWire, builtInToWire, withSdkNames, withWireNames } from "./built-in.ts";
 import { contentFromWire, contentToWire } from "./content.ts";
 import { asProviderData, omit } from "./json.ts";
@@ -21,31 +22,45 @@ function unpack({ encrypted_content: text }: JsonObject): JsonObject | undefined
 }
 
 /** The Chat model gives every item its response's id, and an id of the wrong kind would void the answer's reasoning. */
-function idOf({ id }: JsonObject, prefix: string): string | undefined {
-  return typeof id === "string" && id.startsWith(prefix) ? id : undefined;
+function idOf({ id }: JsonObject, prefix: string, { api }: Backend): string | undefined {
+  return typeof id === "string" && (api === "responses" || id.startsWith(prefix)) ? id : undefined;
 }
+
+/** The caller's own item behind each of the Responses API's. */
+type Originals = WeakMap<JsonObject, AgentInputItem>;
 
 /** The SDK's items as the Responses API's. */
-export function itemsToWire(items: readonly AgentInputItem[]): JsonObject[] {
-  return items.map(jsonOf).flatMap(itemToWire).map(jsonOf);
+export function itemsToWire(items: readonly AgentInputItem[], backend: Backend, originals?: Originals): JsonObject[] {
+  return items.flatMap((item) => {
+    const converted = itemToWire(jsonOf(item), backend).map(jsonOf);
+    // Packed state may come before the item itself.
+    originals?.set(objectOf(converted.at(-1)), item);
+    return converted;
+  });
 }
 
-function itemToWire(item: JsonObject): JsonObject[] {
+/** The Responses API has no block for media in an answer, so these stay as the SDK writes them. */
+function isMedia({ type }: JsonObject): boolean {
+  return type === "audio" || type === "image";
+}
+
+function answerBlocks(content: Json | undefined, convert: (blocks: Json) => Json): Json {
+  return objectsOf(content).flatMap((block) => (isMedia(block) ? [block] : objectsOf(convert([block]))));
+}
+
+function itemToWire(item: JsonObject, backend: Backend): JsonObject[] {
   const { providerData, ...own } = item;
   const extra = omit(objectOf(providerData), ["id", "type"]);
   switch (item.type ?? "message") {
     case "message": {
-      const id = idOf(item, "msg");
-      if (item.role !== "assistant") return [{ ...extra, ...own, id, content: contentToWire(item.content) }];
-      const isMedia = ({ type }: JsonObject): boolean => type === "audio" || type === "image";
-      const blocks = objectsOf(item.content);
-      const content = typeof item.content === "string" ? item.content : blocks.filter((block) => !isMedia(block));
-      return [{ ...extra, ...own, id, content: contentToWire(content) }, ...blocks.filter(isMedia)];
+      const isAnswer = item.role === "assistant" && Array.isArray(item.content);
+      const content = isAnswer ? answerBlocks(item.content, contentToWire) : contentToWire(item.content);
+      return [{ ...extra, ...own, id: idOf(item, "msg", backend), content }];
     }
     case "reasoning":
-      return [reasoningToWire(item, extra)];
+      return [reasoningToWire(item, extra, idOf(item, "rs", backend))];
     case "function_call": {
-      const id = idOf(item, "fc");
+      const id = idOf(item, "fc", backend);
       const call = { ...withWireNames(own), id };
       if (id) return [{ ...extra, ...call }];
       // The Chat model repeats a call's name and arguments here.
@@ -63,19 +78,18 @@ function itemToWire(item: JsonObject): JsonObject[] {
   }
 }
 
-function reasoningToWire(item: JsonObject, { encryptedContent, ...extra }: JsonObject): JsonObject {
+function reasoningToWire(item: JsonObject, { encryptedContent, ...extra }: JsonObject, id?: string): JsonObject {
   const summary = objectsOf(item.content).map(({ text }) => ({ type: "summary_text", text }));
-  const id = idOf(item, "rs");
   if (id) return { encrypted_content: encryptedContent, ...extra, type: "reasoning", id, summary };
   const state = pack({ id: item.id, providerData: item.providerData });
   return { type: "reasoning", summary, content: item.rawContent, encrypted_content: state };
 }
 
-/** The Responses API's items as the SDK's. */
-export function itemsFromWire(items: readonly JsonObject[]): AgentInputItem[] {
+/** The Responses API's items as the SDK's. One that stands for a caller's own item is that item again. */
+export function itemsFromWire(items: readonly JsonObject[], originals?: Originals): AgentInputItem[] {
   const calls = new Map<Json | undefined, JsonObject>();
-  const converted = items.flatMap((item, index): JsonObject[] => {
-    switch (item.type) {
+  const convert = (item: JsonObject, index: number): JsonObject[] => {
+    switch (item.type ?? "message") {
       case "message":
         return [messageFromWire(item)];
       case "audio":
@@ -84,31 +98,43 @@ export function itemsFromWire(items: readonly JsonObject[]): AgentInputItem[] {
       case "reasoning":
         return unpack(item)?.call ? [] : [reasoningFromWire(item)];
       case "function_call":
-        calls.set(item.call_id, item);
-        return [{ ...withSdkNames(item), providerData: unpack(items[index - 1] ?? {})?.call }];
+        return [withProviderData({ ...objectOf(unpack(items[index - 1] ?? {})?.call), ...item }, CALL_FIELDS)];
       case "function_call_output": {
         const { name, namespace } = calls.get(item.call_id) ?? {};
         const output =
           typeof item.output === "string" ? { type: "text", text: item.output } : contentFromWire(item.output);
-        const fields = withSdkNames(omit(item, ["output"]));
+        const fields = withProviderData(omit(item, ["output"]), CALL_FIELDS);
         return [{ status: "completed", ...fields, type: "function_call_result", name, namespace, output }];
       }
       default:
         return [builtInFromWire(item)];
     }
+  };
+  return items.flatMap((item, index) => {
+    if (item.type === "function_call") calls.set(item.call_id, item);
+    // The renderer has made each item valid, and the SDK's schemas would drop the fields that they do not know.
+    return originals?.get(item) ?? (convert(item, index).map(jsonOf) as AgentInputItem[]);
   });
-  // The renderer has made each item valid, and the SDK's schemas would drop the fields that they do not know.
-  return converted.map(jsonOf) as AgentInputItem[];
+}
+
+const CALL_FIELDS = ["type", "id", "status", "call_id", "name", "namespace", "arguments", "caller"];
+const MESSAGE_FIELDS = ["type", "id", "status", "role", "phase", "content"];
+
+/** An item under the SDK's names, with all but its own `fields` in `providerData`. */
+function withProviderData(item: JsonObject, fields: readonly string[]): JsonObject {
+  const rest = omit(item, fields);
+  return { ...withSdkNames(omit(item, Object.keys(rest))), ...asProviderData(rest) };
 }
 
 function messageFromWire(item: JsonObject): JsonObject {
   const { role, content } = item;
-  if (role === "user") return { ...item, content: contentFromWire(content) };
+  const own = withProviderData(item, MESSAGE_FIELDS);
+  if (role === "user") return { ...own, content: contentFromWire(content) };
   const blocks = typeof content === "string" ? [{ type: "output_text", text: content }] : objectsOf(content);
-  if (role === "assistant") return { status: "completed", ...item, content: contentFromWire(blocks) };
+  if (role === "assistant") return { status: "completed", ...own, content: answerBlocks(blocks, contentFromWire) };
   const text = blocks.map((block) => block.text).join("\n\n");
   // The SDK has no developer role of its own.
-  return role === "system" ? { ...item, content: text } : { type: "unknown", providerData: { role, content: text } };
+  return role === "system" ? { ...own, content: text } : { type: "unknown", providerData: { role, content: text } };
 }
 
 function reasoningFromWire(item: JsonObject): JsonObject {

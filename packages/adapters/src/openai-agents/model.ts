@@ -3,12 +3,14 @@ import { RunledgerError } from "@runledger/events";
 import type { Session } from "@runledger/runtime";
 import { text } from "@runledger/runtime/options";
 import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
-import { field } from "../core/json.ts";
 import { checkAdapter } from "../core/options.ts";
 import { relay } from "../core/relay.ts";
+import { type Backend, backendOf } from "./backend.ts";
+import { takeNames } from "./names.ts";
 import { OneStream } from "./one-stream.ts";
-import { type Backend, requestFromWire, requestToWire } from "./request.ts";
-import { answerForCaller, responseToWire } from "./response.ts";
+import { WireRequest } from "./request.ts";
+import { answerForCaller, responseFromWire, responseToWire } from "./response.ts";
+import { RunStep } from "./run.ts";
 import { eventsToWire, originalOf } from "./stream.ts";
 
 /** The options of {@link ledgerModel}. */
@@ -29,35 +31,53 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
     );
   }
   const backend = backendOf(model, options.model);
-  const answers = new WeakMap<object, ModelResponse>();
+  const { session: other, thread, requestId, expectedSeq, ...rest } = options;
+  /** The failures of requests that were sent untouched, and so only once. */
+  const unrecovered = new WeakSet<object>();
 
-  const ask = (request: ModelRequest, streaming?: Streaming): Promise<Conversed> => {
-    const send: Exchange<"openai-responses">["send"] = async (body, info) => {
-      const fitted = requestFromWire(body, info, request, backend);
-      if (streaming && info.purpose === "agent") return eventsToWire(model.getStreamedResponse(fitted));
-      const answer = await model.getResponse(fitted);
-      const response = responseToWire(answer);
-      answers.set(response, answer);
-      return response;
+  const ask = async (given: ModelRequest, streaming?: Streaming): Promise<Conversed> => {
+    const { names, modelSettings, secrets } = takeNames(given.modelSettings);
+    const request = { ...given, modelSettings };
+    const wire = new WireRequest(request, backend, streaming !== undefined);
+    const step = new RunStep(session, request, { session: other, thread, requestId, expectedSeq, ...names });
+    const { tools, handoffs, outputType } = request;
+    let isUnfitted = false;
+    const exchange: Exchange<"openai-responses"> = {
+      dialect: "openai-responses",
+      body: wire.body,
+      unfitted: wire.unfitted,
+      call: step.names(wire.body),
+      droppedCalls: step.calls,
+      handoffs: handoffs.map(({ toolName }) => toolName),
+      classifies: outputType !== "text" && tools.length + handoffs.length === 0,
+      secrets: [...backend.secrets, ...secrets],
+      signal: request.signal,
+      send: (body, info) => send(model, backend, wire.fitted(body, info), streaming && info.purpose === "agent"),
+      sendUnfitted(_body, { signal }) {
+        isUnfitted = true;
+        return send(model, backend, { ...request, signal }, streaming !== undefined);
+      },
+      ...streaming,
     };
-    const body = requestToWire(request, backend, streaming !== undefined);
-    const exchange = { body, send, signal: request.signal, secrets: backend.secrets, ...streaming };
-    return converse(session, { dialect: "openai-responses", ...exchange }, options);
+    const conversed = await converse(session, exchange, rest).catch((error: unknown) => {
+      if (isUnfitted) unrecovered.add(Object(error));
+      throw error;
+    });
+    step.answered(conversed);
+    return conversed;
   };
 
   return {
     supportsPromptModelSelection: model.supportsPromptModelSelection,
     async getResponse(request: ModelRequest): Promise<ModelResponse> {
-      const { rounds, readTool } = await ask(request);
-      const all = rounds.flatMap(({ response }) => answers.get(Object(response)) ?? []);
-      const last = all.pop();
-      if (!last) throw new Error("every round should have the model's own answer behind it");
-      return answerForCaller(last, all, readTool);
+      const conversed = await ask(request);
+      const { response } = conversed.last;
+      return answerForCaller(answers.get(Object(response)) ?? responseFromWire(response), conversed);
     },
     getStreamedResponse: (request) => streamOf((streaming) => ask(request, streaming), request.signal),
     // Recovery has been tried by now, and a retry by the runner would multiply it. Its own timeout is its own affair.
     getRetryAdvice: (args) =>
-      args.error instanceof Error && args.error.name === "ModelTimeoutError"
+      unrecovered.has(Object(args.error)) || (args.error instanceof Error && args.error.name === "ModelTimeoutError")
         ? model.getRetryAdvice?.(args)
         : { suggested: false, replaySafety: "unsafe", reason: "runledger has made every retry that could help." },
   };
@@ -72,21 +92,15 @@ export function ledgerProvider(session: Session, provider: ModelProvider, option
   };
 }
 
-/**
- * Goes by private fields and the names of classes, because importing the SDK replaces the process's default provider and
- * exporter. A model that has none of them is driven through the public interface alone, under the default limits.
- */
-function backendOf(model: Model, given: string | undefined): Backend & { secrets: string[] } {
-  const classes: string[] = [];
-  for (let at = Object.getPrototypeOf(model); at; at = Object.getPrototypeOf(at)) classes.push(at.constructor.name);
-  const own = field(model, "_model");
-  const key = field(field(model, "_client"), "apiKey");
-  const isResponses = "_buildResponsesCreateRequest" in model || classes.includes("OpenAIResponsesModel");
-  return {
-    api: isResponses ? "responses" : classes.includes("OpenAIChatCompletionsModel") ? "chat" : "other",
-    name: given ?? (typeof own === "string" ? own : undefined),
-    secrets: typeof key === "string" ? [key] : [],
-  };
+/** The model's own answer behind each response that the ledger was given. */
+const answers = new WeakMap<object, ModelResponse>();
+
+async function send(model: Model, backend: Backend, request: ModelRequest, stream = false): Promise<unknown> {
+  if (stream) return eventsToWire(model.getStreamedResponse(request), backend);
+  const answer = await model.getResponse(request);
+  const response = responseToWire(answer, backend);
+  answers.set(response, answer);
+  return response;
 }
 
 async function* streamOf(
@@ -94,8 +108,8 @@ async function* streamOf(
   signal: AbortSignal | undefined,
 ): AsyncGenerator<StreamEvent, void> {
   const abandoned = new AbortController();
-  let asked: Promise<Conversed> | undefined;
-  const events = relay<StreamEvent, Conversed>((emit) => {
+  let asked: Promise<void> | undefined;
+  const events = relay<StreamEvent, void>((emit) => {
     const stream = new OneStream(emit);
     asked = ask({
       signal: signal ? AbortSignal.any([signal, abandoned.signal]) : abandoned.signal,
@@ -103,8 +117,8 @@ async function* streamOf(
         const event = originalOf(wire);
         if (event) stream.push(event, readTool);
       },
-      onRound: (more) => stream.endRound(more),
-    });
+      onRound: (more) => (more ? stream.nextRound() : undefined),
+    }).then((conversed) => stream.end(conversed));
     return asked;
   });
   try {

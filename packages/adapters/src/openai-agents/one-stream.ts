@@ -1,13 +1,14 @@
-import type { StreamEvent, StreamEventResponseCompleted } from "@openai/agents";
+import type { StreamEvent } from "@openai/agents";
 import type { Json, JsonObject } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
+import type { Conversed } from "../core/converse.ts";
 import { Numbering } from "../core/numbering.ts";
-import { type Answer, answerForCaller, finishReasonOf } from "./response.ts";
+import { answerForCaller, finishReasonOf, responseFromWire, withoutRead } from "./response.ts";
 
 /** Makes one stream of a request's rounds: it starts once, ends once, and shows no call of Read. */
 export class OneStream {
   readonly #emit: (event: StreamEvent) => void;
-  readonly #earlier: Answer[] = [];
+  #isFirstRound = true;
   /** The events that end this round. They reach the caller only if no round follows. */
   #closing: StreamEvent[] = [];
   readonly #indexes = new Numbering();
@@ -21,22 +22,22 @@ export class OneStream {
     this.#readTool = readTool;
     if (event.type === "response_done") this.#closing.push(event);
     else if (event.type === "model") this.#pushRaw(event, objectOf(event.event));
-    else if (event.type !== "response_started" || this.#earlier.length === 0) this.#emit(event);
+    else if (event.type !== "response_started" || this.#isFirstRound) this.#emit(event);
   }
 
-  endRound(more: boolean): void {
-    const isDone = (event: StreamEvent): event is StreamEventResponseCompleted => event.type === "response_done";
-    const closing = this.#closing.splice(0);
+  /** Ends a round that was shown before it turned out to call only Read. */
+  nextRound(): void {
+    this.#closing = [];
     this.#indexes.endRound();
-    if (more) this.#earlier.push(...closing.filter(isDone).map(({ response }) => response));
-    else {
-      for (const event of closing)
-        this.#emit(
-          isDone(event)
-            ? { ...event, response: answerForCaller(event.response, this.#earlier, this.#readTool) }
-            : event,
-        );
-    }
+    this.#isFirstRound = false;
+  }
+
+  end(conversed: Conversed): void {
+    const { recorded, response } = conversed.last;
+    for (const event of recorded ? recordedEvents(response) : this.#closing)
+      this.#emit(
+        event.type === "response_done" ? { ...event, response: answerForCaller(event.response, conversed) } : event,
+      );
   }
 
   #pushRaw(event: Extract<StreamEvent, { type: "model" }>, raw: JsonObject): void {
@@ -53,12 +54,10 @@ export class OneStream {
       const output_index = this.#indexFor(raw.output_index, isRead(objectOf(raw.item)));
       return output_index === undefined ? undefined : { ...raw, output_index };
     }
-    if (this.#earlier.length > 0 && /^response\.(created|queued|in_progress)$/.test(String(raw.type))) return undefined;
+    if (!this.#isFirstRound && /^response\.(created|queued|in_progress)$/.test(String(raw.type))) return undefined;
     const response = objectOf(raw.response);
-    const output = objectsOf(response.output);
-    return output.some(isRead)
-      ? { ...raw, response: { ...response, output: output.filter((item) => !isRead(item)) } }
-      : raw;
+    const shown = withoutRead(response, this.#readTool);
+    return shown === response ? raw : { ...raw, response: shown };
   }
 
   #chatChunk(raw: JsonObject): JsonObject {
@@ -79,4 +78,19 @@ export class OneStream {
     if (!this.#indexes.has(index)) this.#indexes.add(index, hidden);
     return this.#indexes.shown(index);
   }
+}
+
+/** A recorded answer as a stream. It has no raw events, since no provider sent any. */
+function recordedEvents(response: unknown): StreamEvent[] {
+  const { responseId: id = "", output, usage } = responseFromWire(response);
+  const texts = output.flatMap((item) =>
+    "role" in item && item.role === "assistant"
+      ? item.content.flatMap((part) => (part.type === "output_text" ? [{ delta: part.text, itemId: item.id }] : []))
+      : [],
+  );
+  return [
+    { type: "response_started" },
+    ...texts.map((text) => ({ type: "output_text_delta" as const, ...text })),
+    { type: "response_done", response: { id, output, usage } } as StreamEvent,
+  ];
 }

@@ -1,10 +1,12 @@
 import type { AgentOutputItem, ModelResponse, StreamEventResponseCompleted } from "@openai/agents";
-import type { JsonObject } from "@runledger/events";
+import type { Json, JsonObject } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
-import { itemsToWire } from "./items.ts";
+import type { Conversed } from "../core/converse.ts";
+import type { Backend } from "./backend.ts";
+import { itemsFromWire, itemsToWire } from "./items.ts";
 
 /** What a model answered, streaming or not. */
-export type Answer = ModelResponse | StreamEventResponseCompleted["response"];
+type Answer = ModelResponse | StreamEventResponseCompleted["response"];
 type Details = Record<string, number>;
 
 const INCOMPLETE = new Map<unknown, string>([
@@ -27,6 +29,7 @@ function summed(details: Details | Details[] = []): Details {
 /** An answer as a Responses API response. */
 export function responseToWire(
   answer: Answer,
+  backend: Backend,
   finishReason: unknown = finishReasonOf(answer.providerData),
 ): JsonObject {
   const { usage, output } = answer;
@@ -36,7 +39,7 @@ export function responseToWire(
     id: "id" in answer ? answer.id : answer.responseId,
     model: typeof model === "string" ? model : undefined,
     ...(reason ? { status: "incomplete", incomplete_details: { reason } } : { status: "completed" }),
-    output: itemsToWire(output),
+    output: itemsToWire(output, backend),
     // The SDK gives zeros where a provider reported nothing.
     ...(usage.inputTokens + usage.outputTokens > 0 && {
       usage: {
@@ -49,35 +52,81 @@ export function responseToWire(
   };
 }
 
-/** The one answer that the caller gets: the last round's without its calls of Read, with the usage of all rounds. */
-export function answerForCaller<A extends Answer>(
-  last: A,
-  earlier: readonly Answer[],
-  readTool: string | undefined,
-): A {
-  const items: AgentOutputItem[] = last.output;
-  const output = items.filter((item) => item.type !== "function_call" || item.name !== readTool);
-  if (earlier.length === 0) return { ...last, output };
-  const all = [...earlier, last].map(({ usage }) => usage);
+/** The usage of a call's rounds, as the SDK counts it. */
+function usageOf(responses: readonly unknown[], endpoint?: string): Omit<ModelResponse["usage"], "add"> {
+  const entries = responses.map((response) => {
+    const usage = objectOf(objectOf(response).usage);
+    const [inputTokens, outputTokens] = [Number(usage.input_tokens ?? 0), Number(usage.output_tokens ?? 0)];
+    return {
+      inputTokens,
+      outputTokens,
+      totalTokens: inputTokens + outputTokens,
+      inputTokensDetails: objectOf(usage.input_tokens_details) as Details,
+      outputTokensDetails: objectOf(usage.output_tokens_details) as Details,
+      endpoint,
+    };
+  });
   const total = (key: "inputTokens" | "outputTokens" | "totalTokens"): number =>
-    all.reduce((sum, usage) => sum + usage[key], 0);
-  const entries = all.map((usage) => ({
-    inputTokens: usage.inputTokens,
-    outputTokens: usage.outputTokens,
-    totalTokens: usage.totalTokens,
-    inputTokensDetails: summed(usage.inputTokensDetails),
-    outputTokensDetails: summed(usage.outputTokensDetails),
-    endpoint: usage.requestUsageEntries?.[0]?.endpoint,
-  }));
-  // Assigning keeps the SDK's own Usage instance, where it gave one.
-  const usage = Object.assign(last.usage, {
-    requests: all.length,
+    entries.reduce((sum, entry) => sum + entry[key], 0);
+  return {
+    requests: entries.length,
     inputTokens: total("inputTokens"),
     outputTokens: total("outputTokens"),
     totalTokens: total("totalTokens"),
     inputTokensDetails: entries.map((entry) => entry.inputTokensDetails),
     outputTokensDetails: entries.map((entry) => entry.outputTokensDetails),
     requestUsageEntries: entries,
+  };
+}
+
+/** A recorded response as a model's answer. Its usage is plain data, since the SDK's class cannot be imported. */
+export function responseFromWire(response: unknown): ModelResponse {
+  const { id, output } = objectOf(response);
+  return {
+    responseId: String(id),
+    output: itemsFromWire(objectsOf(output)) as AgentOutputItem[],
+    usage: usageOf([response]) as ModelResponse["usage"],
+  };
+}
+
+/** The one answer that the caller gets: the last round's without its calls of Read, with the usage of all rounds. */
+export function answerForCaller<A extends Answer>(last: A, { rounds, readTool, seq, thread }: Conversed): A {
+  const items: AgentOutputItem[] = last.output;
+  const own = items.filter((item) => item.type !== "function_call" || item.name !== readTool);
+  const ids = new Set<unknown>(own.map((item) => item.type === "function_call" && item.callId));
+  const responses = rounds.map(({ response }) => response);
+  const endpoint = last.usage.requestUsageEntries?.[0]?.endpoint;
+  const raw = objectOf(last.providerData);
+  return {
+    ...last,
+    output: own.map((item) => withOnlyCalls(item, ids)),
+    // Assigning keeps the SDK's own Usage instance, where it gave one.
+    usage: rounds.length > 1 ? Object.assign(last.usage, usageOf(responses, endpoint)) : last.usage,
+    providerData: { ...(own.length < items.length ? withoutRead(raw, readTool) : raw), runledger: { seq, thread } },
+  };
+}
+
+/** The Chat model repeats an answer's calls in its text's `providerData`, and sends them back from there. */
+function withOnlyCalls(item: AgentOutputItem, ids: ReadonlySet<unknown>): AgentOutputItem {
+  if (!("role" in item) || item.role !== "assistant" || !Array.isArray(item.content)) return item;
+  const content = item.content.map((part) => {
+    const calls = objectsOf(part.providerData?.tool_calls);
+    const kept = calls.filter(({ id, type }) => type !== "function" || ids.has(id));
+    return kept.length < calls.length ? { ...part, providerData: { ...part.providerData, tool_calls: kept } } : part;
   });
-  return { ...last, output, usage };
+  return { ...item, content };
+}
+
+/** A provider's own response or completion without its calls of Read. */
+export function withoutRead(raw: JsonObject, readTool: string | undefined): JsonObject {
+  const isRead = ({ type, name, function: called }: JsonObject): boolean =>
+    readTool !== undefined && (type === "function_call" ? name : objectOf(called).name) === readTool;
+  const others = (list: Json | undefined): JsonObject[] => objectsOf(list).filter((each) => !isRead(each));
+  if (objectsOf(raw.output).some(isRead)) return { ...raw, output: others(raw.output) };
+  if (!Array.isArray(raw.choices)) return raw;
+  const choices = objectsOf(raw.choices).map((choice) => {
+    const message = objectOf(choice.message);
+    return { ...choice, message: { ...message, tool_calls: others(message.tool_calls) } };
+  });
+  return { ...raw, choices };
 }

@@ -1,10 +1,11 @@
 import type { StreamEvent } from "@openai/agents";
 import type { JsonObject } from "@runledger/events";
 import { CutStreamError, objectOf, objectsOf } from "@runledger/formats";
+import type { Backend } from "./backend.ts";
 import { finishReasonOf, responseToWire } from "./response.ts";
 
-// The ledger needs only the text so far, whether an event is output, and the final answer. So each of the SDK's
-// events is stood for by a Responses event that says as much, and the caller is given the original.
+// The ledger needs only the text and calls so far, whether an event is output, and the final answer. So each of the
+// SDK's events is stood for by Responses events that say as much, and the caller is given the original.
 
 const originals = new WeakMap<object, StreamEvent>();
 
@@ -13,7 +14,10 @@ export function originalOf(wire: unknown): StreamEvent | undefined {
   return originals.get(objectOf(wire));
 }
 
-export async function* eventsToWire(events: AsyncIterable<StreamEvent>): AsyncGenerator<JsonObject, void> {
+export async function* eventsToWire(
+  events: AsyncIterable<StreamEvent>,
+  backend: Backend,
+): AsyncGenerator<JsonObject, void> {
   const messages = new Set<string>();
   let isChat = false;
   let finishReason: unknown;
@@ -32,18 +36,37 @@ export async function* eventsToWire(events: AsyncIterable<StreamEvent>): AsyncGe
     } else if (event.type === "response_done") {
       // The Chat model takes a stream that stops early for a whole answer.
       if (isChat && !finishReason) throw new CutStreamError();
-      wire = { type: "response.completed", response: responseToWire(event.response, finishReason) };
+      wire = { type: "response.completed", response: responseToWire(event.response, backend, finishReason) };
     } else if (event.type === "model") {
       const raw = objectOf(event.event);
       isChat ||= Array.isArray(raw.choices);
       finishReason = finishReasonOf(raw) ?? finishReason;
       // The error that the SDK throws next leaves out the provider's words, which recovery depends on.
-      if (/^(error|response\.(failed|error))$/.test(String(raw.type))) wire = { ...raw };
+      if (/^(error|response\.(failed|error))$/.test(String(raw.type)) || isOfCall(raw)) wire = { ...raw };
       else if (isOutput(raw)) wire = { type: "response.other.delta" };
+      yield* callEvents(raw);
     }
     originals.set(wire, event);
     yield wire;
   }
+}
+
+/** Whether a Responses event belongs to a call that the application answers. */
+function isOfCall({ type, item }: JsonObject): boolean {
+  return /^response\.function_call_arguments\./.test(String(type)) || typeof objectOf(item).call_id === "string";
+}
+
+/** What a chunk of a Chat completion adds to its calls. */
+function callEvents({ choices }: JsonObject): JsonObject[] {
+  const calls = objectsOf(objectOf(objectsOf(choices)[0]?.delta).tool_calls);
+  return calls.flatMap(({ index = 0, id, function: called }) => {
+    const { name, arguments: delta } = objectOf(called);
+    const item = { type: "function_call", call_id: id ?? "", name, arguments: "" };
+    return [
+      ...(name ? [{ type: "response.output_item.added", output_index: index, item }] : []),
+      ...(delta ? [{ type: "response.function_call_arguments.delta", output_index: index, delta }] : []),
+    ];
+  });
 }
 
 function isOutput({ type, choices }: JsonObject): boolean {

@@ -1,11 +1,13 @@
 import type { FunctionTool } from "@openai/agents";
-import { isJsonObject, quote, RunledgerError } from "@runledger/events";
-import { parseRequest } from "@runledger/formats";
+import { isJsonObject, type Json, quote, RunledgerError } from "@runledger/events";
+import { objectsOf, parseRequest } from "@runledger/formats";
 import type { Session, ToolResult } from "@runledger/runtime";
-import { guarded, type LedgerToolOptions } from "../core/guard.ts";
+import { guarded, type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
 import { jsonOf, parsedIfJson } from "../core/json.ts";
 import { checkSession, checkToolNames, toolOptionsByName } from "../core/options.ts";
-import { contentToWire } from "./content.ts";
+import { contentFromWire, contentToWire } from "./content.ts";
+
+const DIALECT = "openai-responses";
 
 /**
  * Wraps function tools, so that each call runs at most once, and only after its start is durable. Other tools are
@@ -31,16 +33,15 @@ function isFunctionTool<T extends { type: string }>(tool: T): tool is T & Functi
 }
 
 function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ...options }: LedgerToolOptions): T {
-  const cannotGuard = (why: string): RunledgerError =>
-    new RunledgerError(
-      "invalid_input",
-      `The tool ${quote(tool.name)} ${why} Leave it out of ledgerTools: it is still recorded.`,
-    );
-  if (tool.outputGuardrails?.length)
-    throw cannotGuard("has output guardrails, and the model would be shown its output as it was before them.");
-
+  noteGuarded(session, tool.name);
   const invoke: FunctionTool["invoke"] = async (context, input, details) => {
-    if (details?.resumeState) throw cannotGuard("is an agent that paused for approval, and a call is run only once.");
+    if (details?.resumeState) {
+      throw new RunledgerError(
+        "invalid_input",
+        `The tool ${quote(tool.name)} is an agent that paused for approval, and a call is run only once. Leave it out of ledgerTools: it is still recorded.`,
+      );
+    }
+    let hasBlocks = false;
     return guarded(
       session,
       { name: tool.name, id: details?.toolCall?.callId, input: parsedIfJson(input) },
@@ -50,7 +51,13 @@ function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ..
         // The runner gets this far only once its interruption has been approved.
         approval: approval === true ? (): boolean => true : approval,
         signal: details?.signal,
-        toContent: (value) => (tool.outputSchema ? JSON.stringify(value) : contentOf(value)),
+        toContent(value) {
+          hasBlocks = !tool.outputSchema && isBlocks(value);
+          if (hasBlocks) return partsOf(value);
+          return tool.outputSchema ? JSON.stringify(value) : value;
+        },
+        native: () => (hasBlocks ? { dialect: DIALECT, fields: {} } : undefined),
+        restored: { dialect: DIALECT, from: ({ output }) => outputFromWire(output) },
         recorded: ({ outcome, text }: ToolResult) =>
           tool.outputSchema && outcome === "ok" ? parsedIfJson(text) : text,
       },
@@ -77,9 +84,27 @@ function isBlock(value: unknown): boolean {
   return (value.type === "image" || value.type === "file") && Boolean(url ?? data ?? id ?? fileId);
 }
 
-function contentOf(value: unknown): unknown {
+function isBlocks(value: unknown): boolean {
   const blocks: unknown[] = Array.isArray(value) ? value : [value];
-  if (blocks.length === 0 || !blocks.every(isBlock)) return value;
-  const item = jsonOf({ type: "function_call_output", output: contentToWire(jsonOf({ value }).value) });
-  return parseRequest("openai-responses", { input: [item] }).messages[0]?.content;
+  return blocks.length > 0 && blocks.every(isBlock);
+}
+
+function partsOf(blocks: unknown): unknown {
+  const item = jsonOf({ type: "function_call_output", output: contentToWire(jsonOf({ blocks }).blocks) });
+  return parseRequest(DIALECT, { input: [item] }).messages[0]?.content;
+}
+
+/** A recorded result's blocks, as a tool would return them. */
+function outputFromWire(output: Json | undefined): unknown {
+  if (typeof output === "string") return output;
+  return objectsOf(contentFromWire(output)).map(({ type, image, file, filename, ...rest }) => {
+    if (type === "input_text") return { ...rest, type: "text" };
+    if (type === "input_image") return { ...rest, type: "image", image: sourceFromWire(image, "fileId") };
+    const [, mediaType, data] = /^data:(.+?);base64,(.*)$/s.exec(String(file)) ?? [];
+    return { ...rest, type: "file", file: data ? { data, mediaType, filename } : sourceFromWire(file, "id") };
+  });
+}
+
+function sourceFromWire(source: Json | undefined, idKey: string): unknown {
+  return isJsonObject(source) && source.id ? { [idKey]: source.id } : source;
 }
