@@ -97,7 +97,7 @@ async function rates(url) {
   ).map(median);
 }
 
-/** An event's lag runs from its acknowledgement until all three cursors are seen to have passed it. */
+/** An event's lag runs from its acknowledgement until all four cursors are seen to have passed it. */
 async function lag(url, perSecond) {
   const ledger = await open(url);
   const writers = await times(WRITERS, (index) => ledgerWriter(ledger, index));
@@ -114,7 +114,7 @@ async function lag(url, perSecond) {
       if (performance.now() - start > WARM_UP_MS) waiting[index].push({ seq, at: performance.now() });
     }
   }).finally(() => (writing = false));
-  const text = "SELECT name, min(seq) AS seq FROM runledger.cursors GROUP BY name HAVING count(*) = 3";
+  const text = "SELECT name, min(seq) AS seq FROM runledger.cursors GROUP BY name HAVING count(*) = 4";
   while (writing || waiting.some((each) => each.length > 0)) {
     if (performance.now() - start > 5 * LAG_MS) throw new Error("The workers have not caught up.");
     for (const { name, seq } of (await observer.query({ name: "cursors", text })).rows)

@@ -156,7 +156,7 @@ it("a job that waits on a slow store keeps its lease", async () => {
   expect(worker.events()).not.toContain("taken-over");
 });
 
-it("three projectors read a session's new events once, and seldom write its snapshot", async () => {
+it("the projectors read a session's new events once, and seldom write its snapshot", async () => {
   const location = scratch();
   const counts = { records: 0, snapshots: 0, commits: 0 };
   const wrap = (stores) => ({
