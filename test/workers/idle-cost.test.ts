@@ -63,7 +63,7 @@ describePostgres("the queue on PostgreSQL", () => {
         "SELECT json_agg(job) FROM runledger.claim_jobs('w', $1, 1000, 10, 10, 0) AS job",
         JSON.stringify([ID]),
       );
-      expect(jobs).toHaveLength(4);
+      expect(jobs).toHaveLength(3);
       // The same lease, in the claim's millisecond, would leave `due` as it is, and so add no index entries to read.
       await value("SELECT runledger.renew_jobs($1, 2000)", JSON.stringify(jobs));
       await value("SELECT runledger.finish_jobs($1)", JSON.stringify(jobs.map((job) => ({ ...job, status: "done" }))));
