@@ -21,7 +21,9 @@ export interface AdapterOptions extends Pick<SyncOptions, "history">, CallNames 
 }
 
 /** One request of a caller's, in any framework. */
-export interface Exchange<D extends Dialect> extends CallerExchange<D>, Pick<ForwardOptions, "secrets" | "client"> {
+export interface Exchange<D extends Dialect>
+  extends CallerExchange<D>,
+    Pick<ForwardOptions, "secrets" | "client" | "side"> {
   /** What this one call says. It overrides the adapter's options. */
   call?: CallNames;
 }
@@ -34,7 +36,7 @@ export const ROUND_BREAK = "\n\n";
 /** Records a caller's request, sends it with the context's edits, and answers the model's calls of Read. */
 export async function converse<D extends Dialect>(
   session: Session,
-  { call = {}, client, secrets = [], ...exchange }: Exchange<D>,
+  { call = {}, client, side, secrets = [], ...exchange }: Exchange<D>,
   options: AdapterOptions = {},
 ): Promise<Conversed> {
   throwIfStopped(session);
@@ -45,6 +47,7 @@ export async function converse<D extends Dialect>(
     retry,
     maxReadRounds,
     client,
+    side,
     secrets: [...secrets, ...(options.secrets ?? [])],
     session: call.session ?? options.session,
     thread: call.thread ?? options.thread,

@@ -44,7 +44,8 @@ export class AiSdkAssembly implements Assembly {
   }
 
   response(): JsonObject {
-    return { ...this.#result, content: this.#content };
+    // An adapter that knows an answer's exact parts only at its end gives them in `finish`.
+    return { ...this.#result, content: this.#result.content ?? this.#content };
   }
 
   #write(kind: string, step: string | undefined, fields: JsonObject): StreamEventKind {

@@ -76,7 +76,7 @@ export class Forwarding {
       malformed = root.engine.redactor.text("model.failed", error.message);
     }
     const { requestId, thread = MAIN_THREAD } = this.#options;
-    this.#stepId = requestId && stepId(requestId, request);
+    this.#stepId = requestId && stepId(requestId, request, this.#exchange.step);
     for (const name of requestId === undefined ? [] : [thread, threadForId(requestId), UNFITTED_THREAD]) {
       const repeat = await this.#repeatIn(await findThread(root, name));
       if (repeat) return repeat;

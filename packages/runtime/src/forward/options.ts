@@ -42,6 +42,8 @@ export interface CallerExchange<D extends Dialect = Dialect> {
   unfitted?: string;
   /** The ids of calls that the caller was given and now leaves out. Their steps were not lost in a crash, and are not handed back. */
   droppedCalls?: readonly string[];
+  /** Which step of the run under `requestId` this is, where the adapter knows that better than the messages tell. */
+  step?: string;
 }
 
 export interface ForwardOptions extends CallNames, SyncOptions {
@@ -49,6 +51,8 @@ export interface ForwardOptions extends CallNames, SyncOptions {
   maxReadRounds?: number;
   /** What a gateway knows of its client: the thread that its own ids name, and whether nothing names even its session. */
   client?: { isAgent: boolean; thread?: string; anonymous: boolean };
+  /** The adapter knows that it is a side call or a subagent, which never takes the session's own conversation. */
+  side?: boolean;
 }
 
 /** One answer of the model's, in the dialect. */

@@ -59,7 +59,7 @@ export async function route(
 ): Promise<Route> {
   const { history, client, expectedSeq } = options;
   // A coding agent always declares its tools, so a request without any is its title, router or summary.
-  const isSide = client?.isAgent === true && !declaresTools(request);
+  const isSide = options.side === true || (client?.isAgent === true && !declaresTools(request));
   const isNamed = client?.isAgent || (options.thread ?? client?.thread ?? expectedSeq) !== undefined;
   // A classifier that asks for the history may well mean to be shown the main conversation.
   const isBeside = !isNamed && (await runsBeside(root, request, classifies && history !== "new"));
@@ -87,7 +87,7 @@ export async function route(
   }
   // An agent's side requests quote its conversation, and it quotes their summaries, yet neither continues the other.
   const candidates = all.slice(isBeside ? 1 : 0).filter(({ thread, view, isUpToDate, isAnswered }) => {
-    const isSideThread = thread !== root && !hasTools(view);
+    const isSideThread = thread !== root && (options.side === true || !hasTools(view));
     return isSide ? isSideThread && (isUpToDate || !isAnswered) : !(client?.isAgent && isSideThread);
   });
   const most = Math.max(...all.map(({ shared }) => shared));

@@ -11,7 +11,8 @@ function latestResults(request: SentRequest | undefined): SentMessage[] {
 }
 
 /** The id that one step of a run is recorded under. A repeat of the run takes the same steps, so it gives the same ids. */
-export function stepId(requestId: string, request: SentRequest | undefined): string {
+export function stepId(requestId: string, request: SentRequest | undefined, step?: string): string {
+  if (step !== undefined) return step === "" ? requestId : `${requestId}#${sha256(step).slice(0, 16)}`;
   const results = latestResults(request);
   if (!request || results.length === 0) return requestId;
   // Some providers give calls no ids, or the same ones in each step.
