@@ -16,11 +16,11 @@ for (const [major, vendor] of [
     return { session, go: () => steps(true, { tools: tools({ work: (input) => runs.push(input) }) }) };
   };
 }
-for (const api of langchain.APIS) {
-  FRAMEWORKS[`LangChain on ${api}`] = async (reply, runs) => {
+for (const { api, streams } of langchain.MODES.filter((mode) => mode.streams)) {
+  FRAMEWORKS[`LangChain${streams === true ? "" : "'s events"} on ${api}`] = async (reply, runs) => {
     const renamed = { ...reply, calls: reply.calls?.map((call) => ({ ...call, name: "pay" })) };
     const { session, agent } = await langchain.setUp([renamed], { api, pay: (input) => String(runs.push(input)) });
-    return { session, go: () => langchain.run(agent, [{ role: "user", content: "Go." }], true) };
+    return { session, go: () => langchain.run(agent, [{ role: "user", content: "Go." }], streams) };
   };
 }
 for (const api of ["chat", "responses"]) {

@@ -31,6 +31,15 @@ export function chatModel(api, url, fields = {}) {
   return new ChatOpenAI({ model: "gpt-5", configuration, useResponsesApi: api === "responses", ...common });
 }
 
+export const MODES = APIS.flatMap((api) => [false, true, "events"].map((streams) => ({ api, streams })));
+
+/** With or without the ledger, LangChain's event stream sends Responses its reasoning back under an empty id. */
+export function repliesFor(replies, { api, streams }) {
+  return api === "responses" && streams === "events"
+    ? replies.map((reply) => ({ ...reply, thinking: false }))
+    : replies;
+}
+
 export const PAY = { calls: [{ name: "pay", input: { euros: 5 } }] };
 
 export const payTool = (run) =>
@@ -40,10 +49,21 @@ export const payTool = (run) =>
     schema: { type: "object", properties: { euros: { type: "number" } } },
   });
 
+export const plainTool = (name, run) =>
+  tool(run, { name, description: "Works.", schema: { type: "object", properties: {} } });
+
+/** Ids and signatures differ from one provider to the next. The provider itself checks that they are its own. */
+export function comparable(body) {
+  return JSON.parse(JSON.stringify(body).replace(/_\d+x\d{6}/g, ""), (key, value) =>
+    /^(signature|data|encrypted_content)$/.test(key) && !value.startsWith("iVBOR") ? "signed" : value,
+  );
+}
+
 /** An agent with one tool, whose model gives `replies` in turn. Setting `disk.full` makes the ledger's writes fail. */
 export async function setUp(replies, more = {}) {
   const {
     api = "anthropic",
+    streams,
     pay = () => "paid",
     limits,
     fields,
@@ -62,7 +82,11 @@ export async function setUp(replies, more = {}) {
     },
   });
   const { store, session } = await testSession(settings, { wrap });
-  const provider = await startProvider({ binding: true, script: inTurn(...replies), ...limits });
+  const provider = await startProvider({
+    binding: true,
+    script: inTurn(...repliesFor(replies, { api, streams })),
+    ...limits,
+  });
   onTestFinished(() => provider.close());
   const agent = createAgent({
     model: chatModel(api, provider.url, fields),
@@ -74,10 +98,22 @@ export async function setUp(replies, more = {}) {
 }
 
 /** Runs an agent, and gives the messages of its state and those that it streamed. */
-export async function run(agent, messages, streams = false) {
-  if (!streams) return { messages: (await agent.invoke({ messages })).messages, chunks: [] };
+export async function run(agent, messages, streams: unknown = false, config = {}) {
+  if (!streams) return { messages: (await agent.invoke({ messages }, config)).messages, chunks: [] };
   const result = { messages: [], chunks: [] };
-  for await (const [mode, data] of await agent.stream({ messages }, { streamMode: ["messages", "values"] })) {
+  if (streams === "events") {
+    const stream = await agent.streamEvents({ messages }, { ...config, version: "v3" });
+    // A failure comes up in the loop too.
+    stream.output.catch(() => {});
+    for await (const { method, params } of stream)
+      if (method === "messages")
+        result.chunks.push({ ...params.data, type: "ai", text: params.data.delta?.text ?? "" });
+    return { ...result, messages: (await stream.output).messages };
+  }
+  for await (const [mode, data] of await agent.stream(
+    { messages },
+    { ...config, streamMode: ["messages", "values"] },
+  )) {
     if (mode === "values") result.messages = data.messages;
     else result.chunks.push(data[0]);
   }

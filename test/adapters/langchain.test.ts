@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import { ContextOverflowError } from "@langchain/core/errors";
 import {
   AIMessage,
-  createAgent,
+  createMiddleware,
   HumanMessage,
   modelFallbackMiddleware,
   modelRetryMiddleware,
@@ -14,10 +14,10 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { classifyError } from "../../packages/formats/src/index.ts";
 import { startProvider } from "../provider/index.ts";
 import { agentRequests, inTurn, refusals } from "../support/driver.ts";
+import { EDITS } from "../support/faithful.ts";
 import { eventsOf, gate, png, say, testStore, toolStep, words } from "../support/harness.ts";
-import { APIS, chatModel, PAY, payTool, run, setUp } from "./langchain-setup.ts";
+import { APIS, chatModel, MODES, PAY, run, setUp } from "./langchain-setup.ts";
 
-const MODES = APIS.flatMap((api) => [false, true].map((streams) => ({ api, streams })));
 const READ = { name: "Read", input: { ref: "ledger://search?q=Pay" } };
 const UNWELL = { status: 500, body: { type: "error", error: { type: "api_error", message: "Internal error" } } };
 const IMAGE = png(8, 8);
@@ -27,89 +27,43 @@ const chat = (turns) =>
     new AIMessage("Noted."),
   ]).flat();
 
-// Chat Completions returns no reasoning, and the strict provider refuses what ChatOpenAI sends there by itself.
-describe.each(MODES.filter(({ api }) => api !== "chat"))("$api, streaming: $streams", ({ api, streams }) => {
-  test("the provider gets the reasoning, media and results that it gets without the middleware", async () => {
-    const replies = [
-      { ...PAY, thinking: true },
-      { ...PAY, thinking: true, redacted: true, text: "Again." },
-    ];
-    const url = `data:image/png;base64,${IMAGE.data.toString("base64")}`;
-    const input = () => [
-      new HumanMessage({
-        content: [
-          { type: "text", text: "Pay." },
-          { type: "image_url", image_url: { url, detail: "low" } },
-        ],
-      }),
-    ];
-    const { agent, provider } = await setUp(replies, { api });
-    const bare = await startProvider({ binding: true, script: inTurn(...replies) });
-    onTestFinished(() => bare.close());
-    await run(agent, input(), streams);
-    await run(createAgent({ model: chatModel(api, bare.url), tools: [payTool(() => "paid")] }), input(), streams);
-
-    // A signature covers the tools, and those differ by Read. The provider checks it. Ids name their provider.
-    const history = ({ requests }) =>
-      JSON.parse(
-        JSON.stringify(requests[2].body.messages ?? requests[2].body.input).replace(/_\w+x(?=\d{6})/g, "_"),
-        (key, value) => {
-          if (/^(signature|data|encrypted_content)$/.test(key) && !value.startsWith("iVBOR")) return "signed";
-          return value;
-        },
-      );
-    expect(refusals(provider)).toEqual([]);
-    expect(history(provider)).toEqual(history(bare));
-
-    expect(provider.requests[2].raw).toMatch(api === "anthropic" ? /redacted_thinking/ : /"type":"reasoning"/);
-  });
-});
+const EUROS = { type: "object", properties: { euros: { type: "number" } } };
 
 describe.each(MODES)("$api, streaming: $streams", ({ api, streams }) => {
-  test("the caller sees one answer, with no call of Read and with the usage of all its rounds", async () => {
+  test("a round of Read is hidden whole, and the answer has the usage of all its rounds", async () => {
     const replies = [
-      { thinking: true, text: "Looking.", calls: [READ] },
+      PAY,
+      { thinking: "Musing.", text: "Looking.", calls: [READ] },
       { thinking: true, text: "Paying.", calls: [READ, ...PAY.calls] },
     ];
-    const { agent, provider, session } = await setUp(replies, { api });
+    // The first result is too large to send, so the model has a ref to read.
+    const results = [words(40_000), "paid"];
+    const { agent, provider, session } = await setUp(replies, { api, streams, pay: () => results.shift() });
     const { messages, chunks } = await run(agent, "Pay.", streams);
-    expect(messages.map(({ text }) => text)).toEqual(["Pay.", "Looking.\n\nPaying.", "paid", "Done."]);
-    expect(messages[1].tool_calls).toMatchObject([{ name: "pay", args: { euros: 5 } }]);
-    const [first, second] = provider.requests.map(({ usage }) => usage.input);
-    expect(messages[1].usage_metadata.input_tokens).toBe(first + second);
-    expect(JSON.stringify([messages, chunks])).not.toMatch(/ledger:\/\/search\?q=Pay|"name":"Read","(arg|input)/);
-    expect(chunks.map(({ text }) => text).join("")).toBe(streams ? "Looking.\n\nPaying.paidDone." : "");
+    expect(messages.slice(3).map(({ text }) => text)).toEqual(["Paying.", "paid", "Done."]);
+    expect(messages[3].tool_calls).toMatchObject([{ name: "pay", args: { euros: 5 } }]);
+    const [, first, second] = provider.requests.map(({ usage }) => usage.input);
+    expect(messages[3].usage_metadata.input_tokens).toBe(first + second);
+    expect(JSON.stringify([messages, chunks])).not.toMatch(/Musing|Looking|q=Pay|"name":"Read","(arg|input)/);
+    const said = chunks.filter(({ type }) => type === "ai").map(({ text }) => text);
+    expect(said.join("")).toBe(streams ? "Paying.Done." : "");
 
     await run(agent, [...messages, new HumanMessage("Thanks.")], streams);
     expect(refusals(provider)).toEqual([]);
-    expect(await eventsOf(session, "user.message", "context.rewound")).toHaveLength(2);
-  });
-
-  test.each([
-    ["a plain answer is set apart from", undefined, "{}\n\n"],
-    ["a structured answer leaves out", { type: "object", properties: { euros: { type: "number" } } }, ""],
-  ])("%s what was said before a Read, and is known when it is sent back", async (_, schema, before) => {
-    const text = '{"euros":5}';
-    const replies = [{ text: "{}", calls: [READ] }, { calls: [READ] }, { thinking: true, text }, { text }];
-    const { agent, provider, session } = await setUp(replies, {
-      api,
-      responseFormat: schema && providerStrategy(schema),
-    });
-    const { messages } = await run(agent, "Pay.", streams);
-    expect(messages.map((each) => each.text)).toEqual(["Pay.", before + text]);
-
-    await run(agent, [...messages, new HumanMessage("Thanks.")], streams);
-    expect(refusals(provider)).toEqual([]);
-    expect(await eventsOf(session, "model.responded", "context.rewound")).toHaveLength(4);
+    expect(provider.requests.at(-1).text).toContain("Looking.");
+    expect(await eventsOf(session, "user.message", ...EDITS.slice(0, 3))).toHaveLength(2);
   });
 
   test("an overflow is recovered, and its summary is never shown", async () => {
     const heard = [];
-    const callbacks = [{ handleLLMNewToken: (token) => heard.push(token), awaitHandlers: true }];
+    const handleChatModelStreamEvent = ({ delta }) => heard.push(delta?.text);
+    const callbacks = [
+      { handleLLMNewToken: (token) => heard.push(token), handleChatModelStreamEvent, awaitHandlers: true },
+    ];
     const { agent, provider } = await setUp([], {
       api,
       limits: { window: 12_000 },
-      fields: { streaming: streams || undefined, callbacks },
+      fields: { streaming: streams === true || undefined, callbacks },
     });
     const { messages, chunks } = await run(agent, [...chat(14), new HumanMessage("Go on.")], streams);
     expect(messages.at(-1).text).toBe("Done.");
@@ -117,6 +71,35 @@ describe.each(MODES)("$api, streaming: $streams", ({ api, streams }) => {
     const summaries = provider.requests.filter(({ purpose }) => purpose === "summary");
     expect(summaries.at(-1)).toMatchObject({ status: 200, stream: false, toolNames: [] });
     expect([heard.join(""), chunks.map(({ text }) => text).join("")]).toEqual(streams ? ["Done.", "Done."] : ["", ""]);
+  });
+});
+
+describe.each(MODES.filter(({ streams }) => streams))("$api, streaming: $streams", ({ api, streams }) => {
+  test.each([
+    ["a plain answer is set apart from", undefined, "{}\n\n"],
+    ["a structured answer leaves out", EUROS, ""],
+  ])("%s what was shown before a slow Read, and is known when it is sent back", async (_, schema, before) => {
+    const text = '{"euros":5}';
+    const seen = gate();
+    const callbacks = [
+      {
+        handleLLMNewToken: (token) => token && seen.open(),
+        handleChatModelStreamEvent: ({ delta }) => delta && seen.open(),
+      },
+    ];
+    const replies = [{ text: "{}", calls: [READ], hold: seen.opened }, { thinking: true, text }, { text }];
+    const { agent, provider, session } = await setUp(replies, {
+      api,
+      streams,
+      fields: { callbacks },
+      responseFormat: schema && providerStrategy(schema),
+    });
+    const { messages } = await run(agent, "Pay.", streams);
+    expect(messages.map((each) => each.text)).toEqual(["Pay.", before + text]);
+
+    await run(agent, [...messages, new HumanMessage("Thanks.")], streams);
+    expect(refusals(provider)).toEqual([]);
+    expect(await eventsOf(session, "model.responded", ...EDITS)).toHaveLength(3);
   });
 });
 
@@ -186,27 +169,54 @@ test.each(APIS)(
   },
 );
 
-test("only-new messages add to the history, and an edit rewinds it", async () => {
-  const { agent, provider, session } = await setUp([{ text: "One." }, { text: "Two." }], { systemPrompt: "Be brief." });
+test('with history "new" the ledger supplies the rest, and by default it does not', async () => {
+  const more = { systemPrompt: "Be brief.", options: { history: "new" } };
+  const supplied = await setUp([{ ...PAY, thinking: true }, { text: "One." }], more);
+  const plain = await setUp([{ text: "One." }]);
+  for (const { agent } of [supplied, plain]) for (const text of ["First.", "Second."]) await run(agent, text);
+  expect(refusals(supplied.provider)).toEqual([]);
+  expect(supplied.provider.requests[2].text).toMatch(/Be brief\..*First\..*paid.*One\..*Second\./s);
+  expect(plain.provider.requests[1].text).not.toContain("First.");
+});
+
+test("an edit of the last question rewinds the conversation", async () => {
+  const { agent, provider, session } = await setUp([{ text: "One." }, { text: "Two." }]);
   const { messages } = await run(agent, "First.");
-  await run(agent, "Second.");
-  expect(provider.requests[1].text).toMatch(/Be brief\..*First\..*One\..*Second\./s);
+  await run(agent, [...messages, new HumanMessage("Second.")]);
   await run(agent, [...messages, new HumanMessage("Other.")]);
   expect(provider.requests[2].text).not.toContain("Second.");
   expect(await eventsOf(session, "context.rewound")).toHaveLength(1);
 });
 
-test("a cache marker that moves with each turn never makes too many", async () => {
-  const { agent, provider } = await setUp([]);
+test("a caller whose only cache marker a checkpoint has taken away still has its prompt cached", async () => {
+  const { agent, provider } = await setUp([], { settings: { window: 12_000 } });
+  const [question, answer, ...rest] = chat(14);
+  const marked = new AIMessage({
+    content: [{ type: "text", text: answer.text, cache_control: { type: "ephemeral" } }],
+  });
+  await run(agent, [question, marked, ...rest, new HumanMessage("Go on.")]);
+  const [{ raw, body }] = agentRequests(provider);
+  expect([raw.match(/cache_control/g).length, body.cache_control]).toEqual([1, { type: "ephemeral" }]);
+});
+
+test("middleware that follows may answer in its own words", async () => {
+  const after = [createMiddleware({ name: "guard", wrapModelCall: () => new AIMessage("Not that.") })];
+  const { agent, provider } = await setUp([], { after });
+  expect((await run(agent, "Hello.")).messages.at(-1).text).toBe("Not that.");
+  expect(provider.requests).toEqual([]);
+});
+
+test("supplied history lacks the cache markers that have moved on", async () => {
+  const { agent, provider } = await setUp([], { options: { history: "new" } });
   for (let turn = 0; turn < 6; turn++)
     await run(agent, [
       new HumanMessage({ content: [{ type: "text", text: `Turn ${turn}.`, cache_control: { type: "ephemeral" } }] }),
     ]);
-  expect(provider.requests[5].raw.match(/cache_control/g)).toHaveLength(4);
+  expect(provider.requests[5].raw.match(/cache_control/g)).toHaveLength(1);
 });
 
 test.each(APIS)("%s: an image in a result that LangChain did not make reaches the model", async (api) => {
-  const { agent, provider, session } = await setUp([], { api });
+  const { agent, provider, session } = await setUp([], { api, options: { history: "new" } });
   await say(session, "Look.");
   await toolStep(session, [[IMAGE]]);
   await run(agent, "And now?");

@@ -10,7 +10,7 @@ import { objectOf, objectsOf } from "@runledger/formats";
 import { ROUND_BREAK } from "../core/converse.ts";
 import { CALL_BLOCK } from "./record.ts";
 
-// The one answer that the caller gets: all the rounds that it took, without their calls of Read.
+// The one answer that the caller gets, without its calls of Read.
 
 type ReadTool = string | undefined;
 type Content = string | ContentBlock[];
@@ -62,27 +62,38 @@ export function withLastText(joined: Content, rounds: readonly AIMessage[]): Con
   return [...joined.filter((block) => !isSpoken(block)), ...spoken.filter(isSpoken)];
 }
 
-export function joinRounds(rounds: readonly AIMessage[], readTool: ReadTool): AIMessage {
-  const last = rounds.at(-1);
-  const firstToSpeak = rounds.findIndex(({ content }) => speaks(content));
-  const contents = rounds.map(({ content }, round) => (round > firstToSpeak ? setApart(content) : content));
-  const content = contents.every((each) => typeof each === "string")
-    ? contents.join("")
-    : contents
-        .flatMap((each): ContentBlock[] =>
-          typeof each !== "string" ? each : each ? [{ type: "text", text: each }] : [],
-        )
-        .filter((block) => !isReadBlock(block, readTool));
+/** The last round, when the caller has been shown nothing before it. */
+export function wholeAnswer(last: AIMessage, rounds: readonly AIMessage[], readTool: ReadTool): AIMessage {
+  const { id, name, content, tool_calls: calls = [], invalid_tool_calls: invalid } = last;
   return new AIMessage({
     ...metadataOf(rounds, readTool),
-    id: last?.id,
-    content,
-    tool_calls: last?.tool_calls?.filter(({ name }) => name !== readTool) ?? [],
-    invalid_tool_calls: last?.invalid_tool_calls?.filter(({ name }) => name !== readTool),
+    id,
+    name,
+    content: typeof content === "string" ? content : content.filter((block) => !isReadBlock(block, readTool)),
+    tool_calls: calls.filter((call) => call.name !== readTool),
+    invalid_tool_calls: invalid?.filter((call) => call.name !== readTool),
   });
 }
 
-/** Makes the chunks of several rounds into those of one message. */
+/** A whole answer as the only chunk of a stream. */
+export function asChunk(message: AIMessage): AIMessageChunk {
+  const { id, content, additional_kwargs, response_metadata, usage_metadata } = message;
+  const { tool_calls: valid = [], invalid_tool_calls: invalid = [] } = message;
+  const calls = [...valid.map((call) => ({ ...call, args: JSON.stringify(call.args) })), ...invalid];
+  // Calls and blocks share one run of indexes.
+  const first = typeof content === "string" ? 1 : content.length;
+  const chunks = calls.map((call, at) => ({ id: call.id, name: call.name, args: call.args, index: first + at }));
+  return new AIMessageChunk({
+    id,
+    content,
+    additional_kwargs,
+    response_metadata,
+    usage_metadata,
+    tool_call_chunks: chunks,
+  });
+}
+
+/** Makes the chunks that are shown into those of one message. A round of Read is among them if it was slow to tell. */
 export class ChunkJoiner {
   #id: string | undefined;
   /** The indexes of this round's calls of Read. Only a call's first chunk has its name. */
@@ -123,10 +134,7 @@ export class ChunkJoiner {
   }
 
   last(rounds: readonly AIMessage[], readTool: ReadTool): AIMessageChunk {
-    const { additional_kwargs: { reasoning_content: _, tool_calls: __, ...kwargs } = {}, ...rest } = metadataOf(
-      rounds,
-      readTool,
-    );
+    const { additional_kwargs: { reasoning_content: _, ...kwargs } = {}, ...rest } = metadataOf(rounds, readTool);
     return new AIMessageChunk({ ...rest, id: this.#id, content: "", additional_kwargs: kwargs });
   }
 

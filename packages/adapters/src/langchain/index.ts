@@ -2,9 +2,10 @@ import type { Session } from "@runledger/runtime";
 import { checkedInUse } from "@runledger/runtime/options";
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import type { AdapterOptions } from "../core/converse.ts";
-import type { LedgerToolOptions } from "../core/guard.ts";
+import { type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
 import { checkAdapter, checkToolNames, checkToolOptions, toolOptionsByName } from "../core/options.ts";
 import { wrapModelCall } from "./model.ts";
+import { forSubagents } from "./run.ts";
 import { wrapToolCall } from "./tools.ts";
 
 export type { LedgerToolOptions };
@@ -19,7 +20,8 @@ const CHANGING_TOOLS = " If the agent's tools change between requests, give `too
 
 /**
  * Middleware for `createAgent` that records the run in `session`, fits each request to the window, and runs each tool
- * call at most once. Put it first in the list. Only middleware that replaces the model has to come before it.
+ * call at most once. It stands in for the model, so it records what the model gets wherever it is in the list. Only
+ * middleware that replaces the model has to come before it.
  */
 export function ledgerMiddleware(session: Session, options: LedgerMiddlewareOptions = {}): AgentMiddleware {
   checkAdapter("ledgerMiddleware", session, options, { tools: checkedInUse });
@@ -30,6 +32,7 @@ export function ledgerMiddleware(session: Session, options: LedgerMiddlewareOpti
     checkToolOptions(name, found);
     return found;
   };
+  noteGuarded(session);
   return createMiddleware({
     name: "runledger",
     wrapModelCall(request, handler) {
@@ -41,6 +44,9 @@ export function ledgerMiddleware(session: Session, options: LedgerMiddlewareOpti
       );
       return wrapModelCall(session, options, request, (model) => handler({ ...request, model }));
     },
-    wrapToolCall: (request, handler) => wrapToolCall(session, optionsOf(request.toolCall.name), request, handler),
+    wrapToolCall(request, handler) {
+      const handedDown = forSubagents(request.runtime.configurable ?? {}, options.session ?? session.id);
+      return wrapToolCall(session, { ...optionsOf(request.toolCall.name), handedDown }, request, handler);
+    },
   });
 }

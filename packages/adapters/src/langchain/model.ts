@@ -1,58 +1,57 @@
 import type { CallbackManagerForLLMRun } from "@langchain/core/callbacks/manager";
-import { stampRetryable } from "@langchain/core/errors";
 import { BaseChatModel, type BindToolsInput } from "@langchain/core/language_models/chat_models";
-import { type AIMessage, type AIMessageChunk, type BaseMessage, ToolMessage } from "@langchain/core/messages";
+import type { ChatModelStreamEvent } from "@langchain/core/language_models/event";
+import { AIMessage, type AIMessageChunk, type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { ChatGenerationChunk, type ChatResult } from "@langchain/core/outputs";
 import { RunnableBinding, type RunnableConfig } from "@langchain/core/runnables";
 import { RunledgerError } from "@runledger/events";
-import { objectOf } from "@runledger/formats";
-import type { Send, Session } from "@runledger/runtime";
+import type { Session } from "@runledger/runtime";
 import type { ModelRequest } from "langchain";
-import { type AdapterOptions, converse } from "../core/converse.ts";
+import type { AdapterOptions } from "../core/converse.ts";
 import { field } from "../core/json.ts";
-import { ChunkJoiner, joinRounds, withLastText } from "./answer.ts";
-import { recordAnswer, recordMessages, recordTool } from "./record.ts";
-import { addedTools } from "./replay.ts";
-import { eventsOf } from "./stream.ts";
+import { withLastText } from "./answer.ts";
+import { type Answer, type Call, callModel, type Recording } from "./call.ts";
+import { Step } from "./run.ts";
 import { forgetFailure } from "./tools.ts";
-import { isAdjustable, paramsOf, request, type Upstream } from "./upstream.ts";
+import { isAdjustable, type Upstream } from "./upstream.ts";
 
 type CallOptions = BaseChatModel["ParsedCallOptions"];
+type Viewer = Pick<Call, "show" | "showEvent">;
 
-/** One step of the agent. */
-interface Step {
-  session: Session;
-  options: AdapterOptions;
+/** What the stand-ins of one step share. */
+interface Shared extends Recording {
   /** What the caller has bound to its model with `withConfig`. */
   config: RunnableConfig;
   answered: boolean;
 }
 
-/** Who watches an answer as it streams. */
-interface Viewer {
-  show(chunk: AIMessageChunk, readTool: string | undefined): Promise<void>;
-  endRound(): void;
-}
-
 /**
- * Hands the agent a stand-in for its model. All else that the agent does, such as structured output, callbacks and
- * every way of streaming, then sees one ordinary call with one answer.
+ * Hands the agent a stand-in for its model. The stand-in is called after all other middleware, so it sees what the model
+ * would. All else that the agent does, such as structured output and every way of streaming, sees one ordinary call.
  */
 export async function wrapModelCall<T>(
   session: Session,
   options: AdapterOptions,
-  { model: given, messages, runtime }: Pick<ModelRequest<never, unknown>, "model" | "messages" | "runtime">,
+  request: Pick<ModelRequest<never, unknown>, "model" | "runtime"> & { state: { messages: BaseMessage[] } },
   handler: (model: BaseChatModel) => T | PromiseLike<T>,
 ): Promise<T> {
-  if (!ToolMessage.isInstance(messages.at(-1))) forgetFailure(session);
-  const { model, config } = await unwrap(given, { configurable: runtime.configurable });
-  const step: Step = { session, options, config, answered: false };
-  const answer = await handler(new LedgerModel(step, { model, tools: [], settings: {} }));
-  if (step.answered) return answer;
+  const step = new Step(request);
+  if (!ToolMessage.isInstance(step.state.at(-1))) forgetFailure(session);
+  const { model, config } = await unwrap(request.model, { configurable: request.runtime.configurable });
+  const shared: Shared = { session, options, step, config, answered: false };
+  const { callbacks: _, tags: __, metadata: ___, runName: ____, ...settings } = config;
+  const answer = await handler(new LedgerModel(shared, { model, settings }));
+  if (shared.answered || isCanned(answer)) return answer;
   throw new RunledgerError(
     "invalid_input",
     "Middleware that follows ledgerMiddleware has replaced the model or its answer, so the answer was not recorded. Put that middleware before ledgerMiddleware.",
   );
+}
+
+/** Whether middleware has answered in its own words, as a guardrail does. The next request records those. */
+function isCanned(answer: unknown): boolean {
+  if (!AIMessage.isInstance(answer)) return false;
+  return !answer.tool_calls?.length && !answer.usage_metadata && Object.keys(answer.response_metadata).length === 0;
 }
 
 /** The chat model inside what `withConfig` and `initChatModel` make. */
@@ -75,19 +74,21 @@ function isChatModel(value: object): value is BaseChatModel {
 }
 
 class LedgerModel extends BaseChatModel {
-  readonly #step: Step;
+  readonly #shared: Shared;
   readonly #upstream: Upstream;
-  /** The rounds of the latest answer. */
-  #rounds: readonly AIMessage[] = [];
+  /** Only on the copy that takes the agent's own call. */
+  #agentCall: { shown?: AIMessage[] } | undefined;
 
-  constructor(step: Step, upstream: Upstream) {
+  constructor(shared: Shared, upstream: Upstream) {
     const { model } = upstream;
     const { tags, metadata, outputVersion } = model;
     super({ tags, metadata, outputVersion, callbacks: isAdjustable(model) ? model.callbacks : undefined });
-    this.#step = step;
+    this.#shared = shared;
     this.#upstream = upstream;
     this.disableStreaming =
       model.disableStreaming || model._streamResponseChunks === BaseChatModel.prototype._streamResponseChunks;
+    // Each kind of model has its own request for this, which it alone can make.
+    this.withStructuredOutput = model.withStructuredOutput?.bind(model);
   }
 
   // Other middleware and tracers go by these.
@@ -108,18 +109,24 @@ class LedgerModel extends BaseChatModel {
     return #upstream in this ? this.#upstream.model._llmType() : "runledger";
   }
 
-  override bindTools(tools: BindToolsInput[], given: object = {}): ReturnType<BaseChatModel["withConfig"]> {
-    const { callbacks, tags, metadata, runName, ...bound } = this.#step.config;
-    const settings = { ...bound, ...given };
-    const model = new LedgerModel(this.#step, { ...this.#upstream, tools, settings });
-    return model.withConfig({ callbacks, tags, metadata, runName });
+  override bindTools(tools: BindToolsInput[], given: object = {}): LedgerModel {
+    const { model, settings } = this.#upstream;
+    return new LedgerModel(this.#shared, { model, tools, settings: { ...settings, ...given } });
   }
 
-  /** Chunks that have been shown cannot be taken back, so a structured answer is mended once they are one message. */
-  override async invoke(...call: Parameters<BaseChatModel["invoke"]>): Promise<AIMessageChunk> {
-    const message = await super.invoke(...call);
-    // The agent sets this for every kind of model, beside that model's own option.
-    if (this.#upstream.settings.response_format) message.content = withLastText(message.content, this.#rounds);
+  override async invoke(...[input, options]: Parameters<BaseChatModel["invoke"]>): Promise<AIMessageChunk> {
+    const { settings } = this.#upstream;
+    // The agent binds a tool choice, if only an undefined one, and passes its node's config.
+    if (this.#agentCall || !("tool_choice" in settings && options?.configurable)) return super.invoke(input, options);
+    const { callbacks, tags, metadata, runName } = this.#shared.config;
+    const model = new LedgerModel(this.#shared, this.#upstream);
+    model.#agentCall = {};
+    const message = await model.withConfig({ callbacks, tags, metadata, runName }).invoke(input, options);
+    const { shown = [] } = model.#agentCall;
+    this.#shared.answered = true;
+    // Chunks that have been shown cannot be taken back, so a structured answer is mended once they are one message.
+    // The agent sets this option for every kind of model, beside that model's own.
+    if (settings.response_format) message.content = withLastText(message.content, shown);
     return message;
   }
 
@@ -130,8 +137,7 @@ class LedgerModel extends BaseChatModel {
         whole = whole?.concat(chunk) ?? chunk;
       return { generations: whole ? [whole] : [] };
     }
-    const { rounds, readTool } = await this.#converse(messages, options.signal);
-    const message = joinRounds(rounds, readTool);
+    const { message } = await this.#call(messages, options);
     return { generations: [{ text: message.text, message }] };
   }
 
@@ -140,70 +146,41 @@ class LedgerModel extends BaseChatModel {
     options: CallOptions,
     run?: CallbackManagerForLLMRun,
   ): AsyncGenerator<ChatGenerationChunk> {
+    for await (const message of this.#stream<AIMessageChunk>(messages, options, (show) => ({ show }))) {
+      const chunk = new ChatGenerationChunk({ text: message.text, message });
+      yield chunk;
+      await run?.handleLLMNewToken(chunk.text, undefined, undefined, undefined, undefined, { chunk });
+    }
+  }
+
+  override _streamChatModelEvents(messages: BaseMessage[], options: CallOptions): AsyncGenerator<ChatModelStreamEvent> {
+    return this.#stream<ChatModelStreamEvent>(messages, options, (showEvent) => ({ showEvent }));
+  }
+
+  async *#stream<Item>(
+    messages: BaseMessage[],
+    options: CallOptions,
+    viewerOf: (write: (item: Item) => Promise<void>) => Viewer,
+  ): AsyncGenerator<Item> {
     const left = new AbortController();
-    const joiner = new ChunkJoiner();
-    const { readable, writable } = new TransformStream<AIMessageChunk, AIMessageChunk>();
+    const { readable, writable } = new TransformStream<Item, Item>();
     const writer = writable.getWriter();
     const signal = options.signal ? AbortSignal.any([options.signal, left.signal]) : left.signal;
-    const finished = this.#converse(messages, signal, {
-      show: (chunk, readTool) => writer.write(joiner.pass(chunk, readTool)),
-      endRound: () => joiner.endRound(),
-    }).then(async ({ rounds, readTool }) => {
-      await writer.write(joiner.last(rounds, readTool));
-      await writer.close();
-    });
-    void finished.catch((error: unknown) => writer.abort(error));
+    const viewer = viewerOf((item) => writer.write(item));
+    void this.#call(messages, { ...options, signal }, viewer)
+      .then(() => writer.close())
+      .catch((error: unknown) => writer.abort(error));
     try {
-      for await (const message of readable) {
-        const chunk = new ChatGenerationChunk({ text: message.text, message });
-        yield chunk;
-        await run?.handleLLMNewToken(chunk.text, undefined, undefined, undefined, undefined, { chunk });
-      }
+      yield* readable;
     } finally {
       left.abort();
     }
   }
 
-  async #converse(
-    messages: BaseMessage[],
-    signal: AbortSignal | undefined,
-    viewer?: Viewer,
-  ): Promise<{ rounds: AIMessage[]; readTool: string | undefined }> {
-    const { session, options } = this.#step;
-    const upstream = this.#upstream;
-    const rounds: AIMessage[] = [];
-    let latest: AIMessage | undefined;
-    const keep = (message: AIMessage): AIMessage => {
-      latest = message;
-      return message;
-    };
-    const send: Send<"ai-sdk"> = async (rendered, info) => {
-      const body = objectOf(rendered);
-      const sent = request(upstream, body, messages, info);
-      if (info.purpose === "summary") return recordAnswer(await sent.invoke());
-      if (!viewer) return recordAnswer(keep(await sent.invoke()));
-      const readTool = addedTools(body)[0]?.function.name;
-      return eventsOf(upstream.model._llmType(), await sent.stream(), (chunk) => viewer.show(chunk, readTool), keep);
-    };
-    const exchange = {
-      dialect: "ai-sdk" as const,
-      body: { ...paramsOf(upstream), messages: recordMessages(messages), tools: upstream.tools.map(recordTool) },
-      secrets: [field(upstream.model, "apiKey")].filter((key) => typeof key === "string"),
-      send,
-      signal,
-      // The viewer gets LangChain's own chunks. Listening tells the session that its output has been seen.
-      onEvent: viewer && ((): void => undefined),
-      onRound(): void {
-        if (latest) rounds.push(latest);
-        viewer?.endRound();
-      },
-    };
-    const { readTool } = await converse(session, exchange, options).catch((error: unknown) => {
-      // Whatever was worth another request has had it, so retrying middleware is told to leave this alone.
-      throw stampRetryable(error, false);
-    });
-    this.#step.answered = true;
-    this.#rounds = rounds;
-    return { rounds, readTool };
+  async #call(messages: BaseMessage[], { signal, ...options }: CallOptions, viewer?: Viewer): Promise<Answer> {
+    const upstream = { ...this.#upstream, settings: { ...this.#upstream.settings, ...options } };
+    const answer = await callModel(this.#shared, { upstream, messages, side: !this.#agentCall, signal, ...viewer });
+    if (this.#agentCall) this.#agentCall.shown = answer.shown;
+    return answer;
   }
 }

@@ -25,17 +25,23 @@ function contentOf({ content }: BaseMessage): JsonObject[] {
   return blocksOf(typeof content === "string" ? content : jsonOf({ content }).content);
 }
 
-export function recordMessages(messages: readonly BaseMessage[]): JsonObject[] {
-  return messages.flatMap((message): JsonObject[] => {
-    if (ToolMessage.isInstance(message)) return [recordResult(message)];
-    const role = ChatMessage.isInstance(message) ? message.role : message.type;
-    if (role === "ai" || role === "assistant") return [{ role: "assistant", content: answerParts(message) }];
-    const parts = contentOf(message).map((block) => partOf(block, "user"));
-    // The dialect's system message is one text, so each block becomes a message in order to keep its cache marker.
-    if (role === "system" || role === "developer")
-      return parts.flatMap(({ type: _, text, ...rest }) => (text ? [{ role: "system", content: text, ...rest }] : []));
-    return [{ role: "user", content: parts, ...carrying(jsonOf({ name: message.name })) }];
-  });
+/** A message as one item of a request. */
+export function recordMessage(message: BaseMessage): JsonObject {
+  if (ToolMessage.isInstance(message)) return recordResult(message);
+  const role = ChatMessage.isInstance(message) ? message.role : message.type;
+  const named = jsonOf({ name: message.name });
+  if (role === "ai" || role === "assistant")
+    return { role: "assistant", content: answerParts(message), ...carrying(named) };
+  const blocks = contentOf(message);
+  if (role !== "system" && role !== "developer")
+    return { role: "user", content: blocks.map((block) => partOf(block, "user")), ...carrying(named) };
+  // The dialect's system message holds only text.
+  const others = blocks.filter(({ type }) => type !== "text");
+  return {
+    role: "system",
+    content: blocks.filter(({ type }) => type === "text").map((block) => partOf(block, "user")),
+    ...carrying({ ...named, ...(others.length > 0 && { blocks: others }) }),
+  };
 }
 
 function recordResult(message: ToolMessage): JsonObject {
@@ -77,8 +83,8 @@ function answerParts(message: BaseMessage): JsonObject[] {
 }
 
 /**
- * A part's options go back only to the model that made them, and only while they are valid. A stream's state is known
- * last, so it joins the text where there is any: the parts before that have been passed on already.
+ * A part's options go back only to the model that made them, and only while they are valid. The state joins the text, where
+ * there is any, because that outlasts the reasoning.
  */
 function withState(parts: JsonObject[], state: JsonObject | undefined): JsonObject[] {
   if (!state) return parts;

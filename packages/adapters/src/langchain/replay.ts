@@ -1,17 +1,17 @@
 import {
   AIMessage,
-  type BaseMessage,
+  type AIMessageFields,
   type ContentBlock,
   HumanMessage,
   SystemMessage,
   ToolMessage,
 } from "@langchain/core/messages";
-import type { JsonObject } from "@runledger/events";
+import { isJsonObject, type JsonObject } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
-import { MAX_CACHE_MARKERS } from "../core/cache.ts";
+import { parsedIfJson } from "../core/json.ts";
 import { blocksFor, blocksOf, carriedBy, isForeignMedia } from "./blocks.ts";
 
-// A request that the session has rendered, as LangChain's messages.
+// What the ledger has made or changed, as LangChain's messages.
 
 function typed(blocks: JsonObject[]): ContentBlock[] {
   return blocks.map((block) => ({ ...block, type: String(block.type) }));
@@ -24,64 +24,44 @@ function contentOf(blocks: JsonObject[]): string | ContentBlock[] {
   return isPlain ? String(first.text) : typed(blocks);
 }
 
-/** `history` is the caller's own, which alone says what kind of tool a result came from. */
-export function replayMessages(body: JsonObject, history: readonly BaseMessage[]): BaseMessage[] {
-  const system = blocksOf(body.system).map((each) => ({
-    type: "text",
-    text: each.text ?? each.content ?? "",
-    ...carriedBy(each),
-  }));
-  const results = new Map(history.filter(ToolMessage.isInstance).map((each) => [each.tool_call_id, each]));
-  const messages = objectsOf(body.messages).flatMap((message): BaseMessage[] => {
-    const parts = blocksOf(message.content);
-    if (message.role === "assistant") return [answer(parts)];
-    return message.role === "tool" ? answers(parts, results) : [human(parts, carriedBy(message).name)];
-  });
-  const fixed = [...system, ...objectsOf(body.tools).map(carriedBy)].filter((each) => "cache_control" in each);
-  dropOldMarkers(messages, MAX_CACHE_MARKERS - fixed.length);
-  return system.length > 0 ? [new SystemMessage({ content: contentOf(system) }), ...messages] : messages;
+function nameOf(item: JsonObject): { name?: string } {
+  const { name } = carriedBy(item);
+  return typeof name === "string" ? { name } : {};
 }
 
-/** A caller moves its marker to each new message, but the ledger keeps every message as it first came. */
-function dropOldMarkers(messages: readonly BaseMessage[], allowed: number): void {
-  const marked = messages.flatMap(({ content }) => objectsOf(content)).filter((block) => "cache_control" in block);
-  for (const block of marked.reverse().slice(Math.max(0, allowed))) delete block.cache_control;
+export function systemMessage(item: JsonObject): SystemMessage {
+  const blocks = [...blocksOf(item.content).flatMap(blocksFor), ...objectsOf(carriedBy(item).blocks)];
+  return new SystemMessage({ content: contentOf(blocks), ...nameOf(item) });
 }
 
-function human(parts: JsonObject[], name?: unknown): HumanMessage {
-  const blocks = parts.flatMap(blocksFor);
+export function humanMessage(item: JsonObject): HumanMessage {
+  const parts = blocksOf(item.content);
   return new HumanMessage({
-    content: contentOf(blocks),
-    ...(typeof name === "string" && { name }),
+    content: contentOf(parts.flatMap(blocksFor)),
+    ...nameOf(item),
     // ChatOpenAI translates standard blocks only in a message that says it holds them.
     ...(parts.some(isForeignMedia) && { response_metadata: { output_version: "v1" } }),
   });
 }
 
-function answers(parts: JsonObject[], known: Map<string, ToolMessage>): BaseMessage[] {
-  // Not every API takes media in a result, so what Read has fetched follows the results.
-  const media: JsonObject[] = [];
-  const messages = parts.flatMap(({ type: kind, toolCallId, toolName, output }): ToolMessage[] => {
-    if (kind !== "tool-result") return [];
-    const { type, reason = "This call was not run.", value = reason } = objectOf(output);
-    const all = blocksOf(String(type).endsWith("json") ? JSON.stringify(value) : value);
-    media.push(...all.filter(isForeignMedia));
-    const blocks = all.filter((part) => !isForeignMedia(part)).flatMap(blocksFor);
-    const id = String(toolCallId);
-    return [
-      new ToolMessage({
-        tool_call_id: id,
-        name: String(toolName),
-        content: contentOf(blocks) || "(see the attachment)",
-        status: String(type).startsWith("error") ? "error" : "success",
-        additional_kwargs: known.get(id)?.additional_kwargs,
-      }),
-    ];
+/** A result, and apart from it the media that LangChain did not make, since not every API takes any in a result. */
+export function toolMessage(
+  { toolCallId, output }: JsonObject,
+  fields: Partial<Pick<ToolMessage, "name" | "additional_kwargs">>,
+): { message: ToolMessage; media: JsonObject[] } {
+  const { type, reason = "This call was not run.", value = reason } = objectOf(output);
+  const all = blocksOf(String(type).endsWith("json") ? JSON.stringify(value) : value);
+  const message = new ToolMessage({
+    name: fields.name,
+    additional_kwargs: fields.additional_kwargs,
+    tool_call_id: String(toolCallId),
+    content: contentOf(all.filter((part) => !isForeignMedia(part)).flatMap(blocksFor)) || "(see the attachment)",
+    status: String(type).startsWith("error") ? "error" : "success",
   });
-  return media.length > 0 ? [...messages, human(media)] : messages;
+  return { message, media: all.filter(isForeignMedia) };
 }
 
-function answer(parts: JsonObject[]): AIMessage {
+function answerFields(parts: JsonObject[]): AIMessageFields {
   const { kwargs, metadata: kept } = objectOf(parts.map(carriedBy).find(({ state }) => state)?.state);
   const metadata = objectOf(kept);
   const callOf = (part: JsonObject): { id: string; name: string; args: JsonObject } => {
@@ -97,15 +77,48 @@ function answer(parts: JsonObject[]): AIMessage {
     return block.type === "tool_call" ? [{ ...block, id, name, args }] : [];
   });
   const functions = calls.filter((call) => !("isCustomTool" in call || "isComputerTool" in call));
-  const output = objectsOf(metadata.output).map((item) => {
-    const call = item.type === "function_call" && functions.shift();
-    return call ? { ...item, call_id: call.id, arguments: JSON.stringify(call.args) } : item;
+  const output = objectsOf(metadata.output).flatMap((item) => {
+    if (item.type !== "function_call") return [item];
+    // An answer that is handed back lacks its calls of Read.
+    const call = functions[0]?.name === item.name && functions.shift();
+    return call ? [{ ...item, call_id: call.id, arguments: JSON.stringify(call.args) }] : [];
   });
-  return new AIMessage({
+  return {
     content: contentOf(blocks),
     tool_calls: calls.map((call) => ({ ...call, type: "tool_call" })),
     additional_kwargs: objectOf(kwargs),
     response_metadata: { ...metadata, ...(output.length > 0 && { output }) },
+  };
+}
+
+export function aiMessage(item: JsonObject): AIMessage {
+  return new AIMessage({ ...answerFields(blocksOf(item.content)), ...nameOf(item) });
+}
+
+/** An answer that comes from the ledger. `taken` are the ids of the messages that the agent has already. */
+export function recordedMessage(result: JsonObject, taken: readonly unknown[]): AIMessage {
+  const parts = objectsOf(result.content).map(({ providerMetadata: providerOptions, ...part }): JsonObject => {
+    const input = part.input === "" ? {} : parsedIfJson(part.input);
+    return { ...part, providerOptions, ...(isJsonObject(input) && { input }) };
+  });
+  const invalid = parts.filter(({ type, input }) => type === "tool-call" && !isJsonObject(input));
+  const fields = answerFields(parts.filter((part) => !invalid.includes(part)));
+  const { id } = objectOf(result.response);
+  const { raw } = objectOf(result.finishReason);
+  const { inputTokens, outputTokens } = objectOf(result.usage);
+  const [input = 0, output = 0] = [inputTokens, outputTokens].map((each) => Number(objectOf(each).total ?? 0));
+  return new AIMessage({
+    ...fields,
+    // The agent would put it in the place of a message with the same id.
+    id: typeof id === "string" && !taken.includes(id) ? id : undefined,
+    invalid_tool_calls: invalid.map(({ toolCallId, toolName, input: args }) => ({
+      type: "invalid_tool_call",
+      id: String(toolCallId),
+      name: String(toolName),
+      args: String(args),
+    })),
+    response_metadata: { ...fields.response_metadata, ...(raw !== undefined && { finish_reason: raw }) },
+    usage_metadata: { input_tokens: input, output_tokens: output, total_tokens: input + output },
   });
 }
 

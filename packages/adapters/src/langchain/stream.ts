@@ -1,64 +1,77 @@
-import type { AIMessageChunk } from "@langchain/core/messages";
-import { CutStreamError } from "@runledger/formats";
+// A model's stream in the ai-sdk dialect. What LangChain made travels in `raw` events, so the caller sees it only when the
+// session lets it.
+import type { ChatModelStreamEvent } from "@langchain/core/language_models/event";
+import type { AIMessage, AIMessageChunk } from "@langchain/core/messages";
+import { CutStreamError, objectsOf } from "@runledger/formats";
+import { relay } from "../core/relay.ts";
+import { EventListener } from "./events.ts";
 import { recordAnswer } from "./record.ts";
 
 /** The kinds of model that are known to say why a stream ended. */
 const GIVE_REASONS = new Set(["anthropic", "openai", "azure_openai"]);
 
 /** LangChain takes a stream that stops early for a whole answer, and completes the arguments of its calls. */
-function isCut(llmType: string, { response_metadata: metadata, additional_kwargs: more }: AIMessageChunk): boolean {
+function isCut(llmType: string, { response_metadata: metadata, additional_kwargs: more }: AIMessage): boolean {
   return GIVE_REASONS.has(llmType) && !(metadata.finish_reason || metadata.status || more.stop_reason);
 }
 
-function hasOutput({ content, tool_call_chunks: calls = [], additional_kwargs: more }: AIMessageChunk): boolean {
-  return content.length > 0 || calls.length > 0 || Boolean(more.reasoning_content);
+/** What a chunk shows, from which the session tells a round of Read, and records a stream that breaks. */
+function* outputOf(chunk: AIMessageChunk): Generator<object, void> {
+  const { content, text, tool_call_chunks: parts = [], tool_calls: whole = [], additional_kwargs: more } = chunk;
+  const calls = parts.length > 0 ? parts : whole;
+  const others = objectsOf(content).filter(({ type }) => type !== "text");
+  if (more.reasoning_content || (others.length > 0 && calls.length === 0)) {
+    const thoughts = [more.reasoning_content, ...others.map(({ thinking, reasoning }) => thinking ?? reasoning)];
+    yield { type: "reasoning-delta", id: "0", delta: thoughts.filter((each) => typeof each === "string").join("") };
+  }
+  if (text) yield { type: "text-delta", id: "0", delta: text };
+  for (const { id, name } of calls) if (name) yield { type: "tool-input-start", id, toolName: name };
 }
 
-/**
- * A model's chunks as the ai-sdk dialect's stream. Text goes as it comes, so that the session can record what was shown
- * of a stream that breaks, and other parts go once they are whole. `done` gets the chunks as one message.
- */
-export async function* eventsOf(
+function* outputOfEvent(event: ChatModelStreamEvent): Generator<object, void> {
+  if (event.event === "content-block-start" && event.content.type.startsWith("tool_call"))
+    yield { type: "tool-input-start", id: event.content.id, toolName: event.content.name };
+  if (event.event !== "content-block-delta") return;
+  const { delta } = event;
+  if (delta.type === "text-delta") yield { type: "text-delta", id: "0", delta: delta.text };
+  if (delta.type === "reasoning-delta") yield { type: "reasoning-delta", id: "0", delta: delta.reasoning };
+}
+
+type Done = (message: AIMessage) => void;
+
+function finish(llmType: string, whole: AIMessage, done: Done): object {
+  if (isCut(llmType, whole)) throw new CutStreamError();
+  done(whole);
+  return { type: "finish", ...recordAnswer(whole) };
+}
+
+/** A model's chunks. `done` gets them as one message. */
+export async function* streamOfChunks(
   llmType: string,
   chunks: AsyncIterable<AIMessageChunk>,
-  show: (chunk: AIMessageChunk) => Promise<void>,
-  done: (message: AIMessageChunk) => void,
+  done: Done,
 ): AsyncGenerator<object, void> {
-  // Until there is output, the request can be repeated without the caller knowing.
-  const held: AIMessageChunk[] = [];
-  let shown = false;
   let whole: AIMessageChunk | undefined;
-  let blocks = 0;
-  let sentParts = 0;
-  try {
-    for await (const chunk of chunks) {
-      whole = whole?.concat(chunk) ?? chunk;
-      const count = typeof whole.content === "string" ? 1 : whole.content.length;
-      if (chunk.text && count !== blocks) {
-        blocks = count;
-        const { content } = recordAnswer(whole);
-        const position = content.findLastIndex(({ type }) => type === "text");
-        yield* content.slice(sentParts, position);
-        sentParts = position + 1;
-      }
-      if (chunk.text) yield { type: "text-delta", id: String(sentParts - 1), delta: chunk.text };
-      held.push(chunk);
-      shown ||= hasOutput(chunk);
-      if (shown) for (const each of held.splice(0)) await show(each);
-    }
-    if (whole && isCut(llmType, whole)) throw new CutStreamError();
-  } catch (error) {
-    // Thinking or part of a call has been shown, which also rules out another request.
-    if (shown && sentParts === 0) yield { type: "text", text: "" };
-    throw error;
+  for await (const chunk of chunks) {
+    whole = whole?.concat(chunk) ?? chunk;
+    yield* outputOf(chunk);
+    yield { type: "raw", rawValue: chunk };
   }
-  if (!whole) return;
-  done(whole);
-  const { content, ...finish } = recordAnswer(whole);
-  for (const [position, part] of content.entries()) {
-    if (position >= sentParts) yield part;
-    else if (part.type === "text")
-      yield { type: "text-end", id: String(position), providerMetadata: part.providerMetadata };
-  }
-  yield { type: "finish", ...finish };
+  if (whole) yield finish(llmType, whole, done);
+}
+
+/** A model's events, which it gives to the listener that it is invoked with. */
+export async function* streamOfEvents(
+  llmType: string,
+  invoke: (listener: EventListener) => Promise<AIMessage>,
+  done: Done,
+): AsyncGenerator<object, void> {
+  const whole = yield* relay<object, AIMessage>((emit) =>
+    invoke(
+      new EventListener((event) => {
+        for (const each of [...outputOfEvent(event), { type: "raw", rawValue: event }]) emit(each);
+      }),
+    ),
+  );
+  yield finish(llmType, whole, done);
 }

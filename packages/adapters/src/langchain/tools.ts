@@ -10,6 +10,10 @@ import { throwIfStopped } from "../core/state.ts";
 import { resultContent } from "./record.ts";
 
 type Call = ToolCallRequest["toolCall"];
+interface CallOptions extends LedgerToolOptions {
+  /** What is added to the tool's `configurable`. */
+  handedDown: object;
+}
 type Output = Awaited<ReturnType<ToolCallHandler>>;
 
 /** The recorded outcomes of a call that `interrupt()` has paused. They are what lets it run again on a resume. */
@@ -31,7 +35,7 @@ export function forgetFailure(session: Session): void {
 
 export async function wrapToolCall(
   session: Session,
-  options: LedgerToolOptions,
+  options: CallOptions,
   request: ToolCallRequest,
   handler: ToolCallHandler,
 ): Promise<Output> {
@@ -75,7 +79,7 @@ interface Attempt {
 
 async function dispatch(
   session: Session,
-  options: LedgerToolOptions,
+  { handedDown, ...options }: CallOptions,
   request: ToolCallRequest,
   handler: ToolCallHandler,
   paused: string,
@@ -86,7 +90,7 @@ async function dispatch(
   const run = async (context: Parameters<Tool>[1]): Promise<Attempt> => {
     let output: Output;
     try {
-      output = await handler({ ...request, tool: withContext(request.tool, context) });
+      output = await handler({ ...request, tool: withContext(request.tool, context, handedDown) });
     } catch (error) {
       const cause = rootOf(error);
       const pauses = cause instanceof Error && field(cause, "is_bubble_up") === true;
@@ -163,6 +167,7 @@ function messageIn(output: Output, { id }: Call): ToolMessage | undefined {
 function withContext(
   tool: ToolCallRequest["tool"],
   { signal, idempotencyKey }: Parameters<Tool>[1],
+  handedDown: object,
 ): ToolCallRequest["tool"] {
   if (!Runnable.isRunnable(tool)) return tool;
   const runnable: Runnable = tool;
@@ -170,7 +175,7 @@ function withContext(
     runnable.invoke(input, {
       ...config,
       signal: config.signal ? AbortSignal.any([config.signal, signal]) : signal,
-      configurable: { ...config.configurable, idempotencyKey },
+      configurable: { ...config.configurable, idempotencyKey, ...handedDown },
     });
   return Object.create(tool, { invoke: { value: invoke } });
 }

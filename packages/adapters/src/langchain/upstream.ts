@@ -1,16 +1,18 @@
+import type { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import type { BaseChatModel, BindToolsInput } from "@langchain/core/language_models/chat_models";
-import type { AIMessageChunk, BaseMessage } from "@langchain/core/messages";
+import type { AIMessageChunk } from "@langchain/core/messages";
 import type { JsonObject } from "@runledger/events";
-import { objectOf } from "@runledger/formats";
+import { objectOf, objectsOf, unfittable } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
 import { field, jsonOf } from "../core/json.ts";
-import { addedTools, replayMessages } from "./replay.ts";
-import { keepToWireRules } from "./wire.ts";
+import { isOwnHeader } from "../core/names.ts";
+import type { History } from "./history.ts";
+import { addedTools } from "./replay.ts";
 
-/** The caller's model, with what the agent has bound to it. */
+/** The caller's model, with what has been bound to it and the options of the call. */
 export interface Upstream {
   model: BaseChatModel;
-  tools: BindToolsInput[];
+  tools?: BindToolsInput[];
   settings: Record<string, unknown>;
 }
 
@@ -21,30 +23,52 @@ export function isAdjustable(model: BaseChatModel): boolean {
   return ["anthropic", "openai"].includes(model._llmType());
 }
 
-/** What the session needs to know of a request, besides its messages and tools. */
-export function paramsOf({ model, settings }: Upstream): JsonObject {
-  const name = field(model, "model") ?? field(model, "modelName");
+function capOf(model: BaseChatModel): number | undefined {
   const cap = field(model, "maxTokens");
+  return isAdjustable(model) && typeof cap === "number" && cap > 0 ? cap : undefined;
+}
+
+/** The settings of a request, from each place where a model takes them. */
+function allSettings({ model, settings }: Upstream): JsonObject {
+  const places = [model, ...["defaultOptions", "modelKwargs", "invocationKwargs"].map((name) => field(model, name))];
+  return Object.assign({}, ...places, settings);
+}
+
+/** What the session needs to know of a request, besides its messages and tools. */
+export function paramsOf(upstream: Upstream): JsonObject {
+  const { model, settings } = upstream;
+  const name = field(model, "model") ?? field(model, "modelName");
+  const all = allSettings(upstream);
+  const cause = unfittable("ai-sdk", all)?.field;
   return jsonOf({
     model: typeof name === "string" ? name : undefined,
-    maxOutputTokens: isAdjustable(model) && typeof cap === "number" && cap > 0 ? cap : undefined,
+    maxOutputTokens: capOf(model),
     toolChoice: settings.tool_choice,
     responseFormat: settings.response_format,
-    // The session refuses this, and says why.
-    previous_response_id: settings.previous_response_id,
+    cache_control: all.cache_control,
+    ...(cause && { [cause]: all[cause] }),
   });
 }
 
+/** The call's headers. ChatOpenAI looks for them in one place when it streams, and in another when it does not. */
+export function headersOf(upstream: Upstream): [name: string, value: string][] {
+  const { headers, options } = allSettings(upstream);
+  return Object.entries({ ...objectOf(headers), ...objectOf(objectOf(options).headers) }).flatMap(([name, value]) =>
+    typeof value === "string" ? [[name, value]] : [],
+  );
+}
+
 /** A copy of the model with the request's output cap, which tells nobody of its tokens. */
-function adjusted(model: BaseChatModel, { maxOutputTokens: cap }: JsonObject, isSummary: boolean): BaseChatModel {
+function adjusted(model: BaseChatModel, { maxOutputTokens }: JsonObject, isSummary: boolean): BaseChatModel {
   if (!isAdjustable(model)) return model;
+  const cap = typeof maxOutputTokens === "number" && maxOutputTokens !== capOf(model) ? maxOutputTokens : undefined;
   const changes: Record<string, unknown> = { callbacks: undefined, streaming: undefined };
   const thinking = objectOf(field(model, "thinking"));
-  if (typeof cap === "number") Object.assign(changes, { maxTokens: cap, maxCompletionTokens: cap });
+  if (cap) Object.assign(changes, { maxTokens: cap, maxCompletionTokens: cap });
   if (isSummary) {
-    Object.assign(changes, { thinking: { type: "disabled" }, thinkingExplicitlySet: false });
+    Object.assign(changes, { thinking: { type: "disabled" }, thinkingExplicitlySet: false, defaultOptions: {} });
     Object.assign(changes, { contextManagement: undefined, stopSequences: undefined, stop: undefined });
-  } else if (typeof cap === "number" && Number(thinking.budget_tokens) >= cap) {
+  } else if (cap && Number(thinking.budget_tokens) >= cap) {
     const budget = Math.max(MIN_THINKING_TOKENS, Math.floor(cap / 2));
     Object.assign(changes, { thinking: { ...thinking, budget_tokens: budget }, maxTokens: Math.max(cap, budget + 1) });
   }
@@ -53,26 +77,51 @@ function adjusted(model: BaseChatModel, { maxOutputTokens: cap }: JsonObject, is
   return Object.assign(Object.create(Object.getPrototypeOf(model)), model, changes, { fields });
 }
 
-/** Sends a rendered request. It gives the answer, or its chunks as they come. */
+/** The options that hold headers, without those that speak to us and with those that the session asks for. */
+function withHeaders(upstream: Upstream, ours: SendInfo["headers"]): JsonObject {
+  const { headers, options } = allSettings(upstream);
+  if (Object.keys(ours).length === 0 && !headersOf(upstream).some(([name]) => isOwnHeader(name))) return {};
+  const mended = (given: unknown): JsonObject => ({
+    ...Object.fromEntries(Object.entries(objectOf(given)).filter(([name]) => !isOwnHeader(name))),
+    ...ours,
+  });
+  return { headers: mended(headers), options: { ...objectOf(options), headers: mended(objectOf(options).headers) } };
+}
+
+/** The session marks the last item when an edit has taken the caller's markers away. This option does the same. */
+function cacheOption(body: JsonObject): JsonObject {
+  const { cacheControl } = objectOf(objectOf(objectsOf(body.messages).at(-1)?.providerOptions).anthropic);
+  return cacheControl && !body.cache_control ? { cache_control: cacheControl } : {};
+}
+
+/** Sends a fitted request. It gives the answer, or its chunks as they come. */
 export function request(
-  { model, tools, settings }: Upstream,
+  upstream: Upstream,
   body: JsonObject,
-  history: readonly BaseMessage[],
-  { purpose, signal, headers: ours }: SendInfo,
-): { invoke(): Promise<AIMessageChunk>; stream(): Promise<AsyncIterable<AIMessageChunk>> } {
+  history: History,
+  { purpose, signal, headers }: SendInfo,
+): {
+  invoke(...callbacks: BaseCallbackHandler[]): Promise<AIMessageChunk>;
+  stream(): Promise<AsyncIterable<AIMessageChunk>>;
+} {
+  const { model, tools, settings } = upstream;
   const isSummary = purpose === "summary";
   const own = adjusted(model, body, isSummary);
-  const bound = isSummary ? own.withConfig({}) : (own.bindTools?.([...tools, ...addedTools(body)], settings) ?? own);
-  const more = objectOf(settings.options);
-  const headers = { ...objectOf(settings.headers), ...objectOf(more.headers), ...ours };
+  const all = [...(tools ?? []), ...addedTools(body)];
+  const bound =
+    (!isSummary && (tools || all.length > 0) && own.bindTools?.(all, settings)) ||
+    own.withConfig(isSummary ? {} : settings);
   const options = {
     signal,
     // The session does the retrying, and the run's callbacks hear only the answer that is meant for the caller.
     maxRetries: 0,
     callbacks: [],
-    // ChatOpenAI looks for headers in one place when it streams, and in another when it does not.
-    ...(Object.keys(headers).length > 0 && { headers, options: { ...more, headers } }),
+    ...withHeaders(upstream, headers),
+    ...(!isSummary && cacheOption(body)),
   };
-  const messages = keepToWireRules(model._llmType(), replayMessages(body, history));
-  return { invoke: () => bound.invoke(messages, options), stream: () => bound.stream(messages, options) };
+  const messages = history.messagesOf(body, model._llmType());
+  return {
+    invoke: (...callbacks) => bound.invoke(messages, { ...options, callbacks }),
+    stream: () => bound.stream(messages, options),
+  };
 }

@@ -1,0 +1,116 @@
+import { stampRetryable } from "@langchain/core/errors";
+import type { ChatModelStreamEvent } from "@langchain/core/language_models/event";
+import { type AIMessage, AIMessageChunk, type BaseMessage } from "@langchain/core/messages";
+import { objectOf } from "@runledger/formats";
+import type { CallNames, Session } from "@runledger/runtime";
+import { type AdapterOptions, converse, type Exchange } from "../core/converse.ts";
+import { field } from "../core/json.ts";
+import { namesInHeaders } from "../core/names.ts";
+import { secretsIn } from "../core/secrets.ts";
+import { asChunk, ChunkJoiner, wholeAnswer } from "./answer.ts";
+import { asEvents, EventJoiner } from "./events.ts";
+import { History } from "./history.ts";
+import { recordAnswer, recordTool } from "./record.ts";
+import { recordedMessage } from "./replay.ts";
+import type { Step } from "./run.ts";
+import { streamOfChunks, streamOfEvents } from "./stream.ts";
+import { headersOf, paramsOf, request, type Upstream } from "./upstream.ts";
+
+/** Where a model's calls are recorded. */
+export interface Recording {
+  session: Session;
+  options: AdapterOptions;
+  step: Step;
+}
+
+export interface Call {
+  upstream: Upstream;
+  messages: BaseMessage[];
+  /** It is not the agent's call, but one that middleware makes for itself. */
+  side: boolean;
+  signal?: AbortSignal;
+  /** One of these takes the answer as a stream. */
+  show?(chunk: AIMessageChunk): Promise<void>;
+  showEvent?(event: ChatModelStreamEvent): Promise<void>;
+}
+
+export interface Answer {
+  message: AIMessage;
+  /** The rounds that the caller was shown. */
+  shown: AIMessage[];
+}
+
+/** One call of the caller's model, through the session. */
+export function callModel({ session, options, step }: Recording, call: Call): Promise<Answer> {
+  const { session: name, thread, requestId, expectedSeq, history, ...others } = options;
+  const given = Object.entries(step.names).filter(([, value]) => value !== undefined);
+  const own = { session: name, thread, ...Object.fromEntries(given), ...namesInHeaders(headersOf(call.upstream)) };
+  if (call.side) return exchange({ session, step, options: others }, call, { session: own.session });
+  // A subagent may share its caller's middleware, whose history, request id and seq are not its own.
+  const side = step.isSubagentIn(own.session ?? session.id) && own.thread === undefined;
+  const recording = { session, step, options: side ? others : { ...others, history } };
+  const names = side ? own : { requestId, expectedSeq, ...own };
+  return step.take(names, (now, stepName) => exchange(recording, { ...call, side }, now, stepName));
+}
+
+async function exchange(
+  { session, options, step }: Recording,
+  call: Call,
+  names: CallNames,
+  stepName?: string,
+): Promise<Answer> {
+  const { upstream, messages, side, signal, show, showEvent } = call;
+  const llmType = upstream.model._llmType();
+  const history = new History(messages);
+  const joiner = new ChunkJoiner();
+  const events = new EventJoiner();
+  const rounds: AIMessage[] = [];
+  const shown: AIMessage[] = [];
+  const keep = (message: AIMessage): void => void rounds.push(message);
+  const hear = async (event: unknown, readTool: string | undefined): Promise<void> => {
+    const raw = field(event, "rawValue");
+    if (AIMessageChunk.isInstance(raw)) await show?.(joiner.pass(raw, readTool));
+    else if (raw) for (const each of events.pass(raw as ChatModelStreamEvent, readTool)) await showEvent?.(each);
+  };
+  const sending: Exchange<"ai-sdk"> = {
+    dialect: "ai-sdk",
+    body: { ...paramsOf(upstream), messages: history.items, tools: (upstream.tools ?? []).map(recordTool) },
+    call: names,
+    step: stepName,
+    side,
+    signal,
+    droppedCalls: step.droppedFrom(messages),
+    cache: llmType === "anthropic" && history.setsCacheMarkers,
+    secrets: [field(upstream.model, "apiKey"), ...secretsIn(headersOf(upstream))].filter(
+      (key) => typeof key === "string",
+    ),
+    async send(body, info) {
+      const sent = request(upstream, objectOf(body), history, info);
+      if (info.purpose === "summary") return recordAnswer(await sent.invoke());
+      if (show) return streamOfChunks(llmType, await sent.stream(), keep);
+      if (showEvent) return streamOfEvents(llmType, sent.invoke, keep);
+      const message = await sent.invoke();
+      keep(message);
+      return recordAnswer(message);
+    },
+    onEvent: (show || showEvent) && hear,
+    onRound() {
+      shown.push(...rounds.slice(-1));
+      joiner.endRound();
+      events.endRound();
+    },
+  };
+  const { last, readTool, seq, thread } = await converse(session, sending, options).catch((error: unknown) => {
+    // Whatever was worth another request has had it, so retrying middleware is told to leave this alone.
+    throw stampRetryable(error, false);
+  });
+
+  const latest = rounds.at(-1);
+  const taken = step.state.map(({ id }) => id);
+  const message = latest ? wholeAnswer(latest, rounds, readTool) : recordedMessage(objectOf(last.response), taken);
+  const closing = show && (latest ? joiner.last(rounds, readTool) : asChunk(message));
+  for (const each of [message, closing]) Object.assign(each?.response_metadata ?? {}, { runledger: { seq, thread } });
+  if (closing) await show(closing);
+  if (showEvent) for (const each of [...(latest ? [] : asEvents(message)), events.last(message)]) await showEvent(each);
+  return { message, shown };
+}
