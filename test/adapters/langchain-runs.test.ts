@@ -3,7 +3,7 @@ import { describe, expect, test, vi } from "vitest";
 import { ledgerMiddleware } from "../../packages/adapters/src/langchain/index.ts";
 import { agentRequests, refusals } from "../support/driver.ts";
 import { allEvents, EDITS } from "../support/faithful.ts";
-import { eventsOf, words } from "../support/harness.ts";
+import { eventsOf, png, words } from "../support/harness.ts";
 import { APIS, chatModel, langGraph, MODES, PAY, payTool, plainTool, run, setUp } from "./langchain-setup.ts";
 
 const { MemorySaver } = await langGraph();
@@ -58,6 +58,18 @@ describe.each(MODES)("$api, streaming: $streams", ({ api, streams }) => {
     expect(provider.requests.map(({ raw }) => raw).join()).not.toContain(EMAIL);
     expect(await store.ledger.verify("s", { requests: true })).toMatchObject({ ok: true });
   });
+});
+
+test("a result in blocks is replayed in those blocks", async () => {
+  const url = `data:image/png;base64,${png(8, 8).data.toString("base64")}`;
+  const blocks = [
+    { type: "text", text: "paid" },
+    { type: "image_url", image_url: { url } },
+  ];
+  const pay = vi.fn(() => blocks);
+  const { agent } = await setUp([PAY], { pay, options: { requestId: "r1" } });
+  for (const _ of [1, 2]) expect((await run(agent, "Pay.")).messages[2].content).toEqual(blocks);
+  expect(pay).toHaveBeenCalledTimes(1);
 });
 
 test("a repeat with a checkpointer, which has the first answer already, gets it once more", async () => {

@@ -1,6 +1,6 @@
 import { AIMessage, AIMessageChunk, type BaseMessage, ChatMessage, ToolMessage } from "@langchain/core/messages";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
-import type { JsonObject, NewContentPart } from "@runledger/events";
+import type { JsonObject, Native, NewContentPart } from "@runledger/events";
 import { objectOf, objectsOf, parseRequest } from "@runledger/formats";
 import { jsonOf } from "../core/json.ts";
 import { blocksOf, carriedBy, carrying, partOf } from "./blocks.ts";
@@ -53,10 +53,11 @@ function recordResult(message: ToolMessage): JsonObject {
   return { role: "tool", content: [{ type: "tool-result", toolCallId, ...(name && { toolName: name }), output }] };
 }
 
-/** A tool's message as the ledger's content. */
-export function resultContent(message: ToolMessage): string | NewContentPart[] {
+/** A tool's message as the ledger's content, and the form that it had. */
+export function resultOf(message: ToolMessage): { content: string | NewContentPart[]; native?: Native } {
   const [parsed] = parseRequest("ai-sdk", { messages: [recordResult(message)] }).messages;
-  return parsed?.role === "tool" ? parsed.content : message.text;
+  if (parsed?.role !== "tool") return { content: message.text };
+  return { content: parsed.content, native: typeof message.content === "string" ? undefined : parsed.native };
 }
 
 function answerParts(message: BaseMessage): JsonObject[] {

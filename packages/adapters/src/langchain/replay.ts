@@ -61,6 +61,12 @@ export function toolMessage(
   return { message, media: all.filter(isForeignMedia) };
 }
 
+/** A recorded result, in the blocks that its tool gave. */
+export function restoredMessage({ id = "", name }: { id?: string; name: string }, { output }: JsonObject): ToolMessage {
+  const content = typed(blocksOf(objectOf(output).value).flatMap(blocksFor));
+  return new ToolMessage({ tool_call_id: id, name, content, status: "success" });
+}
+
 function answerFields(parts: JsonObject[]): AIMessageFields {
   const { kwargs, metadata: kept } = objectOf(parts.map(carriedBy).find(({ state }) => state)?.state);
   const metadata = objectOf(kept);

@@ -7,7 +7,8 @@ import { MiddlewareError, type ToolCallHandler, type ToolCallRequest, ToolInvoca
 import { guarded, type LedgerToolOptions } from "../core/guard.ts";
 import { field } from "../core/json.ts";
 import { throwIfStopped } from "../core/state.ts";
-import { resultContent } from "./record.ts";
+import { resultOf } from "./record.ts";
+import { restoredMessage } from "./replay.ts";
 
 type Call = ToolCallRequest["toolCall"];
 interface CallOptions extends LedgerToolOptions {
@@ -108,6 +109,7 @@ async function dispatch(
     throw new Error(message.text);
   };
 
+  let result: ReturnType<typeof resultOf> | undefined;
   let attempt: Attempt | string;
   try {
     attempt = await guarded(session, { name: call.name, id: call.id, input: call.args }, run, {
@@ -115,8 +117,12 @@ async function dispatch(
       signal: runtime.signal,
       toContent({ output }) {
         const message = messageIn(output, call);
-        return message ? resultContent(message) : "The tool passed control on, and gave no result.";
+        result = message && resultOf(message);
+        return result?.content ?? "The tool passed control on, and gave no result.";
       },
+      native: () => result?.native,
+      // Middleware may mask one block, so a result of blocks must not come back as text.
+      restored: { dialect: "ai-sdk", from: (block) => ({ output: restoredMessage(call, block) }) },
       recorded: (recorded) => ({
         output: messageFor(call, recorded.text, recorded.outcome === "ok" ? "success" : "error"),
         recorded,
