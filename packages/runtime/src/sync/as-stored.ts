@@ -3,7 +3,7 @@ import type { Journal } from "../journal/journal.ts";
 import { samePrompt } from "./prompt.ts";
 import { type SentRequest, type SentUnit, withUnits } from "./request.ts";
 
-function keyOf({ fingerprint, calls = [] }: Omit<Wording, "seq">): string {
+function keyOf({ fingerprint, calls = [] }: Pick<Wording, "fingerprint" | "calls">): string {
   return [fingerprint, ...calls.map(({ input }) => input)].join();
 }
 
