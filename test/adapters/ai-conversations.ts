@@ -24,6 +24,7 @@ export const CONVERSATIONS = {
   "masking in another middleware": { main: turn(3, masked) },
   // What a program leaves out of one request is still part of the conversation.
   "dropped steps": { main: turn(4) },
+  "a system prompt that stands for all steps": { main: turn(4) },
   "reasoning that the SDK's pruneMessages drops": { main: turn(4) },
   // A note that is replaced is deleted. The first follows the opening, so its going looks like a window's move.
   "a note that changes at every step": {

@@ -73,6 +73,13 @@ export const PROGRAMS = {
 
   "dropped steps": prepared((messages) => (messages.length > 3 ? [messages[0], ...messages.slice(-2)] : messages)),
 
+  "a system prompt that stands for all steps": (app) =>
+    app.run({
+      tools: fetchTool(app),
+      prompt: "Read up to page 4.",
+      prepareStep: ({ messages, stepNumber }) => ({ system: `You have PAGE ${stepNumber}.`, messages: [messages[0]] }),
+    }),
+
   "reasoning that the SDK's pruneMessages drops": (app) =>
     prepared((messages) => app.sdk.pruneMessages({ messages, reasoning: "before-last-message" }))(app),
 

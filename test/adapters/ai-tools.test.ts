@@ -232,3 +232,30 @@ test.each(["session.configured", "tool.started"])(
     expect(pay).toHaveBeenCalledTimes(1);
   },
 );
+
+test.each([
+  ["prepareStep throws", [], (_attempt, step) => (step === 2 ? Promise.reject(new Error("Down.")) : {})],
+  [
+    "the model fails, under a new system prompt",
+    [{ error: { status: 401, body: "No." } }],
+    (attempt) => ({ system: `Try ${attempt}.` }),
+  ],
+])("a run that starts again in the same process runs no tool twice, after %s", async (_, failure, prepare) => {
+  const { generate, tools } = await agent(7, [calls("pay"), calls("ship"), ...failure]);
+  const all = { pay: vi.fn(() => "paid"), ship: vi.fn(() => "shipped") };
+  await expect(
+    generate({ tools: tools(all), prepareStep: ({ stepNumber }) => prepare(1, stepNumber) }),
+  ).rejects.toThrow();
+  expect((await generate({ tools: tools(all), prepareStep: () => prepare(2, 0) })).steps).toHaveLength(3);
+  expect([all.pay.mock.calls.length, all.ship.mock.calls.length]).toEqual([1, 1]);
+});
+
+test("a step that prepareStep drops is handed back once at most, even if the request is then the same as before", async () => {
+  const { generate, tools, provider } = await agent(6, [calls("pay")]);
+  const pay = vi.fn(() => "paid");
+  const { text } = await generate({
+    tools: tools({ pay }),
+    prepareStep: ({ messages }) => ({ messages: [messages[0]] }),
+  });
+  expect([text, pay.mock.calls.length, provider.requests.length]).toEqual(["Done.", 1, 2]);
+});

@@ -1,5 +1,6 @@
 import type { Bodies, SendInfo, Session } from "@runledger/runtime";
 import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
+import type { GivenCalls } from "./given.ts";
 import { namesOf } from "./names.ts";
 import { requestOf } from "./request.ts";
 import type { CallOptions, Generated, Model } from "./spec.ts";
@@ -11,11 +12,12 @@ export interface Call {
   model: Model;
   params: CallOptions;
   options: AdapterOptions & { cache?: boolean };
+  given: GivenCalls;
 }
 
 /** Runs a call through the session. `ask` sends the agent's requests; summaries are never streamed. */
 export async function run(
-  { session, model, params, options }: Call,
+  { session, model, params, options, given }: Call,
   ask: (request: CallOptions) => PromiseLike<unknown>,
   listeners: Pick<Exchange<"ai-sdk">, "onEvent" | "onRound"> = {},
 ): Promise<Conversed> {
@@ -31,12 +33,23 @@ export async function run(
   };
   const { cache = true } = options;
   try {
-    return await converse(
+    const conversed = await converse(
       session,
-      { ...exchange, ...listeners, call: namesOf(params), cache, send, sendUnfitted },
+      {
+        ...exchange,
+        ...listeners,
+        call: namesOf(params),
+        droppedCalls: given.droppable(params),
+        cache,
+        send,
+        sendUnfitted,
+      },
       options,
     );
+    given.answered(params, conversed);
+    return conversed;
   } catch (error) {
+    given.failed();
     // A fitted request has been repeated if that was worth it, and the SDK's `maxRetries` would do it all again.
     if (isFitted && error instanceof Error && "isRetryable" in error) Reflect.set(error, "isRetryable", false);
     throw error;

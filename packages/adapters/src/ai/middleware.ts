@@ -4,6 +4,7 @@ import type { AdapterOptions } from "../core/converse.ts";
 import { checkAdapter } from "../core/options.ts";
 import type { Call } from "./call.ts";
 import { generate } from "./generate.ts";
+import { GivenCalls } from "./given.ts";
 import type { CallOptions, Model } from "./spec.ts";
 import { stream } from "./stream.ts";
 
@@ -32,9 +33,11 @@ export interface LedgerMiddleware {
  */
 export function ledgerMiddleware(session: Session, options: LedgerMiddlewareOptions = {}): LedgerMiddleware {
   checkAdapter("ledgerMiddleware", session, options, { cache: flag });
+  const given = new GivenCalls();
   const callOf = ({ model, params }: Wrapped): Call => ({
     session,
     options,
+    given,
     model: model as Model,
     params: params as CallOptions,
   });
