@@ -46,6 +46,7 @@ export const CONVERSATIONS = {
     threads: [turn(2), turn(4)],
   },
   "a parallel guardrail": { main: turn(2), threads: [[ask(2), done(0)]] },
+  "a structured guardrail that runs first": { main: turn(2), threads: [["Judge it in JSON.", '{"allowed":true}']] },
   "side calls": {
     main: [...turn(1), "Now up to page 2.", ...step(2), done(2)],
     threads: [

@@ -7,6 +7,7 @@ export const CARD = /card-\d+/g;
 /** A model that goes only by what is in the request, so that it answers a bare program and an adapted one alike. */
 export function reader({ purpose, text, toolNames }) {
   if (purpose === "summary") return { text: "Pages are being fetched in order." };
+  if (text.includes("Judge it in JSON.")) return { text: '{"allowed":true}' };
   const highest = (pattern) => Math.max(0, ...[...text.matchAll(pattern)].map(([, page]) => Number(page)));
   const done = highest(/PAGE (\d+)/g);
   if (toolNames.includes("research") && !text.includes("FINDINGS"))
@@ -138,6 +139,12 @@ export const PROGRAMS = {
     const model = app.sdk.wrapLanguageModel({ model: app.model, middleware: { transformParams } });
     const { text } = await app.run({ model, system: "You fetch.", tools: fetchTool(app), prompt });
     return { text: [text, (await verdict).text] };
+  },
+
+  async "a structured guardrail that runs first"(app) {
+    const tools = fetchTool(app);
+    await app.run({ prompt: "Judge it in JSON.", output: app.sdk.Output.json() });
+    return app.run({ system: "You fetch.", tools, prompt: "Read up to page 2." });
   },
 
   async "side calls"(app) {

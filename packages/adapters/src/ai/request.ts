@@ -10,7 +10,7 @@ import type { CallOptions, Model } from "./spec.ts";
 const SERVER_HISTORY = ["previousResponseId", "previousInteractionId", "conversation", "thread", "cachedContent"];
 
 export interface Request {
-  exchange: Pick<Exchange<"ai-sdk">, "dialect" | "body" | "params" | "secrets" | "signal" | "unfitted">;
+  exchange: Pick<Exchange<"ai-sdk">, "dialect" | "body" | "params" | "secrets" | "signal" | "unfitted" | "classifies">;
   /** The options with which the model is to be called, for a body that the ledger sends. */
   optionsFor(body: Bodies["ai-sdk"], info: SendInfo): CallOptions;
 }
@@ -27,6 +27,7 @@ export function requestOf(given: CallOptions, model: Model): Request {
       secrets: secretsIn(Object.entries(headers ?? {})),
       signal: abortSignal,
       unfitted: serverHistory(options),
+      classifies: !options.tools && options.responseFormat?.type === "json",
     },
     optionsFor(body, info) {
       const { system: _, messages: __, prompt: ___, tools, ...params }: Record<string, unknown> = { ...body };
