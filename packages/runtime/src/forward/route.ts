@@ -105,8 +105,9 @@ async function runsBeside(root: Journal, request: SentRequest, classifies = fals
   const { tools, guardedTools } = root.live;
   const isBusy = request.system !== undefined && (isInUse(root) || tools.size > 0);
   if (!isBusy && !classifies) return false;
-  const { config, items } = (await root.transcript()).view;
-  if (sameAgent(request, config)) return false;
+  const { config, items, checkpoint } = (await root.transcript()).view;
+  // An empty conversation has no prompt, which does not make it that of a request without one.
+  if ((checkpoint || items.length > 0 || config.system) && sameAgent(request, config)) return false;
   if (isBusy) return true;
   const answer = items.findLast(({ kind }) => kind === "step");
   // A guardrail may come before the agent that the tools are for, and a classifier's own conversation answers in JSON.
