@@ -27,7 +27,7 @@ test.each(Object.entries(MODELS))("%s refuses a bad option when it is made", asy
   expect(() => make(session, { histroy: "new" })).toThrow(
     /no option "histroy". It takes session, thread, requestId, expectedSeq, history, retry/,
   );
-  expect(() => make(session, { history: "all" })).toThrow('"auto", "full" or "new"');
+  for (const history of ["all", "auto"]) expect(() => make(session, { history })).toThrow(/"full".*"new"/);
   expect(() => make(session, { maxReadRounds: "2" })).toThrow("maxReadRounds");
   expect(() => make(session, { retry: { atempts: 2 } })).toThrow("retry.atempts");
   expect(() => make(session, { retry: { attempts: "2" } })).toThrow("retry.attempts");
