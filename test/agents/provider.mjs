@@ -20,6 +20,12 @@ const ROUTES = [
 /** Codex sends this on its messages, and no public API describes it. */
 const CODEX_FIELD = "unknown field internal_chat_message_metadata_passthrough";
 
+/** Why the provider would refuse a body as malformed. It is empty if it would not. */
+export const brokenRules = (dialect, body) =>
+  violations(dialect, body)
+    .filter((each) => !each.endsWith(CODEX_FIELD))
+    .join("; ");
+
 /** Every tool that a request declares, in its `tools` or among its input. */
 function declaredTools(body) {
   const items = Array.isArray(body.input) ? body.input.filter(({ type }) => type === "additional_tools") : [];
@@ -82,13 +88,12 @@ export async function startProvider({ script, window = Number.POSITIVE_INFINITY 
     }
     const tools = declaredTools(body);
     Object.assign(entry, { dialect, tokens: input, tools: tools.map(({ name }) => name) });
-    const broken = violations(dialect, body).filter((each) => !each.endsWith(CODEX_FIELD));
+    const broken = brokenRules(dialect, body);
     const problem =
-      (broken.length > 0 ? { kind: "invalid", message: broken.join("; ") } : api.verify(exchange)) ??
+      (broken ? { kind: "invalid", message: broken } : api.verify(exchange)) ??
       (input > window ? { kind: "window", sizes: { input, limit: window } } : undefined);
     if (problem) {
       entry.refusal = problem.message ?? `${input} tokens are over the window`;
-      entry.malformed = broken.length > 0;
       return api.refuse(problem, model);
     }
     const { task, text, thinking, calls = [] } = await script({ body, pieces, tools, headers: entry.headers });

@@ -11,9 +11,9 @@ import { DRIVERS } from "./drivers/index.mjs";
 import { requireIsolation } from "./isolation.mjs";
 import { scriptedModel } from "./model.mjs";
 import { write } from "./program.mjs";
-import { startProvider } from "./provider.mjs";
+import { brokenRules, startProvider } from "./provider.mjs";
 import { INSTRUCTION, SCENARIOS } from "./scenarios.mjs";
-import { startTap } from "./tap.mjs";
+import { startTap, TAP_HEADER } from "./tap.mjs";
 
 const TIMEOUT_MS = 240_000;
 const CLI = join(import.meta.dirname, "../../dist/cli.js");
@@ -37,7 +37,7 @@ const place = { home: join(folder, "home"), project: join(folder, "project"), lo
 mkdirSync(join(place.home, "tmp"), { recursive: true });
 write(join(place.project, driver.instructionsFile), `${INSTRUCTION}\n`);
 
-const { tasks, play, window } = SCENARIOS[scenario](driver, place);
+const { tasks, play, window, compacts = true } = SCENARIOS[scenario](driver, place);
 const model = scriptedModel(tasks);
 const provider = await startProvider({ script: model.script, window });
 const gateway = await startGateway(gatewayNode, folder, provider.url, window);
@@ -47,5 +47,10 @@ place.url = tap.url;
 const failure = await Promise.race([play(), pause(TIMEOUT_MS, "The agent did not finish in time.")]).catch(String);
 await gateway.stop();
 const unfinished = Object.keys(tasks).filter((task) => !model.finished.includes(task));
-write(join(folder, "traffic.json"), { failure, unfinished, sent: tap.requests, arrived: provider.requests });
+// A refusal is the agent's own doing if the request that it sent breaks the same rules.
+for (const arrival of provider.requests.filter(({ refusal, dialect }) => refusal && dialect)) {
+  const { body } = tap.requests[arrival.headers[TAP_HEADER]];
+  arrival.sentMalformed = arrival.refusal === brokenRules(arrival.dialect, JSON.parse(body));
+}
+write(join(folder, "traffic.json"), { failure, unfinished, compacts, sent: tap.requests, arrived: provider.requests });
 process.exit();

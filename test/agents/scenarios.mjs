@@ -110,11 +110,15 @@ function smallWindow(driver, place) {
       yield* print(driver, place, `${floor}${step}`, { text: shelves(`${floor}${step}-notes`, 150).join("") });
     }
   }
+  // A summary request that quotes the whole history in one message cannot be made to fit.
+  const compacts = !driver.quotesHistory;
   return {
     window: 36_000,
+    compacts,
     tasks: {
       *early() {
-        yield* print(driver, place, "vault", { lines: shelves("vault", 120).toSpliced(60, 0, `${FACT}\n`) });
+        // Gemini CLI itself cuts old results to their first 2 KB, and Read never serves what a caller has removed.
+        yield* print(driver, place, "vault", { lines: shelves("vault", 120).toSpliced(20, 0, `${FACT}\n`) });
         yield* walk("lower");
         return { text: "The lower floor is counted." };
       },
@@ -132,7 +136,7 @@ function smallWindow(driver, place) {
         return { text: FACT };
       },
       after: () => count(driver, place, "after"),
-      compacted: () => count(driver, place, "compacted"),
+      ...(compacts && { compacted: () => count(driver, place, "compacted") }),
     },
     async play() {
       let chat = await driver.open(place, {});
@@ -141,8 +145,10 @@ function smallWindow(driver, place) {
       chat = await driver.open(place, { resume: true });
       await chat.say(prompt("late"));
       await chat.say(prompt("after"));
-      await chat.compact();
-      await chat.say(prompt("compacted"));
+      if (compacts) {
+        await chat.compact();
+        await chat.say(prompt("compacted"));
+      }
       await chat.close();
     },
   };

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { READ, readStore, threadThatSaid } from "./store.mjs";
-import { changeIn, changeOnTheWay, exchangesOf, lossIn, readProblems } from "./traffic.mjs";
+import { changeIn, exchangesOf, lossIn, readProblems } from "./traffic.mjs";
 
 /** The tasks that follow one another in the user's chat. Any other is a subagent's or another chat's. */
 const ONE_CHAT = ["first", "second", "resumed", "compacted", "long", "last", "vault", "attic", "roof", "after"];
@@ -27,11 +27,10 @@ function threadProblems(threads) {
 }
 
 /** Gemini CLI's router can cut a history so that it opens with a call. That is refused as it was sent, and repaired. */
-const isRepaired = ({ request, arrivals: [first] }) =>
-  request.status === 200 && first?.malformed && !changeOnTheWay(request, first);
+const isRepaired = ({ request, arrivals }) => request.status === 200 && arrivals.some((each) => each.sentMalformed);
 
 function refusals({ arrived }, exchanges) {
-  const excused = exchanges.filter(isRepaired).map(({ arrivals: [first] }) => first);
+  const excused = exchanges.filter(isRepaired).flatMap(({ arrivals }) => arrivals.filter((each) => each.sentMalformed));
   return arrived.flatMap((arrival) => (arrival.refusal && !excused.includes(arrival) ? [arrival.refusal] : []));
 }
 
@@ -94,7 +93,7 @@ export async function check(scenario, folder) {
         .filter(({ headers, status }) => headers.upgrade && status !== 426)
         .map(({ status }) => `A WebSocket upgrade got ${status}.`),
       ...problems,
-      ...(own > 0 ? [] : ["The agent's compaction is not listed as a checkpoint."]),
+      ...(own > 0 || !traffic.compacts ? [] : ["The agent's compaction is not listed as a checkpoint."]),
       ...rewinds,
       ...twice,
       ...threadProblems(threads),

@@ -59,7 +59,7 @@ export function changeIn({ request, arrivals }) {
   return request.answer === withoutEchoOfRead(arrival) ? changeOnTheWay(request, arrival) : "its answer changed";
 }
 
-export function changeOnTheWay(request, arrival) {
+function changeOnTheWay(request, arrival) {
   if (arrival.method !== request.method || arrival.url !== request.url) return `it went to ${arrival.url}`;
   const header = Object.keys({ ...request.headers, ...arrival.headers }).find(
     (name) => name !== TAP_HEADER && !HOP_HEADERS.test(name) && arrival.headers[name] !== request.headers[name],

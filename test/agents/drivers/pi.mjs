@@ -6,6 +6,7 @@ const RESERVE_TOKENS = 16_000;
 /** pi names its conversation on Responses only, so it is run on more than one API. */
 export const pi = (provider, model, path) => ({
   instructionsFile: "AGENTS.md",
+  quotesHistory: true,
   shell: (command) => ({ name: "bash", input: { command } }),
 
   open(place, { resume, compactAt }) {
