@@ -29,7 +29,9 @@ export function scriptedModel(tasks) {
   let summaries = 0;
   async function script({ body, pieces, tools, headers }) {
     const latest = textOf(pieces.slice(pieces.findLastIndex(({ role }) => role === "model") + 1));
-    if (headers["runledger-purpose"] === "summary" || tools.length === 0 || ASKS_FOR_SUMMARY.test(latest)) {
+    // A side request has no tools of its own, but gets Read if it holds a ref.
+    const isSide = tools.every(({ name }) => name === "Read");
+    if (headers["runledger-purpose"] === "summary" || isSide || ASKS_FOR_SUMMARY.test(latest)) {
       // An agent may keep nothing but the summary, so that names the task in hand.
       const open = [...running.keys()].findLast((task) => !finished.includes(task));
       const summary = `Summary ${++summaries}: rooms were counted with the shell.${open ? ` Go on with job:${open}.` : ""}`;
