@@ -13,7 +13,7 @@ try {
   server = await startServer(store);
   browser = await launchChromium();
   const page = await browser.newPage({ viewport: { width: 1280, height: 856 } });
-  await page.goto(server.url);
+  await page.goto(server.inspector);
   for (const name of [/^tour-/, "Verification"]) await page.getByRole("link", { name }).click();
   await page.getByText("Head hash", { exact: true }).waitFor();
   await page.getByRole("link", { name: "Checkpoints" }).click();

@@ -30,7 +30,7 @@ const children = [];
 async function startServer(...args) {
   const child = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "ignore"] });
   children.push(child);
-  return JSON.parse((await once(child.stdout, "data"))[0]).url;
+  return JSON.parse((await once(child.stdout, "data"))[0]);
 }
 
 /** The two arms take turns on the same growing history, so that a busy moment costs both alike. */
@@ -55,8 +55,8 @@ export default async function adapters({ report, scratch }) {
   const store = join(scratch, "adapters");
   const ledger = await openLedger(store);
   try {
-    const url = await startServer(join(ROOT, "bench/children/canned-provider.mjs"));
-    const gateway = await startServer(
+    const { url } = await startServer(join(ROOT, "bench/children/canned-provider.mjs"));
+    const { gateway } = await startServer(
       CLI,
       "serve",
       "--upstream",

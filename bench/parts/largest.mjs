@@ -20,8 +20,8 @@ function largestText() {
 async function postEach(store, texts) {
   const server = spawn(process.execPath, [CLI, "serve", "--port", "0", "--json", "--store", store]);
   try {
-    const { url } = JSON.parse((await once(server.stdout, "data"))[0]);
-    const headers = { "content-type": "application/json" };
+    const { url, token } = JSON.parse((await once(server.stdout, "data"))[0]);
+    const headers = { "content-type": "application/json", authorization: `Bearer ${token}` };
     const post = async (path, body) =>
       (await fetch(`${url}/ledger/v1/sessions${path}`, { method: "POST", headers, body: JSON.stringify(body) })).status;
     await post("", { id: "http" });

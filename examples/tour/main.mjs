@@ -67,7 +67,7 @@ for (const command of [
   console.log(cli(command));
 }
 console.log(`\nTo see it in the inspector, run\n${cli("serve")}`);
-console.log(`and open http://127.0.0.1:8787/#/context?session=${id}`);
+console.log(`then open the link that it prints, and choose ${id}`);
 
 function report(step, { type, items, reason, throughSeq, tokensBefore, tokensAfter }) {
   const what = {

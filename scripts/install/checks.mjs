@@ -118,7 +118,7 @@ async function inspector(project) {
     const assets = [...html.matchAll(/(?:src|href)="(.*?)"/g)].map(([, path]) => new URL(path, server.url));
     for (const ending of [".js", ".css"]) ok(assets.join().includes(ending), html);
     for (const asset of assets) strictEqual((await fetch(asset)).status, 200, asset.href);
-    if (chromiumPath() || process.env.CI) await browse(server.url);
+    if (chromiumPath() || process.env.CI) await browse(server.inspector);
     else console.log("  --  There is no Chromium on the PATH, so the page was only fetched.");
   } finally {
     await server.kill();

@@ -12,7 +12,7 @@ import OpenAI from "openai";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Session } from "../../packages/runtime/src/session.ts";
 import { startProvider } from "../provider/index.ts";
-import { raw, spawnServer } from "../server/support.ts";
+import { raw, spawnServe, spawnServer } from "../server/support.ts";
 import { cli } from "../support/cli.ts";
 import { inTurn } from "../support/driver.ts";
 import { eventsOf, gate, testStore, words } from "../support/harness.ts";
@@ -107,7 +107,7 @@ test("the example runs against the command, and the key reaches the provider but
     script: inTurn({ text: "Noted." }, ({ text }) => ({ text: /Heron/.exec(text)?.[0] }), refusal),
   });
   const store = await testStore();
-  const { url, stop } = await spawnServer(store.dir, "--upstream", `${provider.url}/v1`, "--history", "new");
+  const { gateway: url, stop } = await spawnServe(store.dir, ["--upstream", `${provider.url}/v1`, "--history", "new"]);
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:/);
 
   const env = { ...process.env, GATEWAY: url, OPENAI_API_KEY: key, no_proxy: "*" };
@@ -124,7 +124,7 @@ test("the example runs against the command, and the key reaches the provider but
 
   const log = await stop();
   expect(JSON.parse(log.trim().split("\n").at(-1))).toMatchObject({
-    path: "/s/other/v1/chat/completions",
+    path: "/t/[token]/s/other/v1/chat/completions",
     status: 401,
   });
   expect(log + JSON.stringify(await eventsOf(await store.ledger.session("other")))).not.toContain(key);

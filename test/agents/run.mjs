@@ -27,7 +27,7 @@ async function startGateway(node, folder, upstream, window) {
   const exited = once(child, "exit");
   const { value } = await createInterface({ input: child.stdout })[Symbol.asyncIterator]().next();
   if (!value) throw new Error("The gateway did not start. See gateway.log.");
-  return { url: JSON.parse(value).url, stop: () => child.kill() && exited };
+  return { url: JSON.parse(value).gateway, stop: () => child.kill() && exited };
 }
 
 requireIsolation();

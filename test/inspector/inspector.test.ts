@@ -37,7 +37,8 @@ describeBrowser("the inspector, in Chromium", () => {
     rmSync(dir, { recursive: true, force: true });
   });
 
-  const open = (hash = "", options = {}) => openPage(`${server.url}/${hash}`, options);
+  const open = (hash = "#/", options = {}) =>
+    openPage(`${server.url}/${hash}${hash.includes("?") ? "&" : "?"}token=${server.token}`, options);
   const go = (page, hash) => page.goto(`${page.url().split("#")[0]}${hash}`);
   const link = (within, name) => within.getByRole("link", { name }).first();
   const button = (within, name) => within.getByRole("button", { name }).first();
@@ -96,7 +97,8 @@ describeBrowser("the inspector, in Chromium", () => {
       });
     await eventually(undrawn).toEqual([6]);
 
-    const { points } = await (await fetch(`${server.url}/ledger/v1/sessions/run/inspect/chart`)).json();
+    const headers = { authorization: `Bearer ${server.token}` };
+    const { points } = await (await fetch(`${server.url}/ledger/v1/sessions/run/inspect/chart`, { headers })).json();
     const area = chart.locator(".u-over");
     const { width } = await area.boundingBox();
     const over = (seq) => ({
@@ -223,6 +225,28 @@ describeBrowser("the inspector, in Chromium", () => {
     expect(asked.length).toBeLessThan(30);
   });
 
+  test("the printed link signs in, and its token is left in no address, history entry or referrer", async () => {
+    const page = await openPage(server.url);
+    await shows(page.locator("main"), "needs a token");
+    const asked = [];
+    page.on("request", (request) => asked.push(`${request.url()} ${request.headers().referer}`));
+    for (const arrive of [
+      () => {},
+      () => page.evaluate(() => sessionStorage.clear()).then(() => page.goto("about:blank")),
+    ]) {
+      await arrive();
+      await page.goto(server.inspector);
+      await link(page, "third-try").click();
+      await page.goBack();
+      await page.reload();
+      await link(page, "third-try").waitFor();
+      expect(page.url()).toBe(`${server.url}/#/`);
+      expect(await page.content()).not.toContain(server.token);
+    }
+    expect(asked.filter((each) => each.includes("/ledger/v1/")).length).toBeGreaterThan(0);
+    expect(asked.join()).not.toContain(server.token);
+  });
+
   test("with a token, the live tail follows, survives the server's death, and drops what is erased", async () => {
     const store = await testStore();
     const session = await store.ledger.session("team/live");
@@ -286,7 +310,7 @@ describeBrowser("the inspector, in Chromium", () => {
   test("an empty store, an unknown session, an erasure, damage and a lost server each say what they are", async () => {
     const store = await testStore();
     const own = await serverOn(store.dir);
-    const page = await openPage(own.url);
+    const page = await openPage(own.inspector);
     const main = page.locator("main");
     await shows(main, "No sessions yet");
     await go(page, hashOf("s"));
@@ -325,7 +349,7 @@ describeBrowser("the inspector, in Chromium", () => {
     await store.reopen(() =>
       new Database(join(store.dir, "ledger.db")).exec(`DELETE FROM events WHERE seq = ${message.seq}`).close(),
     );
-    const page = await openPage((await serverOn(store.dir)).url);
+    const page = await openPage((await serverOn(store.dir)).inspector);
     for (const view of ["context", "calls"]) {
       await go(page, hashOf("s", view));
       await shows(page.locator(".page"), new RegExp(`^Only the start .* damaged at seq ${message.seq}\\b[^\\n]*$`));

@@ -139,19 +139,25 @@ export async function testServer({ grants, wrap, store: given, ...options } = {}
   };
 }
 
-/** The built command, serving a store on a free port. */
-export async function spawnServer(store, ...flags) {
-  const child = spawn(process.execPath, [CLI, "serve", "--port", "0", "--json", "--store", store, ...flags]);
+/** The built command on a free port, for a test that is not about its own token. */
+export function spawnServer(store, ...flags) {
+  return spawnServe(store, flags.includes("--tokens") ? flags : ["--no-auth", ...flags]);
+}
+
+/** The built command, serving a store on a free port. It gives what that printed. */
+export async function spawnServe(store, flags = []) {
+  const args = [CLI, "serve", "--port", "0", "--json", "--store", store, ...flags];
+  const child = spawn(process.execPath, args);
   onTestFinished(() => child.kill("SIGKILL"));
   const log = child.stderr.setEncoding("utf8").toArray();
-  const { url } = JSON.parse((await once(child.stdout, "data"))[0]);
+  const printed = JSON.parse((await once(child.stdout, "data"))[0]);
   /** Ends it as an operator would, and gives its log. */
   const stop = async () => {
     child.kill("SIGTERM");
     expect(await once(child, "close")).toEqual([0, null]);
     return (await log).join("");
   };
-  return { url, stop };
+  return { ...printed, stop };
 }
 
 /** A request with exactly this target and these headers, which fetch would not send. */

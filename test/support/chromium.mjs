@@ -32,11 +32,13 @@ export async function startServer(store, { port = 0, flags = [], cli = CLI } = {
   const args = [cli, "serve", "--json", "--port", String(port), "--store", store, ...flags];
   const child = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "ignore"] });
   const closed = once(child, "close");
-  const { url } = JSON.parse(await Promise.race([once(child.stdout, "data"), closed.then(() => "{}")]));
+  const { url, inspector, token } = JSON.parse(
+    await Promise.race([once(child.stdout, "data"), closed.then(() => "{}")]),
+  );
   if (!url) throw new Error(`runledger serve exited with ${child.exitCode}.`);
   const kill = async () => {
     child.kill("SIGKILL");
     await closed;
   };
-  return { url, port: Number(new URL(url).port), kill };
+  return { url, inspector, token, port: Number(new URL(url).port), kill };
 }

@@ -6,6 +6,7 @@ import { logFields, Refusal, responseFor } from "./errors.ts";
 import { type GatewayOptions, gateway } from "./gateway.ts";
 import { hostCheck, originCheck } from "./guard.ts";
 import { addInspector } from "./inspector.ts";
+import { withoutTokens } from "./tokens.ts";
 
 /** A line of the log. It holds no header, query or body, since any of those can hold a key or a payload. */
 export interface LogEntry {
@@ -40,7 +41,8 @@ export function createApp(services: Services, options: AppOptions): Hono<Env> {
       context.set("failure", error);
       context.res = responseFor(error);
     }
-    const entry = (): ReturnType<typeof entryOf> => entryOf(context, performance.now() - startedMs);
+    const path = withoutTokens(context.req.path, services.tokens);
+    const entry = (): ReturnType<typeof entryOf> => entryOf(context, path, performance.now() - startedMs);
     services.metrics.request(entry());
     const ended = context.get("ended");
     if (ended) void ended.then(() => log(entry()));
@@ -72,6 +74,7 @@ export function createApp(services: Services, options: AppOptions): Hono<Env> {
 
 function entryOf(
   context: Context<Env>,
+  path: string,
   durationMs: number,
 ): LogEntry & { route: string; status: number; durationMs: number } {
   const { status } = context.res;
@@ -81,7 +84,7 @@ function entryOf(
     event: "request",
     route: context.get("route") ?? "other",
     method: context.req.method,
-    path: context.req.path,
+    path,
     status,
     durationMs: Math.round(durationMs * 10) / 10,
     actor: context.get("actor"),

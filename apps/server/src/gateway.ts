@@ -11,7 +11,7 @@ import { problemOf, Refusal } from "./errors.ts";
 import { forward } from "./forward.ts";
 import { refuseBrowsers } from "./guard.ts";
 import { decodeSessionId, sessionIdInHeader } from "./session-id.ts";
-import { authenticate, checkReach, checkScopes, type Grant, signed } from "./tokens.ts";
+import { authenticate, checkReach, checkScopes, type Grant, signed, takeToken } from "./tokens.ts";
 
 export interface GatewayOptions
   extends Pick<LedgerFetchOptions, "history" | "retry">,
@@ -21,7 +21,7 @@ export interface GatewayOptions
 }
 
 const SESSION_HEADER = "runledger-session";
-/** Authorization carries the provider's key, so our token has a header of its own. */
+/** Authorization carries the provider's key, so our token is in the path or has a header of its own. */
 const TOKEN_HEADER = "runledger-token";
 const SESSION_PATH = /^\/s\/([^/]+)(\/.*)?$/;
 const CACHED_SESSIONS = 256;
@@ -84,7 +84,7 @@ export function gateway(
       if (client.anonymous && options.history === "new")
         throw new RunledgerError(
           "invalid_input",
-          `Name a session: start the path with /s/<id>, or send a ${SESSION_HEADER} header.`,
+          `Name a session: put /s/<id> before the API's path, or send a ${SESSION_HEADER} header.`,
         );
       return { session: await sessions.forceFetch(key, { context: { id, grant } }), client };
     };
@@ -99,20 +99,21 @@ export function gateway(
     // With this status Codex falls back to HTTP at once.
     if (/websocket/i.test(incoming.headers.upgrade ?? ""))
       throw new Refusal("upgrade_required", "The gateway takes no WebSocket. Send the request over HTTP.");
+    const asked = new URL(request.url);
+    const { secret, rest: path } = takeToken(asked.pathname);
     const grant = authenticate(
       tokens,
-      request.headers.get(TOKEN_HEADER) ?? undefined,
-      `it in a ${TOKEN_HEADER} header`,
+      secret ?? request.headers.get(TOKEN_HEADER) ?? undefined,
+      `it in the base URL, as /t/TOKEN after the port, or in a ${TOKEN_HEADER} header`,
     );
     context.set("actor", grant.name);
     // The model can be made to repeat the history, so a call reads as much as it appends.
     checkScopes(grant, [["append", "read"]]);
 
-    const asked = new URL(request.url);
-    const [, inPath, rest = "/"] = SESSION_PATH.exec(asked.pathname) ?? [];
+    const [, inPath, rest = "/"] = SESSION_PATH.exec(path) ?? [];
     const id = inPath === undefined ? sessionIdInHeader(request.headers.get(SESSION_HEADER)) : decodeSessionId(inPath);
     if (id) checkReach(grant, id);
-    const url = upstreamUrl(upstream, inPath === undefined ? asked.pathname : rest, asked.search);
+    const url = upstreamUrl(upstream, inPath === undefined ? path : rest, asked.search);
     const recorded = request.method === "POST" && routeOf(url) !== undefined;
     const body = await readBody(incoming, maxBodyBytes);
     const send = recorded ? recording(context, grant, id || undefined) : forward;

@@ -14,7 +14,8 @@ import { bracketed, hostCheck, isLoopback, originCheck } from "./guard.ts";
 import { type Health, healthOf, probesOf } from "./health.ts";
 import { Metrics } from "./metrics.ts";
 
-export { loadTokens } from "./tokens.ts";
+export { type OwnToken, ownToken } from "./own-token.ts";
+export { loadTokens, ownerToken } from "./tokens.ts";
 
 export interface ServeOptions
   extends AppOptions,
@@ -33,7 +34,7 @@ export interface Server {
 const GRACE_MS = 10_000;
 const IDLE_SWEEP_MS = 50;
 
-/** Refuses what `serve` would, with no store. An address that others can reach is refused unless they need a token. */
+/** Refuses what `serve` would, with no store. An address that others can reach is refused without a token file. */
 export function checkOptions(options: ServeOptions): void {
   const { host, tokens, allowHosts = [], allowOrigins = [], window, policy, history, retry } = options;
   checkAdapterOptions("the gateway", { history, retry });
@@ -43,7 +44,7 @@ export function checkOptions(options: ServeOptions): void {
   if (isLoopback(host) || tokens?.length) return;
   throw new RunledgerError(
     "invalid_input",
-    `Anyone who can reach ${quote(host)} could read and change every session. Give --tokens FILE, or listen on 127.0.0.1.`,
+    `Other machines can reach ${quote(host)}, so their clients need tokens of their own. Give --tokens FILE, or listen on 127.0.0.1.`,
   );
 }
 

@@ -1,5 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { readFile } from "node:fs/promises";
+import { unescape as unescapeUrl } from "node:querystring";
 import { checkName, digest, firstProblem, formatPath, messageOf, quote } from "@runledger/events";
 import { RunledgerError, type Session } from "@runledger/runtime";
 import * as z from "zod";
@@ -13,7 +14,7 @@ export type Needs = readonly (readonly Scope[])[];
 
 /** What a request may do. */
 export interface Grant {
-  /** The `actor` of its events. A server without tokens names nobody. */
+  /** The `actor` of its events. Only the tokens of a token file have one. */
   name?: string;
   scopes: readonly Scope[];
   /** It reaches the sessions whose id starts with this. */
@@ -23,6 +24,11 @@ export interface Grant {
 export interface Token extends Grant {
   sha256: Buffer;
 }
+
+const MIN_SECRET_LENGTH = 16;
+const EVERYTHING: Grant = { scopes: SCOPES, prefix: "" };
+/** A client of the gateway can be given nothing but a base URL, so its token may start the path. */
+const TOKEN_PATH = /^\/t\/([^/]+)(.*)$/;
 
 const tokenFile = z
   .array(
@@ -67,13 +73,37 @@ export async function loadTokens(path: string): Promise<Token[]> {
   });
 }
 
+/** A token that may do everything. */
+export function ownerToken(secret: string): Token {
+  return { ...EVERYTHING, sha256: hashOf(secret) };
+}
+
+function find(tokens: readonly Token[], secret: string): Token | undefined {
+  const given = hashOf(secret);
+  // Hashes are of one length, and all are compared, so the time taken says nothing of any secret.
+  return tokens.filter(({ sha256 }) => timingSafeEqual(sha256, given))[0];
+}
+
+/** The secret that a path starts with, if any, and the rest of the path. */
+export function takeToken(path: string): { secret?: string; rest: string } {
+  const [, segment, rest] = TOKEN_PATH.exec(path) ?? [];
+  return segment === undefined ? { rest: path } : { secret: unescapeUrl(segment), rest: rest || "/" };
+}
+
+/** A path for the log. A wrong token may be nearly right, and a right one may be in the wrong place. */
+export function withoutTokens(path: string, tokens: readonly Token[] = []): string {
+  return path
+    .replace(TOKEN_PATH, "/t/[token]$2")
+    .replace(/[^/]+/g, (part) =>
+      part.length >= MIN_SECRET_LENGTH && find(tokens, unescapeUrl(part)) ? "[token]" : part,
+    );
+}
+
 /** The grant of a secret. `how` tells a client where a token goes. */
 export function authenticate(tokens: readonly Token[] | undefined, secret: string | undefined, how: string): Grant {
-  if (!tokens) return { scopes: SCOPES, prefix: "" };
-  const given = hashOf(secret ?? "");
-  // Hashes are of one length, and all are compared, so the time taken says nothing of any secret.
-  const [token] = tokens.filter(({ sha256 }) => timingSafeEqual(sha256, given));
-  if (secret && token) return token;
+  if (!tokens) return EVERYTHING;
+  const token = secret && find(tokens, secret);
+  if (token) return token;
   throw new Refusal("unauthorized", `${secret ? "The token is not known" : "A token is required"}. Send ${how}.`, {
     "www-authenticate": 'Bearer realm="runledger"',
   });

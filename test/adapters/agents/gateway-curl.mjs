@@ -14,6 +14,7 @@ process.argv = [
   "node",
   "runledger",
   "serve",
+  "--no-auth",
   "--upstream",
   url,
   "--port",

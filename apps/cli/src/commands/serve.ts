@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { Ledger, Policy, SyncOptions } from "@runledger/runtime";
-import type { ServeOptions } from "@runledger/server";
+import type { OwnToken, ServeOptions } from "@runledger/server";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { UsageError } from "../errors.ts";
 import { collect, policyOption, positive } from "../options.ts";
@@ -13,6 +13,7 @@ interface Flags extends Common, SummariserFlags, Pick<SyncOptions, "history"> {
   host: string;
   port: number;
   tokens?: string;
+  auth: boolean;
   allowHost?: string[];
   allowOrigin?: string[];
   maxBodyBytes?: number;
@@ -34,11 +35,15 @@ export function addServe(program: Command): void {
     .description(
       "Serve the inspector at / and the HTTP API under /ledger. With --upstream, also run a gateway that records a client's requests, keeps " +
         "them within the window and forwards them. The client changes only its base URL, to " +
-        "http://HOST:PORT/s/SESSION. Its key is passed on, and never stored or logged.",
+        "http://HOST:PORT/t/TOKEN/s/SESSION. Its key is passed on, and never stored or logged. " +
+        "Every request needs a token. By default the server makes one, keeps it in a file that only you can read, and prints links that carry it.",
     )
     .option("--host <address>", "the address to listen on; beyond loopback it takes --tokens", "127.0.0.1")
     .option("--port <port>", "the port to listen on, or 0 for any", port, 8787)
-    .option("--tokens <file>", "a JSON file of bearer tokens, which every request then needs")
+    .option("--tokens <file>", "a JSON file of tokens, in place of the server's own")
+    .addOption(
+      new Option("--no-auth", "take no token, so every user of this machine can do everything").conflicts("tokens"),
+    )
     .option("--allow-host <name>", "a name that clients reach the server by (repeatable)", collect)
     .option("--allow-origin <origin>", "an origin whose pages may call the API (repeatable)", collect)
     .option("--max-body-bytes <bytes>", "the largest request body (default: 200 MiB)", positive)
@@ -71,8 +76,24 @@ function upstreamOf({ upstream: text, window, policy, history }: Flags): URL | u
   throw new UsageError("--upstream must be an http or https URL, with no user or password in it.");
 }
 
+/** Prints where the server is. The links carry its own token, if it has one. */
+function announce(url: string, own: OwnToken | undefined, { json, auth }: Flags, upstream?: URL): Promise<void> {
+  const token = own?.secret;
+  // A browser sends the fragment to no server, not even as a referrer.
+  const inspector = token ? `${url}/#/?token=${token}` : `${url}/`;
+  const gateway = upstream && (token ? `${url}/t/${token}` : url);
+  if (json) return printJson({ url, inspector, gateway, token, tokenFile: own?.file });
+  const base = auth && !token ? `${url}/t/TOKEN` : gateway;
+  return print([
+    `API: ${url}/ledger/v1`,
+    `Inspector: ${inspector}`,
+    ...(upstream ? [`Gateway to ${upstream.origin}: ${base}/s/SESSION`] : []),
+    ...(own?.file ? [`The token is kept in ${own.file}`] : []),
+  ]);
+}
+
 async function run(flags: Flags): Promise<void> {
-  const { serve, checkOptions, loadTokens } = await import("@runledger/server");
+  const { serve, checkOptions, loadTokens, ownerToken, ownToken } = await import("@runledger/server");
   const options: ServeOptions = {
     ...flags,
     upstream: upstreamOf(flags),
@@ -85,11 +106,14 @@ async function run(flags: Flags): Promise<void> {
   // Options that are refused leave no store behind.
   checkOptions(options);
   const listen = async (ledger: Ledger): Promise<void> => {
-    const server = await serve(ledger, options);
+    const own = flags.auth && !options.tokens ? await ownToken(flags.store) : undefined;
+    if (own && !own.file) {
+      const message = "No private file could keep the token, so the next start makes another. Set XDG_STATE_HOME.";
+      logLine({ level: "warning", event: "token-not-kept", message });
+    }
+    const server = await serve(ledger, own ? { ...options, tokens: [ownerToken(own.secret)] } : options);
     const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
-    const gateway = options.upstream ? [`Gateway to ${options.upstream.origin}: ${server.url}/s/SESSION`] : [];
-    const addresses = [`API: ${server.url}/ledger/v1`, `Inspector: ${server.url}/`, ...gateway];
-    await (flags.json ? printJson({ url: server.url }) : print(addresses));
+    await announce(server.url, own, flags, options.upstream);
     await stopped;
     await server.close();
   };

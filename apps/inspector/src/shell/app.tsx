@@ -50,7 +50,7 @@ export function App(): ReactNode {
         <ThemeSwitch />
       </header>
       <main>
-        <Boundary>
+        <Boundary key={secret}>
           <Page />
         </Boundary>
       </main>

@@ -1,5 +1,5 @@
 import { cell } from "../data/cell.ts";
-import { type Params, queryString } from "../data/client.ts";
+import { changeToken, type Params, queryString, token } from "../data/client.ts";
 
 export const VIEWS = ["context", "timeline", "checkpoints", "calls", "verify"] as const;
 export type View = (typeof VIEWS)[number];
@@ -19,7 +19,20 @@ function parse(hash: string): Route {
   return { view, params, seq: /^[1-9]\d{0,14}$/.test(params.seq ?? "") ? Number(params.seq) : undefined };
 }
 
-const route = cell(parse(location.hash));
+const hashOf = (view: View | undefined, params: Params): string => `#/${view ?? ""}${queryString(params)}`;
+
+/** The route in the address bar. A token there signs the tab in, and leaves the address before anyone can copy it. */
+function arrive(): Route {
+  const found = parse(location.hash);
+  const { token: secret, ...params } = found.params;
+  if (secret === undefined) return found;
+  history.replaceState(null, "", hashOf(found.view, params));
+  // Anything else could not be sent in a header.
+  if (/^[!-~]+$/.test(secret) && secret !== token.get()) changeToken(secret);
+  return { ...found, params };
+}
+
+const route = cell(arrive());
 export const useRoute = route.use;
 
 /** Browsers refuse a page that rewrites its address as often as a held key repeats. */
@@ -47,10 +60,8 @@ function replaceHash(hash: string): void {
 
 addEventListener("hashchange", () => {
   forgetRewrite();
-  route.set(parse(location.hash));
+  route.set(arrive());
 });
-
-const hashOf = (view: View | undefined, params: Params): string => `#/${view ?? ""}${queryString(params)}`;
 
 export const sessionHref = (session: string, view: View = "context", params: Params = {}): string =>
   hashOf(view, { session, ...params });

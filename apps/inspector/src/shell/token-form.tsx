@@ -15,7 +15,10 @@ export function TokenForm(): ReactNode {
       }}
     >
       <Title text="This server needs a token" />
-      <p className="muted">It is kept in this tab until you close it, and is never part of a link.</p>
+      <p className="muted">
+        Open the link that <code>runledger serve</code> printed, or enter a token. It is kept in this tab until you
+        close it.
+      </p>
       {token.get() && (
         <p role="alert" className="note bad">
           The server did not accept that token.
