@@ -12,7 +12,7 @@ export const assistant = (content) => ({ role: "assistant", content });
 export const result = ({ id }, content) => ({ role: "tool", tool_call_id: id, content });
 export const toolsOf = (...names) => names.map((name) => ({ type: "function", function: { name } }));
 
-export const textOf = ({ payload: { content } }) =>
+const textOf = ({ payload: { content } }) =>
   typeof content === "string" ? content : content.map((part) => part.text ?? part.arguments).join("");
 
 /** The texts of a session's conversation. */

@@ -27,3 +27,11 @@ declare const privatePem: string;
 declare const publicPem: string;
 declare const tenant: string;
 declare const url: string;
+
+declare const generateText: typeof import("ai").generateText;
+declare const listFiles: import("ai").Tool;
+declare const messages: import("ai").ModelMessage[];
+declare const agent: ReturnType<typeof import("langchain").createAgent>;
+declare const input: { messages: string };
+declare const requestId: string;
+declare const expectedSeq: number;

@@ -27,8 +27,8 @@ const EDITS = [
   ["resolveApproval", ["approval.resolved"], (session, open) => session.resolveApproval(open, { approved: true })],
   [
     "sync",
-    ["tool.finished", "user.message"],
-    (session) => session.sync("anthropic", { messages: [{ role: "user", content: "More." }] }),
+    ["tool.finished", "user.message", "history.sent"],
+    (session) => session.sync("anthropic", { messages: [{ role: "user", content: "More." }] }, { history: "new" }),
   ],
 ];
 

@@ -198,7 +198,7 @@ it("a store that fails parks nothing, and is reported once", async () => {
     ...stores,
     projections: {
       ...stores.projections,
-      commit: (...args) => (refusals < 6 ? refuse() : stores.projections.commit(...args)),
+      commit: (...args) => (refusals < 2 * BUILT_IN.length ? refuse() : stores.projections.commit(...args)),
     },
   });
   const { ledger, projected } = await runtimeAt(scratch(), { wrap });

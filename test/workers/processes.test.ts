@@ -32,7 +32,7 @@ onEachEngine("worker processes", (fresh) => {
     await projected(session, ...BUILT_IN, "probe 1");
     await eventually(async () =>
       expect(await ledger.backlog()).toMatchObject(
-        Array(4).fill({ running: true, backfilling: false, pending: 0, lagMs: 0 }),
+        Array(BUILT_IN.length + 1).fill({ running: true, backfilling: false, pending: 0, lagMs: 0 }),
       ),
     );
     expect(await Promise.all([first.kill("SIGINT"), second.kill("SIGTERM")])).toEqual([0, 0]);

@@ -9,7 +9,6 @@ export { refusesFunctions } from "./models/functions.ts";
 export { capabilitiesOf } from "./models/limits.ts";
 export { DEFAULT_PRICES, pricesOf } from "./models/prices.ts";
 export { windowOf } from "./models/windows.ts";
-export { mergeAssistantItems } from "./openai-responses/parse.ts";
 export * from "./operations.ts";
 export * from "./parsed.ts";
 export { plainJson } from "./plain-json.ts";

@@ -49,7 +49,7 @@ export type { Summariser } from "./context/summaries.ts";
 export type { TargetOptions } from "./context/target.ts";
 export type { VerifyExportOptions } from "./export/file.ts";
 export { verifyExport } from "./export/index.ts";
-export type { CallerExchange, CallNames, Forwarded, ForwardOptions, Round } from "./forward/options.ts";
+export type { CallNames } from "./forward/options.ts";
 export type { FolderImport } from "./import/folder.ts";
 export type { ImportOptions, ImportResult, TranscriptFormat } from "./import/index.ts";
 export type { AppendMessage } from "./journal/telemetry.ts";

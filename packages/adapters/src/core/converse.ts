@@ -1,13 +1,6 @@
 import type { Dialect } from "@runledger/events";
-import type {
-  CallerExchange,
-  CallNames,
-  Forwarded,
-  ForwardOptions,
-  RetryOptions,
-  Session,
-  SyncOptions,
-} from "@runledger/runtime";
+import type { CallNames, RetryOptions, Session, SyncOptions } from "@runledger/runtime";
+import type { CallerExchange, Forwarded, ForwardOptions } from "@runledger/runtime/forward";
 import { checkNames } from "./names.ts";
 import { throwIfStopped } from "./state.ts";
 

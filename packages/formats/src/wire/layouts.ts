@@ -1,5 +1,4 @@
 import type { Dialect, JsonObject } from "@runledger/events";
-import { parseMessage } from "../dialects.ts";
 import { objectOf } from "../json.ts";
 import { lookUp } from "../look-up.ts";
 
@@ -17,8 +16,6 @@ export interface Layout {
   withOutput(result: JsonObject, rendered: JsonObject): JsonObject;
   /** Whether an entry of `tools` declares a tool that the application runs. */
   isFunction(tool: JsonObject): boolean;
-  /** In a dialect where a run of items is one answer, whether this is part of one. */
-  isAnswerItem?(item: JsonObject): boolean;
 }
 
 const copying =
@@ -55,8 +52,6 @@ const LAYOUTS: Record<Dialect, Layout> = {
     isResult: ({ type }) => type === "function_call_output" || type === "custom_tool_call_output",
     withOutput: copying("output"),
     isFunction: ({ type }) => type === "function" || type === "custom" || type === "namespace",
-    isAnswerItem: (item) =>
-      (item.role ?? parseMessage("openai-responses", item, "input")[0]?.role) === "assistant" &&
       item.type !== "agent_message",
   },
   gemini: {
@@ -73,8 +68,6 @@ const LAYOUTS: Record<Dialect, Layout> = {
       };
     },
     isFunction: (tool) => [tool.functionDeclarations ?? tool.function_declarations ?? []].flat().length > 0,
-    // Google's chat keeps each chunk of a streamed answer as an item of its own.
-    isAnswerItem: ({ role }) => role === "model",
   },
   "ai-sdk": {
     historyKeys: ["messages", "prompt"],

@@ -13,14 +13,21 @@ export type Unit = readonly Json[];
 
 const parsed = new WeakMap<Unit, ParsedMessage[]>();
 
+/** In a dialect where a run of items is one answer, whether this is part of one. */
+function isAnswerItem(dialect: Dialect, item: JsonObject): boolean {
+  // Google's chat keeps each chunk of a streamed answer as an item of its own.
+  if (dialect === "gemini") return item.role === "model";
+  if (dialect !== "openai-responses" || item.type === "agent_message") return false;
+  return (item.role ?? parseMessage(dialect, item, "input")[0]?.role) === "assistant";
+}
+
 /** A history as units. Some APIs take a lone text or item in the place of a list. */
 export function unitsOf(dialect: Dialect, history: Json | undefined, path: string): Unit[] {
   if (history === undefined || history === null) throw malformed(path, "an array of messages is required");
-  const { isAnswerItem } = layoutOf(dialect);
   const units: Json[][] = [];
   let answer: Json[] | undefined;
   for (const item of Array.isArray(history) ? history : [history]) {
-    const isAnswer = isJsonObject(item) && isAnswerItem?.(item);
+    const isAnswer = isJsonObject(item) && isAnswerItem(dialect, item);
     if (isAnswer && answer) answer.push(item);
     else units.push([item]);
     answer = isAnswer ? units.at(-1) : undefined;

@@ -20,16 +20,17 @@ async function* framesOf(body: AsyncIterable<Uint8Array>): AsyncGenerator<string
   let [earlier, edge] = ["", ""];
   for await (const chunk of answerChunks(body)) {
     // Only the new text is searched, with the end of the old, or a long event would take quadratic time.
-    const text = edge + decoder.decode(chunk, { stream: true });
+    const text = decoder.decode(chunk, { stream: true });
     let done = 0;
-    for (const { index, 0: blank } of text.matchAll(BLANK_LINE)) {
-      yield earlier + text.slice(done, index + blank.length);
-      [earlier, done] = ["", index + blank.length];
+    for (const { index, 0: blank } of (edge + text).matchAll(BLANK_LINE)) {
+      const end = index + blank.length - edge.length;
+      yield earlier + text.slice(done, end);
+      [earlier, done] = ["", end];
     }
-    const kept = Math.max(done, text.length - 3);
-    [earlier, edge] = [earlier + text.slice(done, kept), text.slice(kept)];
+    earlier += text.slice(done);
+    edge = ((done > 0 ? "" : edge) + text.slice(Math.max(done, text.length - 3))).slice(-3);
   }
-  if (earlier + edge !== "") yield earlier + edge;
+  if (earlier !== "") yield earlier;
 }
 
 /** The JSON of each server-sent event. `onDone` hears the line that closes a Chat Completions stream. */
