@@ -52,7 +52,6 @@ const LAYOUTS: Record<Dialect, Layout> = {
     isResult: ({ type }) => type === "function_call_output" || type === "custom_tool_call_output",
     withOutput: copying("output"),
     isFunction: ({ type }) => type === "function" || type === "custom" || type === "namespace",
-      item.type !== "agent_message",
   },
   gemini: {
     historyKeys: ["contents"],
