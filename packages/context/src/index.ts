@@ -30,4 +30,6 @@ export * from "./scales.ts";
 export * from "./status.ts";
 export * from "./summary/job.ts";
 export { type SummaryRequest, summaryPrompt } from "./summary/request.ts";
+export { withTentative } from "./tentative.ts";
 export { onCodePoint, preview } from "./text.ts";
+export { type Attachment, planWithheld, shownAttachments, withholding } from "./withhold.ts";

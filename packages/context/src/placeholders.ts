@@ -1,4 +1,11 @@
-import { type CallPart, type ContentPart, describeMedia, type JsonObject, type TextPart } from "@runledger/events";
+import {
+  type CallPart,
+  type ContentPart,
+  describeMedia,
+  type JsonObject,
+  mediaKindOf,
+  type TextPart,
+} from "@runledger/events";
 import type { Hidden, Input, Result } from "@runledger/projections";
 import { argumentsOf } from "./arguments.ts";
 import { archiveRef, historyRef } from "./read/refs.ts";
@@ -18,17 +25,21 @@ export const NO_RESULT = {
   excluded: "[The result of this call was removed from the conversation.]",
 } as const;
 
-/** A message's content, with a ref in place of each piece of media that was retired. */
-function withoutRetiredMedia({ id, content, mediaRetired }: Input | Result): readonly ContentPart[] {
-  if (!mediaRetired) return content;
-  return content.map((part) =>
-    part.type === "media" ? say(`${describeMedia(part)} is archived at ${archiveRef(id)}`) : part,
-  );
+/** A message's content, with a ref in place of each piece of media that was retired or is withheld. */
+function withoutHiddenMedia({ id, content, mediaRetired, withheld }: Input | Result): readonly ContentPart[] {
+  if (!mediaRetired && !withheld) return content;
+  return content.map((part) => {
+    if (mediaRetired && part.type === "media") return say(`${describeMedia(part)} is archived at ${archiveRef(id)}`);
+    if (!withheld?.includes(part)) return part;
+    return say(
+      `[This ${mediaKindOf(part)} is not shown, because the provider refused it. It is kept at ${archiveRef(id)}]`,
+    );
+  });
 }
 
 /** A result or message as the model sees it. `call` is known while a result is in its step. */
 export function shownContent(item: Input | Result, call?: CallPart): readonly ContentPart[] {
-  const content = withoutRetiredMedia(item);
+  const content = withoutHiddenMedia(item);
   return item.hidden ? [say(placeholder(item, item.hidden, call)), ...content] : content;
 }
 

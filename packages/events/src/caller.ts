@@ -1,6 +1,6 @@
 // How a request that a caller composed is stored.
 import * as z from "zod";
-import { seq } from "./fields.ts";
+import { repair, seq } from "./fields.ts";
 import { once, type Parsed } from "./once.ts";
 import { count } from "./parts.ts";
 
@@ -30,10 +30,6 @@ export const piece = once(() =>
   }),
 );
 export type Piece = Parsed<typeof piece>;
-
-/** `history` renders the conversation afresh, `read` leaves Read out, and `markers` adds no cache marker. */
-export const repair = once(() => z.enum(["history", "read", "markers"]));
-export type Repair = Parsed<typeof repair>;
 
 /** With the caller's pieces and the context at its position, this is all that decides a caller's request. */
 export const callerRecipe = once(() =>

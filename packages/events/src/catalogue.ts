@@ -15,6 +15,7 @@ import {
   summaryRecipe,
   toolDefinition,
   usage,
+  withheld,
 } from "./fields.ts";
 import { json, jsonObject } from "./json.ts";
 import { once, type Parsed } from "./once.ts";
@@ -24,17 +25,64 @@ import { policy } from "./policy.ts";
 export type {
   CallRef,
   LearnedLimit,
+  MediaKey,
+  MediaKind,
   Origin,
   Outcome,
   PrunedItem,
+  Repair,
   StopReason,
   SummaryRecipe,
   ToolDefinition,
   Usage,
+  Withheld,
 } from "./fields.ts";
 
 /** Instructions or declarations that a caller keeps in its history. A checkpoint carries them as they are. */
 const lasting = once(() => z.literal(true).optional());
+
+const pruned = once(() =>
+  z.strictObject({
+    items: z.array(prunedItem()).min(1),
+    /** Why stale results were pruned at this point. */
+    reason: z.enum(["pressure", "price"]).optional(),
+    ...measured(),
+  }),
+);
+
+const compacted = once(() =>
+  z.strictObject({
+    /** It stands for every message up to here. Those before `fromSeq` reach it through its predecessor. */
+    throughSeq: seq(),
+    fromSeq: seq(),
+    /** The chain hash at `throughSeq`. */
+    sourceHash: digest(),
+    predecessor: id().optional(),
+    reason: z.enum(["pressure", "price", "manual", "imported", "overflow-retry", "rate-limit", "request-size"]),
+    method: z.enum(["summary", "model-free", "imported", "native", "client"]),
+    summary: z.string(),
+    /** The message that holds the summary of a client's own compaction. */
+    summarySeq: seq().optional(),
+    /** Provider-native state, which only its origin can read. */
+    state: z.strictObject({ origin: origin(), items: z.array(json()) }).optional(),
+    /** Covered messages that stay verbatim, such as the current request. */
+    keep: z.array(seq()).optional(),
+    /** Paths that the covered tool calls named, most recent last. */
+    files: z.array(z.string()).optional(),
+    /** The last covered calls, and any of unknown outcome, a line each. Like `files`, they come from events. */
+    calls: z.array(z.string()).optional(),
+    ...measured(),
+  }),
+);
+
+/** A prune or a checkpoint that one request is made with. It becomes an event if that request is answered. */
+const tentativeEdit = once(() =>
+  z.discriminatedUnion("type", [
+    z.strictObject({ type: z.literal("context.pruned"), payload: pruned() }),
+    z.strictObject({ type: z.literal("context.compacted"), payload: compacted() }),
+  ]),
+);
+export type TentativeEdit = Parsed<typeof tentativeEdit>;
 
 /** Every event type, and the schema of its payload. */
 export const PAYLOADS = {
@@ -116,6 +164,15 @@ export const PAYLOADS = {
       summary: summaryRecipe().optional(),
       caller: callerRecipe().optional(),
       unfitted: unfitted().optional(),
+      withheld: withheld().optional(),
+      /** It tries a likely cause of a refusal. The limit and the edits hold only if it is answered. */
+      experiment: z
+        .strictObject({
+          cause: z.enum(["repair", "media", "output-cap", "size"]),
+          limit: learnedLimit().optional(),
+          edits: z.array(tentativeEdit()).optional(),
+        })
+        .optional(),
       tokens: count(),
       bytes: count(),
       hash: digest(),
@@ -145,6 +202,10 @@ export const PAYLOADS = {
       limit: learnedLimit().optional(),
       /** The limit in the tokens that the request was measured in, where the provider's numbers show that. */
       fitTokens: count().optional(),
+      /** The request itself was turned down, for its messages or for one of its parameters. */
+      rejected: z.enum(["content", "parameter"]).optional(),
+      /** The kind is a guess, which only an experiment may act on. */
+      suspected: z.literal(true).optional(),
       raw: json().optional(),
     }),
   ),
@@ -163,38 +224,8 @@ export const PAYLOADS = {
   "approval.resolved": once(() =>
     z.strictObject({ call: callRef(), approved: z.boolean(), reason: z.string().optional() }),
   ),
-  "context.pruned": once(() =>
-    z.strictObject({
-      items: z.array(prunedItem()).min(1),
-      /** Why stale results were pruned at this point. */
-      reason: z.enum(["pressure", "price"]).optional(),
-      ...measured(),
-    }),
-  ),
-  "context.compacted": once(() =>
-    z.strictObject({
-      /** It stands for every message up to here. Those before `fromSeq` reach it through its predecessor. */
-      throughSeq: seq(),
-      fromSeq: seq(),
-      /** The chain hash at `throughSeq`. */
-      sourceHash: digest(),
-      predecessor: id().optional(),
-      reason: z.enum(["pressure", "price", "manual", "imported", "overflow-retry", "rate-limit", "request-size"]),
-      method: z.enum(["summary", "model-free", "imported", "native", "client"]),
-      summary: z.string(),
-      /** The message that holds the summary of a client's own compaction. */
-      summarySeq: seq().optional(),
-      /** Provider-native state, which only its origin can read. */
-      state: z.strictObject({ origin: origin(), items: z.array(json()) }).optional(),
-      /** Covered messages that stay verbatim, such as the current request. */
-      keep: z.array(seq()).optional(),
-      /** Paths that the covered tool calls named, most recent last. */
-      files: z.array(z.string()).optional(),
-      /** The last covered calls, and any of unknown outcome, a line each. Like `files`, they come from events. */
-      calls: z.array(z.string()).optional(),
-      ...measured(),
-    }),
-  ),
+  "context.pruned": pruned,
+  "context.compacted": compacted,
   "context.pinned": once(() => z.strictObject({ seq: seq(), reason: z.string().optional() })),
   "context.excluded": once(() => z.strictObject({ seq: seq(), reason: z.string().optional() })),
   /** Takes every message after `toSeq`, up to this event, out of the conversation. */

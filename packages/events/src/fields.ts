@@ -82,6 +82,7 @@ export const failureKind = once(() =>
     "overflow",
     "output-cap",
     "bytes",
+    "media",
     "throttled",
     "over-allowance",
     "unavailable",
@@ -92,6 +93,28 @@ export const failureKind = once(() =>
     "other",
   ]),
 );
+
+/** `history` renders the conversation afresh, `read` leaves Read out, and `markers` adds no cache marker. */
+export const repair = once(() => z.enum(["history", "read", "markers"]));
+export type Repair = Parsed<typeof repair>;
+
+const mediaKind = once(() => z.enum(["image", "audio", "video", "file"]));
+export type MediaKind = Parsed<typeof mediaKind>;
+
+/** The seq of a message, the index of a piece among its media, and that piece's size, which tells it from a replacement. */
+const mediaKey = once(() => z.tuple([seq(), count(), count()]));
+export type MediaKey = Parsed<typeof mediaKey>;
+
+/** The media that a request goes without, because its model has refused them. */
+export const withheld = once(() =>
+  z.strictObject({
+    kinds: z.array(mediaKind()).optional(),
+    parts: z.array(mediaKey()).optional(),
+    /** The answers up to this seq were written with some of them in view. */
+    since: seq(),
+  }),
+);
+export type Withheld = Parsed<typeof withheld>;
 
 /** What a refusal revealed of a model. It expires, because providers report wrong limits for a while. */
 export const learnedLimit = once(() =>
@@ -106,6 +129,10 @@ export const learnedLimit = once(() =>
     maxImageSide: count().optional(),
     maxArgumentLength: z.int().min(256).optional(),
     maxTextLength: z.int().min(256).optional(),
+    /** It takes no media of these kinds. */
+    mediaKinds: z.array(mediaKind()).optional(),
+    /** What it has refused of the additions to a request that we compose. */
+    repairs: z.array(repair()).optional(),
     /** It has refused its own compaction. */
     native: z.literal(false).optional(),
     expiresAt: count(),

@@ -2,8 +2,9 @@ import { imageDimensionsFromData } from "image-dimensions";
 import { asBuffer, sha256 } from "./bytes.ts";
 import { InvalidEventError } from "./errors.ts";
 import type { RuntimeEvent } from "./event.ts";
+import type { MediaKind } from "./fields.ts";
 import { isJsonObject, type JsonObject } from "./json.ts";
-import type { MediaPart } from "./parts.ts";
+import type { ContentPart, MediaPart } from "./parts.ts";
 
 /** Media bytes by their SHA-256. */
 export type Blobs = Map<string, Uint8Array>;
@@ -64,4 +65,13 @@ function dimensions(bytes: Uint8Array): { width?: number; height?: number } {
 export function mediaOf({ payload }: RuntimeEvent): MediaPart[] {
   const parts = "content" in payload ? payload.content : "system" in payload ? payload.system : undefined;
   return Array.isArray(parts) ? parts.filter((part) => part.type === "media") : [];
+}
+
+/** Which kind of media a part is, if any. A provider's block counts if it names a file that the provider holds. */
+export function mediaKindOf(part: ContentPart): MediaKind | undefined {
+  if (part.type === "text") return undefined;
+  const name =
+    part.type !== "opaque" ? (part.mediaType ?? "image") : isJsonObject(part.data) ? String(part.data.type) : "";
+  const kind = (["image", "audio", "video"] as const).find((each) => name.includes(each));
+  return kind ?? (part.type !== "opaque" || /^(input_)?(file|document)$/.test(name) ? "file" : undefined);
 }

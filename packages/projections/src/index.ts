@@ -30,7 +30,14 @@ export { answerText, type HistoryRow, readLongText, scanHistory } from "./transc
 export * from "./transcript/items.ts";
 export * from "./transcript/projector.ts";
 export * from "./transcript/refold.ts";
-export { type ModelRecord, modelRecord, type Refusal, type SentRequest, sendsOf } from "./transcript/requests.ts";
+export {
+  isInForce,
+  type ModelRecord,
+  modelRecord,
+  type Refusal,
+  type SentRequest,
+  sendsOf,
+} from "./transcript/requests.ts";
 export * from "./transcript/view.ts";
 export * from "./turn.ts";
 export * from "./work-store.ts";

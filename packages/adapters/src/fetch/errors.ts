@@ -45,8 +45,9 @@ export function errorBody(api: Api, error: unknown, problem: Problem): JsonObjec
 }
 
 export function errorResponse(api: Api, error: unknown, problem: Problem, reply?: Reply): Response {
-  // Where a repair was refused too, the last reply is not the one to the caller's own request.
-  const refusal = error instanceof HttpError ? error : reply;
+  // Where an experiment was refused too, the last reply is not the one to the caller's own request.
+  const isOwn = classifyError(reply?.text).message === classifyError(error).message;
+  const refusal = error instanceof HttpError ? error : isOwn ? reply : undefined;
   if (refusal?.text !== undefined && refusalIn(error)) {
     const headers = new Headers(refusal.headers);
     headers.set(NO_RETRY, "false");

@@ -218,7 +218,7 @@ class EditedHistory {
     // A result that came late can outlast its step, and must not be sent without it.
     if (item.kind === "result" && item.stepId && slot === undefined && !items.some(({ id }) => id === item.stepId))
       return this.#view.checkpoint ? "drop" : "keep";
-    if (!item.hidden && !item.mediaRetired) return "keep";
+    if (!item.hidden && !item.mediaRetired && !item.withheld) return "keep";
     const call = slot === undefined ? undefined : callsOf(items[index]?.content ?? [])[slot];
     return {
       outcome: item.kind === "result" ? item.outcome : "ok",

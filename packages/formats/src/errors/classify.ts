@@ -1,5 +1,6 @@
 import { type Evidence, gatherEvidence } from "./evidence.ts";
 import type { Failure, Verdict } from "./failure.ts";
+import { mediaNotTaken, unreadableMedia } from "./media.ts";
 import { billing, rateLimit, retryAfterMs } from "./rate.ts";
 import { bare413, image, inputPlusOutput, largeBody, longField, outputRange, overflow } from "./size.ts";
 
@@ -58,6 +59,7 @@ const RULES: readonly ((evidence: Evidence) => Verdict | undefined)[] = [
   empty,
   billing,
   rateLimit,
+  mediaNotTaken,
   image,
   longField,
   largeBody,
@@ -66,6 +68,7 @@ const RULES: readonly ((evidence: Evidence) => Verdict | undefined)[] = [
   overflow,
   bare413,
   badState,
+  unreadableMedia,
   unavailable,
 ];
 

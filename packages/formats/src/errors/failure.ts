@@ -1,4 +1,4 @@
-import type { Json } from "@runledger/events";
+import type { Json, MediaKind } from "@runledger/events";
 
 /** Why a model request failed, with whatever sizes the provider gave. */
 export interface Failure {
@@ -6,6 +6,7 @@ export interface Failure {
     | "overflow"
     | "output-cap"
     | "bytes"
+    | "media"
     | "throttled"
     | "over-allowance"
     | "unavailable"
@@ -40,6 +41,8 @@ export interface Failure {
     maxArgumentLength?: number;
     maxTextLength?: number;
   };
+  /** For `media`: the model takes none of this kind. Otherwise it is one piece that cannot be read. */
+  mediaKind?: MediaKind;
   /** Which kind of signed or encrypted state was refused, if the provider says. */
   state?: "reasoning" | "compaction";
 }

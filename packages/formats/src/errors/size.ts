@@ -82,6 +82,16 @@ function windowIn(text: string): number | undefined {
     /maximum number of tokens allowed \(?#/,
     /model with # maximum context length/,
     /available context size \(# tokens/,
+    /model's (?:maximum )?context (?:length|window|limit) (?:of |is )?\(?#/,
+    /context (?:length of only|size is) # tokens/,
+    /maximum (?:allowed (?:input )?|model )length (?:of )?\(?#/,
+    /model token limit:? #/,
+    /token count of \d+ exceeds the limit of #/,
+    /range of input length should be \[\d+, ?#\]/,
+    /`max_new_tokens` must be <= #/,
+    /`inputs` must have less than # tokens/,
+    /while limit is #/,
+    /n_ctx: #/,
   );
 }
 
@@ -91,22 +101,37 @@ export function inputPlusOutput({ text }: Evidence): Verdict | undefined {
   const output = numberIn(
     text,
     /context limit: \d+ \+ #/,
-    /# (?:in|for) the (?:completion|output)\)/,
+    /# (?:tokens )?(?:in|for) the (?:completion|output)\b/,
+    /and # `max_new_tokens`/,
     /requested # output tokens/,
     /tokens'? is too large: #/,
   );
   if (limitTokens === undefined || output === undefined) return undefined;
-  const total = numberIn(text, /you requested (?:about )?# tokens/);
+  const total = numberIn(text, /you requested (?:about |a total of )?# tokens/);
   // The total also covers tools and images, which are listed apart from the messages.
   const inputTokens =
-    total === undefined ? numberIn(text, /context limit: # \+/, /(?:has|contains) # input tokens/) : total - output;
+    total === undefined
+      ? numberIn(text, /context limit: # \+/, /(?:has|contains) # input tokens/, /given: # `inputs`/)
+      : total - output;
   const least = inputTokens ?? numberIn(text, /at least # input tokens/) ?? 0;
   return { kind: output > 0 && least < limitTokens ? "output-cap" : "overflow", limitTokens, inputTokens };
 }
 
 const OVERFLOW_CODES = /context_?(length|window)_?exceeded|^exceed_context_size_error$|context_?overflow/im;
-const OVERFLOW_WORDS =
-  /(prompt|input) (is )?too long|maximum (context|prompt) length|exceeds? the (available )?context (window|size|length)|input tokens exceed the configured limit|input token count[^\n]{0,30} exceeds the maximum|reduce the length of the messages|supports only \d+K context|(context_length|model_context_window)_exceeded/i;
+const OVERFLOW_WORDS = new RegExp(
+  [
+    /(prompt|input) (is )?too long|maximum (context|prompt) length|reduce the length of the messages/,
+    /(exceed(s|ed)?|(longer|greater|larger) than) (the )?(model'?s? |available |max(imum)? )*(context (window|size|length|limit)|token limit|model length)/,
+    /context[ _](size|window|length|limit)[ _](has been |was |is )?exceed/,
+    /input tokens exceed the configured limit|(input|prompt) token count[^\n]{0,30} exceeds the (maximum|limit)/,
+    /input length[^\n]{0,30} exceeds the maximum|range of input length should be|prompt exceeds max(imum)? length/,
+    /supports only \d+K context|but the configured context size is|context length of only \d|n_keep: \d+ ?>= n_ctx/,
+    /`inputs` (must have less than|tokens \+ `max_new_tokens` must be)|too many (input tokens|tokens: (the )?total)/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "i",
+);
 
 export function overflow({ codes, text, facts }: Evidence): Verdict | undefined {
   if (!OVERFLOW_CODES.test(codes) && !OVERFLOW_WORDS.test(text)) return undefined;
@@ -123,7 +148,9 @@ export function overflow({ codes, text, facts }: Evidence): Verdict | undefined 
         /input token count \(#\)/,
         /(?:prompt|request) (?:contains|has) # (?:input )?tokens/,
         /you requested (?:about )?# tokens/,
-        /request \(# tokens\)/,
+        /(?:request|input|input length) \(#(?: tokens)?\)/,
+        /(?:input length|prompt token count of|current length is|given:) #/,
+        /\(requested: #\)/,
       ),
     excessTokens: numberIn(text, /exceeded max context length by # tokens/),
   };

@@ -46,6 +46,8 @@ export interface Input extends Recorded {
   readonly binding?: Binding;
   readonly hidden?: Hidden;
   readonly mediaRetired?: boolean;
+  /** Those of its parts that one model is not shown. Only a view that was made for that model has them. */
+  readonly withheld?: readonly ContentPart[];
 }
 
 export interface Excerpt {
@@ -72,6 +74,7 @@ export interface Result extends Recorded, Binding {
   readonly content: readonly ContentPart[];
   readonly hidden?: Hidden;
   readonly mediaRetired?: boolean;
+  readonly withheld?: readonly ContentPart[];
 }
 
 /** What stands in a call's place: its result, or the reason that there is none. */

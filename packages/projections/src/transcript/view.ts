@@ -1,4 +1,4 @@
-import type { Payload, SeqRanges } from "@runledger/events";
+import type { Payload, SeqRanges, Withheld } from "@runledger/events";
 import { type Item, placeOf, resultsOf, type Step } from "./items.ts";
 
 export type Config = Payload<"session.configured">;
@@ -27,6 +27,8 @@ export interface View {
   omitted?: SeqRanges;
   /** For each message that a caller has changed, the seq of the revision that holds its content. */
   replaced?: Readonly<Record<number, number>>;
+  /** In a view that was made for one model, the media that it is not shown. */
+  withheld?: Withheld;
   /** The seq of the last event that changed something other than the end of the context. */
   editSeq: number;
 }

@@ -1,3 +1,4 @@
+import { withholding, withTentative } from "@runledger/context";
 import { type EventOf, interpret, quote, RunledgerError, sha256, stringifyExact } from "@runledger/events";
 import { capabilities, RENDERER_VERSION } from "@runledger/formats";
 import {
@@ -28,11 +29,16 @@ export async function reproduce(journal: Journal, seq: number): Promise<string> 
   );
 }
 
+/** The view at a request's position, with the changes that only its recipe holds. */
+export function viewSentIn({ payload }: Requested, view: View): View {
+  return withholding(withTentative(view, payload.experiment?.edits), payload.withheld);
+}
+
 /** A request's JSON text from the view at its position. It throws unless that matches the recorded hash. */
 export async function rerender(
   journal: Journal,
   event: Requested,
-  view: View,
+  recorded: View,
   history?: CallerHistory,
 ): Promise<string> {
   const { seq, erased, payload } = event;
@@ -49,6 +55,7 @@ export async function rerender(
   if (renderer > RENDERER_VERSION || !limits.success) {
     throw new RunledgerError("unsupported_format", `${where} was rendered by a newer release. Upgrade runledger.`);
   }
+  const view = viewSentIn(event, recorded);
   const rendering = { dialect, renderer, params, capabilities: limits.data };
   if (caller) {
     const pieces = history ?? (await CallerHistory.at(journal, payload.position));

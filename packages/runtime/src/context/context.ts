@@ -1,13 +1,22 @@
 import { awaitsFirstRequest, breakdownOf, ContextTooLargeError, type Fit } from "@runledger/context";
-import { type CallerRecipe, type Dialect, type NewEvent, quote, RunledgerError } from "@runledger/events";
+import {
+  type CallerRecipe,
+  type Dialect,
+  type NewEvent,
+  type Payload,
+  quote,
+  type Repair,
+  RunledgerError,
+} from "@runledger/events";
 import { type Bodies, headersFor } from "@runledger/formats";
 import { modelRecord, type SentRequest, sendsOf, type View, viewAt } from "@runledger/projections";
 import { retryConflicts } from "../journal/conflicts.ts";
 import type { Journal } from "../journal/journal.ts";
+import { unfitEvent } from "../model/failures.ts";
 import { cappedParams, wasRefused } from "../model/limits.ts";
 import { interrupted, type NamedCall } from "../tools/outcome.ts";
 import { adoptPrompt } from "./params.ts";
-import type { Plan, Planner, PlanOptions } from "./planner.ts";
+import type { FitOptions, Plan, Planner, PlanOptions } from "./planner.ts";
 import { renderView, requestEvent, viewFor } from "./request.ts";
 import { resolveTarget, type Target, type TargetOptions } from "./target.ts";
 
@@ -27,10 +36,10 @@ export interface Composed {
   caller: CallerRecipe;
 }
 
-export interface RequestOptions extends PlanOptions {
+export interface RequestOptions extends FitOptions {
   hideCredentials?: boolean;
   /** Makes the body from a caller's own. `asked` is `target` before its output cap was lowered. */
-  compose?(view: View, asked: Target, target: Target): Promise<Composed>;
+  compose?(view: View, asked: Target, target: Target, repairs?: Repair[]): Promise<Composed>;
 }
 
 /** A request that has been recorded, and is ready to send. */
@@ -41,7 +50,7 @@ export interface Prepared {
   text?: string;
   /** The seq of its `model.requested` event. */
   request: number;
-  sent: Pick<SentRequest, "tokens" | "bytes" | "sends">;
+  sent: Pick<SentRequest, "tokens" | "bytes" | "sends" | "hash">;
 }
 
 const MAX_RENDERS = 20;
@@ -59,6 +68,14 @@ export function contextOf<D extends Dialect>(
     if (hasOpenPlaces(plan.view) || awaitsFirstRequest(plan))
       await journal.record([recipe()], { expectedSeq: plan.at.seq });
     return context;
+  }).catch(async (error: unknown) => {
+    // The next `sync` has to know, since its caller may not be able to take a message back.
+    if (
+      error instanceof ContextTooLargeError &&
+      (await journal.engine.fingerprints(journal.log)).state.from !== undefined
+    )
+      await journal.record([unfitEvent(error)]);
+    throw error;
   });
 }
 
@@ -73,7 +90,10 @@ export function prepareToSend(
     const event = recipe();
     const { tokens, bytes, hash } = event.payload;
     const { requests, target, view, scales, measure } = plan;
-    if (wasRefused(modelRecord(requests, target.origin), hash, journal.engine.events.now())) {
+    if (
+      options.trial?.refused.includes(hash) ||
+      wasRefused(modelRecord(requests, target.origin), hash, journal.engine.events.now())
+    ) {
       // Nothing more could be dropped, so this is the very body that was refused for its size.
       throw new ContextTooLargeError(
         measure,
@@ -89,7 +109,7 @@ export function prepareToSend(
       plan,
       text,
       request,
-      sent: { tokens, bytes, sends: sendsOf(requests, hash) },
+      sent: { tokens, bytes, hash, sends: sendsOf(requests, hash) },
     };
   });
 }
@@ -106,6 +126,8 @@ async function withRendered<D extends Dialect, T>(
   const actions: Fit["actions"] = [];
   const fitCorrected = async (): Promise<{ fit: Fit; plan: Plan }> => {
     const { fit, plan } = await planner.fit({ ...options, dialect });
+    // An experiment is planned afresh each time.
+    if (options.trial) actions.length = 0;
     actions.push(...fit.actions);
     const corrections = startedSinceSent(plan).map(interrupted);
     if (corrections.length === 0) return { fit, plan };
@@ -120,7 +142,7 @@ async function withRendered<D extends Dialect, T>(
       dialect,
       params: cappedParams(fitted.target, fitted.target.params, measure.tokens),
     };
-    const composed = await compose?.(view, fitted.target, target);
+    const composed = await compose?.(view, fitted.target, target, options.trial?.repairs);
     const body =
       (composed?.body as Bodies[D] | undefined) ??
       (await renderView(journal, view, target, ({ ref, reason }) =>
@@ -138,10 +160,22 @@ async function withRendered<D extends Dialect, T>(
       headers: composed && !view.checkpoint?.state ? {} : headersFor(dialect, body),
       seq: at.seq,
     };
-    const facts = { position: at.seq, tokens: measure.tokens, caller: composed?.caller };
+    const facts = {
+      position: at.seq,
+      tokens: measure.tokens,
+      caller: composed?.caller,
+      withheld: view.withheld,
+      experiment: experimentOf(options, fitted),
+    };
     const recipe = (): NewEvent<"model.requested"> => requestEvent(target, composed?.text ?? body, facts);
     return use(context, { ...fitted, target }, recipe, context.body === body ? composed?.text : undefined);
   }, MAX_RENDERS);
+}
+
+function experimentOf({ trial }: FitOptions, { edits }: Plan): Payload<"model.requested">["experiment"] {
+  if (!trial) return undefined;
+  const { cause, limit, expiresAt } = trial;
+  return { cause, limit: limit && { ...limit, expiresAt }, edits: edits.length > 0 ? edits : undefined };
 }
 
 /** The calls that a request said were not run, and that have started since. Their places are frozen, so it takes a notice. */

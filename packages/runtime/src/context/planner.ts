@@ -8,11 +8,13 @@ import {
   type Host,
   manualOrder,
   measure,
+  planWithheld,
   recoveryBudget,
   type Scales,
   type Situation,
   type SummaryJob,
   settingsOf,
+  withholding,
   writeCheckpoint,
 } from "@runledger/context";
 import {
@@ -24,6 +26,7 @@ import {
   type Policy,
   type PrunedItem,
   RunledgerError,
+  type TentativeEdit,
 } from "@runledger/events";
 import { windowOf } from "@runledger/formats";
 import type { Receipt } from "@runledger/ledger";
@@ -32,6 +35,7 @@ import type { Journal } from "../journal/journal.ts";
 import { withLearned } from "../model/limits.ts";
 import type { Model } from "../model/send.ts";
 import { checkSettings } from "../options.ts";
+import { recordWith, type Trial, tentativeHost, transcriptWith } from "./experiment.ts";
 import { abandonNative } from "./provider-state.ts";
 import { viewFor } from "./request.ts";
 import { type Summariser, type SummaryOptions, summaryJob } from "./summaries.ts";
@@ -47,12 +51,19 @@ export interface PlanOptions<D extends Dialect = Dialect>
   policy?: Policy;
 }
 
+export interface FitOptions extends PlanOptions {
+  /** With this, nothing is recorded and no summary is paid for. */
+  trial?: Trial;
+}
+
 /** A checkpoint that was written, or in a dry run would have been, in which case it has no `id` or `seq`. */
 export type Compaction = Payload<"context.compacted"> & { id?: string; seq?: number };
 
 /** A situation, and the provider that it was measured for. */
 export interface Plan extends Situation {
   target: Target;
+  /** The changes that an experiment has made to the view. */
+  edits: TentativeEdit[];
 }
 
 /** A checkpoint that loses a race is not tried again: it would cost another summary, and is probably not needed. */
@@ -87,12 +98,14 @@ export class Planner {
     return view === transcript.view ? plan : this.#planOf({ ...transcript, view }, options);
   }
 
-  fit(options: PlanOptions): Promise<{ fit: Fit; plan: Plan }> {
+  fit(options: FitOptions): Promise<{ fit: Fit; plan: Plan }> {
     const work = async (): Promise<{ fit: Fit; plan: Plan }> => {
       if (options.policy !== undefined) checkSettings({ policy: options.policy });
-      const { fit: result, situation } = await fit(this.#host(options), (each, optional) =>
-        this.#job(each, optional ? withoutWaits(options) : options),
-      );
+      const { fit: result, situation } = options.trial
+        ? await fit(await this.#tentativeHost(options), () => undefined)
+        : await fit(this.#host(options), (each, optional) =>
+            this.#job(each, optional ? withoutWaits(options) : options),
+          );
       if (result.reason) this.#journal.noticeOnce("info", result.reason, `Nothing was pruned: ${result.reason}.`);
       return { fit: result, plan: situation };
     };
@@ -152,10 +165,11 @@ export class Planner {
     return last;
   }
 
-  #planOf(transcript: Transcript, options: PlanOptions): Plan {
-    const { view, activity, requests } = transcript;
+  #planOf(recorded: Transcript, options: FitOptions, edits: TentativeEdit[] = []): Plan {
+    const transcript = transcriptWith(recorded, edits);
+    const { view, activity, requests, at } = transcript;
     const asked = resolveTarget(view.config, options, activity.origin);
-    const record = modelRecord(requests, asked.origin);
+    const record = recordWith(modelRecord(requests, asked.origin), options.trial, edits);
     const { engine, live } = this.#journal;
     const target = withLearned({ ...asked, params: live.credentials.hide(asked.params) }, record, engine.events.now());
     const model = typeof this.#summariser === "object" ? modelOf(this.#summariser.params) : undefined;
@@ -170,13 +184,26 @@ export class Planner {
       learned,
     };
     const budget = record.refusal ? recoveryBudget(usual, policy, record.refusal) : usual;
+    const { refusedMedia, maxImages } = target;
+    const limits = {
+      kinds: refusedMedia.length > 0 ? refusedMedia : undefined,
+      maxImages,
+      parts: options.trial?.media ?? [],
+    };
+    const shown = { ...transcript, view: withholding(view, planWithheld(view, at.seq, limits, record.withheld)) };
     return {
-      ...transcript,
+      ...shown,
       target,
+      edits,
       budget,
       scales: this.#scales,
-      measure: measure(transcript, this.#scales, target.origin?.api),
+      measure: measure(shown, this.#scales, target.origin?.api),
     };
+  }
+
+  async #tentativeHost(options: FitOptions): Promise<Host<Plan>> {
+    const transcript = await this.#journal.transcript();
+    return tentativeHost(this.#host(options), (edits) => this.#planOf(transcript, options, edits));
   }
 
   #host(options: PlanOptions): Host<Plan> {

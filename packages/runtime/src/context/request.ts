@@ -106,7 +106,7 @@ async function renderPrompt<D extends Dialect>(
 export function requestEvent(
   { dialect, renderer, capabilities, params }: Rendering,
   body: object | string,
-  facts: Pick<Payload<"model.requested">, "position" | "tokens" | "summary" | "caller">,
+  facts: Pick<Payload<"model.requested">, "position" | "tokens" | "summary" | "caller" | "withheld" | "experiment">,
 ): NewEvent<"model.requested"> {
   const purpose = facts.summary ? "summary" : "agent";
   const recipe = { dialect, renderer, capabilities, params };

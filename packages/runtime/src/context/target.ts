@@ -5,6 +5,7 @@ import {
   formatPath,
   isJsonObject,
   type JsonObject,
+  type MediaKind,
   type Origin,
   RunledgerError,
 } from "@runledger/events";
@@ -38,6 +39,9 @@ export interface Target<D extends Dialect = Dialect> extends Rendering<D> {
   /** What refusals have shown of the output cap: alone, and together with the input. */
   maxOutputTokens: number;
   maxTotalTokens: number;
+  /** And of media: how many images it takes, and the kinds of which it takes none. */
+  maxImages: number;
+  refusedMedia: MediaKind[];
   nativeRefused: boolean;
 }
 
@@ -66,6 +70,8 @@ export function resolveTarget(config: Config, options: TargetOptions, last?: Ori
     windowSource: configured ? "configured" : capabilities.window ? "catalogue" : "default",
     maxOutputTokens: Infinity,
     maxTotalTokens: Infinity,
+    maxImages: Infinity,
+    refusedMedia: [],
     nativeRefused: false,
   };
 }

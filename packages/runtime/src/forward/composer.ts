@@ -15,6 +15,7 @@ import type { Composed } from "../context/context.ts";
 import { renderTarget } from "../context/request.ts";
 import type { Target } from "../context/target.ts";
 import type { Journal } from "../journal/journal.ts";
+import { namesCacheMarkers } from "../model/experiments.ts";
 import { declaresTools, readNameFor, type SentRequest } from "../sync/request.ts";
 import { frameOf } from "./frame.ts";
 
@@ -22,8 +23,6 @@ interface ComposerOptions {
   supplied: boolean;
   requestId?: string;
   cache?: boolean;
-  /** The repairs that the thread has needed before. */
-  repairs: readonly Repair[];
 }
 
 /** Composes each request that one call of a caller's takes, and knows what else to try when one is refused. */
@@ -35,7 +34,7 @@ export class Composer {
   readonly #request: SentRequest;
   readonly #entries: readonly Entry[];
   readonly #options: ComposerOptions;
-  readonly #repairs: Repair[];
+  #repairs: Repair[] = [];
   /** The repairs that would change the latest request, each with the refusals that it may answer. */
   #untried: [Repair, (message: string) => boolean][] = [];
 
@@ -44,16 +43,20 @@ export class Composer {
     this.#request = request;
     this.#entries = entries;
     this.#options = options;
-    this.#repairs = [...options.repairs];
   }
 
-  /** `asked` is the target as the caller gave it, and `target` that with the output cap that refusals have shown. */
-  async compose(view: View, asked: Target, target: Target): Promise<Composed> {
+  /**
+   * `asked` is the target as the caller gave it, and `target` that with the output cap that refusals have shown. `tried`
+   * are repairs beyond those that the thread has needed.
+   */
+  async compose(view: View, asked: Target, target: Target, tried: Repair[] = []): Promise<Composed> {
     const request = this.#request;
     const { dialect, fields } = request;
     const { supplied, requestId } = this.#options;
     const rendering = await renderTarget(this.#journal, view, target);
-    const repairs = [...this.#repairs];
+    const { engine, log } = this.#journal;
+    const repairs = [...((await engine.fingerprints(log)).state.repairs ?? []), ...tried];
+    this.#repairs = repairs;
     const params = repairs.includes("history") ? repairedParams(rendering) : target.params;
     const caller: CallerRequest = {
       dialect,
@@ -90,7 +93,7 @@ export class Composer {
       ) ||
       hasDefects(promptOf(view).messages, target.capabilities);
     this.#untried = [
-      ["markers", (message) => markers !== undefined && /cache.?control/i.test(message)],
+      ["markers", (message) => markers !== undefined && namesCacheMarkers(message)],
       ["read", () => this.readTool !== undefined && !hasTools],
       ["history", isRepairable],
     ];
@@ -103,11 +106,11 @@ export class Composer {
     return { body, text: stringifyExact(body), caller: { frame, ...unmarked, markers, requestId } };
   }
 
-  /** Takes up the next repair that could answer a refusal in these words. `false` if there is none. */
-  repair(message: string): boolean {
-    const found = this.#untried.find(([name, helps]) => !this.#repairs.includes(name) && helps(message));
-    if (found) this.#repairs.push(found[0]);
-    return Boolean(found);
+  /** The repairs that could answer a refusal of the latest request in these words. */
+  repairsFor(message: string): Repair[] {
+    return this.#untried
+      .filter(([name, helps]) => !this.#repairs.includes(name) && helps(message))
+      .map(([name]) => name);
   }
 
   #marksCache({ dialect, params, capabilities }: Target): boolean {

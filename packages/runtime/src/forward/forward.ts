@@ -143,11 +143,9 @@ export class Forwarding {
     const conversation = { ...this.#open(journal), journal, name };
     if (step !== undefined) return this.#resume(conversation, await answerAt(journal, step));
 
-    const { repairs = [] } = (await journal.engine.fingerprints(journal.log)).state;
     const composer = new Composer(journal, request, entries, {
       supplied,
       requestId: this.#stepId,
-      repairs,
       cache: this.#exchange.cache,
     });
     const params = { ...request.params, ...this.#exchange.params };

@@ -1,7 +1,7 @@
 // Answers that a caller gets from the ledger, and requests that it may no longer make.
 import { callsOf, type EventOf, interpret, mediaOf, partsOf, quote, RunledgerError } from "@runledger/events";
 import { recordedEvents, recordedResponse } from "@runledger/formats";
-import { findAnswer } from "@runledger/projections";
+import { findAnswer, inRanges } from "@runledger/projections";
 import type { Journal } from "../journal/journal.ts";
 import type { SentRequest } from "../sync/request.ts";
 import type { CallerExchange, Round } from "./options.ts";
@@ -54,6 +54,15 @@ export async function handBack(
   return { response, hidden: false, recorded: true };
 }
 
+/** Applies to `moves` a revision that only takes out, or brings back, messages that the caller has never seen. */
+function cancelsOut({ payload }: EventOf<"context.revised">, expectedSeq: number, moves: Set<number>): boolean {
+  const { removed = [], restored = [], omitted, reverted } = payload;
+  if (omitted || reverted || [...removed, ...restored].some(([from]) => from <= expectedSeq)) return false;
+  for (const seq of moves) if (inRanges(removed, seq)) moves.delete(seq);
+  for (const [from] of restored) moves.add(from);
+  return true;
+}
+
 const MOVES = ["user.message", "system.message", "message.revised", "context.revised", "context.rewound"] as const;
 
 /**
@@ -69,14 +78,20 @@ export async function refuseIfMovedOn(
 ): Promise<void> {
   const head = await log.head();
   let isAsking = expectedSeq > 0 && (await log.event(expectedSeq))?.type === "model.requested";
-  let [moved, answered] = [expectedSeq > head.seq, false];
+  let answered = false;
+  const moves = new Set<number>(expectedSeq > head.seq ? [expectedSeq] : []);
   for await (const raw of log.read({ from: expectedSeq + 1, types: [...MOVES, "model.responded"] })) {
     const event = interpret(raw, log.name);
-    if (event?.type !== "model.responded") [moved, isAsking] = [true, false];
-    else if (goesOnFrom(request, callsOf(event.payload.content))) [moved, answered, isAsking] = [false, false, false];
-    else if (event.payload.purpose !== "summary" && !isAsking && event.payload.stopReason !== "error") answered = true;
+    if (event?.type !== "model.responded") {
+      isAsking = false;
+      if (event?.type !== "context.revised" || !cancelsOut(event, expectedSeq, moves)) moves.add(raw.seq);
+    } else if (goesOnFrom(request, callsOf(event.payload.content))) {
+      moves.clear();
+      [answered, isAsking] = [false, false];
+    } else if (event.payload.purpose !== "summary" && !isAsking && event.payload.stopReason !== "error")
+      answered = true;
   }
-  if (!answered && (!moved || (expectedSeq <= head.seq && (await repeats())))) return;
+  if (!answered && (moves.size === 0 || (expectedSeq <= head.seq && (await repeats())))) return;
   throw new RunledgerError(
     "conflict",
     `The conversation of session ${quote(log.name)} is at seq ${head.seq}, and has moved on since seq ${expectedSeq}. Load it again.`,

@@ -1,9 +1,8 @@
-import { ContextTooLargeError } from "@runledger/context";
 import { type CallRef, type JsonObject, quote, RunledgerError } from "@runledger/events";
-import { classifyError } from "@runledger/formats";
 import type { Planner } from "../context/planner.ts";
 import type { Journal } from "../journal/journal.ts";
-import { type ModelAnswer, ModelCall } from "../model/call.ts";
+import { ModelCall } from "../model/call.ts";
+import { withdrawRefused } from "../sync/withdraw.ts";
 import type { Composer } from "./composer.ts";
 import { Hold, WITH_REFS, WITHOUT_REFS } from "./hold.ts";
 import type { CallerExchange, ForwardOptions, Round } from "./options.ts";
@@ -18,8 +17,6 @@ export interface Conversation {
 }
 
 const MAX_READ_ROUNDS = 8;
-/** A router answers 404 when none of its providers takes a request. */
-const INVALID_STATUSES = [400, 404, 422];
 
 /** Calls the model, and answers its calls of Read, until it has something for the caller. */
 export async function callRounds(
@@ -27,7 +24,7 @@ export async function callRounds(
   exchange: CallerExchange,
   composer: Composer,
   params: JsonObject,
-  { retry, maxReadRounds = MAX_READ_ROUNDS }: ForwardOptions,
+  { retry, history, maxReadRounds = MAX_READ_ROUNDS }: ForwardOptions,
 ): Promise<{ rounds: Round[]; last: Round }> {
   const { journal, planner, name: thread } = conversation;
   const { dialect, signal, onEvent, onRound, onPosition } = exchange;
@@ -41,19 +38,21 @@ export async function callRounds(
       hold ??= new Hold(dialect, readTool, holdsRef ? WITH_REFS : WITHOUT_REFS, show);
       return hold.push(event);
     };
-    const call = (): Promise<ModelAnswer> =>
-      new ModelCall(journal, planner, dialect, {
-        params,
-        retry,
-        signal,
-        send: exchange.send,
-        compose: (view, asked, target) => composer.compose(view, asked, target),
-        onRequest: (seq) => onPosition?.({ seq, thread }),
-        onEvent: onEvent && hear,
-      }).run();
-    const answer = await withRepairs(call, composer).catch(async (error: unknown) => {
+    const call = new ModelCall(journal, planner, dialect, {
+      params,
+      retry,
+      signal,
+      send: exchange.send,
+      compose: (...given) => composer.compose(...given),
+      repairsFor: (message) => composer.repairsFor(message),
+      onRequest: (seq) => onPosition?.({ seq, thread }),
+      onEvent: onEvent && hear,
+    });
+    const answer = await call.run().catch(async (error: unknown) => {
       // What came of a broken stream is recorded as shown.
       await (signal?.aborted ? hold?.hide() : hold?.release());
+      // If this cannot be recorded now, the next request does it.
+      if (history === "new") await withdrawRefused(journal).catch(() => undefined);
       throw error;
     });
 
@@ -71,20 +70,5 @@ export async function callRounds(
     }
     if (!hidden) await onRound?.(more);
     if (!more) return { rounds, last };
-  }
-}
-
-/** Tries each repair that may answer a refusal. If none does, the caller gets the refusal of its own request. */
-async function withRepairs(call: () => Promise<ModelAnswer>, composer: Composer): Promise<ModelAnswer> {
-  let first: { error: unknown } | undefined;
-  for (;;) {
-    try {
-      return await call();
-    } catch (error) {
-      const { kind, status = 0, message } = classifyError(error instanceof ContextTooLargeError ? error.cause : error);
-      if (kind !== "bytes" && !(kind === "other" && INVALID_STATUSES.includes(status))) throw error;
-      first ??= { error };
-      if (!composer.repair(message)) throw first.error;
-    }
   }
 }

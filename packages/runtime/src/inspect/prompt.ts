@@ -2,7 +2,7 @@ import { summaryPrompt } from "@runledger/context";
 import { type EventOf, hasCode, interpret, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { copyView, type Fold, type Source, transcriptProjector, type View, viewAt } from "@runledger/projections";
-import { rerender } from "../audit/reproduce.ts";
+import { rerender, viewSentIn } from "../audit/reproduce.ts";
 import { modelOf } from "../context/target.ts";
 import type { Journal } from "../journal/journal.ts";
 import { blocksOf, summaryBlocks, type Whole } from "./blocks.ts";
@@ -57,11 +57,14 @@ export async function seenAt(journal: Journal, survey: Survey, subject: Subject)
   const earlier = comparable ? await startAt(source, survey, previous) : undefined;
   const view = survey.viewOf(survey.pointAt(subject.seq)) ?? (await foldTo(source, at, earlier));
   const seenBy = (seq: number, each: View): View => (survey.imported.has(seq) ? asForeign(each) : each);
-  const items = view.items.filter(({ seq }) => seq <= (summary?.throughSeq ?? at));
+  const sent = request ? viewSentIn(request, view) : view;
+  const items = sent.items.filter(({ seq }) => seq <= (summary?.throughSeq ?? at));
   const blocks: Whole[] = summary?.chunk
-    ? summaryBlocks(summaryPrompt(view, summary))
-    : await blocksOf(seenBy(subject.seq, { ...view, items }));
-  const compared = earlier && compare(await blocksOf(seenBy(previous?.seq ?? 0, earlier.view)), blocks);
+    ? summaryBlocks(summaryPrompt(sent, summary))
+    : await blocksOf(seenBy(subject.seq, { ...sent, items }));
+  const asked = comparable ? known(journal.log, await journal.log.event(previous.seq)) : undefined;
+  const before = earlier && asked?.type === "model.requested" ? viewSentIn(asked, earlier.view) : earlier?.view;
+  const compared = before && compare(await blocksOf(seenBy(previous?.seq ?? 0, before)), blocks);
   const origin = subject.type === "model.responded" ? subject.payload.origin : undefined;
   const provenance = request
     ? await checked(journal, request, view)

@@ -1,4 +1,12 @@
-import { type CallPart, callsOf, type NewEvent, prepareEvent, quote, RunledgerError } from "@runledger/events";
+import {
+  type CallPart,
+  callsOf,
+  type EventType,
+  type NewEvent,
+  prepareEvent,
+  quote,
+  RunledgerError,
+} from "@runledger/events";
 import type { Appended, AppendOptions, Draft, Receipt, SessionLog } from "@runledger/ledger";
 import type { Transcript } from "@runledger/projections";
 import type { Engine, Live } from "../engine.ts";
@@ -7,9 +15,9 @@ import { retryConflicts } from "./conflicts.ts";
 import { announce } from "./follow.ts";
 import { publishAppend } from "./telemetry.ts";
 
-type Decider = (transcript: Transcript) => NewEvent[] | Promise<NewEvent[]>;
+type Decider = (transcript: Transcript) => NewEvent<EventType>[] | Promise<NewEvent<EventType>[]>;
 
-function callsIn({ type, payload }: NewEvent): CallPart[] {
+function callsIn({ type, payload }: NewEvent<EventType>): CallPart[] {
   return type === "model.responded" ? callsOf(payload.content) : [];
 }
 
@@ -34,7 +42,7 @@ export class Journal {
   }
 
   /** Redacts, validates and serialises an event. `path` names it in errors. */
-  prepare(event: NewEvent, path: string): Draft {
+  prepare(event: NewEvent<EventType>, path: string): Draft {
     const redacted = this.engine.redactor.event(event);
     const draft = prepareEvent(redacted, path);
     if (redacted !== event && callsIn(redacted).some((call) => call.redacted))
@@ -58,7 +66,7 @@ export class Journal {
     return appended;
   }
 
-  async record(events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
+  async record(events: readonly NewEvent<EventType>[], options?: AppendOptions): Promise<Appended> {
     return this.append(
       // A planner's checkpoint is made of recorded text, and of a summary that was redacted before it was measured.
       events.map((event) =>

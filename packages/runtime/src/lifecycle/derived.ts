@@ -1,4 +1,4 @@
-import { type EventOf, hasCode, interpret, isMessageType, type RuntimeEvent } from "@runledger/events";
+import { type EventOf, hasCode, interpret, isMessageType, type Payload, type RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { checkRequests } from "../audit/reproduce.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -45,7 +45,10 @@ async function placeOfRevision(log: SessionLog, { payload }: EventOf<"message.re
 async function summarisedThrough(log: SessionLog, event: RuntimeEvent): Promise<number | undefined> {
   if (event.type === "context.compacted")
     return event.payload.method === "client" ? undefined : event.payload.throughSeq;
-  if (event.type === "model.requested") return event.payload.summary?.throughSeq;
+  if (event.type === "model.requested") {
+    const { summary, experiment } = event.payload;
+    return (summary ?? experiment?.edits?.find((edit) => edit.type === "context.compacted")?.payload)?.throughSeq;
+  }
   if (event.type !== "model.responded" || event.payload.purpose !== "summary") return undefined;
   const { request = event.seq } = event.payload;
   const raw = request < event.seq ? await log.event(request) : undefined;
@@ -83,8 +86,11 @@ export async function derivedIn(
 }
 
 function holdsHashOf({ type, payload }: RuntimeEvent, seq: number, eventId: string): boolean {
-  if (type === "context.pruned")
-    return payload.items.some((item) => item.seq === seq || item.eventId === eventId || item.sameAs === eventId);
+  const names = ({ items }: Payload<"context.pruned">): boolean =>
+    items.some((item) => item.seq === seq || item.eventId === eventId || item.sameAs === eventId);
+  if (type === "context.pruned") return names(payload);
+  if (type === "model.requested")
+    return payload.experiment?.edits?.some((edit) => edit.type === "context.pruned" && names(edit.payload)) ?? false;
   return (
     type === "history.sent" &&
     payload.pieces.some((each) => !Array.isArray(each) && (each.sources ?? each.of).includes(seq))

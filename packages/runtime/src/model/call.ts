@@ -2,6 +2,7 @@ import { ContextTooLargeError, type Fit, looksTruncated } from "@runledger/conte
 import {
   type Dialect,
   failpoint,
+  hasCode,
   isUnstorable,
   type NewEvent,
   quote,
@@ -10,19 +11,29 @@ import {
   spokenText,
   type Usage,
 } from "@runledger/events";
-import { classifyError, type Failure, noteBodyText, type ParsedResponse } from "@runledger/formats";
+import {
+  type Blame,
+  blameOf,
+  classifyError,
+  EmptyResponseError,
+  type Failure,
+  noteBodyText,
+  type ParsedResponse,
+} from "@runledger/formats";
 import type { Receipt } from "@runledger/ledger";
 import { modelRecord } from "@runledger/projections";
 import { pause } from "../abort.ts";
 import { type Prepared, prepareToSend, type RequestOptions } from "../context/context.ts";
 import type { Planner } from "../context/planner.ts";
 import { dropProviderState } from "../context/provider-state.ts";
-import { resolveTarget } from "../context/target.ts";
+import { resolveTarget, type Target } from "../context/target.ts";
 import type { Journal } from "../journal/journal.ts";
 import { type ToolCall, toolCallsOf } from "../tools/calls.ts";
 import { type Diagnosis, diagnose } from "./diagnose.ts";
+import { isEmpty } from "./empty.ts";
 import { type Answered, exchange, type Failed, type OnEvent } from "./exchange.ts";
-import { failureEvent, isAboutSize } from "./failures.ts";
+import { Experiments, type Refused, type RepairsFor } from "./experiments.ts";
+import { failureEvent, isAboutSize, unfitEvent } from "./failures.ts";
 import { checkBreaker, type Retry, retryOf, waitAfter } from "./retry.ts";
 import type { Model, SentBody } from "./send.ts";
 
@@ -46,6 +57,8 @@ export interface CallOptions extends RequestOptions {
   onEvent?: OnEvent;
   /** Told the seq of each request once it is recorded. */
   onRequest?(seq: number): void;
+  /** Goes with `compose`. */
+  repairsFor?: RepairsFor;
 }
 
 const WINDOW_EXCEEDED: Failure = {
@@ -61,7 +74,9 @@ export class ModelCall {
   readonly #options: CallOptions;
   readonly #retry: Retry;
   readonly #actions: Fit["actions"] = [];
-  #refusal: unknown;
+  /** The last failure after which another request was worth making. */
+  #refusal: (Refused & { error: unknown }) | undefined;
+  #experiments: Experiments | undefined;
   #held: unknown[] = [];
 
   constructor(journal: Journal, planner: Planner, dialect: Dialect, options: CallOptions) {
@@ -88,25 +103,17 @@ export class ModelCall {
     live.calling = true;
     try {
       return await engine.leases.during(log, () => this.#attempts());
-    } catch (error) {
-      if (error instanceof ContextTooLargeError) error.cause ??= this.#refusal;
-      throw error;
     } finally {
       live.calling = false;
     }
   }
 
   async #attempts(): Promise<ModelAnswer> {
-    const { engine, log } = this.#journal;
     const { signal, onEvent, send } = this.#options;
     for (let attempt = 1; ; attempt++) {
-      signal?.throwIfAborted();
-      const { requests, view } = await this.#journal.transcript();
-      const target = resolveTarget(view.config, { ...this.#options, dialect: this.#dialect });
-      checkBreaker(log.name, modelRecord(requests, target.origin), this.#retry, engine.events.now());
-      const prepared = await prepareToSend(this.#journal, this.#planner, this.#dialect, this.#options);
+      const prepared = await this.#prepare(attempt);
       const { body, headers, actions } = prepared.context;
-      this.#actions.push(...actions);
+      if (!this.#experiments) this.#actions.push(...actions);
       failpoint("request.after");
       this.#options.onRequest?.(prepared.request);
       if (prepared.text !== undefined) noteBodyText(body, prepared.text);
@@ -117,23 +124,67 @@ export class ModelCall {
         signal,
         onEvent,
       );
-      const last = attempt >= this.#retry.attempts;
-      if ("error" in outcome) await this.#recover(prepared, outcome, attempt, last);
-      else if (outcome.parsed.stopReason !== "overflow" || outcome.delivered || last)
+      if ("error" in outcome) await this.#recover(prepared, outcome, attempt);
+      else if (isEmpty(outcome.parsed, prepared.plan.target)) {
+        const partial = outcome.delivered ? outcome.parsed : undefined;
+        await this.#recover(prepared, { error: new EmptyResponseError(), partial }, attempt);
+      } else if (outcome.parsed.stopReason !== "overflow" || outcome.delivered || attempt >= this.#retry.attempts)
         return this.#accept(prepared, outcome);
-      else await this.#record(prepared, [this.#failed(prepared, WINDOW_EXCEEDED).event]);
+      else {
+        const diagnosis = this.#diagnose(prepared, WINDOW_EXCEEDED);
+        await this.#record(prepared, [this.#failed(prepared, WINDOW_EXCEEDED, diagnosis)]);
+        await this.#experiments?.note({ prepared, failure: WINDOW_EXCEEDED, diagnosis, blame: "size" });
+        this.#experiments?.next(this.#retry.attempts - attempt);
+      }
     }
+  }
+
+  /** Records the next request. An experiment that cannot be made, or would change nothing, costs no attempt. */
+  async #prepare(attempt: number): Promise<Prepared> {
+    const { engine, log } = this.#journal;
+    for (;;) {
+      this.#options.signal?.throwIfAborted();
+      const { requests, view } = await this.#journal.transcript();
+      const target = resolveTarget(view.config, { ...this.#options, dialect: this.#dialect });
+      const now = engine.events.now();
+      const { current, refused = [] } = this.#experiments ?? {};
+      const trial = current && { ...current, refused, expiresAt: Math.floor(now + this.#retry.limitLifetimeMs) };
+      if (!trial) checkBreaker(log.name, modelRecord(requests, target.origin), this.#retry, now);
+      try {
+        return await prepareToSend(this.#journal, this.#planner, this.#dialect, { ...this.#options, trial });
+      } catch (error) {
+        if (!trial) await this.#unfit(error, target);
+        else if (!hasCode(error, "context_too_large") && !hasCode(error, "nothing_to_compact")) throw error;
+        this.#experiments?.next(this.#retry.attempts - attempt + 1);
+      }
+    }
+  }
+
+  /** Throws the error with which a request could not be made, unless experiments may yet help. */
+  async #unfit(error: unknown, target: Target): Promise<void> {
+    if (!(error instanceof ContextTooLargeError)) throw error;
+    const refusal = this.#refusal;
+    error.cause ??= refusal?.error;
+    if (refusal?.failure.kind === "bytes") {
+      this.#experiments = new Experiments(this.#journal, error, this.#options.repairsFor);
+      return this.#experiments.note(refusal);
+    }
+    if (!refusal?.diagnosis.rejected) await this.#journal.record([unfitEvent(error, target.origin)]);
+    throw error;
   }
 
   async #accept(prepared: Prepared, { response, parsed, held }: Answered): Promise<ModelAnswer> {
     const { content, stopReason, usage } = parsed;
     // An answer that ran out of window is kept if the caller has seen it, but the next request must be smaller.
-    const lesson = stopReason === "overflow" ? [this.#failed(prepared, WINDOW_EXCEEDED).event] : [];
+    const lesson =
+      stopReason === "overflow"
+        ? [this.#failed(prepared, WINDOW_EXCEEDED, this.#diagnose(prepared, WINDOW_EXCEEDED))]
+        : [];
     failpoint("response.before");
     const { id, seq } = await this.#record(prepared, [...lesson, this.#responded(prepared, parsed)]).catch(
       async (error: unknown) => {
         // A request with no outcome would look like a crash.
-        if (isUnstorable(error)) await this.#recover(prepared, { error }, 1, true);
+        if (isUnstorable(error)) await this.#recover(prepared, { error }, Infinity);
         throw error;
       },
     );
@@ -145,16 +196,22 @@ export class ModelCall {
         "The provider counted far fewer tokens than were sent, so it may have cut the prompt. Set a smaller window.";
       this.#journal.noticeOnce("warning", "suspected-truncation", message);
     }
+    if (plan.view.withheld) {
+      const message = "The provider has refused some of the media, so this model is not shown them.";
+      this.#journal.noticeOnce("warning", "media-omitted", message);
+    }
     const text = spokenText(content);
     const calls = toolCallsOf(id, content, plan.view.config, plan.target.capabilities);
     return { response, text, calls, stopReason, usage, id, seq, request, actions: this.#actions };
   }
 
   /** Records a failure, and returns once another request is worth making. Otherwise it throws the error as it came. */
-  async #recover(prepared: Prepared, { error, partial }: Failed, attempt: number, last: boolean): Promise<void> {
+  async #recover(prepared: Prepared, { error, partial }: Failed, attempt: number): Promise<void> {
     const { signal } = this.#options;
     const failure = classifyError(error);
-    const { diagnosis, event } = this.#failed(prepared, failure, signal?.aborted ? { kind: "aborted" } : undefined);
+    const blame = signal?.aborted || partial ? undefined : this.#blame(prepared, error, failure);
+    const diagnosis: Diagnosis = signal?.aborted ? { kind: "aborted" } : this.#diagnose(prepared, failure, blame);
+    const event = this.#failed(prepared, failure, diagnosis);
     // What the caller has shown is part of the conversation, though none of its calls will run.
     const shown = partial
       ? [this.#responded(prepared, { ...partial, stopReason: signal?.aborted ? "aborted" : "error" })]
@@ -164,31 +221,55 @@ export class ModelCall {
       return this.#record(prepared, [event]);
     });
 
-    const mended = diagnosis.kind === "bad-state" && (await dropProviderState(this.#journal, failure.state));
-    if (partial || last) throw error;
-    this.#refusal = error;
-    if (mended || isAboutSize(diagnosis)) return;
+    const isStale = diagnosis.kind === "bad-state" && !this.#experiments;
+    const mended = isStale && (await dropProviderState(this.#journal, failure.state));
+    if (partial || signal?.aborted || isUnstorable(error)) throw error;
+    const first = this.#experiments ? this.#experiments.error : error;
+    const left = this.#retry.attempts - attempt;
+    if (left <= 0) throw first;
+    const refused = { prepared, failure, diagnosis, blame: blame ?? "unknown" };
+    this.#refusal = { ...refused, error };
+    const isKnown = isAboutSize(diagnosis) && !diagnosis.suspected;
+    if (mended || (isKnown && !this.#experiments)) return;
+
+    const isOpen = isKnown || diagnosis.suspected || (blame !== undefined && blame !== "policy");
+    if (isOpen || (this.#experiments && failure.kind === "empty")) {
+      this.#experiments ??= new Experiments(this.#journal, error, this.#options.repairsFor);
+      await this.#experiments.note(refused);
+      return this.#experiments.next(left);
+    }
     const patient = diagnosis.kind === "throttled" || diagnosis.kind === "unavailable";
     const waitMs = patient ? waitAfter(attempt, failure, this.#retry) : undefined;
-    if (waitMs === undefined) throw error;
+    if (waitMs === undefined) throw first;
     await pause(waitMs, signal);
   }
 
-  #failed(
-    { plan, request, sent }: Prepared,
-    failure: Failure,
-    known?: Diagnosis,
-  ): { diagnosis: Diagnosis; event: NewEvent } {
-    const diagnosis = known ?? diagnose(failure, sent, plan.target, this.#retry);
+  /** What in the request a refusal points to, where its kind does not say what to do. */
+  #blame({ plan }: Prepared, error: unknown, { kind, status = 0 }: Failure): Blame | undefined {
+    if (kind !== "other" && kind !== "media" && kind !== "bad-state" && kind !== "output-cap") return undefined;
+    const blame = blameOf(error, plan.target.params);
+    if (kind !== "media" || blame === "policy") return blame;
+    // Local servers refuse media with a 500.
+    return blame !== undefined || status >= 500 ? "unknown" : undefined;
+  }
+
+  #diagnose({ plan, sent }: Prepared, failure: Failure, blame?: Blame): Diagnosis {
+    const diagnosis = diagnose(failure, sent, plan.target, this.#retry);
+    // An answer can be empty for other reasons, so the context gives way only if that is seen to help.
+    if (failure.kind === "empty" && diagnosis.kind === "overflow")
+      return { kind: "overflow", suspected: true, rejected: "content" };
+    if (diagnosis.kind === "output-cap") return { ...diagnosis, rejected: "parameter" };
+    if (isAboutSize(diagnosis)) return { ...diagnosis, rejected: "content" };
     return {
-      diagnosis,
-      event: failureEvent(this.#journal, failure, diagnosis, {
-        request,
-        purpose: "agent",
-        target: plan.target,
-        retry: this.#retry,
-      }),
+      ...diagnosis,
+      rejected: blame && (blame === "parameter" || blame === "output-cap" ? "parameter" : "content"),
     };
+  }
+
+  #failed({ plan, request }: Prepared, failure: Failure, diagnosis: Diagnosis): NewEvent {
+    const about = { request, purpose: "agent", target: plan.target, retry: this.#retry } as const;
+    // An experiment that fails teaches nothing that may last.
+    return failureEvent(this.#journal, failure, this.#experiments ? { kind: diagnosis.kind } : diagnosis, about);
   }
 
   #responded({ plan, request }: Prepared, { model, ...answer }: ParsedResponse): NewEvent {
@@ -197,9 +278,20 @@ export class ModelCall {
     return { type: "model.responded", payload: { ...answer, origin, request } };
   }
 
-  /** Records the outcome of a request, unless another writer has moved the session on since. */
-  async #record({ request }: Prepared, events: NewEvent[]): Promise<Receipt> {
-    const appended = await this.#journal.decide(({ requests }) => (requests.awaited === request ? events : []));
+  /**
+   * Records the outcome of a request, unless another writer has moved the session on since. An experiment's edits are
+   * recorded with its answer, if the context is still the one that they were made for.
+   */
+  async #record({ request, plan, context }: Prepared, events: NewEvent[]): Promise<Receipt> {
+    const isAnswered = events.at(-1)?.type === "model.responded";
+    const appended = await this.#journal.decide(({ requests, activity }) => {
+      if (requests.awaited !== request) return [];
+      return isAnswered && activity.changeSeq === plan.activity.changeSeq ? [...plan.edits, ...events] : events;
+    });
+    for (const [at, { seq, id }] of appended?.events.slice(0, -events.length).entries() ?? []) {
+      const action = context.actions[at];
+      if (action) this.#actions.push(action.type === "compact" ? { ...action, seq, id } : { ...action, seq });
+    }
     const receipt = appended?.events.at(-1);
     if (receipt) return receipt;
     throw new RunledgerError(

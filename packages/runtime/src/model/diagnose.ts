@@ -5,7 +5,7 @@ import type { Rendering } from "../context/target.ts";
 import type { Retry } from "./retry.ts";
 
 /** What a failure means for this request, and what it teaches about the model. */
-export interface Diagnosis extends Pick<Payload<"model.failed">, "kind" | "fitTokens"> {
+export interface Diagnosis extends Pick<Payload<"model.failed">, "kind" | "fitTokens" | "rejected" | "suspected"> {
   limit?: Omit<LearnedLimit, "expiresAt">;
 }
 
@@ -28,7 +28,7 @@ export function diagnose(failure: Failure, request: Request, rendering: Renderin
   const cap = outputCapOf(rendering.dialect, rendering.params);
   switch (failure.kind) {
     case "overflow":
-      return tooLarge("overflow", failure, request);
+      return withCap(failure, request, cap) ?? tooLarge("overflow", failure, request);
     case "output-cap":
       return (
         outputCap(failure, request, cap) ??
@@ -65,6 +65,7 @@ export function diagnose(failure: Failure, request: Request, rendering: Renderin
       return tooManyBytes(failure, request, rendering);
     case "bad-state":
       return { kind: "bad-state", limit: failure.state === "reasoning" ? undefined : { native: false } };
+    case "media":
     case "unavailable":
     case "billing":
     case "other":
@@ -87,6 +88,16 @@ function tooLarge(
     limit: { tokens: limit },
     fitTokens: Math.floor((limit * tokens) / Math.max(inputTokens ?? 0, tokens)),
   };
+}
+
+/** Some servers call it an overflow when the input fits, and only the output cap takes the request past the window. */
+function withCap(failure: Failure, request: Request, cap: number | undefined): Diagnosis | undefined {
+  const { limitTokens, inputTokens } = failure;
+  if (cap === undefined || limitTokens === undefined || request.tokens + cap <= limitTokens) return undefined;
+  if (inputTokens === undefined) return outputCap(failure, request, cap);
+  const countsCap = inputTokens - request.tokens > cap / 2;
+  const input = countsCap ? inputTokens - cap : inputTokens;
+  return outputCap({ ...failure, inputTokens: input }, request, cap);
 }
 
 /** `undefined` if no useful cap would pass. */

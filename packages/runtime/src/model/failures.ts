@@ -1,4 +1,4 @@
-import type { NewEvent } from "@runledger/events";
+import type { NewEvent, Origin } from "@runledger/events";
 import type { Failure } from "@runledger/formats";
 import type { Target } from "../context/target.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -42,6 +42,14 @@ export function failureEvent(
       // Some errors quote the whole request.
       raw: raw !== undefined && JSON.stringify(raw).length <= MAX_RAW_LENGTH ? raw : undefined,
     },
+  };
+}
+
+/** The record of a request that could not be made to fit, and so was never sent. */
+export function unfitEvent({ message }: Error, origin?: Origin): NewEvent<"model.failed"> {
+  return {
+    type: "model.failed",
+    payload: { kind: "overflow", rejected: "content", purpose: "agent", message, origin },
   };
 }
 

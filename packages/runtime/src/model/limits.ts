@@ -1,6 +1,6 @@
 import type { JsonObject } from "@runledger/events";
 import { outputCapOf, withOutputCap } from "@runledger/formats";
-import type { ModelRecord } from "@runledger/projections";
+import { isInForce, type ModelRecord } from "@runledger/projections";
 import type { Target } from "../context/target.ts";
 import { ESTIMATE_MARGIN, usefulOutput } from "./diagnose.ts";
 
@@ -8,7 +8,6 @@ const CAPABILITY_LIMITS = [
   "maxRequestBytes",
   "maxImageBytes",
   "maxImageSide",
-  "maxImages",
   "maxArgumentLength",
   "maxTextLength",
 ] as const;
@@ -16,14 +15,18 @@ const CAPABILITY_LIMITS = [
 /** The target within the limits that its refusals have revealed, and that have not expired. */
 export function withLearned(target: Target, record: ModelRecord, now: number): Target {
   let narrowed = target;
-  for (const limit of record.limits.filter(({ expiresAt }) => expiresAt > now)) {
+  for (const limit of record.limits.filter((each) => isInForce(each, now))) {
     const capabilities = { ...narrowed.capabilities };
     for (const name of CAPABILITY_LIMITS) {
       if (limit[name] !== undefined) capabilities[name] = Math.min(limit[name], capabilities[name] ?? Infinity);
     }
+    if (limit.repairs?.includes("markers")) capabilities.placeCacheMarkers = false;
+    if (limit.repairs?.includes("read")) capabilities.refusesFunctions = ["always"];
     narrowed = {
       ...narrowed,
       capabilities,
+      maxImages: Math.min(narrowed.maxImages, limit.maxImages ?? Infinity),
+      refusedMedia: [...new Set([...narrowed.refusedMedia, ...(limit.mediaKinds ?? [])])],
       maxOutputTokens: Math.min(narrowed.maxOutputTokens, limit.outputTokens ?? Infinity),
       maxTotalTokens: Math.min(narrowed.maxTotalTokens, limit.totalTokens ?? Infinity),
       nativeRefused: narrowed.nativeRefused || limit.native === false,
@@ -41,7 +44,7 @@ export function withLearned(target: Target, record: ModelRecord, now: number): T
 
 /** Whether sending the body with this hash would only repeat a refusal. */
 export function wasRefused({ refused, limits }: ModelRecord, hash: string, now: number): boolean {
-  return refused.includes(hash) || limits.some((limit) => limit.hash === hash && limit.expiresAt > now);
+  return refused.includes(hash) || limits.some((limit) => limit.hash === hash && isInForce(limit, now));
 }
 
 /** `params` with an output cap that the model is known to accept beside `tokens` of input. */

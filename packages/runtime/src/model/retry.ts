@@ -4,7 +4,7 @@ import type { ModelRecord } from "@runledger/projections";
 
 /** Bounds on recovery. */
 export interface RetryOptions {
-  /** Requests in one call, the first included. The default is 6. */
+  /** Requests in one call, the first and any experiments included. The default is 6. */
   attempts?: number;
   /** The first wait when the provider names none. It doubles each time. The default is 1,000. */
   delayMs?: number;
@@ -66,6 +66,7 @@ export class CircuitOpenError extends RunledgerError {
 
 export function checkBreaker(session: string, { failures, failedAt }: ModelRecord, retry: Retry, now: number): void {
   const left = failedAt + retry.cooldownMs - now;
-  if (failures > 0 && failures >= retry.breakerFailures && left > 0)
+  // More than the whole cooldown is left only if the clock has been set back since.
+  if (failures > 0 && failures >= retry.breakerFailures && left > 0 && left <= retry.cooldownMs)
     throw new CircuitOpenError(session, failures, left);
 }

@@ -7,7 +7,7 @@ import {
   type SummaryRecipe,
   spokenText,
 } from "@runledger/events";
-import { classifyError, headersFor, nativeCompaction, summaryParams } from "@runledger/formats";
+import { blameOf, classifyError, headersFor, nativeCompaction, summaryParams } from "@runledger/formats";
 import { modelRecord } from "@runledger/projections";
 import { pause, untilAborted } from "../abort.ts";
 import { renderSummary, requestEvent } from "../context/request.ts";
@@ -112,7 +112,12 @@ export class SummaryModel {
       if (known && tokens > learned.window) return { failed: true, tooLarge: true };
       const target = { ...learned, params: cappedParams(learned, params, tokens) };
       const { body, headers } = await renderSummary(journal, situation.view, recipe, target);
-      const event = requestEvent(target, body, { position: situation.at.seq, tokens, summary: recipe });
+      const event = requestEvent(target, body, {
+        position: situation.at.seq,
+        tokens,
+        summary: recipe,
+        withheld: situation.view.withheld,
+      });
       if (event.payload.bytes > target.capabilities.maxRequestBytes) return { failed: true, tooLarge: true };
       const request = await this.#record(situation, event);
       if (request === undefined) return { failed: true };
@@ -143,7 +148,8 @@ export class SummaryModel {
       const mayWait = more && this.#retry.maxDelayMs > 0;
       const patient = mayWait && (diagnosis.kind === "throttled" || diagnosis.kind === "unavailable");
       const waitMs = patient ? waitAfter(sends, failure, this.#retry) : undefined;
-      if (waitMs === undefined) return { failed: true, tooLarge: isAboutSize(diagnosis) };
+      if (waitMs === undefined)
+        return { failed: true, tooLarge: isAboutSize(diagnosis) || blameOf(outcome.error, params) === "size" };
       await pause(waitMs, this.#signal);
     }
   }

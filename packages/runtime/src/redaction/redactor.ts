@@ -42,10 +42,10 @@ export class Redactor {
   }
 
   /** The event need not be valid. */
-  event(event: NewEvent): NewEvent {
+  event<E extends NewEvent<EventType>>(event: E): E {
     if (!this.#hook || typeof event?.type !== "string" || !isEventType(event.type)) return event;
     const { type, payload } = event;
-    return isJsonObject(payload) ? ({ ...event, payload: this.payload(type, payload) } as NewEvent) : event;
+    return isJsonObject(payload) ? { ...event, payload: this.payload(type, payload) } : event;
   }
 
   arguments(call: { arguments: string; freeform?: true }): string {

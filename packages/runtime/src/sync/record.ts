@@ -23,6 +23,7 @@ import { type NewPiece, pieceChanges } from "./pieces.ts";
 import { recordPrompt } from "./prompt.ts";
 import { type SentRequest, type SentUnit, written } from "./request.ts";
 import { asksForSummary, findSummary } from "./summaries.ts";
+import { withdrawRefused } from "./withdraw.ts";
 
 export interface RecordOptions {
   /** The request holds only what is new. */
@@ -48,7 +49,8 @@ export interface Recorded {
 }
 
 /** Records whatever a request holds that the conversation lacks. Doing so again records nothing. */
-export function recordRequest(journal: Journal, request: SentRequest, options: RecordOptions): Promise<Recorded> {
+export async function recordRequest(journal: Journal, request: SentRequest, options: RecordOptions): Promise<Recorded> {
+  if (options.supplied) await withdrawRefused(journal);
   return journal.live.deciding.run(async () => {
     await recordPrompt(journal, request, options.supplied);
     return retryConflicts(
