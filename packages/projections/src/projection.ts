@@ -20,6 +20,8 @@ const HEAVY_BYTES = 512 * 1024;
 /** A snapshot is due once this many times its stored size has been appended. More would slow a resume. */
 const SNAPSHOT_EVERY = 2;
 const MAX_HEALS = 3;
+/** Each takes a rebuild or an erasure of someone else's, which are no sign of damage. */
+const MAX_RESTARTS = 64;
 
 /** The store holds less than memory took it to: the projection was dropped, or a crash took a commit back. */
 class Gap extends Error {}
@@ -132,24 +134,31 @@ export class Projection<State> {
     await this.#stores.projections.drop(this.#owner, fence).catch(ifDamaged(undefined));
   }
 
+  async #purge(fence?: Fence): Promise<void> {
+    await this.#drop(fence);
+    if (!this.#projector.archives) return;
+    await this.#stores.archive.evict(this.#log.uid);
+    // Another process may have committed rows in between, whose chunks are now gone.
+    await this.#drop(fence);
+  }
+
   #healing<T>(work: () => Promise<T>, fence?: Fence): Promise<T> {
     return this.#lock.run(async () => {
-      for (let heals = 0; ; heals++) {
+      for (let heals = 0, restarts = 0; ; ) {
         try {
           return await work();
         } catch (error) {
           if (error instanceof Gap) {
             this.#loaded = undefined;
-            if (heals >= MAX_HEALS) throw projectionDamaged("it keeps being dropped");
+            if (restarts++ >= MAX_RESTARTS) throw projectionDamaged("it keeps being dropped");
             continue;
           }
-          if (error instanceof Tainted) {
-            if (heals >= MAX_HEALS) throw projectionDamaged("payloads keep being erased");
-            await this.#drop(fence);
-            if (this.#projector.archives) await this.#stores.archive.evict(this.#log.uid);
+          if (error instanceof Tainted || hasCode(error, "erased")) {
+            if (restarts++ >= MAX_RESTARTS) throw projectionDamaged("payloads keep being erased");
+            await this.#purge(fence);
             continue;
           }
-          if (!hasCode(error, "projection_damaged") || heals >= MAX_HEALS) throw error;
+          if (!hasCode(error, "projection_damaged") || heals++ >= MAX_HEALS) throw error;
           await trustedCursors(this.#stores.projections, this.#log);
           await this.#drop(fence);
         }
@@ -236,6 +245,9 @@ export class Projection<State> {
       if (!(await this.#stores.projections.commit(this.#owner, commit, turn?.job))) throw new Gap();
       // A purge starts by fencing the workers, so any purge is still to come.
       if (turn) mayOutlivePurge = false;
+      // A first commit is taken even after a purge, which may have evicted its chunks just before.
+      else if (loaded.saved === 0 && loaded.chunks.length > 0)
+        await this.#stores.archive.put(this.#log.uid, loaded.chunks);
     } finally {
       if (mayOutlivePurge) await this.#withdrawIfRemoved(loaded.headSeq ?? at.seq);
     }
@@ -249,10 +261,7 @@ export class Projection<State> {
     try {
       for await (const _ of this.#log.read({ from: seq + 1, types: ["payload.erased"] })) throw new Tainted();
     } catch (error) {
-      if (error instanceof Tainted || hasCode(error, "session_not_found")) {
-        await this.#drop();
-        if (this.#projector.archives) await this.#stores.archive.evict(this.#log.uid);
-      }
+      if (error instanceof Tainted || hasCode(error, "session_not_found")) await this.#purge();
       throw error;
     }
   }

@@ -197,6 +197,8 @@ export class Engine {
     for (const worker of this.allWorkers) await worker.forget(uid);
     await this.stores.projections.dropSession(uid).catch(ifDamaged(undefined));
     await this.stores.archive.evict(uid);
+    // Another process may have committed rows in between, whose chunks are now gone.
+    await this.stores.projections.dropSession(uid).catch(ifDamaged(undefined));
     // A read may have loaded the old state again meanwhile.
     for (const worker of this.allWorkers) await worker.forget(uid);
   }

@@ -12,6 +12,7 @@ import type { Engine } from "../engine.ts";
 import type { Proof, ProofOptions } from "../export/proof.ts";
 import { Journal } from "../journal/journal.ts";
 import { sessionNotFound } from "../listing.ts";
+import { besideErasure } from "./beside-erasure.ts";
 import { checkSession } from "./check-session.ts";
 import { checkRequests } from "./reproduce.ts";
 
@@ -108,13 +109,14 @@ async function audit(
   for await (const info of name === undefined ? engine.events.list(options) : only ? [only.info] : []) {
     try {
       const log = await engine.events.open(info);
-      const { findings: found, ...facts } = await check(engine, log, options);
+      const { findings: found, ...facts } = await besideErasure(engine, log, () => check(engine, log, options));
       const head = await log.head();
       if (found.length === 0) sessions.push({ session: info.name, events: head.seq, head: head.hash, ...facts });
       findings.push(...found);
     } catch (error) {
       if (!(error instanceof RunledgerError)) throw error;
-      findings.push(findingOf(info.name, error));
+      // A session that is deleted while all are checked is no longer one of them.
+      if (name !== undefined || error.code !== "session_not_found") findings.push(findingOf(info.name, error));
     }
   }
   return { ok: findings.length === 0, sessions, findings };
