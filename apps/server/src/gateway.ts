@@ -75,8 +75,7 @@ export function gateway(
       }
       context.set("failure", error);
       const { code, message } = problemOf(error).body.error;
-      // The session may have been deleted, in which case the next request makes it anew.
-      if (code === "session_not_found" || code === "ledger_damaged") sessions.delete(key);
+      if (code === "ledger_damaged") sessions.delete(key);
       return { ...problem, code, message };
     };
     const open: Recorder["open"] = async () => {
@@ -86,7 +85,8 @@ export function gateway(
           "invalid_input",
           `Name a session: put /s/<id> before the API's path, or send a ${SESSION_HEADER} header.`,
         );
-      return { session: await sessions.forceFetch(key, { context: { id, grant } }), client };
+      const forceRefresh = await sessions.peek(key)?.isDeleted();
+      return { session: await sessions.forceFetch(key, { context: { id, grant }, forceRefresh }), client };
     };
     return recordingFetch({ open, disclose }, { ...options, fetch: forward });
   }

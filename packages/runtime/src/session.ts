@@ -137,6 +137,11 @@ export class Session {
     return this.#long(() => new Forwarding(root, open, exchange as unknown as CallerExchange, options).run());
   }
 
+  /** @internal Whether some process has deleted it, so that its id is free or another session's. */
+  async isDeleted(): Promise<boolean> {
+    return (await this.#journal.engine.stores.ledger.findSession({ name: this.id }))?.uid !== this.uid;
+  }
+
   /** @internal Notes that an adapter runs this tool, or with no name every tool, through `runTool`. */
   noteGuarded(name?: string): void {
     this.#journal.live.guardedTools.add(name);
