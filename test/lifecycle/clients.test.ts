@@ -61,6 +61,7 @@ test("EventStoreDB refuses to erase, and deletes a session that a fork goes on f
   expect(await ledger.delete("s")).toEqual({
     session: "s",
     events: last.seq,
+    left: { forks: ["fork"] },
     kept: { throughSeq: last.seq, forks: ["fork"] },
   });
   await expect(say(session, "More.")).rejects.toMatchObject({ code: "session_not_found" });

@@ -78,12 +78,30 @@ test("delete says what a fork keeps, and retention can be tried first", async ()
     ["s", "--older-than", "1d", "--yes"],
     ["--older-than", "soon", "--yes"],
     ["none", "--yes"],
+    ["--prefix", "", "--yes"],
+    ["s", "--prefix", "s", "--yes"],
   ])
     expect(cli(dir, ["delete", ...args]).status, args.join(" ")).toBe(2);
   expect(cliText(dir, "delete", "--older-than", "1d", "--yes")).toBe("No session is that old.\n");
   expect(cliText(dir, "delete", "--older-than", "0s", "--dry-run")).toMatch(/^Would delete s: .*\nWould delete fork/);
-  expect(cliText(dir, "delete", "s", "--yes")).toMatch(/^Deleted s: .* are kept until .*: fork\.\n$/);
+  expect(cliText(dir, "delete", "s", "--yes")).toMatch(
+    /^Deleted s: .* are kept until .*: fork\.\n {2}Forks that stay.*: fork\n$/,
+  );
   expect(cliJson(dir, "delete", "--older-than", "0s", "--yes")).toMatchObject({ deleted: [{ session: "fork" }] });
+});
+
+test("delete takes a prefix by itself, and forks and subagents when it is told to", async () => {
+  const { store, dir } = await leakyStore();
+  await store.ledger.session("helper", { spawnedBy: { session: "s" } });
+  await store.ledger.session("other");
+  expect(cliText(dir, "delete", "--prefix", "s", "--dry-run")).toMatch(
+    /Forks that stay.*: fork\n.*Subagents.*: helper\n$/,
+  );
+  expect(cliJson(dir, "delete", "--prefix", "s", "--with-forks", "--with-subagents", "--yes").deleted).toMatchObject([
+    { session: "s", forks: ["fork"], subagents: ["helper"] },
+  ]);
+  expect(cliJson(dir, "verify").sessions).toMatchObject([{ session: "other" }]);
+  expect(cliText(dir, "delete", "--prefix", "s", "--yes")).toBe("No session's id starts with that.\n");
 });
 
 describePostgres("erasure and deletion on PostgreSQL", () => {

@@ -1,7 +1,11 @@
-import { expect, test } from "vitest";
+import { ledgerFetch } from "@runledger/adapters/fetch";
+import type { Deletion } from "@runledger/runtime";
+import { serve } from "@runledger/server";
+import { expect, onTestFinished, test } from "vitest";
+import { CHAT, callerWorld, said, user } from "../adapters/caller.ts";
 import { all } from "../ledger/support.ts";
 import { eventsOf, png, readAll, refOf, say, shown, testSession, testStore, toolStep } from "../support/harness.ts";
-import { filesWith, holding, rowsOf, SECRET } from "./support.ts";
+import { completion, filesWith, holding, rowsOf, SECRET } from "./support.ts";
 
 const DAY_MS = 86_400_000;
 const idsOf = async (ledger) => (await all(ledger.sessions())).map(({ id }) => id).sort();
@@ -42,10 +46,11 @@ test("only the prefix that live forks need is kept, and it goes with the last of
   const before = await shown(leaf);
   const stays = () => ["First", "Second", "Middle"].filter((word) => holding(store.dir, `${word} words`).length > 0);
 
+  const left = { forks: ["middle", "leaf"] };
   const kept = { throughSeq: second.seq, forks: ["middle"] };
-  expect(await ledger.delete("s", { dryRun: true })).toEqual({ session: "s", events: 4, kept });
+  expect(await ledger.delete("s", { dryRun: true })).toEqual({ session: "s", events: 4, left, kept });
   expect(await idsOf(ledger)).toEqual(["leaf", "middle", "s"]);
-  expect(await ledger.delete("s")).toEqual({ session: "s", events: 4, kept });
+  expect(await ledger.delete("s")).toEqual({ session: "s", events: 4, left, kept });
   expect([stays(), filesWith(store.dir, SECRET)]).toEqual([["First", "Second", "Middle"], []]);
   expect(await ledger.delete("middle")).toMatchObject({ kept: { throughSeq: first.seq, forks: ["leaf"] } });
   expect(stays()).toEqual(["First"]);
@@ -84,4 +89,89 @@ test("a process that had yet to project a session takes its deletion quietly", a
   await other.close();
   await store.reopen();
   expect([(await store.ledger.verify()).findings, store.notices]).toEqual([[], []]);
+});
+
+/** A session with a thread, a fork and a subagent, each of which has a relative of its own. */
+async function family() {
+  const { store, chat } = await callerWorld();
+  const { ledger } = store;
+  await chat([user("Hello.")], { headers: { "runledger-thread": "title" } });
+  await ledger.fork("s", "fork");
+  await ledger.session("helper", { spawnedBy: { session: "s" } });
+  await chat([user("Hello.")], { headers: { "runledger-session": "helper", "runledger-thread": "title" } });
+  await ledger.session("fork's helper", { spawnedBy: { session: "fork" } });
+  await ledger.fork("s/thread/title", "title's fork");
+  await ledger.session("stranger");
+  return ledger;
+}
+
+test.each([
+  [{}, { left: { forks: ["fork", "title's fork"], subagents: ["helper", "fork's helper"] } }],
+  [{ forks: true }, { forks: ["fork", "title's fork"], left: { subagents: ["helper", "fork's helper"] } }],
+  [
+    { subagents: true },
+    { subagents: ["helper"], left: { forks: ["fork", "title's fork"], subagents: ["fork's helper"] } },
+  ],
+  [
+    { forks: true, subagents: true },
+    { forks: ["fork", "title's fork"], subagents: ["helper", "fork's helper"] },
+  ],
+])(
+  "a deletion with %j lists the relatives that it takes and those that it leaves",
+  async (options, expected: Partial<Deletion>) => {
+    const ledger = await family();
+    const planned = await ledger.delete("s", { ...options, dryRun: true });
+    const { kept: _, ...deletion } = planned;
+    const helperGoes = expected.subagents !== undefined;
+    const threads = ["s/thread/title", ...(helperGoes ? ["helper/thread/title"] : [])];
+    expect(deletion).toEqual({ session: "s", events: 2, threads, ...expected });
+    expect(await ledger.delete("s", options)).toEqual(planned);
+    const { forks = [], subagents = [] } = expected.left ?? {};
+    const others = ["stranger", ...(helperGoes ? [] : ["helper/thread/title"])];
+    expect(await idsOf(ledger)).toEqual([...forks, ...subagents, ...others].sort());
+    expect((await ledger.verify()).findings).toEqual([]);
+  },
+);
+
+test("a session expires with its threads, and is as young as the youngest", async () => {
+  let now = 100 * DAY_MS;
+  const { ledger } = await testStore({ now: () => now });
+  const inThread = async (id, thread) => {
+    const fetch = ledgerFetch(await ledger.session(id), { thread, fetch: async () => completion("Fine.") });
+    await fetch(`http://127.0.0.1${CHAT}`, {
+      method: "POST",
+      body: JSON.stringify({ model: "m", messages: [user("Hi.")] }),
+    });
+  };
+  for (const id of ["idle", "busy thread", "busy"]) await inThread(id, "old");
+  now += 31 * DAY_MS;
+  await inThread("busy thread", "new");
+  await say(await ledger.session("busy"), "Again.");
+  await ledger.erase(
+    "idle/thread/old",
+    (await eventsOf(await ledger.session("idle/thread/old"), "user.message"))[0].seq,
+  );
+  expect(await ledger.expire({ olderThanMs: 30 * DAY_MS })).toMatchObject([
+    { session: "idle", threads: ["idle/thread/old"] },
+  ]);
+  expect(await idsOf(ledger)).toHaveLength(5);
+  expect(await ledger.expire({ prefix: "busy t" })).toMatchObject([{ session: "busy thread" }]);
+  expect(await idsOf(ledger)).toEqual(["busy", "busy/thread/old"]);
+  await expect(ledger.expire({ prefix: "" })).rejects.toMatchObject({ code: "invalid_input" });
+});
+
+test("the gateway serves the id of a session that another process has deleted afresh, at the next request", async () => {
+  const { store, provider } = await callerWorld();
+  const server = await serve(store.ledger, { upstream: new URL(provider.url), host: "127.0.0.1", port: 0, log() {} });
+  const other = await store.open();
+  onTestFinished(() => Promise.all([server.close(), other.close()]).then(() => {}));
+  const post = (text) =>
+    fetch(`${server.url}/s/chat${CHAT}`, {
+      method: "POST",
+      body: JSON.stringify({ model: "gpt-5.2", messages: [user(text)] }),
+    });
+  expect((await post(SECRET)).status).toBe(200);
+  await other.delete("chat");
+  expect((await post("Anew.")).status).toBe(200);
+  expect(await said(await other.session("chat"))).toEqual(["Anew.", "Done."]);
 });

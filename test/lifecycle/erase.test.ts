@@ -451,3 +451,16 @@ test("whichever events are erased, in whatever order, the session verifies and r
     { seed: 7, numRuns: 25 },
   );
 });
+
+test("a dry run gives the very result of the erasure, in every session that holds the event", async () => {
+  const { store, session, leak } = await leaky();
+  await ask(await store.ledger.fork("s", "fork", { at: leak.seq }));
+  const [checkpoint] = await session.checkpoints();
+  const counts = [];
+  for (const seq of [checkpoint.seq, leak.seq, 2, leak.seq]) {
+    const planned = await store.ledger.erase("s", seq, { dryRun: true });
+    expect(await store.ledger.erase("s", seq)).toEqual(planned);
+    counts.push(planned.sessions.map(({ derived }) => derived.length));
+  }
+  expect(counts[1]).toEqual([1, 1]);
+});

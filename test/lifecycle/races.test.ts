@@ -1,7 +1,9 @@
+import { ledgerFetch } from "@runledger/adapters/fetch";
 import { RunledgerError } from "@runledger/events";
 import { expect, onTestFinished, test } from "vitest";
-import { eventsOf, png, say, shown, testSession, testStore, toolStep } from "../support/harness.ts";
-import { ask, holding, leakInto, rowsOf, SECRET, summariser } from "./support.ts";
+import { openStores } from "../../packages/runtime/src/stores.ts";
+import { answer, call, eventsOf, png, say, shown, testSession, testStore, toolStep } from "../support/harness.ts";
+import { ask, completion, holding, leakInto, parrot, rowsOf, SECRET, summariser } from "./support.ts";
 
 /** A store in which `before(port, method, step)` has `step` run ahead of that method's next call. */
 async function interceptedStore(options = {}) {
@@ -189,4 +191,75 @@ test.each(["grows old", "is made at another seq"])("the note of a fork that fail
   else await fork(leak.seq - 1);
   await store.resume(other);
   expect([await findings(store), choresIn(store)]).toEqual([[], []]);
+});
+
+test("an answer to a request that is erased meanwhile is not recorded", async () => {
+  const { store, session } = await testSession();
+  const leak = await say(session, SECRET);
+  const send = (body) => store.ledger.erase("s", leak.seq).then(() => parrot(body));
+  await expect(ask(session, send)).rejects.toMatchObject({ code: "fenced" });
+  expect((await ask(session, parrot)).text).toBe("Nothing to note.");
+  expect(holding(store.dir, SECRET)).toEqual([]);
+});
+
+test("an answer that lands in the middle of an erasure is listed, and so is a tool that is still running", async () => {
+  const { store, before } = await interceptedStore();
+  const session = await store.ledger.session("s");
+  const leak = await say(session, SECRET);
+  const step = await answer(session, [call("pay")]);
+  await session.append([{ type: "tool.started", payload: { call: { eventId: step.id, index: 0 } } }]);
+  before("ledger.append", () => answer(session, `Noted ${SECRET}.`));
+  expect(await store.ledger.erase("s", leak.seq)).toMatchObject({
+    quotedBy: [{ type: "model.responded", seq: step.seq + 2 }],
+    underWay: [{ type: "tool.started" }],
+  });
+});
+
+test("a caller's message that is erased just before its request is recorded is not sent", async () => {
+  const { store, before } = await interceptedStore();
+  const session = await store.ledger.session("s");
+  const other = await store.open();
+  onTestFinished(() => other.close());
+  const sent = [];
+  const fetch = ledgerFetch(session, { fetch: async (_url, { body }) => sent.push(body) && completion("Fine.") });
+  before("ledger.append", () => before("ledger.append", () => other.erase("s", 2)));
+  const body = JSON.stringify({ model: "gpt-5.2", messages: [{ role: "user", content: SECRET }] });
+  expect((await fetch("http://127.0.0.1/v1/chat/completions", { method: "POST", body })).status).toBe(200);
+  expect(sent).toEqual([expect.stringContaining("[This message was erased.]")]);
+  expect([await findings(store), holding(store.dir, SECRET)]).toEqual([[], []]);
+});
+
+test("a first commit whose chunks an erasure has evicted leaves a whole archive", async () => {
+  const { store, before } = await interceptedStore();
+  await toolStep(await store.ledger.session("s"), ["A result."]);
+  const stores = await openStores(store.dir, false);
+  onTestFinished(() => Promise.all([stores.projections.close(), stores.ledger.close()]).then(() => {}));
+  const { uid } = await store.ledger.session("s");
+  before("archive.put", () => before("projections.commit", () => stores.archive.evict(uid)));
+  await store.ledger.rebuild("s");
+  expect(await findings(store)).toEqual([]);
+});
+
+test("a picture that is erased while verify is reading it is no damage", async () => {
+  const { store, before } = await interceptedStore();
+  const { seq } = await say(await store.ledger.session("s"), [png(2, 2)]);
+  const other = await store.open();
+  onTestFinished(() => other.close());
+  before("ledger.blob", () => other.erase("s", seq));
+  expect(await store.ledger.verify("s")).toMatchObject({ ok: true, sessions: [{ erased: [seq] }] });
+});
+
+test("a read beside a rebuild never takes another process's erasures for damage", async () => {
+  const { store, session } = await testSession();
+  const other = await store.open();
+  onTestFinished(() => other.close());
+  for (let ticks = 0; ticks < 120; ticks += 8) {
+    await other.erase("s", (await say(session, SECRET)).seq);
+    const read = async () => {
+      for (let tick = 0; tick < ticks; tick++) await null;
+      return eventsOf(session);
+    };
+    await Promise.all([store.ledger.rebuild("s"), read()]);
+    expect(await eventsOf(session, "payload.erased", "user.message")).toHaveLength(2 * (ticks / 8 + 1));
+  }
 });

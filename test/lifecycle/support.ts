@@ -71,3 +71,7 @@ export async function leakInto(session) {
   await ask(session);
   return { leak, before, holder };
 }
+
+/** A Chat Completions response with this text. */
+export const completion = (content) =>
+  Response.json({ choices: [{ index: 0, finish_reason: "stop", message: { role: "assistant", content } }] });

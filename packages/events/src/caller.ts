@@ -48,6 +48,22 @@ export const callerRecipe = once(() =>
 );
 export type CallerRecipe = Parsed<typeof callerRecipe>;
 
+/** A text's length without white space, and at most 16 bits of its salted hash. */
+const mark = once(() => z.tuple([count(), count()]));
+export type Mark = Parsed<typeof mark>;
+
+/** What recognises an erased message or prompt in a caller's request. Very many other texts give the same. */
+export const erasedFingerprint = once(() =>
+  z.strictObject({
+    salt: z.string(),
+    /** Absent for a system prompt. */
+    role: z.enum(["user", "system", "assistant", "tool"]).optional(),
+    parts: z.array(mark()),
+    tools: z.array(mark()).optional(),
+  }),
+);
+export type ErasedFingerprint = Parsed<typeof erasedFingerprint>;
+
 /** A request that was forwarded untouched, because it could not be fitted. */
 export const unfitted = once(() =>
   z.strictObject({ reason: z.string(), body: z.string(), requestId: z.string().optional() }),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { callerRecipe, piece, seqRanges, unfitted } from "./caller.ts";
+import { callerRecipe, erasedFingerprint, piece, seqRanges, unfitted } from "./caller.ts";
 import {
   callRef,
   failureKind,
@@ -259,6 +259,7 @@ export const PAYLOADS = {
       reason: z.string().optional(),
       /** The summaries, prunes and requests that were made from it, whose payloads went with it. */
       derived: z.array(seq()).optional(),
+      fingerprint: erasedFingerprint().optional(),
     }),
   ),
   custom: once(() => z.strictObject({ name: z.string().min(1), data: json().optional() })),

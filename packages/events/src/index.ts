@@ -1,5 +1,5 @@
 export * from "./bytes.ts";
-export type { CallerRecipe, Piece, SeqRanges, Shape } from "./caller.ts";
+export type { CallerRecipe, ErasedFingerprint, Mark, Piece, SeqRanges, Shape } from "./caller.ts";
 export * from "./catalogue.ts";
 export * from "./chain.ts";
 export * from "./compression.ts";

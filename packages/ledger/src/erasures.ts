@@ -1,4 +1,4 @@
-import { isJsonObject, type Payload, type RawEvent, standIn } from "@runledger/events";
+import { PAYLOADS, type Payload, type RawEvent, standIn } from "@runledger/events";
 import type { ReadOptions } from "./reading.ts";
 import type { SessionLog } from "./session-log.ts";
 import type { LedgerStore } from "./store.ts";
@@ -17,8 +17,8 @@ export async function* erasuresOf(
   range: Omit<ReadOptions, "types">,
 ): AsyncGenerator<Payload<"payload.erased"> & { at: number }, void> {
   for await (const { structure, payload, seq } of log.read({ ...range, types: ["payload.erased"] })) {
-    const reason = isJsonObject(payload) && typeof payload.reason === "string" ? payload.reason : undefined;
-    yield { ...standIn("payload.erased", structure), reason, at: seq };
+    const { reason, fingerprint } = PAYLOADS["payload.erased"]().safeParse(payload).data ?? {};
+    yield { ...standIn("payload.erased", structure), reason, fingerprint, at: seq };
   }
 }
 
@@ -30,32 +30,36 @@ export function erasedBy({ seq, derived = [] }: Payload<"payload.erased">): numb
 /** Which of a session's missing payloads were erased. Any other is missing because someone tampered with it. */
 export class Erasures {
   readonly #store: LedgerStore;
+  readonly #name: string;
   readonly #factsFrom: (seq: number) => AsyncIterable<RawEvent[]>;
-  readonly #recorded = new Set<number>();
-  #next = 1;
+  /** It is replaced whole, so that a look which is under way cannot leave `next` past erasures that were forgotten. */
+  #known = { recorded: new Set<number>(), next: 1 };
 
-  constructor(store: LedgerStore, factsFrom: (seq: number) => AsyncIterable<RawEvent[]>) {
+  constructor(store: LedgerStore, name: string, factsFrom: (seq: number) => AsyncIterable<RawEvent[]>) {
     this.#store = store;
+    this.#name = name;
     this.#factsFrom = factsFrom;
   }
 
   forget(): void {
-    this.#recorded.clear();
-    this.#next = 1;
+    this.#known = { recorded: new Set(), next: 1 };
   }
 
   /** Those of `places` that neither an event nor an erasure under way accounts for. */
   async unexplained(places: readonly Place[]): Promise<Place[]> {
-    const unrecorded = (): Place[] => places.filter(([, seq]) => !this.#recorded.has(seq));
+    const known = this.#known;
+    const unrecorded = (): Place[] => places.filter(([, seq]) => !known.recorded.has(seq));
     if (unrecorded().length === 0) return [];
     // A chore ends after its events are appended, so in this order no erasure slips between the two looks.
-    const chores = await this.#store.chores();
-    const underWay = new Set(chores.flatMap(({ note }): Place[] => JSON.parse(note).blanks ?? []).map(String));
-    for await (const page of this.#factsFrom(this.#next)) {
+    const notes = (await this.#store.chores()).map(({ note }) => JSON.parse(note));
+    // A fork that is being made has yet to learn of the erasures that ended meanwhile.
+    if (notes.some(({ kind, session }) => kind === "fork" && session === this.#name)) return [];
+    const underWay = new Set(notes.flatMap(({ blanks }): Place[] => blanks ?? []).map(String));
+    for await (const page of this.#factsFrom(known.next)) {
       for (const event of page) {
         const erasure = erasureIn(event);
-        for (const seq of erasure ? erasedBy(erasure) : []) if (seq < event.seq) this.#recorded.add(seq);
-        this.#next = Math.max(this.#next, event.seq + 1);
+        for (const seq of erasure ? erasedBy(erasure) : []) if (seq < event.seq) known.recorded.add(seq);
+        known.next = Math.max(known.next, event.seq + 1);
       }
     }
     return unrecorded().filter((place) => !underWay.has(String(place)));

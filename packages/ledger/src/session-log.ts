@@ -40,7 +40,7 @@ export class SessionLog {
     this.#store = store;
     this.#now = now;
     this.segments = segments;
-    this.#erasures = new Erasures(store, (from) => this.#pages({ from, types: ["payload.erased"] }));
+    this.#erasures = new Erasures(store, info.name, (from) => this.#pages({ from, types: ["payload.erased"] }));
   }
 
   get uid(): string {
@@ -209,6 +209,11 @@ export class SessionLog {
   async blob(digest: string, seq: number): Promise<Uint8Array> {
     const bytes = await this.#store.blob(this.ownerOf(seq), digest).catch((error: unknown) => this.#locate(error, seq));
     if (bytes && sha256(bytes) === digest) return bytes;
+    if (!bytes && (await this.event(seq))?.erased)
+      throw new RunledgerError(
+        "erased",
+        `Event ${seq} of session ${quote(this.name)} has just been erased. Try again.`,
+      );
     throw new LedgerDamagedError(this.name, seq, `its media ${digest} ${bytes ? "was altered" : "is missing"}`);
   }
 

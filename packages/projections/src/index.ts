@@ -7,6 +7,7 @@ export * from "./comparisons.ts";
 export * from "./cursors.ts";
 export * from "./custom.ts";
 export { isDecision, isVerified } from "./decisions.ts";
+export { type Erased, THREAD_ERASURE } from "./fingerprints/erased.ts";
 export * from "./fingerprints/fingerprint.ts";
 export * from "./fingerprints/projector.ts";
 export * from "./fingerprints/turns.ts";

@@ -18,11 +18,15 @@ export async function configure(journal: Journal, given: Settings): Promise<void
     ? { ...given, tools: journal.live.credentials.hideInTools(given.tools) }
     : given;
   if (Object.values(settings).every((value) => value === undefined)) return;
-  const current: Record<string, unknown> = await currentConfig(journal);
+  const { config, mayHoldErased } = await currentConfig(journal);
+  const current: Record<string, unknown> = config;
   const differs = (key: string, value: unknown): boolean =>
     !isDeepStrictEqual(value, CLEARABLE.has(key) ? (current[key] ?? null) : current[key]);
   // What is recorded already is valid, and most sessions are opened with just that.
-  const others = Object.entries(settings).filter(([key, value]) => differs(key, value));
+  const news = (of: Settings): [string, unknown][] => Object.entries(of).filter(([key, value]) => differs(key, value));
+  const others = news(
+    mayHoldErased ? await withoutErased(journal, Object.fromEntries(news(settings)), config) : settings,
+  );
   const wanted: Record<string, unknown> = checkSettings(Object.fromEntries(others));
   const redacted = (key: string): unknown =>
     journal.engine.redactor.payload("session.configured", { [key]: wanted[key] })[key];
@@ -30,9 +34,18 @@ export async function configure(journal: Journal, given: Settings): Promise<void
   if (changed.length > 0) await journal.record([{ type: "session.configured", payload: Object.fromEntries(changed) }]);
 }
 
-async function currentConfig(journal: Journal): Promise<Config> {
+/** An application gives its prompt each time that it opens a session, also once that has been erased. */
+async function withoutErased(journal: Journal, settings: Settings, config: Config): Promise<Settings> {
+  if (settings.system === undefined && settings.tools === undefined) return settings;
+  checkSettings(settings);
+  const { withoutErasedSettings } = await import("./sync/erased-prompt.ts");
+  return withoutErasedSettings(journal, settings as NewPayload<"session.configured">, config);
+}
+
+async function currentConfig(journal: Journal): Promise<{ config: Config; mayHoldErased?: boolean }> {
   try {
-    return (await journal.transcript()).view.config;
+    const { view, activity } = await journal.transcript();
+    return { config: view.config, mayHoldErased: activity.erasureSeq !== undefined };
   } catch (error) {
     if (!hasCode(error, "store_failed") && !hasCode(error, "unknown_event")) throw error;
   }
@@ -41,5 +54,5 @@ async function currentConfig(journal: Journal): Promise<Config> {
   for await (const raw of journal.log.read({ types: ["session.configured"] })) {
     config = { ...config, ...interpret(raw, journal.log.name)?.payload };
   }
-  return config;
+  return { config };
 }

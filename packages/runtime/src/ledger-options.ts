@@ -62,6 +62,7 @@ const summariseAhead = once(() =>
   }),
 );
 
+const DELETE: Rules<DeleteOptions> = { dryRun: flag, forks: flag, subagents: flag };
 const AUDIT: Rules<AuditOptions> = { prefix: text, onProgress: callback };
 
 /** What `openLedger` and each method of a ledger take. */
@@ -90,8 +91,8 @@ export const RULES = {
   } satisfies Rules<ImportOptions>,
   export: { sign: checkedInUse, redacted: flag, onProgress: callback } satisfies Rules<ExportOptions>,
   erase: { reason: checkedInUse, actor: checkedInUse, dryRun: flag } satisfies Rules<EraseOptions>,
-  delete: { dryRun: flag } satisfies Rules<DeleteOptions>,
-  expire: { olderThanMs: checkedInUse, prefix: text, dryRun: flag } satisfies Rules<RetentionOptions>,
+  delete: DELETE,
+  expire: { ...DELETE, olderThanMs: checkedInUse, prefix: text } satisfies Rules<RetentionOptions>,
   verify: {
     ...AUDIT,
     requests: flag,

@@ -119,13 +119,13 @@ export class Ledger {
     return (await import("./lifecycle/erase.ts")).erase(this.#engine, await this.#existing(id), event, redacted);
   }
 
-  /** Deletes a session with its archive, and frees its id. What live forks inherit is kept until they are deleted. */
+  /** Deletes a session with its threads and its archive, and frees its id. What live forks inherit is kept until they are deleted. */
   async delete(id: string, options: DeleteOptions = {}): Promise<Deletion> {
     checkOptions("ledger.delete", options, RULES.delete);
     return (await import("./lifecycle/delete.ts")).deleteSession(this.#engine, id, options);
   }
 
-  /** Deletes the sessions that have been idle for long enough. */
+  /** Deletes the sessions that have been idle for long enough, or all whose id has a prefix. */
   async expire(options: RetentionOptions): Promise<Deletion[]> {
     checkOptions("ledger.expire", options, RULES.expire);
     return (await import("./lifecycle/delete.ts")).expire(this.#engine, options);

@@ -3,6 +3,7 @@ import { checkName, hasCode, interpret, type Payload, quote, RunledgerError } fr
 import type { SessionInfo, SessionLog } from "@runledger/ledger";
 import type { Engine } from "./engine.ts";
 import type { Journal } from "./journal/journal.ts";
+import { fork } from "./lifecycle/fork.ts";
 
 /** The name of a session's own conversation. */
 export const MAIN_THREAD = "main";
@@ -34,6 +35,13 @@ export async function threadsOf(
   return threads;
 }
 
+/** The session that this is a thread of, or else itself. */
+export async function sessionOf({ events }: Engine, log: SessionLog): Promise<SessionLog> {
+  const uid = log.name.includes(threadPrefix("")) ? (await startOf(log))?.spawnedBy?.session : undefined;
+  const spawner = uid === undefined ? undefined : await events.findByUid(uid);
+  return spawner && log.name.startsWith(threadPrefix(spawner.name)) ? spawner : log;
+}
+
 export async function findThread(root: Journal, name: string): Promise<Journal | undefined> {
   checkName("thread", name);
   if (name === MAIN_THREAD) return root;
@@ -46,9 +54,11 @@ export async function startThread(root: Journal, name: string, source?: SessionL
   const { events } = root.engine;
   const id = threadPrefix(root.log.name) + name;
   const started = { spawnedBy: { session: root.log.uid }, thread: name };
+  // A session that has been deleted must not leave a thread in the way of the next one of its name.
+  await root.log.head();
   try {
     const log = source
-      ? await events.fork(source, id, (await source.head()).seq, started)
+      ? await fork(root.engine, source, id, (await source.head()).seq, started)
       : await events.create(id, started);
     return root.on(log);
   } catch (error) {

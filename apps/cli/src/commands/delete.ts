@@ -9,6 +9,8 @@ interface Flags extends Common {
   dryRun?: boolean;
   olderThan?: number;
   prefix?: string;
+  withForks?: boolean;
+  withSubagents?: boolean;
 }
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
@@ -24,34 +26,48 @@ function duration(text: string): number {
 export function addDelete(program: Command): void {
   program
     .command("delete")
-    .summary("delete a session, or all that have been idle for long")
+    .summary("delete a session, or all with a prefix or of some age")
     .description(
-      "Delete a session with its projections and its archive, and free its id. The events that a live fork inherits " +
+      "Delete a session with its threads, its projections and its archive, and free its id. The events that a live fork inherits " +
         "stay until the last such fork is deleted.",
     )
     .argument("[id]", "the session")
     .option("--older-than <age>", "in place of an id: every session whose last event is older, such as 90d", duration)
-    .option("--prefix <text>", "with --older-than: only sessions whose id starts with this")
+    .option("--prefix <text>", "in place of an id: every session whose id starts with this, or only the old ones")
+    .option("--with-forks", "also delete their forks, which are otherwise listed")
+    .option("--with-subagents", "also delete their subagents, which are otherwise listed")
     .option("--yes", "do it")
     .option("--dry-run", "change nothing, and list what would be deleted")
     .action(async (id: string | undefined, { olderThan, prefix }: Flags, command: Command) => {
-      if ((id === undefined) === (olderThan === undefined) || (id !== undefined && prefix !== undefined))
-        throw new UsageError("Give either a session's id, or --older-than with or without --prefix.");
-      const { dryRun = false, ...flags } = confirmed<Flags>(command);
+      if (id === undefined ? olderThan === undefined && !prefix : (olderThan ?? prefix) !== undefined)
+        throw new UsageError("Give either a session's id, or --older-than, --prefix or both.");
+      const { dryRun = false, withForks: forks, withSubagents: subagents, ...flags } = confirmed<Flags>(command);
+      const options = { dryRun, forks, subagents };
       const deleted = await withLedger(flags, async (ledger) =>
         id === undefined
-          ? ledger.expire({ olderThanMs: olderThan ?? Infinity, prefix, dryRun })
-          : [await ledger.delete(id, { dryRun })],
+          ? ledger.expire({ ...options, olderThanMs: olderThan, prefix })
+          : [await ledger.delete(id, options)],
       );
       if (flags.json) return printJson({ dryRun, deleted });
-      if (deleted.length === 0) return print("No session is that old.");
+      if (deleted.length === 0)
+        return print(olderThan === undefined ? "No session's id starts with that." : "No session is that old.");
       for (const deletion of deleted) await print(describeDeletion(deletion, dryRun));
     });
 }
 
-function describeDeletion({ session, events, kept }: Deletion, dryRun: boolean): string {
+function describeDeletion(deletion: Deletion, dryRun: boolean): string[] {
+  const { session, events, threads, forks, subagents, left, kept } = deletion;
+  const names = (ids: readonly string[]): string => ids.map((id) => oneLine(id)).join(", ");
+  const list = (label: string, ids?: readonly string[]): string[] => (ids ? [`  ${label}: ${names(ids)}`] : []);
   const done = `${dryRun ? "Would delete" : "Deleted"} ${oneLine(session)}: ${counted(events, "event")}.`;
-  if (!kept) return done;
-  const forks = kept.forks.map((fork) => oneLine(fork)).join(", ");
-  return `${done} Those up to ${number(kept.throughSeq)} are kept until the forks that inherit them are deleted: ${forks}.`;
+  return [
+    kept
+      ? `${done} Those up to ${number(kept.throughSeq)} are kept until the forks that inherit them are deleted: ${names(kept.forks)}.`
+      : done,
+    ...list("With its threads", threads),
+    ...list("With its forks", forks),
+    ...list("With its subagents", subagents),
+    ...list("Forks that stay, unless --with-forks is given", left?.forks),
+    ...list("Subagents that stay, unless --with-subagents is given", left?.subagents),
+  ];
 }

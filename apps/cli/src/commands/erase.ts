@@ -29,15 +29,16 @@ export function addErase(program: Command): void {
     });
 }
 
-function describeErasure({ event, sessions, quotedBy }: Erasure, dryRun = false): string[] {
-  const derived = dryRun ? "summaries and prunes, and the requests that held it," : "summaries, prunes and requests";
-  const quotes = quotedBy.map(({ session, seq, id, type }) => [" ", session, seq, id, type]);
+function describeErasure({ event, sessions, quotedBy, underWay }: Erasure, dryRun = false): string[] {
+  const list = (events: Erasure["quotedBy"]): string[] =>
+    table(events.map(({ session, seq, id, type }) => [" ", session, seq, id, type]));
   return [
-    `${dryRun ? "Would erase" : "Erased"} event ${event.seq} (${event.type}), with the ${derived} in:`,
+    `${dryRun ? "Would erase" : "Erased"} event ${event.seq} (${event.type}), with the summaries, prunes and requests in:`,
     ...table(sessions.map((each) => [" ", each.session, counted(each.derived.length, "derived payload")])),
-    quotes.length === 0
+    quotedBy.length === 0
       ? "No later event was found to quote it."
       : "These events quote it or are copies of it, and are not erased:",
-    ...table(quotes),
+    ...list(quotedBy),
+    ...(underWay.length > 0 ? ["These have no outcome yet. Check what they bring:", ...list(underWay)] : []),
   ];
 }

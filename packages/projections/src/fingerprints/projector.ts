@@ -1,6 +1,7 @@
 import { type EventOf, interpret, type Payload, type Piece, type Repair, type RuntimeEvent } from "@runledger/events";
 import type { Fold, Projector, Source } from "../projector.ts";
 import type { RowReader } from "../rows.ts";
+import { type Erased, erasedIn } from "./erased.ts";
 import { applyToTurns, type Turns } from "./turns.ts";
 
 /** A piece of the caller's last request. Its shape stays in the ledger. */
@@ -11,6 +12,8 @@ export interface Fingerprints extends Turns {
   /** `turns` are the messages from this seq on. Until a caller sends a history it is absent, and nothing is kept. */
   from?: number;
   pieces: readonly KnownPiece[];
+  /** What was erased here or in a thread, apart from what 0.1.0 erased. */
+  erased?: readonly Erased[];
   /** What the last request that was answered needed. */
   repairs?: Repair[];
   /** The last request, while it has no answer. */
@@ -31,6 +34,8 @@ export const fingerprintsProjector: Projector<Fingerprints> = {
   initial: () => ({ turns: [], wordsBefore: "", pieces: [] }),
   apply(state, event, fold) {
     trackRequest(state, event, fold);
+    const erased = erasedIn(event);
+    if (erased) state.erased = [...(state.erased ?? []), erased];
     if (event.type === "history.sent") return takeHistory(state, event, fold.source);
     if (state.from === undefined) return undefined;
     if (event.type === "context.reverted") return refoldIfRewind(state, event, fold.source);

@@ -18,6 +18,8 @@ export interface Wording {
   seq: number;
   /** Absent once it is erased. */
   fingerprint?: string;
+  /** It was erased, and has its `fingerprint` from the request that it is being matched with. */
+  recognised?: true;
   /** An answer that follows rounds of Read may reach its caller joined to their words. */
   joined?: string;
   calls?: CallFingerprint[];

@@ -1,4 +1,5 @@
 import type { EventOf, LearnedLimit, Origin, Payload, RuntimeEvent, Withheld } from "@runledger/events";
+import { erasedBy } from "@runledger/ledger";
 
 /** An agent's request. `sends` counts how often in a row this very body has gone out. */
 export interface SentRequest extends Pick<Payload<"model.requested">, "tokens" | "bytes" | "hash" | "withheld"> {
@@ -100,6 +101,9 @@ export function trackRequests(requests: Requests, event: RuntimeEvent, asked: Or
       return { ...withoutRefusals(requests), rejected: undefined, withdrawals: (requests.withdrawals ?? 0) + 1 };
     case "context.rewound":
       return { ...requests, awaited: undefined };
+    case "payload.erased":
+      // The answer to a request that held the payload may repeat it, and can no longer be compared with it.
+      return erasedBy(event.payload).includes(requests.awaited ?? 0) ? { ...requests, awaited: undefined } : requests;
     default:
       return requests;
   }

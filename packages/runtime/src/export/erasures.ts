@@ -1,8 +1,8 @@
 import { findEvent } from "../context/decisions.ts";
 import type { Engine } from "../engine.ts";
 import { addChore, type EraseNote, type ImportNote } from "../lifecycle/chores.ts";
-import { reachOf } from "../lifecycle/derived.ts";
 import { finishErasure } from "../lifecycle/erase.ts";
+import { noteFor } from "../lifecycle/facts.ts";
 
 /** Carries out the erasures that an import brought together, once all its events are stored. It is safe to repeat. */
 export async function finishImport(
@@ -17,13 +17,7 @@ export async function finishImport(
     const log = await engine.events.findByUid(via);
     if (!log) continue;
     const event = await findEvent(log, seq);
-    const target = {
-      kind: "erase",
-      target: [event.session, seq],
-      eventId: event.id,
-      reason,
-    } satisfies Partial<EraseNote>;
-    const note: EraseNote = { ...target, ...(await reachOf(log, event)) };
+    const note: EraseNote = { ...(await noteFor(engine, log, event)), reason };
     const of = await addChore(ledger, { ...note, blanks: [note.target] });
     // An erasure does not find what is blank already, nor look in a session that has its event.
     await addChore(ledger, { kind: "derived", of, erasure: note, blanks: derived });

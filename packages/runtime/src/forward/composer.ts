@@ -23,6 +23,8 @@ interface ComposerOptions {
   supplied: boolean;
   requestId?: string;
   cache?: boolean;
+  /** The request as it is recorded anew, if something has been erased since it was. */
+  afterErasure(): Promise<{ request: SentRequest; entries: readonly Entry[] } | undefined>;
 }
 
 /** Composes each request that one call of a caller's takes, and knows what else to try when one is refused. */
@@ -31,8 +33,8 @@ export class Composer {
   readTool: string | undefined;
   holdsRef = false;
   readonly #journal: Journal;
-  readonly #request: SentRequest;
-  readonly #entries: readonly Entry[];
+  #request: SentRequest;
+  #entries: readonly Entry[];
   readonly #options: ComposerOptions;
   #repairs: Repair[] = [];
   /** The repairs that would change the latest request, each with the refusals that it may answer. */
@@ -50,6 +52,8 @@ export class Composer {
    * are repairs beyond those that the thread has needed.
    */
   async compose(view: View, asked: Target, target: Target, tried: Repair[] = []): Promise<Composed> {
+    const anew = await this.#options.afterErasure();
+    if (anew) [this.#request, this.#entries] = [anew.request, anew.entries];
     const request = this.#request;
     const { dialect, fields } = request;
     const { supplied, requestId } = this.#options;

@@ -5,8 +5,10 @@ import { configure } from "../configure.ts";
 import type { Journal } from "../journal/journal.ts";
 import { Credentials } from "../redaction/credentials.ts";
 import { asStored } from "../sync/as-stored.ts";
+import { withoutAnyErased, withoutErasedPrompt } from "../sync/erased.ts";
+import { warnOfResent } from "../sync/erased-prompt.ts";
 import { matchRequest } from "../sync/match.ts";
-import { recordRequest } from "../sync/record.ts";
+import { isErasedSince, type Recorded, recordRequest } from "../sync/record.ts";
 import { type SentRequest, takeRequest } from "../sync/request.ts";
 import { summaryQuote } from "../sync/summaries.ts";
 import { findThread, MAIN_THREAD, noteRecent, openThread, threadName } from "../threads.ts";
@@ -76,7 +78,7 @@ export class Forwarding {
       malformed = root.engine.redactor.text("model.failed", error.message);
     }
     const { requestId, thread = MAIN_THREAD } = this.#options;
-    this.#stepId = requestId && stepId(requestId, request, this.#exchange.step);
+    this.#stepId = requestId && (await this.#idOfStep(requestId, request));
     for (const name of requestId === undefined ? [] : [thread, threadForId(requestId), UNFITTED_THREAD]) {
       const repeat = await this.#repeatIn(await findThread(root, name));
       if (repeat) return repeat;
@@ -86,12 +88,22 @@ export class Forwarding {
     const reason = this.#exchange.unfitted ?? cause?.field;
     if (reason !== undefined) return this.#unfitted(body, reason, cause?.serverHistory ?? true, request);
     if (!request) return this.#unfitted(body, malformed, false);
+    // Its conversation has the prompt without what was erased, and is known by that.
+    const routed = await withoutErasedPrompt(root, request);
     for (;;) {
       // Choosing a thread and recording there are one step, or two new conversations would both take the empty one.
-      const next = await root.live.routing.run(() => this.#start(request));
+      const next = await root.live.routing.run(() => this.#start(routed));
       if ("result" in next) return next.result;
       await untilAborted(next.wait, signal);
     }
+  }
+
+  /** It is a hash of what the step goes on from, and so must not be made of anything erased. */
+  async #idOfStep(requestId: string, request: SentRequest | undefined): Promise<string> {
+    const { step } = this.#exchange;
+    const clean = request && (await withoutAnyErased(this.#root, request));
+    const said = step && clean !== request ? clean?.units.map(({ fingerprint }) => fingerprint).join() : step;
+    return stepId(requestId, clean, said);
   }
 
   /** Resolves once the request is recorded, with its result to come. If its thread is in use, it gives what to wait for. */
@@ -128,22 +140,31 @@ export class Forwarding {
     }
     const name = await this.#enter(journal);
     const { guardedTools } = this.#root.live;
-    const { entries, handBack: step } = await journal.live.order.run("edit", () =>
-      recordRequest(journal, request, {
-        supplied,
-        forwarded: true,
-        aside: forked,
-        handoffs: this.#exchange.handoffs,
-        droppedCalls: this.#exchange.droppedCalls,
-        isGuarded: (tool) => guardedTools.has(tool) || guardedTools.has(undefined),
-        summaryQuotes: () => this.#summaryQuotes(journal),
-      }),
-    );
+    const record = (): Promise<Recorded> =>
+      journal.live.order.run("edit", () =>
+        recordRequest(journal, request, {
+          supplied,
+          forwarded: true,
+          aside: forked,
+          handoffs: this.#exchange.handoffs,
+          droppedCalls: this.#exchange.droppedCalls,
+          isGuarded: (tool) => guardedTools.has(tool) || guardedTools.has(undefined),
+          summaryQuotes: () => this.#summaryQuotes(journal),
+        }),
+      );
+    let recorded = await record();
+    const step = recorded.handBack;
     onRecorded();
     const conversation = { ...this.#open(journal), journal, name };
     if (step !== undefined) return this.#resume(conversation, await answerAt(journal, step));
 
-    const composer = new Composer(journal, request, entries, {
+    const composer = new Composer(journal, recorded.request, recorded.entries, {
+      async afterErasure() {
+        if (!(await isErasedSince(journal, recorded.seq))) return undefined;
+        recorded = await record();
+        if (recorded.handBack === undefined) return recorded;
+        throw new RunledgerError("fenced", "Another process has gone on with this turn. Send the request again.");
+      },
       supplied,
       requestId: this.#stepId,
       cache: this.#exchange.cache,
@@ -207,7 +228,14 @@ export class Forwarding {
     const journal = await openThread(root, thread ?? (isAside ? UNFITTED_THREAD : (client?.thread ?? MAIN_THREAD)));
     if (expectedSeq !== undefined) await refuseIfMovedOn(journal, expectedSeq, request, async () => false);
     const name = await this.#enter(journal);
-    const round = await forwardUnfitted(journal, name, this.#exchange, { reason, body, requestId: this.#stepId });
+    const clean = request && (await withoutAnyErased(journal, request));
+    if (clean !== request) warnOfResent(journal);
+    const round = await forwardUnfitted(journal, name, this.#exchange, {
+      reason,
+      body: clean && clean !== request ? clean.body : body,
+      isChanged: clean !== request,
+      requestId: this.#stepId,
+    });
     return onlyRound(round, journal.log.seq, name);
   }
 }

@@ -1,4 +1,4 @@
-import { type JsonObject, type NewEvent, sha256, stringifyExact } from "@runledger/events";
+import { type JsonObject, type NewEvent, quote, RunledgerError, sha256, stringifyExact } from "@runledger/events";
 import { classifyError, RENDERER_VERSION } from "@runledger/formats";
 import { modelOf } from "../context/target.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -12,6 +12,8 @@ export interface Unfitted {
   reason: string;
   /** The body with placeholders for its credentials. */
   body: JsonObject;
+  /** Erased text has been taken out of the body. */
+  isChanged: boolean;
   requestId?: string;
 }
 
@@ -20,7 +22,7 @@ export async function forwardUnfitted(
   journal: Journal,
   thread: string,
   exchange: CallerExchange,
-  { reason, body, requestId }: Unfitted,
+  { reason, body, isChanged, requestId }: Unfitted,
 ): Promise<Round> {
   const { engine, log } = journal;
   const { dialect, signal, onEvent, send, sendUnfitted = send } = exchange;
@@ -45,11 +47,13 @@ export async function forwardUnfitted(
     },
   });
   exchange.onPosition?.({ seq: request, thread });
-  const original = exchange.body as SentBody<typeof dialect>;
+  // A body that is signed or compressed can only go out as it came.
+  const isResent = isChanged && exchange.unfitted === undefined;
+  const sent = (isResent ? journal.live.credentials.reveal(body) : exchange.body) as SentBody<typeof dialect>;
   const hear = onEvent && ((event: unknown) => onEvent(event, undefined));
   const outcome = await sendOnce(
     dialect,
-    () => sendUnfitted(original, { purpose: "agent", headers: {}, signal }),
+    () => (isResent ? send : sendUnfitted)(sent, { purpose: "agent", headers: {}, signal }),
     signal,
     hear,
   );
@@ -65,7 +69,11 @@ export async function forwardUnfitted(
     type: "model.responded",
     payload: { ...answer, origin: { api: dialect, model: model ?? named }, request },
   };
-  await journal.record([responded]);
+  await journal.decide(async () => {
+    if (!(await log.event(request))?.erased) return [responded];
+    const where = `The request at seq ${request} of session ${quote(log.name)}`;
+    throw new RunledgerError("fenced", `${where} was erased while it was under way. Its answer was not recorded.`);
+  });
   for (const event of outcome.held) await hear?.(event);
   await exchange.onRound?.(false);
   return { response: outcome.response, hidden: false, recorded: false };

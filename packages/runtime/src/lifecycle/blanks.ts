@@ -3,14 +3,38 @@ import type { Place, SessionLog } from "@runledger/ledger";
 import type { Engine } from "../engine.ts";
 import { addChore, choresOf, type EraseNote } from "./chores.ts";
 
+/** A set of events, of any sessions. */
+export class Places {
+  /** Their seqs, by the uid of the session that recorded them. */
+  readonly #seqs = new Map<string, Set<number>>();
+
+  add([uid, seq]: Place): void {
+    this.#seqs.set(uid, (this.#seqs.get(uid) ?? new Set()).add(seq));
+  }
+
+  has([uid, seq]: Place): boolean {
+    return this.#seqs.get(uid)?.has(seq) === true;
+  }
+
+  all(): Place[] {
+    return [...this.#seqs].flatMap(([uid, seqs]) => [...seqs].map((seq): Place => [uid, seq]));
+  }
+
+  /** Those that a session holds, in order. */
+  heldBy(log: SessionLog): number[] {
+    return log.segments
+      .flatMap(({ uid, from, to }) => [...(this.#seqs.get(uid) ?? [])].filter((seq) => from <= seq && seq <= to))
+      .sort((a, b) => a - b);
+  }
+}
+
 /** The derived payloads that one erasure takes. Each is noted before it goes, and stays noted until it is recorded. */
 export class Blanks {
+  readonly taken = new Places();
   readonly #engine: Engine;
   readonly #id: string;
   readonly #erasure: EraseNote;
   readonly #chores = new Set<string>();
-  /** Their seqs, by the uid of the session that recorded them. */
-  readonly #taken = new Map<string, Set<number>>();
 
   constructor(engine: Engine, id: string, erasure: EraseNote) {
     this.#engine = engine;
@@ -34,13 +58,6 @@ export class Blanks {
     return this.#chores.size > known;
   }
 
-  /** Those that a session holds, in order. */
-  heldBy(log: SessionLog): number[] {
-    return log.segments
-      .flatMap(({ uid, from, to }) => [...(this.#taken.get(uid) ?? [])].filter((seq) => from <= seq && seq <= to))
-      .sort((a, b) => a - b);
-  }
-
   /** Ends their notes, once every session that holds one has recorded it. */
   async end(): Promise<void> {
     for (const id of this.#chores) await this.#engine.stores.ledger.endChore(id);
@@ -48,9 +65,9 @@ export class Blanks {
 
   async #blank(chore: string, places: readonly Place[]): Promise<void> {
     this.#chores.add(chore);
-    for (const [uid, seq] of places) {
-      await this.#engine.events.blank([uid, seq]);
-      this.#taken.set(uid, (this.#taken.get(uid) ?? new Set()).add(seq));
+    for (const place of places) {
+      await this.#engine.events.blank(place);
+      this.taken.add(place);
     }
   }
 }

@@ -1,4 +1,4 @@
-import { newId, type Payload } from "@runledger/events";
+import { type ErasedFingerprint, newId, type Payload } from "@runledger/events";
 import type { LedgerStore, Place } from "@runledger/ledger";
 
 /** An erasure. It reaches every session that holds the event at `root`. */
@@ -11,6 +11,7 @@ export interface EraseNote {
   root: Place;
   /** Summaries that reach this seq or further hold something of the payload. */
   coveredFrom?: number;
+  fingerprint?: ErasedFingerprint;
 }
 
 /** An erasure that is recorded at `seq` of the live session `via`, and that other sessions have yet to learn of. */

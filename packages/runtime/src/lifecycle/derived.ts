@@ -58,14 +58,14 @@ async function summarisedThrough(log: SessionLog, event: RuntimeEvent): Promise<
 }
 
 /**
- * The events of a range that were made from the payload: summaries that cover it, and the prunes and shapes that hold its hash. With
- * `requests`, either all of those count too, or the ones that held such a summary. That spares rendering them, which
+ * The events of a range that were made from the payload: summaries that cover it, and the prunes and shapes that hold its hash. Of the
+ * `requests`, either all count too, or the ones that held such a summary. That spares rendering them, which
  * without their summary would take the whole history each time.
  */
 export async function derivedIn(
   log: SessionLog,
   { target: [uid, seq], eventId, coveredFrom = Infinity }: EraseNote,
-  { from, to, requests }: { from: number; to: number; requests?: "all" | "summarised" },
+  { from, to, requests }: { from: number; to: number; requests: "all" | "summarised" },
 ): Promise<number[]> {
   const derived: number[] = [];
   const holds = log.ownerOf(seq) === uid;
@@ -78,7 +78,7 @@ export async function derivedIn(
     if (!event || raw.erased || raw.id === eventId) continue;
     const isDerived =
       (holds && holdsHashOf(event, seq, eventId)) ||
-      (event.type === "model.requested" && (requests === "all" || (requests && isSummarised))) ||
+      (event.type === "model.requested" && (requests === "all" || isSummarised)) ||
       ((await summarisedThrough(log, event)) ?? -1) >= coveredFrom;
     if (isDerived) derived.push(event.seq);
   }
@@ -97,8 +97,19 @@ function holdsHashOf({ type, payload }: RuntimeEvent, seq: number, eventId: stri
   );
 }
 
+/** Gives `take` all that a range derived from the payload. `take` must hide each lot before the next is looked for. */
+export async function takeDerived(
+  journal: Journal,
+  note: EraseNote,
+  range: { from: number; to: number },
+  take: (seqs: readonly number[]) => Promise<void>,
+): Promise<void> {
+  await take(await derivedIn(journal.log, note, { ...range, requests: "summarised" }));
+  await take(await requestsThatHeld(journal, range));
+}
+
 /** The requests that are not seen to render as they were sent. Their hashes would confirm a guess at what they held. */
-export async function requestsThatHeld(journal: Journal, range: { from: number; to: number }): Promise<number[]> {
+async function requestsThatHeld(journal: Journal, range: { from: number; to: number }): Promise<number[]> {
   const held: number[] = [];
   for await (const { seq, error } of checkRequests(journal, range)) {
     // An outage says nothing about a request.

@@ -9,7 +9,13 @@ type Fact = Payload<"payload.erased">;
 const UNDER_WAY_MS = 60 * 60 * 1000;
 
 /** Forks a session. Erasures that the parent recorded after the fork point are recorded in the fork too. */
-export async function fork(engine: Engine, parent: SessionLog, name: string, at: number): Promise<SessionLog> {
+export async function fork(
+  engine: Engine,
+  parent: SessionLog,
+  name: string,
+  at: number,
+  started?: Payload<"session.started">,
+): Promise<SessionLog> {
   const { ledger } = engine.stores;
   const erasures = await erasuresAfter(parent, at);
   const blanks = erasures.flatMap(erasedBy).map((seq): Place => [parent.ownerOf(seq), seq]);
@@ -24,7 +30,7 @@ export async function fork(engine: Engine, parent: SessionLog, name: string, at:
   };
   // Even with no erasure to inherit yet, one may end before the fork is made.
   const chore = ledger.cannotErase && erasures.length === 0 ? undefined : await addChore(ledger, note);
-  const log = await engine.events.fork(parent, name, at).catch(async (error: unknown) => {
+  const log = await engine.events.fork(parent, name, at, started).catch(async (error: unknown) => {
     if (chore && !hasCode(error, "store_failed")) await ledger.endChore(chore);
     throw error;
   });
@@ -65,8 +71,10 @@ async function erasuresAfter(log: SessionLog, at: number): Promise<Fact[]> {
   for (const erasure of await readErasures(log, at + 1)) {
     const [seq, ...derived] = erasedBy(erasure).filter((each) => each <= at);
     const eventId = seq === undefined ? undefined : (await log.event(seq))?.id;
+    const { reason } = erasure;
+    const fingerprint = seq === erasure.seq ? erasure.fingerprint : undefined;
     if (seq && eventId)
-      erasures.push({ eventId, seq, reason: erasure.reason, derived: derived.length > 0 ? derived : undefined });
+      erasures.push({ eventId, seq, reason, derived: derived.length > 0 ? derived : undefined, fingerprint });
   }
   return erasures;
 }

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { isJsonObject } from "@runledger/events";
 
 /** How many words in a row make a quotation. */
@@ -58,7 +57,7 @@ function keysIn(word: string): string[] {
 export class Quotes {
   readonly #marks = new Set<string>();
   readonly #phrases: string[] = [];
-  readonly #content: unknown;
+  readonly #content: string | undefined;
 
   constructor(payload: unknown) {
     this.#content = contentOf(payload);
@@ -77,7 +76,7 @@ export class Quotes {
 
   /** Whether a payload has the very same content. */
   copiedIn(payload: unknown): boolean {
-    return this.#content !== undefined && isDeepStrictEqual(contentOf(payload), this.#content) && this.foundIn(payload);
+    return this.#content !== undefined && contentOf(payload) === this.#content && this.foundIn(payload);
   }
 
   foundIn(payload: unknown): boolean {
@@ -91,8 +90,12 @@ export class Quotes {
   }
 }
 
-function contentOf(payload: unknown): unknown {
-  return isJsonObject(payload) ? payload.content : undefined;
+/** What a message or a prompt says, however it is cut into parts. */
+function contentOf(payload: unknown): string | undefined {
+  const content = isJsonObject(payload) ? (payload.content ?? payload.system ?? payload.tools) : undefined;
+  return content === undefined
+    ? undefined
+    : Array.from(textsOf(content), ({ text, native }) => (native ? "" : text)).join("");
 }
 
 function* marksOf(text: string, words: readonly string[]): Generator<string> {

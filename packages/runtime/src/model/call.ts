@@ -296,7 +296,7 @@ export class ModelCall {
     if (receipt) return receipt;
     throw new RunledgerError(
       "fenced",
-      `Session ${quote(this.#journal.log.name)} was taken over or rewound while the request at seq ${request} was under way. Its outcome was not recorded.`,
+      `Session ${quote(this.#journal.log.name)} was taken over or rewound, or had something erased, while the request at seq ${request} was under way. Its outcome was not recorded.`,
     );
   }
 }

@@ -41,6 +41,10 @@ export interface ChangeOptions {
 
 type Position = Pick<NewEvent<"message.revised">["payload"], "replaces" | "before" | "answers" | "place" | "calls">;
 
+function isErased({ fingerprint, recognised }: Wording): boolean {
+  return fingerprint === undefined || recognised === true;
+}
+
 /** The events that bring a conversation to what a caller has sent. */
 export class Changes {
   readonly events: Change[] = [];
@@ -176,10 +180,14 @@ export class Changes {
     this.#echoed.add(seq);
     if (known.omitted) this.#lists.restored.add(seq);
     if (known.omitted) this.#touch(known, turn);
-    const erased = current.fingerprint === undefined;
+    const isUnknown = current.fingerprint === undefined;
     // A caller that sends one of our placeholders back still means what that stands for.
-    if (erased || says(current) || (message.role === "tool" && this.#textOf(message).includes(archiveRef(known.id)))) {
-      this.stored.set(message, { seq, source: current.seq, erased });
+    if (
+      isUnknown ||
+      says(current) ||
+      (message.role === "tool" && this.#textOf(message).includes(archiveRef(known.id)))
+    ) {
+      this.stored.set(message, { seq, source: current.seq, erased: isErased(current) });
       return;
     }
     this.#touch(known, turn, true);
@@ -187,7 +195,7 @@ export class Changes {
     // The words that were erased may be the very ones that the caller has gone back to.
     const isOriginal = revised !== undefined && (recorded.fingerprint === undefined || says(recorded));
     if (isOriginal || lacksCall) this.#lists.reverted.add(seq);
-    if (isOriginal) this.stored.set(message, { seq, source: recorded.seq, erased: recorded.fingerprint === undefined });
+    if (isOriginal) this.stored.set(message, { seq, source: recorded.seq, erased: isErased(recorded) });
     else {
       const name = turn.recorded.calls?.find(({ index }) => turn.slots[index]?.result === known)?.name;
       this.#later.push(() =>

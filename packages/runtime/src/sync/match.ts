@@ -9,6 +9,7 @@ import {
 import type { Journal } from "../journal/journal.ts";
 import { Aligner, type Pair } from "./align.ts";
 import { isFinalAnswer } from "./departures.ts";
+import { recognised } from "./erased.ts";
 import { isResultOf, readNameFor, type SentMessage, type SentRequest, type SentTurn } from "./request.ts";
 
 /** A request beside a conversation, as that stood at `seq`. */
@@ -30,7 +31,11 @@ export async function matchRequest(journal: Journal, request: SentRequest, suppl
   const { view } = await journal.transcript();
   const readTool = readNameFor(request, view.config);
   const turnsSince = async (from: number): Promise<KnownTurn[]> =>
-    from < (state.from ?? Infinity) ? (await turnsFrom(log, from, seq)).turns : state.turns;
+    recognised(
+      request,
+      from < (state.from ?? Infinity) ? (await turnsFrom(log, from, seq)).turns : state.turns,
+      state.erased,
+    );
   if (!supplied) {
     const aligner = new Aligner(request.turns, await turnsSince(1), readTool);
     return { aligner, matches: aligner.matches(), state, view, seq, from: 1 };

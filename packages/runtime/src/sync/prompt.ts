@@ -1,5 +1,5 @@
 import { isJsonObject, prepareEvent } from "@runledger/events";
-import { type Config, unmarkedJson } from "@runledger/projections";
+import { type Config, type Transcript, unmarkedJson } from "@runledger/projections";
 import type { Journal } from "../journal/journal.ts";
 import { checkSettings } from "../options.ts";
 import type { SentRequest } from "./request.ts";
@@ -40,13 +40,17 @@ export function sameAgent(request: SentRequest, config: Config): boolean {
 }
 
 /** Records what differs of a request's system prompt and tools. A supplied history keeps a prompt that the request lacks. */
-export async function recordPrompt(journal: Journal, request: SentRequest, supplied: boolean): Promise<void> {
-  const { config } = (await journal.transcript()).view;
+export async function recordPrompt(
+  journal: Journal,
+  request: SentRequest,
+  supplied: boolean,
+  { view: { config }, at }: Transcript,
+): Promise<void> {
   const { system = [] } = request;
   const tools = journal.live.credentials.hideInTools(request.tools ?? []);
   const keepsSystem = (supplied && request.system === undefined) || sameSystem(request, config);
   const payload = { ...(!keepsSystem && { system }), ...(comparable(tools) !== comparable(config.tools) && { tools }) };
   if (Object.keys(payload).length === 0) return;
   checkSettings(payload);
-  await journal.append([prepareEvent({ type: "session.configured", payload }, "options")]);
+  await journal.append([prepareEvent({ type: "session.configured", payload }, "options")], { expectedSeq: at.seq });
 }

@@ -1,15 +1,13 @@
 import type { Entry } from "@runledger/context";
 import {
-  callsOf,
+  ConflictError,
   type EventType,
   LIMITS,
   type NewEvent,
   type Payload,
-  partsOf,
   prepareEvent,
   standIn,
 } from "@runledger/events";
-import { type AssistantMessage, capabilitiesOf, type MessageEdit, messagesOfUnit, Patcher } from "@runledger/formats";
 import type { Draft } from "@runledger/ledger";
 import { CALLER, type Fingerprints, type KnownTurn, type View } from "@runledger/projections";
 import { warnOfHiddenCalls } from "../context/hidden-calls.ts";
@@ -18,12 +16,16 @@ import { retryConflicts } from "../journal/conflicts.ts";
 import type { Journal } from "../journal/journal.ts";
 import { Changes, type Stored } from "./changes.ts";
 import { departuresOf } from "./departures.ts";
+import { withoutErasedPrompt, withoutMovedErased, withStandIns } from "./erased.ts";
+import { STAND_IN, warnOfResent } from "./erased-prompt.ts";
 import { matchRequest } from "./match.ts";
 import { type NewPiece, pieceChanges } from "./pieces.ts";
 import { recordPrompt } from "./prompt.ts";
 import { type SentRequest, type SentUnit, written } from "./request.ts";
 import { asksForSummary, findSummary } from "./summaries.ts";
 import { withdrawRefused } from "./withdraw.ts";
+
+const STAND_INS = [STAND_IN, String(standIn("tool.finished").content)];
 
 export interface RecordOptions {
   /** The request holds only what is new. */
@@ -40,6 +42,9 @@ export interface RecordOptions {
 }
 
 export interface Recorded {
+  /** The request without what had been erased by `seq`. Its history is in `entries`. */
+  request: SentRequest;
+  seq: number;
   entries: Entry[];
   /** How many events were recorded besides the request's shape, and whether one of them is a rewind. */
   events: number;
@@ -49,14 +54,22 @@ export interface Recorded {
 }
 
 /** Records whatever a request holds that the conversation lacks. Doing so again records nothing. */
-export async function recordRequest(journal: Journal, request: SentRequest, options: RecordOptions): Promise<Recorded> {
+export async function recordRequest(journal: Journal, given: SentRequest, options: RecordOptions): Promise<Recorded> {
   if (options.supplied) await withdrawRefused(journal);
-  return journal.live.deciding.run(async () => {
-    await recordPrompt(journal, request, options.supplied);
-    return retryConflicts(
-      async () => (await attempt(journal, request, options)) ?? attempt(journal, request, options).then(required),
-    );
-  });
+  return journal.live.deciding.run(() =>
+    retryConflicts(async () => {
+      const before = await journal.transcript();
+      const request = await withoutErasedPrompt(journal, given);
+      await recordPrompt(journal, request, options.supplied, before);
+      const once = (): Promise<Recorded | undefined> => attempt(journal, request, options, before.at.seq);
+      return (await once()) ?? once().then(required);
+    }),
+  );
+}
+
+/** Whether an erasure has been recorded after this seq, so that a request as it was then may hold what that took. */
+export async function isErasedSince(journal: Journal, seq: number): Promise<boolean> {
+  return ((await journal.transcript()).activity.erasureSeq ?? 0) > seq;
 }
 
 function required(recorded: Recorded | undefined): Recorded {
@@ -65,10 +78,17 @@ function required(recorded: Recorded | undefined): Recorded {
 }
 
 /** Gives `undefined` if it first had to revert the checkpoints that stood for what the caller has changed. */
-async function attempt(journal: Journal, request: SentRequest, options: RecordOptions): Promise<Recorded | undefined> {
+async function attempt(
+  journal: Journal,
+  request: SentRequest,
+  options: RecordOptions,
+  since: number,
+  isClean = false,
+): Promise<Recorded | undefined> {
   const { supplied, forwarded, aside = false } = options;
   const matched = await matchRequest(journal, request, supplied);
   const { aligner, matches, state, view, seq } = matched;
+  if (await isErasedSince(journal, since)) throw new ConflictError(journal.log.name, since, seq);
   const summary = supplied || aside ? undefined : await findSummary(aligner, matches, options.summaryQuotes);
   const isAnchored = matches.length > 0 || (!supplied && aligner.known.some(({ recorded }) => !recorded.fingerprint));
   const pairs = summary || !isAnchored ? matches : aligner.withRewordings(matches);
@@ -91,7 +111,7 @@ async function attempt(journal: Journal, request: SentRequest, options: RecordOp
     const pieces: Payload<"history.sent">["pieces"] = [[0, state.pieces.length]];
     if (sent.resumed)
       await journal.append([draftOf({ type: "history.sent", payload: { ...sent, pieces } })], { expectedSeq: seq });
-    return { entries: [], events: 0, rewound: false, handBack: departures.handBack.seq };
+    return { request, seq, entries: [], events: 0, rewound: false, handBack: departures.handBack.seq };
   }
 
   const wasSent = forwarded ? (at: number) => state.pieces.some(({ of }) => of.includes(at)) : undefined;
@@ -104,24 +124,33 @@ async function attempt(journal: Journal, request: SentRequest, options: RecordOp
     isGuarded,
     wasSent,
   });
+  const { stored } = changes;
+  const clean = isClean
+    ? request
+    : await withoutMovedErased(journal, request, { aligner, pairs, stored, seq, supplied });
+  if (clean !== request) return attempt(journal, clean, options, since, true);
   if (await revertVoided(journal, view, changes.touched)) return undefined;
 
   const drafts = changes.events.map(({ event, ...more }): Draft => ({ ...draftOf(event), ...more }));
   const summarySeq = summary && changes.stored.get(summary)?.seq;
   if (summarySeq) drafts.push(draftOf(await clientCheckpoint(journal, departures.omitted, summarySeq)));
   const events = drafts.length;
-  const units = request.units.map((unit) => withoutErased(request, unit, changes.stored));
+  const units = request.units.map((each) => {
+    const unit = withStandIns(request, each, (message) => stored.get(message)?.erased);
+    return unit === each.unit ? each : { ...each, unit, ...written(unit) };
+  });
   const pieces = forwarded ? piecesOf(request, units, changes.stored, view) : [];
   const bySeq = new Map(drafts.map((draft, at) => [seq + 1 + at, draft]));
   const payload = { ...sent, pieces: await pieceChanges(journal, pieces, state.pieces, bySeq) };
   if (!isRepeat(payload, state)) drafts.push(draftOf({ type: "history.sent", payload }));
   await appendAll(journal, drafts, seq);
+  if (isClean && drafts.some(({ text }) => STAND_INS.some((words) => text.includes(words)))) warnOfResent(journal);
   if (departures.rewindTo !== undefined) await warnOfHiddenCalls(journal, departures.rewindTo, seq + 1);
   const entries = units.map(({ unit, messages }) => ({
     unit,
     of: messages.map((each) => changes.stored.get(each)?.seq ?? 0),
   }));
-  return { entries, events, rewound: departures.rewindTo !== undefined };
+  return { request, seq, entries, events, rewound: departures.rewindTo !== undefined };
 }
 
 function seqsOf(turns: readonly KnownTurn[]): number[] | undefined {
@@ -179,43 +208,6 @@ async function clientCheckpoint(
     summarySeq,
   } as const;
   return { type: "context.compacted", payload, actor: CALLER };
-}
-
-/** A unit with the words of an erasure in place of each message that was erased, so that those are neither stored nor sent. */
-function withoutErased(
-  { dialect, params }: SentRequest,
-  sent: SentUnit,
-  stored: ReadonlyMap<object, Stored>,
-): SentUnit {
-  if (!sent.messages.some((message) => stored.get(message)?.erased)) return sent;
-  const patcher = new Patcher(dialect, {
-    capabilities: capabilitiesOf(dialect, String(params.model ?? "")),
-    params: {},
-    media: () => new Uint8Array(),
-  });
-  const messages = messagesOfUnit(dialect, sent.unit);
-  const words = (type: "user.message" | "tool.finished"): MessageEdit & object => ({
-    outcome: "ok",
-    content: partsOf(standIn(type).content),
-  });
-  const [answer] = messages;
-  const calls = callsOf(answer?.content ?? []).map(({ id, name, freeform }) => ({
-    type: "call" as const,
-    id,
-    name,
-    freeform,
-    arguments: "{}",
-  }));
-  const step: AssistantMessage = {
-    role: "assistant",
-    content: [...words("user.message").content, ...calls],
-    results: calls.map(() => words("tool.finished")),
-  };
-  const edits = sent.messages.map((message) =>
-    stored.get(message)?.erased ? words(message.role === "tool" ? "tool.finished" : "user.message") : "keep",
-  );
-  const unit = answer?.role === "assistant" ? patcher.step(step).answer : patcher.edit(sent.unit, edits);
-  return { ...sent, unit, ...written(unit) };
 }
 
 function piecesOf(

@@ -83,7 +83,7 @@ export interface SentRequest extends Pick<ParsedRequest, "system" | "tools" | "p
   unredacted?(): SentRequest;
 }
 
-const NO_HOOK = new Redactor();
+export const NO_HOOK = new Redactor();
 
 /** A caller resends nearly all that it sent before, and one hash costs less than parsing a message and hashing its parts. */
 const digests = new WeakMap<Redactor, LRUCache<string, Digest[]>>();
