@@ -9,6 +9,7 @@ import {
   type ToolDefinition,
 } from "@runledger/events";
 import { layoutOf } from "@runledger/formats";
+import { HIDDEN, withoutKeys } from "./key-shapes.ts";
 
 const SECRET_KEY =
   /^(?:authorization(?:_?token)?|[-_]?token|(?:client)?[-_]?secret|password|cookie)$|(?:(?:api|private|secret|secret[-_]?access)[-_]?key|(?:access|auth|bearer|refresh|session)[-_]?token)$/i;
@@ -16,9 +17,6 @@ const SECRET_URL = /^https?:\/\/(?:[^\s/@:]*:[^\s/@]*@|\S*[?&](?:api_?key|key|to
 const PLACEHOLDER = /^\[credential [\da-f]{8}\]$/;
 const HISTORY_KEYS = ["messages", "input", "contents", "system", "systemInstruction", "instructions"];
 const DECLARING_ITEMS = new Set<unknown>(["additional_tools", "tool_search_output"]);
-// `x{8}x*` stands for `x{8,}`, and `xx*` for `x+`, on a long match of which V8 runs out of stack.
-const SECRET_TEXT =
-  /\b(?:sk-[\w*-]{8}[\w*-]*|gsk_\w{8}\w*|xai-\w{8}\w*|AIza[\w-]{20}[\w-]*|(?:AKIA|ASIA)[A-Z\d]{16})|(?<=\bBearer )[\w.~+/=-]{8}[\w.~+/=-]*|(?<=[?&](?:api_?key|key|token|access_token)=)[^\s&"\\][^\s&"\\]*|(?<=:\/\/)[^\s/@"][^\s/@":]*:[^\s/@"][^\s/@"]*(?=@)/gi;
 const MIN_SECRET_LENGTH = 6;
 
 const keys = new WeakMap<object, string>();
@@ -145,16 +143,20 @@ export class Credentials {
 
   /** Text from a provider or a client, without what is known to be a secret or looks like one. */
   scrub(text: string): string {
-    return [...this.#known]
-      .reduce((rest, secret) => rest.replaceAll(secret, "[credential]"), text)
-      .replace(SECRET_TEXT, "[credential]");
+    return withoutKeys([...this.#known].reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text));
   }
 
-  scrubJson(value: Json): Json {
-    return JSON.parse(JSON.stringify(value), (key, each: unknown) => {
-      if (typeof each !== "string") return each;
-      return SECRET_KEY.test(key) ? "[credential]" : this.scrub(each);
-    });
+  scrubJson(value: Json, name = ""): Json {
+    if (Array.isArray(value)) return value.map((each) => this.scrubJson(each, name));
+    if (isJsonObject(value))
+      return Object.fromEntries(
+        Object.entries(value).map(([key, each]) => [this.scrub(key), each && this.scrubJson(each, key)]),
+      );
+    if (typeof value !== "string") return value;
+    if (SECRET_KEY.test(name)) return HIDDEN;
+    // A field's name says whether it holds an id or a key, as the words before it would in a sentence.
+    const label = /(?:^|[-_])id$|Id$|ID$/.test(name) ? "id: " : /key$/i.test(name) ? "key: " : "";
+    return this.scrub(label + value).slice(label.length);
   }
 
   #placeholder(place: string, secret: string): string {
