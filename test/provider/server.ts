@@ -21,6 +21,8 @@ const ROUTES: [RegExp, Dialect][] = [
 export class HttpProvider extends Provider {
   /** The base URL for Anthropic's and Google's clients. OpenAI's takes it with or without `/v1`. */
   url = "";
+  /** What becomes of the connection once a whole stream has been written. */
+  afterStream = (response: ServerResponse): unknown => response.end();
   readonly #server = createServer((request, response) => {
     this.#serve(request, response).catch((error: unknown) => {
       if (response.headersSent) response.destroy();
@@ -76,7 +78,7 @@ export class HttpProvider extends Provider {
     if (answer.kind === "die") return die();
     const asArray = dialect === "gemini" && searchParams.get("alt") !== "sse";
     const ended = await (asArray ? sendArray(response, answer.steps) : sendEvents(response, dialect, answer.steps));
-    if (ended) return void response.end();
+    if (ended) return void this.afterStream(response);
     await pause(SETTLE_MS);
     die();
   }

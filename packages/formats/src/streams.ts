@@ -11,11 +11,20 @@ import { OpenAIResponsesAssembly } from "./openai-responses/stream.ts";
 import { instanceAt, jsonTextAt, objectAt } from "./parsing/fields.ts";
 import type { Assembly, StreamEventKind } from "./parsing/stream.ts";
 
+/** How far a stream has come. */
+export interface StreamProgress {
+  /** A `whole` answer may still be followed by its usage, and a `closed` one by nothing. */
+  stage: "open" | "whole" | "closed";
+  /** How many events have added to the answer. */
+  steps: number;
+}
+
 export interface StreamAssembler {
   /** Takes the next event, and throws if it is an error. Every event after the first `end` is an `end` too. */
   push(event: unknown): StreamEventKind;
   /** Hears `[DONE]`, which is no event. It makes a Chat stream whole although no chunk gave a reason to finish. */
   done(): void;
+  progress(): StreamProgress;
   /** A copy of what has come so far, as the response that `parseResponse` takes. */
   response(): unknown;
   /** Throws if the stream was empty or was cut. */
@@ -34,6 +43,7 @@ const ASSEMBLIES: Record<Dialect, new () => Assembly> = {
 export function assembleStream(dialect: Dialect): StreamAssembler {
   const assembly = new (lookUp(ASSEMBLIES, dialect, "assemble a stream in"))();
   let count = 0;
+  let steps = 0;
   let length = 0;
   let ended = false;
   return {
@@ -46,10 +56,12 @@ export function assembleStream(dialect: Dialect): StreamAssembler {
       length += text.length;
       checkAnswerSize(length);
       const kind = assembly.push(objectAt(parseExact(text), path));
+      if (kind !== "preamble") steps++;
       ended ||= kind === "end";
       return ended ? "end" : kind;
     },
     done: (): void => assembly.done?.(),
+    progress: () => ({ stage: assembly.complete ? (assembly.mayTrail ? "whole" : "closed") : "open", steps }),
     response: (): unknown => parseExact(stringifyExact(assembly.response(), asJson)),
     finish(): void {
       if (count === 0) throw new EmptyResponseError();

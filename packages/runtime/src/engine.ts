@@ -35,7 +35,7 @@ import { LRUCache } from "lru-cache";
 import { CallOrder } from "./journal/order.ts";
 import { Leases } from "./leases.ts";
 import type { LedgerOptions } from "./ledger-options.ts";
-import { guarded, logNotice, type Notice } from "./notices.ts";
+import { guarded, logNotice, type Notice, PendingNotices } from "./notices.ts";
 import { Credentials } from "./redaction/credentials.ts";
 import { Redactor } from "./redaction/redactor.ts";
 import type { Stores } from "./stores.ts";
@@ -84,6 +84,7 @@ export class Engine {
   readonly leases: Leases;
   readonly redactor: Redactor;
   readonly notify: (notice: Notice) => void;
+  readonly closingNotices = new PendingNotices();
   readonly workers: {
     transcript: Worker<TranscriptState>;
     archive: Worker<null>;
@@ -263,6 +264,7 @@ export class Engine {
 
   async close(): Promise<void> {
     await Promise.allSettled(this.#unfinished);
+    this.closingNotices.flush(this.notify);
     for (const worker of this.allWorkers) await worker.close(this.#background);
     await this.leases.close();
     await this.stores.projections.close();

@@ -29,3 +29,21 @@ export function guarded<Entry>(log: (entry: Entry) => void): (entry: Entry) => v
     }
   };
 }
+
+const MAX_PENDING_NOTICES = 100;
+
+/** Notices that wait for their time, and may be withdrawn until then. */
+export class PendingNotices {
+  readonly #notices = new Set<Notice>();
+
+  /** Gives the function that withdraws it. */
+  add(notice: Notice): () => void {
+    if (this.#notices.size < MAX_PENDING_NOTICES) this.#notices.add(notice);
+    return () => void this.#notices.delete(notice);
+  }
+
+  flush(notify: (notice: Notice) => void): void {
+    for (const notice of this.#notices) notify(notice);
+    this.#notices.clear();
+  }
+}

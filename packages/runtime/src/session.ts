@@ -147,6 +147,16 @@ export class Session {
     this.#journal.live.guardedTools.add(name);
   }
 
+  /** @internal An adapter's warning. Each is given once. */
+  warn(code: string, message: string): void {
+    this.#journal.noticeOnce("warning", code, message);
+  }
+
+  /** @internal Warns when the ledger closes, unless the function that it returns has been called by then. */
+  warnAtClose(code: string, message: string): () => void {
+    return this.#journal.engine.closingNotices.add({ level: "warning", code, session: this.id, message });
+  }
+
   /** @internal As `claimCall`, but it looks in the threads too, and gives the session that holds the call. */
   async locateCall(query: CallQuery): Promise<{ session: Session; call: CallRef }> {
     const { thread, call } = await this.#long(() =>

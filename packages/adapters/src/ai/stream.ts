@@ -1,8 +1,10 @@
+import { field } from "../core/json.ts";
 import { relay } from "../core/relay.ts";
+import { watchingFetch, withFields } from "../core/watch.ts";
 import { type Call, run } from "./call.ts";
 import { recordedPart } from "./files.ts";
 import { Joiner } from "./joiner.ts";
-import type { CallOptions, Streamed, StreamPart } from "./spec.ts";
+import type { CallOptions, Model, Streamed, StreamPart } from "./spec.ts";
 import { NO_USAGE } from "./usage.ts";
 
 /** Resolves with the first output, as one stream for all the rounds that a call takes. */
@@ -15,7 +17,7 @@ export async function stream(call: Call): Promise<Streamed> {
 
   async function* ask(request: CallOptions): AsyncGenerator<StreamPart, void> {
     reported = undefined;
-    upstream = await call.model.doStream(request);
+    upstream = await watching(call.model).doStream(request);
     for await (const part of upstream.stream) {
       if (part.type === "error") reported = part;
       yield part;
@@ -43,11 +45,21 @@ export async function stream(call: Call): Promise<Streamed> {
       if (!joiner.begun || !reported || abortSignal.aborted) throw error;
       emit(reported);
       emit({ type: "finish", finishReason: { unified: "error", raw: undefined }, usage: NO_USAGE });
+    } finally {
+      // The connection may have stayed open after the answer.
+      cancel.abort();
     }
   });
 
   const joined = await onceBegun(parts, cancel);
   return { ...upstream, stream: joined };
+}
+
+/** The SDK's providers keep their `fetch` in `config`. */
+function watching(model: Model): Model {
+  const config = field(model, "config");
+  if (typeof config !== "object" || config === null || !("fetch" in config)) return model;
+  return withFields(model, { config: withFields(config, { fetch: watchingFetch(field(config, "fetch")) }) });
 }
 
 /** Waits for the first part, so that a failure before it rejects the call. */

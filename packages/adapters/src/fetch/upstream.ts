@@ -1,6 +1,7 @@
 import { bodyBytes, parseAnswerText, readAnswer } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
 import { isOwnHeader } from "../core/names.ts";
+import { watched } from "../core/watch.ts";
 import type { Incoming } from "./incoming.ts";
 
 /** What the provider last replied to a request of the agent's. A stream has no `text`. */
@@ -65,11 +66,11 @@ export class Upstream {
 
   /** Sends the client's own bytes, and gives the reply twice: to be recorded, and for the client. */
   async sendUntouched(signal: AbortSignal | undefined): Promise<[Response, Response]> {
-    const { url, init, headers: given } = this.#incoming;
+    const { url, init, dialect, headers: given } = this.#incoming;
     const headers = [...given].filter(([name]) => !isOwnHeader(name));
     const response = await this.#fetch.call(undefined, url.href, { ...init, method: "POST", headers, signal });
     const reply = { status: response.status, statusText: response.statusText, headers: fresh(response.headers) };
-    const [ours = null, theirs = null] = response.body?.tee() ?? [];
+    const [ours = null, theirs = null] = watched(response, dialect).reply.body?.tee() ?? [];
     return [new Response(ours, reply), new Response(theirs, reply)];
   }
 

@@ -8,6 +8,7 @@ import { field } from "../core/json.ts";
 import { namesInHeaders } from "../core/names.ts";
 import { secretsIn } from "../core/secrets.ts";
 import { asChunk, ChunkJoiner, wholeAnswer } from "./answer.ts";
+import { Ending } from "./ending.ts";
 import { asEvents, EventJoiner } from "./events.ts";
 import { History } from "./history.ts";
 import { recordAnswer, recordTool } from "./record.ts";
@@ -85,12 +86,16 @@ async function exchange(
       (key) => typeof key === "string",
     ),
     async send(body, info) {
-      const sent = request(upstream, objectOf(body), history, info);
-      if (info.purpose === "summary") return recordAnswer(await sent.invoke());
-      if (show) return streamOfChunks(llmType, await sent.stream(), keep);
-      if (showEvent) return streamOfEvents(llmType, sent.invoke, keep);
+      const isSummary = info.purpose === "summary";
+      const ending = new Ending(upstream.model);
+      // A model that is set to `streaming` streams even when it is invoked.
+      const streams = (!isSummary && (show || showEvent)) || field(upstream.model, "streaming") === true;
+      const sent = request(upstream, objectOf(body), history, info, streams ? ending : undefined);
+      if (show && !isSummary) return streamOfChunks(ending, await sent.stream(), keep);
+      if (showEvent && !isSummary) return streamOfEvents(ending, sent.invoke, keep);
       const message = await sent.invoke();
-      keep(message);
+      ending.check(message);
+      if (!isSummary) keep(message);
       return recordAnswer(message);
     },
     onEvent: (show || showEvent) && hear,

@@ -2,18 +2,12 @@
 // session lets it.
 import type { ChatModelStreamEvent } from "@langchain/core/language_models/event";
 import type { AIMessage, AIMessageChunk } from "@langchain/core/messages";
-import { CutStreamError, objectsOf } from "@runledger/formats";
+import { objectsOf, type StreamProgress } from "@runledger/formats";
+import { untilWhole } from "@runledger/runtime/event-stream";
 import { relay } from "../core/relay.ts";
+import { type Ending, givesReason } from "./ending.ts";
 import { EventListener } from "./events.ts";
 import { recordAnswer } from "./record.ts";
-
-/** The kinds of model that are known to say why a stream ended. */
-const GIVE_REASONS = new Set(["anthropic", "openai", "azure_openai"]);
-
-/** LangChain takes a stream that stops early for a whole answer, and completes the arguments of its calls. */
-function isCut(llmType: string, { response_metadata: metadata, additional_kwargs: more }: AIMessage): boolean {
-  return GIVE_REASONS.has(llmType) && !(metadata.finish_reason || metadata.status || more.stop_reason);
-}
 
 /** What a chunk shows, from which the session tells a round of Read, and records a stream that breaks. */
 function* outputOf(chunk: AIMessageChunk): Generator<object, void> {
@@ -39,39 +33,49 @@ function* outputOfEvent(event: ChatModelStreamEvent): Generator<object, void> {
 
 type Done = (message: AIMessage) => void;
 
-function finish(llmType: string, whole: AIMessage, done: Done): object {
-  if (isCut(llmType, whole)) throw new CutStreamError();
+function finish(whole: AIMessage, done: Done): object {
   done(whole);
   return { type: "finish", ...recordAnswer(whole) };
 }
 
 /** A model's chunks. `done` gets them as one message. */
 export async function* streamOfChunks(
-  llmType: string,
+  ending: Ending,
   chunks: AsyncIterable<AIMessageChunk>,
   done: Done,
 ): AsyncGenerator<object, void> {
   let whole: AIMessageChunk | undefined;
-  for await (const chunk of chunks) {
+  const progress: StreamProgress = { stage: "open", steps: 0 };
+  for await (const chunk of untilWhole(chunks, () => progress)) {
     whole = whole?.concat(chunk) ?? chunk;
-    yield* outputOf(chunk);
+    // A stream that is watched ends by itself, and the model may hold its usage back until then.
+    if (!ending.isWatched && givesReason(chunk)) progress.stage = "whole";
+    for (const output of outputOf(chunk)) {
+      progress.steps++;
+      yield output;
+    }
     yield { type: "raw", rawValue: chunk };
   }
-  if (whole) yield finish(llmType, whole, done);
+  if (!whole) return;
+  ending.check(whole, "chunks");
+  yield finish(whole, done);
 }
 
 /** A model's events, which it gives to the listener that it is invoked with. */
 export async function* streamOfEvents(
-  llmType: string,
+  ending: Ending,
   invoke: (listener: EventListener) => Promise<AIMessage>,
   done: Done,
 ): AsyncGenerator<object, void> {
+  let saidWhy = false;
   const whole = yield* relay<object, AIMessage>((emit) =>
     invoke(
       new EventListener((event) => {
+        saidWhy ||= event.event === "message-finish" && Boolean(event.reason);
         for (const each of [...outputOfEvent(event), { type: "raw", rawValue: event }]) emit(each);
       }),
     ),
   );
-  yield finish(llmType, whole, done);
+  ending.check(whole, "events", saidWhy);
+  yield finish(whole, done);
 }

@@ -6,6 +6,7 @@ import { objectOf, objectsOf, unfittable } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
 import { field, jsonOf } from "../core/json.ts";
 import { isOwnHeader } from "../core/names.ts";
+import type { Ending } from "./ending.ts";
 import type { History } from "./history.ts";
 import { addedTools } from "./replay.ts";
 
@@ -100,13 +101,15 @@ export function request(
   body: JsonObject,
   history: History,
   { purpose, signal, headers }: SendInfo,
+  ending?: Ending,
 ): {
   invoke(...callbacks: BaseCallbackHandler[]): Promise<AIMessageChunk>;
   stream(): Promise<AsyncIterable<AIMessageChunk>>;
 } {
   const { model, tools, settings } = upstream;
   const isSummary = purpose === "summary";
-  const own = adjusted(model, body, isSummary);
+  const copy = adjusted(model, body, isSummary);
+  const own = ending?.watching(copy) ?? copy;
   const all = [...(tools ?? []), ...addedTools(body)];
   const bound =
     (!isSummary && (tools || all.length > 0) && own.bindTools?.(all, settings)) ||

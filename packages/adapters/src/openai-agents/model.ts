@@ -6,12 +6,14 @@ import { type AdapterOptions, type Conversed, converse, type Exchange } from "..
 import { checkAdapter } from "../core/options.ts";
 import { relay } from "../core/relay.ts";
 import { type Backend, backendOf } from "./backend.ts";
+import { withChatEnd } from "./chat-end.ts";
 import { takeNames } from "./names.ts";
 import { OneStream } from "./one-stream.ts";
 import { WireRequest } from "./request.ts";
 import { answerForCaller, responseFromWire, responseToWire } from "./response.ts";
 import { RunStep } from "./run.ts";
 import { eventsToWire, originalOf } from "./stream.ts";
+import { noteProvider, noteWrapped } from "./unrecorded.ts";
 
 /** The options of {@link ledgerModel}. */
 export interface LedgerModelOptions extends AdapterOptions {
@@ -67,7 +69,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
     return conversed;
   };
 
-  return {
+  return noteWrapped(session, {
     supportsPromptModelSelection: model.supportsPromptModelSelection,
     async getResponse(request: ModelRequest): Promise<ModelResponse> {
       const conversed = await ask(request);
@@ -80,12 +82,13 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
       unrecovered.has(Object(args.error)) || (args.error instanceof Error && args.error.name === "ModelTimeoutError")
         ? model.getRetryAdvice?.(args)
         : { suggested: false, replaySafety: "unsafe", reason: "runledger has made every retry that could help." },
-  };
+  });
 }
 
 /** Wraps every model that a provider gives. An agent names its model as usual, and so keeps that name's default settings. */
 export function ledgerProvider(session: Session, provider: ModelProvider, options: AdapterOptions = {}): ModelProvider {
   checkAdapter("ledgerProvider", session, options);
+  noteProvider(session);
   return {
     getModel: async (name) =>
       ledgerModel(session, await provider.getModel(name), { ...options, model: name || undefined }),
@@ -96,7 +99,7 @@ export function ledgerProvider(session: Session, provider: ModelProvider, option
 const answers = new WeakMap<object, ModelResponse>();
 
 async function send(model: Model, backend: Backend, request: ModelRequest, stream = false): Promise<unknown> {
-  if (stream) return eventsToWire(model.getStreamedResponse(request), backend);
+  if (stream) return eventsToWire(withChatEnd(model.getStreamedResponse(request)), backend);
   const answer = await model.getResponse(request);
   const response = responseToWire(answer, backend);
   answers.set(response, answer);

@@ -6,6 +6,7 @@ import { guarded, type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
 import { jsonOf, parsedIfJson } from "../core/json.ts";
 import { checkSession, checkToolNames, toolOptionsByName } from "../core/options.ts";
 import { contentFromWire, contentToWire } from "./content.ts";
+import { checkRecorded } from "./unrecorded.ts";
 
 const DIALECT = "openai-responses";
 
@@ -63,7 +64,16 @@ function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ..
       },
     );
   };
-  return copyWith(tool, { invoke, ...(approval === true && { needsApproval: async (): Promise<boolean> => true }) });
+  // The runner asks this before each request, and it is the only time that an adapter is shown the agent.
+  const isEnabled: FunctionTool["isEnabled"] = async (context, agent) => {
+    checkRecorded(session, agent);
+    return typeof tool.isEnabled === "function" ? tool.isEnabled(context, agent) : tool.isEnabled !== false;
+  };
+  return copyWith(tool, {
+    invoke,
+    isEnabled,
+    ...(approval === true && { needsApproval: async (): Promise<boolean> => true }),
+  });
 }
 
 /** The SDK keeps some of its state under symbols that a spread would leave behind. */

@@ -9,6 +9,7 @@ interface Candidate {
 }
 
 export class GeminiAssembly implements Assembly {
+  readonly mayTrail = true;
   readonly #envelope: JsonObject = {};
   readonly #candidates = new Map<unknown, Candidate>();
 

@@ -29,6 +29,7 @@ function newChoice(): Choice {
 }
 
 export class OpenAIChatAssembly implements Assembly {
+  mayTrail = true;
   readonly #envelope: JsonObject = {};
   readonly #choices = new Map<unknown, Choice>();
 
@@ -38,6 +39,8 @@ export class OpenAIChatAssembly implements Assembly {
 
   push({ choices, obfuscation: _, ...envelope }: JsonObject): StreamEventKind {
     merge(this.#envelope, envelope, false);
+    // The official client hides `[DONE]`, and the usage is the last that comes before it.
+    if (envelope.usage && objectsOf(choices).length === 0 && this.complete) this.mayTrail = false;
     let kind: StreamEventKind = "preamble";
     for (const piece of objectsOf(choices)) {
       const { delta: _delta, ...fields } = piece;
@@ -60,6 +63,7 @@ export class OpenAIChatAssembly implements Assembly {
   }
 
   done(): void {
+    this.mayTrail = false;
     for (const { fields, calls } of this.#choices.values())
       fields.finish_reason ||= calls.length > 0 ? "tool_calls" : "stop";
   }

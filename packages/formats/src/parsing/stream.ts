@@ -11,6 +11,8 @@ export interface Assembly {
   /** May share objects with the assembly. */
   response(): JsonObject;
   readonly complete: boolean;
+  /** Whether usage may still follow a complete answer. */
+  readonly mayTrail?: boolean;
 }
 
 export function textIn(value: Json | undefined): string {

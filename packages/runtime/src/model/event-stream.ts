@@ -1,5 +1,7 @@
 import { answerChunks, ProviderError, parseAnswerText } from "@runledger/formats";
 
+export { readAhead, untilWhole } from "./stream-end.ts";
+
 /** The text that an event came in, and that of its stream which no event has followed yet, such as `[DONE]`. */
 export interface Frame {
   text: string;
@@ -33,13 +35,14 @@ async function* framesOf(body: AsyncIterable<Uint8Array>): AsyncGenerator<string
   if (earlier !== "") yield earlier;
 }
 
-/** The JSON of each server-sent event. `onDone` hears the line that closes a Chat Completions stream. */
-export async function* serverSentEvents(
+/** Stands for the line that closes a Chat Completions stream, which is no event. */
+export const DONE = Symbol("[DONE]");
+
+/** Each server-sent event as it came, with its data. That of a comment is empty. */
+export async function* serverSentFrames(
   body: AsyncIterable<Uint8Array>,
-  onDone: () => void,
-): AsyncGenerator<unknown, void> {
+): AsyncGenerator<{ text: string; data: string | typeof DONE }, void> {
   const { createParser } = await import("eventsource-parser");
-  const stream = { trailer: "" };
   let data = "";
   const parser = createParser({ onEvent: (event) => (data = event.data) });
   for await (const text of framesOf(body)) {
@@ -47,8 +50,16 @@ export async function* serverSentEvents(
     data = text.startsWith("{") ? text : "";
     // Some servers end their last line and no more. A line that is cut short has no end.
     parser.feed(text.endsWith("\n") || text.endsWith("[DONE]") ? `${text}\n\n` : text);
+    yield { text, data: data.startsWith("[DONE]") ? DONE : data };
+  }
+}
+
+/** The JSON of each server-sent event, or {@link DONE}. */
+export async function* serverSentEvents(body: AsyncIterable<Uint8Array>): AsyncGenerator<unknown, void> {
+  const stream = { trailer: "" };
+  for await (const { text, data } of serverSentFrames(body)) {
     stream.trailer += text;
-    if (data.startsWith("[DONE]")) onDone();
+    if (data === DONE) yield DONE;
     else if (data !== "") {
       const event = parseAnswerText(data);
       frames.set(Object(event), { text: stream.trailer, stream });

@@ -7,8 +7,9 @@ import {
   throwIfUnanswered,
 } from "@runledger/formats";
 import { untilAborted } from "../abort.ts";
-import { noting } from "./event-stream.ts";
+import { DONE, noting } from "./event-stream.ts";
 import { eventsOf, receive } from "./receive.ts";
+import { untilWhole } from "./stream-end.ts";
 
 /** Hears a stream's events as they come. The stream waits for it. */
 export type OnEvent = (event: unknown) => void | Promise<void>;
@@ -36,16 +37,21 @@ export async function exchange(
   onEvent?: OnEvent,
 ): Promise<Answered | Failed> {
   let partial: (() => ParsedResponse) | undefined;
+  let source: ReturnType<typeof eventsOf>;
   try {
     signal?.throwIfAborted();
     const sent = await untilAborted(send(), signal);
     const stream = assembleStream(dialect);
-    const events = eventsOf(sent, stream.done);
-    if (!events) return answered(dialect, await untilAborted(receive(sent), signal), false, []);
+    source = eventsOf(sent);
+    if (!source) return answered(dialect, await untilAborted(receive(sent), signal), false, []);
 
     let held: unknown[] = [];
     let closing = false;
-    for await (const event of abortable(events, signal)) {
+    for await (const event of untilWhole(source.events, stream.progress, signal)) {
+      if (event === DONE) {
+        stream.done();
+        continue;
+      }
       const role = noting(
         () => (closing ? [event] : [...held, event]),
         () => stream.push(event),
@@ -64,6 +70,8 @@ export async function exchange(
     return answered(dialect, stream.response(), partial !== undefined, held);
   } catch (error) {
     return { error: signal?.aborted ? signal.reason : error, partial: partial && salvage(partial) };
+  } finally {
+    source?.close();
   }
 }
 
@@ -96,22 +104,5 @@ function salvage(parse: () => ParsedResponse): ParsedResponse {
   } catch {
     // The error that broke the stream is the one to report.
     return { content: [], stopReason: "error" };
-  }
-}
-
-async function* abortable(
-  events: AsyncIterable<unknown>,
-  signal: AbortSignal | undefined,
-): AsyncGenerator<unknown, void> {
-  const iterator = events[Symbol.asyncIterator]();
-  try {
-    for (;;) {
-      const next = await untilAborted(iterator.next(), signal);
-      if (next.done) return;
-      yield next.value;
-    }
-  } finally {
-    // This closes the connection. It is not awaited, because a stream that hangs would hang it too.
-    iterator.return?.()?.catch(() => undefined);
   }
 }

@@ -1,5 +1,6 @@
 import { parseAnswerText, readAnswer } from "@runledger/formats";
 import { serverSentEvents } from "./event-stream.ts";
+import { readAhead } from "./stream-end.ts";
 
 /** A provider's refusal that came as an HTTP response. It has the fields of the official clients' errors. */
 export class HttpError extends Error {
@@ -43,9 +44,14 @@ export async function receive(sent: unknown): Promise<unknown> {
 }
 
 /** The events of what `send` returned, if it is a stream: a client's iterable, or a response of server-sent events. */
-export function eventsOf(sent: unknown, onDone: () => void): AsyncIterable<unknown> | undefined {
-  if (isAsyncIterable(sent)) return sent;
+export function eventsOf(sent: unknown): { events: AsyncIterable<unknown>; close(): void } | undefined {
+  if (isAsyncIterable(sent)) {
+    // OpenAI's and Anthropic's streams have this. Leaving their loop does nothing while a read is waiting.
+    const { controller } = sent as { controller?: unknown };
+    return { events: sent, close: () => (controller instanceof AbortController ? controller.abort() : undefined) };
+  }
   if (!isResponse(sent) || !sent.ok || !sent.body || !sent.headers.get("content-type")?.includes("text/event-stream"))
     return undefined;
-  return serverSentEvents(sent.body, onDone);
+  const { chunks, close } = readAhead(sent.body);
+  return { events: serverSentEvents(chunks), close };
 }

@@ -1,0 +1,114 @@
+// LangChain takes a stream that stops early for a whole answer, and completes the arguments of its calls.
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import { type AIMessage, AIMessageChunk } from "@langchain/core/messages";
+import { CutStreamError, objectOf } from "@runledger/formats";
+import { field, parsedIfJson } from "../core/json.ts";
+import { type StreamWatch, watchingFetch, withFields } from "../core/watch.ts";
+
+/** The kinds of model that are known to say why a stream ended. */
+const GIVE_REASONS = new Set<unknown>([
+  "anthropic",
+  "openai",
+  "azure_openai",
+  "googlegenerativeai",
+  "chat_bedrock_converse",
+  "groq",
+  "mistral_ai",
+  "ollama",
+]);
+const REASON_FIELD = /^(?:(?:finish|stop|done)_?reason|messageStop|done)$/i;
+
+/** The models that have given a reason, in each way of streaming. They are expected to give one every time. */
+const gaveReason = { chunks: new WeakSet<object>(), events: new WeakSet<object>() };
+
+/** Whether a message, or a chunk of one, says why the answer ended. */
+export function givesReason({ response_metadata: metadata, additional_kwargs: more }: AIMessage): boolean {
+  const fields = [...Object.entries(metadata), ...Object.entries(more)];
+  return (
+    fields.some(([name, value]) => value && REASON_FIELD.test(name)) ||
+    /^(completed|incomplete)$/.test(String(metadata.status))
+  );
+}
+
+/** A subclass, such as ChatDeepSeek, has a name of its own, but streams as the class that it extends. */
+function isKnownToGiveReasons(model: BaseChatModel): boolean {
+  // Mistral's class passes the reason on only together with the usage.
+  if (model._llmType() === "mistral_ai" && field(model, "streamUsage") === false) return false;
+  for (let at: unknown = model; at; at = Object.getPrototypeOf(at)) {
+    const llmType = field(at, "_llmType");
+    if (typeof llmType === "function" && GIVE_REASONS.has(llmType.call(model))) return true;
+  }
+  return false;
+}
+
+function hasUnfinishedCall(message: AIMessage): boolean {
+  const written = AIMessageChunk.isInstance(message) ? (message.tool_call_chunks ?? []) : [];
+  const invalid = message.contentBlocks.filter(({ type }) => type === "invalid_tool_call");
+  return [...written, ...invalid].some((call) => {
+    const args = field(call, "args");
+    return typeof args === "string" && /^\s*\{/.test(args) && parsedIfJson(args) === args;
+  });
+}
+
+/** Tells how one request's stream ended. */
+export class Ending {
+  readonly #model: BaseChatModel;
+  #watch: StreamWatch | undefined;
+
+  constructor(model: BaseChatModel) {
+    this.#model = model;
+  }
+
+  /** Whether the provider's own events are in sight. Otherwise there is only what the model makes of them. */
+  get isWatched(): boolean {
+    return this.#watch !== undefined;
+  }
+
+  /** A copy of a model that is built on OpenAI's or Anthropic's client, whose streams are watched. Any other as it is. */
+  watching<Model extends object>(model: Model): Model {
+    const withFetch = (options: unknown): { fetch: typeof fetch } => ({
+      ...Object(options),
+      fetch: watchingFetch(field(options, "fetch"), (watch) => (this.#watch = watch)),
+    });
+    // ChatOpenAI makes itself anew from `fields`, and leaves its requests to two inner models.
+    const changesOf = (holder: unknown, options: readonly string[]): object =>
+      Object.fromEntries([
+        ...options.map((name) => [name, withFetch(field(holder, name))]),
+        ...["completions", "responses", "client", "streamingClient"].flatMap((name) => {
+          const inner = field(holder, name);
+          return inner ? [[name, /client/i.test(name) ? watchingClient(inner, withFetch) : this.watching(inner)]] : [];
+        }),
+      ]);
+    if (field(model, "createStreamWithRetry")) return withFields(model, changesOf(model, ["clientOptions"]));
+    if (!field(model, "_getClientOptions")) return model;
+    const fields = field(model, "fields");
+    return withFields(model, {
+      ...changesOf(model, ["clientConfig"]),
+      ...(fields ? { fields: { ...objectOf(fields), ...changesOf(fields, ["configuration"]) } } : {}),
+    });
+  }
+
+  /**
+   * Throws if the answer is known to be cut. Without a `way`, it was asked for whole, and only a watched stream can show that.
+   * `saidWhy` tells of a reason that the message itself does not hold.
+   */
+  check(message: AIMessage, way?: keyof typeof gaveReason, saidWhy = false): void {
+    const model = this.#model;
+    if (saidWhy || givesReason(message)) {
+      if (way) gaveReason[way].add(model);
+      return;
+    }
+    // A proxy that gives up may still close the stream properly, but it has no usage to report.
+    const isCut = this.#watch
+      ? !this.#watch.isWhole || !message.usage_metadata?.output_tokens || hasUnfinishedCall(message)
+      : way && (gaveReason[way].has(model) || isKnownToGiveReasons(model) || hasUnfinishedCall(message));
+    if (isCut) throw new CutStreamError();
+  }
+}
+
+/** A client that the model has made already. One of a subclass may not survive being copied, and goes unwatched. */
+function watchingClient(client: object, withFetch: (options: unknown) => { fetch: typeof fetch }): unknown {
+  const withOptions = field(client, "withOptions");
+  if (typeof withOptions !== "function" || !/^(OpenAI|Anthropic)$/.test(client.constructor.name)) return client;
+  return withOptions.call(client, withFetch({ fetch: field(client, "fetch") }));
+}

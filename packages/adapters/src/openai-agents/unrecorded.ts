@@ -1,0 +1,36 @@
+// A runner asks its provider only for models that an agent names. It calls a Model object directly, past the ledger.
+import type { Model } from "@openai/agents";
+import { quote, RunledgerError } from "@runledger/events";
+import type { Session } from "@runledger/runtime";
+import { field } from "../core/json.ts";
+import { backendOf } from "./backend.ts";
+
+const CODE = "model-not-recorded";
+const REMEDY = "Give the agent its model's name, or ledgerModel(session, model).";
+
+const wrapped = new WeakSet<object>();
+/** For each session that has a `ledgerProvider`, what withdraws the warning that it was never used. */
+const withdrawals = new WeakMap<Session, () => void>();
+
+export function noteProvider(session: Session): void {
+  if (withdrawals.has(session)) return;
+  const message = `ledgerProvider was never asked for a model, so it recorded nothing. A Model object goes past it. ${REMEDY}`;
+  withdrawals.set(session, session.warnAtClose(CODE, message));
+}
+
+export function noteWrapped(session: Session, model: Model): Model {
+  withdrawals.get(session)?.();
+  wrapped.add(model);
+  return model;
+}
+
+/** Refuses an agent whose model would go past the session's `ledgerProvider`. */
+export function checkRecorded(session: Session, agent: unknown): void {
+  const model = field(agent, "model");
+  if (typeof model !== "object" || model === null || wrapped.has(model) || !withdrawals.has(session)) return;
+  const problem = `The agent ${quote(String(field(agent, "name")))} has a Model object, which ledgerProvider never sees`;
+  if (backendOf(model as Model, undefined).api !== "other")
+    throw new RunledgerError("invalid_input", `${problem}, so its run would not be recorded. ${REMEDY}`);
+  // A model of the caller's own may pass its requests on to one that is wrapped.
+  session.warn(CODE, `${problem}. Unless that calls a wrapped model, its run is not recorded. ${REMEDY}`);
+}
