@@ -73,7 +73,7 @@ export class AiSdkAssembly implements Assembly {
     }
     // A call stays open until the `tool-call` that replaces it.
     if (step === "end" && !isCall) this.#open.delete(key);
-    return !isCall && (step === "start" || fields.delta === "") ? "preamble" : "output";
+    return !isCall && part.text === "" ? "preamble" : "output";
   }
 }
 

@@ -1,3 +1,4 @@
+import { ReadableStream } from "node:stream/web";
 import type { StreamProgress } from "@runledger/formats";
 import { untilAborted } from "../abort.ts";
 
