@@ -41,6 +41,21 @@ export function parseExact(text: string, what = "The JSON"): unknown {
   return done === 0 ? plain : unmark(JSON.parse(marked + text.slice(done)), mark);
 }
 
+/** The numbers in JSON text, as they are written. */
+export function* numbersIn(text: string): Generator<string, void> {
+  const token = /"|-?\d[\d.eE+-]*/g;
+  for (let found = token.exec(text); found; found = token.exec(text)) {
+    if (found[0] === '"') token.lastIndex = closingQuote(text, found.index) + 1;
+    else yield found[0];
+  }
+}
+
+/** The digits that {@link parseExact} read for a member, if it is a number that would be written otherwise. */
+export function digitsOf(holder: object, key: string): string | undefined {
+  const written = (holder as Container)[SPELLING]?.digits.get(key);
+  return written !== undefined && finite(written) === Reflect.get(holder, key) ? written : undefined;
+}
+
 function isRespelt(digits: string): boolean {
   return String(Number(digits)) !== digits;
 }
@@ -71,11 +86,8 @@ function finite(digits: string): number {
 /** `JSON.stringify`, which writes what {@link parseExact} read with the digits and in the order that it had. */
 export function stringifyExact(value: unknown, replacer?: (key: string, value: Json) => Json): string {
   if (!isSpelt(value)) return JSON.stringify(value, replacer) ?? "null";
-  const { digits, order = [] } = value[SPELLING] ?? {};
-  const write = (key: string): string => {
-    const [member, written] = [Reflect.get(value, key), digits?.get(key)];
-    return written !== undefined && finite(written) === member ? written : stringifyExact(member, replacer);
-  };
+  const { order = [] } = value[SPELLING] ?? {};
+  const write = (key: string): string => digitsOf(value, key) ?? stringifyExact(Reflect.get(value, key), replacer);
   if (Array.isArray(value)) return `[${Array.from(value, (_, index) => write(String(index))).join()}]`;
   const keys = [...new Set([...order, ...Object.keys(value)])];
   const present = keys.filter((key) => Object.hasOwn(value, key) && value[key] !== undefined);

@@ -78,6 +78,8 @@ const opaquePart = once(() =>
     type: z.literal("opaque"),
     dialect: dialect(),
     data: json(),
+    /** `data` as an imported file wrote it, if it has numbers that are written otherwise once parsed. */
+    json: z.string().optional(),
     /** Set on the two halves of a tool that the provider ran. */
     tool: z.enum(["call", "result"]).optional(),
     /** What other dialects and summaries are shown in its place. Without it they are shown nothing. */

@@ -4,7 +4,7 @@ export { bodyBytes, bodyDigest, noteBodyText } from "./body-bytes.ts";
 export { type Capabilities, capabilities } from "./capabilities.ts";
 export * from "./dialects.ts";
 export * from "./errors/index.ts";
-export { objectOf, objectsOf } from "./json.ts";
+export { objectOf, objectsOf, parseJson } from "./json.ts";
 export { refusesFunctions } from "./models/functions.ts";
 export { capabilitiesOf } from "./models/limits.ts";
 export { DEFAULT_PRICES, pricesOf } from "./models/prices.ts";

@@ -1,4 +1,11 @@
-import type { JsonObject, NewContentPart, NewPart, Outcome, ToolDefinition } from "@runledger/events";
+import {
+  digitsOf,
+  type JsonObject,
+  type NewContentPart,
+  type NewPart,
+  type Outcome,
+  type ToolDefinition,
+} from "@runledger/events";
 import type { ParsedMessage, ParsedRequest } from "../parsed.ts";
 import {
   contentAt,
@@ -96,7 +103,7 @@ function parseOutput(
       return { outcome, content: stringAt(value, `${path}.value`), extra };
     case "json":
     case "error-json":
-      return { outcome, content: jsonTextAt(value, `${path}.value`), extra };
+      return { outcome, content: digitsOf(output, "value") ?? jsonTextAt(value, `${path}.value`), extra };
     case "content":
       return { outcome, content: eachAt(value, `${path}.value`, parseContent), extra };
     case "execution-denied": {

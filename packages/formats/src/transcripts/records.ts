@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { asBuffer, isNestedTooDeeply, type Json, LIMITS, messageOf } from "@runledger/events";
+import { asBuffer, isNestedTooDeeply, type Json, LIMITS, messageOf, parseExact } from "@runledger/events";
 
 /** One JSON value of a transcript file, or the reason why it cannot be read. `whole` rules out that it was cut short. */
 export type SourceRecord = {
@@ -66,7 +66,7 @@ export function parseRecord(bytes: Buffer | undefined, line: number, index: numb
   }
   const notUtf8 = isUtf8(bytes) ? undefined : { line, index, bytes: bytes.length, damage: "it is not valid UTF-8" };
   try {
-    const value: Json = JSON.parse(text);
+    const value = parseExact(text) as Json;
     return notUtf8 ? { ...notUtf8, whole: true } : { line, index, bytes: bytes.length, value };
   } catch (error) {
     const { problem, linesDown } = syntaxFault(messageOf(error), text);

@@ -1,9 +1,16 @@
-import { type JsonObject, partsOf } from "@runledger/events";
+import { type JsonObject, type NewPart, numbersIn, partsOf, stringifyExact } from "@runledger/events";
 import { MAIN_THREAD, type TranscriptEntry, type TranscriptSummary } from "./entry.ts";
 import { Thread } from "./thread.ts";
 
 /** A reply stops waiting for more pieces once this much has queued behind it. */
 const HELD_BYTES = 32 * 1024 * 1024;
+
+/** Calls and results are stored as text. A provider's own block is stored as a value, which would round its numbers. */
+function keepDigits(part: NewPart): void {
+  if (part.type !== "opaque") return;
+  const json = stringifyExact(part.data);
+  if ([...numbersIn(json)].some((written) => String(Number(written)) !== written)) part.json = json;
+}
 
 /** What a reader has made of a file so far. */
 export class Transcript {
@@ -60,6 +67,8 @@ export class Transcript {
 
   #accept(entry: TranscriptEntry): void {
     const { fact } = entry;
+    if ("payload" in fact && "content" in fact.payload)
+      for (const part of partsOf<NewPart>(fact.payload.content)) keepDigits(part);
     if (fact.type === "tool.finished") this.#toolResults++;
     if (fact.type === "model.responded") {
       for (const part of partsOf(fact.payload.content)) {

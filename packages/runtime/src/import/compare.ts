@@ -3,6 +3,7 @@ import {
   type EventOf,
   GENESIS_HASH,
   interpret,
+  isJsonObject,
   isMessageType,
   PAYLOADS,
   type Part,
@@ -11,7 +12,7 @@ import {
   RunledgerError,
   type RuntimeEvent,
 } from "@runledger/events";
-import type { TranscriptEntry } from "@runledger/formats";
+import { parseJson, type TranscriptEntry } from "@runledger/formats";
 import type { SessionLog } from "@runledger/ledger";
 import type { Placement } from "./placement.ts";
 
@@ -51,7 +52,7 @@ export class Comparison {
     if (this.#partial && !canFollowPartial(event)) throw this.#differs(this.#partial.entry, this.#partial.seq);
     const sourceHash = event.type === "context.compacted" ? event.payload.sourceHash : GENESIS_HASH;
     const { type, text } = this.placement.prepare(entry, sourceHash);
-    const payload: unknown = JSON.parse(text);
+    const payload = asStoredBefore(JSON.parse(text), event.payload);
     if (type !== event.type) throw this.#differs(entry, event.seq);
     // Whatever the file holds in the place of an erased event, it must not be stored again.
     if (event.erased) return this.placement.add(event.type, event.seq, event.id);
@@ -113,6 +114,20 @@ export class Comparison {
         "Nothing of it was imported. Import it under another session name.",
     );
   }
+}
+
+/** Release 0.1.0 stored calls and results as they are once parsed. Where only that differs, this has the stored text. */
+function asStoredBefore(value: unknown, stored: unknown): unknown {
+  if (typeof value === "string")
+    return value !== stored && typeof stored === "string" && JSON.stringify(parseJson(value)) === stored
+      ? stored
+      : value;
+  if (Array.isArray(value)) return value.map((each, at) => asStoredBefore(each, Object(stored)[at]));
+  if (!isJsonObject(value) || !isJsonObject(stored)) return value;
+  const members = Object.entries(value).filter(
+    ([key]) => key !== "json" || value.type !== "opaque" || "json" in stored,
+  );
+  return Object.fromEntries(members.map(([key, each]) => [key, asStoredBefore(each, stored[key])]));
 }
 
 function isConversation(event: RuntimeEvent): boolean {

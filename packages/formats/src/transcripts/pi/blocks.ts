@@ -8,7 +8,7 @@ import {
 } from "@runledger/events";
 import { parseMessage } from "../../dialects.ts";
 import { objectOf, parseJson } from "../../json.ts";
-import { contentAt, keep, optionalStringAt, stringAt } from "../../parsing/fields.ts";
+import { contentAt, jsonTextAt, keep, optionalStringAt, stringAt } from "../../parsing/fields.ts";
 import { kindOf, optionalText } from "../reader.ts";
 
 // pi keeps each provider's blocks in a form of its own. They are put back in the provider's form and parsed as
@@ -89,7 +89,7 @@ function parseCall(block: JsonObject, path: string, dialect: Dialect | undefined
     id,
     name: stringAt(block.name, `${path}.name`),
     // Where a reply was cut off, `arguments` is pi's guess and `partialJson` what the model wrote.
-    arguments: optionalText(block.partialJson) || (JSON.stringify(block.arguments) ?? ""),
+    arguments: optionalText(block.partialJson) || jsonTextAt(block.arguments, `${path}.arguments`),
     ...(dialect === "openai-responses" && keep(dialect, { id: itemId })),
     ...(dialect === "gemini" && keep(dialect, { thoughtSignature: block.thoughtSignature })),
   };
