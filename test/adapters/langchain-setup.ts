@@ -1,6 +1,3 @@
-import { realpathSync } from "node:fs";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { ChatAnthropic } from "@langchain/anthropic";
 import { ChatOpenAI } from "@langchain/openai";
 import { createAgent, tool } from "langchain";
@@ -13,11 +10,7 @@ import { testSession } from "../support/harness.ts";
 // With tracing on, LangChain would send each run to its maker's service.
 for (const name of Object.keys(process.env)) if (/^LANG(SMITH|CHAIN)_/.test(name)) delete process.env[name];
 
-/** The copy of LangGraph that `langchain` itself runs on. */
-export function langGraph() {
-  const langchain = realpathSync(join(import.meta.dirname, "../../node_modules/langchain"));
-  return import(pathToFileURL(join(langchain, "../@langchain/langgraph/dist/index.js")).href);
-}
+export { langGraph } from "./agents/langgraph.mjs";
 
 export const APIS = ["anthropic", "chat", "responses"];
 

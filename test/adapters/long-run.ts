@@ -30,7 +30,7 @@ function reader({ purpose, text, lastResults, toolNames }) {
     : { thinking: true, text: "Let me look.", calls: [read("ledger://search?q=access phrase is")] };
 }
 
-function start(agent, env) {
+export function start(agent, env) {
   const child = spawn(process.execPath, [join(import.meta.dirname, "agents", agent)], {
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "pipe"],

@@ -78,7 +78,14 @@ test("a call that needs approval interrupts the run, and runs only if it is appr
   await go(state, agent);
   expect(runs).toEqual([1]);
   expect(provider.requests[1].lastResults.map(({ text }) => text)).toEqual(["result 1", "Not this one."]);
-  expect(await eventsOf(session, "approval.resolved")).toMatchObject([{ payload: { approved: true } }]);
+  expect(await eventsOf(session, "approval.resolved")).toMatchObject([
+    { actor: "reviewer", payload: { approved: true, via: "openai-agents" } },
+    { actor: "reviewer", payload: { approved: false, via: "openai-agents", reason: "Not this one." } },
+  ]);
+  expect((await eventsOf(session, "tool.finished")).map(({ payload }) => [payload.outcome, payload.settled])).toEqual([
+    ["ok", undefined],
+    ["not-run", true],
+  ]);
 });
 
 test("an image that a tool returns is recorded and sent as an image", async () => {

@@ -101,8 +101,11 @@ test("bad requests get a fitting status and code, and store nothing", async () =
   const { api, ledger } = await testServer({ maxBodyBytes: 2000 });
   const session = await ledger.session("s", { system: "A long prompt. ".repeat(500) });
   const events = at("s", "events");
+  const call = { eventId: "0".repeat(26), index: 0 };
+  const stray = { type: "tool.finished", payload: { call, outcome: "ok", content: "Paid." } };
   const cases = [
     [api.post(events, { events: [say("ok"), say(7)] }), 400, "invalid_event", "events[1].payload.content"],
+    [api.post(events, { events: [stray] }), 400, "invalid_event", "events[0].payload.call"],
     [api.post(events, { events: [] }), 400, "invalid_input", "at least one"],
     [api.post(events, { events: [say("x")], expectedseq: 1 }), 400, "invalid_input", "body.expectedseq"],
     [api.post(events, Buffer.from('{"events": [')), 400, "invalid_input", "not JSON"],

@@ -41,6 +41,9 @@ export type {
 /** Instructions or declarations that a caller keeps in its history. A checkpoint carries them as they are. */
 const lasting = once(() => z.literal(true).optional());
 
+/** The framework whose own approval this is. It does not stand in for one that `runTool` asks for. */
+const via = once(() => z.enum(["ai-sdk", "openai-agents", "langchain"]).optional());
+
 const pruned = once(() =>
   z.strictObject({
     items: z.array(prunedItem()).min(1),
@@ -114,6 +117,8 @@ export const PAYLOADS = {
       content: content(),
       /** `injected` text was added by the harness, and is never taken for the user's request. */
       origin: z.enum(["typed", "injected"]).optional(),
+      /** The seq of the prompt that it says again, from a caller that may never have got the answer. */
+      repeats: seq().optional(),
       lasting: lasting(),
       native: native().optional(),
     }),
@@ -209,7 +214,16 @@ export const PAYLOADS = {
       raw: json().optional(),
     }),
   ),
-  "tool.started": once(() => z.strictObject({ call: callRef() })),
+  "tool.started": once(() =>
+    z.strictObject({
+      call: callRef(),
+      /** The tool that runs and the text of the input that it gets, where the model wrote something else. */
+      name: z.string().optional(),
+      input: z.string().optional(),
+      /** The call of an abandoned attempt that a repeatable tool runs again, with that one's idempotency key. */
+      repeats: callRef().optional(),
+    }),
+  ),
   "tool.finished": once(() =>
     z.strictObject({
       /** `null` only for an imported result whose call is not in the transcript. */
@@ -218,11 +232,15 @@ export const PAYLOADS = {
       content: content(),
       name: z.string().optional(),
       native: native().optional(),
+      /** The tool did not run: this is the outcome of that call, from an abandoned attempt at the same turn. */
+      reused: callRef().optional(),
+      /** These are the words of an operator or a reviewer, and not the tool's. */
+      settled: z.literal(true).optional(),
     }),
   ),
-  "approval.requested": once(() => z.strictObject({ call: callRef(), reason: z.string().optional() })),
+  "approval.requested": once(() => z.strictObject({ call: callRef(), reason: z.string().optional(), via: via() })),
   "approval.resolved": once(() =>
-    z.strictObject({ call: callRef(), approved: z.boolean(), reason: z.string().optional() }),
+    z.strictObject({ call: callRef(), approved: z.boolean(), reason: z.string().optional(), via: via() }),
   ),
   "context.pruned": pruned,
   "context.compacted": compacted,

@@ -7,7 +7,7 @@ type Picked<T extends EventType, K extends keyof Payload<T>> = Pick<Payload<T>, 
 interface Structures {
   "session.started": Picked<"session.started", "forkedFrom" | "spawnedBy">;
   "session.configured": Picked<"session.configured", "window">;
-  "user.message": Picked<"user.message", "origin">;
+  "user.message": Picked<"user.message", "origin" | "repeats">;
   "system.message": object;
   "message.revised": Picked<"message.revised", "role" | "replaces" | "before" | "answers" | "place" | "calls"> & {
     callCount?: number;
@@ -22,10 +22,10 @@ interface Structures {
   };
   "model.responded": Picked<"model.responded", "purpose" | "request" | "stopReason"> & { calls?: number };
   "model.failed": Picked<"model.failed", "kind" | "request">;
-  "tool.started": Picked<"tool.started", "call">;
-  "tool.finished": Picked<"tool.finished", "call" | "outcome">;
-  "approval.requested": Picked<"approval.requested", "call">;
-  "approval.resolved": Picked<"approval.resolved", "call" | "approved">;
+  "tool.started": Picked<"tool.started", "call" | "repeats">;
+  "tool.finished": Picked<"tool.finished", "call" | "outcome" | "reused" | "settled">;
+  "approval.requested": Picked<"approval.requested", "call" | "via">;
+  "approval.resolved": Picked<"approval.resolved", "call" | "approved" | "via">;
   "context.pruned": { items: Pick<Payload<"context.pruned">["items"][number], "seq" | "reason" | "keep">[] };
   "context.compacted": Picked<"context.compacted", "fromSeq" | "throughSeq" | "predecessor" | "reason" | "method">;
   "context.pinned": Picked<"context.pinned", "seq">;
@@ -42,7 +42,7 @@ export type Structure<T extends EventType> = Structures[T];
 const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => Structure<T> } = {
   "session.started": ({ forkedFrom, spawnedBy }) => ({ forkedFrom, spawnedBy }),
   "session.configured": ({ window }) => ({ window }),
-  "user.message": ({ origin }) => ({ origin }),
+  "user.message": ({ origin, repeats }) => ({ origin, repeats }),
   "message.revised": ({ role, replaces, before, answers, place, calls, content }) => ({
     role,
     replaces,
@@ -74,10 +74,10 @@ const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => Structure<T> } =
     stopReason,
   }),
   "model.failed": ({ kind, request }) => ({ kind, request }),
-  "tool.started": ({ call }) => ({ call }),
-  "tool.finished": ({ call, outcome }) => ({ call, outcome }),
-  "approval.requested": ({ call }) => ({ call }),
-  "approval.resolved": ({ call, approved }) => ({ call, approved }),
+  "tool.started": ({ call, repeats }) => ({ call, repeats }),
+  "tool.finished": ({ call, outcome, reused, settled }) => ({ call, outcome, reused, settled }),
+  "approval.requested": ({ call, via }) => ({ call, via }),
+  "approval.resolved": ({ call, approved, via }) => ({ call, approved, via }),
   "context.pruned": ({ items }) => ({ items: items.map(({ seq, reason, keep }) => ({ seq, reason, keep })) }),
   "context.compacted": ({ fromSeq, throughSeq, predecessor, reason, method }) => ({
     fromSeq,

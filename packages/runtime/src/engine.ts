@@ -71,6 +71,8 @@ export interface Live {
   /** The seq of the recorded answer that the caller got last, if its last was one. */
   handedBack?: number;
   warnedOfNewOnly?: boolean;
+  /** The answer that this process recorded last, whose calls the next events most likely name. */
+  lastAnswer?: { id: string; structure?: string };
   /** The calls of the last answer with redacted arguments, as the model wrote them. They are never stored. */
   unredacted?: { eventId: string; calls: readonly CallPart[] };
 }

@@ -12,4 +12,4 @@ export { openCalls } from "./tools/calls.ts";
 export { claimCall } from "./tools/claim.ts";
 export { nativeResult } from "./tools/native-result.ts";
 export { runTool } from "./tools/run.ts";
-export { resolveApproval, settle } from "./tools/settle.ts";
+export { noteReview, resolveApproval, settle } from "./tools/settle.ts";

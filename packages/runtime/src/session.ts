@@ -57,7 +57,7 @@ import type { OpenCall } from "./tools/calls.ts";
 import type { CallQuery } from "./tools/claim.ts";
 import type { ToolResult } from "./tools/outcome.ts";
 import type { Tool, ToolOptions } from "./tools/run.ts";
-import type { Approval, Settlement } from "./tools/settle.ts";
+import type { Approval, Review, Settlement } from "./tools/settle.ts";
 
 const ESTIMATE = new Scales();
 
@@ -158,11 +158,16 @@ export class Session {
   }
 
   /** @internal As `claimCall`, but it looks in the threads too, and gives the session that holds the call. */
-  async locateCall(query: CallQuery): Promise<{ session: Session; call: CallRef }> {
+  async locateCall(query: CallQuery, claims = true): Promise<{ session: Session; call: CallRef }> {
     const { thread, call } = await this.#long(() =>
-      whenLoaded(({ claimCall }) => claimCall(this.#journal, query, true)),
+      whenLoaded(({ claimCall }) => claimCall(this.#journal, query, { inThreads: true, claims })),
     );
     return { session: this.#on(thread), call };
+  }
+
+  /** @internal Records a step of a framework's own approval, and tells whether the call still needs a decision. */
+  noteReview(call: CallRef, review: Review): Promise<boolean> {
+    return this.#edit(({ noteReview }) => noteReview(this.#journal, call, review));
   }
 
   /** @internal The result of a call that is over, as a block of `dialect`, if it was recorded in that. */
@@ -257,7 +262,7 @@ export class Session {
     return this.#long(() =>
       whenLoaded(({ runTool }) =>
         runTool(this.#journal, call, options, (name, config) =>
-          name === readToolName(config) ? { tool: read, repeatable: true } : { tool: tool as Tool },
+          name === readToolName(config) ? { tool: read, repeatable: true, rerun: true } : { tool: tool as Tool },
         ),
       ),
     );

@@ -1,15 +1,19 @@
 import { ledgerMiddleware, ledgerTools } from "runledger/ai";
 import { load } from "./ai-models.mjs";
-import { definition, fetchPage, openSession, streaming, TASK, url } from "./job.mjs";
+import { definition, fetchPage, guard, openSession, streaming, TASK, url } from "./job.mjs";
 
 const { sdk, model } = await load(process.env.MAJOR, process.env.VENDOR, url);
 const session = await openSession();
 const { name, description, parameters } = definition;
 const settings = {
   model: sdk.wrapLanguageModel({ model, middleware: ledgerMiddleware(session) }),
-  tools: ledgerTools(session, {
-    [name]: sdk.tool({ description, inputSchema: sdk.jsonSchema(parameters), execute: fetchPage }),
-  }),
+  tools: ledgerTools(
+    session,
+    {
+      [name]: sdk.tool({ description, inputSchema: sdk.jsonSchema(parameters), execute: fetchPage }),
+    },
+    { [name]: guard },
+  ),
   maxOutputTokens: 1000,
   stopWhen: sdk.stepCountIs(100),
 };

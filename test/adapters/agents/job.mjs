@@ -7,6 +7,8 @@ export const TASK = "THE TASK: fetch pages 1 to 60, then tell me the access phra
 export const url = process.env.PROVIDER_URL;
 export const streaming = process.env.STREAM === "1";
 
+export const guard = { approval: process.env.APPROVAL === "1" };
+
 export const definition = {
   name: "fetch_page",
   description: "Fetches one page of the manual.",
@@ -30,4 +32,9 @@ export function fetchPage({ page }) {
 
 export async function openSession() {
   return (await openLedger(process.env.STORE)).session("long-run", { window: 20_000 });
+}
+
+/** An interrupted run keeps its state in memory, for a decision that never reaches this process. */
+export function waitForReviewer() {
+  return new Promise(() => setInterval(() => {}, 60_000));
 }

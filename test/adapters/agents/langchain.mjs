@@ -2,7 +2,8 @@ import { ChatAnthropic } from "@langchain/anthropic";
 import { ChatOpenAI } from "@langchain/openai";
 import { createAgent, tool } from "langchain";
 import { ledgerMiddleware } from "runledger/langchain";
-import { definition, fetchPage, openSession, streaming, TASK, url } from "./job.mjs";
+import { definition, fetchPage, guard, openSession, streaming, TASK, url, waitForReviewer } from "./job.mjs";
+import { langGraph } from "./langgraph.mjs";
 
 const model =
   process.env.API === "anthropic"
@@ -23,7 +24,8 @@ const { name, description, parameters: schema } = definition;
 const agent = createAgent({
   model,
   tools: [tool(fetchPage, { name, description, schema })],
-  middleware: [ledgerMiddleware(await openSession())],
+  middleware: [ledgerMiddleware(await openSession(), { tools: { [name]: guard } })],
+  checkpointer: guard.approval ? new (await langGraph()).MemorySaver() : undefined,
 });
 
 const input = { messages: [{ role: "user", content: TASK }] };
@@ -32,5 +34,7 @@ if (streaming) {
     if (message.type === "ai") process.stdout.write(message.text);
   }
 } else {
-  console.log((await agent.invoke(input, { recursionLimit: 200 })).messages.at(-1).text);
+  const state = await agent.invoke(input, { recursionLimit: 200, configurable: { thread_id: "t" } });
+  if (state.__interrupt__) await waitForReviewer();
+  console.log(state.messages.at(-1).text);
 }

@@ -2,7 +2,7 @@
 import { Agent, OpenAIChatCompletionsModel, OpenAIProvider, Runner, setTracingDisabled, tool } from "@openai/agents";
 import OpenAI from "openai";
 import { ledgerModel, ledgerProvider, ledgerTools } from "runledger/openai-agents";
-import { definition, fetchPage, openSession, streaming, TASK, url } from "./job.mjs";
+import { definition, fetchPage, guard, openSession, streaming, TASK, url, waitForReviewer } from "./job.mjs";
 
 setTracingDisabled(true);
 const session = await openSession();
@@ -24,10 +24,11 @@ const agent = new Agent({
   name: "reader",
   instructions: "You read manuals.",
   model: process.env.API === "chat" ? chatModel() : "gpt-5",
-  tools: ledgerTools(session, [tool({ ...definition, execute: fetchPage })]),
+  tools: ledgerTools(session, [tool({ ...definition, execute: fetchPage })], { [definition.name]: guard }),
 });
 const runner = new Runner({ modelProvider: ledgerProvider(session, new OpenAIProvider(connection)) });
 const result = await runner.run(agent, TASK, { maxTurns: 100, stream: streaming });
+if (!streaming && result.interruptions.length > 0) await waitForReviewer();
 if (streaming) {
   for await (const text of result.toTextStream()) process.stdout.write(text);
   await result.completed;

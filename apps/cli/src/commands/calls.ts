@@ -1,9 +1,21 @@
+import { userInfo } from "node:os";
 import type { CallRef, OpenCall, Settlement } from "@runledger/runtime";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { oneLine, print, printJson, table } from "../output.ts";
 import { type Common, withSession } from "../store.ts";
 
 const CALL = "the call, as `calls` lists it";
+
+const ACTOR = "who you are, for the ledger (default: your user name)";
+
+/** A container's user may have no name. */
+function userName(): string | undefined {
+  try {
+    return userInfo().username || undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 function callRef(text: string): CallRef {
   const [, eventId, index] = /^(\w{26})-(\d{1,6})$/.exec(text) ?? [];
@@ -39,12 +51,16 @@ export function addSettle(program: Command): void {
     .addOption(
       new Option("--outcome <outcome>", "what happened").choices(["ok", "error", "not-run"]).makeOptionMandatory(),
     )
-    .option("--content <text>", "what to tell the model")
+    .option("--content <text>", "what to tell the model, as an operator's words")
+    .option("--actor <name>", ACTOR)
     .action(async (id: string, call: CallRef, _: unknown, command: Command) => {
-      const { outcome, content, ...common } = command.optsWithGlobals<
-        Common & Pick<Settlement, "outcome"> & { content?: string }
-      >();
-      const receipt = await withSession(common, id, (session) => session.settle(call, { outcome, content }));
+      const {
+        outcome,
+        content,
+        actor = userName(),
+        ...common
+      } = command.optsWithGlobals<Common & Pick<Settlement, "outcome" | "actor"> & { content?: string }>();
+      const receipt = await withSession(common, id, (session) => session.settle(call, { outcome, content, actor }));
       await (common.json ? printJson(receipt) : print(`Settled as ${outcome}, at seq ${receipt.seq}.`));
     });
 }
@@ -60,18 +76,24 @@ export function addApprove(program: Command): void {
     .argument("<call>", CALL, callRef)
     .option("--deny", "deny it")
     .option("--reason <text>", "why; the model is told the reason for a denial")
+    .option("--actor <name>", ACTOR)
     .action(async (id: string, call: CallRef, _: unknown, command: Command) => {
-      const { deny, reason, ...common } = command.optsWithGlobals<Common & { deny?: boolean; reason?: string }>();
+      const {
+        deny,
+        reason,
+        actor = userName(),
+        ...common
+      } = command.optsWithGlobals<Common & { deny?: boolean; reason?: string; actor?: string }>();
       const receipt = await withSession(common, id, (session) =>
-        session.resolveApproval(call, { approved: !deny, reason }),
+        session.resolveApproval(call, { approved: !deny, reason, actor }),
       );
       await (common.json ? printJson(receipt) : print(`${deny ? "Denied" : "Approved"}, at seq ${receipt.seq}.`));
     });
 }
 
-function rowOf({ idempotencyKey, seq, state, foreign, name, input }: OpenCall): (string | number)[] {
+function rowOf({ eventId, index, seq, state, foreign, name, input }: OpenCall): (string | number)[] {
   return [
-    idempotencyKey,
+    `${eventId}-${index}`,
     seq,
     foreign ? `${state}, not ours to run` : state,
     name,

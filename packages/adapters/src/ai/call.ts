@@ -1,5 +1,6 @@
 import type { Bodies, SendInfo, Session } from "@runledger/runtime";
 import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
+import { noteDenials } from "./approvals.ts";
 import type { GivenCalls } from "./given.ts";
 import { namesOf } from "./names.ts";
 import { requestOf } from "./request.ts";
@@ -33,6 +34,7 @@ export async function run(
   };
   const { cache = true } = options;
   try {
+    await noteDenials(session, params);
     const conversed = await converse(
       session,
       {

@@ -4,9 +4,10 @@ import { messageOf, type Native, type NewContentPart } from "@runledger/events";
 import { parseMessage } from "@runledger/formats";
 import type { Session, ToolResult } from "@runledger/runtime";
 import type { Tool, ToolExecutionOptions, ToolResultPart } from "ai";
-import { guarded, type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
+import { asOutput, guarded, type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
 import { checkSession, checkToolNames, toolOptionsByName } from "../core/options.ts";
 import { relay } from "../core/relay.ts";
+import { approvalOf, recordingRequests } from "./approvals.ts";
 
 /**
  * The same tools, each run at most once and with its start durable first. `execute` also gets an `idempotencyKey` among
@@ -62,6 +63,7 @@ function wrap(session: Session, name: string, tool: Tool, guard: LedgerToolOptio
         ...guard,
         signal,
         awaitsApproval: true,
+        review: approvalOf(toolCallId, call.messages),
         async toContent(output): Promise<Shown["content"]> {
           const shown = await shownOf(tool, { toolCallId, input, output });
           native = shown.native;
@@ -83,6 +85,7 @@ function wrap(session: Session, name: string, tool: Tool, guard: LedgerToolOptio
   const { toModelOutput } = tool;
   return {
     ...tool,
+    ...(tool.needsApproval && { needsApproval: recordingRequests(session, name, tool) }),
     execute: (input, call) => (streams ? relay((emit) => execute(input, call, emit)) : execute(input, call)),
     toModelOutput:
       toModelOutput &&
@@ -135,5 +138,5 @@ async function shownOf(tool: Tool, result: { toolCallId: string; input: unknown;
   }
   if (parsed?.role !== "tool") return { content: "" };
   const { content, native, outcome } = parsed;
-  return { content: content.length > 0 ? content : "", native, failed: outcome !== "ok" };
+  return { content: content.length > 0 ? asOutput(content) : "", native, failed: outcome !== "ok" };
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Dialect, JsonObject } from "@runledger/events";
+import type { Dialect, JsonObject, NewContentPart } from "@runledger/events";
 import type { CallQuery, Session, Tool, ToolOptions, ToolResult } from "@runledger/runtime";
+import type { Review } from "./review.ts";
 import { stop, throwIfStopped } from "./state.ts";
 
 /** How an adapter guards one tool. */
@@ -10,6 +11,16 @@ export interface LedgerToolOptions extends Pick<ToolOptions, "repeatable" | "tim
    * elsewhere the call waits for `session.resolveApproval`, from any process.
    */
   approval?: boolean | ((input: unknown, call: { name: string; id?: string }) => boolean | Promise<boolean>);
+  /** Run a call anew even if the same one ran in an abandoned attempt at its turn. A function is asked for each call. */
+  rerun?: boolean | ((input: unknown, call: { name: string; id?: string }) => boolean | Promise<boolean>);
+}
+
+/** What a framework may find out only once a call has started. */
+export interface Running {
+  /** Records the input that the tool gets after all. */
+  amend(input: unknown): Promise<void>;
+  /** Records a reviewer's decision. After a refusal, what is returned counts as the reviewer's words. */
+  review(review: Review): Promise<void>;
 }
 
 interface GuardedOptions<T> extends LedgerToolOptions, Pick<ToolOptions, "signal" | "native"> {
@@ -19,11 +30,17 @@ interface GuardedOptions<T> extends LedgerToolOptions, Pick<ToolOptions, "signal
   restored?: { dialect: Dialect; from(block: JsonObject): T };
   /** For a framework that cannot pause a run: a call that needs approval waits here until it is resolved. */
   awaitsApproval?: boolean;
+  /** An error that was recorded earlier goes to `recorded`, for a framework in which a throw ends the run. */
+  returnsErrors?: boolean;
+  /** The framework's own approval of the call, if it has had one. */
+  review?: Review;
+  /** The input as a caller gave it who had the model's own digits. */
+  unparsed?: unknown;
 }
 
 type ApprovalFunction = Exclude<LedgerToolOptions["approval"], boolean | undefined>;
 
-/** Carries what an approval function threw through `runTool`, whose other errors are the ledger's and stop the run. */
+/** Carries what an option's function threw through `runTool`, whose other errors are the ledger's and stop the run. */
 class ApprovalFailure extends Error {}
 
 const APPROVAL_POLL_MS = 250;
@@ -33,6 +50,12 @@ export function noteGuarded(session: Session, name?: string): void {
   session.noteGuarded(name);
 }
 
+/** Parsed content as a tool's output. A dialect gives no type for a linked image, and a bare link is recorded as data. */
+export function asOutput(content: string | NewContentPart[]): string | NewContentPart[] {
+  if (typeof content === "string") return content;
+  return content.map((part) => (part.type === "url" && !part.native ? { mediaType: "image/*", ...part } : part));
+}
+
 /**
  * Runs a framework's tool through `runTool`. It gives what the tool returned and throws what the tool threw. Where the
  * tool does not run, because it has already or must not, it gives the recorded text, through `recorded` if there is one.
@@ -40,29 +63,37 @@ export function noteGuarded(session: Session, name?: string): void {
 export async function guarded<T>(
   session: Session,
   query: CallQuery,
-  run: (context: Parameters<Tool>[1]) => T | PromiseLike<T>,
+  run: (context: Parameters<Tool>[1], running: Running) => T | PromiseLike<T>,
   options: GuardedOptions<T> = {},
 ): Promise<T | string> {
   throwIfStopped(session, { keep: true });
-  const { toContent, recorded, restored, awaitsApproval, approval, ...rest } = options;
+  const { toContent, recorded, restored, awaitsApproval, approval, rerun, review, unparsed, returnsErrors, ...rest } =
+    options;
   const { input, ...named } = query;
   const ask = async (decide: ApprovalFunction): Promise<boolean> => {
     try {
       return await decide(input, named);
     } catch (cause) {
-      throw new ApprovalFailure("The approval function threw.", { cause });
+      throw new ApprovalFailure("An option's function threw.", { cause });
     }
   };
-  const toolOptions = { ...rest, approval: typeof approval === "function" ? () => ask(approval) : approval };
   let returned: { value: T } | undefined;
   let result: ToolResult;
   let block: JsonObject | undefined;
   try {
+    const { session: thread, call } = await session.locateCall(query);
+    const { given, running } = watch(session, { ...query, unparsed }, (each) => thread.noteReview(call, each));
     const tool: Tool = async (_, context) => {
-      returned = { value: await run(context) };
+      returned = { value: await run(context, running) };
       return toContent ? toContent(returned.value) : returned.value;
     };
-    const { session: thread, call } = await session.locateCall(query);
+    const toolOptions = {
+      ...rest,
+      given,
+      approval: typeof approval === "function" ? () => ask(approval) : approval,
+      rerun: typeof rerun === "function" ? (await ask(rerun)) === true : rerun,
+    };
+    if (review) await thread.noteReview(call, { ...review, unlessStarted: true });
     for (;;) {
       result = await thread.runTool(call, tool, toolOptions);
       if (result.outcome !== "pending" || !awaitsApproval) break;
@@ -76,7 +107,42 @@ export async function guarded<T>(
     throw error;
   }
   if (restored && block) return restored.from(block);
-  if (result.outcome === "ok" && returned) return returned.value;
-  if (result.outcome === "error") throw result.ran ? result.error : new Error(result.text);
+  if ((result.outcome === "ok" || result.outcome === "not-run") && returned) return returned.value;
+  if (result.outcome === "error" && (result.ran || !returnsErrors))
+    throw result.ran ? result.error : new Error(result.text);
   return recorded ? recorded(result) : result.text;
+}
+
+/** What `runTool` is told of a call, and the framework's way to add to that. */
+function watch(
+  session: Session,
+  { name, input, unparsed }: CallQuery & { unparsed?: unknown },
+  noteReview: (review: Review) => Promise<unknown>,
+): { given: ToolOptions["given"]; running: Running } {
+  let amend: Running["amend"] | undefined;
+  let isDeclined = false;
+  const orStop = async (recording: Promise<unknown> | undefined): Promise<void> => {
+    await recording?.catch((error: unknown) => {
+      stop(session, error);
+      throw error;
+    });
+  };
+  return {
+    given: {
+      name,
+      input: unparsed ?? input,
+      mayKeepDigits: unparsed !== undefined,
+      onStart(record) {
+        amend = record;
+      },
+      wasDeclined: () => isDeclined,
+    },
+    running: {
+      amend: (changed) => orStop(amend?.(changed)),
+      review(review) {
+        isDeclined = review.approved === false;
+        return orStop(noteReview(review));
+      },
+    },
+  };
 }

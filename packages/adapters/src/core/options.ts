@@ -19,7 +19,7 @@ import { field } from "./json.ts";
 import { NAMES } from "./names.ts";
 
 const ADAPTER: Rules<AdapterOptions> = { ...NAMES, history, retry: object, maxReadRounds: count, secrets: texts };
-const TOOL: Rules<LedgerToolOptions> = { repeatable: flag, timeoutMs: duration, approval };
+const TOOL: Rules<LedgerToolOptions> = { repeatable: flag, rerun: approval, timeoutMs: duration, approval };
 
 /** Checks what an adapter is made of when it is made. Later, a framework would take the error for the model's. */
 export function checkAdapter(

@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject, RunledgerError } from "@runledger/events";
 import { parseRequest } from "@runledger/formats";
 import type { Session, Tool } from "@runledger/runtime";
-import { guarded, type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
+import { asOutput, guarded, type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
 import { field, parsedIfJson } from "../core/json.ts";
 import { checkSession, checkToolOptions } from "../core/options.ts";
 
@@ -36,7 +36,13 @@ export function guardTool<Input, Output, Rest extends unknown[] = []>(
       // OpenAI's runner gives the arguments as text unless the tool has a `parse`.
       { name, id: typeof id === "string" ? id : undefined, input: parsedIfJson(input) },
       (context) => tool(input, context, ...(rest as unknown[] as Rest)),
-      { ...options, awaitsApproval: true, toContent, signal: signal instanceof AbortSignal ? signal : undefined },
+      {
+        ...options,
+        awaitsApproval: true,
+        unparsed: input,
+        toContent,
+        signal: signal instanceof AbortSignal ? signal : undefined,
+      },
     );
   };
 }
@@ -48,9 +54,12 @@ function toContent(value: unknown): unknown {
   const allIn = (types: Set<unknown>): boolean => content.every(({ type }) => types.has(type));
   try {
     const message = { role: "user", content };
-    if (allIn(ANTHROPIC_BLOCKS)) return parseRequest("anthropic", { messages: [message] }).messages[0]?.content;
-    if (allIn(RESPONSES_PARTS)) return parseRequest("openai-responses", { input: [message] }).messages[0]?.content;
-    return value;
+    const [parsed] = allIn(ANTHROPIC_BLOCKS)
+      ? parseRequest("anthropic", { messages: [message] }).messages
+      : allIn(RESPONSES_PARTS)
+        ? parseRequest("openai-responses", { input: [message] }).messages
+        : [];
+    return parsed?.role === "user" ? asOutput(parsed.content) : value;
   } catch {
     // It only looked like blocks.
     return JSON.stringify(value);

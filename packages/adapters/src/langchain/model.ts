@@ -10,6 +10,7 @@ import type { ModelRequest } from "langchain";
 import type { AdapterOptions } from "../core/converse.ts";
 import { field } from "../core/json.ts";
 import { withLastText } from "./answer.ts";
+import { noteRefusals } from "./approvals.ts";
 import { type Answer, type Call, callModel, type Recording } from "./call.ts";
 import { Step } from "./run.ts";
 import { forgetFailure } from "./tools.ts";
@@ -37,6 +38,7 @@ export async function wrapModelCall<T>(
 ): Promise<T> {
   const step = new Step(request);
   if (!ToolMessage.isInstance(step.state.at(-1))) forgetFailure(session);
+  await noteRefusals(session, step.state);
   const { model, config } = await unwrap(request.model, { configurable: request.runtime.configurable });
   const shared: Shared = { session, options, step, config, answered: false };
   const { callbacks: _, tags: __, metadata: ___, runName: ____, ...settings } = config;

@@ -109,9 +109,23 @@ function stateOf(message: BaseMessage): JsonObject | undefined {
   return { kwargs: Object.fromEntries(kwargs), metadata };
 }
 
+/** The arguments as text, which OpenAI's models keep beside the parsed ones, whose long numbers are rounded. */
+function writtenCalls({
+  additional_kwargs: kwargs,
+  response_metadata: metadata,
+}: AIMessage): { id: unknown; args: string }[] {
+  return [...objectsOf(kwargs.tool_calls), ...objectsOf(metadata.output)].flatMap((call) => {
+    const args = objectOf(call.function).arguments ?? call.arguments;
+    return typeof args === "string" ? { id: call.call_id ?? call.id, args } : [];
+  });
+}
+
 /** An answer as a language model's result. */
 export function recordAnswer(message: AIMessage): JsonObject & { content: JsonObject[] } {
-  const written = AIMessageChunk.isInstance(message) ? (message.tool_call_chunks ?? []) : [];
+  const written = [
+    ...(AIMessageChunk.isInstance(message) ? (message.tool_call_chunks ?? []) : []),
+    ...writtenCalls(message),
+  ];
   const content = answerParts(message).map(({ providerOptions, ...part }): JsonObject => {
     // LangChain completes JSON that was cut off, so the text that the model wrote is what counts.
     const text = written.find(({ id }) => id === part.toolCallId)?.args;

@@ -46,6 +46,11 @@ function callIdsIn(messages: readonly BaseMessage[]): string[] {
     .flatMap(({ tool_calls: calls = [] }) => calls.flatMap(({ id }) => id ?? []));
 }
 
+/** Whether this invocation of the graph got the call from its model, so that no interrupt has come in between. */
+export function wasGivenInRun({ writer }: { writer?: object }, id = ""): boolean {
+  return writer !== undefined && runs.get(writer)?.calls.has(id) === true;
+}
+
 /** One visit of an agent to its model. */
 export class Step {
   readonly names: CallNames;

@@ -4,9 +4,10 @@ import { RunledgerError } from "@runledger/events";
 import { objectOf } from "@runledger/formats";
 import type { Session, Tool, ToolResult } from "@runledger/runtime";
 import { MiddlewareError, type ToolCallHandler, type ToolCallRequest, ToolInvocationError } from "langchain";
-import { guarded, type LedgerToolOptions } from "../core/guard.ts";
+import { asOutput, guarded, type LedgerToolOptions, type Running } from "../core/guard.ts";
 import { field } from "../core/json.ts";
 import { throwIfStopped } from "../core/state.ts";
+import { approvalOf, refusalIn } from "./approvals.ts";
 import { resultOf } from "./record.ts";
 import { restoredMessage } from "./replay.ts";
 
@@ -44,20 +45,30 @@ export async function wrapToolCall(
   if (stoppedCalls.get(session)?.has(call.id)) forgetFailure(session);
   const ask = (): unknown => runtime.interrupt?.({ type: "approval", toolCall: call });
   const attempt = (paused: string, repeatable = options.repeatable): Promise<Attempt> =>
-    dispatch(session, { ...options, repeatable }, request, handler, paused);
+    dispatch(
+      session,
+      { ...options, repeatable, ...(options.repeatable && !repeatable && { rerun: true }) },
+      request,
+      handler,
+      paused,
+    );
 
   // A repeatable call would run again at once, before its approval's resume value had been taken.
   let { output, recorded } = await attempt(PAUSED, options.repeatable && options.approval !== true);
   if (recorded?.outcome === "pending") {
     const answer = ask();
-    const { approved = answer, reason } = objectOf(answer);
+    const { approved = answer, reason, actor } = objectOf(answer);
     if (typeof approved !== "boolean")
       throw new RunledgerError(
         "invalid_input",
         `Resume the approval of ${call.name} with { approved: true } or false.`,
       );
-    const ref = await session.claimCall({ name: call.name, id: call.id, input: call.args });
-    await session.resolveApproval(ref, { approved, reason: typeof reason === "string" ? reason : undefined });
+    const { session: thread, call: ref } = await session.locateCall({ name: call.name, id: call.id, input: call.args });
+    await thread.resolveApproval(ref, {
+      approved,
+      reason: typeof reason === "string" ? reason : undefined,
+      actor: typeof actor === "string" ? actor : "reviewer",
+    });
     ({ output } = await attempt(PAUSED_AFTER_APPROVAL));
   } else if (
     recorded?.outcome === "unknown" &&
@@ -88,10 +99,16 @@ async function dispatch(
   const { toolCall: call, runtime } = request;
   let failed: { output: Output } | undefined;
   let fatal: { error: unknown } | undefined;
-  const run = async (context: Parameters<Tool>[1]): Promise<Attempt> => {
+  const review = await approvalOf(request);
+  const run = async (context: Parameters<Tool>[1], running: Running): Promise<Attempt> => {
+    // Later middleware may yet have the call reviewed, or change its input.
+    const beforeTool = async (input: unknown): Promise<void> => {
+      if (review) await running.review(review);
+      await running.amend(field(input, "type") === "tool_call" ? field(input, "args") : input);
+    };
     let output: Output;
     try {
-      output = await handler({ ...request, tool: withContext(request.tool, context, handedDown) });
+      output = await handler({ ...request, tool: withContext(request.tool, context, handedDown, beforeTool) });
     } catch (error) {
       const cause = rootOf(error);
       const pauses = cause instanceof Error && field(cause, "is_bubble_up") === true;
@@ -104,7 +121,9 @@ async function dispatch(
       throw Object.assign(new Error(text), cause instanceof Error && { name: cause.name, code: field(cause, "code") });
     }
     const message = messageIn(output, call);
-    if (message?.status !== "error") return { output };
+    const refusal = refusalIn(message);
+    if (refusal) await running.review(refusal);
+    if (refusal || message?.status !== "error") return { output };
     failed = { output };
     throw new Error(message.text);
   };
@@ -114,11 +133,12 @@ async function dispatch(
   try {
     attempt = await guarded(session, { name: call.name, id: call.id, input: call.args }, run, {
       ...options,
+      review,
       signal: runtime.signal,
       toContent({ output }) {
         const message = messageIn(output, call);
         result = message && resultOf(message);
-        return result?.content ?? "The tool passed control on, and gave no result.";
+        return asOutput(result?.content ?? "The tool passed control on, and gave no result.");
       },
       native: () => result?.native,
       // Middleware may mask one block, so a result of blocks must not come back as text.
@@ -174,14 +194,17 @@ function withContext(
   tool: ToolCallRequest["tool"],
   { signal, idempotencyKey }: Parameters<Tool>[1],
   handedDown: object,
+  before: (input: unknown) => Promise<void>,
 ): ToolCallRequest["tool"] {
   if (!Runnable.isRunnable(tool)) return tool;
   const runnable: Runnable = tool;
-  const invoke = (input: unknown, config: RunnableConfig = {}): Promise<unknown> =>
-    runnable.invoke(input, {
+  const invoke = async (input: unknown, config: RunnableConfig = {}): Promise<unknown> => {
+    await before(input);
+    return runnable.invoke(input, {
       ...config,
       signal: config.signal ? AbortSignal.any([config.signal, signal]) : signal,
       configurable: { ...config.configurable, idempotencyKey, ...handedDown },
     });
+  };
   return Object.create(tool, { invoke: { value: invoke } });
 }

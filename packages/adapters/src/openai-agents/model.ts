@@ -5,6 +5,7 @@ import { text } from "@runledger/runtime/options";
 import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
 import { checkAdapter } from "../core/options.ts";
 import { relay } from "../core/relay.ts";
+import { noteRejections } from "./approvals.ts";
 import { type Backend, backendOf } from "./backend.ts";
 import { withChatEnd } from "./chat-end.ts";
 import { takeNames } from "./names.ts";
@@ -61,6 +62,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
       },
       ...streaming,
     };
+    await noteRejections(session, given);
     const conversed = await converse(session, exchange, rest).catch((error: unknown) => {
       if (isUnfitted) unrecovered.add(Object(error));
       throw error;

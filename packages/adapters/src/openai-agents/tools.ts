@@ -2,13 +2,16 @@ import type { FunctionTool } from "@openai/agents";
 import { isJsonObject, type Json, quote, RunledgerError } from "@runledger/events";
 import { objectsOf, parseRequest } from "@runledger/formats";
 import type { Session, ToolResult } from "@runledger/runtime";
-import { guarded, type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
+import { asOutput, guarded, type LedgerToolOptions, noteGuarded, type Running } from "../core/guard.ts";
 import { jsonOf, parsedIfJson } from "../core/json.ts";
 import { checkSession, checkToolNames, toolOptionsByName } from "../core/options.ts";
+import { approvalOf, recordApprovals } from "./approvals.ts";
 import { contentFromWire, contentToWire } from "./content.ts";
+import { HandledFailure, orFailure } from "./failure.ts";
 import { checkRecorded } from "./unrecorded.ts";
 
 const DIALECT = "openai-responses";
+const PARSED_INPUT = "openai.agents.functionToolParsedInputCallback";
 
 /**
  * Wraps function tools, so that each call runs at most once, and only after its start is durable. Other tools are
@@ -46,11 +49,16 @@ function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ..
     return guarded(
       session,
       { name: tool.name, id: details?.toolCall?.callId, input: parsedIfJson(input) },
-      (more) => tool.invoke(context, input, copyWith(details ?? {}, more)),
+      (more, running) =>
+        withParsedInput(details ?? {}, running, (hook) =>
+          orFailure(tool.name, () => tool.invoke(context, input, copyWith(details ?? {}, { ...more, ...hook }))),
+        ),
       {
         ...options,
         // The runner gets this far only once its interruption has been approved.
-        approval: approval === true ? (): boolean => true : approval,
+        approval: approval === true ? undefined : approval,
+        review: approvalOf(context, details?.toolCall),
+        returnsErrors: true,
         signal: details?.signal,
         toContent(value) {
           hasBlocks = !tool.outputSchema && isBlocks(value);
@@ -60,20 +68,35 @@ function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ..
         native: () => (hasBlocks ? { dialect: DIALECT, fields: {} } : undefined),
         restored: { dialect: DIALECT, from: ({ output }) => outputFromWire(output) },
         recorded: ({ outcome, text }: ToolResult) =>
-          tool.outputSchema && outcome === "ok" ? parsedIfJson(text) : text,
+          tool.outputSchema && (outcome === "ok" || outcome === "error") ? parsedIfJson(text) : text,
       },
-    );
+    ).catch((error: unknown) => (error instanceof HandledFailure ? error.output : Promise.reject(error)));
   };
   // The runner asks this before each request, and it is the only time that an adapter is shown the agent.
   const isEnabled: FunctionTool["isEnabled"] = async (context, agent) => {
     checkRecorded(session, agent);
     return typeof tool.isEnabled === "function" ? tool.isEnabled(context, agent) : tool.isEnabled !== false;
   };
-  return copyWith(tool, {
-    invoke,
-    isEnabled,
-    ...(approval === true && { needsApproval: async (): Promise<boolean> => true }),
-  });
+  const copy = copyWith(tool, { invoke, isEnabled });
+  recordApprovals(session, copy, approval === true);
+  return copy;
+}
+
+/** The SDK tells what a schema has made of the input only as it calls the tool, through a function in the `details`. */
+async function withParsedInput<T>(
+  details: object,
+  { amend }: Running,
+  invoke: (hook: object) => Promise<T>,
+): Promise<T> {
+  const key = Object.getOwnPropertySymbols(details).find(({ description }) => description === PARSED_INPUT);
+  if (!key) return invoke({});
+  let recording: Promise<void> | undefined;
+  const hear = (parsed: unknown): void => {
+    // A failure to record it stops the run, but must not hide what the tool did.
+    recording = amend(parsed).catch(() => undefined);
+    Reflect.get(details, key)?.(parsed);
+  };
+  return invoke({ [key]: hear }).finally(() => recording);
 }
 
 /** The SDK keeps some of its state under symbols that a spread would leave behind. */
@@ -101,7 +124,8 @@ function isBlocks(value: unknown): boolean {
 
 function partsOf(blocks: unknown): unknown {
   const item = jsonOf({ type: "function_call_output", output: contentToWire(jsonOf({ blocks }).blocks) });
-  return parseRequest(DIALECT, { input: [item] }).messages[0]?.content;
+  const [parsed] = parseRequest(DIALECT, { input: [item] }).messages;
+  return parsed?.role === "tool" ? asOutput(parsed.content) : undefined;
 }
 
 /** A recorded result's blocks, as a tool would return them. */

@@ -39,6 +39,8 @@ export interface KnownMessage {
 export interface KnownSlot {
   /** It went through `runTool`, so the ledger knows its outcome better than any caller. */
   guarded?: "started" | "gated";
+  /** A framework's reviewer has refused it, so what comes as its result is not the tool's. */
+  declined?: boolean;
   result?: KnownMessage & { unknown?: true };
 }
 
@@ -108,6 +110,9 @@ export function applyToTurns(state: Turns, event: RuntimeEvent): void {
     case "approval.requested":
       changeSlot(state, event.payload.call, { guarded: "gated" });
       return;
+    case "approval.resolved":
+      if (event.payload.via) changeSlot(state, event.payload.call, { declined: !event.payload.approved });
+      return;
     case "tool.finished":
       addResult(state, event);
       return;
@@ -145,11 +150,11 @@ function changeSlot({ turns }: Turns, { eventId, index }: CallRef, change: Known
 }
 
 function addResult(state: Turns, event: EventOf<"tool.finished">): void {
-  const { call, content, outcome } = event.payload;
+  const { call, content, outcome, reused } = event.payload;
   const turn = turnOf(event, "tool", content);
   const { seq, id, recorded } = turn;
   const result = { seq, id, recorded, unknown: outcome === "unknown" ? (true as const) : undefined };
-  if (!call || !changeSlot(state, call, { result })) state.turns.push(turn);
+  if (!call || !changeSlot(state, call, { result, ...(reused && { guarded: "started" }) })) state.turns.push(turn);
 }
 
 /** Changes each message, a turn or a result, for which `change` gives something. */

@@ -12,7 +12,11 @@ export interface UnsettledCall extends CallRef {
   /** It was imported, inherited or erased, so this session may never run it. */
   foreign?: boolean;
   approval?: "requested" | "approved" | "denied";
+  /** The same for a framework's own approval. */
+  review?: "requested" | "approved" | "denied";
   denial?: string;
+  /** The call of an abandoned attempt whose idempotency key it was given. */
+  repeats?: CallRef;
   /** Since its latest start, it has been given the outcome `unknown`. */
   reported?: boolean;
 }
@@ -60,19 +64,22 @@ export function trackCalls(
     case "payload.erased":
       return closeWaiting((call) => call.seq === event.payload.seq);
     case "approval.requested":
-      return update(event.payload.call, { approval: "requested" });
+      return update(event.payload.call, { [event.payload.via ? "review" : "approval"]: "requested" });
     case "approval.resolved":
       return update(event.payload.call, {
-        approval: event.payload.approved ? "approved" : "denied",
+        [event.payload.via ? "review" : "approval"]: event.payload.approved ? "approved" : "denied",
         denial: event.payload.reason,
       });
-    case "tool.started":
-      return update(event.payload.call, { startedSeq: event.seq, reported: undefined });
+    case "tool.started": {
+      const { call, repeats } = event.payload;
+      return update(call, { startedSeq: event.seq, reported: undefined, ...(repeats && { repeats }) });
+    }
     case "tool.finished": {
-      const { call, outcome } = event.payload;
+      const { call, outcome, reused } = event.payload;
       if (!call) return calls;
       fold.put(seqKey(callPrefix(call), event.seq), event.seq);
-      if (outcome !== "unknown" || event.imported) return calls.filter((each) => !isSameCall(each, call));
+      // Of a reused outcome that is unknown, only the call that ran is left to settle.
+      if (outcome !== "unknown" || event.imported || reused) return calls.filter((each) => !isSameCall(each, call));
       return update(call, {
         startedSeq: calls.find((each) => isSameCall(each, call))?.startedSeq ?? event.seq,
         reported: true,
@@ -81,6 +88,21 @@ export function trackCalls(
     default:
       return calls;
   }
+}
+
+/**
+ * Whether a turn of the session may have been asked again. That is so once it has gone `back`, and once it has `unfitted`
+ * requests, which record no prompts.
+ */
+export type Retries = "back" | "unfitted" | undefined;
+
+export function trackRetries(retries: Retries, { type, payload }: RuntimeEvent): Retries {
+  if (type === "model.requested" && payload.unfitted) return "unfitted";
+  const goesBack =
+    type === "context.rewound" ||
+    (type === "context.revised" && payload.removed) ||
+    (type === "user.message" && payload.repeats);
+  return retries ?? (goesBack ? "back" : undefined);
 }
 
 /** The seq of a call's latest `tool.finished` event. */

@@ -3,7 +3,7 @@ import { isDecision, isVerified } from "../decisions.ts";
 import type { Projector } from "../projector.ts";
 import { sameJson } from "../same-json.ts";
 import { type Activity, noActivity, trackActivity } from "./activity.ts";
-import { trackCalls, type UnsettledCall } from "./calls.ts";
+import { type Retries, trackCalls, trackRetries, type UnsettledCall } from "./calls.ts";
 import { applyToView } from "./fold.ts";
 import { recordHistory } from "./history.ts";
 import { smallViewAt, viewAt } from "./refold.ts";
@@ -20,6 +20,7 @@ export interface TranscriptState {
    */
   stale: boolean | "oversized";
   calls: readonly UnsettledCall[];
+  retries?: Retries;
   activity: Activity;
   requests: Requests;
 }
@@ -36,6 +37,7 @@ export const transcriptProjector: Projector<TranscriptState> = {
   apply(state, event, fold) {
     recordHistory(event, state.calls, fold);
     state.calls = trackCalls(state.calls, event, fold);
+    state.retries = trackRetries(state.retries, event);
     state.requests = trackRequests(state.requests, event, state.activity.origin);
     state.activity = trackActivity(state.activity, event);
     if (state.stale && isDecision(event)) state.stale = true;
@@ -64,6 +66,9 @@ export const transcriptProjector: Projector<TranscriptState> = {
 };
 
 /** Selects a transcript that later events leave alone. */
-export function freezeTranscript({ view, calls, activity, requests }: TranscriptState, at: Position): Transcript {
-  return { view: copyView(view), calls, activity, requests, at };
+export function freezeTranscript(
+  { view, calls, retries, activity, requests }: TranscriptState,
+  at: Position,
+): Transcript {
+  return { view: copyView(view), calls, retries, activity, requests, at };
 }

@@ -23,7 +23,7 @@ export async function warnOfHiddenCalls({ engine, log }: Journal, toSeq: number,
   for (const [key, call] of new Map(started.map(({ call }) => [idempotencyKeyOf(call), call]))) {
     const name = names.get(call.eventId)?.[call.index];
     if (!name) continue;
-    const message = `The rewind at seq ${rewindSeq} hides the call ${key} of ${quote(name)}, which has run. The model may make it again.`;
+    const message = `The rewind at seq ${rewindSeq} hides the call ${key} of ${quote(name)}, which has run. If the same turn is asked again, the same call gets its recorded result. Any other call runs.`;
     engine.notify({ level: "warning", code: "rewound-call", session: log.name, message });
   }
 }

@@ -146,6 +146,7 @@ export class Forwarding {
           supplied,
           forwarded: true,
           aside: forked,
+          isNew: (this.#options.requestId ?? expectedSeq) !== undefined,
           handoffs: this.#exchange.handoffs,
           droppedCalls: this.#exchange.droppedCalls,
           isGuarded: (tool) => guardedTools.has(tool) || guardedTools.has(undefined),

@@ -1,4 +1,4 @@
-import { callsOf, type EventOf, type RuntimeEvent } from "@runledger/events";
+import { type CallRef, callsOf, type EventOf, type RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { idempotencyKeyOf } from "../tools/calls.ts";
 import { known, lineOf } from "./events.ts";
@@ -6,7 +6,7 @@ import { paced } from "./pace.ts";
 import type { UnknownCall, UnknownCalls } from "./types.ts";
 
 /** Names and arguments are left in the ledger until a page is asked for. */
-type Tracked = Omit<UnknownCall, "name" | "arguments" | "idempotencyKey">;
+type Tracked = Omit<UnknownCall, "name" | "arguments" | "idempotencyKey"> & { repeats?: CallRef };
 
 const PAGE_CALLS = 500;
 
@@ -28,13 +28,16 @@ export class CallTracker {
       for (const call of this.#doubtful.values()) call.foreign = true;
     } else if (event.type === "tool.started") {
       const call = this.#doubt(idempotencyKeyOf(event.payload.call));
-      if (call) call.startedSeq = event.seq;
+      if (call) Object.assign(call, { startedSeq: event.seq, repeats: event.payload.repeats ?? call.repeats });
     } else if (event.type === "tool.finished" && event.payload.call) {
       const { outcome } = event.payload;
       const key = idempotencyKeyOf(event.payload.call);
       const call = this.#doubt(key);
       if (!call || call.state === "settled") return;
-      if (outcome === "unknown") Object.assign(call, { state: "unknown", unknownSeq: call.unknownSeq ?? event.seq });
+      // The call that ran is the one in doubt.
+      if (event.payload.reused) this.#doubtful.delete(key);
+      else if (outcome === "unknown")
+        Object.assign(call, { state: "unknown", unknownSeq: call.unknownSeq ?? event.seq });
       else if (call.state === "open") this.#doubtful.delete(key);
       else Object.assign(call, { state: "settled", settledSeq: event.seq, outcome });
     }
@@ -43,11 +46,11 @@ export class CallTracker {
   async page(log: SessionLog, offset: number): Promise<UnknownCalls> {
     const all = [...this.#doubtful.values()].sort((a, b) => a.seq - b.seq || a.index - b.index);
     const calls: UnknownCall[] = [];
-    for await (const call of paced(all.slice(offset, offset + PAGE_CALLS))) {
+    for await (const { repeats, ...call } of paced(all.slice(offset, offset + PAGE_CALLS))) {
       const answer = known(log, await log.event(call.seq));
       const part = answer?.type === "model.responded" ? callsOf(answer.payload.content)[call.index] : undefined;
       const [name, text] = [lineOf(part?.name ?? ""), lineOf(part?.arguments ?? "")];
-      calls.push({ ...call, name, arguments: text, idempotencyKey: idempotencyKeyOf(call) });
+      calls.push({ ...call, name, arguments: text, idempotencyKey: idempotencyKeyOf(repeats ?? call) });
     }
     const unsettled = all.filter(({ state }) => state !== "settled").length;
     const end = offset + PAGE_CALLS;

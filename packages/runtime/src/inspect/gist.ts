@@ -31,10 +31,16 @@ export function gistOf(event: RawEvent, tool?: string): string {
           ([how, ranges]) => `${how} ${ranges.map(([from, to]) => (from === to ? from : `${from}-${to}`)).join(", ")}`,
         )
         .join("; ");
-    case "tool.started":
-      return tool ?? JSON.stringify(event.payload);
-    case "tool.finished":
-      return `${tool ?? event.payload.name ?? "tool"} ${event.payload.outcome}: ${contentGist(event.payload.content)}`;
+    case "tool.started": {
+      const { name = tool, input } = event.payload;
+      if (name === undefined) return JSON.stringify(event.payload);
+      return input === undefined ? name : `${name}, given ${input}`;
+    }
+    case "tool.finished": {
+      const { name = "tool", outcome, content, reused, settled } = event.payload;
+      const how = `${reused ? ", reused" : ""}${settled ? ", settled" : ""}`;
+      return `${tool ?? name} ${outcome}${how}: ${contentGist(content)}`;
+    }
     case "session.configured":
       return Object.entries(event.payload)
         .map(([key, value]) => (typeof value === "number" ? `${key} ${number(value)}` : key))

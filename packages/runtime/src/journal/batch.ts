@@ -3,6 +3,7 @@ import { type Appended, type AppendOptions, checkBatchSize } from "@runledger/le
 import { warnOfHiddenCalls } from "../context/hidden-calls.ts";
 import type { Credentials } from "../redaction/credentials.ts";
 import type { Journal } from "./journal.ts";
+import { callsNamedBy, checkCalls, makes } from "./named-calls.ts";
 
 /** Validates a caller's batch as a whole, and then stores it in its turn. */
 export function appendBatch(journal: Journal, events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
@@ -22,7 +23,9 @@ export function appendBatch(journal: Journal, events: readonly NewEvent[], optio
     }
   }
   const targets = events.map(targetOf);
-  return live.order.run(targets.some(Boolean) ? "edit" : "append", async () => {
+  const calls = events.flatMap(callsNamedBy).filter(({ call }) => !makes(live.lastAnswer, call));
+  return live.order.run(targets.some(Boolean) || calls.length > 0 ? "edit" : "append", async () => {
+    if (calls.length > 0) await checkCalls(log, calls);
     for (const [index, [field, seq] = ["", 0] as const] of targets.entries()) {
       if (seq > log.seq + index && seq > (await log.head()).seq + index) {
         throw new InvalidEventError(`events[${index}].payload.${field}`, `there is no event ${seq} before this one`);

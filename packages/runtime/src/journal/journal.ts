@@ -59,6 +59,8 @@ export class Journal {
     if (!appended.repeated) publishAppend(drafts, performance.now() - startedMs);
     for (const [index, draft] of drafts.entries()) {
       const [calls, receipt] = [this.#unredacted.get(draft), appended.events[index]];
+      if (draft.type === "model.responded" && receipt)
+        this.live.lastAnswer = { id: receipt.id, structure: draft.structure };
       if (calls && receipt) this.live.unredacted = { eventId: receipt.id, calls };
     }
     announce(this.log);

@@ -12,6 +12,7 @@ const TYPES = [
   "context.pruned",
   "context.compacted",
   "history.sent",
+  "tool.started",
   ...LAPSES,
 ] as const;
 
@@ -86,6 +87,8 @@ export async function derivedIn(
 }
 
 function holdsHashOf({ type, payload }: RuntimeEvent, seq: number, eventId: string): boolean {
+  // A changed input is mostly a copy of the arguments.
+  if (type === "tool.started") return payload.input !== undefined && payload.call.eventId === eventId;
   const names = ({ items }: Payload<"context.pruned">): boolean =>
     items.some((item) => item.seq === seq || item.eventId === eventId || item.sameAs === eventId);
   if (type === "context.pruned") return names(payload);

@@ -116,6 +116,8 @@ const parts = list(part);
 const content: Rule = (value, change) => parts(text(value, change), change);
 const message = fields({ content });
 const result: Rule = (value, change) => message(value, (each) => change(changeEscaped(each, change)));
+const input: Rule = (value, change) =>
+  typeof value === "string" ? changeArguments({ arguments: value }, change) : value;
 const explained = fields({ reason: text });
 const tool = fields({ description: text, parameters: ifJson(schema) });
 
@@ -133,7 +135,7 @@ const RULES: Record<EventType, Rule | undefined> = {
   "model.requested": undefined,
   "model.responded": message,
   "model.failed": fields({ message: text, raw: json }),
-  "tool.started": undefined,
+  "tool.started": fields({ input }),
   "tool.finished": result,
   "approval.requested": explained,
   "approval.resolved": explained,

@@ -34,6 +34,8 @@ export interface ChangeOptions {
   nextSeq: number;
   now: number;
   supplied: boolean;
+  /** The seq of the prompt that the request says again. */
+  repeats?: number;
   isGuarded?(name: string): boolean;
   /** Whether the caller itself has sent this result. Where that is given, no other is sent on its behalf. */
   wasSent?(seq: number): boolean;
@@ -136,7 +138,7 @@ export class Changes {
     const isLatest = (): boolean => turn === this.#aligner.known.findLast(({ role }) => role === "assistant");
     for (const call of turn.recorded.calls ?? []) {
       const { index, name } = call;
-      const { guarded, result: known } = turn.slots[index] ?? {};
+      const { guarded, declined, result: known } = turn.slots[index] ?? {};
       const result = results[indexes.indexOf(index)];
       const ref = { eventId: turn.id, index };
       if (!result) {
@@ -158,7 +160,8 @@ export class Changes {
           });
           this.#revise(result, { replaces: seq }, name);
         });
-      } else if (isLatest() && turn.place === undefined) this.#later.push(() => this.#finish(result, ref, name));
+      } else if (isLatest() && turn.place === undefined)
+        this.#later.push(() => this.#finish(result, ref, name, { declined }));
       else {
         this.#touch(turn, turn);
         this.#later.push(() =>
@@ -228,7 +231,12 @@ export class Changes {
     return source;
   }
 
-  #finish(message: SentMessage, call: { eventId: string; index: number } | null, name?: string, imported?: true): void {
+  #finish(
+    message: SentMessage,
+    call: { eventId: string; index: number } | null,
+    name: string | undefined,
+    { imported, declined }: { imported?: true; declined?: boolean },
+  ): void {
     const parsed = parsedOf(this.#options.dialect, message);
     if (parsed.role !== "tool") throw new Error("only a result can finish a call");
     const { content, native } = parsed;
@@ -236,29 +244,37 @@ export class Changes {
     const outcome = Object.values<string>(NO_RESULT).includes(spokenText(content).replace(/^Error: /, ""))
       ? "unknown"
       : parsed.outcome;
-    const seq = this.#add({ type: "tool.finished", payload: { call, name, outcome, content, native } }, { imported });
+    const ending = declined ? ({ outcome: "not-run", settled: true } as const) : { outcome };
+    const seq = this.#add({ type: "tool.finished", payload: { call, name, ...ending, content, native } }, { imported });
     this.stored.set(message, { seq, source: seq });
   }
 
   #append({ message, results }: SentTurn): void {
     const parsed = parsedOf(this.#options.dialect, message);
     if (parsed.role === "tool") {
-      this.#finish(message, null, parsed.name, true);
+      this.#finish(message, null, parsed.name, { imported: true });
       return;
     }
     const { native } = parsed;
     const id = newId(this.#options.now);
+    const opens = message === this.#aligner.sent.find((turn) => turn.message.role === "user")?.message;
+    const repeats = opens ? this.#options.repeats : undefined;
     // An answer that was not given here has its calls never run here, and its thinking bound to another prompt.
     const seq =
       parsed.role === "assistant"
         ? this.#add({ type: "model.responded", payload: { content: parsed.content, native } }, { id, imported: true })
         : this.#add({
             type: `${parsed.role}.message`,
-            payload: { content: parsed.content, lasting: message.instructs || undefined, native },
+            payload: {
+              content: parsed.content,
+              lasting: message.instructs || undefined,
+              native,
+              ...(repeats && { repeats }),
+            },
           });
     this.stored.set(message, { seq, source: seq });
     for (const [index, result] of results.entries())
-      if (result) this.#finish(result, { eventId: id, index }, message.calls[index]?.name, true);
+      if (result) this.#finish(result, { eventId: id, index }, message.calls[index]?.name, { imported: true });
   }
 
   /** A guarded tool's result that the caller never sent has not been through its middleware, which might have masked it. */

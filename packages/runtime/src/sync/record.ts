@@ -21,6 +21,7 @@ import { STAND_IN, warnOfResent } from "./erased-prompt.ts";
 import { matchRequest } from "./match.ts";
 import { type NewPiece, pieceChanges } from "./pieces.ts";
 import { recordPrompt } from "./prompt.ts";
+import { repeatedPrompt } from "./repeats.ts";
 import { type SentRequest, type SentUnit, written } from "./request.ts";
 import { asksForSummary, findSummary } from "./summaries.ts";
 import { withdrawRefused } from "./withdraw.ts";
@@ -34,6 +35,8 @@ export interface RecordOptions {
   forwarded?: boolean;
   /** It opens a thread that was forked for it. */
   aside?: boolean;
+  /** Its request id or expected seq shows that it is no repeat of the last, whatever it says. */
+  isNew?: boolean;
   handoffs?: readonly string[];
   droppedCalls?: readonly string[];
   isGuarded?(name: string): boolean;
@@ -121,6 +124,7 @@ async function attempt(
     nextSeq: seq + 1,
     now,
     supplied,
+    repeats: supplied && !options.isNew && pairs.length === 0 ? repeatedPrompt(aligner) : undefined,
     isGuarded,
     wasSent,
   });

@@ -36,7 +36,7 @@ export interface OpenCall extends ToolCall {
   idempotencyKey: string;
 }
 
-/** The same for every attempt at one call, and different for every other call, even an identical one. */
+/** The same for every run of one call, and different for every other call, even an identical one. */
 export function idempotencyKeyOf({ eventId, index }: CallRef): string {
   return `${eventId}-${index}`;
 }
@@ -119,10 +119,11 @@ export async function openCalls(
     const state =
       call.startedSeq !== undefined || foreign
         ? "unknown"
-        : call.approval === "requested"
+        : (call.approval ?? call.review) === "requested"
           ? "awaiting-approval"
           : "not-started";
-    if (made) open.push({ ...made, seq: call.seq, state, foreign, idempotencyKey: idempotencyKeyOf(call) });
+    if (made)
+      open.push({ ...made, seq: call.seq, state, foreign, idempotencyKey: idempotencyKeyOf(call.repeats ?? call) });
   }
   return open;
 }

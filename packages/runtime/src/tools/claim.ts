@@ -3,6 +3,7 @@ import { inputFingerprint, isSameCall, type Step } from "@runledger/projections"
 import type { Journal } from "../journal/journal.ts";
 import { findThread, threadsOf } from "../threads.ts";
 import { idempotencyKeyOf, readAnswer } from "./calls.ts";
+import { inputText } from "./input.ts";
 
 /** What a framework knows of the call that it is about to run. */
 export interface CallQuery {
@@ -26,12 +27,12 @@ const MAX_CLAIMS = 4096;
 
 /**
  * The recorded call that a framework means, in a session or, with `inThreads`, in any of its threads. Of several that
- * look alike in one step, each claim gets the next, so that deliberate repeats all run.
+ * look alike in one step, each claim gets the next, so that deliberate repeats all run. Without `claims` it only looks.
  */
 export async function claimCall(
   root: Journal,
   query: CallQuery,
-  inThreads = false,
+  { inThreads = false, claims = true } = {},
 ): Promise<{ thread: Journal; call: CallRef }> {
   for (let searchesAll = false; ; ) {
     const found = await root.live.claiming.run(async () => {
@@ -41,7 +42,7 @@ export async function claimCall(
       // A client may start a tool while the answer is still streaming, before its call is in the ledger.
       const pending = best?.isWaiting ? [best.thread.live.forwarding?.done ?? []].flat() : inFlight;
       if (pending.length > 0) return { pending };
-      if (best) remember(best);
+      if (best && claims) remember(best);
       return { best };
     });
     if (found.pending) await Promise.race(found.pending);
@@ -93,12 +94,16 @@ async function candidateIn(thread: Journal, { name, id, input }: CallQuery): Pro
     steps.at(-1)?.seq;
   const eventId = seq === undefined ? undefined : (await log.event(seq))?.id;
   if (seq === undefined || eventId === undefined) return undefined;
-  const named = callsOf((await readAnswer(log, seq)).content)
-    .map((part, index) => ({ part, call: { eventId, index } }))
-    .filter(({ part }) => part.name === name);
-  const byId = named.filter(({ part }) => id !== undefined && part.id === id);
+  const made = callsOf((await readAnswer(log, seq)).content).map((part, index) => ({ part, call: { eventId, index } }));
+  const named = made.filter(({ part }) => part.name === name);
+  const withId = made.filter(({ part }) => id !== undefined && part.id === id);
+  const isOpen = (call: CallRef): boolean => open.some((each) => isSameCall(each, call) && !each.foreign);
+  // A reviewer or a repair may have turned a call to another tool.
+  const byId = withId.some((each) => named.includes(each))
+    ? withId.filter((each) => named.includes(each))
+    : withId.filter(({ call }) => isOpen(call) || live.handedBack === seq);
   const all = byId.length > 0 ? byId : named;
-  const written = JSON.stringify(input) ?? "";
+  const written = input === undefined ? "" : inputText(input);
   const inputs = [written, engine.redactor.arguments({ arguments: written })].map(inputFingerprint);
   const same = all.filter(({ part }) => inputs.includes(inputFingerprint(part.arguments)));
   // A schema may have changed the input, so it only chooses among calls where it matches some.
@@ -109,7 +114,6 @@ async function candidateIn(thread: Journal, { name, id, input }: CallQuery): Pro
   const chosen = isStranger ? same.find(isFree) : (alike.find(isFree) ?? alike.at(-1));
   if (!chosen) return undefined;
   const { call } = chosen;
-  const isOpen = open.some((each) => isSameCall(each, call) && !each.foreign);
-  const isWaiting = isFree(chosen) && (isOpen || live.handedBack === seq);
+  const isWaiting = isFree(chosen) && (isOpen(call) || live.handedBack === seq);
   return { thread, call, isWaiting, rank: (byId.length > 0 ? 4 : 0) + (isWaiting ? 2 : 0) + (same.length > 0 ? 1 : 0) };
 }

@@ -29,6 +29,8 @@ export interface ToolResult {
   ran: boolean;
   value?: unknown;
   error?: unknown;
+  /** The call whose outcome this is, if the same one had run in an abandoned attempt at the turn. */
+  reused?: CallRef;
 }
 
 export const MAY_HAVE_RUN = "It may have taken effect: check before repeating it.";
@@ -42,15 +44,15 @@ export interface NamedCall {
 }
 
 /** A call whose tool has run. */
-type EndedCall = NamedCall & { native?: () => Native | undefined };
+type EndedCall = NamedCall & { native?: () => Native | undefined; settled?: true };
 
 export function finished(
-  { call, name }: NamedCall,
+  { call, name, settled }: EndedCall,
   outcome: Outcome,
   content: NewPayload<"tool.finished">["content"],
   native?: Native,
-): NewEvent {
-  return { type: "tool.finished", payload: { call, name, outcome, content, native } };
+): NewEvent<"tool.finished"> {
+  return { type: "tool.finished", payload: { call, name, outcome, content, native, settled } };
 }
 
 export function interrupted(named: NamedCall): NewEvent {
@@ -102,7 +104,8 @@ async function resultAt({ log }: Journal, seq: number): Promise<ToolResult> {
   const raw = await log.event(seq);
   const event = raw && interpret(raw, log.name);
   if (event?.type !== "tool.finished") throw new Error(`event ${seq} should be a tool's outcome`);
-  return result(event.payload.outcome, event.payload.content);
+  const { outcome, content, reused } = event.payload;
+  return { ...result(outcome, content), ...(reused && { reused }) };
 }
 
 export function result(outcome: ToolResult["outcome"], content: ToolResult["content"]): ToolResult {

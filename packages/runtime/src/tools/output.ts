@@ -4,10 +4,15 @@ import { outputText, type Written } from "./output-text.ts";
 /** Text of this length can be stored even if JSON has to escape all of it. */
 export const MAX_KEPT_LENGTH = LIMITS.payloadBytes / 8;
 
+function isPart(part: unknown): boolean {
+  if (!isJsonObject(part)) return false;
+  if (part.type === "text") return typeof part.text === "string";
+  // A bare link is data, as in a list of search results. A provider would fetch it as an image.
+  if (part.type === "url") return part.mediaType !== undefined || part.native !== undefined;
+  return part.type === "media" || part.type === "opaque";
+}
+
 function isParts(value: unknown): value is NewContentPart[] {
-  const isPart = (part: unknown): boolean =>
-    isJsonObject(part) &&
-    ((part.type === "text" && typeof part.text === "string") || ["media", "url", "opaque"].includes(String(part.type)));
   return Array.isArray(value) && value.length > 0 && value.every(isPart);
 }
 

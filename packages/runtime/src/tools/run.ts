@@ -1,10 +1,12 @@
-import { type CallRef, failpoint, messageOf, type Native, RunledgerError } from "@runledger/events";
+import { type CallPart, type CallRef, failpoint, messageOf, type Native, RunledgerError } from "@runledger/events";
 import { type Config, isSameCall } from "@runledger/projections";
 import { untilAborted } from "../abort.ts";
 import type { Journal } from "../journal/journal.ts";
 import { idempotencyKeyOf, inputOf, recordedCall, refOf } from "./calls.ts";
+import { changesTo, type GivenCall, roundingIn } from "./input.ts";
 import { FOREIGN, finish, MAY_HAVE_RUN, recordedResult, result, type ToolResult } from "./outcome.ts";
 import { errorText } from "./output.ts";
+import { earlierRun } from "./reuse.ts";
 import { type Dispatch, defectOf, maskIn, type Verdict, verdictOn } from "./verdict.ts";
 
 /** A tool. It returns text, parts, or a value to be recorded as JSON. What it throws is recorded as its error. */
@@ -12,8 +14,13 @@ export type Tool<Input = unknown> = (input: Input, context: { idempotencyKey: st
 
 /** How `session.runTool` guards a call. */
 export interface ToolOptions {
-  /** Running it twice does no harm, so a call of unknown outcome runs again, with the same idempotency key. */
+  /**
+   * Running it twice does no harm. So a call runs again, with the same idempotency key, if its outcome is unknown or its
+   * turn is asked again.
+   */
   repeatable?: boolean;
+  /** Run it anew, with a new idempotency key, even if the same call ran in an abandoned attempt at this turn. */
+  rerun?: boolean;
   /** After this long the tool's signal aborts, and the outcome is `unknown` until the tool returns. */
   timeoutMs?: number;
   /** The call waits for `resolveApproval`. A function is asked at once instead, and its answer is recorded. */
@@ -21,10 +28,15 @@ export interface ToolOptions {
   signal?: AbortSignal;
   /** @internal Gives the form that the result has in a framework, once the tool has ended. */
   native?: () => Native | undefined;
+  /** @internal What a framework runs, with the input that it has parsed itself. */
+  given?: GivenCall;
 }
 
+/** The actor of a decision that an `approval` function has made. */
+const APPROVAL_FUNCTION = "approval-function";
+
 /** Chooses the function for a call by the name that was recorded. */
-type ToolFor = (name: string, config: Config) => { tool: Tool; repeatable?: boolean };
+type ToolFor = (name: string, config: Config) => { tool: Tool } & Pick<ToolOptions, "repeatable" | "rerun">;
 
 /** Runs a call, or joins the run of it that this process has under way. */
 export function runTool(
@@ -50,11 +62,19 @@ async function begin(journal: Journal, call: CallRef, options: ToolOptions, tool
   const { part: recorded, content, stopReason } = await recordedCall(journal, open);
   const { unredacted } = live;
   const part = (recorded.redacted && unredacted?.eventId === open.eventId && unredacted.calls[open.index]) || recorded;
-  const { tool, repeatable = options.repeatable } = toolFor(part.name, view.config);
+  const { tool, ...own } = toolFor(part.name, view.config);
   if (typeof tool !== "function")
     throw new RunledgerError("invalid_input", "runTool needs a function to run the call with.");
-  const defect = maskIn(part, engine.redactor, view.config) ?? defectOf(recorded, part, content, stopReason);
-  const run = new ToolRun(journal, { ...options, call, name: part.name, defect, repeatable });
+  const defect =
+    maskIn(part, engine.redactor, view.config) ??
+    defectOf(recorded, part, content, stopReason) ??
+    roundingIn(part, options.given);
+  const changed = changesTo(part, options.given);
+  const run = new ToolRun(
+    journal,
+    { ...options, ...own, call, name: changed.name ?? part.name, defect, changed },
+    part,
+  );
   return engine.leases.during(log, () => run.run(tool, inputOf(part)));
 }
 
@@ -62,10 +82,16 @@ async function begin(journal: Journal, call: CallRef, options: ToolOptions, tool
 class ToolRun {
   readonly #journal: Journal;
   readonly #dispatch: Dispatch;
+  /** The call with the arguments that its tool gets. */
+  readonly #part: CallPart;
+  /** The call whose idempotency key it gets. */
+  #keyed: CallRef;
 
-  constructor(journal: Journal, dispatch: Dispatch) {
+  constructor(journal: Journal, dispatch: Dispatch, written: CallPart) {
     this.#journal = journal;
     this.#dispatch = dispatch;
+    this.#part = { ...written, name: dispatch.name, arguments: dispatch.changed.input ?? written.arguments };
+    this.#keyed = dispatch.call;
   }
 
   async run(tool: Tool, input: unknown): Promise<ToolResult> {
@@ -82,12 +108,15 @@ class ToolRun {
 
   async #advance(): Promise<Verdict> {
     const { engine, log, live } = this.#journal;
+    const dispatch = this.#dispatch;
     let verdict = "closed" as Verdict;
-    await this.#journal.decide(async ({ calls }) => {
+    await this.#journal.decide(async (transcript) => {
+      const open = transcript.calls.find((each) => isSameCall(each, dispatch.call));
+      const earlier = open && (await earlierRun(this.#journal, transcript, open, this.#part, dispatch));
       await engine.leases.confirm(log);
-      const open = calls.find((each) => isSameCall(each, this.#dispatch.call));
-      const [next, ...events] = open ? verdictOn(open, this.#dispatch, live.calling) : (["closed"] as const);
+      const [next, ...events] = open ? verdictOn(open, dispatch, live.calling, earlier) : (["closed"] as const);
       verdict = next;
+      this.#keyed = open?.repeats ?? earlier?.call ?? dispatch.call;
       if (next === "run") failpoint("tool-start.before");
       return events;
     });
@@ -99,20 +128,21 @@ class ToolRun {
     const approved = typeof approval === "function" && (await untilAborted(approval(), signal)) === true;
     await this.#journal.decide(({ calls }) => {
       const undecided = calls.some((each) => isSameCall(each, call) && each.approval === "requested");
-      return undecided ? [{ type: "approval.resolved", payload: { call, approved } }] : [];
+      return undecided ? [{ type: "approval.resolved", payload: { call, approved }, actor: APPROVAL_FUNCTION }] : [];
     });
   }
 
   async #execute(tool: Tool, input: unknown): Promise<ToolResult> {
     failpoint("tool-start.after");
-    const { call, timeoutMs, signal: cancelled } = this.#dispatch;
+    const { given, timeoutMs, signal: cancelled } = this.#dispatch;
+    given?.onStart?.((input) => this.#amend(input));
     const timeout = new AbortController();
     const timer =
       timeoutMs === undefined
         ? undefined
         : setTimeout(() => timeout.abort(new DOMException("The tool timed out.", "TimeoutError")), timeoutMs);
     const signal = cancelled ? AbortSignal.any([cancelled, timeout.signal]) : timeout.signal;
-    const running = (async () => tool(input, { idempotencyKey: idempotencyKeyOf(call), signal }))();
+    const running = (async () => tool(input, { idempotencyKey: idempotencyKeyOf(this.#keyed), signal }))();
     let value: unknown;
     try {
       value = await untilAborted(running, signal);
@@ -126,7 +156,16 @@ class ToolRun {
     } finally {
       clearTimeout(timer);
     }
+    if (given?.wasDeclined?.()) return finish(this.#journal, { ...this.#dispatch, settled: true }, "not-run", value);
     return { ...(await finish(this.#journal, this.#dispatch, "ok", value)), value };
+  }
+
+  /** Records a further start, if the framework has changed the input after the first. */
+  async #amend(input: unknown): Promise<void> {
+    const { call, name, changed } = this.#dispatch;
+    const amended = changesTo(this.#part, { name, input });
+    if (amended.input !== undefined)
+      await this.#journal.record([{ type: "tool.started", payload: { call, ...changed, ...amended } }]);
   }
 
   /** Stops waiting for a tool. If it returns after all, the model gets that as a late result. */

@@ -1,4 +1,4 @@
-import type { CallRef, NewEvent, NewPayload } from "@runledger/events";
+import type { CallRef, NewEvent, NewPayload, Payload } from "@runledger/events";
 import type { Receipt } from "@runledger/ledger";
 import { isSameCall, type UnsettledCall } from "@runledger/projections";
 import type { Journal } from "../journal/journal.ts";
@@ -7,22 +7,35 @@ import { notOpen, refOf } from "./calls.ts";
 /** What really came of a call, as an operator has found out. */
 export interface Settlement {
   outcome: "ok" | "error" | "not-run";
-  /** What to tell the model. */
+  /** What to tell the model, which is told that these are an operator's words. */
   content?: NewPayload<"tool.finished">["content"];
-  /** Who says so. */
+  /** Who says so. The default is `operator`. */
   actor?: string;
 }
 
+const OPERATOR = "operator";
 const FINDINGS = { ok: "it succeeded", error: "it failed", "not-run": "it did not take effect" };
 
-export function settle(journal: Journal, target: CallRef, { outcome, content, actor }: Settlement): Promise<Receipt> {
+export function settle(
+  journal: Journal,
+  target: CallRef,
+  { outcome, content, actor = OPERATOR }: Settlement,
+): Promise<Receipt> {
   const call = refOf(target);
-  const told = content ?? `An operator has checked this call: ${FINDINGS[outcome]}.`;
+  const told = attributed(`An operator has checked this call: ${FINDINGS[outcome]}.`, content);
   return whileOpen(journal, call, ({ name }) => ({
     type: "tool.finished",
-    payload: { call, name, outcome, content: told },
+    payload: { call, name, outcome, content: told, settled: true },
     actor,
   }));
+}
+
+function attributed(finding: string, content: Settlement["content"]): NonNullable<Settlement["content"]> {
+  if (content === undefined) return finding;
+  const lead = `${finding} The operator, not the tool, says:`;
+  if (Array.isArray(content)) return [{ type: "text", text: lead }, ...content];
+  // Anything but text is left for validation to refuse.
+  return typeof content === "string" ? `${lead}\n${content}` : content;
 }
 
 /** A decision on a call that awaits one. */
@@ -30,13 +43,14 @@ export interface Approval {
   approved: boolean;
   /** A denial's reason is told to the model. */
   reason?: string;
+  /** Who decides. The default is `operator`. */
   actor?: string;
 }
 
 export function resolveApproval(
   journal: Journal,
   target: CallRef,
-  { approved, reason, actor }: Approval,
+  { approved, reason, actor = OPERATOR }: Approval,
 ): Promise<Receipt> {
   const call = refOf(target);
   return whileOpen(journal, call, ({ startedSeq, foreign, approval = "requested" }) =>
@@ -44,6 +58,35 @@ export function resolveApproval(
       ? { type: "approval.resolved", payload: { call, approved, reason }, actor }
       : undefined,
   );
+}
+
+/** A step of a framework's own approval: its request, or with `approved` its decision. */
+export type Review = Required<Pick<Payload<"approval.resolved">, "via">> &
+  Partial<Omit<Approval, "actor">> & {
+    /** If the call has started, it paused for this review itself, and the decision is not known yet. */
+    unlessStarted?: boolean;
+  };
+
+/** No framework says who has decided. */
+const REVIEWER = "reviewer";
+
+/** Records what the ledger lacks of a review, and tells whether the call still needs a decision. */
+export async function noteReview(
+  journal: Journal,
+  call: CallRef,
+  { via, approved, reason, unlessStarted }: Review,
+): Promise<boolean> {
+  let isUndecided = false;
+  await journal.decide(({ calls }) => {
+    const open = calls.find((each) => isSameCall(each, call) && !each.foreign);
+    isUndecided = open !== undefined && (open.approval ?? open.review ?? "requested") === "requested";
+    if (!open || (unlessStarted && open.startedSeq !== undefined)) return [];
+    const request: NewEvent[] = open.review ? [] : [{ type: "approval.requested", payload: { call, via } }];
+    if (approved === undefined) return isUndecided ? request : [];
+    if (open.review === (approved ? "approved" : "denied")) return [];
+    return [...request, { type: "approval.resolved", payload: { call, approved, reason, via }, actor: REVIEWER }];
+  });
+  return isUndecided;
 }
 
 async function whileOpen(

@@ -1,9 +1,10 @@
 import { holdsShortenedArgument, settingsOf } from "@runledger/context";
-import type { CallPart, NewEvent, Part, StopReason } from "@runledger/events";
+import type { CallPart, NewEvent, Part, Payload, StopReason } from "@runledger/events";
 import type { Config, UnsettledCall } from "@runledger/projections";
 import type { Redactor } from "../redaction/redactor.ts";
 import { inputOf } from "./calls.ts";
 import { finished, interrupted, type NamedCall } from "./outcome.ts";
+import type { Earlier } from "./reuse.ts";
 import type { ToolOptions } from "./run.ts";
 
 export type Verdict = "run" | "ask" | "pending" | "closed";
@@ -12,6 +13,8 @@ export type Verdict = "run" | "ask" | "pending" | "closed";
 export interface Dispatch extends NamedCall, ToolOptions {
   /** Why it must not run as it stands. */
   defect?: string;
+  /** What really runs, where that is not what the model wrote. */
+  changed: Pick<Payload<"tool.started">, "name" | "input">;
 }
 
 const ARGUMENTS_GONE = "its arguments held a secret, which was not recorded. Get the value again if you need it.";
@@ -19,9 +22,14 @@ const MARKER_COPIED = "its arguments hold a redaction marker, which is not a val
 const SHORTENED_COPIED = "its arguments hold the note that stands for an archived argument. Write the value in full.";
 
 /** What is to happen to an open call, and the events that record that. */
-export function verdictOn(open: UnsettledCall, dispatch: Dispatch, isCallingModel: boolean): [Verdict, ...NewEvent[]] {
-  const { call, defect, repeatable, approval, signal } = dispatch;
-  const start: NewEvent = { type: "tool.started", payload: { call } };
+export function verdictOn(
+  open: UnsettledCall,
+  dispatch: Dispatch,
+  isCallingModel: boolean,
+  earlier?: Earlier,
+): [Verdict, ...NewEvent[]] {
+  const { call, changed, defect, repeatable, approval, signal } = dispatch;
+  const start: NewEvent = { type: "tool.started", payload: { call, ...changed, repeats: earlier?.call } };
   const refuse = (why: string): [Verdict, NewEvent] => [
     "closed",
     finished(dispatch, "not-run", `This call was not run: ${why}`),
@@ -36,7 +44,10 @@ export function verdictOn(open: UnsettledCall, dispatch: Dispatch, isCallingMode
   if (signal?.aborted) return refuse("it was cancelled.");
   // The request under way says that this call did not run, and the model may be making it again.
   if (isCallingModel) return refuse("the conversation had moved on.");
-  if (open.approval === "denied") return refuse(`permission was denied.${open.denial ? ` ${open.denial}` : ""}`);
+  if (open.approval === "denied" || open.review === "denied")
+    return refuse(`permission was denied.${open.denial ? ` ${open.denial}` : ""}`);
+  // Nothing runs, so there is nothing to approve.
+  if (earlier?.reuse) return ["closed", earlier.reuse];
   if (isPermitted) return ["run", start];
   const waiting = typeof approval === "function" ? "ask" : "pending";
   return open.approval ? [waiting] : [waiting, { type: "approval.requested", payload: { call } }];

@@ -1,0 +1,44 @@
+// The SDK's own approvals, as its messages show them.
+import { objectOf, objectsOf } from "@runledger/formats";
+import type { Session } from "@runledger/runtime";
+import type { ModelMessage, Tool } from "ai";
+import { noteReview, type Review } from "../core/review.ts";
+import type { CallOptions } from "./spec.ts";
+
+const via = "ai-sdk";
+
+/** A tool's `needsApproval`, which also records each request. */
+export function recordingRequests(session: Session, name: string, tool: Tool): Tool["needsApproval"] {
+  const { needsApproval } = tool;
+  return async (input, call) => {
+    const isNeeded = typeof needsApproval === "function" ? await needsApproval.call(tool, input, call) : true;
+    if (isNeeded) await noteReview(session, { name, id: call.toolCallId, input }, { via });
+    return isNeeded;
+  };
+}
+
+/** The approval that lets a call run. The SDK acts only on those in the last message. */
+export function approvalOf(toolCallId: string, messages: readonly ModelMessage[] = []): Review | undefined {
+  const replies = objectsOf(messages.at(-1)?.content).filter(({ type }) => type === "tool-approval-response");
+  if (replies.length === 0) return undefined;
+  const request = messages
+    .flatMap(({ content }) => objectsOf(content))
+    .findLast((part) => part.type === "tool-approval-request" && part.toolCallId === toolCallId);
+  const reply = replies.find(({ approvalId, approved }) => approved === true && approvalId === request?.approvalId);
+  return reply && { via, approved: true, reason: textIn(reply.reason) };
+}
+
+/** Records the denials that a request is the first to bring. */
+export async function noteDenials(session: Session, { prompt }: CallOptions): Promise<void> {
+  const results = prompt.slice(prompt.findLastIndex(({ role }) => role !== "tool") + 1);
+  for (const { toolName, toolCallId, output } of results.flatMap(({ content }) => objectsOf(content))) {
+    const { type, reason } = objectOf(output);
+    if (type !== "execution-denied") continue;
+    const query = { name: String(toolName), id: String(toolCallId) };
+    await noteReview(session, query, { via, approved: false, reason: textIn(reason) });
+  }
+}
+
+function textIn(value: unknown): string | undefined {
+  return typeof value === "string" ? value : undefined;
+}

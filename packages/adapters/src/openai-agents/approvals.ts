@@ -1,0 +1,60 @@
+// The SDK's interruptions. A rejected call never reaches its tool, so it is found when its result goes to the model.
+import type { FunctionTool, ModelRequest, RunContext } from "@openai/agents";
+import type { Session } from "@runledger/runtime";
+import { field } from "../core/json.ts";
+import { noteReview, type Review } from "../core/review.ts";
+
+const via = "openai-agents";
+
+type Turn = Parameters<FunctionTool["isEnabled"]>;
+type Decided = { name: string; namespace?: string; callId: string };
+
+/** The run that is about to call its model, by the name of each tool that it has. */
+const turns = new WeakMap<Session, Map<string, Turn>>();
+
+/** What `tool()` makes of a `needsApproval` that is no function. */
+const CONSTANT_POLICY = /typeof \w+\.needsApproval/;
+
+/** Makes `guarded`, the copy of a tool, record its interruptions. With `always`, every call needs approval. */
+export function recordApprovals(session: Session, guarded: FunctionTool, always: boolean): void {
+  const { name, needsApproval, isEnabled } = guarded;
+  const byName = turns.get(session) ?? new Map<string, Turn>();
+  turns.set(session, byName);
+  const record = (): void => {
+    guarded.isEnabled = (...turn) => {
+      byName.set(name, turn);
+      return isEnabled(...turn);
+    };
+    // A call that is over, or that was decided from another process, does not interrupt the run again.
+    guarded.needsApproval = async (context, input, id) =>
+      (always || (await needsApproval(context, input, id))) && noteReview(session, { name, id, input }, { via });
+  };
+  if (always || !CONSTANT_POLICY.test(String(needsApproval))) record();
+  // Under any function of ours the SDK would interrupt for invalid arguments, so a constant `false` must stay.
+  else void Reflect.apply(needsApproval, undefined, []).then((isNeeded: boolean) => isNeeded && record());
+}
+
+function toolNameOf({ name, namespace }: Decided): string {
+  return namespace && namespace !== name && !name.startsWith(`${namespace}.`) ? `${namespace}.${name}` : name;
+}
+
+/** The approval that has let a call through. */
+export function approvalOf(context: RunContext, call: Decided | undefined): Review | undefined {
+  const isApproved = call && context?.isToolApproved?.({ toolName: toolNameOf(call), callId: call.callId });
+  return isApproved ? { via, approved: true } : undefined;
+}
+
+/** Records the rejections that a request is the first to bring. */
+export async function noteRejections(session: Session, { input }: ModelRequest): Promise<void> {
+  if (typeof input === "string") return;
+  for (const item of input.slice(input.findLastIndex(({ type }) => type === "function_call") + 1)) {
+    if (item.type !== "function_call_result") continue;
+    const name = item.name.slice(item.name.lastIndexOf(".") + 1);
+    const [context, agent] = turns.get(session)?.get(name) ?? [];
+    const asked = { toolName: toolNameOf(item), callId: item.callId, agent };
+    if (context?.isToolApproved(asked) !== false) continue;
+    const text = field(item.output, "text");
+    const reason = typeof text === "string" ? text : undefined;
+    await noteReview(session, { name, id: item.callId }, { via, approved: false, reason });
+  }
+}
