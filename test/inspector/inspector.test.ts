@@ -420,7 +420,7 @@ describeBrowser("the inspector, in Chromium", () => {
     ["light", 1280],
     ["dark", 380],
   ])("in the %s theme, %i pixels wide, every view fits and passes axe", async (colorScheme, width) => {
-    const page = await open("", { colorScheme, viewport: { width, height: 800 } });
+    const page = await open("#/", { colorScheme, viewport: { width, height: 800 } });
     await page.evaluate(axe.source);
     const places = { seq: run.second, event: run.big.seq, ref: `ledger://archive/${run.picture.id}` };
     for (const [hash, loaded] of viewsOf("run", places)) {
@@ -436,7 +436,7 @@ describeBrowser("the inspector, in Chromium", () => {
   });
 
   test("the theme follows the system until it is switched, and the choice is kept", async () => {
-    const page = await open("", { colorScheme: "dark" });
+    const page = await open("#/", { colorScheme: "dark" });
     const scheme = () => page.evaluate(() => getComputedStyle(document.documentElement).colorScheme);
     await eventually(scheme).toBe("dark");
     await page.emulateMedia({ colorScheme: "light" });
