@@ -123,6 +123,13 @@ describe("OpenAI Agents", () => {
     },
   );
 
+  test("a tool that is not wrapped is recorded as an error too, under the default `errorFunction`", async () => {
+    const work = { execute: () => Promise.reject(new Error("It broke.")) };
+    const { go, agentWith, plain, session } = await setUp({ script: inTurn(calling(1)), work });
+    await go("Go.", agentWith({ tools: [plain] }));
+    expect(await payloads(session, "tool.finished")).toMatchObject([{ outcome: "error" }]);
+  });
+
   test("the input that a schema has changed is recorded", async () => {
     const parameters = z.object({ n: z.number().overwrite((n) => Math.min(n, 10)) });
     const { go, session, runs } = await setUp({ script: inTurn(calling(1000)), work: { parameters } });

@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { userInfo } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { createProvider } from "../provider/index.ts";
@@ -215,7 +216,19 @@ describe("an unknown outcome", () => {
     const { dir } = made.store;
     const [{ idempotencyKey }] = cliJson(dir, "calls", "s");
     expect(cliText(dir, "calls", "s")).toMatch(new RegExp(`${idempotencyKey} +\\d+ +unknown +pay`));
-    cliText(dir, "settle", "s", idempotencyKey, "--outcome", "ok", "--content", "The bank confirms it.");
+    cliText(
+      dir,
+      "settle",
+      "s",
+      idempotencyKey,
+      "--outcome",
+      "ok",
+      "--content",
+      "The bank confirms it.",
+      "--actor",
+      "ada",
+    );
+    expect((await eventsOf(made.session, "tool.finished")).at(-1).actor).toBe("ada");
     expect(cli(dir, ["settle", "s", idempotencyKey, "--outcome", "error"]).status).toBe(2);
     expect(await toldNext(made)).toMatch(/outcome is unknown.*Late result.*pay.*The bank confirms it/s);
     expect(await made.session.openCalls()).toEqual([]);
@@ -272,6 +285,7 @@ describe("approvals", () => {
       [],
     ]);
     cliText(store.dir, "approve", "s", open.idempotencyKey);
+    expect(await eventsOf(resumed, "approval.resolved")).toMatchObject([{ actor: userInfo().username }]);
     expect((await resumed.runTool(open, tool, { approval: true })).text).toBe("paid");
     expect(await eventsOf(resumed, "approval.requested")).toHaveLength(1);
   });

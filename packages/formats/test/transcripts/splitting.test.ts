@@ -20,7 +20,9 @@ const values = fc.array(fc.oneof(fc.jsonValue(), tricky, fc.dictionary(tricky, t
 test("lines, arrays and bodies give what JSON.parse does, wherever their chunks end", async () => {
   const property = fc.asyncProperty(values, fc.integer({ min: 1, max: 9 }), fc.nat(2), async (all, size, indent) => {
     const expected = JSON.parse(JSON.stringify(all));
-    const read = async (splitter, text) => (await split(splitter, text, size)).map(({ value }) => value);
+    // A clone lacks the notes on how numbers and keys were written.
+    const read = async (splitter, text) =>
+      (await split(splitter, text, size)).map(({ value }) => structuredClone(value));
     expect(await read(splitLines, all.map((each) => JSON.stringify(each)).join("\n"))).toEqual(expected);
     const indented = all.map((each) => JSON.stringify({ each }, null, indent + 1)).join("\r\n\n");
     expect(await read((chunks) => splitLines(chunks, true), indented)).toEqual(expected.map((each) => ({ each })));

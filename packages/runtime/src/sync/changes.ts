@@ -16,6 +16,8 @@ import type { Departures } from "./departures.ts";
 import { parsedOf, type SentMessage, type SentTurn } from "./request.ts";
 
 const UNSEEN = `This call's result never came back, so its outcome is unknown. ${MAY_HAVE_RUN}`;
+/** All that OpenAI Agents sends, by default, to show that a tool has thrown. */
+const AGENTS_FAILURE = "An error occurred while running the tool. Please try again.";
 const UNCHECKED = "[This call ran. Its result did not reach the application before a crash, so it is not shown.]";
 
 /** An event to record. Its text is redacted already. */
@@ -241,9 +243,9 @@ export class Changes {
     if (parsed.role !== "tool") throw new Error("only a result can finish a call");
     const { content, native } = parsed;
     // A caller that sends back our words for a missing result has none either.
-    const outcome = Object.values<string>(NO_RESULT).includes(spokenText(content).replace(/^Error: /, ""))
-      ? "unknown"
-      : parsed.outcome;
+    const text = spokenText(content);
+    const isMissing = Object.values<string>(NO_RESULT).includes(text.replace(/^Error: /, ""));
+    const outcome = isMissing ? "unknown" : text === AGENTS_FAILURE ? "error" : parsed.outcome;
     const ending = declined ? ({ outcome: "not-run", settled: true } as const) : { outcome };
     const seq = this.#add({ type: "tool.finished", payload: { call, name, ...ending, content, native } }, { imported });
     this.stored.set(message, { seq, source: seq });
