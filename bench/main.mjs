@@ -7,7 +7,7 @@ import { Report } from "./support/report.mjs";
 import { loadSqlite } from "./support/sqlite.mjs";
 
 const USUAL = ["append", "append-postgres", "concurrent", "session", "audit", "many-sessions", "startup"];
-const BY_NAME = ["adapters", "first-call", "postgres", "audit-memory", "import-memory", "growth", "largest"];
+const BY_NAME = ["adapters", "first-call", "stalls", "postgres", "audit-memory", "import-memory", "growth", "largest"];
 
 function count(text) {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
@@ -28,7 +28,7 @@ program
   .option("--sessions <count>", "how many sessions many-sessions touches", count, 10_000)
   .option("--megabytes <count>", "the size of audit-memory's sessions", count, 1000)
   .option("--transcript-megabytes <count>", "the size of import-memory's files", count, 600)
-  .option("--only <pattern>", "the cases of growth to run")
+  .option("--only <pattern>", "the cases of growth or stalls to run")
   .option("--no-peers", "leave out the peers")
   .option("--keep <folder>", "keep the built sessions here and use them again; empty it when the stored form changes")
   .option("--json <file>", "write the figures and their samples here")

@@ -22,3 +22,4 @@ export * from "./record.ts";
 export * from "./stand-in.ts";
 export { structureOf } from "./structure.ts";
 export * from "./versions.ts";
+export * from "./yielding.ts";

@@ -3,8 +3,10 @@ import {
   FORMAT_VERSION,
   type Header,
   newId,
+  nextTurn,
   type Position,
   type PreparedEvent,
+  shouldYield,
   versionOf,
 } from "@runledger/events";
 import type { NewRecord } from "./store.ts";
@@ -24,11 +26,29 @@ export interface Batch {
   drafts: readonly Draft[];
 }
 
+export type SealedRecord = NewRecord & Receipt & { header: Header };
+
+/** A batch of more events than this is worked through in slices, so that other sessions go on meanwhile. */
+export const LARGE_BATCH = 128;
+
 /** Chains a batch onto `head`. */
-export function sealBatch(batch: Batch, head: Position): (NewRecord & Receipt & { header: Header })[] {
+export function sealBatch(batch: Batch, head: Position): SealedRecord[] {
+  return [...sealEach(batch, head)];
+}
+
+export async function sealYielding(batch: Batch, head: Position): Promise<SealedRecord[]> {
+  const records: SealedRecord[] = [];
+  for (const record of sealEach(batch, head)) {
+    records.push(record);
+    if (shouldYield()) await nextTurn();
+  }
+  return records;
+}
+
+function* sealEach(batch: Batch, head: Position): Generator<SealedRecord, void> {
   const batchEnd = head.seq + batch.drafts.length;
   let previous = head;
-  return batch.drafts.map((draft, index) => {
+  for (const [index, draft] of batch.drafts.entries()) {
     const id = draft.id ?? newId(batch.time);
     const header: Header = {
       format: FORMAT_VERSION,
@@ -51,6 +71,6 @@ export function sealBatch(batch: Batch, head: Position): (NewRecord & Receipt & 
     const record = encodeRecord(header, draft);
     previous = record;
     const { seq, type, hash, bytes } = record;
-    return { seq, type, hash, bytes, key: header.key, media: [...draft.blobs.keys()], id, header };
-  });
+    yield { seq, type, hash, bytes, key: header.key, media: [...draft.blobs.keys()], id, header };
+  }
 }

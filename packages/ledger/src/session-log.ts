@@ -6,17 +6,19 @@ import {
   hasCode,
   LedgerDamagedError,
   LedgerRegressedError,
+  nextTurn,
   type Position,
   quote,
   RunledgerError,
   type StoredRecord,
   sha256,
+  shouldYield,
 } from "@runledger/events";
 import { type Appended, type AppendOptions, checkBatch, matchRepeat } from "./batch.ts";
 import { Erasures, type Place } from "./erasures.ts";
 import { Reading, type ReadOptions } from "./reading.ts";
 import { type ReadEvent, RecentEvents } from "./recent.ts";
-import { type Draft, sealBatch } from "./seal.ts";
+import { type Draft, LARGE_BATCH, type SealedRecord, sealBatch, sealYielding } from "./seal.ts";
 import type { LedgerStore, RecordRange, SessionInfo } from "./store.ts";
 
 /** A run of seqs, and the session that stores them. */
@@ -110,7 +112,9 @@ export class SessionLog {
     for (const draft of drafts) for (const [digest, bytes] of draft.blobs) blobs.set(digest, bytes);
     const batch = { session: this.uid, time: this.#now(), key, drafts };
     const seen = this.#seq;
-    let records: ReturnType<typeof sealBatch> = [];
+    // A store seals while it holds its lock, which for a large batch would be long.
+    const ahead = drafts.length > LARGE_BATCH ? await sealYielding(batch, await this.head()) : [];
+    let records: SealedRecord[] = [];
     failpoint("append.before");
     const outcome = await this.#store
       .append(this.uid, {
@@ -121,7 +125,7 @@ export class SessionLog {
           if (expectedSeq !== undefined && expectedSeq !== head.seq) {
             throw new ConflictError(this.name, expectedSeq, head.seq);
           }
-          records = sealBatch(batch, head);
+          records = ahead[0]?.header.prev === head.hash ? ahead : sealBatch(batch, head);
           return records;
         },
       })
@@ -145,7 +149,12 @@ export class SessionLog {
 
   /** Streams events in order. A gap or a broken link between them is damage too. */
   async *read(options: ReadOptions = {}): AsyncGenerator<ReadEvent, void> {
-    for await (const page of this.pages(options)) yield* page;
+    for await (const page of this.pages(options)) {
+      for (const event of page) {
+        if (shouldYield()) await nextTurn();
+        yield event;
+      }
+    }
   }
 
   /** As {@link read}, a store's page at a time, which spares long replays a promise per event. */
@@ -171,6 +180,7 @@ export class SessionLog {
         if (records.length === 0) await this.#refuseIfDeleted();
         const page = reading.take(records, segment.uid);
         if (page.length > 0) yield page;
+        if (reading.next <= end && shouldYield()) await nextTurn();
       }
     }
   }

@@ -1,4 +1,4 @@
-import { mediaOf, type Position, prepareEvent, type RuntimeEvent } from "@runledger/events";
+import { mediaOf, nextTurn, type Position, prepareEvent, type RuntimeEvent, shouldYield } from "@runledger/events";
 import type { ReadEvent } from "./recent.ts";
 import { ChainRules, TAIL_LOST } from "./rules.ts";
 import type { SessionLog } from "./session-log.ts";
@@ -24,6 +24,7 @@ export async function verifyChain(
   for await (const page of log.pages({ to: head.seq })) {
     const verified: Verified[] = [];
     for (const raw of page) {
+      if (shouldYield()) await nextTurn();
       const event = rules.add(raw);
       for (const { digest } of event ? mediaOf(event) : []) {
         if (!checked.has(digest)) await log.blob(digest, raw.seq);

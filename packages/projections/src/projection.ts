@@ -1,4 +1,13 @@
-import { failpoint, hasCode, interpret, LedgerRegressedError, Lock, type Position } from "@runledger/events";
+import {
+  failpoint,
+  hasCode,
+  interpret,
+  LedgerRegressedError,
+  Lock,
+  nextTurn,
+  type Position,
+  shouldYield,
+} from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { encodeValue, ifDamaged, makeCursor, projectionDamaged, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
 import { cursorOf, trustedCursors } from "./cursors.ts";
@@ -195,6 +204,7 @@ export class Projection<State> {
     const fold = foldInto(loaded, this.#owner, this.#log, turn !== undefined);
     replay: for await (const page of pages) {
       for (const raw of page) {
+        if (!turn && shouldYield()) await nextTurn();
         this.#checkLink(loaded, raw, head.seq);
         if (raw.type === "payload.erased" && raw.seq > (loaded.since ?? 0)) throw new Tainted();
         const event = interpret(raw, this.#log.name);

@@ -22,10 +22,12 @@ import {
   interpret,
   Lock,
   messageOf,
+  nextTurn,
   type Payload,
   type Policy,
   type PrunedItem,
   RunledgerError,
+  shouldYield,
   type TentativeEdit,
 } from "@runledger/events";
 import { windowOf } from "@runledger/formats";
@@ -70,6 +72,7 @@ export interface Plan extends Situation {
 const RACE_MESSAGE = "The context changed while it was being summarised, so nothing was recorded. Try again.";
 
 const MAX_REFENCES = 8;
+const LONG_TAIL = 500;
 
 /** A call does not wait out a throttled summariser for a summary that it can do without. */
 function withoutWaits(options: PlanOptions): PlanOptions {
@@ -92,7 +95,7 @@ export class Planner {
 
   /** The session as `options`' provider would see it. This records nothing. */
   async look(options: TargetOptions): Promise<Plan> {
-    const transcript = await this.#journal.transcript();
+    const transcript = await this.#weighed();
     const plan = this.#planOf(transcript, options);
     const view = await viewFor(this.#journal, transcript.view, transcript.at.seq, plan.target);
     return view === transcript.view ? plan : this.#planOf({ ...transcript, view }, options);
@@ -135,7 +138,7 @@ export class Planner {
     usedAfter: number,
     options: SummaryOptions,
   ): Promise<(() => Promise<Receipt | "failed" | "lost-race">) | undefined> {
-    const plan = this.#planOf(await this.#journal.transcript(), {});
+    const plan = this.#planOf(await this.#weighed(), {});
     const order = (plan.activity.usedAt ?? -Infinity) > usedAfter ? aheadOrder(plan) : undefined;
     if (!order) return undefined;
     return async () => {
@@ -163,6 +166,17 @@ export class Planner {
       else if (event && (isDecision(event) || raw.type === "session.configured")) return undefined;
     }
     return last;
+  }
+
+  /** The transcript, with its items weighed. A plan is made in one go, which must not take the weighing of a long tail. */
+  async #weighed(): Promise<Transcript> {
+    const transcript = await this.#journal.transcript();
+    for (const item of transcript.view.items.length > LONG_TAIL ? transcript.view.items : []) {
+      this.#scales.item(item);
+      this.#scales.weight(item);
+      if (shouldYield()) await nextTurn();
+    }
+    return transcript;
   }
 
   #planOf(recorded: Transcript, options: FitOptions, edits: TentativeEdit[] = []): Plan {
@@ -210,11 +224,11 @@ export class Planner {
     const journal = this.#journal;
     return {
       situation: async () => {
-        const plan = this.#planOf(await journal.transcript(), options);
+        const plan = this.#planOf(await this.#weighed(), options);
         const state = plan.view.checkpoint?.state;
         if (!state || canRead(plan.target.origin, state.origin)) return plan;
         await abandonNative(journal, "The session has moved to a provider or model that cannot read it.");
-        return this.#planOf(await journal.transcript(), options);
+        return this.#planOf(await this.#weighed(), options);
       },
       archived: (items) => this.#archived(items),
       change: async (event, changeSeq) =>

@@ -24,6 +24,7 @@ export interface Status {
   /** By estimate, so with a provider's count these need not add up to `tokens`. */
   breakdown: Breakdown;
   largest: LargeItem[];
+  /** Above 4 MiB it is an estimate. */
   requestBytes: number;
   images: number;
   /** The seqs of the pinned messages. */
@@ -34,6 +35,9 @@ export interface Status {
   /** How many calls have no settled outcome. */
   openCalls: number;
 }
+
+/** Rendering more than this, only to count its bytes, would hold up other sessions. */
+const MAX_RENDERED_BYTES = 4 * 2 ** 20;
 
 export async function statusOf(journal: Journal, plan: Plan): Promise<Status> {
   const { view, target, budget, measure } = plan;
@@ -50,7 +54,10 @@ export async function statusOf(journal: Journal, plan: Plan): Promise<Status> {
     tokenSource: measure.source,
     suspectedTruncation: measure.suspectedTruncation,
     ...weigh(plan),
-    requestBytes: Buffer.byteLength(JSON.stringify(await renderView(journal, view, target))),
+    requestBytes:
+      measure.bytes > MAX_RENDERED_BYTES
+        ? measure.bytes
+        : Buffer.byteLength(JSON.stringify(await renderView(journal, view, target))),
     images: measure.images,
     pinned: [...view.pins],
     compactions: checkpoints.filter(({ seq }) => seq <= plan.at.seq).length,

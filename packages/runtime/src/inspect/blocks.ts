@@ -8,7 +8,7 @@ import {
   onCodePoint,
   readOffer,
 } from "@runledger/context";
-import { callsOf, type Part, textOf } from "@runledger/events";
+import { callsOf, type Part, textOf, yielding } from "@runledger/events";
 import type { Message, Prompt, ToolResult } from "@runledger/formats";
 import {
   type AppliedCheckpoint,
@@ -18,7 +18,6 @@ import {
   type Step,
   type View,
 } from "@runledger/projections";
-import { paced } from "./pace.ts";
 import { SCALES } from "./survey.ts";
 import type { Block, Clipped } from "./types.ts";
 
@@ -38,7 +37,7 @@ export function clip(text: string, from = 0, most = BLOCK_LENGTH): Clipped {
 /** The blocks of a view's prompt, in order. Their tokens add up to the estimate of the whole. */
 export async function blocksOf(view: View): Promise<Whole[]> {
   const blocks = [...fixedBlocks(view), ...(view.checkpoint ? checkpointBlocks(view.checkpoint) : [])];
-  for await (const item of paced(view.items)) blocks.push(...itemBlocks(item));
+  for await (const item of yielding(view.items)) blocks.push(...itemBlocks(item));
   return blocks;
 }
 

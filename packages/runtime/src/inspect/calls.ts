@@ -1,8 +1,7 @@
-import { type CallRef, callsOf, type EventOf, type RuntimeEvent } from "@runledger/events";
+import { type CallRef, callsOf, type EventOf, type RuntimeEvent, yielding } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { idempotencyKeyOf } from "../tools/calls.ts";
 import { known, lineOf } from "./events.ts";
-import { paced } from "./pace.ts";
 import type { UnknownCall, UnknownCalls } from "./types.ts";
 
 /** Names and arguments are left in the ledger until a page is asked for. */
@@ -46,7 +45,7 @@ export class CallTracker {
   async page(log: SessionLog, offset: number): Promise<UnknownCalls> {
     const all = [...this.#doubtful.values()].sort((a, b) => a.seq - b.seq || a.index - b.index);
     const calls: UnknownCall[] = [];
-    for await (const { repeats, ...call } of paced(all.slice(offset, offset + PAGE_CALLS))) {
+    for await (const { repeats, ...call } of yielding(all.slice(offset, offset + PAGE_CALLS))) {
       const answer = known(log, await log.event(call.seq));
       const part = answer?.type === "model.responded" ? callsOf(answer.payload.content)[call.index] : undefined;
       const [name, text] = [lineOf(part?.name ?? ""), lineOf(part?.arguments ?? "")];

@@ -4,7 +4,6 @@ import { inputOf, resultOf, stepOf } from "@runledger/projections";
 import { itemBlocks, resultBlock, type Whole } from "./blocks.ts";
 import { pageMeter, shown } from "./difference.ts";
 import { known, ToolNames } from "./events.ts";
-import { paced } from "./pace.ts";
 import type { Block, Messages } from "./types.ts";
 
 const MAX_SCANNED = 20_000;
@@ -20,7 +19,7 @@ export async function messagesOf(
   const isFull = pageMeter();
   const blocks: Block[] = [];
   let room = limit;
-  for await (const raw of paced(log.read({ from, to: end, types: MESSAGE_TYPES }))) {
+  for await (const raw of log.read({ from, to: end, types: MESSAGE_TYPES })) {
     if (room <= 0) return { blocks, next: raw.seq };
     const event = known(log, raw);
     const made = event ? recorded(event, await names.of(event)).map((block) => shown({ block })) : [];

@@ -9,7 +9,6 @@ import { blocksOf, summaryBlocks, type Whole } from "./blocks.ts";
 import { type Compared, compare, tokensIn } from "./difference.ts";
 import { known } from "./events.ts";
 import { asForeign } from "./foreign.ts";
-import { pacedSource } from "./pace.ts";
 import type { Point, Survey } from "./survey.ts";
 import type { PromptView } from "./types.ts";
 
@@ -53,7 +52,7 @@ export async function seenAt(journal: Journal, survey: Survey, subject: Subject)
   const previous = survey.points[survey.indexAt(subject.seq) - 1];
   const comparable = purpose === "agent" && previous && (previous.reconstructed || !previous.erased);
   const at = Math.min(position, subject.seq - 1);
-  const source = pacedSource(journal.log);
+  const source = journal.log;
   const earlier = comparable ? await startAt(source, survey, previous) : undefined;
   const view = survey.viewOf(survey.pointAt(subject.seq)) ?? (await foldTo(source, at, earlier));
   const seenBy = (seq: number, each: View): View => (survey.imported.has(seq) ? asForeign(each) : each);

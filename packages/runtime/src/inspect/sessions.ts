@@ -1,8 +1,7 @@
-import { RunledgerError } from "@runledger/events";
+import { RunledgerError, yielding } from "@runledger/events";
 import type { SessionInfo } from "@runledger/ledger";
 import type { Engine } from "../engine.ts";
 import { known } from "./events.ts";
-import { paced } from "./pace.ts";
 import type { Relative, SessionDetail, SessionPage } from "./types.ts";
 
 export interface Search {
@@ -22,7 +21,7 @@ export async function searchSessions(engine: Engine, search: Search): Promise<Se
   const last: SessionInfo[] = [];
   let total = 0;
   let more = false;
-  for await (const info of paced(engine.events.list({ prefix }))) {
+  for await (const info of yielding(engine.events.list({ prefix }))) {
     if (!info.name.toLowerCase().includes(sought)) continue;
     total++;
     if ((before !== undefined && info.uid >= before) || last.push(info) <= limit) continue;
@@ -30,7 +29,7 @@ export async function searchSessions(engine: Engine, search: Search): Promise<Se
     more = true;
   }
   const sessions: SessionDetail[] = [];
-  for await (const info of paced(last.reverse())) sessions.push(await detailOf(engine, info, prefix));
+  for await (const info of yielding(last.reverse())) sessions.push(await detailOf(engine, info, prefix));
   return { sessions, next: more ? sessions.at(-1)?.uid : undefined, total };
 }
 

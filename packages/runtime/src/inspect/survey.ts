@@ -15,7 +15,6 @@ import { withLearned } from "../model/limits.ts";
 import { CallTracker } from "./calls.ts";
 import { asForeign } from "./foreign.ts";
 import { pruneGist } from "./gist.ts";
-import { pacedSource } from "./pace.ts";
 import { type Split, Totals, tokensOf } from "./totals.ts";
 import type { Chart, ChartMark, ChartPoint } from "./types.ts";
 
@@ -55,7 +54,7 @@ export class Survey {
   #origin: Origin | undefined;
 
   constructor(log: SessionLog) {
-    this.#fold = { source: pacedSource(log), put: () => undefined, putChunk: () => undefined };
+    this.#fold = { source: log, put: () => undefined, putChunk: () => undefined };
   }
 
   get bytes(): number {

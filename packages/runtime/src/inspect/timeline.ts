@@ -1,9 +1,8 @@
-import { type EventType, LedgerDamagedError, type RuntimeEvent } from "@runledger/events";
+import { type EventType, LedgerDamagedError, type RuntimeEvent, yielding } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { growth } from "../journal/follow.ts";
 import { known, lineOf, ToolNames } from "./events.ts";
 import { gistOf } from "./gist.ts";
-import { paced } from "./pace.ts";
 import type { Matches, Row, Rows } from "./types.ts";
 
 export interface Filter {
@@ -27,7 +26,7 @@ const MAX_MATCHES = 10_000;
 async function* pastDamage(log: SessionLog, range: Range): AsyncGenerator<ReadEvent | LedgerDamagedError, void> {
   for (let { from } = range; from <= range.to; ) {
     try {
-      return yield* paced(log.read({ ...range, from }));
+      return yield* log.read({ ...range, from });
     } catch (error) {
       if (!(error instanceof LedgerDamagedError) || error.seq < from) throw error;
       yield error;
@@ -41,7 +40,7 @@ export async function rowsOf(log: SessionLog, ranges: readonly Range[]): Promise
   const head = await log.readableEnd();
   const names = new ToolNames(log);
   const rows: Row[] = [];
-  for await (const { from, to } of paced(ranges)) {
+  for await (const { from, to } of yielding(ranges)) {
     for await (const each of pastDamage(log, { from, to: Math.min(to, head) }))
       rows.push(each instanceof LedgerDamagedError ? damagedRow(each) : await rowOf(log, each, names));
   }
@@ -53,7 +52,7 @@ export async function* followRows(log: SessionLog, from: number, signal: AbortSi
   for await (const range of growth(log, from, signal)) {
     // Names are not kept from one range to the next, since they may be erased meanwhile.
     const names = new ToolNames(log);
-    for await (const event of paced(log.read(range))) {
+    for await (const event of log.read(range)) {
       if (signal.aborted) return;
       yield await rowOf(log, event, names);
     }
