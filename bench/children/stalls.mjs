@@ -27,11 +27,11 @@ const WORK = {
   Export: (ledger) => () => drain(ledger.export("long")),
   "Export and import": (ledger, _, other) => () => other.import(ledger.export("long")),
   "All messages": (_, session) => () => drain(session.messages()),
+  "First context": (_, session) => () => session.context("anthropic"),
   "Append of 10,000 events"(_, session) {
     const events = Array.from({ length: BATCH_EVENTS }, (_, at) => said(sourceText(at * 1000, 1000)));
     return () => session.append(events);
   },
-  "First context": (_, session) => () => session.context("anthropic"),
   Erase: (ledger) => () => ledger.erase("long", 4),
   Delete: (ledger) => () => ledger.delete("long"),
 };

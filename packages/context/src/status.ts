@@ -1,4 +1,4 @@
-import { callsOf } from "@runledger/events";
+import { callsOf, nextTurn, shouldYield } from "@runledger/events";
 import type { Item } from "@runledger/projections";
 import { type Breakdown, breakdownOf } from "./breakdown.ts";
 import { shownContent } from "./placeholders.ts";
@@ -19,13 +19,13 @@ export interface LargeItem {
 const LARGEST = 5;
 
 /** Where a context's size comes from. */
-export function weigh(situation: Situation): { breakdown: Breakdown; largest: LargeItem[] } {
+export async function weigh(situation: Situation): Promise<{ breakdown: Breakdown; largest: LargeItem[] }> {
   const { view, scales, measure } = situation;
   const entry = (item: Item, role: LargeItem["role"], parts: Item["content"], name?: string): LargeItem => {
     const tokens = Math.ceil(sum(parts.map(scales.part)).tokens * measure.scale);
     return { seq: item.seq, id: item.id, role, name, tokens, pinned: view.pins.includes(item.seq) };
   };
-  const all = [...(view.checkpoint?.kept ?? []), ...view.items].flatMap((item) => {
+  const entriesOf = (item: Item): LargeItem[] => {
     const results = placedResults(item).map(({ result, call }) =>
       entry(result, "tool", shownContent(result, call), call?.name ?? result.name),
     );
@@ -33,9 +33,11 @@ export function weigh(situation: Situation): { breakdown: Breakdown; largest: La
     if (item.kind !== "step") return [entry(item, item.kind, shownContent(item))];
     const names = [...new Set(callsOf(item.content).map(({ name }) => name))].join(", ");
     return [entry(item, "assistant", item.content, names || undefined), ...results];
-  });
-  return {
-    breakdown: breakdownOf(view, scales, measure.scale),
-    largest: all.sort((a, b) => b.tokens - a.tokens).slice(0, LARGEST),
   };
+  let largest: LargeItem[] = [];
+  for (const item of [...(view.checkpoint?.kept ?? []), ...view.items]) {
+    largest = [...largest, ...entriesOf(item)].sort((a, b) => b.tokens - a.tokens).slice(0, LARGEST);
+    if (shouldYield()) await nextTurn();
+  }
+  return { breakdown: breakdownOf(view, scales, measure.scale), largest };
 }

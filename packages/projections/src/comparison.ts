@@ -1,5 +1,5 @@
 import { crc32 } from "node:zlib";
-import { hasCode, quote, type RuntimeEvent } from "@runledger/events";
+import { hasCode, nextTurn, quote, type RuntimeEvent, shouldYield } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { holds } from "./archive/objects.ts";
 import { decodeValue, isSound, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
@@ -108,6 +108,7 @@ export class Comparison {
   async checkWritten(): Promise<void> {
     const { projections, archive } = this.#stores;
     while (this.#chunks.length > 0) {
+      if (shouldYield()) await nextTurn();
       const chunks = this.#chunks.splice(0, LOOKUP_KEYS);
       const stored = await archive.get(chunks.map(({ key }) => key));
       await this.#note(chunks.map((chunk, at) => chunkProblem(chunk, stored[at])).find((problem) => problem));
@@ -119,6 +120,7 @@ export class Comparison {
         rows.map(({ key }) => key),
       );
       for (const [at, row] of rows.entries()) {
+        if (shouldYield()) await nextTurn();
         const bytes = stored[at];
         const value = bytes && this.#decode(row.key, bytes);
         if (!this.#problem && !sameJson(value, row.value))

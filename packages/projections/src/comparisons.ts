@@ -1,3 +1,4 @@
+import { nextTurn, shouldYield } from "@runledger/events";
 import { erasedBy, erasuresOf, type SessionLog, type Verified } from "@runledger/ledger";
 import { Comparison, type Fault } from "./comparison.ts";
 import type { ProjectionStores } from "./projection.ts";
@@ -34,6 +35,7 @@ export class Comparisons {
 
   async take(page: readonly Verified[]): Promise<void> {
     for (const { raw, event } of page) {
+      if (shouldYield()) await nextTurn();
       if (raw.erased) this.#blanks.push(raw.seq);
       // What a newer release made of an event that only it knows cannot be replayed here.
       this.#stopped ||= !event && !raw.ignorable;

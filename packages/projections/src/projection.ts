@@ -22,8 +22,8 @@ export interface ProjectionStores {
   archive: ArchiveStore;
 }
 
-/** Unsaved rows and chunks are committed once they reach this size, which bounds a long replay's memory. */
-const COMMIT_BYTES = 4 * 1024 * 1024;
+/** Unsaved rows and chunks are committed once they reach this size, which bounds a long replay's memory and each commit's time. */
+const COMMIT_BYTES = 1024 * 1024;
 /** Where workers do the storing, a reader still stores this much itself, to be rid of it. */
 const HEAVY_BYTES = 512 * 1024;
 /** A snapshot is due once this many times its stored size has been appended. More would slow a resume. */
@@ -249,6 +249,7 @@ export class Projection<State> {
         failpoint("archive.before");
         await this.#stores.archive.put(this.#log.uid, loaded.chunks);
         failpoint("archive.after");
+        if (shouldYield()) await nextTurn();
       }
       const cursor = makeCursor({ ...at, rows: loaded.rowCount });
       const commit = { name: this.#log.name, base: loaded.saved, cursor, snapshot, rows: loaded.rows };

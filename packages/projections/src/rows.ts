@@ -1,3 +1,4 @@
+import { nextTurn, shouldYield } from "@runledger/events";
 import { decodeValue, projectionDamaged } from "./checked.ts";
 import type { Owner, ProjectionStore, RowRange } from "./store.ts";
 
@@ -30,6 +31,7 @@ export class RowReader {
       const page = await this.#store.rows(this.#owner, rest);
       if (page.length === 0) return rest === range ? this.checkCount() : undefined;
       for (const { key, value } of page) {
+        if (shouldYield()) await nextTurn();
         yield decodeValue<T>(this.#owner, key, value);
         rest = range.descending ? { ...range, before: key } : { ...range, after: key };
       }

@@ -20,7 +20,11 @@ export async function whenLoaded<T>(use: (code: Code) => Promise<T>): Promise<T>
 
 /** An argument for `whenLoaded` that its owner may change meanwhile. It is copied if the call waits, for code or its turn. */
 export function asItStands(value: unknown, hasTurn: boolean): unknown {
-  return loaded && hasTurn ? value : copyPlain(value, new Map(), MAX_COPY_DEPTH);
+  return loaded && hasTurn ? value : copyOf(value);
+}
+
+export function copyOf(value: unknown): unknown {
+  return copyPlain(value, new Map(), MAX_COPY_DEPTH);
 }
 
 /** The value has not been validated, so it may hold cycles, and instances that `structuredClone` would refuse. */

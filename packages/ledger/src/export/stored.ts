@@ -1,4 +1,4 @@
-import type { StoredRecord } from "@runledger/events";
+import { nextTurn, type StoredRecord, shouldYield } from "@runledger/events";
 import type { LedgerStore, RecordRange } from "../store.ts";
 
 /** The records of a range as they are stored, unchecked, each from the session that `ownerOf` names. It ends at a gap. */
@@ -14,6 +14,7 @@ export async function* storedRecords(
     for (const record of records) {
       // A parent goes on past the point where it was forked.
       if (record.seq !== next || ownerOf(next) !== uid) break;
+      if (shouldYield()) await nextTurn();
       yield record;
       next++;
     }

@@ -15,5 +15,10 @@ function weigh(value: unknown): number {
 }
 
 export function isOversized({ items }: View, midway = false): boolean {
-  return weigh(items) > (midway ? MAX_MIDWAY_BYTES : MAX_TAIL_BYTES);
+  let left = (midway ? MAX_MIDWAY_BYTES : MAX_TAIL_BYTES) - OBJECT_BYTES;
+  for (const item of items) {
+    left -= weigh(item);
+    if (left < 0) return true;
+  }
+  return false;
 }

@@ -53,7 +53,7 @@ export async function statusOf(journal: Journal, plan: Plan): Promise<Status> {
     tokens: measure.tokens,
     tokenSource: measure.source,
     suspectedTruncation: measure.suspectedTruncation,
-    ...weigh(plan),
+    ...(await weigh(plan)),
     requestBytes:
       measure.bytes > MAX_RENDERED_BYTES
         ? measure.bytes

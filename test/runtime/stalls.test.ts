@@ -1,0 +1,74 @@
+// The event loop's turns are counted, not timed: the clock is made to say that a slice is always used up.
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { eventsOf, testSession } from "../support/harness.ts";
+
+const EVENTS = 600;
+const said = (content) => ({ type: "user.message", payload: { content } });
+const batch = () => Array.from({ length: EVENTS }, (_, at) => said(`message ${at}`));
+
+async function drain(items) {
+  for await (const _ of items);
+}
+
+/** How often the event loop turns during `work`, on a machine so slow that each step takes a millisecond. */
+async function turnsDuring(work) {
+  let [now, turns, running] = [0, 0, true];
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now++);
+  onTestFinished(() => clock.mockRestore());
+  const count = () => running && setImmediate(count, turns++);
+  count();
+  await work();
+  running = false;
+  return turns;
+}
+
+test.each([
+  ["verify", ({ ledger }) => ledger.verify("s")],
+  ["rebuild", ({ ledger }) => ledger.rebuild("s")],
+  ["export", ({ ledger }) => drain(ledger.export("s"))],
+  ["first status", (_, session) => session.status()],
+  ["search", (_, session) => session.read({ ref: "ledger://search?q=absent" })],
+  ["large append", (_, session) => session.append(batch())],
+])("a session's %s lets other sessions run all along", async (_, work) => {
+  const { store, session } = await testSession({}, { background: false });
+  await session.append(batch());
+  // Code that loads on first use would turn the loop by itself.
+  await work(store, session);
+  await store.reopen(store.deleteProjections);
+  const reopened = await store.ledger.session("s");
+  expect(await turnsDuring(() => work(store, reopened))).toBeGreaterThan(EVENTS / 10);
+});
+
+describe("a large append", () => {
+  test("keeps its place among other calls, and takes its events as they stood", async () => {
+    const { session } = await testSession();
+    const events = batch();
+    const calls = [session.append([said("before")]), session.append(events), session.append([said("after")])];
+    events.at(-1).payload.content = "changed";
+    await Promise.all(calls);
+    const texts = (await eventsOf(session, "user.message")).map(({ payload }) => payload.content);
+    expect(texts).toEqual(["before", ...batch().map(({ payload }) => payload.content), "after"]);
+  });
+
+  test("is whole when another ledger appends while it is being sealed", async () => {
+    const { store, session } = await testSession();
+    const rival = await store.open();
+    const other = await rival.session("s");
+    await turnsDuring(async () => {
+      let done = false;
+      const large = session.append(batch()).finally(() => (done = true));
+      while (!done) await other.append([said("rival")]);
+      await large;
+    });
+    await rival.close();
+    expect((await store.ledger.verify("s")).findings).toEqual([]);
+    const texts = (await eventsOf(session, "user.message")).map(({ payload }) => payload.content);
+    expect(texts.slice(texts.indexOf("message 0")).slice(0, EVENTS)).not.toContain("rival");
+  });
+
+  test("stores nothing if its last event is bad", async () => {
+    const { session } = await testSession();
+    await expect(session.append([...batch(), said(5)])).rejects.toMatchObject({ code: "invalid_event" });
+    expect(await eventsOf(session, "user.message")).toEqual([]);
+  });
+});
