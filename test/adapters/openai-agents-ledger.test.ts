@@ -173,19 +173,22 @@ test("a result that is handed back keeps its images and files", async () => {
   expect(provider.requests[2].body).toEqual(provider.requests[1].body);
 });
 
-test('under history "new", a parallel guardrail and a subagent are not shown the main conversation', async () => {
-  const main = inTurn({ text: "A." }, { calls: [{ name: "ask", input: { input: "Find it." } }] });
-  const script = ({ text }) => (text.includes("Be brief.") ? main() : { text: "Aside." });
-  const { go, agentWith, guard, provider, session } = await setUp({ history: "new", script });
-  const other = agentWith({ name: "other", instructions: "Help.", tools: [] });
-  const execute = async ({ input }) => ({ tripwireTriggered: !(await run(other, input)).finalOutput });
-  const tools = guard([other.asTool({ toolName: "ask", toolDescription: "Asks." })]);
-  await go("One.", agentWith({ tools }));
-  await go("Two.", agentWith({ tools, inputGuardrails: [{ name: "safe", execute }] }));
-  expect(await conversationOf(session)).toEqual(["One.", "A.", "Two.", "Aside.", "Done."]);
-  const others = provider.requests.filter(({ text }) => text.includes("Help."));
-  expect(others.map(({ body }) => body.input.map(({ content }) => content))).toEqual([["Two."], ["Find it."]]);
-});
+test.each([true, false])(
+  'under history "new", a guardrail and a subagent are not shown the main conversation (parallel: %s)',
+  async (runInParallel) => {
+    const main = inTurn({ text: "A." }, { calls: [{ name: "ask", input: { input: "Find it." } }] });
+    const script = ({ text }) => (text.includes("Be brief.") ? main() : { text: "Aside." });
+    const { go, agentWith, guard, provider, session } = await setUp({ history: "new", script });
+    const other = agentWith({ name: "other", instructions: "Help.", tools: [] });
+    const execute = async ({ input }) => ({ tripwireTriggered: !(await run(other, input)).finalOutput });
+    const tools = guard([other.asTool({ toolName: "ask", toolDescription: "Asks." })]);
+    await go("One.", agentWith({ tools }));
+    await go("Two.", agentWith({ tools, inputGuardrails: [{ name: "safe", execute, runInParallel }] }));
+    expect(await conversationOf(session)).toEqual(["One.", "A.", "Two.", "Aside.", "Done."]);
+    const others = provider.requests.filter(({ text }) => text.includes("Help."));
+    expect(others.map(({ body }) => body.input.map(({ content }) => content))).toEqual([["Two."], ["Find it."]]);
+  },
+);
 
 test.each(["responses", "chat"])("what the ledger redacts does not reach the %s model's provider", async (api) => {
   const store = { redact: (text) => text.replaceAll("hunter2", "[redacted]") };

@@ -19,7 +19,7 @@ import {
   work,
 } from "../support/harness.ts";
 
-const KEY = "key-4f9a1c77e2b04d6f";
+const KEY = "key-opensesame";
 const MARKER = "[REDACTED: not a real value]";
 const redact = (text, { marker }) => text.replaceAll(KEY, marker);
 /** It would change its own output again, as many a real pattern does. */

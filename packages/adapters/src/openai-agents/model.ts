@@ -53,6 +53,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
       droppedCalls: step.calls,
       handoffs: handoffs.map(({ toolName }) => toolName),
       classifies: outputType !== "text" && tools.length + handoffs.length === 0,
+      mayGuard: tools.length + handoffs.length === 0,
       secrets: [...backend.secrets, ...secrets],
       signal: request.signal,
       send: (body, info) => send(model, backend, wire.fitted(body, info), streaming && info.purpose === "agent"),

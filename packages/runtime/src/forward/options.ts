@@ -36,6 +36,8 @@ export interface CallerExchange<D extends Dialect = Dialect> {
   handoffs?: readonly string[];
   /** It has no tools and asks for structured output, as a guardrail does. */
   classifies?: boolean;
+  /** It is from an agent without tools, in a framework whose guardrails may start before the agent that they guard. */
+  mayGuard?: boolean;
   /** In the AI SDK's dialect, whether a Claude model gets cache markers. */
   cache?: boolean;
   /** Why it cannot be fitted, where only the adapter can tell. */

@@ -55,14 +55,15 @@ export async function route(
   root: Journal,
   request: SentRequest,
   options: ForwardOptions,
-  { handoffs, classifies }: CallerExchange,
+  { handoffs, classifies, mayGuard }: CallerExchange,
 ): Promise<Route> {
   const { history, client, expectedSeq } = options;
   // A coding agent always declares its tools, so a request without any is its title, router or summary.
   const isSide = options.side === true || (client?.isAgent === true && !declaresTools(request));
   const isNamed = client?.isAgent || (options.thread ?? client?.thread ?? expectedSeq) !== undefined;
   // A classifier that asks for the history may well mean to be shown the main conversation.
-  const isBeside = !isNamed && (await runsBeside(root, request, classifies && history !== "new"));
+  const judges = (classifies && history !== "new") || (mayGuard && hasTools((await root.transcript()).view));
+  const isBeside = !isNamed && (await runsBeside(root, request, judges));
   const given =
     options.thread ?? ((history === "new" && !isBeside) || expectedSeq !== undefined ? MAIN_THREAD : undefined);
   const name = given ?? (isSide ? undefined : client?.thread);

@@ -1,11 +1,11 @@
-import { InvalidEventError, type NewEvent, OWN_TYPES, yielding} from "@runledger/events";
+import { InvalidEventError, type NewEvent, OWN_TYPES, yielding } from "@runledger/events";
 import { type Appended, type AppendOptions, checkBatchSize, type Draft, LARGE_BATCH } from "@runledger/ledger";
 import { warnOfHiddenCalls } from "../context/hidden-calls.ts";
 import { copyOf } from "../load.ts";
-import type { CallKind } from "./order.ts";
 import type { Credentials } from "../redaction/credentials.ts";
 import type { Journal } from "./journal.ts";
 import { callsNamedBy, checkCalls, makes } from "./named-calls.ts";
+import type { CallKind } from "./order.ts";
 
 /** Validates a caller's batch as a whole, and then stores it in its turn. */
 export function appendBatch(journal: Journal, events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
@@ -38,7 +38,12 @@ function* draftsOf(journal: Journal, events: readonly NewEvent[]): Generator<Dra
 }
 
 /** The work of storing a valid batch. It is an edit if it has to check the events that the batch names. */
-function storing(journal: Journal, events: readonly NewEvent[], drafts: Draft[], options?: AppendOptions): { kind: CallKind; store(): Promise<Appended> } {
+function storing(
+  journal: Journal,
+  events: readonly NewEvent[],
+  drafts: Draft[],
+  options?: AppendOptions,
+): { kind: CallKind; store(): Promise<Appended> } {
   const { log, live } = journal;
   const targets = events.map(targetOf);
   const calls = events.flatMap(callsNamedBy).filter(({ call }) => !makes(live.lastAnswer, call));
