@@ -4,12 +4,13 @@ import { ledgerClosed } from "@runledger/ledger";
 import type { Pool } from "pg";
 import { Connection } from "./connection.ts";
 import { createPool, DriverFailure } from "./driver.ts";
-import { type Layout, migrate, schemaVersion } from "./migrate.ts";
+import { awaitVersion, type Layout, migrate } from "./migrate.ts";
 import { type Settings, settingsOf } from "./settings.ts";
 
 /** A wrong address should be reported soon, so opening is less patient than later calls. */
 const OPEN_RETRY_MS = 3000;
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [10, 500];
+const STILL_READ_ONLY_MS = 60_000;
 /** For a statement whose work grows with the data, such as a migration. */
 export const LONG_SILENCE_MS = 15 * 60_000;
 
@@ -28,6 +29,8 @@ export class Database {
   #readCommitted = true;
   /** A call has waited for the server in vain, and none has reached it since. */
   #away = false;
+  /** A write has waited in vain for the server to take writes, as on a standby. */
+  #readOnlyUntil = 0;
   #closing: Promise<void> | undefined;
 
   /** Connects, and brings the layout's tables up to date. Without `create`, it is an error if there are none. */
@@ -84,7 +87,7 @@ export class Database {
     const retryMs = Math.min(OPEN_RETRY_MS, this.settings.retryMs);
     const isolation = "SELECT current_setting('default_transaction_isolation') = 'read committed' AS value";
     this.#readCommitted = (await this.value(isolation, [], { retryMs })) === true;
-    const version = await this.run((connection) => schemaVersion(connection, layout, where), { retryMs });
+    const version = await this.run((connection) => awaitVersion(connection, layout, where), { retryMs });
     if (version === layout.migrations.length) return;
     if (version === 0 && !create)
       throw new RunledgerError("store_not_found", `There is no store in ${where}. Check the location.`);
@@ -107,12 +110,16 @@ export class Database {
         return await work(connection, cutOff);
       } catch (error) {
         if (!(error instanceof DriverFailure)) throw error;
-        cutOff ||= connection !== undefined && error.mayPass;
+        // A server that is read-only has refused the write, so there is no doubt about it.
+        cutOff ||= connection !== undefined && error.mayPass && !error.isReadOnly;
         deadline ??= performance.now() + retryMs;
         const isLate = performance.now() >= deadline;
         // Work goes on without projections, so once they are known to be away, no call waits for them afresh.
-        this.#away ||= isLate && !connection && this.#layout.part === "projections";
-        if (!error.mayPass || this.#closing || isLate || (this.#away && !connection))
+        const isProjections = this.#layout.part === "projections";
+        this.#away ||= isLate && !connection && isProjections;
+        const staysReadOnly = error.isReadOnly && isProjections && performance.now() < this.#readOnlyUntil;
+        if (error.isReadOnly && (isLate || staysReadOnly)) this.#readOnlyUntil = performance.now() + STILL_READ_ONLY_MS;
+        if (!error.mayPass || this.#closing || isLate || staysReadOnly || (this.#away && !connection))
           throw this.#explain(error, inDoubt?.(cutOff) ?? false);
       } finally {
         await connection?.release();
@@ -128,6 +135,8 @@ export class Database {
       return new RunledgerError("store_failed", `${failed} The outcome of the write is unknown. ${advice}`);
     }
     if (state === "3D000") return new RunledgerError("store_not_found", `${failed} Create it, or check the location.`);
+    if (state === "25006")
+      return new RunledgerError("store_failed", `${failed} Check that the URL leads to the primary.`);
     if (state === "42501")
       return new RunledgerError("store_failed", `${failed} Grant the right, or use the role that owns the schema.`);
     if (this.#layout.part === "ledger" && (state === "XX001" || state === "XX002"))

@@ -11,8 +11,8 @@ const PARSERS = new Map<number, (text: string) => unknown>([
   // int8, int2, int4 and float8. No stored integer is past 2^53.
   ...[20, 21, 23, 701].map((oid) => [oid, Number] as const),
 ]);
-/** A lost connection, a server that is stopping, starting or full, a deadlock, or a transaction left idle. */
-const PASSING_STATES = /^(08...|57P0[1235]|53300|40001|40P01|25P03)$/;
+/** A lost connection, a server that is stopping, starting, full or read-only, a deadlock, or a transaction left idle. */
+const PASSING_STATES = /^(08...|57P0[1235]|53300|40001|40P01|25P03|25006)$/;
 const URL_SHAPE = "Write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded";
 
 const badUrl = (problem: string): RunledgerError =>
@@ -27,6 +27,16 @@ export class DriverFailure extends Error {
     // Failing to reach a host that has several addresses gives an error with no message of its own.
     super(messageOf(error instanceof AggregateError ? error.errors[0] : error));
     this.state = error instanceof Error && "severity" in error && "code" in error ? String(error.code) : undefined;
+  }
+
+  /** During a switchover, a new connection may reach the new primary. */
+  get isReadOnly(): boolean {
+    return this.state === "25006";
+  }
+
+  /** `statement_timeout` or `lock_timeout`. */
+  get isTimeout(): boolean {
+    return this.state === "57014" || this.state === "55P03";
   }
 
   get mayPass(): boolean {

@@ -12,6 +12,9 @@ export interface Layout {
 
 /** "runledgr" in ASCII. Both parts take the same lock, because either may be the one to make the schema. */
 const LOCK = "SELECT pg_advisory_xact_lock(x'72756e6c65646772'::bigint)";
+/** A role's limits are meant for its queries. `transaction_timeout` exists from version 17. */
+const NO_TIMEOUTS = `SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;
+  SELECT set_config(name, '0', true) FROM pg_catalog.pg_settings WHERE name = 'transaction_timeout'`;
 
 // The catalogue is read as a table: `to_regclass` may answer from a cache that is older than the lock.
 const HAS_VERSIONS = "SELECT FROM pg_catalog.pg_tables WHERE schemaname = 'runledger' AND tablename = 'migrations'";
@@ -28,7 +31,7 @@ const BOOTSTRAP = `
   )`;
 
 /** 0 if the part has no tables yet. It only reads, and throws if they are newer than this release. */
-export async function schemaVersion(connection: Connection, layout: Layout, where: string): Promise<number> {
+async function schemaVersion(connection: Connection, layout: Layout, where: string): Promise<number> {
   if ((await connection.query(HAS_VERSIONS)).length === 0) return 0;
   const [found] = await connection.query<{ version: number | null }>(
     "SELECT max(version) AS version FROM runledger.migrations WHERE part = $1",
@@ -42,9 +45,18 @@ export async function schemaVersion(connection: Connection, layout: Layout, wher
   );
 }
 
+/** `schemaVersion`, with patience for a migration that has locked the table of versions. */
+export function awaitVersion(connection: Connection, layout: Layout, where: string): Promise<number> {
+  return connection.transaction(async () => {
+    await connection.query(NO_TIMEOUTS);
+    return schemaVersion(connection, layout, where);
+  });
+}
+
 /** Applies what is missing, all or none. Of several processes one does so, and the others wait and find it done. */
 export function migrate(connection: Connection, layout: Layout, where: string): Promise<void> {
   return connection.transaction(async () => {
+    await connection.query(NO_TIMEOUTS);
     await connection.query(LOCK);
     const from = await schemaVersion(connection, layout, where);
     if (from === 0) await connection.query(BOOTSTRAP);
