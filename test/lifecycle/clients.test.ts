@@ -58,11 +58,13 @@ test("EventStoreDB refuses to erase, and deletes a session that a fork goes on f
   const fork = await ledger.fork("s", "fork");
   const last = await say(session, SECRET);
   await expect(ledger.erase("s", seq)).rejects.toMatchObject({ code: "unsupported" });
+  const remains = [{ code: "unscavenged", message: expect.stringContaining("scavenge") }];
   expect(await ledger.delete("s")).toEqual({
     session: "s",
     events: last.seq,
     left: { forks: ["fork"] },
     kept: { throughSeq: last.seq, forks: ["fork"] },
+    remains,
   });
   await expect(say(session, "More.")).rejects.toMatchObject({ code: "session_not_found" });
   expect(await shown(fork)).toContain("Kept.");

@@ -30,8 +30,9 @@ export function rowsOf(dir, file, query) {
 }
 
 /** Every value that the two files hold: the bytes as they are stored, and as they read. */
-export function storedValues(dir) {
-  const of = (file, query, body) => rowsOf(dir, file, query).map(([bytes]) => body(bytes));
+export function storedValues(dir, files = ["ledger.db", "projections.db"]) {
+  const of = (file, query, body) =>
+    files.includes(file) ? rowsOf(dir, file, query).map(([bytes]) => body(bytes)) : [];
   const packed = [
     ...of("ledger.db", "SELECT record FROM events", (bytes) => unpack(bytes).at(-1)),
     ...of(
@@ -46,7 +47,7 @@ export function storedValues(dir) {
     .map((bytes) => ({ bytes: Buffer.from(bytes), text: decompress(bytes).toString() }));
 }
 
-export const holding = (dir, text) => storedValues(dir).filter((value) => value.text.includes(text));
+export const holding = (dir, text, files) => storedValues(dir, files).filter((value) => value.text.includes(text));
 
 /** The files of a store, WALs too, in which any of these bytes occur. It is for another process's store, or a closed one. */
 export function filesWith(dir, ...needles) {

@@ -2,6 +2,7 @@
 import { Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addRebuild, addVerify } from "./commands/audit.ts";
+import { addBackup } from "./commands/backup.ts";
 import { addApprove, addCalls, addSettle } from "./commands/calls.ts";
 import { addCheckpoints } from "./commands/checkpoints.ts";
 import { addContext, addRequest } from "./commands/context.ts";
@@ -75,6 +76,7 @@ const COMMANDS = [
   addApprove,
   addFork,
   addExport,
+  addBackup,
   addVerify,
   addRebuild,
   addErase,

@@ -68,6 +68,20 @@ export interface Chore {
   note: string;
 }
 
+/** Copies of erased or deleted content that a store could not remove. */
+export interface Remnant {
+  code: "pinned-wal" | "old-row-versions" | "server-wal" | "unscavenged";
+  /** Where they are, and what removes them. */
+  message: string;
+}
+
+/** A copy of a ledger. */
+export interface Backup {
+  /** The file that was written. Its folder opens as a store. */
+  path: string;
+  bytes: number;
+}
+
 /**
  * Where events are kept. A store orders each session's records and nothing else: there is no global order, no
  * transaction across sessions and no query into a record, so that a stream database can meet it too.
@@ -92,6 +106,8 @@ export interface LedgerStore extends Upkeep {
    * Watchers may share the changes between them. What it costs does not depend on the number of idle sessions.
    */
   watch(watch: Watch): Promise<void>;
+  /** Copies the ledger as of one moment into a folder. A server's store is `unsupported`, and names its own tool. */
+  backup(folder: string): Promise<Backup>;
   close(): Promise<void>;
 }
 
@@ -117,8 +133,8 @@ export interface Upkeep {
   restore(info: Omit<SessionInfo, "name" | "retired">, records: readonly NewRecord[], blobs: Blobs): Promise<void>;
   /** The seq of the session's last own record, retired or not, and 0 if it has none. */
   extent(uid: string): Promise<number>;
-  /** Removes the copies that the engine keeps of what was erased or freed, as far as it lets a client do so. */
-  scrub(): Promise<void>;
+  /** Removes the copies that the engine keeps of what was erased or freed, and tells which it does not let a client remove. */
+  scrub(): Promise<Remnant[]>;
   addChore(chore: Chore): Promise<void>;
   /** The unfinished chores, oldest first. */
   chores(): Promise<Chore[]>;

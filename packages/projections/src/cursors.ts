@@ -1,7 +1,7 @@
 import { LedgerRegressedError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
-import { ifDamaged, isSound } from "./checked.ts";
-import type { Cursor, ProjectionStore, ProjectorId } from "./store.ts";
+import { decodeValue, ifDamaged, isSound, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
+import type { Cursor, Owner, ProjectionStore, ProjectorId } from "./store.ts";
 
 /**
  * A session's undamaged cursors. One that the ledger does not bear out is the only trace of a lost tail or a restored
@@ -17,6 +17,15 @@ export async function trustedCursors(store: ProjectionStore, log: SessionLog): P
     throw new LedgerRegressedError(log.name, seq);
   }
   return cursors;
+}
+
+/** The ledger's head when a stored projection was begun, or 0 if it does not say. */
+export async function foldedSince(store: ProjectionStore, owner: Owner): Promise<number> {
+  const read = async (): Promise<number> => {
+    const bytes = await store.snapshot(owner);
+    return (bytes && decodeValue<Snapshot<unknown>>(owner, SNAPSHOT_KEY, bytes).since) ?? 0;
+  };
+  return read().catch(ifDamaged(0));
 }
 
 /** Of a session's cursors, that of this projector in this version. */

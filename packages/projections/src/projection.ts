@@ -20,6 +20,8 @@ import type { Turn } from "./turn.ts";
 export interface ProjectionStores {
   projections: ProjectionStore;
   archive: ArchiveStore;
+  /** Told when a projection was dropped because of an erasure. Other projectors' may hold the payload too. */
+  onErasure?(log: SessionLog): void;
 }
 
 /** Unsaved rows and chunks are committed once they reach this size, which bounds a long replay's memory and each commit's time. */
@@ -165,6 +167,7 @@ export class Projection<State> {
           if (error instanceof Tainted || hasCode(error, "erased")) {
             if (restarts++ >= MAX_RESTARTS) throw projectionDamaged("payloads keep being erased");
             await this.#purge(fence);
+            this.#stores.onErasure?.(this.#log);
             continue;
           }
           if (!hasCode(error, "projection_damaged") || heals++ >= MAX_HEALS) throw error;

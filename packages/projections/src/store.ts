@@ -1,4 +1,5 @@
 import type { Position } from "@runledger/events";
+import type { Remnant } from "@runledger/ledger";
 import type { WorkStore } from "./work-store.ts";
 
 /** Each version of a projector has projections of its own, so that two can run side by side. */
@@ -78,8 +79,8 @@ export interface ProjectionStore {
   drop(owner: Owner, fence?: Fence): Promise<void>;
   /** Drops the session's projections of every projector and version, and its jobs, which fences their workers. */
   dropSession(session: string): Promise<void>;
-  /** Removes the copies that the engine keeps of what was dropped or evicted, as far as it lets a client do so. */
-  scrub(): Promise<void>;
+  /** Removes the copies that the engine keeps of what was dropped or evicted, and tells which it does not let a client remove. */
+  scrub(): Promise<Remnant[]>;
   /** The sessions that have a cursor, or those of them with the given name. */
   sessions(name?: string): Promise<KnownSession[]>;
   close(): Promise<void>;

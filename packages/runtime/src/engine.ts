@@ -35,6 +35,7 @@ import { LRUCache } from "lru-cache";
 import { CallOrder } from "./journal/order.ts";
 import { Leases } from "./leases.ts";
 import type { LedgerOptions } from "./ledger-options.ts";
+import { Purger } from "./lifecycle/purger.ts";
 import { guarded, logNotice, type Notice, PendingNotices } from "./notices.ts";
 import { Credentials } from "./redaction/credentials.ts";
 import { Redactor } from "./redaction/redactor.ts";
@@ -85,6 +86,7 @@ export class Engine {
   readonly events: EventLedger;
   readonly leases: Leases;
   readonly redactor: Redactor;
+  readonly purger: Purger;
   readonly notify: (notice: Notice) => void;
   readonly closingNotices = new PendingNotices();
   readonly workers: {
@@ -123,13 +125,15 @@ export class Engine {
         this.notify({ level: "warning", code: "projector-failed", session, message });
       },
     };
+    this.purger = new Purger(this, settings.projections !== undefined);
+    const watched = { ...stores, onErasure: (log: SessionLog) => this.purger.afterErasure(log) };
     this.workers = {
-      transcript: new Worker(transcriptProjector, stores, options),
-      archive: new Worker(archiveProjector, stores, options),
-      checkpoints: new Worker(checkpointsProjector, stores, options),
-      fingerprints: new Worker(fingerprintsProjector, stores, options),
+      transcript: new Worker(transcriptProjector, watched, options),
+      archive: new Worker(archiveProjector, watched, options),
+      checkpoints: new Worker(checkpointsProjector, watched, options),
+      fingerprints: new Worker(fingerprintsProjector, watched, options),
     };
-    this.custom = new Map(projectors.map((projector) => [projector.name, new Worker(projector, stores, options)]));
+    this.custom = new Map(projectors.map((projector) => [projector.name, new Worker(projector, watched, options)]));
     this.allWorkers = [...Object.values(this.workers), ...this.custom.values()];
     this.#background = settings.background ?? true;
   }
@@ -139,7 +143,7 @@ export class Engine {
     const log = await this.events.find(name);
     try {
       await log?.head();
-      if (log) await trustedCursors(this.stores.projections, log);
+      if (log) await this.purger.check(log, await trustedCursors(this.stores.projections, log));
       else for (const lost of await this.lostSessions(name)) throw new LedgerRegressedError(lost.name, 1);
     } catch (error) {
       // Appends go on without projections, and the events before a damaged one can be read and forked. Whatever
@@ -166,7 +170,13 @@ export class Engine {
   async lostSessions(name?: string): Promise<KnownSession[]> {
     const known = await this.stores.projections.sessions(name).catch(ifDamaged([]));
     const lost: KnownSession[] = [];
-    for (const session of known) if (!(await this.stores.ledger.findSession({ uid: session.uid }))) lost.push(session);
+    const deleted: string[] = [];
+    for (const session of known) {
+      const info = await this.stores.ledger.findSession({ uid: session.uid });
+      if (!info) lost.push(session);
+      else if (info.retired) deleted.push(session.uid);
+    }
+    await this.purger.dropDeleted(deleted);
     return lost;
   }
 
@@ -268,6 +278,7 @@ export class Engine {
     await Promise.allSettled(this.#unfinished);
     this.closingNotices.flush(this.notify);
     for (const worker of this.allWorkers) await worker.close(this.#background);
+    await this.purger.settled();
     await this.leases.close();
     await this.stores.projections.close();
     await this.events.close();

@@ -36,7 +36,7 @@ export {
   type Usage,
 } from "@runledger/events";
 export type { Bodies } from "@runledger/formats";
-export type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
+export type { Appended, AppendOptions, Backup, ReadOptions, Receipt, Remnant } from "@runledger/ledger";
 export type { ExportHead, ExportOptions } from "@runledger/ledger/export";
 export type { Checkpoint, CustomProjector as Projector, RowQuery } from "@runledger/projections";
 export type { AuditOptions, Finding, Report, VerifyOptions } from "./audit/audit.ts";

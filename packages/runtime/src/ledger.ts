@@ -1,6 +1,6 @@
 import { checkResources } from "@runledger/context";
 import { type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
-import type { SessionLog } from "@runledger/ledger";
+import type { Backup, SessionLog } from "@runledger/ledger";
 import type { ExportOptions } from "@runledger/ledger/export";
 import { adaptProjectors } from "@runledger/projections";
 import type { AuditOptions, Report, VerifyOptions } from "./audit/audit.ts";
@@ -17,7 +17,7 @@ import { fork } from "./lifecycle/fork.ts";
 import { type SessionSummary, sessionNotFound, summaryOf } from "./listing.ts";
 import { checkOptions, checkSettings } from "./options.ts";
 import { Session } from "./session.ts";
-import { openStores } from "./stores.ts";
+import { checkFolder, openStores } from "./stores.ts";
 import { type Backlog, backlogOf } from "./workers/backlog.ts";
 import type { WorkOptions } from "./workers/options.ts";
 
@@ -129,6 +129,12 @@ export class Ledger {
   async expire(options: RetentionOptions): Promise<Deletion[]> {
     checkOptions("ledger.expire", options, RULES.expire);
     return (await import("./lifecycle/delete.ts")).expire(this.#engine, options);
+  }
+
+  /** Copies a SQLite ledger as of one moment into a folder, which then opens as a store. Writers go on meanwhile. */
+  async backup(folder: string): Promise<Backup> {
+    checkFolder(folder);
+    return this.#engine.stores.ledger.backup(folder);
   }
 
   /** Checks one session, or all: every hash and link, the checkpoints, the stored projections, and that no tail was lost. */

@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { quote, RunledgerError } from "@runledger/events";
 import type { LedgerStore } from "@runledger/ledger";
 import type { DerivedStores } from "@runledger/projections";
@@ -32,6 +33,8 @@ export async function openStores(location: string, create: boolean, projections 
     );
   }
   const ledger = await openLedgerStore(kind, location, create);
+  if (kind === "folder") hideFromGit(location);
+  if (projectionsKind === "folder" && projections !== location) hideFromGit(projections, create);
   try {
     // The file is opened on first use, by when the working directory may have changed.
     if (projectionsKind === "folder")
@@ -41,6 +44,23 @@ export async function openStores(location: string, create: boolean, projections 
     await ledger.close();
     throw error;
   }
+}
+
+/** The default folder lies in the user's project, and a folder can ignore itself. Any other is the user's to place. */
+function hideFromGit(folder: string, create = false): void {
+  if (basename(resolve(folder)) !== ".runledger") return;
+  try {
+    if (create) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeFileSync(resolve(folder, ".gitignore"), "*\n", { flag: "wx", mode: 0o600 });
+  } catch {
+    // It has one already, or is read-only.
+  }
+}
+
+/** Throws unless the location is a folder's. */
+export function checkFolder(location: string): void {
+  if (kindOf(location) !== "folder")
+    throw new RunledgerError("invalid_input", "A backup goes into a folder, not to a URL.");
 }
 
 async function openLedgerStore(kind: Kind, location: string, create: boolean): Promise<LedgerStore> {

@@ -1,4 +1,4 @@
-import { Lock } from "@runledger/events";
+import { Lock, RunledgerError } from "@runledger/events";
 import type { LedgerStore } from "@runledger/ledger";
 import { Chunks } from "./chunks.ts";
 import { Connection } from "./connection.ts";
@@ -12,6 +12,8 @@ import { exists, Sessions } from "./sessions.ts";
 import { Streams } from "./streams.ts";
 import { eventStoreUpkeep } from "./upkeep.ts";
 import { append } from "./write.ts";
+
+const NO_BACKUP = "Back EventStoreDB up by the server's own procedure. `runledger export` copies one session.";
 
 /** Opens the ledger at an `esdb://` or `kurrentdb://` URL. Without `create`, a missing one is an error. */
 export async function openEventStoreLedger(url: string, options: { create: boolean }): Promise<LedgerStore> {
@@ -48,6 +50,7 @@ function eventStoreLedger(streams: Streams, ledgerId: string): LedgerStore {
       return exists(tail) ? new Chunks(streams, tail).getMedia(digest) : undefined;
     },
     watch: (watch) => watchAll(streams, ledgerId, watch),
+    backup: () => Promise.reject(new RunledgerError("unsupported", NO_BACKUP)),
     close: async () => streams.connection.close(),
   };
 }

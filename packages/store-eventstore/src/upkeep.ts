@@ -11,6 +11,8 @@ import { Writer } from "./write.ts";
 const CANNOT_ERASE =
   "EventStoreDB cannot change or remove one event of a stream. Delete the session and its forks, then run a scavenge " +
   "on each node. To keep the rest of the session, first export it to a ledger in SQLite or PostgreSQL and erase there.";
+const UNSCAVENGED =
+  "EventStoreDB keeps the events on disk, and readable in $all, until you run a scavenge on each node.";
 
 export function eventStoreUpkeep(sessions: Sessions, directory: Directory): Upkeep {
   const { streams } = sessions;
@@ -35,8 +37,10 @@ export function eventStoreUpkeep(sessions: Sessions, directory: Directory): Upke
       });
     },
     extent: async (uid) => (await sessions.load(uid)).head?.seq ?? 0,
-    // Only an operator's scavenge, on each node, removes what was freed.
-    scrub: async () => streams.connection.closed.throwIfAborted(),
+    async scrub() {
+      streams.connection.closed.throwIfAborted();
+      return [{ code: "unscavenged", message: UNSCAVENGED }];
+    },
     addChore: async ({ id, note }) => void (await streams.add(STREAM.chores, { type: "chore", data: { id, note } })),
     chores: async () => (await readChores(streams)).open,
     async endChore(id) {

@@ -1,4 +1,4 @@
-import type { Position, StoredRecord } from "@runledger/events";
+import { type Position, RunledgerError, type StoredRecord } from "@runledger/events";
 import { type Change, type DirtyList, type LedgerStore, pollChanges, sessionNotFound } from "@runledger/ledger";
 import { Appender } from "./appender.ts";
 import { Database } from "./database.ts";
@@ -9,6 +9,8 @@ import { postgresUpkeep } from "./ledger-upkeep.ts";
 
 const PAGE_ROWS = 256;
 const PAGE_BYTES = 512 * 1024;
+const NO_BACKUP =
+  "Back a PostgreSQL store up with the server's own tools: pg_dump --format=custom --schema=runledger, or WAL archiving.";
 
 /** Opens the ledger in the database at `url`. Without `create`, a missing one is an error and nothing is made. */
 export async function openPostgresLedger(url: string, options: { create: boolean }): Promise<LedgerStore> {
@@ -44,6 +46,7 @@ export async function openPostgresLedger(url: string, options: { create: boolean
       ]),
     blob: (_uid, digest) => db.value("SELECT bytes AS value FROM runledger.blobs WHERE digest = $1", [digest]),
     watch: (watch) => pollChanges(dirtyList(db), watch),
+    backup: () => Promise.reject(new RunledgerError("unsupported", NO_BACKUP)),
     close: () => appender.settled().then(() => db.close()),
   };
 }

@@ -2,6 +2,7 @@ import { type Chore, recordsDoNotFollow, sessionInUse, sessionNotFound, type Upk
 import { type Database, LONG_SILENCE_MS } from "./database.ts";
 import { LAST_SEQ } from "./ledger-functions.ts";
 import { batchValues, selectSessions, sessionValues, write } from "./ledger-rows.ts";
+import { vacuum } from "./vacuum.ts";
 
 const LONG = { silenceMs: LONG_SILENCE_MS };
 
@@ -27,10 +28,7 @@ export function postgresUpkeep(db: Database): Upkeep {
     },
     extent: async (uid) =>
       (await db.value<number>(`SELECT ${LAST_SEQ} AS value FROM runledger.sessions s WHERE uid = $1`, [uid])) ?? 0,
-    // VACUUM FULL would overwrite more, but it stops every session for as long as it takes to copy the tables.
-    async scrub() {
-      await db.run((connection) => connection.bare("VACUUM (TRUNCATE false) runledger.events, runledger.blobs"), LONG);
-    },
+    scrub: () => vacuum(db, "runledger.events, runledger.blobs"),
     addChore: async ({ id, note }) => void (await write(db, "set_chore", () => [id, note])),
     chores: () => db.query<Chore>("SELECT id, note FROM runledger.chores ORDER BY id"),
     endChore: async (id) => void (await write(db, "set_chore", () => [id, null])),

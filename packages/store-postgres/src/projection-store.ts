@@ -12,6 +12,7 @@ import {
 } from "@runledger/projections";
 import { type Database, LONG_SILENCE_MS } from "./database.ts";
 import { byteaArray } from "./driver.ts";
+import { vacuum } from "./vacuum.ts";
 
 const PAGE_ROWS = 64;
 const PAGE_BYTES = 256 * 1024;
@@ -116,10 +117,7 @@ export function postgresProjections(db: Database): ProjectionStore {
       const drop = "SELECT runledger.drop_projection($1, $2, $3, $4, $5) AS value";
       if (!(await db.value(drop, under(owner, fence), { silenceMs: LONG_SILENCE_MS }))) throw fencedOut(owner);
     },
-    async scrub() {
-      const vacuum = "VACUUM (TRUNCATE false) runledger.cursors, runledger.rows, runledger.snapshots, runledger.chunks";
-      await db.run((connection) => connection.bare(vacuum), { silenceMs: LONG_SILENCE_MS });
-    },
+    scrub: () => vacuum(db, "runledger.cursors, runledger.rows, runledger.snapshots, runledger.chunks"),
     async dropSession(session) {
       await db.query("SELECT runledger.drop_session($1)", [session], { silenceMs: LONG_SILENCE_MS });
     },

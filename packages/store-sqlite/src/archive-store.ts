@@ -1,15 +1,17 @@
 import type { ArchiveStore, Chunk } from "@runledger/projections";
 import type { Database } from "better-sqlite3";
+import { DROPPED, freeDropped } from "./dropped.ts";
 import type { ProjectionFile, Synchronous } from "./projection-file.ts";
 
-const HOLDER = "(SELECT id FROM chunk_holders WHERE session = :session)";
-
 export function sqliteArchive(file: ProjectionFile): ArchiveStore {
-  const run = file.using(prepare);
+  const { read, write } = file.using(prepare);
   return {
-    put: (session, chunks) => run((db) => db.put(session, chunks)),
-    get: (digests) => run((db) => db.get(digests)),
-    evict: (session) => run((db) => db.evict(session)),
+    put: (session, chunks) => write((db) => db.put(session, chunks)),
+    get: (digests) => read((db) => db.get(digests)),
+    async evict(session) {
+      await write((db) => db.evict(session));
+      await freeDropped(file);
+    },
   };
 }
 
@@ -28,12 +30,7 @@ function prepare(db: Database): Synchronous<ArchiveStore> {
       "SELECT (SELECT data FROM chunks WHERE digest = unhex(wanted.value)) FROM json_each(?) AS wanted",
     )
     .pluck();
-  const evictions = [
-    `DELETE FROM chunks WHERE id IN (SELECT chunk FROM chunk_uses WHERE holder = ${HOLDER})
-     AND NOT EXISTS (SELECT 1 FROM chunk_uses WHERE chunk = chunks.id AND holder != ${HOLDER})`,
-    `DELETE FROM chunk_uses WHERE holder = ${HOLDER}`,
-    "DELETE FROM chunk_holders WHERE session = :session",
-  ].map((sql) => db.prepare<{ session: string }>(sql));
+  const evict = db.prepare<[string]>(`UPDATE chunk_holders SET session = '${DROPPED}' || id WHERE session = ?`);
 
   return {
     put: db.transaction((session: string, chunks: readonly Chunk[]): void => {
@@ -44,8 +41,6 @@ function prepare(db: Database): Synchronous<ArchiveStore> {
       }
     }).immediate,
     get: (digests) => get.all(JSON.stringify(digests)).map((data) => data ?? undefined),
-    evict: db.transaction((session: string): void => {
-      for (const statement of evictions) statement.run({ session });
-    }).immediate,
+    evict: (session) => void evict.run(session),
   };
 }

@@ -13,6 +13,9 @@ export interface Layout {
   lockWaitMs: number;
 }
 
+/** Every new file gets this beside its layout's tables. It counts the scrubs that a reader has held up. */
+export const SCRUBS_TABLE = "CREATE TABLE scrubs (due INTEGER NOT NULL) STRICT; INSERT INTO scrubs VALUES (0)";
+
 /** `undefined` if the file has no tables yet. It only reads, and throws if the file is not ours or is too new. */
 export function versionOf(db: Database, layout: Layout): number | undefined {
   const found = db
@@ -36,10 +39,12 @@ export function versionOf(db: Database, layout: Layout): number | undefined {
 /** Applies what is missing, all or none. Of several processes one does so, and the others find it done. */
 export function migrate(db: Database, layout: Layout): void {
   db.transaction(() => {
-    const version = versionOf(db, layout) ?? 0;
+    const found = versionOf(db, layout);
+    const version = found ?? 0;
     if (version === layout.migrations.length) return;
     if (layout.disposable) dropTables(db);
     for (const sql of layout.migrations.slice(layout.disposable ? 0 : version)) db.exec(sql);
+    if (found === undefined) db.exec(SCRUBS_TABLE);
     db.pragma(`application_id = ${layout.applicationId}`);
     db.pragma(`user_version = ${layout.migrations.length}`);
   }).immediate();

@@ -3,10 +3,10 @@ import type { Database } from "better-sqlite3";
 import type { ProjectionFile, Synchronous } from "./projection-file.ts";
 
 export function sqliteLeases(file: ProjectionFile): LeaseStore {
-  const run = file.using(prepare);
+  const { write } = file.using(prepare);
   return {
-    claim: (name, claim) => run((db) => db.claim(name, claim)),
-    release: (name, holder) => run((db) => db.release(name, holder)),
+    claim: (name, claim) => write((db) => db.claim(name, claim)),
+    release: async (name, holder) => (file.absent ? undefined : write((db) => db.release(name, holder))),
   };
 }
 

@@ -1,6 +1,8 @@
 import type { Blobs, Position } from "@runledger/events";
 import type { NewRecord, SessionInfo } from "@runledger/ledger";
 import type { Database } from "better-sqlite3";
+import { perConnection } from "./connection.ts";
+import type { DatabaseFile } from "./database-file.ts";
 import { LAST_PLACE } from "./ledger-schema.ts";
 
 export interface SessionRow {
@@ -15,13 +17,15 @@ export interface SessionRow {
 /** The last event of a session that is not retired. */
 type Head = Position & { id: number; dirty: number };
 
-/** Runs work on the open connection, waiting out other writers and translating SQLite's errors. */
-export type Run = <T>(work: () => T | Promise<T>) => Promise<T>;
+/** Runs work on the ledger's file, with SQLite's errors translated. */
+export type LedgerFile = Pick<DatabaseFile, "read" | "write" | "scrub">;
 
 /** What appends and upkeep both do to the tables, within a transaction of the caller's. */
-export interface LedgerRows {
+interface LedgerRows {
   find(by: { name: string } | { uid: string }): SessionRow | undefined;
   head(uid: string): Head | undefined;
+  /** The first seq of the batch that used an idempotency key. */
+  keyed(id: number, key: string): number | undefined;
   /** Gives the new session's id. */
   addSession(info: Omit<SessionInfo, "name">, name: string | null): number;
   addRecords(id: number, records: readonly NewRecord[], blobs?: Blobs): void;
@@ -35,7 +39,18 @@ export function toInfo(row: SessionRow): SessionInfo {
   return info;
 }
 
-export function ledgerRows(db: Database): LedgerRows {
+/** Whether the session has this record, or has been deleted. */
+export function holds(db: Database, uid: string, { seq, hash }: Position): boolean {
+  const found = db.prepare(
+    `SELECT 1 FROM sessions s WHERE uid = :uid AND (name IS NULL
+     OR EXISTS (SELECT 1 FROM events WHERE place = (s.id << 32) | :seq AND hash = unhex(:hash)))`,
+  );
+  return found.get({ uid, seq, hash }) !== undefined;
+}
+
+export const ledgerRows: (db: Database) => LedgerRows = perConnection(prepare);
+
+function prepare(db: Database): LedgerRows {
   const byName = db.prepare<[string], SessionRow>("SELECT * FROM sessions WHERE name = ?");
   const byUid = db.prepare<[string], SessionRow>("SELECT * FROM sessions WHERE uid = ?");
   const last = db.prepare<[string], Head>(
@@ -48,6 +63,9 @@ export function ledgerRows(db: Database): LedgerRows {
   const addEvent = db.prepare<[number, number, string, string, Uint8Array]>(
     "INSERT INTO events (place, type, hash, record) VALUES ((? << 32) | ?, ?, unhex(?), ?)",
   );
+  const findKey = db
+    .prepare<[number, string], number>("SELECT seq FROM idempotency_keys WHERE session = ? AND key = ?")
+    .pluck();
   const addKey = db.prepare<[number, string, number]>("INSERT INTO idempotency_keys VALUES (?, ?, ?)");
   // A stored copy that differs from its digest is damaged, and a new event must not be acknowledged on top of it.
   const addBlob = db.prepare<[string, Uint8Array]>(
@@ -59,6 +77,7 @@ export function ledgerRows(db: Database): LedgerRows {
   return {
     find: (by) => ("name" in by ? byName.get(by.name) : byUid.get(by.uid)),
     head: (uid) => last.get(uid),
+    keyed: (id, key) => findKey.get(id, key),
     addSession: ({ uid, createdAt, parent }, name) =>
       Number(addSession.run(uid, name, createdAt, parent?.uid ?? null, parent?.seq ?? null).lastInsertRowid),
     addRecords(id, records, blobs) {

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { RunledgerError, type StoredRecord } from "@runledger/events";
 import {
@@ -12,11 +14,18 @@ import {
   sessionNotFound,
 } from "@runledger/ledger";
 import type { Database, Statement } from "better-sqlite3";
-import { connect, isCorruption, isSqliteError, storeFailed, whenUnlocked } from "./connection.ts";
-import { ledgerRows, type Run, type SessionRow, toInfo } from "./ledger-rows.ts";
+import { backUp } from "./backup.ts";
+import { connect, IN_MEMORY, perConnection, storeNotFound } from "./connection.ts";
+import type { DatabaseFile } from "./database-file.ts";
+import { isCorruption, isStorageError, storeFailed } from "./errors.ts";
+import { createOwnerOnly, isReadOnly } from "./files.ts";
+import { holds, type LedgerFile, ledgerRows, type SessionRow, toInfo } from "./ledger-rows.ts";
 import { LAST_PLACE, LEDGER_LAYOUT, MAX_SEQ } from "./ledger-schema.ts";
 import { sqliteUpkeep } from "./ledger-upkeep.ts";
+import { privateFile } from "./private-file.ts";
+import { ReadOnlyFile } from "./read-only-file.ts";
 import { sharedAppend } from "./shared-append.ts";
+import { FileReplaced, SharedFile } from "./shared-file.ts";
 
 const PAGE_ROWS = 256;
 const PAGE_BYTES = 512 * 1024;
@@ -28,20 +37,28 @@ type RecordRow = [seq: number, type: string, hash: string, record: Uint8Array | 
 /** Opens the ledger in the file at `path`. Without `create`, a missing one is an error and nothing is made. */
 export async function openSqliteLedger(path: string, options: { create: boolean }): Promise<LedgerStore> {
   try {
-    return sqliteLedger(await connect(path, LEDGER_LAYOUT, options.create));
+    return sqliteLedger(path, await openLedgerFile(path, options.create));
   } catch (error) {
     throw translate(path, error);
   }
 }
 
+async function openLedgerFile(path: string, create: boolean): Promise<DatabaseFile> {
+  if (path === IN_MEMORY) return privateFile(await connect(path, LEDGER_LAYOUT, true));
+  if (create) createOwnerOnly(path);
+  else if (!existsSync(path)) throw storeNotFound(path);
+  return isReadOnly(path) ? ReadOnlyFile.open(path, LEDGER_LAYOUT) : SharedFile.open(path, LEDGER_LAYOUT, create);
+}
+
 function translate(path: string, error: unknown): unknown {
-  if (!isCorruption(error)) return isSqliteError(error) ? storeFailed(path, error) : error;
+  if (!isCorruption(error))
+    return isStorageError(error) || error instanceof FileReplaced ? storeFailed(path, error) : error;
   return new RunledgerError("ledger_damaged", `${path} is damaged or is not a ledger. Restore it from a backup.`, {
     cause: error,
   });
 }
 
-function sqliteLedger(db: Database): LedgerStore {
+const statements = perConnection((db: Database) => {
   const rows = ledgerRows(db);
   const after = db.prepare<[string], SessionRow>(
     `SELECT * FROM sessions WHERE uid > ? AND name IS NOT NULL ORDER BY uid LIMIT ${PAGE_ROWS}`,
@@ -86,51 +103,84 @@ function sqliteLedger(db: Database): LedgerStore {
     return page;
   }
 
-  async function run<T>(work: () => T | Promise<T>): Promise<T> {
+  return { after, findBlob, create, readPage };
+});
+
+function sqliteLedger(path: string, opened: DatabaseFile): LedgerStore {
+  let closing: Promise<void> | undefined;
+  const ifOpen =
+    <T>(work: (db: Database) => T) =>
+    (db: Database): T => {
+      if (closing) throw ledgerClosed();
+      return work(db);
+    };
+  async function run<T>(work: () => Promise<T>, where = path): Promise<T> {
+    if (closing) throw ledgerClosed();
     try {
-      return await whenUnlocked(LEDGER_LAYOUT, () => {
-        if (!db.open) throw ledgerClosed();
-        return work();
-      });
+      return await work();
     } catch (error) {
-      throw translate(db.name, error);
+      throw closing ? ledgerClosed() : translate(where, error);
     }
   }
+  const file: LedgerFile = {
+    read: (work) => run(() => opened.read(ifOpen(work))),
+    write: (work, witness) => run(() => opened.write(ifOpen(work), witness)),
+    scrub: () => run(() => opened.scrub()),
+  };
 
-  const dirty = dirtyList(db, run);
+  const dirty = dirtyList(file);
   return {
-    ...sqliteUpkeep(db, rows, run),
-    // A deferred transaction that reads and then writes fails at once on a busy file.
-    createSession: (info, first) => run(() => create.immediate(info, first)),
-    append: sharedAppend(db, rows, run),
+    ...sqliteUpkeep(file),
+    createSession(info, first) {
+      let isNew = false;
+      const create = (db: Database): boolean => {
+        // A deferred transaction that reads and then writes fails at once on a busy file.
+        isNew = statements(db).create.immediate(info, first);
+        return isNew;
+      };
+      return file.write(create, (db) => !isNew || holds(db, info.uid, first));
+    },
+    append: sharedAppend(file),
     findSession: (by) =>
-      run(() => {
-        const row = rows.find(by);
+      file.read((db) => {
+        const row = ledgerRows(db).find(by);
         return row && toInfo(row);
       }),
-    listSessions: (afterUid) => run(() => after.all(afterUid).map(toInfo)),
+    listSessions: (afterUid) => file.read((db) => statements(db).after.all(afterUid).map(toInfo)),
     head: (uid) =>
-      run(() => {
-        const row = rows.head(uid);
+      file.read((db) => {
+        const row = ledgerRows(db).head(uid);
         return row && { seq: row.seq, hash: row.hash };
       }),
-    read: (uid, range) => run(() => readPage(uid, range)),
-    blob: (_uid, digest) => run(() => findBlob.get(digest)?.bytes),
+    read: (uid, range) => file.read((db) => statements(db).readPage(uid, range)),
+    blob: (_uid, digest) => file.read((db) => statements(db).findBlob.get(digest)?.bytes),
     watch: (watch) => pollChanges(dirty, watch),
+    async backup(folder) {
+      const target = resolve(folder, "ledger.db");
+      return { path: target, bytes: await run(() => backUp(opened, target), `${path} or its backup`) };
+    },
     async close() {
       // Appends that are waiting to share a commit go first.
       await nextTurn();
-      db.close();
+      closing ??= opened.close();
+      await closing;
     },
   };
 }
 
-function dirtyList(db: Database, run: Run): DirtyList {
+function dirtyList(file: LedgerFile): DirtyList {
   const lastSeq = `coalesce(${LAST_PLACE} & ${MAX_SEQ}, 0)`;
-  const marked = db.prepare<[number], Change>(`SELECT uid, ${lastSeq} AS seq FROM sessions s WHERE dirty LIMIT ?`);
-  const clearOne = db.prepare<Change>(`UPDATE sessions AS s SET dirty = 0 WHERE uid = :uid AND ${lastSeq} <= :seq`);
-  const clear = db.transaction((changes: readonly Change[]) => {
-    for (const change of changes) clearOne.run(change);
+  const prepared = perConnection((db) => {
+    const clearOne = db.prepare<Change>(`UPDATE sessions AS s SET dirty = 0 WHERE uid = :uid AND ${lastSeq} <= :seq`);
+    return {
+      marked: db.prepare<[number], Change>(`SELECT uid, ${lastSeq} AS seq FROM sessions s WHERE dirty LIMIT ?`),
+      clear: db.transaction((changes: readonly Change[]) => {
+        for (const change of changes) clearOne.run(change);
+      }),
+    };
   });
-  return { marked: (limit) => run(() => marked.all(limit)), clear: (changes) => run(() => clear.immediate(changes)) };
+  return {
+    marked: (limit) => file.read((db) => prepared(db).marked.all(limit)),
+    clear: (changes) => file.write((db) => prepared(db).clear.immediate(changes)),
+  };
 }

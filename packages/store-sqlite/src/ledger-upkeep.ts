@@ -1,70 +1,97 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Chore, recordsDoNotFollow, sessionInUse, sessionNotFound, type Upkeep } from "@runledger/ledger";
 import type { Database } from "better-sqlite3";
-import { scrub } from "./connection.ts";
-import { type LedgerRows, type Run, type SessionRow, toInfo } from "./ledger-rows.ts";
-import { LAST_PLACE, LEDGER_LAYOUT, MAX_SEQ } from "./ledger-schema.ts";
+import { type LedgerFile, ledgerRows, type SessionRow, toInfo } from "./ledger-rows.ts";
+import { LAST_PLACE, MAX_SEQ } from "./ledger-schema.ts";
+import { pinnedWal } from "./scrub.ts";
 
 const PLACES = "place BETWEEN (:id << 32) | :from AND (:id << 32) | :to";
+/** What one transaction frees of a session, so that deleting a long one holds up no other. */
+const [ROWS_AT_ONCE, BYTES_AT_ONCE] = [1024, 1024 * 1024];
 
 /** Upkeep is rare, so its statements are prepared as they are needed, and cost an open nothing. */
-export function sqliteUpkeep(db: Database, rows: LedgerRows, run: Run): Upkeep {
-  const write = <T>(work: () => T): Promise<T> => run(() => db.transaction(work).immediate());
-  const existing = (uid: string): SessionRow => {
-    const row = rows.find({ uid });
-    if (!row) throw sessionNotFound(uid);
-    return row;
-  };
-  const extent = (uid: string): number =>
-    db
-      .prepare<[string], { seq: number | null }>(
-        `SELECT ${LAST_PLACE} & ${MAX_SEQ} AS seq FROM sessions s WHERE uid = ?`,
-      )
-      .get(uid)?.seq ?? 0;
-
-  function freeMedia(range: { id: number; from: number; to: number }): void {
-    db.prepare(
-      `DELETE FROM blobs WHERE digest IN (SELECT digest FROM blob_uses WHERE ${PLACES})
-       AND NOT EXISTS (SELECT 1 FROM blob_uses WHERE digest = blobs.digest AND NOT ${PLACES})`,
-    ).run(range);
-    db.prepare(`DELETE FROM blob_uses WHERE ${PLACES}`).run(range);
-  }
-
+export function sqliteUpkeep(file: LedgerFile): Upkeep {
+  const write = <T>(work: (db: Database) => T): Promise<T> => file.write((db) => db.transaction(work).immediate(db));
   return {
     erase: (uid, { seq, hash, bytes }) =>
-      write(() => {
-        const range = { id: existing(uid).id, from: seq, to: seq };
+      write((db) => {
+        const range = { id: existing(db, uid).id, from: seq, to: seq };
         const replace = db.prepare(`UPDATE events SET record = :bytes WHERE ${PLACES} AND hash = unhex(:hash)`);
-        if (replace.run({ ...range, hash, bytes }).changes > 0) freeMedia(range);
+        if (replace.run({ ...range, hash, bytes }).changes > 0) freeMedia(db, range);
       }),
     setName: (uid, name) =>
-      write(() => {
-        const { id } = existing(uid);
-        if (name !== undefined && (rows.find({ name })?.id ?? id) !== id) return false;
+      write((db) => {
+        const { id } = existing(db, uid);
+        if (name !== undefined && (ledgerRows(db).find({ name })?.id ?? id) !== id) return false;
         db.prepare("UPDATE sessions SET name = ?, dirty = 1 WHERE id = ?").run(name ?? null, id);
         return true;
       }),
     forks: (uid) =>
-      run(() => db.prepare<[string], SessionRow>("SELECT * FROM sessions WHERE parent_uid = ?").all(uid).map(toInfo)),
-    truncate: (uid, throughSeq) =>
-      write(() => {
-        const { id, name } = existing(uid);
-        if (name !== null) throw sessionInUse(uid);
-        const range = { id, from: throughSeq + 1, to: MAX_SEQ };
-        freeMedia(range);
-        db.prepare(`DELETE FROM events WHERE ${PLACES}`).run(range);
-        db.prepare("DELETE FROM idempotency_keys WHERE session = ? AND seq > ?").run(id, throughSeq);
-      }),
+      file.read((db) =>
+        db.prepare<[string], SessionRow>("SELECT * FROM sessions WHERE parent_uid = ?").all(uid).map(toInfo),
+      ),
+    async truncate(uid, throughSeq) {
+      while (await write((db) => freeSome(db, uid, throughSeq))) await nextTurn();
+    },
     restore: (info, records, blobs) =>
-      write(() => {
+      write((db) => {
+        const rows = ledgerRows(db);
         const id = rows.find({ uid: info.uid })?.id ?? rows.addSession(info, null);
-        if (records[0]?.seq !== (extent(info.uid) || (info.parent?.seq ?? 0)) + 1) throw recordsDoNotFollow(info.uid);
+        if (records[0]?.seq !== (extent(db, info.uid) || (info.parent?.seq ?? 0)) + 1)
+          throw recordsDoNotFollow(info.uid);
         rows.addRecords(id, records, blobs);
         rows.markDirty(id);
       }),
-    extent: (uid) => run(() => extent(uid)),
-    scrub: () => run(() => scrub(db, LEDGER_LAYOUT)),
-    addChore: (chore) => run(() => void db.prepare("INSERT OR REPLACE INTO chores VALUES (:id, :note)").run(chore)),
-    chores: () => run(() => db.prepare<[], Chore>("SELECT id, note FROM chores ORDER BY id").all()),
-    endChore: (id) => run(() => void db.prepare("DELETE FROM chores WHERE id = ?").run(id)),
+    extent: (uid) => file.read((db) => extent(db, uid)),
+    scrub: async () => ((await file.scrub()) ? [] : [pinnedWal("ledger.db")]),
+    addChore: (chore) => write((db) => void db.prepare("INSERT OR REPLACE INTO chores VALUES (:id, :note)").run(chore)),
+    chores: () => file.read((db) => db.prepare<[], Chore>("SELECT id, note FROM chores ORDER BY id").all()),
+    endChore: (id) => write((db) => void db.prepare("DELETE FROM chores WHERE id = ?").run(id)),
   };
+}
+
+function existing(db: Database, uid: string): SessionRow {
+  const row = ledgerRows(db).find({ uid });
+  if (!row) throw sessionNotFound(uid);
+  return row;
+}
+
+function extent(db: Database, uid: string): number {
+  const last = `SELECT ${LAST_PLACE} & ${MAX_SEQ} FROM sessions s WHERE uid = ?`;
+  return db.prepare<[string], number | null>(last).pluck().get(uid) ?? 0;
+}
+
+function freeMedia(db: Database, range: { id: number; from: number; to: number }): void {
+  db.prepare(
+    `DELETE FROM blobs WHERE digest IN (SELECT digest FROM blob_uses WHERE ${PLACES})
+     AND NOT EXISTS (SELECT 1 FROM blob_uses WHERE digest = blobs.digest AND NOT ${PLACES})`,
+  ).run(range);
+  db.prepare(`DELETE FROM blob_uses WHERE ${PLACES}`).run(range);
+}
+
+/** Frees keys, and then events from the last backwards, so that what is left has no gap. It tells whether there is more. */
+function freeSome(db: Database, uid: string, throughSeq: number): boolean {
+  const { id, name } = existing(db, uid);
+  if (name !== null) throw sessionInUse(uid);
+  const range = { id, from: throughSeq + 1, to: MAX_SEQ };
+  const keys = db.prepare(
+    `DELETE FROM idempotency_keys WHERE session = :id AND key IN
+     (SELECT key FROM idempotency_keys WHERE session = :id AND seq >= :from LIMIT ${ROWS_AT_ONCE})`,
+  );
+  if (keys.run(range).changes === ROWS_AT_ONCE) return true;
+  const sizes = db.prepare<[typeof range], { seq: number; bytes: number }>(
+    `SELECT seq, length(record) + (SELECT total(length(bytes)) FROM blob_uses JOIN blobs USING (digest)
+       WHERE blob_uses.place = events.place) AS bytes
+     FROM events WHERE ${PLACES} ORDER BY place DESC`,
+  );
+  let [count, total] = [0, 0];
+  for (const { seq, bytes } of sizes.iterate(range)) {
+    total += bytes;
+    if (++count < ROWS_AT_ONCE && total < BYTES_AT_ONCE) continue;
+    range.from = seq;
+    break;
+  }
+  freeMedia(db, range);
+  db.prepare(`DELETE FROM events WHERE ${PLACES}`).run(range);
+  return range.from > throughSeq + 1;
 }

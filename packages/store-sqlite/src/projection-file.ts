@@ -1,10 +1,15 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { messageOf } from "@runledger/events";
 import { ledgerClosed } from "@runledger/ledger";
 import { projectionDamaged } from "@runledger/projections";
 import type { Database } from "better-sqlite3";
-import { connect, isCorruption, isSqliteError, scrub, storeFailed, whenUnlocked } from "./connection.ts";
+import { connect, IN_MEMORY, perConnection } from "./connection.ts";
+import type { DatabaseFile } from "./database-file.ts";
+import { isCorruption, isStorageError, storeFailed, whenUnlocked } from "./errors.ts";
+import { createOwnerOnly, isReadOnly, removeDatabase } from "./files.ts";
+import { openCopy, privateFile } from "./private-file.ts";
 import { PROJECTIONS_LAYOUT } from "./projection-schema.ts";
+import { FileReplaced, SharedFile } from "./shared-file.ts";
 
 /** A store's methods, as they run on an open connection. */
 export type Synchronous<Store> = {
@@ -13,61 +18,83 @@ export type Synchronous<Store> = {
     : never;
 };
 
-/** projections.db. It is opened on first use, and replaced by an empty one if SQLite finds it damaged. */
+type Run<Statements> = <T>(work: (statements: Statements) => T) => Promise<T>;
+
+const COPY_WAIT_MS = 250;
+const MAX_REOPENS = 3;
+
+/**
+ * projections.db. It is opened on first use, followed if another file takes its name, and replaced by an empty one if
+ * SQLite finds it damaged. In a read-only folder, a private copy stands in for it.
+ */
 export class ProjectionFile {
   readonly #path: string;
-  #opening: Promise<Database> | undefined;
+  #opening: Promise<DatabaseFile> | undefined;
+  #isPrivate: boolean;
   #closed = false;
 
   constructor(path: string) {
     this.#path = path;
+    this.#isPrivate = path === IN_MEMORY;
   }
 
-  /** Gives a function that runs work on statements which `prepare` makes once for each connection. */
-  using<Statements>(prepare: (db: Database) => Statements): <T>(work: (statements: Statements) => T) => Promise<T> {
-    const prepared = new WeakMap<Database, Statements>();
-    return (work) =>
-      this.#run((db) => {
-        const statements = prepared.get(db) ?? prepare(db);
-        prepared.set(db, statements);
-        return work(statements);
-      });
+  /** Gives functions that run work on statements which `prepare` makes once for each connection. */
+  using<Statements>(prepare: (db: Database) => Statements): Record<"read" | "write", Run<Statements>> {
+    const statements = perConnection(prepare);
+    return {
+      read: (work) => this.#run((file) => file.read((db) => work(statements(db)))),
+      write: (work) => this.#run((file) => file.write((db) => work(statements(db)))),
+    };
   }
 
   /** Whether it has yet to be made, so that a look-up need not make it. */
   get absent(): boolean {
-    return !this.#closed && !this.#opening && !existsSync(this.#path);
+    return !this.#closed && !this.#isPrivate && !existsSync(this.#path);
   }
 
-  async scrub(): Promise<void> {
-    if (!this.absent) await this.#run((db) => scrub(db, PROJECTIONS_LAYOUT));
+  async scrub(): Promise<boolean> {
+    return this.absent || this.#run((file) => file.scrub());
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    (await this.#opening?.catch(() => undefined))?.close();
+    const opening = this.#opening;
+    this.#opening = undefined;
+    await (await opening?.catch(() => undefined))?.close();
   }
 
-  async #run<T>(work: (db: Database) => T): Promise<T> {
+  async #open(): Promise<DatabaseFile> {
+    const [path, layout] = [this.#path, PROJECTIONS_LAYOUT];
+    const empty = async (): Promise<DatabaseFile> => privateFile(await connect(IN_MEMORY, layout, true));
+    if (this.#isPrivate) return empty();
+    this.#isPrivate = isReadOnly(path);
+    // What cannot be copied is replayed.
+    if (this.#isPrivate) return whenUnlocked(COPY_WAIT_MS, () => openCopy(path, layout)).catch(empty);
+    createOwnerOnly(path);
+    return SharedFile.open(path, layout, true);
+  }
+
+  async #run<T>(work: (file: DatabaseFile) => Promise<T>, reopens = 0): Promise<T> {
     if (this.#closed) throw ledgerClosed();
-    this.#opening ??= connect(this.#path, PROJECTIONS_LAYOUT, true);
+    this.#opening ??= this.#open();
     const opening = this.#opening;
-    let db: Database | undefined;
+    let file: DatabaseFile | undefined;
     try {
-      const opened = await opening;
-      db = opened;
-      // Another caller may have found the file damaged meanwhile, and closed it.
-      return await whenUnlocked(PROJECTIONS_LAYOUT, () => (opened.open ? work(opened) : this.#run(work)));
+      file = await opening;
+      return await work(file);
     } catch (error) {
       const damaged =
-        isCorruption(error) || /^no such (table|column)/.test(isSqliteError(error) ? messageOf(error) : "");
-      if (this.#opening === opening && (damaged || !db)) {
+        isCorruption(error) || /^no such (table|column)/.test(isStorageError(error) ? messageOf(error) : "");
+      // Another caller may have found the file damaged meanwhile, and closed it.
+      const replaced = error instanceof FileReplaced || (file !== undefined && this.#opening !== opening);
+      if (this.#opening === opening && (damaged || replaced || !file)) {
         this.#opening = undefined;
-        db?.close();
-        if (damaged) for (const suffix of ["", "-wal", "-shm"]) rmSync(this.#path + suffix, { force: true });
+        if (damaged && !this.#isPrivate) removeDatabase(this.#path);
+        await file?.close();
       }
+      if (replaced && reopens < MAX_REOPENS) return this.#run(work, reopens + 1);
       if (damaged) throw projectionDamaged(this.#path, error);
-      throw isSqliteError(error) ? storeFailed(this.#path, error) : error;
+      throw isStorageError(error) || replaced ? storeFailed(this.#path, error) : error;
     }
   }
 }

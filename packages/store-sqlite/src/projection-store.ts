@@ -12,26 +12,34 @@ import {
   type RowRange,
 } from "@runledger/projections";
 import type { Database } from "better-sqlite3";
+import { DROPPED, freeDropped } from "./dropped.ts";
 import type { ProjectionFile, Synchronous } from "./projection-file.ts";
 import { OWNED } from "./projection-schema.ts";
+import { pinnedWal } from "./scrub.ts";
 
 const PAGE_ROWS = 64;
 const PAGE_BYTES = 256 * 1024;
 const OWNER = `(SELECT id FROM cursors WHERE ${OWNED})`;
 
 export function sqliteProjections(file: ProjectionFile): ProjectionStore {
-  const run = file.using(prepare);
+  const { read, write } = file.using(prepare);
   return {
-    cursors: async (session) => (file.absent ? [] : run((db) => db.cursors(session))),
-    snapshot: (owner) => run((db) => db.snapshot(owner)),
-    commit: (owner, commit, fence) => run((db) => db.commit(owner, commit, fence)),
-    values: (owner, keys) => run((db) => db.values(owner, keys)),
-    rows: (owner, range) => run((db) => db.rows(owner, range)),
-    isWhole: (owner) => run((db) => db.isWhole(owner)),
-    drop: (owner, fence) => run((db) => db.drop(owner, fence)),
-    dropSession: (session) => run((db) => db.dropSession(session)),
-    sessions: async (name) => (file.absent ? [] : run((db) => db.sessions(name))),
-    scrub: () => file.scrub(),
+    cursors: async (session) => (file.absent ? [] : read((db) => db.cursors(session))),
+    snapshot: (owner) => read((db) => db.snapshot(owner)),
+    commit: (owner, commit, fence) => write((db) => db.commit(owner, commit, fence)),
+    values: (owner, keys) => read((db) => db.values(owner, keys)),
+    rows: (owner, range) => read((db) => db.rows(owner, range)),
+    isWhole: (owner) => read((db) => db.isWhole(owner)),
+    drop: (owner, fence) => write((db) => db.drop(owner, fence)),
+    async dropSession(session) {
+      await write((db) => db.dropSession(session));
+      await freeDropped(file);
+    },
+    sessions: async (name) => (file.absent ? [] : read((db) => db.sessions(name))),
+    async scrub() {
+      if (!file.absent) await freeDropped(file);
+      return (await file.scrub()) ? [] : [pinnedWal("projections.db")];
+    },
     close: () => file.close(),
   };
 }
@@ -76,7 +84,9 @@ function prepare(db: Database): Synchronous<Omit<ProjectionStore, "close" | "scr
   const checkFence = (owner: Owner, fence?: Fence): void => {
     if (fence && !held.get({ ...owner, holder: fence.holder, epoch: fence.epoch })) throw fencedOut(owner);
   };
-  const known = db.prepare<[], KnownSession>("SELECT DISTINCT session AS uid, name FROM cursors ORDER BY session");
+  const known = db.prepare<[], KnownSession>(
+    `SELECT DISTINCT session AS uid, name FROM cursors WHERE session != '${DROPPED}' ORDER BY session`,
+  );
   const named = db.prepare<[string], KnownSession>("SELECT DISTINCT session AS uid, name FROM cursors WHERE name = ?");
 
   const commit = db.transaction(
@@ -99,7 +109,7 @@ function prepare(db: Database): Synchronous<Omit<ProjectionStore, "close" | "scr
   });
   const dropSession = db.transaction((session: string): void => {
     db.prepare("DELETE FROM jobs WHERE session = ?").run(session);
-    prepareDrop(db, "session = :session")({ session });
+    db.prepare(`UPDATE cursors SET session = '${DROPPED}', name = '', projector = id WHERE session = ?`).run(session);
   });
 
   return {

@@ -30,16 +30,17 @@ type Operations<K extends keyof WorkStore> = Synchronous<Pick<WorkStore, K>>;
 export function sqliteWork(file: ProjectionFile): WorkStore {
   const [roster, news, holds] = [file.using(prepareRoster), file.using(prepareNews), file.using(prepareHolds)];
   return {
-    enlist: (projectors, leaseMs) => roster((db) => db.enlist(projectors, leaseMs)),
-    projectors: async () => (file.absent ? [] : roster((db) => db.projectors())),
-    queue: (projector, maxParked) => roster((db) => db.queue(projector, maxParked)),
-    retire: (projector, options) => roster((db) => db.retire(projector, options)),
-    announce: (sessions, position) => news((db) => db.announce(sessions, position)),
-    position: () => news((db) => db.position()),
-    backfill: (projector, after, sessions) => news((db) => db.backfill(projector, after, sessions)),
-    claim: (claim) => holds((db) => db.claim(claim)),
-    renew: (jobs, leaseMs) => holds((db) => db.renew(jobs, leaseMs)),
-    finish: (finished) => holds((db) => db.finish(finished)),
+    enlist: (projectors, leaseMs) => roster.write((db) => db.enlist(projectors, leaseMs)),
+    projectors: async () => (file.absent ? [] : roster.read((db) => db.projectors())),
+    queue: (projector, maxParked) => roster.read((db) => db.queue(projector, maxParked)),
+    retire: (projector, options) => roster.write((db) => db.retire(projector, options)),
+    announce: (sessions, position) => news.write((db) => db.announce(sessions, position)),
+    position: () => news.read((db) => db.position()),
+    backfill: (projector, after, sessions) => news.write((db) => db.backfill(projector, after, sessions)),
+    // An idle worker only reads, and so keeps nobody waiting for the file's one write lock.
+    claim: async (claim) => ((await holds.read((db) => db.hasDue(claim))) ? holds.write((db) => db.claim(claim)) : []),
+    renew: (jobs, leaseMs) => holds.write((db) => db.renew(jobs, leaseMs)),
+    finish: (finished) => holds.write((db) => db.finish(finished)),
   };
 }
 
@@ -132,7 +133,7 @@ function prepareNews(db: Database): Operations<"announce" | "position" | "backfi
   };
 }
 
-function prepareHolds(db: Database): Operations<"claim" | "renew" | "finish"> {
+function prepareHolds(db: Database): Operations<"claim" | "renew" | "finish"> & { hasDue(claim: Claim): boolean } {
   const due = db.prepare<[object], Pick<Job, "session" | "lapses" | "failures"> & { kept: number }>(DUE_JOBS);
   const nextEpoch = db.prepare<[], { epoch: number }>("UPDATE queue SET epoch = epoch + 1 RETURNING epoch");
   const cursor = db.prepare<[Owner], { seq: number }>(`SELECT seq FROM cursors WHERE ${OWNED}`);
@@ -165,8 +166,8 @@ function prepareHolds(db: Database): Operations<"claim" | "renew" | "finish"> {
     return jobs;
   });
   return {
-    // An idle worker only reads, and so keeps nobody waiting for the file's one write lock.
-    claim: (claim) => (find(claim).length > 0 ? takeDue.immediate(claim) : []),
+    hasDue: (claim) => find(claim).length > 0,
+    claim: takeDue.immediate,
     renew: db.transaction((jobs: readonly Job[], leaseMs: number): void => {
       for (const job of jobs) renew.run({ ...job, leaseMs });
     }).immediate,

@@ -52,6 +52,7 @@ export function addDelete(program: Command): void {
       if (deleted.length === 0)
         return print(olderThan === undefined ? "No session's id starts with that." : "No session is that old.");
       for (const deletion of deleted) await print(describeDeletion(deletion, dryRun));
+      for (const { message } of deleted[0]?.remains ?? []) await print(message);
     });
 }
 

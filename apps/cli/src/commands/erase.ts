@@ -29,7 +29,7 @@ export function addErase(program: Command): void {
     });
 }
 
-function describeErasure({ event, sessions, quotedBy, underWay }: Erasure, dryRun = false): string[] {
+function describeErasure({ event, sessions, quotedBy, underWay, remains = [] }: Erasure, dryRun = false): string[] {
   const list = (events: Erasure["quotedBy"]): string[] =>
     table(events.map(({ session, seq, id, type }) => [" ", session, seq, id, type]));
   return [
@@ -40,5 +40,6 @@ function describeErasure({ event, sessions, quotedBy, underWay }: Erasure, dryRu
       : "These events quote it or are copies of it, and are not erased:",
     ...list(quotedBy),
     ...(underWay.length > 0 ? ["These have no outcome yet. Check what they bring:", ...list(underWay)] : []),
+    ...remains.map(({ message }) => message),
   ];
 }

@@ -109,6 +109,7 @@ async function audit(
   for await (const info of name === undefined ? engine.events.list(options) : only ? [only.info] : []) {
     try {
       const log = await engine.events.open(info);
+      await engine.purger.checkAll(log);
       const { findings: found, ...facts } = await besideErasure(engine, log, () => check(engine, log, options));
       const head = await log.head();
       if (found.length === 0) sessions.push({ session: info.name, events: head.seq, head: head.hash, ...facts });

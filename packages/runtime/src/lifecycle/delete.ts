@@ -5,7 +5,7 @@ import type { Engine } from "../engine.ts";
 import { sessionNotFound } from "../listing.ts";
 import { addChore } from "./chores.ts";
 import { heirsOf, Offspring } from "./family.ts";
-import { scrub } from "./scrub.ts";
+import { type Scrubbed, scrub } from "./scrub.ts";
 
 /** The options of `ledger.delete`. */
 export interface DeleteOptions {
@@ -32,7 +32,7 @@ interface Descendants {
 }
 
 /** A session that was deleted, with the threads, forks and subagents that went with it. */
-export interface Deletion extends Descendants {
+export interface Deletion extends Descendants, Scrubbed {
   session: string;
   /** Its last seq. */
   events: number;
@@ -194,8 +194,8 @@ async function deleteAll(
     if (heirs.length > 0) deletion.kept = { throughSeq, forks: heirs.map((heir) => heir.info.name) };
     deletions.push(deletion);
   }
-  if (scrubbing) await finishScrub(engine, scrubbing);
-  return deletions;
+  const scrubbed = scrubbing ? await finishScrub(engine, scrubbing) : {};
+  return deletions.map((deletion) => ({ ...deletion, ...scrubbed }));
 }
 
 function neededBy(heirs: readonly { throughSeq: number }[]): number {
@@ -211,9 +211,10 @@ export async function finishDeletion(engine: Engine, chore: string, uid: string)
   await ledger.endChore(chore);
 }
 
-export async function finishScrub(engine: Engine, chore: string): Promise<void> {
-  await scrub(engine);
+export async function finishScrub(engine: Engine, chore: string): Promise<Scrubbed> {
+  const scrubbed = await scrub(engine);
   await engine.stores.ledger.endChore(chore);
+  return scrubbed;
 }
 
 /** Frees what no live session needs of a retired one, and of the retired ones that it inherits from. */

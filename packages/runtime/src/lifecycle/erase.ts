@@ -10,7 +10,7 @@ import { derivedIn, takeDerived } from "./derived.ts";
 import { dryRun } from "./dry-run.ts";
 import { derivedBy, factFor, noteFor, recordOf, tellSessionOf } from "./facts.ts";
 import { ifDeleted, liveHolders } from "./family.ts";
-import { scrub } from "./scrub.ts";
+import { type Scrubbed, scrub } from "./scrub.ts";
 import { type Located, QuoteSearch } from "./search.ts";
 
 /** The options of `ledger.erase`. */
@@ -23,7 +23,7 @@ export interface EraseOptions {
 }
 
 /** What an erasure did. */
-export interface Erasure {
+export interface Erasure extends Scrubbed {
   event: Located;
   /** The sessions that hold the event, each with the seqs of the summaries, prunes and requests that went with it. */
   sessions: { session: string; derived: number[] }[];
@@ -49,7 +49,9 @@ export async function erase(engine: Engine, log: SessionLog, ref: EventRef, opti
   // This reads all that the erasure will have to, so damage or an unknown event stops it before it has started.
   const search = new QuoteSearch(engine, note, event);
   await search.run();
-  const sessions = options.dryRun ? await dryRun(engine, note) : await start(engine, note);
+  const { sessions, ...scrubbed } = options.dryRun
+    ? { sessions: await dryRun(engine, note) }
+    : await start(engine, note);
   // An agent that is at work may have recorded an answer meanwhile.
   if (!options.dryRun) await search.run();
   const gone = new Map(sessions.map(({ session, derived }) => [session, new Set([seq, ...derived])]));
@@ -59,10 +61,11 @@ export async function erase(engine: Engine, log: SessionLog, ref: EventRef, opti
     sessions,
     quotedBy: search.quotedBy.filter(stays),
     underWay: search.underWay.filter(stays),
+    ...scrubbed,
   };
 }
 
-async function start(engine: Engine, note: EraseNote): Promise<Erasure["sessions"]> {
+async function start(engine: Engine, note: EraseNote): ReturnType<typeof finishErasure> {
   const { ledger } = engine.stores;
   for (const { id, note: begun } of await choresOf(ledger)) {
     if (begun.kind === "erase" && begun.eventId === note.eventId)
@@ -75,7 +78,11 @@ async function start(engine: Engine, note: EraseNote): Promise<Erasure["sessions
  * Payloads go first and the events that record it after, so whoever reads such an event can no longer read the
  * payloads. Each step is safe to repeat.
  */
-export async function finishErasure(engine: Engine, id: string, note: EraseNote): Promise<Erasure["sessions"]> {
+export async function finishErasure(
+  engine: Engine,
+  id: string,
+  note: EraseNote,
+): Promise<Pick<Erasure, "sessions" | "remains">> {
   const { ledger } = engine.stores;
   failpoint("erase.noted");
   await engine.events.blank(note.target);
@@ -94,10 +101,10 @@ export async function finishErasure(engine: Engine, id: string, note: EraseNote)
   failpoint("erase.recorded");
   for (const log of done.keys()) await engine.rebuild(log, Object.values(engine.workers)).catch(ifDeleted(undefined));
   failpoint("erase.purged");
-  await scrub(engine);
+  const scrubbed = await scrub(engine);
   await blanks.end();
   await ledger.endChore(id);
-  return [...done].map(([log, derived]) => ({ session: log.name, derived }));
+  return { sessions: [...done].map(([log, derived]) => ({ session: log.name, derived })), ...scrubbed };
 }
 
 /** Erases what one session derived from the payload, and records it all there. It gives the seqs of the former. */

@@ -39,6 +39,6 @@ async function resume(engine: Engine, id: string, note: Note, noted: ReadonlySet
     case "delete":
       return finishDeletion(engine, id, note.uid);
     case "scrub":
-      return finishScrub(engine, id);
+      return void (await finishScrub(engine, id));
   }
 }

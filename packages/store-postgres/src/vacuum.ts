@@ -1,0 +1,26 @@
+import type { Remnant } from "@runledger/ledger";
+import { type Database, LONG_SILENCE_MS } from "./database.ts";
+import { DriverFailure } from "./driver.ts";
+
+/** VACUUM FULL would overwrite more, but it stops every session for as long as it takes to copy the tables. */
+export async function vacuum(db: Database, tables: string): Promise<Remnant[]> {
+  await db.run(
+    (connection) =>
+      connection.bare(`VACUUM (TRUNCATE false) ${tables}`).catch((error: unknown) => {
+        // It cannot run in a transaction, so a role's timeouts cannot be lifted for it. Autovacuum will do the same.
+        if (!(error instanceof DriverFailure && error.isTimeout)) throw error;
+      }),
+    { silenceMs: LONG_SILENCE_MS },
+  );
+  return [
+    {
+      code: "old-row-versions",
+      message:
+        "PostgreSQL keeps the old row versions in its data files until their space is reused, or until VACUUM FULL.",
+    },
+    {
+      code: "server-wal",
+      message: "PostgreSQL's WAL holds the old bytes until it is recycled, and so do its archives and replicas.",
+    },
+  ];
+}

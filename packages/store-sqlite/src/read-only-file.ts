@@ -1,0 +1,98 @@
+import { existsSync } from "node:fs";
+import { Lock } from "@runledger/events";
+import type { Database } from "better-sqlite3";
+import { Attachment } from "./attachment.ts";
+import { copySnapshot } from "./backup.ts";
+import { type Driver, storeNotFound } from "./connection.ts";
+import type { DatabaseFile } from "./database-file.ts";
+import { loadDriver } from "./driver.ts";
+import { isStorageError, storeFailed, whenUnlocked } from "./errors.ts";
+import { type Layout, versionOf } from "./layout.ts";
+import { openCopy, stateOf } from "./private-file.ts";
+
+/**
+ * A database that this process may not write. SQLite can read it in place only while its WAL and `-shm` file are there,
+ * as when a writer has it open. Otherwise a copy is read, until the original changes.
+ */
+export class ReadOnlyFile implements DatabaseFile {
+  readonly #Driver: Driver;
+  readonly #path: string;
+  readonly #layout: Layout;
+  readonly #lock = new Lock();
+  #attachment: Attachment | undefined;
+  #copy: { file: DatabaseFile; state: string } | undefined;
+
+  static async open(path: string, layout: Layout): Promise<ReadOnlyFile> {
+    const file = new ReadOnlyFile(await loadDriver(), path, layout);
+    await file.read(() => undefined);
+    return file;
+  }
+
+  private constructor(Driver: Driver, path: string, layout: Layout) {
+    this.#Driver = Driver;
+    this.#path = path;
+    this.#layout = layout;
+  }
+
+  read<T>(work: (db: Database) => T): Promise<T> {
+    return this.#using((source) => (source instanceof Attachment ? work(source.db) : source.read(work)));
+  }
+
+  write(): Promise<never> {
+    return Promise.reject(storeFailed(this.#path, "it is read-only"));
+  }
+
+  scrub(): Promise<never> {
+    return this.write();
+  }
+
+  copyTo(target: string): Promise<void> {
+    return this.#using((source) =>
+      source instanceof Attachment
+        ? copySnapshot(this.#Driver, this.#path, target, async (begin) => ({
+            source: begin(),
+            isSound: () => source.isSound,
+          }))
+        : source.copyTo(target),
+    );
+  }
+
+  close(): Promise<void> {
+    return this.#lock.run(() => this.#release());
+  }
+
+  #using<T>(work: (source: Attachment | DatabaseFile) => T | Promise<T>): Promise<T> {
+    return this.#lock.run(() => whenUnlocked(this.#layout.lockWaitMs, async () => work(await this.#source())));
+  }
+
+  async #source(): Promise<Attachment | DatabaseFile> {
+    if (this.#attachment?.isSound) return this.#attachment;
+    if (this.#copy && this.#copy.state === stateOf(this.#path)) return this.#copy.file;
+    await this.#release();
+    this.#attachment = this.#attach();
+    if (this.#attachment) return this.#attachment;
+    const state = stateOf(this.#path);
+    this.#copy = { file: await openCopy(this.#path, this.#layout), state };
+    return this.#copy.file;
+  }
+
+  #attach(): Attachment | undefined {
+    // Files that a reader made would be its own, and would lock the owner out.
+    if (!existsSync(`${this.#path}-wal`) || !existsSync(`${this.#path}-shm`)) return undefined;
+    try {
+      return new Attachment(this.#Driver, this.#path, true, (db) => {
+        if (versionOf(db, this.#layout) === undefined) throw storeNotFound(this.#path);
+      });
+    } catch (error) {
+      if (isStorageError(error)) return undefined;
+      throw error;
+    }
+  }
+
+  async #release(): Promise<void> {
+    const [attachment, copy] = [this.#attachment, this.#copy];
+    [this.#attachment, this.#copy] = [undefined, undefined];
+    attachment?.abandon();
+    await copy?.file.close();
+  }
+}
