@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { all, scratch } from "../ledger/support.ts";
 import { eventsOf, shown } from "../support/harness.ts";
 import { describePostgres, freshDatabase } from "../support/postgres.ts";
-import { Model, OPERATIONS } from "./model.ts";
+import { Model, OPERATIONS, TEXTS } from "./model.ts";
 
 /** RUNLEDGER_TEST_SEEDS=200 looks further. */
 const SEEDS = Array.from({ length: Number(process.env.RUNLEDGER_TEST_SEEDS ?? 2) }, (_, at) => at + 1);
@@ -12,6 +12,7 @@ const ROUNDS = 40;
 
 /** What an operation may meet when the other ledger gets in first, or when its target no longer suits it. */
 const REFUSALS = [
+  "call_not_open",
   "conflict",
   "erased",
   "fenced",
@@ -25,7 +26,7 @@ const REFUSALS = [
 
 async function interleave(location, seed) {
   const notices = [];
-  const open = () => openLedger(location, { onNotice: (notice) => notices.push(notice) });
+  const open = () => openLedger(location, { projectors: [TEXTS], onNotice: (notice) => notices.push(notice) });
   const ledgers = [await open(), await open()];
   onTestFinished(() => Promise.all(ledgers.map((each) => each.close())).then(() => {}));
   const model = new Model(seed);

@@ -75,6 +75,16 @@ export class Model {
   }
 }
 
+/** An application's projector, which copies what users say. */
+export const TEXTS = {
+  name: "texts",
+  version: 1,
+  initial: () => ({}),
+  apply(_state, { type, id, payload }, rows) {
+    if (type === "user.message") rows.put(id, payload.content);
+  },
+};
+
 const open = (ledger, id) => ledger.session(id, { window: 8000 });
 
 /** An operation on the session, with one of its events of these types if it has any. */
@@ -233,6 +243,28 @@ export const OPERATIONS = {
   work: onSession(1, async (_session, { ledger }) => {
     await ledger.work({ signal: AbortSignal.timeout(30), pollMs: 5 });
     await ledger.backlog();
+  }),
+  projection: onSession(2, async (session, { model }) => {
+    const isClean = model.watch();
+    isClean(JSON.stringify(await session.projection(TEXTS).rows()));
+  }),
+  follow: onSession(1, async (session) => {
+    const last = session.seq;
+    let next = 1;
+    for await (const { seq } of session.follow()) {
+      expect(seq).toBe(next++);
+      if (seq >= last) break;
+    }
+  }),
+  claimCall: onSession(1, async (session) => {
+    await answer(session.actingAs("agent"), [call("ls")]);
+    await session.runTool(await session.claimCall({ name: "ls" }), () => "Listed.");
+  }),
+  importTranscript: onSession(1, (_session, { ledger, model }) => {
+    const secret = model.secret();
+    return ledger.import(Readable.from([Buffer.from(JSON.stringify([user(secret)]))]), {
+      session: `file${secret.slice(-4)}`,
+    });
   }),
   exportAndImport: onSession(2, async (session, { ledger }) => {
     const file = Buffer.concat(await all(ledger.export(session.id)));
