@@ -69,6 +69,6 @@ test("EventStoreDB refuses to erase, and deletes a session that a fork goes on f
   await expect(say(session, "More.")).rejects.toMatchObject({ code: "session_not_found" });
   expect(await shown(fork)).toContain("Kept.");
   expect((await ledger.verify()).findings).toEqual([]);
-  expect(await ledger.expire({ olderThanMs: 0 })).toEqual([{ session: "fork", events: seq + 1 }]);
+  expect(await ledger.expire({ olderThanMs: 0 })).toEqual([{ session: "fork", events: seq + 1, remains }]);
   expect((await ledger.verify()).sessions).toEqual([]);
 });
