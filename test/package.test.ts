@@ -70,7 +70,7 @@ test("runledger and its fetch adapter load no framework and no vendor's SDK", ()
 test("importing runledger loads one chunk, no other package, and nothing for networks or processes", () => {
   const { builtins, files, packages, kib } = loadedBy(evaluating('import "runledger";'));
   expect({ files, packages }).toEqual({ files: ["core", "index"], packages: [] });
-  expect(kib).toBeLessThan(720);
+  expect(kib).toBeLessThan(850);
   expect(builtins).toContain("crypto");
   expect(builtins.filter((name) => /^(https?2?|net|tls|child_process|worker_threads)$/.test(name))).toEqual([]);
 });

@@ -14,7 +14,8 @@ describe("append", () => {
   it("stores every type of the catalogue on one chain that RFC 8785 reproduces", async () => {
     const ledger = await open();
     const session = await ledger.session("s");
-    const [{ id, hash }] = (await session.append([say("hi")])).events;
+    const step = { type: "model.responded", payload: { content: [{ type: "call", name: "ls", arguments: "{}" }] } };
+    const [{ id, hash }] = (await session.append([step])).events;
     const call = { eventId: id, index: 0 };
     const samples = {
       "session.configured": { system: "Be brief", tools: [{ name: "ls", parameters: {} }], window: 9000 },
@@ -52,7 +53,7 @@ describe("append", () => {
       "context.reverted": { seq: 15 },
       custom: { name: "fact", data: [1.5, null] },
     };
-    const reserved = ["session.started", "payload.erased"];
+    const reserved = ["session.started", "payload.erased", "message.revised", "context.revised", "history.sent"];
     expect([...Object.keys(samples), ...reserved].sort()).toEqual(Object.keys(PAYLOADS).sort());
     const batch = Object.entries(samples).map(([type, payload]) => ({ type, payload, actor: "é😀", causedBy: id }));
     await session.append(batch, { idempotencyKey: "k" });
