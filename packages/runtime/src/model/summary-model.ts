@@ -60,7 +60,7 @@ export class SummaryModel {
     // The room for reasoning that a summary gets must not push the request past a small window.
     const within = {
       ...this.target,
-      maxTotalTokens: Math.max(situation.budget.summaryWindow, tokens * ESTIMATE_MARGIN + request.maxTokens),
+      maxTotalTokens: Math.max(situation.budget.summaryWindow, Math.ceil(tokens * ESTIMATE_MARGIN) + request.maxTokens),
     };
     const send: Question<Answer>["send"] = async (body, info) => {
       const outcome = await exchange(dialect, () => this.#model.send(body, info), this.#signal);
