@@ -1,5 +1,5 @@
 import { guardTool, ledgerFetch } from "@runledger/adapters/fetch";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { cli } from "../support/cli.ts";
 import { allEvents, EDITS } from "../support/faithful.ts";
 import { eventsOf, gate, words } from "../support/harness.ts";
@@ -45,6 +45,52 @@ describe("a request that does not continue the conversation", () => {
     expect(await said(await world.session.thread("2"))).toEqual(["c", "re: c", "c1", "re: c1", "c2", "re: c2"]);
     expect(await allEvents(world.store.ledger, ...EDITS)).toEqual([]);
     expect(await allEvents(world.store.ledger, "user.message")).toHaveLength(9);
+  });
+
+  test("goes on in its thread after a restart if each request has an id", async () => {
+    const world = await callerWorld([], { provider: echo });
+    const chats = ["a", "b"].map((text) => [MAIN, user(text)]);
+    for (const round of [1, 2, 3]) {
+      for (const chat of chats) {
+        const id = `${chat[1].content}${round}`;
+        chat.push(await world.faithfully(chat, { ...AGENT, ...named("request-id", id) }), user(id));
+      }
+      await world.restart();
+    }
+    const [name, ...others] = await world.threads();
+    expect(others).toEqual([]);
+    expect(await said(await world.session.thread(name))).toEqual(["b", "re: b", "b1", "re: b1", "b2", "re: b2"]);
+  });
+
+  test("gets a thread if two users have shared an opening and its answer, so that they stop undoing each other", async () => {
+    const world = await callerWorld([], { provider: echo });
+    const chats = ["a", "b"].map((name) => ({ name, history: [MAIN, user("hi")] }));
+    const round = async (at) => {
+      for (const { name, history } of chats) history.push(await world.faithfully(history, AGENT), user(name + at));
+      return (await allEvents(world.store.ledger, ...EDITS)).length;
+    };
+    const edits = [];
+    for (const at of [1, 2, 3, 4, 5]) edits.push(await round(at));
+    const texts = ({ history }) => history.slice(1, -1).map(({ content }) => content);
+    expect([await said(world.session), await said(await world.session.thread("1"))]).toEqual(chats.map(texts));
+    expect([await world.threads(), edits[4]]).toEqual([["1"], edits[2]]);
+    await world.verify();
+  });
+
+  test("is not refused while another process awaits the session's first answer, though a copy of that request is", async () => {
+    const { open, opened } = gate();
+    const script = (request) => ({ ...echo.script(request), hold: request.text.includes("slow") ? opened : undefined });
+    const world = await callerWorld([], { provider: { script } });
+    const other = await world.store.open();
+    onTestFinished(() => other.close());
+    const elsewhere = { ...AGENT, through: ledgerFetch(await other.session("s")) };
+    const first = world.chat([MAIN, user("slow")], AGENT);
+    await vi.waitUntil(() => world.provider.requests.length === 1, 20_000);
+    expect((await world.chat([MAIN, user("b")], elsewhere)).content).toBe("re: b");
+    expect((await world.request([MAIN, user("slow")], elsewhere)).status).toBe(409);
+    open(undefined);
+    await first;
+    expect([await said(world.session), await world.threads()]).toEqual([["slow", "re: slow"], ["1"]]);
   });
 
   test("runs beside the others, on any handle, and each gets its own answer", async () => {

@@ -33,6 +33,8 @@ export class Forwarding {
   readonly #options: ForwardOptions;
   /** The id that the request is recorded under, if its caller gave one. */
   #stepId: string | undefined;
+  /** Whether it has had the lease of a thread, and so may be recorded there. */
+  #hasThread = false;
 
   constructor(
     root: Journal,
@@ -90,11 +92,19 @@ export class Forwarding {
     if (!request) return this.#unfitted(body, malformed, false);
     // Its conversation has the prompt without what was erased, and is known by that.
     const routed = await withoutErasedPrompt(root, request);
+    return this.#routed(routed, false).catch((error: unknown) => {
+      // Only the lease tells that another process has begun a conversation, which this request need not be part of.
+      if (this.#hasThread || !hasCode(error, "session_busy")) throw error;
+      return this.#routed(routed, true);
+    });
+  }
+
+  async #routed(request: SentRequest, isMainTaken: boolean): Promise<Forwarded> {
     for (;;) {
       // Choosing a thread and recording there are one step, or two new conversations would both take the empty one.
-      const next = await root.live.routing.run(() => this.#start(routed));
+      const next = await this.#root.live.routing.run(() => this.#start(request, isMainTaken));
       if ("result" in next) return next.result;
-      await untilAborted(next.wait, signal);
+      await untilAborted(next.wait, this.#exchange.signal);
     }
   }
 
@@ -107,10 +117,13 @@ export class Forwarding {
   }
 
   /** Resolves once the request is recorded, with its result to come. If its thread is in use, it gives what to wait for. */
-  async #start(request: SentRequest): Promise<{ result: Promise<Forwarded> } | { wait: Promise<unknown> }> {
+  async #start(
+    request: SentRequest,
+    isMainTaken: boolean,
+  ): Promise<{ result: Promise<Forwarded> } | { wait: Promise<unknown> }> {
     const { signal } = this.#exchange;
     signal?.throwIfAborted();
-    const chosen = await route(this.#root, request, this.#options, this.#exchange);
+    const chosen = await route(this.#root, request, this.#options, this.#exchange, isMainTaken);
     const { live, engine, log } = chosen.thread;
     if (live.forwarding) return { wait: live.forwarding.done };
     chosen.thread.refuseIfCalling();
@@ -127,6 +140,7 @@ export class Forwarding {
   }
 
   async #inThread({ thread: journal, forked }: Route, given: SentRequest, onRecorded: () => void): Promise<Forwarded> {
+    this.#hasThread = true;
     const request = await asStored(journal, given);
     const { history, expectedSeq } = this.#options;
     const supplied = history === "new";

@@ -10,7 +10,7 @@ import { warnOfNewOnly } from "../sync/new-only.ts";
 import { sameAgent, sameSystem } from "../sync/prompt.ts";
 import { declaresTools, type SentRequest } from "../sync/request.ts";
 import { asksForSummary, summaryQuote } from "../sync/summaries.ts";
-import { countNumbered, findThread, MAIN_THREAD, openThread, startThread } from "../threads.ts";
+import { countNumbered, findThread, MAIN_THREAD, openThread, startThread, threadPrefix } from "../threads.ts";
 import type { CallerExchange, ForwardOptions } from "./options.ts";
 
 export interface Route {
@@ -38,6 +38,8 @@ interface Likeness {
   isAbout: boolean;
   /** It goes on from the latest question with an answer in other words: an edited one, or one joined to its prefill. */
   rewordsAnswer: boolean;
+  /** It is on another branch than the conversation, which has changed branches before. */
+  isRival: boolean;
 }
 
 /** How many unnamed threads are searched for a request that holds answers, and for one that does not. */
@@ -45,17 +47,20 @@ const SEARCHED_THREADS = 64;
 const SEARCHED_FOR_OPENING = 8;
 /** A fork replays its parent, which is not worth it to share a few messages of a long conversation. */
 const CHEAP_FORK_TURNS = 200;
+const FOR_ID = "request-";
 
 /** The thread that a request opens under this id, so that a repeat finds it without a search. */
 export function threadForId(requestId: string): string {
-  return `request-${sha256(requestId).slice(0, 16)}`;
+  return `${FOR_ID}${sha256(requestId).slice(0, 16)}`;
 }
 
+/** `isMainTaken` if another process is known to be driving the main conversation. */
 export async function route(
   root: Journal,
   request: SentRequest,
   options: ForwardOptions,
   { handoffs, classifies, mayGuard }: CallerExchange,
+  isMainTaken: boolean,
 ): Promise<Route> {
   const { history, client, expectedSeq } = options;
   // A coding agent always declares its tools, so a request without any is its title, router or summary.
@@ -78,10 +83,13 @@ export async function route(
   }
 
   const main = await likenessOf(root, request, handoffs);
-  if (!isSide && !isBeside && (main.turns === 0 || (main.isUpToDate && main.sameAgent))) return { thread: root };
+  // The other process may be about to record a request with this very id.
+  const isVacant = main.turns === 0 && (!isMainTaken || options.requestId !== undefined);
+  if (!isSide && !isBeside && (isVacant || (main.isUpToDate && main.sameAgent))) return { thread: root };
   const all = [main];
   const holdsAnswer = request.turns.some(({ message }) => message.role === "assistant");
-  for await (const thread of unnamedThreads(root, holdsAnswer ? SEARCHED_THREADS : SEARCHED_FOR_OPENING)) {
+  const limit = holdsAnswer ? SEARCHED_THREADS : SEARCHED_FOR_OPENING;
+  for await (const thread of unnamedThreads(root, limit, holdsAnswer && options.requestId !== undefined)) {
     const likeness = await likenessOf(thread, request, handoffs);
     all.push(likeness);
     if (likeness.isUpToDate && likeness.sameAgent) break;
@@ -94,7 +102,7 @@ export async function route(
   const most = Math.max(...all.map(({ shared }) => shared));
   const chosen =
     continued(candidates, options, isSide || isBeside || main.isAbout ? most : 0) ??
-    (isSide || isBeside ? undefined : await restarted(root, request, all));
+    (isSide || isBeside ? undefined : await restarted(request, all, isMainTaken || isInUse(root)));
   if (chosen) return { thread: chosen.thread };
   if (!client?.isAgent) await warnOfNewOnly(root, request);
   const source = forkSource(all);
@@ -143,7 +151,24 @@ async function likenessOf(thread: Journal, request: SentRequest, handoffs?: read
     // A handoff changes both the prompt and the tools, but goes on from the latest step.
     isAbout: losesTools && !(holdsLatest && repeats),
     rewordsAnswer: matches.some(([at, to]) => to === question && sent[at + 1]?.message.role === "assistant"),
+    isRival: isRival(aligner, matches),
   };
+}
+
+/**
+ * Two users who share an opening look like one who goes back to an earlier branch. The conversation follows that once.
+ * If it went on following, each would undo the other, and both histories would be stored again at every turn.
+ */
+function isRival(aligner: Aligner, matches: readonly Pair[]): boolean {
+  const { sent, known } = aligner;
+  const [at = -1, to = -1] = matches.findLast(([index]) => sent[index]?.message.role === "assistant") ?? [];
+  const theirs = sent.slice(at + 1).filter(({ message }) => message.role === "assistant");
+  const ours = known
+    .slice(to + 1)
+    .filter((turn) => turn.role === "assistant" && !turn.omitted && !aligner.isHidden(turn));
+  const sharesQuestion = matches.some(([index]) => index > at && sent[index]?.message.role === "user");
+  const hasSwitched = ours.some(({ revised, fromCaller }) => revised || fromCaller);
+  return hasSwitched && !sharesQuestion && theirs.length > 0 && theirs.length < ours.length;
 }
 
 /** An erased message matches nothing, and a thread of its own would store and send its words again. */
@@ -169,7 +194,9 @@ function continued(all: readonly Likeness[], { client }: ForwardOptions, least: 
     // Two callers may open with the same words: at the same time, or in a session that nobody has named.
     (repeats || rewordsAnswer) && same && !isInUse(thread) && !(client?.anonymous && isAnswered);
   const rank = ({ shared, sameAgent: same }: Likeness): number => shared * 2 + (same ? 1 : 0);
-  const going = all.filter((each) => each.shared >= least && (each.sharesAnswer ? !each.isAbout : isAskedAgain(each)));
+  const going = all.filter(
+    (each) => each.shared >= least && (each.sharesAnswer ? !each.isAbout && !each.isRival : isAskedAgain(each)),
+  );
   const withTools = going.filter(({ sameAgent: same, view }) => same && view.config.tools?.length);
   return (withTools.length > 0 ? withTools : going).toSorted((a, b) => rank(b) - rank(a))[0];
 }
@@ -179,9 +206,13 @@ function isInUse({ live: { forwarding } }: Journal): boolean {
 }
 
 /** The conversation that a request starts again: from its summary, or after an opening that was never answered. */
-async function restarted(root: Journal, request: SentRequest, all: readonly Likeness[]): Promise<Likeness | undefined> {
+async function restarted(
+  request: SentRequest,
+  all: readonly Likeness[],
+  isMainInUse: boolean,
+): Promise<Likeness | undefined> {
   const [main] = all;
-  if (main && !main.isAnswered && main.sameAgent && !isInUse(root)) return main;
+  if (main && !main.isAnswered && main.sameAgent && !isMainInUse) return main;
   const quotes = all.flatMap(({ view }) => summaryQuote(view) ?? []);
   if (!quotes.some((quote) => request.units.some(({ text }) => text.includes(quote)))) return undefined;
   const alike = all.filter((each) => each.sameAgent && each.isAnswered);
@@ -204,11 +235,29 @@ async function newThread(root: Journal, requestId: string | undefined, source: J
 }
 
 /** The threads that no caller has named: those that were used last, and then the newest. */
-export async function* unnamedThreads(root: Journal, limit: number): AsyncGenerator<Journal, void> {
+export async function* unnamedThreads(root: Journal, limit: number, withIds = false): AsyncGenerator<Journal, void> {
   const recent = [...root.live.recentThreads].reverse().filter((name) => /^(\d+|request-\w+)$/.test(name));
   const count = await countNumbered(root);
   const newest = Array.from({ length: Math.min(count, limit) }, (_, at) => String(count - at));
-  for (const name of new Set([...recent.slice(0, limit), ...newest])) {
+  const names = new Set([...recent.slice(0, limit), ...newest]);
+  yield* threadsNamed(root, names);
+  if (!withIds) return;
+  // Only a listing finds those that another process opened under a request's id, so they come last.
+  const prefix = threadPrefix(root.log.name);
+  const listed: string[] = [];
+  for await (const { name } of root.engine.events.list({ prefix: prefix + FOR_ID }))
+    listed.push(name.slice(prefix.length));
+  yield* threadsNamed(
+    root,
+    listed
+      .slice(-limit)
+      .reverse()
+      .filter((name) => !names.has(name)),
+  );
+}
+
+async function* threadsNamed(root: Journal, names: Iterable<string>): AsyncGenerator<Journal, void> {
+  for (const name of names) {
     const thread = await findThread(root, name);
     if (thread) yield thread;
   }
