@@ -141,6 +141,33 @@ describe("a repair", () => {
   });
 });
 
+describe("a message that is larger than the window", () => {
+  const unknown = { model: "a-model-of-no-catalogue" };
+
+  test("is sent if the window is only a guess, and the conversation goes on", async () => {
+    const world = await callerWorld([], { window: null, provider: { window: 1_000_000 } });
+    const history = [user(words(120_000))];
+    history.push(await world.faithfully(history, unknown), user("And now?"));
+    expect((await world.chat(history, unknown)).content).toBe("Done.");
+    expect(refusals(world.provider)).toEqual([]);
+    await world.verify();
+  });
+
+  test("is not sent again once the provider has refused it", async () => {
+    const world = await callerWorld([], { window: null, provider: { window: 50_000 } });
+    for (const _ of [1, 2]) expect((await world.request([user(words(120_000))], unknown)).status).toBe(400);
+    expect(world.provider.requests).toHaveLength(1);
+  });
+
+  test("is sent despite a window that was set only if it is a client's own compaction", async () => {
+    const world = await callerWorld([], { window: 3000 });
+    expect((await world.request([user(words(9000))])).status).toBe(400);
+    await world.faithfully([user(`${words(9000)}\nSummarise the conversation above.`)]);
+    expect(world.provider.requests).toHaveLength(1);
+    await world.verify();
+  });
+});
+
 describe("a request that cannot be fitted", () => {
   const chat = { model: "gpt-5.2", messages: [user("a")], tools: AGENT.tools };
   const ANSWER =

@@ -35,8 +35,9 @@ export class ContextTooLargeError extends RunledgerError {
   readonly limit: Size;
   /** Where the tokens of `needed` are. */
   readonly breakdown: Breakdown;
+  /** @internal The limit comes from a provider's refusal, so a larger window would not help. */
+  readonly refused: boolean;
 
-  /** `refused` means that the limit comes from a provider's refusal, so a larger window would not help. */
   constructor(needed: Size, limit: Size, breakdown: Breakdown, refused = false) {
     const unit = needed.tokens > limit.tokens ? "tokens" : "bytes";
     const { system, tools, summary, pins, tail } = breakdown;
@@ -50,5 +51,6 @@ export class ContextTooLargeError extends RunledgerError {
     this.needed = needed;
     this.limit = limit;
     this.breakdown = breakdown;
+    this.refused = refused;
   }
 }

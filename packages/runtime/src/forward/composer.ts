@@ -17,6 +17,7 @@ import type { Target } from "../context/target.ts";
 import type { Journal } from "../journal/journal.ts";
 import { namesCacheMarkers } from "../model/experiments.ts";
 import { declaresTools, readNameFor, type SentRequest } from "../sync/request.ts";
+import { asksForSummary } from "../sync/summaries.ts";
 import { frameOf } from "./frame.ts";
 
 interface ComposerOptions {
@@ -108,6 +109,11 @@ export class Composer {
       target.params,
     );
     return { body, text: stringifyExact(body), caller: { frame, ...unmarked, markers, requestId } };
+  }
+
+  /** Whether a client is compacting its own history. Refusing that for its size would leave it no way to shrink. */
+  get compacts(): boolean {
+    return !this.#options.supplied && asksForSummary(this.#request);
   }
 
   /** The repairs that could answer a refusal of the latest request in these words. */

@@ -43,6 +43,7 @@ export async function callRounds(
       retry,
       signal,
       send: exchange.send,
+      mayExceedWindow: composer.compacts,
       compose: (...given) => composer.compose(...given),
       repairsFor: (message) => composer.repairsFor(message),
       onRequest: (seq) => onPosition?.({ seq, thread }),

@@ -59,6 +59,8 @@ export interface CallOptions extends RequestOptions {
   onRequest?(seq: number): void;
   /** Goes with `compose`. */
   repairsFor?: RepairsFor;
+  /** What cannot be made to fit is left to the provider to judge, even if the window is no guess. */
+  mayExceedWindow?: boolean;
 }
 
 const WINDOW_EXCEEDED: Failure = {
@@ -78,6 +80,8 @@ export class ModelCall {
   #refusal: (Refused & { error: unknown }) | undefined;
   #experiments: Experiments | undefined;
   #held: unknown[] = [];
+  /** The window of this call, once the usual one has proved too small for what cannot be dropped. */
+  #widened: number | undefined;
 
   constructor(journal: Journal, planner: Planner, dialect: Dialect, options: CallOptions) {
     if (typeof options.send !== "function")
@@ -150,14 +154,27 @@ export class ModelCall {
       const { current, refused = [] } = this.#experiments ?? {};
       const trial = current && { ...current, refused, expiresAt: Math.floor(now + this.#retry.limitLifetimeMs) };
       if (!trial) checkBreaker(log.name, modelRecord(requests, target.origin), this.#retry, now);
+      const window = this.#widened ?? this.#options.window;
       try {
-        return await prepareToSend(this.#journal, this.#planner, this.#dialect, { ...this.#options, trial });
+        return await prepareToSend(this.#journal, this.#planner, this.#dialect, { ...this.#options, window, trial });
       } catch (error) {
+        if (!trial && this.#widen(error, target)) continue;
         if (!trial) await this.#unfit(error, target);
         else if (!hasCode(error, "context_too_large") && !hasCode(error, "nothing_to_compact")) throw error;
         this.#experiments?.next(this.#retry.attempts - attempt + 1);
       }
     }
+  }
+
+  /** A guess is a reason to shorten a context, but none to refuse one. Tells whether there is a larger window to try. */
+  #widen(error: unknown, { window, windowSource }: Target): boolean {
+    if (windowSource !== "default" && !this.#options.mayExceedWindow) return false;
+    if (!(error instanceof ContextTooLargeError) || error.refused || this.#refusal?.diagnosis.rejected) return false;
+    const shortfall = error.needed.tokens - error.limit.tokens;
+    if (shortfall <= 0) return false;
+    // Part of any window is kept for the answer.
+    this.#widened = (this.#widened ?? window) + 2 * Math.ceil(shortfall);
+    return true;
   }
 
   /** Throws the error with which a request could not be made, unless experiments may yet help. */
