@@ -12,12 +12,17 @@ export async function stream(call: Call): Promise<Streamed> {
   const cancel = new AbortController();
   const { abortSignal: given } = call.params;
   const abortSignal = given ? AbortSignal.any([given, cancel.signal]) : cancel.signal;
+  // Closing the connection after an answer must not look like a run that was cancelled.
+  const connection = new AbortController();
   let upstream: Streamed | undefined;
   let reported: StreamPart | undefined;
 
   async function* ask(request: CallOptions): AsyncGenerator<StreamPart, void> {
     reported = undefined;
-    upstream = await watching(call.model).doStream(request);
+    upstream = await watching(call.model).doStream({
+      ...request,
+      abortSignal: AbortSignal.any([abortSignal, connection.signal]),
+    });
     for await (const part of upstream.stream) {
       if (part.type === "error") reported = part;
       yield part;
@@ -47,7 +52,7 @@ export async function stream(call: Call): Promise<Streamed> {
       emit({ type: "finish", finishReason: { unified: "error", raw: undefined }, usage: NO_USAGE });
     } finally {
       // The connection may have stayed open after the answer.
-      cancel.abort();
+      connection.abort();
     }
   });
 
