@@ -107,6 +107,12 @@ test.each([
     "no result",
     gemini(start, asked, answered({ id: "b" })),
   ],
+  [
+    "an answer may come back as one turn for each chunk, as Google's own client sends it",
+    gemini(start, parts("model", { text: "a" }), asked, answered()),
+    "directly after",
+    gemini(parts("model", { text: "a" }), asked, answered()),
+  ],
   ["an answer may have no parts", gemini(start, { role: "model" }, start), "empty content", gemini({ role: "user" })],
   [
     "a video's options may be a part",

@@ -93,7 +93,7 @@ describe("gemini", () => {
     ["blank text", [user({ text: "" })]],
     ["one kind of data", [user({})]],
     ["directly after", [model(call()), user(result())]],
-    ["directly after", [start, model({ text: "a" }), model(call()), user(result())]],
+    ["directly after", [model({ text: "a" }), model(call()), user(result())]],
     ["has no result", [start, model(call(), call()), user(result())]],
     ["has no result", [start, model(call({ id: "a" })), user(result({ id: "b" }))]],
     ["without a call", [start, model(call()), user(result(), result())]],

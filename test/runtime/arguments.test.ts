@@ -125,7 +125,7 @@ test("a first argument of the wrong type is a RunledgerError, and changes nothin
   ];
   for (const [owner, names] of methods) {
     for (const name of names.split(" ")) {
-      for (const argument of [null, -1, { prefix: "s" }, ["s"]]) {
+      for (const argument of [null, -1, name === "expire" ? "s" : { prefix: "s" }, ["s"]]) {
         const attempt = async () => {
           const result = await owner[name](argument);
           await result.next?.();
