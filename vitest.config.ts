@@ -1,18 +1,15 @@
 import { defineConfig } from "vitest/config";
 
+import base from "./tsconfig.base.json" with { type: "json" };
+
+/** Tests import the workspace's sources by the names that the compiler knows them by. */
+const alias = Object.entries(base.compilerOptions.paths).map(([name, [path]]) => ({
+  find: new RegExp(`^${name.replace("*", "(.+)")}$`),
+  replacement: `${import.meta.dirname}/${path.slice(2).replace("*", "$1")}`,
+}));
+
 export default defineConfig({
-  resolve: {
-    alias: [
-      { find: "@runledger/server", replacement: `${import.meta.dirname}/apps/server/src/index.ts` },
-      { find: "@runledger/runtime/options", replacement: `${import.meta.dirname}/packages/runtime/src/options.ts` },
-      {
-        find: "@runledger/runtime/event-stream",
-        replacement: `${import.meta.dirname}/packages/runtime/src/model/event-stream.ts`,
-      },
-      { find: "@runledger/runtime/retry", replacement: `${import.meta.dirname}/packages/runtime/src/model/retry.ts` },
-      { find: /^@runledger\/([^/]+)(\/.+)?$/, replacement: `${import.meta.dirname}/packages/$1/src$2/index.ts` },
-    ],
-  },
+  resolve: { alias },
   test: {
     include: ["{packages,apps}/*/test/**/*.test.ts", "test/**/*.test.ts"],
     globalSetup: ["test/support/postgres-setup.ts"],

@@ -1,73 +1,45 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
-import ts from "typescript";
-import { expect, test } from "vitest";
+// `npm run lint` holds the sources to these rules. This shows that the rules can fail.
+import { spawnSync } from "node:child_process";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 
 const root = join(import.meta.dirname, "..");
+const DOWNWARD = "ledger-imports-downward";
+const BY_NAME = "other-folders-by-package-name";
 
-/** What each folder may import, besides whatever those may. */
-const BELOW = {
-  cli: ["server"],
-  inspector: ["runtime"],
-  server: ["adapters"],
-  adapters: ["runtime"],
-  runtime: ["context", "store-sqlite", "store-postgres", "store-eventstore"],
-  "store-sqlite": ["projections"],
-  "store-postgres": ["projections"],
-  "store-eventstore": ["projections"],
-  context: ["projections", "formats"],
-  projections: ["ledger"],
-  formats: ["events"],
-  ledger: ["events"],
-  events: [],
+/** Files, each with the rules that it breaks. */
+const FILES = {
+  "packages/events/src/index.ts": [""],
+  "packages/formats/src/index.ts": [""],
+  "packages/runtime/src/index.ts": [""],
+  "packages/ledger/test/support.ts": [""],
+  "packages/ledger/src/sound.ts": ['import "@runledger/events"; import "./built.ts"; import "node:fs";'],
+  "packages/ledger/src/type.ts": ['import type { Session } from "@runledger/runtime";', DOWNWARD],
+  "packages/ledger/src/beside.ts": ['export * from "@runledger/formats";', DOWNWARD],
+  "packages/ledger/src/lazy.ts": ['const lazy = () => import("@runledger/runtime");', DOWNWARD],
+  "packages/ledger/src/lazy-type.ts": ['type Lazy = import("@runledger/runtime").Fit;', DOWNWARD],
+  "packages/ledger/src/by-path.ts": ['import { sha256 } from "../../events/src/index.ts";', BY_NAME],
+  "packages/ledger/src/of-test.ts": ['import { fixture } from "../test/support.ts";', BY_NAME],
+  "packages/ledger/src/built.ts": ['import { openLedger } from "runledger";', "not-the-built-package"],
+  "packages/ledger/src/cycle-a.ts": ['import type { B } from "./cycle-b.ts";', "no-cycle"],
+  "packages/ledger/src/cycle-b.ts": ['const a = () => import("./cycle-a.ts");'],
+  "packages/new/src/index.ts": ['import "@runledger/events";', "folder-has-a-layer"],
+  "apps/inspector/src/code.ts": ['import { sha256 } from "@runledger/events";', "inspector-takes-only-types"],
 };
-const allBelow = (name) => BELOW[name].flatMap((lower) => [lower, ...allBelow(lower)]);
 
-/** The imports of a source file that leave its folder other than downward and by a package's name. */
-function strays(path, text) {
-  const [group, name] = path.split(sep);
-  const imports = ts.preProcessFile(text).importedFiles.map(({ fileName }) => fileName);
-  return imports.filter((specifier) => {
-    if (specifier.startsWith("@runledger/")) return !allBelow(name).includes(specifier.split("/")[1]);
-    if (!specifier.startsWith(".")) return specifier.split("/")[0] === "runledger";
-    const target = join(dirname(path), specifier);
-    return target !== "package.json" && !target.startsWith(join(group, name, "src", sep));
-  });
-}
-
-const folders = ["apps", "packages"].flatMap((group) =>
-  readdirSync(join(root, group), { withFileTypes: true })
-    .filter((entry) => existsSync(join(root, group, entry.name, "src")))
-    .map(({ name }) => ({ name, source: join(root, group, name, "src") })),
-);
-
-test("every folder has its place among the layers", () => {
-  expect(folders.map(({ name }) => name).sort()).toEqual(Object.keys(BELOW).sort());
-});
-
-test("imports run downward", () => {
-  const files = folders.flatMap(({ source }) =>
-    readdirSync(source, { recursive: true })
-      .filter((file) => /\.tsx?$/.test(file))
-      .map((file) => join(source, file)),
-  );
-  expect(files.length).toBeGreaterThan(300);
-  const found = files.flatMap((file) => {
-    const path = relative(root, file);
-    return strays(path, readFileSync(file, "utf8")).map((specifier) => `${path} imports ${specifier}`);
-  });
-  expect(found).toEqual([]);
-});
-
-test.each([
-  ['import type { Session } from "@runledger/runtime";', 1],
-  ['export * from "@runledger/formats";', 1],
-  ['const lazy = () => import("@runledger/runtime/import");', 1],
-  ['type Lazy = import("@runledger/context").Fit;', 1],
-  ['import { sha256 } from "../../events/src/bytes.ts";', 1],
-  ['import { fixture } from "../test/support.ts";', 1],
-  ['import { openLedger } from "runledger";', 1],
-  ['import { sha256 } from "@runledger/events"; import "./seal.ts"; import "node:fs";', 0],
-])("in the ledger package, %s has %i out of place", (text, count) => {
-  expect(strays(join("packages", "ledger", "src", "new.ts"), text)).toHaveLength(count);
+test("an import that runs upward, sideways, by a path or in a cycle is refused", () => {
+  const cwd = mkdtempSync(join(tmpdir(), "runledger-"));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  for (const name of [".dependency-cruiser.mjs", "tsconfig.base.json"]) cpSync(join(root, name), join(cwd, name));
+  for (const [path, [text]] of Object.entries(FILES)) {
+    mkdirSync(dirname(join(cwd, path)), { recursive: true });
+    writeFileSync(join(cwd, path), text);
+  }
+  const command = join(root, "node_modules/.bin/depcruise");
+  const { stdout } = spawnSync(command, ["packages", "apps", "--output-type", "json"], { cwd, encoding: "utf8" });
+  const found = JSON.parse(stdout).summary.violations.map(({ from, rule }) => `${from}: ${rule.name}`);
+  const expected = Object.entries(FILES).flatMap(([path, [, ...rules]]) => rules.map((rule) => `${path}: ${rule}`));
+  expect(found.sort()).toEqual(expected.sort());
 });

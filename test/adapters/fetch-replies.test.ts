@@ -2,7 +2,7 @@
 import { guardTool } from "@runledger/adapters/fetch";
 import { classifyError } from "@runledger/formats";
 import { expect, test, vi } from "vitest";
-import { retryOf, waitAfter } from "../../packages/runtime/src/model/retry.ts";
+import { retryOf, waitAfter } from "../../packages/agent/src/recover/retry.ts";
 import { PARAMS } from "../support/driver.ts";
 import { eventsOf } from "../support/harness.ts";
 import { fetchWorld, HTTP_DIALECTS } from "./fetch-clients.ts";

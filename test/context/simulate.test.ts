@@ -1,9 +1,9 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { simulate } from "@runledger/runtime/simulate";
 import { describe, expect, test } from "vitest";
-import { Bill, noTotals } from "../../packages/runtime/src/simulate/bill.ts";
+import { Bill, noTotals } from "../../apps/cli/src/simulate/bill.ts";
+import { simulate } from "../../apps/cli/src/simulate/index.ts";
 import { scratch } from "../ledger/support.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { eventsOf, png, say, testSession, toolStep, words } from "../support/harness.ts";

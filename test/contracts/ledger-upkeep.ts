@@ -106,9 +106,12 @@ export function upkeepContract(setUp) {
 
   it("keeps chores, oldest first, until they are ended", async () => {
     const { store, connect } = await setUp();
-    const chores = [1, 2, 3].map((time) => ({ id: newId(time), note: JSON.stringify({ time, text: "é'" }) }));
-    for (const chore of [...chores, chores[0]]) await store.addChore(chore);
-    for (const _ of [1, 2]) await store.endChore(chores[1].id);
-    expect(await (await connect()).chores()).toEqual([chores[0], chores[2]]);
+    const pendingOperations = [1, 2, 3].map((time) => ({
+      id: newId(time),
+      note: JSON.stringify({ time, text: "é'" }),
+    }));
+    for (const operation of [...pendingOperations, pendingOperations[0]]) await store.addPendingOperation(operation);
+    for (const _ of [1, 2]) await store.endPendingOperation(pendingOperations[1].id);
+    expect(await (await connect()).pendingOperations()).toEqual([pendingOperations[0], pendingOperations[2]]);
   });
 }

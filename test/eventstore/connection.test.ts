@@ -96,10 +96,10 @@ describe("a connection to EventStoreDB", () => {
     const info = await start(store);
     once(server, () => true, fault);
     expect(await store.findSession({ name: "s" })).toEqual(info);
-    await store.addChore({ id: "a", note: "1" });
-    await store.addChore({ id: "b", note: "2" });
+    await store.addPendingOperation({ id: "a", note: "1" });
+    await store.addPendingOperation({ id: "b", note: "2" });
     once(server, () => true, fault);
-    expect(await store.chores()).toHaveLength(2);
+    expect(await store.pendingOperations()).toHaveLength(2);
   });
 
   it.each(["silent", "unavailable"])("gives up on a server that stays %s, and works once it is back", async (fault) => {

@@ -84,9 +84,9 @@ describe("the streams of a ledger in EventStoreDB", () => {
     await store.truncate(uid, 0);
     expect(server.log.metadataOf(stream)).toEqual({ $acl, $tb: 3 });
     for (const id of [newId(1), newId(2)]) {
-      await store.addChore({ id, note: "{}" });
-      await store.endChore(id);
+      await store.addPendingOperation({ id, note: "{}" });
+      await store.endPendingOperation(id);
     }
-    expect(sent(await callsOf(server, () => store.chores()))).toBe(1);
+    expect(sent(await callsOf(server, () => store.pendingOperations()))).toBe(1);
   });
 });

@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import { verifyExport } from "@runledger/runtime";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withScratch } from "../../packages/runtime/src/simulate/scratch.ts";
+import { withScratch } from "../../packages/runtime/src/in-memory.ts";
 import { exported, recordsOf, resealed, streamOf, textOf } from "../export/support.ts";
 import { DIALECTS } from "../support/harness.ts";
 import { violations } from "../support/wire-rules.ts";

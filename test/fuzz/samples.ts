@@ -1,4 +1,4 @@
-import { claude, codex, LOGS, pi, text } from "../../packages/runtime/test/fixtures/transcripts.ts";
+import { claude, codex, LOGS, pi, text } from "../../packages/transfer/test/fixtures/transcripts.ts";
 import { png } from "../support/harness.ts";
 
 const data = png(4, 4, 30).data.toString("base64");

@@ -1,7 +1,7 @@
 import { ledgerFetch } from "@runledger/adapters/fetch";
 import { RunledgerError } from "@runledger/events";
 import { expect, onTestFinished, test } from "vitest";
-import { openStores } from "../../packages/runtime/src/stores.ts";
+import { openStores } from "../../packages/engine/src/stores.ts";
 import { answer, call, eventsOf, png, say, shown, testSession, testStore, toolStep } from "../support/harness.ts";
 import { ask, completion, holding, leakInto, parrot, rowsOf, SECRET, summariser } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import { sha256 } from "@runledger/events";
 import { fingerprintOf, inputFingerprint, messageFingerprint } from "@runledger/projections";
 import { expect, test } from "vitest";
-import { erasedFingerprintOf, isWhole } from "../../packages/runtime/src/sync/marks.ts";
+import { erasedFingerprintOf, isWhole } from "../../packages/agent/src/settings/erased-fingerprints.ts";
 import { assistant, callerWorld, result, said, system, user } from "../adapters/caller.ts";
 import { HTTP_DIALECTS } from "../adapters/fetch-clients.ts";
 import { all } from "../ledger/support.ts";

@@ -2,7 +2,7 @@ import { LIMITS, prepareEvent } from "@runledger/events";
 import { checkBatchSize } from "@runledger/ledger";
 import { describe, expect, test } from "vitest";
 import { parseExactly } from "../../apps/server/src/json.ts";
-import { Credentials } from "../../packages/runtime/src/redaction/credentials.ts";
+import { Credentials } from "../../packages/engine/src/redaction/credentials.ts";
 import { answer, call, eventsOf, say, testSession } from "../support/harness.ts";
 import { expanding, nested, OVER } from "./support.ts";
 

@@ -3,10 +3,10 @@ import { STDIO_DEFAULT_MAX_BUFFER_SIZE } from "@modelcontextprotocol/server";
 import { LIMITS } from "@runledger/events";
 import { expect, test } from "vitest";
 import { MAX_HEADER_BYTES } from "../../apps/server/src/body.ts";
+import { MAX_KEPT_LENGTH } from "../../packages/agent/src/tools/output.ts";
 import { MAX_PAGE_BYTES } from "../../packages/context/src/read/page.ts";
 import { MAX_QUERY_LENGTH } from "../../packages/context/src/read/refs.ts";
 import { MAX_LINE_BYTES } from "../../packages/ledger/src/export/lines.ts";
-import { MAX_KEPT_LENGTH } from "../../packages/runtime/src/tools/output.ts";
 
 const page = readFileSync(new URL("../../docs/events.md", import.meta.url), "utf8");
 const UNITS = { KiB: 2 ** 10, MiB: 2 ** 20 };

@@ -5,8 +5,8 @@ import { EventLedger } from "@runledger/ledger";
 import { Projection, Worker } from "@runledger/projections";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { openStores } from "../../packages/engine/src/stores.ts";
 import { decodeValue } from "../../packages/projections/src/checked.ts";
-import { openStores } from "../../packages/runtime/src/stores.ts";
 import {
   eventsOf,
   inJson,

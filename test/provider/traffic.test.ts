@@ -1,6 +1,6 @@
 import { parseRequest } from "@runledger/formats";
 import { beforeAll, describe, expect, test } from "vitest";
-import { exchange } from "../../packages/runtime/src/model/exchange.ts";
+import { exchange } from "../../packages/agent/src/send/exchange.ts";
 import { hasTraffic, recordedExchanges } from "../support/traffic.ts";
 import { createProvider } from "./index.ts";
 

@@ -1,5 +1,5 @@
-import { simulate } from "@runledger/runtime/simulate";
 import { expect, test } from "vitest";
+import { simulate } from "../../apps/cli/src/simulate/index.ts";
 import { realSessions } from "../support/real-sessions.ts";
 
 const LONG = realSessions(

@@ -3,8 +3,8 @@ import { createOpenAI } from "@ai-sdk/openai";
 import { ledgerMiddleware } from "@runledger/adapters/ai";
 import { generateText, wrapLanguageModel } from "ai";
 import { expect, test } from "vitest";
+import { Credentials } from "../../packages/engine/src/redaction/credentials.ts";
 import { SHAPES } from "../../packages/formats/test/errors/shapes.ts";
-import { Credentials } from "../../packages/runtime/src/redaction/credentials.ts";
 import { eventsOf, say, testSession, work } from "../support/harness.ts";
 
 const scrub = (text) => new Credentials().scrub(text);

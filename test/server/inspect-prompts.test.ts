@@ -1,8 +1,9 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { SCALES } from "../../packages/runtime/src/inspect/survey.ts";
-import { Totals } from "../../packages/runtime/src/inspect/totals.ts";
+import { Inspector } from "../../apps/server/src/inspect/inspector.ts";
+import { ESTIMATOR } from "../../apps/server/src/inspect/survey.ts";
+import { Totals } from "../../apps/server/src/inspect/totals.ts";
 import { createProvider } from "../provider/index.ts";
 import { ask, inTurn } from "../support/driver.ts";
 import { answer, eventsOf, gate, inJson, say, testSession, words, work } from "../support/harness.ts";
@@ -130,7 +131,7 @@ test("a long import is charted and searched in pages, while other work goes on",
   await ledger.import(Readable.from([Buffer.from(JSON.stringify({ messages }))]), { session: "s" });
   let turns = 0;
   const timer = setInterval(() => turns++, 1);
-  const first = await (await ledger.inspector()).chart("s", 0).finally(() => clearInterval(timer));
+  const first = await new Inspector(ledger.engine).chart("s", 0).finally(() => clearInterval(timer));
   expect(turns).toBeGreaterThan(2);
   const second = await get(`chart?after=${first.next}`);
   expect([first.points.length, first.more, second.points.length, second.more]).toEqual([20_000, true, 100, false]);
@@ -146,7 +147,7 @@ test("a long import is charted and searched in pages, while other work goes on",
 
 test("running totals weigh each message once, however often the tail is measured", () => {
   let weighed = 0;
-  const totals = new Totals({ fixed: SCALES.fixed, item: () => ({ tokens: 1, bytes: ++weighed }) });
+  const totals = new Totals({ fixed: ESTIMATOR.fixed, item: () => ({ tokens: 1, bytes: ++weighed }) });
   const view = { config: {}, items: [] };
   for (let seq = 1; seq <= 1000; seq++) {
     view.items.push({ kind: seq % 2 ? "user" : "step", seq, content: [], slots: [] });
@@ -160,7 +161,7 @@ test("whatever a session goes through, each point is what the library would have
     fc.asyncProperty(moves(40), async (all) => {
       const { store, session } = await testSession({ window: 12_000, system: "Be brief." });
       const player = new Player(store, session);
-      const inspector = await store.ledger.inspector();
+      const inspector = new Inspector(store.ledger.engine);
       const expected = [];
       for (const move of all.filter(({ kind }) => kind !== "reopen")) {
         if (move.kind === "context")

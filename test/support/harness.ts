@@ -2,23 +2,19 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { Engine } from "../../packages/runtime/src/engine.ts";
+import { Engine } from "../../packages/engine/src/engine.ts";
+import { openStores } from "../../packages/engine/src/stores.ts";
+import { resumePendingOperations } from "../../packages/lifecycle/src/resume.ts";
 import { Ledger } from "../../packages/runtime/src/ledger.ts";
-import { resumeChores } from "../../packages/runtime/src/lifecycle/resume.ts";
-import { openStores } from "../../packages/runtime/src/stores.ts";
 import { violations } from "./wire-rules.ts";
 
 /** A real store in a temporary folder. `wrap` can put a fault in front of it. */
 export async function testStore({ wrap = (stores) => stores, ...options } = {}) {
   const dir = mkdtempSync(join(tmpdir(), "runledger-"));
   const notices = [];
-  const engines = new WeakMap();
   const open = async (more = {}) => {
     const settings = { onNotice: (each) => notices.push(each), ...options, ...more };
-    const engine = new Engine(wrap(await openStores(dir, true)), settings);
-    const ledger = new Ledger(engine);
-    engines.set(ledger, engine);
-    return ledger;
+    return new Ledger(new Engine(wrap(await openStores(dir, true)), settings));
   };
   const store = {
     dir,
@@ -33,7 +29,7 @@ export async function testStore({ wrap = (stores) => stores, ...options } = {}) 
       return store.ledger;
     },
     /** Finishes interrupted upkeep, as `openLedger` does and `open` does not. */
-    resume: (ledger = store.ledger) => resumeChores(engines.get(ledger)),
+    resume: (ledger = store.ledger) => resumePendingOperations(ledger.engine),
     deleteProjections() {
       for (const suffix of ["", "-wal", "-shm"]) rmSync(join(dir, `projections.db${suffix}`), { force: true });
     },

@@ -137,3 +137,10 @@ export function undocumented() {
     }),
   );
 }
+
+/** What an editor shows for a member of an exported interface. */
+export function docOf(entry, owner, name) {
+  const symbol = exportsOf(entries.find((each) => each.name === entry).path).find((each) => each.name === owner);
+  const property = checker.getDeclaredTypeOfSymbol(resolved(symbol)).getProperty(name);
+  return ts.displayPartsToString(property.getDocumentationComment(checker));
+}

@@ -6,14 +6,8 @@ import { logFields, Refusal, responseFor } from "./errors.ts";
 import { type GatewayOptions, gateway } from "./gateway.ts";
 import { hostCheck, originCheck } from "./guard.ts";
 import { addInspector } from "./inspector.ts";
+import type { LogEntry } from "./log.ts";
 import { withoutTokens } from "./tokens.ts";
-
-/** A line of the log. It holds no header, query or body, since any of those can hold a key or a payload. */
-export interface LogEntry {
-  level: "info" | "warning" | "error";
-  event: string;
-  [field: string]: string | number | undefined;
-}
 
 export interface AppOptions extends Partial<GatewayOptions> {
   host: string;

@@ -1,7 +1,7 @@
 import type { Backlog, Ledger } from "@runledger/runtime";
-import type { LogEntry } from "./app.ts";
 import { within } from "./deadline.ts";
 import { logFields } from "./errors.ts";
+import type { LogEntry } from "./log.ts";
 
 export type Health = "ok" | "degraded" | "down";
 

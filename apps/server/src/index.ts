@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { getRequestListener, RequestError } from "@hono/node-server";
 import { checkAdapterOptions } from "@runledger/adapters/gateway";
+import { checkSettings } from "@runledger/engine";
 import { LIMITS, messageOf, quote } from "@runledger/events";
 import { type Ledger, RunledgerError } from "@runledger/runtime";
-import { checkSettings } from "@runledger/runtime/options";
 import type { Services } from "./api/route.ts";
 import { type SubscriberOptions, Subscribers } from "./api/subscribers.ts";
 import { type AppOptions, createApp } from "./app.ts";
@@ -12,6 +12,7 @@ import { MAX_HEADER_BYTES } from "./body.ts";
 import { responseFor } from "./errors.ts";
 import { bracketed, hostCheck, isLoopback, originCheck } from "./guard.ts";
 import { type Health, healthOf, probesOf } from "./health.ts";
+import { Inspector } from "./inspect/inspector.ts";
 import { Metrics } from "./metrics.ts";
 
 export { type OwnToken, ownToken } from "./own-token.ts";
@@ -63,7 +64,8 @@ export async function serve(ledger: Ledger, options: ServeOptions): Promise<Serv
   const probes = probesOf(ledger, log);
   const metrics = new Metrics(probes, subscribers);
   const health = (): Promise<Health> => healthOf(probes);
-  const app = createApp({ ledger, tokens, summariser, maxBodyBytes, subscribers, metrics, health }, options);
+  const inspector = new Inspector(ledger.engine);
+  const app = createApp({ ledger, inspector, tokens, summariser, maxBodyBytes, subscribers, metrics, health }, options);
 
   const server = createServer(
     { maxHeaderSize: MAX_HEADER_BYTES },

@@ -39,7 +39,7 @@ const tokenFile = z
           .string()
           .regex(/^[!-~]{16,}$/, "at least 16 visible ASCII characters are required")
           .optional(),
-        sha256: digest().optional(),
+        sha256: digest.optional(),
         scopes: z.array(z.enum(SCOPES)).min(1),
         prefix: z.string().default(""),
       })

@@ -1,8 +1,8 @@
 import { planBounds } from "./plan/bound.ts";
 import { findCut } from "./plan/cut.ts";
+import { isWithin, type PlanInput } from "./plan/input.ts";
 import { type CheckpointOrder, priceOrder } from "./plan/orders.ts";
-import { foldRipeness } from "./plan/rent.ts";
-import { isWithin, type Situation } from "./plan/situation.ts";
+import { checkpointPayback } from "./plan/payback.ts";
 import { planStale } from "./plan/stale.ts";
 import { savingOf } from "./pruning.ts";
 
@@ -13,8 +13,8 @@ const [START_SHARE, GOAL_SHARE] = [0.8, 0.7];
 const START_RIPENESS = 0.9;
 
 /** The checkpoint that the ladder will soon write, if pruning cannot put it off. */
-export function aheadOrder(situation: Situation): CheckpointOrder | undefined {
-  const { view, budget, measure, activity } = situation;
+export function aheadOrder(planInput: PlanInput): CheckpointOrder | undefined {
+  const { view, budget, measure, activity } = planInput;
   const { limit, tailTokens } = budget;
   const start = limit.tokens * START_SHARE;
   // Past the limit, the step is about to summarise, or is doing so.
@@ -23,15 +23,15 @@ export function aheadOrder(situation: Situation): CheckpointOrder | undefined {
   if (activity.sentSeq < activity.changeSeq) return undefined;
   // Only the session's own provider can carry its native state forward.
   if (view.checkpoint?.state) return undefined;
-  const pays = foldRipeness(situation, false) >= START_RIPENESS;
+  const pays = checkpointPayback(planInput, false) >= START_RIPENESS;
   if (!pays && measure.tokens < start) return undefined;
-  if (budget.prune && planBounds(situation).length > 0) return undefined;
-  if (measure.tokens < start) return priceOrder(situation);
+  if (budget.prune && planBounds(planInput).length > 0) return undefined;
+  if (measure.tokens < start) return priceOrder(planInput);
   if (budget.prune) {
-    const saving = savingOf(situation, planStale(situation));
+    const saving = savingOf(planInput, planStale(planInput));
     if (saving >= budget.minSavingTokens && measure.tokens - saving < start) return undefined;
   }
-  const cut = findCut(situation, { limit, tailTokens, tailBytes: limit.bytes / 3, manual: false });
+  const cut = findCut(planInput, { limit, tailTokens, tailBytes: limit.bytes / 3, manual: false });
   const after = cut && cut.covered.length > 0 ? cut.floor.tokens + cut.roomTokens * measure.scale : Infinity;
   return cut && after <= limit.tokens * GOAL_SHARE ? { cut, limit, reason: "pressure" } : undefined;
 }

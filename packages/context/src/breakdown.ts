@@ -1,8 +1,8 @@
 import { RunledgerError } from "@runledger/events";
 import type { View } from "@runledger/projections";
 import { readOffer } from "./read/offer.ts";
-import type { Scales } from "./scales.ts";
 import { NO_SIZE, type Size, sum } from "./size.ts";
+import type { SizeEstimator } from "./size-estimator.ts";
 
 /** Where a context's tokens are, by estimate. */
 export interface Breakdown {
@@ -14,16 +14,16 @@ export interface Breakdown {
   tail: number;
 }
 
-export function breakdownOf(view: View, scales: Scales, scale: number): Breakdown {
+export function breakdownOf(view: View, estimator: SizeEstimator, scale: number): Breakdown {
   const tokens = (size: Size = NO_SIZE): number => Math.ceil(size.tokens * scale);
-  const { system, tools } = scales.fixed(readOffer(view).config);
-  const opening = view.checkpoint && scales.checkpoint(view.checkpoint);
+  const { system, tools } = estimator.fixed(readOffer(view).config);
+  const opening = view.checkpoint && estimator.checkpoint(view.checkpoint);
   return {
     system: tokens(system),
     tools: tokens(tools),
     summary: tokens(opening?.summary),
     pins: tokens(opening?.kept),
-    tail: tokens(sum(view.items.map(scales.item))),
+    tail: tokens(sum(view.items.map(estimator.item))),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { PolicySettings, Prices } from "@runledger/events";
 import { type Capabilities, pricesOf } from "@runledger/formats";
 import type { Refusal } from "@runledger/projections";
-import { THRIFT, type Thrift } from "./policies.ts";
+import { type CostPolicy, THRIFT } from "./policies.ts";
 import type { Size } from "./size.ts";
 
 export const DEFAULT_WINDOW = 128_000;
@@ -14,7 +14,7 @@ export interface Budget
   capabilities: Capabilities;
   prices: Prices;
   /** Absent if price changes nothing. */
-  thrift?: Thrift;
+  costPolicy?: CostPolicy;
   /** `minSavingTokens`, for a change that is made for its price. */
   minPriceSavingTokens: number;
   /** The default size of a page of Read, which keeps a page under `maxResultTokens` whatever it holds. */
@@ -69,7 +69,7 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
       cacheWrite: policy.prices?.cacheWrite ?? cacheWrite,
       output: policy.prices?.output ?? output,
     },
-    thrift: named && {
+    costPolicy: named && {
       prune: { ...named.prune, tailTokens: policy.recentTokens ?? named.prune.tailTokens },
       fold: { ...named.fold, tailTokens: policy.tailTokens ?? named.fold.tailTokens },
     },

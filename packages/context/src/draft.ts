@@ -1,7 +1,7 @@
-import type { Host } from "./host.ts";
 import { type Checkpointed, type Cut, scaledSize, tryCheckpoint } from "./plan/cut.ts";
+import type { PlanInput } from "./plan/input.ts";
 import type { CheckpointOrder } from "./plan/orders.ts";
-import type { Situation } from "./plan/situation.ts";
+import type { PlannerPort } from "./planner-port.ts";
 import { type Facts, factsOf } from "./summary/facts.ts";
 import type { NativeSummary, SummaryJob } from "./summary/job.ts";
 import { modelFreeSummary } from "./summary/model-free.ts";
@@ -13,33 +13,33 @@ const SEPARATOR_TOKENS = 8;
 
 /** A checkpoint, not yet recorded: around the provider's state, else by rung 2, else by rung 3. */
 export async function draftCheckpoint(
-  host: Host,
-  situation: Situation,
+  port: PlannerPort,
+  planInput: PlanInput,
   { cut, reason, limit }: CheckpointOrder,
   author?: SummaryJob | NativeSummary,
 ): Promise<Checkpointed> {
-  const { view, scales, measure } = situation;
+  const { view, estimator, measure } = planInput;
   const { throughSeq, covered, keep } = cut;
   const previous = view.checkpoint;
   const native = author && "state" in author ? author : undefined;
-  const { room, freed } = roomFor(situation, cut, native);
-  const facts = factsOf(previous, covered, situation.calls, room / 3, scales.count);
+  const { room, freed } = roomFor(planInput, cut, native);
+  const facts = factsOf(previous, covered, planInput.calls, room / 3, estimator.count);
   const tokens = Math.floor(Math.min(cut.roomTokens, Math.max(freed, MIN_NOTES_TOKENS)) - room / 3);
   const written =
-    author && "summarise" in author ? await summarise(situation, { throughSeq, tokens, limit }, author) : undefined;
+    author && "summarise" in author ? await summarise(planInput, { throughSeq, tokens, limit }, author) : undefined;
 
   const payload: Checkpointed = {
     fromSeq: Math.min((previous?.throughSeq ?? 0) + 1, throughSeq),
     throughSeq,
-    sourceHash: (await host.hashAt(throughSeq)) ?? "",
+    sourceHash: (await port.hashAt(throughSeq)) ?? "",
     predecessor: previous?.id,
     reason,
     method: native ? "native" : written === undefined ? "model-free" : "summary",
-    ...(native ?? { summary: written ?? excerpts(situation, cut, facts, room) }),
+    ...(native ?? { summary: written ?? excerpts(planInput, cut, facts, room) }),
     keep: keep.length > 0 ? keep : undefined,
     ...facts,
   };
-  const tokensAfter = scaledSize(situation, tryCheckpoint(view, payload)).tokens;
+  const tokensAfter = scaledSize(planInput, tryCheckpoint(view, payload)).tokens;
   return {
     ...payload,
     tokensBefore: measure.tokens,
@@ -49,28 +49,28 @@ export async function draftCheckpoint(
 }
 
 /** In estimated tokens: what the cut frees, and the `room` for what code writes, which is facts and excerpts. */
-function roomFor(situation: Situation, cut: Cut, native: NativeSummary | undefined): { room: number; freed: number } {
-  const { view, budget, scales, measure } = situation;
+function roomFor(planInput: PlanInput, cut: Cut, native: NativeSummary | undefined): { room: number; freed: number } {
+  const { view, budget, estimator, measure } = planInput;
   const previous = view.checkpoint;
-  const taken = native ? tokensAdded(situation, cut, native) : 0;
-  const freed = Math.max(0, scaledSize(situation, view).tokens - cut.floor.tokens - taken) / measure.scale;
+  const taken = native ? tokensAdded(planInput, cut, native) : 0;
+  const freed = Math.max(0, scaledSize(planInput, view).tokens - cut.floor.tokens - taken) / measure.scale;
   // The checkpoint should leave the context smaller, so code spends no more than half of what is newly freed. Where
   // the history is too short for that, it is still better told than left blank.
-  const inherited = previous?.state ? 0 : Math.min(freed, scales.count(previous?.summary ?? ""));
+  const inherited = previous?.state ? 0 : Math.min(freed, estimator.count(previous?.summary ?? ""));
   const spend = freed === 0 ? MIN_NOTES_TOKENS : (freed + inherited) / 2;
   const besideNative = native ? (budget.limit.tokens - cut.floor.tokens - taken) / measure.scale : Infinity;
   return { room: Math.min(cut.roomTokens, besideNative, spend), freed };
 }
 
 /** What these fields add to a checkpoint that is otherwise empty. */
-function tokensAdded(situation: Situation, cut: Cut, fields: Partial<Checkpointed>): number {
-  return scaledSize(situation, tryCheckpoint(situation.view, { ...cut, ...fields })).tokens - cut.floor.tokens;
+function tokensAdded(planInput: PlanInput, cut: Cut, fields: Partial<Checkpointed>): number {
+  return scaledSize(planInput, tryCheckpoint(planInput.view, { ...cut, ...fields })).tokens - cut.floor.tokens;
 }
 
-function excerpts(situation: Situation, cut: Cut, facts: Facts, room: number): string {
-  const { view, scales, measure } = situation;
+function excerpts(planInput: PlanInput, cut: Cut, facts: Facts, room: number): string {
+  const { view, estimator, measure } = planInput;
   const { summary = "", kept = [] } = view.checkpoint ?? {};
-  const factTokens = tokensAdded(situation, cut, facts) / measure.scale;
+  const factTokens = tokensAdded(planInput, cut, facts) / measure.scale;
   const most = (cut.roomTokens * 2) / 3;
   const tokens = Math.max((room * 2) / 3, Math.min(most, room - factTokens - SEPARATOR_TOKENS));
   return modelFreeSummary(
@@ -78,6 +78,6 @@ function excerpts(situation: Situation, cut: Cut, facts: Facts, room: number): s
     [...kept, ...cut.covered],
     [...cut.keep, ...view.pins],
     { tokens, most },
-    scales.count,
+    estimator.count,
   );
 }

@@ -1,11 +1,11 @@
 import { RunledgerError } from "@runledger/events";
 import type { Receipt } from "@runledger/ledger";
-import { foldForPrice, writeCheckpoint } from "./compaction.ts";
-import type { Host } from "./host.ts";
+import { compactForCost, writeCheckpoint } from "./compaction.ts";
 import type { Checkpointed } from "./plan/cut.ts";
+import type { PlanInput } from "./plan/input.ts";
 import { pressureOrder, priceOrder, recoveryOrder } from "./plan/orders.ts";
-import { foldRipeness, isCold } from "./plan/rent.ts";
-import type { Situation } from "./plan/situation.ts";
+import { checkpointPayback, isCold } from "./plan/payback.ts";
+import type { PlannerPort } from "./planner-port.ts";
 import { bound, type NoPrune, type PruneAction, pruneStale, retireMedia } from "./pruning.ts";
 import type { SummaryJob } from "./summary/job.ts";
 
@@ -37,44 +37,44 @@ const MAX_ROUNDS = 8;
  * Climbs the ladder until the context fits, and gives the situation in which it does. A job that is `optional` is for
  * a summary that the context can do without.
  */
-export async function fit<S extends Situation>(
-  host: Host<S>,
-  jobFor: (situation: S, optional: boolean) => SummaryJob | undefined,
-): Promise<{ fit: Fit; situation: S }> {
-  let situation = await host.situation();
-  const result: Fit = { tokensBefore: situation.measure.tokens, tokensAfter: 0, actions: [] };
+export async function fit<S extends PlanInput>(
+  port: PlannerPort<S>,
+  jobFor: (planInput: S, optional: boolean) => SummaryJob | undefined,
+): Promise<{ fit: Fit; planInput: S }> {
+  let planInput = await port.planInput();
+  const result: Fit = { tokensBefore: planInput.measure.tokens, tokensAfter: 0, actions: [] };
   for (let round = 0; round < MAX_ROUNDS; round++) {
     let raced = false;
     // A prune ends the provider's reading, so what it left is worked out from that reading while it is at hand.
-    let tokens = situation.measure.tokens;
+    let tokens = planInput.measure.tokens;
     for (const rung of [bound, retireMedia, pruneStale]) {
-      const outcome = await rung(host, situation);
+      const outcome = await rung(port, planInput);
       if (typeof outcome !== "string") {
         result.actions.push(outcome);
         tokens -= outcome.tokensBefore - outcome.tokensAfter;
       } else if (round === 0 && (rung === pruneStale || outcome === "archive-failed")) result.reason ??= outcome;
       raced ||= outcome === "lost-race";
-      if (typeof outcome !== "string" || raced) situation = await host.situation();
+      if (typeof outcome !== "string" || raced) planInput = await port.planInput();
     }
     if (raced) continue;
 
-    const { recovery } = situation.budget;
-    const order = recovery ? recoveryOrder(situation, recovery) : pressureOrder(situation, tokens);
+    const { recovery } = planInput.budget;
+    const order = recovery ? recoveryOrder(planInput, recovery) : pressureOrder(planInput, tokens);
     let written: (Checkpointed & Receipt) | undefined;
-    if (order) written = await writeCheckpoint(host, situation, order, jobFor(situation, false));
+    if (order) written = await writeCheckpoint(port, planInput, order, jobFor(planInput, false));
     else {
       // Price gets one try, so that it can neither pay twice nor use up the rounds.
-      const due = round === 0 && foldRipeness(situation, isCold(situation, host.now())) >= 1;
-      const job = due ? jobFor(situation, true) : undefined;
-      const fold = job && priceOrder(situation);
-      if (!job || !fold) return { fit: { ...result, tokensAfter: situation.measure.tokens }, situation };
-      written = await foldForPrice(host, situation, fold, job);
+      const due = round === 0 && checkpointPayback(planInput, isCold(planInput, port.now())) >= 1;
+      const job = due ? jobFor(planInput, true) : undefined;
+      const fold = job && priceOrder(planInput);
+      if (!job || !fold) return { fit: { ...result, tokensAfter: planInput.measure.tokens }, planInput };
+      written = await compactForCost(port, planInput, fold, job);
     }
     if (written) {
       const { seq, id, reason, method, throughSeq, tokensBefore = 0, tokensAfter = 0 } = written;
       result.actions.push({ type: "compact", seq, id, reason, method, throughSeq, tokensBefore, tokensAfter });
     }
-    situation = await host.situation();
+    planInput = await port.planInput();
   }
   throw new RunledgerError("conflict", "The context kept changing while it was being fitted. Try again.");
 }

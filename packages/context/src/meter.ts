@@ -1,7 +1,7 @@
 import type { Dialect } from "@runledger/events";
 import type { Transcript } from "@runledger/projections";
-import type { Scales } from "./scales.ts";
 import { type Size, sum } from "./size.ts";
+import type { SizeEstimator } from "./size-estimator.ts";
 
 /** The size of the next request. */
 export interface Measure extends Size {
@@ -24,8 +24,8 @@ export function looksTruncated(reported: number, estimated: number): boolean {
 }
 
 /** The one measure behind every trigger, cut and chunk. Another dialect's reading does not count for `dialect`. */
-export function measure({ view, activity }: Transcript, scales: Scales, dialect?: Dialect): Measure {
-  const size = scales.view(view);
+export function measure({ view, activity }: Transcript, estimator: SizeEstimator, dialect?: Dialect): Measure {
+  const size = estimator.view(view);
   const estimated = (suspectedTruncation: boolean): Measure => {
     const scale = activity.scale ?? 1;
     return { ...size, tokens: Math.ceil(size.tokens * scale), source: "estimate", scale, suspectedTruncation };
@@ -35,7 +35,7 @@ export function measure({ view, activity }: Transcript, scales: Scales, dialect?
   const api = reading?.origin?.api;
   if (!reading || index === -1 || (api && dialect && api !== dialect)) return estimated(false);
 
-  const added = sum(view.items.slice(index).map(scales.item)).tokens;
+  const added = sum(view.items.slice(index).map(estimator.item)).tokens;
   const sent = size.tokens - added;
   if (looksTruncated(reading.inputTokens, sent)) return estimated(reading.inputTokens > 0);
   const ratio = reading.inputTokens / sent;

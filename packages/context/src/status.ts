@@ -2,7 +2,7 @@ import { callsOf, nextTurn, shouldYield } from "@runledger/events";
 import type { Item } from "@runledger/projections";
 import { type Breakdown, breakdownOf } from "./breakdown.ts";
 import { shownContent } from "./placeholders.ts";
-import { placedResults, type Situation } from "./plan/situation.ts";
+import { type PlanInput, placedResults } from "./plan/input.ts";
 import { sum } from "./size.ts";
 
 /** A message that takes much of the context. */
@@ -19,10 +19,10 @@ export interface LargeItem {
 const LARGEST = 5;
 
 /** Where a context's size comes from. */
-export async function weigh(situation: Situation): Promise<{ breakdown: Breakdown; largest: LargeItem[] }> {
-  const { view, scales, measure } = situation;
+export async function weigh(planInput: PlanInput): Promise<{ breakdown: Breakdown; largest: LargeItem[] }> {
+  const { view, estimator, measure } = planInput;
   const entry = (item: Item, role: LargeItem["role"], parts: Item["content"], name?: string): LargeItem => {
-    const tokens = Math.ceil(sum(parts.map(scales.part)).tokens * measure.scale);
+    const tokens = Math.ceil(sum(parts.map(estimator.part)).tokens * measure.scale);
     return { seq: item.seq, id: item.id, role, name, tokens, pinned: view.pins.includes(item.seq) };
   };
   const entriesOf = (item: Item): LargeItem[] => {
@@ -39,5 +39,5 @@ export async function weigh(situation: Situation): Promise<{ breakdown: Breakdow
     largest = [...largest, ...entriesOf(item)].sort((a, b) => b.tokens - a.tokens).slice(0, LARGEST);
     if (shouldYield()) await nextTurn();
   }
-  return { breakdown: breakdownOf(view, scales, measure.scale), largest };
+  return { breakdown: breakdownOf(view, estimator, measure.scale), largest };
 }

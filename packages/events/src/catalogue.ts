@@ -18,7 +18,6 @@ import {
   withheld,
 } from "./fields.ts";
 import { json, jsonObject } from "./json.ts";
-import { once, type Parsed } from "./once.ts";
 import { content, count, dialect, digest, modelContent, native } from "./parts.ts";
 import { policy } from "./policy.ts";
 
@@ -39,254 +38,225 @@ export type {
 } from "./fields.ts";
 
 /** Instructions or declarations that a caller keeps in its history. A checkpoint carries them as they are. */
-const lasting = once(() => z.literal(true).optional());
+const lasting = z.literal(true).optional();
 
 /** The framework whose own approval this is. It does not stand in for one that `runTool` asks for. */
-const via = once(() => z.enum(["ai-sdk", "openai-agents", "langchain"]).optional());
+const via = z.enum(["ai-sdk", "openai-agents", "langchain"]).optional();
 
-const pruned = once(() =>
-  z.strictObject({
-    items: z.array(prunedItem()).min(1),
-    /** Why stale results were pruned at this point. */
-    reason: z.enum(["pressure", "price"]).optional(),
-    ...measured(),
-  }),
-);
+const pruned = z.strictObject({
+  items: z.array(prunedItem).min(1),
+  /** Why stale results were pruned at this point. */
+  reason: z.enum(["pressure", "price"]).optional(),
+  ...measured,
+});
 
-const compacted = once(() =>
-  z.strictObject({
-    /** It stands for every message up to here. Those before `fromSeq` reach it through its predecessor. */
-    throughSeq: seq(),
-    fromSeq: seq(),
-    /** The chain hash at `throughSeq`. */
-    sourceHash: digest(),
-    predecessor: id().optional(),
-    reason: z.enum(["pressure", "price", "manual", "imported", "overflow-retry", "rate-limit", "request-size"]),
-    method: z.enum(["summary", "model-free", "imported", "native", "client"]),
-    summary: z.string(),
-    /** The message that holds the summary of a client's own compaction. */
-    summarySeq: seq().optional(),
-    /** Provider-native state, which only its origin can read. */
-    state: z.strictObject({ origin: origin(), items: z.array(json()) }).optional(),
-    /** Covered messages that stay verbatim, such as the current request. */
-    keep: z.array(seq()).optional(),
-    /** Paths that the covered tool calls named, most recent last. */
-    files: z.array(z.string()).optional(),
-    /** The last covered calls, and any of unknown outcome, a line each. Like `files`, they come from events. */
-    calls: z.array(z.string()).optional(),
-    ...measured(),
-  }),
-);
+const compacted = z.strictObject({
+  /** It stands for every message up to here. Those before `fromSeq` reach it through its predecessor. */
+  throughSeq: seq,
+  fromSeq: seq,
+  /** The chain hash at `throughSeq`. */
+  sourceHash: digest,
+  predecessor: id.optional(),
+  reason: z.enum(["pressure", "price", "manual", "imported", "overflow-retry", "rate-limit", "request-size"]),
+  method: z.enum(["summary", "model-free", "imported", "native", "client"]),
+  summary: z.string(),
+  /** The message that holds the summary of a client's own compaction. */
+  summarySeq: seq.optional(),
+  /** Provider-native state, which only its origin can read. */
+  state: z.strictObject({ origin: origin, items: z.array(json) }).optional(),
+  /** Covered messages that stay verbatim, such as the current request. */
+  keep: z.array(seq).optional(),
+  /** Paths that the covered tool calls named, most recent last. */
+  files: z.array(z.string()).optional(),
+  /** The last covered calls, and any of unknown outcome, a line each. Like `files`, they come from events. */
+  calls: z.array(z.string()).optional(),
+  ...measured,
+});
 
 /** A prune or a checkpoint that one request is made with. It becomes an event if that request is answered. */
-const tentativeEdit = once(() =>
-  z.discriminatedUnion("type", [
-    z.strictObject({ type: z.literal("context.pruned"), payload: pruned() }),
-    z.strictObject({ type: z.literal("context.compacted"), payload: compacted() }),
-  ]),
-);
-export type TentativeEdit = Parsed<typeof tentativeEdit>;
+const tentativeEdit = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("context.pruned"), payload: pruned }),
+  z.strictObject({ type: z.literal("context.compacted"), payload: compacted }),
+]);
+export type TentativeEdit = z.infer<typeof tentativeEdit>;
 
 /** Every event type, and the schema of its payload. */
 export const PAYLOADS = {
-  "session.started": once(() =>
-    z.strictObject({
-      metadata: jsonObject().optional(),
-      /** A fork continues its parent's events from this point. */
-      forkedFrom: z.strictObject({ session: id(), seq: seq(), hash: digest() }).optional(),
-      /** A subagent inherits nothing from the session that spawned it. */
-      spawnedBy: z.strictObject({ session: id(), call: callRef().optional() }).optional(),
-      /** Its name as a thread of the session that spawned it. */
-      thread: z.string().optional(),
-    }),
-  ),
+  "session.started": z.strictObject({
+    metadata: jsonObject.optional(),
+    /** A fork continues its parent's events from this point. */
+    forkedFrom: z.strictObject({ session: id, seq: seq, hash: digest }).optional(),
+    /** A subagent inherits nothing from the session that spawned it. */
+    spawnedBy: z.strictObject({ session: id, call: callRef.optional() }).optional(),
+    /** Its name as a thread of the session that spawned it. */
+    thread: z.string().optional(),
+  }),
   /** Each field that is present replaces its earlier value. */
-  "session.configured": once(() =>
-    z.strictObject({
-      system: content().optional(),
-      tools: z.array(toolDefinition()).optional(),
-      model: z.string().nullish(),
-      window: z.int().positive().nullish(),
-      policy: policy().optional(),
-      /** The name of the tool that reads refs, or `false` when one of `tools` already does. */
-      readTool: z.union([z.string().min(1), z.literal(false)], "a name or false is required").optional(),
-    }),
-  ),
-  "user.message": once(() =>
-    z.strictObject({
-      content: content(),
-      /** `injected` text was added by the harness, and is never taken for the user's request. */
-      origin: z.enum(["typed", "injected"]).optional(),
-      /** The seq of the prompt that it says again, from a caller that may never have got the answer. */
-      repeats: seq().optional(),
-      lasting: lasting(),
-      native: native().optional(),
-    }),
-  ),
-  "system.message": once(() => z.strictObject({ content: content(), lasting: lasting(), native: native().optional() })),
+  "session.configured": z.strictObject({
+    system: content.optional(),
+    tools: z.array(toolDefinition).optional(),
+    model: z.string().nullish(),
+    window: z.int().positive().nullish(),
+    policy: policy.optional(),
+    /** The name of the tool that reads refs, or `false` when one of `tools` already does. */
+    readTool: z.union([z.string().min(1), z.literal(false)], "a name or false is required").optional(),
+  }),
+  "user.message": z.strictObject({
+    content: content,
+    /** `injected` text was added by the harness, and is never taken for the user's request. */
+    origin: z.enum(["typed", "injected"]).optional(),
+    /** The seq of the prompt that it says again, from a caller that may never have got the answer. */
+    repeats: seq.optional(),
+    lasting: lasting,
+    native: native.optional(),
+  }),
+  "system.message": z.strictObject({ content: content, lasting: lasting, native: native.optional() }),
   /** A message of a caller's history that takes the place of a recorded one, or stands between two. */
-  "message.revised": once(() =>
-    z.strictObject({
-      role: z.enum(["user", "system", "assistant", "tool"]),
-      /** The message whose content this now is. */
-      replaces: seq().optional(),
-      /** Or the message that it stands before. */
-      before: seq().optional(),
-      /** Or, for a result, the seq of the answer and the index of the call that it belongs to. */
-      answers: z.tuple([seq(), count()]).optional(),
-      /** Unless it replaces a message, the seq that checkpoints and rewinds take it to have. */
-      place: seq().optional(),
-      /** For an answer that replaces one, the index there of each of its calls. */
-      calls: z.array(count()).optional(),
-      content: modelContent(),
-      name: z.string().optional(),
-      outcome: outcome().optional(),
-      lasting: lasting(),
-      native: native().optional(),
-    }),
-  ),
+  "message.revised": z.strictObject({
+    role: z.enum(["user", "system", "assistant", "tool"]),
+    /** The message whose content this now is. */
+    replaces: seq.optional(),
+    /** Or the message that it stands before. */
+    before: seq.optional(),
+    /** Or, for a result, the seq of the answer and the index of the call that it belongs to. */
+    answers: z.tuple([seq, count]).optional(),
+    /** Unless it replaces a message, the seq that checkpoints and rewinds take it to have. */
+    place: seq.optional(),
+    /** For an answer that replaces one, the index there of each of its calls. */
+    calls: z.array(count).optional(),
+    content: modelContent,
+    name: z.string().optional(),
+    outcome: outcome.optional(),
+    lasting: lasting,
+    native: native.optional(),
+  }),
   /** What a caller's request holds, where that differs from its last. */
-  "history.sent": once(() =>
-    z.strictObject({
-      dialect: dialect(),
-      /** It was matched against the messages from this seq on. */
-      from: seq(),
-      /** Each is a new piece, or the `[from, to)` of a run of the last request's. */
-      pieces: z.array(z.union([z.tuple([count(), count()]), piece()])),
-      /** The steps of an unfinished turn that the caller has lost, which are sent with its history from now on. */
-      resumed: z.array(seq()).optional(),
-    }),
-  ),
-  "model.requested": once(() =>
-    z.strictObject({
-      purpose: purpose(),
-      /** The last event that the request was rendered from. */
-      position: seq(),
-      dialect: dialect(),
-      renderer: z.int().positive(),
-      capabilities: jsonObject(),
-      params: jsonObject(),
-      summary: summaryRecipe().optional(),
-      caller: callerRecipe().optional(),
-      unfitted: unfitted().optional(),
-      withheld: withheld().optional(),
-      /** It tries a likely cause of a refusal. The limit and the edits hold only if it is answered. */
-      experiment: z
-        .strictObject({
-          cause: z.enum(["repair", "media", "output-cap", "size"]),
-          limit: learnedLimit().optional(),
-          edits: z.array(tentativeEdit()).optional(),
-        })
-        .optional(),
-      tokens: count(),
-      bytes: count(),
-      hash: digest(),
-    }),
-  ),
-  "model.responded": once(() =>
-    z.strictObject({
-      content: modelContent(),
-      usage: usage().optional(),
-      stopReason: stopReason().optional(),
-      origin: origin().optional(),
-      /** The seq of the `model.requested` event that this answers. */
-      request: seq().optional(),
-      /** The answer to a summary request is recorded, but is no part of the conversation. */
-      purpose: purpose().optional(),
-      native: native().optional(),
-    }),
-  ),
-  "model.failed": once(() =>
-    z.strictObject({
-      kind: failureKind(),
-      message: z.string(),
-      request: seq().optional(),
-      purpose: purpose().optional(),
-      origin: origin().optional(),
-      status: count().optional(),
-      limit: learnedLimit().optional(),
-      /** The limit in the tokens that the request was measured in, where the provider's numbers show that. */
-      fitTokens: count().optional(),
-      /** The request itself was turned down, for its messages or for one of its parameters. */
-      rejected: z.enum(["content", "parameter"]).optional(),
-      /** The kind is a guess, which only an experiment may act on. */
-      suspected: z.literal(true).optional(),
-      raw: json().optional(),
-    }),
-  ),
-  "tool.started": once(() =>
-    z.strictObject({
-      call: callRef(),
-      /** The tool that runs and the text of the input that it gets, where the model wrote something else. */
-      name: z.string().optional(),
-      input: z.string().optional(),
-      /** The call of an abandoned attempt that a repeatable tool runs again, with that one's idempotency key. */
-      repeats: callRef().optional(),
-    }),
-  ),
-  "tool.finished": once(() =>
-    z.strictObject({
-      /** `null` only for an imported result whose call is not in the transcript. */
-      call: callRef().nullable(),
-      outcome: outcome(),
-      content: content(),
-      name: z.string().optional(),
-      native: native().optional(),
-      /** The tool did not run: this is the outcome of that call, from an abandoned attempt at the same turn. */
-      reused: callRef().optional(),
-      /** These are the words of an operator or a reviewer, and not the tool's. */
-      settled: z.literal(true).optional(),
-    }),
-  ),
-  "approval.requested": once(() => z.strictObject({ call: callRef(), reason: z.string().optional(), via: via() })),
-  "approval.resolved": once(() =>
-    z.strictObject({ call: callRef(), approved: z.boolean(), reason: z.string().optional(), via: via() }),
-  ),
+  "history.sent": z.strictObject({
+    dialect: dialect,
+    /** It was matched against the messages from this seq on. */
+    from: seq,
+    /** Each is a new piece, or the `[from, to)` of a run of the last request's. */
+    pieces: z.array(z.union([z.tuple([count, count]), piece])),
+    /** The steps of an unfinished turn that the caller has lost, which are sent with its history from now on. */
+    resumed: z.array(seq).optional(),
+  }),
+  "model.requested": z.strictObject({
+    purpose: purpose,
+    /** The last event that the request was rendered from. */
+    position: seq,
+    dialect: dialect,
+    renderer: z.int().positive(),
+    capabilities: jsonObject,
+    params: jsonObject,
+    summary: summaryRecipe.optional(),
+    caller: callerRecipe.optional(),
+    unfitted: unfitted.optional(),
+    withheld: withheld.optional(),
+    /** It tries a likely cause of a refusal. The limit and the edits hold only if it is answered. */
+    experiment: z
+      .strictObject({
+        cause: z.enum(["repair", "media", "output-cap", "size"]),
+        limit: learnedLimit.optional(),
+        edits: z.array(tentativeEdit).optional(),
+      })
+      .optional(),
+    tokens: count,
+    bytes: count,
+    hash: digest,
+  }),
+  "model.responded": z.strictObject({
+    content: modelContent,
+    usage: usage.optional(),
+    stopReason: stopReason.optional(),
+    origin: origin.optional(),
+    /** The seq of the `model.requested` event that this answers. */
+    request: seq.optional(),
+    /** The answer to a summary request is recorded, but is no part of the conversation. */
+    purpose: purpose.optional(),
+    native: native.optional(),
+  }),
+  "model.failed": z.strictObject({
+    kind: failureKind,
+    message: z.string(),
+    request: seq.optional(),
+    purpose: purpose.optional(),
+    origin: origin.optional(),
+    status: count.optional(),
+    limit: learnedLimit.optional(),
+    /** The limit in the tokens that the request was measured in, where the provider's numbers show that. */
+    fitTokens: count.optional(),
+    /** The request itself was turned down, for its messages or for one of its parameters. */
+    rejected: z.enum(["content", "parameter"]).optional(),
+    /** The kind is a guess, which only an experiment may act on. */
+    suspected: z.literal(true).optional(),
+    raw: json.optional(),
+  }),
+  "tool.started": z.strictObject({
+    call: callRef,
+    /** The tool that runs and the text of the input that it gets, where the model wrote something else. */
+    name: z.string().optional(),
+    input: z.string().optional(),
+    /** The call of an abandoned attempt that a repeatable tool runs again, with that one's idempotency key. */
+    repeats: callRef.optional(),
+  }),
+  "tool.finished": z.strictObject({
+    /** `null` only for an imported result whose call is not in the transcript. */
+    call: callRef.nullable(),
+    outcome: outcome,
+    content: content,
+    name: z.string().optional(),
+    native: native.optional(),
+    /** The tool did not run: this is the outcome of that call, from an abandoned attempt at the same turn. */
+    reused: callRef.optional(),
+    /** These are the words of an operator or a reviewer, and not the tool's. */
+    settled: z.literal(true).optional(),
+  }),
+  "approval.requested": z.strictObject({ call: callRef, reason: z.string().optional(), via: via }),
+  "approval.resolved": z.strictObject({
+    call: callRef,
+    approved: z.boolean(),
+    reason: z.string().optional(),
+    via: via,
+  }),
   "context.pruned": pruned,
   "context.compacted": compacted,
-  "context.pinned": once(() => z.strictObject({ seq: seq(), reason: z.string().optional() })),
-  "context.excluded": once(() => z.strictObject({ seq: seq(), reason: z.string().optional() })),
+  "context.pinned": z.strictObject({ seq: seq, reason: z.string().optional() }),
+  "context.excluded": z.strictObject({ seq: seq, reason: z.string().optional() }),
   /** Takes every message after `toSeq`, up to this event, out of the conversation. */
-  "context.rewound": once(() =>
-    z.strictObject({
-      toSeq: seq(),
-      reason: z.string().optional(),
-      /** A caller has taken the messages back, so Read no longer serves them. */
-      withdrawn: z.literal(true).optional(),
-    }),
-  ),
+  "context.rewound": z.strictObject({
+    toSeq: seq,
+    reason: z.string().optional(),
+    /** A caller has taken the messages back, so Read no longer serves them. */
+    withdrawn: z.literal(true).optional(),
+  }),
   /** Which recorded messages a caller's history holds. Those that it lacks are out of the context and out of Read. */
-  "context.revised": once(() =>
-    z.strictObject({
-      /** Left out, as by a sliding window. They are still part of the conversation. */
-      omitted: seqRanges().optional(),
-      /** Deleted from the conversation. */
-      removed: seqRanges().optional(),
-      /** Back, after either. */
-      restored: seqRanges().optional(),
-      /** Back in the words in which they were first recorded. */
-      reverted: seqRanges().optional(),
-    }),
-  ),
+  "context.revised": z.strictObject({
+    /** Left out, as by a sliding window. They are still part of the conversation. */
+    omitted: seqRanges.optional(),
+    /** Deleted from the conversation. */
+    removed: seqRanges.optional(),
+    /** Back, after either. */
+    restored: seqRanges.optional(),
+    /** Back in the words in which they were first recorded. */
+    reverted: seqRanges.optional(),
+  }),
   /** Undoes the pin, exclusion, rewind, prune or checkpoint at `seq`. */
-  "context.reverted": once(() => z.strictObject({ seq: seq(), reason: z.string().optional() })),
-  "payload.erased": once(() =>
-    z.strictObject({
-      eventId: id(),
-      seq: seq(),
-      reason: z.string().optional(),
-      /** The summaries, prunes and requests that were made from it, whose payloads went with it. */
-      derived: z.array(seq()).optional(),
-      fingerprint: erasedFingerprint().optional(),
-    }),
-  ),
-  custom: once(() => z.strictObject({ name: z.string().min(1), data: json().optional() })),
+  "context.reverted": z.strictObject({ seq: seq, reason: z.string().optional() }),
+  "payload.erased": z.strictObject({
+    eventId: id,
+    seq: seq,
+    reason: z.string().optional(),
+    /** The summaries, prunes and requests that were made from it, whose payloads went with it. */
+    derived: z.array(seq).optional(),
+    fingerprint: erasedFingerprint.optional(),
+  }),
+  custom: z.strictObject({ name: z.string().min(1), data: json.optional() }),
 };
 
 /** The types of event that this release knows. A later one may add more. */
 export type EventType = keyof typeof PAYLOADS;
 /** The stored payload of an event of type `T`. */
-export type Payload<T extends EventType> = Parsed<(typeof PAYLOADS)[T]>;
+export type Payload<T extends EventType> = z.infer<(typeof PAYLOADS)[T]>;
 
 /** The types of the events that are messages of the conversation. */
 export const MESSAGE_TYPES = ["user.message", "system.message", "model.responded", "tool.finished"] as const;

@@ -1,8 +1,6 @@
 import { sha256 } from "./bytes.ts";
 import type { Header } from "./event.ts";
-
-/** The `prev` of a session's first event. */
-export const GENESIS_HASH = "0".repeat(64);
+import { GENESIS_HASH } from "./ids.ts";
 
 /** The last event of a session, or of what has been read of it. */
 export interface Position {

@@ -105,7 +105,7 @@ export function interpret(event: RawEvent, session: string): RuntimeEvent | unde
   }
   if (event.erased) return { ...event, payload: standIn(event.type, event.structure) } as RuntimeEvent;
   const payload = upcast(event.type, event.version, event.payload);
-  const checked = valid.has(event) ? undefined : PAYLOADS[event.type]().safeParse(payload);
+  const checked = valid.has(event) ? undefined : PAYLOADS[event.type].safeParse(payload);
   if (checked?.success) valid.add(event);
   if (!checked?.error) return (payload === event.payload ? event : { ...event, payload }) as RuntimeEvent;
   const { path, message } = firstProblem(checked.error.issues);

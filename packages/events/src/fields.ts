@@ -2,167 +2,148 @@
 import * as z from "zod";
 import { ID_PATTERN } from "./ids.ts";
 import { jsonObject } from "./json.ts";
-import { once, type Parsed } from "./once.ts";
 import { count, dialect, digest, native } from "./parts.ts";
 
-export const id = once(() => z.string().regex(ID_PATTERN, "an event id (a ULID) is required"));
-export const seq = once(() => z.int().positive());
+export const id = z.string().regex(ID_PATTERN, "an event id (a ULID) is required");
+export const seq = z.int().positive();
 
 /** A call is its `model.responded` event and its position among that event's calls: providers reuse their ids. */
-export const callRef = once(() => z.strictObject({ eventId: id(), index: count() }));
+export const callRef = z.strictObject({ eventId: id, index: count });
 /** A tool call: the id of its `model.responded` event, and its position among that event's calls. */
-export type CallRef = Parsed<typeof callRef>;
+export type CallRef = z.infer<typeof callRef>;
 
-export const origin = once(() =>
-  z.strictObject({
-    provider: z.string().optional(),
-    api: dialect().optional(),
-    model: z.string().optional(),
-  }),
-);
-export type Origin = Parsed<typeof origin>;
+export const origin = z.strictObject({
+  provider: z.string().optional(),
+  api: dialect.optional(),
+  model: z.string().optional(),
+});
+export type Origin = z.infer<typeof origin>;
 
-export const usage = once(() =>
-  z.strictObject({
-    /** The whole prompt, with cached tokens counted once. */
-    inputTokens: count(),
-    outputTokens: count(),
-    cacheReadTokens: count().optional(),
-    cacheWriteTokens: count().optional(),
-  }),
-);
+export const usage = z.strictObject({
+  /** The whole prompt, with cached tokens counted once. */
+  inputTokens: count,
+  outputTokens: count,
+  cacheReadTokens: count.optional(),
+  cacheWriteTokens: count.optional(),
+});
 /** The tokens of one request. `inputTokens` is the whole prompt, with the cached tokens among them. */
-export type Usage = Parsed<typeof usage>;
+export type Usage = z.infer<typeof usage>;
 
-export const toolDefinition = once(() =>
-  z.discriminatedUnion("type", [
-    z.strictObject({
-      type: z.literal("function").optional(),
-      name: z.string().min(1),
-      description: z.string().optional(),
-      /** A JSON Schema. */
-      parameters: jsonObject().optional(),
-      native: native().optional(),
-    }),
-    /** A tool that only one dialect can declare, such as a provider's web search. */
-    z.strictObject({ type: z.literal("opaque"), name: z.string().optional(), dialect: dialect(), data: jsonObject() }),
-  ]),
-);
-/** A tool as the model is told of it: a function with a JSON Schema, or a provider's own tool. */
-export type ToolDefinition = Parsed<typeof toolDefinition>;
-
-export const stopReason = once(() =>
-  z.enum(["end", "calls", "length", "overflow", "refusal", "aborted", "error", "other"]),
-);
-export type StopReason = Parsed<typeof stopReason>;
-
-export const outcome = once(() => z.enum(["ok", "error", "not-run", "unknown"]));
-export type Outcome = Parsed<typeof outcome>;
-
-export const purpose = once(() => z.enum(["agent", "summary"]));
-
-export const prunedItem = once(() =>
+export const toolDefinition = z.discriminatedUnion("type", [
   z.strictObject({
-    eventId: id(),
-    seq: seq(),
-    /** The archive binding of what is hidden. */
-    sha256: digest(),
-    bytes: count(),
-    reason: z.enum(["oversized", "stale", "duplicate", "media", "arguments", "opaque"]),
-    /** The parts of the text that stay in view, as `[from, to)` in UTF-16 units. */
-    keep: z.array(z.tuple([count(), count()])).optional(),
-    /** For a duplicate: the newer result with the same content. */
-    sameAs: id().optional(),
+    type: z.literal("function").optional(),
+    name: z.string().min(1),
+    description: z.string().optional(),
+    /** A JSON Schema. */
+    parameters: jsonObject.optional(),
+    native: native.optional(),
   }),
-);
-export type PrunedItem = Parsed<typeof prunedItem>;
+  /** A tool that only one dialect can declare, such as a provider's web search. */
+  z.strictObject({ type: z.literal("opaque"), name: z.string().optional(), dialect: dialect, data: jsonObject }),
+]);
+/** A tool as the model is told of it: a function with a JSON Schema, or a provider's own tool. */
+export type ToolDefinition = z.infer<typeof toolDefinition>;
 
-export const failureKind = once(() =>
-  z.enum([
-    "overflow",
-    "output-cap",
-    "bytes",
-    "media",
-    "throttled",
-    "over-allowance",
-    "unavailable",
-    "bad-state",
-    "billing",
-    "aborted",
-    "bad-summary",
-    "other",
-  ]),
-);
+export const stopReason = z.enum(["end", "calls", "length", "overflow", "refusal", "aborted", "error", "other"]);
+export type StopReason = z.infer<typeof stopReason>;
+
+export const outcome = z.enum(["ok", "error", "not-run", "unknown"]);
+export type Outcome = z.infer<typeof outcome>;
+
+export const purpose = z.enum(["agent", "summary"]);
+
+export const prunedItem = z.strictObject({
+  eventId: id,
+  seq: seq,
+  /** The archive binding of what is hidden. */
+  sha256: digest,
+  bytes: count,
+  reason: z.enum(["oversized", "stale", "duplicate", "media", "arguments", "opaque"]),
+  /** The parts of the text that stay in view, as `[from, to)` in UTF-16 units. */
+  keep: z.array(z.tuple([count, count])).optional(),
+  /** For a duplicate: the newer result with the same content. */
+  sameAs: id.optional(),
+});
+export type PrunedItem = z.infer<typeof prunedItem>;
+
+export const failureKind = z.enum([
+  "overflow",
+  "output-cap",
+  "bytes",
+  "media",
+  "throttled",
+  "over-allowance",
+  "unavailable",
+  "bad-state",
+  "billing",
+  "aborted",
+  "bad-summary",
+  "other",
+]);
 
 /** `history` renders the conversation afresh, `read` leaves Read out, and `markers` adds no cache marker. */
-export const repair = once(() => z.enum(["history", "read", "markers"]));
-export type Repair = Parsed<typeof repair>;
+export const repair = z.enum(["history", "read", "markers"]);
+export type Repair = z.infer<typeof repair>;
 
-const mediaKind = once(() => z.enum(["image", "audio", "video", "file"]));
-export type MediaKind = Parsed<typeof mediaKind>;
+const mediaKind = z.enum(["image", "audio", "video", "file"]);
+export type MediaKind = z.infer<typeof mediaKind>;
 
 /** The seq of a message, the index of a piece among its media, and that piece's size, which tells it from a replacement. */
-const mediaKey = once(() => z.tuple([seq(), count(), count()]));
-export type MediaKey = Parsed<typeof mediaKey>;
+const mediaKey = z.tuple([seq, count, count]);
+export type MediaKey = z.infer<typeof mediaKey>;
 
 /** The media that a request goes without, because its model has refused them. */
-export const withheld = once(() =>
-  z.strictObject({
-    kinds: z.array(mediaKind()).optional(),
-    parts: z.array(mediaKey()).optional(),
-    /** The answers up to this seq were written with some of them in view. */
-    since: seq(),
-  }),
-);
-export type Withheld = Parsed<typeof withheld>;
+export const withheld = z.strictObject({
+  kinds: z.array(mediaKind).optional(),
+  parts: z.array(mediaKey).optional(),
+  /** The answers up to this seq were written with some of them in view. */
+  since: seq,
+});
+export type Withheld = z.infer<typeof withheld>;
 
 /** What a refusal revealed of a model. It expires, because providers report wrong limits for a while. */
-export const learnedLimit = once(() =>
-  z.strictObject({
-    tokens: count().optional(),
-    outputTokens: count().optional(),
-    /** Of the input and the output cap together. */
-    totalTokens: count().optional(),
-    maxRequestBytes: z.int().positive().optional(),
-    maxImages: count().optional(),
-    maxImageBytes: count().optional(),
-    maxImageSide: count().optional(),
-    maxArgumentLength: z.int().min(256).optional(),
-    maxTextLength: z.int().min(256).optional(),
-    /** It takes no media of these kinds. */
-    mediaKinds: z.array(mediaKind()).optional(),
-    /** What it has refused of the additions to a request that we compose. */
-    repairs: z.array(repair()).optional(),
-    /** It has refused its own compaction. */
-    native: z.literal(false).optional(),
-    expiresAt: count(),
-  }),
-);
-export type LearnedLimit = Parsed<typeof learnedLimit>;
+export const learnedLimit = z.strictObject({
+  tokens: count.optional(),
+  outputTokens: count.optional(),
+  /** Of the input and the output cap together. */
+  totalTokens: count.optional(),
+  maxRequestBytes: z.int().positive().optional(),
+  maxImages: count.optional(),
+  maxImageBytes: count.optional(),
+  maxImageSide: count.optional(),
+  maxArgumentLength: z.int().min(256).optional(),
+  maxTextLength: z.int().min(256).optional(),
+  /** It takes no media of these kinds. */
+  mediaKinds: z.array(mediaKind).optional(),
+  /** What it has refused of the additions to a request that we compose. */
+  repairs: z.array(repair).optional(),
+  /** It has refused its own compaction. */
+  native: z.literal(false).optional(),
+  expiresAt: count,
+});
+export type LearnedLimit = z.infer<typeof learnedLimit>;
 
 /** With the context at its position, this is all that decides a summary request. */
-export const summaryRecipe = once(() =>
-  z.strictObject({
-    throughSeq: seq(),
-    focus: z.string().optional(),
-    /** Absent when the provider is asked to compact natively. */
-    chunk: z
-      .strictObject({
-        /** The part of the covered messages' text that the request holds, as `[from, to)` in UTF-16 units. */
-        range: z.tuple([count(), count()]),
-        /** The summary of everything before that part. */
-        previous: z.string(),
-        maxTokens: count(),
-      })
-      .optional(),
-  }),
-);
-export type SummaryRecipe = Parsed<typeof summaryRecipe>;
+export const summaryRecipe = z.strictObject({
+  throughSeq: seq,
+  focus: z.string().optional(),
+  /** Absent when the provider is asked to compact natively. */
+  chunk: z
+    .strictObject({
+      /** The part of the covered messages' text that the request holds, as `[from, to)` in UTF-16 units. */
+      range: z.tuple([count, count]),
+      /** The summary of everything before that part. */
+      previous: z.string(),
+      maxTokens: count,
+    })
+    .optional(),
+});
+export type SummaryRecipe = z.infer<typeof summaryRecipe>;
 
 /** The size of the context around a planner's change. */
-export const measured = once(() => ({
-  tokensBefore: count().optional(),
-  tokensAfter: count().optional(),
+export const measured = {
+  tokensBefore: count.optional(),
+  tokensAfter: count.optional(),
   /** The provider's count over our estimate, which outlives the reading that it came from. */
   scale: z.number().positive().optional(),
-}));
+};

@@ -27,3 +27,6 @@ export function newSalt(): Buffer {
 }
 
 export const ID_PATTERN = /^[0-7][0-9A-HJKMNP-TV-Z]{25}$/;
+
+/** The `prev` of a session's first event. */
+export const GENESIS_HASH = "0".repeat(64);

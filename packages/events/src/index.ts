@@ -14,7 +14,6 @@ export * from "./json-text.ts";
 export * from "./limits.ts";
 export * from "./lock.ts";
 export * from "./media.ts";
-export * from "./once.ts";
 export * from "./parts.ts";
 export * from "./policy.ts";
 export * from "./prepare.ts";

@@ -1,6 +1,5 @@
 import * as z from "zod";
 import { quote } from "./errors.ts";
-import { once } from "./once.ts";
 
 export type Json = string | number | boolean | null | Json[] | JsonObject;
 /** An object that JSON can hold. A field that is `undefined` counts as absent. */
@@ -21,8 +20,8 @@ export function isJsonObject(value: unknown): value is JsonObject {
 
 // zod's own record type drops a `__proto__` key, so these pass the value through untouched.
 // Members are checked once for the whole payload, by findNonJson.
-export const json = once(() => z.custom<Json>((value) => value !== undefined, "a JSON value is required"));
-export const jsonObject = once(() => z.custom<JsonObject>(isJsonObject, "an object is required"));
+export const json = z.custom<Json>((value) => value !== undefined, "a JSON value is required");
+export const jsonObject = z.custom<JsonObject>(isJsonObject, "an object is required");
 
 /** `payload.content[2].text` from its steps. */
 export function formatPath(root: string, path: readonly PropertyKey[]): string {

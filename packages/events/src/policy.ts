@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { once, type Parsed } from "./once.ts";
 import { count } from "./parts.ts";
 
 // Policies are stored in events, so a name or a setting that has been released can be ignored but never removed.
@@ -8,55 +7,52 @@ export const POLICY_NAMES = ["balanced", "economy", "when-full"] as const;
 /** `balanced` and `economy` change the context when that pays, and `when-full` only when it must. */
 export type PolicyName = (typeof POLICY_NAMES)[number];
 
+const multiple = z.number().min(0).max(1000);
 /** What a token costs, as a multiple of the plain input price. */
-const prices = once(() => {
-  const multiple = z.number().min(0).max(1000);
-  return z.strictObject({ cacheRead: multiple, cacheWrite: multiple, output: multiple });
-});
-export type Prices = Parsed<typeof prices>;
+const prices = z.strictObject({ cacheRead: multiple, cacheWrite: multiple, output: multiple });
+export type Prices = z.infer<typeof prices>;
 
 /** A named policy with changes. Sizes left out follow from the name and the window. */
-const settings = once(() =>
-  z.strictObject({
-    /** The default is `balanced`. */
-    name: z.enum(POLICY_NAMES).optional(),
-    /** In place of the model's own. */
-    prices: prices().partial().optional(),
-    /** With `false`, no tool result is ever bounded or replaced. */
-    prune: z.boolean().optional(),
-    /** Room left in the window for the model's answer. */
-    reserveTokens: count().optional(),
-    /** A larger result is cut to its head and tail before the model first sees it. */
-    maxResultTokens: count().optional(),
-    /** The same, for all the results of one step together. */
-    maxBatchTokens: count().optional(),
-    /** The most recent context, which pruning leaves alone. */
-    recentTokens: count().optional(),
-    /** How many of the session's first messages pruning leaves alone. */
-    openingMessages: count().optional(),
-    /** Tools whose results are never bounded or pruned. */
-    protectedTools: z.array(z.string()).optional(),
-    /** A prune that saves less is not worth breaking the prompt cache for. */
-    minSavingTokens: count().optional(),
-    /** After this long without a request the provider's cache is cold, and an edit costs no cache hit. */
-    cacheLifetimeMs: count().optional(),
-    /** Shorten old tool arguments too. Models copy the shortened form into new calls, so this is off by default. */
-    pruneArguments: z.boolean().optional(),
-    /** Keep the request body under this size, if that is less than the provider takes. */
-    maxRequestBytes: z.int().positive().optional(),
-    /** The most recent context, which a checkpoint leaves verbatim. */
-    tailTokens: count().optional(),
-    /** The most that a summary may take. */
-    summaryTokens: count().optional(),
-    /** The summariser's own window, if it is smaller than the session's. */
-    summaryWindow: z.int().positive().optional(),
-  }),
-);
-export type PolicySettings = Parsed<typeof settings>;
+const settings = z.strictObject({
+  /** The default is `balanced`. */
+  name: z.enum(POLICY_NAMES).optional(),
+  /** In place of the model's own. */
+  prices: prices.partial().optional(),
+  /** With `false`, no tool result is ever bounded or replaced. */
+  prune: z.boolean().optional(),
+  /** Room left in the window for the model's answer. */
+  reserveTokens: count.optional(),
+  /** A larger result is cut to its head and tail before the model first sees it. */
+  maxResultTokens: count.optional(),
+  /** The same, for all the results of one step together. */
+  maxBatchTokens: count.optional(),
+  /** The most recent context, which pruning leaves alone. */
+  recentTokens: count.optional(),
+  /** How many of the session's first messages pruning leaves alone. */
+  openingMessages: count.optional(),
+  /** Tools whose results are never bounded or pruned. */
+  protectedTools: z.array(z.string()).optional(),
+  /** A prune that saves less is not worth breaking the prompt cache for. */
+  minSavingTokens: count.optional(),
+  /** After this long without a request the provider's cache is cold, and an edit costs no cache hit. */
+  cacheLifetimeMs: count.optional(),
+  /** Shorten old tool arguments too. Models copy the shortened form into new calls, so this is off by default. */
+  pruneArguments: z.boolean().optional(),
+  /** Keep the request body under this size, if that is less than the provider takes. */
+  maxRequestBytes: z.int().positive().optional(),
+  /** The most recent context, which a checkpoint leaves verbatim. */
+  tailTokens: count.optional(),
+  /** The most that a summary may take. */
+  summaryTokens: count.optional(),
+  /** The summariser's own window, if it is smaller than the session's. */
+  summaryWindow: z.int().positive().optional(),
+});
+export type PolicySettings = z.infer<typeof settings>;
 
 /** When a session's context is pruned and summarised. */
-export const policy = once(() =>
-  z.union([z.enum(POLICY_NAMES), settings()], `${POLICY_NAMES.join(", ")} or an object of settings is required`),
+export const policy = z.union(
+  [z.enum(POLICY_NAMES), settings],
+  `${POLICY_NAMES.join(", ")} or an object of settings is required`,
 );
 /** When a session's context is pruned and summarised: a policy's name, or one with adjustments. */
-export type Policy = Parsed<typeof policy>;
+export type Policy = z.infer<typeof policy>;

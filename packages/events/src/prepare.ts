@@ -10,7 +10,6 @@ import { firstProblem, formatPath, type Problem, STOP_EARLY } from "./json.ts";
 import { findNonJson } from "./json-check.ts";
 import { LIMITS, overLimit } from "./limits.ts";
 import { type Blobs, detachMedia, mediaBytesIn } from "./media.ts";
-import { once } from "./once.ts";
 import { structureOf } from "./structure.ts";
 
 /** A valid event that is serialised, salted and compressed, and lacks only its place in the chain. */
@@ -33,14 +32,12 @@ function nameProblem(value: unknown): string | undefined {
   return value.isWellFormed() && !value.includes("\0") ? undefined : "it may not hold NUL or half a surrogate pair";
 }
 
-const newEvent = once(() =>
-  z.strictObject({
-    type: z.string(),
-    payload: z.unknown(),
-    actor: z.custom<string>((value) => !nameProblem(value), { error: ({ input }) => nameProblem(input) }).optional(),
-    causedBy: id().optional(),
-  }),
-);
+const newEvent = z.strictObject({
+  type: z.string(),
+  payload: z.unknown(),
+  actor: z.custom<string>((value) => !nameProblem(value), { error: ({ input }) => nameProblem(input) }).optional(),
+  causedBy: id.optional(),
+});
 
 /** Refuses a session name or idempotency key that a store could not keep exactly. */
 export function checkName(what: string, value: unknown): asserts value is string {
@@ -53,7 +50,7 @@ export function prepareEvent(input: unknown, path: string): PreparedEvent {
   const refuse = (root: string, problem: Problem): InvalidEventError =>
     new InvalidEventError(formatPath(root, problem.path), problem.message);
 
-  const outer = newEvent().safeParse(input);
+  const outer = newEvent.safeParse(input);
   if (!outer.success) throw refuse(path, firstProblem(outer.error.issues));
   const { type, actor, causedBy } = outer.data;
   if (!isEventType(type)) {
@@ -67,7 +64,7 @@ export function prepareEvent(input: unknown, path: string): PreparedEvent {
   const payload = detachMedia(outer.data.payload, blobs, `${path}.payload`);
   const nonJson = findNonJson(payload ?? null);
   if (nonJson) throw nonJson.tooLarge ? tooLarge(path) : refuse(`${path}.payload`, nonJson);
-  const checked = PAYLOADS[type]().safeParse(payload, STOP_EARLY);
+  const checked = PAYLOADS[type].safeParse(payload, STOP_EARLY);
   if (!checked.success) throw refuse(`${path}.payload`, firstProblem(checked.error.issues));
 
   // zod's copy has its keys in schema order, so equal payloads give equal text.

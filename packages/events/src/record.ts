@@ -6,7 +6,6 @@ import { compressJson, decompress } from "./compression.ts";
 import { LedgerDamagedError, messageOf, quote, RunledgerError } from "./errors.ts";
 import { FORMAT_VERSION, type Header, type RawEvent } from "./event.ts";
 import { LIMITS } from "./limits.ts";
-import { once } from "./once.ts";
 
 /** An event as a store holds it. The store may index the first three fields, and never looks into `bytes`. */
 export interface StoredRecord {
@@ -16,33 +15,29 @@ export interface StoredRecord {
   bytes: Uint8Array;
 }
 
-const binary = once(() => z.instanceof(Uint8Array));
-const integer = once(() => z.number());
-const frame = once(() =>
-  z.tuple([
-    z.literal(FORMAT_VERSION),
-    z.string(), // id
-    integer(), // version
-    integer(), // time
-    integer(), // events left in the batch
-    binary(), // prev
-    binary(), // digest
-    binary().nullable(), // structure, compressed
-    z.string().nullable(), // the optional fields, as JSON text
-    binary(), // salt
-    binary(), // the payload's JSON text, compressed
-  ]),
-);
-const optionalFields = once(() =>
-  z.strictObject({
-    actor: z.string().optional(),
-    causedBy: z.string().optional(),
-    key: z.string().optional(),
-    imported: z.literal(true).optional(),
-    sourceTime: integer().optional(),
-    ignorable: z.literal(true).optional(),
-  }),
-);
+const binary = z.instanceof(Uint8Array);
+const integer = z.number();
+const frame = z.tuple([
+  z.literal(FORMAT_VERSION),
+  z.string(), // id
+  integer, // version
+  integer, // time
+  integer, // events left in the batch
+  binary, // prev
+  binary, // digest
+  binary.nullable(), // structure, compressed
+  z.string().nullable(), // the optional fields, as JSON text
+  binary, // salt
+  binary, // the payload's JSON text, compressed
+]);
+const optionalFields = z.strictObject({
+  actor: z.string().optional(),
+  causedBy: z.string().optional(),
+  key: z.string().optional(),
+  imported: z.literal(true).optional(),
+  sourceTime: integer.optional(),
+  ignorable: z.literal(true).optional(),
+});
 
 /** Hashes a header and frames it with its payload. */
 export function encodeRecord(header: Header, body: { salt: Uint8Array; compressed: Uint8Array }): StoredRecord {
@@ -72,7 +67,7 @@ export function decodeRecord(record: StoredRecord, uid: string, name: string): R
   try {
     const fields = unpack(record.bytes);
     checkFormat(fields, record, uid, name);
-    const parsed = frame().safeParse(fields);
+    const parsed = frame.safeParse(fields);
     if (!parsed.success) throw new Error("its record is malformed");
     const [format, id, version, time, left, prev, digest, structure, optional, salt, compressed] = parsed.data;
     const header: Header = {
@@ -88,7 +83,7 @@ export function decodeRecord(record: StoredRecord, uid: string, name: string): R
       digest: asBuffer(digest).toString("hex"),
     };
     if (structure !== null) header.structure = decompress(structure, LIMITS.payloadBytes).toString();
-    if (optional !== null) Object.assign(header, optionalFields().parse(JSON.parse(optional)));
+    if (optional !== null) Object.assign(header, optionalFields.parse(JSON.parse(optional)));
     if (hashHeader(header) !== record.hash) throw new Error("its header does not match its hash");
     if (salt.length + compressed.length === 0)
       return Object.assign(header, { hash: record.hash, erased: true as const, payload: null, payloadBytes: 0 });
@@ -139,6 +134,6 @@ function verifies(record: StoredRecord, uid: string): boolean {
 
 /** The salt and the compressed payload of a record that {@link decodeRecord} accepts. Both are empty once it is erased. */
 export function bodyOf(record: StoredRecord): { salt: Uint8Array; compressed: Uint8Array } {
-  const [salt, compressed] = z.array(binary()).parse(z.array(z.unknown()).parse(unpack(record.bytes)).slice(-2));
+  const [salt, compressed] = z.array(binary).parse(z.array(z.unknown()).parse(unpack(record.bytes)).slice(-2));
   return salt && compressed ? { salt, compressed } : ERASED_BODY;
 }

@@ -1,5 +1,5 @@
 import type { EventType, Payload } from "./catalogue.ts";
-import { GENESIS_HASH } from "./chain.ts";
+import { GENESIS_HASH } from "./ids.ts";
 import type { CallPart, Part } from "./parts.ts";
 import type { Structure } from "./structure.ts";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { stringifyExact } from "@runledger/events";
 import { deepCopy } from "./deep-copy.ts";
-import { kept } from "./kept.ts";
+import { kept } from "./render-cache.ts";
 
 /** One string of a whole body would get pages of its own from the system each time, which costs as much as hashing it. */
 const CHUNKS_PER_RUN = 256;

@@ -9,8 +9,8 @@ import { lookUp } from "./look-up.ts";
 import { type OpenAIChatBody, render as renderOpenAIChat } from "./openai-chat/render.ts";
 import type { OpenAIResponsesBody } from "./openai-responses/body.ts";
 import { render as renderOpenAIResponses } from "./openai-responses/render.ts";
-import { Pass } from "./pass.ts";
 import type { Prompt } from "./prompt.ts";
+import { RenderPass } from "./render-pass.ts";
 import { withinLimits } from "./repair/limits.ts";
 import { dropCacheMarkers } from "./repair/markers.ts";
 import type { RenderTarget } from "./target.ts";
@@ -24,7 +24,7 @@ export interface Bodies {
   "ai-sdk": AiSdkBody;
 }
 
-const RENDERERS: { [D in Dialect]: (prompt: Prompt, target: RenderTarget, pass: Pass) => Bodies[D] } = {
+const RENDERERS: { [D in Dialect]: (prompt: Prompt, target: RenderTarget, pass: RenderPass) => Bodies[D] } = {
   anthropic: renderAnthropic,
   "openai-chat": renderOpenAIChat,
   "openai-responses": renderOpenAIResponses,
@@ -39,7 +39,7 @@ const RENDERERS: { [D in Dialect]: (prompt: Prompt, target: RenderTarget, pass: 
  */
 export function render<D extends Dialect>(dialect: D, prompt: Prompt, target: RenderTarget): Bodies[D] {
   const renderer = lookUp(RENDERERS, dialect, "render");
-  const pass = new Pass(dialect, prompt, target);
+  const pass = new RenderPass(dialect, prompt, target);
   const draft = renderer(withinLimits(prompt, target), target, pass);
   if (target.fragment) dropCacheMarkers("input" in draft ? draft.input : "messages" in draft && draft.messages);
   return pass.keeps ? handOut(draft) : draft;

@@ -65,7 +65,7 @@ async function readByClient(dialect, events) {
 }
 
 /** What a caller acts on. */
-function gistOf({ content, stopReason }) {
+function previewOf({ content, stopReason }) {
   const calls = callsOf(content)
     .filter(({ name }) => name)
     .map(({ name, arguments: written }) => [name, written]);
@@ -113,7 +113,7 @@ describe.each(DIALECTS)("in %s", (dialect) => {
   test.each(DIALECTS)("an answer from %s keeps its words, calls and usage", async (from) => {
     const answer = stored(from, await send(FULL, from));
     const read = stored(dialect, await readByClient(dialect, recordedEvents(dialect, again(dialect, answer))));
-    expect(gistOf(read)).toEqual(gistOf(answer));
+    expect(previewOf(read)).toEqual(previewOf(answer));
     expect(read.usage).toMatchObject({
       inputTokens: answer.usage.inputTokens,
       outputTokens: answer.usage.outputTokens,
@@ -126,7 +126,7 @@ describe.each(DIALECTS)("in %s", (dialect) => {
     [{ content: [{ type: "call", name: "ls", arguments: "{}" }] }, "calls"],
   ])("an answer with no native fields is a valid response: %j", async (answer, stopReason) => {
     const read = await readByClient(dialect, recordedEvents(dialect, again(dialect, answer)));
-    expect(gistOf(stored(dialect, read))).toEqual(gistOf({ ...answer, stopReason }));
+    expect(previewOf(stored(dialect, read))).toEqual(previewOf({ ...answer, stopReason }));
   });
 
   test("a stream's events tell which calls start, and reasoning is no words", async () => {
@@ -189,18 +189,18 @@ test.skipIf(!existsSync(TRAFFIC))(
       const response = again(dialect, answer);
       expect.soft(stored(dialect, response), name).toMatchObject(answer);
       const replayed = recordedEvents(dialect, response);
-      const { text, calls } = gistOf(answer);
+      const { text, calls } = previewOf(answer);
       const streamed = stored(dialect, assembled(dialect, replayed));
       // These streams have no way to send an empty text, or two texts apart.
       if (!events && (dialect === "gemini" || dialect === "openai-chat"))
-        expect.soft(gistOf(streamed), name).toMatchObject({ text, calls });
+        expect.soft(previewOf(streamed), name).toMatchObject({ text, calls });
       else expect.soft(streamed.content, name).toMatchObject(partsOf(answer.content));
       // A stream must give a reason, where some servers' whole answers give none.
       if (answer.stopReason !== "other") expect.soft(streamed.stopReason, name).toBe(answer.stopReason);
       // The OpenAI client joins a message's content as text, so it cannot read a compatible server's blocks.
       if (!Array.isArray(response.choices?.[0].message.content))
         expect
-          .soft(gistOf(stored(dialect, await readByClient(dialect, replayed))), name)
+          .soft(previewOf(stored(dialect, await readByClient(dialect, replayed))), name)
           .toMatchObject({ text, calls });
       const heard = heardIn(dialect, events ?? replayed);
       expect.soft(heard.text, name).toBe(/\S/.test(text));

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { checkName, LIMITS, overLimit, quote, RunledgerError } from "@runledger/events";
+import { checkName, LIMITS, overLimit, quote, type RawEvent, RunledgerError } from "@runledger/events";
+import type { ReadOptions } from "./reading.ts";
 import type { Draft, Receipt } from "./seal.ts";
-import type { SessionLog } from "./session-log.ts";
 
 /** The guards of `session.append`. */
 export interface AppendOptions {
@@ -41,7 +41,7 @@ export function checkBatch(drafts: readonly Draft[], { expectedSeq, idempotencyK
 
 /** The receipts of the batch that used `key` at seq `from`. It throws unless that batch is there, and equals `drafts`. */
 export async function matchRepeat(
-  log: SessionLog,
+  log: { name: string; read(options: ReadOptions): AsyncIterable<RawEvent> },
   from: number,
   key: string | undefined,
   drafts: readonly Draft[],

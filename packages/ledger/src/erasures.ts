@@ -1,6 +1,5 @@
 import { PAYLOADS, type Payload, type RawEvent, standIn } from "@runledger/events";
 import type { ReadOptions } from "./reading.ts";
-import type { SessionLog } from "./session-log.ts";
 import type { LedgerStore } from "./store.ts";
 
 /** An event, by the uid of the session that recorded it and its seq. */
@@ -13,11 +12,11 @@ function erasureIn({ type, structure }: RawEvent): Payload<"payload.erased"> | u
 
 /** The erasures that a session records in a range, each with the seq of the event that does. */
 export async function* erasuresOf(
-  log: SessionLog,
+  log: { read(options: ReadOptions): AsyncIterable<RawEvent> },
   range: Omit<ReadOptions, "types">,
 ): AsyncGenerator<Payload<"payload.erased"> & { at: number }, void> {
   for await (const { structure, payload, seq } of log.read({ ...range, types: ["payload.erased"] })) {
-    const { reason, fingerprint } = PAYLOADS["payload.erased"]().safeParse(payload).data ?? {};
+    const { reason, fingerprint } = PAYLOADS["payload.erased"].safeParse(payload).data ?? {};
     yield { ...standIn("payload.erased", structure), reason, fingerprint, at: seq };
   }
 }
@@ -51,7 +50,7 @@ export class Erasures {
     const unrecorded = (): Place[] => places.filter(([, seq]) => !known.recorded.has(seq));
     if (unrecorded().length === 0) return [];
     // A chore ends after its events are appended, so in this order no erasure slips between the two looks.
-    const notes = (await this.#store.chores()).map(({ note }) => JSON.parse(note));
+    const notes = (await this.#store.pendingOperations()).map(({ note }) => JSON.parse(note));
     // A fork that is being made has yet to learn of the erasures that ended meanwhile.
     if (notes.some(({ kind, session }) => kind === "fork" && session === this.#name)) return [];
     const underWay = new Set(notes.flatMap(({ blanks }): Place[] => blanks ?? []).map(String));

@@ -23,7 +23,7 @@ type Provenance = Pick<Draft, "imported" | "sourceTime">;
 /** The sessions of one store. */
 export class EventLedger {
   readonly now: () => number;
-  readonly #store: LedgerStore;
+  readonly store: LedgerStore;
   // Everything in this process that holds a session shares one log, and so agrees on how far it reaches.
   readonly #logs = new Map<string, WeakRef<SessionLog>>();
   readonly #collected = new FinalizationRegistry<string>((uid) => {
@@ -31,25 +31,25 @@ export class EventLedger {
   });
 
   constructor(store: LedgerStore, now: () => number = Date.now) {
-    this.#store = store;
+    this.store = store;
     this.now = now;
   }
 
   async find(name: string): Promise<SessionLog | undefined> {
     checkName("session id", name);
-    const info = await this.#store.findSession({ name });
+    const info = await this.store.findSession({ name });
     return info && this.open(info);
   }
 
   async findByUid(uid: string): Promise<SessionLog | undefined> {
-    const info = await this.#store.findSession({ uid });
+    const info = await this.store.findSession({ uid });
     return info && this.open(info);
   }
 
   /** Every session, oldest first. */
   async *list({ prefix = "", after: start = "" } = {}): AsyncGenerator<SessionInfo, void> {
     for (let after = start; ; ) {
-      const page = await this.#store.listSessions(after);
+      const page = await this.store.listSessions(after);
       const last = page.at(-1);
       if (!last) return;
       yield* page.filter(({ name }) => name.startsWith(prefix));
@@ -78,7 +78,7 @@ export class EventLedger {
     const segments = await this.#segmentsOf(info);
     const shared = this.#logs.get(info.uid)?.deref();
     if (shared && (info.retired || shared.name === info.name)) return shared;
-    const log = new SessionLog(this.#store, this.now, info, segments);
+    const log = new SessionLog(this.store, this.now, info, segments);
     this.#logs.set(info.uid, new WeakRef(log));
     this.#collected.register(log, info.uid);
     return log;
@@ -91,12 +91,12 @@ export class EventLedger {
 
   /** Removes the payload and the salt of one event. The caller answers for recording that. */
   async blank([uid, seq]: Place): Promise<void> {
-    const [record] = await this.#store.read(uid, { from: seq, to: seq });
-    if (record) await this.#store.erase(uid, encodeRecord(decodeRecord(record, uid, uid), ERASED_BODY));
+    const [record] = await this.store.read(uid, { from: seq, to: seq });
+    if (record) await this.store.erase(uid, encodeRecord(decodeRecord(record, uid, uid), ERASED_BODY));
   }
 
   close(): Promise<void> {
-    return this.#store.close();
+    return this.store.close();
   }
 
   async #segmentsOf(info: SessionInfo): Promise<Segment[]> {
@@ -107,10 +107,10 @@ export class EventLedger {
       if (from <= to) segments.unshift({ uid: owner.uid, from, to });
       if (!owner.parent) return segments;
       // The fork point is not hashed. If it were too high, the parent's later events would pass for the fork's.
-      const [hidden] = await this.#store.read(owner.uid, { from: 1, to: owner.parent.seq });
+      const [hidden] = await this.store.read(owner.uid, { from: 1, to: owner.parent.seq });
       if (hidden) throw new LedgerDamagedError(info.name, hidden.seq, "its fork point was altered");
       visited.add(owner.uid);
-      const parent = await this.#store.findSession({ uid: owner.parent.uid });
+      const parent = await this.store.findSession({ uid: owner.parent.uid });
       if (!parent || visited.has(parent.uid)) {
         throw new LedgerDamagedError(info.name, owner.parent.seq, "the session that it was forked from is missing");
       }
@@ -132,7 +132,7 @@ export class EventLedger {
     if (forkedFrom) info.parent = { uid: forkedFrom.session, seq: forkedFrom.seq };
     const draft = { ...prepareEvent({ type: "session.started", payload }, "session"), ...provenance };
     const [first] = sealBatch({ session: info.uid, time, drafts: [draft] }, after);
-    if (first && (await this.#store.createSession(info, first))) {
+    if (first && (await this.store.createSession(info, first))) {
       const log = await this.open(info);
       await log.head();
       return log;

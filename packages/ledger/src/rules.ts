@@ -128,7 +128,7 @@ function endsBatch({ type, payload, erased, withheld }: Sealed): boolean {
 function isStructure(type: EventType, structure = "{}"): boolean {
   try {
     const { calls, callCount = calls } = JSON.parse(structure);
-    return !(callCount > MAX_CALLS) && PAYLOADS[type]().safeParse(standIn(type, structure)).success;
+    return !(callCount > MAX_CALLS) && PAYLOADS[type].safeParse(standIn(type, structure)).success;
   } catch {
     return false;
   }

@@ -61,7 +61,7 @@ export interface Watch {
 }
 
 /** Upkeep of several steps. It is noted before the first, so that whoever opens the store next can finish it. */
-export interface Chore {
+export interface StoredOperation {
   /** A ULID. */
   id: string;
   /** JSON text. */
@@ -135,10 +135,10 @@ export interface Upkeep {
   extent(uid: string): Promise<number>;
   /** Removes the copies that the engine keeps of what was erased or freed, and tells which it does not let a client remove. */
   scrub(): Promise<Remnant[]>;
-  addChore(chore: Chore): Promise<void>;
+  addPendingOperation(operation: StoredOperation): Promise<void>;
   /** The unfinished chores, oldest first. */
-  chores(): Promise<Chore[]>;
-  endChore(id: string): Promise<void>;
+  pendingOperations(): Promise<StoredOperation[]>;
+  endPendingOperation(id: string): Promise<void>;
 }
 
 export function ledgerClosed(): RunledgerError {

@@ -7,6 +7,7 @@ export * from "./comparisons.ts";
 export * from "./cursors.ts";
 export * from "./custom.ts";
 export { isDecision, isVerified } from "./decisions.ts";
+export type { DerivedStores } from "./derived-stores.ts";
 export { type Erased, THREAD_ERASURE } from "./fingerprints/erased.ts";
 export * from "./fingerprints/fingerprint.ts";
 export * from "./fingerprints/projector.ts";
@@ -16,7 +17,6 @@ export * from "./projector.ts";
 export * from "./ranges.ts";
 export * from "./rows.ts";
 export * from "./store.ts";
-
 export {
   disownsCalls,
   findOutcome,

@@ -1,6 +1,5 @@
 import type { Position } from "@runledger/events";
 import type { Remnant } from "@runledger/ledger";
-import type { WorkStore } from "./work-store.ts";
 
 /** Each version of a projector has projections of its own, so that two can run side by side. */
 export interface ProjectorId {
@@ -117,12 +116,4 @@ export interface LeaseStore {
   claim(name: string, claim: LeaseClaim): Promise<string>;
   /** Does nothing unless `holder` has it. */
   release(name: string, holder: string): Promise<void>;
-}
-
-/** All that is kept beside a ledger, in one place. Closing `projections` closes the rest. */
-export interface DerivedStores {
-  projections: ProjectionStore;
-  archive: ArchiveStore;
-  leases: LeaseStore;
-  work: WorkStore;
 }

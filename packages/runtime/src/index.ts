@@ -1,3 +1,26 @@
+export type {
+  Approval,
+  Compaction,
+  Context,
+  Message,
+  Model,
+  ModelAnswer,
+  OpenCall,
+  PlanOptions,
+  Send,
+  SendInfo,
+  Settings,
+  Settlement,
+  Status,
+  Summariser,
+  TargetOptions,
+  Tool,
+  ToolCall,
+  ToolOptions,
+  ToolResult,
+} from "@runledger/agent";
+export { CircuitOpenError, type EndpointOptions, endpoint, HttpError, type RetryOptions } from "@runledger/agent";
+export type { AuditOptions, Finding, Report, VerifyOptions } from "@runledger/audit";
 export {
   type Action,
   type CatalogueEntry,
@@ -12,6 +35,7 @@ export {
   type SummaryRequest,
   type Tokenizer,
 } from "@runledger/context";
+export type { AppendMessage, EventRef, Notice, Redact } from "@runledger/engine";
 export {
   type CallRef,
   ConflictError,
@@ -35,45 +59,18 @@ export {
   type ToolDefinition,
   type Usage,
 } from "@runledger/events";
-export type { Bodies } from "@runledger/formats";
+export type { Bodies, TranscriptFormat } from "@runledger/formats";
 export type { Appended, AppendOptions, Backup, ReadOptions, Receipt, Remnant } from "@runledger/ledger";
 export type { ExportHead, ExportOptions } from "@runledger/ledger/export";
+export type { DeleteOptions, Deletion, EraseOptions, Erasure, RetentionOptions } from "@runledger/lifecycle";
 export type { Checkpoint, CustomProjector as Projector, RowQuery } from "@runledger/projections";
-export type { AuditOptions, Finding, Report, VerifyOptions } from "./audit/audit.ts";
-export type { Settings } from "./configure.ts";
-export type { Context } from "./context/context.ts";
-export type { EventRef } from "./context/decisions.ts";
-export type { Compaction, PlanOptions } from "./context/planner.ts";
-export type { Status } from "./context/status.ts";
-export type { Summariser } from "./context/summaries.ts";
-export type { TargetOptions } from "./context/target.ts";
-export type { VerifyExportOptions } from "./export/file.ts";
-export { verifyExport } from "./export/index.ts";
-export type { CallNames } from "./forward/options.ts";
-export type { FolderImport } from "./import/folder.ts";
-export type { ImportOptions, ImportResult, TranscriptFormat } from "./import/index.ts";
-export type { AppendMessage } from "./journal/telemetry.ts";
+export type { CallNames, CallQuery, Synced, SyncOptions } from "@runledger/requests";
+export type { FolderImport, ImportOptions, ImportResult, VerifyExportOptions } from "@runledger/transfer";
+export { verifyExport } from "@runledger/transfer";
+export type { Backlog, WorkLog, WorkOptions } from "@runledger/workers";
 export { type Ledger, openLedger } from "./ledger.ts";
 export type { ForkOptions, LedgerOptions, SessionOptions } from "./ledger-options.ts";
-export type { DeleteOptions, Deletion, RetentionOptions } from "./lifecycle/delete.ts";
-export type { EraseOptions, Erasure } from "./lifecycle/erase.ts";
 export type { SessionSummary } from "./listing.ts";
-export type { Message } from "./messages.ts";
-export type { ModelAnswer } from "./model/call.ts";
-export { type EndpointOptions, endpoint } from "./model/endpoint.ts";
-export { HttpError } from "./model/receive.ts";
-export { CircuitOpenError, type RetryOptions } from "./model/retry.ts";
-export type { Model, Send, SendInfo } from "./model/send.ts";
-export type { Notice } from "./notices.ts";
 export type { Projection } from "./projection.ts";
-export type { Redact } from "./redaction/redactor.ts";
 export type { Session } from "./session.ts";
 export type { CallModelOptions, ContextOptions } from "./session-options.ts";
-export type { Synced, SyncOptions } from "./sync/sync.ts";
-export type { OpenCall, ToolCall } from "./tools/calls.ts";
-export type { CallQuery } from "./tools/claim.ts";
-export type { ToolResult } from "./tools/outcome.ts";
-export type { Tool, ToolOptions } from "./tools/run.ts";
-export type { Approval, Settlement } from "./tools/settle.ts";
-export type { Backlog } from "./workers/backlog.ts";
-export type { WorkLog, WorkOptions } from "./workers/options.ts";

@@ -1,6 +1,6 @@
-import { quote, RunledgerError } from "@runledger/events";
+import { startOf } from "@runledger/engine";
+import { RunledgerError } from "@runledger/events";
 import type { EventLedger, SessionInfo } from "@runledger/ledger";
-import { startOf } from "./threads.ts";
 
 /** A session, as `ledger.sessions` lists it. */
 export interface SessionSummary {
@@ -35,11 +35,4 @@ export async function summaryOf(ledger: EventLedger, info: SessionInfo): Promise
     summary.error = error.message;
   }
   return summary;
-}
-
-export function sessionNotFound(name: string): RunledgerError {
-  return new RunledgerError(
-    "session_not_found",
-    `There is no session ${quote(name)} in this store. \`sessions\` lists them.`,
-  );
 }

@@ -1,7 +1,8 @@
+import { checkedInUse, checkOptions, type Projections } from "@runledger/engine";
 import { quote, RunledgerError } from "@runledger/events";
+import type { SessionLog } from "@runledger/ledger";
 import { type CustomProjector, customRow, customRows, type RowQuery } from "@runledger/projections";
-import type { Journal } from "./journal/journal.ts";
-import { checkedInUse, checkOptions, type Rules } from "./options.ts";
+import * as z from "zod";
 
 /** What an application's projector makes of one session. */
 export interface Projection<State, Row> {
@@ -13,13 +14,14 @@ export interface Projection<State, Row> {
   rows(query?: RowQuery): Promise<{ key: string; value: Row }[]>;
 }
 
-const QUERY: Rules<RowQuery> = { prefix: checkedInUse, after: checkedInUse, limit: checkedInUse };
+const rowQuery = z.strictObject({ prefix: checkedInUse(), after: checkedInUse(), limit: checkedInUse() });
 
 export function projectionOf<State extends object, Row>(
-  { engine, log }: Journal,
+  projections: Projections,
+  log: SessionLog,
   projector: CustomProjector<State, Row>,
 ): Projection<State, Row> {
-  const worker = engine.custom.get(projector?.name);
+  const worker = projections.custom.get(projector?.name);
   if (!worker || worker.id.version !== projector.version) {
     throw new RunledgerError(
       "invalid_input",
@@ -28,10 +30,10 @@ export function projectionOf<State extends object, Row>(
   }
   return {
     // The name and version show that the state is this projector's.
-    state: () => engine.read(worker, log, (state) => structuredClone(state) as State),
+    state: () => projections.read(worker, log, (state) => structuredClone(state) as State),
     get: (key) => worker.of(log).query((rows) => customRow<Row>(rows, key)),
     async rows(query = {}) {
-      checkOptions("projection.rows", query, QUERY);
+      checkOptions("projection.rows", query, rowQuery);
       return worker.of(log).query((rows) => customRows<Row>(rows, query));
     },
   };

@@ -1,40 +1,30 @@
+import type { PlanOptions, Summariser } from "@runledger/agent";
+import { isSummariser } from "@runledger/agent";
 import type { Resource, Tokenizer } from "@runledger/context";
-import { type Dialect, isEventType, once } from "@runledger/events";
+import { callback, checkedInUse, flag, internal, number, object, optionsSchema, signal, text } from "@runledger/engine";
+import { type Dialect, isEventType } from "@runledger/events";
 import type { AppendOptions, ReadOptions } from "@runledger/ledger";
 import * as z from "zod";
-import type { Settings } from "./configure.ts";
-import type { PlanOptions } from "./context/planner.ts";
-import type { Summariser } from "./context/summaries.ts";
-import type { TargetOptions } from "./context/target.ts";
-import {
-  approval,
-  callback,
-  checkedInUse,
-  duration,
-  flag,
-  history,
-  internal,
-  number,
-  object,
-  type Rules,
-  signal,
-  text,
-  texts,
-} from "./options.ts";
-import type { SyncOptions } from "./sync/sync.ts";
-import type { CallQuery } from "./tools/claim.ts";
-import type { ToolOptions } from "./tools/run.ts";
-import type { Approval, Settlement } from "./tools/settle.ts";
+
+export const helpers = optionsSchema({
+  /** The default is the session's own model wherever a call gives a `send`. With `false`, checkpoints are model-free. */
+  summariser: z
+    .custom<Summariser | false>(
+      (value) => value === false || isSummariser(value),
+      "a function, a model with a `send` function, or false is required",
+    )
+    .optional(),
+  /** Counts tokens in place of the built-in estimate. */
+  tokenizer: callback<Tokenizer>(),
+  /** The application's own refs, which Read then serves too. */
+  resources: z
+    .array(z.custom<Resource>((value) => typeof value === "object" && value !== null, "an object is required"))
+    .readonly()
+    .optional(),
+});
 
 /** Code that a session works with. Unlike its settings, this is not recorded, so each process gives it again. */
-export interface Helpers {
-  /** The default is the session's own model wherever a call gives a `send`. With `false`, checkpoints are model-free. */
-  summariser?: Summariser | false;
-  /** Counts tokens in place of the built-in estimate. */
-  tokenizer?: Tokenizer;
-  /** The application's own refs, which Read then serves too. */
-  resources?: readonly Resource[];
-}
+export interface Helpers extends z.input<typeof helpers> {}
 
 /** The options of `session.context`. With `send`, the session's own model writes any summary. */
 export interface ContextOptions<D extends Dialect = Dialect> extends Omit<PlanOptions<D>, "dialect"> {
@@ -53,62 +43,52 @@ export interface CallModelOptions<D extends Dialect = Dialect, Sent = unknown> e
   onEvent?(event: StreamEvent<Sent>): unknown;
 }
 
+export const explained = optionsSchema({
+  reason: text,
+});
+
 /** Why a change was made, for whoever reads the ledger. */
-export interface Explained {
-  reason?: string;
-}
+export interface Explained extends z.input<typeof explained> {}
 
-const summariser = once(() =>
-  z.custom(
-    (value) => value === false || typeof value === "function" || typeof Object(value).send === "function",
-    "a function, a model with a `send` function, or false is required",
-  ),
-);
-const resources = once(() => z.array(z.object({})));
-const seq = once(() => z.union([z.int().nonnegative(), z.literal(Infinity)], "a seq is a whole number from 0"));
-const types = once(() => z.array(z.string().refine(isEventType, "this is not an event type")));
-const outcome = once(() => z.enum(["ok", "error", "not-run"]));
+// The types of the options below are generic, or belong to the store's port, so the compiler holds each schema to its type.
+type ShapeOf<Options> = Record<keyof Options, z.ZodType>;
 
-export const HELPERS: Rules<Helpers> = { summariser, tokenizer: callback, resources };
-
-export const SETTINGS: Rules<Settings> = {
-  system: checkedInUse,
-  tools: checkedInUse,
-  model: checkedInUse,
-  window: checkedInUse,
-  policy: checkedInUse,
-  readTool: checkedInUse,
+const seq = z.union([z.int().nonnegative(), z.literal(Infinity)], "a seq is a whole number from 0").optional();
+const types = z.array(z.string().refine(isEventType, "this is not an event type")).optional();
+const planning = {
+  params: checkedInUse(),
+  window: checkedInUse(),
+  focus: text,
+  retry: object,
+  signal,
+  compact: callback(),
+  policy: internal,
 };
 
-const SUMMARY = { focus: text, retry: object, signal, compact: callback };
-const TARGET = { params: checkedInUse, window: checkedInUse };
-const CALL = { ...TARGET, ...SUMMARY, policy: internal, hideCredentials: internal };
-const PLAN: Rules<PlanOptions> = { dialect: text, ...TARGET, ...SUMMARY, send: callback, policy: internal };
-
-/** What each method of a session takes. */
-export const RULES = {
-  append: { expectedSeq: checkedInUse, idempotencyKey: checkedInUse } satisfies Rules<AppendOptions>,
-  sync: { history, secrets: texts } satisfies Rules<SyncOptions>,
-  events: { from: seq, to: seq, types, raw: flag } satisfies Rules<ReadOptions & { raw: true }>,
-  follow: { from: seq, types, signal },
-  context: { ...CALL, send: callback } satisfies Rules<ContextOptions>,
-  callModel: { ...CALL, onEvent: callback } satisfies Rules<CallModelOptions>,
-  runTool: {
-    repeatable: flag,
-    rerun: flag,
-    timeoutMs: duration,
-    approval,
-    signal,
-    native: internal,
-    given: internal,
-  } satisfies Rules<ToolOptions>,
-  claimCall: { name: text, id: text, input: checkedInUse } satisfies Rules<CallQuery>,
-  settle: { outcome, content: checkedInUse, actor: checkedInUse } satisfies Rules<Settlement>,
-  resolveApproval: { approved: flag, reason: text, actor: checkedInUse } satisfies Rules<Approval>,
-  render: { params: checkedInUse, at: number },
-  status: { dialect: text, ...TARGET } satisfies Rules<TargetOptions>,
-  fit: PLAN,
-  compact: { ...PLAN, dryRun: flag },
-  read: { ref: checkedInUse, maxBytes: number },
-  explained: { reason: text } satisfies Rules<Explained>,
-};
+export const appendOptions = z.strictObject({
+  expectedSeq: checkedInUse(),
+  idempotencyKey: checkedInUse(),
+} satisfies ShapeOf<AppendOptions>);
+export const eventsOptions = z.strictObject({ from: seq, to: seq, types, raw: flag } satisfies ShapeOf<
+  ReadOptions & { raw: true }
+>);
+export const followOptions = z.strictObject({ from: seq, types, signal });
+export const contextOptions = z.strictObject({
+  ...planning,
+  hideCredentials: internal,
+  send: callback(),
+} satisfies ShapeOf<ContextOptions>);
+export const callModelOptions = z.strictObject({
+  ...planning,
+  hideCredentials: internal,
+  onEvent: callback(),
+} satisfies ShapeOf<CallModelOptions>);
+export const fitOptions = z.strictObject({
+  dialect: text,
+  ...planning,
+  send: callback(),
+} satisfies ShapeOf<PlanOptions>);
+export const compactOptions = fitOptions.extend({ dryRun: flag });
+export const statusOptions = fitOptions.pick({ dialect: true, params: true, window: true });
+export const renderOptions = z.strictObject({ params: checkedInUse(), at: number });
+export const readOptions = z.strictObject({ ref: checkedInUse(), maxBytes: number });

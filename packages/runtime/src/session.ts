@@ -1,13 +1,71 @@
+import type {
+  Approval,
+  CallOptions,
+  Message,
+  ModelAnswer,
+  OpenCall,
+  Review,
+  Send,
+  Settlement,
+  TargetOptions,
+  Tool,
+  ToolOptions,
+  ToolResult,
+} from "@runledger/agent";
+import {
+  approvalOptions,
+  type Compaction,
+  type Context,
+  configure,
+  contextOf,
+  decideOn,
+  ModelCall,
+  messagesOf,
+  nativeResult,
+  noteReview,
+  openCalls,
+  Planner,
+  type PlanOptions,
+  renderAt,
+  renderView,
+  resolveApproval,
+  rewind,
+  runTool,
+  type Settings,
+  type Status,
+  settingsOptions,
+  settle,
+  settleOptions,
+  statusOf,
+  toolOptions,
+  undo,
+} from "@runledger/agent";
+import { reproduce } from "@runledger/audit";
 import {
   type Fit,
   type Page,
   pageContent,
   type Resource,
+  readRef,
   readToolName,
   resourceFor,
   SCHEME,
-  Scales,
+  SizeEstimator,
 } from "@runledger/context";
+import type { EventRef } from "@runledger/engine";
+import {
+  appendBatch,
+  checkOptions,
+  copyArgument,
+  type Engine,
+  findThread,
+  growth,
+  type SessionWriter,
+  sessionNotFound,
+  threadName,
+  threadPrefix,
+  threadsOf,
+} from "@runledger/engine";
 import {
   type CallRef,
   checkName,
@@ -22,96 +80,94 @@ import {
 } from "@runledger/events";
 import type { Bodies } from "@runledger/formats";
 import type { Appended, AppendOptions, ReadOptions, Receipt } from "@runledger/ledger";
+import { fork } from "@runledger/lifecycle";
 import type { Checkpoint, CustomProjector } from "@runledger/projections";
-import { configure, type Settings } from "./configure.ts";
-import { type Context, contextOf, renderAt } from "./context/context.ts";
-import type { EventRef } from "./context/decisions.ts";
-import { type Compaction, Planner, type PlanOptions } from "./context/planner.ts";
-import { renderView } from "./context/request.ts";
-import { type Status, statusOf } from "./context/status.ts";
-import type { TargetOptions } from "./context/target.ts";
-import type { CallerExchange, Forwarded, ForwardOptions } from "./forward/options.ts";
-import type { Conversation } from "./forward/rounds.ts";
-import { appendBatch } from "./journal/batch.ts";
-import { growth } from "./journal/follow.ts";
-import { Journal } from "./journal/journal.ts";
-import { sessionNotFound } from "./listing.ts";
-import { asItStands, type Code, onDemand, whenLoaded } from "./load.ts";
-import type { Message } from "./messages.ts";
-import type { CallOptions, ModelAnswer } from "./model/call.ts";
-import type { Send } from "./model/send.ts";
-import { checkOptions } from "./options.ts";
+import type { CallerExchange, CallQuery, Forwarded, ForwardOptions, Synced, SyncOptions } from "@runledger/requests";
+import {
+  callQuery,
+  claimCall,
+  Forwarding,
+  type ForwardPort,
+  noteOtherSession,
+  requestState,
+  sync,
+  syncOptions,
+} from "@runledger/requests";
 import { type Projection, projectionOf } from "./projection.ts";
 import {
+  appendOptions,
   type CallModelOptions,
   type ContextOptions,
+  callModelOptions,
+  compactOptions,
+  contextOptions,
   type Explained,
+  eventsOptions,
+  explained,
+  fitOptions,
+  followOptions,
   type Helpers,
-  RULES,
-  SETTINGS,
+  readOptions,
+  renderOptions,
+  statusOptions,
   type Whole,
 } from "./session-options.ts";
-import type { Synced, SyncOptions } from "./sync/sync.ts";
-import { findThread, noteRecent, threadName, threadPrefix, threadsOf } from "./threads.ts";
-import type { OpenCall } from "./tools/calls.ts";
-import type { CallQuery } from "./tools/claim.ts";
-import type { ToolResult } from "./tools/outcome.ts";
-import type { Tool, ToolOptions } from "./tools/run.ts";
-import type { Approval, Review, Settlement } from "./tools/settle.ts";
 
-const ESTIMATE = new Scales();
+const ESTIMATE = new SizeEstimator();
 
 /** One agent's conversation: its events, and the context that is derived from them. */
 export class Session {
-  readonly #journal: Journal;
+  readonly #engine: Engine;
+  readonly #writer: SessionWriter;
   readonly #planner: Planner;
   readonly #resources: readonly Resource[];
   readonly #helpers: Helpers;
 
   /** @internal Use `ledger.session()`. */
-  constructor(journal: Journal, { summariser, tokenizer, resources = [] }: Helpers) {
+  constructor(engine: Engine, writer: SessionWriter, { summariser, tokenizer, resources = [] }: Helpers) {
     this.#resources = resources;
     this.#helpers = { summariser, tokenizer, resources };
-    this.#journal = journal;
-    this.#planner = new Planner(journal, tokenizer ? new Scales(tokenizer) : ESTIMATE, summariser);
+    this.#engine = engine;
+    this.#writer = writer;
+    this.#planner = new Planner(writer, tokenizer ? new SizeEstimator(tokenizer) : ESTIMATE, summariser);
   }
 
   /** The name that it was opened by. */
   get id(): string {
-    return this.#journal.log.name;
+    return this.#writer.log.name;
   }
 
   /** The id that its events carry. */
   get uid(): string {
-    return this.#journal.log.uid;
+    return this.#writer.log.uid;
   }
 
   /** The seq of the last event that this process has seen. */
   get seq(): number {
-    return this.#journal.log.seq;
+    return this.#writer.log.seq;
   }
 
   /** A handle on the same session that gives this `actor` to every event that it records, the planner's too. */
   actingAs(actor: string): Session {
     checkName("actor", actor);
-    return new Session(new Journal(this.#journal.engine, this.#journal.log, actor), this.#helpers);
+    return new Session(this.#engine, this.#engine.writer(this.#writer.log, actor), this.#helpers);
   }
 
   /** Stores a batch of events, all or none, and resolves once they are durable. */
   async append(events: readonly NewEvent[], options?: AppendOptions): Promise<Appended> {
-    if (options !== undefined) checkOptions("session.append", options, RULES.append);
-    return appendBatch(this.#journal, events, options);
+    if (options !== undefined) checkOptions("session.append", options, appendOptions);
+    return appendBatch(this.#writer, events, options);
   }
 
   /** The names of the conversations that this session has met besides its own, oldest first. */
   async threads(): Promise<string[]> {
-    const root = this.#journal;
-    return (await threadsOf(root.engine, root.log)).map((log) => threadName(root, root.on(log)));
+    const root = this.#writer;
+    return (await threadsOf(root.events, root.log)).map((log) => threadName(root, root.on(log)));
   }
 
   /** One of its threads, which is a session of its own. */
   async thread(name: string): Promise<Session> {
-    const found = await findThread(this.#journal, name);
+    const found = await findThread(this.#writer, name);
     if (!found) throw sessionNotFound(threadPrefix(this.id) + name);
     return this.#on(found);
   }
@@ -121,58 +177,53 @@ export class Session {
     exchange: CallerExchange<D>,
     { session: name, ...options }: ForwardOptions,
   ): Promise<Forwarded> {
-    const { engine, log } = this.#journal;
-    const root =
-      name === undefined || name === log.name ? this.#journal : this.#journal.on(await engine.findOrCreate(name));
-    if (root !== this.#journal) {
-      // Tools are wrapped with this session, and must find their calls wherever its requests went.
-      root.live.guardedTools = this.#journal.live.guardedTools;
-      noteRecent(this.#journal.live.otherSessions, root.log.name);
-    }
-    const open = (journal: Journal): Pick<Conversation, "planner" | "read"> => {
-      const session = this.#on(journal);
-      return { planner: session.#planner, read: (call) => session.runTool(call, () => undefined) };
+    const own = this.#writer;
+    const root = name === undefined || name === this.id ? own : own.on(await this.#engine.findOrCreate(name));
+    if (root !== own) noteOtherSession(own.log, root.log);
+    const port: ForwardPort = {
+      fork: async (source, id, started) => fork(this.#engine.events, source, id, (await source.head()).seq, started),
+      open: (thread) => {
+        const session = this.#on(thread);
+        return { planner: session.#planner, read: (call) => session.runTool(call, () => undefined) };
+      },
     };
-    const { Forwarding } = await onDemand();
-    return this.#long(() => new Forwarding(root, open, exchange as unknown as CallerExchange, options).run());
+    return this.#long(() => new Forwarding(root, port, exchange as unknown as CallerExchange, options).run());
   }
 
   /** @internal Whether some process has deleted it, so that its id is free or another session's. */
   async isDeleted(): Promise<boolean> {
-    return (await this.#journal.engine.stores.ledger.findSession({ name: this.id }))?.uid !== this.uid;
+    return (await this.#engine.stores.ledger.findSession({ name: this.id }))?.uid !== this.uid;
   }
 
   /** @internal Notes that an adapter runs this tool, or with no name every tool, through `runTool`. */
   noteGuarded(name?: string): void {
-    this.#journal.live.guardedTools.add(name);
+    requestState(this.#writer.log).guardedTools.add(name);
   }
 
   /** @internal An adapter's warning. Each is given once. */
   warn(code: string, message: string): void {
-    this.#journal.noticeOnce("warning", code, message);
+    this.#writer.noticeOnce("warning", code, message);
   }
 
   /** @internal Warns when the ledger closes, unless the function that it returns has been called by then. */
   warnAtClose(code: string, message: string): () => void {
-    return this.#journal.engine.closingNotices.add({ level: "warning", code, session: this.id, message });
+    return this.#engine.closingNotices.add({ level: "warning", code, session: this.id, message });
   }
 
   /** @internal As `claimCall`, but it looks in the threads too, and gives the session that holds the call. */
   async locateCall(query: CallQuery, claims = true): Promise<{ session: Session; call: CallRef }> {
-    const { thread, call } = await this.#long(() =>
-      whenLoaded(({ claimCall }) => claimCall(this.#journal, query, { inThreads: true, claims })),
-    );
+    const { thread, call } = await this.#long(() => claimCall(this.#writer, query, { inThreads: true, claims }));
     return { session: this.#on(thread), call };
   }
 
   /** @internal Records a step of a framework's own approval, and tells whether the call still needs a decision. */
   noteReview(call: CallRef, review: Review): Promise<boolean> {
-    return this.#edit(({ noteReview }) => noteReview(this.#journal, call, review));
+    return noteReview(this.#writer, call, review);
   }
 
   /** @internal The result of a call that is over, as a block of `dialect`, if it was recorded in that. */
   nativeResult(call: CallRef, dialect: Dialect): Promise<JsonObject | undefined> {
-    return this.#long(() => whenLoaded(({ nativeResult }) => nativeResult(this.#journal, call, dialect)));
+    return this.#long(() => nativeResult(this.#writer, call, dialect));
   }
 
   /**
@@ -180,15 +231,15 @@ export class Session {
    * changed message is recorded as a revision, and a regeneration as a rewind.
    */
   async sync(dialect: Dialect, body: unknown, options: SyncOptions = {}): Promise<Synced> {
-    checkOptions("session.sync", options, RULES.sync);
-    const given = asItStands(body, this.#journal.live.order.isFree("edit"));
-    return this.#edit(({ sync }) => sync(this.#journal, dialect, given, options));
+    checkOptions("session.sync", options, syncOptions);
+    const given = this.#writer.queue.isFree("edit") ? body : copyArgument(body);
+    return this.#edit(() => sync(this.#writer, dialect, given, options));
   }
 
   /** Records the settings that differ from the session's. */
   async configure(settings: Settings): Promise<void> {
-    checkOptions("session.configure", settings, SETTINGS);
-    return this.#journal.live.order.run("edit", () => configure(this.#journal, settings));
+    checkOptions("session.configure", settings, settingsOptions);
+    return this.#edit(() => configure(this.#writer, settings));
   }
 
   /**
@@ -200,8 +251,8 @@ export class Session {
   ): AsyncGenerator<EventOf<T>, void>;
   events(options: ReadOptions & { raw: true }): AsyncGenerator<RawEvent, void>;
   async *events(options: ReadOptions & { raw?: true } = {}): AsyncGenerator<RawEvent, void> {
-    checkOptions("session.events", options, RULES.events);
-    for await (const { payloadBytes: _, ...stored } of this.#journal.log.read(options)) {
+    checkOptions("session.events", options, eventsOptions);
+    for await (const { payloadBytes: _, ...stored } of this.#writer.log.read(options)) {
       const event = options.raw ? stored : interpret(stored, this.id);
       if (event) yield event;
     }
@@ -212,14 +263,14 @@ export class Session {
    * without those that are rewound or excluded.
    */
   async *messages(): AsyncGenerator<Message, void> {
-    yield* (await onDemand()).messagesOf(this.#journal.log);
+    yield* messagesOf(this.#writer.log);
   }
 
   /** Streams the events as they are stored, then each new one from any process, until `signal` aborts. */
   async *follow(options: Omit<ReadOptions, "to"> & { signal?: AbortSignal } = {}): AsyncGenerator<RawEvent, void> {
-    checkOptions("session.follow", options, RULES.follow);
+    checkOptions("session.follow", options, followOptions);
     const { from = 1, types, signal } = options;
-    for await (const range of growth(this.#journal.log, from, signal)) {
+    for await (const range of growth(this.#writer.log, from, signal)) {
       for await (const event of this.events({ ...range, types, raw: true })) {
         if (signal?.aborted) return;
         yield event;
@@ -229,8 +280,8 @@ export class Session {
 
   /** Fits the context to the window, and renders the next request. */
   async context<D extends Dialect>(dialect: D, options: ContextOptions<D> = {}): Promise<Context<D>> {
-    checkOptions("session.context", options, RULES.context);
-    return this.#long(() => contextOf(this.#journal, this.#planner, dialect, options));
+    checkOptions("session.context", options, contextOptions);
+    return this.#long(() => contextOf(this.#writer, this.#planner, dialect, options));
   }
 
   /**
@@ -242,12 +293,10 @@ export class Session {
     send: Send<D, Sent>,
     options: CallModelOptions<D, Sent> = {},
   ): Promise<ModelAnswer<Whole<Sent>>> {
-    checkOptions("session.callModel", options, RULES.callModel);
+    checkOptions("session.callModel", options, callModelOptions);
     // The types of the body, the events and the response follow from `send`, which the call itself does not look into.
     const given = { ...options, send } as CallOptions;
-    const answer = await this.#long(() =>
-      whenLoaded(({ ModelCall }) => new ModelCall(this.#journal, this.#planner, dialect, given).run()),
-    );
+    const answer = await this.#long(() => new ModelCall(this.#writer, this.#planner, dialect, given).run());
     return answer as ModelAnswer<Whole<Sent>>;
   }
 
@@ -256,40 +305,38 @@ export class Session {
    * Read is answered by the session itself. What the tool throws is recorded and returned, not thrown.
    */
   async runTool<Input = unknown>(call: CallRef, tool: Tool<Input>, options: ToolOptions = {}): Promise<ToolResult> {
-    checkOptions("session.runTool", options, RULES.runTool);
+    checkOptions("session.runTool", options, toolOptions);
     const read: Tool = async (input) =>
       pageContent(await this.read({ ref: isJsonObject(input) ? String(input.ref) : "" }));
     return this.#long(() =>
-      whenLoaded(({ runTool }) =>
-        runTool(this.#journal, call, options, (name, config) =>
-          name === readToolName(config) ? { tool: read, repeatable: true, rerun: true } : { tool: tool as Tool },
-        ),
+      runTool(this.#writer, call, options, (name, config) =>
+        name === readToolName(config) ? { tool: read, repeatable: true, rerun: true } : { tool: tool as Tool },
       ),
     );
   }
 
   /** Finds the call for `runTool` where a framework gives only its name, and perhaps the provider's id or the input. */
   async claimCall(query: CallQuery): Promise<CallRef> {
-    checkOptions("session.claimCall", query, RULES.claimCall, ["name"]);
-    return (await this.#long(() => whenLoaded(({ claimCall }) => claimCall(this.#journal, query)))).call;
+    checkOptions("session.claimCall", query, callQuery);
+    return (await this.#long(() => claimCall(this.#writer, query))).call;
   }
 
   /** The calls without a settled outcome: after a crash, those that did not start and those that may have run. */
   async openCalls(): Promise<OpenCall[]> {
     const { calls, view, target } = await this.#planner.look({});
-    return (await onDemand()).openCalls(this.#journal, calls, view.config, target.capabilities);
+    return openCalls(this.#writer, calls, view.config, target.capabilities);
   }
 
   /** Records what really came of an open call. If the model has been told otherwise, it hears of this next. */
   async settle(call: CallRef, settlement: Settlement): Promise<Receipt> {
-    checkOptions("session.settle", settlement, RULES.settle, ["outcome"]);
-    return this.#edit(({ settle }) => settle(this.#journal, call, settlement));
+    checkOptions("session.settle", settlement, settleOptions);
+    return settle(this.#writer, call, settlement);
   }
 
   /** Allows or denies a call that has not started. It runs, or is refused, at the next `runTool`. */
   async resolveApproval(call: CallRef, approval: Approval): Promise<Receipt> {
-    checkOptions("session.resolveApproval", approval, RULES.resolveApproval, ["approved"]);
-    return this.#edit(({ resolveApproval }) => resolveApproval(this.#journal, call, approval));
+    checkOptions("session.resolveApproval", approval, approvalOptions);
+    return resolveApproval(this.#writer, call, approval);
   }
 
   /** The body of the request that the `model.requested` event at `seq` stands for, with placeholders for credentials. */
@@ -299,7 +346,7 @@ export class Session {
 
   /** The same as the JSON text that was sent, in which a number keeps digits that JavaScript would round. */
   async requestText(seq: number): Promise<string> {
-    return whenLoaded(({ reproduce }) => reproduce(this.#journal, seq));
+    return reproduce(this.#writer, seq);
   }
 
   /** The request as the context stands, or stood after the event `at`. It records nothing, and may not fit. */
@@ -307,71 +354,70 @@ export class Session {
     dialect: D,
     options: Pick<TargetOptions, "params"> & { at?: number } = {},
   ): Promise<Bodies[D]> {
-    checkOptions("session.render", options, RULES.render);
+    checkOptions("session.render", options, renderOptions);
     const { params, at } = options;
-    if (at !== undefined) return renderAt(this.#journal, at, { dialect, params });
+    if (at !== undefined) return renderAt(this.#writer, at, { dialect, params });
     const { view, target } = await this.#planner.look({ dialect, params });
-    return renderView(this.#journal, view, { ...target, dialect });
+    return renderView(this.#writer, view, { ...target, dialect });
   }
 
   /** How full the context is, and with what. It records nothing. */
   async status(options: TargetOptions = {}): Promise<Status> {
-    checkOptions("session.status", options, RULES.status);
-    return statusOf(this.#journal, await this.#planner.look(options));
+    checkOptions("session.status", options, statusOptions);
+    return statusOf(this.#writer, await this.#planner.look(options));
   }
 
   /** Bounds, prunes and compacts as far as it takes for the context to fit. */
   async fit<D extends Dialect>(options: PlanOptions<D> = {}): Promise<Fit> {
-    checkOptions("session.fit", options, RULES.fit);
+    checkOptions("session.fit", options, fitOptions);
     return (await this.#long(() => this.#planner.fit(options))).fit;
   }
 
   /** Writes a checkpoint now, whatever the pressure. A dry run calls no summariser and records nothing. */
   async compact<D extends Dialect>(options: PlanOptions<D> & { dryRun?: boolean } = {}): Promise<Compaction> {
-    checkOptions("session.compact", options, RULES.compact);
+    checkOptions("session.compact", options, compactOptions);
     return this.#long(() => this.#planner.compact(options));
   }
 
   /** Every checkpoint, oldest first. */
   checkpoints(): Promise<Checkpoint[]> {
-    return this.#journal.engine.checkpoints(this.#journal.log);
+    return this.#writer.checkpoints();
   }
 
   /** What one of the ledger's `projectors` makes of this session. Each read is up to date with the ledger. */
   projection<State extends object, Row>(projector: CustomProjector<State, Row>): Projection<State, Row> {
-    return projectionOf(this.#journal, projector);
+    return projectionOf(this.#engine.projections, this.#writer.log, projector);
   }
 
   /** Keeps a message or a tool result verbatim through every prune and checkpoint, bringing it back if it has gone. */
   async pin(target: EventRef, options: Explained = {}): Promise<Receipt> {
     const reason = reasonIn("session.pin", options);
-    return this.#edit(({ decideOn }) => decideOn(this.#journal, "context.pinned", target, reason));
+    return this.#edit(() => decideOn(this.#writer, "context.pinned", target, reason));
   }
 
   /** Hides a message from the model and from Read. A step goes with its results, and a result leaves a note. */
   async exclude(target: EventRef, options: Explained = {}): Promise<Receipt> {
     const reason = reasonIn("session.exclude", options);
-    return this.#edit(({ decideOn }) => decideOn(this.#journal, "context.excluded", target, reason));
+    return this.#edit(() => decideOn(this.#writer, "context.excluded", target, reason));
   }
 
   /** Takes every message after `target` out of the conversation. What tools did stays done. */
   async rewind(target: EventRef, options: Explained = {}): Promise<Receipt> {
     const reason = reasonIn("session.rewind", options);
-    return this.#edit(({ rewind }) => rewind(this.#journal, target, reason));
+    return this.#edit(() => rewind(this.#writer, target, reason));
   }
 
   /** Undoes the event that recorded a pin, an exclusion, a rewind, a prune or a checkpoint. */
   async undo(target: EventRef, options: Explained = {}): Promise<Receipt> {
     const reason = reasonIn("session.undo", options);
-    return this.#edit(({ undo }) => undo(this.#journal, target, reason));
+    return this.#edit(() => undo(this.#writer, target, reason));
   }
 
   /** One page of a ref. This is what the model's Read tool returns. */
   async read(input: { ref: string; maxBytes?: number }): Promise<Page> {
-    checkOptions("session.read", input, RULES.read);
-    const { engine, log } = this.#journal;
+    checkOptions("session.read", input, readOptions);
     const pageBytes = input.maxBytes ?? (await this.#planner.look({})).budget.pageBytes;
-    return (await onDemand()).readRef(engine.readSources(log), this.#resources, input.ref, pageBytes);
+    return readRef(this.#writer.readSources(), this.#resources, input.ref, pageBytes);
   }
 
   /** Whether `read` serves this. An application's own Read tool asks, and hands such refs on. */
@@ -379,20 +425,20 @@ export class Session {
     return typeof ref === "string" && (ref.startsWith(SCHEME) || resourceFor(this.#resources, ref) !== undefined);
   }
 
-  #on(journal: Journal): Session {
-    return journal === this.#journal ? this : new Session(journal, this.#helpers);
+  #on(writer: SessionWriter): Session {
+    return writer === this.#writer ? this : new Session(this.#engine, writer, this.#helpers);
   }
 
-  #edit<T>(use: (code: Code) => Promise<T>): Promise<T> {
-    return this.#journal.live.order.run("edit", () => whenLoaded(use));
+  #edit<T>(call: () => Promise<T>): Promise<T> {
+    return this.#writer.queue.run("edit", call);
   }
 
   #long<T>(call: () => Promise<T>): Promise<T> {
-    return this.#journal.live.order.run("long", call);
+    return this.#writer.queue.run("long", call);
   }
 }
 
 function reasonIn(call: string, options: Explained): string | undefined {
-  checkOptions(call, options, RULES.explained);
+  checkOptions(call, options, explained);
   return options.reason;
 }

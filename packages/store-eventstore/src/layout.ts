@@ -9,7 +9,7 @@ const LAYOUT_VERSION = 1;
 export const STREAM = {
   ledger: "ledger",
   catalogue: "catalogue",
-  chores: "chores",
+  pendingOperations: "chores",
   session: (uid: string) => `session-${uid}`,
   forks: (uid: string) => `forks-${uid}`,
   name: (name: string) => `name-${sha256(encodeText(name))}`,

@@ -1,5 +1,5 @@
 import { RunledgerError } from "@runledger/events";
-import { type Chore, recordsDoNotFollow, sessionInUse, type Upkeep } from "@runledger/ledger";
+import { recordsDoNotFollow, type StoredOperation, sessionInUse, type Upkeep } from "@runledger/ledger";
 import * as z from "zod";
 import { freeChunks } from "./chunks.ts";
 import type { Directory } from "./directory.ts";
@@ -41,12 +41,13 @@ export function eventStoreUpkeep(sessions: Sessions, directory: Directory): Upke
       streams.connection.closed.throwIfAborted();
       return [{ code: "unscavenged", message: UNSCAVENGED }];
     },
-    addChore: async ({ id, note }) => void (await streams.add(STREAM.chores, { type: "chore", data: { id, note } })),
-    chores: async () => (await readChores(streams)).open,
-    async endChore(id) {
-      await streams.add(STREAM.chores, { type: "chore", data: { id } });
-      const { idleAt } = await readChores(streams);
-      await streams.dropBefore(STREAM.chores, idleAt);
+    addPendingOperation: async ({ id, note }) =>
+      void (await streams.add(STREAM.pendingOperations, { type: "chore", data: { id, note } })),
+    pendingOperations: async () => (await readPendingOperations(streams)).open,
+    async endPendingOperation(id) {
+      await streams.add(STREAM.pendingOperations, { type: "chore", data: { id } });
+      const { idleAt } = await readPendingOperations(streams);
+      await streams.dropBefore(STREAM.pendingOperations, idleAt);
     },
   };
 }
@@ -65,14 +66,14 @@ async function truncate(sessions: Sessions, uid: string, throughSeq: number): Pr
 }
 
 /** Without a note, it ends the chore. */
-const choreEvent = z.object({ id: z.string(), note: z.string().optional() });
+const operationEvent = z.object({ id: z.string(), note: z.string().optional() });
 
 /** `idleAt` is the last revision at which no chore was open. What is before it need never be read again. */
-async function readChores(streams: Streams): Promise<{ open: Chore[]; idleAt: number }> {
-  const open = new Map<string, Chore>();
+async function readPendingOperations(streams: Streams): Promise<{ open: StoredOperation[]; idleAt: number }> {
+  const open = new Map<string, StoredOperation>();
   let idleAt = 0;
-  for await (const event of streams.scan(STREAM.chores)) {
-    const { id, note } = parse(choreEvent, event);
+  for await (const event of streams.scan(STREAM.pendingOperations)) {
+    const { id, note } = parse(operationEvent, event);
     if (note === undefined) open.delete(id);
     else open.set(id, { id, note });
     if (open.size === 0) idleAt = event.revision;

@@ -1,4 +1,10 @@
-import { type Chore, recordsDoNotFollow, sessionInUse, sessionNotFound, type Upkeep } from "@runledger/ledger";
+import {
+  recordsDoNotFollow,
+  type StoredOperation,
+  sessionInUse,
+  sessionNotFound,
+  type Upkeep,
+} from "@runledger/ledger";
 import { type Database, LONG_SILENCE_MS } from "./database.ts";
 import { LAST_SEQ } from "./ledger-functions.ts";
 import { batchValues, selectSessions, sessionValues, write } from "./ledger-rows.ts";
@@ -29,8 +35,8 @@ export function postgresUpkeep(db: Database): Upkeep {
     extent: async (uid) =>
       (await db.value<number>(`SELECT ${LAST_SEQ} AS value FROM runledger.sessions s WHERE uid = $1`, [uid])) ?? 0,
     scrub: () => vacuum(db, "runledger.events, runledger.blobs"),
-    addChore: async ({ id, note }) => void (await write(db, "set_chore", () => [id, note])),
-    chores: () => db.query<Chore>("SELECT id, note FROM runledger.chores ORDER BY id"),
-    endChore: async (id) => void (await write(db, "set_chore", () => [id, null])),
+    addPendingOperation: async ({ id, note }) => void (await write(db, "set_chore", () => [id, note])),
+    pendingOperations: () => db.query<StoredOperation>("SELECT id, note FROM runledger.chores ORDER BY id"),
+    endPendingOperation: async (id) => void (await write(db, "set_chore", () => [id, null])),
   };
 }

@@ -1,5 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type Chore, recordsDoNotFollow, sessionInUse, sessionNotFound, type Upkeep } from "@runledger/ledger";
+import {
+  recordsDoNotFollow,
+  type StoredOperation,
+  sessionInUse,
+  sessionNotFound,
+  type Upkeep,
+} from "@runledger/ledger";
 import type { Database } from "better-sqlite3";
 import { type LedgerFile, ledgerRows, type SessionRow, toInfo } from "./ledger-rows.ts";
 import { LAST_PLACE, MAX_SEQ } from "./ledger-schema.ts";
@@ -44,9 +50,11 @@ export function sqliteUpkeep(file: LedgerFile): Upkeep {
       }),
     extent: (uid) => file.read((db) => extent(db, uid)),
     scrub: async () => ((await file.scrub()) ? [] : [pinnedWal("ledger.db")]),
-    addChore: (chore) => write((db) => void db.prepare("INSERT OR REPLACE INTO chores VALUES (:id, :note)").run(chore)),
-    chores: () => file.read((db) => db.prepare<[], Chore>("SELECT id, note FROM chores ORDER BY id").all()),
-    endChore: (id) => write((db) => void db.prepare("DELETE FROM chores WHERE id = ?").run(id)),
+    addPendingOperation: (operation) =>
+      write((db) => void db.prepare("INSERT OR REPLACE INTO chores VALUES (:id, :note)").run(operation)),
+    pendingOperations: () =>
+      file.read((db) => db.prepare<[], StoredOperation>("SELECT id, note FROM chores ORDER BY id").all()),
+    endPendingOperation: (id) => write((db) => void db.prepare("DELETE FROM chores WHERE id = ?").run(id)),
   };
 }
 

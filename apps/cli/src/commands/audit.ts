@@ -97,7 +97,8 @@ async function verifyFile(file: string, flags: Flags): Promise<Report> {
 async function proofOf({ head, key }: Flags): Promise<Pick<VerifyOptions, "head" | "key">> {
   // A hash that was mistyped is reported as one, and not as a file that does not exist.
   const isPath = head !== undefined && !/^[0-9a-f]*$/i.test(head);
-  const record = isPath ? await (await import("@runledger/runtime/import")).readHead(head) : undefined;
+  const { readHead } = await import("@runledger/transfer");
+  const record = isPath ? await readHead(head) : undefined;
   return { head: record ?? head, key: await readKeyFile(key) };
 }
 

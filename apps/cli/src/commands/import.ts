@@ -41,7 +41,7 @@ async function run(path: string, flags: Flags): Promise<void> {
 }
 
 async function runFile(file: string, flags: Flags): Promise<void> {
-  const { checkImport } = await import("@runledger/runtime/import");
+  const { checkImport } = await import("@runledger/transfer");
   const result = await importing(flags, async (options) => {
     // The file is checked before the store is opened, so that a bad one creates nothing.
     const checked = await checkImport(file === "-" ? process.stdin : file, options);
@@ -53,7 +53,7 @@ async function runFile(file: string, flags: Flags): Promise<void> {
 }
 
 async function runFolder(folder: string, flags: Flags): Promise<void> {
-  const { importFolder } = await import("@runledger/runtime/import");
+  const { importFolder } = await import("@runledger/transfer");
   let ledger: Ledger | undefined;
   const open = async (): Promise<Ledger> => {
     ledger = await openStore(flags, { create: true });

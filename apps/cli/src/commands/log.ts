@@ -33,7 +33,7 @@ async function run(sessionId: string, flags: Flags): Promise<void> {
   const unknown = flags.type?.find((type) => !isEventType(type));
   if (unknown !== undefined)
     throw new UsageError(`${quote(unknown)} is not an event type. Use one of: ${Object.keys(PAYLOADS).join(", ")}.`);
-  const { gistOf } = await import("@runledger/runtime/inspect/gist");
+  const { previewOf } = await import("@runledger/server/inspect/preview");
 
   await withSession(flags, sessionId, async (session) => {
     for await (const event of session.events({ raw: true, from: flags.from, to: flags.to, types: flags.type })) {
@@ -42,7 +42,7 @@ async function run(sessionId: string, flags: Flags): Promise<void> {
         await printJson({ id, seq, type, time, hash, payload, actor, causedBy, imported, sourceTime, erased });
       else
         await print(
-          `${String(seq).padStart(6)}  ${timestamp(sourceTime ?? time)}  ${type.padEnd(18)}  ${oneLine(gistOf(event), 100)}`,
+          `${String(seq).padStart(6)}  ${timestamp(sourceTime ?? time)}  ${type.padEnd(18)}  ${oneLine(previewOf(event), 100)}`,
         );
     }
   });

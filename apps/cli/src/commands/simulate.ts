@@ -1,8 +1,8 @@
 import type { TranscriptFormat } from "@runledger/runtime";
-import type { Simulation } from "@runledger/runtime/simulate";
 import { type Command, InvalidArgumentError } from "commander";
 import { positive } from "../options.ts";
 import { counted, print, printJson, table, warn } from "../output.ts";
+import type { Simulation } from "../simulate/index.ts";
 import type { Common } from "../store.ts";
 
 interface Flags extends Common {
@@ -44,7 +44,7 @@ export function addSimulate(program: Command): void {
 }
 
 async function run(files: string[], flags: Flags): Promise<void> {
-  const { simulate } = await import("@runledger/runtime/simulate");
+  const { simulate } = await import("../simulate/index.ts");
   const { window, from, salvage, pauses } = flags;
   const simulation = await simulate(
     files.map((file) => (file === "-" ? process.stdin : file)),

@@ -53,7 +53,8 @@ async function run(flags: Flags): Promise<void> {
   const options = { projectors, leaseMs, summariseAhead: await aheadOf(flags), signal: stopping.signal, log };
   const loaded = await loadProjectors(flags.load ?? []);
   // A flag that is refused must leave no store behind.
-  (await import("@runledger/runtime/workers/options")).checkWork(options, loaded);
+  const { checkWork } = await import("@runledger/workers");
+  checkWork(options, loaded);
   await withLedger(flags, (ledger) => ledger.work(options), {
     create: true,
     projectors: loaded,

@@ -117,7 +117,7 @@ export function createPlot(host: HTMLElement, { scene, onHover, onPick, onZoom }
       padding: [LANE_PX * 3 + 4, 20, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { x: true, y: false, dist: 8 } },
-      scales: {
+      estimator: {
         x: { time: false, range: (_, min, max) => [Math.round(min) - 0.5, Math.round(max) + 0.5] },
         y: { range: () => [0, heightOf(scene().points)] },
       },
@@ -146,7 +146,7 @@ export function createPlot(host: HTMLElement, { scene, onHover, onPick, onZoom }
       hooks: {
         draw: [(self) => drawOverlay(self, scene(), colours)],
         setCursor: [({ cursor }) => onHover(cursor.idx ?? undefined)],
-        setScale: [({ scales: { x }, data }) => onZoom((x?.max ?? 0) - (x?.min ?? 0) < data[0].length)],
+        setScale: [({ estimator: { x }, data }) => onZoom((x?.max ?? 0) - (x?.min ?? 0) < data[0].length)],
       },
     },
     columnsOf(scene().points),

@@ -9,8 +9,8 @@ const SESSION = `${API}/sessions/{id}`;
 const model = z.string().optional().describe("The model, whose limits then apply.");
 
 const planning = z.strictObject({
-  dialect: dialect(),
-  params: jsonObject().optional().describe("The other fields of the request body, such as model and max_tokens."),
+  dialect: dialect,
+  params: jsonObject.optional().describe("The other fields of the request body, such as model and max_tokens."),
   window: z.int().positive().optional().describe("A window for this call alone."),
   focus: z.string().optional().describe("What a summary should dwell on."),
 });
@@ -22,7 +22,7 @@ const render = route({
   summary: "The request body as the context stands. It records nothing, and may not fit",
   needs: [["read"]],
   query: z.strictObject({
-    dialect: dialect(),
+    dialect: dialect,
     model,
     at: whole(1).optional().describe("As it stood after this event."),
   }),
@@ -79,7 +79,7 @@ const getStatus = route({
   path: `${SESSION}/status`,
   summary: "How full the context is, and with what",
   needs: [["read"]],
-  query: z.strictObject({ dialect: dialect().optional(), model, window: whole(1).optional() }),
+  query: z.strictObject({ dialect: dialect.optional(), model, window: whole(1).optional() }),
   reply: status,
   handle: async ({ open, query: { model, ...options } }) => (await open()).status({ ...options, params: { model } }),
 });

@@ -1,6 +1,6 @@
 import { count, digest } from "@runledger/events";
-import type * as Reply from "@runledger/runtime/inspect/types";
 import * as z from "zod";
+import type * as Reply from "../inspect/types.ts";
 import { named, seq, sessionId, status, time } from "./schemas.ts";
 
 const yes = z.literal(true).optional();
@@ -21,14 +21,14 @@ export const sessionDetail: z.ZodType<Reply.SessionDetail> = named(
   z.object({
     id: sessionId,
     uid: z.string(),
-    events: count(),
-    head: digest().optional(),
+    events: count,
+    head: digest.optional(),
     createdAt: time,
     activeAt: time.optional(),
     parent: relative.optional(),
     spawner: relative.optional(),
     forks: z.array(relative).describe("The first 100."),
-    forkCount: count(),
+    forkCount: count,
     error: text,
   }),
 );
@@ -36,18 +36,18 @@ export const sessionDetail: z.ZodType<Reply.SessionDetail> = named(
 export const sessionPage: z.ZodType<Reply.SessionPage> = z.object({
   sessions: z.array(sessionDetail),
   next: text.describe("The `before` of the next page."),
-  total: count(),
+  total: count,
 });
 
 const point = z.object({
   seq,
   time,
-  fixed: count().describe("Estimated tokens of the system prompt and tools."),
-  summary: count().describe("Of the summary, and what it keeps verbatim."),
-  tail: count(),
-  window: count(),
+  fixed: count.describe("Estimated tokens of the system prompt and tools."),
+  summary: count.describe("Of the summary, and what it keeps verbatim."),
+  tail: count,
+  window: count,
   windowSource: status.shape.windowSource,
-  reported: count().optional().describe("The provider's count of the input."),
+  reported: count.optional().describe("The provider's count of the input."),
   reconstructed: yes.describe("It is at an answer that has no request event."),
   erased: yes,
 });
@@ -56,18 +56,18 @@ const mark = z.object({
   seq,
   time,
   kind: z.enum(["prune", "checkpoint", "overflow"]),
-  tokensBefore: count().optional(),
-  tokensAfter: count().optional(),
+  tokensBefore: count.optional(),
+  tokensAfter: count.optional(),
   label: z.string(),
 });
 
 export const chart: z.ZodType<Reply.Chart> = z.object({
   points: z.array(named("ChartPoint", point)),
   marks: z.array(named("ChartMark", mark)),
-  next: count().describe("The next `after`. It stays before a request that awaits its answer."),
+  next: count.describe("The next `after`. It stays before a request that awaits its answer."),
   more: z.boolean(),
-  head: count(),
-  erasureSeq: count().describe("The last erasure, or 0. When it changes, load everything again."),
+  head: count,
+  erasureSeq: count.describe("The last erasure, or 0. When it changes, load everything again."),
   problem,
 });
 
@@ -79,7 +79,7 @@ const row = z.object({
   sourceTime: time.optional(),
   actor: text,
   gist: z.string(),
-  bytes: count(),
+  bytes: count,
   tool: text,
   outcome: text,
   error: yes,
@@ -89,13 +89,13 @@ const row = z.object({
   inherited: yes,
 });
 
-export const rows: z.ZodType<Reply.Rows> = z.object({ rows: z.array(named("Row", row)), head: count() });
+export const rows: z.ZodType<Reply.Rows> = z.object({ rows: z.array(named("Row", row)), head: count });
 
 const nextFrom = seq.optional().describe("The `from` of the next page. A page may be empty and have one.");
 
-export const matches: z.ZodType<Reply.Matches> = z.object({ seqs: z.array(seq), next: nextFrom, head: count() });
+export const matches: z.ZodType<Reply.Matches> = z.object({ seqs: z.array(seq), next: nextFrom, head: count });
 
-const clipped = z.object({ text: z.string(), length: count().describe("Of the whole text, in UTF-16 units.") });
+const clipped = z.object({ text: z.string(), length: count.describe("Of the whole text, in UTF-16 units.") });
 
 const block = named(
   "Block",
@@ -104,7 +104,7 @@ const block = named(
     kind: z.enum(["system", "tool-definition", "summary", "text", "reasoning", "call", "result", "media", "opaque"]),
     role: z.enum(["system", "user", "assistant", "tool"]),
     seq: seq.optional(),
-    tokens: count(),
+    tokens: count,
     name: text,
     outcome: text,
     placeholder: yes,
@@ -112,7 +112,7 @@ const block = named(
     kept: yes,
     erased: yes,
     change: z.enum(["added", "changed", "removed"]).optional(),
-    before: clipped.extend({ tokens: count() }).optional(),
+    before: clipped.extend({ tokens: count }).optional(),
   }),
 );
 
@@ -122,33 +122,33 @@ export const promptView: z.ZodType<Reply.PromptView> = z.object({
   purpose: z.enum(["agent", "summary"]),
   check: z.enum(["verified", "reconstructed", "erased", "mismatch", "unchecked"]),
   problem: text,
-  hash: digest().optional(),
+  hash: digest.optional(),
   dialect: text,
   model: text,
-  tokens: count(),
-  reported: count().optional(),
-  window: count().optional(),
+  tokens: count,
+  reported: count.optional(),
+  window: count.optional(),
   answerSeq: seq.optional(),
   previous: seq.optional(),
   next: seq.optional(),
   difference: z
     .object({
-      added: count(),
-      changed: count(),
-      removed: count(),
-      tokensBefore: count(),
-      sharedBlocks: count().describe("How many leading blocks are as they were at `previous`."),
-      sharedTokens: count(),
+      added: count,
+      changed: count,
+      removed: count,
+      tokensBefore: count,
+      sharedBlocks: count.describe("How many leading blocks are as they were at `previous`."),
+      sharedTokens: count,
     })
     .optional(),
   blocks: z.array(block),
-  offset: count(),
-  total: count(),
-  nextOffset: count().optional(),
+  offset: count,
+  total: count,
+  nextOffset: count.optional(),
 });
 
 export const blockText: z.ZodType<Reply.BlockText> = clipped.extend({
-  next: count().optional().describe("The `at` of the rest."),
+  next: count.optional().describe("The `at` of the rest."),
 });
 
 export const messages: z.ZodType<Reply.Messages> = z.object({ blocks: z.array(block), next: nextFrom });
@@ -156,7 +156,7 @@ export const messages: z.ZodType<Reply.Messages> = z.object({ blocks: z.array(bl
 const unknownCall = z.object({
   seq,
   eventId: z.string(),
-  index: count(),
+  index: count,
   name: z.string(),
   arguments: z.string(),
   idempotencyKey: z.string(),
@@ -170,8 +170,8 @@ const unknownCall = z.object({
 
 export const unknownCalls: z.ZodType<Reply.UnknownCalls> = z.object({
   calls: z.array(named("UnknownCall", unknownCall)),
-  total: count(),
-  unsettled: count(),
-  nextOffset: count().optional(),
+  total: count,
+  unsettled: count,
+  nextOffset: count.optional(),
   problem,
 });

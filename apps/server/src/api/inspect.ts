@@ -30,8 +30,8 @@ const sessions = route({
     limit: whole(1, 500).default(100),
   }),
   reply: replies.sessionPage,
-  handle: async ({ ledger, grant: { prefix }, query: { q: text, ...page } }) =>
-    (await ledger.inspector()).sessions({ prefix, text, ...page }),
+  handle: async ({ inspector, grant: { prefix }, query: { q: text, ...page } }) =>
+    inspector.sessions({ prefix, text, ...page }),
 });
 
 const session = route({
@@ -40,7 +40,7 @@ const session = route({
   path: INSPECT,
   summary: "One session, with its lineage",
   reply: replies.sessionDetail,
-  handle: async ({ ledger, id, grant }) => (await ledger.inspector()).session(id, grant.prefix),
+  handle: async ({ inspector, id, grant }) => inspector.session(id, grant.prefix),
 });
 
 const chart = route({
@@ -50,7 +50,7 @@ const chart = route({
   summary: "The size of the context at each request, with prunes, checkpoints and overflows",
   query: z.strictObject({ after: whole(0).default(0) }),
   reply: replies.chart,
-  handle: async ({ ledger, id, query }) => (await ledger.inspector()).chart(id, query.after),
+  handle: async ({ inspector, id, query }) => inspector.chart(id, query.after),
 });
 
 const rows = route({
@@ -66,13 +66,13 @@ const rows = route({
       .describe("Separated by commas, in place of a range."),
   }),
   reply: replies.rows,
-  async handle({ ledger, id, query }) {
+  async handle({ inspector, id, query }) {
     const { seqs, from = 1, to = Infinity } = query;
     if (seqs && (query.from ?? query.to)) throw new RunledgerError("invalid_input", "Give a range or seqs, not both.");
     const ranges = seqs
       ? [...new Set(seqs)].sort((a, b) => a - b).map((seq) => ({ from: seq, to: seq }))
       : [{ from, to: Math.min(to, from + MAX_ROWS - 1) }];
-    return (await ledger.inspector()).rows(id, ranges);
+    return inspector.rows(id, ranges);
   },
 });
 
@@ -86,7 +86,7 @@ const stream = route({
   reply: z.string().describe("As the stream of events, with a Row as each message's data."),
   replyType: "text/event-stream",
   async handle(call) {
-    const inspector = await call.ledger.inspector();
+    const inspector = call.inspector;
     return streamAfter(call, (_session, from, signal) => inspector.follow(call.id, from, signal));
   },
 });
@@ -103,8 +103,8 @@ const matches = route({
     errors: flag.optional().describe("Only failures, denials, and results that are errors or unknown."),
   }),
   reply: replies.matches,
-  handle: async ({ ledger, id, query: { type: types, q: text, ...rest } }) =>
-    (await ledger.inspector()).matches(id, { types, text, ...rest }),
+  handle: async ({ inspector, id, query: { type: types, q: text, ...rest } }) =>
+    inspector.matches(id, { types, text, ...rest }),
 });
 
 const prompt = route({
@@ -120,7 +120,7 @@ const prompt = route({
   reply: replies.promptView,
   handle: async (call) =>
     found(
-      await (await call.ledger.inspector()).prompt(call.id, seqIn(call), call.query),
+      await call.inspector.prompt(call.id, seqIn(call), call.query),
       "The session has no such event, or no request or answer yet.",
     ),
 });
@@ -134,7 +134,7 @@ const text = route({
   reply: replies.blockText,
   handle: async (call) =>
     found(
-      await (await call.ledger.inspector()).text(call.id, seqIn(call), call.query),
+      await call.inspector.text(call.id, seqIn(call), call.query),
       "There is no such prompt, or it has no block with that key.",
     ),
 });
@@ -146,7 +146,7 @@ const messages = route({
   summary: "The messages of a range as they were recorded, such as those that a checkpoint replaced",
   query: z.strictObject({ from: whole(1).default(1), to: whole(1).optional(), limit: whole(1, 500).default(100) }),
   reply: replies.messages,
-  handle: async ({ ledger, id, query }) => (await ledger.inspector()).messages(id, query),
+  handle: async ({ inspector, id, query }) => inspector.messages(id, query),
 });
 
 const calls = route({
@@ -156,7 +156,7 @@ const calls = route({
   summary: "The tool calls whose outcome is, or once was, unknown",
   query: z.strictObject({ offset }),
   reply: replies.unknownCalls,
-  handle: async ({ ledger, id, query }) => (await ledger.inspector()).calls(id, query.offset),
+  handle: async ({ inspector, id, query }) => inspector.calls(id, query.offset),
 });
 
 export const INSPECT_ROUTES = [sessions, session, chart, rows, stream, matches, prompt, text, messages, calls];

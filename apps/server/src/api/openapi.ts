@@ -17,7 +17,7 @@ const CONVERSION = {
   io: "input",
   unrepresentable: "any",
   override({ zodSchema, jsonSchema }) {
-    if (zodSchema === jsonObject()) jsonSchema.type = "object";
+    if (zodSchema === jsonObject) jsonSchema.type = "object";
     if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
     if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
   },
@@ -64,7 +64,7 @@ function operationOf(route: Route): object {
 
 /** A schema that has no name yet gets `id`. */
 function contentOf(schema: z.ZodType, id: string, mediaType = "application/json"): object {
-  if (schema === jsonObject()) return { [mediaType]: { schema: { type: "object" } } };
+  if (schema === jsonObject) return { [mediaType]: { schema: { type: "object" } } };
   if (!components.has(schema)) components.add(schema, { id });
   return { [mediaType]: { schema: { $ref: uri(components.get(schema)?.id ?? id) } } };
 }

@@ -6,6 +6,7 @@ import { readBody } from "../body.ts";
 import type { Env } from "../env.ts";
 import { Refusal } from "../errors.ts";
 import type { Health } from "../health.ts";
+import type { Inspector } from "../inspect/inspector.ts";
 import { parseExactly } from "../json.ts";
 import type { Metrics } from "../metrics.ts";
 import { decodeSessionId } from "../session-id.ts";
@@ -16,6 +17,7 @@ import type { Subscribers } from "./subscribers.ts";
 /** What the routes of one server share. */
 export interface Services extends Pick<SessionOptions, "summariser"> {
   ledger: Ledger;
+  inspector: Inspector;
   tokens?: readonly Token[];
   maxBodyBytes: number;
   subscribers: Subscribers;

@@ -21,8 +21,8 @@ export function named<T extends z.ZodType>(id: string, schema: T): T {
 }
 
 named("Error", errorSchema);
-named("Content", content());
-named("ModelContent", modelContent());
+named("Content", content);
+named("ModelContent", modelContent);
 
 export const seq = z.int().positive();
 export const sessionId = z.string().min(1);
@@ -60,29 +60,26 @@ export const newMedia = named(
     mediaType: z.string().min(1),
     data: z.base64(),
     filename: z.string().optional(),
-    native: PAYLOADS["user.message"]().shape.native,
+    native: PAYLOADS["user.message"].shape.native,
   }),
 );
 
 /** Content as it is appended: its media carry their bytes, where stored media name a digest. */
-function withData(stored: ReturnType<typeof content | typeof modelContent>): z.ZodType {
+function withData(stored: typeof content | typeof modelContent): z.ZodType {
   const others = stored.options[1].element.options.filter((part) => part.shape.type.value !== "media");
   return z.union([z.string(), z.array(z.union([...others, newMedia]))]);
 }
 
-const newContent = named("NewContent", withData(content()));
-const newModelContent = named("NewModelContent", withData(modelContent()));
+const newContent = named("NewContent", withData(content));
+const newModelContent = named("NewModelContent", withData(modelContent));
 
-export const newSettings = named(
-  "Settings",
-  PAYLOADS["session.configured"]().extend({ system: newContent.optional() }),
-);
+export const newSettings = named("Settings", PAYLOADS["session.configured"].extend({ system: newContent.optional() }));
 
 function newPayload(type: EventType): z.ZodType {
   if (type === "session.configured") return newSettings;
-  const stored: z.ZodObject = PAYLOADS[type]();
+  const stored: z.ZodObject = PAYLOADS[type];
   if (!stored.shape.content) return stored;
-  return stored.extend({ content: stored.shape.content === content() ? newContent : newModelContent });
+  return stored.extend({ content: stored.shape.content === content ? newContent : newModelContent });
 }
 
 const causedBy = z.string().optional().describe("The id of the event that led to this one.");
@@ -110,14 +107,14 @@ const envelope = z.object({
   sourceTime: time.optional(),
   ignorable: z.literal(true).optional(),
   batchEnd: seq,
-  prev: digest(),
-  digest: digest(),
+  prev: digest,
+  digest: digest,
   structure: z.string().optional(),
-  hash: digest(),
+  hash: digest,
 });
 
 const typedPayloads = EVENT_TYPES.map((type) =>
-  z.object({ type: z.literal(type), payload: named(`${titleOf(type)}Payload`, PAYLOADS[type]()) }),
+  z.object({ type: z.literal(type), payload: named(`${titleOf(type)}Payload`, PAYLOADS[type]) }),
 );
 
 const erasedPayload = z.object({ type: z.enum(EVENT_TYPES), erased: z.literal(true), payload: z.null() });
@@ -125,7 +122,7 @@ const erasedPayload = z.object({ type: z.enum(EVENT_TYPES), erased: z.literal(tr
 /** It is typed as unknown because events are served as they are stored, those of a newer release too. */
 export const event: z.ZodType = named("Event", z.intersection(envelope, z.union([...typedPayloads, erasedPayload])));
 
-export const receipt = z.object({ id: z.string(), seq, hash: digest() });
+export const receipt = z.object({ id: z.string(), seq, hash: digest });
 
 export const sessionHead = named("SessionHead", z.object({ id: sessionId, uid: z.string(), seq }));
 
@@ -134,7 +131,7 @@ export const sessionSummary = named(
   z.object({
     id: sessionId,
     uid: z.string(),
-    events: count().describe("Its last seq."),
+    events: count.describe("Its last seq."),
     createdAt: time,
     forkedFrom: z
       .object({ session: sessionId.optional().describe("Absent if the token cannot reach it."), seq })
@@ -145,7 +142,7 @@ export const sessionSummary = named(
   }),
 );
 
-export const providerBody: z.ZodType<object> = jsonObject();
+export const providerBody: z.ZodType<object> = jsonObject;
 
 export const fitted = named(
   "Context",
@@ -153,22 +150,22 @@ export const fitted = named(
     body: providerBody,
     headers: z.record(z.string(), z.string()).describe("Headers that the body needs, such as a beta flag."),
     seq: seq.describe("The last event that it reflects."),
-    tokensBefore: count(),
-    tokensAfter: count(),
+    tokensBefore: count,
+    tokensAfter: count,
     actions: z.array(
       z.object({
         type: z.enum(["bound", "retire-media", "prune", "compact"]),
         reason: z.string().optional().describe("Why a prune or a checkpoint was made, such as pressure or price."),
         seq,
-        tokensBefore: count(),
-        tokensAfter: count(),
+        tokensBefore: count,
+        tokensAfter: count,
       }),
     ),
     reason: z.string().optional().describe("Why nothing stale was pruned."),
   }),
 );
 
-const compacted = PAYLOADS["context.compacted"]();
+const compacted = PAYLOADS["context.compacted"];
 
 export const compaction = named(
   "Compaction",
@@ -192,31 +189,31 @@ export const status = named(
   z.object({
     session: sessionId,
     seq,
-    dialect: dialect(),
+    dialect: dialect,
     model: z.string().optional(),
-    window: count(),
+    window: count,
     windowSource: z.enum(["configured", "catalogue", "default", "learned", "allowance"]),
     usableTokens: z.int(),
-    tokens: count(),
+    tokens: count,
     tokenSource: z.enum(["provider", "estimate"]),
     suspectedTruncation: z.boolean(),
-    breakdown: z.object({ system: count(), tools: count(), summary: count(), pins: count(), tail: count() }),
+    breakdown: z.object({ system: count, tools: count, summary: count, pins: count, tail: count }),
     largest: z.array(
       z.object({
         seq,
         id: z.string(),
         role: z.enum(["user", "system", "assistant", "tool"]),
         name: z.string().optional(),
-        tokens: count(),
+        tokens: count,
         pinned: z.boolean(),
       }),
     ),
-    requestBytes: count(),
-    images: count(),
+    requestBytes: count,
+    images: count,
     pinned: z.array(seq),
-    compactions: count(),
+    compactions: count,
     checkpoint: z.string().optional(),
-    openCalls: count(),
+    openCalls: count,
   }),
 );
 
@@ -227,9 +224,9 @@ export const report = named(
     sessions: z.array(
       z.object({
         session: sessionId,
-        events: count(),
-        head: digest(),
-        requests: count().optional(),
+        events: count,
+        head: digest,
+        requests: count.optional(),
         erased: z.array(seq).optional().describe("The events whose payloads were erased."),
         unreproducible: z.array(seq).optional().describe("The requests among them."),
       }),

@@ -1,6 +1,6 @@
+import { checkSettings } from "@runledger/engine";
 import { count, isJsonObject, jsonObject, LIMITS, PAYLOADS } from "@runledger/events";
 import { InvalidEventError, type NewEvent, type Session, type SessionSummary, type Settings } from "@runledger/runtime";
-import { checkSettings } from "@runledger/runtime/options";
 import * as z from "zod";
 import { API } from "../env.ts";
 import { refuseDots } from "../session-id.ts";
@@ -61,9 +61,9 @@ const headOf = ({ id, uid, seq }: Session): z.infer<typeof sessionHead> => ({ id
 
 const opening = z.strictObject({
   id: sessionId,
-  metadata: jsonObject().optional(),
-  spawnedBy: PAYLOADS["session.started"]().shape.spawnedBy.unwrap().extend({ session: sessionId }).optional(),
-  settings: jsonObject().optional(),
+  metadata: jsonObject.optional(),
+  spawnedBy: PAYLOADS["session.started"].shape.spawnedBy.unwrap().extend({ session: sessionId }).optional(),
+  settings: jsonObject.optional(),
 });
 
 const create = route({
@@ -90,7 +90,7 @@ const create = route({
 const batch = z.strictObject({
   // The session checks the items, after their number.
   events: z.custom<NewEvent[]>(Array.isArray, "an array is required"),
-  expectedSeq: count().optional().describe("Refuse the batch unless this is the session's last seq."),
+  expectedSeq: count.optional().describe("Refuse the batch unless this is the session's last seq."),
   idempotencyKey: z.string().optional().describe("The same batch with the same key is stored once."),
 });
 

@@ -1,6 +1,7 @@
+import { flag, optionsSchema } from "@runledger/engine";
 import type { Session } from "@runledger/runtime";
-import { flag } from "@runledger/runtime/options";
-import type { AdapterOptions } from "../core/converse.ts";
+import type * as z from "zod";
+import { type AdapterOptions, adapterOptions } from "../core/converse.ts";
 import { checkAdapter } from "../core/options.ts";
 import type { Call } from "./call.ts";
 import { generate } from "./generate.ts";
@@ -8,11 +9,14 @@ import { GivenCalls } from "./given.ts";
 import type { CallOptions, Model } from "./spec.ts";
 import { stream } from "./stream.ts";
 
-/** Options of `ledgerMiddleware`. */
-export interface LedgerMiddlewareOptions extends AdapterOptions {
+const ledgerMiddlewareOptions = optionsSchema({
+  ...adapterOptions.shape,
   /** Whether a request to Claude that has no cache marker gets one. The default is true. */
-  cache?: boolean;
-}
+  cache: flag,
+});
+
+/** Options of `ledgerMiddleware`. */
+export interface LedgerMiddlewareOptions extends AdapterOptions, z.input<typeof ledgerMiddlewareOptions> {}
 
 interface Wrapped {
   model: object;
@@ -32,7 +36,7 @@ export interface LedgerMiddleware {
  *     const model = wrapLanguageModel({ model: anthropic("claude-sonnet-4-5"), middleware: ledgerMiddleware(session) });
  */
 export function ledgerMiddleware(session: Session, options: LedgerMiddlewareOptions = {}): LedgerMiddleware {
-  checkAdapter("ledgerMiddleware", session, options, { cache: flag });
+  checkAdapter("ledgerMiddleware", session, options, ledgerMiddlewareOptions);
   const given = new GivenCalls();
   const callOf = ({ model, params }: Wrapped): Call => ({
     session,

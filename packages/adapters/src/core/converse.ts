@@ -1,17 +1,25 @@
+import { bound, optionsSchema, texts } from "@runledger/engine";
 import type { Dialect } from "@runledger/events";
-import type { CallNames, RetryOptions, Session, SyncOptions } from "@runledger/runtime";
-import type { CallerExchange, Forwarded, ForwardOptions } from "@runledger/runtime/forward";
+import { isJsonObject } from "@runledger/events";
+import type { CallerExchange, Forwarded, ForwardOptions } from "@runledger/requests";
+import { callNames, type SyncOptions, syncOptions } from "@runledger/requests";
+import type { CallNames, RetryOptions, Session } from "@runledger/runtime";
+import * as z from "zod";
 import { checkNames } from "./names.ts";
 import { throwIfStopped } from "./state.ts";
 
-/** What every adapter takes. */
-export interface AdapterOptions extends Pick<SyncOptions, "history">, CallNames {
-  retry?: RetryOptions;
+export const adapterOptions = optionsSchema({
+  ...callNames.shape,
+  history: syncOptions.shape.history,
+  retry: z.custom<RetryOptions>(isJsonObject, "an object is required").optional(),
   /** How often in a row the model may answer with nothing but calls of Read. The default is 8. */
-  maxReadRounds?: number;
+  maxReadRounds: bound,
   /** Keys to keep out of the ledger if a provider's error repeats them, for a model that does not reveal its own. */
-  secrets?: readonly string[];
-}
+  secrets: texts,
+});
+
+/** What every adapter takes. */
+export interface AdapterOptions extends Pick<SyncOptions, "history">, CallNames, z.input<typeof adapterOptions> {}
 
 /** One request of a caller's, in any framework. */
 export interface Exchange<D extends Dialect>

@@ -1,19 +1,27 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { toolOptions } from "@runledger/agent";
+import { flagOr, optionsSchema } from "@runledger/engine";
 import type { Dialect, JsonObject, NewContentPart } from "@runledger/events";
 import type { CallQuery, Session, Tool, ToolOptions, ToolResult } from "@runledger/runtime";
+import type * as z from "zod";
 import type { Review } from "./review.ts";
 import { stop, throwIfStopped } from "./state.ts";
 
-/** How an adapter guards one tool. */
-export interface LedgerToolOptions extends Pick<ToolOptions, "repeatable" | "timeoutMs"> {
+export const ledgerToolOptions = optionsSchema({
+  ...toolOptions.pick({ repeatable: true, timeoutMs: true }).shape,
   /**
    * A function is asked at once. With `true`, OpenAI Agents and LangChain interrupt the run in their own way, and
    * elsewhere the call waits for `session.resolveApproval`, from any process.
    */
-  approval?: boolean | ((input: unknown, call: { name: string; id?: string }) => boolean | Promise<boolean>);
+  approval: flagOr<(input: unknown, call: { name: string; id?: string }) => boolean | Promise<boolean>>(),
   /** Run a call anew even if the same one ran in an abandoned attempt at its turn. A function is asked for each call. */
-  rerun?: boolean | ((input: unknown, call: { name: string; id?: string }) => boolean | Promise<boolean>);
-}
+  rerun: flagOr<(input: unknown, call: { name: string; id?: string }) => boolean | Promise<boolean>>(),
+});
+
+/** How an adapter guards one tool. */
+export interface LedgerToolOptions
+  extends Pick<ToolOptions, "repeatable" | "timeoutMs">,
+    z.input<typeof ledgerToolOptions> {}
 
 /** What a framework may find out only once a call has started. */
 export interface Running {

@@ -1,9 +1,8 @@
 import { isUtf8 } from "node:buffer";
+import { checkOptions } from "@runledger/engine";
 import { quote, RunledgerError } from "@runledger/events";
+import { callNames } from "@runledger/requests";
 import type { CallNames } from "@runledger/runtime";
-import { checkOptions, type Rules, seq, text } from "@runledger/runtime/options";
-
-export const NAMES: Rules<CallNames> = { session: text, thread: text, requestId: text, expectedSeq: seq };
 
 const HEADERS = new Map<string, keyof CallNames>([
   ["runledger-session", "session"],
@@ -14,7 +13,7 @@ const HEADERS = new Map<string, keyof CallNames>([
 
 /** Refuses a misspelt or mistyped name, which must not pass for none. */
 export function checkNames(names: unknown): asserts names is CallNames {
-  checkOptions("runledger", names, NAMES);
+  checkOptions("runledger", names, callNames);
 }
 
 /** Whether a header speaks to us, and so is not forwarded. */

@@ -1,39 +1,25 @@
+import { retryOf } from "@runledger/agent";
+import { checkOptions } from "@runledger/engine";
 import { isJsonObject, quote, RunledgerError } from "@runledger/events";
 import type { Session } from "@runledger/runtime";
-import {
-  approval,
-  checkOptions,
-  count,
-  duration,
-  flag,
-  history,
-  object,
-  type Rule,
-  type Rules,
-  texts,
-} from "@runledger/runtime/options";
-import { retryOf } from "@runledger/runtime/retry";
-import type { AdapterOptions } from "./converse.ts";
-import type { LedgerToolOptions } from "./guard.ts";
+import type * as z from "zod";
+import { type AdapterOptions, adapterOptions } from "./converse.ts";
+import { type LedgerToolOptions, ledgerToolOptions } from "./guard.ts";
 import { field } from "./json.ts";
-import { NAMES } from "./names.ts";
-
-const ADAPTER: Rules<AdapterOptions> = { ...NAMES, history, retry: object, maxReadRounds: count, secrets: texts };
-const TOOL: Rules<LedgerToolOptions> = { repeatable: flag, rerun: approval, timeoutMs: duration, approval };
 
 /** Checks what an adapter is made of when it is made. Later, a framework would take the error for the model's. */
 export function checkAdapter(
   call: string,
   session: Session,
   options: AdapterOptions,
-  own: Record<string, Rule> = {},
+  schema: z.ZodObject = adapterOptions,
 ): void {
   checkSession(call, session);
-  checkAdapterOptions(call, options, own);
+  checkAdapterOptions(call, options, schema);
 }
 
-export function checkAdapterOptions(call: string, options: AdapterOptions, own: Record<string, Rule> = {}): void {
-  checkOptions(call, options, { ...ADAPTER, ...own });
+export function checkAdapterOptions(call: string, options: AdapterOptions, schema: z.ZodObject = adapterOptions): void {
+  checkOptions(call, options, schema);
   retryOf(options.retry);
 }
 
@@ -43,7 +29,7 @@ export function checkSession(call: string, session: Session): void {
 }
 
 export function checkToolOptions(name: string, options: unknown = {}): void {
-  checkOptions(`tool ${quote(name)}`, options, TOOL);
+  checkOptions(`tool ${quote(name)}`, options, ledgerToolOptions);
 }
 
 /** The options of each tool, by its name. */

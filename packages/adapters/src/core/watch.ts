@@ -1,8 +1,9 @@
 // A framework's client finishes an answer only when its connection closes cleanly, and cannot tell whether it was whole.
 // So the adapters watch the provider's own events, beneath the client where they can.
+
+import { DONE, readAhead, serverSentFrames, untilWhole } from "@runledger/agent";
 import type { Dialect } from "@runledger/events";
 import { assembleStream, type StreamAssembler, type StreamProgress } from "@runledger/formats";
-import { DONE, readAhead, serverSentFrames, untilWhole } from "@runledger/runtime/event-stream";
 import { routeOf } from "../routes/index.ts";
 
 /** Follows a stream that someone else reads. What it cannot make sense of is theirs to report, and is never whole. */

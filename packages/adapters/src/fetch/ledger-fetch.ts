@@ -1,6 +1,7 @@
+import { callback, optionsSchema } from "@runledger/engine";
 import type { Session } from "@runledger/runtime";
-import { callback } from "@runledger/runtime/options";
-import type { AdapterOptions } from "../core/converse.ts";
+import type * as z from "zod";
+import { type AdapterOptions, adapterOptions } from "../core/converse.ts";
 import { isOwnHeader, namesInHeaders } from "../core/names.ts";
 import { checkAdapter } from "../core/options.ts";
 import { type HttpDialect, routeOf } from "../routes/index.ts";
@@ -14,11 +15,14 @@ import { bodyOf, type FetchInput, readIncoming, requestIn } from "./incoming.ts"
 import { type Recording, respond } from "./respond.ts";
 import { Upstream } from "./upstream.ts";
 
-/** The options of {@link ledgerFetch}. */
-export interface LedgerFetchOptions extends AdapterOptions {
+const ledgerFetchOptions = optionsSchema({
+  ...adapterOptions.shape,
   /** Takes requests to the provider. The default is the global `fetch`. */
-  fetch?: typeof fetch;
-}
+  fetch: callback<typeof fetch>(),
+});
+
+/** The options of {@link ledgerFetch}. */
+export interface LedgerFetchOptions extends AdapterOptions, z.input<typeof ledgerFetchOptions> {}
 
 /** Where requests are recorded. */
 export interface Recorder {
@@ -40,7 +44,7 @@ const APIS: Record<HttpDialect, Api> = {
  * the window and recovered. Any other request passes through. Tools are recorded, but only `guardTool` guards them.
  */
 export function ledgerFetch(session: Session, options: LedgerFetchOptions = {}): typeof fetch {
-  checkAdapter("ledgerFetch", session, options, { fetch: callback });
+  checkAdapter("ledgerFetch", session, options, ledgerFetchOptions);
   return recordingFetch({ open: async () => ({ session }), disclose: (problem) => problem }, options);
 }
 

@@ -1,5 +1,5 @@
+import { type Frame, frameOf } from "@runledger/agent";
 import { type JsonObject, stringifyExact } from "@runledger/events";
-import { type Frame, frameOf } from "@runledger/runtime/event-stream";
 import type { Api } from "./api.ts";
 
 /** The body of a streamed response. It queues what the client has not read, so a slow one holds no lease. */

@@ -1,7 +1,7 @@
+import { eventsBehind } from "@runledger/agent";
 import { hasCode, type JsonObject, stringifyExact } from "@runledger/events";
 import { objectOf } from "@runledger/formats";
 import type { CallNames, Session } from "@runledger/runtime";
-import { eventsBehind } from "@runledger/runtime/event-stream";
 import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
 import { secretsIn } from "../core/secrets.ts";
 import type { Api, Problem } from "./api.ts";

@@ -1,7 +1,8 @@
+import { checkedInUse, optionsSchema } from "@runledger/engine";
 import type { Session } from "@runledger/runtime";
-import { checkedInUse } from "@runledger/runtime/options";
 import { type AgentMiddleware, createMiddleware } from "langchain";
-import type { AdapterOptions } from "../core/converse.ts";
+import type * as z from "zod";
+import { type AdapterOptions, adapterOptions } from "../core/converse.ts";
 import { type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
 import { checkAdapter, checkToolNames, checkToolOptions, toolOptionsByName } from "../core/options.ts";
 import { wrapModelCall } from "./model.ts";
@@ -10,11 +11,14 @@ import { wrapToolCall } from "./tools.ts";
 
 export type { LedgerToolOptions };
 
-/** What `ledgerMiddleware` takes. */
-export interface LedgerMiddlewareOptions extends AdapterOptions {
+const ledgerMiddlewareOptions = optionsSchema({
+  ...adapterOptions.shape,
   /** How to run each tool, by its name. Give a function where other middleware adds or removes tools. */
-  tools?: Record<string, LedgerToolOptions> | ((name: string) => LedgerToolOptions | undefined);
-}
+  tools: checkedInUse<Record<string, LedgerToolOptions> | ((name: string) => LedgerToolOptions | undefined)>(),
+});
+
+/** What `ledgerMiddleware` takes. */
+export interface LedgerMiddlewareOptions extends AdapterOptions, z.input<typeof ledgerMiddlewareOptions> {}
 
 const CHANGING_TOOLS = " If the agent's tools change between requests, give `tools` as a function of the name.";
 
@@ -24,7 +28,7 @@ const CHANGING_TOOLS = " If the agent's tools change between requests, give `too
  * middleware that replaces the model has to come before it.
  */
 export function ledgerMiddleware(session: Session, options: LedgerMiddlewareOptions = {}): AgentMiddleware {
-  checkAdapter("ledgerMiddleware", session, options, { tools: checkedInUse });
+  checkAdapter("ledgerMiddleware", session, options, ledgerMiddlewareOptions);
   const { tools = {} } = options;
   const byName = toolOptionsByName(typeof tools === "function" ? {} : tools);
   const optionsOf = (name: string): LedgerToolOptions => {

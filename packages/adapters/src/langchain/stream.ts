@@ -2,8 +2,8 @@
 // session lets it.
 import type { ChatModelStreamEvent } from "@langchain/core/language_models/event";
 import type { AIMessage, AIMessageChunk } from "@langchain/core/messages";
+import { untilWhole } from "@runledger/agent";
 import { objectsOf, type StreamProgress } from "@runledger/formats";
-import { untilWhole } from "@runledger/runtime/event-stream";
 import { relay } from "../core/relay.ts";
 import { type Ending, givesReason } from "./ending.ts";
 import { EventListener } from "./events.ts";

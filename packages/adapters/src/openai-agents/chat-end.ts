@@ -1,7 +1,7 @@
 // The SDK's Chat model gives its answer only when the connection closes cleanly, and keeps its client out of reach.
 import type { StreamEvent } from "@openai/agents";
+import { untilWhole } from "@runledger/agent";
 import { objectOf, objectsOf } from "@runledger/formats";
-import { untilWhole } from "@runledger/runtime/event-stream";
 import { field } from "../core/json.ts";
 import { StreamWatch } from "../core/watch.ts";
 

@@ -1,8 +1,9 @@
 import type { Model, ModelProvider, ModelRequest, ModelResponse, StreamEvent } from "@openai/agents";
+import { optionsSchema, text } from "@runledger/engine";
 import { RunledgerError } from "@runledger/events";
 import type { Session } from "@runledger/runtime";
-import { text } from "@runledger/runtime/options";
-import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
+import type * as z from "zod";
+import { type AdapterOptions, adapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
 import { checkAdapter } from "../core/options.ts";
 import { relay } from "../core/relay.ts";
 import { noteRejections } from "./approvals.ts";
@@ -16,17 +17,20 @@ import { RunStep } from "./run.ts";
 import { eventsToWire, originalOf } from "./stream.ts";
 import { noteProvider, noteWrapped } from "./unrecorded.ts";
 
-/** The options of {@link ledgerModel}. */
-export interface LedgerModelOptions extends AdapterOptions {
+const ledgerModelOptions = optionsSchema({
+  ...adapterOptions.shape,
   /** The model's name, for its limits and for the record. A Chat Completions model does not reveal its own. */
-  model?: string;
-}
+  model: text,
+});
+
+/** The options of {@link ledgerModel}. */
+export interface LedgerModelOptions extends AdapterOptions, z.input<typeof ledgerModelOptions> {}
 
 type Streaming = Pick<Exchange<"openai-responses">, "signal" | "onEvent" | "onRound">;
 
 /** Wraps a model, so that its requests are recorded in the session, fitted to the window and recovered. */
 export function ledgerModel(session: Session, model: Model, options: LedgerModelOptions = {}): Model {
-  checkAdapter("ledgerModel", session, options, { model: text });
+  checkAdapter("ledgerModel", session, options, ledgerModelOptions);
   if (typeof model?.getResponse !== "function") {
     throw new RunledgerError(
       "invalid_input",

@@ -1,8 +1,8 @@
 import type { Payload } from "@runledger/events";
 import { applyCheckpoint, copyView, type Item, lastSeqOf, placeOf, type View } from "@runledger/projections";
 import type { Size } from "../size.ts";
+import { firstUnseen, isWithin, lastUnsendable, type PlanInput, startOfLast } from "./input.ts";
 import { planKeep } from "./keep.ts";
-import { firstUnseen, isWithin, lastUnsendable, type Situation, startOfLast } from "./situation.ts";
 
 export type Checkpointed = Payload<"context.compacted">;
 
@@ -36,8 +36,8 @@ export function tryCheckpoint(view: View, payload: Partial<Checkpointed> & Pick<
   return next;
 }
 
-export function scaledSize({ scales, measure }: Situation, view: View): Size {
-  const size = scales.view(view);
+export function scaledSize({ estimator, measure }: PlanInput, view: View): Size {
+  const size = estimator.view(view);
   return { ...size, tokens: Math.ceil(size.tokens * measure.scale) };
 }
 
@@ -45,35 +45,35 @@ export function scaledSize({ scales, measure }: Situation, view: View): Size {
  * The earliest cut that leaves the tail its budget and the context within the limit, else the earliest later one that
  * fits. If none does, the last that is allowed, with a `floor` over the limit. If none is allowed, `undefined`.
  */
-export function findCut(situation: Situation, goal: CutGoal): Cut | undefined {
-  const { view, budget } = situation;
+export function findCut(planInput: PlanInput, goal: CutGoal): Cut | undefined {
+  const { view, budget } = planInput;
   const unseen = firstUnseen(view.items);
   // Covering nothing new still helps when it is the summary that has become too large.
   const allowed = [...(view.checkpoint && !goal.manual ? [0] : []), ...wholeCuts(view.items)];
-  const unsendable = lastUnsendable(situation);
+  const unsendable = lastUnsendable(planInput);
   const usual = allowed.filter((index) => index > unsendable && index <= unseen);
-  const wanted = startOfLast(situation, goal.tailTokens, goal.tailBytes);
+  const wanted = startOfLast(planInput, goal.tailTokens, goal.tailBytes);
   const first = usual.findLast((index) => index <= wanted) ?? 0;
   const summaryRoom = budget.summaryTokens * 1.5;
   const spare = goal.tailTokens / 2;
 
   let tightest: Cut | undefined;
   for (const index of usual.filter((each) => each >= first)) {
-    const cut = cutAt(situation, goal, index, spare);
+    const cut = cutAt(planInput, goal, index, spare);
     // A checkpoint that covers only what it must carry anyway gains nothing.
     if (cut.covered.every((item) => cut.keep.includes(item.seq)) && index < unseen) continue;
     if (cut.roomTokens >= summaryRoom) return { ...cut, roomTokens: summaryRoom };
     tightest = cut;
   }
-  for (const index of [...usual.slice(-1), ...lastResorts(situation, goal, allowed)]) {
-    tightest = cutAt(situation, goal, index, 0);
+  for (const index of [...usual.slice(-1), ...lastResorts(planInput, goal, allowed)]) {
+    tightest = cutAt(planInput, goal, index, 0);
     if (isWithin(tightest.floor, goal.limit)) break;
   }
   return tightest && { ...tightest, roomTokens: Math.min(summaryRoom, tightest.roomTokens) };
 }
 
 /** Cuts past the latest step, whose own words may be what does not fit. Its results stay, as kept messages. */
-function lastResorts({ view, calls }: Situation, goal: CutGoal, allowed: number[]): number[] {
+function lastResorts({ view, calls }: PlanInput, goal: CutGoal, allowed: number[]): number[] {
   const unseen = firstUnseen(view.items);
   const latest = view.items[unseen];
   // An imported or inherited call never finishes here, so only the session's own is waited for.
@@ -90,12 +90,12 @@ function lastResorts({ view, calls }: Situation, goal: CutGoal, allowed: number[
     : [];
 }
 
-function cutAt(situation: Situation, { limit, manual }: CutGoal, index: number, spareTokens: number): Cut {
-  const { view, measure } = situation;
+function cutAt(planInput: PlanInput, { limit, manual }: CutGoal, index: number, spareTokens: number): Cut {
+  const { view, measure } = planInput;
   const covered = view.items.slice(0, index);
   const throughSeq = covered.reduce((last, item) => Math.max(last, lastSeqOf(item)), view.checkpoint?.throughSeq ?? 0);
-  const keep = planKeep(situation, index, spareTokens, manual);
-  const floor = scaledSize(situation, tryCheckpoint(view, { throughSeq, keep }));
+  const keep = planKeep(planInput, index, spareTokens, manual);
+  const floor = scaledSize(planInput, tryCheckpoint(view, { throughSeq, keep }));
   const room = Math.min((limit.tokens - floor.tokens) / measure.scale, (limit.bytes - floor.bytes) / BYTES_PER_TOKEN);
   return { covered, throughSeq, keep, floor, roomTokens: Math.max(0, Math.floor(room)) };
 }

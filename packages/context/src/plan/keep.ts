@@ -1,5 +1,5 @@
 import { type Item, resultsOf } from "@runledger/projections";
-import { firstUnseen, type Situation } from "./situation.ts";
+import { firstUnseen, type PlanInput } from "./input.ts";
 
 /** A step that ends a turn: the model stopped of its own accord, and called nothing. */
 export function isFinalAnswer(item: Item): boolean {
@@ -24,7 +24,7 @@ function isSetting({ kind, content, native }: Item): boolean {
  * rest of the turn's requests, which that one may only add to, and system messages.
  */
 export function planKeep(
-  { view, scales, budget }: Situation,
+  { view, estimator, budget }: PlanInput,
   cut: number,
   spareTokens: number,
   manual: boolean,
@@ -54,7 +54,7 @@ export function planKeep(
   let lastingTokens = spareTokens > 0 ? budget.limit.tokens / 4 : 0;
   for (const item of covered) {
     if (item.kind === "step" || item.kind === "result" || !item.lasting) continue;
-    const tokens = item.kind === "user" ? scales.item(item).tokens : 0;
+    const tokens = item.kind === "user" ? estimator.item(item).tokens : 0;
     if (tokens > lastingTokens) continue;
     lastingTokens -= tokens;
     keep.add(item);
@@ -63,15 +63,15 @@ export function planKeep(
   // Without its answer, a finished request would read as one that is still to do. If the harness has woken the agent
   // since, it may still be the task, so the two stay together.
   if (request && answer && covered.has(answer) && answer !== all.at(-1)) {
-    const tokens = scales.item(request).tokens + scales.item(answer).tokens;
+    const tokens = estimator.item(request).tokens + estimator.item(answer).tokens;
     if (tokens <= spare) {
       keep.add(request).add(answer);
       spare -= tokens;
     }
   }
   for (const item of [...requests, ...all.filter((each) => each.kind === "system").reverse()]) {
-    if (!item || !covered.has(item) || keep.has(item) || scales.item(item).tokens > spare) continue;
-    spare -= scales.item(item).tokens;
+    if (!item || !covered.has(item) || keep.has(item) || estimator.item(item).tokens > spare) continue;
+    spare -= estimator.item(item).tokens;
     keep.add(item);
   }
   return [...keep].flatMap((item) => item?.seq ?? []).sort((a, b) => a - b);

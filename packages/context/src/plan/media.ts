@@ -1,7 +1,7 @@
 import type { MediaPart, PrunedItem } from "@runledger/events";
 import { bindingOf, type Input, type Result } from "@runledger/projections";
 import { sum } from "../size.ts";
-import { isGuarded, placedResults, pruneOf, type Situation } from "./situation.ts";
+import { isGuarded, type PlanInput, placedResults, pruneOf } from "./input.ts";
 import { prunable } from "./stale.ts";
 
 /** Media are retired down to this share of the budget, so that the next screenshot does not edit the prefix again. */
@@ -14,8 +14,8 @@ interface Holder {
 }
 
 /** Retires the oldest media to the archive when the request has too many images or bytes. */
-export function planMedia(situation: Situation): PrunedItem[] {
-  const { measure, budget, scales } = situation;
+export function planMedia(planInput: PlanInput): PrunedItem[] {
+  const { measure, budget, estimator } = planInput;
   const { limit, capabilities } = budget;
   const many = capabilities.manyImages;
   const isMany = many !== undefined && measure.images > many.count;
@@ -25,13 +25,13 @@ export function planMedia(situation: Situation): PrunedItem[] {
   const maxImages = images > limit.images ? limit.images * HEADROOM : Infinity;
   const maxBytes = bytes > limit.bytes ? limit.bytes * HEADROOM : Infinity;
   const isLarge = ({ width = 0, height = 0 }: MediaPart): boolean => isMany && Math.max(width, height) > many.maxSide;
-  const all = holders(situation);
+  const all = holders(planInput);
   // If a large image has to stay, the request must hold few enough for it to be allowed.
   const maxBeside =
     isMany && all.some((each) => !each.canRetire && each.media.some(isLarge)) ? many.count * HEADROOM : Infinity;
   const pruned: PrunedItem[] = [];
   for (const { message, media, canRetire } of all) {
-    const size = sum(media.map(scales.part));
+    const size = sum(media.map(estimator.part));
     const needed =
       bytes > maxBytes || (size.images > 0 && images > Math.min(maxImages, maxBeside)) || media.some(isLarge);
     if (!canRetire || !needed) continue;
@@ -48,13 +48,13 @@ export function planMedia(situation: Situation): PrunedItem[] {
 }
 
 /** The messages of the tail that show media, oldest first. */
-function holders(situation: Situation): Holder[] {
-  const { view } = situation;
-  const isPrunable = prunable(situation);
+function holders(planInput: PlanInput): Holder[] {
+  const { view } = planInput;
+  const isPrunable = prunable(planInput);
   return view.items.flatMap((item, index) => {
     const messages =
       item.kind === "step" || item.kind === "result"
-        ? placedResults(item).map((placed) => ({ message: placed.result, guarded: isGuarded(situation, placed) }))
+        ? placedResults(item).map((placed) => ({ message: placed.result, guarded: isGuarded(planInput, placed) }))
         : [{ message: item, guarded: view.pins.includes(item.seq) }];
     return messages.flatMap(({ message, guarded }): Holder[] => {
       const media = message.mediaRetired ? [] : message.content.filter((part) => part.type === "media");

@@ -3,7 +3,7 @@ import { breakdownOf, ContextTooLargeError } from "../breakdown.ts";
 import type { Recovery } from "../budget.ts";
 import { type Size, sum } from "../size.ts";
 import { type Checkpointed, type Cut, type CutGoal, findCut, scaledSize, tryCheckpoint } from "./cut.ts";
-import { isWithin, lastUnsendable, type Situation } from "./situation.ts";
+import { isWithin, lastUnsendable, type PlanInput } from "./input.ts";
 
 /** A checkpoint that is to be written. */
 export interface CheckpointOrder {
@@ -14,21 +14,21 @@ export interface CheckpointOrder {
 }
 
 /** The cut for a checkpoint that must bring the context within `goal.limit`. It throws if none can. */
-function fittingCut(situation: Situation, goal: CutGoal): Cut | undefined {
-  const cut = findCut(situation, goal);
-  const view = cut ? tryCheckpoint(situation.view, cut) : situation.view;
-  const needed = cut?.floor ?? scaledSize(situation, view);
+function fittingCut(planInput: PlanInput, goal: CutGoal): Cut | undefined {
+  const cut = findCut(planInput, goal);
+  const view = cut ? tryCheckpoint(planInput.view, cut) : planInput.view;
+  const needed = cut?.floor ?? scaledSize(planInput, view);
   if (isWithin(needed, goal.limit)) return cut;
-  const { scales, measure, budget } = situation;
-  throw new ContextTooLargeError(needed, goal.limit, breakdownOf(view, scales, measure.scale), budget.learned);
+  const { estimator, measure, budget } = planInput;
+  throw new ContextTooLargeError(needed, goal.limit, breakdownOf(view, estimator, measure.scale), budget.learned);
 }
 
 /** A checkpoint that was asked for, whatever the pressure. */
-export function manualOrder(situation: Situation): CheckpointOrder {
-  const { view, budget, scales } = situation;
+export function manualOrder(planInput: PlanInput): CheckpointOrder {
+  const { view, budget, estimator } = planInput;
   // Under little pressure the usual tail would be all there is.
-  const tailTokens = Math.min(budget.tailTokens, sum(view.items.map(scales.item)).tokens / 4);
-  const cut = findCut(situation, { limit: budget.limit, tailTokens, manual: true });
+  const tailTokens = Math.min(budget.tailTokens, sum(view.items.map(estimator.item)).tokens / 4);
+  const cut = findCut(planInput, { limit: budget.limit, tailTokens, manual: true });
   if (cut) return { cut, reason: "manual", limit: budget.limit };
   const why =
     view.items.length === 0 ? "it has no messages outside a checkpoint" : "the model has yet to see its messages";
@@ -37,32 +37,32 @@ export function manualOrder(situation: Situation): CheckpointOrder {
 
 /** The checkpoint that a refusal calls for. It aims far below the limit, so that one retry is enough. */
 export function recoveryOrder(
-  situation: Situation,
+  planInput: PlanInput,
   { reason, aim, summaryLimit, tailBytes }: Recovery,
 ): CheckpointOrder | undefined {
-  const { limit, tailTokens } = situation.budget;
-  const deep = findCut(situation, { limit: aim, tailTokens, tailBytes, manual: false });
+  const { limit, tailTokens } = planInput.budget;
+  const deep = findCut(planInput, { limit: aim, tailTokens, tailBytes, manual: false });
   // Where what must stay is over the aim, the least that is over it may still pass.
-  const cut = deep && isWithin(deep.floor, aim) ? deep : fittingCut(situation, { limit, tailTokens: 0, manual: false });
+  const cut = deep && isWithin(deep.floor, aim) ? deep : fittingCut(planInput, { limit, tailTokens: 0, manual: false });
   return cut && { cut, reason, limit: summaryLimit };
 }
 
 /** The checkpoint that the context still needs, if any. */
-export function pressureOrder(situation: Situation, tokens: number): CheckpointOrder | undefined {
-  const { budget, measure } = situation;
+export function pressureOrder(planInput: PlanInput, tokens: number): CheckpointOrder | undefined {
+  const { budget, measure } = planInput;
   const { limit, tailTokens } = budget;
   const tooLong = Math.max(tokens, measure.tokens) > limit.tokens;
-  if (!tooLong && isWithin(measure, limit) && lastUnsendable(situation) === -1) return undefined;
-  const cut = fittingCut(situation, { limit, tailTokens, tailBytes: limit.bytes / 3, manual: false });
+  if (!tooLong && isWithin(measure, limit) && lastUnsendable(planInput) === -1) return undefined;
+  const cut = fittingCut(planInput, { limit, tailTokens, tailBytes: limit.bytes / 3, manual: false });
   return cut && { cut, limit, reason: tooLong ? "pressure" : "request-size" };
 }
 
 /** The checkpoint that price calls for, if one can be cut that makes the context smaller. */
-export function priceOrder(situation: Situation): CheckpointOrder | undefined {
-  const { view, budget, scales, measure } = situation;
-  const { limit, thrift } = budget;
-  const cut = thrift && findCut(situation, { limit, tailTokens: thrift.fold.tailTokens, manual: false });
+export function priceOrder(planInput: PlanInput): CheckpointOrder | undefined {
+  const { view, budget, estimator, measure } = planInput;
+  const { limit, costPolicy } = budget;
+  const cut = costPolicy && findCut(planInput, { limit, tailTokens: costPolicy.fold.tailTokens, manual: false });
   if (!cut || cut.covered.length === 0 || !isWithin(cut.floor, limit)) return undefined;
-  const freed = scales.view(view).tokens - cut.floor.tokens / measure.scale;
+  const freed = estimator.view(view).tokens - cut.floor.tokens / measure.scale;
   return freed > cut.roomTokens ? { cut, limit, reason: "price" } : undefined;
 }

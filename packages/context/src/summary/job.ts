@@ -1,5 +1,5 @@
 import type { Payload, StopReason, SummaryRecipe } from "@runledger/events";
-import type { Situation } from "../plan/situation.ts";
+import type { PlanInput } from "../plan/input.ts";
 import type { SummaryRequest } from "./request.ts";
 
 /** A summary's text, and why the model stopped if that is known. */
@@ -16,9 +16,9 @@ export type NativeSummary = Required<Pick<Payload<"context.compacted">, "summary
 
 /** How the planner gets summaries. These throw only on an abort or when the ledger cannot be written. */
 export interface SummaryJob {
-  summarise(request: SummaryRequest, recipe: SummaryRecipe, situation: Situation): Promise<Answer>;
+  summarise(request: SummaryRequest, recipe: SummaryRecipe, planInput: PlanInput): Promise<Answer>;
   /** Asks the provider to compact in its own way. `undefined` if that fails. */
-  compactNatively?(recipe: SummaryRecipe, situation: Situation): Promise<NativeSummary | undefined>;
+  compactNatively?(recipe: SummaryRecipe, planInput: PlanInput): Promise<NativeSummary | undefined>;
   /** Records a summary that was refused. */
   refused(reason: string): Promise<void>;
   focus?: string;

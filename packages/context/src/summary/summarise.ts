@@ -1,7 +1,7 @@
 import { usableTokens } from "../budget.ts";
 import type { Tokenizer } from "../estimate.ts";
 import { looksTruncated } from "../meter.ts";
-import type { Situation } from "../plan/situation.ts";
+import type { PlanInput } from "../plan/input.ts";
 import type { Size } from "../size.ts";
 import { lengthWithin } from "../text.ts";
 import type { Summary, SummaryJob } from "./job.ts";
@@ -28,8 +28,8 @@ const ERROR_TEXT =
   /^\s*(?:(?:api |http )?error\b\s*(?:[:(]|code|\d{3}|generating)|\w+Error:|[45]\d\d (?:bad|unauth|forbid|not found|too many|internal|service|gateway|\{)|\{\s*"(?:error|type"\s*:\s*"error)|<!doctype|<html|(?:i'm |i am )?sorry,|i (?:can't|cannot|am unable to) (?:help|assist|summari[sz]e|comply))/i;
 
 /** Rung 2: rolls the previous summary forward over the covered messages, a chunk at a time. `undefined` if it fails. */
-export async function summarise(situation: Situation, goal: SummaryGoal, job: SummaryJob): Promise<string | undefined> {
-  const { view, budget, scales, measure } = situation;
+export async function summarise(planInput: PlanInput, goal: SummaryGoal, job: SummaryJob): Promise<string | undefined> {
+  const { view, budget, estimator, measure } = planInput;
   const { throughSeq } = goal;
   // The model counts in its own tokens, and the estimate may run this much higher.
   const maxTokens = Math.floor(goal.tokens / 1.3);
@@ -44,28 +44,28 @@ export async function summarise(situation: Situation, goal: SummaryGoal, job: Su
   for (let from = 0; from < covered.length; ) {
     job.signal?.throwIfAborted();
     const carried = previous + (job.focus ?? "");
-    const tokens = room - PROMPT.tokens - scales.count(carried);
+    const tokens = room - PROMPT.tokens - estimator.count(carried);
     const bytes = goal.limit.bytes - PROMPT.bytes - jsonBytes(carried);
-    const to = from + chunkLength(covered.slice(from), { tokens, bytes, maxLength }, scales.count);
+    const to = from + chunkLength(covered.slice(from), { tokens, bytes, maxLength }, estimator.count);
     if (to === from) return undefined;
 
     const chunk: Chunk = { range: [from, to], previous, maxTokens };
     const request = { ...summaryRequest(covered, chunk, job.focus), signal: job.signal };
-    const answer = await job.summarise(request, { throughSeq, focus: job.focus, chunk }, situation);
+    const answer = await job.summarise(request, { throughSeq, focus: job.focus, chunk }, planInput);
     if ("failed" in answer) {
       if (answer.tooLarge ? ++halvings > MAX_HALVINGS : ++failures === ATTEMPTS) return undefined;
       if (answer.tooLarge) maxLength = Math.floor((to - from) / 2);
       continue;
     }
     const { inputTokens: read = 0 } = answer;
-    if (read >= MIN_CUT_TOKENS && looksTruncated(read, scales.count(request.text))) {
+    if (read >= MIN_CUT_TOKENS && looksTruncated(read, estimator.count(request.text))) {
       await job.refused(`The summariser read only ${read} tokens of its request.`);
       room = (read * CUT_SHARE) / measure.scale;
       continue;
     }
     // Only the whole has to shrink: a short last chunk can rightly make the notes longer than itself.
-    const original = scales.count(inherited + covered.slice(0, Math.min(to, goal.tokens * 16)));
-    const problem = problemWith(answer, scales.count, goal.tokens, original);
+    const original = estimator.count(inherited + covered.slice(0, Math.min(to, goal.tokens * 16)));
+    const problem = problemWith(answer, estimator.count, goal.tokens, original);
     if (problem === undefined) [previous, from, failures] = [answer.text.trim(), to, 0];
     else {
       await job.refused(problem);

@@ -9,8 +9,8 @@ import {
 import type { AssistantContent, ModelMessage, SystemModelMessage, ToolApprovalResponse, ToolResultPart } from "ai";
 import { flatMap } from "../flat-map.ts";
 import { fieldsUnder } from "../json.ts";
-import type { Pass, Table } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Prompt } from "../prompt.ts";
+import type { RenderPass, Table } from "../render-pass.ts";
 import { collapse, joinedText, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, resultAt } from "../repair/calls.ts";
 import { nativeFields, opaqueData, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
@@ -33,7 +33,7 @@ interface State {
   approvals: Table;
 }
 
-export function render(prompt: Prompt, target: RenderTarget, pass: Pass): AiSdkBody {
+export function render(prompt: Prompt, target: RenderTarget, pass: RenderPass): AiSdkBody {
   const { model: _, ...params } = parameters(target);
   const state: State = { target: pass.target, ids: new CallIds(pass), running: pass.table(), approvals: pass.table() };
   const system = systemOf(prompt, target);

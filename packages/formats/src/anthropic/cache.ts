@@ -2,7 +2,7 @@ import { isJsonObject, type JsonObject } from "@runledger/events";
 import type { Capabilities } from "../capabilities.ts";
 import { deepCopy } from "../deep-copy.ts";
 import { objectsOf } from "../json.ts";
-import { kept } from "../kept.ts";
+import { kept } from "../render-cache.ts";
 
 /** How many blocks back from a marker the API looks for an earlier entry. */
 const LOOK_BACK = 20;

@@ -7,8 +7,8 @@ import type {
 } from "@anthropic-ai/sdk/resources/messages/messages";
 import { type CallPart, isJsonObject, type JsonObject, type OpaquePart, type ReasoningPart } from "@runledger/events";
 import { flatMap } from "../flat-map.ts";
-import { edited, type Pass, type Table } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Message, Prompt, ToolResult } from "../prompt.ts";
+import { edited, type RenderPass, type Table } from "../render-pass.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
 import { readsState, replaysReasoning, stateItems } from "../repair/native.ts";
@@ -39,7 +39,7 @@ interface State {
   running: Table;
 }
 
-export function render(prompt: Prompt, target: RenderTarget, pass: Pass): AnthropicBody {
+export function render(prompt: Prompt, target: RenderTarget, pass: RenderPass): AnthropicBody {
   const { capabilities } = target;
   const { blocks, messages } = takeCompaction(prompt, target);
   const opening: Turn[] =

@@ -10,8 +10,8 @@ import {
 } from "@runledger/events";
 import { flatMap } from "../flat-map.ts";
 import { fieldsUnder, parseJson, pick } from "../json.ts";
-import type { Pass } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
+import type { RenderPass } from "../render-pass.ts";
 import { asText, joinedText, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, cleanParsed, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
 import { base64Of } from "../repair/media.ts";
@@ -39,7 +39,7 @@ function turnOf(role: Turn["role"], parts: WirePart[]): Turn {
   return { role, content: { role: role === "assistant" ? "model" : "user", parts } };
 }
 
-export function render(prompt: Prompt, target: RenderTarget, pass: Pass): GeminiBody {
+export function render(prompt: Prompt, target: RenderTarget, pass: RenderPass): GeminiBody {
   // The URL names the model and asks for a stream.
   const { model: _model, stream: _stream, ...params } = parameters({ ...target, params: camelKeys(target.params) });
   const ids = new CallIds(pass);

@@ -12,8 +12,8 @@ import { settleCacheMarkers } from "../anthropic/cache.ts";
 import { flatMap } from "../flat-map.ts";
 import { STAND_IN_SIGNATURE } from "../gemini/body.ts";
 import { fieldsUnder, pick } from "../json.ts";
-import type { Pass } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Message, Prompt, ToolResult } from "../prompt.ts";
+import type { RenderPass } from "../render-pass.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsText, CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
 import { nativeFields, opaqueData, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
@@ -37,7 +37,7 @@ interface State {
   ids: CallIds;
 }
 
-export function render(prompt: Prompt, target: RenderTarget, pass: Pass): OpenAIChatBody {
+export function render(prompt: Prompt, target: RenderTarget, pass: RenderPass): OpenAIChatBody {
   const { capabilities } = target;
   const state: State = { target: pass.target, ids: new CallIds(pass) };
   const tools = pass.tools(prompt.tools, () =>

@@ -14,8 +14,8 @@ import type {
 } from "openai/resources/responses/responses";
 import { flatMap } from "../flat-map.ts";
 import { pick } from "../json.ts";
-import type { Table } from "../pass.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
+import type { Table } from "../render-pass.ts";
 import { asText } from "../repair/body.ts";
 import { argumentsText, type CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
 import { issuedIds, nativeFields, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";

@@ -1,8 +1,8 @@
 import type { ContentPart, JsonObject, Part } from "@runledger/events";
 import type { EasyInputMessage, ResponseInputItem, Tool } from "openai/resources/responses/responses";
 import { objectOf } from "../json.ts";
-import type { Pass } from "../pass.ts";
 import type { AssistantMessage, InputMessage, Message, Prompt } from "../prompt.ts";
+import type { RenderPass } from "../render-pass.ts";
 import { joinedText, parameters, verbatim } from "../repair/body.ts";
 import { CallIds } from "../repair/calls.ts";
 import { nativeFields, splitAtStarts, stateItems } from "../repair/native.ts";
@@ -21,7 +21,7 @@ interface Turn {
 
 const asItem = verbatim<ResponseInputItem>;
 
-export function render(prompt: Prompt, target: RenderTarget, pass: Pass): OpenAIResponsesBody {
+export function render(prompt: Prompt, target: RenderTarget, pass: RenderPass): OpenAIResponsesBody {
   const { capabilities } = target;
   const compacted = stateItems(prompt);
   const state: State = { target: pass.target, ids: new CallIds(pass), itemIds: pass.table(), open: pass.table() };

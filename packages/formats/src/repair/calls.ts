@@ -8,8 +8,8 @@ import {
   sha256,
 } from "@runledger/events";
 import { parseJson } from "../json.ts";
-import type { Pass, Table } from "../pass.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
+import type { RenderPass, Table } from "../render-pass.ts";
 import { issuedIds } from "./native.ts";
 import { cleanObject, cleanText } from "./text.ts";
 
@@ -22,14 +22,14 @@ export function portable(text: string, maxLength: number): string {
 
 /** Gives each call of a request a legal id of its own. An id depends on the calls before it alone. */
 export class CallIds {
-  readonly #pass: Pass;
+  readonly #pass: RenderPass;
   readonly #maxLength: number;
   readonly #exactLength: number | undefined;
   readonly #keepsAll: boolean;
   readonly #used: Table;
   readonly #lastSuffix: Table;
 
-  constructor(pass: Pass) {
+  constructor(pass: RenderPass) {
     const { maxCallIdLength = Number.POSITIVE_INFINITY, exactCallIdLength } = pass.target.capabilities;
     this.#pass = pass;
     this.#keepsAll = pass.target.fragment?.keepCallIds === true;

@@ -1,7 +1,7 @@
 import { type CallPart, type ContentPart, isJsonObject, type OpaquePart, type Part } from "@runledger/events";
-import { longestText } from "../kept.ts";
-import { edited } from "../pass.ts";
 import type { Message, Prompt } from "../prompt.ts";
+import { longestText } from "../render-cache.ts";
+import { edited } from "../render-pass.ts";
 import type { RenderTarget } from "../target.ts";
 import { argumentsText } from "./calls.ts";
 import { describeOmitted, MediaGate, WRONG_PLACE } from "./media.ts";

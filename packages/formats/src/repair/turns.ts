@@ -1,7 +1,7 @@
 import { isJsonObject } from "@runledger/events";
 import { fieldsUnder } from "../json.ts";
-import { kept } from "../kept.ts";
 import type { AssistantMessage } from "../prompt.ts";
+import { kept } from "../render-cache.ts";
 import type { RenderTarget } from "../target.ts";
 
 const OPENING = "[The conversation starts here.]";

@@ -206,7 +206,7 @@ describe.each(DIALECTS)("%s", (dialect) => {
   test("capabilities survive being recorded", () => {
     for (const model of ["", "claude-opus-4-5", "gpt-5", "o3", "gemini-3-pro", "mistral-large", "deepseek-reasoner"]) {
       const resolved = capabilitiesOf(dialect, model);
-      expect(capabilities().parse(JSON.parse(JSON.stringify(resolved)))).toStrictEqual(resolved);
+      expect(capabilities.parse(JSON.parse(JSON.stringify(resolved)))).toStrictEqual(resolved);
     }
   });
 });

@@ -2,7 +2,7 @@ import { DIALECTS, sha256 } from "@runledger/events";
 import { bodyBytes, bodyDigest, capabilitiesOf, render } from "@runledger/formats";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { kept } from "../../src/kept.ts";
+import { kept } from "../../src/render-cache.ts";
 import { message, prompts, replies } from "./prompts.ts";
 import { assistant, call, media, native, opaque, targetOf, text, user } from "./support.ts";
 

@@ -18,7 +18,7 @@ const text = z.string().refine((value) => value.isWellFormed());
 const identity = { format: z.literal(EXPORT_FORMAT), session: id, name, redacted: flag };
 
 const opening = z.strictObject({ runledger: z.literal("export"), ...identity });
-const media = z.strictObject({ runledger: z.literal("media"), digest: digest(), data: z.string(), more: flag });
+const media = z.strictObject({ runledger: z.literal("media"), digest: digest, data: z.string(), more: flag });
 const event = z.strictObject({
   runledger: z.literal("event"),
   format: z.literal(FORMAT_VERSION),
@@ -26,7 +26,7 @@ const event = z.strictObject({
   session: id,
   seq,
   type: name,
-  version: count(),
+  version: count,
   time: z.int(),
   actor: name.optional(),
   causedBy: id.optional(),
@@ -35,10 +35,10 @@ const event = z.strictObject({
   sourceTime: z.int().optional(),
   ignorable: flag,
   batchEnd: seq,
-  prev: digest(),
-  digest: digest(),
+  prev: digest,
+  digest: digest,
   structure: text.optional(),
-  hash: digest(),
+  hash: digest,
   erased: flag,
   salt: z
     .string()
@@ -50,7 +50,7 @@ export const headRecord = z.strictObject({
   runledger: z.literal("head"),
   ...identity,
   seq,
-  hash: digest(),
+  hash: digest,
   signature: z
     .string()
     .regex(/^[0-9a-f]{128}$/)

@@ -15,6 +15,6 @@ export interface Erased extends ErasedFingerprint {
 export function erasedIn({ id, type, payload }: RuntimeEvent): Erased | undefined {
   const isOfThread = type === "custom" && payload.name === THREAD_ERASURE;
   const own = type === "payload.erased" ? payload : undefined;
-  const { eventId, fingerprint } = (isOfThread ? PAYLOADS["payload.erased"]().safeParse(payload.data).data : own) ?? {};
+  const { eventId, fingerprint } = (isOfThread ? PAYLOADS["payload.erased"].safeParse(payload.data).data : own) ?? {};
   return eventId && fingerprint ? { ...fingerprint, eventId, seq: own?.seq, recordedIn: id } : undefined;
 }

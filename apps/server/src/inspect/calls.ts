@@ -1,0 +1,75 @@
+import { idempotencyKeyOf } from "@runledger/engine";
+import { type CallRef, callsOf, type EventOf, type RuntimeEvent, yielding } from "@runledger/events";
+import type { SessionLog } from "@runledger/ledger";
+import { known, lineOf } from "./events.ts";
+import type { UnknownCall, UnknownCalls } from "./types.ts";
+
+/** Names and arguments are left in the ledger until a page is asked for. */
+type Tracked = Omit<UnknownCall, "name" | "arguments" | "idempotencyKey"> & { repeats?: CallRef };
+
+const PAGE_CALLS = 500;
+
+/** The calls whose outcome is, or once was, unknown. The transcript forgets those that were settled or passed by. */
+export class CallTracker {
+  /** The calls of the last answer that have not started. */
+  #waiting = new Map<string, Tracked>();
+  readonly #doubtful = new Map<string, Tracked>();
+
+  get size(): number {
+    return this.#doubtful.size;
+  }
+
+  apply(event: RuntimeEvent): void {
+    if (event.type === "model.responded" && event.payload.purpose !== "summary") this.#made(event);
+    else if (event.type === "session.started") {
+      // The parent may yet run the calls that were waiting when it was forked.
+      for (const key of this.#waiting.keys()) this.#doubt(key);
+      for (const call of this.#doubtful.values()) call.foreign = true;
+    } else if (event.type === "tool.started") {
+      const call = this.#doubt(idempotencyKeyOf(event.payload.call));
+      if (call) Object.assign(call, { startedSeq: event.seq, repeats: event.payload.repeats ?? call.repeats });
+    } else if (event.type === "tool.finished" && event.payload.call) {
+      const { outcome } = event.payload;
+      const key = idempotencyKeyOf(event.payload.call);
+      const call = this.#doubt(key);
+      if (!call || call.state === "settled") return;
+      // The call that ran is the one in doubt.
+      if (event.payload.reused) this.#doubtful.delete(key);
+      else if (outcome === "unknown")
+        Object.assign(call, { state: "unknown", unknownSeq: call.unknownSeq ?? event.seq });
+      else if (call.state === "open") this.#doubtful.delete(key);
+      else Object.assign(call, { state: "settled", settledSeq: event.seq, outcome });
+    }
+  }
+
+  async page(log: SessionLog, offset: number): Promise<UnknownCalls> {
+    const all = [...this.#doubtful.values()].sort((a, b) => a.seq - b.seq || a.index - b.index);
+    const calls: UnknownCall[] = [];
+    for await (const { repeats, ...call } of yielding(all.slice(offset, offset + PAGE_CALLS))) {
+      const answer = known(log, await log.event(call.seq));
+      const part = answer?.type === "model.responded" ? callsOf(answer.payload.content)[call.index] : undefined;
+      const [name, text] = [lineOf(part?.name ?? ""), lineOf(part?.arguments ?? "")];
+      calls.push({ ...call, name, arguments: text, idempotencyKey: idempotencyKeyOf(repeats ?? call) });
+    }
+    const unsettled = all.filter(({ state }) => state !== "settled").length;
+    const end = offset + PAGE_CALLS;
+    return { calls, total: all.length, unsettled, nextOffset: end < all.length ? end : undefined };
+  }
+
+  #made({ id: eventId, seq, imported, payload }: EventOf<"model.responded">): void {
+    const calls = callsOf(payload.content).map(
+      (_, index): Tracked => ({ seq, eventId, index, state: "open", foreign: imported ?? false }),
+    );
+    this.#waiting = new Map(calls.map((call) => [idempotencyKeyOf(call), call]));
+    // Transcripts record no starts, so an imported call may have run unless its answer was cut short.
+    if (imported && payload.stopReason !== "aborted" && payload.stopReason !== "error")
+      for (const key of this.#waiting.keys()) this.#doubt(key);
+  }
+
+  #doubt(key: string): Tracked | undefined {
+    const call = this.#waiting.get(key);
+    if (call) this.#doubtful.set(key, call);
+    this.#waiting.delete(key);
+    return this.#doubtful.get(key);
+  }
+}

@@ -1,0 +1,55 @@
+import { readOffer, type SizeEstimator } from "@runledger/context";
+import type { Item, View } from "@runledger/projections";
+import type { ChartPoint } from "./types.ts";
+
+export type Split = Pick<ChartPoint, "fixed" | "summary" | "tail">;
+
+/** What an item, its message, its blocks and their weights take besides their text. */
+const ITEM_BYTES = 4096;
+
+export const tokensOf = ({ fixed, summary, tail }: Split): number => fixed + summary + tail;
+
+/**
+ * Running totals over a view's tail. Between two decisions only its last step changes and items are put in after
+ * that step, so a measure weighs what is new and no more.
+ */
+export class Totals {
+  readonly #estimator: SizeEstimator;
+  readonly #weighed: { item: Item; tokens: number; bytes: number }[] = [];
+  #lastStep = -1;
+
+  constructor(estimator: SizeEstimator) {
+    this.#estimator = estimator;
+  }
+
+  /** Roughly what the tail took in memory when it was last measured. */
+  get bytes(): number {
+    return this.#weighed.at(-1)?.bytes ?? 0;
+  }
+
+  /** To be called after a decision, which can change any item. */
+  forget(): void {
+    this.#weighed.length = 0;
+    this.#lastStep = -1;
+  }
+
+  measure(view: View): Split {
+    const { checkpoint, items } = view;
+    const weighed = this.#weighed;
+    const isSame = (index: number): boolean => weighed[index]?.item === items[index];
+    if (this.#lastStep >= 0 && !isSame(this.#lastStep)) weighed.length = this.#lastStep;
+    while (weighed.length > 0 && !isSame(weighed.length - 1)) weighed.pop();
+    for (const item of items.slice(weighed.length)) {
+      const { tokens, bytes } = this.#estimator.item(item);
+      if (item.kind === "step") this.#lastStep = weighed.length;
+      weighed.push({ item, tokens: tokens + (weighed.at(-1)?.tokens ?? 0), bytes: bytes + ITEM_BYTES + this.bytes });
+    }
+    const { system, tools } = this.#estimator.fixed(readOffer(view).config);
+    const opening = checkpoint && this.#estimator.checkpoint(checkpoint);
+    return {
+      fixed: system.tokens + tools.tokens,
+      summary: opening ? opening.summary.tokens + opening.kept.tokens : 0,
+      tail: weighed.at(-1)?.tokens ?? 0,
+    };
+  }
+}

@@ -1,0 +1,210 @@
+import { awaitsFirstRequest, breakdownOf, ContextTooLargeError, type Fit } from "@runledger/context";
+import type { SessionWriter } from "@runledger/engine";
+import { retryConflicts } from "@runledger/engine";
+import {
+  type CallerRecipe,
+  type Dialect,
+  type NewEvent,
+  type Payload,
+  quote,
+  type Repair,
+  RunledgerError,
+} from "@runledger/events";
+import { type Bodies, headersFor } from "@runledger/formats";
+import { modelRecord, type SentRequest, sendsOf, type View, viewAt } from "@runledger/projections";
+import { unfitEvent } from "../recover/failures.ts";
+import { cappedParams, wasRefused } from "../recover/learned-limits.ts";
+import { adoptPrompt } from "../settings/prompt-in-params.ts";
+import { interrupted, type NamedCall } from "../tools/outcome.ts";
+import type { FitOptions, Plan, Planner, PlanOptions } from "./planner.ts";
+import { renderView, requestEvent, viewFor } from "./render.ts";
+import { resolveTarget, type Target, type TargetOptions } from "./target.ts";
+
+/** A request that fits, and what it took. */
+export interface Context<D extends Dialect> extends Fit {
+  body: Bodies[D];
+  /** Headers that the body needs, such as a beta flag. */
+  headers: Record<string, string>;
+  /** The last event that it reflects. */
+  seq: number;
+}
+
+/** A caller's request with the context's edits, its JSON text, and its part of the recipe. */
+export interface Composed {
+  body: object;
+  text: string;
+  caller: CallerRecipe;
+}
+
+export interface RequestOptions extends FitOptions {
+  hideCredentials?: boolean;
+  /** Makes the body from a caller's own. `asked` is `target` before its output cap was lowered. */
+  compose?(view: View, asked: Target, target: Target, repairs?: Repair[]): Promise<Composed>;
+}
+
+/** A request that has been recorded, and is ready to send. */
+export interface Prepared {
+  context: Context<Dialect>;
+  plan: Plan;
+  /** The JSON text of the body, where that has been written already. */
+  text?: string;
+  /** The seq of its `model.requested` event. */
+  request: number;
+  sent: Pick<SentRequest, "tokens" | "bytes" | "sends" | "hash">;
+}
+
+const MAX_RENDERS = 20;
+
+/** Fits the context and renders it, for a caller that does its own sending. */
+export function contextOf<D extends Dialect>(
+  writer: SessionWriter,
+  planner: Planner,
+  dialect: D,
+  options: PlanOptions,
+): Promise<Context<D>> {
+  return withRendered(writer, planner, dialect, options, async (context, plan, recipe) => {
+    // The request says that a call has no result. Recording it keeps a late one from changing what was sent.
+    // Price waits for a first request, so one is recorded for that too.
+    if (hasOpenPlaces(plan.view) || awaitsFirstRequest(plan))
+      await writer.record([recipe()], { expectedSeq: plan.at.seq });
+    return context;
+  }).catch(async (error: unknown) => {
+    // The next `sync` has to know, since its caller may not be able to take a message back.
+    if (error instanceof ContextTooLargeError && (await writer.fingerprints()).state.from !== undefined)
+      await writer.record([unfitEvent(error)]);
+    throw error;
+  });
+}
+
+/** Fits the context, renders it, and records the request at the very position that it was rendered from. */
+export function prepareToSend(
+  writer: SessionWriter,
+  planner: Planner,
+  dialect: Dialect,
+  options: RequestOptions,
+): Promise<Prepared> {
+  return withRendered(writer, planner, dialect, options, async (context, plan, recipe, text) => {
+    const event = recipe();
+    const { tokens, bytes, hash } = event.payload;
+    const { requests, target, view, estimator, measure } = plan;
+    if (
+      options.trial?.refused.includes(hash) ||
+      wasRefused(modelRecord(requests, target.origin), hash, writer.events.now())
+    ) {
+      // Nothing more could be dropped, so this is the very body that was refused for its size.
+      throw new ContextTooLargeError(
+        measure,
+        { ...measure, tokens: tokens - 1 },
+        breakdownOf(view, estimator, measure.scale),
+        true,
+      );
+    }
+    await writer.confirmLease();
+    const { seq: request } = await writer.record([event], { expectedSeq: plan.at.seq });
+    return {
+      context,
+      plan,
+      text,
+      request,
+      sent: { tokens, bytes, hash, sends: sendsOf(requests, hash) },
+    };
+  });
+}
+
+/** Gives `use` a rendered context, and a fresh one if another event lands before `use` has recorded it. */
+async function withRendered<D extends Dialect, T>(
+  writer: SessionWriter,
+  planner: Planner,
+  dialect: D,
+  { hideCredentials, compose, ...given }: RequestOptions,
+  use: (context: Context<D>, plan: Plan, recipe: () => NewEvent<"model.requested">, text?: string) => Promise<T>,
+): Promise<T> {
+  const options = { ...given, params: await adoptPrompt(writer, dialect, given.params) };
+  const actions: Fit["actions"] = [];
+  const fitCorrected = async (): Promise<{ fit: Fit; plan: Plan }> => {
+    const { fit, plan } = await planner.fit({ ...options, dialect });
+    // An experiment is planned afresh each time.
+    if (options.trial) actions.length = 0;
+    actions.push(...fit.actions);
+    const corrections = startedSinceSent(plan).map(interrupted);
+    if (corrections.length === 0) return { fit, plan };
+    await writer.record(corrections, { expectedSeq: plan.at.seq });
+    return fitCorrected();
+  };
+  return retryConflicts(async () => {
+    const { fit, plan: fitted } = await fitCorrected();
+    const { view, at, measure } = fitted;
+    const target = {
+      ...fitted.target,
+      dialect,
+      params: cappedParams(fitted.target, fitted.target.params, measure.tokens),
+    };
+    const composed = await compose?.(view, fitted.target, target, options.trial?.repairs);
+    const body =
+      (composed?.body as Bodies[D] | undefined) ??
+      (await renderView(writer, view, target, ({ ref, reason }) =>
+        writer.noticeOnce(
+          "warning",
+          "media-omitted",
+          `The model is not shown the media at ${ref ?? "its prompt"}: ${reason}.`,
+        ),
+      ));
+    const context = {
+      ...fit,
+      actions,
+      body: hideCredentials ? body : writer.credentials.reveal(body),
+      // A caller sets the headers that its own body needs.
+      headers: composed && !view.checkpoint?.state ? {} : headersFor(dialect, body),
+      seq: at.seq,
+    };
+    const facts = {
+      position: at.seq,
+      tokens: measure.tokens,
+      caller: composed?.caller,
+      withheld: view.withheld,
+      experiment: experimentOf(options, fitted),
+    };
+    const recipe = (): NewEvent<"model.requested"> => requestEvent(target, composed?.text ?? body, facts);
+    return use(context, { ...fitted, target }, recipe, context.body === body ? composed?.text : undefined);
+  }, MAX_RENDERS);
+}
+
+function experimentOf({ trial }: FitOptions, { edits }: Plan): Payload<"model.requested">["experiment"] {
+  if (!trial) return undefined;
+  const { cause, limit, expiresAt } = trial;
+  return { cause, limit: limit && { ...limit, expiresAt }, edits: edits.length > 0 ? edits : undefined };
+}
+
+/** The calls that a request said were not run, and that have started since. Their places are frozen, so it takes a notice. */
+function startedSinceSent({ calls, view }: Plan): NamedCall[] {
+  return calls.flatMap(({ eventId, index, name, seq, startedSeq, reported }) => {
+    if (startedSeq === undefined || reported) return [];
+    const step = view.items.findLast((item) => item.seq === seq);
+    return step?.kind === "step" && step.slots[index] === "waiting" ? [{ call: { eventId, index }, name }] : [];
+  });
+}
+
+function hasOpenPlaces({ items }: View): boolean {
+  const step = items.findLast((item) => item.kind === "step");
+  return (
+    step !== undefined &&
+    step.sentAt === undefined &&
+    step.slots.some((slot) => slot === "waiting" || slot === "running")
+  );
+}
+
+/** The request as the context stood after the event `seq`. */
+export async function renderAt<D extends Dialect>(
+  writer: SessionWriter,
+  seq: number,
+  options: TargetOptions & { dialect: D },
+): Promise<Bodies[D]> {
+  const { log } = writer;
+  const head = await log.head();
+  if (!Number.isInteger(seq) || seq < 1 || seq > head.seq) {
+    throw new RunledgerError("invalid_input", `Session ${quote(log.name)} has events 1 to ${head.seq}, not ${seq}.`);
+  }
+  const view = await viewAt(log, seq);
+  const target = resolveTarget(view.config, options);
+  return renderView(writer, await viewFor(writer, view, seq, target), target);
+}

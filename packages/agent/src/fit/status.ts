@@ -1,0 +1,67 @@
+import { type Breakdown, type LargeItem, weigh } from "@runledger/context";
+import type { SessionReader } from "@runledger/engine";
+import type { Dialect } from "@runledger/events";
+import type { Plan } from "./planner.ts";
+import { renderView } from "./render.ts";
+import { modelOf, type Target } from "./target.ts";
+
+/** How full a session's context is, and with what. */
+export interface Status {
+  session: string;
+  seq: number;
+  dialect: Dialect;
+  model?: string;
+  window: number;
+  windowSource: Target["windowSource"];
+  /** The window, less the room for the answer. */
+  usableTokens: number;
+  /** The size of the next request. */
+  tokens: number;
+  /** `provider` is its count of the last request plus an estimate of what came since. */
+  tokenSource: "provider" | "estimate";
+  /** The provider's last count was so low that it may have cut the prompt. */
+  suspectedTruncation: boolean;
+  /** By estimate, so with a provider's count these need not add up to `tokens`. */
+  breakdown: Breakdown;
+  largest: LargeItem[];
+  /** Above 4 MiB it is an estimate. */
+  requestBytes: number;
+  images: number;
+  /** The seqs of the pinned messages. */
+  pinned: number[];
+  /** How many checkpoints have been written, and the id of the one in force. */
+  compactions: number;
+  checkpoint?: string;
+  /** How many calls have no settled outcome. */
+  openCalls: number;
+}
+
+/** Rendering more than this, only to count its bytes, would hold up other sessions. */
+const MAX_RENDERED_BYTES = 4 * 2 ** 20;
+
+export async function statusOf(reader: SessionReader, plan: Plan): Promise<Status> {
+  const { view, target, budget, measure } = plan;
+  const checkpoints = await reader.checkpoints();
+  return {
+    session: reader.log.name,
+    seq: plan.at.seq,
+    dialect: target.dialect,
+    model: modelOf(target.params),
+    window: target.window,
+    windowSource: target.windowSource,
+    usableTokens: budget.limit.tokens,
+    tokens: measure.tokens,
+    tokenSource: measure.source,
+    suspectedTruncation: measure.suspectedTruncation,
+    ...(await weigh(plan)),
+    requestBytes:
+      measure.bytes > MAX_RENDERED_BYTES
+        ? measure.bytes
+        : Buffer.byteLength(JSON.stringify(await renderView(reader, view, target))),
+    images: measure.images,
+    pinned: [...view.pins],
+    compactions: checkpoints.filter(({ seq }) => seq <= plan.at.seq).length,
+    checkpoint: view.checkpoint?.id,
+    openCalls: plan.calls.length,
+  };
+}

@@ -1,0 +1,159 @@
+import type { Answer, NativeSummary, PlanInput, SummaryRequest } from "@runledger/context";
+import type { SessionWriter } from "@runledger/engine";
+import { untilAborted } from "@runledger/engine";
+import {
+  type Dialect,
+  type JsonObject,
+  type NewEvent,
+  type NewPayload,
+  type SummaryRecipe,
+  spokenText,
+} from "@runledger/events";
+import { blameOf, classifyError, headersFor, nativeCompaction, summaryParams } from "@runledger/formats";
+import { modelRecord } from "@runledger/projections";
+import { renderSummary, requestEvent } from "../fit/render.ts";
+import { resolveTarget, type Target } from "../fit/target.ts";
+import { diagnose, ESTIMATE_MARGIN } from "../recover/diagnose.ts";
+import { failureEvent, isAboutSize } from "../recover/failures.ts";
+import { cappedParams, withLearned } from "../recover/learned-limits.ts";
+import { type Attempted, type Retry, withRetries } from "../recover/retry.ts";
+import { exchange } from "./exchange.ts";
+import { receive } from "./receive.ts";
+import type { Model, SendInfo, SentBody } from "./send.ts";
+
+type Failed = Extract<Answer, { failed: true }>;
+
+interface Question<T> {
+  recipe: SummaryRecipe;
+  planInput: PlanInput;
+  params: JsonObject;
+  tokens: number;
+  send(body: SentBody<Dialect>, info: SendInfo): Promise<{ payload: NewPayload<"model.responded">; value: T }>;
+}
+
+/** A summary can be done without, so it is not waited for as long as the agent's own answer. */
+const MAX_ATTEMPTS = 3;
+
+/** Asks a model for summaries. Its requests are recorded, and keep to what refusals have shown of its limits. */
+export class SummaryModel {
+  readonly target: Target;
+  readonly #writer: SessionWriter;
+  readonly #model: Model;
+  readonly #retry: Retry;
+  readonly #signal: AbortSignal | undefined;
+
+  constructor(writer: SessionWriter, model: Model, retry: Retry, signal: AbortSignal | undefined) {
+    const target = resolveTarget({}, model);
+    const { credentials } = writer;
+    credentials.addKeyOf(model.send);
+    // Under the agent's placeholders, either model's key could be sent to the other's provider.
+    this.target = { ...target, params: credentials.hide(target.params, "summariser") };
+    this.#writer = writer;
+    this.#model = model;
+    this.#retry = { ...retry, attempts: Math.min(MAX_ATTEMPTS, retry.attempts) };
+    this.#signal = signal;
+  }
+
+  summarise(request: SummaryRequest, recipe: SummaryRecipe, planInput: PlanInput): Promise<Answer> {
+    const { dialect, params } = this.target;
+    const tokens = planInput.estimator.count(request.instructions + request.text);
+    // The room for reasoning that a summary gets must not push the request past a small window.
+    const within = {
+      ...this.target,
+      maxTotalTokens: Math.max(planInput.budget.summaryWindow, Math.ceil(tokens * ESTIMATE_MARGIN) + request.maxTokens),
+    };
+    const send: Question<Answer>["send"] = async (body, info) => {
+      const outcome = await exchange(dialect, () => this.#model.send(body, info), this.#signal);
+      if ("error" in outcome) throw outcome.error;
+      const { content, usage, stopReason } = outcome.parsed;
+      const text = spokenText(content);
+      return {
+        payload: { content: text, usage, stopReason },
+        value:
+          stopReason === "overflow"
+            ? { failed: true, tooLarge: true }
+            : { text, stopReason, inputTokens: usage?.inputTokens },
+      };
+    };
+    return this.#ask({
+      recipe,
+      planInput,
+      tokens,
+      send,
+      params: cappedParams(within, summaryParams(dialect, params, request.maxTokens), tokens),
+    });
+  }
+
+  async compact(recipe: SummaryRecipe, planInput: PlanInput): Promise<NativeSummary | "empty" | "failed"> {
+    const { dialect, params, origin = {} } = this.target;
+    const send: Question<NativeSummary | "empty">["send"] = async (body, info) => {
+      const parsed = nativeCompaction(dialect)?.parse(
+        await receive(await untilAborted(this.#model.compact?.(body, info), this.#signal)),
+      );
+      const value = parsed ? { summary: parsed.summary, state: { origin, items: parsed.items } } : "empty";
+      return { payload: { content: parsed?.summary ?? "", usage: parsed?.usage }, value };
+    };
+    const result = await this.#ask({ recipe, planInput, params, tokens: planInput.measure.tokens, send });
+    return typeof result === "object" && "failed" in result ? "failed" : result;
+  }
+
+  /** Gives the event's seq. It is not recorded after an erasure, since it could bring back what that took. */
+  async #record({ at }: PlanInput, event: NewEvent): Promise<number | undefined> {
+    return (await this.#writer.decide(({ activity }) => ((activity.erasureSeq ?? 0) > at.seq ? [] : [event])))?.seq;
+  }
+
+  #ask<T>(question: Question<T>): Promise<T | Failed> {
+    // Where no wait is allowed, a throttled summary is given up, and not asked for again at once.
+    const retry = this.#retry.maxDelayMs > 0 ? this.#retry : { ...this.#retry, attempts: 1 };
+    return withRetries(retry, this.#signal, (sends) => this.#attempt(question, sends));
+  }
+
+  async #attempt<T>(
+    { recipe, planInput, params, tokens, send }: Question<T>,
+    sends: number,
+  ): Promise<Attempted<T | Failed>> {
+    const writer = this.#writer;
+    const { dialect, origin } = this.target;
+    const { requests } = await writer.transcript();
+    const learned = withLearned(this.target, modelRecord(requests, origin), writer.events.now());
+    const known = learned.windowSource === "learned" || learned.windowSource === "allowance";
+    if (known && tokens > learned.window) return { result: { failed: true, tooLarge: true } };
+    const target = { ...learned, params: cappedParams(learned, params, tokens) };
+    const { body, headers } = await renderSummary(writer, planInput.view, recipe, target);
+    const event = requestEvent(target, body, {
+      position: planInput.at.seq,
+      tokens,
+      summary: recipe,
+      withheld: planInput.view.withheld,
+    });
+    if (event.payload.bytes > target.capabilities.maxRequestBytes) return { result: { failed: true, tooLarge: true } };
+    const request = await this.#record(planInput, event);
+    if (request === undefined) return { result: { failed: true } };
+
+    const info: SendInfo = {
+      purpose: "summary",
+      signal: this.#signal,
+      headers: { ...headersFor(dialect, body), ...headers, "runledger-purpose": "summary" },
+    };
+    const outcome = await send(writer.credentials.reveal(body) as SentBody<Dialect>, info).catch((error: unknown) => ({
+      error,
+    }));
+    if (!("error" in outcome)) {
+      const payload = { ...outcome.payload, purpose: "summary" as const, request, origin };
+      const recorded = await this.#record(planInput, { type: "model.responded", payload });
+      return { result: recorded ? outcome.value : { failed: true } };
+    }
+
+    const failure = classifyError(outcome.error);
+    const diagnosis = this.#signal?.aborted
+      ? ({ kind: "aborted" } as const)
+      : diagnose(failure, { ...event.payload, sends }, target, this.#retry);
+    await writer.record([
+      failureEvent(writer, failure, diagnosis, { request, purpose: "summary", target, retry: this.#retry }),
+    ]);
+    this.#signal?.throwIfAborted();
+    if (diagnosis.kind === "output-cap" && sends < this.#retry.attempts) return "again";
+    const tooLarge = isAboutSize(diagnosis) || blameOf(outcome.error, params) === "size";
+    return { failure, kind: diagnosis.kind, giveUp: () => ({ failed: true, tooLarge }) };
+  }
+}

@@ -1,0 +1,68 @@
+import { isDeepStrictEqual } from "node:util";
+import type { SessionWriter } from "@runledger/engine";
+import { checkedInUse, checkSettings, optionsSchema } from "@runledger/engine";
+import { hasCode, interpret, type NewPayload, type ToolDefinition } from "@runledger/events";
+import type { Config } from "@runledger/projections";
+import type * as z from "zod";
+import { withoutErasedSettings } from "./erased-prompt.ts";
+
+type Configured = NewPayload<"session.configured">;
+
+/** Each is checked as part of the event that records it. */
+export const settingsOptions = optionsSchema({
+  system: checkedInUse<Configured["system"]>(),
+  /** `parameters` is a JSON Schema. Tools in a provider's own form go in a call's `params` instead. */
+  tools: checkedInUse<readonly (ToolDefinition | { name: string; description?: string; parameters?: object })[]>(),
+  model: checkedInUse<Configured["model"]>(),
+  window: checkedInUse<Configured["window"]>(),
+  policy: checkedInUse<Configured["policy"]>(),
+  readTool: checkedInUse<Configured["readTool"]>(),
+} satisfies Record<keyof Configured, z.ZodType>);
+
+/** What a session records about its prompt and its window. Each setting holds until it is given again, and `null` clears `model` or `window`. */
+export interface Settings extends z.input<typeof settingsOptions> {}
+
+const CLEARABLE = new Set(["model", "window"]);
+
+/** Records those of `settings` that differ from the session's, so that opening it again changes nothing. */
+export async function configure(writer: SessionWriter, given: Settings): Promise<void> {
+  const settings = Array.isArray(given.tools)
+    ? { ...given, tools: writer.credentials.hideInTools(given.tools) }
+    : given;
+  if (Object.values(settings).every((value) => value === undefined)) return;
+  const { config, mayHoldErased } = await currentConfig(writer);
+  const current: Record<string, unknown> = config;
+  const differs = (key: string, value: unknown): boolean =>
+    !isDeepStrictEqual(value, CLEARABLE.has(key) ? (current[key] ?? null) : current[key]);
+  // What is recorded already is valid, and most sessions are opened with just that.
+  const news = (of: Settings): [string, unknown][] => Object.entries(of).filter(([key, value]) => differs(key, value));
+  const others = news(
+    mayHoldErased ? await withoutErased(writer, Object.fromEntries(news(settings)), config) : settings,
+  );
+  const wanted: Record<string, unknown> = checkSettings(Object.fromEntries(others));
+  const redacted = (key: string): unknown => writer.redactor.payload("session.configured", { [key]: wanted[key] })[key];
+  const changed = others.filter(([key]) => key in wanted && differs(key, wanted[key]) && differs(key, redacted(key)));
+  if (changed.length > 0) await writer.record([{ type: "session.configured", payload: Object.fromEntries(changed) }]);
+}
+
+/** An application gives its prompt each time that it opens a session, also once that has been erased. */
+async function withoutErased(writer: SessionWriter, settings: Settings, config: Config): Promise<Settings> {
+  if (settings.system === undefined && settings.tools === undefined) return settings;
+  checkSettings(settings);
+  return withoutErasedSettings(writer, settings as NewPayload<"session.configured">, config);
+}
+
+async function currentConfig(writer: SessionWriter): Promise<{ config: Config; mayHoldErased?: boolean }> {
+  try {
+    const { view, activity } = await writer.transcript();
+    return { config: view.config, mayHoldErased: activity.erasureSeq !== undefined };
+  } catch (error) {
+    if (!hasCode(error, "store_failed") && !hasCode(error, "unknown_event")) throw error;
+  }
+  // A session must open for appends even when its projector cannot run.
+  let config: Config = {};
+  for await (const raw of writer.log.read({ types: ["session.configured"] })) {
+    config = { ...config, ...interpret(raw, writer.log.name)?.payload };
+  }
+  return { config };
+}

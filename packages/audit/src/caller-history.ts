@@ -1,0 +1,67 @@
+import { composeRequest, coveredBy, type Entry } from "@runledger/context";
+import type { SessionReader } from "@runledger/engine";
+import {
+  type EventOf,
+  interpret,
+  type Json,
+  type Payload,
+  type Piece,
+  parseExact,
+  RunledgerError,
+} from "@runledger/events";
+import { fillShape, type RenderTarget, type Unit } from "@runledger/formats";
+import { fingerprintOf, piecesAfter, type View } from "@runledger/projections";
+import { bodyOfFrame, sourceTexts } from "@runledger/requests";
+
+/** The pieces of a caller's latest request, followed through the ledger. */
+export class CallerHistory {
+  readonly #reader: SessionReader;
+  readonly #values = new WeakMap<Piece, Json>();
+  #pieces: readonly Piece[] = [];
+
+  constructor(reader: SessionReader) {
+    this.#reader = reader;
+  }
+
+  static async at(reader: SessionReader, seq: number): Promise<CallerHistory> {
+    const history = new CallerHistory(reader);
+    for await (const raw of reader.log.read({ to: seq, types: ["history.sent"] })) {
+      const event = interpret(raw, reader.log.name);
+      if (event?.type === "history.sent") history.apply(event);
+    }
+    return history;
+  }
+
+  apply({ payload }: EventOf<"history.sent">): void {
+    this.#pieces = piecesAfter(this.#pieces, payload, (piece) => piece);
+  }
+
+  /** The body of a request that these pieces were sent in. */
+  async compose(
+    view: View,
+    { dialect, params, caller }: Payload<"model.requested">,
+    target: RenderTarget,
+  ): Promise<object> {
+    const { frame = [], ...additions } = caller ?? {};
+    const body = bodyOfFrame(frame, params);
+    const isCovered = coveredBy(view);
+    const entries: Entry[] = [];
+    for (const piece of this.#pieces) {
+      if (piece.field !== undefined) body[piece.field] = await this.#valueOf(piece);
+      else if (piece.of.length === 0 || !piece.of.every(isCovered))
+        entries.push({ unit: (await this.#valueOf(piece)) as Unit, of: piece.of });
+    }
+    return composeRequest(view, { dialect, body, entries }, additions, target);
+  }
+
+  async #valueOf(piece: Piece): Promise<Json> {
+    const known = this.#values.get(piece);
+    if (known !== undefined) return known;
+    const text = fillShape(piece.shape, await sourceTexts(this.#reader, piece));
+    if (fingerprintOf(text) !== piece.fingerprint)
+      throw new RunledgerError("request_mismatch", "A request names a message that is no longer as it was sent.");
+    const value = parseExact(text) as Json;
+    this.#values.set(piece, value);
+    return value;
+  }
+}

@@ -1,0 +1,175 @@
+import type { Item } from "@runledger/projections";
+import { memoize } from "../memoize.ts";
+import type { Weight } from "../size-estimator.ts";
+import { firstUnseen, isGuarded, type PlanInput, placedResults } from "./input.ts";
+import { isRequest } from "./keep.ts";
+import { prunable } from "./stale.ts";
+
+// Rent or buy. Carrying old tokens costs a little on every request, and removing them costs much, once. Nobody knows
+// how long a session will go on, so a change is made when the rent that it would have saved is a few times its price.
+// Amounts are in plain input tokens. They follow from the view and from weights that are kept, so no text is read.
+
+/** A placeholder, with its ref. */
+const PLACEHOLDER_TOKENS = 50;
+/** However dear the context is, a summariser that has failed is left alone for this many requests. */
+const REQUESTS_AFTER_FAILURE = 20;
+
+const weightsOf = memoize(({ view, estimator }: PlanInput): Weight[] => view.items.map(estimator.weight));
+
+/** How near a change is to paying. From 1 on, it is due. */
+export type PaybackRatio = number;
+
+/** Whether the provider has dropped its cache, so that the next request writes all of its prompt anyway. */
+export function isCold({ activity, budget }: PlanInput, now: number): boolean {
+  return activity.usedAt !== undefined && now - activity.usedAt > budget.cacheLifetimeMs;
+}
+
+/** Whether a session that records its own answers has grown to where price matters, with no request on record. */
+export function awaitsFirstRequest({ activity, budget, measure }: PlanInput): boolean {
+  const least = (budget.costPolicy?.prune.tailTokens ?? Infinity) + budget.minPriceSavingTokens;
+  return activity.rentSeq === undefined && activity.sentSeq > 0 && measure.tokens > least;
+}
+
+/** Whether the messages since the last prune of stale results come to the minimum saving. */
+export function hasRegrown(planInput: PlanInput): boolean {
+  const { view, budget, measure, activity } = planInput;
+  const { prunedSeq } = activity;
+  if (prunedSeq === undefined) return true;
+  const weights = weightsOf(planInput);
+  const grown = view.items.reduce((sum, { seq }, at) => (seq > prunedSeq ? sum + (weights[at]?.tokens ?? 0) : sum), 0);
+  return grown * measure.scale >= budget.minPriceSavingTokens;
+}
+
+/** The ripeness of replacing the results outside the recent tail by placeholders. */
+export function prunePayback(planInput: PlanInput, cold: boolean): PaybackRatio {
+  const { view, budget, measure, activity } = planInput;
+  const terms = budget.costPolicy?.prune;
+  const { rentSeq = Infinity } = activity;
+  if (!terms || activity.sentSeq < rentSeq) return 0;
+  const guards = view.pins.length > 0 || budget.protectedTools.length > 0;
+  const isPrunable = prunable(planInput);
+  const savingAt = (item: Item, { results }: Weight, index: number): number => {
+    if (!isPrunable(index)) return 0;
+    const placed = guards ? placedResults(item) : undefined;
+    let saving = 0;
+    for (let at = 0; at < results.length; at++) {
+      const tokens = results[at] ?? 0;
+      const result = placed?.[at];
+      if (tokens > 2 * PLACEHOLDER_TOKENS && !(result && isGuarded(planInput, result)))
+        saving += tokens - PLACEHOLDER_TOKENS;
+    }
+    return saving;
+  };
+  const old = carried(planInput, terms.tailTokens, rentSeq, savingAt);
+  if (old.tokens === 0 || old.tokens * measure.scale < budget.minPriceSavingTokens) return 0;
+  return paybackRatio(planInput, cold, old, terms.paybackMultiple, editPrice(planInput, cold, old.first, old.tokens));
+}
+
+/** The ripeness of folding all but the tail into a summary. */
+export function checkpointPayback(planInput: PlanInput, cold: boolean): PaybackRatio {
+  const { view, budget, estimator, measure, activity } = planInput;
+  const terms = budget.costPolicy?.fold;
+  const { rentSeq = Infinity, summaryFailedSeq = 0 } = activity;
+  const since = Math.max(rentSeq, summaryFailedSeq, view.checkpoint?.seq ?? 0);
+  if (!terms || activity.sentSeq < since || measure.tokens <= terms.tailTokens) return 0;
+  // A checkpoint carries pins and the current request over.
+  const request = view.items.findLast(isRequest);
+  const savingAt = (item: Item, { tokens, results }: Weight): number => {
+    if (item === request) return 0;
+    if (view.pins.length === 0) return tokens;
+    if (view.pins.includes(item.seq)) return 0;
+    return placedResults(item).reduce(
+      (left, { result }, at) => left - (view.pins.includes(result.seq) ? (results[at] ?? 0) : 0),
+      tokens,
+    );
+  };
+  const old = carried(planInput, terms.tailTokens, since, savingAt);
+  if (since === summaryFailedSeq && since > 0 && old.requests < REQUESTS_AFTER_FAILURE) return 0;
+
+  const previous = view.checkpoint ? estimator.checkpoint(view.checkpoint).summary.tokens : 0;
+  // A summariser is asked for about half of what it may take.
+  const summary = Math.max(budget.summaryTokens / 2, Math.min(previous, budget.summaryTokens));
+  if ((old.tokens + previous - summary) * measure.scale < Math.max(summary, budget.minPriceSavingTokens)) return 0;
+  const { output, cacheWrite } = budget.prices;
+  const writing = old.tokens + previous + (output + cacheWrite) * summary;
+  return paybackRatio(
+    planInput,
+    cold,
+    old,
+    terms.paybackMultiple,
+    writing + editPrice(planInput, cold, 0, old.tokens, old.end),
+  );
+}
+
+/** What a change would remove from the items before `end`, and how much of that the requests so far have carried. */
+interface Carried {
+  tokens: number;
+  /** The sum over those requests of what was outside the tail at the time. */
+  tokenRequests: number;
+  requests: number;
+  /** The first item that would change. */
+  first: number;
+  end: number;
+}
+
+/** Slides the tail over the items as they came. Each step from the seq `since` on stands for one request. */
+function carried(
+  planInput: PlanInput,
+  tailTokens: number,
+  since: number,
+  savingAt: (item: Item, weight: Weight, index: number) => number,
+): Carried {
+  const { items } = planInput.view;
+  const weights = weightsOf(planInput);
+  const old: Carried = { tokens: 0, tokenRequests: 0, requests: 0, first: -1, end: 0 };
+  const [wanted, unseen] = [tailTokens / planInput.measure.scale, firstUnseen(items)];
+  let tail = 0;
+  for (let index = 0, item = items[0]; item; item = items[++index]) {
+    if (item.kind === "step" && item.seq >= since) {
+      old.tokenRequests += old.tokens;
+      old.requests++;
+    }
+    tail += weights[index]?.tokens ?? 0;
+    for (; old.end <= index && old.end < unseen; old.end++) {
+      const oldest = items[old.end];
+      const weight = weights[old.end];
+      if (!oldest || !weight || tail - weight.tokens < wanted) break;
+      tail -= weight.tokens;
+      const saving = savingAt(oldest, weight, old.end);
+      if (saving > 0 && old.first === -1) old.first = old.end;
+      old.tokens += saving;
+    }
+  }
+  return old;
+}
+
+/**
+ * The price of editing the item at `first`. What follows it, less what is `removed`, is written to the cache where it
+ * would have been read. Where thinking is bound to its prefix, the steps from `staying` on lose theirs, which is priced
+ * as the output that it would take to think it again.
+ */
+function editPrice(planInput: PlanInput, cold: boolean, first: number, removed: number, staying = first + 1): number {
+  const { budget } = planInput;
+  const weights = weightsOf(planInput);
+  const { cacheRead, cacheWrite, output } = budget.prices;
+  const bound = budget.capabilities.reasoning === "bound";
+  let [following, thinking] = [0, 0];
+  for (let index = first, weight = weights[index]; weight; weight = weights[++index]) {
+    following += weight.tokens;
+    if (bound && index >= staying) thinking += weight.thinking;
+  }
+  return (cold ? 0 : Math.max(0, cacheWrite - cacheRead) * (following - removed)) + output * thinking;
+}
+
+function paybackRatio(
+  { budget }: PlanInput,
+  cold: boolean,
+  old: Carried,
+  paybackMultiple: number,
+  price: number,
+): PaybackRatio {
+  const { cacheRead, cacheWrite } = budget.prices;
+  // The next request counts too. With no cache left, it would pay to write the old tokens again.
+  const rent = cacheRead * old.tokenRequests + (cold ? cacheWrite : cacheRead) * old.tokens;
+  return rent === 0 ? 0 : rent / (paybackMultiple * price);
+}

@@ -1,0 +1,17 @@
+import type { NewEvent, PrunedItem } from "@runledger/events";
+import type { Receipt } from "@runledger/ledger";
+import type { PlanInput } from "./plan/input.ts";
+
+/** What the planner needs of a session. */
+export interface PlannerPort<S extends PlanInput = PlanInput> {
+  /** The session as it is now. */
+  planInput(): Promise<S>;
+  /** Those of `items` that the archive holds with the same hash and size. None, if it cannot be written. */
+  archived(items: readonly PrunedItem[]): Promise<PrunedItem[]>;
+  /** Appends a change unless another has been made since `changeSeq`. Messages that arrived since do not matter. */
+  change(event: NewEvent, changeSeq: number): Promise<Receipt | undefined>;
+  /** Reverts every provider-native checkpoint, so that the original events apply again. */
+  abandonNative(reason: string): Promise<void>;
+  hashAt(seq: number): Promise<string | undefined>;
+  now(): number;
+}

@@ -1,0 +1,89 @@
+import type { ReadSources } from "@runledger/context";
+import type { CallRef, MediaPart } from "@runledger/events";
+import type { SessionLog } from "@runledger/ledger";
+import {
+  type Checkpoint,
+  type Erased,
+  type Fingerprints,
+  findAnswer,
+  findOutcome,
+  freezeTranscript,
+  listCheckpoints,
+  type Transcript,
+} from "@runledger/projections";
+import type { LRUCache } from "lru-cache";
+import type { Projections } from "../projections.ts";
+
+export interface ReaderServices {
+  projections: Projections;
+  /** Media bytes by digest, for all sessions. */
+  media: LRUCache<string, Uint8Array>;
+}
+
+/** Reads one session: its events, and its projections as of the ledger's head. */
+export class SessionReader {
+  readonly log: SessionLog;
+  readonly #projections: Projections;
+  readonly #media: ReaderServices["media"];
+
+  constructor({ projections, media }: ReaderServices, log: SessionLog) {
+    this.log = log;
+    this.#projections = projections;
+    this.#media = media;
+  }
+
+  transcript(): Promise<Transcript> {
+    return this.#projections.read(this.#projections.builtIn.transcript, this.log, freezeTranscript);
+  }
+
+  /** What a caller's next request is matched against, as a copy that later events leave alone. */
+  fingerprints(): Promise<{ state: Fingerprints; seq: number }> {
+    return this.#projections.read(this.#projections.builtIn.fingerprints, this.log, (state, { seq }) => ({
+      state: { ...state, turns: [...state.turns] },
+      seq,
+    }));
+  }
+
+  /** The short fingerprints of what has been erased. */
+  erased(): Promise<readonly Erased[]> {
+    return this.#projections.read(this.#projections.builtIn.fingerprints, this.log, ({ erased = [] }) => erased);
+  }
+
+  checkpoints(): Promise<Checkpoint[]> {
+    return this.#projections.builtIn.checkpoints.of(this.log).query(listCheckpoints);
+  }
+
+  /** The seq of the event that holds a call's outcome. */
+  outcomeSeq(call: CallRef): Promise<number | undefined> {
+    return this.#projections.builtIn.transcript.of(this.log).query((rows) => findOutcome(rows, call));
+  }
+
+  /** The seq of the answer to the request with this id. */
+  answerSeq(requestId: string): Promise<number | undefined> {
+    return this.#projections.builtIn.fingerprints.of(this.log).query((rows) => findAnswer(rows, requestId));
+  }
+
+  /** What the Read tool is served from. */
+  readSources(): ReadSources {
+    const { builtIn, stores } = this.#projections;
+    return {
+      transcript: builtIn.transcript.of(this.log),
+      archive: builtIn.archive.of(this.log),
+      chunks: stores.archive,
+    };
+  }
+
+  /** The bytes of a part of the event at `seq`. They come from the ledger, so that rendering never needs the archive. */
+  async media({ digest }: MediaPart, seq: number): Promise<Uint8Array> {
+    const bytes = this.#media.get(digest) ?? (await this.log.blob(digest, seq));
+    this.#media.set(digest, bytes);
+    return bytes;
+  }
+
+  /** Loads the bytes of several parts, and gives them by digest. */
+  async mediaOf(parts: Iterable<MediaPart>, seq: number): Promise<(digest: string) => Uint8Array> {
+    const blobs = new Map<string, Uint8Array>();
+    for (const part of parts) blobs.set(part.digest, await this.media(part, seq));
+    return (digest) => blobs.get(digest) ?? new Uint8Array();
+  }
+}

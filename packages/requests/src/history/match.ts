@@ -1,0 +1,100 @@
+import type { SessionReader } from "@runledger/engine";
+import {
+  type CallFingerprint,
+  type Fingerprints,
+  type KnownTurn,
+  placeOf,
+  turnsFrom,
+  type View,
+} from "@runledger/projections";
+import { Aligner, type Pair } from "./align.ts";
+import { isFinalAnswer } from "./departures.ts";
+import { recognised } from "./erased.ts";
+import { isResultOf, readNameFor, type SentMessage, type SentRequest, type SentTurn } from "./request.ts";
+
+/** A request beside a conversation, as that stood at `seq`. */
+export interface Matched {
+  aligner: Aligner;
+  matches: Pair[];
+  state: Fingerprints;
+  view: View;
+  seq: number;
+  /** The first seq that the next request will have to be matched against. */
+  from: number;
+}
+
+/** Matches a request with a session's conversation. It records nothing. */
+export async function matchRequest(reader: SessionReader, request: SentRequest, supplied: boolean): Promise<Matched> {
+  const { log } = reader;
+  // The transcript is read second, so an event that comes in between makes the append conflict.
+  const { state, seq } = await reader.fingerprints();
+  const { view } = await reader.transcript();
+  const readTool = readNameFor(request, view.config);
+  const turnsSince = async (from: number): Promise<KnownTurn[]> =>
+    recognised(
+      request,
+      from < (state.from ?? Infinity) ? (await turnsFrom(log, from, seq)).turns : state.turns,
+      state.erased,
+    );
+  if (!supplied) {
+    const aligner = new Aligner(request.turns, await turnsSince(1), readTool);
+    return { aligner, matches: aligner.matches(), state, view, seq, from: 1 };
+  }
+
+  // What is new can only overlap the turn that is under way, unless it quotes older answers.
+  const start = state.from ?? turnStart(view) ?? seq + 1;
+  let found = overlapOf(request, await turnsSince(start), readTool);
+  const firstMatch = found.matches[0]?.[0] ?? Infinity;
+  if (start > 1 && found.aligner.sent.slice(0, firstMatch).some(({ message }) => message.role === "assistant"))
+    found = overlapOf(request, await turnsSince(1), readTool);
+  const [at = 0, to = -1] = found.matches[0] ?? [];
+  const first = found.aligner.known[to];
+  const from = first
+    ? Math.min(first.place ?? first.seq, found.aligner.sent[at]?.message.role === "user" ? Infinity : start)
+    : seq + 1;
+  return { ...found, state, view, seq, from };
+}
+
+/** The place of the first of the user's latest messages. */
+function turnStart({ checkpoint, items }: View): number | undefined {
+  const all = [...(checkpoint?.kept ?? []), ...items];
+  const latest = all.findLastIndex(({ kind }) => kind === "user");
+  const first = all[all.slice(0, Math.max(latest, 0)).findLastIndex(({ kind }) => kind === "step") + 1];
+  return first && placeOf(first);
+}
+
+/** The turns that a request of new messages repeats: a framework's run so far, or a request that is sent again. */
+function overlapOf(
+  request: SentRequest,
+  known: KnownTurn[],
+  readTool: string | undefined,
+): Pick<Matched, "aligner" | "matches"> {
+  const aligner = new Aligner(withTheirStep(request.turns, known, readTool), known, readTool);
+  const { sent } = aligner;
+  const matches = aligner.matches();
+  const lastAnswer = matches.findLastIndex(([at]) => sent[at]?.message.role === "assistant");
+  if (lastAnswer !== -1) return { aligner, matches };
+  // Words that were answered are new when they are said again.
+  const isResent = matches.length === sent.length && !known.slice((matches.at(-1)?.[1] ?? 0) + 1).some(isFinalAnswer);
+  return { aligner, matches: isResent ? matches : [] };
+}
+
+/** Puts the results that open a request with the recorded step that they belong to. */
+function withTheirStep(turns: readonly SentTurn[], known: readonly KnownTurn[], readTool?: string): SentTurn[] {
+  const [first] = turns;
+  const answers = (result: SentMessage, call: CallFingerprint): boolean =>
+    call.name !== readTool && isResultOf(result, call);
+  const step =
+    first?.message.role === "tool" &&
+    known.findLast(({ recorded }) => recorded.calls?.some((call) => answers(first.message, call)));
+  if (!step) return [...turns];
+  const { fingerprint = "", calls = [] } = step.revised ?? step.recorded;
+  const results: SentTurn["results"] = calls.map(() => undefined);
+  const rest = turns.filter(({ message }) => {
+    const at =
+      message.role === "tool" ? calls.findIndex((call, index) => !results[index] && answers(message, call)) : -1;
+    if (at !== -1) results[at] = message;
+    return at === -1;
+  });
+  return [{ message: { role: "assistant", fingerprint, calls }, results }, ...rest];
+}

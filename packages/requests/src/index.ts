@@ -1,0 +1,13 @@
+export { type CallQuery, callQuery, claimCall } from "./claim-call.ts";
+export { Forwarding, type ForwardPort } from "./forward/forward.ts";
+export { bodyOfFrame } from "./forward/frame.ts";
+export {
+  type CallerExchange,
+  type CallNames,
+  callNames,
+  type Forwarded,
+  type ForwardOptions,
+} from "./forward/options.ts";
+export { sourceTexts } from "./history/pieces.ts";
+export { noteOtherSession, requestState } from "./state.ts";
+export { type Synced, type SyncOptions, sync, syncOptions } from "./sync.ts";

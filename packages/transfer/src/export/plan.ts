@@ -1,0 +1,186 @@
+import type { CarriedErasure } from "@runledger/engine";
+import { holdersOf } from "@runledger/engine";
+import { bodyOf, decodeRecord, type Position, quote, RunledgerError } from "@runledger/events";
+import {
+  ChainRules,
+  type EventLedger,
+  erasedBy,
+  erasuresOf,
+  type LedgerStore,
+  type Place,
+  type SessionInfo,
+} from "@runledger/ledger";
+import { storedRecords } from "@runledger/ledger/export";
+import { disownsCalls } from "@runledger/projections";
+import type { CheckedExport } from "./check.ts";
+import { type ExportScan, OpenCalls, type Run } from "./scan.ts";
+
+/** A run of the export, and how much of it the store has. */
+export interface Step extends Run {
+  known: SessionInfo | undefined;
+  /** The seq of the session's last stored event, which may be past the run. */
+  extent: number;
+  /** The event after which the session's open calls must be marked as not its own to run. */
+  disownAfter?: Position;
+}
+
+export interface Plan {
+  name: string;
+  steps: Step[];
+  /** The erasures that only one of the export and the store knows of. */
+  erasures: CarriedErasure[];
+  /** The payloads that a reader may find missing before the event that accounts for them. */
+  blanks: Place[];
+}
+
+export const isLive = ({ known }: Step): boolean => known !== undefined && !known.retired;
+
+const refusal = (problem: string, advice: string): RunledgerError =>
+  new RunledgerError("conflict", `${problem}. Nothing was imported. ${advice}`);
+
+/** Compares an export with a store. It writes nothing, so a refusal stores nothing. */
+export async function planRestore(
+  events: EventLedger,
+  checked: CheckedExport,
+  asked: string | undefined,
+): Promise<Plan> {
+  const ledger = events.store;
+  const { scan } = checked;
+  const name = await nameFor(ledger, scan, asked);
+  const steps: Step[] = [];
+  const storedBlanks = new Set<number>();
+  for (const run of scan.runs) {
+    const known = await ledger.findSession({ uid: run.uid });
+    const step: Step = { ...run, known, extent: Math.max(run.from - 1, known ? await ledger.extent(run.uid) : 0) };
+    await compare(ledger, scan, step, storedBlanks);
+    step.disownAfter = await checkEnd(ledger, scan, step);
+    steps.push(step);
+  }
+  const isHeld = (seq: number): boolean =>
+    steps.some(({ from, to, extent }) => from <= seq && seq <= Math.min(to, extent));
+  const own = steps.at(-1);
+  // A live session has recorded the erasures in it already.
+  const lacking = own && isLive(own) ? [] : [...storedBlanks].filter((seq) => !scan.erased.has(seq));
+  const erasures = [
+    ...fromExport(scan, (seq) => isHeld(seq) && !storedBlanks.has(seq)),
+    ...(await fromStore(events, scan, new Set(lacking))),
+  ];
+  if (erasures.length > 0 && ledger.cannotErase) {
+    const problem = "The export and this store differ in what they have erased, so nothing was imported.";
+    throw new RunledgerError("unsupported", `${problem} ${ledger.cannotErase}`);
+  }
+  const arriving = own && isLive(own) ? [...scan.erased.keys()].filter((seq) => !isHeld(seq)) : [];
+  return { name, steps, erasures, blanks: [...lacking, ...arriving].map((seq) => placeOf(scan, seq)) };
+}
+
+function placeOf({ runs, head }: ExportScan, seq: number): Place {
+  return [runs.find(({ to }) => seq <= to)?.uid ?? head.session, seq];
+}
+
+async function nameFor(store: LedgerStore, { head }: ExportScan, asked: string | undefined): Promise<string> {
+  const known = await store.findSession({ uid: head.session });
+  if (known && !known.retired) {
+    if (asked === undefined || asked === known.name) return known.name;
+    const problem = `This store holds the exported session already, as ${quote(known.name)}, and cannot hold it twice.`;
+    throw new RunledgerError("session_exists", `${problem} Import it under that name, then fork it.`);
+  }
+  const name = asked ?? head.name;
+  if (await store.findSession({ name })) throw nameTaken(name);
+  return name;
+}
+
+export function nameTaken(name: string): RunledgerError {
+  const message = `Another session is called ${quote(name)}. Give the imported one another name with the session option.`;
+  return new RunledgerError("session_exists", message);
+}
+
+/** Checks that what the store has of a run is the same, and notes which of its payloads are missing there. */
+async function compare(store: LedgerStore, { hashes }: ExportScan, step: Step, blanks: Set<number>): Promise<void> {
+  const { uid, known, from } = step;
+  const differs = (seq: number, why: string): RunledgerError =>
+    refusal(
+      `Session ${quote(known?.name ?? uid)} differs from the export at seq ${seq}${why}`,
+      "Import into another store, or delete the session here first.",
+    );
+  if (known && (known.parent?.seq ?? 0) !== from - 1) throw differs(from, "");
+  const to = Math.min(step.to, step.extent);
+  let next = from;
+  for await (const record of storedRecords(store, () => uid, { from, to })) {
+    if (record.hash !== hashes.at(next)) {
+      const marked = disownsCalls(decodeRecord(record, uid, known?.name ?? uid));
+      throw differs(next, marked ? ", where an earlier import marked the calls that were open" : "");
+    }
+    if (bodyOf(record).salt.length === 0) blanks.add(next);
+    next++;
+  }
+  if (next <= to) throw differs(next, ", which this store has lost");
+}
+
+/** A session that will be in use must end soundly. If it has open calls there, this gives that end. */
+async function checkEnd(store: LedgerStore, scan: ExportScan, step: Step): Promise<Position | undefined> {
+  const { uid, known, to, extent } = step;
+  const isOwn = uid === scan.head.session;
+  if (isLive(step) ? extent >= to : !isOwn) return undefined;
+  if (extent > to) return checkStoredEnd(store, scan, step);
+  if (!isOwn && (!step.endsBatch || [...scan.erased.keys()].some((seq) => extent < seq && seq <= to))) {
+    const parent = quote(known?.name ?? uid);
+    throw refusal(
+      `The export inherits more of ${parent} than this store holds`,
+      `Import a newer export of ${parent} first.`,
+    );
+  }
+  return step.hasOpenCalls ? { seq: to, hash: scan.hashes.at(to) ?? "" } : undefined;
+}
+
+/** A fork or an unfinished import left more of the session here than the export has, and naming it shows all that. */
+async function checkStoredEnd(store: LedgerStore, scan: ExportScan, step: Step): Promise<Position | undefined> {
+  const { name } = scan.head;
+  const rules = new ChainRules(name);
+  const calls = new OpenCalls();
+  const ownerOf = (seq: number): string => placeOf(scan, seq)[0];
+  let batchEnd = 0;
+  for await (const record of storedRecords(store, ownerOf, { from: 1, to: step.extent })) {
+    const raw = decodeRecord(record, ownerOf(record.seq), name);
+    calls.add(rules.add(raw));
+    batchEnd = raw.batchEnd;
+  }
+  if (batchEnd !== step.extent || rules.unexplained.some((seq) => seq > step.to))
+    throw refusal(`This store holds later events of ${quote(name)}, but only in part`, "Import a newer export of it.");
+  return calls.any ? rules.head : undefined;
+}
+
+function fromExport(scan: ExportScan, isStillHere: (seq: number) => boolean): CarriedErasure[] {
+  return scan.erasures
+    .filter((erasure) => erasedBy(erasure).some(isStillHere))
+    .map(({ seq, reason, derived = [] }) => ({
+      via: scan.head.session,
+      seq,
+      reason,
+      derived: derived.map((each) => placeOf(scan, each)),
+    }));
+}
+
+/** The erasures that took these payloads, as the sessions that hold them here have recorded them. */
+async function fromStore(events: EventLedger, scan: ExportScan, lacking: Set<number>): Promise<CarriedErasure[]> {
+  const erasures: CarriedErasure[] = [];
+  for (const seq of lacking) {
+    const found = await recordedErasure(events, placeOf(scan, seq));
+    const erasure = found ?? { via: scan.head.session, seq, derived: [] };
+    erasures.push(erasure);
+    for (const [uid, each] of erasure.derived) if (placeOf(scan, each)[0] === uid) lacking.delete(each);
+  }
+  return erasures;
+}
+
+async function recordedErasure(events: EventLedger, place: Place): Promise<CarriedErasure | undefined> {
+  for (const info of await holdersOf(events.store, place)) {
+    if (info.retired) continue;
+    const log = await events.open(info);
+    for await (const erasure of erasuresOf(log, { from: place[1] })) {
+      if (!erasedBy(erasure).includes(place[1])) continue;
+      const { seq, reason, derived = [] } = erasure;
+      return { via: info.uid, seq, reason, derived: derived.map((each) => [log.ownerOf(each), each]) };
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,144 @@
+import { addPendingOperation, pendingOperationsOf } from "@runledger/engine";
+import {
+  type Blobs,
+  compressJson,
+  ERASED_BODY,
+  encodeRecord,
+  failpoint,
+  type Position,
+  prepareEvent,
+  quote,
+  RunledgerError,
+} from "@runledger/events";
+import { type NewRecord, sealBatch } from "@runledger/ledger";
+import { type Exported, ExportReader } from "@runledger/ledger/export";
+import { type EraseServices, finishImport } from "@runledger/lifecycle";
+import { IMPORT_ACTOR } from "@runledger/projections";
+import type { ImportOptions } from "../import/check.ts";
+import { BATCH_BYTES, BATCH_EVENTS, CHECK_SHARE } from "../import/check.ts";
+import type { ImportResult } from "../import/result.ts";
+import type { CheckedExport } from "./check.ts";
+import { asDamage } from "./file.ts";
+import { isLive, nameTaken, type Plan, planRestore, type Step } from "./plan.ts";
+import { OpenCalls } from "./scan.ts";
+import { SharedMedia } from "./shared-media.ts";
+
+/** Adds to a store what it lacks of an export, with the same uids, ids and hashes. A new session is named last. */
+export async function restore(engine: EraseServices, checked: CheckedExport): Promise<ImportResult> {
+  const { options } = checked;
+  const { ledger } = engine.stores;
+  const { head, toolCalls, toolResults } = checked.scan;
+  const plan = await planRestore(engine.events, checked, options.session);
+  const { name, steps, erasures, blanks } = plan;
+  if (erasures.length + blanks.length > 0)
+    await addPendingOperation(ledger, { kind: "import", uid: head.session, throughSeq: head.seq, erasures, blanks });
+  const writer = new RestoreWriter(engine);
+  if (steps.some(({ extent, to }) => extent < to)) await copy(checked, plan, writer, options);
+  const own = steps.at(-1);
+  if (own && !isLive(own)) {
+    if (own.extent >= own.to) await writer.end(own);
+    failpoint("import.stored");
+    if (!(await ledger.setName(own.uid, name))) throw nameTaken(name);
+    engine.events.forget(own.uid);
+  }
+  failpoint("import.named");
+  for (const { id, note } of await pendingOperationsOf(ledger))
+    if (note.kind === "import" && note.uid === head.session) await finishImport(engine, id, note);
+  for (const message of warningsOf(plan)) options.onWarning?.(message);
+  options.onProgress?.(checked.source.bytes, checked.source.bytes);
+  const { events, checkpoints } = writer;
+  return { session: name, format: "export", events, toolCalls, toolResults, checkpoints, skipped: {}, children: [] };
+}
+
+function warningsOf({ name, steps, erasures }: Plan): string[] {
+  const seqs = erasures.map(({ seq }) => seq).join(", ");
+  const marked = steps
+    .filter(({ disownAfter }) => disownAfter)
+    .map((step) => (isLive(step) && step.known?.name) || name);
+  return [
+    ...marked.map((each) => `Session ${quote(each)} has open calls. An added event says that they never run here.`),
+    ...(seqs ? [`Only the export or only this store had erased seq ${seqs}. It is now erased in this store.`] : []),
+  ];
+}
+
+/** The file is checked again as it is copied, and held to what the first pass saw. */
+async function copy(
+  { source, scan }: CheckedExport,
+  { steps }: Plan,
+  writer: RestoreWriter,
+  options: ImportOptions,
+): Promise<void> {
+  const onRead = (done: number): void =>
+    options.onProgress?.(Math.floor(source.bytes * CHECK_SHARE + done * (1 - CHECK_SHARE)), source.bytes);
+  const stepOf = new Map(steps.map((step) => [step.uid, step]));
+  const reader = new ExportReader(source.label);
+  const shared = new SharedMedia();
+  const calls = new OpenCalls();
+  const each = async (exported: Exported): Promise<void> => {
+    const { raw, body, media, blobs } = exported;
+    const step = stepOf.get(raw.session);
+    if (!step || raw.hash !== scan.hashes.at(raw.seq) || !body !== scan.erased.has(raw.seq))
+      throw reader.damaged("the file changed while it was imported", raw.seq);
+    for (const [digest, bytes] of blobs) if (scan.sharedMedia.has(digest)) await shared.keep(digest, bytes);
+    calls.add(exported.event);
+    if (raw.seq <= step.extent) return;
+    for (const digest of media) if (!blobs.has(digest)) blobs.set(digest, await shared.get(digest));
+    await writer.add(step, exported, calls.inStep);
+  };
+  const head = await reader
+    .read(source.chunks(onRead), each)
+    .catch((error: unknown) => Promise.reject(asDamage(error)))
+    .finally(() => shared.close());
+  if (head.hash !== scan.head.hash)
+    throw new RunledgerError("export_damaged", `${source.label} changed while it was imported.`);
+}
+
+class RestoreWriter {
+  events = 0;
+  checkpoints = 0;
+  readonly #engine: EraseServices;
+  #records: NewRecord[] = [];
+  #blobs: Blobs = new Map();
+  #bytes = 0;
+
+  constructor(engine: EraseServices) {
+    this.#engine = engine;
+  }
+
+  async add(step: Step, { raw, body, media, blobs }: Exported, inStep: boolean): Promise<void> {
+    const record = encodeRecord(raw, body ? { salt: body.salt, compressed: compressJson(body.text) } : ERASED_BODY);
+    this.#records.push({ ...record, key: raw.key, media });
+    this.#bytes += record.bytes.length;
+    for (const [digest, bytes] of blobs) {
+      this.#blobs.set(digest, bytes);
+      this.#bytes += bytes.length;
+    }
+    if (raw.type === "context.compacted") this.checkpoints++;
+    if (raw.seq === step.to) return this.end(step);
+    const isFull = this.#records.length >= BATCH_EVENTS || this.#bytes >= BATCH_BYTES;
+    // Others can see a live session, so it grows by whole batches, and never shows a call without the outcome it had.
+    if (isFull && ((raw.batchEnd === raw.seq && !inStep) || !isLive(step))) await this.#flush(step);
+  }
+
+  /** The mark on open calls is stored together with the last events, so that no crash leaves them free to run. */
+  async end(step: Step): Promise<void> {
+    if (step.disownAfter) this.#records.push(...this.#mark(step.uid, step.disownAfter));
+    await this.#flush(step);
+  }
+
+  #mark(session: string, after: Position): NewRecord[] {
+    const event = { type: "custom", actor: IMPORT_ACTOR, payload: { name: "runledger.imported" } };
+    const drafts = [{ ...prepareEvent(event, "event"), imported: true as const }];
+    return sealBatch({ session, time: this.#engine.events.now(), drafts }, after);
+  }
+
+  async #flush({ uid, createdAt, parent }: Step): Promise<void> {
+    if (this.#records.length === 0) return;
+    await this.#engine.stores.ledger.restore({ uid, createdAt, parent }, this.#records, this.#blobs);
+    this.events += this.#records.length;
+    this.#records = [];
+    this.#blobs = new Map();
+    this.#bytes = 0;
+    failpoint("import.batch");
+  }
+}

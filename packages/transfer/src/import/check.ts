@@ -1,0 +1,151 @@
+import { callback, checkedInUse, flag, optionsSchema } from "@runledger/engine";
+import { GENESIS_HASH, hasCode, RunledgerError } from "@runledger/events";
+import {
+  type Damage,
+  detectLayout,
+  type Layout,
+  NotATranscriptError,
+  readTranscript,
+  TOO_LARGE,
+  type TranscriptFormat,
+  type TranscriptSink,
+  type TranscriptSummary,
+} from "@runledger/formats";
+import type * as z from "zod";
+import { defaultName, threadNames } from "./names.ts";
+import { Placement } from "./placement.ts";
+import type { Source } from "./source.ts";
+
+export const importOptions = optionsSchema({
+  /** The default is the transcript's own id, else the file's name without its extension. */
+  session: checkedInUse<string>(),
+  from: checkedInUse<TranscriptFormat>(),
+  /** Leave out damaged records, where the default is to refuse the file. */
+  salvage: flag,
+  /** An Ed25519 public key in PEM. Only an export whose head it signed is imported. */
+  key: checkedInUse<string | Uint8Array>(),
+  onProgress: callback(),
+  onWarning: callback(),
+});
+
+/** The options of `ledger.import`. */
+export interface ImportOptions extends z.input<typeof importOptions> {
+  /** Rises once from 0 to the file's size, over the checking and the writing together. */
+  onProgress?(doneBytes: number, totalBytes: number): void;
+  onWarning?(message: string): void;
+}
+
+export interface CheckOptions extends ImportOptions {
+  /** What names the session of a transcript that has no id. */
+  fileName?: string;
+  /** Whether the file was found in a folder, so that nobody has said that it is a transcript. */
+  inFolder?: boolean;
+}
+
+/** Past this many, damaged records are only counted. */
+const MAX_WARNINGS = 20;
+
+/** The share of the progress that checking stands for. */
+export const CHECK_SHARE = 0.4;
+
+// Small batches are collected while they are young, which keeps the heap small.
+export const BATCH_EVENTS = 200;
+export const BATCH_BYTES = 512 * 1024;
+
+/** A transcript that is known to import. It holds its file open until it is imported or closed. */
+export class CheckedTranscript {
+  readonly session: string;
+  readonly summary: TranscriptSummary;
+  readonly #source: Source;
+  readonly #layout: Layout;
+  /** The options that it was checked with. */
+  readonly options: ImportOptions;
+
+  constructor(source: Source, layout: Layout, summary: TranscriptSummary, options: CheckOptions) {
+    this.#source = source;
+    this.#layout = layout;
+    this.summary = summary;
+    this.options = options;
+    this.session = options.session ?? defaultName(summary, source.label, options.fileName);
+    threadNames(this.session, summary);
+  }
+
+  get format(): TranscriptFormat {
+    return this.#layout.format;
+  }
+
+  get label(): string {
+    return this.#source.label;
+  }
+
+  get bytes(): number {
+    return this.#source.bytes;
+  }
+
+  /** Reads the entries again. Its damage was reported when it was checked. */
+  async read(entry: TranscriptSink["entry"], onRead?: (bytes: number) => void): Promise<void> {
+    await readTranscript(this.#source.text(onRead), this.#layout, { entry, damage: () => {} });
+  }
+
+  close(): Promise<void> {
+    return this.#source.close();
+  }
+}
+
+/** Reads a whole transcript and validates every event that it would give. */
+export async function asTranscript(source: Source, options: CheckOptions): Promise<CheckedTranscript> {
+  const cut = `${source.label} is a damaged gzip file: it lacks its end.`;
+  const checked = await checkText(source, options).catch(async (error: unknown) => {
+    // To look for its end would be to unpack all of a record that is too large.
+    const isCut = hasCode(error, "invalid_transcript") && !error.message.includes(TOO_LARGE) && (await source.isCut());
+    throw isCut ? new RunledgerError(error.code, `${cut} ${error.message}`) : error;
+  });
+  if (await source.isCut()) options.onWarning?.(`${cut} What it holds is read.`);
+  return checked;
+}
+
+async function checkText(source: Source, options: CheckOptions): Promise<CheckedTranscript> {
+  const { label } = source;
+  const layout = await detectLayout(source.text(), options.from);
+  if (options.inFolder && layout.startsAsProse) throw new NotATranscriptError(`${label} does not start as JSON.`);
+  if (options.key !== undefined)
+    throw new RunledgerError("invalid_input", `${label} is not an export, so no key can have signed it.`);
+  return new CheckedTranscript(source, layout, await check(source, layout, options), options);
+}
+
+async function check(source: Source, layout: Layout, options: ImportOptions): Promise<TranscriptSummary> {
+  const { label, bytes } = source;
+  let warnings = 0;
+  let invalid = 0;
+  const damage = ({ line, problem, torn, lost }: Damage): void => {
+    const what = `${label} is damaged at line ${line}: ${problem}.`;
+    if (torn)
+      options.onWarning?.(`${label} ends in an incomplete record, at line ${line}: ${problem}. It is left out.`);
+    else if (!options.salvage) {
+      const advice =
+        "Nothing of it was imported. Repair the file, or use the salvage option to leave out what is damaged.";
+      throw new RunledgerError("invalid_transcript", `${what} ${advice}`);
+    } else if (lost === "rest" || ++warnings <= MAX_WARNINGS) options.onWarning?.(`${what} ${costOf(line, lost)}`);
+  };
+  const onRead = (done: number): void => options.onProgress?.(Math.floor(done * CHECK_SHARE), bytes);
+  const nowhere = new Placement();
+  const summary = await readTranscript(source.text(onRead), layout, {
+    damage,
+    entry: (entry) => {
+      const { problem } = nowhere.prepare(entry, GENESIS_HASH);
+      if (problem === undefined) return;
+      damage({ line: entry.line, problem, torn: false });
+      invalid++;
+    },
+  });
+  if (warnings > MAX_WARNINGS) options.onWarning?.(`${warnings - MAX_WARNINGS} more damaged records are left out.`);
+  if (invalid > 0) summary.skipped["damaged record"] = (summary.skipped["damaged record"] ?? 0) + invalid;
+  if (summary.threads.length === 0) throw new NotATranscriptError(`${label} holds no messages.`);
+  return summary;
+}
+
+function costOf(line: number, lost: Damage["lost"]): string {
+  if (lost === "rest") return `Nothing after the damage at line ${line} was read: the rest of the file is left out.`;
+  if (lost === "nothing") return "No record is left out.";
+  return lost && lost.to > lost.from ? `Lines ${lost.from} to ${lost.to} are left out.` : "The record is left out.";
+}

@@ -1,0 +1,148 @@
+import { isDeepStrictEqual } from "node:util";
+import {
+  type EventOf,
+  GENESIS_HASH,
+  interpret,
+  isJsonObject,
+  isMessageType,
+  PAYLOADS,
+  type Part,
+  partsOf,
+  quote,
+  RunledgerError,
+  type RuntimeEvent,
+} from "@runledger/events";
+import { parseJson, type TranscriptEntry } from "@runledger/formats";
+import type { SessionLog } from "@runledger/ledger";
+import type { Placement } from "./placement.ts";
+
+/** The reason of the rewind over a reply that was imported before it was complete. */
+export const SUPERSEDED = "the reply was imported before it was complete";
+
+/** Matches a thread's entries, in order, with the events that earlier imports stored. */
+export class Comparison {
+  readonly placement: Placement;
+  /** The session's last seq when it was compared. */
+  readonly headSeq: number;
+  /** The position of a stored reply that the transcript now holds more of. */
+  grownAt: number | undefined;
+  /** Whether the transcript holds anything that the session lacks. */
+  hasNew = false;
+  readonly #log: SessionLog;
+  readonly #label: string;
+  readonly #stored: AsyncGenerator<RuntimeEvent, void>;
+  /** A reply that differed. It is a conflict unless it is the last one that both sides hold. */
+  #partial: { entry: TranscriptEntry; seq: number } | undefined;
+  #continuedAt: number | undefined;
+
+  constructor(log: SessionLog, headSeq: number, label: string, placement: Placement) {
+    this.placement = placement;
+    this.#log = log;
+    this.#label = label;
+    this.headSeq = headSeq;
+    this.#stored = this.#importedEvents();
+  }
+
+  async match(entry: TranscriptEntry): Promise<void> {
+    const { value: event } = await this.#stored.next();
+    if (!event) {
+      this.hasNew = true;
+      return;
+    }
+    if (this.#partial && !canFollowPartial(event)) throw this.#differs(this.#partial.entry, this.#partial.seq);
+    const sourceHash = event.type === "context.compacted" ? event.payload.sourceHash : GENESIS_HASH;
+    const { type, text } = this.placement.prepare(entry, sourceHash);
+    const payload = asStoredBefore(JSON.parse(text), event.payload);
+    if (type !== event.type) throw this.#differs(entry, event.seq);
+    // Whatever the file holds in the place of an erased event, it must not be stored again.
+    if (event.erased) return this.placement.add(event.type, event.seq, event.id);
+    if (event.type === "model.responded")
+      this.#matchReply(entry, partsOf(PAYLOADS[event.type].parse(payload).content), event);
+    else if (!isDeepStrictEqual(payload, event.payload)) throw this.#differs(entry, event.seq);
+    this.placement.add(event.type, event.seq, event.id);
+  }
+
+  /** Refuses to add to a session that has gone another way. */
+  async finish(): Promise<void> {
+    if (!this.hasNew) return;
+    if (this.#partial && this.grownAt === undefined) throw this.#differs(this.#partial.entry, this.#partial.seq);
+    for await (const event of this.#stored) {
+      if (this.#partial && !canFollowPartial(event)) throw this.#differs(this.#partial.entry, this.#partial.seq);
+    }
+    if (this.#continuedAt !== undefined) {
+      throw this.#refuse(`the session has a message of its own at seq ${this.#continuedAt}`);
+    }
+  }
+
+  /** Only content counts: a log can give a reply's usage after the reply. */
+  #matchReply(entry: TranscriptEntry, parts: Part[], event: EventOf<"model.responded">): void {
+    const stored = partsOf(event.payload.content);
+    if (isDeepStrictEqual(parts, stored)) return;
+    const grown = startsWith(parts, stored);
+    if (!grown && !startsWith(stored, parts)) throw this.#differs(entry, event.seq);
+    this.#partial = { entry, seq: event.seq };
+    if (!grown) return;
+    this.grownAt = entry.position;
+    this.hasNew = true;
+  }
+
+  async *#importedEvents(): AsyncGenerator<RuntimeEvent, void> {
+    const log = this.#log;
+    const superseded: { after: number; through: number }[] = [];
+    for await (const raw of log.read({ to: this.headSeq, types: ["context.rewound"] })) {
+      const event = interpret(raw, log.name);
+      if (event?.type !== "context.rewound" || !event.imported || event.payload.reason !== SUPERSEDED) continue;
+      superseded.push({ after: event.payload.toSeq, through: event.seq });
+    }
+    for await (const raw of log.read({ to: this.headSeq })) {
+      const event = interpret(raw, log.name);
+      if (!event || event.type === "session.started") continue;
+      if (superseded.some(({ after, through }) => after < event.seq && event.seq <= through)) continue;
+      if (event.imported) yield event;
+      else if (isConversation(event)) this.#continuedAt ??= event.seq;
+    }
+  }
+
+  #differs({ line }: TranscriptEntry, seq: number): RunledgerError {
+    return this.#refuse(`its line ${line} differs from the event at seq ${seq}`);
+  }
+
+  #refuse(problem: string): RunledgerError {
+    return new RunledgerError(
+      "session_exists",
+      `${this.#label} does not continue the existing session ${quote(this.#log.name)}: ${problem}. ` +
+        "Nothing of it was imported. Import it under another session name.",
+    );
+  }
+}
+
+/** Release 0.1.0 stored calls and results as they are once parsed. Where only that differs, this has the stored text. */
+function asStoredBefore(value: unknown, stored: unknown): unknown {
+  if (typeof value === "string")
+    return value !== stored && typeof stored === "string" && JSON.stringify(parseJson(value)) === stored
+      ? stored
+      : value;
+  if (Array.isArray(value)) return value.map((each, at) => asStoredBefore(each, Object(stored)[at]));
+  if (!isJsonObject(value) || !isJsonObject(stored)) return value;
+  const members = Object.entries(value).filter(
+    ([key]) => key !== "json" || value.type !== "opaque" || "json" in stored,
+  );
+  return Object.fromEntries(members.map(([key, each]) => [key, asStoredBefore(each, stored[key])]));
+}
+
+function isConversation(event: RuntimeEvent): boolean {
+  return isMessageType(event.type) && !(event.type === "model.responded" && event.payload.purpose === "summary");
+}
+
+/** Only the last reply can be incomplete, though results may be written between its pieces. */
+function canFollowPartial({ type }: RuntimeEvent): boolean {
+  return type !== "model.responded" && !type.startsWith("context.");
+}
+
+function startsWith(whole: Part[], start: Part[]): boolean {
+  return start.every((part, index) => {
+    const other = whole[index];
+    const isCutText = index === start.length - 1 && part.type === "text" && other?.type === "text";
+    return isCutText ? other.text.startsWith(part.text) : isDeepStrictEqual(part, other);
+  });
+}

@@ -1,0 +1,18 @@
+import type { TranscriptFormat } from "@runledger/formats";
+
+/** What importing one file did. */
+export interface ImportResult {
+  session: string;
+  format: TranscriptFormat | "export";
+  /** How many events this run added, those of child sessions included. */
+  events: number;
+  /** What the file holds, sidechains and dead branches included. */
+  toolCalls: number;
+  toolResults: number;
+  /** How many checkpoints this run added. */
+  checkpoints: number;
+  /** What the file holds that became no event, by kind. */
+  skipped: Record<string, number>;
+  /** The sessions of the file's sidechains. */
+  children: string[];
+}

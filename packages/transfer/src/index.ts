@@ -1,0 +1,6 @@
+export { readHead, type VerifyExportOptions, verifyExport } from "./export/file.ts";
+export { type ImportOptions, importOptions } from "./import/check.ts";
+export { type FolderImport, importFolder } from "./import/folder.ts";
+export { type Checked, checkImport } from "./import/input.ts";
+export type { ImportResult } from "./import/result.ts";
+export { storeChecked } from "./import/store.ts";
