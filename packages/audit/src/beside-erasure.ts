@@ -6,7 +6,7 @@ import { erasuresOf, type LedgerStore, type SessionLog } from "@runledger/ledger
 const MAX_TRIES = 8;
 const FIRST_PAUSE_MS = 20;
 
-/** Runs a check again if it failed while an erasure was under way, in which payloads and projections go one by one. */
+/** Repeats a check that failed while an erasure was under way, since a half-done erasure looks like damage. */
 export async function besideErasure<T extends { findings: readonly unknown[] }>(
   store: LedgerStore,
   log: SessionLog,

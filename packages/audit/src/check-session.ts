@@ -39,7 +39,7 @@ async function pass(
   onReplay: OnReplay,
 ): Promise<Pass> {
   const checkpoints: Finding[] = [];
-  // Whatever stops the comparison is thrown only after the chain has had its say.
+  // An error in comparing projections is held back, because a fault in the chain is the one to report.
   let comparing = Comparisons.open(projectors, log, stores);
   await comparing.catch(() => undefined);
   const { erased } = await verifyChain(log, async (page, seq, last) => {

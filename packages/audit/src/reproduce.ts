@@ -1,6 +1,7 @@
 import { renderSummary, renderTarget, renderView } from "@runledger/agent";
 import { withholding, withTentative } from "@runledger/context";
 import type { SessionReader } from "@runledger/engine";
+import { eventAt } from "@runledger/engine";
 import { type EventOf, interpret, quote, RunledgerError, sha256, stringifyExact } from "@runledger/events";
 import { capabilities, RENDERER_VERSION } from "@runledger/formats";
 import {
@@ -19,8 +20,7 @@ type Requested = EventOf<"model.requested">;
 /** The JSON text of the request that the `model.requested` event at `seq` stands for. It is checked against its hash. */
 export async function reproduce(reader: SessionReader, seq: number): Promise<string> {
   const { log } = reader;
-  const raw = Number.isSafeInteger(seq) && seq > 0 ? await log.event(seq) : undefined;
-  const event = raw && interpret(raw, log.name);
+  const event = Number.isSafeInteger(seq) && seq > 0 ? await eventAt(log, seq) : undefined;
   if (event?.type === "model.requested") return rerender(reader, event, await viewAt(log, event.payload.position));
   const found = event ? `is a ${event.type}` : "does not exist";
   throw new RunledgerError(
@@ -85,7 +85,7 @@ export async function* checkRequests(
       const { position } = event.payload;
       if (position === event.seq - 1) {
         await transcriptProjector.settle?.(state, position, log, "read");
-        // While requests keep coming, the view is in use.
+        // The view is in use while requests keep coming, so the count towards dropping it from memory starts again.
         shedder = new Shedder(transcriptProjector);
         known = { position, view: copyView(state.view) };
       } else if (position !== known?.position) known = { position, view: await viewAt(log, position) };

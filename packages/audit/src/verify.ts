@@ -94,7 +94,8 @@ const verifySession: Check = async (engine, log, { onProgress, requests: withReq
 
 const rebuildSession: Check = async (engine, log, { onProgress }) => {
   const during = progressOf(log, { onProgress });
-  // Projections of a damaged ledger may be the only copy left of what it held, so they are not dropped.
+  // The chain is checked first. If the ledger is damaged, its projections may be the only copy left, and must not be
+  // dropped.
   log.forgetHead();
   await verifyChain(log, (_page, seq, last) => during("chain")(seq, last)).catch((error: unknown) => {
     if (!hasCode(error, "ledger_regressed")) throw error;

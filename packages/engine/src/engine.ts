@@ -68,7 +68,7 @@ export class Engine {
     return new SessionWriter(this.#services, log, actor);
   }
 
-  /** The session with that name. It throws if the projections know more of it than the ledger does. */
+  /** The session with that name. It throws `ledger_regressed` if the projections have seen events that the ledger lacks. */
   async find(name: string): Promise<SessionLog | undefined> {
     const log = await this.events.find(name);
     try {
@@ -76,8 +76,8 @@ export class Engine {
       if (log) await this.staleProjections.check(log, await trustedCursors(this.stores.projections, log));
       else for (const lost of await this.lostSessions(name)) throw new LedgerRegressedError(lost.name, 1);
     } catch (error) {
-      // Appends go on without projections, and the events before a damaged one can be read and forked. Whatever
-      // needs more will say what is wrong.
+      // The session still opens: appends need no projections, and the events before a damaged one can be read and
+      // forked. Any call that needs more reports the fault itself.
       if (!hasCode(error, "store_failed") && !(error instanceof LedgerDamagedError)) throw error;
     }
     return log;

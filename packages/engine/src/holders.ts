@@ -1,6 +1,6 @@
 import type { LedgerStore, Place, SessionInfo } from "@runledger/ledger";
 
-/** The sessions, retired or not, that hold an event: the one that recorded it, and then those that inherit it. */
+/** The sessions, deleted ones included, that hold an event: first the one that recorded it, then the forks that inherit it. */
 export async function holdersOf(store: LedgerStore, [uid, seq]: Place): Promise<SessionInfo[]> {
   const owner = await store.findSession({ uid });
   const holders = owner ? [owner] : [];

@@ -84,7 +84,7 @@ export class Leases {
   }
 }
 
-/** Names the processes whose ids this one can check. Containers on one host may share its name but not its ids. */
+/** Identifies this host and PID namespace. Containers on one host may share its name, but cannot see each other's processes. */
 function processSpace(): string {
   try {
     return `${hostname()} ${readlinkSync("/proc/self/ns/pid")}`;

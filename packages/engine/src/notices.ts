@@ -32,7 +32,7 @@ export function guarded<Entry>(log: (entry: Entry) => void): (entry: Entry) => v
 
 const MAX_PENDING_NOTICES = 100;
 
-/** Notices that wait for their time, and may be withdrawn until then. */
+/** Warnings to give when the ledger closes, unless they are withdrawn first. */
 export class PendingNotices {
   readonly #notices = new Set<Notice>();
 

@@ -15,7 +15,7 @@ export const duration = z
   .optional();
 /** `Infinity` lifts a bound. */
 export const bound = z.union([z.int().nonnegative(), z.literal(Infinity)], "a whole number is required").optional();
-/** By shape, because a signal may come from another realm. */
+/** Checked by shape, because `instanceof` fails for a signal from another realm. */
 export const signal = z
   .custom<AbortSignal>((value) => "aborted" in Object(value), "an AbortSignal is required")
   .optional();
@@ -31,7 +31,7 @@ export function flagOr<F>(): z.ZodOptional<z.ZodType<boolean | F, boolean | F>> 
   return z.custom<boolean | F>(isEither, "true, false or a function is required").optional();
 }
 
-/** Whatever uses the value checks it, and can say more of what is wrong. */
+/** For an option that is validated where it is used, with a better error than a schema could give. */
 export function checkedInUse<T = unknown>(): z.ZodOptional<z.ZodType<T, T>> {
   return z.custom<T>().optional();
 }

@@ -22,7 +22,7 @@ export interface CarriedErasure {
   derived: Place[];
 }
 
-/** An import of an export. Its erasures are due once the session is live and has reached `throughSeq`. */
+/** An import of an export. Its erasures are carried out once the session has its name and has reached `throughSeq`. */
 export interface PendingImport {
   kind: "import";
   uid: string;
@@ -41,8 +41,8 @@ export interface PendingFork {
 }
 
 /**
- * What is noted in the ledger's store before upkeep starts, so that it can be finished after a crash. `blanks` are the
- * payloads that may be missing meanwhile, in a session that has no event for that yet.
+ * Stored before a multi-step operation starts, so that any process can finish it after a crash. `blanks` lists the
+ * payloads that may be missing meanwhile, before their sessions have recorded the erasure.
  */
 export type PendingOperation = { blanks?: Place[] } & (
   | PendingErasure

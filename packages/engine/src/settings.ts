@@ -5,7 +5,7 @@ export function checkSettings(settings: object): Payload<"session.configured"> {
   try {
     return JSON.parse(prepareEvent({ type: "session.configured", payload: settings }, "options").text);
   } catch (error) {
-    // The caller gave options, and knows of no event.
+    // The error should name the option that the caller gave, not the event that it became.
     if (!(error instanceof InvalidEventError)) throw error;
     throw new RunledgerError(
       "invalid_input",

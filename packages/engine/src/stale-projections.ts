@@ -41,7 +41,7 @@ export class StaleProjections {
 
   /** For a session that is being opened. It reads only the events after its cursors. */
   async check(log: SessionLog, cursors: Cursors): Promise<void> {
-    // An old version's cursor never moves, so looking past it would slow every resume.
+    // The cursor of an old projector version never moves, so checking from there would slow every resume.
     const current = this.#isSeparate
       ? cursors
       : cursors.filter((cursor) => this.#projections.all.some(({ id }) => cursorOf([cursor], id)));
@@ -92,7 +92,7 @@ export class StaleProjections {
     const holders = new Set<string>();
     for await (const { at, seq } of erasuresOf(log, { from, to })) {
       for (const { projector, version } of cursors.filter((cursor) => cursor.seq < at)) {
-        // A replay that was begun after the erasure has met only the stand-in.
+        // A projection that was rebuilt after the erasure never saw the payload.
         if ((await foldedSince(projections, { projector, version, session: log.uid })) >= at) continue;
         for (const { uid } of await holdersOf(ledger, [log.ownerOf(seq), seq])) holders.add(uid);
         break;
@@ -111,7 +111,7 @@ export class StaleProjections {
     await this.#stores.projections.scrub().catch(ifDamaged([]));
   }
 
-  /** What is wrong with a session is for the call that needs it to say. */
+  /** Only a store's failure is reported here. Damage to a session is reported by the next call that reads it. */
   async #reporting(session: string, work: () => Promise<void>): Promise<void> {
     try {
       await work();

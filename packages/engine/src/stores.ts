@@ -46,7 +46,7 @@ export async function openStores(location: string, create: boolean, projections 
   }
 }
 
-/** The default folder lies in the user's project, and a folder can ignore itself. Any other is the user's to place. */
+/** Keeps the default folder out of `git status` with a .gitignore inside it. A folder of another name is left alone. */
 function hideFromGit(folder: string, create = false): void {
   if (basename(resolve(folder)) !== ".runledger") return;
   try {

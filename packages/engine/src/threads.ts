@@ -1,7 +1,8 @@
 // A thread is a session of its own, whose id and first event say which session it belongs to.
 
-import { checkName, interpret, type Payload } from "@runledger/events";
+import { checkName, type Payload } from "@runledger/events";
 import type { EventLedger, SessionInfo, SessionLog } from "@runledger/ledger";
+import { eventAt } from "./session/find-event.ts";
 import type { SessionWriter } from "./session/writer.ts";
 
 /** The name of a session's own conversation. */
@@ -13,8 +14,7 @@ export function threadPrefix(session: string): string {
 
 /** The session's own `session.started`, which in a fork comes after what it inherits. */
 export async function startOf(log: SessionLog): Promise<Payload<"session.started"> | undefined> {
-  const raw = await log.event((log.info.parent?.seq ?? 0) + 1);
-  const event = raw && interpret(raw, log.name);
+  const event = await eventAt(log, (log.info.parent?.seq ?? 0) + 1);
   return event?.type === "session.started" ? event.payload : undefined;
 }
 

@@ -4,7 +4,7 @@ import { checkName, failpoint, RunledgerError } from "@runledger/events";
 import type { LedgerStore, SessionInfo, SessionLog } from "@runledger/ledger";
 import { THREAD_ERASURE } from "@runledger/projections";
 import type * as z from "zod";
-import { heirsOf, Offspring } from "./family.ts";
+import { heirsOf, SpawnedSessions } from "./family.ts";
 import { type Scrubbed, scrub } from "./scrub.ts";
 
 /** What a deletion needs of an open store. */
@@ -63,7 +63,7 @@ export async function deleteSession(engine: DeleteServices, name: string, option
   // It is not opened, so that a damaged session can be deleted too.
   const info = await engine.stores.ledger.findSession({ name });
   if (!info) throw sessionNotFound(name);
-  const [deletion] = await deleteAll(engine, await new Offspring(engine.events).update(), [info], options);
+  const [deletion] = await deleteAll(engine, await new SpawnedSessions(engine.events).update(), [info], options);
   if (!deletion) throw new Error("a deletion gave no result");
   return deletion;
 }
@@ -78,18 +78,18 @@ export async function expire(engine: DeleteServices, options: RetentionOptions):
   const before = olderThanMs === undefined ? undefined : engine.events.now() - olderThanMs;
   const listed: SessionInfo[] = [];
   for await (const info of engine.events.list({ prefix })) listed.push(info);
-  const offspring = await new Offspring(engine.events).update();
+  const spawnedSessions = await new SpawnedSessions(engine.events).update();
   const isDue = async (info: SessionInfo): Promise<boolean> => {
     if (before === undefined) return true;
     if (!(await isIdle(engine, info, before))) return false;
-    for (const thread of offspring.threadsOf(info)) if (!(await isDue(thread))) return false;
+    for (const thread of spawnedSessions.threadsOf(info)) if (!(await isDue(thread))) return false;
     return true;
   };
-  const threads = new Set(listed.flatMap((info) => offspring.threadsOf(info).map(({ uid }) => uid)));
+  const threads = new Set(listed.flatMap((info) => spawnedSessions.threadsOf(info).map(({ uid }) => uid)));
   const due: SessionInfo[] = [];
   for (const info of listed) if (!threads.has(info.uid) && (await isDue(info))) due.push(info);
   // Going through a large store takes a while, in which a session may come back into use.
-  return deleteAll(engine, await offspring.update(), due, options, isDue);
+  return deleteAll(engine, await spawnedSessions.update(), due, options, isDue);
 }
 
 async function isIdle(engine: DeleteServices, info: SessionInfo, since: number): Promise<boolean> {
@@ -104,7 +104,7 @@ async function isIdle(engine: DeleteServices, info: SessionInfo, since: number):
   }
 }
 
-/** An erasure is no use of a session, and must not make it live longer. */
+/** The time of the last event that is not an erasure. Erasing must not postpone a session's expiry. */
 async function lastUsed(log: SessionLog): Promise<number> {
   for (let { seq } = await log.head(); ; seq--) {
     const event = await log.event(seq);
@@ -113,10 +113,10 @@ async function lastUsed(log: SessionLog): Promise<number> {
   }
 }
 
-/** All that came from a session. What is reached only through a session that stays, stays too. */
+/** A session's threads, forks and subagents, at any depth. One that descends only from a session that stays, stays too. */
 async function relativesOf(
   store: LedgerStore,
-  offspring: Offspring,
+  spawnedSessions: SpawnedSessions,
   session: SessionInfo,
   options: DeleteOptions,
 ): Promise<Relative[]> {
@@ -133,8 +133,8 @@ async function relativesOf(
         if (relative.goes !== known?.goes) pending.push(relative);
       }
     };
-    add("threads", offspring.threadsOf(from));
-    add("subagents", offspring.subagentsOf(from));
+    add("threads", spawnedSessions.threadsOf(from));
+    add("subagents", spawnedSessions.subagentsOf(from));
     add(
       "forks",
       (await heirsOf(store, from.uid)).map(({ info }) => info),
@@ -155,7 +155,7 @@ function idsOf(relatives: readonly Relative[]): Pick<Deletion, Relative["kind"]>
 
 async function deleteAll(
   engine: DeleteServices,
-  offspring: Offspring,
+  spawnedSessions: SpawnedSessions,
   sessions: readonly SessionInfo[],
   options: DeleteOptions,
   isStillDue = async (_info: SessionInfo): Promise<boolean> => true,
@@ -165,7 +165,7 @@ async function deleteAll(
   const gone = new Set<string>();
   const take = async (all: readonly SessionInfo[]): Promise<void> => {
     const pendingOperations: [id: string, uid: string][] = [];
-    // All are noted before the first goes, so that a crash leaves none of them behind.
+    // Every deletion is stored as pending before the first begins, so that a crash leaves no session behind.
     for (const { uid } of all.toReversed()) {
       gone.add(uid);
       if (!dryRun) pendingOperations.push([await addPendingOperation(ledger, { kind: "delete", uid }), uid]);
@@ -178,16 +178,16 @@ async function deleteAll(
   // Forks go before their parents, or each would have to look through its siblings for what the parent must keep.
   for (const info of sessions.toReversed()) {
     if (gone.has(info.uid) || (!dryRun && !(await isStillDue(info)))) continue;
-    const relatives = await relativesOf(ledger, offspring, info, options);
+    const relatives = await relativesOf(ledger, spawnedSessions, info, options);
     const taken = relatives.filter((each) => each.goes && !gone.has(each.info.uid));
     const others = relatives.filter(({ goes, kind }) => !goes && kind !== "threads");
     done.unshift({ info, events: await ledger.extent(info.uid), taken, others });
     await take([info, ...taken.map((each) => each.info)]);
   }
   // An agent that was at work may have opened a thread meanwhile.
-  if (scrubbing) await offspring.update();
+  if (scrubbing) await spawnedSessions.update();
   for (const { info, taken } of done) {
-    const late = offspring.threadsOf(info).filter(({ uid }) => !gone.has(uid));
+    const late = spawnedSessions.threadsOf(info).filter(({ uid }) => !gone.has(uid));
     taken.push(...late.map((thread): Relative => ({ info: thread, kind: "threads", goes: true })));
     await take(late);
   }
@@ -225,7 +225,7 @@ export async function finishScrub(engine: DeleteServices, operation: string): Pr
   return scrubbed;
 }
 
-/** Frees what no live session needs of a retired one, and of the retired ones that it inherits from. */
+/** Removes the events of a deleted session, and of its deleted ancestors, that no live fork inherits. */
 async function free(store: LedgerStore, uid: string): Promise<void> {
   for (let info = await store.findSession({ uid }); info?.retired; ) {
     await store.truncate(info.uid, neededBy(await heirsOf(store, info.uid)));

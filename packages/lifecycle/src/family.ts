@@ -40,7 +40,7 @@ export async function heirsOf(store: LedgerStore, uid: string, without?: Readonl
 const SESSIONS_PER_TURN = 64;
 
 /** The threads and subagents of sessions. Only a session's own first event says who spawned it, so each is read once. */
-export class Offspring {
+export class SpawnedSessions {
   readonly #bySpawner = new Map<string, SessionInfo[]>();
   readonly #read = new Set<string>();
   readonly #events: EventLedger;

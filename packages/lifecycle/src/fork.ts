@@ -2,9 +2,9 @@ import { addPendingOperation, type PendingFork, type PendingOperation } from "@r
 import { hasCode, type Payload, prepareEvent } from "@runledger/events";
 import { type EventLedger, erasedBy, erasuresOf, type Place, type SessionLog } from "@runledger/ledger";
 
-type Fact = Payload<"payload.erased">;
+type ErasureEvent = Payload<"payload.erased">;
 
-/** How long a fork may take, with room for clocks that differ. A note that lingers holds nothing up. */
+/** After this long, a pending fork whose session does not exist is given up. It allows for clocks that differ. */
 const UNDER_WAY_MS = 60 * 60 * 1000;
 
 /** Forks a session. Erasures that the parent recorded after the fork point are recorded in the fork too. */
@@ -27,7 +27,7 @@ export async function fork(
     erasures,
     blanks,
   };
-  // Even with no erasure to inherit yet, one may end before the fork is made.
+  // Stored even with no erasure to inherit yet, because one may finish while the fork is being made.
   const operation = ledger.cannotErase && erasures.length === 0 ? undefined : await addPendingOperation(ledger, note);
   const log = await events.fork(parent, name, at, started).catch(async (error: unknown) => {
     if (operation && !hasCode(error, "store_failed")) await ledger.endPendingOperation(operation);
@@ -53,7 +53,7 @@ async function finishFork(events: EventLedger, operation: string, note: PendingF
 }
 
 /** A parent that was deleted meanwhile has none to give. */
-async function parentsErasures(events: EventLedger, { parent, at }: PendingFork): Promise<Fact[]> {
+async function parentsErasures(events: EventLedger, { parent, at }: PendingFork): Promise<ErasureEvent[]> {
   try {
     const log = await events.findByUid(parent);
     return log ? await erasuresAfter(log, at) : [];
@@ -64,8 +64,8 @@ async function parentsErasures(events: EventLedger, { parent, at }: PendingFork)
 }
 
 /** The erasures recorded after `at`, each cut down to the payloads up to there. */
-async function erasuresAfter(log: SessionLog, at: number): Promise<Fact[]> {
-  const erasures: Fact[] = [];
+async function erasuresAfter(log: SessionLog, at: number): Promise<ErasureEvent[]> {
+  const erasures: ErasureEvent[] = [];
   if (!Number.isSafeInteger(at)) return erasures;
   for (const erasure of await readErasures(log, at + 1)) {
     const [seq, ...derived] = erasedBy(erasure).filter((each) => each <= at);
@@ -79,8 +79,8 @@ async function erasuresAfter(log: SessionLog, at: number): Promise<Fact[]> {
 }
 
 /** Damage ends the list, because a fork is how the events before damage are salvaged. */
-async function readErasures(log: SessionLog, from: number): Promise<Fact[]> {
-  const erasures: Fact[] = [];
+async function readErasures(log: SessionLog, from: number): Promise<ErasureEvent[]> {
+  const erasures: ErasureEvent[] = [];
   try {
     for await (const erasure of erasuresOf(log, { from })) erasures.push(erasure);
   } catch (error) {
@@ -90,7 +90,7 @@ async function readErasures(log: SessionLog, from: number): Promise<Fact[]> {
 }
 
 /** Records in a fork those of its parent's erasures that it lacks. */
-async function inherit(log: SessionLog, erasures: readonly Fact[]): Promise<void> {
+async function inherit(log: SessionLog, erasures: readonly ErasureEvent[]): Promise<void> {
   if (erasures.length === 0) return;
   const known = new Set<number>();
   const from = (log.info.parent?.seq ?? 0) + 1;

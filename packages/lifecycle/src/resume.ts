@@ -6,13 +6,10 @@ import { finishImport } from "./erase/imported.ts";
 import type { EraseServices } from "./erase/services.ts";
 import { resumeFork } from "./fork.ts";
 
-/**
- * A fork follows the erasures, which pass over a session that has their event. A scrub follows the deletions that it
- * was noted for.
- */
+/** These kinds are finished last. A fork inherits the finished erasures, and a scrub must follow its deletions. */
 const LAST: readonly PendingOperation["kind"][] = ["fork", "scrub"];
 
-/** Finishes the upkeep that some process was stopped in. What cannot be finished is reported, and stays noted. */
+/** Finishes the operations that some process was stopped in. One that fails is reported, and stays pending. */
 export async function resumePendingOperations(engine: EraseServices): Promise<void> {
   const pendingOperations = await pendingOperationsOf(engine.stores.ledger);
   const noted = new Set(pendingOperations.map(({ id }) => id));
@@ -34,7 +31,7 @@ async function resume(
     case "erase":
       return void (await finishErasure(engine, id, note));
     case "derived":
-      // It goes with its erasure, unless it outlived that because two processes were at work.
+      // Its erasure normally finishes it. It is left over only if two processes ran that erasure at once.
       if (!noted.has(note.of)) await finishErasure(engine, note.of, note.erasure);
       return;
     case "fork":

@@ -91,7 +91,7 @@ async function candidateIn(thread: SessionWriter, { name, id, input }: CallQuery
   const steps = view.items.filter((item): item is Step => item.kind === "step" && item.place === undefined);
   const hasId = ({ content }: Step): boolean =>
     id !== undefined && callsOf(content).some((call) => call.name === name && call.id === id);
-  // A step that is being handed back may be covered or left out by now.
+  // A step that is being handed back may no longer be in the view, so its seq comes first.
   const seq =
     state.handedBack ??
     steps.findLast(hasId)?.seq ??
@@ -111,10 +111,11 @@ async function candidateIn(thread: SessionWriter, { name, id, input }: CallQuery
   const written = input === undefined ? "" : inputText(input);
   const inputs = [written, redactor.arguments({ arguments: written })].map(inputFingerprint);
   const same = all.filter(({ part }) => inputs.includes(inputFingerprint(part.arguments)));
-  // A schema may have changed the input, so it only chooses among calls where it matches some.
+  // The framework's schema may have changed the input, so an input that matches no call rules none out.
   const alike = same.length > 0 ? same : all;
   const isFree = ({ call }: { call: CallRef }): boolean => !state.claimed.has(idempotencyKeyOf(call));
-  // An id that the model did not give is more likely that of a call the ledger lacks, which must not get another's result.
+  // An unknown id probably belongs to a call that the ledger lacks. Unless its input matches, it must not get another's
+  // result.
   const isStranger = id !== undefined && all.every(({ part }) => part.id !== undefined && part.id !== id);
   const chosen = isStranger ? same.find(isFree) : (alike.find(isFree) ?? alike.at(-1));
   if (!chosen) return undefined;

@@ -47,7 +47,7 @@ const ADVICE: Record<string, string> = {
   continuationToken: "Set `automaticContinuation: false`, and ask the model to go on in a new message.",
 };
 
-/** Makes the session's conversation that of a request body, for a caller that then has the session compose the request. */
+/** Records a request body as the session's conversation. The caller then has the session compose the request. */
 export async function sync(
   writer: SessionWriter,
   dialect: Dialect,

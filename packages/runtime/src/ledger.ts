@@ -92,7 +92,7 @@ export class Ledger {
     checkOptions("ledger.fork", options, forkOptions);
     checkResources(options.resources ?? []);
     const parent = await this.#existing(id);
-    // A lost session of the new name must be reported before its name is used again.
+    // This throws if the ledger has lost a session of the new name, which must not be hidden by reusing it.
     await this.#engine.find(newId);
     const log = await fork(this.#engine.events, parent, newId, await this.#forkPoint(parent, options));
     return new Session(this.#engine, this.#engine.writer(log), options);
@@ -131,7 +131,10 @@ export class Ledger {
     return erase(this.#engine, await this.#existing(id), event, redacted);
   }
 
-  /** Deletes a session with its threads and its archive, and frees its id. What live forks inherit is kept until they are deleted. */
+  /**
+   * Deletes a session with its threads and its archive, and frees its id. What live forks inherit is kept until they
+   * are deleted.
+   */
   async delete(id: string, options: DeleteOptions = {}): Promise<Deletion> {
     checkOptions("ledger.delete", options, deleteOptions);
     return deleteSession(this.#engine, id, options);

@@ -50,7 +50,8 @@ export const explained = optionsSchema({
 /** Why a change was made, for whoever reads the ledger. */
 export interface Explained extends z.input<typeof explained> {}
 
-// The types of the options below are generic, or belong to the store's port, so the compiler holds each schema to its type.
+// The types of the options below are generic, or belong to the store's port, so the compiler holds each schema to its
+// type.
 type ShapeOf<Options> = Record<keyof Options, z.ZodType>;
 
 const seq = z.union([z.int().nonnegative(), z.literal(Infinity)], "a seq is a whole number from 0").optional();

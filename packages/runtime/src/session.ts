@@ -55,11 +55,11 @@ import {
 import type { EventRef } from "@runledger/engine";
 import {
   appendBatch,
+  appendedRanges,
   checkOptions,
   copyArgument,
   type Engine,
   findThread,
-  growth,
   type SessionWriter,
   sessionNotFound,
   threadName,
@@ -227,8 +227,8 @@ export class Session {
   }
 
   /**
-   * Makes the conversation that of a request body, with its system prompt and tools, and records only what differs. A
-   * changed message is recorded as a revision, and a regeneration as a rewind.
+   * Records a request body as the conversation, with its system prompt and tools. Only differences are stored: a
+   * changed message as a revision, and a regeneration as a rewind.
    */
   async sync(dialect: Dialect, body: unknown, options: SyncOptions = {}): Promise<Synced> {
     checkOptions("session.sync", options, syncOptions);
@@ -270,7 +270,7 @@ export class Session {
   async *follow(options: Omit<ReadOptions, "to"> & { signal?: AbortSignal } = {}): AsyncGenerator<RawEvent, void> {
     checkOptions("session.follow", options, followOptions);
     const { from = 1, types, signal } = options;
-    for await (const range of growth(this.#writer.log, from, signal)) {
+    for await (const range of appendedRanges(this.#writer.log, from, signal)) {
       for await (const event of this.events({ ...range, types, raw: true })) {
         if (signal?.aborted) return;
         yield event;
@@ -373,7 +373,7 @@ export class Session {
     return (await this.#long(() => this.#planner.fit(options))).fit;
   }
 
-  /** Writes a checkpoint now, whatever the pressure. A dry run calls no summariser and records nothing. */
+  /** Writes a checkpoint now, however full the context is. A dry run calls no summariser and records nothing. */
   async compact<D extends Dialect>(options: PlanOptions<D> & { dryRun?: boolean } = {}): Promise<Compaction> {
     checkOptions("session.compact", options, compactOptions);
     return this.#long(() => this.#planner.compact(options));

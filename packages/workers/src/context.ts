@@ -37,7 +37,7 @@ export class WorkerContext {
     this.log = log;
   }
 
-  /** Waits, but not past the end of the shift. */
+  /** Waits, but returns early if the worker stops. */
   async rest(ms: number, signal = this.signal): Promise<void> {
     await sleep(Math.max(0, ms), undefined, { signal }).catch(() => undefined);
   }
@@ -76,7 +76,7 @@ export class WorkerContext {
   }
 }
 
-/** Lets one loop cut another's wait short. A ring with nobody waiting is kept for the next wait. */
+/** Lets one loop cut another's wait short. If none is waiting, the next wait returns at once. */
 export class Wakeup {
   #notified = false;
   #wake: (() => void) | undefined;

@@ -9,7 +9,7 @@ const GRACE_MS = 500;
 
 export interface JobKind {
   projectors: readonly ProjectorId[];
-  /** How many sessions may be under way at once: with news, and from the backfill. */
+  /** How many sessions may be under way at once: those with new events, and those from the backfill. */
   live: number;
   backfill: number;
   task: Task;
@@ -37,11 +37,11 @@ export class JobLoop {
     this.#jobRunner = new JobRunner(context, kind.task);
   }
 
-  /** `fail` ends the shift. It is told at once if leases can no longer be kept. */
+  /** `fail` stops the worker. It is called at once if leases can no longer be renewed. */
   async run(fail: (error: unknown) => void): Promise<void> {
     const context = this.#context;
     const idle = new AbortController();
-    // Leases are kept until the last job has ended, which is after the shift has.
+    // Leases are renewed until the last job has ended, which may be after the worker was told to stop.
     const renewing = context.repeat(() => this.#renew(idle.signal), idle.signal).catch(fail);
     context.signal.addEventListener("abort", () => this.wakeup.notify(), { once: true });
     try {
@@ -77,7 +77,7 @@ export class JobLoop {
     if (room.backfill > 0 && jobs.every(({ live }) => live) && (await this.#registry.refill(projectors, list)))
       this.wakeup.notify();
 
-    // A busy worker's rounds follow its own news. A timer of the same period would put a round between each two.
+    // A busy worker is woken by changes to the ledger. Its timer is slower than that poll, so that it adds no rounds.
     await this.wakeup.wait(jobs.length > 0 ? 1.5 * timing.pollMs : timing.pollMs);
     // Under a steady load, fewer and larger rounds cost less. An embedded store never yields by itself.
     const earlyMs = this.#more || jobs.length === 0 ? 0 : startedAt + timing.pollMs / 2 - performance.now();

@@ -17,7 +17,7 @@ const OUTAGE_DELAY_MS = 500;
 const FIRST_PARK_MS = 1000;
 const MAX_PARK_MS = 15 * 60_000;
 const MAX_ERROR_LENGTH = 500;
-/** An event that kills the process, as by using up its memory, shows only in leases that run out. */
+/** A session that kills its worker, say by using up its memory, shows only as expired leases. After this many it is parked. */
 const MAX_LAPSES = 3;
 
 /** Runs a session's jobs together, and decides what each failure means. */
@@ -51,7 +51,7 @@ export class JobRunner {
     this.#logs.set(uid, log);
     const head = await log.head().catch((error: unknown) => {
       if (!isNew || !hasCode(error, "ledger_regressed")) throw error;
-      // A rebuild, which makes the jobs anew, may have accepted the loss. If none has, the cursors still tell of it.
+      // A rebuild may have accepted the lost tail since the head was cached. If not, the cursors still report the loss.
       log.forgetHead();
       return log.head();
     });
@@ -90,7 +90,7 @@ export class JobRunner {
   }
 
   #park(job: Job, error: unknown): Outcome {
-    // The jitter parts a session that kills workers from those that were claimed with it.
+    // The jitter separates a session that kills workers from the sessions that were claimed with it.
     const delayMs = Math.round(Math.min(MAX_PARK_MS, FIRST_PARK_MS * 2 ** job.failures) * (0.75 + Math.random() / 4));
     this.#log(
       job,

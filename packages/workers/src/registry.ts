@@ -16,8 +16,8 @@ export class ProjectorRegistry {
     this.#own = own;
   }
 
-  /** A sign of life. It also mends a store that has lost what it knew. */
-  async attend(): Promise<void> {
+  /** Renews the worker's registration. That also restores it in a store that was emptied. */
+  async register(): Promise<void> {
     const { work } = this.#context.engine.stores;
     await work.enlist(this.#own, this.#context.timing.leaseMs);
     this.#enlisted = await work.projectors();

@@ -27,7 +27,7 @@ export async function summariseAhead(
   const planner = new Planner(engine.writer(log), ESTIMATE, summariser);
   const write = await planner.ahead(now - ACTIVE_MS, { focus, signal });
   if (!write) return;
-  // The lease is each attempt's own and outlives a failed one, so neither a retry nor another worker pays again.
+  // The lease outlives a failed attempt, so that neither a retry nor another worker pays for the summary again.
   const [lease, attempt] = [`${SUMMARY_AHEAD} ${log.uid}`, `${holder} ${head.seq} ${performance.now()}`];
   const { leases } = engine.stores;
   if ((await leases.claim(lease, { holder: attempt, now, until: now + WASTED_PAUSE_MS })) !== attempt) return;

@@ -36,10 +36,10 @@ export async function work(engine: WorkerServices, options: WorkOptions, closing
   const registry = new ProjectorRegistry(context, projectors);
   const jobLoops = kinds.map((kind) => new JobLoop(context, kind, registry));
 
-  // News goes only to the projectors that the store knows, so they come first.
+  // The store queues jobs only for registered projectors, so registration comes first.
   const enlisted = new AbortController();
   await context.repeat(
-    () => registry.attend().then(() => enlisted.abort()),
+    () => registry.register().then(() => enlisted.abort()),
     AbortSignal.any([signal, enlisted.signal]),
   );
   if (signal.aborted) return;
@@ -50,7 +50,7 @@ export async function work(engine: WorkerServices, options: WorkOptions, closing
   const loops = [
     ...jobLoops.map((jobLoop) => jobLoop.run(fail)),
     context.repeat((succeeded) => follow(context, jobLoops, succeeded)),
-    context.repeat(() => registry.attend().then(() => context.rest(timing.leaseMs / 4))),
+    context.repeat(() => registry.register().then(() => context.rest(timing.leaseMs / 4))),
     context.repeat(async () => context.rest((await registry.sweep()) ? timing.pollMs : timing.leaseMs / 4)),
   ];
   const ended = Promise.all(loops.map((loop) => loop.catch(fail)));
@@ -61,7 +61,7 @@ export async function work(engine: WorkerServices, options: WorkOptions, closing
   context.log({ level: "warning", event: "stopped", message });
 }
 
-/** Waits for the end of the shift, and tells whether the loops ended soon after. */
+/** Waits until the worker is told to stop, and tells whether its loops ended soon after. */
 async function endsInTime(context: WorkerContext, loops: Promise<unknown>): Promise<boolean> {
   const ended = new AbortController();
   void loops.then(() => ended.abort());
@@ -70,11 +70,11 @@ async function endsInTime(context: WorkerContext, loops: Promise<unknown>): Prom
   return ended.signal.aborted;
 }
 
-/** Moves the ledger's news into the queue. Every worker does, so there is no role that a paused one could keep. */
+/** Queues a job for each change to the ledger. Every worker does this, so a paused worker cannot hold up the others. */
 async function follow(context: WorkerContext, jobLoops: readonly JobLoop[], succeeded: () => void): Promise<void> {
   const { ledger, work: queue } = context.engine.stores;
   const [from] = await Promise.all([queue.position(), ledger.findSession({ uid: context.holder })]);
-  // An idle ledger delivers nothing. Both stores have just answered, so a watch that lasts is the end of an outage.
+  // An idle ledger delivers no changes, so a watch that lasts this long counts as the end of an outage.
   const lasted = setTimeout(succeeded, context.timing.leaseMs / 2);
   const watching = ledger.watch({
     from,

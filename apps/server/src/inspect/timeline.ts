@@ -1,4 +1,4 @@
-import { growth } from "@runledger/engine";
+import { appendedRanges } from "@runledger/engine";
 import { type EventType, LedgerDamagedError, type RuntimeEvent, yielding } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { known, lineOf, ToolNames } from "./events.ts";
@@ -49,7 +49,7 @@ export async function rowsOf(log: SessionLog, ranges: readonly Range[]): Promise
 
 /** The rows from a seq on, then each new one, until `signal` aborts. */
 export async function* followRows(log: SessionLog, from: number, signal: AbortSignal): AsyncGenerator<Row, void> {
-  for await (const range of growth(log, from, signal)) {
+  for await (const range of appendedRanges(log, from, signal)) {
     // Names are not kept from one range to the next, since they may be erased meanwhile.
     const names = new ToolNames(log);
     for await (const event of log.read(range)) {

@@ -20,7 +20,7 @@ import type { FitOptions, Plan, Planner, PlanOptions } from "./planner.ts";
 import { renderView, requestEvent, viewFor } from "./render.ts";
 import { resolveTarget, type Target, type TargetOptions } from "./target.ts";
 
-/** A request that fits, and what it took. */
+/** A request that fits the window, with the prunes and checkpoints that made it fit. */
 export interface Context<D extends Dialect> extends Fit {
   body: Bodies[D];
   /** Headers that the body needs, such as a beta flag. */
@@ -63,13 +63,13 @@ export function contextOf<D extends Dialect>(
   options: PlanOptions,
 ): Promise<Context<D>> {
   return withRendered(writer, planner, dialect, options, async (context, plan, recipe) => {
-    // The request says that a call has no result. Recording it keeps a late one from changing what was sent.
-    // Price waits for a first request, so one is recorded for that too.
+    // The caller sends this itself, but it is still recorded in two cases. If it says that a call has no result, a late
+    // result must not change what was sent. And cost is counted from the first recorded request.
     if (hasOpenPlaces(plan.view) || awaitsFirstRequest(plan))
       await writer.record([recipe()], { expectedSeq: plan.at.seq });
     return context;
   }).catch(async (error: unknown) => {
-    // The next `sync` has to know, since its caller may not be able to take a message back.
+    // Recorded so that the next `sync` can withdraw the message, which a caller that sends only new messages cannot do.
     if (error instanceof ContextTooLargeError && (await writer.fingerprints()).state.from !== undefined)
       await writer.record([unfitEvent(error)]);
     throw error;
@@ -175,7 +175,10 @@ function experimentOf({ trial }: FitOptions, { edits }: Plan): Payload<"model.re
   return { cause, limit: limit && { ...limit, expiresAt }, edits: edits.length > 0 ? edits : undefined };
 }
 
-/** The calls that a request said were not run, and that have started since. Their places are frozen, so it takes a notice. */
+/**
+ * The calls that a sent request showed as not run, and that have started since. What was sent must not change, so the
+ * model learns of them from a later message.
+ */
 function startedSinceSent({ calls, view }: Plan): NamedCall[] {
   return calls.flatMap(({ eventId, index, name, seq, startedSeq, reported }) => {
     if (startedSeq === undefined || reported) return [];

@@ -8,7 +8,7 @@ import type { Model } from "../send/send.ts";
 import { SummaryModel } from "../send/summary-model.ts";
 import { canRead, resolveTarget, type Target } from "./target.ts";
 
-/** Any function, or a model. One that fails or answers badly is asked again, and then done without. */
+/** Any function, or a model. If it fails or answers badly it is asked again, and then the checkpoint is written without it. */
 export type Summariser =
   ((request: SummaryRequest) => Summary | Promise<Summary>) | { [D in Dialect]: Model<D> }[Dialect];
 
@@ -34,7 +34,7 @@ export function summaryJob(
     const message = writer.credentials.scrub(problem);
     await writer.record([{ type: "model.failed", payload: { kind: "bad-summary", purpose: "summary", message } }]);
   };
-  // A summary is redacted as it comes, since it is measured, and goes into the next request, before it is recorded.
+  // A summary is redacted as soon as it arrives, because it is measured and sent on before it is recorded.
   const redact = (text: string): string => writer.redactor.text("context.compacted", text);
   const redacted = (answer: Answer): Answer => ("failed" in answer ? answer : { ...answer, text: redact(answer.text) });
   const common = { refused, focus: focus && redact(focus), signal };
@@ -44,7 +44,7 @@ export function summaryJob(
   const bounds = retryOf(retry);
   const { dialect, origin } = resolveTarget({}, summariser);
   const model = (): SummaryModel => new SummaryModel(writer, summariser, bounds, signal);
-  // State that the agent's own model could not read would be abandoned at once.
+  // Native compaction is of use only if the agent's own model can read the result.
   const native =
     summariser.compact &&
     nativeCompaction(dialect) &&

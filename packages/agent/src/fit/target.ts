@@ -39,7 +39,7 @@ export interface Target<D extends Dialect = Dialect> extends Rendering<D> {
   /** What refusals have shown of the output cap: alone, and together with the input. */
   maxOutputTokens: number;
   maxTotalTokens: number;
-  /** And of media: how many images it takes, and the kinds of which it takes none. */
+  /** What refusals have shown of media: how many images the model takes, and which kinds it refuses. */
   maxImages: number;
   refusedMedia: MediaKind[];
   nativeRefused: boolean;
@@ -96,7 +96,7 @@ const HISTORY_FIELDS: Record<Dialect, string> = {
   "ai-sdk": "prompt",
 };
 
-/** The rendered history would take its place without a word. */
+/** Refuses a history among `params`, because the rendered history would silently overwrite it. */
 function refuseHistory(dialect: Dialect, params: object = {}): void {
   const field = HISTORY_FIELDS[dialect];
   if (Reflect.get(params, field) === undefined) return;

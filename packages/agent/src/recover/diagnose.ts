@@ -13,17 +13,17 @@ type Request = Pick<SentRequest, "tokens" | "bytes" | "sends">;
 
 /** An empty answer to a smaller body than this is not put down to its size. */
 const MIN_SUSPECT_BYTES = 16 * 1024;
-/** No model's window is smaller, so a refusal below this that gives no numbers shows no limit. */
+/** No model has a smaller window, so refusing a request under this size tells us nothing about the window. */
 const MIN_WINDOW = 2048;
 /** The estimate may run this much low. */
 export const ESTIMATE_MARGIN = 1.1;
 
-/** An answer needs at least this much room to be of use. With less, it is the input that has to give. */
+/** The lowest output cap worth having. If less room is left, the input is shrunk instead. */
 export function usefulOutput(totalTokens: number): number {
   return Math.min(Math.floor(totalTokens / 8), Math.max(1024, Math.floor(totalTokens / 50)));
 }
 
-/** Sets the provider's words against what was really sent. */
+/** Works out what a failure means, by comparing the provider's error with the request that was sent. */
 export function diagnose(failure: Failure, request: Request, rendering: Rendering, retry: Retry): Diagnosis {
   const cap = outputCapOf(rendering.dialect, rendering.params);
   switch (failure.kind) {
@@ -80,7 +80,7 @@ function tooLarge(
 ): Diagnosis {
   const limit =
     limitTokens ?? (excessTokens !== undefined && excessTokens < tokens ? tokens - excessTokens : undefined);
-  // Without numbers that explain the refusal, all that is known is that this much is too much.
+  // The error gives no usable limit, so one is inferred from the size of the refused request.
   if (!limit || Math.max(inputTokens ?? 0, tokens) < limit)
     return { kind, limit: tokens < MIN_WINDOW ? undefined : { tokens: Math.floor(tokens * 0.9) } };
   return {
@@ -111,7 +111,7 @@ function outputCap(
     return outputTokens < cap && outputTokens > 0 ? { kind: "output-cap", limit: { outputTokens } } : undefined;
   }
   const expected = limitTokens - Math.ceil(tokens * ESTIMATE_MARGIN);
-  // Where the estimate said that this cap would pass, it is no guide, and the provider's count may be a lower bound.
+  // If our estimate said that this cap would fit, it was wrong, so the cap is halved instead.
   const room =
     expected < cap
       ? Math.min(expected, limitTokens - inputTokens)
@@ -129,7 +129,7 @@ function tooManyBytes(
   { capabilities }: Rendering,
 ): Diagnosis {
   const names = ["maxImageBytes", "maxImageSide", "maxImages", "maxArgumentLength", "maxTextLength"] as const;
-  // A limit on a field that is too short for any words to stand in for it cannot be kept to.
+  // A field that is too long is replaced by a note, so a limit that is shorter than the note cannot be met.
   const isUsable = (name: (typeof names)[number]): boolean =>
     !name.endsWith("Length") || (itemLimits[name] ?? 0) >= 256;
   const tighter = names.filter(

@@ -8,6 +8,6 @@ const MAX_TOKEN_PROBE = 64;
 export function isEmpty({ content, usage, stopReason }: ParsedResponse, { dialect, params }: Rendering): boolean {
   if (usage?.outputTokens !== 0 || !content.every((part) => part.type === "text" && part.text === "")) return false;
   if ((outputCapOf(dialect, params) ?? Infinity) <= MAX_TOKEN_PROBE) return false;
-  // Gemini has many reasons of its own. Elsewhere `other` is the lack of one.
+  // Only in Chat Completions does `other` mean that no reason was given. Gemini uses it for many real ones.
   return stopReason === "end" || stopReason === "length" || (stopReason === "other" && dialect === "openai-chat");
 }

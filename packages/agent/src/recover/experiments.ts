@@ -3,7 +3,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { readOffer } from "@runledger/context";
 import type { SessionReader } from "@runledger/engine";
-import { interpret, type Payload, type Repair } from "@runledger/events";
+import { eventAt } from "@runledger/engine";
+import type { Payload, Repair } from "@runledger/events";
 import { type Blame, type Failure, outputCapOf, withOutputCap } from "@runledger/formats";
 import { modelRecord } from "@runledger/projections";
 import type { Prepared } from "../fit/context.ts";
@@ -25,7 +26,7 @@ export type RepairsFor = (message: string) => Repair[];
 
 type Accepted = Payload<"model.requested"> & { seq: number };
 
-/** The smallest window in common use is 4,096 tokens, so a smaller request is not suspected unless the words point to it. */
+/** Size is suspected only from here on, since common windows start at 4,096 tokens. Less will do if the error mentions size. */
 const MIN_SUSPECT_TOKENS = { unknown: 3500, size: 2048 };
 const MIN_SUSPECT_CAP = 4096;
 const MAX_TRIED_CAP = 8192;
@@ -59,7 +60,7 @@ export class Experiments {
     this.#wordings.add(wording);
     let next: Candidate[] = [];
     if (current && diagnosis.limit && isAboutSize(diagnosis)) next = [named(refused)];
-    // Other words mean that the change has got past one obstacle, so it stays while the next is looked for.
+    // A different error means that this experiment fixed one cause. Its change is kept while the next is looked for.
     else if (isNew) next = await this.#candidates(refused);
     else if (current?.shrink) next = smaller(refused);
     this.#queue.unshift(...next.map((each) => (current ? joined(current, each) : each)));
@@ -85,14 +86,16 @@ export class Experiments {
     const media = await mediaExperiments(this.#reader, prepared.plan.view, failure, accepted?.seq ?? 0);
     if (failure.kind === "media") return [...media, ...repairs];
     if (failure.kind === "bytes") return [...repairs, ...media];
-    // Less media is also less context, and would hide an overflow for one turn.
+    // Size is tried before media. Dropping media also shrinks the request, and would mask the overflow until the next
+    // turn.
     if (blame === "size") return [...repairs, ...cap, ...size, ...media];
     const all = [...repairs, ...media, ...cap, ...size];
-    // A changed parameter is then the likeliest cause, and no experiment can mend that.
+    // If the parameters have changed since the last accepted request, they are the likely cause, so long shots are
+    // skipped.
     return accepted && !hasSameParams(prepared, accepted) ? all.filter(({ spare }) => !spare) : all;
   }
 
-  /** Each holds those before it too. */
+  /** The repairs to try. Each candidate includes the repairs of the candidates before it. */
   #repairs({ prepared: { plan }, failure: { message } }: Refused): Candidate[] {
     const upTo = (repairs: Repair[]): Repair[][] => repairs.map((_, at) => repairs.slice(0, at + 1));
     if (this.#repairsFor) return upTo(this.#repairsFor(message)).map((repairs) => ({ cause: "repair", repairs }));
@@ -107,8 +110,7 @@ export class Experiments {
   async #accepted({ plan }: Prepared): Promise<Accepted | undefined> {
     const { log } = this.#reader;
     const { acceptedSeq: seq } = modelRecord(plan.requests, plan.target.origin);
-    const raw = seq === undefined ? undefined : await log.event(seq);
-    const event = raw && interpret(raw, log.name);
+    const event = await eventAt(log, seq);
     return event?.type === "model.requested" ? { ...event.payload, seq: event.seq } : undefined;
   }
 }
@@ -142,7 +144,7 @@ function hasSameParams({ plan: { target } }: Prepared, { dialect, params }: Acce
   return isDeepStrictEqual(now, then);
 }
 
-/** What a refusal that is recognised calls for, where it has met an experiment. */
+/** The next experiment, when the current one was refused with an error that states a limit. */
 function named({ prepared: { sent }, diagnosis: { kind, limit, fitTokens } }: Refused): Candidate {
   const shrinks = kind === "overflow" || kind === "over-allowance";
   const shrink = shrinks ? { kind, tokens: sent.tokens, bytes: sent.bytes, fitTokens } : undefined;
@@ -164,7 +166,7 @@ function shrunk({ prepared: { sent }, blame }: Refused, accepted?: Accepted): Ca
   const { tokens, bytes } = sent;
   if (tokens < MIN_SUSPECT_TOKENS[blame === "size" ? blame : "unknown"]) return [];
   const most = Math.floor(tokens * 0.9);
-  // A size that has passed is a better aim than a blind quarter.
+  // The size of the last accepted request is a better target than the default, a quarter of this one.
   const fitTokens = accepted && accepted.tokens > tokens / 4 ? Math.min(accepted.tokens, most) : undefined;
   return [{ cause: "size", limit: { tokens: most }, shrink: { kind: "overflow", tokens, bytes, fitTokens } }];
 }

@@ -24,7 +24,7 @@ export function failureEvent(
   { request, purpose, target, retry }: FailedRequest,
 ): NewEvent<"model.failed"> {
   const raw = failure.raw === undefined ? undefined : credentials.scrubJson(failure.raw);
-  // A summary is halved until it passes. Guesses from that would sink with it, and bind the agent's requests too.
+  // A refused summary request is halved until it passes. Limits guessed from those would be far too low for the agent.
   const limit = purpose === "summary" && isGuess(diagnosis, failure) ? undefined : diagnosis.limit;
   return {
     type: "model.failed",

@@ -45,7 +45,7 @@ export function retryOf(options: RetryOptions = {}): Retry {
 export type Attempted<T> = { result: T } | "again" | { failure: Failure; kind: FailureKind; giveUp(): T };
 type FailureKind = Payload<"model.failed">["kind"];
 
-/** The retry loop of every request to a model. It waits out throttling and outages, and nothing else. */
+/** The retry loop of every request to a model. It waits and tries again only after throttling or an outage. */
 export async function withRetries<T>(
   retry: Retry,
   signal: AbortSignal | undefined,
@@ -71,7 +71,7 @@ export function waitAfter(attempt: number, { retryAfterMs, final }: Failure, ret
   return Math.min(retry.maxDelayMs, retry.delayMs * 2 ** (attempt - 1) * (0.75 + Math.random() / 4));
 }
 
-/** A model has failed so often that it is being left alone. Nothing was sent. */
+/** The model has failed so often in a row that calls to it are refused for a while. Nothing was sent. */
 export class CircuitOpenError extends RunledgerError {
   override name = "CircuitOpenError";
   /** When one request will be let through again. */

@@ -5,7 +5,7 @@ import type { Failure } from "@runledger/formats";
 import type { View } from "@runledger/projections";
 import type { Experiment } from "../fit/trial.ts";
 
-/** An experiment. A `spare` one is left out where the call has too few requests left for all. */
+/** An experiment. A `spare` one is a long shot, and is skipped if the call has too few attempts left for all. */
 export type Candidate = Experiment & { spare?: boolean };
 
 /** What a whole file of each type starts with, and holds near its end. */
@@ -46,14 +46,14 @@ export async function mediaExperiments(
   const newImages = images.filter((each) => added.includes(each)).length;
   const oldImages = images.length - newImages;
   const isUnexplained = kind !== "media";
-  // A model that has refused each sound image that it was sent, and now another, is taken to read none.
+  // If the model has refused every undamaged image so far, and now refuses another, it probably takes no images.
   const readsNone = isUnexplained && view.withheld?.parts && oldImages === 0 && newImages > 0 && damaged.length === 0;
   const refusedKind = mediaKind ?? (readsNone ? "image" : undefined);
   const latest = added.filter(({ source }) => source === added.at(-1)?.source);
   return [
     ...(refusedKind && all.some((each) => each.kind === refusedKind) ? within({ mediaKinds: [refusedKind] }) : []),
     ...(damaged.length < added.length ? without(damaged) : []),
-    // Where it is their number that is at fault, the model should see the new ones.
+    // If there are only too many images, the old ones go, so that the model sees the new.
     ...(isUnexplained && oldImages > 0 && newImages > 0 ? within({ maxImages: Math.max(oldImages, newImages) }) : []),
     ...(isUnexplained && newImages > 1 ? without(images.slice(0, -1), true) : []),
     ...(latest.length < added.length ? without(latest, true) : []),

@@ -1,7 +1,7 @@
 import { answerChunks, ProviderError, parseAnswerText } from "@runledger/formats";
 import { createParser } from "eventsource-parser";
 
-/** The text that an event came in, and that of its stream which no event has followed yet, such as `[DONE]`. */
+/** The raw text that an event came in. `trailer` is the stream's raw text after its latest event, such as `[DONE]`. */
 export interface Frame {
   text: string;
   stream: { trailer: string };
@@ -46,7 +46,7 @@ export async function* serverSentFrames(
   for await (const text of framesOf(body)) {
     // Gemini ends a stream that fails with bare JSON, which is no event to the parser.
     data = text.startsWith("{") ? text : "";
-    // Some servers end their last line and no more. A line that is cut short has no end.
+    // Some servers omit the blank line after their last event, so it is added. A line that was cut short gets none.
     parser.feed(text.endsWith("\n") || text.endsWith("[DONE]") ? `${text}\n\n` : text);
     yield { text, data: data.startsWith("[DONE]") ? DONE : data };
   }
@@ -69,7 +69,7 @@ export async function* serverSentEvents(body: AsyncIterable<Uint8Array>): AsyncG
 
 const reports = new WeakMap<object, unknown[]>();
 
-/** For an error that a provider put in its stream, the events that the caller has not heard, that one last. */
+/** For an error that a provider sent inside its stream: the events that the caller has not had yet, ending with that error. */
 export function eventsBehind(error: unknown): unknown[] {
   return reports.get(Object(error)) ?? [];
 }

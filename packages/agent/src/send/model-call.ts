@@ -59,7 +59,7 @@ export interface CallOptions extends RequestOptions {
   onRequest?(seq: number): void;
   /** Goes with `compose`. */
   repairsFor?: RepairsFor;
-  /** What cannot be made to fit is left to the provider to judge, even if the window is no guess. */
+  /** Send a request that cannot be made to fit, even if the window is known, and let the provider decide. */
   mayExceedWindow?: boolean;
 }
 
@@ -155,7 +155,10 @@ export class ModelCall {
     }
   }
 
-  /** A guess is a reason to shorten a context, but none to refuse one. Tells whether there is a larger window to try. */
+  /**
+   * Widens the window for this call if it was only a guess, so that the provider decides whether the request fits.
+   * Tells whether it did.
+   */
   #widen(error: unknown, { window, windowSource }: Target): boolean {
     if (windowSource !== "default" && !this.#options.mayExceedWindow) return false;
     if (!(error instanceof ContextTooLargeError) || error.refused || this.#refusal?.diagnosis.rejected) return false;
@@ -265,7 +268,7 @@ export class ModelCall {
 
   #diagnose({ plan, sent }: Prepared, failure: Failure, blame?: Blame): Diagnosis {
     const diagnosis = diagnose(failure, sent, plan.target, this.#retry);
-    // An answer can be empty for other reasons, so the context gives way only if that is seen to help.
+    // An answer can be empty for other reasons, so shrinking the context is only tried as an experiment.
     if (failure.kind === "empty" && diagnosis.kind === "overflow")
       return { kind: "overflow", suspected: true, rejected: "content" };
     if (diagnosis.kind === "output-cap") return { ...diagnosis, rejected: "parameter" };
@@ -278,7 +281,7 @@ export class ModelCall {
 
   #failed({ plan, request }: Prepared, failure: Failure, diagnosis: Diagnosis): NewEvent {
     const about = { request, purpose: "agent", target: plan.target, retry: this.#retry } as const;
-    // An experiment that fails teaches nothing that may last.
+    // Limits are not learned from a failed experiment.
     return failureEvent(this.#writer, failure, this.#experiments ? { kind: diagnosis.kind } : diagnosis, about);
   }
 

@@ -24,7 +24,7 @@ export class HttpError extends Error {
   }
 }
 
-/** By shape, because a `Response` may come from another fetch than this process's own. */
+/** Checked by shape, because `instanceof` fails for a `Response` from another fetch library. */
 function isResponse(value: unknown): value is Response {
   return (
     typeof value === "object" && value !== null && "ok" in value && "text" in value && typeof value.text === "function"

@@ -3,8 +3,8 @@ import { untilAborted } from "@runledger/engine";
 import type { StreamProgress } from "@runledger/formats";
 
 /**
- * How long a stream is waited for once its answer is whole. Usage may still follow. When nothing can, a moment's wait
- * lets the connection end by itself, and so be used again.
+ * How long to wait for a stream's end once its answer is whole. While usage may still follow, the wait is longer. After
+ * that, a short wait lets the connection close cleanly, so that it can be reused.
  */
 const GRACE_MS = { whole: 2000, closed: 200 };
 

@@ -31,7 +31,7 @@ interface Question<T> {
   send(body: SentBody<Dialect>, info: SendInfo): Promise<{ payload: NewPayload<"model.responded">; value: T }>;
 }
 
-/** A summary can be done without, so it is not waited for as long as the agent's own answer. */
+/** A checkpoint can be written without a summary, so a summary gets fewer attempts than the agent's own request. */
 const MAX_ATTEMPTS = 3;
 
 /** Asks a model for summaries. Its requests are recorded, and keep to what refusals have shown of its limits. */
@@ -46,7 +46,8 @@ export class SummaryModel {
     const target = resolveTarget({}, model);
     const { credentials } = writer;
     credentials.addKeyOf(model.send);
-    // Under the agent's placeholders, either model's key could be sent to the other's provider.
+    // The summariser's credentials get placeholders of their own, or either model's key could go to the other's
+    // provider.
     this.target = { ...target, params: credentials.hide(target.params, "summariser") };
     this.#writer = writer;
     this.#model = model;
@@ -97,7 +98,7 @@ export class SummaryModel {
     return typeof result === "object" && "failed" in result ? "failed" : result;
   }
 
-  /** Gives the event's seq. It is not recorded after an erasure, since it could bring back what that took. */
+  /** Gives the event's seq. After an erasure nothing is recorded, since a summary could repeat the erased text. */
   async #record({ at }: PlanInput, event: NewEvent): Promise<number | undefined> {
     return (await this.#writer.decide(({ activity }) => ((activity.erasureSeq ?? 0) > at.seq ? [] : [event])))?.seq;
   }

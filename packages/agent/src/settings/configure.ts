@@ -19,7 +19,10 @@ export const settingsOptions = optionsSchema({
   readTool: checkedInUse<Configured["readTool"]>(),
 } satisfies Record<keyof Configured, z.ZodType>);
 
-/** What a session records about its prompt and its window. Each setting holds until it is given again, and `null` clears `model` or `window`. */
+/**
+ * What a session records about its prompt and its window. Each setting holds until it is given again, and `null` clears
+ * `model` or `window`.
+ */
 export interface Settings extends z.input<typeof settingsOptions> {}
 
 const CLEARABLE = new Set(["model", "window"]);
@@ -34,10 +37,11 @@ export async function configure(writer: SessionWriter, given: Settings): Promise
   const current: Record<string, unknown> = config;
   const differs = (key: string, value: unknown): boolean =>
     !isDeepStrictEqual(value, CLEARABLE.has(key) ? (current[key] ?? null) : current[key]);
-  // What is recorded already is valid, and most sessions are opened with just that.
-  const news = (of: Settings): [string, unknown][] => Object.entries(of).filter(([key, value]) => differs(key, value));
-  const others = news(
-    mayHoldErased ? await withoutErased(writer, Object.fromEntries(news(settings)), config) : settings,
+  // Only changed settings are validated. Most sessions are opened with the settings that they have already.
+  const differing = (of: Settings): [string, unknown][] =>
+    Object.entries(of).filter(([key, value]) => differs(key, value));
+  const others = differing(
+    mayHoldErased ? await withoutErased(writer, Object.fromEntries(differing(settings)), config) : settings,
   );
   const wanted: Record<string, unknown> = checkSettings(Object.fromEntries(others));
   const redacted = (key: string): unknown => writer.redactor.payload("session.configured", { [key]: wanted[key] })[key];
@@ -45,7 +49,7 @@ export async function configure(writer: SessionWriter, given: Settings): Promise
   if (changed.length > 0) await writer.record([{ type: "session.configured", payload: Object.fromEntries(changed) }]);
 }
 
-/** An application gives its prompt each time that it opens a session, also once that has been erased. */
+/** An application passes its prompt whenever it opens a session, so an erased prompt must be taken out again. */
 async function withoutErased(writer: SessionWriter, settings: Settings, config: Config): Promise<Settings> {
   if (settings.system === undefined && settings.tools === undefined) return settings;
   checkSettings(settings);

@@ -16,7 +16,7 @@ type Content = string | readonly (Part | NewPart)[];
 type Role = NonNullable<ErasedFingerprint["role"]>;
 
 const MAX_BITS = 16;
-/** Less than a digit holds, so that trying every short number still leaves many. */
+/** Fewer bits than a decimal digit holds, so that guessing a short number still leaves many candidates. */
 const BITS_PER_CHARACTER = 2;
 const MAX_MARKS = 512;
 /** A shorter text has too few bits to be told from others, unless it stands where the erased one stood. */
@@ -35,7 +35,7 @@ export function isMarked(text: string, [length, bits]: Mark, salt: string): bool
   return text.length === length && bitsOf(salt, text) === bits;
 }
 
-/** The texts of a message that get a mark each. No two overlap, or their bits would add up. */
+/** The texts of a message that are fingerprinted. They never overlap, since two fingerprints of one text would reveal more. */
 export function markedTexts(role: Role, content: Content): string[] {
   const calls = callsOf(content).map((call) => `${call.name}(${inputFingerprint(call.arguments)})`);
   // Clients cut and join what a model or a tool gave, and pass a user's parts on as they are.
@@ -116,7 +116,7 @@ function placesOf(text: string, length: number): { from: number; to: number; at:
     if (from === undefined) continue;
     const isSetOff =
       OPENS.test(text.slice(Math.max(0, from - NEARBY), from)) && CLOSES.test(text.slice(to, to + NEARBY));
-    // What opens or ends the text is one place each, so it need not be set off.
+    // A match at the very start or end of the text counts even without quotation marks around it.
     if (to === end || passed === length || (isSetOff && places.length < MAX_PLACES))
       places.push({ from, to, at: passed - length });
   }

@@ -1,4 +1,5 @@
-// An application sends its system prompt and tools again and again, so those that were erased must be taken out each time.
+// An application sends its system prompt and tools again and again, so those that were erased must be taken out each
+// time.
 import { isDeepStrictEqual } from "node:util";
 import type { SessionWriter } from "@runledger/engine";
 import { sessionOf } from "@runledger/engine";
@@ -47,7 +48,7 @@ export function erasedTools(tools: readonly ToolDefinition[], erased: readonly E
   return new Set(declared.length > 0 ? tools.flatMap((tool) => (isErased(toolText(tool)) && tool.name) || []) : []);
 }
 
-/** What a declaration says in words or gives as values. Without these a tool can still be called. */
+/** The schema keywords that can hold erased text. A tool can still be called without them. */
 const PROSE = new Set([
   "description",
   "title",
@@ -59,7 +60,7 @@ const PROSE = new Set([
   "pattern",
   "$comment",
 ]);
-/** The keys of these are the application's own names. */
+/** Under these keywords, a key is the application's own name and not a keyword. */
 const NAMED = new Set(["properties", "patternProperties", "$defs", "definitions"]);
 
 /** Tools in any dialect, of which the named ones keep only their names and the types of their parameters. */

@@ -1,9 +1,8 @@
-import { idempotencyKeyOf, type SessionReader } from "@runledger/engine";
+import { eventAt, idempotencyKeyOf, type SessionReader } from "@runledger/engine";
 import {
   type CallPart,
   type CallRef,
   callsOf,
-  interpret,
   type NewPart,
   type Part,
   type Payload,
@@ -20,7 +19,10 @@ import type { Config, UnsettledCall } from "@runledger/projections";
 export interface ToolCall extends CallRef {
   id?: string;
   name: string;
-  /** The parsed arguments, or the text for a freeform tool. `undefined` if they are not valid JSON, or were read back redacted. */
+  /**
+   * The parsed arguments, or the text for a freeform tool. `undefined` if they are not valid JSON, or were read back
+   * redacted.
+   */
   input: unknown;
 }
 
@@ -68,17 +70,16 @@ export function toolCallsOf(
 
 type Answer = Payload<"model.responded"> & { calls: CallPart[] };
 
-/** Each of a step's calls needs its answer, and reading that again for each would take quadratic time. */
+/** Cached, because each call of a step needs the same answer, and reading it again for each would take quadratic time. */
 const lastAnswers = new WeakMap<SessionLog, { eventId: string; answer: WeakRef<Promise<Answer>> }>();
 
 export async function readAnswer(log: SessionLog, seq: number): Promise<Answer> {
-  const raw = await log.event(seq);
-  const event = raw && interpret(raw, log.name);
+  const event = await eventAt(log, seq);
   if (event?.type !== "model.responded") throw new Error(`event ${seq} has open calls but is not an answer`);
   return { ...event.payload, calls: callsOf(event.payload.content) };
 }
 
-/** A call that this session may run, and so has not erased, as it was recorded. What a caller says about it is not trusted. */
+/** An open call as the ledger holds it. The caller's own copy of the name and arguments is not trusted. */
 export async function recordedCall(
   { log }: SessionReader,
   { eventId, seq, index }: UnsettledCall,

@@ -7,9 +7,9 @@ import { fallbackContent } from "./output.ts";
 export interface GivenCall {
   name: string;
   input: unknown;
-  /** Its caller had the model's own digits, and may have kept them as text or in a bigint. */
+  /** The framework got the arguments with their exact digits, and may have kept them as text or in a bigint. */
   mayKeepDigits?: boolean;
-  /** Gets the way to record the input again, for a framework that changes it after the call has started. */
+  /** Receives a function that records the input again, for a framework that changes it after the call has started. */
   onStart?(amend: (input: unknown) => Promise<void>): void;
   /** Whether a reviewer has answered in the tool's place, after the call had started. */
   wasDeclined?(): boolean;

@@ -1,5 +1,6 @@
 import type { SessionReader } from "@runledger/engine";
-import { type CallRef, type Dialect, interpret, type JsonObject, mediaOf, partsOf } from "@runledger/events";
+import { eventAt } from "@runledger/engine";
+import { type CallRef, type Dialect, type JsonObject, mediaOf, partsOf } from "@runledger/events";
 import { capabilitiesOf, Patcher } from "@runledger/formats";
 
 /** A call's result as a block of `dialect`, if it was recorded in that. Its text alone would not tell JSON from words. */
@@ -9,8 +10,7 @@ export async function nativeResult(
   dialect: Dialect,
 ): Promise<JsonObject | undefined> {
   const seq = await reader.outcomeSeq(call);
-  const raw = seq === undefined ? undefined : await reader.log.event(seq);
-  const event = raw && interpret(raw, reader.log.name);
+  const event = await eventAt(reader.log, seq);
   if (event?.type !== "tool.finished" || event.payload.native?.dialect !== dialect) return undefined;
   const media = await reader.mediaOf(mediaOf(event), event.seq);
   const { name = "tool", outcome, content, native } = event.payload;

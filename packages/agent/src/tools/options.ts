@@ -7,8 +7,8 @@ export type Tool<Input = unknown> = (input: Input, context: { idempotencyKey: st
 
 export const toolOptions = optionsSchema({
   /**
-   * Running it twice does no harm. So a call runs again, with the same idempotency key, if its outcome is unknown or its
-   * turn is asked again.
+   * Running it twice does no harm. So a call runs again, with the same idempotency key, if its outcome is unknown or
+   * its turn is asked again.
    */
   repeatable: flag,
   /** Run it anew, with a new idempotency key, even if the same call ran in an abandoned attempt at this turn. */

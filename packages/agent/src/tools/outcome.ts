@@ -1,5 +1,5 @@
 import type { SessionWriter } from "@runledger/engine";
-import { idempotencyKeyOf } from "@runledger/engine";
+import { eventAt, idempotencyKeyOf } from "@runledger/engine";
 import {
   type CallRef,
   type ContentPart,
@@ -106,8 +106,7 @@ export async function recordedResult(writer: SessionWriter, call: CallRef): Prom
 }
 
 async function resultAt({ log }: SessionWriter, seq: number): Promise<ToolResult> {
-  const raw = await log.event(seq);
-  const event = raw && interpret(raw, log.name);
+  const event = await eventAt(log, seq);
   if (event?.type !== "tool.finished") throw new Error(`event ${seq} should be a tool's outcome`);
   const { outcome, content, reused } = event.payload;
   return { ...result(outcome, content), ...(reused && { reused }) };

@@ -15,7 +15,7 @@ export function outputText(value: unknown, room: number): Written {
     try {
       return stringify(value, room, depths);
     } catch {
-      // The next way takes more.
+      // The second try tracks depths and cycles. After that, `inspect` takes anything.
     }
   }
   return { text: inspect(value, { depth: 2 }), isCut: false };

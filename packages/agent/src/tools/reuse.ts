@@ -1,7 +1,7 @@
 // When a turn is asked again, what ran in the abandoned attempt does not run a second time.
 
 import type { SessionWriter } from "@runledger/engine";
-import { idempotencyKeyOf } from "@runledger/engine";
+import { eventAt, idempotencyKeyOf } from "@runledger/engine";
 import {
   type CallPart,
   type CallRef,
@@ -26,7 +26,7 @@ export interface Earlier {
 }
 
 /** What the ledger knows of one call. */
-interface Made {
+interface KnownCall {
   call: CallRef;
   /** The seqs of its answer and of its latest event. */
   seq: number;
@@ -45,16 +45,19 @@ interface Made {
 interface Calls {
   from: number;
   readTo: number;
-  made: Map<string, Made>;
+  made: Map<string, KnownCall>;
 }
 
 const UNKNOWN = `The same call was made in an earlier attempt at this turn, and its outcome is unknown. ${MAY_HAVE_RUN}`;
 const UNCLEAR = `A call that may be the same was made in an earlier attempt at this turn, so its outcome is unknown. ${MAY_HAVE_RUN}`;
 
-/** Every call of a turn asks, and reading the turn again for each would take quadratic time. */
+/** Cached, because every call of a turn needs this, and reading the turn again for each would take quadratic time. */
 const folds = new WeakMap<SessionLog, { attempts: Attempts; calls?: Calls }>();
 
-/** The run of an abandoned attempt that an open call stands for. `part` has the input that its tool would get. */
+/**
+ * The earlier run, in an abandoned attempt at this turn, that an open call repeats. `part` has the input that its tool
+ * would get.
+ */
 export async function earlierRun(
   writer: SessionWriter,
   transcript: Transcript,
@@ -68,17 +71,19 @@ export async function earlierRun(
   const { redactor } = writer;
   const { abandoned, standing, made } = await callsOfTurn(writer.log, transcript, open, lost);
   const inputs = [part.arguments.trim(), redactor.arguments(part)].map(inputFingerprint);
-  const isSame = (each: Made): boolean =>
+  const isSame = (each: KnownCall): boolean =>
     each.name === part.name && each.inputs?.some((input) => inputs.includes(input)) === true;
-  const isUnclear = (each: Made): boolean =>
+  const isUnclear = (each: KnownCall): boolean =>
     (each.name ?? part.name) === part.name && (!each.inputs || (each.redacted === true && !redactor.isActive));
-  // Each run stands for one call. One whose input is gone does so for each input, since any may be its own.
+  // An earlier run is reused once. If its input was erased, it could match any call, so it is reused once for each
+  // input.
   const written = made.get(idempotencyKeyOf(open));
-  const isTwin = (each: Made): boolean => each.name === written?.name && each.inputs?.[0] === written?.inputs?.[0];
-  const isTaken = (run: Made): boolean =>
+  const isTwin = (each: KnownCall): boolean => each.name === written?.name && each.inputs?.[0] === written?.inputs?.[0];
+  const isTaken = (run: KnownCall): boolean =>
     standing.some((each) => isSameCall(run.call, each.standsFor ?? null) && (!isUnclear(run) || isTwin(each)));
-  const runOf = (each: Made): Made => (each.standsFor && made.get(idempotencyKeyOf(each.standsFor))) || each;
-  const firstOf = (calls: Made[]): Made | undefined => calls.map(runOf).find((run) => hasRun(run) && !isTaken(run));
+  const runOf = (each: KnownCall): KnownCall => (each.standsFor && made.get(idempotencyKeyOf(each.standsFor))) || each;
+  const firstOf = (calls: KnownCall[]): KnownCall | undefined =>
+    calls.map(runOf).find((run) => hasRun(run) && !isTaken(run));
 
   const run = firstOf(abandoned.filter(isSame)) ?? firstOf(abandoned.filter(isUnclear));
   if (!run) return undefined;
@@ -95,7 +100,7 @@ async function erasedAndResumed(writer: SessionWriter, { view }: Transcript): Pr
   return turns.filter(({ resumed, recorded }) => resumed && recorded.fingerprint === undefined).map(({ seq }) => seq);
 }
 
-function hasRun({ started, ending }: Made): boolean {
+function hasRun({ started, ending }: KnownCall): boolean {
   return started ? ending?.outcome !== "not-run" : ending?.outcome === "ok";
 }
 
@@ -105,7 +110,7 @@ async function callsOfTurn(
   { retries, at }: Transcript,
   open: UnsettledCall,
   lost: readonly number[],
-): Promise<{ abandoned: Made[]; standing: Made[]; made: Calls["made"] }> {
+): Promise<{ abandoned: KnownCall[]; standing: KnownCall[]; made: Calls["made"] }> {
   const withUnfitted = retries === "unfitted";
   const known = folds.get(log);
   // A read that fails halfway must leave nothing behind.
@@ -115,7 +120,7 @@ async function callsOfTurn(
   const ofTurn = attempts.atTurnOf(open.seq, lost);
   const from = ofTurn[0]?.from ?? at.seq + 1;
   const isKept = attempts === known?.attempts && known.calls?.from === from;
-  const calls = (isKept && known.calls) || { from, readTo: from - 1, made: new Map<string, Made>() };
+  const calls = (isKept && known.calls) || { from, readTo: from - 1, made: new Map<string, KnownCall>() };
   await readCalls(log, calls, at.seq);
   folds.set(log, { attempts, calls });
 
@@ -125,7 +130,7 @@ async function callsOfTurn(
     .filter(({ each, rank }) => rank !== -1 && !isSameCall(each.call, open))
     .sort((a, b) => b.rank - a.rank)
     .map(({ each }) => each);
-  const isAbandoned = ({ seq, lastSeq }: Made): boolean =>
+  const isAbandoned = ({ seq, lastSeq }: KnownCall): boolean =>
     lost.includes(seq) || attempts.isAbandoned(seq) || attempts.isAbandoned(lastSeq);
   return {
     abandoned: others.filter(isAbandoned),
@@ -171,11 +176,10 @@ function track(made: Calls["made"], { id: eventId, seq, erased, type, payload }:
 
 async function outcomeOf(
   writer: SessionWriter,
-  { ending }: Made,
+  { ending }: KnownCall,
   named: NamedCall,
 ): Promise<NewEvent<"tool.finished">> {
-  const raw = ending && ending.outcome !== "unknown" ? await writer.log.event(ending.seq) : undefined;
-  const event = raw && interpret(raw, writer.log.name);
+  const event = ending && ending.outcome !== "unknown" ? await eventAt(writer.log, ending.seq) : undefined;
   if (event?.type !== "tool.finished") return finished(named, "unknown", UNKNOWN);
   const { outcome, content, native, settled } = event.payload;
   const parts: NewContentPart[] = [];

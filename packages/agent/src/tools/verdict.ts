@@ -9,7 +9,7 @@ import type { Earlier } from "./reuse.ts";
 
 export type Verdict = "run" | "ask" | "pending" | "closed";
 
-/** A call that is to be run, and all that counts for or against that besides its state. */
+/** A call that is about to run, with its options and all else that the verdict on it depends on. */
 export interface Dispatch extends NamedCall, ToolOptions {
   /** Why it must not run as it stands. */
   defect?: string;
@@ -53,7 +53,7 @@ export function verdictOn(
   return open.approval ? [waiting] : [waiting, { type: "approval.requested", payload: { call } }];
 }
 
-/** Why a call's arguments are not the real ones: something stands in for a value. */
+/** Why a call must not run, if a redaction marker or a placeholder has taken the place of an argument. */
 export function maskIn(part: CallPart, redactor: Redactor, { policy }: Config): string | undefined {
   if (part.redacted) return ARGUMENTS_GONE;
   if (redactor.isMarked(part.arguments)) return MARKER_COPIED;

@@ -21,7 +21,7 @@ const MIN_SECRET_LENGTH = 6;
 
 const keys = new WeakMap<object, string>();
 
-/** Notes which key a `send` function carries. As a property, it would show in whatever logs the model. */
+/** Notes which API key a `send` function uses. It is kept apart, since a property would show when the model is logged. */
 export function sendsKey<Send extends object>(send: Send, key = ""): Send {
   keys.set(send, key);
   return send;
@@ -79,7 +79,7 @@ export class Credentials {
       return items.every((each, index) => each === value[index]) ? value : items;
     };
     const hidden = entries.map(([key, value]): [string, Json | undefined] => {
-      // The model's name may change without changing whose credential this is.
+      // Top-level parameters are left out of the name, so that changing the model does not change the placeholder.
       const at = path === "" ? key : `${place}/${key}`;
       return [key, isSecret(key, value) ? this.#placeholder(at, value) : inside(value, at, /headers$/i.test(key))];
     });

@@ -13,7 +13,7 @@ import {
 export type Change = (text: string) => string;
 type Rule = (value: unknown, change: Change) => unknown;
 
-/** After a string of JSON text, this makes it a key. */
+/** A JSON string that is followed by this is a key, not a value. */
 const COLON = /\s*:/y;
 /** The keywords of a JSON Schema that hold prose or values. The others give it its structure. */
 const SCHEMA_TEXTS = new Set(["title", "description", "$comment", "default", "example", "examples", "const", "enum"]);
@@ -41,7 +41,7 @@ const schema: Rule = (value, change) => {
   });
 };
 
-/** A rule that recurses is kept from what is circular or too deep. */
+/** Skips a circular or too deeply nested value, on which a recursive rule would never end. */
 function ifJson(rule: Rule): Rule {
   return (value, change) => (findNonJson(value) ? value : rule(value, change));
 }
@@ -98,7 +98,7 @@ function isJsonText(candidate: string): boolean {
   }
 }
 
-/** Any native field may be a signature over the text, except the name of the field that plain reasoning came in. */
+/** Signed reasoning must not be changed. Any native field may be a signature, except `field`, which only names its source. */
 function isSigned({ native }: ReasoningPart): boolean {
   return Object.keys(native?.fields ?? {}).some((key) => key !== "field");
 }

@@ -6,10 +6,10 @@ export const HIDDEN = "[credential]";
 const PREFIXED =
   /\b(?:sk-[\w*-]{8}[\w*-]*|gsk_\w{8}\w*|xai-\w{8}\w*|AIza[\w-]{20}[\w-]*|(?:AKIA|ASIA)[A-Z\d]{16})|(?<=\bBearer )[\w.~+/=-]{8}[\w.~+/=-]*|(?<=[?&](?:api_?key|key|token|access_token)=)[^\s&"\\][^\s&"\\]*|(?<=:\/\/)[^\s/@"][^\s/@":]*:[^\s/@"][^\s/@"]*(?=@)/gi;
 
-/** What follows a word such as "key". It is only looked ahead at, since it may be the next such word. */
+/** The value after a label such as "key". It is matched by lookahead, since that value may itself be the next label. */
 const LABELLED =
   /(?<![a-z])(?:((?:api|access|secret|subscription|auth|bearer|session|refresh)[ _-]?(?:key|token)|secret|password|credentials?)|key|token|authorization|basic)(?![a-z])(?=((?: (?:you|provided|received|given|used|supplied|passed|value|header|is|was|not|found|invalid|starting|ending|with|in)){0,4}[\s:=\\"'`([<]{1,8})([^\s\\"'`,;()[\]<>{}]{4,512}))/gi;
-/** What an error says of a key, in the place where it might show one. */
+/** Words such as "invalid" that follow a label and describe the key, but are not the key. */
 const REMARK = /^(?:[a-z]+ed|missing|invalid|incorrect|unknown|null|none|empty|error|failure|format|header)$/i;
 /** The name of a variable, a header or a page, which tells where a key belongs. */
 const PLACE =
@@ -25,7 +25,7 @@ const ID_LABEL =
   /(?:(?<![a-z])(?:id|ids|request|trace|reference|organization|project|model|deployment)|(?:request|trace|correlation|activity)id)(?: is)?[\s:=\\"'`([]{1,8}$/i;
 const ID_LABEL_LENGTH = 32;
 const MIN_RANDOM_LENGTH = 16;
-/** No word or name is longer. */
+/** Anything longer is taken to be random, unexamined. */
 const MAX_WORD_LENGTH = 1024;
 
 /** `text` without what looks like a key. */

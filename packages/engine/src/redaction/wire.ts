@@ -100,7 +100,7 @@ export function redactedPrompt(
   return { ...body, ...Object.fromEntries(fields) };
 }
 
-/** A text that could not be found in the caller's JSON would be stored and sent as it is. */
+/** Throws if a redacted text is still in the caller's JSON, from where it would be stored and sent. */
 function refuseLeftOver(type: EventType, payload: object, changes: Changes): void {
   const results = new Set(changes.values());
   changeTexts(type, payload, (text) => {

@@ -7,7 +7,7 @@ import { callsNamedBy, checkCalls, makes } from "./named-calls.ts";
 import type { CallKind } from "./queue.ts";
 import type { SessionWriter } from "./writer.ts";
 
-/** Validates a caller's batch as a whole, and then stores it in its turn. */
+/** Validates a caller's batch as a whole, and then stores it through the session's queue. */
 export function appendBatch(
   writer: SessionWriter,
   events: readonly NewEvent[],
@@ -19,7 +19,7 @@ export function appendBatch(
     const { kind, store } = storing(writer, events, [...draftsOf(writer, events)], options);
     return writer.queue.run(kind, store);
   }
-  // Preparing it takes many turns, in which its owner may change it and later calls must not overtake it.
+  // Preparing a large batch yields to the event loop. So it is copied first, and holds the queue until it is stored.
   const given = copyArgument(events) as NewEvent[];
   return writer.queue.run("edit", async () => {
     const drafts: Draft[] = [];

@@ -3,6 +3,12 @@ import type { SessionLog } from "@runledger/ledger";
 /** An event of the session, by its seq, its id, or an archive ref. */
 export type EventRef = number | string;
 
+/** The event at `seq`, if there is one. */
+export async function eventAt(log: SessionLog, seq: number | undefined): Promise<RuntimeEvent | undefined> {
+  const raw = seq === undefined ? undefined : await log.event(seq);
+  return raw && interpret(raw, log.name);
+}
+
 /** The event that `target` names. It must be of one of the `types`, which `what` puts in words for the error. */
 export async function findEvent(
   log: SessionLog,

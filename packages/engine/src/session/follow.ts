@@ -4,19 +4,19 @@ import { untilAborted } from "../abort.ts";
 /** How soon another process's append is seen. One in this process is seen at once. */
 const POLL_MS = 200;
 
-/** The next look at each followed session. Its followers share it, so that many cost the store no more than one. */
-const looks = new WeakMap<SessionLog, { done: Promise<unknown>; hurry(): void }>();
+/** The next poll of each followed session. All its followers share one, so that they add no load on the store. */
+const polls = new WeakMap<SessionLog, { done: Promise<unknown>; hurry(): void }>();
 
 /** Tells the session's followers that this process has appended to it. */
 export function announce(log: SessionLog): void {
-  looks.get(log)?.hurry();
+  polls.get(log)?.hurry();
 }
 
 /**
  * The runs of seqs from `from` on, each as soon as it is stored, until `signal` aborts. Nothing is queued for a
  * follower: it has only its position, so one that falls behind costs no memory.
  */
-export async function* growth(
+export async function* appendedRanges(
   log: SessionLog,
   from: number,
   signal: AbortSignal | undefined,
@@ -28,27 +28,27 @@ export async function* growth(
       next = to + 1;
       continue;
     }
-    await untilAborted(nextLook(log), signal).catch((error: unknown) => {
+    await untilAborted(nextPoll(log), signal).catch((error: unknown) => {
       if (!signal?.aborted) throw error;
     });
   }
 }
 
-function nextLook(log: SessionLog): Promise<unknown> {
-  const pending = looks.get(log);
+function nextPoll(log: SessionLog): Promise<unknown> {
+  const pending = polls.get(log);
   if (pending) return pending.done;
   let hurry = (): void => undefined;
   const done = new Promise((resolve) => {
     const timer = setTimeout(() => {
-      looks.delete(log);
+      polls.delete(log);
       resolve(log.head());
     }, POLL_MS);
     hurry = () => {
       clearTimeout(timer);
-      looks.delete(log);
+      polls.delete(log);
       resolve(undefined);
     };
   });
-  looks.set(log, { done, hurry });
+  polls.set(log, { done, hurry });
   return done;
 }

@@ -17,7 +17,7 @@ export function callsNamedBy({ type, payload }: NewEvent, index: number): NamedC
     .map(([field, call]) => ({ path: `events[${index}].payload.${field}`, call: call && { ...call } }));
 }
 
-/** Whether an answer makes that call. Its header tells, even once it is erased. */
+/** Whether an answer has a call at that index. The header says so, and survives an erasure. */
 export function makes(answer: Pick<Header, "id" | "structure"> | undefined, call: CallRef | null): boolean {
   if (!answer || answer.id !== call?.eventId) return false;
   const { calls = 0, purpose }: { calls?: number; purpose?: string } = JSON.parse(answer.structure ?? "{}");

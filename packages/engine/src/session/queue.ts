@@ -3,7 +3,8 @@ import { perSession } from "../per-session.ts";
 
 /**
  * An `append` may overlap other appends, which the store keeps in order and commits together. An `edit` reads before it
- * writes, so it runs alone. A `long` call waits for a model or a tool, so it starts in its turn and holds up nothing.
+ * writes, so it runs alone. A `long` call waits for a model or a tool: it starts after earlier calls, but later ones do
+ * not wait for it.
  */
 export type CallKind = "append" | "edit" | "long";
 

@@ -120,8 +120,9 @@ export class SessionWriter extends SessionReader {
   }
 
   /**
-   * Appends the events that `decide` makes of the transcript, if any. Should another event come first, it decides again.
-   * This is how a rule about state holds between processes without a lock. It is an edit, so no edit may call it.
+   * Appends the events that `decide` makes of the transcript, if any. Should another event come first, it decides
+   * again. This is how a rule about state holds between processes without a lock. It is an edit, so no edit may call
+   * it.
    */
   decide(decide: Decider): Promise<Appended | undefined> {
     return this.queue.run("edit", () =>

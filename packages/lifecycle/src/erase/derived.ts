@@ -1,5 +1,6 @@
 import { checkRequests } from "@runledger/audit";
 import type { PendingErasure, SessionReader } from "@runledger/engine";
+import { eventAt } from "@runledger/engine";
 import { type EventOf, hasCode, interpret, isMessageType, type Payload, type RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 
@@ -15,7 +16,7 @@ const TYPES = [
   ...LAPSES,
 ] as const;
 
-/** Which summaries hold something of an event's payload, and the first event that they start with. */
+/** Where an erasure starts: its `root` event, and the seq from which a summary may repeat the payload. */
 export async function reachOf(
   log: SessionLog,
   event: RuntimeEvent,
@@ -37,8 +38,7 @@ export async function reachOf(
 
 /** The seq by which a checkpoint covers a caller's revision. */
 async function placeOfRevision(log: SessionLog, { payload }: EventOf<"message.revised">): Promise<number | undefined> {
-  const raw = payload.replaces === undefined ? undefined : await log.event(payload.replaces);
-  const replaced = raw && interpret(raw, log.name);
+  const replaced = await eventAt(log, payload.replaces);
   return (
     (replaced?.type === "message.revised" ? replaced.payload.place : undefined) ?? payload.replaces ?? payload.place
   );
@@ -54,16 +54,15 @@ async function summarisedThrough(log: SessionLog, event: RuntimeEvent): Promise<
   }
   if (event.type !== "model.responded" || event.payload.purpose !== "summary") return undefined;
   const { request = event.seq } = event.payload;
-  const raw = request < event.seq ? await log.event(request) : undefined;
-  const asked = raw && interpret(raw, log.name);
+  const asked = request < event.seq ? await eventAt(log, request) : undefined;
   // An answer whose request is not known may cover anything before it.
   return (asked?.type === "model.requested" && asked.payload.summary?.throughSeq) || event.seq - 1;
 }
 
 /**
- * The events of a range that were made from the payload: summaries that cover it, and the prunes and shapes that hold its hash. Of the
- * `requests`, either all count too, or the ones that held such a summary. That spares rendering them, which
- * without their summary would take the whole history each time.
+ * The events in a range that were made from the payload: summaries that cover it, and prunes and shapes that hold its
+ * hash. `requests` says which requests count too: all, or those that held such a summary. Finding the latter here saves
+ * rendering them, which without their summary would take the whole history each time.
  */
 export async function derivedIn(
   log: SessionLog,
@@ -102,7 +101,7 @@ function holdsHashOf({ type, payload }: RuntimeEvent, seq: number, eventId: stri
   );
 }
 
-/** Gives `take` all that a range derived from the payload. `take` must hide each lot before the next is looked for. */
+/** Passes to `take` all that a range derived from the payload. `take` must erase each batch before the next is looked for. */
 export async function takeDerived(
   reader: SessionReader,
   note: PendingErasure,
@@ -113,7 +112,7 @@ export async function takeDerived(
   await take(await requestsThatHeld(reader, range));
 }
 
-/** The requests that are not seen to render as they were sent. Their hashes would confirm a guess at what they held. */
+/** The requests that no longer match their hashes, and so held the payload. Their hashes could confirm a guess at it. */
 async function requestsThatHeld(reader: SessionReader, range: { from: number; to: number }): Promise<number[]> {
   const held: number[] = [];
   for await (const { seq, error } of checkRequests(reader, range)) {

@@ -4,7 +4,7 @@ import { EventLedger, type LedgerStore, type SessionLog } from "@runledger/ledge
 import { ifDeleted, liveHolders } from "../family.ts";
 import { takeDerived } from "./derived.ts";
 import { Places } from "./erased-payloads.ts";
-import { derivedBy, factFor, recordOf } from "./erasure-events.ts";
+import { derivedBy, erasureEventFor, recordedErasureOf } from "./erasure-events.ts";
 import type { EraseServices } from "./services.ts";
 
 /** What an erasure would take in each session. It takes the same steps, on a view of the store that hides what they erase. */
@@ -19,13 +19,13 @@ export async function dryRun(
   taken.add(note.target);
   const events = new EventLedger(hiding(engine.stores.ledger, taken), engine.events.now);
   const derivedIn = async (log: SessionLog): Promise<{ session: string; derived: number[] }[]> => {
-    const recorded = await recordOf(log, note.target);
+    const recorded = await recordedErasureOf(log, note.target);
     const range = { from: note.root[1], to: (await log.head()).seq };
     const take = async (seqs: readonly number[]): Promise<void> => {
       for (const seq of seqs) taken.add([log.ownerOf(seq), seq]);
     };
     if (!recorded) await takeDerived(engine.reader(log), note, range, take);
-    return [{ session: log.name, derived: derivedBy(recorded, await factFor(log, taken, note)) }];
+    return [{ session: log.name, derived: derivedBy(recorded, await erasureEventFor(log, taken, note)) }];
   };
   const sessions: Awaited<ReturnType<typeof derivedIn>> = [];
   for (const { info } of await liveHolders(engine.events, note.root))

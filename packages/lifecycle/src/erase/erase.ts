@@ -18,7 +18,13 @@ import { type Scrubbed, scrub } from "../scrub.ts";
 import { derivedIn, takeDerived } from "./derived.ts";
 import { dryRun } from "./dry-run.ts";
 import { ErasedPayloads } from "./erased-payloads.ts";
-import { derivedBy, factFor, noteFor, recordOf, tellSessionOf } from "./erasure-events.ts";
+import {
+  copyFingerprintToSession,
+  derivedBy,
+  erasureEventFor,
+  pendingErasureOf,
+  recordedErasureOf,
+} from "./erasure-events.ts";
 import { type Located, QuoteSearch } from "./quote-search.ts";
 import type { EraseServices } from "./services.ts";
 
@@ -60,7 +66,7 @@ export async function erase(
   const event = await findEvent(log, ref);
   const { id: eventId, seq, type } = event;
   prepareEvent({ type: "payload.erased", payload: { eventId, seq, reason } }, "options");
-  const note: PendingErasure = { ...(await noteFor(engine, log, event)), reason, actor };
+  const note: PendingErasure = { ...(await pendingErasureOf(engine, log, event)), reason, actor };
 
   // This reads all that the erasure will have to, so damage or an unknown event stops it before it has started.
   const search = new QuoteSearch(engine, note, event);
@@ -113,7 +119,7 @@ export async function finishErasure(
       if (!done.has(log)) done.set(log, await eraseIn(engine.writer(log), blanks, note).catch(ifDeleted([])));
     }
   }
-  for (const log of done.keys()) await tellSessionOf(engine, log, note).catch(ifDeleted(undefined));
+  for (const log of done.keys()) await copyFingerprintToSession(engine, log, note).catch(ifDeleted(undefined));
   failpoint("erase.recorded");
   for (const log of done.keys())
     await engine.projections.rebuild(log, Object.values(engine.projections.builtIn)).catch(ifDeleted(undefined));
@@ -131,13 +137,13 @@ async function eraseIn(writer: SessionWriter, blanks: ErasedPayloads, note: Pend
   return retryConflicts(async () => {
     const isFirst = range === undefined;
     range = { from: range ? range.to + 1 : note.root[1], to: (await log.head()).seq };
-    const recorded = await recordOf(log, note.target);
+    const recorded = await recordedErasureOf(log, note.target);
     const take = (seqs: readonly number[]): Promise<void> => blanks.take(log, seqs);
     if (!recorded && isFirst) await takeDerived(writer, note, range, take);
     // An agent that is at work here has not seen the erasure yet, so any request that it adds may hold the payload.
     else if (!recorded) await take(await derivedIn(log, note, { ...range, requests: "all" }));
     // Even if another process has recorded the erasure, it may not have known all that this one took.
-    const payload = await factFor(log, blanks.taken, note);
+    const payload = await erasureEventFor(log, blanks.taken, note);
     const drafts = payload ? [prepareEvent({ type: "payload.erased", payload, actor: note.actor }, "event")] : [];
     if (payload) await writer.append(drafts, { expectedSeq: range.to });
     return derivedBy(recorded, payload);

@@ -27,7 +27,7 @@ export class Places {
   }
 }
 
-/** The derived payloads that one erasure takes. Each is noted before it goes, and stays noted until it is recorded. */
+/** The derived payloads that one erasure removes. Each is stored as pending before it goes, until an event records it. */
 export class ErasedPayloads {
   readonly taken = new Places();
   readonly #events: EventLedger;
@@ -57,7 +57,7 @@ export class ErasedPayloads {
     return this.#pendingOperations.size > known;
   }
 
-  /** Ends their notes, once every session that holds one has recorded it. */
+  /** Ends their pending operations. Call it once every session that holds one has recorded the erasure. */
   async end(): Promise<void> {
     for (const id of this.#pendingOperations) await this.#events.store.endPendingOperation(id);
   }

@@ -10,26 +10,36 @@ import { reachOf } from "./derived.ts";
 import type { Places } from "./erased-payloads.ts";
 import type { EraseServices } from "./services.ts";
 
-type Fact = Payload<"payload.erased">;
+type ErasureEvent = Payload<"payload.erased">;
 
 /** All that it takes to finish an event's erasure once its payload is gone. */
-export async function noteFor(engine: EraseServices, log: SessionLog, event: RuntimeEvent): Promise<PendingErasure> {
+export async function pendingErasureOf(
+  engine: EraseServices,
+  log: SessionLog,
+  event: RuntimeEvent,
+): Promise<PendingErasure> {
   const target: Place = [event.session, event.seq];
   // Copies in a session's forks and threads get one salt. With several, the bits of their fingerprints would add up.
   const salt = (await sessionOf(engine.events, log)).ownerOf(1);
-  const fingerprint = event.erased ? (await recordOf(log, target))?.fingerprint : erasedFingerprintOf(event, salt);
+  const fingerprint = event.erased
+    ? (await recordedErasureOf(log, target))?.fingerprint
+    : erasedFingerprintOf(event, salt);
   return { kind: "erase", target, eventId: event.id, fingerprint, ...(await reachOf(log, event)) };
 }
 
 /** The event by which the session records this erasure, if it does. */
-export async function recordOf(log: SessionLog, [uid, seq]: Place): Promise<Fact | undefined> {
+export async function recordedErasureOf(log: SessionLog, [uid, seq]: Place): Promise<ErasureEvent | undefined> {
   if (log.ownerOf(seq) !== uid) return undefined;
   for await (const erasure of erasuresOf(log, { from: seq })) if (erasure.seq === seq) return erasure;
   return undefined;
 }
 
-/** The event that accounts for this erasure's blanks in a session, unless they all are accounted for. */
-export async function factFor(log: SessionLog, taken: Places, note: PendingErasure): Promise<Fact | undefined> {
+/** The `payload.erased` event that a session still needs for this erasure, if any. */
+export async function erasureEventFor(
+  log: SessionLog,
+  taken: Places,
+  note: PendingErasure,
+): Promise<ErasureEvent | undefined> {
   const [owner, target] = note.target;
   const seqs = new Set([...(log.ownerOf(target) === owner ? [target] : []), ...taken.heldBy(log)]);
   for await (const erasure of erasuresOf(log, { from: note.root[1] }))
@@ -42,13 +52,17 @@ export async function factFor(log: SessionLog, taken: Places, note: PendingErasu
   return { eventId: first.id, seq: first.seq, reason: note.reason, derived, fingerprint };
 }
 
-/** The seqs that went with the payload in a session, by the event that it had and the one that it gets now. */
-export function derivedBy(recorded: Fact | undefined, added: Fact | undefined): number[] {
+/** The seqs of the derived payloads that went, by the session's earlier erasure event and the one that it gets now. */
+export function derivedBy(recorded: ErasureEvent | undefined, added: ErasureEvent | undefined): number[] {
   return recorded ? [...(recorded.derived ?? []), ...(added ? erasedBy(added) : [])] : (added?.derived ?? []);
 }
 
-/** Gives the session of a thread the fingerprint of what was erased there, since any of its conversations may meet that. */
-export async function tellSessionOf(engine: EraseServices, thread: SessionLog, note: PendingErasure): Promise<void> {
+/** Copies the short fingerprint of what was erased in a thread to its session, so that the other threads recognise it too. */
+export async function copyFingerprintToSession(
+  engine: EraseServices,
+  thread: SessionLog,
+  note: PendingErasure,
+): Promise<void> {
   const { eventId, target, fingerprint, actor } = note;
   const log = await sessionOf(engine.events, thread);
   if (!fingerprint || log === thread || log.ownerOf(target[1]) === target[0]) return;

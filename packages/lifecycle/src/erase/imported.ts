@@ -1,6 +1,6 @@
 import { addPendingOperation, findEvent, type PendingErasure, type PendingImport } from "@runledger/engine";
 import { finishErasure } from "./erase.ts";
-import { noteFor } from "./erasure-events.ts";
+import { pendingErasureOf } from "./erasure-events.ts";
 import type { EraseServices } from "./services.ts";
 
 /** Carries out the erasures that an import brought together, once all its events are stored. It is safe to repeat. */
@@ -16,9 +16,10 @@ export async function finishImport(
     const log = await engine.events.findByUid(via);
     if (!log) continue;
     const event = await findEvent(log, seq);
-    const note: PendingErasure = { ...(await noteFor(engine, log, event)), reason };
+    const note: PendingErasure = { ...(await pendingErasureOf(engine, log, event)), reason };
     const of = await addPendingOperation(ledger, { ...note, blanks: [note.target] });
-    // An erasure does not find what is blank already, nor look in a session that has its event.
+    // These are named outright, since an erasure skips payloads that are gone already, and sessions that have recorded
+    // it.
     await addPendingOperation(ledger, { kind: "derived", of, erasure: note, blanks: derived });
     await finishErasure(engine, of, note);
   }

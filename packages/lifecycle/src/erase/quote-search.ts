@@ -3,7 +3,7 @@ import { sessionOf } from "@runledger/engine";
 import { hasCode, interpret, type RawEvent, type RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { trustedCursors } from "@runledger/projections";
-import { ifDeleted, liveHolders, Offspring } from "../family.ts";
+import { ifDeleted, liveHolders, SpawnedSessions } from "../family.ts";
 import { Quotes } from "./quotes.ts";
 import type { EraseServices } from "./services.ts";
 
@@ -21,7 +21,7 @@ export class QuoteSearch {
   readonly #engine: EraseServices;
   readonly #note: PendingErasure;
   readonly #quotes: Quotes | undefined;
-  readonly #offspring: Offspring;
+  readonly #spawnedSessions: SpawnedSessions;
   /** The seq of the message that the event is a caller's revision of. */
   readonly #original: number | undefined;
   /** How far the events have been read, by the uid of the session that recorded them. */
@@ -36,7 +36,7 @@ export class QuoteSearch {
     this.#note = note;
     this.#quotes = event.erased ? undefined : new Quotes(event.payload);
     this.#original = event.type === "message.revised" ? event.payload.replaces : undefined;
-    this.#offspring = new Offspring(engine.events);
+    this.#spawnedSessions = new SpawnedSessions(engine.events);
   }
 
   /** What had no outcome yet in a session that has seen the payload. That outcome may still repeat it. */
@@ -56,9 +56,9 @@ export class QuoteSearch {
       relatives.set(info.uid, info);
     }
     if (!this.#quotes) return;
-    await this.#offspring.update();
+    await this.#spawnedSessions.update();
     for (const info of relatives.values()) {
-      for (const spawned of this.#offspring.of(info)) relatives.set(spawned.uid, spawned);
+      for (const spawned of this.#spawnedSessions.of(info)) relatives.set(spawned.uid, spawned);
       if (holders.some(({ uid }) => uid === info.uid)) continue;
       try {
         await this.#read(await engine.events.open(info), false);
@@ -96,7 +96,8 @@ export class QuoteSearch {
     const { eventId, target } = this.#note;
     if (!this.#quotes || id === eventId) return false;
     if (event?.type === "payload.erased") return this.#quotes.foundIn({ reason: event.payload.reason });
-    // An earlier message that shares some words is their source, and no quotation. These hold the message itself.
+    // An earlier message that shares words is their source, not a quotation. A revision or an unfitted request is a
+    // copy.
     const isVersion =
       seq === this.#original ||
       event?.type === "message.revised" ||

@@ -47,8 +47,8 @@ export class Composer {
   }
 
   /**
-   * `asked` is the target as the caller gave it, and `target` that with the output cap that refusals have shown. `tried`
-   * are repairs beyond those that the thread has needed.
+   * `asked` is the target as the caller gave it, and `target` that with the output cap that refusals have shown.
+   * `tried` are repairs beyond those that the thread has needed.
    */
   async compose(view: View, asked: Target, target: Target, tried: Repair[] = []): Promise<Composed> {
     const anew = await this.#options.afterErasure();

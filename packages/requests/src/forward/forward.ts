@@ -21,7 +21,7 @@ import { forwardUnfitted } from "./unfitted.ts";
 
 /** Where requests that cannot be fitted go, if the session's own conversation is one that can. */
 const UNFITTED_THREAD = "unfitted";
-/** How many threads are asked for the summary that a client has made its new history of. */
+/** How many threads are searched for the summary that a client has replaced its history with. */
 const SUMMARY_THREADS = 4;
 
 /** What forwarding needs from the session that a request came to. */
@@ -72,7 +72,8 @@ export class Forwarding {
     const { dialect, body: given, signal } = this.#exchange;
     signal?.throwIfAborted();
     if (!isJsonObject(given)) throw new RunledgerError("invalid_input", "The request's body must be a JSON object.");
-    // Requests that overlap may bring different credentials, so each gives its own to its thread once it has that.
+    // Only placeholders are needed here. The thread gets the real credentials later, since overlapping requests may
+    // differ in them.
     const body = new Credentials().hideInBody(dialect, given);
     let request: SentRequest | undefined;
     let malformed = "";
@@ -93,10 +94,12 @@ export class Forwarding {
     const reason = this.#exchange.unfitted ?? cause?.field;
     if (reason !== undefined) return this.#unfitted(body, reason, cause?.serverHistory ?? true, request);
     if (!request) return this.#unfitted(body, malformed, false);
-    // Its conversation has the prompt without what was erased, and is known by that.
+    // The conversation's recorded prompt lacks what was erased, so the request must lack it too before they are
+    // compared.
     const routed = await withoutErasedPrompt(root, request);
     return this.#routed(routed, false).catch((error: unknown) => {
-      // Only the lease tells that another process has begun a conversation, which this request need not be part of.
+      // Another process holds the main conversation's lease. This request may be a separate conversation, so it chooses
+      // again.
       if (this.#hasThread || !hasCode(error, "session_busy")) throw error;
       return this.#routed(routed, true);
     });
@@ -111,7 +114,7 @@ export class Forwarding {
     }
   }
 
-  /** It is a hash of what the step goes on from, and so must not be made of anything erased. */
+  /** The id to record this step under. It includes a hash of the messages, so erased text is taken out first. */
   async #idOfStep(requestId: string, request: SentRequest | undefined): Promise<string> {
     const { step } = this.#exchange;
     const clean = request && (await withoutAnyErased(this.#root, request));

@@ -7,13 +7,13 @@ export interface HoldTimes {
   wordsMs: number;
 }
 
-/** A model reasons for long before a call, and says only a sentence. */
+/** With refs in the request, a call of Read is likely. It may follow long reasoning, but only a sentence of text. */
 export const WITH_REFS: HoldTimes = { startMs: 30_000, wordsMs: 2000 };
 /** A model that has been given no ref seldom calls Read, so its caller is not kept waiting. */
 export const WITHOUT_REFS: HoldTimes = { startMs: 100, wordsMs: 100 };
 
 /** Holds back one round's stream, so that a round which only calls Read can be hidden whole. */
-export class Hold {
+export class StreamHold {
   readonly #dialect: Dialect;
   readonly #readTool: string;
   readonly #times: HoldTimes;

@@ -29,7 +29,7 @@ export interface CallerExchange<D extends Dialect = Dialect> {
   /** Sends the body untouched, for a request that cannot be fitted. The default is `send`. */
   sendUnfitted?: Send<D>;
   signal?: AbortSignal;
-  /** Hears the stream events that the caller is to see, with the name of the tool whose calls it must not. */
+  /** Receives the stream events for the caller. Calls of `readTool` must be filtered out of them. */
   onEvent?(event: unknown, readTool: string | undefined): void | Promise<void>;
   /** Told that a round which was not hidden has ended, and whether the caller's answer goes on in another. */
   onRound?(more: boolean): void | Promise<void>;
@@ -39,13 +39,16 @@ export interface CallerExchange<D extends Dialect = Dialect> {
   handoffs?: readonly string[];
   /** It has no tools and asks for structured output, as a guardrail does. */
   classifies?: boolean;
-  /** It is from an agent without tools, in a framework whose guardrails may start before the agent that they guard. */
+  /** The request has no tools, and its framework may run a guardrail before the agent that it guards. */
   mayGuard?: boolean;
   /** In the AI SDK's dialect, whether a Claude model gets cache markers. */
   cache?: boolean;
   /** Why it cannot be fitted, where only the adapter can tell. */
   unfitted?: string;
-  /** The ids of calls that the caller was given and now leaves out. Their steps were not lost in a crash, and are not handed back. */
+  /**
+   * The ids of calls that the caller was given and now leaves out. Their steps were not lost in a crash, and are not
+   * handed back.
+   */
   droppedCalls?: readonly string[];
   /** Which step of the run under `requestId` this is, where the adapter knows that better than the messages tell. */
   step?: string;

@@ -1,5 +1,7 @@
-// Answers that a caller gets from the ledger, and requests that it may no longer make.
+// Answering a caller from the ledger, and refusing a request whose `expectedSeq` is out of date.
+
 import type { SessionReader } from "@runledger/engine";
+import { eventAt } from "@runledger/engine";
 import { callsOf, type EventOf, interpret, mediaOf, partsOf, quote, RunledgerError } from "@runledger/events";
 import { recordedEvents, recordedResponse } from "@runledger/formats";
 import { inRanges } from "@runledger/projections";
@@ -14,13 +16,9 @@ export interface StoredAnswer {
 }
 
 export async function answerAt({ log }: SessionReader, seq: number): Promise<StoredAnswer> {
-  const read = async (at: number | undefined): Promise<ReturnType<typeof interpret>> => {
-    const raw = at === undefined ? undefined : await log.event(at);
-    return raw && interpret(raw, log.name);
-  };
-  const event = await read(seq);
+  const event = await eventAt(log, seq);
   if (event?.type !== "model.responded") throw new Error(`event ${seq} should be an answer`);
-  const request = await read(event.payload.request);
+  const request = await eventAt(log, event.payload.request);
   return { event, readTool: request?.type === "model.requested" ? request.payload.caller?.readTool : undefined };
 }
 
@@ -52,7 +50,7 @@ export async function handBack(
   return { response, hidden: false, recorded: true };
 }
 
-/** Applies to `moves` a revision that only takes out, or brings back, messages that the caller has never seen. */
+/** Whether a revision only removes or restores messages after `expectedSeq`. If so, `moves` is updated to match. */
 function cancelsOut({ payload }: EventOf<"context.revised">, expectedSeq: number, moves: Set<number>): boolean {
   const { removed = [], restored = [], omitted, reverted } = payload;
   if (omitted || reverted || [...removed, ...restored].some(([from]) => from <= expectedSeq)) return false;
@@ -64,9 +62,9 @@ function cancelsOut({ payload }: EventOf<"context.revised">, expectedSeq: number
 const MOVES = ["user.message", "system.message", "message.revised", "context.revised", "context.rewound"] as const;
 
 /**
- * Refuses a request whose caller has not seen all of the conversation. A stream's seq is that of its request, so the
- * answer to that one is no news. Nor is a request that failed, to a caller that only `repeats` it, nor all up to
- * the step whose results the request brings.
+ * Throws `conflict` if the conversation has changed since `expectedSeq`. Three things do not count as a change: the
+ * answer to the request at that seq, which is the seq that a stream reports; a failed request that this one only
+ * `repeats`; and everything up to the step whose results this request brings.
  */
 export async function refuseIfMovedOn(
   { log }: SessionReader,

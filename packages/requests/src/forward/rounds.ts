@@ -4,7 +4,7 @@ import type { SessionWriter } from "@runledger/engine";
 import { type CallRef, type JsonObject, quote, RunledgerError } from "@runledger/events";
 import { withdrawalOf } from "../history/withdraw.ts";
 import type { Composer } from "./composer.ts";
-import { Hold, WITH_REFS, WITHOUT_REFS } from "./hold.ts";
+import { StreamHold, WITH_REFS, WITHOUT_REFS } from "./hold.ts";
 import type { CallerExchange, ForwardOptions, Round } from "./options.ts";
 
 /** A thread, with the code that its session was opened with. */
@@ -30,12 +30,12 @@ export async function callRounds(
   const { dialect, signal, onEvent, onRound, onPosition } = exchange;
   const rounds: Round[] = [];
   for (;;) {
-    let hold: Hold | undefined;
+    let hold: StreamHold | undefined;
     const show = (event: unknown): void | Promise<void> => onEvent?.(event, composer.readTool);
     const hear = (event: unknown): void | Promise<void> => {
       const { readTool, holdsRef } = composer;
       if (readTool === undefined) return show(event);
-      hold ??= new Hold(dialect, readTool, holdsRef ? WITH_REFS : WITHOUT_REFS, show);
+      hold ??= new StreamHold(dialect, readTool, holdsRef ? WITH_REFS : WITHOUT_REFS, show);
       return hold.push(event);
     };
     const call = new ModelCall(writer, planner, dialect, {

@@ -56,7 +56,8 @@ export class Aligner {
       return fingerprint && said(turn.role, fingerprint, calls);
     });
     const live = known.map((key, at) => (this.known[at]?.omitted || this.known[at]?.resumed ? undefined : key));
-    // A harness issues its instructions again in another place, and they must not displace what was said.
+    // Instructions are matched last. A harness may issue them again elsewhere, and that must not misalign the real
+    // messages.
     const instructions = new Set<Key>(sent.filter((_, at) => this.sent[at]?.message.instructs));
     const spoken = (keys: readonly Key[]): Key[] => keys.map((key) => (instructions.has(key) ? undefined : key));
     const fromStart = this.#refine(this.#refine([], spoken(sent), spoken(live)), sent, live);
@@ -71,8 +72,9 @@ export class Aligner {
   }
 
   /**
-   * Steps that poll look alike, so a window of the last few would match the first few. The request's last step is
-   * the conversation's latest, unless the request is all of an earlier one again and no tool has run since.
+   * Pairs the request's last step with the conversation's latest. Polling steps look alike, so a sliding window of the
+   * last few would otherwise match the first few. A plain repeat of an earlier request is left alone, unless a guarded
+   * tool has run since.
    */
   #latestStep(pairs: readonly Pair[], sent: readonly Key[], known: readonly Key[]): Pair | undefined {
     const at = this.sent.findLastIndex(({ message }) => message.role === "assistant");
@@ -155,7 +157,10 @@ function keysIn(keys: readonly Key[], from: number, to: number): Keyed[] {
   return keys.slice(from, to).flatMap((key, offset) => (key ? [{ key, at: from + offset }] : []));
 }
 
-/** The longest common subsequence. An answer counts twice, so that a note which moves on never wins against one. */
+/**
+ * The longest common subsequence. An answer weighs double, so that it is matched in preference to a note that moves
+ * with each request.
+ */
 function commonOf(sent: readonly Keyed[], known: readonly Keyed[], isAnswer: (sent: number) => boolean): Pair[] {
   const pairs: Pair[] = [];
   for (const { key, at } of sent) {

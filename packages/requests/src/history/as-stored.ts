@@ -8,8 +8,8 @@ function keyOf({ fingerprint, calls = [] }: Pick<Wording, "fingerprint" | "calls
 }
 
 /**
- * A request in which the redaction hook has left alone what the conversation holds already. A caller may send back
- * what the hook wrote, and many a pattern would change its own output again.
+ * Undoes the redaction of messages that are stored already. A caller may send back what the hook wrote, and many
+ * patterns would change their own output a second time.
  */
 export async function asStored(reader: SessionReader, request: SentRequest): Promise<SentRequest> {
   const given = request.unredacted?.();

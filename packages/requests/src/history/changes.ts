@@ -39,7 +39,7 @@ export interface ChangeOptions {
   /** The seq of the prompt that the request says again. */
   repeats?: number;
   isGuarded?(name: string): boolean;
-  /** Whether the caller itself has sent this result. Where that is given, no other is sent on its behalf. */
+  /** Whether the caller has ever sent this result itself. If this is given, other results are withheld from the model. */
   wasSent?(seq: number): boolean;
 }
 
@@ -63,7 +63,7 @@ export class Changes {
     restored: new Set<number>(),
     reverted: new Set<number>(),
   };
-  /** Messages are planned before the two events that come ahead of them, so they are numbered afterwards. */
+  /** The messages to record. They get their seqs last, because a rewind and a `context.revised` may come before them. */
   readonly #later: (() => void)[] = [];
 
   constructor(aligner: Aligner, pairs: readonly Pair[], departures: Departures, options: ChangeOptions) {
@@ -153,7 +153,8 @@ export class Changes {
       )
         this.#reconcile(result, known, turn);
       else if (guarded === "started" && isLatest()) {
-        // A guarded tool's result would be in the ledger. What a framework says in its place is no outcome.
+        // The guarded tool started but has no outcome in the ledger. So the outcome is unknown, whatever the framework
+        // says.
         this.#later.push(() => {
           const seq = this.#add({
             type: "tool.finished",
@@ -242,7 +243,7 @@ export class Changes {
     const parsed = parsedOf(this.#options.dialect, message);
     if (parsed.role !== "tool") throw new Error("only a result can finish a call");
     const { content, native } = parsed;
-    // A caller that sends back our words for a missing result has none either.
+    // The caller has echoed our note for a missing result, so the outcome is still unknown.
     const text = spokenText(content);
     const isMissing = Object.values<string>(NO_RESULT).includes(text.replace(/^Error: /, ""));
     const outcome = isMissing ? "unknown" : text === AGENTS_FAILURE ? "error" : parsed.outcome;
@@ -261,7 +262,8 @@ export class Changes {
     const id = newId(this.#options.now);
     const opens = message === this.#aligner.sent.find((turn) => turn.message.role === "user")?.message;
     const repeats = opens ? this.#options.repeats : undefined;
-    // An answer that was not given here has its calls never run here, and its thinking bound to another prompt.
+    // An answer from elsewhere is marked as imported: its calls never run here, and its thinking is signed for another
+    // prompt.
     const seq =
       parsed.role === "assistant"
         ? this.#add({ type: "model.responded", payload: { content: parsed.content, native } }, { id, imported: true })

@@ -3,10 +3,10 @@ import { type KnownTurn, messagesIn } from "@runledger/projections";
 import type { Aligner, Pair } from "./align.ts";
 
 /** What is known of a request besides its history. */
-export interface Circumstances {
+export interface RequestFacts {
   /** The caller has asked the ledger to supply the history, so what it leaves out stays. */
   supplied: boolean;
-  /** Its history parts from the conversation for a purpose of its own, and is no regeneration. */
+  /** The request branches off for a purpose of its own, such as a summary, so its missing turns are not rewound. */
   aside: boolean;
   /** The tools with which its agent passes the conversation to another. */
   handoffs?: readonly string[];
@@ -14,7 +14,7 @@ export interface Circumstances {
   compacts: boolean;
   /** The ids of the calls that it is known to leave out on purpose. */
   droppedCalls?: readonly string[];
-  /** Whether a tool that has not started would leave a start in the ledger. Without this, no step is handed back. */
+  /** Whether a tool is guarded, and so would record its start. Without this, no step is handed back. */
   isGuarded?(name: string): boolean;
 }
 
@@ -39,20 +39,20 @@ export function handsOff({ recorded }: KnownTurn, handoffs: readonly string[] = 
   return recorded.calls?.some(({ name }) => handoffs.includes(name)) === true;
 }
 
-export function departuresOf(aligner: Aligner, pairs: readonly Pair[], circumstances: Circumstances): Departures {
+export function departuresOf(aligner: Aligner, pairs: readonly Pair[], facts: RequestFacts): Departures {
   const { sent, known } = aligner;
   const [lastSent = -1, lastKnown = -1] = pairs.at(-1) ?? [];
   const addsMore = lastSent < sent.length - 1 || pairs.length === 0;
   // The next agent's filter may have left a handoff out, but the way back to that agent still leads through it.
-  const isOnTheWay = (turn: KnownTurn): boolean => !addsMore && handsOff(turn, circumstances.handoffs);
+  const isOnTheWay = (turn: KnownTurn): boolean => !addsMore && handsOff(turn, facts.handoffs);
   const rest = known.slice(lastKnown + 1).filter((turn) => !turn.omitted || isOnTheWay(turn));
   const isDropped = ({ recorded }: KnownTurn): boolean =>
-    recorded.calls?.some(({ id }) => id !== undefined && circumstances.droppedCalls?.includes(id)) === true;
+    recorded.calls?.some(({ id }) => id !== undefined && facts.droppedCalls?.includes(id)) === true;
   const dropped = addsMore || rest.some(isSpoken) ? [] : rest.filter(isDropped);
   const others = rest.filter((turn) => !dropped.includes(turn));
-  const ending = endingOf(aligner, lastKnown, others, addsMore, circumstances);
+  const ending = endingOf(aligner, lastKnown, others, addsMore, facts);
   ending.omitted.push(...dropped);
-  if (circumstances.supplied) return ending;
+  if (facts.supplied) return ending;
 
   const matched = new Set(pairs.map(([, at]) => at));
   let own: KnownTurn[] = [];
@@ -63,12 +63,10 @@ export function departuresOf(aligner: Aligner, pairs: readonly Pair[], circumsta
       own = [];
     } else if (!turn.omitted && (aligner.isHidden(turn) || turn.resumed)) own.push(turn);
     else if (!turn.omitted) {
-      // A window drops the start, or all but the first message. What goes from further on was deleted.
+      // Turns missing from the start, or just after the first message, were dropped by a sliding window. Later ones
+      // were deleted.
       const isDeleted =
-        spokenBefore > 1 &&
-        !circumstances.compacts &&
-        (isFinalAnswer(turn) || turn.fromCaller) &&
-        turn.slots.length === 0;
+        spokenBefore > 1 && !facts.compacts && (isFinalAnswer(turn) || turn.fromCaller) && turn.slots.length === 0;
       (isDeleted ? ending.removed : ending.omitted).push(turn);
       if (turn.role === "assistant") ending.omitted.push(...own.splice(0));
     }
@@ -76,22 +74,25 @@ export function departuresOf(aligner: Aligner, pairs: readonly Pair[], circumsta
   return ending;
 }
 
-/** The fate of the `rest`, the turns after the last that the request holds. `addsMore` if the request goes on in other words. */
+/**
+ * The fate of the `rest`, the turns after the last that the request holds. `addsMore` if the request goes on in other
+ * words.
+ */
 function endingOf(
   aligner: Aligner,
   lastKnown: number,
   rest: KnownTurn[],
   addsMore: boolean,
-  circumstances: Circumstances,
+  facts: RequestFacts,
 ): Departures {
-  const { supplied, aside, compacts } = circumstances;
+  const { supplied, aside, compacts } = facts;
   const none: Departures = { omitted: [], removed: [], resumed: [] };
   if (supplied && addsMore) return none;
   const theirs = rest.filter((turn) => !aligner.isHidden(turn) && !turn.resumed);
   const steps = theirs.filter(({ role }) => role === "assistant");
   const others = supplied ? [] : theirs.filter(({ role }) => role !== "assistant");
   if (!addsMore && !aside && !rest.some(isSpoken) && rest.some((turn) => hasRun(aligner, turn))) {
-    const at = steps.findIndex((step) => canHandBack(aligner, step, circumstances));
+    const at = steps.findIndex((step) => canHandBack(aligner, step, facts));
     return { ...none, omitted: others, resumed: steps.slice(0, at === -1 ? undefined : at), handBack: steps[at] };
   }
   if (compacts) return { ...none, omitted: rest };
@@ -115,7 +116,7 @@ function hasRun(aligner: Aligner, { recorded, slots }: KnownTurn): boolean {
 }
 
 /** A step can go back to its caller if that runs none of its tools a second time. */
-function canHandBack(aligner: Aligner, step: KnownTurn, { isGuarded, handoffs }: Circumstances): boolean {
+function canHandBack(aligner: Aligner, step: KnownTurn, { isGuarded, handoffs }: RequestFacts): boolean {
   if (!isGuarded || step.fromCaller || step.interrupted || step.recorded.fingerprint === undefined) return false;
   return aligner.visible(step.recorded.calls).every(({ name, index }) => {
     const { guarded, result } = step.slots[index] ?? {};

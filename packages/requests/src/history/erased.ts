@@ -48,9 +48,9 @@ function isSameAs({ dialect }: SentRequest, message: SentMessage, erased: Erased
 }
 
 /**
- * The turns, with each erased message of a user or a system worded as the request words it, so that it is matched like any
- * other: in its order among the rest. Other words in its place are then an edit. What a model or a tool gave has no
- * other author, and goes by its position alone, as does whatever has no fingerprint.
+ * Gives each erased user or system message the fingerprint of the request's copy of it, so that it is matched like any
+ * other. Different words in its place then count as an edit. An erased answer or tool result is matched by position
+ * alone, as is a message without a short fingerprint.
  */
 export function recognised(request: SentRequest, turns: KnownTurn[], erased: readonly Erased[] = []): KnownTurn[] {
   const spoken = new Map(erased.flatMap((each) => (isSpoken(each) ? [[each.seq, each]] : [])));
@@ -123,7 +123,10 @@ function changed(request: SentRequest, units: readonly Unit[], fields: JsonObjec
   return takeRequest(dialect, { ...body, ...fields, [key]: history }, NO_HOOK);
 }
 
-/** A request without what was erased of its system prompt and tools. A prompt that `config` holds is a copy that was left. */
+/**
+ * The request without the erased parts of its system prompt and tools. If `config` still holds that prompt, the
+ * operator left that copy, and it stays.
+ */
 function withoutErasedIn(request: SentRequest, erased: readonly Erased[], config?: Config): SentRequest {
   const { body, fields, units, leading, tools = [], unredacted } = request;
   const inSystem = config && sameSystem(request, config) ? [] : erased;
@@ -154,7 +157,7 @@ export async function withoutErasedPrompt(writer: SessionWriter, request: SentRe
   return clean;
 }
 
-/** Takes erased messages and quotations of them out. Each stands for one message, so words that are said again are new. */
+/** Takes out erased messages and quotations of them. Each erasure removes one message, so the same words said again are new. */
 function withoutErasedAmong(
   request: SentRequest,
   suspectsFor: (message: SentMessage) => readonly Erased[],
@@ -232,13 +235,13 @@ export async function withoutMovedErased(
   if (erased.length === 0) return request;
   const { log } = writer;
   const { sent, known } = aligner;
-  // A fork that is no thread carries the conversation on. A thread is about it, and may quote it at any time.
+  // A plain fork continues the conversation, so inherited erasures are its own. A thread may quote them anywhere.
   const isThread = (await sessionOf(writer.events, log)) !== log;
   const isOwn = (each: Erased): boolean => each.seq !== undefined && (!isThread || log.ownerOf(each.seq) === log.uid);
   const placed = new Set([...stored.values()].flatMap((each) => (each.erased ? [each.source] : [])));
   const missing = erased.filter((each) => !(isOwn(each) && (supplied || placed.has(each.seq ?? 0))));
 
-  // What follows the last answer is new if the erased message stands before that answer, though a window has dropped it.
+  // The same words after the last answer are a new message, if the erased one came before that answer.
   const last = sent.findLastIndex(({ message }) => message.role === "assistant");
   const [, shared = 0] = pairs.find(([at]) => at === last) ?? [];
   const earlier = new Set(
@@ -251,7 +254,7 @@ export async function withoutMovedErased(
     const { seq: at = 0, source = Infinity, erased: isInPlace } = stored.get(message) ?? {};
     return missing.filter((each) => {
       if (source > seq) return !(isOwn(each) && latest.has(message) && earlier.has(each.seq ?? 0));
-      // What is stored already is the operator's to erase, but a thread's copy is not sent on.
+      // A stored copy stays until the operator erases it, but one in a thread is no longer sent.
       return !isInPlace && isThread && each.seq === undefined && (ids.get(at) ?? "") < each.recordedIn;
     });
   });

@@ -41,7 +41,7 @@ export async function matchRequest(reader: SessionReader, request: SentRequest, 
     return { aligner, matches: aligner.matches(), state, view, seq, from: 1 };
   }
 
-  // What is new can only overlap the turn that is under way, unless it quotes older answers.
+  // A request of new messages can overlap only the current turn, unless it includes older answers.
   const start = state.from ?? turnStart(view) ?? seq + 1;
   let found = overlapOf(request, await turnsSince(start), readTool);
   const firstMatch = found.matches[0]?.[0] ?? Infinity;

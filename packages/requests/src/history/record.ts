@@ -110,7 +110,7 @@ async function attempt(
   });
   const sent = { dialect: request.dialect, from: matched.from, resumed: seqsOf(departures.resumed) };
   if (departures.handBack) {
-    // Its caller's middleware is at an earlier step again, so what it sends now is no edit.
+    // The caller's loop has gone back to an earlier step, so its shorter history is not recorded as an edit.
     const pieces: Payload<"history.sent">["pieces"] = [[0, state.pieces.length]];
     if (sent.resumed)
       await writer.append([draftOf({ type: "history.sent", payload: { ...sent, pieces } })], { expectedSeq: seq });
@@ -171,7 +171,7 @@ function isRepeat({ from, pieces, resumed }: Payload<"history.sent">, state: Fin
   return from === state.from && !resumed && pieces.length <= 1 && JSON.stringify(pieces) === JSON.stringify(whole);
 }
 
-/** A checkpoint applies only while what it stands for is unchanged, apart from the messages that it carries verbatim. */
+/** Reverts the checkpoints that summarise a message which the caller has changed, and tells whether there were any. */
 async function revertVoided(
   writer: SessionWriter,
   { checkpoint, pins }: View,

@@ -84,7 +84,7 @@ export interface SentRequest extends Pick<ParsedRequest, "system" | "tools" | "p
 
 export const NO_HOOK = new Redactor();
 
-/** A caller resends nearly all that it sent before, and one hash costs less than parsing a message and hashing its parts. */
+/** Cached, because a caller resends nearly all of its history, and hashing a message costs less than parsing it. */
 const digests = new WeakMap<Redactor, LRUCache<string, Digest[]>>();
 const CACHED_DIGESTS = 32_768;
 
@@ -197,7 +197,8 @@ export function declaresTools(request: SentRequest): boolean {
 
 /** The name that Read has beside a request's tools, under a session's settings. */
 export function readNameFor(request: SentRequest, { readTool }: Config): string | undefined {
-  // A call is known for ours by its name alone, so the names in a namespace or in the history are taken too.
+  // Our Read calls are recognised by name alone, so Read must also avoid names in a namespace or declared in the
+  // history.
   const names = declaredIn(request).flatMap((tool) => [tool, ...objectsOf(tool.tools)].map(({ name }) => name));
   const taken = names.flatMap((name) => (typeof name === "string" ? [{ name, parameters: {} }] : []));
   return readToolName({ tools: [...(request.tools ?? []), ...taken], readTool });

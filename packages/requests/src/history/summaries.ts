@@ -8,7 +8,7 @@ import type { SentMessage, SentRequest } from "./request.ts";
 const MIN_QUOTE_LENGTH = 12;
 const MAX_QUOTE_LENGTH = 80;
 
-/** If a conversation's last answer is a summary that was asked for, some of it, as it would stand in JSON text. */
+/** If the conversation's last answer is a requested summary, gives a line of it, escaped as in JSON, to search requests for. */
 export function summaryQuote({ items, config }: View): string | undefined {
   const at = items.findLastIndex(({ kind }) => kind === "step");
   const answer = items[at];
@@ -36,7 +36,7 @@ export function asksForSummary({ units }: SentRequest): boolean {
   return last !== undefined && speaksOfSummary(last.text) && /conversation|compaction_trigger/.test(last.text);
 }
 
-/** The message that stands for answers which the request has dropped. `quotes` gives what recent summaries said. */
+/** Finds the client's summary in a request that has dropped earlier answers. `quotes` gives lines of recent summaries. */
 export async function findSummary(
   aligner: Aligner,
   matches: readonly Pair[],

@@ -3,12 +3,13 @@ import type { SessionWriter } from "@runledger/engine";
 import type { EventType, NewEvent } from "@runledger/events";
 import { CALLER, type Item, resultsOf, type Transcript } from "@runledger/projections";
 
-/** After this many withdrawals with no answer, the cause is looked for in what the caller did not send. */
+/** After this many withdrawals without an answer, messages that the caller did not send are withdrawn too. */
 const MAX_OWN_WITHDRAWALS = 2;
 
 /**
- * The events that take the messages of a request that was refused, or could not fit, out of the conversation. A caller that sends only
- * what is new cannot do so itself, and they would block each later message. One that is sent again comes back.
+ * The events that take the messages of a request that was refused, or could not fit, out of the conversation. A caller
+ * that sends only what is new cannot do so itself, and they would block each later message. One that is sent again
+ * comes back.
  */
 export async function withdrawalOf(writer: SessionWriter, transcript: Transcript): Promise<NewEvent<EventType>[]> {
   const seqs = await refusedMessages(writer, transcript);
@@ -27,7 +28,7 @@ async function refusedMessages({ log }: SessionWriter, { view, requests }: Trans
   const all = [...(view.checkpoint?.kept ?? []), ...view.items];
   const at = all.findLastIndex(({ kind }) => kind === "step");
   const step = all[at];
-  // What a checkpoint keeps may have been answered by a step that it does not.
+  // A message that a checkpoint keeps may have an answer that the checkpoint has summarised, so this goes by seq.
   const isUnanswered = (item: Item): boolean => item.seq > (requests.answeredSeq ?? 0);
   const unanswered = [...(step ? resultsOf(step) : []), ...all.slice(at + 1)].filter(
     (item) => item.seq < rejected.seq && isUnanswered(item) && !view.pins.includes(item.seq),

@@ -23,8 +23,8 @@ export interface ChosenThread {
   forked?: boolean;
 }
 
-/** How a request stands to one conversation. */
-interface Likeness {
+/** How well a request matches one conversation. */
+interface ThreadMatch {
   thread: SessionWriter;
   view: View;
   /** How many turns they share, and how many the conversation has. */
@@ -49,7 +49,7 @@ interface Likeness {
 /** How many unnamed threads are searched for a request that holds answers, and for one that does not. */
 const SEARCHED_THREADS = 64;
 const SEARCHED_FOR_OPENING = 8;
-/** A fork replays its parent, which is not worth it to share a few messages of a long conversation. */
+/** A fork replays its parent. Above this many turns, that pays only if the request shares at least half of them. */
 const CHEAP_FORK_TURNS = 200;
 /** `isMainTaken` if another process is known to be driving the main conversation. */
 export async function chooseThread(
@@ -64,7 +64,7 @@ export async function chooseThread(
   // A coding agent always declares its tools, so a request without any is its title, router or summary.
   const isSide = options.side === true || (client?.isAgent === true && !declaresTools(request));
   const isNamed = client?.isAgent || (options.thread ?? client?.thread ?? expectedSeq) !== undefined;
-  // A classifier that asks for the history may well mean to be shown the main conversation.
+  // Under `history: "new"` a classifier is not set aside, since it may want the main conversation supplied.
   const judges = (classifies && history !== "new") || (mayGuard && hasTools((await root.transcript()).view));
   const isBeside = !isNamed && (await runsBeside(root, request, judges));
   const given =
@@ -72,15 +72,16 @@ export async function chooseThread(
   const name = given ?? (isSide ? undefined : client?.thread);
   if (name !== undefined) {
     const found = await findThread(root, name);
-    // An agent holds its latest answer back from a summary, and goes on with it afterwards.
-    const own = found && given === undefined && asksForSummary(request) ? await likenessOf(found, request) : undefined;
+    // An agent may ask for a summary without its latest answer, and then go on from that answer. So the summary gets a
+    // fork.
+    const own = found && given === undefined && asksForSummary(request) ? await matchThread(found, request) : undefined;
     if (own?.sharesAnswer && !own.holdsLatest)
       return { thread: await threads.openUnnamed(options.requestId, found), forked: true };
-    const source = found || history === "new" ? undefined : forkSource([await likenessOf(root, request)]);
+    const source = found || history === "new" ? undefined : forkSource([await matchThread(root, request)]);
     return { thread: found ?? (await threads.open(name, source)), forked: source !== undefined };
   }
 
-  const main = await likenessOf(root, request, handoffs);
+  const main = await matchThread(root, request, handoffs);
   // The other process may be about to record a request with this very id.
   const isVacant = main.turns === 0 && (!isMainTaken || options.requestId !== undefined);
   if (!isSide && !isBeside && (isVacant || (main.isUpToDate && main.sameAgent))) return { thread: root };
@@ -88,11 +89,11 @@ export async function chooseThread(
   const holdsAnswer = request.turns.some(({ message }) => message.role === "assistant");
   const limit = holdsAnswer ? SEARCHED_THREADS : SEARCHED_FOR_OPENING;
   for await (const thread of threads.unnamed(limit, holdsAnswer && options.requestId !== undefined)) {
-    const likeness = await likenessOf(thread, request, handoffs);
-    all.push(likeness);
-    if (likeness.isUpToDate && likeness.sameAgent) break;
+    const match = await matchThread(thread, request, handoffs);
+    all.push(match);
+    if (match.isUpToDate && match.sameAgent) break;
   }
-  // An agent's side requests quote its conversation, and it quotes their summaries, yet neither continues the other.
+  // Side requests and the main conversation quote each other, but a request of one kind never continues the other.
   const candidates = all.slice(isBeside ? 1 : 0).filter(({ thread, view, isUpToDate, isAnswered }) => {
     const isSideThread = thread !== root && (options.side === true || !hasTools(view));
     return isSide ? isSideThread && (isUpToDate || !isAnswered) : !(client?.isAgent && isSideThread);
@@ -113,22 +114,22 @@ async function runsBeside(root: SessionWriter, request: SentRequest, classifies 
   const isBusy = request.system !== undefined && (isInUse(root) || hasRunningTools(root.log));
   if (!isBusy && !classifies) return false;
   const { config, items, checkpoint } = (await root.transcript()).view;
-  // An empty conversation has no prompt, which does not make it that of a request without one.
+  // An empty conversation must not match a request only because neither has a prompt.
   if ((checkpoint || items.length > 0 || config.system) && sameAgent(request, config)) return false;
   if (isBusy) return true;
   const answer = items.findLast(({ kind }) => kind === "step");
-  // A guardrail may come before the agent that the tools are for, and a classifier's own conversation answers in JSON.
+  // A conversation that answers in JSON is the classifier's own. An empty one is kept for the agent that has the tools.
   return answer ? !wordsOf(answer.content).startsWith("{") : guardedTools.size > 0;
 }
 
-async function likenessOf(
+async function matchThread(
   thread: SessionWriter,
   request: SentRequest,
   handoffs?: readonly string[],
-): Promise<Likeness> {
+): Promise<ThreadMatch> {
   const { aligner, matches: exact, view } = await matchRequest(thread, request, false);
   const { sent, known } = aligner;
-  // The agent that has handed the conversation off is where its turn starts again.
+  // A turn that is asked again starts with the agent that handed it off, so that agent counts as the same.
   const handedOff = exact.length === sent.length && known.some((turn) => handsOff(turn, handoffs));
   const same = handedOff || sameAgent(request, view.config);
   const matches = exact.length > 0 || same ? withErased(aligner, exact) : exact;
@@ -191,11 +192,11 @@ function hasTools({ config, checkpoint, items }: View): boolean {
 }
 
 /** The conversation with the longest shared history, of those that the request goes on with or asks again. */
-function continued(all: readonly Likeness[], { client }: ForwardOptions, least: number): Likeness | undefined {
-  const isAskedAgain = ({ thread, repeats, rewordsAnswer, sameAgent: same, isAnswered }: Likeness): boolean =>
+function continued(all: readonly ThreadMatch[], { client }: ForwardOptions, least: number): ThreadMatch | undefined {
+  const isAskedAgain = ({ thread, repeats, rewordsAnswer, sameAgent: same, isAnswered }: ThreadMatch): boolean =>
     // Two callers may open with the same words: at the same time, or in a session that nobody has named.
     (repeats || rewordsAnswer) && same && !isInUse(thread) && !(client?.anonymous && isAnswered);
-  const rank = ({ shared, sameAgent: same }: Likeness): number => shared * 2 + (same ? 1 : 0);
+  const rank = ({ shared, sameAgent: same }: ThreadMatch): number => shared * 2 + (same ? 1 : 0);
   const going = all.filter(
     (each) => each.shared >= least && (each.sharesAnswer ? !each.isAbout && !each.isRival : isAskedAgain(each)),
   );
@@ -211,9 +212,9 @@ function isInUse({ log }: SessionWriter): boolean {
 /** The conversation that a request starts again: from its summary, or after an opening that was never answered. */
 async function restarted(
   request: SentRequest,
-  all: readonly Likeness[],
+  all: readonly ThreadMatch[],
   isMainInUse: boolean,
-): Promise<Likeness | undefined> {
+): Promise<ThreadMatch | undefined> {
   const [main] = all;
   if (main && !main.isAnswered && main.sameAgent && !isMainInUse) return main;
   const quotes = all.flatMap(({ view }) => summaryQuote(view) ?? []);
@@ -224,7 +225,7 @@ async function restarted(
 }
 
 /** The conversation to fork a new thread from, so that the messages which they share are stored once. */
-function forkSource(all: readonly Likeness[]): SessionWriter | undefined {
+function forkSource(all: readonly ThreadMatch[]): SessionWriter | undefined {
   const [best] = all.filter(({ sharesAnswer }) => sharesAnswer).toSorted((a, b) => b.shared - a.shared);
   return best && (best.turns <= CHEAP_FORK_TURNS || best.shared * 2 >= best.turns) ? best.thread : undefined;
 }
