@@ -1,5 +1,5 @@
 import { ledgerFetch } from "@runledger/adapters/fetch";
-import { routeOf } from "@runledger/adapters/routes";
+import { routeOf } from "@runledger/formats";
 import { expect, test, vi } from "vitest";
 import { PARAMS } from "../support/driver.ts";
 import { eventsOf, gate, words } from "../support/harness.ts";

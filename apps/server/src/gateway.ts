@@ -1,6 +1,6 @@
 import type { LedgerFetchOptions } from "@runledger/adapters/fetch";
 import { clientIdsOf, type Recorder, recordingFetch } from "@runledger/adapters/gateway";
-import { routeOf } from "@runledger/adapters/routes";
+import { routeOf } from "@runledger/formats";
 import { RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
 import type { Context, Handler } from "hono";
 import { LRUCache } from "lru-cache";

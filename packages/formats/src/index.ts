@@ -18,6 +18,8 @@ export * from "./render.ts";
 export { parameters as repairedParams } from "./repair/body.ts";
 export { isAllWords } from "./repair/limits.ts";
 export { wireToolName } from "./repair/tools.ts";
+export * from "./replies/index.ts";
+export * from "./routes.ts";
 export * from "./streams.ts";
 export * from "./target.ts";
 export * from "./transcripts/index.ts";

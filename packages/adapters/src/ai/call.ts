@@ -1,8 +1,9 @@
+import type { Forwarded } from "@runledger/requests";
 import type { Bodies, SendInfo, Session } from "@runledger/runtime";
-import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
+import { type AdapterOptions, converse, type Exchange } from "../core/converse.ts";
+import { namesInHeaders } from "../core/names.ts";
 import { noteDenials } from "./approvals.ts";
 import type { GivenCalls } from "./given.ts";
-import { namesOf } from "./names.ts";
 import { requestOf } from "./request.ts";
 import type { CallOptions, Generated, Model } from "./spec.ts";
 import { addUsage } from "./usage.ts";
@@ -21,7 +22,7 @@ export async function run(
   { session, model, params, options, given }: Call,
   ask: (request: CallOptions) => PromiseLike<unknown>,
   listeners: Pick<Exchange<"ai-sdk">, "onEvent" | "onRound"> = {},
-): Promise<Conversed> {
+): Promise<Forwarded> {
   const { exchange, optionsFor } = requestOf(params, model);
   const send = (body: Bodies["ai-sdk"], info: SendInfo): PromiseLike<unknown> => {
     const request = optionsFor(body, info);
@@ -35,12 +36,12 @@ export async function run(
   const { cache = true } = options;
   try {
     await noteDenials(session, params);
-    const conversed = await converse(
+    const forwarded = await converse(
       session,
       {
         ...exchange,
         ...listeners,
-        call: namesOf(params),
+        call: { ...namesInHeaders(Object.entries(params.headers ?? {})), ...params.providerOptions?.runledger },
         droppedCalls: given.droppable(params),
         cache,
         send,
@@ -48,8 +49,8 @@ export async function run(
       },
       options,
     );
-    given.answered(params, conversed);
-    return conversed;
+    given.answered(params, forwarded);
+    return forwarded;
   } catch (error) {
     given.failed();
     // A fitted request has been repeated if that was worth it, and the SDK's `maxRetries` would do it all again.
@@ -61,7 +62,7 @@ export async function run(
 /** The last round's result or `finish` part, with the usage of every round and where the ledger now stands. */
 export function ending<End extends Pick<Generated, "usage" | "providerMetadata">>(
   end: End,
-  { rounds, seq, thread }: Conversed,
+  { rounds, seq, thread }: Forwarded,
 ): End {
   const earlier = rounds.slice(0, -1).map(({ response }) => (response as Partial<Generated>).usage);
   return {

@@ -1,5 +1,5 @@
 import { sha256 } from "@runledger/events";
-import type { Conversed } from "../core/converse.ts";
+import type { Forwarded } from "@runledger/requests";
 import type { CallOptions, Generated } from "./spec.ts";
 
 const MAX_REMEMBERED = 1024;
@@ -22,7 +22,7 @@ export class GivenCalls {
     return [...this.#calls].flatMap(([id, signal]) => (signal?.aborted ? [] : id));
   }
 
-  answered(params: CallOptions, { last }: Conversed): void {
+  answered(params: CallOptions, { last }: Forwarded): void {
     const key = keyOf(params);
     // The steps after this one are still to be handed back.
     if (last.recorded) this.#calls.clear();

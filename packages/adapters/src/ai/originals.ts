@@ -1,5 +1,5 @@
 import type { JsonObject } from "@runledger/events";
-import { jsonOf } from "../core/json.ts";
+import { plainJson } from "@runledger/formats";
 
 /** A caller's options as JSON, and the way back from each object of that copy to the one that it stands for. */
 export class Originals {
@@ -7,7 +7,7 @@ export class Originals {
   readonly #byCopy = new Map<unknown, object>();
 
   constructor(options: object) {
-    this.json = jsonOf(options);
+    this.json = plainJson(options);
     this.#link(this.json, options);
   }
 

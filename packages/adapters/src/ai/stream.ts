@@ -1,11 +1,15 @@
+import { AiSdkJoiner } from "@runledger/formats";
+import { withFields } from "../core/copy.ts";
 import { field } from "../core/json.ts";
 import { relay } from "../core/relay.ts";
-import { watchingFetch, withFields } from "../core/watch.ts";
-import { type Call, run } from "./call.ts";
+import { watchingFetch } from "../core/watch.ts";
+import { type Call, ending, run } from "./call.ts";
 import { recordedPart } from "./files.ts";
-import { Joiner } from "./joiner.ts";
 import type { CallOptions, Model, Streamed, StreamPart } from "./spec.ts";
 import { NO_USAGE } from "./usage.ts";
+
+/** Parts that hold no output. */
+const PREAMBLE = new Set(["stream-start", "response-metadata", "raw", "ping"]);
 
 /** Resolves with the first output, as one stream for all the rounds that a call takes. */
 export async function stream(call: Call): Promise<Streamed> {
@@ -30,7 +34,15 @@ export async function stream(call: Call): Promise<Streamed> {
   }
 
   const parts = relay<StreamPart, void>(async (emit) => {
-    const joiner = new Joiner(emit, call.params.responseFormat?.type === "json");
+    const joiner = new AiSdkJoiner<StreamPart>(call.params.responseFormat?.type === "json");
+    // The preamble waits for the first output. Until then, a failure rejects the call instead of breaking its stream.
+    const waiting: StreamPart[] = [];
+    let begun = false;
+    const pass = (shown: StreamPart[]): void => {
+      waiting.push(...shown);
+      begun ||= shown.some(({ type }) => !PREAMBLE.has(type));
+      if (begun) for (const part of waiting.splice(0)) emit(part);
+    };
     try {
       const conversed = await run(
         { ...call, params: { ...call.params, abortSignal } },
@@ -39,15 +51,16 @@ export async function stream(call: Call): Promise<Streamed> {
           onEvent(event, readTool): void {
             const part = event as StreamPart;
             // Nothing is sent for an answer that comes from the ledger.
-            joiner.push(upstream ? part : recordedPart(part, call.model), readTool);
+            pass(joiner.push(upstream ? part : recordedPart(part, call.model), readTool));
           },
-          onRound: (more) => joiner.endRound(more),
+          onRound: (more) => pass(joiner.endRound(more)),
         },
       );
-      joiner.end(conversed);
+      // From 6.0.260 the SDK runs tools on `finish`, so that comes only once everything is recorded.
+      if (joiner.finish?.type === "finish") pass([ending(joiner.finish, conversed)]);
     } catch (error) {
       // An error that the provider put in its stream stays a part of it. Any other breaks the stream.
-      if (!joiner.begun || !reported || abortSignal.aborted) throw error;
+      if (!begun || !reported || abortSignal.aborted) throw error;
       emit(reported);
       emit({ type: "finish", finishReason: { unified: "error", raw: undefined }, usage: NO_USAGE });
     } finally {

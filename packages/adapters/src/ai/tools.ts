@@ -4,7 +4,7 @@ import { messageOf, type Native, type NewContentPart } from "@runledger/events";
 import { parseMessage } from "@runledger/formats";
 import type { Session, ToolResult } from "@runledger/runtime";
 import type { Tool, ToolExecutionOptions, ToolResultPart } from "ai";
-import { asOutput, guarded, type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
+import { asOutput, guarded, type LedgerToolOptions, outputOfFailure, ReportedFailure } from "../core/guard.ts";
 import { checkSession, checkToolNames, toolOptionsByName } from "../core/options.ts";
 import { relay } from "../core/relay.ts";
 import { approvalOf, recordingRequests } from "./approvals.ts";
@@ -36,7 +36,7 @@ export function ledgerTools<Tools extends Record<string, object>>(
 type ModelOutput = ToolResultPart["output"];
 
 function wrap(session: Session, name: string, tool: Tool, guard: LedgerToolOptions): Tool {
-  noteGuarded(session, name);
+  session.noteGuarded(name);
   /** For calls that had finished, what was given in place of the output, and what the model was shown of that. */
   const replayed = new Map<string, { output: unknown; shown: ModelOutput }>();
 
@@ -68,7 +68,7 @@ function wrap(session: Session, name: string, tool: Tool, guard: LedgerToolOptio
           const shown = await shownOf(tool, { toolCallId, input, output });
           native = shown.native;
           if (!shown.failed) return shown.content;
-          throw new ReportedFailure(typeof shown.content === "string" ? shown.content : "", output);
+          throw new ReportedFailure(output, typeof shown.content === "string" ? shown.content : "");
         },
         native: () => native,
         restored: { dialect: "ai-sdk", from: (block) => replay(block.output as ModelOutput) },
@@ -77,7 +77,7 @@ function wrap(session: Session, name: string, tool: Tool, guard: LedgerToolOptio
           return replay({ type: "text", value: text });
         },
       },
-    ).catch((error: unknown) => (error instanceof ReportedFailure ? error.output : Promise.reject(error)));
+    ).catch(outputOfFailure);
   }
 
   // The SDK must know at once whether outputs will stream, and the tool may only be called once its start is durable.
@@ -102,16 +102,6 @@ async function lastOf(result: unknown, emit?: (each: unknown) => void): Promise<
   let last: unknown;
   for await (last of result as AsyncIterable<unknown>) emit?.(last);
   return last;
-}
-
-/** An output that `toModelOutput` presents as an error. The model is told so, and the application still gets it. */
-class ReportedFailure extends Error {
-  readonly output: unknown;
-
-  constructor(text: string, output: unknown) {
-    super(text);
-    this.output = output;
-  }
 }
 
 const AS_JSON: Native = { dialect: "ai-sdk", fields: { output: { type: "json" } } };

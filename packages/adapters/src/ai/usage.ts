@@ -1,6 +1,5 @@
+import { sumCounts } from "../core/json.ts";
 import type { Usage } from "./spec.ts";
-
-type Counts = Record<string, number | undefined>;
 
 export const NO_USAGE: Usage = {
   inputTokens: { total: undefined, noCache: undefined, cacheRead: undefined, cacheWrite: undefined },
@@ -12,13 +11,7 @@ export function addUsage(before: Usage | undefined, next: Usage): Usage {
   if (!before) return next;
   return {
     ...next,
-    inputTokens: add(before.inputTokens, next.inputTokens),
-    outputTokens: add(before.outputTokens, next.outputTokens),
+    inputTokens: { ...next.inputTokens, ...sumCounts([before.inputTokens, next.inputTokens]) },
+    outputTokens: { ...next.outputTokens, ...sumCounts([before.outputTokens, next.outputTokens]) },
   };
-}
-
-function add<T extends Counts>(one: T, other: T): T {
-  const sums: Counts = { ...other };
-  for (const [name, count] of Object.entries(one)) if (count !== undefined) sums[name] = count + (other[name] ?? 0);
-  return { ...other, ...sums };
 }

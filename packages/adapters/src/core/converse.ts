@@ -1,8 +1,14 @@
 import { bound, optionsSchema, texts } from "@runledger/engine";
 import type { Dialect } from "@runledger/events";
 import { isJsonObject } from "@runledger/events";
-import type { CallerExchange, Forwarded, ForwardOptions } from "@runledger/requests";
-import { callNames, type SyncOptions, syncOptions } from "@runledger/requests";
+import {
+  type CallerExchange,
+  callNames,
+  type Forwarded,
+  type ForwardOptions,
+  type SyncOptions,
+  syncOptions,
+} from "@runledger/requests";
 import type { CallNames, RetryOptions, Session } from "@runledger/runtime";
 import * as z from "zod";
 import { checkNames } from "./names.ts";
@@ -29,17 +35,12 @@ export interface Exchange<D extends Dialect>
   call?: CallNames;
 }
 
-export type Conversed = Forwarded;
-
-/** Goes between the texts of two rounds, where the caller would get them as one. */
-export const ROUND_BREAK = "\n\n";
-
 /** Records a caller's request, sends it with the context's edits, and answers the model's calls of Read. */
 export async function converse<D extends Dialect>(
   session: Session,
   { call = {}, client, side, secrets = [], ...exchange }: Exchange<D>,
   options: AdapterOptions = {},
-): Promise<Conversed> {
+): Promise<Forwarded> {
   throwIfStopped(session);
   checkNames(call);
   const { history, retry, maxReadRounds } = options;

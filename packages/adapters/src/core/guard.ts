@@ -53,9 +53,20 @@ class ApprovalFailure extends Error {}
 
 const APPROVAL_POLL_MS = 250;
 
-/** Notes that a tool, or with no name every tool, runs through {@link guarded}, so that its calls can be handed back. */
-export function noteGuarded(session: Session, name?: string): void {
-  session.noteGuarded(name);
+/** A tool's output that reports a failure. It is recorded as the call's error, and the framework still gets it. */
+export class ReportedFailure extends Error {
+  readonly output: unknown;
+
+  constructor(output: unknown, text = typeof output === "string" ? output : JSON.stringify(output)) {
+    super(text);
+    this.output = output;
+  }
+}
+
+/** The output of a {@link ReportedFailure}. Any other error is thrown on. */
+export function outputOfFailure(error: unknown): unknown {
+  if (error instanceof ReportedFailure) return error.output;
+  throw error;
 }
 
 /** Parsed content as a tool's output. A dialect gives no type for a linked image, and a bare link is recorded as data. */

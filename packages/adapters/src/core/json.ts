@@ -1,5 +1,3 @@
-export { plainJson as jsonOf } from "@runledger/formats";
-
 /** A member that a framework's types do not show, of an object of any class. */
 export function field(holder: unknown, name: string): unknown {
   return typeof holder === "object" && holder !== null ? Reflect.get(holder, name) : undefined;
@@ -12,4 +10,12 @@ export function parsedIfJson(input: unknown): unknown {
   } catch {
     return input;
   }
+}
+
+/** Adds up token counts by name. */
+export function sumCounts(counts: object | object[] = []): Record<string, number> {
+  const sums = new Map<string, number>();
+  for (const [name, count] of [counts].flat().flatMap((each) => Object.entries(each)))
+    if (typeof count === "number") sums.set(name, (sums.get(name) ?? 0) + count);
+  return Object.fromEntries(sums);
 }

@@ -3,8 +3,7 @@
 
 import { DONE, readAhead, serverSentFrames, untilWhole } from "@runledger/agent";
 import type { Dialect } from "@runledger/events";
-import { assembleStream, type StreamAssembler, type StreamProgress } from "@runledger/formats";
-import { routeOf } from "../routes/index.ts";
+import { assembleStream, routeOf, type StreamAssembler, type StreamProgress } from "@runledger/formats";
 
 /** Follows a stream that someone else reads. What it cannot make sense of is theirs to report, and is never whole. */
 export class StreamWatch {
@@ -75,27 +74,4 @@ export function watchingFetch(given: unknown, onWatch?: (watch: StreamWatch) => 
     if (watch) onWatch?.(watch);
     return reply;
   };
-}
-
-const copyable = new WeakMap<object, boolean>();
-
-/** Whether methods of this prototype work on a copy. Private members, also as compilers write them, stay behind. */
-function isCopyable(prototype: object | null): boolean {
-  if (!prototype) return true;
-  const known =
-    copyable.get(prototype) ??
-    (!/\.#\w|PrivateField|__private|_class_private/.test(String(prototype.constructor)) &&
-      isCopyable(Object.getPrototypeOf(prototype)));
-  copyable.set(prototype, known);
-  return known;
-}
-
-/** A copy of a caller's model with these fields, or the model itself if a copy would not work. */
-export function withFields<T extends object>(model: T, fields: object): T {
-  const prototype = Object.getPrototypeOf(model);
-  if (!isCopyable(prototype)) return model;
-  return Object.create(prototype, {
-    ...Object.getOwnPropertyDescriptors(model),
-    ...Object.getOwnPropertyDescriptors(fields),
-  });
 }

@@ -1,7 +1,6 @@
 import { type ErrorCode, isJsonObject, type JsonObject, messageOf, RunledgerError } from "@runledger/events";
-import { classifyError, ProviderError } from "@runledger/formats";
+import { classifyError, type Problem, ProviderError, type ReplyFormat } from "@runledger/formats";
 import { CircuitOpenError, HttpError } from "@runledger/runtime";
-import type { Api, Problem } from "./api.ts";
 import type { Reply } from "./upstream.ts";
 
 /** Any other code is a failure of the ledger. */
@@ -39,12 +38,12 @@ export function refusalIn(error: unknown): { body: unknown } | undefined {
 }
 
 /** The provider's error as it came, or ours in the API's shape. */
-export function errorBody(api: Api, error: unknown, problem: Problem): JsonObject {
+export function errorBody(format: ReplyFormat, error: unknown, problem: Problem): JsonObject {
   const body = refusalIn(error)?.body;
-  return isJsonObject(body) ? body : api.errorBody(problem);
+  return isJsonObject(body) ? body : format.errorBody(problem);
 }
 
-export function errorResponse(api: Api, error: unknown, problem: Problem, reply?: Reply): Response {
+export function errorResponse(format: ReplyFormat, error: unknown, problem: Problem, reply?: Reply): Response {
   // Where an experiment was refused too, the last reply is not the one to the caller's own request.
   const isOwn = classifyError(reply?.text).message === classifyError(error).message;
   const refusal = error instanceof HttpError ? error : isOwn ? reply : undefined;
@@ -55,5 +54,5 @@ export function errorResponse(api: Api, error: unknown, problem: Problem, reply?
   }
   const headers = new Headers({ [NO_RETRY]: "false" });
   if (error instanceof CircuitOpenError) headers.set("retry-after", String(Math.ceil(error.retryAfterMs / 1000)));
-  return Response.json(errorBody(api, error, problem), { status: problem.status, headers });
+  return Response.json(errorBody(format, error, problem), { status: problem.status, headers });
 }

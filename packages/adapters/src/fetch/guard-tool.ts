@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject, RunledgerError } from "@runledger/events";
 import { parseRequest } from "@runledger/formats";
 import type { Session, Tool } from "@runledger/runtime";
-import { asOutput, guarded, type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
+import { asOutput, guarded, type LedgerToolOptions } from "../core/guard.ts";
 import { field, parsedIfJson } from "../core/json.ts";
 import { checkSession, checkToolOptions } from "../core/options.ts";
 
@@ -26,7 +26,7 @@ export function guardTool<Input, Output, Rest extends unknown[] = []>(
   if (typeof name !== "string" || typeof tool !== "function")
     throw new RunledgerError("invalid_input", "guardTool needs the tool's name, and then its function.");
   checkToolOptions(name, options);
-  noteGuarded(session, name);
+  session.noteGuarded(name);
   return async (input, ...rest) => {
     const [given] = rest;
     const id = field(field(given, "toolUse"), "id") ?? field(given, "call_id") ?? field(given, "id");

@@ -1,6 +1,5 @@
 import { hasCode, isJsonObject, type JsonObject, parseExact } from "@runledger/events";
-import { historyKeyOf } from "@runledger/formats";
-import type { Route } from "../routes/index.ts";
+import { isModelCall, type ReplyForm, type Route, replyFormOf } from "@runledger/formats";
 
 export type FetchInput = Parameters<typeof fetch>[0];
 
@@ -13,8 +12,7 @@ export interface Incoming extends Route {
   body: JsonObject;
   /** Why it can only be forwarded untouched, where that shows outside its body. */
   unfitted?: string;
-  /** How the client wants its answer. Gemini streams one JSON array unless it is asked for events. */
-  form: "whole" | "events" | "array";
+  form: ReplyForm;
 }
 
 /** By shape, because a `Request` may come from another fetch than this process's own. */
@@ -39,7 +37,7 @@ export function readIncoming(
   const headers = new Headers(init.headers ?? request?.headers);
   const encoding = headers.get("content-encoding");
   const body = encoding ? { [encoding]: Buffer.from(init.body).toString("base64") } : parseBody(init.body);
-  if (!body || !(encoding || namesModelCall(route, body))) return undefined;
+  if (!body || !(encoding || isModelCall(route, body))) return undefined;
   const isSigned = headers.get("authorization")?.startsWith("AWS4-");
   return {
     ...route,
@@ -48,7 +46,7 @@ export function readIncoming(
     headers,
     body,
     unfitted: encoding ? "content-encoding" : isSigned ? "a signed body" : undefined,
-    form: formOf(route, url, body),
+    form: replyFormOf(route, url, body),
   };
 }
 
@@ -60,18 +58,4 @@ function parseBody(raw: string | Buffer): JsonObject | undefined {
     if (hasCode(error, "limit_exceeded")) throw error;
     return undefined;
   }
-}
-
-/** Chat services and forms have `/messages` and `/responses` too. */
-function namesModelCall({ dialect, model }: Route, body: JsonObject): boolean {
-  if (model !== undefined || typeof body.model === "string") return true;
-  const history = body[historyKeyOf(dialect, body)];
-  if (dialect === "openai-responses") return isJsonObject(body.prompt);
-  return Array.isArray(history) && history.some((item) => isJsonObject(item) && "role" in item);
-}
-
-function formOf({ dialect }: Route, url: URL, body: JsonObject): Incoming["form"] {
-  if (dialect !== "gemini") return body.stream === true ? "events" : "whole";
-  if (!url.pathname.endsWith(":streamGenerateContent")) return "whole";
-  return url.searchParams.get("alt") === "sse" ? "events" : "array";
 }

@@ -1,15 +1,10 @@
 import { callback, optionsSchema } from "@runledger/engine";
+import { type Problem, REPLY_FORMATS, routeOf } from "@runledger/formats";
 import type { Session } from "@runledger/runtime";
 import type * as z from "zod";
 import { type AdapterOptions, adapterOptions } from "../core/converse.ts";
 import { isOwnHeader, namesInHeaders } from "../core/names.ts";
 import { checkAdapter } from "../core/options.ts";
-import { type HttpDialect, routeOf } from "../routes/index.ts";
-import type { Api, Problem } from "./api.ts";
-import { anthropic } from "./apis/anthropic.ts";
-import { gemini } from "./apis/gemini.ts";
-import { openaiChat } from "./apis/openai-chat.ts";
-import { openaiResponses } from "./apis/openai-responses.ts";
 import { errorResponse, problemOf } from "./errors.ts";
 import { bodyOf, type FetchInput, readIncoming, requestIn } from "./incoming.ts";
 import { type Recording, respond } from "./respond.ts";
@@ -31,13 +26,6 @@ export interface Recorder {
   /** Hears of each failure but an abort, and gives what the client is told, who may not be the one who runs the store. */
   disclose(problem: Problem, error: unknown): Problem;
 }
-
-const APIS: Record<HttpDialect, Api> = {
-  anthropic,
-  gemini,
-  "openai-chat": openaiChat,
-  "openai-responses": openaiResponses,
-};
 
 /**
  * A `fetch` for the official OpenAI, Anthropic and Google clients. Each model call is recorded in `session`, fitted to
@@ -61,7 +49,7 @@ export function recordingFetch({ open, disclose }: Recorder, options: LedgerFetc
     if (!route) return send(input, withoutOwnHeaders(input, given));
 
     const signal = given?.signal ?? request?.signal;
-    const api = APIS[route.dialect];
+    const format = REPLY_FORMATS[route.dialect];
     // A form is written with a boundary of its own, which its bytes alone would lose.
     if (given?.body instanceof FormData || given?.body instanceof URLSearchParams)
       return send(input, withoutOwnHeaders(input, given));
@@ -70,11 +58,11 @@ export function recordingFetch({ open, disclose }: Recorder, options: LedgerFetc
       const incoming = readIncoming(route, url, input, init);
       if (incoming) {
         const recording = { ...(await open()), call: namesInHeaders(incoming.headers), signal, explain, options };
-        return await respond(api, incoming, new Upstream(incoming, send), recording);
+        return await respond(format, incoming, new Upstream(incoming, send), recording);
       }
     } catch (error) {
       signal?.throwIfAborted();
-      return errorResponse(api, error, explain(error));
+      return errorResponse(format, error, explain(error));
     }
     return send(input, withoutOwnHeaders(input, init));
   };

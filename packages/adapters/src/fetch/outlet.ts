@@ -1,19 +1,19 @@
 import { type Frame, frameOf } from "@runledger/agent";
 import { type JsonObject, stringifyExact } from "@runledger/events";
-import type { Api } from "./api.ts";
+import type { ReplyFormat } from "@runledger/formats";
 
 /** The body of a streamed response. It queues what the client has not read, so a slow one holds no lease. */
 export class Outlet {
   readonly response: Response;
-  readonly #api: Api;
+  readonly #format: ReplyFormat;
   readonly #asArray: boolean;
   #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
   #count = 0;
   /** The provider's stream, if the last event was written as it came. */
   #stream: Frame["stream"] | undefined;
 
-  constructor(api: Api, asArray: boolean, init: ResponseInit, onCancel: () => void) {
-    this.#api = api;
+  constructor(format: ReplyFormat, asArray: boolean, init: ResponseInit, onCancel: () => void) {
+    this.#format = format;
     this.#asArray = asArray;
     const body = new ReadableStream<Uint8Array>({
       start: (controller) => {
@@ -35,7 +35,7 @@ export class Outlet {
   }
 
   end({ failed }: { failed: boolean }): void {
-    this.#send(this.#asArray ? "]" : failed ? "" : (this.#stream?.trailer ?? this.#api.trailer ?? ""));
+    this.#send(this.#asArray ? "]" : failed ? "" : (this.#stream?.trailer ?? this.#format.trailer ?? ""));
     this.#controller?.close();
   }
 
@@ -48,7 +48,7 @@ export class Outlet {
     const frame = frameOf(event);
     this.#stream = frame?.stream;
     if (frame) return frame.text;
-    const named = this.#api.namesEvents && typeof event.type === "string";
+    const named = this.#format.namesEvents && typeof event.type === "string";
     return `${named ? `event: ${event.type}\n` : ""}data: ${stringifyExact(event)}\n\n`;
   }
 

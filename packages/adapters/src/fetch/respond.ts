@@ -1,14 +1,13 @@
 import { eventsBehind } from "@runledger/agent";
 import { hasCode, type JsonObject, stringifyExact } from "@runledger/events";
-import { objectOf } from "@runledger/formats";
+import { JoinedStream, objectOf, type Problem, type ReplyFormat } from "@runledger/formats";
+import type { Forwarded } from "@runledger/requests";
 import type { CallNames, Session } from "@runledger/runtime";
-import { type AdapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
+import { type AdapterOptions, converse, type Exchange } from "../core/converse.ts";
 import { secretsIn } from "../core/secrets.ts";
-import type { Api, Problem } from "./api.ts";
 import { errorBody, errorResponse, refusalIn } from "./errors.ts";
 import type { Incoming } from "./incoming.ts";
 import { Outlet } from "./outlet.ts";
-import { ShownStream } from "./shown-stream.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Where and how one call is recorded. */
@@ -19,13 +18,18 @@ export interface Recording extends Pick<Exchange<never>, "client" | "signal"> {
   explain(error: unknown): Problem;
 }
 
-type Position = Pick<Conversed, "seq" | "thread">;
+type Position = Pick<Forwarded, "seq" | "thread">;
 
 /** Resolves at a stream's first output, and otherwise once the answer is durable. */
-export function respond(api: Api, incoming: Incoming, upstream: Upstream, recording: Recording): Promise<Response> {
+export function respond(
+  format: ReplyFormat,
+  incoming: Incoming,
+  upstream: Upstream,
+  recording: Recording,
+): Promise<Response> {
   const { session, client, call, signal: clientSignal, explain, options } = recording;
   const { dialect, body, form, model, unfitted } = incoming;
-  const shown = new ShownStream(dialect, api);
+  const shown = new JoinedStream(dialect, format);
   const cancel = new AbortController();
   const abort = (): void => cancel.abort(clientSignal?.reason);
   if (clientSignal?.aborted) abort();
@@ -38,16 +42,16 @@ export function respond(api: Api, incoming: Incoming, upstream: Upstream, record
     let untouched: Response | undefined;
     const write = (events: JsonObject[]): void => {
       if (events.length === 0 || untouched) return;
-      outlet ??= new Outlet(api, form === "array", withPosition(upstream.reply, position), () => cancel.abort());
+      outlet ??= new Outlet(format, form === "array", withPosition(upstream.reply, position), () => cancel.abort());
       outlet.write(events);
       resolve(outlet.response);
     };
     const asItCame = (reply: Response): void => resolve(new Response(reply.body, withPosition(reply, position)));
-    const succeed = (conversed: Conversed): void => {
-      position = conversed;
+    const succeed = (forwarded: Forwarded): void => {
+      position = forwarded;
       if (untouched) asItCame(untouched);
       else if (outlet) outlet.end({ failed: false });
-      else resolve(wholeResponse(api, conversed, upstream));
+      else resolve(wholeResponse(format, forwarded, upstream));
     };
     const fail = (error: unknown): void => {
       const { reply } = upstream;
@@ -57,11 +61,11 @@ export function respond(api: Api, incoming: Incoming, upstream: Upstream, record
         reject(cancel.signal.reason);
       } else if (untouched && explain(error).status !== 500) asItCame(untouched);
       else if (outlet || refusedInStream) {
-        write(shown.fail(eventsBehind(error).map(objectOf), errorBody(api, error, explain(error))));
+        write(shown.fail(eventsBehind(error).map(objectOf), errorBody(format, error, explain(error))));
         outlet?.end({ failed: true });
       } else if (hasCode(error, "invalid_response") && reply?.text !== undefined)
         resolve(new Response(reply.text, reply));
-      else resolve(errorResponse(api, error, explain(error), reply));
+      else resolve(errorResponse(format, error, explain(error), reply));
     };
     const exchange: Exchange<typeof dialect> = {
       dialect,
@@ -107,10 +111,10 @@ function withPosition(
 }
 
 /** The last round, in the provider's own bytes unless Read has to be taken out. */
-function wholeResponse(api: Api, conversed: Conversed, { reply }: Upstream): Response {
-  const response = objectOf(conversed.last.response);
-  const shown = api.withoutRead(response, conversed.readTool);
-  const init = withPosition(reply, conversed);
+function wholeResponse(format: ReplyFormat, forwarded: Forwarded, { reply }: Upstream): Response {
+  const response = objectOf(forwarded.last.response);
+  const shown = format.withoutRead(response, forwarded.readTool);
+  const init = withPosition(reply, forwarded);
   if (shown === response && reply?.text !== undefined) return new Response(Buffer.from(reply.text), init);
   init.headers.set("content-type", "application/json");
   return new Response(stringifyExact(shown), init);

@@ -6,8 +6,7 @@ import {
   type ContentBlock,
   mergeUsageMetadata,
 } from "@langchain/core/messages";
-import { objectOf, objectsOf } from "@runledger/formats";
-import { ROUND_BREAK } from "../core/converse.ts";
+import { objectOf, objectsOf, RoundJoiner } from "@runledger/formats";
 import { CALL_BLOCK } from "./record.ts";
 
 // The one answer that the caller gets, without its calls of Read.
@@ -38,28 +37,28 @@ function metadataOf(rounds: readonly AIMessage[], readTool: ReadTool): AIMessage
   };
 }
 
-function isSpoken({ type, text, thought }: ContentBlock): boolean {
+function isAnswerText({ type, text, thought }: ContentBlock): boolean {
   return type === "text" && Boolean(text) && thought !== true;
 }
 
-function speaks(content: Content): boolean {
-  return typeof content === "string" ? content !== "" : content.some(isSpoken);
+function hasAnswerText(content: Content): boolean {
+  return typeof content === "string" ? content !== "" : content.some(isAnswerText);
 }
 
 /** A message's `text` joins its blocks with nothing between, so they need the break too. */
-function setApart(content: Content): Content {
-  if (typeof content === "string") return content && ROUND_BREAK + content;
-  const first = content.find(isSpoken);
-  return content.map((block) => (block === first ? { ...block, text: `${ROUND_BREAK}${block.text}` } : block));
+function withBreak(content: Content, gap: string): Content {
+  if (typeof content === "string") return gap + content;
+  const first = content.find(isAnswerText);
+  return content.map((block) => (block === first ? { ...block, text: `${gap}${block.text}` } : block));
 }
 
 /** The joined content with only the last round's text. What was said before would keep it from parsing as JSON. */
 export function withLastText(joined: Content, rounds: readonly AIMessage[]): Content {
-  if (!rounds.slice(0, -1).some(({ content }) => speaks(content))) return joined;
+  if (!rounds.slice(0, -1).some(({ content }) => hasAnswerText(content))) return joined;
   const last = rounds.at(-1)?.content ?? "";
   if (typeof joined === "string") return last;
-  const spoken = typeof last === "string" ? [{ type: "text", text: last }] : last;
-  return [...joined.filter((block) => !isSpoken(block)), ...spoken.filter(isSpoken)];
+  const lastBlocks = typeof last === "string" ? [{ type: "text", text: last }] : last;
+  return [...joined.filter((block) => !isAnswerText(block)), ...lastBlocks.filter(isAnswerText)];
 }
 
 /** The last round, when the caller has been shown nothing before it. */
@@ -93,22 +92,21 @@ export function asChunk(message: AIMessage): AIMessageChunk {
   });
 }
 
-/** Makes the chunks that are shown into those of one message. A round of Read is among them if it was slow to tell. */
-export class ChunkJoiner {
+/** Joins the rounds' chunks into those of one message. */
+export class ChunkJoiner extends RoundJoiner<AIMessageChunk> {
   #id: string | undefined;
   /** The indexes of this round's calls of Read. Only a call's first chunk has its name. */
   readonly #hidden = new Set<unknown>();
   /** LangChain merges the blocks that share an index, so each round's indexes follow those before it. */
   #offset = 0;
   #nextIndex = 0;
-  #text: "none" | "this-round" | "earlier" = "none";
 
   /** Metadata waits for `last`, because LangChain would join the values of the rounds as text. */
-  pass(chunk: AIMessageChunk, readTool: ReadTool): AIMessageChunk {
+  push(chunk: AIMessageChunk, readTool: ReadTool): AIMessageChunk[] {
     this.#id ??= chunk.id ?? randomUUID();
     const { tool_call_chunks: calls = [] } = chunk;
-    const content = this.#text === "earlier" ? setApart(chunk.content) : chunk.content;
-    if (speaks(content)) this.#text = "this-round";
+    const gap = hasAnswerText(chunk.content) && this.breakBeforeText();
+    const content = gap ? withBreak(chunk.content, gap) : chunk.content;
     for (const { name, index } of calls) if (name && name === readTool) this.#hidden.add(index);
     const hides = (index: unknown): boolean => index !== undefined && this.#hidden.has(index);
     const isOwnCall = (call: { name?: string; index?: number }): boolean =>
@@ -117,7 +115,7 @@ export class ChunkJoiner {
       !isReadBlock(block, readTool) && !(block.type === "input_json_delta" && hides(block.index));
     const { reasoning_content } = chunk.additional_kwargs;
     const { model_provider, output_version } = chunk.response_metadata;
-    return new AIMessageChunk({
+    const shown = new AIMessageChunk({
       id: this.#id,
       content: typeof content === "string" ? content : content.filter(isOwnBlock).map((block) => this.#moved(block)),
       tool_call_chunks: calls.filter(isOwnCall).map((call) => this.#moved(call)),
@@ -125,12 +123,13 @@ export class ChunkJoiner {
       additional_kwargs: reasoning_content ? { reasoning_content } : {},
       response_metadata: { ...(model_provider && { model_provider }), ...(output_version && { output_version }) },
     });
+    return [shown];
   }
 
-  endRound(): void {
+  override endRound(more: boolean): AIMessageChunk[] {
     this.#hidden.clear();
     this.#offset = this.#nextIndex;
-    if (this.#text === "this-round") this.#text = "earlier";
+    return super.endRound(more);
   }
 
   last(rounds: readonly AIMessage[], readTool: ReadTool): AIMessageChunk {

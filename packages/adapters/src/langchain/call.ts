@@ -70,8 +70,8 @@ async function exchange(
   const keep = (message: AIMessage): void => void rounds.push(message);
   const hear = async (event: unknown, readTool: string | undefined): Promise<void> => {
     const raw = field(event, "rawValue");
-    if (AIMessageChunk.isInstance(raw)) await show?.(joiner.pass(raw, readTool));
-    else if (raw) for (const each of events.pass(raw as ChatModelStreamEvent, readTool)) await showEvent?.(each);
+    if (AIMessageChunk.isInstance(raw)) for (const each of joiner.push(raw, readTool)) await show?.(each);
+    else if (raw) for (const each of events.push(raw as ChatModelStreamEvent, readTool)) await showEvent?.(each);
   };
   const sending: Exchange<"ai-sdk"> = {
     dialect: "ai-sdk",
@@ -99,10 +99,10 @@ async function exchange(
       return recordAnswer(message);
     },
     onEvent: (show || showEvent) && hear,
-    onRound() {
+    onRound(more) {
       shown.push(...rounds.slice(-1));
-      joiner.endRound();
-      events.endRound();
+      joiner.endRound(more);
+      events.endRound(more);
     },
   };
   const { last, readTool, seq, thread } = await converse(session, sending, options).catch((error: unknown) => {

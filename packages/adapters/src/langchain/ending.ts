@@ -1,9 +1,11 @@
 // LangChain takes a stream that stops early for a whole answer, and completes the arguments of its calls.
+
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { type AIMessage, AIMessageChunk } from "@langchain/core/messages";
 import { CutStreamError, objectOf } from "@runledger/formats";
+import { withFields } from "../core/copy.ts";
 import { field, parsedIfJson } from "../core/json.ts";
-import { type StreamWatch, watchingFetch, withFields } from "../core/watch.ts";
+import { type StreamWatch, watchingFetch } from "../core/watch.ts";
 
 /** The kinds of model that are known to say why a stream ended. */
 const GIVE_REASONS = new Set<unknown>([

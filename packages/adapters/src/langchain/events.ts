@@ -1,10 +1,10 @@
 // LangChain's second way to stream: events about blocks, which `streamEvents` asks for from version 3. A model makes
 // these itself, since LangChain's own conversion from chunks loses calls and reasoning.
+
 import { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import type { ChatModelStreamEvent, MessageFinishEvent } from "@langchain/core/language_models/event";
 import type { AIMessage, ContentBlock } from "@langchain/core/messages";
-import { ROUND_BREAK } from "../core/converse.ts";
-import { Numbering } from "../core/numbering.ts";
+import { ROUND_BREAK, RoundJoiner } from "@runledger/formats";
 
 /** Makes a model stream events, and hears them. */
 export class EventListener extends BaseCallbackHandler {
@@ -19,29 +19,23 @@ export class EventListener extends BaseCallbackHandler {
   }
 }
 
-/** Makes the events that are shown into those of one message, without its calls of Read. */
-export class EventJoiner {
-  readonly #blocks = new Numbering();
-  #started = false;
+/** Joins the rounds' events into those of one message. */
+export class EventJoiner extends RoundJoiner<ChatModelStreamEvent> {
   #finish: MessageFinishEvent | undefined;
-  #text: "none" | "this-round" | "earlier" = "none";
-  /** The index of the text that is set apart from an earlier round's. */
-  #apart: number | undefined;
+  /** The index of the block whose text starts with a break. Its finish event repeats that text. */
+  #afterBreak: number | undefined;
 
-  pass(event: ChatModelStreamEvent, readTool: string | undefined): ChatModelStreamEvent[] {
+  push(event: ChatModelStreamEvent, readTool: string | undefined): ChatModelStreamEvent[] {
     switch (event.event) {
-      case "message-start": {
-        const isFirst = !this.#started;
-        this.#started = true;
-        return isFirst ? [event] : [];
-      }
+      case "message-start":
+        return this.openOnce(event);
       case "message-finish":
         this.#finish = event;
         return [];
       case "provider":
         return JSON.stringify(event).includes(`"name":"${readTool}"`) ? [] : [event];
       case "content-block-start":
-        this.#blocks.add(event.index, readTool !== undefined && event.content.name === readTool);
+        this.indexes.add(event.index, readTool !== undefined && event.content.name === readTool);
         break;
       case "content-block-delta":
       case "content-block-finish":
@@ -49,22 +43,16 @@ export class EventJoiner {
       default:
         return [event];
     }
-    const index = this.#blocks.shown(event.index);
+    const index = this.indexes.shown(event.index);
     if (index === undefined) return [];
     if (event.event === "content-block-delta" && event.delta.type === "text-delta" && event.delta.text) {
-      const text = this.#text === "earlier" ? ROUND_BREAK + event.delta.text : event.delta.text;
-      if (this.#text === "earlier") this.#apart = index;
-      this.#text = "this-round";
-      return [{ ...event, index, delta: { ...event.delta, text } }];
+      const gap = this.breakBeforeText();
+      if (gap) this.#afterBreak = index;
+      return [{ ...event, index, delta: { ...event.delta, text: gap + event.delta.text } }];
     }
-    if (event.event === "content-block-finish" && index === this.#apart)
+    if (event.event === "content-block-finish" && index === this.#afterBreak)
       return [{ ...event, index, content: { ...event.content, text: `${ROUND_BREAK}${event.content.text}` } }];
     return [{ ...event, index }];
-  }
-
-  endRound(): void {
-    this.#blocks.endRound();
-    if (this.#text === "this-round") this.#text = "earlier";
   }
 
   last({ usage_metadata: usage, response_metadata: responseMetadata }: AIMessage): MessageFinishEvent {

@@ -3,7 +3,7 @@ import type { Session } from "@runledger/runtime";
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import type * as z from "zod";
 import { type AdapterOptions, adapterOptions } from "../core/converse.ts";
-import { type LedgerToolOptions, noteGuarded } from "../core/guard.ts";
+import type { LedgerToolOptions } from "../core/guard.ts";
 import { checkAdapter, checkToolNames, checkToolOptions, toolOptionsByName } from "../core/options.ts";
 import { wrapModelCall } from "./model.ts";
 import { forSubagents } from "./run.ts";
@@ -36,7 +36,7 @@ export function ledgerMiddleware(session: Session, options: LedgerMiddlewareOpti
     checkToolOptions(name, found);
     return found;
   };
-  noteGuarded(session);
+  session.noteGuarded();
   return createMiddleware({
     name: "runledger",
     wrapModelCall(request, handler) {

@@ -1,8 +1,7 @@
 import { AIMessage, AIMessageChunk, type BaseMessage, ChatMessage, ToolMessage } from "@langchain/core/messages";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import type { JsonObject, Native, NewContentPart } from "@runledger/events";
-import { objectOf, objectsOf, parseRequest } from "@runledger/formats";
-import { jsonOf } from "../core/json.ts";
+import { objectOf, objectsOf, parseRequest, plainJson } from "@runledger/formats";
 import { blocksOf, carriedBy, carrying, partOf } from "./blocks.ts";
 
 // LangChain's messages and tools in the ai-sdk dialect.
@@ -22,14 +21,14 @@ const FINISH_REASONS = new Map<unknown, string>([
 ]);
 
 function contentOf({ content }: BaseMessage): JsonObject[] {
-  return blocksOf(typeof content === "string" ? content : jsonOf({ content }).content);
+  return blocksOf(typeof content === "string" ? content : plainJson({ content }).content);
 }
 
 /** A message as one item of a request. */
 export function recordMessage(message: BaseMessage): JsonObject {
   if (ToolMessage.isInstance(message)) return recordResult(message);
   const role = ChatMessage.isInstance(message) ? message.role : message.type;
-  const named = jsonOf({ name: message.name });
+  const named = plainJson({ name: message.name });
   if (role === "ai" || role === "assistant")
     return { role: "assistant", content: answerParts(message), ...carrying(named) };
   const blocks = contentOf(message);
@@ -64,7 +63,7 @@ function answerParts(message: BaseMessage): JsonObject[] {
   const { tool_calls: valid = [], invalid_tool_calls: invalid = [] } = AIMessage.isInstance(message) ? message : {};
   const calls = new Map(
     [...valid, ...invalid].map((call, position): [unknown, JsonObject] => {
-      const { id, name = "", args = {}, type: _, index: __, error: ___, ...rest } = jsonOf(call);
+      const { id, name = "", args = {}, type: _, index: __, error: ___, ...rest } = plainJson(call);
       const part = { type: "tool-call", ...(id && { toolCallId: id }), toolName: name, input: args, ...carrying(rest) };
       return [valid.findIndex((each) => each.id === id) === position ? id : position, part];
     }),
@@ -96,16 +95,16 @@ function withState(parts: JsonObject[], state: JsonObject | undefined): JsonObje
 
 /** What providers keep beside the content, such as OpenAI's encrypted reasoning. */
 function stateOf(message: BaseMessage): JsonObject | undefined {
-  const { output, output_version, model_provider } = jsonOf(message.response_metadata);
+  const { output, output_version, model_provider } = plainJson(message.response_metadata);
   // A call's id and arguments are in its own part, where pruning can reach them.
   const items = objectsOf(output).map((item) =>
     item.type === "function_call" ? { ...item, call_id: "", arguments: "" } : item,
   );
-  const kwargs = Object.entries(jsonOf(message.additional_kwargs)).filter(
+  const kwargs = Object.entries(plainJson(message.additional_kwargs)).filter(
     ([key, value]) => value !== null && !BOOKKEEPING.test(key) && !(key === "reasoning" && items.length > 0),
   );
   if (kwargs.length === 0 && items.length === 0 && output_version === undefined) return undefined;
-  const metadata = jsonOf({ output_version, model_provider, output: items.length > 0 ? items : undefined });
+  const metadata = plainJson({ output_version, model_provider, output: items.length > 0 ? items : undefined });
   return { kwargs: Object.fromEntries(kwargs), metadata };
 }
 
@@ -134,7 +133,7 @@ export function recordAnswer(message: AIMessage): JsonObject & { content: JsonOb
   });
   const { normalized_finish_reason: reason, finish_reason: raw } = message.response_metadata;
   const usage = message.usage_metadata;
-  const facts = jsonOf({
+  const facts = plainJson({
     finishReason: {
       unified: FINISH_REASONS.get(reason ?? raw ?? "stop") ?? "other",
       raw: reason === "context_exceeded" ? "model_context_window_exceeded" : raw,
@@ -154,10 +153,10 @@ export function recordAnswer(message: AIMessage): JsonObject & { content: JsonOb
 
 /** A tool of the caller's. It always has `providerOptions`, which tells it from the Read tool that the session adds. */
 export function recordTool(tool: object): JsonObject {
-  const definition = jsonOf(convertToOpenAITool(tool));
+  const definition = plainJson(convertToOpenAITool(tool));
   const { name, description, parameters, ...rest } = objectOf(definition.function);
-  const providerOptions = { langchain: { ...rest, ...objectOf("extras" in tool && jsonOf(objectOf(tool.extras))) } };
+  const providerOptions = { langchain: { ...rest, ...objectOf("extras" in tool && plainJson(objectOf(tool.extras))) } };
   return name
-    ? jsonOf({ name, description, inputSchema: parameters, providerOptions })
-    : jsonOf({ type: "provider", name: definition.name, args: definition, providerOptions });
+    ? plainJson({ name, description, inputSchema: parameters, providerOptions })
+    : plainJson({ type: "provider", name: definition.name, args: definition, providerOptions });
 }

@@ -2,9 +2,9 @@ import type { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import type { BaseChatModel, BindToolsInput } from "@langchain/core/language_models/chat_models";
 import type { AIMessageChunk } from "@langchain/core/messages";
 import type { JsonObject } from "@runledger/events";
-import { objectOf, objectsOf, unfittable } from "@runledger/formats";
+import { objectOf, objectsOf, plainJson, unfittable } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
-import { field, jsonOf } from "../core/json.ts";
+import { field } from "../core/json.ts";
 import { isOwnHeader } from "../core/names.ts";
 import type { Ending } from "./ending.ts";
 import type { History } from "./history.ts";
@@ -41,7 +41,7 @@ export function paramsOf(upstream: Upstream): JsonObject {
   const name = field(model, "model") ?? field(model, "modelName");
   const all = allSettings(upstream);
   const cause = unfittable("ai-sdk", all)?.field;
-  return jsonOf({
+  return plainJson({
     model: typeof name === "string" ? name : undefined,
     maxOutputTokens: capOf(model),
     toolChoice: settings.tool_choice,

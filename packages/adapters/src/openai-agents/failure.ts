@@ -1,20 +1,12 @@
 // A tool's `errorFunction` turns its exception into an output inside `invoke`. Only the current span is told of that.
+
 import { getCurrentTraceContext, withTraceContext } from "@openai/agents";
+import { ReportedFailure } from "../core/guard.ts";
 import { field } from "../core/json.ts";
 
 const DEFAULT_OUTPUT = "An error occurred while running the tool.";
 
-/** The output of an `errorFunction`. It is recorded as the call's error, and the SDK still gets it as an output. */
-export class HandledFailure extends Error {
-  readonly output: unknown;
-
-  constructor(output: unknown) {
-    super(typeof output === "string" ? output : JSON.stringify(output));
-    this.output = output;
-  }
-}
-
-/** Gives what a tool returns, and throws a {@link HandledFailure} if that stands for an exception. */
+/** Gives what a tool returns, and throws a {@link ReportedFailure} if that stands for an exception. */
 export async function orFailure<T>(name: string, invoke: () => Promise<T>): Promise<T> {
   const context = getCurrentTraceContext();
   let hasFailed = false;
@@ -34,6 +26,6 @@ export async function orFailure<T>(name: string, invoke: () => Promise<T>): Prom
   const output = await (context && span ? withTraceContext({ ...context, span }, invoke) : invoke());
   // Outside a run there is no span, and only the default output is known.
   if (span ? hasFailed : typeof output === "string" && output.startsWith(DEFAULT_OUTPUT))
-    throw new HandledFailure(output);
+    throw new ReportedFailure(output);
   return output;
 }

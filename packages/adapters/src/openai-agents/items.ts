@@ -1,7 +1,6 @@
 import type { AgentInputItem } from "@openai/agents";
 import type { Json, JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "@runledger/formats";
-import { jsonOf } from "../core/json.ts";
+import { objectOf, objectsOf, plainJson } from "@runledger/formats";
 import type { Backend } from "./backend.ts";
 import { builtInFromWire, builtInToWire, withSdkNames, withWireNames } from "./built-in.ts";
 import { contentFromWire, contentToWire } from "./content.ts";
@@ -32,7 +31,7 @@ type Originals = WeakMap<JsonObject, AgentInputItem>;
 /** The SDK's items as the Responses API's. */
 export function itemsToWire(items: readonly AgentInputItem[], backend: Backend, originals?: Originals): JsonObject[] {
   return items.flatMap((item) => {
-    const converted = itemToWire(jsonOf(item), backend).map(jsonOf);
+    const converted = itemToWire(plainJson(item), backend).map(plainJson);
     // Packed state may come before the item itself.
     originals?.set(objectOf(converted.at(-1)), item);
     return converted;
@@ -113,7 +112,7 @@ export function itemsFromWire(items: readonly JsonObject[], originals?: Original
   return items.flatMap((item, index) => {
     if (item.type === "function_call") calls.set(item.call_id, item);
     // The renderer has made each item valid, and the SDK's schemas would drop the fields that they do not know.
-    return originals?.get(item) ?? (convert(item, index).map(jsonOf) as AgentInputItem[]);
+    return originals?.get(item) ?? (convert(item, index).map(plainJson) as AgentInputItem[]);
   });
 }
 

@@ -1,16 +1,17 @@
 import type { Model, ModelProvider, ModelRequest, ModelResponse, StreamEvent } from "@openai/agents";
 import { optionsSchema, text } from "@runledger/engine";
 import { RunledgerError } from "@runledger/events";
+import type { Forwarded } from "@runledger/requests";
 import type { Session } from "@runledger/runtime";
 import type * as z from "zod";
-import { type AdapterOptions, adapterOptions, type Conversed, converse, type Exchange } from "../core/converse.ts";
+import { type AdapterOptions, adapterOptions, converse, type Exchange } from "../core/converse.ts";
 import { checkAdapter } from "../core/options.ts";
 import { relay } from "../core/relay.ts";
 import { noteRejections } from "./approvals.ts";
 import { type Backend, backendOf } from "./backend.ts";
 import { withChatEnd } from "./chat-end.ts";
+import { AgentsJoiner } from "./joiner.ts";
 import { takeNames } from "./names.ts";
-import { OneStream } from "./one-stream.ts";
 import { WireRequest } from "./request.ts";
 import { answerForCaller, responseFromWire, responseToWire } from "./response.ts";
 import { RunStep } from "./run.ts";
@@ -42,7 +43,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
   /** The failures of requests that were sent untouched, and so only once. */
   const unrecovered = new WeakSet<object>();
 
-  const ask = async (given: ModelRequest, streaming?: Streaming): Promise<Conversed> => {
+  const ask = async (given: ModelRequest, streaming?: Streaming): Promise<Forwarded> => {
     const { names, modelSettings, secrets } = takeNames(given.modelSettings);
     const request = { ...given, modelSettings };
     const wire = new WireRequest(request, backend, streaming !== undefined);
@@ -68,20 +69,20 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
       ...streaming,
     };
     await noteRejections(session, given);
-    const conversed = await converse(session, exchange, rest).catch((error: unknown) => {
+    const forwarded = await converse(session, exchange, rest).catch((error: unknown) => {
       if (isUnfitted) unrecovered.add(Object(error));
       throw error;
     });
-    step.answered(conversed);
-    return conversed;
+    step.answered(forwarded);
+    return forwarded;
   };
 
   return noteWrapped(session, {
     supportsPromptModelSelection: model.supportsPromptModelSelection,
     async getResponse(request: ModelRequest): Promise<ModelResponse> {
-      const conversed = await ask(request);
-      const { response } = conversed.last;
-      return answerForCaller(answers.get(Object(response)) ?? responseFromWire(response), conversed);
+      const forwarded = await ask(request);
+      const { response } = forwarded.last;
+      return answerForCaller(answers.get(Object(response)) ?? responseFromWire(response), forwarded);
     },
     getStreamedResponse: (request) => streamOf((streaming) => ask(request, streaming), request.signal),
     // Recovery has been tried by now, and a retry by the runner would multiply it. Its own timeout is its own affair.
@@ -114,21 +115,21 @@ async function send(model: Model, backend: Backend, request: ModelRequest, strea
 }
 
 async function* streamOf(
-  ask: (streaming: Streaming) => Promise<Conversed>,
+  ask: (streaming: Streaming) => Promise<Forwarded>,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<StreamEvent, void> {
   const abandoned = new AbortController();
   let asked: Promise<void> | undefined;
   const events = relay<StreamEvent, void>((emit) => {
-    const stream = new OneStream(emit);
+    const joiner = new AgentsJoiner();
     asked = ask({
       signal: signal ? AbortSignal.any([signal, abandoned.signal]) : abandoned.signal,
       onEvent(wire, readTool) {
         const event = originalOf(wire);
-        if (event) stream.push(event, readTool);
+        if (event) joiner.push(event, readTool).forEach(emit);
       },
-      onRound: (more) => (more ? stream.nextRound() : undefined),
-    }).then((conversed) => stream.end(conversed));
+      onRound: (more) => (more ? joiner.endRound(true).forEach(emit) : undefined),
+    }).then((forwarded) => joiner.end(forwarded).forEach(emit));
     return asked;
   });
   try {

@@ -1,8 +1,8 @@
 import type { AgentInputItem, ModelRequest, SerializedTool } from "@openai/agents";
 import type { JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "@runledger/formats";
+import { objectOf, objectsOf, plainJson } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
-import { field, jsonOf } from "../core/json.ts";
+import { field } from "../core/json.ts";
 import type { Backend } from "./backend.ts";
 import { itemsFromWire, itemsToWire } from "./items.ts";
 import { omit } from "./json.ts";
@@ -27,7 +27,7 @@ export class WireRequest {
     const extras = extrasOf(request.modelSettings, backend);
     const overridden = CONTEXT.find((name) => extras[name] !== undefined);
     this.unfitted = overridden && `providerData.${overridden}`;
-    const head = jsonOf({
+    const head = plainJson({
       // A stored prompt chooses the model, unless the agent has named one.
       model: prompt && !request.overridePromptModel && backend.api === "responses" ? undefined : backend.name,
       prompt: prompt && { id: prompt.promptId, version: prompt.version, variables: prompt.variables },
@@ -100,5 +100,5 @@ function toolToWire(tool: SerializedTool): object {
     const { type, name, description, parameters, strict } = tool;
     return { type, name, description, parameters, strict };
   }
-  return omit(jsonOf(tool.type === "hosted_tool" ? { type: tool.name, ...tool.providerData } : tool), ["name"]);
+  return omit(plainJson(tool.type === "hosted_tool" ? { type: tool.name, ...tool.providerData } : tool), ["name"]);
 }

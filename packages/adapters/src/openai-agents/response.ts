@@ -1,7 +1,8 @@
 import type { AgentOutputItem, ModelResponse, StreamEventResponseCompleted } from "@openai/agents";
-import type { Json, JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "@runledger/formats";
-import type { Conversed } from "../core/converse.ts";
+import type { JsonObject } from "@runledger/events";
+import { objectOf, objectsOf, REPLY_FORMATS } from "@runledger/formats";
+import type { Forwarded } from "@runledger/requests";
+import { sumCounts } from "../core/json.ts";
 import type { Backend } from "./backend.ts";
 import { itemsFromWire, itemsToWire } from "./items.ts";
 
@@ -17,13 +18,6 @@ const INCOMPLETE = new Map<unknown, string>([
 /** Why a Chat completion, or a chunk of one, ended. */
 export function finishReasonOf(completion: unknown): unknown {
   return objectsOf(objectOf(completion).choices)[0]?.finish_reason;
-}
-
-function summed(details: Details | Details[] = []): Details {
-  const sums = new Map<string, number>();
-  for (const [key, count] of [details].flat().flatMap((each) => Object.entries(each)))
-    if (typeof count === "number") sums.set(key, (sums.get(key) ?? 0) + count);
-  return Object.fromEntries(sums);
 }
 
 /** An answer as a Responses API response. */
@@ -45,8 +39,8 @@ export function responseToWire(
       usage: {
         input_tokens: usage.inputTokens,
         output_tokens: usage.outputTokens,
-        input_tokens_details: summed(usage.inputTokensDetails),
-        output_tokens_details: summed(usage.outputTokensDetails),
+        input_tokens_details: sumCounts(usage.inputTokensDetails),
+        output_tokens_details: sumCounts(usage.outputTokensDetails),
       },
     }),
   };
@@ -90,7 +84,7 @@ export function responseFromWire(response: unknown): ModelResponse {
 }
 
 /** The one answer that the caller gets: the last round's without its calls of Read, with the usage of all rounds. */
-export function answerForCaller<A extends Answer>(last: A, { rounds, readTool, seq, thread }: Conversed): A {
+export function answerForCaller<A extends Answer>(last: A, { rounds, readTool, seq, thread }: Forwarded): A {
   const items: AgentOutputItem[] = last.output;
   const own = items.filter((item) => item.type !== "function_call" || item.name !== readTool);
   const ids = new Set<unknown>(own.map((item) => item.type === "function_call" && item.callId));
@@ -119,14 +113,7 @@ function withOnlyCalls(item: AgentOutputItem, ids: ReadonlySet<unknown>): AgentO
 
 /** A provider's own response or completion without its calls of Read. */
 export function withoutRead(raw: JsonObject, readTool: string | undefined): JsonObject {
-  const isRead = ({ type, name, function: called }: JsonObject): boolean =>
-    readTool !== undefined && (type === "function_call" ? name : objectOf(called).name) === readTool;
-  const others = (list: Json | undefined): JsonObject[] => objectsOf(list).filter((each) => !isRead(each));
-  if (objectsOf(raw.output).some(isRead)) return { ...raw, output: others(raw.output) };
-  if (!Array.isArray(raw.choices)) return raw;
-  const choices = objectsOf(raw.choices).map((choice) => {
-    const message = objectOf(choice.message);
-    return { ...choice, message: { ...message, tool_calls: others(message.tool_calls) } };
-  });
-  return { ...raw, choices };
+  if (Array.isArray(raw.choices)) return REPLY_FORMATS["openai-chat"].withoutRead(raw, readTool);
+  const { output } = REPLY_FORMATS["openai-responses"].withoutRead(raw, readTool);
+  return output === raw.output ? raw : { ...raw, output };
 }

@@ -1,9 +1,10 @@
 // One run of the SDK's makes many model calls, and gives each the same settings.
+
 import type { ModelRequest } from "@openai/agents";
 import { type JsonObject, sha256 } from "@runledger/events";
 import { objectOf, objectsOf } from "@runledger/formats";
+import type { Forwarded } from "@runledger/requests";
 import type { CallNames, Session } from "@runledger/runtime";
-import type { Conversed } from "../core/converse.ts";
 import { field } from "../core/json.ts";
 
 /** How far a run has come in one session. */
@@ -48,7 +49,7 @@ export class RunStep {
     };
   }
 
-  answered({ thread, last, readTool }: Conversed): void {
+  answered({ thread, last, readTool }: Forwarded): void {
     const ids = objectsOf(objectOf(last.response).output)
       .filter(({ name }) => readTool === undefined || name !== readTool)
       .map(({ call_id }) => call_id);

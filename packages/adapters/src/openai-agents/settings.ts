@@ -2,8 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ModelRequest, ModelSettings } from "@openai/agents";
 import type { JsonObject } from "@runledger/events";
-import { capabilitiesOf, objectOf } from "@runledger/formats";
-import { jsonOf } from "../core/json.ts";
+import { capabilitiesOf, objectOf, plainJson } from "@runledger/formats";
 import type { Backend } from "./backend.ts";
 import { omit } from "./json.ts";
 import { HEADER_KEYS } from "./names.ts";
@@ -33,20 +32,20 @@ const NOT_SETTINGS = ["model", "stream", "prompt", "instructions", "tools", "inp
 
 /** The fields that `providerData` adds to the body. */
 export function extrasOf({ providerData = {} }: ModelSettings, { api }: Backend): JsonObject {
-  const data = jsonOf(omit(providerData, TRANSPORT));
+  const data = plainJson(omit(providerData, TRANSPORT));
   if (api !== "responses") return data;
   return { ...omit(data, EXTRA_BODY), ...objectOf(data.extra_body ?? data.extraBody) };
 }
 
 export function paramsOf({ modelSettings, outputType }: ModelRequest, extras: JsonObject): JsonObject {
-  const own = jsonOf(Object.fromEntries(PARAMS.map(([name, param]) => [param, Reflect.get(modelSettings, name)])));
+  const own = plainJson(Object.fromEntries(PARAMS.map(([name, param]) => [param, Reflect.get(modelSettings, name)])));
   const merged = (key: string, more?: JsonObject): JsonObject | undefined =>
     own[key] || extras[key] || more ? { ...objectOf(own[key]), ...objectOf(extras[key]), ...more } : undefined;
   return {
     ...own,
     ...extras,
     reasoning: merged("reasoning"),
-    text: merged("text", outputType === "text" ? undefined : { format: jsonOf(outputType) }),
+    text: merged("text", outputType === "text" ? undefined : { format: plainJson(outputType) }),
   };
 }
 

@@ -1,13 +1,14 @@
 import type { FunctionTool } from "@openai/agents";
 import { isJsonObject, type Json, quote, RunledgerError } from "@runledger/events";
-import { objectsOf, parseRequest } from "@runledger/formats";
+import { objectsOf, parseRequest, plainJson } from "@runledger/formats";
 import type { Session, ToolResult } from "@runledger/runtime";
-import { asOutput, guarded, type LedgerToolOptions, noteGuarded, type Running } from "../core/guard.ts";
-import { jsonOf, parsedIfJson } from "../core/json.ts";
+import { copyWith } from "../core/copy.ts";
+import { asOutput, guarded, type LedgerToolOptions, outputOfFailure, type Running } from "../core/guard.ts";
+import { parsedIfJson } from "../core/json.ts";
 import { checkSession, checkToolNames, toolOptionsByName } from "../core/options.ts";
 import { approvalOf, recordApprovals } from "./approvals.ts";
 import { contentFromWire, contentToWire } from "./content.ts";
-import { HandledFailure, orFailure } from "./failure.ts";
+import { orFailure } from "./failure.ts";
 import { checkRecorded } from "./unrecorded.ts";
 
 const DIALECT = "openai-responses";
@@ -37,7 +38,7 @@ function isFunctionTool<T extends { type: string }>(tool: T): tool is T & Functi
 }
 
 function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ...options }: LedgerToolOptions): T {
-  noteGuarded(session, tool.name);
+  session.noteGuarded(tool.name);
   const invoke: FunctionTool["invoke"] = async (context, input, details) => {
     if (details?.resumeState) {
       throw new RunledgerError(
@@ -70,7 +71,7 @@ function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ..
         recorded: ({ outcome, text }: ToolResult) =>
           tool.outputSchema && (outcome === "ok" || outcome === "error") ? parsedIfJson(text) : text,
       },
-    ).catch((error: unknown) => (error instanceof HandledFailure ? error.output : Promise.reject(error)));
+    ).catch(outputOfFailure);
   };
   // The runner asks this before each request, and it is the only time that an adapter is shown the agent.
   const isEnabled: FunctionTool["isEnabled"] = async (context, agent) => {
@@ -99,14 +100,6 @@ async function withParsedInput<T>(
   return invoke({ [key]: hear }).finally(() => recording);
 }
 
-/** The SDK keeps some of its state under symbols that a spread would leave behind. */
-function copyWith<T extends object>(original: T, changes: object): T {
-  return Object.create(Object.getPrototypeOf(original), {
-    ...Object.getOwnPropertyDescriptors(original),
-    ...Object.getOwnPropertyDescriptors(changes),
-  });
-}
-
 /** Whether the SDK takes this for text, an image or a file, and not for a value to be written as JSON. */
 function isBlock(value: unknown): boolean {
   if (!isJsonObject(value)) return false;
@@ -123,7 +116,7 @@ function isBlocks(value: unknown): boolean {
 }
 
 function partsOf(blocks: unknown): unknown {
-  const item = jsonOf({ type: "function_call_output", output: contentToWire(jsonOf({ blocks }).blocks) });
+  const item = plainJson({ type: "function_call_output", output: contentToWire(plainJson({ blocks }).blocks) });
   const [parsed] = parseRequest(DIALECT, { input: [item] }).messages;
   return parsed?.role === "tool" ? asOutput(parsed.content) : undefined;
 }

@@ -1,5 +1,5 @@
+import { plainJson } from "@runledger/formats";
 import { expect, test } from "vitest";
-import { jsonOf } from "../src/core/json.ts";
 
 test("a framework's value is copied as JSON would keep it, with bytes as base64", () => {
   const plain = {
@@ -9,6 +9,6 @@ test("a framework's value is copied as JSON would keep it, with bytes as base64"
     run() {},
     none: undefined,
   };
-  expect(JSON.stringify(jsonOf(plain))).toBe(JSON.stringify(plain));
-  expect(jsonOf({ data: Buffer.from("hi") })).toEqual({ data: "aGk=" });
+  expect(JSON.stringify(plainJson(plain))).toBe(JSON.stringify(plain));
+  expect(plainJson({ data: Buffer.from("hi") })).toEqual({ data: "aGk=" });
 });

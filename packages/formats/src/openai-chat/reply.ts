@@ -1,43 +1,33 @@
 import type { JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "@runledger/formats";
-import { ROUND_BREAK } from "../../core/converse.ts";
-import { Numbering } from "../../core/numbering.ts";
-import type { Api, Problem, Splice } from "../api.ts";
+import { objectOf, objectsOf } from "../json.ts";
+import type { Problem, ReplyFormat } from "../replies/format.ts";
+import { RoundJoiner } from "../replies/joiner.ts";
 
 function isRead(call: JsonObject, readTool: string | undefined): boolean {
   return readTool !== undefined && objectOf(call.function).name === readTool;
 }
 
-class ChatSplice implements Splice {
-  readonly #calls = new Numbering();
-  readonly #closing: JsonObject[] = [];
+class ChatJoiner extends RoundJoiner<JsonObject> {
   /** The id of the latest call at each index, and the pieces of calls whose names have not come yet. */
   readonly #ids = new Map<unknown, unknown>();
   readonly #unnamed = new Map<unknown, JsonObject[]>();
-  #first = true;
   #id: JsonObject["id"];
-  #text: "none" | "this-round" | "earlier" = "none";
 
   push(event: JsonObject, readTool: string | undefined): JsonObject[] {
     this.#id ||= event.id;
-    const chunk = { ...event, ...(!this.#first && { id: this.#id }) };
+    const chunk = { ...event, ...(!this.isFirstRound && { id: this.#id }) };
     const [choice] = objectsOf(event.choices);
     const delta = choice && this.#delta(objectOf(choice.delta), readTool);
     const shown = choice?.delta ? { ...chunk, choices: [{ ...choice, delta: delta ?? {} }] } : chunk;
-    if (choice?.finish_reason || this.#closing.length > 0) {
-      this.#closing.push(shown);
-      return [];
-    }
+    if (this.holdIfClosing(shown, choice?.finish_reason)) return [];
     return choice && !delta ? [] : [shown];
   }
 
   /** What the caller sees of a delta, or `undefined` if it held nothing but pieces of hidden calls. */
   #delta(delta: JsonObject, readTool: string | undefined): JsonObject | undefined {
     const shown = { ...delta };
-    if (typeof delta.content === "string" && delta.content !== "") {
-      if (this.#text === "earlier") shown.content = ROUND_BREAK + delta.content;
-      this.#text = "this-round";
-    }
+    if (typeof delta.content === "string" && delta.content !== "")
+      shown.content = this.breakBeforeText() + delta.content;
     const pieces = objectsOf(delta.tool_calls);
     if (pieces.length === 0) return shown;
     const calls = pieces.flatMap((piece) => this.#piece(piece, readTool));
@@ -50,32 +40,31 @@ class ChatSplice implements Splice {
     const named = objectOf(piece.function ?? piece.custom).name;
     const pieces = [...(this.#unnamed.get(index) ?? []), piece];
     // Where calls share an index, a new id with a name marks the next.
-    if (!this.#calls.has(index) || (named && id && id !== this.#ids.get(index))) {
+    if (!this.indexes.has(index) || (named && id && id !== this.#ids.get(index))) {
       this.#unnamed.set(index, named ? [] : pieces);
       if (!named) return [];
       this.#ids.set(index, id || pieces[0]?.id);
-      this.#calls.add(index, isRead(piece, readTool));
+      this.indexes.add(index, isRead(piece, readTool));
     }
-    const shown = this.#calls.shown(index);
+    const shown = this.indexes.shown(index);
     return shown === undefined ? [] : pieces.map((each) => ({ ...each, index: shown }));
   }
 
-  endRound(more: boolean): JsonObject[] {
-    const closing = this.#closing.splice(0);
-    this.#first = false;
-    if (this.#text === "this-round") this.#text = "earlier";
+  override endRound(more: boolean): JsonObject[] {
     this.#unnamed.clear();
-    this.#calls.endRound();
-    if (!more) return closing;
+    return super.endRound(more);
+  }
+
+  protected override outputIn(closing: JsonObject[]): JsonObject[] {
     // Some servers put the last of the text in the chunk that finishes.
     return closing.flatMap(({ usage: _, ...chunk }) => {
       const [choice = {}] = objectsOf(chunk.choices);
-      const says = Object.values(objectOf(choice.delta)).some(Boolean);
-      return says ? [{ ...chunk, choices: [{ ...choice, finish_reason: null }] }] : [];
+      const hasOutput = Object.values(objectOf(choice.delta)).some(Boolean);
+      return hasOutput ? [{ ...chunk, choices: [{ ...choice, finish_reason: null }] }] : [];
     });
   }
 
-  fail(body: JsonObject): JsonObject {
+  errorEvent(body: JsonObject): JsonObject {
     return { error: body.error ?? body };
   }
 }
@@ -84,7 +73,7 @@ export function openaiErrorBody({ status, code, message }: Problem): JsonObject 
   return { error: { message, type: status < 500 ? "invalid_request_error" : "server_error", param: null, code } };
 }
 
-export const openaiChat: Api = {
+export const openaiChat: ReplyFormat = {
   namesEvents: false,
   trailer: "data: [DONE]\n\n",
   withoutRead(response, readTool) {
@@ -95,6 +84,6 @@ export const openaiChat: Api = {
     if (tool_calls.length === calls.length) return response;
     return { ...response, choices: [{ ...choice, message: { ...message, tool_calls } }] };
   },
-  splice: () => new ChatSplice(),
+  joiner: () => new ChatJoiner(),
   errorBody: openaiErrorBody,
 };

@@ -1,7 +1,7 @@
 import type { JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "@runledger/formats";
-import { ROUND_BREAK } from "../../core/converse.ts";
-import type { Api, Splice } from "../api.ts";
+import { objectOf, objectsOf } from "../json.ts";
+import type { ReplyFormat } from "../replies/format.ts";
+import { RoundJoiner } from "../replies/joiner.ts";
 
 const STATUSES: Record<number, string> = { 400: "INVALID_ARGUMENT", 409: "ABORTED", 500: "INTERNAL" };
 
@@ -25,58 +25,47 @@ function withoutRead(response: JsonObject, readTool: string | undefined): JsonOb
   return kept.length === parts.length ? response : withParts(response, kept.length > 0 ? kept : [{ text: "" }]);
 }
 
-function says(chunk: JsonObject): boolean {
+function hasOutput(chunk: JsonObject): boolean {
   return partsOf(chunk).some(({ text }) => text !== "");
 }
 
-class GeminiSplice implements Splice {
-  readonly #closing: JsonObject[] = [];
-  #text: "none" | "this-round" | "earlier" = "none";
-
+class GeminiJoiner extends RoundJoiner<JsonObject> {
   push(event: JsonObject, readTool: string | undefined): JsonObject[] {
     const visible = withoutRead(event, readTool);
-    const chunk = this.#setApart(visible);
+    const chunk = this.#withBreak(visible);
     // A call comes whole, and the official client runs it on sight.
     const calls = partsOf(chunk).some(({ functionCall }) => functionCall);
-    if (calls || candidateOf(chunk).finishReason || this.#closing.length > 0) {
-      this.#closing.push(chunk);
-      return [];
-    }
-    return visible === event || says(chunk) ? [chunk] : [];
+    if (this.holdIfClosing(chunk, calls || candidateOf(chunk).finishReason)) return [];
+    return visible === event || hasOutput(chunk) ? [chunk] : [];
   }
 
-  #setApart(chunk: JsonObject): JsonObject {
+  #withBreak(chunk: JsonObject): JsonObject {
     const parts = partsOf(chunk);
     const first = parts.find(({ text, thought }) => text && !thought);
-    if (!first) return chunk;
-    const follows = this.#text === "earlier";
-    this.#text = "this-round";
-    if (!follows) return chunk;
+    const gap = first && this.breakBeforeText();
+    if (!gap) return chunk;
     return withParts(
       chunk,
-      parts.map((part) => (part === first ? { ...part, text: `${ROUND_BREAK}${part.text}` } : part)),
+      parts.map((part) => (part === first ? { ...part, text: `${gap}${part.text}` } : part)),
     );
   }
 
-  endRound(more: boolean): JsonObject[] {
-    const closing = this.#closing.splice(0);
-    if (this.#text === "this-round") this.#text = "earlier";
-    if (!more) return closing;
+  protected override outputIn(closing: JsonObject[]): JsonObject[] {
     const unfinished = { finishReason: undefined, finishMessage: undefined };
-    return closing.filter(says).map((chunk) => withParts(chunk, partsOf(chunk), unfinished));
+    return closing.filter(hasOutput).map((chunk) => withParts(chunk, partsOf(chunk), unfinished));
   }
 
-  fail(body: JsonObject): JsonObject {
+  errorEvent(body: JsonObject): JsonObject {
     const error = objectOf(body.error ?? body);
     // The official client throws only if the code is an HTTP status.
     return { error: { ...error, code: typeof error.code === "number" ? error.code : 502 } };
   }
 }
 
-export const gemini: Api = {
+export const gemini: ReplyFormat = {
   namesEvents: false,
   withoutRead,
-  splice: () => new GeminiSplice(),
+  joiner: () => new GeminiJoiner(),
   errorBody: ({ status, code, message }) => ({
     error: {
       code: status,

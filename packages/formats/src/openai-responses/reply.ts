@@ -1,8 +1,8 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
-import { objectOf, objectsOf } from "@runledger/formats";
-import { Numbering } from "../../core/numbering.ts";
-import type { Api, Splice } from "../api.ts";
-import { openaiErrorBody } from "./openai-chat.ts";
+import { objectOf, objectsOf } from "../json.ts";
+import { openaiErrorBody } from "../openai-chat/reply.ts";
+import type { ReplyFormat } from "../replies/format.ts";
+import { RoundJoiner } from "../replies/joiner.ts";
 
 const LAST_EVENT = /^response\.(completed|incomplete|done)$/;
 
@@ -21,13 +21,11 @@ function withoutRead(response: JsonObject, readTool: string | undefined): JsonOb
   return shown;
 }
 
-class ResponsesSplice implements Splice {
-  readonly #items = new Numbering();
+class ResponsesJoiner extends RoundJoiner<JsonObject> {
   readonly #earlier: JsonObject[] = [];
   /** This round's finished items, for servers that leave them out of the last event. */
   readonly #done: JsonObject[] = [];
   #last: JsonObject | undefined;
-  #first = true;
   #id: JsonObject["id"];
   #sequence: number | undefined;
 
@@ -35,33 +33,33 @@ class ResponsesSplice implements Splice {
     if (isJsonObject(event.response)) {
       this.#id ??= event.response.id;
       const response = { ...withoutRead(event.response, readTool), id: this.#id };
-      if (!LAST_EVENT.test(String(event.type))) return this.#first ? [this.#numbered({ ...event, response })] : [];
+      if (!LAST_EVENT.test(String(event.type)))
+        return this.isFirstRound ? [this.#numbered({ ...event, response })] : [];
       this.#last = { ...event, response };
       return [];
     }
     const { item, output_index } = event;
     const key = output_index ?? event.item_id ?? objectOf(item).id;
-    if (isJsonObject(item) && !this.#items.has(key)) this.#items.add(key, isRead(item, readTool));
-    if (!this.#items.has(key)) return [this.#numbered(event)];
-    const index = this.#items.shown(key);
+    if (isJsonObject(item) && !this.indexes.has(key)) this.indexes.add(key, isRead(item, readTool));
+    if (!this.indexes.has(key)) return [this.#numbered(event)];
+    const index = this.indexes.shown(key);
     if (index === undefined) return [];
     if (event.type === "response.output_item.done") this.#done.push(objectOf(item));
     return [this.#numbered({ ...event, output_index: index })];
   }
 
-  endRound(more: boolean): JsonObject[] {
+  override endRound(more: boolean): JsonObject[] {
     const response = objectOf(this.#last?.response);
     const done = this.#done.splice(0);
     const listed = objectsOf(response.output);
     this.#earlier.push(...(listed.length > 0 ? listed : done));
-    this.#first = false;
-    this.#items.endRound();
+    super.endRound(more);
     if (more || !this.#last) return [];
     return [this.#numbered({ ...this.#last, response: { ...response, output: this.#earlier } })];
   }
 
   /** The API documents the fields at the top, and the official client throws only where it finds `error`. */
-  fail(body: JsonObject): JsonObject {
+  errorEvent(body: JsonObject): JsonObject {
     const error = objectOf(body.error ?? body);
     const { code = null, message, param = null } = error;
     return this.#numbered({ type: "error", code, message, param, error, sequence_number: 0 });
@@ -74,9 +72,9 @@ class ResponsesSplice implements Splice {
   }
 }
 
-export const openaiResponses: Api = {
+export const openaiResponses: ReplyFormat = {
   namesEvents: true,
   withoutRead,
-  splice: () => new ResponsesSplice(),
+  joiner: () => new ResponsesJoiner(),
   errorBody: openaiErrorBody,
 };

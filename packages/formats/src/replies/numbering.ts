@@ -3,7 +3,7 @@ import type { Json } from "@runledger/events";
 /** Numbers the blocks, items or calls of several rounds as one list, with no gaps where some are hidden. */
 export class Numbering {
   readonly #shown = new Map<Json | undefined, number | undefined>();
-  #shift = 0;
+  #offset = 0;
   #length = 0;
 
   has(index: Json | undefined): boolean {
@@ -12,15 +12,15 @@ export class Numbering {
 
   add(index: Json | undefined, hidden: boolean): void {
     // Some servers give every call the same index, or none.
-    const shown = Math.max(this.#length, typeof index === "number" ? index + this.#shift : 0);
-    if (hidden) this.#shift--;
+    const shown = Math.max(this.#length, typeof index === "number" ? index + this.#offset : 0);
+    if (hidden) this.#offset--;
     else this.#length = shown + 1;
     this.#shown.set(index, hidden ? undefined : shown);
   }
 
-  /** Takes back the latest, whose index the next will have. */
+  /** Withdraws the latest entry, so that the next one reuses its index. */
   retract(index: Json | undefined): void {
-    if (this.#shown.get(index) === undefined) this.#shift++;
+    if (this.#shown.get(index) === undefined) this.#offset++;
     else this.#length--;
     this.#shown.delete(index);
   }
@@ -32,6 +32,6 @@ export class Numbering {
 
   endRound(): void {
     this.#shown.clear();
-    this.#shift = this.#length;
+    this.#offset = this.#length;
   }
 }
