@@ -1,6 +1,6 @@
 // The event loop's turns are counted, not timed: the clock is made to say that a slice is always used up.
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { eventsOf, testSession } from "../support/harness.ts";
+import { call, eventsOf, testSession, words } from "../support/harness.ts";
 
 const EVENTS = 600;
 const said = (content) => ({ type: "user.message", payload: { content } });
@@ -12,6 +12,8 @@ async function drain(items) {
 
 /** How often the event loop turns during `work`, on a machine so slow that each step takes a millisecond. */
 async function turnsDuring(work) {
+  // A slice that began on the real clock must be over.
+  await new Promise((resolve) => setImmediate(resolve));
   let [now, turns, running] = [0, 0, true];
   const clock = vi.spyOn(performance, "now").mockImplementation(() => now++);
   onTestFinished(() => clock.mockRestore());
@@ -37,6 +39,47 @@ test.each([
   await store.reopen(store.deleteProjections);
   const reopened = await store.ledger.session("s");
   expect(await turnsDuring(() => work(store, reopened))).toBeGreaterThan(EVENTS / 10);
+});
+
+/** Appends steps of 50 stale results each, and ends the turn. */
+async function longRun(session, results) {
+  for (let step = 0; step < results / 50; step++) {
+    const content = Array.from({ length: 50 }, (_, index) => call("read_file", {}, `call_${index}`));
+    const { events } = await session.append([{ type: "model.responded", payload: { content } }]);
+    const finished = (_, index) => ({
+      type: "tool.finished",
+      payload: { call: { eventId: events[0].id, index }, outcome: "ok", content: words(130, `f${step}_${index}`) },
+    });
+    await session.append(content.map(finished));
+  }
+  await session.append([{ type: "model.responded", payload: { content: "Done." } }, said("Go on.")]);
+}
+
+describe("the first context of a long session", () => {
+  test("lets other sessions run while it is planned", async () => {
+    const { session } = await testSession({ window: 4000 }, { background: false });
+    await session.append([...batch(), { type: "model.responded", payload: { content: "Done." } }, said("Go on.")]);
+    // With the transcript replayed and weighed, only planning is left to yield.
+    await session.status();
+    expect(await turnsDuring(() => session.context("anthropic"))).toBeGreaterThan(EVENTS);
+    expect(await eventsOf(session, "context.compacted")).toHaveLength(1);
+  });
+
+  test("records its prune as events of at most 2,000 items", async () => {
+    const { store, session } = await testSession({ window: 300_000 }, { background: false });
+    await longRun(session, 2400);
+    const { actions, body } = await session.context("anthropic");
+    const events = await eventsOf(session, "context.pruned");
+    const [first, second] = events.map(({ payload }) => payload);
+    expect(events).toHaveLength(2);
+    expect(first.items).toHaveLength(2000);
+    expect(second.items[0].seq).toBeGreaterThan(first.items.at(-1).seq);
+    expect(second.tokensBefore).toBe(first.tokensAfter);
+    expect(second.tokensAfter).toBeLessThan(second.tokensBefore);
+    expect(actions.slice(0, 2).map(({ seq }) => seq)).toEqual(events.map(({ seq }) => seq));
+    await store.ledger.rebuild("s");
+    expect(await session.render("anthropic")).toEqual(body);
+  });
 });
 
 describe("a large append", () => {

@@ -4,7 +4,7 @@ import { isWithin, type PlanInput } from "./plan/input.ts";
 import { type CheckpointOrder, priceOrder } from "./plan/orders.ts";
 import { checkpointPayback } from "./plan/payback.ts";
 import { planStale } from "./plan/stale.ts";
-import { savingOf } from "./pruning.ts";
+import { savingOf, splitPrune } from "./pruning.ts";
 
 /** A summary is prepared at this share of the limit, if it brings the context down to the second. */
 const [START_SHARE, GOAL_SHARE] = [0.8, 0.7];
@@ -13,8 +13,8 @@ const [START_SHARE, GOAL_SHARE] = [0.8, 0.7];
 const START_RIPENESS = 0.9;
 
 /** The checkpoint that the ladder will soon write, if pruning cannot put it off. */
-export function aheadOrder(planInput: PlanInput): CheckpointOrder | undefined {
-  const { view, budget, measure, activity } = planInput;
+export async function aheadOrder(input: PlanInput): Promise<CheckpointOrder | undefined> {
+  const { view, budget, measure, activity } = input;
   const { limit, tailTokens } = budget;
   const start = limit.tokens * START_SHARE;
   // Past the limit, the step is about to summarise, or is doing so.
@@ -23,15 +23,15 @@ export function aheadOrder(planInput: PlanInput): CheckpointOrder | undefined {
   if (activity.sentSeq < activity.changeSeq) return undefined;
   // Only the session's own provider can carry its native state forward.
   if (view.checkpoint?.state) return undefined;
-  const pays = checkpointPayback(planInput, false) >= START_RIPENESS;
+  const pays = checkpointPayback(input, false) >= START_RIPENESS;
   if (!pays && measure.tokens < start) return undefined;
-  if (budget.prune && planBounds(planInput).length > 0) return undefined;
-  if (measure.tokens < start) return priceOrder(planInput);
+  if (budget.prune && (await planBounds(input)).length > 0) return undefined;
+  if (measure.tokens < start) return priceOrder(input);
   if (budget.prune) {
-    const saving = savingOf(planInput, planStale(planInput));
+    const saving = savingOf(await splitPrune(input, await planStale(input)));
     if (saving >= budget.minSavingTokens && measure.tokens - saving < start) return undefined;
   }
-  const cut = findCut(planInput, { limit, tailTokens, tailBytes: limit.bytes / 3, manual: false });
+  const cut = await findCut(input, { limit, tailTokens, tailBytes: limit.bytes / 3, manual: false });
   const after = cut && cut.covered.length > 0 ? cut.floor.tokens + cut.roomTokens * measure.scale : Infinity;
   return cut && after <= limit.tokens * GOAL_SHARE ? { cut, limit, reason: "pressure" } : undefined;
 }

@@ -11,17 +11,17 @@ import { viewThrough } from "./summary/request.ts";
 /** Writes and records a checkpoint. `undefined` means that the context has changed, and must be planned again. */
 export async function writeCheckpoint(
   port: PlannerPort,
-  planInput: PlanInput,
+  input: PlanInput,
   order: CheckpointOrder,
   job?: SummaryJob,
 ): Promise<(Checkpointed & Receipt) | undefined> {
-  const native = job && (await nativeSummary(planInput, order, job));
-  if (!native && isOpaque(planInput)) {
+  const native = job && (await nativeSummary(input, order, job));
+  if (!native && isOpaque(input)) {
     // The summary starts again from the original events.
     await port.abandonNative("A text checkpoint is to replace it.");
     return undefined;
   }
-  return recordCheckpoint(port, planInput, await draftCheckpoint(port, planInput, order, native ?? job));
+  return recordCheckpoint(port, input, await draftCheckpoint(port, input, order, native ?? job));
 }
 
 /**
@@ -30,16 +30,16 @@ export async function writeCheckpoint(
  */
 export async function compactForCost(
   port: PlannerPort,
-  planInput: PlanInput,
+  input: PlanInput,
   order: CheckpointOrder,
   job: SummaryJob,
 ): Promise<(Checkpointed & Receipt) | undefined> {
-  const native = await nativeSummary(planInput, order, job);
-  const author = native ?? (isOpaque(planInput) ? undefined : job);
-  const payload = author && (await draftCheckpoint(port, planInput, order, author));
-  if (payload && payload.method !== "model-free") return recordCheckpoint(port, planInput, payload);
+  const native = await nativeSummary(input, order, job);
+  const author = native ?? (isOpaque(input) ? undefined : job);
+  const payload = author && (await draftCheckpoint(port, input, order, author));
+  if (payload && payload.method !== "model-free") return recordCheckpoint(port, input, payload);
   const { summaryFailedSeq = 0 } = (await port.planInput()).activity;
-  if (summaryFailedSeq <= planInput.at.seq) await job.refused("No summary could be asked for.");
+  if (summaryFailedSeq <= input.at.seq) await job.refused("No summary could be asked for.");
   return undefined;
 }
 
@@ -50,27 +50,27 @@ function isOpaque({ view: { checkpoint } }: PlanInput): boolean {
 
 async function recordCheckpoint(
   port: PlannerPort,
-  planInput: PlanInput,
+  input: PlanInput,
   payload: Checkpointed,
 ): Promise<(Checkpointed & Receipt) | undefined> {
   failpoint("checkpoint.before");
-  const receipt = await port.change({ type: "context.compacted", payload }, planInput.activity.changeSeq);
+  const receipt = await port.change({ type: "context.compacted", payload }, input.activity.changeSeq);
   failpoint("checkpoint.after");
   return receipt && { ...receipt, ...payload };
 }
 
 async function nativeSummary(
-  planInput: PlanInput,
+  input: PlanInput,
   { cut, limit }: CheckpointOrder,
   job: SummaryJob,
 ): Promise<NativeSummary | undefined> {
-  const { view, budget, measure } = planInput;
+  const { view, budget, measure } = input;
   const { throughSeq } = cut;
   // The provider compacts in one request, so it cannot rescue what does not fit one.
-  if (!job.compactNatively || !isWithin(scaledSize(planInput, viewThrough(view, throughSeq)), limit)) return undefined;
-  const native = await job.compactNatively({ throughSeq, focus: job.focus }, planInput);
+  if (!job.compactNatively || !isWithin(scaledSize(input, viewThrough(view, throughSeq)), limit)) return undefined;
+  const native = await job.compactNatively({ throughSeq, focus: job.focus }, input);
   if (!native) return undefined;
-  const after = scaledSize(planInput, tryCheckpoint(view, { ...cut, ...native }));
+  const after = scaledSize(input, tryCheckpoint(view, { ...cut, ...native }));
   if (after.tokens < measure.tokens && isWithin(after, budget.limit)) return native;
   await job.refused("The provider's compaction did not make the context small enough.");
   return undefined;

@@ -14,19 +14,19 @@ const SEPARATOR_TOKENS = 8;
 /** A checkpoint, not yet recorded: around the provider's state, else by rung 2, else by rung 3. */
 export async function draftCheckpoint(
   port: PlannerPort,
-  planInput: PlanInput,
+  input: PlanInput,
   { cut, reason, limit }: CheckpointOrder,
   author?: SummaryJob | NativeSummary,
 ): Promise<Checkpointed> {
-  const { view, estimator, measure } = planInput;
+  const { view, estimator, measure } = input;
   const { throughSeq, covered, keep } = cut;
   const previous = view.checkpoint;
   const native = author && "state" in author ? author : undefined;
-  const { room, freed } = roomFor(planInput, cut, native);
-  const facts = factsOf(previous, covered, planInput.calls, room / 3, estimator.count);
+  const { room, freed } = roomFor(input, cut, native);
+  const facts = await factsOf(previous, covered, input.calls, room / 3, estimator.count);
   const tokens = Math.floor(Math.min(cut.roomTokens, Math.max(freed, MIN_NOTES_TOKENS)) - room / 3);
   const written =
-    author && "summarise" in author ? await summarise(planInput, { throughSeq, tokens, limit }, author) : undefined;
+    author && "summarise" in author ? await summarise(input, { throughSeq, tokens, limit }, author) : undefined;
 
   const payload: Checkpointed = {
     fromSeq: Math.min((previous?.throughSeq ?? 0) + 1, throughSeq),
@@ -35,11 +35,11 @@ export async function draftCheckpoint(
     predecessor: previous?.id,
     reason,
     method: native ? "native" : written === undefined ? "model-free" : "summary",
-    ...(native ?? { summary: written ?? excerpts(planInput, cut, facts, room) }),
+    ...(native ?? { summary: written ?? (await excerpts(input, cut, facts, room)) }),
     keep: keep.length > 0 ? keep : undefined,
     ...facts,
   };
-  const tokensAfter = scaledSize(planInput, tryCheckpoint(view, payload)).tokens;
+  const tokensAfter = scaledSize(input, tryCheckpoint(view, payload)).tokens;
   return {
     ...payload,
     tokensBefore: measure.tokens,
@@ -49,11 +49,11 @@ export async function draftCheckpoint(
 }
 
 /** In estimated tokens: what the cut frees, and the `room` for what code writes, which is facts and excerpts. */
-function roomFor(planInput: PlanInput, cut: Cut, native: NativeSummary | undefined): { room: number; freed: number } {
-  const { view, budget, estimator, measure } = planInput;
+function roomFor(input: PlanInput, cut: Cut, native: NativeSummary | undefined): { room: number; freed: number } {
+  const { view, budget, estimator, measure } = input;
   const previous = view.checkpoint;
-  const taken = native ? tokensAdded(planInput, cut, native) : 0;
-  const freed = Math.max(0, scaledSize(planInput, view).tokens - cut.floor.tokens - taken) / measure.scale;
+  const taken = native ? tokensAdded(input, cut, native) : 0;
+  const freed = Math.max(0, scaledSize(input, view).tokens - cut.floor.tokens - taken) / measure.scale;
   // The checkpoint should leave the context smaller, so code spends no more than half of what is newly freed. Where
   // the history is too short for that, it is still better told than left blank.
   const inherited = previous?.state ? 0 : Math.min(freed, estimator.count(previous?.summary ?? ""));
@@ -63,14 +63,14 @@ function roomFor(planInput: PlanInput, cut: Cut, native: NativeSummary | undefin
 }
 
 /** What these fields add to a checkpoint that is otherwise empty. */
-function tokensAdded(planInput: PlanInput, cut: Cut, fields: Partial<Checkpointed>): number {
-  return scaledSize(planInput, tryCheckpoint(planInput.view, { ...cut, ...fields })).tokens - cut.floor.tokens;
+function tokensAdded(input: PlanInput, cut: Cut, fields: Partial<Checkpointed>): number {
+  return scaledSize(input, tryCheckpoint(input.view, { ...cut, ...fields })).tokens - cut.floor.tokens;
 }
 
-function excerpts(planInput: PlanInput, cut: Cut, facts: Facts, room: number): string {
-  const { view, estimator, measure } = planInput;
+function excerpts(input: PlanInput, cut: Cut, facts: Facts, room: number): Promise<string> {
+  const { view, estimator, measure } = input;
   const { summary = "", kept = [] } = view.checkpoint ?? {};
-  const factTokens = tokensAdded(planInput, cut, facts) / measure.scale;
+  const factTokens = tokensAdded(input, cut, facts) / measure.scale;
   const most = (cut.roomTokens * 2) / 3;
   const tokens = Math.max((room * 2) / 3, Math.min(most, room - factTokens - SEPARATOR_TOKENS));
   return modelFreeSummary(

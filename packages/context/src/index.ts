@@ -7,7 +7,6 @@ export { writeCheckpoint } from "./compaction.ts";
 export { draftCheckpoint } from "./draft.ts";
 export * from "./estimate.ts";
 export * from "./ladder.ts";
-export { memoize } from "./memoize.ts";
 export * from "./meter.ts";
 export { holdsShortenedArgument, NO_RESULT } from "./placeholders.ts";
 export type { PlanInput } from "./plan/input.ts";

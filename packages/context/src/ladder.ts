@@ -39,42 +39,42 @@ const MAX_ROUNDS = 8;
  */
 export async function fit<S extends PlanInput>(
   port: PlannerPort<S>,
-  jobFor: (planInput: S, optional: boolean) => SummaryJob | undefined,
-): Promise<{ fit: Fit; planInput: S }> {
-  let planInput = await port.planInput();
-  const result: Fit = { tokensBefore: planInput.measure.tokens, tokensAfter: 0, actions: [] };
+  jobFor: (input: S, optional: boolean) => SummaryJob | undefined,
+): Promise<{ fit: Fit; input: S }> {
+  let input = await port.planInput();
+  const result: Fit = { tokensBefore: input.measure.tokens, tokensAfter: 0, actions: [] };
   for (let round = 0; round < MAX_ROUNDS; round++) {
     let raced = false;
     // A prune ends the provider's reading, so what it left is worked out from that reading while it is at hand.
-    let tokens = planInput.measure.tokens;
+    let tokens = input.measure.tokens;
     for (const rung of [bound, retireMedia, pruneStale]) {
-      const outcome = await rung(port, planInput);
+      const outcome = await rung(port, input);
       if (typeof outcome !== "string") {
-        result.actions.push(outcome);
-        tokens -= outcome.tokensBefore - outcome.tokensAfter;
+        result.actions.push(...outcome);
+        for (const { tokensBefore, tokensAfter } of outcome) tokens -= tokensBefore - tokensAfter;
       } else if (round === 0 && (rung === pruneStale || outcome === "archive-failed")) result.reason ??= outcome;
       raced ||= outcome === "lost-race";
-      if (typeof outcome !== "string" || raced) planInput = await port.planInput();
+      if (typeof outcome !== "string" || raced) input = await port.planInput();
     }
     if (raced) continue;
 
-    const { recovery } = planInput.budget;
-    const order = recovery ? recoveryOrder(planInput, recovery) : pressureOrder(planInput, tokens);
+    const { recovery } = input.budget;
+    const order = await (recovery ? recoveryOrder(input, recovery) : pressureOrder(input, tokens));
     let written: (Checkpointed & Receipt) | undefined;
-    if (order) written = await writeCheckpoint(port, planInput, order, jobFor(planInput, false));
+    if (order) written = await writeCheckpoint(port, input, order, jobFor(input, false));
     else {
       // Price gets one try, so that it can neither pay twice nor use up the rounds.
-      const due = round === 0 && checkpointPayback(planInput, isCold(planInput, port.now())) >= 1;
-      const job = due ? jobFor(planInput, true) : undefined;
-      const fold = job && priceOrder(planInput);
-      if (!job || !fold) return { fit: { ...result, tokensAfter: planInput.measure.tokens }, planInput };
-      written = await compactForCost(port, planInput, fold, job);
+      const due = round === 0 && checkpointPayback(input, isCold(input, port.now())) >= 1;
+      const job = due ? jobFor(input, true) : undefined;
+      const forPrice = job && (await priceOrder(input));
+      if (!job || !forPrice) return { fit: { ...result, tokensAfter: input.measure.tokens }, input };
+      written = await compactForCost(port, input, forPrice, job);
     }
     if (written) {
       const { seq, id, reason, method, throughSeq, tokensBefore = 0, tokensAfter = 0 } = written;
       result.actions.push({ type: "compact", seq, id, reason, method, throughSeq, tokensBefore, tokensAfter });
     }
-    planInput = await port.planInput();
+    input = await port.planInput();
   }
   throw new RunledgerError("conflict", "The context kept changing while it was being fitted. Try again.");
 }

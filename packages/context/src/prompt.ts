@@ -6,11 +6,11 @@ import {
   type Config,
   type Input,
   type Item,
+  memoize,
   type Result,
   type Step,
   type View,
 } from "@runledger/projections";
-import { memoize } from "./memoize.ts";
 import { NO_RESULT, say, shownContent, withoutLongArguments } from "./placeholders.ts";
 import { type ReadTarget, readOffer } from "./read/offer.ts";
 import { archiveRef, historyRef } from "./read/refs.ts";

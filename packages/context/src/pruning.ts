@@ -1,4 +1,4 @@
-import { failpoint, type PrunedItem } from "@runledger/events";
+import { failpoint, type PrunedItem, yielding } from "@runledger/events";
 import { applyPrune, copyView } from "@runledger/projections";
 import { planBounds } from "./plan/bound.ts";
 import { isWithin, type PlanInput } from "./plan/input.ts";
@@ -29,55 +29,85 @@ export interface PruneAction {
   tokensAfter: number;
 }
 
-type Outcome = Promise<PruneAction | NoPrune>;
+type Outcome = Promise<PruneAction[] | NoPrune>;
 
-export function bound(port: PlannerPort, planInput: PlanInput): Outcome {
-  return commit(port, planInput, "bound", planBounds);
+/** A longer prune is recorded as several events, because every reader decodes and applies an event without yielding. */
+const MAX_EVENT_ITEMS = 2000;
+
+export function bound(port: PlannerPort, input: PlanInput): Outcome {
+  return commit(port, input, "bound", planBounds);
 }
 
-export function retireMedia(port: PlannerPort, planInput: PlanInput): Outcome {
-  return commit(port, planInput, "retire-media", planMedia);
+export function retireMedia(port: PlannerPort, input: PlanInput): Outcome {
+  return commit(port, input, "retire-media", planMedia);
 }
 
 /** Prunes under pressure, and before it once that pays. */
-export async function pruneStale(port: PlannerPort, planInput: PlanInput): Outcome {
-  const { measure, budget } = planInput;
+export async function pruneStale(port: PlannerPort, input: PlanInput): Outcome {
+  const { measure, budget } = input;
   if (!isWithin(measure, budget.limit))
-    return commit(port, planInput, "prune", planStale, budget.minSavingTokens, "pressure");
-  if (!budget.prune || prunePayback(planInput, isCold(planInput, port.now())) < 1) return "no-pressure";
-  if (!hasRegrown(planInput)) return "awaiting-regrowth";
-  const plan = (): PrunedItem[] => planStale(planInput, budget.costPolicy?.prune.tailTokens);
-  return commit(port, planInput, "prune", plan, budget.minPriceSavingTokens, "price");
+    return commit(port, input, "prune", planStale, budget.minSavingTokens, "pressure");
+  if (!budget.prune || prunePayback(input, isCold(input, port.now())) < 1) return "no-pressure";
+  if (!hasRegrown(input)) return "awaiting-regrowth";
+  const plan = (): Promise<PrunedItem[]> => planStale(input, budget.costPolicy?.prune.tailTokens);
+  return commit(port, input, "prune", plan, budget.minPriceSavingTokens, "price");
 }
 
 async function commit(
   port: PlannerPort,
-  planInput: PlanInput,
+  input: PlanInput,
   type: PruneAction["type"],
-  plan: (planInput: PlanInput) => PrunedItem[],
+  plan: (input: PlanInput) => Promise<PrunedItem[]>,
   minSavingTokens = -Infinity,
   reason?: PruneAction["reason"],
 ): Outcome {
-  const { budget, measure, activity } = planInput;
+  const { budget, measure, activity } = input;
   if (!budget.prune) return "disabled";
-  const planned = plan(planInput);
+  const planned = await plan(input);
   if (planned.length === 0) return "nothing-to-prune";
-  if (savingOf(planInput, planned) < minSavingTokens) return "below-minimum";
+  let prunes = await splitPrune(input, planned);
+  if (savingOf(prunes) < minSavingTokens) return "below-minimum";
 
   // The archive is written first: no placeholder may name what cannot be read back.
-  const items = await port.archived(planned);
-  const saving = savingOf(planInput, items);
-  if (items.length === 0 || saving < minSavingTokens) return "archive-failed";
-  const sizes = { tokensBefore: measure.tokens, tokensAfter: Math.max(0, measure.tokens - saving) };
-  const payload = { items, reason, ...sizes, scale: measure.scale === 1 ? undefined : measure.scale };
-  failpoint("prune.before");
-  const receipt = await port.change({ type: "context.pruned", payload }, activity.changeSeq);
-  failpoint("prune.after");
-  return receipt ? { type, ...(reason && { reason }), seq: receipt.seq, items: items.length, ...sizes } : "lost-race";
+  const archived = await port.archived(planned);
+  if (archived.length < planned.length) prunes = await splitPrune(input, archived);
+  if (archived.length === 0 || savingOf(prunes) < minSavingTokens) return "archive-failed";
+
+  const actions: PruneAction[] = [];
+  for await (const { items, totalSaving } of yielding(prunes)) {
+    const last = actions.at(-1);
+    const tokensAfter = Math.max(0, measure.tokens - totalSaving);
+    const sizes = { tokensBefore: last?.tokensAfter ?? measure.tokens, tokensAfter };
+    const payload = { items, reason, ...sizes, scale: measure.scale === 1 ? undefined : measure.scale };
+    failpoint("prune.before");
+    const receipt = await port.change({ type: "context.pruned", payload }, last?.seq ?? activity.changeSeq);
+    failpoint("prune.after");
+    if (!receipt) break;
+    actions.push({ type, ...(reason && { reason }), seq: receipt.seq, items: items.length, ...sizes });
+  }
+  return actions.length > 0 ? actions : "lost-race";
 }
 
-export function savingOf({ view, estimator, measure }: PlanInput, items: PrunedItem[]): number {
+/** The items of one prune event, and the tokens that it saves together with the events before it. */
+interface PrunePart {
+  items: PrunedItem[];
+  totalSaving: number;
+}
+
+/** Divides a prune into events, and tries them out on a copy of the view. */
+export async function splitPrune({ view, estimator, measure }: PlanInput, all: PrunedItem[]): Promise<PrunePart[]> {
+  const before = estimator.view(view).tokens;
   const after = copyView(view);
-  applyPrune(after, { id: "", seq: Infinity, payload: { items } });
-  return Math.floor((estimator.view(view).tokens - estimator.view(after).tokens) * measure.scale);
+  const parts: PrunePart[] = [];
+  for (let from = 0; from < all.length; from += MAX_EVENT_ITEMS) {
+    const items = all.slice(from, from + MAX_EVENT_ITEMS);
+    applyPrune(after, { id: "", seq: Infinity, payload: { items } });
+    await estimator.warm(after);
+    parts.push({ items, totalSaving: Math.floor((before - estimator.view(after).tokens) * measure.scale) });
+  }
+  return parts;
+}
+
+export function savingOf(parts: readonly PrunePart[]): number {
+  return parts.at(-1)?.totalSaving ?? 0;
 }

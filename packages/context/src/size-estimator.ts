@@ -1,8 +1,16 @@
-import { type Json, type MediaPart, type Part, RunledgerError, type ToolDefinition } from "@runledger/events";
+import {
+  type Json,
+  type MediaPart,
+  nextTurn,
+  type Part,
+  RunledgerError,
+  shouldYield,
+  type ToolDefinition,
+} from "@runledger/events";
 import type { Message } from "@runledger/formats";
 import type { AppliedCheckpoint, Config, Item, View } from "@runledger/projections";
+import { memoize } from "@runledger/projections";
 import { estimateTokens, type Tokenizer } from "./estimate.ts";
-import { memoize } from "./memoize.ts";
 import { checkpointMessages, fixedOf, messageFor } from "./prompt.ts";
 import { readOffer } from "./read/offer.ts";
 import { type Size, sum } from "./size.ts";
@@ -13,6 +21,9 @@ const CALL: Size = { tokens: 12, bytes: 160, images: 0 };
 const PART_BYTES = 32;
 /** Providers scale an image down until it costs about this much. */
 const MAX_IMAGE_TOKENS = 1600;
+/** Up to this many items are quick to weigh without yielding. */
+const SHORT_TAIL = 500;
+const SHORT_PART_LENGTH = 128;
 
 /** What an item costs to carry, in tokens. */
 export interface Weight {
@@ -39,13 +50,17 @@ export class SizeEstimator {
     this.count = tokenizer ? checked(tokenizer) : estimateTokens;
   }
 
-  readonly part = memoize((part: Part): Size => {
+  /** A short part is weighed again each time: a WeakMap of them all would block the event loop whenever it grew. */
+  readonly part = (part: Part): Size => (isShort(part) ? this.#part(part) : this.#longPart(part));
+  readonly #longPart = memoize((part: Part): Size => this.#part(part));
+
+  #part(part: Part): Size {
     const opaque = part.type === "opaque" ? 0 : part.native ? JSON.stringify(part.native.fields).length : 0;
     const { tokens, bytes, images } = this.#bare(part);
     // Encrypted reasoning is billed as the text that it holds, not as its base64.
     const hidden = part.type === "reasoning" ? Math.max(0, Math.ceil(opaque / 5) - tokens) : 0;
     return { tokens: tokens + hidden, bytes: bytes + opaque + PART_BYTES, images };
-  });
+  }
 
   readonly message = memoize((message: Message): Size => {
     const results = message.role === "assistant" ? message.results : [];
@@ -88,6 +103,16 @@ export class SizeEstimator {
       thinking: thinks ? tokensOf(item.content, "reasoning") : 0,
     };
   });
+
+  /** Weighs the items of a long tail while yielding, so that the synchronous methods only have to add them up. */
+  async warm({ items }: View): Promise<void> {
+    if (items.length <= SHORT_TAIL) return;
+    for (const item of items) {
+      this.item(item);
+      this.weight(item);
+      if (shouldYield()) await nextTurn();
+    }
+  }
 
   view(view: View): Size {
     const { system, tools } = this.fixed(readOffer(view).config);
@@ -135,6 +160,11 @@ export class SizeEstimator {
         return { ...mediaCost(part), bytes: Math.ceil(part.bytes / 3) * 4 + CALL.bytes };
     }
   }
+}
+
+function isShort(part: Part): boolean {
+  const text = part.type === "text" ? part.text : part.type === "call" ? part.arguments : undefined;
+  return text !== undefined && text.length <= SHORT_PART_LENGTH;
 }
 
 function mediaCost({ mediaType, bytes, width, height }: MediaPart): Omit<Size, "bytes"> {

@@ -19,8 +19,8 @@ export interface LargeItem {
 const LARGEST = 5;
 
 /** Where a context's size comes from. */
-export async function weigh(planInput: PlanInput): Promise<{ breakdown: Breakdown; largest: LargeItem[] }> {
-  const { view, estimator, measure } = planInput;
+export async function weigh(input: PlanInput): Promise<{ breakdown: Breakdown; largest: LargeItem[] }> {
+  const { view, estimator, measure } = input;
   const entry = (item: Item, role: LargeItem["role"], parts: Item["content"], name?: string): LargeItem => {
     const tokens = Math.ceil(sum(parts.map(estimator.part)).tokens * measure.scale);
     return { seq: item.seq, id: item.id, role, name, tokens, pinned: view.pins.includes(item.seq) };

@@ -71,10 +71,9 @@ export class Projections {
 
   /** Reads a projection's state at the ledger's head. */
   async read<State, T>(worker: Worker<State>, log: SessionLog, select: (state: State, at: Position) => T): Promise<T> {
-    const projection = worker.of(log);
-    const selected = await projection.read(select);
+    const selected = await worker.of(log).read(select);
     // What a read had to replay is stored, so that the next process need not replay it.
-    if (this.#background || projection.isHeavy) worker.wake(log);
+    this.wake(log, [worker]);
     return selected;
   }
 

@@ -17,8 +17,10 @@ export function shouldYield(): boolean {
   return false;
 }
 
-export function nextTurn(): Promise<void> {
-  return new Promise((resolve) => setImmediate(resolve));
+export async function nextTurn(): Promise<void> {
+  await new Promise((resolve) => setImmediate(resolve));
+  // Start the slice now, so that the work before the next check counts towards it.
+  shouldYield();
 }
 
 /** Passes items on, and yields between them when that is due. */

@@ -12,6 +12,7 @@ export { type Erased, THREAD_ERASURE } from "./fingerprints/erased.ts";
 export * from "./fingerprints/fingerprint.ts";
 export * from "./fingerprints/projector.ts";
 export * from "./fingerprints/turns.ts";
+export { memoize } from "./memoize.ts";
 export * from "./projection.ts";
 export * from "./projector.ts";
 export * from "./ranges.ts";

@@ -77,7 +77,7 @@ export function foldInto(loaded: Loaded<unknown>, owner: Owner, source: SessionL
       if (!isNew()) return;
       const chunk = { digest, data: kept(compress(bytes)) };
       loaded.chunks.push(chunk);
-      loaded.unsavedBytes += chunk.data.length;
+      loaded.unsavedBytes += chunk.data.length + EVENT_COST_BYTES;
     },
   };
 }

@@ -24,10 +24,8 @@ export interface ProjectionStores {
   onErasure?(log: SessionLog): void;
 }
 
-/** Unsaved rows and chunks are committed once they reach this size, which bounds a long replay's memory and each commit's time. */
-const COMMIT_BYTES = 1024 * 1024;
-/** Where workers do the storing, a reader still stores this much itself, to be rid of it. */
-const HEAVY_BYTES = 512 * 1024;
+/** Unsaved rows and chunks are committed at this size, which bounds a replay's memory and each commit's time. */
+const COMMIT_BYTES = 512 * 1024;
 /** A snapshot is due once this many times its stored size has been appended. More would slow a resume. */
 const SNAPSHOT_EVERY = 2;
 const MAX_HEALS = 3;
@@ -113,11 +111,6 @@ export class Projection<State> {
     const { replayBytes = 0, snapshotBytes = 0 } = this.#loaded ?? {};
     if (!this.#isRead || replayBytes <= snapshotBytes / 4) return Promise.resolve();
     return this.#lock.run(async () => this.#commit(await this.#catchUp(), undefined, "last"));
-  }
-
-  /** Whether much is waiting in memory to be stored. */
-  get isHeavy(): boolean {
-    return (this.#loaded?.unsavedBytes ?? 0) >= HEAVY_BYTES;
   }
 
   /** A worker's share of `save`: it commits under the turn's fence, and tells whether it got as far as the head. */

@@ -59,7 +59,7 @@ export async function seenAt(reader: SessionReader, survey: Survey, subject: Sub
   const sent = request ? viewSentIn(request, view) : view;
   const items = sent.items.filter(({ seq }) => seq <= (summary?.throughSeq ?? at));
   const blocks: Whole[] = summary?.chunk
-    ? summaryBlocks(summaryPrompt(sent, summary))
+    ? summaryBlocks(await summaryPrompt(sent, summary))
     : await blocksOf(seenBy(subject.seq, { ...sent, items }));
   const asked = comparable ? known(reader.log, await reader.log.event(previous.seq)) : undefined;
   const before = earlier && asked?.type === "model.requested" ? viewSentIn(asked, earlier.view) : earlier?.view;

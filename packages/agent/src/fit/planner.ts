@@ -73,7 +73,6 @@ export interface Plan extends PlanInput {
 const RACE_MESSAGE = "The context changed while it was being summarised, so nothing was recorded. Try again.";
 
 const MAX_REFENCES = 8;
-const LONG_TAIL = 500;
 
 /** Two fits at once would both pay for a summary, and one would then be thrown away. */
 const fitLock = perSession(() => new Lock());
@@ -108,13 +107,13 @@ export class Planner {
   fit(options: FitOptions): Promise<{ fit: Fit; plan: Plan }> {
     const work = async (): Promise<{ fit: Fit; plan: Plan }> => {
       if (options.policy !== undefined) checkSettings({ policy: options.policy });
-      const { fit: result, planInput } = options.trial
+      const { fit: result, input } = options.trial
         ? await fit(await this.#tentativePort(options), () => undefined)
         : await fit(this.#port(options), (each, optional) =>
             this.#job(each, optional ? withoutWaits(options) : options),
           );
       if (result.reason) this.#writer.noticeOnce("info", result.reason, `Nothing was pruned: ${result.reason}.`);
-      return { fit: result, plan: planInput };
+      return { fit: result, plan: input };
     };
     return this.#lock.run(() => fitLock(this.#writer.log).run(work));
   }
@@ -123,9 +122,9 @@ export class Planner {
     return this.#lock.run(async () => {
       const port = this.#port(options);
       const plan = await (options.dryRun ? this.look(options) : port.planInput());
-      if (options.dryRun) return draftCheckpoint(port, plan, manualOrder(plan));
-      const write = (each: Plan): ReturnType<typeof writeCheckpoint> =>
-        writeCheckpoint(port, each, manualOrder(each), this.#job(each, options));
+      if (options.dryRun) return draftCheckpoint(port, plan, await manualOrder(plan));
+      const write = async (each: Plan): ReturnType<typeof writeCheckpoint> =>
+        writeCheckpoint(port, each, await manualOrder(each), this.#job(each, options));
       // A native checkpoint that had to be abandoned is no race, and leaves the original events to be planned for.
       const written = (await write(plan)) ?? (plan.view.checkpoint?.state && (await write(await port.planInput())));
       if (!written) throw new RunledgerError("conflict", RACE_MESSAGE);
@@ -143,7 +142,7 @@ export class Planner {
     options: SummaryOptions,
   ): Promise<(() => Promise<Receipt | "failed" | "lost-race">) | undefined> {
     const plan = this.#planOf(await this.#weighed(), {});
-    const order = (plan.activity.usedAt ?? -Infinity) > usedAfter ? aheadOrder(plan) : undefined;
+    const order = (plan.activity.usedAt ?? -Infinity) > usedAfter ? await aheadOrder(plan) : undefined;
     if (!order) return undefined;
     return async () => {
       const port = this.#port({});
@@ -172,14 +171,10 @@ export class Planner {
     return last;
   }
 
-  /** The transcript, with its items weighed. A plan is made in one go, which must not take the weighing of a long tail. */
+  /** The transcript, with its items weighed in advance, because `#planOf` cannot yield. */
   async #weighed(): Promise<Transcript> {
     const transcript = await this.#writer.transcript();
-    for (const item of transcript.view.items.length > LONG_TAIL ? transcript.view.items : []) {
-      this.#estimator.item(item);
-      this.#estimator.weight(item);
-      if (shouldYield()) await nextTurn();
-    }
+    await this.#estimator.warm(transcript.view);
     return transcript;
   }
 
@@ -220,7 +215,7 @@ export class Planner {
   }
 
   async #tentativePort(options: FitOptions): Promise<PlannerPort<Plan>> {
-    const transcript = await this.#writer.transcript();
+    const transcript = await this.#weighed();
     return tentativePort(this.#port(options), (edits) => this.#planOf(transcript, options, edits));
   }
 
@@ -235,8 +230,14 @@ export class Planner {
         return this.#planOf(await this.#weighed(), options);
       },
       archived: (items) => this.#archived(items),
-      change: async (event, changeSeq) =>
-        (await writer.decide(({ activity }) => (activity.changeSeq === changeSeq ? [event] : [])))?.events[0],
+      async change(event, changeSeq) {
+        const appended = await writer.decide(async ({ activity }) => {
+          // Catching up may just have applied the previous event of a long prune.
+          if (shouldYield()) await nextTurn();
+          return activity.changeSeq === changeSeq ? [event] : [];
+        });
+        return appended?.events[0];
+      },
       abandonNative: (reason) => abandonNative(writer, reason),
       hashAt: (seq) => writer.log.hashAt(seq),
       now: writer.events.now,

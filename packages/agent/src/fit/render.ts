@@ -52,7 +52,7 @@ export async function renderSummary(
   recipe: SummaryRecipe,
   rendering: Rendering,
 ): Promise<{ body: object; headers?: Record<string, string> }> {
-  const prompt = summaryPrompt(view, recipe, { ...rendering, version: rendering.renderer });
+  const prompt = await summaryPrompt(view, recipe, { ...rendering, version: rendering.renderer });
   const body = await renderPrompt(reader, view, prompt, rendering);
   return (!recipe.chunk && nativeCompaction(rendering.dialect)?.request(body, recipe.focus)) || { body };
 }

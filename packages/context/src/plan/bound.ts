@@ -1,5 +1,5 @@
-import type { PrunedItem } from "@runledger/events";
-import { bindingOf, hide, type Input, lastSeqOf, visibleText } from "@runledger/projections";
+import { type PrunedItem, yielding } from "@runledger/events";
+import { bindingOf, hide, type Input, type Item, lastSeqOf, visibleText } from "@runledger/projections";
 import { headAndTail } from "./excerpts.ts";
 import { firstUnseen, isGuarded, type Placed, type PlanInput, placedResults, pruneOf, textTokens } from "./input.ts";
 
@@ -7,24 +7,28 @@ import { firstUnseen, isGuarded, type Placed, type PlanInput, placedResults, pru
 const FRAME_TOKENS = 90;
 
 /** Rung 0: cuts oversized results that no request has carried yet to a head, a tail and a ref. */
-export function planBounds(planInput: PlanInput): PrunedItem[] {
-  const { view, activity, budget } = planInput;
+export async function planBounds(input: PlanInput): Promise<PrunedItem[]> {
+  const { view, activity } = input;
   // After a rewind, the latest results are ones that an earlier request has carried. Nothing else can shrink them.
   const sentSeq = Math.min(activity.sentSeq, (view.items[firstUnseen(view.items)]?.seq ?? Infinity) - 1);
   // Whatever stands before a step was recorded before it.
   const lastSent = view.items.findLastIndex((item) => item.kind === "step" && item.seq <= sentSeq);
-  return view.items
-    .slice(Math.max(0, lastSent))
-    .filter((item) => lastSeqOf(item) > sentSeq)
-    .flatMap((item) => {
-      if (item.kind === "user") return boundInjected(planInput, item);
-      const batch = placedResults(item).map((placed) => ({ ...placed, tokens: textTokens(planInput, placed) }));
-      // Guarded results are exempt from the budget, and do not squeeze the others either.
-      const open = batch.filter((each) => each.result.seq > sentSeq && !isGuarded(planInput, each));
-      const sizes = open.map(({ tokens }) => Math.min(tokens, budget.maxResultTokens));
-      const cap = Math.min(budget.maxResultTokens, fairShare(sizes, budget.maxBatchTokens));
-      return open.flatMap((each) => (each.tokens > cap ? bound(planInput, each, cap) : []));
-    });
+  const pruned: PrunedItem[] = [];
+  for await (const item of yielding(view.items.slice(Math.max(0, lastSent)))) {
+    if (lastSeqOf(item) <= sentSeq) continue;
+    pruned.push(...(item.kind === "user" ? boundInjected(input, item) : boundBatch(input, item, sentSeq)));
+  }
+  return pruned;
+}
+
+function boundBatch(input: PlanInput, item: Item, sentSeq: number): PrunedItem[] {
+  const { maxResultTokens, maxBatchTokens } = input.budget;
+  const batch = placedResults(item).map((placed) => ({ ...placed, tokens: textTokens(input, placed) }));
+  // Guarded results are exempt from the budget, and do not squeeze the others either.
+  const open = batch.filter((each) => each.result.seq > sentSeq && !isGuarded(input, each));
+  const sizes = open.map(({ tokens }) => Math.min(tokens, maxResultTokens));
+  const cap = Math.min(maxResultTokens, fairShare(sizes, maxBatchTokens));
+  return open.flatMap((each) => (each.tokens > cap ? bound(input, each, cap) : []));
 }
 
 /** The highest cap that brings the total of `sizes` within `total`, so that small results stay whole. */
@@ -38,11 +42,11 @@ function fairShare(sizes: number[], total: number): number {
   return Infinity;
 }
 
-function bound(planInput: PlanInput, { result, call, tokens }: Placed & { tokens: number }, cap: number): PrunedItem[] {
+function bound(input: PlanInput, { result, call, tokens }: Placed & { tokens: number }, cap: number): PrunedItem[] {
   if (result.hidden && result.hidden.reason !== "oversized") return [];
-  const keep = headAndTail(visibleText(result), cap - FRAME_TOKENS, planInput.estimator.count);
+  const keep = headAndTail(visibleText(result), cap - FRAME_TOKENS, input.estimator.count);
   const item = { ...pruneOf(result, "oversized"), keep };
-  const saving = tokens - textTokens(planInput, { result: hide(result, item), call });
+  const saving = tokens - textTokens(input, { result: hide(result, item), call });
   // A result is bounded again only if its budget has really shrunk.
   return saving > (result.hidden ? FRAME_TOKENS : 0) ? [item] : [];
 }

@@ -1,4 +1,4 @@
-import type { Payload } from "@runledger/events";
+import { nextTurn, type Payload, shouldYield, yielding } from "@runledger/events";
 import { applyCheckpoint, copyView, type Item, lastSeqOf, placeOf, type View } from "@runledger/projections";
 import type { Size } from "../size.ts";
 import { firstUnseen, isWithin, lastUnsendable, type PlanInput, startOfLast } from "./input.ts";
@@ -45,28 +45,28 @@ export function scaledSize({ estimator, measure }: PlanInput, view: View): Size 
  * The earliest cut that leaves the tail its budget and the context within the limit, else the earliest later one that
  * fits. If none does, the last that is allowed, with a `floor` over the limit. If none is allowed, `undefined`.
  */
-export function findCut(planInput: PlanInput, goal: CutGoal): Cut | undefined {
-  const { view, budget } = planInput;
+export async function findCut(input: PlanInput, goal: CutGoal): Promise<Cut | undefined> {
+  const { view, budget } = input;
   const unseen = firstUnseen(view.items);
   // Covering nothing new still helps when it is the summary that has become too large.
-  const allowed = [...(view.checkpoint && !goal.manual ? [0] : []), ...wholeCuts(view.items)];
-  const unsendable = lastUnsendable(planInput);
+  const allowed = [...(view.checkpoint && !goal.manual ? [0] : []), ...(await wholeCuts(view.items))];
+  const unsendable = lastUnsendable(input);
   const usual = allowed.filter((index) => index > unsendable && index <= unseen);
-  const wanted = startOfLast(planInput, goal.tailTokens, goal.tailBytes);
+  const wanted = startOfLast(input, goal.tailTokens, goal.tailBytes);
   const first = usual.findLast((index) => index <= wanted) ?? 0;
   const summaryRoom = budget.summaryTokens * 1.5;
   const spare = goal.tailTokens / 2;
 
   let tightest: Cut | undefined;
-  for (const index of usual.filter((each) => each >= first)) {
-    const cut = cutAt(planInput, goal, index, spare);
+  for await (const index of yielding(usual.filter((each) => each >= first))) {
+    const cut = await cutAt(input, goal, index, spare);
     // A checkpoint that covers only what it must carry anyway gains nothing.
     if (cut.covered.every((item) => cut.keep.includes(item.seq)) && index < unseen) continue;
     if (cut.roomTokens >= summaryRoom) return { ...cut, roomTokens: summaryRoom };
     tightest = cut;
   }
-  for (const index of [...usual.slice(-1), ...lastResorts(planInput, goal, allowed)]) {
-    tightest = cutAt(planInput, goal, index, 0);
+  for await (const index of yielding([...usual.slice(-1), ...lastResorts(input, goal, allowed)])) {
+    tightest = await cutAt(input, goal, index, 0);
     if (isWithin(tightest.floor, goal.limit)) break;
   }
   return tightest && { ...tightest, roomTokens: Math.min(summaryRoom, tightest.roomTokens) };
@@ -90,20 +90,24 @@ function lastResorts({ view, calls }: PlanInput, goal: CutGoal, allowed: number[
     : [];
 }
 
-function cutAt(planInput: PlanInput, { limit, manual }: CutGoal, index: number, spareTokens: number): Cut {
-  const { view, measure } = planInput;
+async function cutAt(input: PlanInput, { limit, manual }: CutGoal, index: number, spareTokens: number): Promise<Cut> {
+  const { view, measure } = input;
   const covered = view.items.slice(0, index);
   const throughSeq = covered.reduce((last, item) => Math.max(last, lastSeqOf(item)), view.checkpoint?.throughSeq ?? 0);
-  const keep = planKeep(planInput, index, spareTokens, manual);
-  const floor = scaledSize(planInput, tryCheckpoint(view, { throughSeq, keep }));
+  const keep = planKeep(input, index, spareTokens, manual);
+  if (shouldYield()) await nextTurn();
+  const floor = scaledSize(input, tryCheckpoint(view, { throughSeq, keep }));
   const room = Math.min((limit.tokens - floor.tokens) / measure.scale, (limit.bytes - floor.bytes) / BYTES_PER_TOKEN);
   return { covered, throughSeq, keep, floor, roomTokens: Math.max(0, Math.floor(room)) };
 }
 
 /** The positions at which the items can be split by seq alone, without parting a group. */
-function wholeCuts(items: readonly Item[]): number[] {
+async function wholeCuts(items: readonly Item[]): Promise<number[]> {
   const groupsOf = (item: Item): string[] => item.content.flatMap((part) => ("group" in part && part.group) || []);
-  const groupEnds = new Map(items.flatMap((item, index) => groupsOf(item).map((group) => [group, index])));
+  const groupEnds = new Map<string, number>();
+  for await (const [index, item] of yielding(items.entries())) {
+    for (const group of groupsOf(item)) groupEnds.set(group, index);
+  }
   const earliestFrom: number[] = [];
   items.reduceRight((earliest, item, index) => {
     earliestFrom[index] = Math.min(earliest, placeOf(item));
@@ -112,7 +116,7 @@ function wholeCuts(items: readonly Item[]): number[] {
 
   const cuts: number[] = [];
   let [latestSeq, groupEnd] = [0, 0];
-  for (const [index, item] of items.entries()) {
+  for await (const [index, item] of yielding(items.entries())) {
     latestSeq = Math.max(latestSeq, lastSeqOf(item));
     for (const group of groupsOf(item)) groupEnd = Math.max(groupEnd, groupEnds.get(group) ?? 0);
     if (groupEnd <= index && latestSeq < (earliestFrom[index + 1] ?? Infinity)) cuts.push(index + 1);

@@ -1,4 +1,4 @@
-import type { MediaPart, PrunedItem } from "@runledger/events";
+import { type MediaPart, type PrunedItem, yielding } from "@runledger/events";
 import { bindingOf, type Input, type Result } from "@runledger/projections";
 import { sum } from "../size.ts";
 import { isGuarded, type PlanInput, placedResults, pruneOf } from "./input.ts";
@@ -14,8 +14,8 @@ interface Holder {
 }
 
 /** Retires the oldest media to the archive when the request has too many images or bytes. */
-export function planMedia(planInput: PlanInput): PrunedItem[] {
-  const { measure, budget, estimator } = planInput;
+export async function planMedia(input: PlanInput): Promise<PrunedItem[]> {
+  const { measure, budget, estimator } = input;
   const { limit, capabilities } = budget;
   const many = capabilities.manyImages;
   const isMany = many !== undefined && measure.images > many.count;
@@ -25,12 +25,12 @@ export function planMedia(planInput: PlanInput): PrunedItem[] {
   const maxImages = images > limit.images ? limit.images * HEADROOM : Infinity;
   const maxBytes = bytes > limit.bytes ? limit.bytes * HEADROOM : Infinity;
   const isLarge = ({ width = 0, height = 0 }: MediaPart): boolean => isMany && Math.max(width, height) > many.maxSide;
-  const all = holders(planInput);
+  const all = await holders(input);
   // If a large image has to stay, the request must hold few enough for it to be allowed.
   const maxBeside =
     isMany && all.some((each) => !each.canRetire && each.media.some(isLarge)) ? many.count * HEADROOM : Infinity;
   const pruned: PrunedItem[] = [];
-  for (const { message, media, canRetire } of all) {
+  for await (const { message, media, canRetire } of yielding(all)) {
     const size = sum(media.map(estimator.part));
     const needed =
       bytes > maxBytes || (size.images > 0 && images > Math.min(maxImages, maxBeside)) || media.some(isLarge);
@@ -48,17 +48,19 @@ export function planMedia(planInput: PlanInput): PrunedItem[] {
 }
 
 /** The messages of the tail that show media, oldest first. */
-function holders(planInput: PlanInput): Holder[] {
-  const { view } = planInput;
-  const isPrunable = prunable(planInput);
-  return view.items.flatMap((item, index) => {
+async function holders(input: PlanInput): Promise<Holder[]> {
+  const { view } = input;
+  const isPrunable = prunable(input);
+  const found: Holder[] = [];
+  for await (const [index, item] of yielding(view.items.entries())) {
     const messages =
       item.kind === "step" || item.kind === "result"
-        ? placedResults(item).map((placed) => ({ message: placed.result, guarded: isGuarded(planInput, placed) }))
+        ? placedResults(item).map((placed) => ({ message: placed.result, guarded: isGuarded(input, placed) }))
         : [{ message: item, guarded: view.pins.includes(item.seq) }];
-    return messages.flatMap(({ message, guarded }): Holder[] => {
+    for (const { message, guarded } of messages) {
       const media = message.mediaRetired ? [] : message.content.filter((part) => part.type === "media");
-      return media.length > 0 ? [{ message, media, canRetire: isPrunable(index) && !guarded }] : [];
-    });
-  });
+      if (media.length > 0) found.push({ message, media, canRetire: isPrunable(index) && !guarded });
+    }
+  }
+  return found;
 }

@@ -14,21 +14,21 @@ export interface CheckpointOrder {
 }
 
 /** The cut for a checkpoint that must bring the context within `goal.limit`. It throws if none can. */
-function fittingCut(planInput: PlanInput, goal: CutGoal): Cut | undefined {
-  const cut = findCut(planInput, goal);
-  const view = cut ? tryCheckpoint(planInput.view, cut) : planInput.view;
-  const needed = cut?.floor ?? scaledSize(planInput, view);
+async function fittingCut(input: PlanInput, goal: CutGoal): Promise<Cut | undefined> {
+  const cut = await findCut(input, goal);
+  const view = cut ? tryCheckpoint(input.view, cut) : input.view;
+  const needed = cut?.floor ?? scaledSize(input, view);
   if (isWithin(needed, goal.limit)) return cut;
-  const { estimator, measure, budget } = planInput;
+  const { estimator, measure, budget } = input;
   throw new ContextTooLargeError(needed, goal.limit, breakdownOf(view, estimator, measure.scale), budget.learned);
 }
 
 /** A checkpoint that was asked for, whatever the pressure. */
-export function manualOrder(planInput: PlanInput): CheckpointOrder {
-  const { view, budget, estimator } = planInput;
+export async function manualOrder(input: PlanInput): Promise<CheckpointOrder> {
+  const { view, budget, estimator } = input;
   // Under little pressure the usual tail would be all there is.
   const tailTokens = Math.min(budget.tailTokens, sum(view.items.map(estimator.item)).tokens / 4);
-  const cut = findCut(planInput, { limit: budget.limit, tailTokens, manual: true });
+  const cut = await findCut(input, { limit: budget.limit, tailTokens, manual: true });
   if (cut) return { cut, reason: "manual", limit: budget.limit };
   const why =
     view.items.length === 0 ? "it has no messages outside a checkpoint" : "the model has yet to see its messages";
@@ -36,32 +36,33 @@ export function manualOrder(planInput: PlanInput): CheckpointOrder {
 }
 
 /** The checkpoint that a refusal calls for. It aims far below the limit, so that one retry is enough. */
-export function recoveryOrder(
-  planInput: PlanInput,
+export async function recoveryOrder(
+  input: PlanInput,
   { reason, aim, summaryLimit, tailBytes }: Recovery,
-): CheckpointOrder | undefined {
-  const { limit, tailTokens } = planInput.budget;
-  const deep = findCut(planInput, { limit: aim, tailTokens, tailBytes, manual: false });
+): Promise<CheckpointOrder | undefined> {
+  const { limit, tailTokens } = input.budget;
+  const deep = await findCut(input, { limit: aim, tailTokens, tailBytes, manual: false });
   // Where what must stay is over the aim, the least that is over it may still pass.
-  const cut = deep && isWithin(deep.floor, aim) ? deep : fittingCut(planInput, { limit, tailTokens: 0, manual: false });
+  const cut =
+    deep && isWithin(deep.floor, aim) ? deep : await fittingCut(input, { limit, tailTokens: 0, manual: false });
   return cut && { cut, reason, limit: summaryLimit };
 }
 
 /** The checkpoint that the context still needs, if any. */
-export function pressureOrder(planInput: PlanInput, tokens: number): CheckpointOrder | undefined {
-  const { budget, measure } = planInput;
+export async function pressureOrder(input: PlanInput, tokens: number): Promise<CheckpointOrder | undefined> {
+  const { budget, measure } = input;
   const { limit, tailTokens } = budget;
   const tooLong = Math.max(tokens, measure.tokens) > limit.tokens;
-  if (!tooLong && isWithin(measure, limit) && lastUnsendable(planInput) === -1) return undefined;
-  const cut = fittingCut(planInput, { limit, tailTokens, tailBytes: limit.bytes / 3, manual: false });
+  if (!tooLong && isWithin(measure, limit) && lastUnsendable(input) === -1) return undefined;
+  const cut = await fittingCut(input, { limit, tailTokens, tailBytes: limit.bytes / 3, manual: false });
   return cut && { cut, limit, reason: tooLong ? "pressure" : "request-size" };
 }
 
 /** The checkpoint that price calls for, if one can be cut that makes the context smaller. */
-export function priceOrder(planInput: PlanInput): CheckpointOrder | undefined {
-  const { view, budget, estimator, measure } = planInput;
+export async function priceOrder(input: PlanInput): Promise<CheckpointOrder | undefined> {
+  const { view, budget, estimator, measure } = input;
   const { limit, costPolicy } = budget;
-  const cut = costPolicy && findCut(planInput, { limit, tailTokens: costPolicy.fold.tailTokens, manual: false });
+  const cut = costPolicy && (await findCut(input, { limit, tailTokens: costPolicy.fold.tailTokens, manual: false }));
   if (!cut || cut.covered.length === 0 || !isWithin(cut.floor, limit)) return undefined;
   const freed = estimator.view(view).tokens - cut.floor.tokens / measure.scale;
   return freed > cut.roomTokens ? { cut, limit, reason: "price" } : undefined;

@@ -1,5 +1,5 @@
 import type { Item } from "@runledger/projections";
-import { memoize } from "../memoize.ts";
+import { memoize } from "@runledger/projections";
 import type { Weight } from "../size-estimator.ts";
 import { firstUnseen, isGuarded, type PlanInput, placedResults } from "./input.ts";
 import { isRequest } from "./keep.ts";
@@ -31,23 +31,23 @@ export function awaitsFirstRequest({ activity, budget, measure }: PlanInput): bo
 }
 
 /** Whether the messages since the last prune of stale results come to the minimum saving. */
-export function hasRegrown(planInput: PlanInput): boolean {
-  const { view, budget, measure, activity } = planInput;
+export function hasRegrown(input: PlanInput): boolean {
+  const { view, budget, measure, activity } = input;
   const { prunedSeq } = activity;
   if (prunedSeq === undefined) return true;
-  const weights = weightsOf(planInput);
+  const weights = weightsOf(input);
   const grown = view.items.reduce((sum, { seq }, at) => (seq > prunedSeq ? sum + (weights[at]?.tokens ?? 0) : sum), 0);
   return grown * measure.scale >= budget.minPriceSavingTokens;
 }
 
 /** The ripeness of replacing the results outside the recent tail by placeholders. */
-export function prunePayback(planInput: PlanInput, cold: boolean): PaybackRatio {
-  const { view, budget, measure, activity } = planInput;
+export function prunePayback(input: PlanInput, cold: boolean): PaybackRatio {
+  const { view, budget, measure, activity } = input;
   const terms = budget.costPolicy?.prune;
   const { rentSeq = Infinity } = activity;
   if (!terms || activity.sentSeq < rentSeq) return 0;
   const guards = view.pins.length > 0 || budget.protectedTools.length > 0;
-  const isPrunable = prunable(planInput);
+  const isPrunable = prunable(input);
   const savingAt = (item: Item, { results }: Weight, index: number): number => {
     if (!isPrunable(index)) return 0;
     const placed = guards ? placedResults(item) : undefined;
@@ -55,19 +55,19 @@ export function prunePayback(planInput: PlanInput, cold: boolean): PaybackRatio 
     for (let at = 0; at < results.length; at++) {
       const tokens = results[at] ?? 0;
       const result = placed?.[at];
-      if (tokens > 2 * PLACEHOLDER_TOKENS && !(result && isGuarded(planInput, result)))
+      if (tokens > 2 * PLACEHOLDER_TOKENS && !(result && isGuarded(input, result)))
         saving += tokens - PLACEHOLDER_TOKENS;
     }
     return saving;
   };
-  const old = carried(planInput, terms.tailTokens, rentSeq, savingAt);
+  const old = carried(input, terms.tailTokens, rentSeq, savingAt);
   if (old.tokens === 0 || old.tokens * measure.scale < budget.minPriceSavingTokens) return 0;
-  return paybackRatio(planInput, cold, old, terms.paybackMultiple, editPrice(planInput, cold, old.first, old.tokens));
+  return paybackRatio(input, cold, old, terms.paybackMultiple, editPrice(input, cold, old.first, old.tokens));
 }
 
 /** The ripeness of folding all but the tail into a summary. */
-export function checkpointPayback(planInput: PlanInput, cold: boolean): PaybackRatio {
-  const { view, budget, estimator, measure, activity } = planInput;
+export function checkpointPayback(input: PlanInput, cold: boolean): PaybackRatio {
+  const { view, budget, estimator, measure, activity } = input;
   const terms = budget.costPolicy?.fold;
   const { rentSeq = Infinity, summaryFailedSeq = 0 } = activity;
   const since = Math.max(rentSeq, summaryFailedSeq, view.checkpoint?.seq ?? 0);
@@ -83,7 +83,7 @@ export function checkpointPayback(planInput: PlanInput, cold: boolean): PaybackR
       tokens,
     );
   };
-  const old = carried(planInput, terms.tailTokens, since, savingAt);
+  const old = carried(input, terms.tailTokens, since, savingAt);
   if (since === summaryFailedSeq && since > 0 && old.requests < REQUESTS_AFTER_FAILURE) return 0;
 
   const previous = view.checkpoint ? estimator.checkpoint(view.checkpoint).summary.tokens : 0;
@@ -93,11 +93,11 @@ export function checkpointPayback(planInput: PlanInput, cold: boolean): PaybackR
   const { output, cacheWrite } = budget.prices;
   const writing = old.tokens + previous + (output + cacheWrite) * summary;
   return paybackRatio(
-    planInput,
+    input,
     cold,
     old,
     terms.paybackMultiple,
-    writing + editPrice(planInput, cold, 0, old.tokens, old.end),
+    writing + editPrice(input, cold, 0, old.tokens, old.end),
   );
 }
 
@@ -114,15 +114,15 @@ interface Carried {
 
 /** Slides the tail over the items as they came. Each step from the seq `since` on stands for one request. */
 function carried(
-  planInput: PlanInput,
+  input: PlanInput,
   tailTokens: number,
   since: number,
   savingAt: (item: Item, weight: Weight, index: number) => number,
 ): Carried {
-  const { items } = planInput.view;
-  const weights = weightsOf(planInput);
+  const { items } = input.view;
+  const weights = weightsOf(input);
   const old: Carried = { tokens: 0, tokenRequests: 0, requests: 0, first: -1, end: 0 };
-  const [wanted, unseen] = [tailTokens / planInput.measure.scale, firstUnseen(items)];
+  const [wanted, unseen] = [tailTokens / input.measure.scale, firstUnseen(items)];
   let tail = 0;
   for (let index = 0, item = items[0]; item; item = items[++index]) {
     if (item.kind === "step" && item.seq >= since) {
@@ -148,9 +148,9 @@ function carried(
  * would have been read. Where thinking is bound to its prefix, the steps from `staying` on lose theirs, which is priced
  * as the output that it would take to think it again.
  */
-function editPrice(planInput: PlanInput, cold: boolean, first: number, removed: number, staying = first + 1): number {
-  const { budget } = planInput;
-  const weights = weightsOf(planInput);
+function editPrice(input: PlanInput, cold: boolean, first: number, removed: number, staying = first + 1): number {
+  const { budget } = input;
+  const weights = weightsOf(input);
   const { cacheRead, cacheWrite, output } = budget.prices;
   const bound = budget.capabilities.reasoning === "bound";
   let [following, thinking] = [0, 0];

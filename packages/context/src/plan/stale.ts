@@ -1,4 +1,4 @@
-import type { PrunedItem } from "@runledger/events";
+import { type PrunedItem, yielding } from "@runledger/events";
 import { answerText, bindingOf, hide, type Item, type Result, visibleText } from "@runledger/projections";
 import { savedLines } from "./excerpts.ts";
 import {
@@ -24,28 +24,28 @@ export function prunable({ view, budget }: PlanInput): (index: number) => boolea
 }
 
 /** Rung 1: hides results that are stale, or that a newer one repeats. */
-export function planStale(planInput: PlanInput, recentTokens = planInput.budget.recentTokens): PrunedItem[] {
-  const { view, budget } = planInput;
-  const isPrunable = prunable(planInput);
-  const recent = startOfLast(planInput, recentTokens);
+export async function planStale(input: PlanInput, recentTokens = input.budget.recentTokens): Promise<PrunedItem[]> {
+  const { view, budget } = input;
+  const isPrunable = prunable(input);
+  const recent = startOfLast(input, recentTokens);
   const pruned: PrunedItem[] = [];
   /** The newest copy of each text that stays in view. */
   const shown = new Map<string, Result>();
-  for (const [index, item] of [...view.items.entries()].reverse()) {
+  for await (const [index, item] of yielding([...view.items.entries()].reverse())) {
     for (const placed of placedResults(item).reverse()) {
       const { result } = placed;
       const copy = shown.get(result.sha256);
-      const open = isPrunable(index) && !isGuarded(planInput, placed) && (copy !== undefined || index < recent);
-      const plan = open ? planResult(planInput, placed, copy) : undefined;
+      const open = isPrunable(index) && !isGuarded(input, placed) && (copy !== undefined || index < recent);
+      const plan = open ? planResult(input, placed, copy) : undefined;
       if (plan) pruned.push(plan);
       else if (!result.hidden && !copy) shown.set(result.sha256, result);
     }
-    if (budget.pruneArguments && isPrunable(index) && index < recent) pruned.push(...planArguments(planInput, item));
+    if (budget.pruneArguments && isPrunable(index) && index < recent) pruned.push(...planArguments(input, item));
   }
   return pruned.reverse();
 }
 
-function planResult(planInput: PlanInput, placed: Placed, copy: Result | undefined): PrunedItem | undefined {
+function planResult(input: PlanInput, placed: Placed, copy: Result | undefined): PrunedItem | undefined {
   const { result, call } = placed;
   if (result.hidden && result.hidden.reason !== "oversized") return undefined;
   const keep = savedLines(visibleText(result));
@@ -54,7 +54,7 @@ function planResult(planInput: PlanInput, placed: Placed, copy: Result | undefin
     keep: keep.length > 0 ? keep : undefined,
     sameAs: copy?.id,
   };
-  const saving = textTokens(planInput, placed) - textTokens(planInput, { result: hide(result, item), call });
+  const saving = textTokens(input, placed) - textTokens(input, { result: hide(result, item), call });
   return saving >= MIN_ITEM_SAVING_TOKENS ? item : undefined;
 }
 

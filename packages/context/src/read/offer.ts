@@ -1,7 +1,6 @@
 import { callsOf } from "@runledger/events";
 import { type RenderTarget, refusesFunctions, since } from "@runledger/formats";
-import { type Config, type Item, resultsOf, type View } from "@runledger/projections";
-import { memoize } from "../memoize.ts";
+import { type Config, type Item, memoize, resultsOf, type View } from "@runledger/projections";
 import { readToolName } from "./tool.ts";
 
 export type ReadTarget = Pick<RenderTarget, "version" | "capabilities" | "params">;

@@ -1,4 +1,4 @@
-import { type CallPart, callsOf } from "@runledger/events";
+import { type CallPart, callsOf, yielding } from "@runledger/events";
 import type { AppliedCheckpoint, Item, Result, Slot, UnsettledCall } from "@runledger/projections";
 import { argumentsOf } from "../arguments.ts";
 import type { Tokenizer } from "../estimate.ts";
@@ -19,16 +19,16 @@ export interface Facts {
 }
 
 /** What the record says was done, within `tokens`. No summariser can lose it or invent it. */
-export function factsOf(
+export async function factsOf(
   previous: AppliedCheckpoint | undefined,
   covered: readonly Item[],
   unsettled: readonly UnsettledCall[],
   tokens: number,
   count: Tokenizer,
-): Facts {
+): Promise<Facts> {
   const files = new Set(previous?.files);
   const calls = [...(previous?.calls ?? [])];
-  for (const item of covered) {
+  for await (const item of yielding(covered)) {
     if (item.kind === "result") noteLateResult(calls, item, unsettled);
     if (item.kind !== "step") continue;
     for (const [index, call] of callsOf(item.content).entries()) {
@@ -41,7 +41,9 @@ export function factsOf(
   }
   const room = tokens - HEADING_TOKENS;
   // Calls that may have taken effect go last, so that they are the last to be left out.
-  const notable = [...calls.filter((line) => !isUnknown(line)).slice(-RECENT_CALLS), ...calls.filter(isUnknown)];
+  const [known, unknown]: [string[], string[]] = [[], []];
+  for await (const line of yielding(calls)) (isUnknown(line) ? unknown : known).push(line);
+  const notable = [...known.slice(-RECENT_CALLS), ...unknown];
   const orAbsent = (lines: string[]): string[] | undefined => (lines.length > 0 ? lines : undefined);
   return {
     files: orAbsent(lastWithin([...files], room * 0.6, count)),

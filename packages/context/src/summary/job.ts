@@ -16,9 +16,9 @@ export type NativeSummary = Required<Pick<Payload<"context.compacted">, "summary
 
 /** How the planner gets summaries. These throw only on an abort or when the ledger cannot be written. */
 export interface SummaryJob {
-  summarise(request: SummaryRequest, recipe: SummaryRecipe, planInput: PlanInput): Promise<Answer>;
+  summarise(request: SummaryRequest, recipe: SummaryRecipe, input: PlanInput): Promise<Answer>;
   /** Asks the provider to compact in its own way. `undefined` if that fails. */
-  compactNatively?(recipe: SummaryRecipe, planInput: PlanInput): Promise<NativeSummary | undefined>;
+  compactNatively?(recipe: SummaryRecipe, input: PlanInput): Promise<NativeSummary | undefined>;
   /** Records a summary that was refused. */
   refused(reason: string): Promise<void>;
   focus?: string;

@@ -1,4 +1,4 @@
-import { textOf } from "@runledger/events";
+import { textOf, yielding } from "@runledger/events";
 import type { Item } from "@runledger/projections";
 import type { Tokenizer } from "../estimate.ts";
 import { isFinalAnswer } from "../plan/keep.ts";
@@ -12,23 +12,22 @@ const HEAD_SHARE = 0.7;
  * Rung 3: excerpts of who asked what and how it ended, within `tokens`. The start holds the task and any earlier
  * summary, and the end holds the state of the work, so it is the middle that goes. Messages in `keep` are shown whole elsewhere.
  */
-export function modelFreeSummary(
+export async function modelFreeSummary(
   previous: string,
   covered: readonly Item[],
   keep: readonly number[],
   { tokens, most }: { tokens: number; most: number },
   count: Tokenizer,
-): string {
-  const progress = new Set(
-    covered.filter((item) => item.kind === "step" && wordsOf(item) !== "").slice(-PROGRESS_NOTES),
-  );
-  const lines = covered.flatMap((item): string[] => {
-    if (keep.includes(item.seq)) return [];
-    if (item.kind === "system") return [`#${item.seq} instruction: ${wordsOf(item)}`];
-    if (item.kind === "user") return item.injected ? [] : [`#${item.seq} earlier request: ${wordsOf(item)}`];
-    if (isFinalAnswer(item)) return [`#${item.seq} answered: ${wordsOf(item) || "(no text)"}`];
-    return progress.has(item) ? [`#${item.seq} progress: ${wordsOf(item)}`] : [];
-  });
+): Promise<string> {
+  const lines: string[] = [];
+  let notesLeft = PROGRESS_NOTES;
+  for await (const item of yielding(covered.toReversed())) {
+    const isProgress = item.kind === "step" && notesLeft > 0 && wordsOf(item) !== "";
+    if (isProgress) notesLeft--;
+    const line = keep.includes(item.seq) ? undefined : lineOf(item, isProgress);
+    if (line) lines.push(`#${item.seq} ${line}`);
+  }
+  lines.reverse();
   const all = [...previous.split("\n"), ...lines].filter((line) => line.trim() !== "");
   const text = all.join("\n");
   if (lengthWithin(text, tokens, count) === text.length) return text;
@@ -42,6 +41,13 @@ export function modelFreeSummary(
   const start = cut.length < whole.length && count(whole) <= headRoom ? whole : cut;
   const rest = all.slice(start.split("\n").length);
   return room > 0 ? [start, GAP, ...lastWithin(rest, room - count(start), count)].join("\n") : "";
+}
+
+function lineOf(item: Item, isProgress: boolean): string | undefined {
+  if (item.kind === "system") return `instruction: ${wordsOf(item)}`;
+  if (item.kind === "user") return item.injected ? undefined : `earlier request: ${wordsOf(item)}`;
+  if (isFinalAnswer(item)) return `answered: ${wordsOf(item) || "(no text)"}`;
+  return isProgress ? `progress: ${wordsOf(item)}` : undefined;
 }
 
 function wordsOf(item: Item): string {

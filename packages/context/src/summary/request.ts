@@ -1,4 +1,4 @@
-import { callsOf, type SummaryRecipe, textOf } from "@runledger/events";
+import { callsOf, type SummaryRecipe, textOf, yielding } from "@runledger/events";
 import type { Prompt } from "@runledger/formats";
 import { answerText, type Item, placeOf, type View } from "@runledger/projections";
 import { say } from "../placeholders.ts";
@@ -17,10 +17,12 @@ export interface SummaryRequest {
 }
 
 /** The messages that a checkpoint through `throughSeq` would newly cover, as the model last saw them. */
-export function coveredText(view: View, throughSeq: number): string {
+export async function coveredText(view: View, throughSeq: number): Promise<string> {
   // What the last checkpoint carried verbatim is in its summary only if the summariser chose to put it there.
   const covered = [...(view.checkpoint?.kept ?? []), ...viewThrough(view, throughSeq).items];
-  return covered.map(itemText).join("\n\n");
+  const texts: string[] = [];
+  for await (const item of yielding(covered)) texts.push(itemText(item));
+  return texts.join("\n\n");
 }
 
 function itemText(item: Item): string {
@@ -50,9 +52,13 @@ export function summaryRequest(covered: string, { range, previous, maxTokens }: 
 }
 
 /** The prompt of a recorded summary request, from the view at its position. */
-export function summaryPrompt(view: View, { throughSeq, chunk, focus }: SummaryRecipe, target?: ReadTarget): Prompt {
+export async function summaryPrompt(
+  view: View,
+  { throughSeq, chunk, focus }: SummaryRecipe,
+  target?: ReadTarget,
+): Promise<Prompt> {
   if (!chunk) return promptOf(viewThrough(view, throughSeq), target);
-  return requestPrompt(summaryRequest(coveredText(view, throughSeq), chunk, focus));
+  return requestPrompt(summaryRequest(await coveredText(view, throughSeq), chunk, focus));
 }
 
 function requestPrompt({ instructions, text }: SummaryRequest): Prompt {

@@ -28,12 +28,12 @@ const ERROR_TEXT =
   /^\s*(?:(?:api |http )?error\b\s*(?:[:(]|code|\d{3}|generating)|\w+Error:|[45]\d\d (?:bad|unauth|forbid|not found|too many|internal|service|gateway|\{)|\{\s*"(?:error|type"\s*:\s*"error)|<!doctype|<html|(?:i'm |i am )?sorry,|i (?:can't|cannot|am unable to) (?:help|assist|summari[sz]e|comply))/i;
 
 /** Rung 2: rolls the previous summary forward over the covered messages, a chunk at a time. `undefined` if it fails. */
-export async function summarise(planInput: PlanInput, goal: SummaryGoal, job: SummaryJob): Promise<string | undefined> {
-  const { view, budget, estimator, measure } = planInput;
+export async function summarise(input: PlanInput, goal: SummaryGoal, job: SummaryJob): Promise<string | undefined> {
+  const { view, budget, estimator, measure } = input;
   const { throughSeq } = goal;
   // The model counts in its own tokens, and the estimate may run this much higher.
   const maxTokens = Math.floor(goal.tokens / 1.3);
-  const covered = coveredText(view, throughSeq);
+  const covered = await coveredText(view, throughSeq);
   if (maxTokens < MIN_SUMMARY_TOKENS || covered === "") return undefined;
   const { summaryWindow } = budget;
   let room = Math.min(goal.limit.tokens, usableTokens(summaryWindow), summaryWindow - goal.tokens) / measure.scale;
@@ -51,7 +51,7 @@ export async function summarise(planInput: PlanInput, goal: SummaryGoal, job: Su
 
     const chunk: Chunk = { range: [from, to], previous, maxTokens };
     const request = { ...summaryRequest(covered, chunk, job.focus), signal: job.signal };
-    const answer = await job.summarise(request, { throughSeq, focus: job.focus, chunk }, planInput);
+    const answer = await job.summarise(request, { throughSeq, focus: job.focus, chunk }, input);
     if ("failed" in answer) {
       if (answer.tooLarge ? ++halvings > MAX_HALVINGS : ++failures === ATTEMPTS) return undefined;
       if (answer.tooLarge) maxLength = Math.floor((to - from) / 2);

@@ -1,7 +1,7 @@
 import type { EventOf, Payload } from "@runledger/events";
 import { joinRanges } from "../ranges.ts";
 import { hide } from "./hide.ts";
-import { type Item, lastSeqOf, placeOf, resultsOf, type Slot } from "./items.ts";
+import { type Item, lastSeqOf, messagesOfItem, placeOf, type Slot } from "./items.ts";
 import { locate, locator, markEdit, type View } from "./view.ts";
 
 // An edit that returns `false` needs events that the view no longer holds. It has changed nothing, and the view
@@ -28,7 +28,10 @@ function replace(view: View, index: number, old: Item, next: Item | "excluded"):
 }
 
 export function prune(view: View, { seq, payload }: Edit<"context.pruned">): void {
-  const find = locator(view);
+  const find = locator(
+    view,
+    payload.items.map((item) => item.seq),
+  );
   let first = Infinity;
   for (const pruned of payload.items) {
     // A pin keeps words verbatim, but cannot make a provider take state that it has refused.
@@ -50,8 +53,8 @@ export function compact(view: View, { id, seq, payload }: Edit<"context.compacte
 
   const wanted = new Set([...keep, ...view.pins]);
   const kept = [...(view.checkpoint?.kept ?? []), ...covered]
-    .flatMap((item): Item[] => (item.kind === "step" ? [asKept(item), ...resultsOf(item)] : [item]))
-    .filter((item) => wanted.has(item.seq))
+    .flatMap((item) => messagesOfItem(item).filter((each) => wanted.has(each.seq)))
+    .map(asKept)
     .sort((a, b) => placeOf(a) - placeOf(b));
   const dropped = view.checkpoint?.throughSeq ?? 0;
   if (keep.some((each) => each <= dropped && !kept.some((item) => item.seq === each))) return false;

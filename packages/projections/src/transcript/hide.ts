@@ -1,18 +1,18 @@
 import { decodeText, encodeText, NO_ID, type PrunedItem, textOf } from "@runledger/events";
-import { bindingOf, type Excerpt, type Input, type Item, type Result } from "./items.ts";
+import { bindingOf, type Excerpt, type Input, type Item, type Result, withFields } from "./items.ts";
 
 /** An item as a prune leaves it: the same object if the prune does not apply to it. */
 export function hide<T extends Item>(item: T, pruned: PrunedItem): T {
   // An erased prune has lost its bindings, which were checked when it was made. It still hides what it hid.
   const unbound = pruned.eventId === NO_ID;
   if (unbound ? item.erased : item.id !== pruned.eventId) return item;
-  if (pruned.reason === "arguments") return item.kind === "step" ? { ...item, argumentsHidden: true } : item;
-  if (pruned.reason === "opaque") return item.kind === "step" ? { ...item, opaqueRefused: true } : item;
+  if (pruned.reason === "arguments") return item.kind === "step" ? withFields(item, { argumentsHidden: true }) : item;
+  if (pruned.reason === "opaque") return item.kind === "step" ? withFields(item, { opaqueRefused: true }) : item;
   if (item.kind === "step") return item;
-  if (pruned.reason === "media") return { ...item, mediaRetired: true };
+  if (pruned.reason === "media") return withFields(item, { mediaRetired: true });
   if (item.kind === "result" ? !unbound && pruned.sha256 !== item.sha256 : !item.injected) return item;
   const bound = item.kind === "result" ? undefined : { binding: item.binding ?? bindingOf(item.content) };
-  return { ...item, ...bound, ...withoutText(item, pruned) };
+  return withFields(item, { ...bound, ...withoutText(item, pruned) });
 }
 
 /** What is still in view of a result's text: all of it, or the excerpts that an earlier prune kept. */

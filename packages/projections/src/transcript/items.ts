@@ -103,6 +103,14 @@ export interface Step extends Recorded {
 
 export type Item = Input | Step | Result;
 
+/**
+ * A copy of an item with some fields changed. A spread that adds a field gives each copy its own hidden class in V8,
+ * which makes every later pass over a long tail about ten times slower.
+ */
+export function withFields<T extends Item>(item: T, fields: Partial<Input | Step | Result>): T {
+  return Object.assign({}, item, fields);
+}
+
 export function bindingOf(content: string | readonly ContentPart[]): Binding {
   const bytes = encodeText(textOf(content));
   return { sha256: sha256(bytes), bytes: bytes.length };
@@ -156,6 +164,11 @@ export function stepOf({ seq, id, imported, erased, payload }: EventOf<"model.re
 export function resultsOf(item: Item): Result[] {
   if (item.kind === "step") return item.slots.filter((slot) => typeof slot !== "string");
   return item.kind === "result" ? [item] : [];
+}
+
+/** An item, and if it is a step, its results. */
+export function messagesOfItem(item: Item): Item[] {
+  return item.kind === "step" ? [item, ...resultsOf(item)] : [item];
 }
 
 /** The seq by which a checkpoint covers an item, and a rewind takes it. */

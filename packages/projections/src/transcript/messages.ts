@@ -1,5 +1,5 @@
 import type { CallRef, EventOf } from "@runledger/events";
-import { resultOf, type Slot, type Step, stepOf } from "./items.ts";
+import { resultOf, type Slot, type Step, stepOf, withFields } from "./items.ts";
 import { slotOf } from "./revisions.ts";
 import type { View } from "./view.ts";
 
@@ -9,7 +9,7 @@ export function markSent(view: View, seq: number): void {
     const item = view.items[index];
     if (item?.kind !== "step") continue;
     if (item.sentAt !== undefined) return;
-    view.items[index] = { ...item, sentAt: seq };
+    view.items[index] = withFields(item, { sentAt: seq });
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Payload, SeqRanges, Withheld } from "@runledger/events";
-import { type Item, placeOf, resultsOf, type Step } from "./items.ts";
+import { type Item, messagesOfItem, placeOf, resultsOf, type Step, withFields } from "./items.ts";
 
 export type Config = Payload<"session.configured">;
 
@@ -53,13 +53,16 @@ export function locate(view: View, seq: number): { index: number; found: Item } 
   return undefined;
 }
 
-/** A `locate` for many seqs, which reads the tail once. It holds while items are replaced, not added or removed. */
-export function locator(view: View): (seq: number) => ReturnType<typeof locate> {
-  const within = (item: Item | undefined): Item[] => (item ? [item, ...resultsOf(item)] : []);
-  const indexes = new Map(view.items.flatMap((item, index) => within(item).map(({ seq }) => [seq, index])));
+/** A `locate` for these seqs, which reads the tail once. It holds while items are replaced, not added or removed. */
+export function locator(view: View, seqs: readonly number[]): (seq: number) => ReturnType<typeof locate> {
+  const indexes = new Map(seqs.map((seq) => [seq, -1]));
+  view.items.forEach((item, index) => {
+    for (const { seq } of messagesOfItem(item)) if (indexes.has(seq)) indexes.set(seq, index);
+  });
   return (seq) => {
     const index = indexes.get(seq) ?? -1;
-    const found = within(view.items[index]).find((each) => each.seq === seq);
+    const item = view.items[index];
+    const found = item && messagesOfItem(item).find((each) => each.seq === seq);
     return found && { index, found };
   };
 }
@@ -68,6 +71,8 @@ export function locator(view: View): (seq: number) => ReturnType<typeof locate> 
 export function markEdit(view: View, seq: number, isAffected: (step: Step, index: number) => boolean): void {
   view.editSeq = seq;
   view.items = view.items.map((item, index) =>
-    item.kind === "step" && !item.prefixChanged && isAffected(item, index) ? { ...item, prefixChanged: true } : item,
+    item.kind === "step" && !item.prefixChanged && isAffected(item, index)
+      ? withFields(item, { prefixChanged: true })
+      : item,
   );
 }

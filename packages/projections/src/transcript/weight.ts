@@ -1,3 +1,5 @@
+import { memoize } from "../memoize.ts";
+import type { Item } from "./items.ts";
 import type { View } from "./view.ts";
 
 /** A heavier tail is far past any window, so only a reader that asks for it holds it. Snapshots depend on this. */
@@ -14,10 +16,13 @@ function weigh(value: unknown): number {
   return bytes;
 }
 
+/** Every snapshot asks about the whole tail, most of which has not changed since the last one. */
+const weighItem = memoize<Item, number>(weigh);
+
 export function isOversized({ items }: View, midway = false): boolean {
   let left = (midway ? MAX_MIDWAY_BYTES : MAX_TAIL_BYTES) - OBJECT_BYTES;
   for (const item of items) {
-    left -= weigh(item);
+    left -= weighItem(item);
     if (left < 0) return true;
   }
   return false;
