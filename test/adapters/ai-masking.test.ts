@@ -85,7 +85,7 @@ describe.each([
       return reply.calls?.[0].input.page === PAGES - 2 && crashes-- > 0 ? { die: true, after: 0 } : reply;
     };
     const { provider, runs, start, expectNoLeak } = await setUp(setup, script, limits);
-    await expect(start(long, padding)).rejects.toThrow();
+    await expect(start(long, padding)).rejects.toThrow(/other side closed|Failed to process successful response/);
     expect((await start(long, padding)).text).toBe(`I have read ${PAGES}.`);
     expect(runs).toEqual(allPages);
     // One request for each page, one for the answer, and the one that broke.

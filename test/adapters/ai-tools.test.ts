@@ -93,7 +93,7 @@ describe.each([6, 7])("AI SDK %i", (major) => {
     const prepareStep = ({ messages }) => ({
       messages: messages.map((each) => (each.role === "tool" ? { ...each, content: each.content.map(mask) } : each)),
     });
-    await expect(first.generate({ tools: first.tools(all), prepareStep })).rejects.toThrow();
+    await expect(first.generate({ tools: first.tools(all), prepareStep })).rejects.toThrow("other side closed");
     const second = first.on(await (await first.store.reopen()).session("s"));
     const { steps } = await second.generate({ tools: second.tools(all), prepareStep });
     expect(steps[0].toolResults.slice(0, 2).map(({ output }) => output)).toEqual(['{"card":"4111"}', { card: "4111" }]);
@@ -234,18 +234,19 @@ test.each(["session.configured", "tool.started"])(
 );
 
 test.each([
-  ["prepareStep throws", [], (_attempt, step) => (step === 2 ? Promise.reject(new Error("Down.")) : {})],
+  ["prepareStep throws", [], (_attempt, step) => (step === 2 ? Promise.reject(new Error("Down.")) : {}), "Down."],
   [
     "the model fails, under a new system prompt",
     [{ error: { status: 401, body: "No." } }],
     (attempt) => ({ system: `Try ${attempt}.` }),
+    "Unauthorized",
   ],
-])("a run that starts again in the same process runs no tool twice, after %s", async (_, failure, prepare) => {
+])("a run that starts again in the same process runs no tool twice, after %s", async (_, failure, prepare, message) => {
   const { generate, tools } = await agent(7, [calls("pay"), calls("ship"), ...failure]);
   const all = { pay: vi.fn(() => "paid"), ship: vi.fn(() => "shipped") };
   await expect(
     generate({ tools: tools(all), prepareStep: ({ stepNumber }) => prepare(1, stepNumber) }),
-  ).rejects.toThrow();
+  ).rejects.toThrow(message);
   expect((await generate({ tools: tools(all), prepareStep: () => prepare(2, 0) })).steps).toHaveLength(3);
   expect([all.pay.mock.calls.length, all.ship.mock.calls.length]).toEqual([1, 1]);
 });

@@ -327,5 +327,5 @@ test("a caller's own headers work through the gateway, and are not forwarded", a
 test("a reply that is passed through and cut does not look whole to the client", async () => {
   const upstream = await recorder((response) => response.write("half", () => response.destroy()));
   const { url } = await gatewayTo(upstream.url);
-  await expect(fetch(`${url}/v1/files/a/content`).then((reply) => reply.text())).rejects.toThrow();
+  await expect(fetch(`${url}/v1/files/a/content`).then((reply) => reply.text())).rejects.toThrow("terminated");
 });

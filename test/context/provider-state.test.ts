@@ -100,7 +100,9 @@ describe("reasoning on replay", () => {
     const provider = createProvider({ script: inTurn({ thinking: words(100, "UNSIGNED"), die: true, after: 1 }) });
     const { session } = await testSession();
     await say(session, "Go.");
-    await expect(ask(session, provider, "anthropic", { stream: true, onEvent: () => {} })).rejects.toThrow();
+    await expect(ask(session, provider, "anthropic", { stream: true, onEvent: () => {} })).rejects.toThrow(
+      "terminated",
+    );
     const [{ payload }] = await eventsOf(session, "model.responded");
     expect(payload).toMatchObject({
       stopReason: "error",

@@ -110,7 +110,9 @@ describe.skipIf(process.platform === "win32")("under a live writer", () => {
     await expect(session.append([say("b")])).rejects.toMatchObject({
       code: expect.stringMatching(/store_failed|ledger_regressed/),
     });
-    await expect(writer.do(["append", 1])).rejects.toThrow();
+    await expect(writer.do(["append", 1])).rejects.toMatchObject({
+      code: expect.stringMatching(/store_failed|ledger_regressed|ledger_damaged/),
+    });
   });
 
   it.each([[["-wal"]], [["-shm"]], [["-wal", "-shm"]]])("deleting %j loses nothing", async (suffixes) => {

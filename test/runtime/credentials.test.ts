@@ -35,7 +35,7 @@ test("a bearer token is kept out of an error that repeats it bare", async () => 
   await say(session, "Hello.");
   const params = mcp({ headers: { Authorization: "Bearer plain-SECRET" } });
   const send = () => unauthorised("The server refused plain-SECRET");
-  await expect(session.callModel("openai-responses", send, { params })).rejects.toThrow();
+  await expect(session.callModel("openai-responses", send, { params })).rejects.toThrow("The server refused");
   expect(await eventsOf(session, "model.failed")).toHaveLength(1);
   expect(await stored(session)).not.toContain("SECRET");
 });

@@ -127,7 +127,7 @@ describe("experiments that fail", () => {
     await answer(session, "Noted.");
     await work(session, 20, 1000);
     await say(session, "Go on.");
-    await expect(ask(session, createProvider({ script: () => NO }))).rejects.toThrow();
+    await expect(ask(session, createProvider({ script: () => NO }))).rejects.toThrow("Request denied (E17)");
     expect(JSON.stringify(await eventsOf(session, "model.requested"))).toContain("SECRET-4711");
     await store.ledger.erase("s", secret.seq);
     expect(JSON.stringify(await eventsOf(session))).not.toContain("SECRET-4711");

@@ -93,7 +93,9 @@ test("a key that we were never told is stored for no kind of request, and the ca
   const model = createOpenAI({ baseURL: "http://127.0.0.1/v1", apiKey: key, fetch: async () => send() })("gpt-5.2");
   const wrapped = wrapLanguageModel({ model, middleware: ledgerMiddleware(session) });
   const providerOptions = { openai: { previousResponseId: "resp_1" } };
-  await expect(generateText({ model: wrapped, prompt: "Go.", providerOptions })).rejects.toThrow();
+  await expect(generateText({ model: wrapped, prompt: "Go.", providerOptions })).rejects.toThrow(
+    `Access denied for ${key}`,
+  );
 
   const raw = { error: { message: "Access denied for [credential]", param: "[credential]" } };
   const failures = (await eventsOf(session, "model.failed")).map(({ payload }) => payload);

@@ -441,7 +441,7 @@ describe.each(DIALECTS)("streaming on %s", (dialect) => {
     });
     const { session } = await sized(0, 0);
     for (const count of [1, 2]) {
-      await expect(ask(session, provider, dialect, { stream: true, onEvent: () => {} })).rejects.toThrow();
+      await expect(ask(session, provider, dialect, { stream: true, onEvent: () => {} })).rejects.toThrow("terminated");
       expect(provider.requests).toHaveLength(count);
     }
     await ask(session, provider, dialect);

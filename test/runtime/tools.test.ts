@@ -43,7 +43,7 @@ const toldNext = async ({ session, provider }) => (await ask(session, provider))
 describe("at most once", () => {
   test("a call that starts after a failed request said it had not run is told as unknown, once", async () => {
     const made = await called([PAY], { later: [{ error: { status: 400, body: { error: { message: "No." } } } }] });
-    await expect(ask(made.session, made.provider)).rejects.toThrow();
+    await expect(ask(made.session, made.provider)).rejects.toThrow("400 No.");
     const [{ eventId, index }] = made.calls;
     await made.session.append([{ type: "tool.started", payload: { call: { eventId, index } } }]);
     const session = await (await made.store.reopen()).session("s");
