@@ -117,7 +117,7 @@ export function createPlot(host: HTMLElement, { scene, onHover, onPick, onZoom }
       padding: [LANE_PX * 3 + 4, 20, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { x: true, y: false, dist: 8 } },
-      estimator: {
+      scales: {
         x: { time: false, range: (_, min, max) => [Math.round(min) - 0.5, Math.round(max) + 0.5] },
         y: { range: () => [0, heightOf(scene().points)] },
       },
@@ -146,7 +146,7 @@ export function createPlot(host: HTMLElement, { scene, onHover, onPick, onZoom }
       hooks: {
         draw: [(self) => drawOverlay(self, scene(), colours)],
         setCursor: [({ cursor }) => onHover(cursor.idx ?? undefined)],
-        setScale: [({ estimator: { x }, data }) => onZoom((x?.max ?? 0) - (x?.min ?? 0) < data[0].length)],
+        setScale: [({ scales: { x }, data }) => onZoom((x?.max ?? 0) - (x?.min ?? 0) < data[0].length)],
       },
     },
     columnsOf(scene().points),
@@ -158,7 +158,7 @@ export function createPlot(host: HTMLElement, { scene, onHover, onPick, onZoom }
   return plot;
 }
 
-/** A step across the whole width of each request, so that even a single one has its window. */
+/** Draws the window as a step line across each request's full width, so that it shows even for a single request. */
 function windowPath(plot: uPlot, series: number, from: number, to: number): uPlot.Series.Paths {
   const stroke = new Path2D();
   const windows = plot.data[series] ?? [];
