@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Relative, SessionRow } from "../data/types.ts";
+import type { Relative, SessionDetail } from "../data/types.ts";
 import { sessionHref } from "../shell/route.ts";
 import { number } from "../ui/format.ts";
 import { plain } from "../ui/text.tsx";
@@ -15,7 +15,7 @@ function RelativeLink({ relative: { id, deleted } }: { relative: Relative }): Re
   );
 }
 
-export function Origin({ session: { parent, spawner } }: { session: SessionRow }): ReactNode {
+export function Origin({ session: { parent, spawner } }: { session: SessionDetail }): ReactNode {
   const relative = parent ?? spawner;
   if (!relative) return null;
   return (
@@ -26,7 +26,7 @@ export function Origin({ session: { parent, spawner } }: { session: SessionRow }
   );
 }
 
-export function Forks({ session: { forks, forkCount } }: { session: SessionRow }): ReactNode {
+export function Forks({ session: { forks, forkCount } }: { session: SessionDetail }): ReactNode {
   if (forkCount === 0) return null;
   return (
     <span>
@@ -43,9 +43,9 @@ export function Forks({ session: { forks, forkCount } }: { session: SessionRow }
 }
 
 /** Each session, followed by its forks and subagents. One whose parent is not among them is a root. */
-export function treeOf(sessions: SessionRow[]): { session: SessionRow; depth: number }[] {
+export function treeOf(sessions: SessionDetail[]): { session: SessionDetail; depth: number }[] {
   const ids = new Set(sessions.map(({ id }) => id));
-  const children = new Map<string | undefined, SessionRow[]>();
+  const children = new Map<string | undefined, SessionDetail[]>();
   for (const session of sessions) {
     const above = (session.parent ?? session.spawner)?.id;
     const key = above !== undefined && ids.has(above) ? above : undefined;

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { usePages } from "../data/queries.ts";
-import type { SessionPage, SessionRow } from "../data/types.ts";
+import type { SessionDetail, SessionPage } from "../data/types.ts";
 import { sessionHref, useRoute } from "../shell/route.ts";
 import { Badge } from "../ui/bits.tsx";
 import { count, dateTime, number } from "../ui/format.ts";
@@ -12,7 +12,7 @@ import { Origin, treeOf } from "./lineage.tsx";
 
 const MAX_INDENT = 8;
 
-function Table({ sessions }: { sessions: SessionRow[] }): ReactNode {
+function Table({ sessions }: { sessions: SessionDetail[] }): ReactNode {
   return (
     <table className="sessions">
       <thead>

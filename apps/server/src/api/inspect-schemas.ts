@@ -1,13 +1,14 @@
+// The replies of the inspector's routes. Text offsets and lengths are in UTF-16 units.
 import { count, digest } from "@runledger/events";
 import * as z from "zod";
-import type * as Reply from "../inspect/types.ts";
 import { named, seq, sessionId, status, time } from "./schemas.ts";
 
 const yes = z.literal(true).optional();
 const text = z.string().optional();
 const problem = text.describe("Why it stops early: an event is damaged, or from a newer release.");
 
-const relative = named(
+/** A related session: a parent, a fork or a spawner. */
+export const relative = named(
   "Relative",
   z.object({
     id: sessionId.optional().describe("Absent if it was deleted, or if the token cannot reach it."),
@@ -16,7 +17,7 @@ const relative = named(
   }),
 );
 
-export const sessionDetail: z.ZodType<Reply.SessionDetail> = named(
+export const sessionDetail = named(
   "SessionDetail",
   z.object({
     id: sessionId,
@@ -33,13 +34,14 @@ export const sessionDetail: z.ZodType<Reply.SessionDetail> = named(
   }),
 );
 
-export const sessionPage: z.ZodType<Reply.SessionPage> = z.object({
+export const sessionPage = z.object({
   sessions: z.array(sessionDetail),
   next: text.describe("The `before` of the next page."),
   total: count,
 });
 
-const point = z.object({
+/** The size of one agent request, or of the context before an answer that has no request event. */
+export const point = z.object({
   seq,
   time,
   fixed: count.describe("Estimated tokens of the system prompt and tools."),
@@ -52,7 +54,8 @@ const point = z.object({
   erased: yes,
 });
 
-const mark = z.object({
+/** A change in the context's size. For an overflow, `tokensBefore` is the size of the refused request. */
+export const mark = z.object({
   seq,
   time,
   kind: z.enum(["prune", "checkpoint", "overflow"]),
@@ -61,7 +64,8 @@ const mark = z.object({
   label: z.string(),
 });
 
-export const chart: z.ZodType<Reply.Chart> = z.object({
+/** A request that awaits its answer is sent again in the next page, with the marks after it. Replace both by seq. */
+export const chart = z.object({
   points: z.array(named("ChartPoint", point)),
   marks: z.array(named("ChartMark", mark)),
   next: count.describe("The next `after`. It stays before a request that awaits its answer."),
@@ -71,13 +75,14 @@ export const chart: z.ZodType<Reply.Chart> = z.object({
   problem,
 });
 
-const row = z.object({
+export const row = z.object({
   seq,
   id: z.string(),
   type: z.string().describe("An event type, or `damaged` in the place of an event that cannot be read."),
   time,
   sourceTime: time.optional(),
   actor: text,
+  /** A preview of the event, on one line of at most 200 characters. */
   gist: z.string(),
   bytes: count,
   tool: text,
@@ -89,15 +94,16 @@ const row = z.object({
   inherited: yes,
 });
 
-export const rows: z.ZodType<Reply.Rows> = z.object({ rows: z.array(named("Row", row)), head: count });
+export const rows = z.object({ rows: z.array(named("Row", row)), head: count });
 
 const nextFrom = seq.optional().describe("The `from` of the next page. A page may be empty and have one.");
 
-export const matches: z.ZodType<Reply.Matches> = z.object({ seqs: z.array(seq), next: nextFrom, head: count });
+export const matches = z.object({ seqs: z.array(seq), next: nextFrom, head: count });
 
-const clipped = z.object({ text: z.string(), length: count.describe("Of the whole text, in UTF-16 units.") });
+/** The start of a text. It was cut if `text.length < length`. */
+export const clipped = z.object({ text: z.string(), length: count.describe("Of the whole text, in UTF-16 units.") });
 
-const block = named(
+export const block = named(
   "Block",
   clipped.extend({
     key: z.string().describe("The same in every prompt that holds it."),
@@ -107,16 +113,20 @@ const block = named(
     tokens: count,
     name: text,
     outcome: text,
+    /** It stands for text or media that the model was not shown. */
     placeholder: yes,
     ref: text.describe("Where to read what it stands for."),
+    /** The checkpoint keeps it verbatim. */
     kept: yes,
     erased: yes,
+    /** Compared with the previous point. `removed` comes only with `show=changes`. */
     change: z.enum(["added", "changed", "removed"]).optional(),
     before: clipped.extend({ tokens: count }).optional(),
   }),
 );
 
-export const promptView: z.ZodType<Reply.PromptView> = z.object({
+/** What the model saw at a point. An event that is no request or answer stands for the next point, or the last. */
+export const promptView = z.object({
   seq,
   time,
   purpose: z.enum(["agent", "summary"]),
@@ -131,6 +141,7 @@ export const promptView: z.ZodType<Reply.PromptView> = z.object({
   answerSeq: seq.optional(),
   previous: seq.optional(),
   next: seq.optional(),
+  /** Absent at the first point, for a summary request, and if either side is erased. */
   difference: z
     .object({
       added: count,
@@ -147,20 +158,22 @@ export const promptView: z.ZodType<Reply.PromptView> = z.object({
   nextOffset: count.optional(),
 });
 
-export const blockText: z.ZodType<Reply.BlockText> = clipped.extend({
+export const blockText = clipped.extend({
   next: count.optional().describe("The `at` of the rest."),
 });
 
-export const messages: z.ZodType<Reply.Messages> = z.object({ blocks: z.array(block), next: nextFrom });
+export const messages = z.object({ blocks: z.array(block), next: nextFrom });
 
-const unknownCall = z.object({
+export const unknownCall = z.object({
   seq,
   eventId: z.string(),
   index: count,
   name: z.string(),
   arguments: z.string(),
   idempotencyKey: z.string(),
+  /** `open` has no outcome, `unknown` was recorded as unknown, and `settled` got a real outcome afterwards. */
   state: z.enum(["open", "unknown", "settled"]),
+  /** It was imported or inherited, so this session will never run it. */
   foreign: z.boolean(),
   startedSeq: seq.optional(),
   unknownSeq: seq.optional(),
@@ -168,7 +181,7 @@ const unknownCall = z.object({
   outcome: text,
 });
 
-export const unknownCalls: z.ZodType<Reply.UnknownCalls> = z.object({
+export const unknownCalls = z.object({
   calls: z.array(named("UnknownCall", unknownCall)),
   total: count,
   unsettled: count,
