@@ -34,10 +34,13 @@ export function positive(text: string): number {
   throw new InvalidArgumentError("It must be a whole number above 0.");
 }
 
-export function pageBytes(text: string): number {
-  const bytes = positive(text);
-  if (bytes >= 256 && bytes <= 65_536) return bytes;
-  throw new InvalidArgumentError("It must be from 256 to 65536.");
+export function pageBytesOption(): Option {
+  const description = "the size of a page, from 256 to 65536 (default: from the session's window)";
+  return new Option("--max-bytes <bytes>", description).argParser((text) => {
+    const bytes = positive(text);
+    if (bytes >= 256 && bytes <= 65_536) return bytes;
+    throw new InvalidArgumentError("It must be from 256 to 65536.");
+  });
 }
 
 /** An event is named by its seq, or else by an id or a ref, which the library checks. */

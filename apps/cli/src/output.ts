@@ -14,7 +14,7 @@ export async function write(data: string | Uint8Array): Promise<void> {
   if (!process.stdout.write(data)) await once(process.stdout, "drain");
 }
 
-/** A long list is passed whole, since spreading it would overflow the stack. */
+/** Prints lines. Pass a long list as an array, since spreading it would overflow the stack. */
 export function print(...lines: (string | string[])[]): Promise<void> {
   return write(`${neutralise(lines.flat().join("\n"))}\n`);
 }
@@ -70,7 +70,7 @@ export function counted(count: number, noun: string): string {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** A transcript can give a time that no date holds. */
+/** An ISO time, or the bare number if a transcript gave one that is out of a date's range. */
 export function timestamp(ms: number): string {
   const date = new Date(ms);
   return Number.isNaN(date.getTime()) ? String(ms) : `${date.toISOString().slice(0, -5)}Z`;

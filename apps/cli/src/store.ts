@@ -12,7 +12,7 @@ export interface Common {
   json?: boolean;
 }
 
-/** Unless `options` say so, it creates nothing. */
+/** Opens the store. It creates none unless `options.create` is set. */
 export async function openStore({ store, projections, redact }: Common, options: LedgerOptions = {}): Promise<Ledger> {
   const { openLedger } = await import("@runledger/runtime");
   return openLedger(store, {

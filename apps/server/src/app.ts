@@ -43,7 +43,7 @@ export function createApp(services: Services, options: AppOptions): Hono<Env> {
     else log(entry());
   });
 
-  // Pages and their files go here, before the check of origins: a link from any site may lead to them.
+  // The inspector's files are served before the origin check, because a link from any site may lead to them.
   addInspector(app, options.inspectorFolder);
 
   app.use(`${ROOT}/*`, (context, next) => {

@@ -1,4 +1,4 @@
-/** What `work` gives, or `undefined` if it takes longer. A store that is out of reach retries for many seconds. */
+/** The result of `work`, or `undefined` after the timeout. An unreachable store would retry for many seconds. */
 export async function within<T>(timeoutMs: number, work: Promise<T>): Promise<T | undefined> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<undefined>((resolve) => {

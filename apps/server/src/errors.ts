@@ -36,7 +36,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   closed: 503,
 };
 
-/** The messages of these can say where the store is. */
+/** Replacement messages for errors whose own message could reveal the store's location. */
 const PRIVATE: Partial<Record<ErrorCode, string>> = {
   store_failed: "The store failed",
   store_not_found: "The store is missing",

@@ -64,7 +64,7 @@ export function gateway(
   function recording(context: Context<Env>, grant: Grant, named: string | undefined): typeof fetch {
     const { agent, session: own, subagent } = clientIdsOf(context.req.raw.headers);
     const id = named ?? grant.prefix + (own ?? agent ?? DEFAULT_SESSION);
-    // In a session that someone else has named, an agent's next chat must not take the place of its last.
+    // If the agent's own id names the session, its chat is the main thread. A named session may hold several chats.
     const thread = subagent ?? (agent && own && !named ? "main" : undefined);
     const client = { isAgent: agent !== undefined, thread, anonymous: !named && !own };
     const key = `${grant.name ?? ""}\0${id}`;
@@ -79,7 +79,7 @@ export function gateway(
       return { ...problem, code, message };
     };
     const open: Recorder["open"] = async () => {
-      // The ledger would supply one client's history to another.
+      // Anonymous clients share a session, so with `history: "new"` one would be sent another's history.
       if (client.anonymous && options.history === "new")
         throw new RunledgerError(
           "invalid_input",
@@ -133,7 +133,7 @@ export function gateway(
   };
 }
 
-/** A body that is passed through. If it breaks, so does the reply; thrown, the error would be printed amid the log. */
+/** Relays a body. If it breaks, close the connection: a thrown error would be printed among the JSON log lines. */
 async function* relayed(context: Context<Env>, body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, void> {
   const { outgoing } = context.env;
   try {

@@ -17,7 +17,7 @@ export interface Probes {
 }
 
 export function probesOf(ledger: Ledger, log: (entry: LogEntry) => void): Probes {
-  /** Anyone may ask, so callers share the probe that is under way, and a store that hangs is not asked again. */
+  /** The health route takes no token, so concurrent callers share one probe, and a hung store is not asked again. */
   function shared<T>(timeoutMs: number, ask: () => Promise<T>): () => Promise<T | undefined> {
     let probing: Promise<T | undefined> | undefined;
     const probe = (): Promise<T | undefined> =>

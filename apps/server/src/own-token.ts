@@ -12,7 +12,7 @@ export interface OwnToken {
   file?: string;
 }
 
-/** It stands in URLs as it is. */
+/** A valid secret, which needs no escaping in a URL. */
 const SECRET = /^[\w-]{16,}$/;
 
 const newSecret = (): string => randomBytes(24).toString("hex");
@@ -33,15 +33,15 @@ async function keptForUser(store: string): Promise<OwnToken | undefined> {
   return keptIn(join(folder, `${sha256(store).slice(0, 16)}.token`));
 }
 
-/** Gives nothing, or throws, where this user can have no private file of that name. */
+/** Reads or creates the token file. Returns `undefined`, or throws, if this user cannot have a private file there. */
 async function keptIn(file: string): Promise<OwnToken | undefined> {
   const found = await lstat(file).catch(() => undefined);
   if (found && !isMine(found)) return undefined;
   const existing = found && (await read(file));
   if (existing) return existing;
-  // Root could write there all the same, but the folder is meant to stay as it is.
+  // Respect a read-only folder, even though root could write to it.
   if (((await stat(dirname(file))).mode & 0o200) === 0) return undefined;
-  // It is damaged, or others may have read it.
+  // Replace a file that is damaged, or that others may have read.
   if (found) await rm(file, { force: true });
   await create(file);
   return read(file);

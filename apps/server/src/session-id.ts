@@ -17,7 +17,9 @@ export function sessionIdInHeader(value: string | null): string | undefined {
   return headerText(value);
 }
 
-/** Clients resolve these in a URL however they are encoded, so such a session could be made but never reached. */
+/**
+ * Refuses "." and "..". Clients resolve them in a URL however they are encoded, so the session would be unreachable.
+ */
 export function refuseDots(id: string): void {
   if (id !== "." && id !== "..") return;
   throw new RunledgerError("invalid_input", 'A URL cannot name a session "." or "..". Choose another id.');

@@ -90,7 +90,7 @@ export function takeToken(path: string): { secret?: string; rest: string } {
   return segment === undefined ? { rest: path } : { secret: unescapeUrl(segment), rest: rest || "/" };
 }
 
-/** A path for the log. A wrong token may be nearly right, and a right one may be in the wrong place. */
+/** A path with tokens masked, for the log: anything in the token's place, and a valid token in any other segment. */
 export function withoutTokens(path: string, tokens: readonly Token[] = []): string {
   return path
     .replace(TOKEN_PATH, "/t/[token]$2")

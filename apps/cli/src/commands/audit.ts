@@ -74,7 +74,7 @@ async function run(verb: "verify" | "rebuild", id: string | undefined, common: F
   await show(verb === "verify" ? "Verified" : "Rebuilt", report, common);
 }
 
-/** An export's path in the place of a session is the likeliest mistake. */
+/** Suggests --file when the session id is really a path, which is the likeliest mistake. */
 function suggestFile(id: string | undefined, error: Partial<RunledgerError>): never {
   const isMissing = error.code === "session_not_found" || error.code === "store_not_found";
   if (!isMissing || id === undefined || !existsSync(id)) throw error;

@@ -43,7 +43,7 @@ export function addRequest(program: Command): void {
     });
 }
 
-/** Indenting is for eyes only, so that a pipe gets the same bytes with or without --json. */
+/** Indents only on a terminal, so that a pipe gets the same bytes with or without --json. */
 function printBody(text: string, { json }: Common): Promise<void> {
   return json || !process.stdout.isTTY ? printJsonText(text) : write(`${neutralise(indented(text))}\n`);
 }

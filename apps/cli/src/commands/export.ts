@@ -36,7 +36,7 @@ async function run(id: string, flags: Flags): Promise<void> {
   await withLedger(flags, (ledger) => {
     const copy = async (progress?: Progress): Promise<void> => {
       const onProgress = (seq: number, last: number): void => progress?.("Exporting", seq, last);
-      // The format itself escapes all that a terminal would obey.
+      // No need to neutralise: the export format escapes terminal control characters.
       for await (const chunk of ledger.export(id, { sign, redacted: flags.redacted, onProgress })) await write(chunk);
     };
     // On a terminal the lines are their own progress, and a bar would cut into them.

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import { pageBytes } from "../options.ts";
+import { pageBytesOption } from "../options.ts";
 import { warn } from "../output.ts";
 import { type Common, withSession } from "../store.ts";
 
@@ -15,11 +15,7 @@ export function addMcp(program: Command): void {
     .summary("serve the Read tool over MCP")
     .description("Serve one session's Read tool to an MCP client on standard input and output, until the input ends.")
     .requiredOption("--session <id>", "the session")
-    .option(
-      "--max-bytes <bytes>",
-      "the size of a page, from 256 to 65536 (default: from the session's window)",
-      pageBytes,
-    )
+    .addOption(pageBytesOption())
     .action(async (_: unknown, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       const [{ serveMcp }, { messageOf }] = await Promise.all([
@@ -32,7 +28,7 @@ export function addMcp(program: Command): void {
           onError: (error) => warn(`error: ${messageOf(error)}`),
         });
         await Promise.race([
-          // With nothing left to wait for, the transport has closed for a reason of its own.
+          // `beforeExit` fires if the transport has closed by itself, which leaves the event loop empty.
           ...["SIGINT", "SIGTERM", "beforeExit"].map((event) => once(process, event)),
           once(process.stdin, "end"),
         ]);

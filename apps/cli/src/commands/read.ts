@@ -1,6 +1,6 @@
 import type { Page } from "@runledger/runtime";
 import type { Command } from "commander";
-import { pageBytes } from "../options.ts";
+import { pageBytesOption } from "../options.ts";
 import { neutralise, printJson, shellWord, warn, write } from "../output.ts";
 import { type Common, withSession } from "../store.ts";
 
@@ -18,11 +18,7 @@ export function addRead(program: Command): void {
     )
     .argument("<id>", "the session")
     .argument("<ref>", "a ref from a placeholder, or the continuation of an earlier page")
-    .option(
-      "--max-bytes <bytes>",
-      "the size of a page, from 256 to 65536 (default: from the session's window)",
-      pageBytes,
-    )
+    .addOption(pageBytesOption())
     .option("--all", "follow the continuations to the end")
     .action((id: string, ref: string, _: unknown, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();

@@ -34,10 +34,8 @@ function withThreadsUnder(sessions: readonly SessionSummary[]): SessionSummary[]
   const under = new Map<string | undefined, SessionSummary[]>();
   for (const each of sessions) {
     const owner = each.thread !== undefined && ids.has(each.spawnedBy ?? "") ? each.spawnedBy : undefined;
-    under
-      .set(owner, under.get(owner) ?? [])
-      .get(owner)
-      ?.push(each);
+    if (!under.has(owner)) under.set(owner, []);
+    under.get(owner)?.push(each);
   }
   const listed = (owner?: string): SessionSummary[] =>
     (under.get(owner) ?? []).flatMap((each) => [each, ...listed(each.id)]);

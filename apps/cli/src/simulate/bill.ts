@@ -1,9 +1,9 @@
 import type { Prices } from "@runledger/events";
 import { argumentTexts, termsOf } from "./terms.ts";
 
-// This is the provider's side. It sees request bodies and nothing else, and shares no estimate with the planner.
+// Simulates a provider's billing. It sees only request bodies, and shares no estimate with the planner.
 
-/** What a replay came to. `cost` is in plain input tokens. */
+/** The totals of a replay. `cost` is in plain input tokens. */
 export interface Totals {
   cost: number;
   requests: number;
@@ -25,7 +25,7 @@ const MEDIA_TOKENS = 1600;
 const PROMPT_FIELDS = ["tools", "system", "instructions", "systemInstruction", "messages", "input", "contents"];
 /** Cache markers move from one request to the next, and a signature is not billed. */
 const UNBILLED = new Set(["cache_control", "cacheControl", "signature", "thoughtSignature"]);
-/** A message's frame counts as this much, whatever ids and tags a dialect spells it with. */
+/** The fixed cost of a message's role, ids and tags, which is the same in every dialect. */
 const MESSAGE_TOKENS = 4;
 const FRAME_FIELDS = new Set(["type", "status", "id", "tool_use_id", "tool_call_id", "call_id", "toolCallId"]);
 const MEDIA_FIELDS = new Set(["data", "image", "url", "image_url", "file_data"]);

@@ -21,7 +21,7 @@ export interface SimulateOptions extends Pick<ImportOptions, "from" | "salvage" 
   pauses?: boolean;
 }
 
-/** What one policy came to, over all the transcripts. */
+/** One policy's results over all the transcripts. */
 export interface Simulated {
   policy: "baseline" | PolicyName;
   /** Its cost as a share of the baseline's. */
@@ -39,7 +39,7 @@ export interface Simulation {
   window: number;
   prices: Prices;
   pauses: boolean;
-  /** How many terms the share in view is of. */
+  /** How many terms the agent used again: the denominator of `inView`. */
   termsUsed: number;
   policies: Simulated[];
 }

@@ -24,7 +24,7 @@ function filler(tokens: number): string {
   return "notes ".repeat(Math.floor((tokens * BYTES_PER_TOKEN) / "notes ".length));
 }
 
-/** Has a real session make each request of the script under `policy`, and adds what they come to to `totals`. */
+/** Replays the script in a real session under `policy`, and adds the cost of its requests to `totals`. */
 export function replay(script: Script, policy: PolicySettings, conditions: Conditions, totals: Totals): Promise<void> {
   const { lines, dialect, model } = script;
   const { window, prices, pauses } = conditions;
@@ -60,7 +60,7 @@ export function replay(script: Script, policy: PolicySettings, conditions: Condi
   );
 }
 
-/** Where the script's events are in the replay, whose own prunes and checkpoints come between them. */
+/** Maps the script's seqs and ids to the replay's, which differ because the replay adds prunes and checkpoints. */
 class Places {
   readonly #seqs = new Map<number, number>();
   readonly #ids = new Map<string, string>();
@@ -71,7 +71,7 @@ class Places {
     this.#ids.set(id, receipt.id);
   }
 
-  /** The event as it names others in the replay, or `undefined` if it is about one that was left out. */
+  /** The event with its references mapped, or `undefined` if it refers to an event that was left out. */
   moved(event: NewEvent): NewEvent | undefined {
     switch (event.type) {
       case "tool.finished": {

@@ -62,7 +62,7 @@ async function linesOf(log: SessionLog): Promise<Line[]> {
   return lines;
 }
 
-/** What is replayed of an event. How the transcript's own harness fitted its window is not. */
+/** The part of an event that is replayed. The original program's prunes and summaries are left out. */
 function conversational(event: RuntimeEvent): Pick<RuntimeEvent, "type" | "payload"> | undefined {
   const { type, payload } = event;
   switch (type) {

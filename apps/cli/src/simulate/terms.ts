@@ -1,4 +1,4 @@
-/** The long words of a text, such as paths and identifiers, which an agent can hardly write without having seen them. */
+/** A text's long words, such as paths and identifiers. An agent can hardly write one without having seen it. */
 export function termsOf(text: string): string[] {
   return text.match(/[\w./-]{12}[\w./-]*/g) ?? [];
 }

@@ -8,7 +8,7 @@ import { count, dateTime, number } from "../ui/format.ts";
 import { Empty, Failure, Loading } from "../ui/states.tsx";
 import { plain } from "../ui/text.tsx";
 
-/** Verifying reads every byte, so a longer session waits to be asked. */
+/** Verifying reads every byte, so a session above this size is verified only on request. */
 const MAX_UNASKED_EVENTS = 2000;
 const MAX_LISTED_SEQS = 200;
 

@@ -3,7 +3,7 @@ import { usePages } from "../data/queries.ts";
 import type { Block, BlockText, Clipped, PromptView } from "../data/types.ts";
 import { viewHref } from "../shell/route.ts";
 import { readableArguments } from "../ui/arguments.ts";
-import { Badge, Fold, SeqLink, type Tone } from "../ui/bits.tsx";
+import { Badge, Collapsible, SeqLink, type Tone } from "../ui/bits.tsx";
 import { count, number } from "../ui/format.ts";
 import { Passage } from "../ui/passage.tsx";
 import { Failure } from "../ui/states.tsx";
@@ -67,7 +67,7 @@ function BlockBody({ id, block, prompt }: BlockProps): ReactNode {
         <p className="muted more">The last {count(block.length - block.text.length, "character")} are in its event.</p>
       )}
       {block.before && (
-        <Fold
+        <Collapsible
           label={`${block.kind === "summary" ? "Compare with the summary before" : "What it replaced"} (${count(block.before.tokens, "token")})`}
         >
           {block.kind === "summary" ? (
@@ -75,7 +75,7 @@ function BlockBody({ id, block, prompt }: BlockProps): ReactNode {
           ) : (
             <Passage {...before} code={code} />
           )}
-        </Fold>
+        </Collapsible>
       )}
     </>
   );
@@ -125,9 +125,9 @@ export function Blocks({ blocks, ...rest }: Omit<BlockProps, "block"> & { blocks
     <>
       {removed.length > 0 && (
         <div className="removals">
-          <Fold label={`${count(removed.length, "removed block")}, ${count(removedTokens, "token")}`}>
+          <Collapsible label={`${count(removed.length, "removed block")}, ${count(removedTokens, "token")}`}>
             {list(removed)}
-          </Fold>
+          </Collapsible>
         </div>
       )}
       {list(blocks.filter(({ change }) => change !== "removed"))}

@@ -1,7 +1,7 @@
 import { structuredPatch } from "diff";
 import { type ReactNode, useMemo } from "react";
 import type { Clipped } from "../data/types.ts";
-import { Fold } from "../ui/bits.tsx";
+import { Collapsible } from "../ui/bits.tsx";
 import { Passage } from "../ui/passage.tsx";
 import { Text } from "../ui/text.tsx";
 
@@ -20,9 +20,9 @@ export function LineDifference({ before, after }: { before: Side; after: Side })
     return (
       <>
         <Passage {...after} code />
-        <Fold label="What it replaced">
+        <Collapsible label="What it replaced">
           <Passage {...before} code />
-        </Fold>
+        </Collapsible>
       </>
     );
   }

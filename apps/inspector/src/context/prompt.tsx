@@ -33,7 +33,7 @@ export function usePrompt(id: string, seq: number): Pages<PromptView> {
   const next = ({ nextOffset }: PromptView) => ({ offset: nextOffset });
   const query = usePages(id, `inspect/prompts/${seq}`, { show }, next, { keep: true });
   const { data, hasNextPage, isFetching, isError, fetchNextPage } = query;
-  // Removed blocks are folded, so a page that ends among them has not yet reached what is new.
+  // Removed blocks are collapsed, so a page that ends among them has not yet reached what is new.
   const pages = data?.pages ?? [];
   if (pages[0] && !pages[0].difference && !query.isPlaceholderData && uncompared !== seq) setUncompared(seq);
   const readsOn = pages.length < MAX_UNASKED_PAGES && pages.at(-1)?.blocks.at(-1)?.change === "removed";
@@ -63,7 +63,9 @@ function Body({ id, seq }: { id: string; seq: number }): ReactNode {
     <Await query={query}>
       {(body) => (
         <>
-          <p className="fold">Rendered again from the ledger, checked against the recorded hash, and indented.</p>
+          <p className="prompt-note">
+            Rendered again from the ledger, checked against the recorded hash, and indented.
+          </p>
           <div className="inset">
             <Passage key={seq} text={json(body)} lines={400} code />
           </div>
@@ -74,11 +76,12 @@ function Body({ id, seq }: { id: string; seq: number }): ReactNode {
 }
 
 function Unchanged({ prompt: { difference, previous, tokens } }: { prompt: PromptView }): ReactNode {
-  if (!difference) return <p className="fold">There is no request to compare this with, so it is shown whole.</p>;
+  if (!difference)
+    return <p className="prompt-note">There is no request to compare this with, so it is shown whole.</p>;
   const { added, changed, removed, sharedBlocks, sharedTokens, tokensBefore } = difference;
   const growth = tokens - tokensBefore;
   return (
-    <p className="fold">
+    <p className="prompt-note">
       <span>
         Since #{previous}:{" "}
         <b>

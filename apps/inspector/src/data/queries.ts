@@ -53,7 +53,7 @@ export function usePages<T>(
   });
 }
 
-/** Reads on from what is cached until `isWhole`, and shows each step, so a long session appears as it arrives. */
+/** Fetches pages after the cached data until `isWhole`. Each is shown at once, so a long session appears gradually. */
 function useGrowing<T>(
   queryKey: unknown[],
   step: (known: T | undefined, signal: AbortSignal) => Promise<T>,

@@ -47,7 +47,7 @@ function Live({ session }: { session: SessionDetail }): ReactNode {
 function Tabs({ session, view }: { session: SessionDetail; view: View }): ReactNode {
   const unsettled = useCalls(session.id, session.events <= MAX_COUNTED_EVENTS).data?.pages[0]?.unsettled ?? 0;
   const { seq } = useRoute();
-  // The chart and the timeline share their place in the session.
+  // The chart and the timeline share the selected event.
   const sharesPlace = (each: View): boolean => each === "context" || each === "timeline";
   return (
     <nav aria-label="Views" className="tabs">

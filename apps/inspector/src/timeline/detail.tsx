@@ -52,7 +52,7 @@ function Pruned({ items }: Pick<Extract<RuntimeEvent, { type: "context.pruned" }
   );
 }
 
-/** The payload as a reader would have it, for the types where that is not its JSON. */
+/** A readable form of the payload, for the event types that have a better one than JSON. */
 function readable(event: RuntimeEvent): ReactNode {
   if (event.type === "context.compacted") return <Passage text={event.payload.summary} lines={24} />;
   if (event.type === "context.pruned") return <Pruned items={event.payload.items} />;
@@ -71,7 +71,7 @@ function Onward({ event: { type, seq, id, erased } }: { event: RawEvent }): Reac
 }
 
 function Event({ event }: { event: RawEvent }): ReactNode {
-  // Only the first version of the catalogue's own types has a shape that is known here.
+  // This page knows the payload's shape only for version 1 of the built-in event types.
   const isKnown = !event.erased && event.version === 1 && /^(user|system|model|tool|context)\./.test(event.type);
   const body = isKnown && !event.ignorable ? readable(event as RuntimeEvent) : undefined;
   const facts = {

@@ -16,7 +16,7 @@ export function SeqLink({ seq }: { seq: number }): ReactNode {
 }
 
 /** Its contents are drawn only while it is open. */
-export function Fold({ label, children }: { label: string; children: ReactNode }): ReactNode {
+export function Collapsible({ label, children }: { label: string; children: ReactNode }): ReactNode {
   const [open, setOpen] = useState(false);
   return (
     <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>

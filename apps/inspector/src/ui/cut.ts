@@ -9,7 +9,7 @@ export function cutOf(text: string, lines: number): number {
   return head + Math.max(0, text.slice(head, head + LINE_LENGTH).search(/\s|$/));
 }
 
-/** The start of a text. Half of a surrogate pair or of a CRLF would be shown as a hidden character, so neither is split. */
+/** The start of a text. It never splits a surrogate pair or a CRLF, whose half would show as a hidden character. */
 export function startOf(text: string, end: number): string {
   const splits = /^(?:\r\n|[\ud800-\udbff][\udc00-\udfff])$/.test(text.slice(end - 1, end + 1));
   return text.slice(0, splits ? end - 1 : end);

@@ -3,7 +3,7 @@ import { cutOf, startOf } from "./cut.ts";
 import { count } from "./format.ts";
 import { Text } from "./text.tsx";
 
-const MIN_FOLDED_LINES = 3;
+const MIN_COLLAPSED_LINES = 3;
 const STEP_LENGTH = 200_000;
 
 interface PassageProps {
@@ -15,12 +15,12 @@ interface PassageProps {
   onMore?(): void;
 }
 
-/** A block of recorded text. A long one is folded. */
+/** A block of recorded text. A long one is collapsed. */
 export function Passage({ text, lines = 10, code, length = text.length, onMore }: PassageProps): ReactNode {
   const [steps, setSteps] = useState(0);
   const cut = cutOf(text, lines);
-  const folds = cutOf(text, lines + MIN_FOLDED_LINES) < length;
-  const end = Math.min(text.length, folds ? cut + steps * STEP_LENGTH : Infinity);
+  const collapses = cutOf(text, lines + MIN_COLLAPSED_LINES) < length;
+  const end = Math.min(text.length, collapses ? cut + steps * STEP_LENGTH : Infinity);
   const toggle = (): void => {
     setSteps(end < length ? steps + 1 : 0);
     if (end < length && text.length < length) onMore?.();
@@ -30,7 +30,7 @@ export function Passage({ text, lines = 10, code, length = text.length, onMore }
       <div className={code ? "passage code" : "passage"}>
         <Text text={startOf(text, end)} />
       </div>
-      {folds && (
+      {collapses && (
         <button type="button" className="link more" onClick={toggle}>
           {end < length ? `Show more (${count(length - end, "character")})` : "Show less"}
         </button>

@@ -9,7 +9,7 @@ export function placeOf(length: number, seqAt: (index: number) => number | undef
   return low;
 }
 
-/** Where a key moves a selection among `length` things, if it is one that does. */
+/** The index to which a navigation key moves the selection, or `undefined` for any other key. */
 export function movedBy(key: string, index: number, length: number, steps: Record<string, number>): number | undefined {
   const step = { Home: -Infinity, End: Infinity, ...steps }[key];
   return step === undefined ? undefined : Math.max(0, Math.min(length - 1, index + step));

@@ -18,7 +18,7 @@ interface Page {
 }
 
 const PAGE_BYTES = 32 * 1024;
-/** SVG is not among them: opened from the image's menu, it would be a document. */
+/** The image types that are shown. SVG is left out: opened from the image's menu, it could run scripts. */
 const RASTER = /^image\/(png|jpeg|gif|webp|avif|bmp)$/;
 
 function Figure({ media: { mediaType, data, filename } }: { media: Media }): ReactNode {
@@ -66,7 +66,7 @@ function Contents({ id, target }: { id: string; target: string }): ReactNode {
   );
 }
 
-/** What a ref names, over the view that it was opened from. */
+/** A dialog that shows what a ref names. */
 export function Reader({ id, target }: { id: string; target: string }): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {

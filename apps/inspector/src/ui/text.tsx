@@ -9,7 +9,7 @@ const HIDDEN = /(?![\t\n]|\r\n|(?<=[^\p{ASCII}\p{Cf}])[\u200c\u200d])[\p{Cc}\p{C
 const REF =
   /ledger:\/\/(?:(?:archive\/[0-9A-Z]{26}|history\/\d+(?:-\d+)?)(?:\?at=\d+)?|search\?(?:from=\d+&at=\d+&)?q=[\w%+.-]*\w)/g;
 const SPECIAL = new RegExp(`(${REF.source})|${HIDDEN.source}`, "gu");
-/** Past this, as in binary output, the rest is still made visible but gets no elements of its own. */
+/** Beyond this many refs and hidden characters, as in binary output, the rest get no elements of their own. */
 const MAX_MARKED = 2000;
 
 function nameOf(character: string): string {
@@ -17,7 +17,7 @@ function nameOf(character: string): string {
   return `⟨U+${hex}⟩`;
 }
 
-/** Recorded text for a place that takes only a string. */
+/** Recorded text with its hidden characters named, as a plain string for a title or an attribute. */
 export const plain = (text: string): string => text.replace(HIDDEN, nameOf);
 
 export function RefLink({ to, children }: { to: string; children?: ReactNode }): ReactNode {

@@ -44,7 +44,10 @@ export async function pageForwards(session: Session, request: PageRequest): Prom
   return { events, next: to < request.to ? to + 1 : undefined };
 }
 
-/** The ledger reads forwards only, so this reads ever longer runs, each before the last, and keeps their ends. */
+/**
+ * The ledger reads only forwards, so this reads earlier and earlier ranges, doubling their size, until the page is
+ * full.
+ */
 export async function pageBackwards(session: Session, request: PageRequest): Promise<EventPage> {
   const { types } = request;
   const floor = Math.max(request.from, request.to - (types ? MAX_SCANNED : request.limit) + 1);

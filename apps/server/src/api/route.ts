@@ -53,7 +53,7 @@ export interface Route<
   query?: Query;
   headers?: z.ZodObject;
   body?: Body;
-  /** The body as the document gives it, where the runtime checks more of it than `body` does. */
+  /** The body's schema for the OpenAPI document, if `body` leaves some of the checking to the runtime. */
   documentedBody?: z.ZodType;
   reply: Reply;
   /** Where the reply is not JSON. */

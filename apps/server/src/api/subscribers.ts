@@ -6,7 +6,7 @@ export interface SubscriberOptions {
   maxSubscribers?: number;
   /** How often a comment keeps an idle stream open through proxies. */
   heartbeatMs?: number;
-  /** How long a subscriber may take nothing before it loses its place to others. */
+  /** How long a subscriber may read nothing before it is disconnected. */
   stallMs?: number;
 }
 

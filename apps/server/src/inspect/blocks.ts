@@ -111,7 +111,7 @@ function wholeMessage(item: Item, message = messageFor(item)): Whole {
   const common = { key: String(seq), seq, text: wordsOf(message), tokens: weigh(message), erased };
   if (item.kind === "step") return { ...common, kind: "text", role: "assistant" };
   const placeholder = item.hidden || item.mediaRetired ? true : undefined;
-  // A page of Read names the ref that it came from, which may say something else by now. The archive has the page.
+  // Link to the archive, not to a ref that a page of Read names: that ref's content may have changed since.
   const ref = placeholder || item.content.some(({ type }) => type === "media") ? archiveRef(item.id) : undefined;
   if (item.kind === "result")
     return { ...common, kind: "result", role: "tool", name: item.name, outcome: item.outcome, placeholder, ref };

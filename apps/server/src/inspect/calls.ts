@@ -33,7 +33,7 @@ export class CallTracker {
       const key = idempotencyKeyOf(event.payload.call);
       const call = this.#doubt(key);
       if (!call || call.state === "settled") return;
-      // The call that ran is the one in doubt.
+      // A reused result ran nothing. Any doubt belongs to the original call.
       if (event.payload.reused) this.#doubtful.delete(key);
       else if (outcome === "unknown")
         Object.assign(call, { state: "unknown", unknownSeq: call.unknownSeq ?? event.seq });

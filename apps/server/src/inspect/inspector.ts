@@ -30,7 +30,7 @@ export class Inspector {
   readonly #memories = new LRUCache<string, Memory>({
     max: CACHE.sessions,
     maxSize: CACHE.bytes,
-    // A session that is larger than the cache has it to itself, or each page of it would be a replay.
+    // Cap the size so that an oversized session is still cached, alone. Otherwise each page would replay it.
     sizeCalculation: ({ survey, last }) => Math.min(CACHE.bytes, 1 + survey.bytes + (last?.bytes ?? 0)),
     ttl: CACHE.idleMs,
     ttlAutopurge: true,
@@ -143,7 +143,7 @@ export class Inspector {
     });
   }
 
-  /** Runs `use` on a survey that has reached the head. Requests for one session take turns, and so share one pass. */
+  /** Runs `use` on a survey that has reached the head. A lock per session lets concurrent requests share one pass. */
   async #surveyed<T>(id: string, use: (memory: Memory, log: SessionLog, head: number) => Promise<T>): Promise<T> {
     const log = await this.#log(id);
     const lock = this.#locks.get(log) ?? new Lock();
@@ -171,7 +171,10 @@ function isUnreadable(error: unknown): boolean {
   return hasCode(error, "ledger_damaged") || hasCode(error, "unknown_event");
 }
 
-/** An erasure is recorded after its payloads have gone, so one that a survey has passed left nothing in it. */
+/**
+ * Whether a cached survey is still valid: it is on the ledger's chain, and nothing was erased since. An erasure event
+ * is appended after its payloads are gone, so a survey that has seen the event holds none of them.
+ */
 async function isCurrent(log: SessionLog, { at }: Survey, head: number): Promise<boolean> {
   try {
     for await (const _ of log.read({ from: at.seq + 1, to: head, types: ["payload.erased"] })) return false;

@@ -15,7 +15,7 @@ import type { PromptView } from "./types.ts";
 type Requested = EventOf<"model.requested">;
 export type Subject = Requested | EventOf<"model.responded">;
 
-/** All of a prompt that no later event but an erasure can change. */
+/** The part of a prompt's view that can be cached, because only an erasure changes it. */
 export interface Seen {
   facts: Pick<PromptView, "purpose" | "check" | "problem" | "hash" | "dialect" | "model" | "tokens" | "difference">;
   entries: Compared[];

@@ -49,7 +49,7 @@ export class Survey {
   readonly #totals = new Totals(ESTIMATOR);
   /** The last event that changed more than the end of the context. */
   #editSeq = 0;
-  /** Where the last request that can still be read went. */
+  /** The dialect and model of the last request that is not erased. */
   #origin: Origin | undefined;
 
   constructor(log: SessionLog) {
@@ -85,7 +85,7 @@ export class Survey {
     return point?.seq === seq ? point : undefined;
   }
 
-  /** A point freezes what it holds, so until the next edit its view is the start of this one, and needs no replay. */
+  /** A point's view without a replay. If no edit came after the point, its view is a prefix of the current one. */
   viewOf(point: Point | undefined): View | undefined {
     if (!point || point.position !== point.seq - 1 || point.seq < this.#editSeq) return undefined;
     const { view } = this.#state;
@@ -138,7 +138,7 @@ export class Survey {
       position === seq - 1
         ? await this.#measure(position)
         : new Totals(ESTIMATOR).measure(await viewAt(this.#fold.source, position));
-    // Only its recorded size outlives an erasure. What is left of its context says nothing about that.
+    // After an erasure the remaining context is smaller than the request was, so use the recorded size.
     if (erased) split.tail = Math.max(0, tokens - split.fixed - split.summary);
     else this.#origin = { api, model: modelOf(params) };
     const recorded = typeof capabilities.window === "number" ? capabilities.window : undefined;

@@ -10,8 +10,8 @@ const ITEM_BYTES = 4096;
 export const tokensOf = ({ fixed, summary, tail }: Split): number => fixed + summary + tail;
 
 /**
- * Running totals over a view's tail. Between two decisions only its last step changes and items are put in after
- * that step, so a measure weighs what is new and no more.
+ * Running token totals of a view's tail. Between two context decisions only the last step changes and items are added
+ * after it, so `measure` estimates only those.
  */
 export class Totals {
   readonly #estimator: SizeEstimator;

@@ -1,4 +1,4 @@
-// The SDK's own approvals, as its messages show them.
+// Records the AI SDK's own tool approvals, which are read from its messages.
 import { objectOf, objectsOf } from "@runledger/formats";
 import type { Session } from "@runledger/runtime";
 import type { ModelMessage, Tool } from "ai";
@@ -28,7 +28,7 @@ export function approvalOf(toolCallId: string, messages: readonly ModelMessage[]
   return reply && { via, approved: true, reason: textIn(reply.reason) };
 }
 
-/** Records the denials that a request is the first to bring. */
+/** Records the denials among the tool results that end a request. Earlier ones were recorded before. */
 export async function noteDenials(session: Session, { prompt }: CallOptions): Promise<void> {
   const results = prompt.slice(prompt.findLastIndex(({ role }) => role !== "tool") + 1);
   for (const { toolName, toolCallId, output } of results.flatMap(({ content }) => objectsOf(content))) {

@@ -53,14 +53,14 @@ export async function run(
     return forwarded;
   } catch (error) {
     given.failed();
-    // A fitted request has been repeated if that was worth it, and the SDK's `maxRetries` would do it all again.
+    // The ledger has already retried a fitted request. The SDK's `maxRetries` would multiply those attempts.
     if (isFitted && error instanceof Error && "isRetryable" in error) Reflect.set(error, "isRetryable", false);
     throw error;
   }
 }
 
-/** The last round's result or `finish` part, with the usage of every round and where the ledger now stands. */
-export function ending<End extends Pick<Generated, "usage" | "providerMetadata">>(
+/** Adds every round's usage, and the ledger's seq and thread, to the last round's result or `finish` part. */
+export function withCallMetadata<End extends Pick<Generated, "usage" | "providerMetadata">>(
   end: End,
   { rounds, seq, thread }: Forwarded,
 ): End {

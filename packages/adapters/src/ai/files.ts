@@ -9,7 +9,7 @@ export function tagsFiles({ specificationVersion }: Spec): boolean {
   return specificationVersion !== "v3";
 }
 
-/** The fields of a file in a prompt. Data that is no text is tagged already, but a tagged link has lost its class. */
+/** The fields of a file in a prompt. Non-string data is tagged already, but JSON has turned its `URL` into a string. */
 export function fileFields(data: unknown, mediaType: string, model: Spec): object {
   if (typeof data !== "string") {
     const { type, url } = Object(data) as { type?: unknown; url?: unknown };

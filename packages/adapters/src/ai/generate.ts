@@ -1,4 +1,4 @@
-import { type Call, ending, run } from "./call.ts";
+import { type Call, run, withCallMetadata } from "./call.ts";
 import { recordedPart } from "./files.ts";
 import type { Generated } from "./spec.ts";
 
@@ -10,5 +10,5 @@ export async function generate(call: Call): Promise<Generated> {
   const content = result.content
     .filter((part) => part.type !== "tool-call" || part.toolName !== readTool)
     .map((part) => (last.recorded ? recordedPart(part, call.model) : part));
-  return ending({ ...result, content }, conversed);
+  return withCallMetadata({ ...result, content }, conversed);
 }

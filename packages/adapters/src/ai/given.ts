@@ -5,17 +5,17 @@ import type { CallOptions, Generated } from "./spec.ts";
 const MAX_REMEMBERED = 1024;
 
 /**
- * The calls that one middleware has given the SDK. A request that lacks its turn's latest steps is either that of a run
- * which starts again, or one from which `prepareStep` has dropped them, and the ledger alone cannot tell which.
+ * The tool calls that one middleware has returned to the SDK. A request may lack its turn's latest steps because the
+ * run restarted, or because `prepareStep` dropped them. The ledger alone cannot tell which.
  */
 export class GivenCalls {
   /** Each call's id, with the signal of its run. */
   readonly #calls = new Map<string, AbortSignal | undefined>();
   readonly #asked = new Set<string>();
-  /** The request that was last answered, if that was from the ledger. */
+  /** The key of the last request, if its answer was replayed from the ledger. */
   #handedBack: string | undefined;
 
-  /** The calls that a request leaves out on purpose, if it lacks them. A run that starts again asks as it did before. */
+  /** The calls that this request may have dropped on purpose. None if it repeats a request, as a restarted run does. */
   droppable(params: CallOptions): string[] {
     const key = keyOf(params);
     if (this.#asked.has(key) && key !== this.#handedBack) return [];
@@ -24,7 +24,7 @@ export class GivenCalls {
 
   answered(params: CallOptions, { last }: Forwarded): void {
     const key = keyOf(params);
-    // The steps after this one are still to be handed back.
+    // A replay is under way, so later steps are missing because they have not been replayed yet.
     if (last.recorded) this.#calls.clear();
     this.#handedBack = last.recorded ? key : undefined;
     this.#asked.add(key);
@@ -34,13 +34,13 @@ export class GivenCalls {
       for (const oldest of all.keys()) if (all.size > MAX_REMEMBERED) all.delete(oldest);
   }
 
-  /** The run is over, and whatever comes next may be its start again. */
+  /** The run has failed. The next request may restart it, so missing calls no longer count as dropped. */
   failed(): void {
     this.#calls.clear();
   }
 }
 
-/** The ledger compares the other messages itself. */
+/** Identifies a request by its length and system messages. The ledger compares the other messages itself. */
 function keyOf({ prompt }: CallOptions): string {
   return sha256(
     JSON.stringify([prompt.length, prompt.flatMap(({ role, content }) => (role === "system" ? [content] : []))]),

@@ -1,7 +1,7 @@
 import type { JsonObject } from "@runledger/events";
 import { plainJson } from "@runledger/formats";
 
-/** A caller's options as JSON, and the way back from each object of that copy to the one that it stands for. */
+/** A JSON copy of a caller's options, with a map from each copied object to its original. */
 export class Originals {
   readonly json: JsonObject;
   readonly #byCopy = new Map<unknown, object>();

@@ -10,8 +10,8 @@ type MessagePart = Exclude<ModelMessage["content"], string>[number];
 type Messages = Partial<Pick<Bodies["ai-sdk"], "system" | "messages">> & { prompt?: ModelMessage[] };
 
 /**
- * The messages of a body as the prompt that a model takes: the caller's own, and ours converted. The SDK's own
- * conversion is private, and would download every link again.
+ * A body's messages as a model's prompt. The caller's messages stay the same objects, and those that the ledger made
+ * are converted. The SDK's own conversion is private, and would download every link again.
  */
 export function promptOf(body: Messages, model: Spec, originals: Originals): CallOptions["prompt"] {
   const { system = [], prompt = [], messages = prompt } = body;
@@ -24,7 +24,7 @@ export function promptOf(body: Messages, model: Spec, originals: Originals): Cal
     const content = parts.flatMap((part) => originals.of(part) ?? partFor(part, model, originals));
     return content.length > 0 ? [{ ...message, content }] : [];
   });
-  // Its files have the shape of the model's version, which the types of one version cannot say.
+  // Files have the shape of the model's SDK version, and the types here describe only version 6.
   return all as CallOptions["prompt"];
 }
 

@@ -37,7 +37,7 @@ export function requestOf(given: CallOptions, model: Model): Request {
       return {
         ...(info.purpose === "agent" && Object.fromEntries(unrecorded)),
         ...Object.fromEntries(Object.entries(params).map(([name, value]) => [name, restored(value)])),
-        // Ours are rendered in this very form.
+        // The tools that the ledger adds are already in the SDK's form.
         ...(Array.isArray(tools) && { tools: tools.map(restored) as CallOptions["tools"] }),
         prompt: promptOf(body, model, originals),
         ...(hasHeaders && { headers: { ...headers, ...info.headers } }),
@@ -47,7 +47,7 @@ export function requestOf(given: CallOptions, model: Model): Request {
   };
 }
 
-/** What a caller says to the ledger is neither recorded as a setting nor forwarded. */
+/** Removes the `runledger` provider options and headers, which are neither recorded as settings nor forwarded. */
 function withoutNames(given: CallOptions): CallOptions {
   const options = { ...given };
   if (given.providerOptions && "runledger" in given.providerOptions) {

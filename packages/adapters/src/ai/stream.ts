@@ -3,7 +3,7 @@ import { withFields } from "../core/copy.ts";
 import { field } from "../core/json.ts";
 import { relay } from "../core/relay.ts";
 import { watchingFetch } from "../core/watch.ts";
-import { type Call, ending, run } from "./call.ts";
+import { type Call, run, withCallMetadata } from "./call.ts";
 import { recordedPart } from "./files.ts";
 import type { CallOptions, Model, Streamed, StreamPart } from "./spec.ts";
 import { NO_USAGE } from "./usage.ts";
@@ -57,7 +57,7 @@ export async function stream(call: Call): Promise<Streamed> {
         },
       );
       // From 6.0.260 the SDK runs tools on `finish`, so that comes only once everything is recorded.
-      if (joiner.finish?.type === "finish") pass([ending(joiner.finish, conversed)]);
+      if (joiner.finish?.type === "finish") pass([withCallMetadata(joiner.finish, conversed)]);
     } catch (error) {
       // An error that the provider put in its stream stays a part of it. Any other breaks the stream.
       if (!begun || !reported || abortSignal.aborted) throw error;
@@ -73,7 +73,7 @@ export async function stream(call: Call): Promise<Streamed> {
   return { ...upstream, stream: joined };
 }
 
-/** The SDK's providers keep their `fetch` in `config`. */
+/** A copy of the model whose HTTP streams are watched. The SDK's providers keep their `fetch` in `config`. */
 function watching(model: Model): Model {
   const config = field(model, "config");
   if (typeof config !== "object" || config === null || !("fetch" in config)) return model;
@@ -96,7 +96,7 @@ async function onceBegun(
       },
       cancel: (reason) => cancel.abort(reason),
     },
-    // An error empties the queue, so nothing waits in it.
+    // An error discards a stream's queue, so queue nothing: the reader must get every part before the error.
     { highWaterMark: 0 },
   );
 }

@@ -37,7 +37,7 @@ type ModelOutput = ToolResultPart["output"];
 
 function wrap(session: Session, name: string, tool: Tool, guard: LedgerToolOptions): Tool {
   session.noteGuarded(name);
-  /** For calls that had finished, what was given in place of the output, and what the model was shown of that. */
+  /** For each replayed call: the output that was returned, and the recorded form in which the model saw it. */
   const replayed = new Map<string, { output: unknown; shown: ModelOutput }>();
 
   async function execute(input: unknown, call: ToolExecutionOptions, emit?: (each: unknown) => void): Promise<unknown> {
@@ -96,7 +96,7 @@ function wrap(session: Session, name: string, tool: Tool, guard: LedgerToolOptio
   } as Tool;
 }
 
-/** A tool's output. Of one that streams, that is the last. */
+/** A tool's output. For a streaming tool, that is the last value that it yields. */
 async function lastOf(result: unknown, emit?: (each: unknown) => void): Promise<unknown> {
   if (typeof result !== "object" || result === null || !(Symbol.asyncIterator in result)) return result;
   let last: unknown;

@@ -31,7 +31,7 @@ export interface AdapterOptions extends Pick<SyncOptions, "history">, CallNames,
 export interface Exchange<D extends Dialect>
   extends CallerExchange<D>,
     Pick<ForwardOptions, "secrets" | "client" | "side"> {
-  /** What this one call says. It overrides the adapter's options. */
+  /** The session, thread, request id and expected seq of this call. They override the adapter's options. */
   call?: CallNames;
 }
 

@@ -8,7 +8,7 @@ export function copyWith<T extends object>(original: T, changes: object): T {
 
 const copyable = new WeakMap<object, boolean>();
 
-/** Whether methods of this prototype work on a copy. Private members, also as compilers write them, stay behind. */
+/** Whether this prototype's methods work on a copy. Private members, native or compiled, cannot be copied. */
 function isCopyable(prototype: object | null): boolean {
   if (!prototype) return true;
   const known =

@@ -14,7 +14,7 @@ export const ledgerToolOptions = optionsSchema({
    * elsewhere the call waits for `session.resolveApproval`, from any process.
    */
   approval: flagOr<(input: unknown, call: { name: string; id?: string }) => boolean | Promise<boolean>>(),
-  /** Run a call anew even if the same one ran in an abandoned attempt at its turn. A function is asked for each call. */
+  /** Run a call again even if it ran in an abandoned attempt at its turn. A function is asked for each call. */
   rerun: flagOr<(input: unknown, call: { name: string; id?: string }) => boolean | Promise<boolean>>(),
 });
 
@@ -42,7 +42,7 @@ interface GuardedOptions<T> extends LedgerToolOptions, Pick<ToolOptions, "signal
   returnsErrors?: boolean;
   /** The framework's own approval of the call, if it has had one. */
   review?: Review;
-  /** The input as a caller gave it who had the model's own digits. */
+  /** The input before parsing. As JSON text it keeps the long numbers that parsing would round. */
   unparsed?: unknown;
 }
 
@@ -69,15 +69,15 @@ export function outputOfFailure(error: unknown): unknown {
   throw error;
 }
 
-/** Parsed content as a tool's output. A dialect gives no type for a linked image, and a bare link is recorded as data. */
+/** Parsed content as a tool's output. An image link gets a media type, or else it would be recorded as plain data. */
 export function asOutput(content: string | NewContentPart[]): string | NewContentPart[] {
   if (typeof content === "string") return content;
   return content.map((part) => (part.type === "url" && !part.native ? { mediaType: "image/*", ...part } : part));
 }
 
 /**
- * Runs a framework's tool through `runTool`. It gives what the tool returned and throws what the tool threw. Where the
- * tool does not run, because it has already or must not, it gives the recorded text, through `recorded` if there is one.
+ * Runs a framework's tool through `runTool`, and returns or throws what the tool does. If the tool has already run, or
+ * must not run, this returns the recorded text, converted by `recorded` if that is given.
  */
 export async function guarded<T>(
   session: Session,
@@ -132,7 +132,7 @@ export async function guarded<T>(
   return recorded ? recorded(result) : result.text;
 }
 
-/** What `runTool` is told of a call, and the framework's way to add to that. */
+/** Builds the `given` option of `runTool`, and the `Running` handle through which a framework updates it. */
 function watch(
   session: Session,
   { name, input, unparsed }: CallQuery & { unparsed?: unknown },

@@ -1,4 +1,4 @@
-/** A member that a framework's types do not show, of an object of any class. */
+/** Reads a property that a framework's types do not declare, from any value. */
 export function field(holder: unknown, name: string): unknown {
   return typeof holder === "object" && holder !== null ? Reflect.get(holder, name) : undefined;
 }

@@ -11,23 +11,23 @@ const HEADERS = new Map<string, keyof CallNames>([
   ["runledger-expected-seq", "expectedSeq"],
 ]);
 
-/** Refuses a misspelt or mistyped name, which must not pass for none. */
+/** Refuses a misspelt or mistyped option, which would otherwise be ignored in silence. */
 export function checkNames(names: unknown): asserts names is CallNames {
   checkOptions("runledger", names, callNames);
 }
 
-/** Whether a header speaks to us, and so is not forwarded. */
+/** Whether this is one of runledger's own headers, which are never forwarded. */
 export function isOwnHeader(name: string): boolean {
   return HEADERS.has(name.toLowerCase());
 }
 
-/** A header holds bytes, each read as a character, which is right only for a client that sent Latin-1. */
+/** A header's text. Node reads header bytes as Latin-1, so decode them again if they are valid UTF-8. */
 export function headerText(value: string): string {
   const bytes = Buffer.from(value, "latin1");
   return bytes.toString("latin1") === value && isUtf8(bytes) ? bytes.toString() : value;
 }
 
-/** What a caller says in its `runledger-` headers. */
+/** The session, thread, request id and expected seq in a caller's `runledger-` headers. */
 export function namesInHeaders(headers: Iterable<readonly [name: string, value: string | undefined]>): CallNames {
   const names: CallNames = {};
   for (const [header, value] of headers) {

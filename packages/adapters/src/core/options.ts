@@ -7,7 +7,7 @@ import { type AdapterOptions, adapterOptions } from "./converse.ts";
 import { type LedgerToolOptions, ledgerToolOptions } from "./guard.ts";
 import { field } from "./json.ts";
 
-/** Checks what an adapter is made of when it is made. Later, a framework would take the error for the model's. */
+/** Checks an adapter's arguments up front. If thrown during a call, the error would look like the model's. */
 export function checkAdapter(
   call: string,
   session: Session,

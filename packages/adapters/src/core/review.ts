@@ -4,7 +4,9 @@ import type { CallQuery, Session } from "@runledger/runtime";
 
 export type Review = Parameters<Session["noteReview"]>[1];
 
-/** Records a request or a decision about a call that is not being run. It tells whether that still needs a decision. */
+/**
+ * Records an approval request or decision for a call that is not running. Returns whether it still needs a decision.
+ */
 export async function noteReview(session: Session, query: CallQuery, review: Review): Promise<boolean> {
   try {
     const { session: thread, call } = await session.locateCall(query, false);

@@ -4,12 +4,12 @@ import type { Session } from "@runledger/runtime";
 
 const stops = new WeakMap<Session, { error: unknown }>();
 
-/** Frameworks turn what a tool throws into a message and carry on, so a ledger's failure is kept until it can end the run. */
+/** Remembers a ledger failure in a tool. Frameworks swallow what tools throw, so the next model call throws it. */
 export function stop(session: Session, error: unknown): void {
   if (!stops.has(session)) stops.set(session, { error });
 }
 
-/** Throws the failure that has stopped the run, if any. A model call ends the run with it; a tool only refuses. */
+/** Throws the remembered failure, if any. A model call also clears it. A tool passes `keep`, so the run still ends. */
 export function throwIfStopped(session: Session, { keep = false } = {}): void {
   const stopped = stops.get(session);
   if (!keep) stops.delete(session);

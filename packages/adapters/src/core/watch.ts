@@ -1,11 +1,13 @@
-// A framework's client finishes an answer only when its connection closes cleanly, and cannot tell whether it was whole.
-// So the adapters watch the provider's own events, beneath the client where they can.
+// A framework's client finishes an answer only when its connection closes cleanly, and cannot tell a whole answer from
+// a cut one. So the adapters watch the provider's own events, beneath the client where they can.
 
 import { DONE, readAhead, serverSentFrames, untilWhole } from "@runledger/agent";
 import type { Dialect } from "@runledger/events";
 import { assembleStream, routeOf, type StreamAssembler, type StreamProgress } from "@runledger/formats";
 
-/** Follows a stream that someone else reads. What it cannot make sense of is theirs to report, and is never whole. */
+/**
+ * Tracks a stream that a client reads. After an unreadable event it never counts as whole, and the client reports why.
+ */
 export class StreamWatch {
   readonly #stream: StreamAssembler;
   #isLost = false;

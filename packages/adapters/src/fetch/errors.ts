@@ -44,7 +44,7 @@ export function errorBody(format: ReplyFormat, error: unknown, problem: Problem)
 }
 
 export function errorResponse(format: ReplyFormat, error: unknown, problem: Problem, reply?: Reply): Response {
-  // Where an experiment was refused too, the last reply is not the one to the caller's own request.
+  // Recovery may have tried a changed request last. Use the last reply only if it holds the error being reported.
   const isOwn = classifyError(reply?.text).message === classifyError(error).message;
   const refusal = error instanceof HttpError ? error : isOwn ? reply : undefined;
   if (refusal?.text !== undefined && refusalIn(error)) {

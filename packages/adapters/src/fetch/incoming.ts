@@ -10,12 +10,12 @@ export interface Incoming extends Route {
   init: RequestInit;
   headers: Headers;
   body: JsonObject;
-  /** Why it can only be forwarded untouched, where that shows outside its body. */
+  /** Why it must be forwarded untouched, if the reason is in its headers. */
   unfitted?: string;
   form: ReplyForm;
 }
 
-/** By shape, because a `Request` may come from another fetch than this process's own. */
+/** The input if it is a `Request`. It is recognised by shape, since it may come from another fetch library. */
 export function requestIn(input: FetchInput): Request | undefined {
   return typeof input === "object" && "url" in input ? input : undefined;
 }

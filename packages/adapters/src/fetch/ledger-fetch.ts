@@ -23,7 +23,9 @@ export interface LedgerFetchOptions extends AdapterOptions, z.input<typeof ledge
 export interface Recorder {
   /** It is called only for a model call, since opening a session may create it. */
   open(): Promise<Pick<Recording, "session" | "client">>;
-  /** Hears of each failure but an abort, and gives what the client is told, who may not be the one who runs the store. */
+  /**
+   * Called for each failure but an abort. Returns what the client is told, so a gateway can hide the store's details.
+   */
   disclose(problem: Problem, error: unknown): Problem;
 }
 
@@ -50,7 +52,7 @@ export function recordingFetch({ open, disclose }: Recorder, options: LedgerFetc
 
     const signal = given?.signal ?? request?.signal;
     const format = REPLY_FORMATS[route.dialect];
-    // A form is written with a boundary of its own, which its bytes alone would lose.
+    // Pass forms through unread: their bytes alone would lose the content type and boundary that fetch adds.
     if (given?.body instanceof FormData || given?.body instanceof URLSearchParams)
       return send(input, withoutOwnHeaders(input, given));
     const init = { ...given, body: await bodyOf(input, given ?? {}) };

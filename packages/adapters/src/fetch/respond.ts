@@ -38,7 +38,7 @@ export function respond(
   return new Promise((resolve, reject) => {
     let outlet: Outlet | undefined;
     let position: Position | undefined;
-    /** The provider's reply to a request that was not fitted, which the caller gets whatever we make of it. */
+    /** The provider's reply to an unfitted request. The caller gets it even if the ledger cannot parse it. */
     let untouched: Response | undefined;
     const write = (events: JsonObject[]): void => {
       if (events.length === 0 || untouched) return;

@@ -12,7 +12,7 @@ export interface Reply {
   text?: string;
 }
 
-/** These describe bytes on a connection, and we write other bytes on another. */
+/** Headers about one connection's bytes. They would be wrong for the body that is sent on. */
 const STALE_HEADERS = ["content-length", "content-encoding", "transfer-encoding", "connection", "keep-alive"];
 
 const EVENTS = "text/event-stream";
@@ -23,7 +23,7 @@ function fresh(headers: Headers): Headers {
   return copy;
 }
 
-/** Sends the requests that one call of the client's takes, each to where the client's went and with its headers. */
+/** Sends every provider request for one client call (rounds, retries, summaries) to its URL, with its headers. */
 export class Upstream {
   reply: Reply | undefined;
   readonly #incoming: Incoming;

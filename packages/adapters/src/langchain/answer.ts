@@ -9,7 +9,7 @@ import {
 import { objectOf, objectsOf, RoundJoiner } from "@runledger/formats";
 import { CALL_BLOCK } from "./record.ts";
 
-// The one answer that the caller gets, without its calls of Read.
+// Builds the one answer that the caller gets from a call's rounds, without the calls of Read.
 
 type ReadTool = string | undefined;
 type Content = string | ContentBlock[];

@@ -26,7 +26,7 @@ export function refusalIn(message: ToolMessage | undefined): Review | undefined 
   return { via, approved: false, reason: field(data, "decision") === "reject" ? message?.text : undefined };
 }
 
-/** Records the refusals that the agent's next request is the first to bring. */
+/** Records the refusals among the tool results after the last answer. Earlier ones were recorded before. */
 export async function noteRefusals(session: Session, messages: readonly BaseMessage[]): Promise<void> {
   for (const message of messages
     .slice(messages.findLastIndex(AIMessage.isInstance) + 1)

@@ -45,7 +45,7 @@ export function partOf(block: JsonObject, role: "user" | "assistant" | "tool"): 
     const { [key]: thought = "", ...others } = block;
     return { type: "reasoning", text: thought, ...carrying({ block: others, ...(key in block && { key }) }) };
   }
-  // The dialect has no custom part for users, but it keeps a reference to a provider's file as it is.
+  // The dialect has no custom part for user messages, so an unknown block travels as an empty file reference.
   const other: JsonObject =
     role === "user"
       ? { type: "file", mediaType: "application/octet-stream", data: { type: "reference", reference: {} } }

@@ -8,7 +8,7 @@ import { field } from "../core/json.ts";
 import { namesInHeaders } from "../core/names.ts";
 import { secretsIn } from "../core/secrets.ts";
 import { asChunk, ChunkJoiner, wholeAnswer } from "./answer.ts";
-import { Ending } from "./ending.ts";
+import { StreamEnd } from "./ending.ts";
 import { asEvents, EventJoiner } from "./events.ts";
 import { History } from "./history.ts";
 import { recordAnswer, recordTool } from "./record.ts";
@@ -87,14 +87,14 @@ async function exchange(
     ),
     async send(body, info) {
       const isSummary = info.purpose === "summary";
-      const ending = new Ending(upstream.model);
+      const streamEnd = new StreamEnd(upstream.model);
       // A model that is set to `streaming` streams even when it is invoked.
       const streams = (!isSummary && (show || showEvent)) || field(upstream.model, "streaming") === true;
-      const sent = request(upstream, objectOf(body), history, info, streams ? ending : undefined);
-      if (show && !isSummary) return streamOfChunks(ending, await sent.stream(), keep);
-      if (showEvent && !isSummary) return streamOfEvents(ending, sent.invoke, keep);
+      const sent = request(upstream, objectOf(body), history, info, streams ? streamEnd : undefined);
+      if (show && !isSummary) return streamOfChunks(streamEnd, await sent.stream(), keep);
+      if (showEvent && !isSummary) return streamOfEvents(streamEnd, sent.invoke, keep);
       const message = await sent.invoke();
-      ending.check(message);
+      streamEnd.check(message);
       if (!isSummary) keep(message);
       return recordAnswer(message);
     },
@@ -106,7 +106,7 @@ async function exchange(
     },
   };
   const { last, readTool, seq, thread } = await converse(session, sending, options).catch((error: unknown) => {
-    // Whatever was worth another request has had it, so retrying middleware is told to leave this alone.
+    // The ledger has already retried, so tell retrying middleware not to.
     throw stampRetryable(error, false);
   });
 

@@ -20,7 +20,7 @@ const GIVE_REASONS = new Set<unknown>([
 ]);
 const REASON_FIELD = /^(?:(?:finish|stop|done)_?reason|messageStop|done)$/i;
 
-/** The models that have given a reason, in each way of streaming. They are expected to give one every time. */
+/** The model instances that have given a finish reason, by way of streaming. From then on, its absence means a cut. */
 const gaveReason = { chunks: new WeakSet<object>(), events: new WeakSet<object>() };
 
 /** Whether a message, or a chunk of one, says why the answer ended. */
@@ -53,7 +53,7 @@ function hasUnfinishedCall(message: AIMessage): boolean {
 }
 
 /** Tells how one request's stream ended. */
-export class Ending {
+export class StreamEnd {
   readonly #model: BaseChatModel;
   #watch: StreamWatch | undefined;
 
@@ -61,12 +61,12 @@ export class Ending {
     this.#model = model;
   }
 
-  /** Whether the provider's own events are in sight. Otherwise there is only what the model makes of them. */
+  /** Whether the provider's HTTP stream is watched. Otherwise only LangChain's chunks are known. */
   get isWatched(): boolean {
     return this.#watch !== undefined;
   }
 
-  /** A copy of a model that is built on OpenAI's or Anthropic's client, whose streams are watched. Any other as it is. */
+  /** A copy whose streams are watched, if the model uses OpenAI's or Anthropic's client. Otherwise the model itself. */
   watching<Model extends object>(model: Model): Model {
     const withFetch = (options: unknown): { fetch: typeof fetch } => ({
       ...Object(options),
@@ -91,12 +91,12 @@ export class Ending {
   }
 
   /**
-   * Throws if the answer is known to be cut. Without a `way`, it was asked for whole, and only a watched stream can show that.
-   * `saidWhy` tells of a reason that the message itself does not hold.
+   * Throws if the answer is known to be cut. `way` is how it was streamed; without one, only a watched stream can show
+   * a cut. `saidWhy` means that an event gave a finish reason which the message does not hold.
    */
-  check(message: AIMessage, way?: keyof typeof gaveReason, saidWhy = false): void {
+  check(message: AIMessage, way?: keyof typeof gaveReason, hasReason = false): void {
     const model = this.#model;
-    if (saidWhy || givesReason(message)) {
+    if (hasReason || givesReason(message)) {
       if (way) gaveReason[way].add(model);
       return;
     }
@@ -108,7 +108,7 @@ export class Ending {
   }
 }
 
-/** A client that the model has made already. One of a subclass may not survive being copied, and goes unwatched. */
+/** A watched copy of a model's existing client. A subclass may not survive copying, so it is left unwatched. */
 function watchingClient(client: object, withFetch: (options: unknown) => { fetch: typeof fetch }): unknown {
   const withOptions = field(client, "withOptions");
   if (typeof withOptions !== "function" || !/^(OpenAI|Anthropic)$/.test(client.constructor.name)) return client;

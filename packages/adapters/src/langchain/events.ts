@@ -6,7 +6,7 @@ import type { ChatModelStreamEvent, MessageFinishEvent } from "@langchain/core/l
 import type { AIMessage, ContentBlock } from "@langchain/core/messages";
 import { ROUND_BREAK, RoundJoiner } from "@runledger/formats";
 
-/** Makes a model stream events, and hears them. */
+/** A callback handler that makes a model stream events, and receives them. */
 export class EventListener extends BaseCallbackHandler {
   readonly name = "runledger";
   readonly lc_prefer_chat_model_stream_events = true;

@@ -9,7 +9,10 @@ import { aiMessage, humanMessage, systemMessage, toolMessage } from "./replay.ts
 export class History {
   readonly items: JsonObject[];
   readonly #messages: readonly BaseMessage[];
-  /** By an item's content, which every edit replaces, and by a result's one part, which may move to another item. */
+  /**
+   * The caller's messages, keyed by their item's content, which any edit replaces. A tool result is keyed by its one
+   * part instead, because that may move to another item.
+   */
   readonly #originals = new Map<unknown, BaseMessage>();
 
   constructor(messages: readonly BaseMessage[]) {

@@ -27,8 +27,8 @@ interface Shared extends Recording {
 }
 
 /**
- * Hands the agent a stand-in for its model. The stand-in is called after all other middleware, so it sees what the model
- * would. All else that the agent does, such as structured output and every way of streaming, sees one ordinary call.
+ * Hands the agent a stand-in for its model. The stand-in is called after all other middleware, so it sees what the
+ * model would. To the rest of the agent, such as structured output and streaming, it is one ordinary call.
  */
 export async function wrapModelCall<T>(
   session: Session,
@@ -50,7 +50,7 @@ export async function wrapModelCall<T>(
   );
 }
 
-/** Whether middleware has answered in its own words, as a guardrail does. The next request records those. */
+/** Whether middleware wrote the answer itself, as a guardrail does. It is recorded with the next request. */
 function isCanned(answer: unknown): boolean {
   if (!AIMessage.isInstance(answer)) return false;
   return !answer.tool_calls?.length && !answer.usage_metadata && Object.keys(answer.response_metadata).length === 0;
@@ -93,7 +93,7 @@ class LedgerModel extends BaseChatModel {
     this.withStructuredOutput = model.withStructuredOutput?.bind(model);
   }
 
-  // Other middleware and tracers go by these.
+  // Other middleware and tracers identify a model by these, so they report the real model's values.
   override getName(suffix?: string): string {
     return this.#upstream.model.getName(suffix);
   }
@@ -118,7 +118,7 @@ class LedgerModel extends BaseChatModel {
 
   override async invoke(...[input, options]: Parameters<BaseChatModel["invoke"]>): Promise<AIMessageChunk> {
     const { settings } = this.#upstream;
-    // The agent binds a tool choice, if only an undefined one, and passes its node's config.
+    // Tell the agent's call from middleware's: the agent binds `tool_choice`, even as undefined, and passes a config.
     if (this.#agentCall || !("tool_choice" in settings && options?.configurable)) return super.invoke(input, options);
     const { callbacks, tags, metadata, runName } = this.#shared.config;
     const model = new LedgerModel(this.#shared, this.#upstream);
@@ -126,8 +126,8 @@ class LedgerModel extends BaseChatModel {
     const message = await model.withConfig({ callbacks, tags, metadata, runName }).invoke(input, options);
     const { shown = [] } = model.#agentCall;
     this.#shared.answered = true;
-    // Chunks that have been shown cannot be taken back, so a structured answer is mended once they are one message.
-    // The agent sets this option for every kind of model, beside that model's own.
+    // Text from earlier rounds would break a structured answer. It has been streamed, so remove it from the final
+    // message. The agent sets `response_format` for every kind of model.
     if (settings.response_format) message.content = withLastText(message.content, shown);
     return message;
   }

@@ -83,8 +83,8 @@ function answerParts(message: BaseMessage): JsonObject[] {
 }
 
 /**
- * A part's options go back only to the model that made them, and only while they are valid. The state joins the text, where
- * there is any, because that outlasts the reasoning.
+ * Attaches provider state to a part, so that it goes back only to the model that made it, and only while it is valid. A
+ * text part is preferred, because text stays in the context longer than reasoning.
  */
 function withState(parts: JsonObject[], state: JsonObject | undefined): JsonObject[] {
   if (!state) return parts;

@@ -44,7 +44,7 @@ export function humanMessage(item: JsonObject): HumanMessage {
   });
 }
 
-/** A result, and apart from it the media that LangChain did not make, since not every API takes any in a result. */
+/** A tool result as a message. Media that LangChain did not make is returned apart, since some APIs refuse it there. */
 export function toolMessage(
   { toolCallId, output }: JsonObject,
   fields: Partial<Pick<ToolMessage, "name" | "additional_kwargs">>,

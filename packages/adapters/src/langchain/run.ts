@@ -1,4 +1,4 @@
-// A caller names a whole run of an agent, and the session takes names for each call of the model.
+// A caller gives one request id and expected seq for a whole run. This derives those of each model call from them.
 import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import type { CallNames } from "@runledger/runtime";
 import type { ModelRequest } from "langchain";
@@ -8,7 +8,7 @@ import { checkNames } from "../core/names.ts";
 interface Run {
   /** The steps that it has taken under a request id. */
   steps: Set<string>;
-  /** Whether its expected seq has been checked. It has then moved the conversation on itself. */
+  /** Whether its expected seq has been checked. Later steps skip the check, since the run itself has appended since. */
   checked: boolean;
   /** The ids of the calls that it has been given. */
   calls: Set<string>;
@@ -27,8 +27,8 @@ const runs = new WeakMap<object, Run>();
 const HOOK = /^model_request$|\.(before|after)_(agent|model)$/;
 
 /**
- * What a tool's `configurable` must say, since an agent that the tool runs inherits it. Any name but the session's would
- * make that agent's conversation its caller's.
+ * What to add to a tool's `configurable`, which any agent inside the tool inherits. Only the session is passed down:
+ * with the caller's thread or request id, the subagent would write into its caller's conversation.
  */
 export function forSubagents(
   { runledger, __runledger_callers: callers = [] }: Configurable,
@@ -51,7 +51,7 @@ export function wasGivenInRun({ writer }: { writer?: object }, id = ""): boolean
   return writer !== undefined && runs.get(writer)?.calls.has(id) === true;
 }
 
-/** One visit of an agent to its model. */
+/** One step of an agent: a call of its model, through all middleware. */
 export class Step {
   readonly names: CallNames;
   /** The agent's messages, before any `wrapModelCall` has changed them. */
@@ -116,8 +116,8 @@ export class Step {
   }
 
   /**
-   * A name that no other step under this request id has, and that the same step of a repeat has too. The request cannot
-   * tell, since middleware may filter it or ask twice, and a checkpointer adds a repeat to the first attempt.
+   * Names the step: uniquely under this request id, and the same when the run is repeated. The messages sent cannot
+   * identify it, since middleware may filter them or ask twice, and a checkpointer appends a repeat to the first run.
    */
   #claim(requestId: string | undefined): [key: string, step: string] {
     if (requestId === undefined) return ["", ""];

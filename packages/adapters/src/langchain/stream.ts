@@ -1,15 +1,15 @@
-// A model's stream in the ai-sdk dialect. What LangChain made travels in `raw` events, so the caller sees it only when the
-// session lets it.
+// A model's stream in the ai-sdk dialect. LangChain's own chunks travel inside `raw` parts, so that the session can
+// hold them back or hide them with their round.
 import type { ChatModelStreamEvent } from "@langchain/core/language_models/event";
 import type { AIMessage, AIMessageChunk } from "@langchain/core/messages";
 import { untilWhole } from "@runledger/agent";
 import { objectsOf, type StreamProgress } from "@runledger/formats";
 import { relay } from "../core/relay.ts";
-import { type Ending, givesReason } from "./ending.ts";
+import { givesReason, type StreamEnd } from "./ending.ts";
 import { EventListener } from "./events.ts";
 import { recordAnswer } from "./record.ts";
 
-/** What a chunk shows, from which the session tells a round of Read, and records a stream that breaks. */
+/** A chunk's output as stream parts. The session needs them to spot calls of Read, and to record a broken stream. */
 function* outputOf(chunk: AIMessageChunk): Generator<object, void> {
   const { content, text, tool_call_chunks: parts = [], tool_calls: whole = [], additional_kwargs: more } = chunk;
   const calls = parts.length > 0 ? parts : whole;
@@ -40,7 +40,7 @@ function finish(whole: AIMessage, done: Done): object {
 
 /** A model's chunks. `done` gets them as one message. */
 export async function* streamOfChunks(
-  ending: Ending,
+  streamEnd: StreamEnd,
   chunks: AsyncIterable<AIMessageChunk>,
   done: Done,
 ): AsyncGenerator<object, void> {
@@ -49,7 +49,7 @@ export async function* streamOfChunks(
   for await (const chunk of untilWhole(chunks, () => progress)) {
     whole = whole?.concat(chunk) ?? chunk;
     // A stream that is watched ends by itself, and the model may hold its usage back until then.
-    if (!ending.isWatched && givesReason(chunk)) progress.stage = "whole";
+    if (!streamEnd.isWatched && givesReason(chunk)) progress.stage = "whole";
     for (const output of outputOf(chunk)) {
       progress.steps++;
       yield output;
@@ -57,25 +57,25 @@ export async function* streamOfChunks(
     yield { type: "raw", rawValue: chunk };
   }
   if (!whole) return;
-  ending.check(whole, "chunks");
+  streamEnd.check(whole, "chunks");
   yield finish(whole, done);
 }
 
 /** A model's events, which it gives to the listener that it is invoked with. */
 export async function* streamOfEvents(
-  ending: Ending,
+  streamEnd: StreamEnd,
   invoke: (listener: EventListener) => Promise<AIMessage>,
   done: Done,
 ): AsyncGenerator<object, void> {
-  let saidWhy = false;
+  let hasReason = false;
   const whole = yield* relay<object, AIMessage>((emit) =>
     invoke(
       new EventListener((event) => {
-        saidWhy ||= event.event === "message-finish" && Boolean(event.reason);
+        hasReason ||= event.event === "message-finish" && Boolean(event.reason);
         for (const each of [...outputOfEvent(event), { type: "raw", rawValue: event }]) emit(each);
       }),
     ),
   );
-  ending.check(whole, "events", saidWhy);
+  streamEnd.check(whole, "events", hasReason);
   yield finish(whole, done);
 }

@@ -85,7 +85,7 @@ export async function wrapToolCall(
 
 interface Attempt {
   output: Output;
-  /** The session's own account, where the output is not the tool's. */
+  /** The ledger's result, if the output does not come from running the tool. */
   recorded?: ToolResult;
 }
 
@@ -115,7 +115,7 @@ async function dispatch(
       if (pauses || (cause !== error && !ToolInvocationError.isInstance(cause))) fatal = { error };
       // Like a call that has timed out, a paused one has no known outcome, and so stays open.
       if (pauses) throw new DOMException(`${paused}. If it is resumed, its result follows.`, "TimeoutError");
-      // These are the agent's own words for an exception, which it gives up once any middleware wraps its tools.
+      // The agent's usual wording for an exception. It stops catching them once any middleware wraps its tools.
       const text = ToolInvocationError.isInstance(cause) ? cause.message : `${cause}\n Please fix your mistakes.`;
       failed = { output: messageFor(call, text, "error") };
       throw Object.assign(new Error(text), cause instanceof Error && { name: cause.name, code: field(cause, "code") });
@@ -166,7 +166,7 @@ function endRunIfStopped(session: Session, { id }: Call): void {
   }
 }
 
-/** What other middleware has thrown for itself comes wrapped, and ends the run as it would without this one. */
+/** Unwraps an error that other middleware threw. Such an error ends the run, as it would without runledger. */
 function rootOf(error: unknown): unknown {
   return MiddlewareError.isInstance(error) ? rootOf(error.cause) : error;
 }

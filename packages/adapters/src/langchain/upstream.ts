@@ -6,7 +6,7 @@ import { objectOf, objectsOf, plainJson, unfittable } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
 import { field } from "../core/json.ts";
 import { isOwnHeader } from "../core/names.ts";
-import type { Ending } from "./ending.ts";
+import type { StreamEnd } from "./ending.ts";
 import type { History } from "./history.ts";
 import { addedTools } from "./replay.ts";
 
@@ -59,7 +59,7 @@ export function headersOf(upstream: Upstream): [name: string, value: string][] {
   );
 }
 
-/** A copy of the model with the request's output cap, which tells nobody of its tokens. */
+/** A copy of the model with the request's output cap. It has no callbacks, so hidden rounds reach no listener. */
 function adjusted(model: BaseChatModel, { maxOutputTokens }: JsonObject, isSummary: boolean): BaseChatModel {
   if (!isAdjustable(model)) return model;
   const cap = typeof maxOutputTokens === "number" && maxOutputTokens !== capOf(model) ? maxOutputTokens : undefined;
@@ -78,7 +78,7 @@ function adjusted(model: BaseChatModel, { maxOutputTokens }: JsonObject, isSumma
   return Object.assign(Object.create(Object.getPrototypeOf(model)), model, changes, { fields });
 }
 
-/** The options that hold headers, without those that speak to us and with those that the session asks for. */
+/** The options that hold headers, without runledger's own headers and with those that the request needs. */
 function withHeaders(upstream: Upstream, ours: SendInfo["headers"]): JsonObject {
   const { headers, options } = allSettings(upstream);
   if (Object.keys(ours).length === 0 && !headersOf(upstream).some(([name]) => isOwnHeader(name))) return {};
@@ -89,7 +89,7 @@ function withHeaders(upstream: Upstream, ours: SendInfo["headers"]): JsonObject 
   return { headers: mended(headers), options: { ...objectOf(options), headers: mended(objectOf(options).headers) } };
 }
 
-/** The session marks the last item when an edit has taken the caller's markers away. This option does the same. */
+/** If an edit removed the caller's cache markers, the session marks the last item. This passes that on as an option. */
 function cacheOption(body: JsonObject): JsonObject {
   const { cacheControl } = objectOf(objectOf(objectsOf(body.messages).at(-1)?.providerOptions).anthropic);
   return cacheControl && !body.cache_control ? { cache_control: cacheControl } : {};
@@ -101,7 +101,7 @@ export function request(
   body: JsonObject,
   history: History,
   { purpose, signal, headers }: SendInfo,
-  ending?: Ending,
+  streamEnd?: StreamEnd,
 ): {
   invoke(...callbacks: BaseCallbackHandler[]): Promise<AIMessageChunk>;
   stream(): Promise<AsyncIterable<AIMessageChunk>>;
@@ -109,7 +109,7 @@ export function request(
   const { model, tools, settings } = upstream;
   const isSummary = purpose === "summary";
   const copy = adjusted(model, body, isSummary);
-  const own = ending?.watching(copy) ?? copy;
+  const own = streamEnd?.watching(copy) ?? copy;
   const all = [...(tools ?? []), ...addedTools(body)];
   const bound =
     (!isSummary && (tools || all.length > 0) && own.bindTools?.(all, settings)) ||

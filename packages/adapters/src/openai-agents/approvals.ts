@@ -6,11 +6,11 @@ import { noteReview, type Review } from "../core/review.ts";
 
 const via = "openai-agents";
 
-type Turn = Parameters<FunctionTool["isEnabled"]>;
+type RunAndAgent = Parameters<FunctionTool["isEnabled"]>;
 type Decided = { name: string; namespace?: string; callId: string };
 
-/** The run that is about to call its model, by the name of each tool that it has. */
-const turns = new WeakMap<Session, Map<string, Turn>>();
+/** By tool name, the context and agent of the run that is about to call its model. */
+const runsByTool = new WeakMap<Session, Map<string, RunAndAgent>>();
 
 /** What `tool()` makes of a `needsApproval` that is no function. */
 const CONSTANT_POLICY = /typeof \w+\.needsApproval/;
@@ -18,8 +18,8 @@ const CONSTANT_POLICY = /typeof \w+\.needsApproval/;
 /** Makes `guarded`, the copy of a tool, record its interruptions. With `always`, every call needs approval. */
 export function recordApprovals(session: Session, guarded: FunctionTool, always: boolean): void {
   const { name, needsApproval, isEnabled } = guarded;
-  const byName = turns.get(session) ?? new Map<string, Turn>();
-  turns.set(session, byName);
+  const byName = runsByTool.get(session) ?? new Map<string, RunAndAgent>();
+  runsByTool.set(session, byName);
   const record = (): void => {
     guarded.isEnabled = (...turn) => {
       byName.set(name, turn);
@@ -30,7 +30,7 @@ export function recordApprovals(session: Session, guarded: FunctionTool, always:
       (always || (await needsApproval(context, input, id))) && noteReview(session, { name, id, input }, { via });
   };
   if (always || !CONSTANT_POLICY.test(String(needsApproval))) record();
-  // Under any function of ours the SDK would interrupt for invalid arguments, so a constant `false` must stay.
+  // With any `needsApproval` function, the SDK interrupts on invalid arguments. So leave a constant `false` alone.
   else void Reflect.apply(needsApproval, undefined, []).then((isNeeded: boolean) => isNeeded && record());
 }
 
@@ -44,13 +44,13 @@ export function approvalOf(context: RunContext, call: Decided | undefined): Revi
   return isApproved ? { via, approved: true } : undefined;
 }
 
-/** Records the rejections that a request is the first to bring. */
+/** Records the rejections among the results after the last call. Earlier ones were recorded before. */
 export async function noteRejections(session: Session, { input }: ModelRequest): Promise<void> {
   if (typeof input === "string") return;
   for (const item of input.slice(input.findLastIndex(({ type }) => type === "function_call") + 1)) {
     if (item.type !== "function_call_result") continue;
     const name = item.name.slice(item.name.lastIndexOf(".") + 1);
-    const [context, agent] = turns.get(session)?.get(name) ?? [];
+    const [context, agent] = runsByTool.get(session)?.get(name) ?? [];
     const asked = { toolName: toolNameOf(item), callId: item.callId, agent };
     if (context?.isToolApproved(asked) !== false) continue;
     const text = field(item.output, "text");

@@ -9,8 +9,8 @@ export interface Backend {
 }
 
 /**
- * Goes by private fields and the names of classes, because importing the SDK replaces the process's default provider and
- * exporter. A model that has none of them is driven through the public interface alone, under the default limits.
+ * Identifies a model by private fields and class names, because importing the SDK replaces the process's default
+ * provider and exporter. An unknown model is used through its public interface, under the default limits.
  */
 export function backendOf(model: Model, given: string | undefined): Backend {
   const classes: string[] = [];

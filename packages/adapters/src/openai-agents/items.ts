@@ -20,7 +20,7 @@ function unpack({ encrypted_content: text }: JsonObject): JsonObject | undefined
     : undefined;
 }
 
-/** The Chat model gives every item its response's id, and an id of the wrong kind would void the answer's reasoning. */
+/** An item's id, if it is valid. The Chat model reuses the response's id, which would get the reasoning dropped. */
 function idOf({ id }: JsonObject, prefix: string, { api }: Backend): string | undefined {
   return typeof id === "string" && (api === "responses" || id.startsWith(prefix)) ? id : undefined;
 }

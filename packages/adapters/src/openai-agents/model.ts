@@ -11,7 +11,7 @@ import { noteRejections } from "./approvals.ts";
 import { type Backend, backendOf } from "./backend.ts";
 import { withChatEnd } from "./chat-end.ts";
 import { AgentsJoiner } from "./joiner.ts";
-import { takeNames } from "./names.ts";
+import { splitSettings } from "./names.ts";
 import { WireRequest } from "./request.ts";
 import { answerForCaller, responseFromWire, responseToWire } from "./response.ts";
 import { RunStep } from "./run.ts";
@@ -44,7 +44,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
   const unrecovered = new WeakSet<object>();
 
   const ask = async (given: ModelRequest, streaming?: Streaming): Promise<Forwarded> => {
-    const { names, modelSettings, secrets } = takeNames(given.modelSettings);
+    const { names, modelSettings, secrets } = splitSettings(given.modelSettings);
     const request = { ...given, modelSettings };
     const wire = new WireRequest(request, backend, streaming !== undefined);
     const step = new RunStep(session, request, { session: other, thread, requestId, expectedSeq, ...names });
@@ -85,7 +85,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
       return answerForCaller(answers.get(Object(response)) ?? responseFromWire(response), forwarded);
     },
     getStreamedResponse: (request) => streamOf((streaming) => ask(request, streaming), request.signal),
-    // Recovery has been tried by now, and a retry by the runner would multiply it. Its own timeout is its own affair.
+    // The ledger has already retried, so the runner should not. Its own timeouts and unfitted requests are exempt.
     getRetryAdvice: (args) =>
       unrecovered.has(Object(args.error)) || (args.error instanceof Error && args.error.name === "ModelTimeoutError")
         ? model.getRetryAdvice?.(args)
@@ -93,7 +93,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
   });
 }
 
-/** Wraps every model that a provider gives. An agent names its model as usual, and so keeps that name's default settings. */
+/** Wraps every model that a provider gives. An agent names its model as usual, and keeps that model's defaults. */
 export function ledgerProvider(session: Session, provider: ModelProvider, options: AdapterOptions = {}): ModelProvider {
   checkAdapter("ledgerProvider", session, options);
   noteProvider(session);

@@ -7,15 +7,15 @@ import { secretsIn } from "../core/secrets.ts";
 /** Where `providerData` may hold the headers of a request. */
 export const HEADER_KEYS = ["extraHeaders", "extra_headers", "headers"];
 
-/** A call's settings, parted into what it says to the ledger and what goes on to the model. */
-export interface PartedSettings {
+/** A call's settings, split into the ledger's options and what goes on to the model. */
+export interface SplitSettings {
   names: CallNames;
   modelSettings: ModelSettings;
   /** The credentials among its headers. */
   secrets: string[];
 }
 
-export function takeNames(given: ModelSettings): PartedSettings {
+export function splitSettings(given: ModelSettings): SplitSettings {
   const { runledger = {}, ...providerData } = given.providerData ?? {};
   checkNames(runledger);
   const headers: [string, string][] = [];

@@ -71,7 +71,7 @@ export class WireRequest {
     return { ...request, ...changes };
   }
 
-  /** The caller's tools and handoffs, in other words only where those were redacted, and then Read. */
+  /** The caller's tools and handoffs, then Read. A description or schema is replaced only if it was redacted. */
   #tools(sent: readonly JsonObject[]): Pick<ModelRequest, "tools" | "handoffs"> {
     const { tools, handoffs } = this.#request;
     const written = objectsOf(this.body.tools);

@@ -36,7 +36,7 @@ export class RunStep {
     return this.#bySession.get(this.#session)?.calls ?? [];
   }
 
-  /** What the run's names mean for this step. A run stays in its thread, whatever a handoff's filter leaves of it. */
+  /** This step's thread, request id and expected seq. A run keeps its thread even if a handoff filters its history. */
   names(body: JsonObject): CallNames {
     const { session, thread, requestId, expectedSeq } = this.#names;
     const progress = this.#bySession.get(this.#session);

@@ -4,8 +4,8 @@ import { CutStreamError, objectOf, objectsOf } from "@runledger/formats";
 import type { Backend } from "./backend.ts";
 import { finishReasonOf, responseToWire } from "./response.ts";
 
-// The ledger needs only the text and calls so far, whether an event is output, and the final answer. So each of the
-// SDK's events is stood for by Responses events that say as much, and the caller is given the original.
+// Translates the SDK's events into minimal Responses events for the ledger, which needs only the text and calls so far,
+// whether an event is output, and the final answer. The caller gets the original events.
 
 const originals = new WeakMap<object, StreamEvent>();
 

@@ -9,7 +9,7 @@ const CODE = "model-not-recorded";
 const REMEDY = "Give the agent its model's name, or ledgerModel(session, model).";
 
 const wrapped = new WeakSet<object>();
-/** For each session that has a `ledgerProvider`, what withdraws the warning that it was never used. */
+/** For each session with a `ledgerProvider`, the function that cancels the warning that it was never used. */
 const withdrawals = new WeakMap<Session, () => void>();
 
 export function noteProvider(session: Session): void {
