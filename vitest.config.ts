@@ -1,4 +1,4 @@
-import { defineConfig } from "vitest/config";
+import { configDefaults, defineConfig } from "vitest/config";
 
 import base from "./tsconfig.base.json" with { type: "json" };
 
@@ -8,15 +8,22 @@ const alias = Object.entries(base.compilerOptions.paths).map(([name, [path]]) =>
   replacement: `${import.meta.dirname}/${path.slice(2).replace("*", "$1")}`,
 }));
 
+const FOLDERS = "{packages/*/test,apps/*/test,test}";
+const ALL = `${FOLDERS}/**/*.test.ts`;
+/** Tests that start a process, need the build, PostgreSQL or Chromium, or take more than a few seconds. */
+const SLOW = `${FOLDERS}/**/*.slow.test.ts`;
+
 export default defineConfig({
   resolve: { alias },
   test: {
-    include: ["{packages,apps}/*/test/**/*.test.ts", "test/**/*.test.ts"],
-    globalSetup: ["test/support/postgres-setup.ts"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,
     // Loading the SDKs afresh for each file takes minutes in all.
     isolate: false,
+    projects: [
+      { extends: true, test: { name: "quick", include: [ALL], exclude: [...configDefaults.exclude, SLOW] } },
+      { extends: true, test: { name: "slow", include: [SLOW], globalSetup: ["test/support/postgres-setup.ts"] } },
+    ],
   },
 });

@@ -1,12 +1,17 @@
 // npm's `prepare`, after `npm install` in a clone or of a git URL, and with --afresh its `prepack`.
 // Either way the package is built from pnpm-lock.yaml, so that it bundles the versions that were tested.
 import { execSync } from "node:child_process";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 
 const afresh = process.argv.includes("--afresh");
 
-// `npm run setup` gets here through pnpm's install, and leaves building to the command that asked for it.
-if (!afresh && process.env.npm_config_user_agent?.startsWith("pnpm/")) process.exit();
+// pnpm runs `prepare` too, after each install. Building is then left to the commands that need it.
+if (!afresh && process.env.npm_config_user_agent?.startsWith("pnpm/")) {
+  // Without a lockfile, a later `npm install` starts from pnpm's links, and goes on to resolve the development
+  // dependencies of every linked package. With an empty one, it starts afresh. Git ignores the file.
+  writeFileSync("package-lock.json", '{ "lockfileVersion": 3, "packages": {} }\n');
+  process.exit();
+}
 
 /** Flags of the npm command that led here, which npx and pnpm would take as their own. */
 const INHERITED = /^npm_config_(force|global|location|dry_run|json|omit|include|save|package_lock)$/i;
@@ -14,7 +19,7 @@ const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !I
 // Standard output is left to `npm pack`, which names the tarball there.
 const run = (command) => execSync(command, { env, stdio: ["ignore", 2, 2] });
 
-// npm has installed by version ranges and without the workspace.
+// What npm has installed ignores pnpm-lock.yaml and lacks the workspace's packages, so pnpm replaces it.
 if (existsSync("node_modules/.package-lock.json")) rmSync("node_modules", { recursive: true });
 
 // npm sets this in its throwaway clone of a git URL, where nothing will run SQLite.

@@ -18,7 +18,8 @@ const PATH = process.env.PATH.split(delimiter)
 export function attempt(cwd, command, ...args) {
   const result = spawnSync(command, args, {
     cwd,
-    env: { ...process.env, PATH },
+    // Under `pnpm run`, npm would inherit pnpm's user agent, and scripts/setup.mjs would take the install for done.
+    env: { ...process.env, PATH, npm_config_user_agent: undefined },
     encoding: "utf8",
     timeout: TIMEOUT_MS,
   });

@@ -19,6 +19,7 @@ const LACKS = {
  * at the end of the run. With CI set it fails.
  */
 export function describePostgres(name: string, suite: () => void, needs: keyof typeof LACKS = "database") {
+  if (!inject("postgres")) throw new Error("A test that needs PostgreSQL goes in a file named *.slow.test.ts.");
   const remedy = LACKS[needs]();
   if (!remedy) return describe(name, suite);
   if (process.env.CI) {

@@ -2,92 +2,17 @@ import { RunledgerError } from "@runledger/events";
 import { expect, it } from "vitest";
 import { say as message, scratch } from "../ledger/support.ts";
 import { gate, say, shown, words } from "../support/harness.ts";
-import { BUILT_IN, eventually, onEachEngine, runtimeAt, work } from "./support.ts";
-
-const counter = (version, onMessage = (_event) => {}) => ({
-  name: "counter",
-  version,
-  initial: () => ({ count: 0 }),
-  apply(state, event, rows) {
-    if (event.type !== "user.message") return;
-    onMessage(event);
-    state.count += version;
-    rows.put("last", state.count);
-  },
-});
+import { BUILT_IN, counter, eventually, idle, runtimeAt, work } from "./support.ts";
 
 function spin(ms) {
   for (const end = performance.now() + ms; performance.now() < end; );
 }
-
-const idle = (ledger) =>
-  eventually(async () => {
-    const backlog = await ledger.backlog();
-    expect(backlog).not.toEqual([]);
-    expect(backlog.filter(({ pending, backfilling }) => pending > 0 || backfilling)).toEqual([]);
-  });
 
 /** Takes what the feed holds, as the workers of earlier projectors would have. */
 async function drainFeed({ ledger }) {
   const stopping = new AbortController();
   await ledger.watch({ pollMs: 1, signal: stopping.signal, deliver: async () => stopping.abort() });
 }
-
-onEachEngine("a worker", (fresh) => {
-  it("builds a new version beside the old, which is read meanwhile and removed once no worker runs it", async () => {
-    const location = await fresh();
-    const [old, next] = [
-      await runtimeAt(location, { projectors: [counter(1)] }),
-      await runtimeAt(location, { projectors: [counter(2)] }),
-    ];
-    const session = await old.ledger.session("s");
-    await say(session, "one");
-    const options = { projectors: ["counter"], leaseMs: 1000 };
-    const oldWorker = work(old.ledger, options);
-    await old.projected(session, "counter 1");
-    await idle(old.ledger);
-
-    const nextWorker = work(next.ledger, options);
-    await old.projected(session, "counter 1", "counter 2");
-    await say(session, "two");
-    await old.projected(session, "counter 1", "counter 2");
-    expect(await session.projection(counter(1)).get("last")).toBe(2);
-    expect(await (await next.ledger.session("s")).projection(counter(2)).get("last")).toBe(4);
-
-    await Promise.all([oldWorker.stop(), nextWorker.stop()]);
-    await work(next.ledger, { ...options, retireAfterMs: 1 }).logged("retired", { projector: "counter", version: 1 });
-    expect(await old.cursors(session)).toEqual({ "counter 2": session.seq });
-    expect(await next.ledger.backlog()).toMatchObject([{ version: 2 }]);
-    expect(await session.projection(counter(1)).get("last")).toBe(2);
-  });
-
-  it("rebuilds a projection of its own that another process's rebuild has dropped", async () => {
-    const location = await fresh();
-    const { ledger, projected } = await runtimeAt(location, { projectors: [counter(1)] });
-    const session = await ledger.session("s");
-    await say(session, "one");
-    const worker = work(ledger);
-    await projected(session, "counter 1");
-    await worker.stop();
-    const operator = await runtimeAt(location);
-    await operator.ledger.rebuild("s");
-    expect(Object.keys(await operator.cursors(session)).sort()).toEqual(BUILT_IN.toSorted());
-    work(ledger);
-    await projected(session, "counter 1");
-  });
-
-  it("ends the jobs of a session that is retired or missing", async () => {
-    const { ledger, stores, cursors } = await runtimeAt(await fresh());
-    const session = await ledger.session("s");
-    await stores.ledger.setName(session.uid, undefined);
-    const worker = work(ledger);
-    await worker.logged("started");
-    await stores.work.announce([session.uid, "01ARZ3NDEKTSV4RRFFQ69G5FAV"]);
-    await idle(ledger);
-    expect(worker.entries.filter(({ level }) => level === "warning")).toEqual([]);
-    expect(await cursors(session)).toEqual({});
-  });
-});
 
 it("a ledger without background projection stores none, and still reads what was appended", async () => {
   const location = scratch();

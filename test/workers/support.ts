@@ -70,3 +70,24 @@ export function spawnWorker(location, args = [], env = {}) {
   onTestFinished(() => kill("SIGKILL"));
   return { ...logOf(entries), exited, kill };
 }
+
+/** A projector that counts users' messages. */
+export const counter = (version, onMessage = (_event) => {}) => ({
+  name: "counter",
+  version,
+  initial: () => ({ count: 0 }),
+  apply(state, event, rows) {
+    if (event.type !== "user.message") return;
+    onMessage(event);
+    state.count += version;
+    rows.put("last", state.count);
+  },
+});
+
+/** Waits until no job is pending. */
+export const idle = (ledger) =>
+  eventually(async () => {
+    const backlog = await ledger.backlog();
+    expect(backlog).not.toEqual([]);
+    expect(backlog.filter(({ pending, backfilling }) => pending > 0 || backfilling)).toEqual([]);
+  });
