@@ -257,6 +257,17 @@ describe("warnings", () => {
     await rewind(world);
     expect(world.warnings("rewound-call")).toMatchObject([{ message: expect.stringContaining(`${key} of "ls"`) }]);
   });
+
+  test("a rewind names a call that an earlier one hid only if that one was undone", async () => {
+    const world = await callerWorld([{ calls: [{ name: "ls", input: {} }] }]);
+    const step = await world.chat([user("pay")], AGENT);
+    await guardTool(world.session, "ls", () => "done")({}, step.tool_calls[0]);
+    const rewinds = [await world.session.rewind(2), await world.session.rewind(2)];
+    expect(world.warnings("rewound-call")).toHaveLength(1);
+    for (const { seq } of rewinds) await world.session.undo(seq);
+    await world.session.rewind(2);
+    expect(world.warnings("rewound-call")).toHaveLength(2);
+  });
 });
 
 test("under pressure each thread is fitted by itself, with its session's window", async () => {

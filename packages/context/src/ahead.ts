@@ -9,10 +9,10 @@ import { savingOf, splitPrune } from "./pruning.ts";
 /** A summary is prepared at this share of the limit, if it brings the context down to the second. */
 const [START_SHARE, GOAL_SHARE] = [0.8, 0.7];
 
-/** The same for a summary that is made for its price, as a share of the rent at which the step would make it. */
-const START_RIPENESS = 0.9;
+/** A summary that is only meant to save money is prepared at this payback ratio. A step would write it at 1. */
+const START_PAYBACK = 0.9;
 
-/** The checkpoint that the ladder will soon write, if pruning cannot put it off. */
+/** The checkpoint that `fit` will soon write, if pruning cannot put it off. */
 export async function aheadOrder(input: PlanInput): Promise<CheckpointOrder | undefined> {
   const { view, budget, measure, activity } = input;
   const { limit, tailTokens } = budget;
@@ -23,7 +23,7 @@ export async function aheadOrder(input: PlanInput): Promise<CheckpointOrder | un
   if (activity.sentSeq < activity.changeSeq) return undefined;
   // Only the session's own provider can carry its native state forward.
   if (view.checkpoint?.state) return undefined;
-  const pays = checkpointPayback(input, false) >= START_RIPENESS;
+  const pays = checkpointPayback(input, false) >= START_PAYBACK;
   if (!pays && measure.tokens < start) return undefined;
   if (budget.prune && (await planBounds(input)).length > 0) return undefined;
   if (measure.tokens < start) return priceOrder(input);

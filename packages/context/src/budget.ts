@@ -1,7 +1,7 @@
 import type { PolicySettings, Prices } from "@runledger/events";
 import { type Capabilities, pricesOf } from "@runledger/formats";
 import type { Refusal } from "@runledger/projections";
-import { type CostPolicy, THRIFT } from "./policies.ts";
+import { COST_POLICIES, type CostPolicy } from "./policies.ts";
 import type { Size } from "./size.ts";
 
 export const DEFAULT_WINDOW = 128_000;
@@ -13,13 +13,13 @@ export interface Budget
   limit: Size;
   capabilities: Capabilities;
   prices: Prices;
-  /** Absent if price changes nothing. */
+  /** Absent if the policy changes nothing before the window is full. */
   costPolicy?: CostPolicy;
-  /** `minSavingTokens`, for a change that is made for its price. */
+  /** `minSavingTokens` for a change that is made to save money. */
   minPriceSavingTokens: number;
   /** The default size of a page of Read, which keeps a page under `maxResultTokens` whatever it holds. */
   pageBytes: number;
-  /** A refusal, not a setting, is what has made the limit this low. */
+  /** The limit was lowered by a refusal from the provider, not by a setting. */
   learned?: boolean;
   /** The provider has refused the context for its size, and no checkpoint has been written since. */
   recovery?: Recovery;
@@ -48,7 +48,7 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
   const share = (divisor: number, most: number): number => Math.floor(Math.min(tokens / divisor, most));
   const maxResultTokens = policy.maxResultTokens ?? share(4, 16_000);
   const { cacheRead, cacheWrite, output } = pricesOf(model);
-  const named = THRIFT[policy.name ?? "balanced"];
+  const named = COST_POLICIES[policy.name ?? "balanced"];
   // The body also holds parameters, which are not weighed.
   const bytes = Math.floor(Math.min(policy.maxRequestBytes ?? Infinity, capabilities.maxRequestBytes) * 0.98);
   return {
@@ -71,7 +71,7 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
     },
     costPolicy: named && {
       prune: { ...named.prune, tailTokens: policy.recentTokens ?? named.prune.tailTokens },
-      fold: { ...named.fold, tailTokens: policy.tailTokens ?? named.fold.tailTokens },
+      compact: { ...named.compact, tailTokens: policy.tailTokens ?? named.compact.tailTokens },
     },
     cacheLifetimeMs: policy.cacheLifetimeMs ?? capabilities.cacheLifetimeMs ?? 5 * 60_000,
     pruneArguments: policy.pruneArguments ?? false,

@@ -25,8 +25,8 @@ export async function writeCheckpoint(
 }
 
 /**
- * Writes a checkpoint that the context can do without. So it takes a real summary or nothing, and leaves a failure in
- * the ledger, which starts the rent again.
+ * Writes a checkpoint that is only meant to save money, so there is no model-free fallback. If no summary can be had,
+ * the failure is recorded, which restarts the count of what the old tokens have cost.
  */
 export async function compactForCost(
   port: PlannerPort,

@@ -11,7 +11,7 @@ const MIN_NOTES_TOKENS = 120;
 /** What joining the summary to its heading and the facts may add. */
 const SEPARATOR_TOKENS = 8;
 
-/** A checkpoint, not yet recorded: around the provider's state, else by rung 2, else by rung 3. */
+/** A checkpoint, not yet recorded. It holds the provider's native state, else a summary, else excerpts. */
 export async function draftCheckpoint(
   port: PlannerPort,
   input: PlanInput,
@@ -48,14 +48,14 @@ export async function draftCheckpoint(
   };
 }
 
-/** In estimated tokens: what the cut frees, and the `room` for what code writes, which is facts and excerpts. */
+/** In estimated tokens: what the cut frees, and the `room` for facts and excerpts, which no model writes. */
 function roomFor(input: PlanInput, cut: Cut, native: NativeSummary | undefined): { room: number; freed: number } {
   const { view, budget, estimator, measure } = input;
   const previous = view.checkpoint;
   const taken = native ? tokensAdded(input, cut, native) : 0;
   const freed = Math.max(0, scaledSize(input, view).tokens - cut.floor.tokens - taken) / measure.scale;
-  // The checkpoint should leave the context smaller, so code spends no more than half of what is newly freed. Where
-  // the history is too short for that, it is still better told than left blank.
+  // Facts and excerpts take at most half of what is newly freed, so that the context gets smaller. If nothing is freed,
+  // they still get a minimum, because a short note is better than a blank one.
   const inherited = previous?.state ? 0 : Math.min(freed, estimator.count(previous?.summary ?? ""));
   const spend = freed === 0 ? MIN_NOTES_TOKENS : (freed + inherited) / 2;
   const besideNative = native ? (budget.limit.tokens - cut.floor.tokens - taken) / measure.scale : Infinity;

@@ -34,8 +34,9 @@ export interface Fit {
 const MAX_ROUNDS = 8;
 
 /**
- * Climbs the ladder until the context fits, and gives the situation in which it does. A job that is `optional` is for
- * a summary that the context can do without.
+ * Makes the context fit with the mildest measures that suffice: bound oversized results, retire media, prune stale
+ * results, then write a checkpoint. Returns what was done, and the session as it then is. `jobFor` gets `optional` for
+ * a summary that is only meant to save money.
  */
 export async function fit<S extends PlanInput>(
   port: PlannerPort<S>,
@@ -45,14 +46,14 @@ export async function fit<S extends PlanInput>(
   const result: Fit = { tokensBefore: input.measure.tokens, tokensAfter: 0, actions: [] };
   for (let round = 0; round < MAX_ROUNDS; round++) {
     let raced = false;
-    // A prune ends the provider's reading, so what it left is worked out from that reading while it is at hand.
+    // A prune invalidates the provider's token count, so savings are subtracted from that count here.
     let tokens = input.measure.tokens;
-    for (const rung of [bound, retireMedia, pruneStale]) {
-      const outcome = await rung(port, input);
+    for (const shrink of [bound, retireMedia, pruneStale]) {
+      const outcome = await shrink(port, input);
       if (typeof outcome !== "string") {
         result.actions.push(...outcome);
         for (const { tokensBefore, tokensAfter } of outcome) tokens -= tokensBefore - tokensAfter;
-      } else if (round === 0 && (rung === pruneStale || outcome === "archive-failed")) result.reason ??= outcome;
+      } else if (round === 0 && (shrink === pruneStale || outcome === "archive-failed")) result.reason ??= outcome;
       raced ||= outcome === "lost-race";
       if (typeof outcome !== "string" || raced) input = await port.planInput();
     }
@@ -63,7 +64,7 @@ export async function fit<S extends PlanInput>(
     let written: (Checkpointed & Receipt) | undefined;
     if (order) written = await writeCheckpoint(port, input, order, jobFor(input, false));
     else {
-      // Price gets one try, so that it can neither pay twice nor use up the rounds.
+      // A summary that only saves money is tried once, so that it is not paid for twice and does not use up the rounds.
       const due = round === 0 && checkpointPayback(input, isCold(input, port.now())) >= 1;
       const job = due ? jobFor(input, true) : undefined;
       const forPrice = job && (await priceOrder(input));

@@ -13,7 +13,7 @@ export interface Measure extends Size {
   suspectedTruncation: boolean;
 }
 
-/** Tokenizers differ by less than this. A reading outside it says nothing about ours. */
+/** Real tokenizers stay within this ratio of our estimate, so a count outside it is not used to scale the estimate. */
 const SCALE_RANGE = [0.6, 1.7] as const;
 /** Below this size a provider's fixed overheads, or ours, can explain any ratio. */
 const MIN_COMPARABLE_TOKENS = 2000;
@@ -23,7 +23,7 @@ export function looksTruncated(reported: number, estimated: number): boolean {
   return reported === 0 || (estimated >= MIN_COMPARABLE_TOKENS && reported < estimated * 0.4);
 }
 
-/** The one measure behind every trigger, cut and chunk. Another dialect's reading does not count for `dialect`. */
+/** The size that every trigger, cut and chunk is based on. A provider's count is used only for the same `dialect`. */
 export function measure({ view, activity }: Transcript, estimator: SizeEstimator, dialect?: Dialect): Measure {
   const size = estimator.view(view);
   const estimated = (suspectedTruncation: boolean): Measure => {

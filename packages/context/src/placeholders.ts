@@ -45,7 +45,7 @@ export function shownContent(item: Input | Result, call?: CallPart): readonly Co
 
 function placeholder(item: Input | Result, hidden: Hidden, call: CallPart | undefined): string {
   const result = item.kind === "result" ? item : undefined;
-  // A page of Read leads back to the ref that it came from, never to another ref.
+  // The placeholder for a page of Read names the ref that was read, so that refs do not form chains.
   const ref = (call && result?.outcome === "ok" && refReadBy(call)) || archiveRef(item.id);
   const what = result
     ? `${call?.name ?? result.name ?? "Tool"} result, ${result.outcome}, ${result.bytes} bytes`
@@ -89,7 +89,7 @@ export function withoutLongArguments(call: CallPart, seq: number): CallPart {
     : { ...call, arguments: JSON.stringify(Object.fromEntries(entries)) };
 }
 
-/** Written out again, a long id would have other digits, which the model might copy. */
+/** Whether parsing may have rounded a long numeric id. The model might copy the wrong digits. */
 function holdsRoundedNumber(value: unknown): boolean {
   if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
   return typeof value === "object" && value !== null && Object.values(value).some(holdsRoundedNumber);

@@ -45,7 +45,7 @@ export const messageFor = memoize((item: Item): Message => {
   return { role: item.kind, content: shownContent(item), native: item.native, ref: refTo(item) };
 });
 
-/** Tools open the prefix, so Read changes it for every answer that was given without it. */
+/** Tools come first in the prompt, so adding Read changes the prefix of every answer that was given without it. */
 const beforeRead = memoize((item: Item): Message => {
   const message = messageFor(item);
   return message.role === "assistant" ? { ...message, prefixChanged: true } : message;

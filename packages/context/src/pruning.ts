@@ -42,7 +42,7 @@ export function retireMedia(port: PlannerPort, input: PlanInput): Outcome {
   return commit(port, input, "retire-media", planMedia);
 }
 
-/** Prunes under pressure, and before it once that pays. */
+/** Prunes stale results when the context does not fit, or earlier if that saves money. */
 export async function pruneStale(port: PlannerPort, input: PlanInput): Outcome {
   const { measure, budget } = input;
   if (!isWithin(measure, budget.limit))

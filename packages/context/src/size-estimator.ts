@@ -173,7 +173,7 @@ function mediaCost({ mediaType, bytes, width, height }: MediaPart): Omit<Size, "
     // Some providers charge a whole tile for the smallest image.
     return { tokens: Math.min(MAX_IMAGE_TOKENS, Math.max(258, tokens)), images: 1 };
   }
-  // Only the provider can price a document or a sound, so this holds until its first reading.
+  // A rough guess for documents and audio, which holds until the provider reports its own count.
   const bytesPerToken = mediaType.startsWith("text/") ? 3 : mediaType === "application/pdf" ? 50 : 500;
   return { tokens: Math.max(100, Math.ceil(bytes / bytesPerToken)), images: 0 };
 }

@@ -1,7 +1,7 @@
 import type { TentativeEdit } from "@runledger/events";
 import { applyCheckpoint, applyPrune, copyView, type View } from "@runledger/projections";
 
-/** The view with the prunes and the checkpoint of an experiment, which are no events unless it succeeds. */
+/** The view with an experiment's prunes and checkpoint, which are recorded as events only if it succeeds. */
 export function withTentative(view: View, edits: readonly TentativeEdit[] = []): View {
   if (edits.length === 0) return view;
   const next = copyView(view);

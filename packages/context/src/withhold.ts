@@ -82,7 +82,7 @@ export function withholding(view: View, withheld: Withheld | undefined): View {
   };
   const markedItem = (item: Item): Item => {
     if (item.kind !== "step") return marked(item);
-    // It was written in view of what is now withheld.
+    // The model saw the withheld media when it wrote this step, so its prefix has changed.
     const isVoid = isEdited && item.seq <= withheld.since && !item.prefixChanged;
     const slots = item.slots.map((slot) => (typeof slot === "string" ? slot : marked(slot)));
     if (!isVoid && slots.every((slot, at) => slot === item.slots[at])) return item;

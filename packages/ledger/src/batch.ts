@@ -39,7 +39,7 @@ export function checkBatch(drafts: readonly Draft[], { expectedSeq, idempotencyK
   if (idempotencyKey !== undefined) checkName("idempotency key", idempotencyKey);
 }
 
-/** The receipts of the batch that used `key` at seq `from`. It throws unless that batch is there, and equals `drafts`. */
+/** The receipts of the batch that used `key` at seq `from`. Throws unless that batch equals `drafts`. */
 export async function matchRepeat(
   log: { name: string; read(options: ReadOptions): AsyncIterable<RawEvent> },
   from: number,

@@ -3,7 +3,7 @@ import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import { Lock } from "@runledger/events";
 
 /** A batch that takes longer than this no longer holds up the next. */
-const PATIENCE_MS = 20;
+const MAX_WAIT_MS = 20;
 
 interface Waiting<Item, Result> {
   item: Item;
@@ -12,9 +12,9 @@ interface Waiting<Item, Result> {
 }
 
 /**
- * Lets calls share a round trip or a commit: those of one tick, and those that come while the batch before is under
- * way. `send` gives a result for each item, in order. `share` is the part of a batch that an item takes, so 1 or more
- * goes alone. With `inOrder`, no batch overtakes a slow one.
+ * Groups calls into one round trip or commit: those of one tick, and those that come while a batch is under way. `send`
+ * returns a result for each item, in order. `share` is the fraction of a batch that an item fills, so an item of 1 or
+ * more goes alone. With `inOrder`, no batch overtakes a slow one.
  */
 export function batching<Item, Result>(
   send: (items: Item[]) => Promise<Result[]>,
@@ -51,6 +51,6 @@ export function batching<Item, Result>(
       taken += part;
       if (waiting.push({ item, resolve, reject }) > 1) return;
       if (underWay === 0) setImmediate(flush);
-      else if (!inOrder) timer = setTimeout(flush, PATIENCE_MS);
+      else if (!inOrder) timer = setTimeout(flush, MAX_WAIT_MS);
     });
 }

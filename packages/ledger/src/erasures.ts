@@ -30,14 +30,14 @@ export function erasedBy({ seq, derived = [] }: Payload<"payload.erased">): numb
 export class Erasures {
   readonly #store: LedgerStore;
   readonly #name: string;
-  readonly #factsFrom: (seq: number) => AsyncIterable<RawEvent[]>;
-  /** It is replaced whole, so that a look which is under way cannot leave `next` past erasures that were forgotten. */
+  readonly #erasuresFrom: (seq: number) => AsyncIterable<RawEvent[]>;
+  /** Replaced as a whole by `forget`, so that a read in progress cannot move `next` past forgotten erasures. */
   #known = { recorded: new Set<number>(), next: 1 };
 
-  constructor(store: LedgerStore, name: string, factsFrom: (seq: number) => AsyncIterable<RawEvent[]>) {
+  constructor(store: LedgerStore, name: string, erasuresFrom: (seq: number) => AsyncIterable<RawEvent[]>) {
     this.#store = store;
     this.#name = name;
-    this.#factsFrom = factsFrom;
+    this.#erasuresFrom = erasuresFrom;
   }
 
   forget(): void {
@@ -49,12 +49,12 @@ export class Erasures {
     const known = this.#known;
     const unrecorded = (): Place[] => places.filter(([, seq]) => !known.recorded.has(seq));
     if (unrecorded().length === 0) return [];
-    // A chore ends after its events are appended, so in this order no erasure slips between the two looks.
+    // A pending operation ends only after its events are appended, so checking it first misses no erasure.
     const notes = (await this.#store.pendingOperations()).map(({ note }) => JSON.parse(note));
     // A fork that is being made has yet to learn of the erasures that ended meanwhile.
     if (notes.some(({ kind, session }) => kind === "fork" && session === this.#name)) return [];
     const underWay = new Set(notes.flatMap(({ blanks }): Place[] => blanks ?? []).map(String));
-    for await (const page of this.#factsFrom(known.next)) {
+    for await (const page of this.#erasuresFrom(known.next)) {
       for (const event of page) {
         const erasure = erasureIn(event);
         for (const seq of erasure ? erasedBy(erasure) : []) if (seq < event.seq) known.recorded.add(seq);

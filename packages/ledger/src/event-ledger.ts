@@ -89,7 +89,7 @@ export class EventLedger {
     this.#logs.delete(uid);
   }
 
-  /** Removes the payload and the salt of one event. The caller answers for recording that. */
+  /** Removes the payload and the salt of one event. The caller must record the erasure. */
   async blank([uid, seq]: Place): Promise<void> {
     const [record] = await this.store.read(uid, { from: seq, to: seq });
     if (record) await this.store.erase(uid, encodeRecord(decodeRecord(record, uid, uid), ERASED_BODY));

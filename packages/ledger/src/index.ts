@@ -3,7 +3,7 @@ export * from "./batching.ts";
 export * from "./erasures.ts";
 export * from "./event-ledger.ts";
 export * from "./poll.ts";
-export type { ReadOptions } from "./reading.ts";
+export { eventsIn, type ReadOptions } from "./reading.ts";
 export type { ReadEvent } from "./recent.ts";
 export { ChainRules } from "./rules.ts";
 export * from "./seal.ts";

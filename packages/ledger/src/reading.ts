@@ -2,10 +2,12 @@ import {
   decodeRecord,
   type EventType,
   GENESIS_HASH,
+  interpret,
   isEventType,
   LedgerDamagedError,
   PAYLOADS,
   RunledgerError,
+  type RuntimeEvent,
   type StoredRecord,
 } from "@runledger/events";
 import type { ReadEvent } from "./recent.ts";
@@ -18,11 +20,24 @@ export interface ReadOptions {
   types?: readonly EventType[];
 }
 
+/** The events of a range as typed events. Ignorable ones from a newer release are left out. */
+export async function* eventsIn(
+  log: { name: string; read(options: ReadOptions): AsyncIterable<ReadEvent> },
+  options: ReadOptions,
+): AsyncGenerator<RuntimeEvent, void> {
+  for await (const raw of log.read(options)) {
+    const event = interpret(raw, log.name);
+    if (event) yield event;
+  }
+}
+
 /** One read of a session. It decodes the records in order, and checks that each follows the one before. */
 export class Reading {
   /** The seq of the record that is due. */
   next: number;
-  /** What to pass over is named, not what to keep, so that an event whose type was damaged is still checked. */
+  /**
+   * The types to skip. Listing these, not the wanted ones, means that an event with a damaged type is still checked.
+   */
   readonly unwanted: readonly string[] | undefined;
   readonly #name: string;
   #prev: string | undefined;

@@ -14,7 +14,7 @@ interface Entry {
   event?: ReadEvent;
 }
 
-/** The last events that this process appended, so that each projector need not read back and decode what was just written. */
+/** The last events that this process appended, so that projectors need not read them back and decode them. */
 export class RecentEvents {
   #entries: Entry[] = [];
   #bytes = 0;

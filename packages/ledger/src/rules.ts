@@ -22,7 +22,7 @@ export const TAIL_LOST = "runledger.tail-lost";
 /** No payload has room for more calls than this. */
 const MAX_CALLS = LIMITS.payloadBytes / 32;
 
-/** How a store or a file words what is wrong with it. */
+/** Makes the errors, which differ between a store and an export file. */
 export interface Faults {
   damaged(seq: number, problem: string): Error;
   /** The events from `seq` to the end of their batch are gone. */
@@ -32,7 +32,7 @@ export interface Faults {
 /** An event that matches its own hashes. A redacted export has `withheld` its payload. */
 export type Sealed = RawEvent & { withheld?: true };
 
-/** What must hold between the events of a session, wherever they are kept. It is given them in order, from the first. */
+/** Checks the links between the events of a session, in a store or a file. Add them in order, from the first. */
 export class ChainRules {
   /** The types of the events that have no payload, by seq. */
   readonly erased = new Map<number, string>();

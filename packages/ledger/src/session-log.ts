@@ -68,7 +68,7 @@ export class SessionLog {
     return head;
   }
 
-  /** The last seq, or that of the damage which hides it, so that the events before that can still be read. */
+  /** The last seq. If damage hides the head, the seq of the damage, so that earlier events can still be read. */
   async readableEnd(): Promise<number> {
     try {
       return (await this.head()).seq;
@@ -112,7 +112,7 @@ export class SessionLog {
     for (const draft of drafts) for (const [digest, bytes] of draft.blobs) blobs.set(digest, bytes);
     const batch = { session: this.uid, time: this.#now(), key, drafts };
     const seen = this.#seq;
-    // A store seals while it holds its lock, which for a large batch would be long.
+    // Sealing normally runs under the store's lock, so a large batch is sealed in advance.
     const ahead = drafts.length > LARGE_BATCH ? await sealYielding(batch, await this.head()) : [];
     let records: SealedRecord[] = [];
     failpoint("append.before");
@@ -130,7 +130,7 @@ export class SessionLog {
         },
       })
       .catch((error: unknown) => {
-        // Only now is that head known to be committed.
+        // The head that caused a conflict is known to be committed only once the store has reported the conflict.
         if (error instanceof ConflictError) this.#seq = Math.max(this.#seq, error.actualSeq);
         throw error;
       });
@@ -157,11 +157,11 @@ export class SessionLog {
     }
   }
 
-  /** As {@link read}, a store's page at a time, which spares long replays a promise per event. */
+  /** As {@link read}, but a store's page at a time. */
   async *pages(options: ReadOptions = {}): AsyncGenerator<ReadEvent[], void> {
     for await (const page of this.#pages(options)) {
-      const blanks = page.filter(({ erased }) => erased).map(({ session, seq }): Place => [session, seq]);
-      const [, missing] = (blanks.length > 0 && (await this.#erasures.unexplained(blanks))[0]) || [];
+      const erased = page.filter(({ erased }) => erased).map(({ session, seq }): Place => [session, seq]);
+      const [, missing] = (erased.length > 0 && (await this.#erasures.unexplained(erased))[0]) || [];
       const sound = missing === undefined ? page : page.filter(({ seq }) => seq < missing);
       if (sound.length > 0) yield sound;
       if (missing !== undefined)
@@ -227,7 +227,7 @@ export class SessionLog {
     throw new LedgerDamagedError(this.name, seq, `its media ${digest} ${bytes ? "was altered" : "is missing"}`);
   }
 
-  /** A new event would bury a cut batch, or be chained for good to a damaged hash. */
+  /** Refuses a damaged or cut tail: a new event would hide the loss, or be chained to a bad hash for good. */
   async #checkTail(): Promise<void> {
     const lost = await this.cutBatchEnd();
     if (lost !== undefined) throw new LedgerRegressedError(this.name, lost);
@@ -252,7 +252,7 @@ export class SessionLog {
     }
   }
 
-  /** A store can tell that its file is damaged, but not whose event that hit. */
+  /** Adds the session and the seq to a store's report of damage, since the store does not know them. */
   #locate(error: unknown, seq: number): never {
     if (!hasCode(error, "ledger_damaged")) throw error;
     throw new LedgerDamagedError(this.name, seq, "the store cannot read it", { cause: error });

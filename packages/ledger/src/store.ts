@@ -53,14 +53,14 @@ export interface Change {
 export interface Watch {
   /** A position that `deliver` was given. Without one, a store that has positions starts at its beginning. */
   from?: string;
-  /** The pause between two looks, for a store that has to poll. */
+  /** The pause between polls, for a store that has to poll. */
   pollMs: number;
   signal: AbortSignal;
   /** Once this resolves, the changes count as handed over. Calls never overlap. */
   deliver(changes: Change[], position?: string): Promise<void>;
 }
 
-/** Upkeep of several steps. It is noted before the first, so that whoever opens the store next can finish it. */
+/** An operation of several steps. It is stored before the first, so that the next process can finish it. */
 export interface StoredOperation {
   /** A ULID. */
   id: string;
@@ -111,7 +111,7 @@ export interface LedgerStore extends Upkeep {
   close(): Promise<void>;
 }
 
-/** What erasing, deleting and moving sessions take. Each step is durable when it resolves, and safe to repeat. */
+/** The operations behind erasing, deleting and moving sessions. Each is durable and safe to repeat. */
 export interface Upkeep {
   /** Why this engine cannot `erase`, where it cannot. */
   readonly cannotErase?: string;
@@ -133,10 +133,10 @@ export interface Upkeep {
   restore(info: Omit<SessionInfo, "name" | "retired">, records: readonly NewRecord[], blobs: Blobs): Promise<void>;
   /** The seq of the session's last own record, retired or not, and 0 if it has none. */
   extent(uid: string): Promise<number>;
-  /** Removes the copies that the engine keeps of what was erased or freed, and tells which it does not let a client remove. */
+  /** Removes the database's own copies of erased or freed data, and returns those that it cannot remove. */
   scrub(): Promise<Remnant[]>;
   addPendingOperation(operation: StoredOperation): Promise<void>;
-  /** The unfinished chores, oldest first. */
+  /** The unfinished operations, oldest first. */
   pendingOperations(): Promise<StoredOperation[]>;
   endPendingOperation(id: string): Promise<void>;
 }

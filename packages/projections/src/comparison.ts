@@ -13,7 +13,7 @@ import type { Cursor, Owner } from "./store.ts";
 /** Where a stored projection is not what a replay gives. */
 export interface Fault {
   projector: string;
-  /** A read notices what is `damaged`, and replays it. It would believe a `mismatch`. */
+  /** A read detects a `damaged` projection and replays it. It would not notice a `mismatch`. */
   kind: "damaged" | "mismatch";
   problem: string;
   seq?: number;
@@ -32,7 +32,7 @@ const LOOKUP_KEYS = 128;
 /** Keys are ASCII. */
 const ALL_ROWS = { after: "", before: "\u007f" };
 
-/** One stored projection, and a replay that is held against it event by event. */
+/** Compares one stored projection with a replay, event by event. */
 export class Comparison {
   readonly #projector: Projector<unknown>;
   readonly #log: SessionLog;
@@ -85,23 +85,18 @@ export class Comparison {
     return this.#cursor?.seq ?? 0;
   }
 
-  /** Of the erasures that are recorded up to this seq, the stored projection has met only the stand-ins. */
+  /** Payloads that were erased by an event up to this seq never entered the stored projection. */
   get knowsErasuresTo(): number {
     return Math.max(this.cursorSeq, this.#since);
   }
 
-  /** Like a projector's `apply`, it gives a promise only for the few events that need one. */
-  take(raw: ReadEvent, event: RuntimeEvent | undefined): void | Promise<void> {
-    if (this.#problem || raw.seq > this.cursorSeq) return undefined;
-    this.#seq = raw.seq;
-    const applying = event && this.#projector.apply(this.#state, event, this.#fold);
-    return applying ? applying.then(() => this.#applied(raw)) : this.#applied(raw);
-  }
-
-  #applied({ seq, hash, payloadBytes }: ReadEvent): void | Promise<void> {
+  /** Replays one event, and checks the stored snapshot once the replay has reached it. */
+  async take({ seq, hash, payloadBytes }: ReadEvent, event: RuntimeEvent | undefined): Promise<void> {
+    if (this.#problem || seq > this.cursorSeq) return;
+    this.#seq = seq;
+    if (event) await this.#projector.apply(this.#state, event, this.#fold);
     this.#state = this.#shedder.after(this.#state, payloadBytes);
-    if (seq !== this.#snapshot?.seq) return undefined;
-    return this.#checkSnapshot(this.#snapshot, hash).then((problem) => this.#note(problem));
+    if (seq === this.#snapshot?.seq) await this.#note(await this.#checkSnapshot(this.#snapshot, hash));
   }
 
   /** Looks up the rows and chunks that the replay has made since the last call. */

@@ -12,7 +12,7 @@ export class Comparisons {
   readonly #log: SessionLog;
   readonly #all: readonly Comparison[];
   /** The seqs of the erased events. */
-  readonly #blanks: number[] = [];
+  readonly #erasedSeqs: number[] = [];
   #stopped = false;
 
   private constructor(log: SessionLog, all: readonly Comparison[]) {
@@ -36,14 +36,11 @@ export class Comparisons {
   async take(page: readonly Verified[]): Promise<void> {
     for (const { raw, event } of page) {
       if (shouldYield()) await nextTurn();
-      if (raw.erased) this.#blanks.push(raw.seq);
-      // What a newer release made of an event that only it knows cannot be replayed here.
+      if (raw.erased) this.#erasedSeqs.push(raw.seq);
+      // A newer release may have projected an event that this one does not know, so the comparison stops there.
       this.#stopped ||= !event && !raw.ignorable;
       if (this.#stopped) break;
-      for (const comparison of this.#all) {
-        const taking = comparison.take(raw, event);
-        if (taking) await taking;
-      }
+      for (const comparison of this.#all) await comparison.take(raw, event);
     }
     for (const comparison of this.#all) await comparison.checkWritten();
   }
@@ -53,15 +50,19 @@ export class Comparisons {
     const faults: Fault[] = [];
     for (const comparison of this.#all) {
       const fault = await comparison.finish();
-      if (fault && !(await predatesErasure(comparison, this.#blanks, this.#log))) faults.push(fault);
+      if (fault && !(await predatesErasure(comparison, this.#erasedSeqs, this.#log))) faults.push(fault);
     }
     return faults;
   }
 }
 
-/** Such a projection was made from payloads that are gone. The erasure drops it, or else its next read does. */
-async function predatesErasure(comparison: Comparison, blanks: readonly number[], log: SessionLog): Promise<boolean> {
-  const unexplained = new Set(blanks.filter((seq) => seq <= comparison.cursorSeq));
+/** Whether the projection was made from payloads that are now erased. The erasure or the next read will drop it. */
+async function predatesErasure(
+  comparison: Comparison,
+  erasedSeqs: readonly number[],
+  log: SessionLog,
+): Promise<boolean> {
+  const unexplained = new Set(erasedSeqs.filter((seq) => seq <= comparison.cursorSeq));
   if (unexplained.size === 0) return false;
   for await (const erasure of erasuresOf(log, { to: comparison.knowsErasuresTo }))
     for (const seq of erasedBy(erasure)) unexplained.delete(seq);

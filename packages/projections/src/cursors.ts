@@ -4,7 +4,7 @@ import { decodeValue, ifDamaged, isSound, SNAPSHOT_KEY, type Snapshot } from "./
 import type { Cursor, Owner, ProjectionStore, ProjectorId } from "./store.ts";
 
 /**
- * A session's undamaged cursors. One that the ledger does not bear out is the only trace of a lost tail or a restored
+ * A session's undamaged cursors. A cursor that does not match the ledger is the only trace of a lost tail or a restored
  * backup, so it is an error and never a reason to replay.
  */
 export async function trustedCursors(store: ProjectionStore, log: SessionLog): Promise<(Cursor & ProjectorId)[]> {

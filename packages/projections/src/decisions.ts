@@ -1,12 +1,14 @@
+// Which decisions about the context still stand. Everything that depends on an undo asks `standingOf`.
 import type { EventOf, RuntimeEvent } from "@runledger/events";
+import { eventsIn } from "@runledger/ledger";
 import type { Source } from "./projector.ts";
 
 /** A recorded choice about the context. `target` is the seq it names: for a checkpoint, the last that it covers. */
 export interface Decision {
   seq: number;
   /**
-   * `unverified` and `erased` are checkpoints that can never apply. An `erasure` erases those that it reaches. `revised` is
-   * a caller's change to its own history, which is recorded together with the reverts of the checkpoints that it voids.
+   * `unverified` and `erased` are checkpoints that can never apply. `revised` is a caller's change to its own history;
+   * the checkpoints that it invalidates are reverted in the same batch.
    */
   kind:
     | "compacted"
@@ -25,9 +27,21 @@ export interface Decision {
 /** Why a checkpoint no longer applies. */
 export type Lapse = "unverified" | "reverted" | "excluded" | "rewound" | "erased";
 
+/** A rewind or an exclusion, recorded at `seq`, and the range of seqs that it takes out of the conversation. */
+export interface Removal {
+  seq: number;
+  kind: "rewound" | "excluded";
+  range: [from: number, to: number];
+}
+
 export interface Standing {
+  /** The rewinds and exclusions that have not been undone, oldest first. */
+  removals: Removal[];
+  /** For each seq that a revert names, the seq of the first such revert. */
+  revertedAt: Map<number, number>;
   /** The decisions that were reverted, by seq. */
   undone: Map<number, Decision>;
+  /** The checkpoints that no longer apply, by seq. */
   lapsed: Map<number, Lapse>;
   /** The newest checkpoint that has not lapsed. */
   inForce: Decision | undefined;
@@ -93,12 +107,16 @@ export async function decisionOf(event: DecisionEvent, source: Source): Promise<
 export function standingOf(decisions: readonly Decision[]): Standing {
   const bySeq = new Map(decisions.map((decision) => [decision.seq, decision]));
   const undone = new Map<number, Decision>();
+  const revertedAt = new Map<number, number>();
   for (const { kind, seq, target } of decisions) {
-    const named = kind === "reverted" && target < seq ? bySeq.get(target) : undefined;
+    if (kind !== "reverted" || target >= seq || revertedAt.has(target)) continue;
+    revertedAt.set(target, seq);
+    const named = bySeq.get(target);
     if (named && named.kind !== "reverted" && named.kind !== "erasure" && named.kind !== "revised")
       undone.set(target, named);
   }
 
+  const removals: Removal[] = [];
   const lapsed = new Map<number, Lapse>();
   let inForce: Decision | undefined;
   // Walking backwards, this is the earliest event that any later decision has taken away.
@@ -113,7 +131,21 @@ export function standingOf(decisions: readonly Decision[]): Standing {
     } else if ((kind === "excluded" || kind === "rewound") && !undone.has(seq)) {
       const from = kind === "rewound" ? target + 1 : target;
       if (!taken || from < taken.from) taken = { from, by: kind };
+      if (target < seq) removals.push({ seq, kind, range: [from, kind === "rewound" ? seq : from] });
     }
   }
-  return { undone, lapsed, inForce };
+  return { removals: removals.reverse(), revertedAt, undone, lapsed, inForce };
+}
+
+/** {@link standingOf} for the rewinds, exclusions and reverts in a range. It reads no prunes or checkpoints. */
+export async function readRemovals(
+  source: Source,
+  range: { from?: number; to?: number },
+): Promise<Pick<Standing, "removals" | "revertedAt">> {
+  const types = ["context.rewound", "context.excluded", "context.reverted"] as const;
+  const decisions: Decision[] = [];
+  for await (const event of eventsIn(source, { ...range, types })) {
+    if (isDecision(event)) decisions.push(await decisionOf(event, source));
+  }
+  return standingOf(decisions);
 }

@@ -6,7 +6,7 @@ export type { Fault } from "./comparison.ts";
 export * from "./comparisons.ts";
 export * from "./cursors.ts";
 export * from "./custom.ts";
-export { isDecision, isVerified } from "./decisions.ts";
+export { isDecision, isVerified, type Removal, readRemovals } from "./decisions.ts";
 export type { DerivedStores } from "./derived-stores.ts";
 export { type Erased, THREAD_ERASURE } from "./fingerprints/erased.ts";
 export * from "./fingerprints/fingerprint.ts";
@@ -18,6 +18,7 @@ export * from "./projector.ts";
 export * from "./ranges.ts";
 export * from "./rows.ts";
 export * from "./store.ts";
+export * from "./time-slice.ts";
 export {
   disownsCalls,
   findOutcome,
@@ -41,6 +42,5 @@ export {
   sendsOf,
 } from "./transcript/requests.ts";
 export * from "./transcript/view.ts";
-export * from "./turn.ts";
 export * from "./work-store.ts";
 export * from "./worker.ts";

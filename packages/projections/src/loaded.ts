@@ -9,7 +9,7 @@ import type { Chunk, Fence, Owner, ProjectionStore, Row } from "./store.ts";
 export interface Loaded<State> {
   state: State;
   at: Position;
-  /** The ledger's head when the fold began. Of an erasure up to there, it has met only the stand-ins. */
+  /** The ledger's head when the fold began. Payloads that were erased before that never entered the state. */
   since: number | undefined;
   /** The ledger's head when it last caught up. */
   headSeq?: number;
@@ -59,7 +59,7 @@ export async function load<State>(
   return Object.assign(loaded, { state, since, at: { seq, hash }, snapshotBytes: bytes.length });
 }
 
-/** Collects what a projector writes in `loaded`, until the next commit. `briefly` if that is soon. */
+/** Collects what a projector writes in `loaded` until the next commit. `briefly` says that the commit comes soon. */
 export function foldInto(loaded: Loaded<unknown>, owner: Owner, source: SessionLog, briefly: boolean): Fold {
   // Between the snapshot and the cursor only the state is missing: the rows are stored.
   const isNew = (): boolean => loaded.at.seq >= loaded.saved;

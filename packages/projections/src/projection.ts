@@ -15,7 +15,7 @@ import { foldInto, type Loaded, load, ownerOf } from "./loaded.ts";
 import { EVENT_COST_BYTES, type Projector, Shedder } from "./projector.ts";
 import { RowReader } from "./rows.ts";
 import type { ArchiveStore, Fence, Owner, ProjectionStore } from "./store.ts";
-import type { Turn } from "./turn.ts";
+import type { TimeSlice } from "./time-slice.ts";
 
 export interface ProjectionStores {
   projections: ProjectionStore;
@@ -29,13 +29,13 @@ const COMMIT_BYTES = 512 * 1024;
 /** A snapshot is due once this many times its stored size has been appended. More would slow a resume. */
 const SNAPSHOT_EVERY = 2;
 const MAX_HEALS = 3;
-/** Each takes a rebuild or an erasure of someone else's, which are no sign of damage. */
+/** A restart is caused by another process's rebuild or erasure. That is no sign of damage, so many are allowed. */
 const MAX_RESTARTS = 64;
 
-/** The store holds less than memory took it to: the projection was dropped, or a crash took a commit back. */
+/** The store holds less than was committed to it: the projection was dropped, or a crash lost a commit. */
 class Gap extends Error {}
 
-/** The projection was begun before an erasure, so it may hold what that took. */
+/** The projection was started before an erasure, so it may hold the erased payload. */
 class Tainted extends Error {}
 
 /** Runs one projector over one session. Whatever it finds missing, damaged or outdated, it replays. */
@@ -92,8 +92,8 @@ export class Projection<State> {
   }
 
   /**
-   * Folds a page that was read up to `head` for several projectors. It gives `false` if the page is not the next one, or
-   * if anything fails: `save` then reads for itself, and heals or throws.
+   * Folds a page that was read once for several projectors. Returns `false` if it is not the next page or anything
+   * fails. The caller then uses `save`, which reads the ledger itself, and heals or throws.
    */
   take(page: ReadEvent[], head: Position): Promise<boolean> {
     return this.#lock
@@ -106,21 +106,23 @@ export class Projection<State> {
       .catch(() => false);
   }
 
-  /** Saves the next process a replay, if a reader here has got well past the last snapshot. */
-  leave(): Promise<void> {
+  /** On closing, stores a snapshot if reads have got well past the last one, so that the next process replays less. */
+  saveSnapshot(): Promise<void> {
     const { replayBytes = 0, snapshotBytes = 0 } = this.#loaded ?? {};
     if (!this.#isRead || replayBytes <= snapshotBytes / 4) return Promise.resolve();
     return this.#lock.run(async () => this.#commit(await this.#catchUp(), undefined, "last"));
   }
 
-  /** A worker's share of `save`: it commits under the turn's fence, and tells whether it got as far as the head. */
-  advance(turn: Turn): Promise<boolean> {
-    const { job, head } = turn;
+  /**
+   * `save` for a standalone worker: folds one time slice, commits under its fence, and tells if it reached the head.
+   */
+  advance(slice: TimeSlice): Promise<boolean> {
+    const { job, head } = slice;
     return this.#healing(async () => {
       // A crash may have taken a commit back.
       if (job.cursorSeq < (this.#loaded?.saved ?? 0)) this.#loaded = undefined;
-      const loaded = await this.#catchUp(turn);
-      await this.#commit(loaded, turn);
+      const loaded = await this.#catchUp(slice);
+      await this.#commit(loaded, slice);
       return loaded.at.seq >= head.seq;
     }, job);
   }
@@ -175,47 +177,46 @@ export class Projection<State> {
     return load(this.#projector, this.#log, this.#stores.projections, fence);
   }
 
-  async #catchUp(turn?: Turn): Promise<Loaded<State>> {
-    const loaded = this.#loaded ?? (await this.#load(turn?.job));
-    // A turn's head was read earlier, so a reader may have got further since.
-    const head = turn && turn.head.seq >= loaded.at.seq ? turn.head : await this.#log.head();
+  async #catchUp(slice?: TimeSlice): Promise<Loaded<State>> {
+    const loaded = this.#loaded ?? (await this.#load(slice?.job));
+    // The slice's head was read earlier, so a reader may have got further since.
+    const head = slice && slice.head.seq >= loaded.at.seq ? slice.head : await this.#log.head();
     if (head.seq <= loaded.at.seq && head.hash !== loaded.at.hash) {
       this.#loaded = undefined;
       throw new LedgerRegressedError(this.#log.name, loaded.at.seq);
     }
     const from = loaded.at.seq + 1;
-    return this.#replay(loaded, turn ? turn.pages(from) : this.#log.follow(from, head), head, turn);
+    return this.#replay(loaded, slice ? slice.pages(from) : this.#log.follow(from, head), head, slice);
   }
 
   async #replay(
     loaded: Loaded<State>,
     pages: AsyncIterable<ReadEvent[]> | ReadEvent[][],
     head: Position,
-    turn?: Turn,
+    slice?: TimeSlice,
   ): Promise<Loaded<State>> {
     loaded.since ??= head.seq;
     loaded.headSeq = head.seq;
     // A fold that fails leaves its state half changed, so the state is kept only on success.
     this.#loaded = undefined;
-    const fold = foldInto(loaded, this.#owner, this.#log, turn !== undefined);
+    const fold = foldInto(loaded, this.#owner, this.#log, slice !== undefined);
     replay: for await (const page of pages) {
       for (const raw of page) {
-        if (!turn && shouldYield()) await nextTurn();
+        if (!slice && shouldYield()) await nextTurn();
         this.#checkLink(loaded, raw, head.seq);
         if (raw.type === "payload.erased" && raw.seq > (loaded.since ?? 0)) throw new Tainted();
         const event = interpret(raw, this.#log.name);
-        const applying = event && this.#projector.apply(loaded.state, event, fold);
-        if (applying) await applying;
+        if (event) await this.#projector.apply(loaded.state, event, fold);
         if (!this.#isRead) loaded.state = this.#shedder.after(loaded.state, raw.payloadBytes);
         loaded.at = { seq: raw.seq, hash: raw.hash };
         loaded.replayBytes += raw.payloadBytes + EVENT_COST_BYTES;
-        if (!turn?.spend(raw.payloadBytes + EVENT_COST_BYTES)) continue;
-        // Short of the stored cursor there is nothing to commit, and the next turn might have to start over.
+        if (!slice?.spend(raw.payloadBytes + EVENT_COST_BYTES)) continue;
+        // Before the stored cursor there is nothing to commit, so ending the slice here could lose the progress.
         if (raw.seq > loaded.saved) break replay;
-        await turn.pause();
+        await slice.pause();
       }
       if (loaded.unsavedBytes >= COMMIT_BYTES)
-        await this.#commit(loaded, turn, !turn && loaded.at.seq < head.seq ? "midway" : undefined);
+        await this.#commit(loaded, slice, !slice && loaded.at.seq < head.seq ? "midway" : undefined);
     }
     this.#loaded = loaded;
     return loaded;
@@ -226,7 +227,7 @@ export class Projection<State> {
     if (event.seq === head && event.batchEnd > head) throw new LedgerRegressedError(this.#log.name, event.batchEnd);
   }
 
-  async #commit(loaded: Loaded<State>, turn?: Turn, moment?: "midway" | "last"): Promise<void> {
+  async #commit(loaded: Loaded<State>, slice?: TimeSlice, moment?: "midway" | "last"): Promise<void> {
     const { at, state, since = 0 } = loaded;
     if (at.seq < loaded.saved || (at.seq === loaded.saved && moment !== "last")) return;
     await this.#projector.settle?.(state, at.seq, this.#log, this.#isRead ? "read" : "save");
@@ -235,10 +236,11 @@ export class Projection<State> {
       const kept = this.#projector.shed?.(state, moment === "midway") ?? state;
       return encodeValue(this.#owner, SNAPSHOT_KEY, { ...at, state: kept, since } satisfies Snapshot<State>);
     };
-    // So the cost of snapshots per event stays constant, however large the state is.
+    // Larger snapshots are taken less often, so that their cost per event stays constant.
     const due = moment === "last" || loaded.replayBytes >= SNAPSHOT_EVERY * loaded.snapshotBytes;
-    const snapshot = due ? (turn ? turn.snapshot(loaded, encode) : encode()) : undefined;
-    // The store refuses a commit to a projection that was dropped, but neither a first one nor chunks.
+    const snapshot = due ? (slice ? slice.snapshot(loaded, encode) : encode()) : undefined;
+    // The store refuses a commit to a dropped projection, but accepts a first commit and archive chunks. Those could
+    // therefore bring back what a concurrent erasure or deletion has purged.
     let mayOutlivePurge = loaded.saved === 0 || loaded.chunks.length > 0;
     try {
       if (loaded.chunks.length > 0) {
@@ -249,10 +251,10 @@ export class Projection<State> {
       }
       const cursor = makeCursor({ ...at, rows: loaded.rowCount });
       const commit = { name: this.#log.name, base: loaded.saved, cursor, snapshot, rows: loaded.rows };
-      if (!(await this.#stores.projections.commit(this.#owner, commit, turn?.job))) throw new Gap();
-      // A purge starts by fencing the workers, so any purge is still to come.
-      if (turn) mayOutlivePurge = false;
-      // A first commit is taken even after a purge, which may have evicted its chunks just before.
+      if (!(await this.#stores.projections.commit(this.#owner, commit, slice?.job))) throw new Gap();
+      // A purge fences the workers first. This commit passed its fence, so any purge comes after it.
+      if (slice) mayOutlivePurge = false;
+      // A purge may have evicted the chunks just before this first commit, so store them again.
       else if (loaded.saved === 0 && loaded.chunks.length > 0)
         await this.#stores.archive.put(this.#log.uid, loaded.chunks);
     } finally {
@@ -263,7 +265,7 @@ export class Projection<State> {
     if (snapshot) Object.assign(loaded, { replayBytes: 0, snapshotBytes: snapshot.length });
   }
 
-  /** Takes back what was just stored if an erasure or a deletion came after `seq`, since its purge may be over. */
+  /** Purges the projection if an erasure or a deletion came after `seq`, since their own purge may have finished. */
   async #withdrawIfRemoved(seq: number): Promise<void> {
     try {
       for await (const _ of this.#log.read({ from: seq + 1, types: ["payload.erased"] })) throw new Tainted();

@@ -19,13 +19,16 @@ export interface Projector<State> {
   name: string;
   /** A new version makes every session replay. */
   version: number;
-  /** It is the one that puts chunks in the archive store. */
+  /** Set for the one projector that puts chunks in the archive store. */
   archives?: true;
   /** The state before any event. States must be JSON, because snapshots are. */
   initial(): State;
   /** Updates `state` in place. */
   apply(state: State, event: RuntimeEvent, fold: Fold): void | Promise<void>;
-  /** Finishes work that `apply` put off, before the state is used at `seq`. To `save`, it may leave what `shed` would drop. */
+  /**
+   * Finishes work that `apply` deferred, before the state is used at `seq`. For a `save`, it may skip what `shed` would
+   * drop.
+   */
   settle?(state: State, seq: number, source: Source, purpose: "read" | "save"): Promise<void>;
   /** The state itself, or a copy without a part that is too large to keep and that `settle` can make again. */
   shed?(state: State, midway?: boolean): State;

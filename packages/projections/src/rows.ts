@@ -25,7 +25,7 @@ export class RowReader {
 
   async *scan<T>(range: RowRange): AsyncGenerator<T, void> {
     this.needsAll = true;
-    // Counting takes as long as the session is, so a scan does it once, and again only if it finds nothing.
+    // Counting rows takes time in proportion to the session, so it is repeated only if a scan finds nothing.
     if (!this.#counted) await this.checkCount();
     for (let rest = range; ; ) {
       const page = await this.#store.rows(this.#owner, rest);

@@ -78,7 +78,7 @@ export interface ProjectionStore {
   drop(owner: Owner, fence?: Fence): Promise<void>;
   /** Drops the session's projections of every projector and version, and its jobs, which fences their workers. */
   dropSession(session: string): Promise<void>;
-  /** Removes the copies that the engine keeps of what was dropped or evicted, and tells which it does not let a client remove. */
+  /** Removes the database's own copies of dropped or evicted data, and returns those that it cannot remove. */
   scrub(): Promise<Remnant[]>;
   /** The sessions that have a cursor, or those of them with the given name. */
   sessions(name?: string): Promise<KnownSession[]>;

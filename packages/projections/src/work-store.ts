@@ -1,6 +1,6 @@
 import type { Fence, Owner, ProjectorId } from "./store.ts";
 
-/** A projector that workers run, or ran. */
+/** A projector that workers have registered. */
 export interface Enlisted extends ProjectorId {
   /** How long ago the last sign of life from any of its workers ran out. It is 0 while one runs. */
   unattendedMs: number;
@@ -14,7 +14,7 @@ export interface Claim {
   holder: string;
   projectors: readonly ProjectorId[];
   leaseMs: number;
-  /** The most jobs for each projector: of sessions that have news, and of the backfill. */
+  /** The most jobs for each projector: for sessions with new events, and for the backfill. */
   live: number;
   backfill: number;
   /** A job waits this long for its last holder, which has the session in memory, before another may take it. */
@@ -33,14 +33,14 @@ export interface Job extends Owner, Fence {
   failures: number;
 }
 
-/** News that came while the job was held makes it due again, whether it is `done` or its session is `gone`. */
+/** How a job ended. Events that came while it was held make it due again, even if it is `done` or `gone`. */
 export type Outcome =
   /** It counts as unfinished if the stored cursor is short of `seq`, as when a crash has taken its commit back. */
   | { status: "done"; seq?: number }
   | { status: "gone" }
   /** It goes to the back of the queue. */
   | { status: "unfinished"; delayMs: number }
-  /** News does not shorten the delay. */
+  /** New events do not shorten the delay. */
   | { status: "parked"; delayMs: number; error: string };
 
 export interface Finished {
@@ -58,7 +58,7 @@ export interface ParkedJob {
 export interface Queue {
   /** The jobs that are due or held, without the parked ones. */
   pending: number;
-  /** The age of the oldest news among them. */
+  /** The age of the oldest change that they have yet to project. */
   lagMs: number;
   parkedCount: number;
   /** The first that will be tried again. */
@@ -77,7 +77,8 @@ export interface WorkStore {
   projectors(): Promise<Enlisted[]>;
   /**
    * Makes the sessions' jobs due, for every projector that is not retired, and stores the feed's position with them.
-   * During a backfill, the first news of a session only joins the backfill, because a feed may begin with old news.
+   * During a backfill, a session's first change only adds it to the backfill, because a feed may start with old
+   * changes.
    */
   announce(sessions: readonly string[], position?: string): Promise<void>;
   position(): Promise<string | undefined>;
@@ -90,8 +91,8 @@ export interface WorkStore {
   finish(finished: readonly Finished[]): Promise<void>;
   queue(projector: ProjectorId, maxParked: number): Promise<Queue>;
   /**
-   * Unless a worker has enlisted for it since, retires a projector and removes up to `limit` of its jobs, if asked with
-   * their projections. Once it has none, it is forgotten. The result is whether there is more to remove.
+   * Retires a projector, unless a worker has enlisted for it since, and removes up to `limit` of its jobs, optionally
+   * with their projections. A projector with no jobs left is forgotten. Returns whether there is more to remove.
    */
   retire(projector: ProjectorId, options: { limit: number; withProjections: boolean }): Promise<boolean>;
 }

@@ -1,5 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
-import { Lock } from "@runledger/events";
+import { Lock, nextTurn } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { LRUCache } from "lru-cache";
 import { Projection, type ProjectionStores } from "./projection.ts";
@@ -13,7 +12,7 @@ export interface WorkerOptions {
   cachedSessions: number;
 }
 
-/** A worker, for what does not depend on its projector's state. */
+/** A worker of any projector, without the methods that depend on the type of its state. */
 export interface AnyWorker extends Omit<Worker<unknown>, "of"> {
   of(log: SessionLog): Pick<Projection<unknown>, "save" | "take" | "advance">;
 }
@@ -64,11 +63,11 @@ export class Worker<State> {
     this.#timer ??= setTimeout(() => void this.drain(), DELAY_MS).unref();
   }
 
-  /** Stores what is due, and then the snapshots that spare the next process a replay. It can do without those. */
+  /** Stores what is due. `withSnapshots` also stores snapshots for the next process, and ignores their failures. */
   async close(withSnapshots: boolean): Promise<void> {
     await this.drain();
     for (const projection of withSnapshots ? [...this.#cache.values()] : [])
-      await projection.leave().catch(() => undefined);
+      await projection.saveSnapshot().catch(() => undefined);
   }
 
   /** Stores the projection of every woken session. One that fails is reported, and holds up no other. */

@@ -1,7 +1,7 @@
 import { once, setMaxListeners } from "node:events";
 import { guarded } from "@runledger/engine";
 import { newId } from "@runledger/events";
-import { type AnyWorker, SnapshotPace, SUMMARY_AHEAD, Turn } from "@runledger/projections";
+import { type AnyWorker, SnapshotThrottle, SUMMARY_AHEAD, TimeSlice } from "@runledger/projections";
 import { WorkerContext, type WorkerServices } from "./context.ts";
 import { type JobKind, JobLoop } from "./job-loop.ts";
 import { chosenWorkers, timingOf, type WorkLog, type WorkOptions } from "./options.ts";
@@ -94,7 +94,7 @@ async function follow(context: WorkerContext, jobLoops: readonly JobLoop[], succ
 
 function projecting({ stores }: WorkerServices, workers: readonly AnyWorker[]): JobKind {
   const byName = new Map(workers.map((worker) => [worker.id.projector, worker]));
-  const pace = new SnapshotPace();
+  const throttle = new SnapshotThrottle();
   return {
     ...PROJECTING,
     projectors: workers.map(({ id }) => id),
@@ -104,7 +104,7 @@ function projecting({ stores }: WorkerServices, workers: readonly AnyWorker[]): 
       const { seq } = pages.head;
       // What is in memory may be far behind, or from before a rebuild.
       if (!job.kept) await worker?.forget(log.uid);
-      const done = job.cursorSeq === seq || (await worker?.of(log).advance(new Turn(job, pages, pace)));
+      const done = job.cursorSeq === seq || (await worker?.of(log).advance(new TimeSlice(job, pages, throttle)));
       return done ? { status: "done", seq } : { status: "unfinished", delayMs: 0 };
     },
   };

@@ -1,7 +1,7 @@
-import type { SessionWriter } from "@runledger/engine";
-import { type EventRef, findEvent, warnOfHiddenCalls } from "@runledger/engine";
-import { interpret, MESSAGE_TYPES, type NewEvent, RunledgerError, type RuntimeEvent } from "@runledger/events";
-import type { Receipt, SessionLog } from "@runledger/ledger";
+import { type EventRef, findEvent, type SessionWriter, warnOfHiddenCalls } from "@runledger/engine";
+import { MESSAGE_TYPES, type NewEvent, RunledgerError } from "@runledger/events";
+import type { Receipt } from "@runledger/ledger";
+import { type Removal, readRemovals } from "@runledger/projections";
 import { checkpointReverts } from "./reverts.ts";
 
 const UNDOABLE = ["context.pinned", "context.excluded", "context.rewound", "context.pruned", "context.compacted"];
@@ -19,22 +19,12 @@ export async function decideOn(
 }
 
 async function checkPinnable(writer: SessionWriter, seq: number): Promise<void> {
-  const refusal = (why: string): RunledgerError =>
-    new RunledgerError("invalid_input", `Event ${seq} ${why}. Undo that before pinning it.`);
-  if ((await writer.transcript()).view.excluded.includes(seq)) throw refusal("is excluded");
-  const rewindSeq = await rewindOver(writer.log, seq);
-  if (rewindSeq !== undefined) throw refusal(`was rewound at seq ${rewindSeq}`);
-}
-
-/** The seq of a rewind that has taken the event out of the conversation, and still stands. */
-async function rewindOver(log: SessionLog, seq: number): Promise<number | undefined> {
-  const standing = new Set<number>();
-  for await (const raw of log.read({ from: seq, types: ["context.rewound", "context.reverted"] })) {
-    const event = interpret(raw, log.name);
-    if (event?.type === "context.rewound" && event.payload.toSeq < seq) standing.add(event.seq);
-    if (event?.type === "context.reverted") standing.delete(event.payload.seq);
-  }
-  return [...standing][0];
+  const { removals } = await readRemovals(writer.log, { from: seq });
+  const over = removals.filter(({ range: [from, to] }) => from <= seq && seq <= to);
+  const removal = over.find(({ kind }) => kind === "excluded") ?? over[0];
+  if (!removal) return;
+  const why = removal.kind === "excluded" ? "is excluded" : `was rewound at seq ${removal.seq}`;
+  throw new RunledgerError("invalid_input", `Event ${seq} ${why}. Undo that before pinning it.`);
 }
 
 export async function rewind(writer: SessionWriter, target: EventRef, reason?: string): Promise<Receipt> {
@@ -46,21 +36,17 @@ export async function rewind(writer: SessionWriter, target: EventRef, reason?: s
 
 export async function undo(writer: SessionWriter, target: EventRef, reason?: string): Promise<Receipt> {
   const { log } = writer;
-  const undone = await findEvent(log, target, UNDOABLE, "a pin, an exclusion, a rewind, a prune or a checkpoint");
-  const { seq } = undone;
-  for await (const raw of log.read({ from: seq, types: ["context.reverted"] })) {
-    const event = interpret(raw, log.name);
-    if (event?.type !== "context.reverted" || event.payload.seq !== seq) continue;
-    throw new RunledgerError("invalid_input", `Event ${seq} was undone already, at seq ${event.seq}.`);
-  }
-  const lacking = await checkpointsWithout(writer, undone);
+  const { seq } = await findEvent(log, target, UNDOABLE, "a pin, an exclusion, a rewind, a prune or a checkpoint");
+  const { removals, revertedAt } = await readRemovals(log, { from: seq });
+  if (revertedAt.has(seq))
+    throw new RunledgerError("invalid_input", `Event ${seq} was undone already, at seq ${revertedAt.get(seq)}.`);
+  const removal = removals.find((each) => each.seq === seq);
+  const lacking = removal ? await checkpointsWithout(writer, removal) : [];
   return writer.recordOne({ type: "context.reverted", payload: { seq, reason } }, ...lacking);
 }
 
-/** Reverts for the checkpoints that cover what a rewind or an exclusion had taken away when they were made. */
-async function checkpointsWithout(writer: SessionWriter, event: RuntimeEvent): Promise<NewEvent[]> {
-  if (event.type !== "context.rewound" && event.type !== "context.excluded") return [];
-  const from = event.type === "context.rewound" ? event.payload.toSeq + 1 : event.payload.seq;
-  const reason = `It lacks what undoing event ${event.seq} brings back.`;
-  return checkpointReverts(writer, ({ seq, throughSeq }) => seq > event.seq && throughSeq >= from, reason);
+/** Reverts for the checkpoints that were made while `removal` stood, and so lack the messages that it hid. */
+function checkpointsWithout(writer: SessionWriter, { seq, range: [from] }: Removal): Promise<NewEvent[]> {
+  const reason = `It lacks what undoing event ${seq} brings back.`;
+  return checkpointReverts(writer, (checkpoint) => checkpoint.seq > seq && checkpoint.throughSeq >= from, reason);
 }

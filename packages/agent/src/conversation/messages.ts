@@ -1,6 +1,6 @@
 import { type EventOf, interpret, MESSAGE_TYPES, type SeqRanges } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
-import { inRanges, joinRanges, withoutRanges } from "@runledger/projections";
+import { inRanges, joinRanges, type Removal, readRemovals, withoutRanges } from "@runledger/projections";
 
 /** An event that is a message of the conversation: the user's, the system's, an answer or a tool's result. */
 export type Message = EventOf<(typeof MESSAGE_TYPES)[number]>;
@@ -14,7 +14,7 @@ interface Edits {
   gone: SeqRanges;
   /** A caller's wording of each message that it has changed, by that message's seq. */
   replaced: Map<number, Revised>;
-  /** The messages that it has put in between others, in the order in which they were recorded. */
+  /** The messages that a caller has inserted between others, in the order in which they were recorded. */
   inserted: Revised[];
 }
 
@@ -25,7 +25,7 @@ const TYPES = {
   tool: "tool.finished",
 } as const;
 
-/** The conversation as its caller last had it, without summaries and without what stands rewound, excluded or deleted. */
+/** The conversation as its caller last had it, without summaries or rewound, excluded and deleted messages. */
 export async function* messagesOf(log: SessionLog): AsyncGenerator<Message, void> {
   const { seq: to } = await log.head();
   const { rewound, gone, replaced, inserted } = await editsOf(log, to);
@@ -68,32 +68,22 @@ function asMessage({ payload, ...envelope }: Revised, stepId?: string): Message 
 }
 
 async function editsOf(log: SessionLog, to: number): Promise<Edits> {
-  const undoable = new Map<number, { list: "rewound" | "gone"; range: [number, number] }>();
-  const edits: Edits = { rewound: [], gone: [], replaced: new Map(), inserted: [] };
-  const types = [
-    "context.rewound",
-    "context.excluded",
-    "context.reverted",
-    "context.revised",
-    "message.revised",
-  ] as const;
-  for await (const { payloadBytes: _, ...raw } of log.read({ to, types })) {
+  const { removals } = await readRemovals(log, { to });
+  const ranges = (kind: Removal["kind"]): SeqRanges =>
+    removals.filter((each) => each.kind === kind).map(({ range }) => range);
+  const replaced = new Map<number, Revised>();
+  const inserted: Revised[] = [];
+  let deleted: SeqRanges = [];
+  for await (const { payloadBytes: _, ...raw } of log.read({ to, types: ["context.revised", "message.revised"] })) {
     const event = interpret(raw, log.name);
-    if (event?.type === "context.rewound")
-      undoable.set(event.seq, { list: "rewound", range: [event.payload.toSeq + 1, event.seq] });
-    else if (event?.type === "context.reverted") undoable.delete(event.payload.seq);
-    else if (event?.type === "context.excluded" && event.payload.seq < event.seq)
-      undoable.set(event.seq, { list: "gone", range: [event.payload.seq, event.payload.seq] });
-    else if (event?.type === "message.revised") {
-      if (event.payload.replaces) edits.replaced.set(event.payload.replaces, event);
-      else edits.inserted.push(event);
+    if (event?.type === "message.revised") {
+      if (event.payload.replaces) replaced.set(event.payload.replaces, event);
+      else inserted.push(event);
     } else if (event?.type === "context.revised") {
       const { removed, restored, reverted } = event.payload;
-      edits.gone = withoutRanges(joinRanges(edits.gone, removed), restored);
-      for (const seq of reverted ? edits.replaced.keys() : []) if (inRanges(reverted, seq)) edits.replaced.delete(seq);
+      deleted = withoutRanges(joinRanges(deleted, removed), restored);
+      for (const seq of reverted ? replaced.keys() : []) if (inRanges(reverted, seq)) replaced.delete(seq);
     }
   }
-  const standing = (name: "rewound" | "gone"): SeqRanges =>
-    [...undoable.values()].flatMap(({ list, range }) => (list === name ? [range] : []));
-  return { ...edits, rewound: joinRanges(standing("rewound")), gone: joinRanges(edits.gone, standing("gone")) };
+  return { rewound: joinRanges(ranges("rewound")), gone: joinRanges(deleted, ranges("excluded")), replaced, inserted };
 }

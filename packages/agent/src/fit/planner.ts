@@ -21,7 +21,6 @@ import type { SessionWriter } from "@runledger/engine";
 import { checkSettings, perSession } from "@runledger/engine";
 import {
   type Dialect,
-  interpret,
   Lock,
   messageOf,
   nextTurn,
@@ -34,7 +33,7 @@ import {
   yielding,
 } from "@runledger/events";
 import { windowOf } from "@runledger/formats";
-import type { Receipt } from "@runledger/ledger";
+import { eventsIn, type Receipt } from "@runledger/ledger";
 import { isDecision, modelRecord, type Transcript } from "@runledger/projections";
 import { withLearned } from "../recover/learned-limits.ts";
 import type { Model } from "../send/send.ts";
@@ -62,7 +61,7 @@ export interface FitOptions extends PlanOptions {
 /** A checkpoint that was written, or in a dry run would have been, in which case it has no `id` or `seq`. */
 export type Compaction = Payload<"context.compacted"> & { id?: string; seq?: number };
 
-/** A situation, and the provider that it was measured for. */
+/** The planner's input, and the provider that it was measured for. */
 export interface Plan extends PlanInput {
   target: Target;
   /** The changes that an experiment has made to the view. */
@@ -77,7 +76,7 @@ const MAX_REFENCES = 8;
 /** Two fits at once would both pay for a summary, and one would then be thrown away. */
 const fitLock = perSession(() => new Lock());
 
-/** A call does not wait out a throttled summariser for a summary that it can do without. */
+/** A summary that is only meant to save money is not worth waiting for a rate limit. */
 function withoutWaits(options: PlanOptions): PlanOptions {
   return { ...options, retry: { ...options.retry, maxDelayMs: 0 } };
 }
@@ -125,7 +124,7 @@ export class Planner {
       if (options.dryRun) return draftCheckpoint(port, plan, await manualOrder(plan));
       const write = async (each: Plan): ReturnType<typeof writeCheckpoint> =>
         writeCheckpoint(port, each, await manualOrder(each), this.#job(each, options));
-      // A native checkpoint that had to be abandoned is no race, and leaves the original events to be planned for.
+      // If a native checkpoint had to be abandoned, no race was lost: plan again from the original events.
       const written = (await write(plan)) ?? (plan.view.checkpoint?.state && (await write(await port.planInput())));
       if (!written) throw new RunledgerError("conflict", RACE_MESSAGE);
       const { hash: _, ...compaction } = written;
@@ -148,7 +147,7 @@ export class Planner {
       const port = this.#port({});
       const payload = await draftCheckpoint(port, plan, order, this.#job(plan, options));
       if (payload.method !== "summary") return "failed";
-      // Steps go on meanwhile and bound their results. A prune cannot invalidate a checkpoint, so the fence moves past it.
+      // Steps may have pruned meanwhile. A prune cannot invalidate a checkpoint, so the fence moves past it.
       let fence: number | undefined = plan.activity.changeSeq;
       for (let tries = 0; fence !== undefined && tries < MAX_REFENCES; tries++) {
         const receipt = await port.change({ type: "context.compacted", payload }, fence);
@@ -161,12 +160,10 @@ export class Planner {
 
   /** The seq of the last context change, if all those after `changeSeq` are prunes. */
   async #pastPrunes(changeSeq: number): Promise<number | undefined> {
-    const { log } = this.#writer;
     let last = changeSeq;
-    for await (const raw of log.read({ from: changeSeq + 1 })) {
-      const event = interpret(raw, log.name);
-      if (raw.type === "context.pruned") last = raw.seq;
-      else if (event && (isDecision(event) || raw.type === "session.configured")) return undefined;
+    for await (const event of eventsIn(this.#writer.log, { from: changeSeq + 1 })) {
+      if (event.type === "context.pruned") last = event.seq;
+      else if (isDecision(event) || event.type === "session.configured") return undefined;
     }
     return last;
   }

@@ -10,10 +10,10 @@ import {
 } from "@runledger/events";
 import type { ModelRecord, Refusal, Transcript } from "@runledger/projections";
 
-/** A change that one request tries after a refusal. It is in that request's recipe, and holds only if that is answered. */
+/** A change that one request tries after a refusal. It is stored in the request's recipe, and kept if that succeeds. */
 export interface Experiment {
   cause: NonNullable<Payload<"model.requested">["experiment"]>["cause"];
-  /** Of a caller's own request. */
+  /** The repairs to make to a caller's own request. */
   repairs?: Repair[];
   /** The media to withhold. */
   media?: MediaKey[];
@@ -50,7 +50,7 @@ export function transcriptWith(transcript: Transcript, edits: readonly Tentative
   return { ...transcript, view: withTentative(transcript.view, edits), activity };
 }
 
-/** A host that records nothing. It collects the planner's changes, and `planWith` shows the session with them. */
+/** A port that records nothing. It collects the changes, and `planWith` shows the session with them applied. */
 export function tentativePort<S extends PlanInput>(
   port: PlannerPort<S>,
   planWith: (edits: TentativeEdit[]) => S,

@@ -1,15 +1,15 @@
 // Which turn each part of a session belongs to, and which parts were abandoned.
-import { type EventOf, type EventType, interpret, type RuntimeEvent, type SeqRanges } from "@runledger/events";
-import type { SessionLog } from "@runledger/ledger";
-import { inRanges, joinRanges, messageFingerprint, withoutRanges } from "@runledger/projections";
+import type { EventOf, EventType, RuntimeEvent, SeqRanges } from "@runledger/events";
+import { eventsIn, type SessionLog } from "@runledger/ledger";
+import { inRanges, joinRanges, messageFingerprint, readRemovals, withoutRanges } from "@runledger/projections";
 
-/** A prompt, and those that lead up to it. */
+/** A turn, identified by the fingerprint of its user message and by the turns before it. */
 interface Turn {
   seq: number;
   /** Absent once it is erased. */
   prompt?: string;
   before?: Turn;
-  /** The same in its first wording, if a caller has changed it. */
+  /** This turn as it was first worded, if a caller has edited its message. */
   original?: Turn;
 }
 
@@ -36,10 +36,11 @@ function isSameTurn(one: Turn | undefined, other: Turn | undefined): boolean {
   return true;
 }
 
-/** A fold of a session's prompts and of the ways back. It reads each event once. */
+/** Tracks a session's turns, and the rewinds, deletions and repeats that abandon them. It reads incrementally. */
 export class Attempts {
   readonly withUnfitted: boolean;
-  readonly #undone: ReadonlySet<number>;
+  /** The events that were known to be undone when this fold began. */
+  readonly #undone: ReadonlyMap<number, unknown>;
   readonly #all: Attempt[] = [{ from: 1 }];
   readonly #rewinds = new Map<number, number>();
   #abandoned: SeqRanges = [];
@@ -47,24 +48,23 @@ export class Attempts {
   /** The last unfitted request, and whether a tool has been at work since. */
   #request: { hash?: string; isFollowed?: boolean } = {};
 
-  constructor(withUnfitted: boolean, undone: ReadonlySet<number> = new Set()) {
+  constructor(withUnfitted: boolean, undone: ReadonlyMap<number, unknown> = new Map()) {
     this.withUnfitted = withUnfitted;
     this.#undone = undone;
   }
 
-  /** The fold up to `to`. It is a new one if an erasure or an undo has changed what this one had read. */
+  /** Reads on to `to`. Returns a new instance if an erasure or an undo has changed what this one had read. */
   async readTo(log: SessionLog, to: number): Promise<Attempts> {
-    const [from, undone] = [this.#readTo + 1, new Set(this.#undone)];
+    const from = this.#readTo + 1;
     let isStale = false;
-    for await (const raw of log.read({ from, to, types: this.withUnfitted ? UNFITTED_TYPES : TYPES })) {
-      const event = interpret(raw, log.name);
-      if (event?.type === "payload.erased") isStale ||= from > 1;
-      else if (event?.type === "context.reverted" && this.#rewinds.has(event.payload.seq))
-        undone.add(event.payload.seq);
-      else if (event && !this.#undone.has(event.seq)) this.#apply(event);
+    for await (const event of eventsIn(log, { from, to, types: this.withUnfitted ? UNFITTED_TYPES : TYPES })) {
+      if (event.type === "payload.erased") isStale ||= from > 1;
+      else if (event.type === "context.reverted" && this.#rewinds.has(event.payload.seq)) isStale = true;
+      else if (event.type !== "context.rewound" || !this.#undone.has(event.seq)) this.#apply(event);
     }
     this.#readTo = to;
-    return isStale || undone.size > this.#undone.size ? new Attempts(this.withUnfitted, undone).readTo(log, to) : this;
+    if (!isStale) return this;
+    return new Attempts(this.withUnfitted, (await readRemovals(log, { to })).revertedAt).readTo(log, to);
   }
 
   isAbandoned(seq: number): boolean {
@@ -75,7 +75,7 @@ export class Attempts {
     return this.#all.findLast(({ from }) => from <= seq);
   }
 
-  /** Every attempt at the turn that holds `seq`, oldest first. There are none unless something of them was abandoned or is `lost`. */
+  /** The attempts at the turn that holds `seq`, oldest first, or none if nothing in them is abandoned or `lost`. */
   atTurnOf(seq: number, lost: readonly number[]): Attempt[] {
     const turn = this.at(seq)?.turn;
     let isRetried = false;
@@ -126,7 +126,7 @@ export class Attempts {
     if (original && inRanges(reverted, original.seq)) this.#all.push({ from: seq, turn: original });
   }
 
-  /** An unfitted request stands for its prompt, unless it brings the results of tools. Its hash tells a repeat. */
+  /** An unfitted request records no user message, so its hash identifies the turn, unless it follows tool calls. */
   #requested({ seq, erased, payload: { unfitted, hash } }: EventOf<"model.requested">): void {
     if (!unfitted) return;
     const [last, turn] = [this.#request, this.#turn];

@@ -24,7 +24,7 @@ export interface HistoryOptions {
   /** The ledger supplies all that the entries lack. Otherwise it adds only its own steps, such as rounds of Read. */
   supplied?: boolean;
   readTool?: string;
-  /** Whether the model's reasoning is void once what precedes it has changed. */
+  /** Whether the model's reasoning becomes invalid once what precedes it has changed. */
   bindsReasoning: boolean;
 }
 
@@ -247,10 +247,10 @@ class EditedHistory {
   }
 }
 
-/** What opens a history of ours that the model would otherwise open. */
+/** The first message of a history that would otherwise start with an answer. */
 export const OPENING: Message = { role: "user", content: [say("[The conversation starts here.]")] };
 
-/** Whether an echo also holds what the caller was shown of the rounds of Read before the answer. */
+/** Whether the caller's copy of an answer also holds the text of the rounds of Read before it. */
 function isJoined(echo: Parameters<typeof wordsOf>[0], step: Step): boolean {
   const thoughts = (content: typeof echo): number =>
     partsOf<{ type: string }>(typeof content === "string" ? content : [...content]).filter(

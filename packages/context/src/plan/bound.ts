@@ -3,15 +3,15 @@ import { bindingOf, hide, type Input, type Item, lastSeqOf, visibleText } from "
 import { headAndTail } from "./excerpts.ts";
 import { firstUnseen, isGuarded, type Placed, type PlanInput, placedResults, pruneOf, textTokens } from "./input.ts";
 
-/** The placeholder's own words. */
+/** The tokens of the placeholder's text around the excerpts. */
 const FRAME_TOKENS = 90;
 
-/** Rung 0: cuts oversized results that no request has carried yet to a head, a tail and a ref. */
+/** Cuts oversized results that no request has carried yet to a head, a tail and a ref. */
 export async function planBounds(input: PlanInput): Promise<PrunedItem[]> {
   const { view, activity } = input;
-  // After a rewind, the latest results are ones that an earlier request has carried. Nothing else can shrink them.
+  // After a rewind, the latest results have been sent before. They count as unsent, since nothing else can shrink them.
   const sentSeq = Math.min(activity.sentSeq, (view.items[firstUnseen(view.items)]?.seq ?? Infinity) - 1);
-  // Whatever stands before a step was recorded before it.
+  // Items before the last sent step were recorded before it, so they were sent too.
   const lastSent = view.items.findLastIndex((item) => item.kind === "step" && item.seq <= sentSeq);
   const pruned: PrunedItem[] = [];
   for await (const item of yielding(view.items.slice(Math.max(0, lastSent)))) {

@@ -42,8 +42,9 @@ export function scaledSize({ estimator, measure }: PlanInput, view: View): Size 
 }
 
 /**
- * The earliest cut that leaves the tail its budget and the context within the limit, else the earliest later one that
- * fits. If none does, the last that is allowed, with a `floor` over the limit. If none is allowed, `undefined`.
+ * Chooses where a checkpoint ends: the earliest cut that leaves the tail its budget and fits the limit, else the
+ * earliest later one that fits. If none fits, it is the last allowed cut, whose `floor` is over the limit. If no cut is
+ * allowed, it is `undefined`.
  */
 export async function findCut(input: PlanInput, goal: CutGoal): Promise<Cut | undefined> {
   const { view, budget } = input;
@@ -72,7 +73,7 @@ export async function findCut(input: PlanInput, goal: CutGoal): Promise<Cut | un
   return tightest && { ...tightest, roomTokens: Math.min(summaryRoom, tightest.roomTokens) };
 }
 
-/** Cuts past the latest step, whose own words may be what does not fit. Its results stay, as kept messages. */
+/** Cuts that also cover the latest step, in case its own text is what does not fit. Its results are kept verbatim. */
 function lastResorts({ view, calls }: PlanInput, goal: CutGoal, allowed: number[]): number[] {
   const unseen = firstUnseen(view.items);
   const latest = view.items[unseen];

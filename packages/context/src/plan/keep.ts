@@ -19,9 +19,9 @@ function isSetting({ kind, content, native }: Item): boolean {
 }
 
 /**
- * The seqs that a checkpoint over the first `cut` items must carry verbatim, besides pins: settings, a caller's
- * lasting instructions, the current request and what the model has not seen, of which a `manual` one keeps only results. Within `spareTokens` it also carries the
- * rest of the turn's requests, which that one may only add to, and system messages.
+ * The seqs that a checkpoint over the first `cut` items carries verbatim, besides pins. It must carry settings, a
+ * caller's lasting instructions, the current request, and what the model has not seen (only the results, if it is
+ * `manual`). Within `spareTokens` it also carries the turn's earlier requests and system messages.
  */
 export function planKeep(
   { view, estimator, budget }: PlanInput,
@@ -37,7 +37,7 @@ export function planKeep(
     .slice(all.slice(0, Math.max(latest, 0)).findLastIndex(isFinalAnswer) + 1, latest + 1)
     .filter(isRequest);
   const request = turn.pop();
-  // Words that another step follows at once were not the end of the turn.
+  // An answer that is directly followed by another step did not end the turn.
   const answer = all.find(
     (item, index) =>
       index > latest && isFinalAnswer(item) && (index < carried.length || all[index + 1]?.kind !== "step"),
@@ -50,7 +50,7 @@ export function planKeep(
     .slice(firstUnseen(view.items), cut)
     .flatMap((item) => (manual || item.kind === "step" ? resultsOf(item) : [item]));
   const keep = new Set([...required, ...unseen, ...[...covered].filter(isSetting)]);
-  // What a caller sends as the user can be a pasted book as well as its instructions, so that has a bound.
+  // A lasting user message may be a pasted book and not instructions, so their total size is limited.
   let lastingTokens = spareTokens > 0 ? budget.limit.tokens / 4 : 0;
   for (const item of covered) {
     if (item.kind === "step" || item.kind === "result" || !item.lasting) continue;
@@ -60,8 +60,8 @@ export function planKeep(
     keep.add(item);
   }
   let spare = spareTokens;
-  // Without its answer, a finished request would read as one that is still to do. If the harness has woken the agent
-  // since, it may still be the task, so the two stay together.
+  // A finished request is kept only with its answer, or it would read as still to do. The pair is kept if the harness
+  // has woken the agent since, because the request may still be the task.
   if (request && answer && covered.has(answer) && answer !== all.at(-1)) {
     const tokens = estimator.item(request).tokens + estimator.item(answer).tokens;
     if (tokens <= spare) {

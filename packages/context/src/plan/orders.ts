@@ -42,7 +42,7 @@ export async function recoveryOrder(
 ): Promise<CheckpointOrder | undefined> {
   const { limit, tailTokens } = input.budget;
   const deep = await findCut(input, { limit: aim, tailTokens, tailBytes, manual: false });
-  // Where what must stay is over the aim, the least that is over it may still pass.
+  // If what must be kept exceeds the aim, cut as much as possible: the provider may still accept that.
   const cut =
     deep && isWithin(deep.floor, aim) ? deep : await fittingCut(input, { limit, tailTokens: 0, manual: false });
   return cut && { cut, reason, limit: summaryLimit };
@@ -58,11 +58,11 @@ export async function pressureOrder(input: PlanInput, tokens: number): Promise<C
   return cut && { cut, limit, reason: tooLong ? "pressure" : "request-size" };
 }
 
-/** The checkpoint that price calls for, if one can be cut that makes the context smaller. */
+/** The checkpoint to write in order to save money, if there is a cut that makes the context smaller. */
 export async function priceOrder(input: PlanInput): Promise<CheckpointOrder | undefined> {
   const { view, budget, estimator, measure } = input;
   const { limit, costPolicy } = budget;
-  const cut = costPolicy && (await findCut(input, { limit, tailTokens: costPolicy.fold.tailTokens, manual: false }));
+  const cut = costPolicy && (await findCut(input, { limit, tailTokens: costPolicy.compact.tailTokens, manual: false }));
   if (!cut || cut.covered.length === 0 || !isWithin(cut.floor, limit)) return undefined;
   const freed = estimator.view(view).tokens - cut.floor.tokens / measure.scale;
   return freed > cut.roomTokens ? { cut, limit, reason: "price" } : undefined;

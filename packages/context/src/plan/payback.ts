@@ -5,18 +5,18 @@ import { firstUnseen, isGuarded, type PlanInput, placedResults } from "./input.t
 import { isRequest } from "./keep.ts";
 import { prunable } from "./stale.ts";
 
-// Rent or buy. Carrying old tokens costs a little on every request, and removing them costs much, once. Nobody knows
-// how long a session will go on, so a change is made when the rent that it would have saved is a few times its price.
-// Amounts are in plain input tokens. They follow from the view and from weights that are kept, so no text is read.
+// Decides when shrinking the context saves money. Keeping old tokens costs a little on every request, and removing them
+// costs a lot, once. Nobody knows how long a session will go on, so a change is made once keeping the tokens has cost a
+// few times what removing them would. Amounts are in plain input tokens, and come from cached weights.
 
 /** A placeholder, with its ref. */
 const PLACEHOLDER_TOKENS = 50;
-/** However dear the context is, a summariser that has failed is left alone for this many requests. */
+/** After a summary has failed, no optional one is tried for this many requests. */
 const REQUESTS_AFTER_FAILURE = 20;
 
 const weightsOf = memoize(({ view, estimator }: PlanInput): Weight[] => view.items.map(estimator.weight));
 
-/** How near a change is to paying. From 1 on, it is due. */
+/** What keeping the tokens has cost, over the amount at which the policy removes them. At 1 the change is due. */
 export type PaybackRatio = number;
 
 /** Whether the provider has dropped its cache, so that the next request writes all of its prompt anyway. */
@@ -24,7 +24,7 @@ export function isCold({ activity, budget }: PlanInput, now: number): boolean {
   return activity.usedAt !== undefined && now - activity.usedAt > budget.cacheLifetimeMs;
 }
 
-/** Whether a session that records its own answers has grown to where price matters, with no request on record. */
+/** Whether a session is large enough for cost to matter, but has no recorded request to count the cost from. */
 export function awaitsFirstRequest({ activity, budget, measure }: PlanInput): boolean {
   const least = (budget.costPolicy?.prune.tailTokens ?? Infinity) + budget.minPriceSavingTokens;
   return activity.rentSeq === undefined && activity.sentSeq > 0 && measure.tokens > least;
@@ -40,7 +40,7 @@ export function hasRegrown(input: PlanInput): boolean {
   return grown * measure.scale >= budget.minPriceSavingTokens;
 }
 
-/** The ripeness of replacing the results outside the recent tail by placeholders. */
+/** The payback ratio of replacing the results outside the recent tail by placeholders. */
 export function prunePayback(input: PlanInput, cold: boolean): PaybackRatio {
   const { view, budget, measure, activity } = input;
   const terms = budget.costPolicy?.prune;
@@ -65,10 +65,10 @@ export function prunePayback(input: PlanInput, cold: boolean): PaybackRatio {
   return paybackRatio(input, cold, old, terms.paybackMultiple, editPrice(input, cold, old.first, old.tokens));
 }
 
-/** The ripeness of folding all but the tail into a summary. */
+/** The payback ratio of compacting all but the recent tail. */
 export function checkpointPayback(input: PlanInput, cold: boolean): PaybackRatio {
   const { view, budget, estimator, measure, activity } = input;
-  const terms = budget.costPolicy?.fold;
+  const terms = budget.costPolicy?.compact;
   const { rentSeq = Infinity, summaryFailedSeq = 0 } = activity;
   const since = Math.max(rentSeq, summaryFailedSeq, view.checkpoint?.seq ?? 0);
   if (!terms || activity.sentSeq < since || measure.tokens <= terms.tailTokens) return 0;
@@ -112,7 +112,7 @@ interface Carried {
   end: number;
 }
 
-/** Slides the tail over the items as they came. Each step from the seq `since` on stands for one request. */
+/** Adds up what past requests carried outside their tail. Each step from the seq `since` on counts as a request. */
 function carried(
   input: PlanInput,
   tailTokens: number,
@@ -170,6 +170,6 @@ function paybackRatio(
 ): PaybackRatio {
   const { cacheRead, cacheWrite } = budget.prices;
   // The next request counts too. With no cache left, it would pay to write the old tokens again.
-  const rent = cacheRead * old.tokenRequests + (cold ? cacheWrite : cacheRead) * old.tokens;
-  return rent === 0 ? 0 : rent / (paybackMultiple * price);
+  const carryingCost = cacheRead * old.tokenRequests + (cold ? cacheWrite : cacheRead) * old.tokens;
+  return carryingCost === 0 ? 0 : carryingCost / (paybackMultiple * price);
 }

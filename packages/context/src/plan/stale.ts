@@ -23,7 +23,7 @@ export function prunable({ view, budget }: PlanInput): (index: number) => boolea
   return (index) => index >= opening && index < unseen && index !== latestBatch;
 }
 
-/** Rung 1: hides results that are stale, or that a newer one repeats. */
+/** Hides results that are stale, or that a newer one repeats. */
 export async function planStale(input: PlanInput, recentTokens = input.budget.recentTokens): Promise<PrunedItem[]> {
   const { view, budget } = input;
   const isPrunable = prunable(input);

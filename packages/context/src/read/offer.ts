@@ -15,8 +15,8 @@ interface Offer {
 export const withoutRead = memoize((config: Config): Config => ({ ...config, readTool: false }));
 
 /**
- * Whether a request offers Read. One with functions always does, so that its prefix never changes. One without waits
- * until there is a ref to read, because a tool changes how a model answers, and some providers refuse it.
+ * Whether a request offers Read. A request that has function tools always does, so that its prefix never changes. Any
+ * other waits until there is a ref to read, because a tool changes how a model answers, and some providers refuse it.
  */
 export function readOffer({ config, checkpoint, items }: View, target?: ReadTarget): Offer {
   const { readTool, tools = [] } = config;

@@ -23,7 +23,7 @@ export interface ReadSources {
 const BATCH_ROWS = 64;
 const BATCH_LENGTH = 1024 * 1024;
 
-/** A row in the place of its message. `textSeq` is the event that holds its text, which a caller may have revised. */
+/** A history row under its message's seq. If a caller has revised it, `textSeq` is the event that holds its text. */
 export type ShownRow = HistoryRow & { textSeq?: number };
 
 export function rowAt({ transcript }: ReadSources, seq: number): Promise<HistoryRow | undefined> {

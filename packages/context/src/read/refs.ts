@@ -45,7 +45,10 @@ export function invalidRef(ref: string, problem: string): RunledgerError {
   return new RunledgerError("invalid_ref", `Cannot read ${quote(ref)}: ${problem}.`);
 }
 
-/** A pattern for a query's text, in any case. A `+` is a space in a URL and itself when typed, so it matches both, as does `%20`. */
+/**
+ * A case-insensitive pattern for a query, which may or may not be URL-encoded: `+` and `%20` match themselves or a
+ * space.
+ */
 export function queryPattern(query: string): RegExp {
   const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
   const pieces = query.split(/(\+|(?:%[\da-f]{2})+)/i).map((piece, index) => {

@@ -18,7 +18,7 @@ function readsRefs(tool: ToolDefinition): boolean {
   return tool.type !== "opaque" && isNamedRead(tool.name) && (tool.description?.includes(SCHEME) ?? false);
 }
 
-/** The Read tool. It never changes, because tools open the cached prefix. */
+/** The Read tool. It must never change, because tools come first in the cached prefix. */
 export function readToolDefinition(name = "Read"): { name: string; description: string; parameters: JsonObject } {
   return {
     name,

@@ -18,7 +18,9 @@ export interface Facts {
   calls?: string[];
 }
 
-/** What the record says was done, within `tokens`. No summariser can lose it or invent it. */
+/**
+ * The files touched and the calls made, within `tokens`. They come from the ledger, so no summariser can alter them.
+ */
 export async function factsOf(
   previous: AppliedCheckpoint | undefined,
   covered: readonly Item[],
@@ -55,7 +57,7 @@ function isUnknown(line: string): boolean {
   return line.endsWith(UNKNOWN);
 }
 
-/** A line names no call, so a late result corrects one only where it can mean no other. Else it gets its own. */
+/** Lines hold no call ids, so a late result corrects a line only if no other call could be meant. Else it adds one. */
 function noteLateResult(calls: string[], late: Result, unsettled: readonly UnsettledCall[]): void {
   const [line, ...others] = calls.filter((each) => each.startsWith(`${late.name} `) && isUnknown(each));
   if (line && late.outcome === "unknown") return;

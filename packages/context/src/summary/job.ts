@@ -6,8 +6,8 @@ import type { SummaryRequest } from "./request.ts";
 export type Summary = string | { text: string; stopReason?: StopReason };
 
 /**
- * What came of asking, with the provider's count of the request. A failure has been recorded already; `tooLarge` means
- * that a smaller request may pass.
+ * A summariser's answer, with the provider's count of the request. A failure has been recorded already; `tooLarge`
+ * means that a smaller request may pass.
  */
 export type Answer =
   { text: string; stopReason?: StopReason; inputTokens?: number } | { failed: true; tooLarge?: boolean };

@@ -9,8 +9,9 @@ const PROGRESS_NOTES = 6;
 const HEAD_SHARE = 0.7;
 
 /**
- * Rung 3: excerpts of who asked what and how it ended, within `tokens`. The start holds the task and any earlier
- * summary, and the end holds the state of the work, so it is the middle that goes. Messages in `keep` are shown whole elsewhere.
+ * The fallback when there is no summary: excerpts of who asked what and how it ended, within `tokens`. If they are too
+ * long the middle is dropped, since the start holds the task and the end the state of the work. Messages in `keep` are
+ * left out, because they are shown whole.
  */
 export async function modelFreeSummary(
   previous: string,
@@ -33,7 +34,7 @@ export async function modelFreeSummary(
   if (lengthWithin(text, tokens, count) === text.length) return text;
 
   const room = tokens - count(GAP) - 2;
-  // An earlier summary gives way only as far as it would in a checkpoint that had the `most` room.
+  // An earlier summary is cut no shorter than it would be in a checkpoint with room for `most` tokens.
   const headRoom = Math.min(room, Math.max(room * HEAD_SHARE, Math.min(most * HEAD_SHARE, count(`${previous}\n`))));
   const whole = all.slice(0, all.length - lines.length).join("\n");
   const head = text.slice(0, lengthWithin(text, headRoom, count));

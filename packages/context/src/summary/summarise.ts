@@ -20,14 +20,14 @@ const MAX_HALVINGS = 6;
 /** The instructions, and the frame around the conversation. */
 const PROMPT = { tokens: 300, bytes: 2000 };
 const MIN_SUMMARY_TOKENS = 40;
-/** No server cuts a prompt to less, so a lower count is only a wrong one. */
+/** No server truncates a prompt to fewer tokens than this, so a lower count is simply wrong. */
 const MIN_CUT_TOKENS = 2000;
-/** The share of what a server has read that it is sent from then on. The rest allows for the estimate's error. */
+/** After a server truncates a request, later ones take this share of what it read, in case the estimate is low. */
 const CUT_SHARE = 0.8;
 const ERROR_TEXT =
   /^\s*(?:(?:api |http )?error\b\s*(?:[:(]|code|\d{3}|generating)|\w+Error:|[45]\d\d (?:bad|unauth|forbid|not found|too many|internal|service|gateway|\{)|\{\s*"(?:error|type"\s*:\s*"error)|<!doctype|<html|(?:i'm |i am )?sorry,|i (?:can't|cannot|am unable to) (?:help|assist|summari[sz]e|comply))/i;
 
-/** Rung 2: rolls the previous summary forward over the covered messages, a chunk at a time. `undefined` if it fails. */
+/** Extends the previous summary over the covered messages, a chunk at a time. `undefined` if that fails. */
 export async function summarise(input: PlanInput, goal: SummaryGoal, job: SummaryJob): Promise<string | undefined> {
   const { view, budget, estimator, measure } = input;
   const { throughSeq } = goal;
@@ -79,7 +79,7 @@ function jsonBytes(text: string): number {
   return Buffer.byteLength(JSON.stringify(text));
 }
 
-/** As much as fits, ending between two messages where that costs less than half of it. */
+/** The length of the next chunk. It ends between two messages, unless that would make it less than half as long. */
 function chunkLength(
   text: string,
   most: { tokens: number; bytes: number; maxLength: number },

@@ -37,7 +37,7 @@ export interface Exported {
   blobs: Blobs;
 }
 
-/** Reads an export once, and throws at its first fault. What it has given counts only if it gets to the end. */
+/** Reads an export once, and throws at its first fault. Trust its events only once it has reached the end. */
 export class ExportReader {
   opening: Opening | undefined;
   readonly rules: ChainRules;
@@ -129,7 +129,7 @@ export class ExportReader {
     return { body, payload };
   }
 
-  /** Media stand directly before the first event that names them, so nothing can ride along unhashed. */
+  /** Media must come directly before the first event that names them, so that a file holds no unhashed bytes. */
   #claim(media: readonly string[], seq: number): Blobs {
     const blobs = this.#waiting;
     const missing = media.find((digest) => !this.#named.has(digest) && !blobs.has(digest));

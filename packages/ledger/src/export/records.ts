@@ -78,7 +78,7 @@ export interface ExportHead {
   signature?: string;
 }
 
-/** What JSON leaves raw, and a terminal obeys or a reader takes for the end of a line. */
+/** Characters that JSON does not escape, but that terminals interpret or that some readers treat as line breaks. */
 const UNSAFE = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
 
 /** The one way to write a record. A reader accepts no other, so that no two parsers can disagree about a line. */

@@ -1,7 +1,7 @@
 import { nextTurn, type StoredRecord, shouldYield } from "@runledger/events";
 import type { LedgerStore, RecordRange } from "../store.ts";
 
-/** The records of a range as they are stored, unchecked, each from the session that `ownerOf` names. It ends at a gap. */
+/** The stored records of a range, unchecked, each from the session that `ownerOf` names. It ends at a gap. */
 export async function* storedRecords(
   store: LedgerStore,
   ownerOf: (seq: number) => string,

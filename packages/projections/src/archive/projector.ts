@@ -23,15 +23,16 @@ export const archiveProjector: Projector<null> = {
   version: 1,
   archives: true,
   initial: () => null,
-  apply(_state, event, fold) {
+  async apply(_state, event, fold) {
     const content = inputIn(event);
-    if (content === undefined) return undefined;
-    if (mediaOf(event).length > 0)
-      return archiveMedia(event, content, fold).then((media) => putEntry(event, content, fold, media));
+    if (content === undefined) return;
+    const media = mediaOf(event).length > 0 ? await archiveMedia(event, content, fold) : undefined;
     const injected = event.type === "user.message" && event.payload.origin === "injected";
     const isResult =
       event.type === "tool.finished" || (event.type === "message.revised" && event.payload.role === "tool");
-    return isResult || injected ? putEntry(event, content, fold) : undefined;
+    if (!media && !isResult && !injected) return;
+    const text = writeObject(encodeText(textOf(content)), fold);
+    fold.put(event.id, { seq: event.seq, ...text, media } satisfies ArchiveEntry);
   },
 };
 
@@ -41,11 +42,6 @@ function inputIn({ type, payload }: RuntimeEvent): ContentPart[] | undefined {
   return type === "tool.finished" || type === "user.message" || type === "system.message"
     ? partsOf(payload.content)
     : undefined;
-}
-
-function putEntry(event: RuntimeEvent, content: ContentPart[], fold: Fold, media?: ArchivedMedia[]): void {
-  const text = writeObject(encodeText(textOf(content)), fold);
-  fold.put(event.id, { seq: event.seq, ...text, media } satisfies ArchiveEntry);
 }
 
 async function archiveMedia(event: RuntimeEvent, content: ContentPart[], fold: Fold): Promise<ArchivedMedia[]> {

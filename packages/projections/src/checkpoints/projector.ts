@@ -30,16 +30,15 @@ export const checkpointsProjector: Projector<null> = {
   name: "checkpoints",
   version: 1,
   initial: () => null,
-  apply(_state, event, { source, put }) {
-    if (!isDecision(event) || /\.(pruned|pinned|revised)$/.test(event.type)) return undefined;
-    return decisionOf(event, source).then(async (row: DecisionRow) => {
-      if (event.type === "context.compacted") {
-        const { state: _opaque, ...payload } = event.payload;
-        const summary = payload.summarySeq ? await textAt(source, payload.summarySeq) : payload.summary;
-        row.checkpoint = { id: event.id, seq: event.seq, time: event.time, ...payload, summary };
-      }
-      put(seqKey(PREFIX, event.seq), row);
-    });
+  async apply(_state, event, { source, put }) {
+    if (!isDecision(event) || /\.(pruned|pinned|revised)$/.test(event.type)) return;
+    const row: DecisionRow = await decisionOf(event, source);
+    if (event.type === "context.compacted") {
+      const { state: _opaque, ...payload } = event.payload;
+      const summary = payload.summarySeq ? await textAt(source, payload.summarySeq) : payload.summary;
+      row.checkpoint = { id: event.id, seq: event.seq, time: event.time, ...payload, summary };
+    }
+    put(seqKey(PREFIX, event.seq), row);
   },
 };
 

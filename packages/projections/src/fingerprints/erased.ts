@@ -1,6 +1,6 @@
 import { type ErasedFingerprint, PAYLOADS, type RuntimeEvent } from "@runledger/events";
 
-/** The `custom` event by which a session learns of an erasure in one of its threads. Its data is that erasure's payload. */
+/** The `custom` event that tells a session of an erasure in one of its threads. Its data is the erasure's payload. */
 export const THREAD_ERASURE = "runledger.thread-erasure";
 
 /** An erased message or prompt that a caller may send again. */

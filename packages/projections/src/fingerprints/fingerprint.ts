@@ -97,7 +97,7 @@ export function holdsCompaction(content: Content): boolean {
 export function inputFingerprint(written: string): string {
   try {
     const input = parseExact(written || "{}", "A call");
-    // Sorting would round a long id, and two that differ only in their last digits would pass for one.
+    // Sorting the keys rounds long numeric ids, so their exact digits are added to tell them apart.
     return fingerprintOf(
       `${sortedJson(input)}${
         stringifyExact(input)

@@ -1,4 +1,6 @@
-import { type EventOf, interpret, type Payload, type Piece, type Repair, type RuntimeEvent } from "@runledger/events";
+import type { EventOf, Payload, Piece, Repair, RuntimeEvent } from "@runledger/events";
+import { eventsIn } from "@runledger/ledger";
+import { readRemovals } from "../decisions.ts";
 import type { Fold, Projector, Source } from "../projector.ts";
 import type { RowReader } from "../rows.ts";
 import { type Erased, erasedIn } from "./erased.ts";
@@ -12,9 +14,9 @@ export interface Fingerprints extends Turns {
   /** `turns` are the messages from this seq on. Until a caller sends a history it is absent, and nothing is kept. */
   from?: number;
   pieces: readonly KnownPiece[];
-  /** What was erased here or in a thread, apart from what 0.1.0 erased. */
+  /** What was erased here or in a thread. Erasures by 0.1.0 recorded no fingerprint, so they are not listed. */
   erased?: readonly Erased[];
-  /** What the last request that was answered needed. */
+  /** The repairs that the last answered request needed. */
   repairs?: Repair[];
   /** The last request, while it has no answer. */
   asked?: { seq: number; repairs?: Repair[]; requestId?: string };
@@ -99,16 +101,11 @@ async function refoldIfRewind(state: Fingerprints, event: EventOf<"context.rever
 
 /** The turns of the messages from one seq to another, folded from the ledger. */
 export async function turnsFrom(source: Source, from: number, to: number): Promise<Turns> {
-  const undone = new Set<number>();
-  for await (const raw of source.read({ from, to, types: ["context.reverted"] })) {
-    const event = interpret(raw, source.name);
-    if (event?.type === "context.reverted") undone.add(event.payload.seq);
-  }
+  const { revertedAt } = await readRemovals(source, { from, to });
   const state: Turns = { turns: [], wordsBefore: "" };
-  for await (const raw of source.read({ from, to })) {
-    const event = interpret(raw, source.name);
-    if (event?.type === "history.sent") markResumed(state, event);
-    else if (event && !(event.type === "context.rewound" && undone.has(event.seq))) applyToTurns(state, event);
+  for await (const event of eventsIn(source, { from, to })) {
+    if (event.type === "history.sent") markResumed(state, event);
+    else if (event.type !== "context.rewound" || !revertedAt.has(event.seq)) applyToTurns(state, event);
   }
   return state;
 }

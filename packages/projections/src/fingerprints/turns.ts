@@ -1,4 +1,4 @@
-// A conversation as fingerprints. Turns are replaced and never changed, so a reader can keep them while the fold goes on.
+// A conversation as fingerprints. Turns are replaced, never changed, so a reader can keep them during a fold.
 import { type CallRef, callsOf, type EventOf, type Part, type RuntimeEvent } from "@runledger/events";
 import { inRanges, joinRanges } from "../ranges.ts";
 import {
@@ -13,14 +13,14 @@ import {
 /** The actor of the events that were taken from a caller's request. */
 export const CALLER = "caller";
 
-/** What one event says that a message is. */
+/** One version of a message: as it was first recorded, or as a caller revised it. */
 export interface Wording {
   seq: number;
   /** Absent once it is erased. */
   fingerprint?: string;
   /** It was erased, and has its `fingerprint` from the request that it is being matched with. */
   recognised?: true;
-  /** An answer that follows rounds of Read may reach its caller joined to their words. */
+  /** The fingerprint of this answer joined to the text of the rounds of Read before it, as a caller may have got it. */
   joined?: string;
   calls?: CallFingerprint[];
   /** It holds a provider's compaction. */
@@ -54,7 +54,7 @@ export interface KnownTurn extends KnownMessage {
   fromCaller?: true;
   /** An answer that was cut short. */
   interrupted?: true;
-  /** A step that the caller lost in a crash, and that is sent for it. */
+  /** A step that the caller lost in a crash, and that the ledger adds to its requests. */
   resumed?: true;
 }
 
@@ -64,7 +64,7 @@ export interface Turns {
   wordsBefore: string;
 }
 
-/** A message that has been left out for longer than this many others is stored again if it comes back. */
+/** Only this many omitted messages are remembered. An older one is stored again if it comes back. */
 const MAX_OMITTED = 512;
 
 export function wordingOf(message: KnownMessage): Wording {

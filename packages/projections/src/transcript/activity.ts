@@ -20,14 +20,14 @@ export interface Activity {
   usedAt?: number;
   /** Where the last request went. It stands in when a caller names no dialect. */
   origin?: Origin;
-  /** It counts one version of the context, so it lapses at a change. */
+  /** The provider's last token count. Any change to the context discards it. */
   reading?: Reading;
   /** The last recorded ratio of the provider's count to our estimate. */
   scale?: number;
   /**
-   * Each step from this seq on stands for a request that the session has paid for. It is absent until the first sign of
-   * one: a recorded request, or an answer with a usage. History that is imported, inherited or loaded in one batch is
-   * no such sign. An undo starts the count again, so that price does not overrule it at once.
+   * The cost of keeping old tokens is counted from this seq, with one request for each step. It is set by the first
+   * recorded request or answer with a usage, but not by history that is imported, inherited or loaded in one batch. An
+   * undo restarts the count, so that the planner does not redo the change at once. Snapshots store this name.
    */
   rentSeq?: number;
   /** The seq of the last prune of stale results. */

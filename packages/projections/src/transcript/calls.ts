@@ -28,7 +28,7 @@ export function isSameCall(a: CallRef, b: CallRef | null): boolean {
 /** The actor of the event that an import appends to a restored session with open calls. */
 export const IMPORT_ACTOR = "runledger.import";
 
-/** Whether the calls before this event may be run elsewhere. Only the header tells, so no erasure undoes it. */
+/** Whether the calls before this event may run elsewhere. It reads only the header, which no erasure removes. */
 export function disownsCalls({ type, imported, actor }: Header): boolean {
   return type === "session.started" || (type === "custom" && imported === true && actor === IMPORT_ACTOR);
 }
@@ -78,7 +78,7 @@ export function trackCalls(
       const { call, outcome, reused } = event.payload;
       if (!call) return calls;
       fold.put(seqKey(callPrefix(call), event.seq), event.seq);
-      // Of a reused outcome that is unknown, only the call that ran is left to settle.
+      // If an unknown outcome was reused, only the call that really ran stays unsettled.
       if (outcome !== "unknown" || event.imported || reused) return calls.filter((each) => !isSameCall(each, call));
       return update(call, {
         startedSeq: calls.find((each) => isSameCall(each, call))?.startedSeq ?? event.seq,
@@ -91,8 +91,8 @@ export function trackCalls(
 }
 
 /**
- * Whether a turn of the session may have been asked again. That is so once it has gone `back`, and once it has `unfitted`
- * requests, which record no prompts.
+ * Whether a turn of the session may have been asked again: `back` once messages were rewound, deleted or repeated, and
+ * `unfitted` once it has unfitted requests, which record no user messages to tell by.
  */
 export type Retries = "back" | "unfitted" | undefined;
 

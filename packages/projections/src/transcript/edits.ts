@@ -34,7 +34,7 @@ export function prune(view: View, { seq, payload }: Edit<"context.pruned">): voi
   );
   let first = Infinity;
   for (const pruned of payload.items) {
-    // A pin keeps words verbatim, but cannot make a provider take state that it has refused.
+    // A pin protects a message from prunes, except that opaque state which the provider has refused must still go.
     const place = pruned.reason !== "opaque" && view.pins.includes(pruned.seq) ? undefined : find(pruned.seq);
     const hidden = place && hide(place.found, pruned);
     if (!place || !hidden || hidden === place.found) continue;
@@ -65,7 +65,7 @@ export function compact(view: View, { id, seq, payload }: Edit<"context.compacte
   return true;
 }
 
-/** A kept step is only its words: its results are kept, or not, on their own. */
+/** A step as a checkpoint keeps it: without its results, which are kept or dropped separately. */
 export function asKept(item: Item): Item {
   return item.kind === "step"
     ? { ...item, slots: [], callIndexes: undefined, sentAt: item.seq, prefixChanged: true }

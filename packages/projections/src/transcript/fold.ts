@@ -56,7 +56,7 @@ export function applyToView(view: View, event: RuntimeEvent): boolean {
     case "context.reverted":
       return false;
     case "payload.erased":
-      // The fold has met only stand-ins, but the steps after one were written in view of the original.
+      // The erased message is a stand-in already, but later steps were written with the original in their prefix.
       markEdit(view, event.seq, (step) => step.seq >= event.payload.seq);
       return true;
     case "history.sent":

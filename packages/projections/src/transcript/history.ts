@@ -4,7 +4,7 @@ import { type Fold, seqKey, seqRange } from "../projector.ts";
 import type { RowReader } from "../rows.ts";
 import { isSameCall, type UnsettledCall } from "./calls.ts";
 
-/** A message of the whole history, shown or not. A result's text is left to the archive, and a long text is in pieces. */
+/** A message of the whole history, shown or not. A result's text is in the archive; a long text is in pieces. */
 export type HistoryRow = {
   seq: number;
   /** It is a caller's new wording of the message at this seq, and is read in that one's place. */
@@ -15,7 +15,7 @@ export type HistoryRow = {
 );
 
 const PREFIX = "h";
-/** A page then costs the same however long its message is. */
+/** Long texts are stored in pieces of this size, so that reading a page does not load the whole message. */
 const PIECE_BYTES = 64 * 1024;
 
 const pieceKey = (seq: number, index: number): string => `${seqKey("m", seq)}/${index}`;

@@ -24,7 +24,7 @@ interface Recorded {
   readonly erased?: true;
   /** The seq of the revision that holds its content, if a caller has changed it. */
   readonly version?: number;
-  /** Where it stands among the seqs, if a caller has put it between two messages. */
+  /** Its position in the order of seqs, if a caller has inserted it between two messages. */
   readonly place?: number;
 }
 
@@ -42,7 +42,7 @@ export interface Input extends Recorded {
   readonly injected?: boolean;
   /** It holds a caller's instructions or declarations, which checkpoints carry as they are. */
   readonly lasting?: true;
-  /** That of its whole content, once its text is hidden. */
+  /** The hash and size of its whole content, kept once its text is hidden. */
   readonly binding?: Binding;
   readonly hidden?: Hidden;
   readonly mediaRetired?: boolean;

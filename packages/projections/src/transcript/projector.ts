@@ -11,12 +11,13 @@ import { type Requests, trackRequests } from "./requests.ts";
 import { copyView, emptyView, type View } from "./view.ts";
 import { isOversized } from "./weight.ts";
 
-/** Only what is live. Everything else about a session is in rows. */
+/** The live part of a session. Its history and settled calls are in rows. */
 export interface TranscriptState {
   view: View;
   /**
-   * An event reached back past the view. It is folded again once, however many more such events follow. A view that
-   * was dropped as `oversized` is folded only for a reader, until a decision may have made it small.
+   * `true` after an event that needs messages which the view no longer holds: `settle` then folds the view again.
+   * `oversized` if the view was dropped for its size: only a reader folds it again, until a decision may have shrunk
+   * it.
    */
   stale: boolean | "oversized";
   calls: readonly UnsettledCall[];
@@ -34,18 +35,15 @@ export const transcriptProjector: Projector<TranscriptState> = {
   name: "transcript",
   version: 2,
   initial: () => ({ view: emptyView(), stale: false, calls: [], activity: noActivity(), requests: { models: {} } }),
-  apply(state, event, fold) {
+  async apply(state, event, fold) {
     recordHistory(event, state.calls, fold);
     state.calls = trackCalls(state.calls, event, fold);
     state.retries = trackRetries(state.retries, event);
     state.requests = trackRequests(state.requests, event, state.activity.origin);
     state.activity = trackActivity(state.activity, event);
     if (state.stale && isDecision(event)) state.stale = true;
-    if (state.stale) return undefined;
-    const applyIf = (verified: boolean): void => {
-      if (verified) state.stale = !applyToView(state.view, event);
-    };
-    return event.type === "context.compacted" ? isVerified(event, fold.source).then(applyIf) : applyIf(true);
+    if (state.stale || (event.type === "context.compacted" && !(await isVerified(event, fold.source)))) return;
+    state.stale = !applyToView(state.view, event);
   },
   async settle(state, seq, source, purpose) {
     if (!state.stale || (state.stale === "oversized" && purpose === "save")) return;
@@ -65,7 +63,7 @@ export const transcriptProjector: Projector<TranscriptState> = {
   },
 };
 
-/** Selects a transcript that later events leave alone. */
+/** A copy of the transcript that later events do not change. */
 export function freezeTranscript(
   { view, calls, retries, activity, requests }: TranscriptState,
   at: Position,

@@ -1,4 +1,5 @@
-import { type EventOf, type EventType, interpret, type RuntimeEvent } from "@runledger/events";
+import { type EventOf, interpret, type RuntimeEvent } from "@runledger/events";
+import { eventsIn } from "@runledger/ledger";
 import { DECISION_TYPES, type Decision, decisionOf, isDecision, type Standing, standingOf } from "../decisions.ts";
 import { EVENT_COST_BYTES, SHED_EVERY_BYTES, type Source } from "../projector.ts";
 import { inRanges } from "../ranges.ts";
@@ -11,8 +12,8 @@ import { isOversized } from "./weight.ts";
 
 type CheckpointEvent = EventOf<"context.compacted">;
 
-/** What is known of the future while the past is folded again. */
-interface Hindsight extends Standing {
+/** What later events say, read in advance so that the view can be folded in one pass. */
+interface Lookahead extends Standing {
   /** Messages that end up pinned, and that a prune would have hidden before their pin. */
   spared: Set<number>;
   /** The revisions that bring messages, or their first words, back. */
@@ -25,7 +26,7 @@ interface Hindsight extends Standing {
  */
 export async function viewAt(source: Source, seq: number, usable?: (event: CheckpointEvent) => boolean): Promise<View> {
   const { view, known, through } = await coveredPart(source, seq, usable);
-  for await (const event of events(source, through + 1, seq)) replay(view, event, known);
+  for await (const event of eventsIn(source, { from: through + 1, to: seq })) replay(view, event, known);
   return view;
 }
 
@@ -49,17 +50,17 @@ async function coveredPart(
   source: Source,
   seq: number,
   usable?: (event: CheckpointEvent) => boolean,
-): Promise<{ view: View; known: Hindsight; through: number }> {
+): Promise<{ view: View; known: Lookahead; through: number }> {
   const decisions: Decision[] = [];
-  const returns: Hindsight["returns"] = [];
-  for await (const event of events(source, 1, seq, DECISION_TYPES)) {
+  const returns: Lookahead["returns"] = [];
+  for await (const event of eventsIn(source, { to: seq, types: DECISION_TYPES })) {
     if (!isDecision(event)) continue;
     if (event.type === "context.revised" && bringsBack(event.payload)) returns.push(event);
     const decision = await decisionOf(event, source);
     const refused = event.type === "context.compacted" && usable?.(event) === false;
     decisions.push(refused ? { ...decision, kind: "unverified" } : decision);
   }
-  const known: Hindsight = { ...standingOf(decisions), spared: new Set(), returns };
+  const known: Lookahead = { ...standingOf(decisions), spared: new Set(), returns };
   const pins = decisions.filter(
     (each) => each.kind === "pinned" && each.target < each.seq && !known.undone.has(each.seq),
   );
@@ -72,31 +73,19 @@ async function coveredPart(
     const excluded = decisions.filter(({ kind }) => kind === "excluded").map(({ target }) => target);
     view.items = await keptItems(source, known.inForce, [...view.pins, ...excluded]);
     const types = ["session.configured", ...DECISION_TYPES] as const;
-    for await (const event of events(source, 1, through, types)) replay(view, event, known);
+    for await (const event of eventsIn(source, { to: through, types })) replay(view, event, known);
   }
   return { view, known, through };
 }
 
-async function* events(
-  source: Source,
-  from: number,
-  to: number,
-  types?: readonly EventType[],
-): AsyncGenerator<RuntimeEvent> {
-  for await (const raw of source.read({ from, to, types })) {
-    const event = interpret(raw, source.name);
-    if (event) yield event;
-  }
-}
-
 async function keptItems(source: Source, checkpoint: Decision, named: readonly number[]): Promise<Item[]> {
   const wanted = new Set(named);
-  for await (const event of events(source, checkpoint.seq, checkpoint.seq)) {
+  for await (const event of eventsIn(source, { from: checkpoint.seq, to: checkpoint.seq })) {
     if (event.type === "context.compacted") for (const seq of event.payload.keep ?? []) wanted.add(seq);
   }
   const items: Item[] = [];
   for (const seq of [...wanted].filter((each) => each <= checkpoint.target).sort((a, b) => a - b)) {
-    for await (const event of events(source, seq, seq)) {
+    for await (const event of eventsIn(source, { from: seq, to: seq })) {
       if (event.type === "user.message" || event.type === "system.message") items.push(inputOf(event));
       if (event.type === "tool.finished") items.push(resultOf(event));
       if (event.type === "model.responded" && event.payload.purpose !== "summary") items.push(asKept(stepOf(event)));
@@ -106,11 +95,11 @@ async function keptItems(source: Source, checkpoint: Decision, named: readonly n
 }
 
 /** Whether a revision after the event `after` brings the message at `seq` back in that way. */
-function returnsAfter(after: number, { returns }: Hindsight, way: "restored" | "reverted", seq: number): boolean {
+function returnsAfter(after: number, { returns }: Lookahead, way: "restored" | "reverted", seq: number): boolean {
   return returns.some((event) => event.seq > after && inRanges(event.payload[way], seq));
 }
 
-function replay(view: View, event: RuntimeEvent, known: Hindsight): void {
+function replay(view: View, event: RuntimeEvent, known: Lookahead): void {
   if (known.undone.has(event.seq)) return;
   switch (event.type) {
     case "context.compacted":
@@ -122,7 +111,7 @@ function replay(view: View, event: RuntimeEvent, known: Hindsight): void {
       applyToView(view, event);
       return;
     case "context.pinned": {
-      // Every pin is in place from the start. What is left is to note the ones that brought something back.
+      // Pins apply from the start of this fold, so only note the edit if this one brought a message back.
       const { seq } = event.payload;
       const index = locate(view, seq)?.index ?? -1;
       const restored = known.spared.delete(seq) || seq <= (view.checkpoint?.throughSeq ?? 0);

@@ -33,7 +33,7 @@ export interface ModelRecord {
   withheld?: Withheld;
 }
 
-/** The session's dealings with models. Recovery is decided from this, so it carries on after a restart. */
+/** The session's requests and how models answered them. Recovery is decided from this, so it survives a restart. */
 export interface Requests {
   last?: SentRequest;
   /** Only the writer that made this request may record its outcome. Any later request takes that right away. */
@@ -102,14 +102,14 @@ export function trackRequests(requests: Requests, event: RuntimeEvent, asked: Or
     case "context.rewound":
       return { ...requests, awaited: undefined };
     case "payload.erased":
-      // The answer to a request that held the payload may repeat it, and can no longer be compared with it.
+      // The answer to a request that held the erased payload may quote it, so that answer must not be recorded.
       return erasedBy(event.payload).includes(requests.awaited ?? 0) ? { ...requests, awaited: undefined } : requests;
     default:
       return requests;
   }
 }
 
-/** The model that a smaller context is for need not be the one that was asked last. */
+/** Clears the refusals of all models, since the context may have been shrunk for any of them. */
 function withoutRefusals(requests: Requests): Requests {
   const answered = Object.entries(requests.models).map(([key, each]) => [key, { ...each, refusal: undefined }]);
   return { ...requests, models: Object.fromEntries(answered) };
@@ -138,7 +138,7 @@ function afterFailure(requests: Requests, { seq, time, payload }: EventOf<"model
   const record = { ...modelRecord(requests, origin) };
   const hash = kind === "output-cap" ? request?.hash : undefined;
   record.limits = withLimit(record, limit && { ...limit, kind, hash, learnedAt: time }, time);
-  // A model that turns a request down is not unwell, and the next request may be a good one.
+  // A rejected request says nothing about the health of the model, so it does not count as a failure.
   if (request && kind !== "aborted" && !payload.rejected)
     Object.assign(record, { failures: record.failures + 1, failedAt: time });
   if (request && !suspected && (kind === "overflow" || kind === "over-allowance" || kind === "bytes")) {

@@ -23,7 +23,7 @@ function itemOf({ seq, id, erased, payload }: Revised): Item {
   return { ...common, kind: role, content, lasting };
 }
 
-/** `old` with the revision's content, and none of what prunes did to its own. */
+/** `old` with the revision's content. Prunes of the old content do not apply to it. */
 function replaced(old: Item, event: Revised): Item {
   const next = { ...itemOf(event), seq: old.seq, place: old.place, version: event.seq };
   if (old.kind === "result" && next.kind === "result") return { ...next, stepId: old.stepId };

@@ -2,7 +2,7 @@ import { memoize } from "../memoize.ts";
 import type { Item } from "./items.ts";
 import type { View } from "./view.ts";
 
-/** A heavier tail is far past any window, so only a reader that asks for it holds it. Snapshots depend on this. */
+/** A larger tail fits no window, so it is kept only for a reader. Changing this changes what snapshots hold. */
 const MAX_TAIL_BYTES = 20 * 1024 * 1024;
 /** A snapshot in the middle of a replay is soon replaced, so it is not worth the memory that a large one takes. */
 const MAX_MIDWAY_BYTES = 2 * 1024 * 1024;

@@ -1,11 +1,10 @@
-import { setImmediate } from "node:timers/promises";
-import type { Position } from "@runledger/events";
+import { nextTurn, type Position } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import type { Job } from "./work-store.ts";
 
-/** A turn ends after this much folding, so that a long replay takes turns with other sessions. */
-const TURN_MS = 25;
-const TURN_BYTES = 2 * 1024 * 1024;
+/** A slice ends after this much folding, so that a long replay does not hold up other sessions. */
+const SLICE_MS = 25;
+const SLICE_BYTES = 2 * 1024 * 1024;
 const SHARED_PAGES = 4;
 /** A busy session's snapshot waits until this many times its size has been appended, and at least the minimum. */
 const SNAPSHOT_FACTOR = 4;
@@ -41,7 +40,7 @@ export class SharedPages {
 }
 
 /** Spreads large snapshots out. Sessions that grow alike would otherwise all stall a worker at the same moment. */
-export class SnapshotPace {
+export class SnapshotThrottle {
   #nextAt = 0;
 
   run(encode: () => Uint8Array): Uint8Array | undefined {
@@ -53,27 +52,27 @@ export class SnapshotPace {
   }
 }
 
-/** A bounded stretch of work on one job. */
-export class Turn {
+/** A bounded amount of work that a standalone worker does on one job before it moves to the next. */
+export class TimeSlice {
   readonly job: Job;
   readonly head: Position;
   readonly #pages: SharedPages;
-  readonly #pace: SnapshotPace;
+  readonly #throttle: SnapshotThrottle;
   #spentMs = 0;
   #spentBytes = 0;
   #resumedAt = 0;
 
-  constructor(job: Job, pages: SharedPages, pace: SnapshotPace) {
+  constructor(job: Job, pages: SharedPages, throttle: SnapshotThrottle) {
     this.job = job;
     this.head = pages.head;
     this.#pages = pages;
-    this.#pace = pace;
+    this.#throttle = throttle;
   }
 
   async *pages(from: number): AsyncGenerator<ReadEvent[], void> {
     for (let next = from; next <= this.head.seq; ) {
       const page = await this.#pages.at(next);
-      // Waiting for the store is not counted: on a slow one, a turn would get through a single event.
+      // Time spent waiting for the store is not counted, or on a slow one a slice would fold a single event.
       this.#resumedAt = performance.now();
       yield page;
       this.#spentMs += performance.now() - this.#resumedAt;
@@ -81,15 +80,15 @@ export class Turn {
     }
   }
 
-  /** Counts an event, and tells whether the turn is used up. */
+  /** Counts an event, and tells whether the slice is used up. */
   spend(bytes: number): boolean {
     this.#spentBytes += bytes;
-    return this.#spentBytes >= TURN_BYTES || this.#spentMs + performance.now() - this.#resumedAt >= TURN_MS;
+    return this.#spentBytes >= SLICE_BYTES || this.#spentMs + performance.now() - this.#resumedAt >= SLICE_MS;
   }
 
-  /** Lets other sessions and the renewal of leases run, and starts the turn afresh. */
+  /** Lets other sessions and the renewal of leases run, then restarts the slice. */
   async pause(): Promise<void> {
-    await setImmediate();
+    await nextTurn();
     [this.#spentMs, this.#spentBytes, this.#resumedAt] = [0, 0, performance.now()];
   }
 
@@ -98,6 +97,6 @@ export class Turn {
     const { replayBytes, snapshotBytes } = sizes;
     if (!this.job.live || snapshotBytes === 0) return encode();
     if (replayBytes < Math.max(MIN_REPLAY_BYTES, SNAPSHOT_FACTOR * snapshotBytes)) return undefined;
-    return snapshotBytes < LARGE_SNAPSHOT_BYTES ? encode() : this.#pace.run(encode);
+    return snapshotBytes < LARGE_SNAPSHOT_BYTES ? encode() : this.#throttle.run(encode);
   }
 }
