@@ -32,8 +32,26 @@ const text = (type, flags = 0) => checker.typeToString(type, undefined, FLAGS | 
 /** A type that rests on a vendor's comes out as `any`, so it is given as it is written. */
 const textOr = (written, type, flags = 0) =>
   written && type.flags & ts.TypeFlags.Any ? written.getText() : text(type, flags);
-const signatures = (type) => type.getCallSignatures().map((each) => checker.signatureToString(each, undefined, FLAGS));
+const signatures = (type) =>
+  type.getCallSignatures().map((each) => withAliases(checker.signatureToString(each, undefined, FLAGS), each));
 const membersOf = (type) => type.getProperties().filter((member) => isOurs(member) && !member.name.startsWith("#"));
+
+/**
+ * The compiler names a generic union that is used with its defaults, as in `NewEvent[]`, only if it was imported from
+ * another file. This names it always, so that the snapshot does not depend on how the bundler splits the declarations.
+ */
+function withAliases(printed, signature) {
+  let named = printed;
+  const visit = (node) => {
+    if (ts.isTypeReferenceNode(node) && !node.typeArguments) {
+      const [alias] = resolved(checker.getSymbolAtLocation(node.typeName)).declarations ?? [];
+      if (alias?.typeParameters) named = named.replace(`(${text(checker.getTypeFromTypeNode(node))})`, node.getText());
+    }
+    node.forEachChild(visit);
+  };
+  signature.declaration?.parameters.forEach(visit);
+  return named;
+}
 
 function member(symbol) {
   const [node] = symbol.declarations ?? [];
