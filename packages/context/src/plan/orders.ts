@@ -16,9 +16,9 @@ export interface CheckpointOrder {
 /** The cut for a checkpoint that must bring the context within `goal.limit`. It throws if none can. */
 async function fittingCut(input: PlanInput, goal: CutGoal): Promise<Cut | undefined> {
   const cut = await findCut(input, goal);
-  const view = cut ? tryCheckpoint(input.view, cut) : input.view;
-  const needed = cut?.floor ?? scaledSize(input, view);
+  const needed = cut?.floor ?? scaledSize(input, input.view);
   if (isWithin(needed, goal.limit)) return cut;
+  const view = cut ? tryCheckpoint(input.view, cut) : input.view;
   const { estimator, measure, budget } = input;
   throw new ContextTooLargeError(needed, goal.limit, breakdownOf(view, estimator, measure.scale), budget.learned);
 }
