@@ -11,8 +11,8 @@ const chunk = z.instanceof(Uint8Array);
 const mediaIndex = z.object({ chunks: z.array(z.int()) });
 
 /**
- * What is too large for a session's own stream. It all goes to one other stream, ahead of the append that points to it,
- * so that freeing that stream also frees what a failed append left.
+ * Stores what is too large for a session's own stream: media, large records and large batches. Chunks go to one other
+ * stream before the append that refers to them, so freeing that stream also frees what a failed append left.
  */
 export class Chunks {
   readonly stream: string;
@@ -38,7 +38,10 @@ export class Chunks {
     return revision;
   }
 
-  /** Cuts from the end: a record that is sealed again after a lost race differs only at its start. */
+  /**
+   * Splits from the end. A record that is resealed after a lost race differs only at its start, so later chunks are
+   * reused.
+   */
   async put(bytes: Uint8Array): Promise<number[]> {
     const revisions: number[] = [];
     for (let end = bytes.length; end > 0; end -= CHUNK_BYTES) {
@@ -71,7 +74,7 @@ export class Chunks {
   }
 }
 
-/** A scavenge keeps a stream's last event, so that is made an empty one. */
+/** Truncates a stream of chunks. A scavenge always keeps a stream's last event, so an empty one is appended first. */
 export async function freeChunks(streams: Streams, stream: string): Promise<void> {
   const last = await streams.last(stream);
   if (!last) return;

@@ -3,10 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { BaseOptions, EventStoreDBClient } from "@eventstore/db-client";
 import { messageOf, RunledgerError } from "@runledger/events";
 import { ledgerClosed } from "@runledger/ledger";
-import type { Link } from "./driver.ts";
+import type { ClientHandle } from "./driver.ts";
 import type { Location } from "./location.ts";
 
-/** One try at a call. When `abandoned` aborts, its result is no longer awaited and it should let go of the server. */
+/**
+ * One attempt at a call. When `abandoned` aborts, nobody awaits the result any more, and it should cancel its request.
+ */
 export type Attempt<T> = (client: EventStoreDBClient, options: BaseOptions, abandoned: AbortSignal) => Promise<T>;
 
 const MIN_ATTEMPTS = 3;
@@ -14,22 +16,22 @@ const MAX_ATTEMPTS = 40;
 const MAX_PAUSE_MS = 1000;
 
 /** The `type` of one of the client's errors. */
-export function faultOf(error: unknown): unknown {
+export function errorTypeOf(error: unknown): unknown {
   return error instanceof Error && "type" in error ? error.type : undefined;
 }
 
 /** Calls to the cluster's leader, each with a deadline and a bounded number of tries. */
 export class Connection {
   readonly location: Location;
-  readonly #connect: () => Link;
+  readonly #connect: () => ClientHandle;
   readonly #closing = new AbortController();
-  #link: Link;
+  #handle: ClientHandle;
   #reached = false;
 
-  constructor(location: Location, connect: () => Link) {
+  constructor(location: Location, connect: () => ClientHandle) {
     this.location = location;
     this.#connect = connect;
-    this.#link = connect();
+    this.#handle = connect();
     setMaxListeners(0, this.#closing.signal);
   }
 
@@ -49,9 +51,9 @@ export class Connection {
       } catch (error) {
         for (const signal of stops) signal.throwIfAborted();
         this.#throwIfFinal(error);
-        // An election is worth waiting for. A server that has never answered is more likely a wrong address.
-        const patient = this.#reached && tries < MAX_ATTEMPTS && performance.now() < giveUpAt;
-        if (tries >= MIN_ATTEMPTS && !patient) throw this.unreachable(error);
+        // Keep retrying through a leader election. If the server has never answered, a wrong address is more likely.
+        const keepsTrying = this.#reached && tries < MAX_ATTEMPTS && performance.now() < giveUpAt;
+        if (tries >= MIN_ATTEMPTS && !keepsTrying) throw this.unreachable(error);
       }
       await sleep(Math.min(20 * 2 ** tries, MAX_PAUSE_MS) * (0.5 + Math.random() / 2));
     }
@@ -68,13 +70,13 @@ export class Connection {
   close(): void {
     if (this.closed.aborted) return;
     this.#closing.abort(ledgerClosed());
-    this.#link.release();
+    this.#handle.release();
   }
 
   async #once<T>(attempt: Attempt<T>, stops: readonly AbortSignal[]): Promise<T> {
     for (const signal of stops) signal.throwIfAborted();
     const { deadlineMs, credentials } = this.location;
-    const link = this.#link;
+    const handle = this.#handle;
     const abandon = new AbortController();
     const abandoned = new Promise<never>((_, reject) => {
       abandon.signal.addEventListener("abort", () => reject(new Error(`no answer in ${deadlineMs} ms`)));
@@ -82,32 +84,35 @@ export class Connection {
     const giveUp = (): void => abandon.abort();
     const timer = setTimeout(() => {
       giveUp();
-      this.#replace(link);
+      this.#replace(handle);
     }, deadlineMs);
     for (const signal of stops) signal.addEventListener("abort", giveUp);
     try {
       // The client's own deadline comes just after ours, and frees the appends that cannot be cancelled.
       const options = { requiresLeader: true, credentials, deadline: deadlineMs + 100 };
-      return await Promise.race([abandoned, attempt(link.client, options, abandon.signal)]);
+      return await Promise.race([abandoned, attempt(handle.client, options, abandon.signal)]);
     } finally {
       clearTimeout(timer);
       for (const signal of stops) signal.removeEventListener("abort", giveUp);
     }
   }
 
-  /** The client leaves a node that refuses it, but stays with a silent one. A new client looks for the leader anew. */
-  #replace(link: Link): void {
-    if (link !== this.#link) return;
+  /**
+   * Replaces the client after a timeout. It stays connected to a silent node, whereas a new one discovers the leader
+   * again.
+   */
+  #replace(handle: ClientHandle): void {
+    if (handle !== this.#handle) return;
     try {
-      this.#link = this.#connect();
-      link.release();
+      this.#handle = this.#connect();
+      handle.release();
     } catch {
-      // A certificate file is unreadable just now, and the old client still has its contents.
+      // Keep the old client, which has loaded a certificate file that cannot be read just now.
     }
   }
 
   #throwIfFinal(error: unknown): void {
-    switch (faultOf(error)) {
+    switch (errorTypeOf(error)) {
       case "access-denied":
         throw this.#failed(
           `denied access. Check the URL's user and password, and that the user may read and write the streams ` +

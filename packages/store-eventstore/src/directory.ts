@@ -10,14 +10,14 @@ const PAGE_SESSIONS = 128;
 const intentEvent = ({ uid, revision }: Tail): Outgoing => ({ type: "intent", data: { uid, revision } });
 
 /**
- * Finds sessions by name, by parent and in order. Only a session's own stream says whether it exists and what it is
- * called. The streams here hold intents, which are written first and believed only as far as that stream bears them
- * out, so a crash between the steps leaves nothing to see and nothing to repair.
+ * Finds sessions by name, by parent and in order of uid. Only a session's own stream decides whether it exists and what
+ * it is called. The index streams hold intents, which are written before the change and checked against the session's
+ * stream when read. So a crash between the two writes leaves nothing visible and nothing to repair.
  */
 export class Directory {
   readonly #sessions: Sessions;
   readonly #streams: Streams;
-  /** The catalogue, which is in order of arrival, as far as it has been read and sorted. */
+  /** The catalogue stream is in order of arrival. This caches its uids, sorted, and the revision to read on from. */
   #catalogue = { uids: [] as string[], next: 0 };
   readonly #listing = new Lock();
 
@@ -34,7 +34,8 @@ export class Directory {
       if (exists(tail)) return "exists";
       if (!(await this.#claim(name, tail))) return "taken";
       await this.announce(tail, parent);
-      // Whoever retires the parent after this look finds the intent in `forks`, and settles it.
+      // If the parent is retired after this check, the process that retires it finds our intent in `forks` and settles
+      // it.
       if (parent && (await this.#sessions.load(parent.uid)).state?.name === undefined) {
         await this.#sessions.mark(tail, {});
         return "orphan";
@@ -47,7 +48,9 @@ export class Directory {
     return outcome === "created";
   }
 
-  /** Enters a session that is about to be made directly after `tail`. */
+  /**
+   * Writes the intent to create a session, directly after `tail`, to the catalogue and to its parent's list of forks.
+   */
   async announce(tail: Tail, parent: SessionInfo["parent"]): Promise<void> {
     const lists = parent ? [STREAM.catalogue, STREAM.forks(parent.uid)] : [STREAM.catalogue];
     await inParallel(lists, (list) => this.#streams.add(list, intentEvent(tail)));
@@ -89,12 +92,13 @@ export class Directory {
     return [];
   }
 
-  /** Makes the append directly after `tail` the only one that can take the name. `false` if another session has it. */
+  /** Reserves the name for the append directly after `tail`. Returns `false` if another session has the name. */
   #claim(name: string, tail: Tail): Promise<boolean> {
     return untilWon(tail.uid, async () => {
       const { claim, revision } = await this.#lastClaim(name);
       if (claim && claim.uid !== tail.uid && (await this.#sessions.settle(claim)).state?.name === name) return false;
-      // A claim for a later revision must stand, and shows that the append after `tail` is going to fail.
+      // Do not overwrite this session's claim at a later revision. It means that the append after `tail` will fail
+      // anyway.
       if (claim?.uid === tail.uid && claim.revision >= tail.revision) return true;
       return (await this.#streams.appendAt(STREAM.name(name), revision, [intentEvent(tail)])) || undefined;
     });

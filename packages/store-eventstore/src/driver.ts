@@ -2,8 +2,8 @@ import type { EventStoreDBClient } from "@eventstore/db-client";
 import { messageOf, RunledgerError } from "@runledger/events";
 import type { Location } from "./location.ts";
 
-/** A client, and the way to hang up that it lacks. */
-export interface Link {
+/** A client with a way to close its connection, which the client itself does not offer. */
+export interface ClientHandle {
   client: EventStoreDBClient;
   /** Calls that are under way may finish. */
   release(): void;
@@ -16,7 +16,7 @@ interface Internals {
 }
 
 /** Loads the client, and gives a function that makes one. */
-export async function loadDriver(location: Location): Promise<() => Link> {
+export async function loadDriver(location: Location): Promise<() => ClientHandle> {
   const driver = await import("@eventstore/db-client").catch((cause: NodeJS.ErrnoException) => {
     if (cause.code !== "ERR_MODULE_NOT_FOUND") throw cause;
     throw new RunledgerError(
@@ -25,7 +25,7 @@ export async function loadDriver(location: Location): Promise<() => Link> {
       { cause },
     );
   });
-  return () => linkTo(connect(driver.EventStoreDBClient, location));
+  return () => handleOf(connect(driver.EventStoreDBClient, location));
 }
 
 function connect(Client: typeof EventStoreDBClient, { connectionString }: Location): EventStoreDBClient {
@@ -38,7 +38,7 @@ function connect(Client: typeof EventStoreDBClient, { connectionString }: Locati
   }
 }
 
-function linkTo(client: EventStoreDBClient): Link {
+function handleOf(client: EventStoreDBClient): ClientHandle {
   const internals = client as unknown as Internals;
   if (typeof internals.supports !== "function" || typeof internals.getChannel !== "function") {
     throw new RunledgerError(
@@ -57,7 +57,7 @@ function linkTo(client: EventStoreDBClient): Link {
   };
   return {
     client,
-    // A call that waits for the channel must start before it closes, or the client throws out of reach again.
+    // Let calls that await the channel start before it closes. Otherwise the client throws where nothing can catch it.
     release: () =>
       void channel?.then(
         (open) => setImmediate(() => open.close()),

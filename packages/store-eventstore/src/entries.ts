@@ -7,7 +7,9 @@ const state = z.object({
   parent: z.object({ uid: z.string(), seq: z.int() }).optional(),
   /** Absent while the session is retired. */
   name: z.string().optional(),
-  /** How many times its records have been freed. */
+  /**
+   * How many times the session's records have been freed. Each "life" has its own salt and its own stream of chunks.
+   */
   life: z.int(),
   /** The revision of the mark that began this life. */
   start: z.int(),
@@ -16,7 +18,10 @@ const state = z.object({
 export type State = z.infer<typeof state>;
 
 const mark = z.object({ state: state.optional(), head: z.object({ seq: z.int(), hash: z.string() }).optional() });
-/** All that is true of a session at one revision. Without a state, the session does not exist. */
+/**
+ * A mark is an event that records the session's whole state, written when it is created, named, retired or freed.
+ * Without a state, the session does not exist.
+ */
 export type Mark = z.infer<typeof mark>;
 
 export interface RecordEntry {
@@ -31,14 +36,14 @@ export interface RecordEntry {
   body: Uint8Array | number[];
 }
 
-/** Keeps the place of a record that is in a parcel: a chunk that holds many entries of a large batch. */
+/** A placeholder for a record that is stored in a parcel, which is a chunk that holds many records of a large batch. */
 interface StubEntry {
   kind: "stub";
   seq: number;
   parcel: number;
 }
 
-/** An event of a session's stream. There is one for each record, so a seq leads straight to its revision. */
+/** An event of a session's stream. There is one per record, so a record's revision can be computed from its seq. */
 export type Entry = ({ kind: "mark" } & Mark) | RecordEntry | StubEntry;
 
 const binary = z.instanceof(Uint8Array);

@@ -7,7 +7,9 @@ import { STREAM } from "./layout.ts";
 import { type Incoming, incoming, type Streams } from "./streams.ts";
 import { type Item, Subscription } from "./subscription.ts";
 
-/** Subscriptions in a row that are confirmed and then break with nothing delivered. */
+/**
+ * The feed gives up after this many subscriptions in a row have been confirmed and then broken with nothing delivered.
+ */
 const MAX_BREAKS = 8;
 
 /** `LedgerStore.watch`, as a catch-up subscription to the sessions' streams in `$all`. */
@@ -63,7 +65,7 @@ function seqOf(event: Incoming): number | undefined {
     const entry = decodeEntry(event);
     return entry.kind === "mark" ? entry.state && (entry.head?.seq ?? 0) : entry.seq;
   } catch (error) {
-    // One session's damage must not stop the feed of all. Whoever reads that session meets it.
+    // One damaged session must not stop the feed for all. The error is reported when that session is read.
     if (hasCode(error, "ledger_damaged")) return undefined;
     throw error;
   }

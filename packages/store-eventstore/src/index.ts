@@ -30,7 +30,7 @@ export async function openEventStoreLedger(url: string, options: { create: boole
 function eventStoreLedger(streams: Streams, ledgerId: string): LedgerStore {
   const sessions = new Sessions(streams);
   const directory = new Directory(sessions);
-  const inTurn = turns();
+  const queued = perSessionQueue();
   return {
     ...eventStoreUpkeep(sessions, directory),
     createSession: (info, first) => directory.create(info, first),
@@ -40,7 +40,7 @@ function eventStoreLedger(streams: Streams, ledgerId: string): LedgerStore {
       const { state, head } = await sessions.load(uid);
       return state?.name === undefined ? undefined : head;
     },
-    append: (uid, request) => inTurn(uid, () => append(sessions, uid, request)),
+    append: (uid, request) => queued(uid, () => append(sessions, uid, request)),
     async read(uid, range) {
       const tail = await sessions.load(uid);
       return exists(tail) ? readPage(streams, tail, range) : [];
@@ -55,8 +55,10 @@ function eventStoreLedger(streams: Streams, ledgerId: string): LedgerStore {
   };
 }
 
-/** This process's appends to one session queue up, since all but one of them would lose each race. */
-function turns(): <T>(uid: string, job: () => Promise<T>) => Promise<T> {
+/**
+ * Queues this process's appends to each session. Run concurrently, all but one would lose the race and have to retry.
+ */
+function perSessionQueue(): <T>(uid: string, job: () => Promise<T>) => Promise<T> {
   const queues = new Map<string, { lock: Lock; jobs: number }>();
   return async (uid, job) => {
     const queue = queues.get(uid) ?? { lock: new Lock(), jobs: 0 };

@@ -4,8 +4,9 @@ import { entriesOf } from "./read.ts";
 import type { Existing } from "./sessions.ts";
 import { parse, type Streams } from "./streams.ts";
 
-// Each key has a stream of hints, written ahead of the append that uses it. So a used key always has a hint, and the
-// hint of an append that crashed or lost its race is found out by the record that it points to.
+// Each idempotency key has a stream of hints: the seqs at which an append was about to use it. A hint is written before
+// the append, so a used key always has one. The hint of an append that crashed or lost its race is ignored, because the
+// record at that seq does not carry the key.
 
 const hint = z.object({ seq: z.int() });
 

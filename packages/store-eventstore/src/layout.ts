@@ -18,7 +18,10 @@ export const STREAM = {
   media: (tag: string) => `media-${tag}`,
 } as const;
 
-/** Stands for a key or a digest in one session. A stream's name outlasts any scavenge, but the salt does not. */
+/**
+ * A salted hash of an idempotency key or a media digest, for use in a stream's name. Names survive a scavenge, but the
+ * salt does not, so they reveal nothing about a deleted session.
+ */
 export function tagOf(salt: string, text: string): string {
   return createHmac("sha256", salt).update(encodeText(text)).digest("hex");
 }

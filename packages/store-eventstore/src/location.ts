@@ -1,7 +1,7 @@
 import { RunledgerError } from "@runledger/events";
 
 export interface Location {
-  /** What the client is given. It has no credentials, because the client prints a string that it dislikes. */
+  /** The URL for the client. It has no credentials, because the client logs a string that it cannot parse. */
   connectionString: string;
   /** The servers, for errors. */
   hosts: string;

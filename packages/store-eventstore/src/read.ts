@@ -18,7 +18,8 @@ export async function* entriesOf(
   const { uid, state, head } = tail;
   const [from, to] = [Math.max(range.from, baseOf(state) + 1), Math.min(range.to, head?.seq ?? 0)];
   if (!head || from > to) return;
-  // Only marks come between records, so counting from both ends of the stream brackets the range closely.
+  // Only marks come between records, so counting from each end of the stream gives close bounds on the revisions to
+  // read.
   const end = tail.revision - (head.seq - to);
   let parcel: { revision: number; entries: Map<number, RecordEntry> } | undefined;
   for (let next = state.start + from - baseOf(state); next <= end; ) {
@@ -51,7 +52,7 @@ export async function readPage(streams: Streams, tail: Existing, range: RecordRa
       if (pageBytes >= PAGE_BYTES || page.length >= PAGE_EVENTS) break;
     }
   } catch (error) {
-    // Ending the page here makes the next one fail at the very seq that is damaged.
+    // Return the records before the damage, so that the next read fails at exactly the damaged seq.
     if (page.length === 0 || !hasCode(error, "ledger_damaged")) throw error;
   }
   return page;

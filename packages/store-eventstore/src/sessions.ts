@@ -22,7 +22,7 @@ export type Intent = z.infer<typeof intent>;
 
 const REMEMBERED_TAILS = 10_000;
 const MAX_RACES = 100;
-/** An intent's writer is given time to finish before it is taken for dead. Only progress depends on this. */
+/** The pauses for which `settle` waits for an intent's writer. They affect only progress, never correctness. */
 const GRACE_MS = [5, 20, 75, 200];
 
 export const exists = (tail: Tail): tail is Existing => tail.state !== undefined;
@@ -78,7 +78,7 @@ export class Sessions {
     const known = this.#tails.get(uid);
     const state = known?.markAt === markAt ? known.state : await this.#stateAt(uid, markAt);
     if (state) return this.#remember({ uid, revision, markAt, state, head: { seq, hash } });
-    // The mark is gone. That is sound only if the session was freed between the two reads, which moved its tail.
+    // The mark is gone. That is damage, unless the session was freed between the two reads, which moved its tail.
     if ((await this.streams.last(STREAM.session(uid)))?.revision !== revision) return this.load(uid);
     throw damaged({ stream: last.stream, revision: markAt });
   }
@@ -100,8 +100,8 @@ export class Sessions {
   }
 
   /**
-   * The session's tail once the intended append has happened or never can. If its writer is slow or dead, a mark that
-   * changes nothing takes the revision. A writer that is alive then starts over.
+   * Returns the session's tail once the intended append has happened or can no longer happen. If its writer is slow or
+   * dead, a mark that changes nothing takes that revision. A slow writer then loses its race and starts over.
    */
   async settle({ uid, revision }: Intent): Promise<Tail> {
     let tail = await this.load(uid);

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { EventData, JSONType, RecordedEvent, ResolvedEvent, StreamingRead } from "@eventstore/db-client";
 import { RunledgerError } from "@runledger/events";
 import * as z from "zod";
-import { type Connection, faultOf } from "./connection.ts";
+import { type Connection, errorTypeOf } from "./connection.ts";
 
 /** The revision of a stream that has no events. */
 export const EMPTY = -1;
@@ -110,7 +110,9 @@ export class Streams {
     }
   }
 
-  /** Appends if the stream is at exactly that revision. The ids outlive a try, so the server knows a repeat. */
+  /**
+   * Appends if the stream is at exactly that revision. Retries keep the event ids, so the server recognises a repeat.
+   */
   appendAt(stream: string, revision: number, events: readonly Outgoing[]): Promise<boolean> {
     const batch = events.map(withId);
     const expectedRevision = revision === EMPTY ? "no_stream" : BigInt(revision);
@@ -118,13 +120,16 @@ export class Streams {
       try {
         return (await client.appendToStream(this.fullName(stream), batch, { ...options, expectedRevision })).success;
       } catch (error) {
-        if (faultOf(error) === "wrong-expected-version") return false;
+        if (errorTypeOf(error) === "wrong-expected-version") return false;
         throw error;
       }
     });
   }
 
-  /** Appends wherever the stream is, and gives the event's revision. This is for events of which two do no harm. */
+  /**
+   * Appends with no expected revision, and returns the event's revision. Only for events where a duplicate does no
+   * harm.
+   */
   add(stream: string, event: Outgoing): Promise<number> {
     const batch = [withId(event)];
     return this.connection.call(async (client, options) =>
@@ -163,12 +168,12 @@ async function collect(
       if (bytes >= PAGE_BYTES && page.length < count) cancel();
     }
   } catch (error) {
-    if (faultOf(error) !== "stream-not-found") throw error;
+    if (errorTypeOf(error) !== "stream-not-found") throw error;
   }
   return page;
 }
 
-/** The client's own `binaryEvent` copies its data a byte at a time. */
+/** Builds the event itself, because the client's `binaryEvent` copies its data a byte at a time. */
 function withId({ type, data }: Outgoing): EventData {
   const id = randomUUID();
   return data instanceof Uint8Array

@@ -9,13 +9,16 @@ import type {
 } from "@eventstore/db-client";
 import type { Connection } from "./connection.ts";
 
-/** An event, or a checkpoint alone. Everything before its position has come before it. */
+/** An event, or the server's checkpoint with no event. Everything before `position` has been delivered already. */
 export interface Item {
   position: Position;
   event?: RecordedEvent;
 }
 
-/** The client stops reading when this many wait, so a slow watcher holds up the server and not memory. */
+/**
+ * The client stops reading when this many items are buffered, so a slow watcher causes backpressure instead of using
+ * memory.
+ */
 const BUFFERED_ITEMS = 256;
 /** The server sends a checkpoint after looking at this many windows of this many events. */
 const CHECKPOINTS = { checkpointInterval: 8, maxSearchWindow: 32 };
@@ -72,8 +75,8 @@ export class Subscription {
   }
 
   /**
-   * What has arrived, once something has. Empty if the subscription is over, or has been quiet for a deadline: only
-   * subscribing again tells an idle server from a stuck one.
+   * Waits for items, and returns those that have arrived. Returns none if the subscription has ended, or has been quiet
+   * for a whole deadline: only subscribing again tells an idle server from a stuck one.
    */
   async take(): Promise<Item[]> {
     const quiet = setTimeout(this.close, this.#quietMs);

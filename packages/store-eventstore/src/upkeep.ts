@@ -52,7 +52,10 @@ export function eventStoreUpkeep(sessions: Sessions, directory: Directory): Upke
   };
 }
 
-/** The mark of a new life hides everything at once, and is the last event, the one that a scavenge keeps. */
+/**
+ * Frees a retired session. One mark starts a new life, which hides all records at once and is the event that a scavenge
+ * keeps.
+ */
 async function truncate(sessions: Sessions, uid: string, throughSeq: number): Promise<void> {
   const state = await untilWon(uid, async () => {
     const tail = await sessions.existing(uid);
@@ -60,15 +63,15 @@ async function truncate(sessions: Sessions, uid: string, throughSeq: number): Pr
     if (tail.head && throughSeq > baseOf(tail.state)) return tail.state;
     return (await sessions.mark(tail, { state: newLife(tail, tail.state) }))?.state;
   });
-  // All earlier lives, because the call that ended one may have crashed at this point.
+  // Free the chunks of every earlier life, because an earlier call may have crashed at this point.
   for (let life = 0; life < state.life; life++) await freeChunks(sessions.streams, STREAM.chunks(uid, life));
   await sessions.streams.dropBefore(STREAM.session(uid), state.start);
 }
 
-/** Without a note, it ends the chore. */
+/** An event without a note ends the pending operation. */
 const operationEvent = z.object({ id: z.string(), note: z.string().optional() });
 
-/** `idleAt` is the last revision at which no chore was open. What is before it need never be read again. */
+/** `idleAt` is the last revision at which no operation was pending, so earlier events need never be read again. */
 async function readPendingOperations(streams: Streams): Promise<{ open: StoredOperation[]; idleAt: number }> {
   const open = new Map<string, StoredOperation>();
   let idleAt = 0;

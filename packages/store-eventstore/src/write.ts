@@ -7,14 +7,17 @@ import { STREAM, tagOf } from "./layout.ts";
 import { type Existing, exists, type Sessions, untilWon } from "./sessions.ts";
 import { inParallel, type Outgoing } from "./streams.ts";
 
-/** A larger record is kept out of the session's stream, which every worker's subscription carries. */
+/** A larger record is stored in chunks, because every worker's subscription receives all of the session's stream. */
 const INLINE_BYTES = 64 * 1024;
-/** This many stubs, and one whole record, are well within an append's 1 MiB. */
+/** The most records in a batch. This many stubs and one whole record fit well within an append's 1 MiB. */
 const MAX_RECORDS = 25_000;
 /** What a server adds to an event's size for its type, with room to spare. */
 const OVERHEAD_BYTES = 16;
 
-/** One batch on its way into a session, over as many races as it takes. Only its last step makes anything visible. */
+/**
+ * Writes one batch, reusing its chunks across retries. Nothing is visible until the final append to the session's
+ * stream.
+ */
 export class Writer {
   readonly #sessions: Sessions;
   #chunks: Chunks | undefined;
@@ -49,13 +52,13 @@ export class Writer {
     return (await this.#sessions.commit(tail, events, { markAt, head })) !== undefined;
   }
 
-  /** Frees what was written for a session that never came to be, or that was freed meanwhile. */
+  /** Frees the chunks written for a session that was never created, or that was freed meanwhile. */
   async abandon(): Promise<void> {
     if (this.#chunks?.used) await freeChunks(this.#sessions.streams, this.#chunks.stream);
     this.#chunks = undefined;
   }
 
-  /** Abandons what was written if `tail` shows that the life it was written for is over. */
+  /** Frees the chunks written so far if `tail` shows that the session has been freed since. */
   async follow(tail: Existing): Promise<void> {
     if (this.#chunks && this.#chunks.stream !== STREAM.chunks(tail.uid, tail.state.life)) await this.abandon();
   }
@@ -72,7 +75,10 @@ interface Packed {
   data: Buffer;
 }
 
-/** A batch that is too large goes ahead in parcels. Its last record stays whole, so a tail always shows the head. */
+/**
+ * If a batch is too large for one append, stores its records in parcels and returns stubs for them. The last record
+ * stays whole, so that the stream's last event always gives the head.
+ */
 async function fitInOneAppend(packed: readonly Packed[], chunks: Chunks): Promise<Outgoing[]> {
   const whole = ({ data }: Packed): Outgoing => ({ type: "record", data });
   if (inParcels(packed).length === 1) return packed.map(whole);
@@ -99,7 +105,10 @@ function inParcels(packed: readonly Packed[]): Packed[][] {
   return parcels;
 }
 
-/** `LedgerStore.append`. The first try is on the tail that was last seen, and takes one call if it has no key. */
+/**
+ * `LedgerStore.append`. The first attempt uses the remembered tail, and takes one call if there is no idempotency key.
+ * That tail may be stale, so any refusal is checked again on a freshly loaded one.
+ */
 export function append(sessions: Sessions, uid: string, { key, blobs, seal }: AppendRequest): Promise<AppendOutcome> {
   const writer = new Writer(sessions);
   return untilWon<AppendOutcome>(uid, async (losses) => {

@@ -15,13 +15,16 @@ interface Sealed {
   records: NewRecord[];
 }
 
-/** Appends by compare-and-set on the head that it last saw, which as a rule takes one round trip. */
+/** Appends by compare-and-set on the last head that this process saw, which usually takes one round trip. */
 export class Appender {
   readonly #db: Database;
   readonly #shared: SharedAppend;
   readonly #heads = new LRUCache<string, Position>({ max: REMEMBERED_HEADS });
-  /** The last append to each session that has one under way, as a promise of whether the store failed it. */
-  readonly #turns = new Map<string, Promise<boolean>>();
+  /**
+   * For each session with appends under way, the last in its queue. It resolves to whether it failed with
+   * `store_failed`.
+   */
+  readonly #queues = new Map<string, Promise<boolean>>();
 
   constructor(db: Database) {
     this.#db = db;
@@ -33,27 +36,27 @@ export class Appender {
     else this.#heads.delete(uid);
   }
 
-  /** Appends to one session take turns: they keep the order of the calls, and do not race each other for the head. */
+  /** Appends to one session are queued, so that they keep the order of the calls and do not race for the head. */
   append(uid: string, request: AppendRequest): Promise<AppendOutcome> {
     const calledAt = performance.now();
-    const outcome = Promise.resolve(this.#turns.get(uid)).then((failed) => {
-      // Otherwise each append in the line would wait out the same outage afresh.
+    const outcome = Promise.resolve(this.#queues.get(uid)).then((failed) => {
+      // Fail at once, or each queued append would wait `retryMs` for the same outage.
       if (failed && performance.now() - calledAt > this.#db.settings.retryMs)
         throw new RunledgerError("store_failed", "PostgreSQL failed the append before this one, so this was not sent.");
       return this.#append(uid, request);
     });
     const leave = (error?: unknown): boolean => {
-      if (this.#turns.get(uid) === turn) this.#turns.delete(uid);
+      if (this.#queues.get(uid) === queued) this.#queues.delete(uid);
       return hasCode(error, "store_failed");
     };
-    const turn = outcome.then(() => leave(), leave);
-    this.#turns.set(uid, turn);
+    const queued = outcome.then(() => leave(), leave);
+    this.#queues.set(uid, queued);
     return outcome;
   }
 
   /** Resolves once the appends that were called so far have ended. */
   async settled(): Promise<void> {
-    await Promise.all(this.#turns.values());
+    await Promise.all(this.#queues.values());
   }
 
   async #append(uid: string, request: AppendRequest): Promise<AppendOutcome> {
@@ -69,11 +72,13 @@ export class Appender {
   }
 }
 
-/** One append, across the connections that it may take. */
+/** The state of one append, which is kept across retries on new connections. */
 class Append {
-  /** What was sent and has not been turned down. Until it is, nothing else may be sealed in its place. */
+  /**
+   * The batch that was sent and may have been committed. Until the server refuses it, a retry must resend this batch.
+   */
   sent: Sealed | undefined;
-  /** Whether its shared commit broke off unheard. */
+  /** Whether the connection broke during its group commit, so that the outcome is unknown. */
   cutOff = false;
   readonly #uid: string;
   readonly #request: AppendRequest;
@@ -86,11 +91,14 @@ class Append {
     try {
       this.#guess = remembered && { after: remembered, records: request.seal(remembered) };
     } catch {
-      // A refusal does not count here: the remembered head may be stale, or the key used.
+      // Ignore the refusal: the remembered head may be stale, or the append may be a repeat. The server is asked next.
     }
   }
 
-  /** Tries the usual append, of one record with no media, in a commit that other sessions share. */
+  /**
+   * Tries the common case, one record with no media, in a group commit. `undefined` means that `attempt` must take
+   * over.
+   */
   async share(shared: SharedAppend): Promise<Reply | undefined> {
     const sealed = this.#guess;
     const record = sealed?.records.length === 1 ? sealed.records[0] : undefined;
@@ -99,7 +107,7 @@ class Append {
     failpoint("append.uncommitted");
     const result = await shared({ uid: this.#uid, afterHash: sealed.after.hash, record });
     if (result === "stored") return { status: "appended" };
-    if (result === "unheard") this.cutOff = true;
+    if (result === "unknown") this.cutOff = true;
     else this.sent = undefined;
     return undefined;
   }
@@ -110,7 +118,8 @@ class Append {
     const first = await this.#send(connection, sealed);
     const second = await this.#onHead(connection, first);
     if (second.status !== "moved") return second;
-    // The session is contended, and a slow writer could lose every race. So it queues for the lock, and seals under it.
+    // The head moved twice, and a slow writer could lose every race. So lock the session first, and seal under the
+    // lock.
     return connection.transaction(async () => this.#onHead(connection, await this.#send(connection, undefined)));
   }
 
@@ -120,7 +129,7 @@ class Append {
     return this.#send(connection, { after, records: this.#request.seal(after) });
   }
 
-  /** With nothing sealed, it asks for the head and the key. */
+  /** Without `sealed`, it only locks the session, looks up the idempotency key and reports the head. */
   async #send(connection: Connection, sealed: Sealed | undefined): Promise<Reply> {
     const { key, blobs } = this.#request;
     const batch = sealed ? batchValues(sealed.records, blobs) : batchValues([]);

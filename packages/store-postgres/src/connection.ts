@@ -5,7 +5,7 @@ import { driverFailed } from "./driver.ts";
 // A process that is paused inside a transaction must not keep its locks from the others.
 const BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10s'";
 
-/** A connection, for the length of one attempt. Nothing set on it outlives a transaction, so a pooler may stand between. */
+/** A pooled connection, held for one attempt. No setting outlives a transaction, so PgBouncer can stand in between. */
 export class Connection {
   readonly #client: PoolClient;
   readonly #socket: Socket;
@@ -22,17 +22,20 @@ export class Connection {
     this.#client = client;
     this.#readCommitted = readCommitted;
     this.#socket = client.connection.stream as Socket;
-    // Silence is timed, not the call, so that a large payload may take as long as it needs on a slow link.
+    // Time out on silence instead of total duration, so that a large payload on a slow link can finish.
     this.#socket.setTimeout(silenceMs).on("timeout", this.#giveUp);
   }
 
-  /** One statement. The stores' functions lock and then look, which is sound only if each look sees the latest commits. */
+  /**
+   * Runs one statement under READ COMMITTED. Our SQL functions take a lock and then read, which is correct only if each
+   * read sees the latest commits.
+   */
   query<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
     if (this.#readCommitted || this.#inTransaction) return this.bare(sql, values);
     return this.transaction(() => this.bare(sql, values));
   }
 
-  /** A statement that is never put in a transaction of its own. */
+  /** Runs a statement as it is, with no transaction around it. */
   async bare<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
     try {
       return (await this.#client.query(sql, values)).rows;

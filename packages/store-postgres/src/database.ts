@@ -7,19 +7,21 @@ import { createPool, DriverFailure } from "./driver.ts";
 import { awaitVersion, type Layout, migrate } from "./migrate.ts";
 import { type Settings, settingsOf } from "./settings.ts";
 
-/** A wrong address should be reported soon, so opening is less patient than later calls. */
+/** Opening retries for less time than later calls, so that a wrong address is reported quickly. */
 const OPEN_RETRY_MS = 3000;
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [10, 500];
 const STILL_READ_ONLY_MS = 60_000;
-/** For a statement whose work grows with the data, such as a migration. */
+/** The silence timeout for a statement whose work grows with the data, such as a migration. */
 export const LONG_SILENCE_MS = 15 * 60_000;
 
 export interface RunOptions extends Partial<Pick<Settings, "retryMs" | "silenceMs">> {
-  /** Whether a write may have been committed unheard, given that an attempt was or was not cut off. */
+  /**
+   * Whether the final error should say that the write may have been committed. `cutOff`: an attempt broke off midway.
+   */
   inDoubt?(cutOff: boolean): boolean;
 }
 
-/** A pool on one database. Whatever runs on it may run twice, because a reply can be lost after the commit. */
+/** A connection pool with retries. Work must be safe to repeat, because a reply can be lost after the commit. */
 export class Database {
   readonly settings: Settings;
   readonly #pool: Pool;
@@ -27,9 +29,9 @@ export class Database {
   readonly #layout: Layout;
   readonly #running = new Set<Promise<unknown>>();
   #readCommitted = true;
-  /** A call has waited for the server in vain, and none has reached it since. */
-  #away = false;
-  /** A write has waited in vain for the server to take writes, as on a standby. */
+  /** A call ran out of retries without connecting, and none has connected since. */
+  #isUnreachable = false;
+  /** Set when a write ran out of retries on a read-only server, such as a standby. Until then, writes fail at once. */
   #readOnlyUntil = 0;
   #closing: Promise<void> | undefined;
 
@@ -64,7 +66,10 @@ export class Database {
     return (await this.query<{ value: T }>(sql, values, options))[0]?.value;
   }
 
-  /** Runs `work`, and again on another connection after a failure that may pass. `cutOff` tells it of such a run. */
+  /**
+   * Runs `work`, and retries transient failures on another connection. `cutOff` is true if an earlier attempt broke off
+   * midway, and so may have committed.
+   */
   async run<T>(work: (connection: Connection, cutOff: boolean) => Promise<T>, options: RunOptions = {}): Promise<T> {
     if (this.#closing) throw ledgerClosed();
     const running = this.#retrying(work, options);
@@ -106,20 +111,21 @@ export class Database {
           Math.max(silenceMs, this.settings.silenceMs),
           this.#readCommitted,
         );
-        this.#away = false;
+        this.#isUnreachable = false;
         return await work(connection, cutOff);
       } catch (error) {
         if (!(error instanceof DriverFailure)) throw error;
         // A server that is read-only has refused the write, so there is no doubt about it.
-        cutOff ||= connection !== undefined && error.mayPass && !error.isReadOnly;
+        cutOff ||= connection !== undefined && error.isTransient && !error.isReadOnly;
         deadline ??= performance.now() + retryMs;
         const isLate = performance.now() >= deadline;
-        // Work goes on without projections, so once they are known to be away, no call waits for them afresh.
+        // Sessions can work without stored projections, so once that database is known to be down, calls to it fail at
+        // once.
         const isProjections = this.#layout.part === "projections";
-        this.#away ||= isLate && !connection && isProjections;
+        this.#isUnreachable ||= isLate && !connection && isProjections;
         const staysReadOnly = error.isReadOnly && isProjections && performance.now() < this.#readOnlyUntil;
         if (error.isReadOnly && (isLate || staysReadOnly)) this.#readOnlyUntil = performance.now() + STILL_READ_ONLY_MS;
-        if (!error.mayPass || this.#closing || isLate || staysReadOnly || (this.#away && !connection))
+        if (!error.isTransient || this.#closing || isLate || staysReadOnly || (this.#isUnreachable && !connection))
           throw this.#explain(error, inDoubt?.(cutOff) ?? false);
       } finally {
         await connection?.release();

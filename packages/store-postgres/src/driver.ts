@@ -4,15 +4,21 @@ import type { Settings } from "./settings.ts";
 
 const CONNECT_MS = 10_000;
 const BYTEA = 17;
-/** By type. Any other is read as text. The driver's own table is global, and the application may have changed it. */
+/**
+ * Parsers by type OID; other types are read as text. The driver's own table is global, and an application may change
+ * it.
+ */
 const PARSERS = new Map<number, (text: string) => unknown>([
   [16, (text) => text === "t"],
   [BYTEA, parseBytea],
   // int8, int2, int4 and float8. No stored integer is past 2^53.
   ...[20, 21, 23, 701].map((oid) => [oid, Number] as const),
 ]);
-/** A lost connection, a server that is stopping, starting, full or read-only, a deadlock, or a transaction left idle. */
-const PASSING_STATES = /^(08...|57P0[1235]|53300|40001|40P01|25P03|25006)$/;
+/**
+ * SQLSTATEs worth a retry: a lost connection; a server that is stopping, starting, full or read-only; a deadlock or
+ * serialisation failure; a transaction left idle.
+ */
+const TRANSIENT_STATES = /^(08...|57P0[1235]|53300|40001|40P01|25P03|25006)$/;
 const URL_SHAPE = "Write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded";
 
 const badUrl = (problem: string): RunledgerError =>
@@ -39,8 +45,8 @@ export class DriverFailure extends Error {
     return this.state === "57014" || this.state === "55P03";
   }
 
-  get mayPass(): boolean {
-    return this.state === undefined || PASSING_STATES.test(this.state);
+  get isTransient(): boolean {
+    return this.state === undefined || TRANSIENT_STATES.test(this.state);
   }
 }
 
@@ -67,7 +73,7 @@ function hasStrayAt(url: string): boolean {
   return [path, query.replace(/=[^&]*/g, ""), fragment].some((part) => part.includes("@"));
 }
 
-/** A pool that has yet to connect, and words for its database that hold no password. */
+/** Makes a pool, which connects on first use. `where` names the database in errors, without the password. */
 export async function createPool(url: string, settings: Settings): Promise<{ pool: pg.Pool; where: string }> {
   const { Client, Pool } = await loadDriver();
   const config: pg.PoolConfig = {
@@ -88,13 +94,13 @@ export async function createPool(url: string, settings: Settings): Promise<{ poo
     throw badUrl(isFile ? "A certificate or key file that it names cannot be read" : URL_SHAPE);
   }
   const pool = new Pool(config);
-  // An error event with no listener ends the process. The pool drops an idle connection, and a busy one fails its query.
+  // Unhandled, these events would end the process. The pool drops a broken idle connection; a busy one fails its query.
   pool.on("error", () => undefined);
   pool.on("connect", (client) => client.on("error", () => undefined));
   return { pool, where: `the PostgreSQL database ${quote(target.database ?? "")} at ${target.host}:${target.port}` };
 }
 
-/** In either of the forms that the server's `bytea_output` selects. */
+/** Parses both the hex and the escape format, either of which the server's `bytea_output` may select. */
 function parseBytea(text: string): Buffer {
   if (text.startsWith("\\x")) return Buffer.from(text.slice(2), "hex");
   const unescaped = text.replace(/\\(\\|[0-7]{3})/g, (_, code: string) =>

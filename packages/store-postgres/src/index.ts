@@ -8,7 +8,7 @@ import { postgresWork } from "./work-store.ts";
 
 export { openPostgresLedger } from "./ledger-store.ts";
 
-/** The projection, archive, lease and work stores in the database at `url`. Their tables are made if they are missing. */
+/** The projection, archive, lease and work stores in the database at `url`. Missing tables are created. */
 export async function openPostgresProjections(url: string): Promise<DerivedStores> {
   const db = await Database.open(url, PROJECTIONS_LAYOUT, true);
   return {

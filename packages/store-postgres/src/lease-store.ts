@@ -2,7 +2,7 @@ import type { LeaseStore } from "@runledger/projections";
 import type { Database } from "./database.ts";
 
 const IS_FREE = "leases.holder IN ($2, $4) OR leases.until <= $5";
-// The row is written even when the claim fails: only then does the statement give a holder that has just committed.
+// The row is updated even when the claim fails, because only then does RETURNING see a holder that has just committed.
 const CLAIM = `
   INSERT INTO runledger.leases VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET
     holder = CASE WHEN ${IS_FREE} THEN excluded.holder ELSE leases.holder END,

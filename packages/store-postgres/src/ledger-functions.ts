@@ -1,5 +1,5 @@
-// Every write is one call of a function: one round trip, with cached plans and no prepared statement for a pooler to
-// lose. Locks are taken in one order: the session's row, then media by digest.
+// Every write is one call of a SQL function: one round trip, with cached plans, and no prepared statement that a pooler
+// could lose. To avoid deadlocks, locks are taken in one order: the session's row, then media by digest.
 
 // A cached plan that was made while a table was small must still use the index.
 const PLPGSQL = "LANGUAGE plpgsql SET enable_seqscan = off";
@@ -10,7 +10,7 @@ const writer = (name: string, parameters: string, returns: string, body: string)
   SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$ ${body} $$;
   REVOKE ALL ON FUNCTION runledger.${name} FROM PUBLIC;`;
 
-// It lasts to the commit. A stronger setting, such as remote_apply, is left as it is.
+// Makes this transaction's commit synchronous. A stronger setting, such as remote_apply, is left as it is.
 const SYNCED = `
   IF current_setting('synchronous_commit') = 'off' THEN PERFORM set_config('synchronous_commit', 'on', true); END IF`;
 const upkeep = (state: "on" | "off"): string => `PERFORM set_config('runledger.upkeep', '${state}', true)`;
@@ -43,7 +43,8 @@ const SESSION = "_uid text, _created_at bigint, _parent_uid text, _parent_seq bi
 /** The seq of the last event of the session `s`, or null. */
 export const LAST_SEQ = "(SELECT e.seq FROM runledger.events e WHERE e.session = s.id ORDER BY e.seq DESC LIMIT 1)";
 
-// Each statement sees what was committed while the one before it waited for a lock.
+// Deletes the media that only these events use. The statements are separate so that each sees what was committed while
+// the one before it waited for a lock.
 const freeMedia = (seqs: string): string => `
   named := ARRAY(SELECT digest FROM runledger.blob_uses WHERE session = s.id AND ${seqs});
   PERFORM FROM runledger.blobs WHERE digest = ANY (named) ORDER BY digest FOR UPDATE;
@@ -51,8 +52,9 @@ const freeMedia = (seqs: string): string => `
   DELETE FROM runledger.blobs WHERE digest = ANY (named)
   AND NOT EXISTS (SELECT FROM runledger.blob_uses WHERE digest = blobs.digest)`;
 
-// A batch that is sent again waits here for its first attempt, if that is still running, and then finds itself. If the
-// first attempt arrives later, the head has moved past it. With no _after_seq, this only locks and reports the head.
+// A resent batch waits on the session's lock for its first attempt, if that is still running, and then finds its
+// records stored. If the first attempt arrives later, it finds that the head has moved. With no _after_seq, this only
+// locks the session and reports its head.
 const APPEND = writer(
   "append_events",
   `_uid text, _key text, _after_seq bigint, _after_hash text, _resent boolean, ${BATCH},
@@ -79,9 +81,9 @@ const APPEND = writer(
   END`,
 );
 
-// The usual append, of one record with no media on the head that was expected, without the cost of arrays. In any other
-// case it stores nothing, and leaves finding out why to append_events. It waits for no lock, so that the calls which
-// share a commit can neither deadlock nor hold each other up.
+// The common case without the cost of arrays: one record, no media, and the expected head. In any other case it stores
+// nothing and returns false, and append_events finds out why. It waits for no lock, so that the calls in a group commit
+// can neither deadlock nor delay each other.
 const APPEND_ONE = writer(
   "append_event",
   "_uid text, _after_hash bytea, _seq bigint, _type text, _hash bytea, _key text, _record bytea",
@@ -191,7 +193,7 @@ const TRUNCATE = writer(
   END`,
 );
 
-const SET_CHORE = writer(
+const SET_PENDING_OPERATION = writer(
   "set_chore",
   "_id text, _note text",
   "void",
@@ -203,8 +205,9 @@ const SET_CHORE = writer(
   END`,
 );
 
-// An append that found the mark set leaves it alone, so the head is compared only once the row is locked. A session
-// that has grown goes to the back of the list. Losing this commit only repeats a delivery, so it is not synced.
+// An append does not touch `dirty_since` if it is set, so the head is compared only once the row is locked. A session
+// that has grown stays dirty, and goes to the back of the list. Losing this commit only repeats a delivery, so it is
+// not synced.
 const CLEAR_DIRTY = writer(
   "clear_dirty",
   "_uids text[], _seqs bigint[]",
@@ -252,7 +255,7 @@ export const LEDGER_FUNCTIONS = [
   SET_NAME,
   ERASE,
   TRUNCATE,
-  SET_CHORE,
+  SET_PENDING_OPERATION,
   CLEAR_DIRTY,
   READERS,
 ].join("");

@@ -30,7 +30,7 @@ export function sessionValues({ uid, createdAt, parent }: Omit<SessionInfo, "nam
   return [uid, createdAt, parent?.uid, parent?.seq];
 }
 
-/** A batch as the functions take it: a column at a time. */
+/** A batch as arguments of the SQL functions: one array per column. */
 export function batchValues(records: readonly NewRecord[], blobs: Blobs = new Map()): unknown[] {
   const [bodies, media] = [records.map(({ bytes }) => bytes), [...blobs.values()]];
   if ([...bodies, ...media].reduce((sum, bytes) => sum + bytes.length, 0) > MAX_BATCH_BYTES)

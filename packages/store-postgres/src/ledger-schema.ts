@@ -42,7 +42,8 @@ const TABLES = `
 
   CREATE TABLE runledger.chores (id text COLLATE "C" PRIMARY KEY, note text NOT NULL);`;
 
-// This stops a mistake by any role. What stops intent is a role with no right to write these tables.
+// These triggers stop accidental changes by any role. To stop deliberate ones, use a role that cannot write these
+// tables.
 const GUARD = `
   CREATE FUNCTION runledger.refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
   BEGIN

@@ -53,7 +53,7 @@ export async function openPostgresLedger(url: string, options: { create: boolean
 
 function dirtyList(db: Database): DirtyList {
   return {
-    // Oldest first, so that sessions which never rest cannot keep another off the page.
+    // Oldest first, so that constantly busy sessions cannot starve the others.
     marked: (limit) =>
       db.query<Change>(
         `SELECT uid, coalesce(${LAST_SEQ}, 0) AS seq FROM runledger.sessions s

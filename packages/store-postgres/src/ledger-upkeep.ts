@@ -13,7 +13,7 @@ import { vacuum } from "./vacuum.ts";
 const LONG = { silenceMs: LONG_SILENCE_MS };
 
 export function postgresUpkeep(db: Database): Upkeep {
-  /** Whether the function did as asked for a session that must exist. */
+  /** Calls a SQL function on a session that must exist. Returns `false` if the function refused. */
   async function change(name: string, uid: string, values: unknown[], options?: typeof LONG): Promise<boolean> {
     const status = await write(db, name, () => [uid, ...values], options);
     if (status === "missing") throw sessionNotFound(uid);

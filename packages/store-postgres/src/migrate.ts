@@ -12,7 +12,7 @@ export interface Layout {
 
 /** "runledgr" in ASCII. Both parts take the same lock, because either may be the one to make the schema. */
 const LOCK = "SELECT pg_advisory_xact_lock(x'72756e6c65646772'::bigint)";
-/** A role's limits are meant for its queries. `transaction_timeout` exists from version 17. */
+/** Lifts the role's timeouts, which a migration may exceed. `transaction_timeout` exists from version 17. */
 const NO_TIMEOUTS = `SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;
   SELECT set_config(name, '0', true) FROM pg_catalog.pg_settings WHERE name = 'transaction_timeout'`;
 
@@ -45,7 +45,7 @@ async function schemaVersion(connection: Connection, layout: Layout, where: stri
   );
 }
 
-/** `schemaVersion`, with patience for a migration that has locked the table of versions. */
+/** `schemaVersion` without timeouts, since another process's migration may have locked the `migrations` table. */
 export function awaitVersion(connection: Connection, layout: Layout, where: string): Promise<number> {
   return connection.transaction(async () => {
     await connection.query(NO_TIMEOUTS);
@@ -53,7 +53,10 @@ export function awaitVersion(connection: Connection, layout: Layout, where: stri
   });
 }
 
-/** Applies what is missing, all or none. Of several processes one does so, and the others wait and find it done. */
+/**
+ * Applies the missing migrations in one transaction. If several processes race, one migrates and the others wait for
+ * it.
+ */
 export function migrate(connection: Connection, layout: Layout, where: string): Promise<void> {
   return connection.transaction(async () => {
     await connection.query(NO_TIMEOUTS);

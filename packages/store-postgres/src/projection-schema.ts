@@ -1,7 +1,7 @@
 import type { Layout } from "./migrate.ts";
 import { WORK } from "./work-schema.ts";
 
-// A commit that a crash takes back is replayed, so it need not wait for the disk.
+// These commits do not wait for the disk: whatever a crash loses is rebuilt by replay.
 const UNSYNCED = "PERFORM set_config('synchronous_commit', 'off', true)";
 // A function's plans are cached, and one that was made while a table was small must still use the index.
 const PLPGSQL = "LANGUAGE plpgsql SET enable_seqscan = off";

@@ -52,7 +52,7 @@ async function commitAll(db: Database, batch: Committing[]): Promise<(boolean | 
   const commits = batch.map(({ owner: { session, projector, version }, commit, fence }, place) => {
     const { name, base, cursor, snapshot, rows } = commit;
     last += rows.length;
-    const stretch = { snapshot: snapshot && snapshots.push(snapshot), first: last - rows.length + 1, last };
+    const slice = { snapshot: snapshot && snapshots.push(snapshot), first: last - rows.length + 1, last };
     return {
       place,
       session,
@@ -63,7 +63,7 @@ async function commitAll(db: Database, batch: Committing[]): Promise<(boolean | 
       name,
       base,
       ...cursor,
-      ...stretch,
+      ...slice,
     };
   });
   const rows = batch.flatMap(({ commit }) => commit.rows);

@@ -9,8 +9,8 @@ interface Single {
   record: NewRecord;
 }
 
-/** `unheard` may have been committed. `declined` was not, and the full append must find out why. */
-type Result = "stored" | "declined" | "unheard";
+/** `unknown` may have been committed. `declined` was not, and the full append must find out why. */
+type Result = "stored" | "declined" | "unknown";
 
 export type SharedAppend = (single: Single) => Promise<Result>;
 
@@ -33,13 +33,13 @@ function columnsOf([first = [], ...rest]: unknown[][]): unknown[] {
   });
 }
 
-/** Lets the sessions of a process that append at the same moment share a round trip and a commit. It never retries. */
+/** Group commit: appends to different sessions at the same moment share a round trip and a commit. It never retries. */
 export function sharedAppend(db: Database): SharedAppend {
   async function send(singles: Single[]): Promise<Result[]> {
     const rows = singles.map(valuesOf);
     let failure: Result = "declined";
     const inDoubt = (cutOff: boolean): boolean => {
-      if (cutOff) failure = "unheard";
+      if (cutOff) failure = "unknown";
       return cutOff;
     };
     try {
@@ -47,7 +47,7 @@ export function sharedAppend(db: Database): SharedAppend {
       const replies = await db.query<{ stored: boolean }>(sql, values, { retryMs: 0, inDoubt });
       return replies.map(({ stored }) => (stored ? "stored" : "declined"));
     } catch {
-      // Each append goes on alone, and meets the error itself if it lasts.
+      // Each append is then retried on its own, and reports the error if it persists.
       return singles.map(() => failure);
     }
   }

@@ -2,12 +2,16 @@ import type { Remnant } from "@runledger/ledger";
 import { type Database, LONG_SILENCE_MS } from "./database.ts";
 import { DriverFailure } from "./driver.ts";
 
-/** VACUUM FULL would overwrite more, but it stops every session for as long as it takes to copy the tables. */
+/**
+ * Runs a plain VACUUM, and lists where erased bytes remain. VACUUM FULL would remove more, but blocks every session
+ * while it copies the tables.
+ */
 export async function vacuum(db: Database, tables: string): Promise<Remnant[]> {
   await db.run(
     (connection) =>
       connection.bare(`VACUUM (TRUNCATE false) ${tables}`).catch((error: unknown) => {
-        // It cannot run in a transaction, so a role's timeouts cannot be lifted for it. Autovacuum will do the same.
+        // VACUUM cannot run in a transaction, so the role's timeouts cannot be lifted. If it times out, autovacuum does
+        // it later.
         if (!(error instanceof DriverFailure && error.isTimeout)) throw error;
       }),
     { silenceMs: LONG_SILENCE_MS },

@@ -1,17 +1,18 @@
 // Each operation is one call of a function, so a worker that is paused never holds a transaction open. Jobs are locked
 // in the order of their keys, and before cursors, so that no two calls can deadlock.
 
-// Cached plans must use the indexes even if they were made while the tables were small. The high cost that this gives
-// the scan of the few projectors would set off the JIT compiler.
+// Cached plans must use the indexes even if they were made while the tables were small. Disabling scans inflates the
+// estimated cost of reading the small `projectors` table, which would trigger JIT compilation, so that is off too.
 const PLPGSQL = "LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off";
-// A claim or an outcome that a crash takes back leaves the job to be done again.
+// These commits do not wait for the disk: if a crash loses a claim or an outcome, the job is done again.
 const UNSYNCED = "PERFORM set_config('synchronous_commit', 'off', true)";
 
 /** The server's clock, in milliseconds since 1970. */
 export const NOW = "(extract(epoch FROM statement_timestamp()) * 1000)::bigint";
 
 const OF_PROJECTOR = "projector = _projector AND version = _version";
-// An index on the plain columns could be chosen for finding work, which would then read every idle job.
+// Matches an expression index. With an index on the plain columns, the planner might use it to find due jobs, and read
+// every idle job.
 const ALL_JOBS = "projector || '/' || version::text = _projector || '/' || _version::text";
 const IS_GIVEN = "session = given.session AND projector = given.projector AND version = given.version";
 const HELD = `${IS_GIVEN} AND holder = given.holder AND epoch = given.epoch`;
@@ -38,7 +39,7 @@ const TABLES = `
     version bigint NOT NULL,
     -- When it may next be claimed, which for a held job is the end of its lease. Null while it is idle.
     due bigint,
-    -- When the oldest news that it has yet to serve came, and the first news since it was claimed.
+    -- The times of the oldest change that it has not projected, and of the first change since it was claimed.
     since bigint,
     again bigint,
     -- The holder stays after the job is done, and the epoch does not.
@@ -55,7 +56,7 @@ const TABLES = `
   CREATE SEQUENCE runledger.epochs;
   CREATE TABLE runledger.feed (id integer PRIMARY KEY CHECK (id = 1), position text NOT NULL);`;
 
-const ROSTER = `
+const REGISTRY = `
   CREATE FUNCTION runledger.enlist(_projectors json, _lease_ms bigint) RETURNS void ${PLPGSQL} AS $$
   DECLARE _projector text; _version bigint;
   BEGIN
@@ -84,8 +85,9 @@ const ROSTER = `
     RETURN removed = _limit;
   END $$;`;
 
-// These wait for the disk: the ledger, which may be another database, forgets news that was handed over.
-const NEWS = `
+// These commits are synced, because the ledger, which may be another database, does not deliver a change twice once it
+// is acknowledged.
+const CHANGES = `
   CREATE FUNCTION runledger.announce(_sessions text[], _position text) RETURNS void ${PLPGSQL} AS $$
   DECLARE t bigint := ${NOW};
   BEGIN
@@ -111,7 +113,7 @@ const NEWS = `
     SELECT unnest(_sessions), _projector, _version, ${NOW} ON CONFLICT DO NOTHING;
   END $$;`;
 
-const HOLDS = `
+const CLAIMS = `
   CREATE FUNCTION runledger.claim_jobs(
     _holder text, _projectors json, _lease_ms bigint, _live integer, _backfill integer, _grace_ms bigint
   ) RETURNS SETOF json ${PLPGSQL} SET enable_sort = off AS $$
@@ -176,4 +178,4 @@ const HOLDS = `
     RETURN NOT FOUND;
   END $$;`;
 
-export const WORK = TABLES + ROSTER + NEWS + HOLDS;
+export const WORK = TABLES + REGISTRY + CHANGES + CLAIMS;

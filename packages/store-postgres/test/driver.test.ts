@@ -32,8 +32,8 @@ test.each([
   ["a deadlock", { severity: "ERROR", code: "40P01" }, true],
   ["a wrong password", { severity: "FATAL", code: "28P01" }, false],
   ["a missing right", { severity: "ERROR", code: "42501" }, false],
-])("%s is or is not retried", (_, fields, isTransient) => {
-  expect(new DriverFailure(Object.assign(new Error("No."), fields)).mayPass).toBe(isTransient);
+])("only a transient failure is retried: %s", (_, fields, isTransient) => {
+  expect(new DriverFailure(Object.assign(new Error("No."), fields)).isTransient).toBe(isTransient);
 });
 
 test("byte arrays are sent in PostgreSQL's binary form of an array", () => {

@@ -11,13 +11,15 @@ import { createOwnerOnly, removeDatabase } from "./files.ts";
 const PAGES_AT_ONCE = 256;
 const MAX_TRIES = 5;
 
-/** A connection in a read transaction, and whether its locks still keep checkpoints off what it reads. */
+/** A connection in a read transaction. `isSound` is false once it has lost the locks that protect what it reads. */
 interface Snapshot {
   source: Database;
   isSound(): boolean;
 }
 
-/** Copies a database a few pages at a time, while writers go on. `take` runs `begin` when it is safe to open the file. */
+/**
+ * Copies a database a few pages at a time, while writers go on. `take` calls `begin` once it is safe to open the file.
+ */
 export async function copySnapshot(
   Driver: Driver,
   path: string,
@@ -42,7 +44,7 @@ export async function copySnapshot(
 
 /** Writes a copy of the file at `target`, which appears only once it is whole and synced. It gives the copy's size. */
 export async function backUp(file: DatabaseFile, target: string): Promise<number> {
-  // A WAL or projections that are there already would be taken for the copy's.
+  // SQLite would apply an existing WAL to the copy, and existing projections would belong to another ledger.
   const folder = dirname(target);
   if ((await readdir(folder).catch(() => [])).some((name) => /^(ledger|projections)\.db/.test(name)))
     throw new RunledgerError("invalid_input", `${folder} holds a store already. Back up into a new folder.`);

@@ -2,7 +2,9 @@ import type { Database } from "better-sqlite3";
 import { perConnection } from "./connection.ts";
 import { stalePagesInWal, zeroStaleBytes } from "./free-space.ts";
 
-/** Syncing a file that grows takes twice as long, so the WAL is kept short, and is soon written over. */
+/**
+ * Checkpoint after this many WAL frames. A short WAL is soon reused, and syncing a file that grows takes twice as long.
+ */
 const MAX_FRAMES = 256;
 
 type Progress = { busy: number; log: number; checkpointed: number };
@@ -24,8 +26,9 @@ export function isCheckpointDue(db: Database): boolean {
 }
 
 /**
- * Copies the WAL into the database, whose descriptor is `fd`, and zeroes the stale bytes in those pages and in `pages`.
- * Doing that as they arrive leaves an erasure little to write. It gives `false` if another connection is in the way.
+ * Runs a WAL checkpoint, then zeroes the stale bytes (see free-space.ts) in the pages that it copied and in `pages`.
+ * Zeroing at every checkpoint leaves little for an erasure to write. `fd` is the database file. Returns `false` if
+ * another connection is in the way.
  */
 export function checkpoint(db: Database, fd: number, pages: readonly number[] = []): boolean {
   const version = (): unknown => db.pragma("data_version", { simple: true });
@@ -35,7 +38,7 @@ export function checkpoint(db: Database, fd: number, pages: readonly number[] = 
   const pageBytes = pageBytesOf(db);
   const stale = [...stalePagesInWal(`${db.name}-wal`, progress.log, pageBytes), ...pages];
   if (stale.length === 0) return true;
-  // With the write lock held and nothing new in the WAL, no checkpoint has anything to write.
+  // Holding the write lock with nothing new in the WAL ensures that no other checkpoint writes these pages meanwhile.
   return db
     .transaction(() => {
       if (version() !== before) return false;
@@ -45,7 +48,7 @@ export function checkpoint(db: Database, fd: number, pages: readonly number[] = 
     .immediate();
 }
 
-/** Cuts the WAL to nothing, and has every connection drop the pages that it has cached, stale bytes and all. */
+/** Truncates the WAL. That also makes every connection drop its cached pages, which may hold stale bytes. */
 export function emptyWal(db: Database): boolean {
   db.pragma("shrink_memory");
   return statements(db).truncate()?.busy === 0;

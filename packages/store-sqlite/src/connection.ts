@@ -10,7 +10,7 @@ import { type Layout, migrate, versionOf } from "./layout.ts";
 /** In place of a path: a database that is gone once it is closed. */
 export const IN_MEMORY = ":memory:";
 
-// SQLite's own waiting blocks the event loop, so it gets a moment and the rest is waited out by `whenUnlocked`.
+// SQLite's busy timeout blocks the event loop, so it is kept short. `whenUnlocked` does the rest of the waiting.
 const BUSY_TIMEOUT_MS = 25;
 
 export type Driver = typeof Sqlite;
@@ -36,17 +36,20 @@ export function startReading(db: Database): void {
   db.pragma("schema_version");
 }
 
-/** Checks whose file this is, and puts it in WAL mode. Several processes may do so at once, on a new file too. */
+/**
+ * Checks that the file is runledger's, and puts it in WAL mode. Several processes may do so at once, even on a new
+ * file.
+ */
 export function configure(db: Database, layout: Layout, create: boolean): void {
   if (versionOf(db, layout) === undefined && !create) throw storeNotFound(db.name);
   db.pragma("journal_mode = WAL");
-  // The system caches the file too, and the driver's 16 MB would only add to this process's memory.
+  // The operating system caches the file too, so the driver's default cache of 16 MB would only waste memory.
   db.exec(`PRAGMA synchronous = ${layout.synchronous}; PRAGMA cache_size = -4000; PRAGMA secure_delete = ON`);
   if (layout.synchronous === "FULL") db.pragma("fullfsync = ON");
   startReading(db);
 }
 
-/** A plain connection to an up-to-date database, for one that no other process uses. */
+/** Opens and migrates a database that no other process uses, so that it needs none of `SharedFile`'s checks. */
 export async function connect(path: string, layout: Layout, create: boolean): Promise<Database> {
   if (create && path !== IN_MEMORY) createOwnerOnly(path);
   const Driver = await loadDriver();
@@ -58,7 +61,7 @@ export async function connect(path: string, layout: Layout, create: boolean): Pr
   );
 }
 
-/** Gives a function that makes statements once for each connection, since a file may be opened anew at any time. */
+/** Caches prepared statements per connection, because a file may be reopened at any time. */
 export function perConnection<Statements>(prepare: (db: Database) => Statements): (db: Database) => Statements {
   const prepared = new WeakMap<Database, Statements>();
   return (db) => {

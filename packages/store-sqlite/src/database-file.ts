@@ -1,14 +1,16 @@
 import type { Database } from "better-sqlite3";
 
-/** Tells whether the database holds what a write has stored. */
-export type Witness = (db: Database) => boolean;
+/** Tells whether the database still holds what a write stored. It detects a WAL that was deleted or overwritten. */
+export type WriteCheck = (db: Database) => boolean;
 
-/** A database, however it is reached. Work on it is synchronous, and runs again while another process has the lock. */
+/**
+ * A shared, read-only or private database. `work` is synchronous, and is retried while another process has the lock.
+ */
 export interface DatabaseFile {
   read<T>(work: (db: Database) => T): Promise<T>;
-  /** It resolves only if the commit is where the next process will find it. */
-  write<T>(work: (db: Database) => T, witness?: Witness): Promise<T>;
-  /** Removes every copy of deleted content. With `false`, a reader is in the way, and it is done once that has left. */
+  /** Resolves only if the commit is in files that the next process to open the database will find. */
+  write<T>(work: (db: Database) => T, isStored?: WriteCheck): Promise<T>;
+  /** Removes every copy of deleted content. `false` means that a reader is in the way, and the scrub is postponed. */
   scrub(): Promise<boolean>;
   /** Copies the database as of one moment into the empty file at `path`. */
   copyTo(path: string): Promise<void>;

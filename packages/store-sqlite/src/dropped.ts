@@ -1,8 +1,11 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import type { Database } from "better-sqlite3";
 import type { ProjectionFile } from "./projection-file.ts";
 
-/** Stands for the session in what has been dropped at one stroke, and is yet to be freed. No uid starts with it. */
+/**
+ * Dropping a session's projections only replaces its uid with this marker, which no uid starts with. `freeDropped`
+ * deletes the rows afterwards.
+ */
 export const DROPPED = "-";
 
 const [ROWS_AT_ONCE, CHUNKS_AT_ONCE] = [512, 128];
@@ -12,10 +15,10 @@ const USES = `SELECT chunk, holder FROM chunk_uses WHERE holder IN (SELECT id FR
 /** Frees dropped projections and evicted chunks a few at a time, so that a long session holds up no other. */
 export async function freeDropped(file: ProjectionFile): Promise<void> {
   const { write } = file.using(prepare);
-  while (await write((freeSome) => freeSome())) await nextTurn();
+  while (await write((freeSome) => freeSome())) await setImmediate();
 }
 
-/** The function that it gives tells whether there may be more. */
+/** The returned function frees one batch, and tells whether there may be more. */
 function prepare(db: Database): () => boolean {
   const rows = db.prepare(
     `DELETE FROM rows WHERE rowid IN (SELECT rowid FROM rows WHERE owner IN (${CURSORS}) LIMIT ${ROWS_AT_ONCE})`,

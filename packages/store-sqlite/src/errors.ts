@@ -21,7 +21,7 @@ export function isBusy(error: unknown): boolean {
   return sqliteCode(error instanceof RunledgerError ? error.cause : error).startsWith("SQLITE_BUSY");
 }
 
-/** An obstacle that is waited out like another connection's lock. */
+/** An error that `whenUnlocked` retries, as it does SQLite's own SQLITE_BUSY. */
 export function busy(reason: string): Error {
   return Object.assign(new Error(reason), { code: "SQLITE_BUSY" });
 }

@@ -1,7 +1,7 @@
 import { accessSync, closeSync, constants, existsSync, mkdirSync, openSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 
-/** What tells a file from another that took its name. It is `undefined` if there is none. */
+/** The file's device and inode, which differ if another file takes its name. `undefined` if there is no such file. */
 export function identityOf(path: string): string | undefined {
   const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
   return stats && identityIn(stats);
@@ -17,7 +17,7 @@ export function revisionOf(path: string): string | undefined {
   return stats && `${identityIn(stats)} ${stats.size} ${stats.mtimeNs}`;
 }
 
-/** Whether the database, or the folder that its WAL goes in, is there and may not be written. */
+/** Whether the database or its folder, where the WAL goes, exists and is not writable. */
 export function isReadOnly(path: string): boolean {
   return [dirname(path), path].some((each) => {
     try {
@@ -29,10 +29,10 @@ export function isReadOnly(path: string): boolean {
   });
 }
 
-/** SQLite gives its WAL and shared-memory files the mode of this one. */
+/** Creates an empty database file that only its owner can use. SQLite gives the WAL and `-shm` file the same mode. */
 export function createOwnerOnly(path: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  // A deleted database's WAL and `-shm` file, which some process may still have open, are not the new one's.
+  // Remove the WAL and `-shm` file of a deleted database, so that the new one does not adopt them.
   for (const left of [`${path}-wal`, `${path}-shm`])
     if (existsSync(left) && !existsSync(path)) rmSync(left, { force: true });
   // An existing file must not be opened here: closing any descriptor drops this process's locks on it.

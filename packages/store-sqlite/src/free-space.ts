@@ -22,7 +22,8 @@ type Range = [from: number, to: number];
 function staleRanges(page: Buffer, pageCount: number): Range[] {
   const type = page.readUInt8(0);
   const header = HEADER_BYTES.get(type);
-  // Other pages start with a page number, which only in a file of over 128 GiB can look like a type.
+  // Overflow and freelist pages start with a page number, whose first byte looks like a type only in a file over 128
+  // GiB.
   if (header === undefined || page.readUInt32BE(0) <= pageCount) return [];
   const [pointersEnd, content] = [header + 2 * page.readUInt16BE(3), page.readUInt16BE(5) || 65_536];
   if (pointersEnd > content || content > page.length) return [];
@@ -73,8 +74,8 @@ export async function stalePagesInFile(fd: number, pageBytes: number): Promise<n
 }
 
 /**
- * No checkpoint may run meanwhile. Readers may: they never look at these bytes. No other byte is written, so a crash at
- * any point leaves the same database.
+ * Zeroes the stale bytes of these pages in the file. The caller must keep checkpoints out meanwhile. Readers may go on,
+ * since they never look at these bytes. No other byte is written, so a crash at any point leaves the same database.
  */
 export function zeroStaleBytes(fd: number, pages: Iterable<number>, pageBytes: number): void {
   const pageCount = fstatSync(fd).size / pageBytes;

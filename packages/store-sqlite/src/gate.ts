@@ -5,20 +5,23 @@ import { type Driver, openFile } from "./connection.ts";
 import { busy } from "./errors.ts";
 import { createOwnerOnly, identityOf } from "./files.ts";
 
-/** Readers pass beside one writer. Opening and closing may reset or delete the WAL's files, so they pass alone. */
-export type Passage = "read" | "write" | "alone";
+/**
+ * Readers share the gate with one writer. Opening and closing are exclusive, since they may reset or delete the WAL.
+ */
+export type GateMode = "read" | "write" | "exclusive";
 
 interface Lock {
   db: Database;
   path: string;
   identity: string | undefined;
-  statements: Record<"read" | "look" | "write" | "alone" | "leave", Statement>;
+  statements: Record<"read" | "look" | "write" | "exclusive" | "leave", Statement>;
 }
 
 /**
- * A second lock on a database, on an empty file far from its folder. A process loses its POSIX locks on a file when any
- * of its threads closes that file, even in the middle of a commit, and whatever reads the folder does so. Like SQLite's
- * own locks, this one ends with its process. Where the file cannot be made, those are all there is.
+ * A second lock on a database, held on an empty SQLite file outside the store's folder. POSIX drops a process's locks
+ * on a file when any of its threads closes that file, so an agent that greps its own store loses SQLite's locks, even
+ * in the middle of a commit. Like those locks, this one ends with its process. If the lock file cannot be created, the
+ * gate does nothing.
  */
 export class Gate {
   readonly #open: () => Lock | undefined;
@@ -30,8 +33,8 @@ export class Gate {
     this.#open = () => openLock(Driver, name, uid);
   }
 
-  pass<T>(passage: Passage, work: () => T): T {
-    const lock = this.#enter(passage) ?? this.#enter(passage);
+  pass<T>(mode: GateMode, work: () => T): T {
+    const lock = this.#enter(mode) ?? this.#enter(mode);
     if (!lock && !this.#isOpen) throw busy("its lock file keeps being removed");
     try {
       return work();
@@ -40,12 +43,15 @@ export class Gate {
     }
   }
 
-  /** Follows a file that something else has removed, such as a cleaner of temporary files. */
+  /**
+   * If the lock file was removed, as by a cleaner of temporary files, closes it so that the next `pass` makes a new
+   * one.
+   */
   refresh(): void {
     if (this.#lock && identityOf(this.#lock.path) !== this.#lock.identity) this.close();
   }
 
-  /** For the last process to close the database, while it passes alone. */
+  /** Deletes the lock file. Only the last process to close the database may, while it holds the gate exclusively. */
   remove(): void {
     if (this.#lock) rmSync(this.#lock.path, { force: true });
   }
@@ -56,16 +62,17 @@ export class Gate {
     this.#isOpen = false;
   }
 
-  #enter(passage: Passage): Lock | undefined {
+  #enter(mode: GateMode): Lock | undefined {
     if (!this.#isOpen) this.#lock = this.#open();
     this.#isOpen = true;
     const lock = this.#lock;
     if (!lock) return undefined;
-    lock.statements[passage].run();
+    lock.statements[mode].run();
     try {
-      if (passage === "read") lock.statements.look.get();
-      // The last process to close removes the file with the WAL, and whoever has lost its WAL passes alone next.
-      if (passage !== "alone" || identityOf(lock.path) === lock.identity) return lock;
+      if (mode === "read") lock.statements.look.get();
+      // The last process to close removes the lock file along with the WAL. A process that has lost its WAL reconnects
+      // in exclusive mode, so only that mode needs to check that the file is still there.
+      if (mode !== "exclusive" || identityOf(lock.path) === lock.identity) return lock;
     } catch (error) {
       lock.statements.leave.run();
       throw error;
@@ -101,7 +108,7 @@ function openLock(Driver: Driver, name: string, owner: number): Lock | undefined
       read: db.prepare("BEGIN"),
       look: db.prepare("PRAGMA schema_version"),
       write: db.prepare("BEGIN IMMEDIATE"),
-      alone: db.prepare("BEGIN EXCLUSIVE"),
+      exclusive: db.prepare("BEGIN EXCLUSIVE"),
       leave: db.prepare("ROLLBACK"),
     };
     return { db, path, identity, statements };

@@ -1,13 +1,14 @@
 import { closeSync, fstatSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from "node:fs";
 import { identityIn, identityOf } from "./files.ts";
 
-// A connection in WAL mode keeps two locks for as long as it is open. They end at these bytes of the two files.
+// A connection in WAL mode holds a lock on the database and one on the `-shm` file (the WAL index) while it is open.
+// /proc lists a lock with its last byte at the end of the line, which is what these match.
 const DATABASE_LOCK = " 1073742335\n";
 const INDEX_LOCK = " 128\n";
 
 const text = Buffer.alloc(2048);
 
-/** This process's descriptors, by the identity of their files. It is `undefined` where the system does not list them. */
+/** This process's descriptors, by the identity of their files. `undefined` where the system does not list them. */
 export function openDescriptors(): Map<string, number[]> | undefined {
   if (process.platform !== "linux" && process.platform !== "darwin") return undefined;
   const found = new Map<string, number[]>();
@@ -19,19 +20,20 @@ export function openDescriptors(): Map<string, number[]> | undefined {
 }
 
 /**
- * Gives a test of whether the file that has this name, and that one of `descriptors` has open, still has it. Linux tells
- * without a `stat`, after which it would keep the file's times exactly, and take half as long again to sync it.
+ * Returns a check of whether `path` still names the file that one of `descriptors` has open. On Linux it reads /proc
+ * and avoids `stat`: after a `stat` the kernel keeps exact timestamps for the file, and each sync takes 1.5 times as
+ * long.
  */
 export function watchName(path: string, identity: string, descriptors: number[] = []): () => boolean {
   const isNamed = (fd: number): boolean => attempt(() => readlinkSync(`/proc/self/fd/${fd}`)) === path;
   const named = descriptors.filter(isNamed);
-  // One of them may be another connection's, and be closed and used again for the next file of that name.
+  // Check them all: one may belong to another connection, and be reused for a new file of the same name.
   return () => (named.length > 0 && named.every(isNamed)) || identityOf(path) === identity;
 }
 
-/** The kernel's word on whether this process still has a connection's locks. Only Linux gives it. */
+/** Asks the kernel whether this process still holds a connection's locks. Only Linux can tell. */
 export class HeldLocks {
-  /** Whether this system has ever shown a lock, so that showing none means that there is none. */
+  /** True once /proc has shown us a lock. From then on, seeing no lock means that there is none. */
   static areShown = false;
   readonly #database: number;
   readonly #index: number;

@@ -6,14 +6,14 @@ export interface Layout {
   applicationId: number;
   /** The SQL that leads to version 1, 2 and so on. One that has been released is never edited. */
   migrations: readonly string[];
-  /** Its content can be replayed, so a file of any other version is emptied and laid out afresh. */
+  /** The content can be rebuilt by replay, so a file of any other version is emptied instead of migrated. */
   disposable?: true;
   synchronous: "FULL" | "NORMAL";
   /** How long to wait for another process's write. */
   lockWaitMs: number;
 }
 
-/** Every new file gets this beside its layout's tables. It counts the scrubs that a reader has held up. */
+/** Added to every new file. `due` counts the scrubs that were postponed because a reader was in the way. */
 export const SCRUBS_TABLE = "CREATE TABLE scrubs (due INTEGER NOT NULL) STRICT; INSERT INTO scrubs VALUES (0)";
 
 /** `undefined` if the file has no tables yet. It only reads, and throws if the file is not ours or is too new. */
@@ -36,7 +36,10 @@ export function versionOf(db: Database, layout: Layout): number | undefined {
   );
 }
 
-/** Applies what is missing, all or none. Of several processes one does so, and the others find it done. */
+/**
+ * Applies the missing migrations in one transaction. If several processes race, one migrates and the others find it
+ * done.
+ */
 export function migrate(db: Database, layout: Layout): void {
   db.transaction(() => {
     const found = versionOf(db, layout);

@@ -20,7 +20,7 @@ type Head = Position & { id: number; dirty: number };
 /** Runs work on the ledger's file, with SQLite's errors translated. */
 export type LedgerFile = Pick<DatabaseFile, "read" | "write" | "scrub">;
 
-/** What appends and upkeep both do to the tables, within a transaction of the caller's. */
+/** The row operations that appends and upkeep share. They run in the caller's transaction. */
 interface LedgerRows {
   find(by: { name: string } | { uid: string }): SessionRow | undefined;
   head(uid: string): Head | undefined;
@@ -39,8 +39,8 @@ export function toInfo(row: SessionRow): SessionInfo {
   return info;
 }
 
-/** Whether the session has this record, or has been deleted. */
-export function holds(db: Database, uid: string, { seq, hash }: Position): boolean {
+/** Whether the session has this record. A deleted session counts as having it, since the record was not lost. */
+export function hasRecord(db: Database, uid: string, { seq, hash }: Position): boolean {
   const found = db.prepare(
     `SELECT 1 FROM sessions s WHERE uid = :uid AND (name IS NULL
      OR EXISTS (SELECT 1 FROM events WHERE place = (s.id << 32) | :seq AND hash = unhex(:hash)))`,

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import { RunledgerError, type StoredRecord } from "@runledger/events";
 import {
   type Change,
@@ -19,7 +19,7 @@ import { connect, IN_MEMORY, perConnection, storeNotFound } from "./connection.t
 import type { DatabaseFile } from "./database-file.ts";
 import { isCorruption, isStorageError, storeFailed } from "./errors.ts";
 import { createOwnerOnly, isReadOnly } from "./files.ts";
-import { holds, type LedgerFile, ledgerRows, type SessionRow, toInfo } from "./ledger-rows.ts";
+import { hasRecord, type LedgerFile, ledgerRows, type SessionRow, toInfo } from "./ledger-rows.ts";
 import { LAST_PLACE, LEDGER_LAYOUT, MAX_SEQ } from "./ledger-schema.ts";
 import { sqliteUpkeep } from "./ledger-upkeep.ts";
 import { privateFile } from "./private-file.ts";
@@ -97,7 +97,7 @@ const statements = perConnection((db: Database) => {
         if (bytes >= PAGE_BYTES) break;
       }
     } catch (error) {
-      // Ending the page here makes the next one fail at the very seq that is damaged.
+      // Return the records before the damage, so that the next read fails at exactly the damaged seq.
       if (page.length === 0 || !isCorruption(error)) throw error;
     }
     return page;
@@ -124,7 +124,7 @@ function sqliteLedger(path: string, opened: DatabaseFile): LedgerStore {
   }
   const file: LedgerFile = {
     read: (work) => run(() => opened.read(ifOpen(work))),
-    write: (work, witness) => run(() => opened.write(ifOpen(work), witness)),
+    write: (work, isStored) => run(() => opened.write(ifOpen(work), isStored)),
     scrub: () => run(() => opened.scrub()),
   };
 
@@ -138,7 +138,7 @@ function sqliteLedger(path: string, opened: DatabaseFile): LedgerStore {
         isNew = statements(db).create.immediate(info, first);
         return isNew;
       };
-      return file.write(create, (db) => !isNew || holds(db, info.uid, first));
+      return file.write(create, (db) => !isNew || hasRecord(db, info.uid, first));
     },
     append: sharedAppend(file),
     findSession: (by) =>
@@ -161,7 +161,7 @@ function sqliteLedger(path: string, opened: DatabaseFile): LedgerStore {
     },
     async close() {
       // Appends that are waiting to share a commit go first.
-      await nextTurn();
+      await setImmediate();
       closing ??= opened.close();
       await closing;
     },

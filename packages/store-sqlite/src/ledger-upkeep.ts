@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import {
   recordsDoNotFollow,
   type StoredOperation,
@@ -12,10 +12,10 @@ import { LAST_PLACE, MAX_SEQ } from "./ledger-schema.ts";
 import { pinnedWal } from "./scrub.ts";
 
 const PLACES = "place BETWEEN (:id << 32) | :from AND (:id << 32) | :to";
-/** What one transaction frees of a session, so that deleting a long one holds up no other. */
+/** The most that one transaction deletes, so that deleting a long session does not block the others. */
 const [ROWS_AT_ONCE, BYTES_AT_ONCE] = [1024, 1024 * 1024];
 
-/** Upkeep is rare, so its statements are prepared as they are needed, and cost an open nothing. */
+/** Upkeep is rare, so its statements are prepared on each use instead of when the store opens. */
 export function sqliteUpkeep(file: LedgerFile): Upkeep {
   const write = <T>(work: (db: Database) => T): Promise<T> => file.write((db) => db.transaction(work).immediate(db));
   return {
@@ -37,7 +37,7 @@ export function sqliteUpkeep(file: LedgerFile): Upkeep {
         db.prepare<[string], SessionRow>("SELECT * FROM sessions WHERE parent_uid = ?").all(uid).map(toInfo),
       ),
     async truncate(uid, throughSeq) {
-      while (await write((db) => freeSome(db, uid, throughSeq))) await nextTurn();
+      while (await write((db) => freeSome(db, uid, throughSeq))) await setImmediate();
     },
     restore: (info, records, blobs) =>
       write((db) => {
@@ -77,7 +77,10 @@ function freeMedia(db: Database, range: { id: number; from: number; to: number }
   db.prepare(`DELETE FROM blob_uses WHERE ${PLACES}`).run(range);
 }
 
-/** Frees keys, and then events from the last backwards, so that what is left has no gap. It tells whether there is more. */
+/**
+ * Deletes one batch, and tells whether there is more. Idempotency keys go first, then events from the end backwards, so
+ * that a crash leaves no gap.
+ */
 function freeSome(db: Database, uid: string, throughSeq: number): boolean {
   const { id, name } = existing(db, uid);
   if (name !== null) throw sessionInUse(uid);

@@ -20,12 +20,12 @@ export function privateFile(db: Database): DatabaseFile {
   };
 }
 
-/** Changes whenever a commit or a checkpoint does. */
+/** A value that changes with every commit or WAL checkpoint. */
 export function stateOf(path: string): string {
   return `${revisionOf(path)} ${revisionOf(`${path}-wal`)}`;
 }
 
-/** Opens a temporary copy of a database and its WAL. It is busy if they change while they are being copied. */
+/** Opens a temporary copy of a database and its WAL. Throws `busy` if they change while they are being copied. */
 export async function openCopy(path: string, layout: Layout): Promise<DatabaseFile> {
   const folder = mkdtempSync(join(tmpdir(), "runledger-"));
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
@@ -40,7 +40,7 @@ export async function openCopy(path: string, layout: Layout): Promise<DatabaseFi
       chmodSync(copy + suffix, 0o600);
     }
     const file = privateFile(await connect(copy, layout, layout.disposable ?? false));
-    // Open files need no names, and without them nothing is left behind by a kill. Windows does not allow that.
+    // Delete the open copy now, so that a killed process leaves nothing behind. Windows does not allow that.
     if (process.platform !== "win32") remove();
     return { ...file, close: () => file.close().finally(remove) };
   } catch (error) {

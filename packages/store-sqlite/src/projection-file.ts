@@ -24,8 +24,8 @@ const COPY_WAIT_MS = 250;
 const MAX_REOPENS = 3;
 
 /**
- * projections.db. It is opened on first use, followed if another file takes its name, and replaced by an empty one if
- * SQLite finds it damaged. In a read-only folder, a private copy stands in for it.
+ * projections.db. It is opened on first use, reopened if another file takes its name, and replaced by an empty one if
+ * SQLite finds it damaged. In a read-only folder, a private copy is used instead.
  */
 export class ProjectionFile {
   readonly #path: string;
@@ -38,7 +38,7 @@ export class ProjectionFile {
     this.#isPrivate = path === IN_MEMORY;
   }
 
-  /** Gives functions that run work on statements which `prepare` makes once for each connection. */
+  /** Returns `read` and `write`, which pass their work the statements that `prepare` makes once per connection. */
   using<Statements>(prepare: (db: Database) => Statements): Record<"read" | "write", Run<Statements>> {
     const statements = perConnection(prepare);
     return {
@@ -47,7 +47,7 @@ export class ProjectionFile {
     };
   }
 
-  /** Whether it has yet to be made, so that a look-up need not make it. */
+  /** True if the file does not exist yet, so that a look-up can answer without creating it. */
   get absent(): boolean {
     return !this.#closed && !this.#isPrivate && !existsSync(this.#path);
   }
@@ -68,7 +68,7 @@ export class ProjectionFile {
     const empty = async (): Promise<DatabaseFile> => privateFile(await connect(IN_MEMORY, layout, true));
     if (this.#isPrivate) return empty();
     this.#isPrivate = isReadOnly(path);
-    // What cannot be copied is replayed.
+    // If the file cannot be copied, start empty: projections are rebuilt by replay.
     if (this.#isPrivate) return whenUnlocked(COPY_WAIT_MS, () => openCopy(path, layout)).catch(empty);
     createOwnerOnly(path);
     return SharedFile.open(path, layout, true);

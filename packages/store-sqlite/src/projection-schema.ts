@@ -35,7 +35,7 @@ const TABLES = `
     version INTEGER NOT NULL,
     -- When it may next be claimed, which for a held job is the end of its lease. Null while it is idle.
     due INTEGER,
-    -- When the oldest news that it has yet to serve came, and the first news since it was claimed.
+    -- The times of the oldest change that it has not projected, and of the first change since it was claimed.
     since INTEGER,
     again INTEGER,
     -- The holder stays after the job is done, and the epoch does not.
@@ -62,7 +62,7 @@ export const PROJECTIONS_LAYOUT: Layout = {
   applicationId: 0x524c504a,
   migrations: [TABLES],
   disposable: true,
-  // A commit that a power cut takes back is replayed.
+  // Commits are not synced: whatever a power cut loses is rebuilt by replay.
   synchronous: "NORMAL",
   // An agent can go on without storing its projections, so a stalled process is not waited for long.
   lockWaitMs: 5000,

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { Lock } from "@runledger/events";
 import type { Database } from "better-sqlite3";
-import { Attachment } from "./attachment.ts";
 import { copySnapshot } from "./backup.ts";
 import { type Driver, storeNotFound } from "./connection.ts";
 import type { DatabaseFile } from "./database-file.ts";
@@ -9,6 +8,7 @@ import { loadDriver } from "./driver.ts";
 import { isStorageError, storeFailed, whenUnlocked } from "./errors.ts";
 import { type Layout, versionOf } from "./layout.ts";
 import { openCopy, stateOf } from "./private-file.ts";
+import { WalConnection } from "./wal-connection.ts";
 
 /**
  * A database that this process may not write. SQLite can read it in place only while its WAL and `-shm` file are there,
@@ -19,7 +19,7 @@ export class ReadOnlyFile implements DatabaseFile {
   readonly #path: string;
   readonly #layout: Layout;
   readonly #lock = new Lock();
-  #attachment: Attachment | undefined;
+  #connection: WalConnection | undefined;
   #copy: { file: DatabaseFile; state: string } | undefined;
 
   static async open(path: string, layout: Layout): Promise<ReadOnlyFile> {
@@ -35,7 +35,7 @@ export class ReadOnlyFile implements DatabaseFile {
   }
 
   read<T>(work: (db: Database) => T): Promise<T> {
-    return this.#using((source) => (source instanceof Attachment ? work(source.db) : source.read(work)));
+    return this.#using((source) => (source instanceof WalConnection ? work(source.db) : source.read(work)));
   }
 
   write(): Promise<never> {
@@ -48,7 +48,7 @@ export class ReadOnlyFile implements DatabaseFile {
 
   copyTo(target: string): Promise<void> {
     return this.#using((source) =>
-      source instanceof Attachment
+      source instanceof WalConnection
         ? copySnapshot(this.#Driver, this.#path, target, async (begin) => ({
             source: begin(),
             isSound: () => source.isSound,
@@ -61,26 +61,27 @@ export class ReadOnlyFile implements DatabaseFile {
     return this.#lock.run(() => this.#release());
   }
 
-  #using<T>(work: (source: Attachment | DatabaseFile) => T | Promise<T>): Promise<T> {
+  #using<T>(work: (source: WalConnection | DatabaseFile) => T | Promise<T>): Promise<T> {
     return this.#lock.run(() => whenUnlocked(this.#layout.lockWaitMs, async () => work(await this.#source())));
   }
 
-  async #source(): Promise<Attachment | DatabaseFile> {
-    if (this.#attachment?.isSound) return this.#attachment;
+  async #source(): Promise<WalConnection | DatabaseFile> {
+    if (this.#connection?.isSound) return this.#connection;
     if (this.#copy && this.#copy.state === stateOf(this.#path)) return this.#copy.file;
     await this.#release();
-    this.#attachment = this.#attach();
-    if (this.#attachment) return this.#attachment;
+    this.#connection = this.#connect();
+    if (this.#connection) return this.#connection;
     const state = stateOf(this.#path);
     this.#copy = { file: await openCopy(this.#path, this.#layout), state };
     return this.#copy.file;
   }
 
-  #attach(): Attachment | undefined {
-    // Files that a reader made would be its own, and would lock the owner out.
+  #connect(): WalConnection | undefined {
+    // If SQLite created these files for a reader, they would belong to the reader's user and lock the store's owner
+    // out.
     if (!existsSync(`${this.#path}-wal`) || !existsSync(`${this.#path}-shm`)) return undefined;
     try {
-      return new Attachment(this.#Driver, this.#path, true, (db) => {
+      return new WalConnection(this.#Driver, this.#path, true, (db) => {
         if (versionOf(db, this.#layout) === undefined) throw storeNotFound(this.#path);
       });
     } catch (error) {
@@ -90,9 +91,9 @@ export class ReadOnlyFile implements DatabaseFile {
   }
 
   async #release(): Promise<void> {
-    const [attachment, copy] = [this.#attachment, this.#copy];
-    [this.#attachment, this.#copy] = [undefined, undefined];
-    attachment?.abandon();
+    const [connection, copy] = [this.#connection, this.#copy];
+    [this.#connection, this.#copy] = [undefined, undefined];
+    connection?.abandon();
     await copy?.file.close();
   }
 }

@@ -1,5 +1,5 @@
 import { fsync } from "node:fs";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
 import type { Remnant } from "@runledger/ledger";
 import type { Database } from "better-sqlite3";
@@ -12,22 +12,22 @@ import { SCRUBS_TABLE } from "./layout.ts";
 const PAGES_AT_ONCE = 512;
 
 /**
- * Release 0.1.0 did not zero what it freed, so its files are written afresh, once. The format stays the same, and the
- * table of scrubs is the mark that this was done.
+ * Release 0.1.0 did not zero what it freed, so its files are vacuumed once. The format version stays the same, and the
+ * `scrubs` table shows that this was done.
  */
 export function rewriteIfOld(db: Database): void {
-  if (isMarked(db)) return;
+  if (hasScrubsTable(db)) return;
   db.exec("VACUUM");
-  db.transaction(() => isMarked(db) || db.exec(SCRUBS_TABLE)).immediate();
+  db.transaction(() => hasScrubsTable(db) || db.exec(SCRUBS_TABLE)).immediate();
 }
 
-export function isMarked(db: Database): boolean {
+export function hasScrubsTable(db: Database): boolean {
   return db.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'scrubs'").get() !== undefined;
 }
 
 /** How many scrubs were asked for and are not done. */
 export function scrubsDue(db: Database): number {
-  return isMarked(db) ? (db.prepare<[], number>("SELECT due FROM scrubs").pluck().get() ?? 0) : 0;
+  return hasScrubsTable(db) ? (db.prepare<[], number>("SELECT due FROM scrubs").pluck().get() ?? 0) : 0;
 }
 
 /**
@@ -43,10 +43,10 @@ export async function scrub(file: DatabaseFile, fd: number, waitMs: number): Pro
   try {
     await flush([]);
     const stale = await stalePagesInFile(fd, pageBytes);
-    // Even with none, a writer may have moved stale bytes out of the scan's way, into the WAL.
+    // Flush at least once: a writer may have moved stale bytes into the WAL, where the scan did not see them.
     do {
       await flush(stale.splice(0, PAGES_AT_ONCE));
-      await nextTurn();
+      await setImmediate();
     } while (stale.length > 0);
   } catch (error) {
     if (isBusy(error)) return false;
@@ -57,7 +57,7 @@ export async function scrub(file: DatabaseFile, fd: number, waitMs: number): Pro
   return true;
 }
 
-/** Leaves a scrub to whichever process has the file open when it can be done. */
+/** Records that a scrub is due. Any process that has the file open does it once the readers have left. */
 export function postponeScrub(db: Database): void {
   db.exec("UPDATE scrubs SET due = due + 1");
 }

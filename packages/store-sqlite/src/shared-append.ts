@@ -9,19 +9,19 @@ import {
 } from "@runledger/ledger";
 import type { Database } from "better-sqlite3";
 import { perConnection } from "./connection.ts";
-import type { Witness } from "./database-file.ts";
+import type { WriteCheck } from "./database-file.ts";
 import { isBusy } from "./errors.ts";
-import { holds, type LedgerFile, ledgerRows } from "./ledger-rows.ts";
+import { hasRecord, type LedgerFile, ledgerRows } from "./ledger-rows.ts";
 
 type Append = [uid: string, request: AppendRequest];
 /** The heads that a commit has made, by uid. */
 type Added = Map<string, Position>;
 type Result = AppendOutcome | { status: "refused"; error: unknown };
 
-/** By then the sync is a small part of a commit, and a longer one only blocks the event loop for longer. */
-const MAX_SHARING = 256;
+/** At this size the sync is a small part of a commit, and a larger one would only block the event loop for longer. */
+const MAX_APPENDS_PER_COMMIT = 256;
 
-/** A refusal comes before any write, so it leaves the transaction fit for the others. */
+/** An append is refused before it writes anything, so the shared transaction stays usable for the other appends. */
 function add(db: Database, [uid, { key, blobs, seal }]: Append, added: Added): Result {
   const rows = ledgerRows(db);
   const head = rows.head(uid);
@@ -47,11 +47,11 @@ const addAll = perConnection(
     db.transaction((appends: Append[], added: Added) => appends.map((append) => add(db, append, added))).immediate,
 );
 
-function witnessOf(added: Added): Witness {
-  return (db) => [...added].every(([uid, head]) => holds(db, uid, head));
+function writeCheckOf(added: Added): WriteCheck {
+  return (db) => [...added].every(([uid, head]) => hasRecord(db, uid, head));
 }
 
-/** Appends that are made in one turn of the event loop share a transaction, and so its sync. None is answered before. */
+/** Group commit: appends made in the same tick share one transaction and one sync. None resolves before that sync. */
 export function sharedAppend(file: LedgerFile): LedgerStore["append"] {
   async function commit(appends: Append[]): Promise<Result[]> {
     const added: Added = new Map();
@@ -62,9 +62,9 @@ export function sharedAppend(file: LedgerFile): LedgerStore["append"] {
         const results = addAll(db)(appends, added);
         isCommitted = true;
         return results;
-      }, witnessOf(added));
+      }, writeCheckOf(added));
     } catch (error) {
-      // One session's damaged page, or one batch that the disk has no room for, must not fail the others.
+      // Retry the appends one by one, so that a damaged page or a batch too large for the disk fails only its own.
       if (appends.length === 1 || isCommitted || isBusy(error))
         return appends.map(() => ({ status: "refused", error }));
       const results: Result[] = [];
@@ -73,8 +73,8 @@ export function sharedAppend(file: LedgerFile): LedgerStore["append"] {
     }
   }
 
-  // Batches that each waited for a busy file would get it in any order.
-  const share = batching(commit, () => 1 / MAX_SHARING, { inOrder: true });
+  // Without `inOrder`, batches that are waiting for a locked file could commit in any order.
+  const share = batching(commit, () => 1 / MAX_APPENDS_PER_COMMIT, { inOrder: true });
   return async (...append) => {
     const result = await share(append);
     if (result.status === "refused") throw result.error;

@@ -1,59 +1,67 @@
 import { closeSync, existsSync, fstatSync, openSync, realpathSync, rmSync } from "node:fs";
 import { Lock } from "@runledger/events";
 import type { Database } from "better-sqlite3";
-import { Attachment } from "./attachment.ts";
 import { copySnapshot } from "./backup.ts";
 import { checkpoint, emptyWal, isCheckpointDue } from "./checkpoint.ts";
 import { configure, type Driver, storeNotFound } from "./connection.ts";
-import type { DatabaseFile, Witness } from "./database-file.ts";
+import type { DatabaseFile, WriteCheck } from "./database-file.ts";
 import { loadDriver } from "./driver.ts";
 import { busy, isBusy, isStorageError, storeFailed, whenUnlocked } from "./errors.ts";
 import { identityIn, identityOf, revisionOf } from "./files.ts";
 import { Gate } from "./gate.ts";
 import { isIndexHeld } from "./held-locks.ts";
 import { type Layout, migrate, versionOf } from "./layout.ts";
-import { isMarked, postponeScrub, rewriteIfOld, scrub, scrubsDue } from "./scrub.ts";
+import { hasScrubsTable, postponeScrub, rewriteIfOld, scrub, scrubsDue } from "./scrub.ts";
+import { WalConnection } from "./wal-connection.ts";
 
-/** The WAL is emptied once this process has not written for one or two of these. */
+/** The period of background upkeep. The WAL is emptied after one or two ticks without a write from this process. */
 const TICK_MS = 500;
 /** How long a scrub waits for readers, and a close for the gate. */
 const [SCRUB_WAIT_MS, CLOSE_WAIT_MS] = [1000, 100];
 const MAX_REREADS = 3;
-/** For this long after the files were found in place, a read looks only at the locks. */
+/** For this long after a full check, a read skips the gate and checks only the locks, which is five times as fast. */
 const TRUST_MS = 5;
 
 /** The file is no longer the one that was opened. */
 export class FileReplaced extends Error {}
 
-/** SQLite takes its locks afresh only once all of a process's connections are closed, so they share one. */
+/**
+ * One `SharedFile` per path, because SQLite retakes lost locks only after all of a process's connections have closed.
+ */
 const opened = new Map<string, SharedFile>();
 
-/** Left to the driver, a connection would close in SQLite's way, and might delete a WAL that is not its own. */
+/**
+ * Runs at exit. The driver's own close would bypass the gate, and might delete a WAL that another process has created.
+ */
 function closeAll(): void {
   for (const file of opened.values()) file.closeNow();
 }
 
 /**
- * A database that other processes use too. SQLite relies on locks that this process loses whenever anything in it reads
- * the files, after which others take it for gone and delete the WAL under it. So all work passes a `Gate`, and is done
- * on a connection that was just found to have its files and its locks, or else on a new one.
+ * A database that other processes use too. SQLite relies on POSIX locks, which this process loses whenever anything in
+ * it opens and closes the database's files. Other processes then think that it has gone, and may delete the WAL that it
+ * is using. So work runs inside a `Gate`, after a check that the connection still has its files and its locks. If it
+ * does not, the database is reopened first.
  */
 export class SharedFile implements DatabaseFile {
   readonly #Driver: Driver;
   readonly #path: string;
   readonly #layout: Layout;
   readonly #gate: Gate;
-  /** Open to the end, since closing it would drop the locks. */
+  /** Stays open until the last `close`, because closing it would drop SQLite's locks. */
   readonly #fd: number;
   readonly #identity: string;
   readonly #timer = setInterval(() => void this.#tick(), TICK_MS).unref();
   readonly #scrubbing = new Lock();
   #users = 0;
-  #attachment: Attachment | undefined;
-  /** The file's revision as last seen, and as last known to go with this process's last write, which the witness shows. */
+  #connection: WalConnection | undefined;
+  /**
+   * `#revision` is the file's revision as last seen. `#verified` is the revision at which the file was last known to
+   * hold this process's latest write. When they differ, `#lastWriteCheck` looks for that write again.
+   */
   #revision: string | undefined;
   #verified: string | undefined;
-  #witness: Witness | undefined;
+  #lastWriteCheck: WriteCheck | undefined;
   #activity: "none" | "writing" | "resting" = "none";
   #checkedAt = -Infinity;
   /** Once this process has lost its locks, it is likely to again, and its reads pass the gate too. */
@@ -73,7 +81,7 @@ export class SharedFile implements DatabaseFile {
       const version = await file.read((db) => versionOf(db, layout));
       if (version === undefined && !create) throw storeNotFound(given);
       if (version !== layout.migrations.length) await file.write((db) => migrate(db, layout));
-      // Without room for that, the store can still be used. A scrub tries again, and says what is wrong.
+      // If the disk has no room for the rewrite, the store is still usable. A scrub tries again, and reports the error.
       await file.#rewriteIfOld().catch(ifStorageError);
       return file;
     } catch (error) {
@@ -99,42 +107,43 @@ export class SharedFile implements DatabaseFile {
   }
 
   async read<T>(work: (db: Database) => T): Promise<T> {
-    if (!this.#losesLocks && performance.now() - this.#checkedAt < TRUST_MS && this.#attachment?.hasLocks) {
+    if (!this.#losesLocks && performance.now() - this.#checkedAt < TRUST_MS && this.#connection?.hasLocks) {
       try {
-        return work(this.#attachment.db);
+        return work(this.#connection.db);
       } catch (error) {
         if (!isStorageError(error)) throw error;
       }
     }
     let rereads = 0;
-    return this.#whenAttached("read", (attachment) => {
+    return this.#withConnection("read", (connection) => {
       // Without its locks, a read may have met pages that a checkpoint was writing.
       const checkLocks = (): void => {
-        if (attachment.hasLostLocks && rereads++ < MAX_REREADS) throw busy("its locks were lost");
+        if (connection.hasLostLocks && rereads++ < MAX_REREADS) throw busy("its locks were lost");
       };
       try {
-        return work(attachment.db);
+        return work(connection.db);
       } finally {
         checkLocks();
       }
     });
   }
 
-  async write<T>(work: (db: Database) => T, witness?: Witness): Promise<T> {
-    const [result, isSafe, hasWal] = await this.#whenAttached("write", (attachment) => {
-      const { db } = attachment;
+  async write<T>(work: (db: Database) => T, isStored?: WriteCheck): Promise<T> {
+    const [result, isSafe, hasWal] = await this.#withConnection("write", (connection) => {
+      const { db } = connection;
       this.#checkLastWrite(db);
       const done = work(db);
       this.#activity = "writing";
-      // The commit stands, whether or not there is room to copy it.
+      // The commit is durable already, so a checkpoint that fails, as on a full disk, must not fail the write.
       quietly(() => isCheckpointDue(db) && this.#checkpoint(db));
-      const isSound = attachment.hasLocks || attachment.isSound;
-      return [done, isSound, isSound || attachment.hasWal] as const;
+      const isSound = connection.hasLocks || connection.isSound;
+      return [done, isSound, isSound || connection.hasWal] as const;
     });
-    // A program that knows no gate may have deleted the WAL meanwhile. A new connection shows what the next one finds.
-    if (!isSafe && !this.#layout.disposable && !(await this.read((db) => witness?.(db) ?? hasWal)))
+    // Another program, such as sqlite3, ignores the gate and may have deleted the WAL during the write. Reading on a
+    // new connection shows whether the next process will find the commit.
+    if (!isSafe && !this.#layout.disposable && !(await this.read((db) => isStored?.(db) ?? hasWal)))
       throw storeFailed(this.#path, "its WAL was deleted during the write, which may be lost");
-    this.#witness = witness ?? this.#witness;
+    this.#lastWriteCheck = isStored ?? this.#lastWriteCheck;
     return result;
   }
 
@@ -149,10 +158,10 @@ export class SharedFile implements DatabaseFile {
 
   copyTo(target: string): Promise<void> {
     return copySnapshot(this.#Driver, this.#path, target, (begin) => {
-      if (this.#attachment?.neverHadLocks) this.#detach();
-      return this.#whenAttached("read", (attachment) => {
+      if (this.#connection?.neverHadLocks) this.#disconnect();
+      return this.#withConnection("read", (connection) => {
         const source = begin();
-        return { source, isSound: () => this.#attachment === attachment && attachment.isSound };
+        return { source, isSound: () => this.#connection === connection && connection.isSound };
       });
     });
   }
@@ -160,7 +169,7 @@ export class SharedFile implements DatabaseFile {
   async close(): Promise<void> {
     if (this.#users === 1) await this.#finishScrub().catch(() => undefined);
     if (--this.#users > 0) return;
-    const closeIfUnused = (): void => (this.#users === 0 ? this.#closeAlone() : undefined);
+    const closeIfUnused = (): void => (this.#users === 0 ? this.#closeExclusively() : undefined);
     await whenUnlocked(CLOSE_WAIT_MS, closeIfUnused).catch(() => undefined);
     if (this.#users > 0) return;
     this.#end(new Error("it is closed"));
@@ -168,90 +177,94 @@ export class SharedFile implements DatabaseFile {
   }
 
   closeNow(): void {
-    quietly(() => this.#closeAlone());
+    quietly(() => this.#closeExclusively());
     this.#end(new Error("it is closed"));
   }
 
-  #closeAlone(): void {
+  #closeExclusively(): void {
     if (this.#failure) return;
-    this.#gate.pass("alone", () => {
+    this.#gate.pass("exclusive", () => {
       this.#checkIdentity();
-      if (this.#attachment?.isSound === false) this.#attach();
-      const attachment = this.#attachment;
-      if (attachment && this.#activity !== "none") quietly(() => checkpoint(attachment.db, this.#fd));
-      this.#attachment = undefined;
-      attachment?.close();
+      if (this.#connection?.isSound === false) this.#connect();
+      const connection = this.#connection;
+      if (connection && this.#activity !== "none") quietly(() => checkpoint(connection.db, this.#fd));
+      this.#connection = undefined;
+      connection?.close();
       if (!existsSync(`${this.#path}-wal`)) this.#gate.remove();
     });
     this.#end(new Error("it is closed"));
   }
 
-  #whenAttached<T>(passage: "read" | "write", work: (attachment: Attachment) => T): Promise<T> {
+  #withConnection<T>(mode: "read" | "write", work: (connection: WalConnection) => T): Promise<T> {
     let attempts = 0;
     return whenUnlocked(this.#layout.lockWaitMs, () => {
       if (this.#failure) throw this.#failure;
-      const done = this.#gate.pass(passage, () => {
+      const done = this.#gate.pass(mode, () => {
         this.#checkIdentity();
-        if (!this.#attachment?.isSound) return undefined;
+        if (!this.#connection?.isSound) return undefined;
         this.#checkedAt = performance.now();
-        return { result: work(this.#attachment) };
+        return { result: work(this.#connection) };
       });
       if (done) return done.result;
       let hasPassed = false;
       try {
-        return this.#gate.pass("alone", () => {
+        return this.#gate.pass("exclusive", () => {
           hasPassed = true;
-          return work(this.#attach());
+          return work(this.#connect());
         });
       } catch (error) {
-        // A process that is paused at the gate must not keep others from opening, where that resets nothing.
-        if (!hasPassed && isBusy(error) && ++attempts > 2 && this.#attachment?.hasWal !== false) {
-          this.#detach();
-          if (isIndexHeld(identityOf(`${this.#path}-shm`))) this.#attach();
+        // A paused process that holds the gate must not keep others from opening the database. Opening without the gate
+        // is safe while some process holds the `-shm` file, because SQLite then resets nothing.
+        if (!hasPassed && isBusy(error) && ++attempts > 2 && this.#connection?.hasWal !== false) {
+          this.#disconnect();
+          if (isIndexHeld(identityOf(`${this.#path}-shm`))) this.#connect();
         }
         throw error;
       }
     });
   }
 
-  #attach(): Attachment {
-    this.#detach();
-    this.#attachment = new Attachment(this.#Driver, this.#path, false, (db) => {
+  #connect(): WalConnection {
+    this.#disconnect();
+    this.#connection = new WalConnection(this.#Driver, this.#path, false, (db) => {
       configure(db, this.#layout, true);
       db.pragma("wal_autocheckpoint = 0");
     });
     this.#verified = undefined;
-    return this.#attachment;
+    return this.#connection;
   }
 
-  #detach(): void {
-    const attachment = this.#attachment;
-    this.#losesLocks ||= attachment?.hasLostLocks === true;
-    if (attachment && !attachment.hasWal) {
-      // SQLite checkpoints a WAL before it deletes it, and `rm` does not. Its commits can be saved unless others followed.
-      const isLatest = attachment.hasIndex
-        ? !attachment.hasLostLocks || !existsSync(`${this.#path}-wal`)
+  #disconnect(): void {
+    const connection = this.#connection;
+    this.#losesLocks ||= connection?.hasLostLocks === true;
+    if (connection && !connection.hasWal) {
+      // The WAL was deleted. If that was by `rm`, it was not checkpointed, and its commits survive only through our
+      // open descriptor. Copy them into the database, unless another process has written since.
+      const isLatest = connection.hasIndex
+        ? !connection.hasLostLocks || !existsSync(`${this.#path}-wal`)
         : !existsSync(`${this.#path}-wal`) && revisionOf(this.#path) === this.#verified;
-      if (isLatest && !emptyWal(attachment.db)) throw busy("its WAL was deleted, and is still being read");
+      if (isLatest && !emptyWal(connection.db)) throw busy("its WAL was deleted, and is still being read");
     }
-    this.#attachment = undefined;
-    attachment?.abandon();
+    this.#connection = undefined;
+    connection?.abandon();
   }
 
   #checkIdentity(): void {
     this.#revision = revisionOf(this.#path);
     if (this.#revision?.startsWith(`${this.#identity} `)) return;
-    // They hold the old file's pages, which must neither outlive an erasure nor be taken for the new file's.
-    if (this.#layout.disposable && this.#attachment?.hasWal)
+    // The WAL holds the old file's pages, which must not outlive an erasure or be applied to the new file.
+    if (this.#layout.disposable && this.#connection?.hasWal)
       for (const suffix of ["-wal", "-shm"]) rmSync(this.#path + suffix, { force: true });
     throw this.#end(new FileReplaced("it was deleted, moved or replaced while it was open. Open the store again"));
   }
 
-  /** A file that was written over, or that lost its WAL, keeps its identity. */
+  /**
+   * Detects lost commits that `#checkIdentity` cannot: a file that is overwritten, or loses its WAL, keeps its inode.
+   */
   #checkLastWrite(db: Database): void {
-    if (this.#witness && this.#revision !== this.#verified) {
+    if (this.#lastWriteCheck && this.#revision !== this.#verified) {
       db.pragma("shrink_memory");
-      if (!this.#witness(db))
+      if (!this.#lastWriteCheck(db))
         throw this.#end(new FileReplaced("it has lost events that this process stored. Run `runledger verify`"));
     }
     this.#verified = this.#revision;
@@ -266,8 +279,8 @@ export class SharedFile implements DatabaseFile {
   #end(failure: Error): Error {
     this.#failure ??= failure;
     clearInterval(this.#timer);
-    this.#attachment?.abandon();
-    this.#attachment = undefined;
+    this.#connection?.abandon();
+    this.#connection = undefined;
     this.#gate.close();
     if (opened.get(this.#path) === this) opened.delete(this.#path);
     if (opened.size === 0) process.off("exit", closeAll);
@@ -275,23 +288,26 @@ export class SharedFile implements DatabaseFile {
   }
 
   async #rewriteIfOld(): Promise<void> {
-    if (!(await this.read(isMarked))) await this.write(rewriteIfOld);
+    if (!(await this.read(hasScrubsTable))) await this.write(rewriteIfOld);
   }
 
   #finishScrub(): Promise<void> {
     return this.#scrubbing.run(async () => {
-      if (this.#attachment && (await this.read(scrubsDue)) > 0) await scrub(this, this.#fd, 0);
+      if (this.#connection && (await this.read(scrubsDue)) > 0) await scrub(this, this.#fd, 0);
     });
   }
 
-  /** Takes lost locks again, and does what was left for a quiet moment. It never waits: there is another tick. */
+  /**
+   * Retakes lost locks, empties an idle WAL and finishes postponed scrubs. What is blocked is left to the next tick.
+   */
   async #tick(): Promise<void> {
     if (this.#isTicking || this.#users === 0) return;
     this.#isTicking = true;
     quietly(() => {
       this.#gate.refresh();
       this.#checkIdentity();
-      if (!this.#attachment?.isSound || this.#attachment.neverHadLocks) this.#gate.pass("alone", () => this.#attach());
+      if (!this.#connection?.isSound || this.#connection.neverHadLocks)
+        this.#gate.pass("exclusive", () => this.#connect());
       if (this.#activity === "writing") this.#activity = "resting";
       else if (this.#activity === "resting") this.#gate.pass("write", () => this.#emptyWal());
     });
@@ -300,8 +316,8 @@ export class SharedFile implements DatabaseFile {
   }
 
   #emptyWal(): void {
-    if (!this.#attachment?.isSound) return;
-    const { db } = this.#attachment;
+    if (!this.#connection?.isSound) return;
+    const { db } = this.#connection;
     this.#checkLastWrite(db);
     if (this.#checkpoint(db) && emptyWal(db)) this.#activity = "none";
   }
@@ -311,7 +327,7 @@ function ifStorageError(error: unknown): void {
   if (!isStorageError(error)) throw error;
 }
 
-/** For upkeep whose failure the next read or write will meet and report, if it lasts. */
+/** Ignores a failure of background upkeep. If the cause persists, the next read or write reports it. */
 function quietly(work: () => unknown): void {
   try {
     work();

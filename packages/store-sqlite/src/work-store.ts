@@ -28,23 +28,28 @@ export const DUE_JOBS = `SELECT session, holder IS :holder AND epoch IS NULL AS 
 type Operations<K extends keyof WorkStore> = Synchronous<Pick<WorkStore, K>>;
 
 export function sqliteWork(file: ProjectionFile): WorkStore {
-  const [roster, news, holds] = [file.using(prepareRoster), file.using(prepareNews), file.using(prepareHolds)];
+  const [registry, changes, claims] = [
+    file.using(prepareRegistry),
+    file.using(prepareChanges),
+    file.using(prepareClaims),
+  ];
   return {
-    enlist: (projectors, leaseMs) => roster.write((db) => db.enlist(projectors, leaseMs)),
-    projectors: async () => (file.absent ? [] : roster.read((db) => db.projectors())),
-    queue: (projector, maxParked) => roster.read((db) => db.queue(projector, maxParked)),
-    retire: (projector, options) => roster.write((db) => db.retire(projector, options)),
-    announce: (sessions, position) => news.write((db) => db.announce(sessions, position)),
-    position: () => news.read((db) => db.position()),
-    backfill: (projector, after, sessions) => news.write((db) => db.backfill(projector, after, sessions)),
-    // An idle worker only reads, and so keeps nobody waiting for the file's one write lock.
-    claim: async (claim) => ((await holds.read((db) => db.hasDue(claim))) ? holds.write((db) => db.claim(claim)) : []),
-    renew: (jobs, leaseMs) => holds.write((db) => db.renew(jobs, leaseMs)),
-    finish: (finished) => holds.write((db) => db.finish(finished)),
+    enlist: (projectors, leaseMs) => registry.write((db) => db.enlist(projectors, leaseMs)),
+    projectors: async () => (file.absent ? [] : registry.read((db) => db.projectors())),
+    queue: (projector, maxParked) => registry.read((db) => db.queue(projector, maxParked)),
+    retire: (projector, options) => registry.write((db) => db.retire(projector, options)),
+    announce: (sessions, position) => changes.write((db) => db.announce(sessions, position)),
+    position: () => changes.read((db) => db.position()),
+    backfill: (projector, after, sessions) => changes.write((db) => db.backfill(projector, after, sessions)),
+    // Look before claiming, so that an idle worker never takes the file's only write lock.
+    claim: async (claim) =>
+      (await claims.read((db) => db.hasDue(claim))) ? claims.write((db) => db.claim(claim)) : [],
+    renew: (jobs, leaseMs) => claims.write((db) => db.renew(jobs, leaseMs)),
+    finish: (finished) => claims.write((db) => db.finish(finished)),
   };
 }
 
-function prepareRoster(db: Database): Operations<"enlist" | "projectors" | "queue" | "retire"> {
+function prepareRegistry(db: Database): Operations<"enlist" | "projectors" | "queue" | "retire"> {
   const revive = db.prepare(`UPDATE projectors SET retired = 0, backfill_after = '' WHERE ${OF_PROJECTOR} AND retired`);
   const wakeAll = db.prepare(`UPDATE jobs SET due = coalesce(due, ${NOW}) WHERE ${OF_PROJECTOR}`);
   const attend = db.prepare(
@@ -73,7 +78,7 @@ function prepareRoster(db: Database): Operations<"enlist" | "projectors" | "queu
   return {
     enlist: db.transaction((projectors: readonly ProjectorId[], leaseMs: number): void => {
       for (const id of projectors) {
-        // The jobs that are left have missed the news since it was retired.
+        // A retired projector's remaining jobs were told of no changes, so make them all due.
         if (revive.run(id).changes > 0) wakeAll.run(id);
         attend.run({ ...id, leaseMs });
       }
@@ -105,7 +110,7 @@ function prepareRoster(db: Database): Operations<"enlist" | "projectors" | "queu
   };
 }
 
-function prepareNews(db: Database): Operations<"announce" | "position" | "backfill"> {
+function prepareChanges(db: Database): Operations<"announce" | "position" | "backfill"> {
   const announce = db.prepare<[string]>(
     `INSERT INTO jobs (session, projector, version, due, since)
      SELECT ?, projector, version, ${NOW}, iif(backfill_after IS NULL, ${NOW}, NULL) FROM projectors WHERE NOT retired
@@ -114,7 +119,7 @@ function prepareNews(db: Database): Operations<"announce" | "position" | "backfi
   );
   const setPosition = db.prepare<[string]>("UPDATE queue SET position = ?");
   const position = db.prepare<[], { position: string | null }>("SELECT position FROM queue");
-  const turnPage = db.prepare(
+  const advanceBackfill = db.prepare(
     `UPDATE projectors SET backfill_after = :last WHERE ${OF_PROJECTOR} AND backfill_after = :after`,
   );
   const add = db.prepare<[Owner]>(
@@ -127,13 +132,13 @@ function prepareNews(db: Database): Operations<"announce" | "position" | "backfi
     }).immediate,
     position: () => position.get()?.position ?? undefined,
     backfill: db.transaction((id: ProjectorId, after: string, sessions: readonly string[]): void => {
-      if (turnPage.run({ ...id, after, last: sessions.at(-1) ?? null }).changes === 0) return;
+      if (advanceBackfill.run({ ...id, after, last: sessions.at(-1) ?? null }).changes === 0) return;
       for (const session of sessions) add.run({ ...id, session });
     }).immediate,
   };
 }
 
-function prepareHolds(db: Database): Operations<"claim" | "renew" | "finish"> & { hasDue(claim: Claim): boolean } {
+function prepareClaims(db: Database): Operations<"claim" | "renew" | "finish"> & { hasDue(claim: Claim): boolean } {
   const due = db.prepare<[object], Pick<Job, "session" | "lapses" | "failures"> & { kept: number }>(DUE_JOBS);
   const nextEpoch = db.prepare<[], { epoch: number }>("UPDATE queue SET epoch = epoch + 1 RETURNING epoch");
   const cursor = db.prepare<[Owner], { seq: number }>(`SELECT seq FROM cursors WHERE ${OWNED}`);

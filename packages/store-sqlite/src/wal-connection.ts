@@ -4,16 +4,22 @@ import { busy } from "./errors.ts";
 import { identityOf } from "./files.ts";
 import { HeldLocks, openDescriptors, watchName } from "./held-locks.ts";
 
-/** A connection, with the WAL and the `-shm` file that it opened and the locks that it took. */
-export class Attachment {
+/**
+ * A connection that remembers which WAL and `-shm` file it opened, and can tell whether it still has them and its
+ * locks.
+ */
+export class WalConnection {
   readonly db: Database;
-  /** It only reads, so it cannot checkpoint or delete anything, and while it is open `db` cannot do so in closing. */
+  /**
+   * A second, read-only connection. SQLite checkpoints and deletes the WAL when the last connection closes. Closing
+   * this one last prevents that, because it cannot write.
+   */
   readonly #guard: Database;
   readonly #hasWal: () => boolean;
   readonly #hasIndex: () => boolean;
   readonly #locks: HeldLocks | undefined;
 
-  /** `prepare` must read from the database. */
+  /** `prepare` must read from the database, because SQLite opens the WAL and takes its locks on the first read. */
   constructor(Driver: Driver, path: string, readonly: boolean, prepare: (db: Database) => void) {
     this.db = openFile(Driver, path, readonly, prepare);
     try {
@@ -43,7 +49,7 @@ export class Attachment {
     return this.#hasIndex();
   }
 
-  /** While it does, no SQLite deletes or resets its files. Where the system does not tell, this is false. */
+  /** While the locks are held, no other process deletes or resets the WAL. False where the system cannot tell. */
   get hasLocks(): boolean {
     return this.#locks?.areHeld === true;
   }
@@ -52,7 +58,10 @@ export class Attachment {
     return this.#locks?.areHeld === false;
   }
 
-  /** Another connection of this process had lost the locks, and SQLite takes none while it counts that one's. */
+  /**
+   * True if SQLite took no locks when this connection opened. That happens when another connection of this process has
+   * lost its locks, because SQLite believes that the process still holds them.
+   */
   get neverHadLocks(): boolean {
     return !this.#locks && HeldLocks.areShown;
   }
@@ -62,7 +71,9 @@ export class Attachment {
     return !this.hasLostLocks && this.hasWal && this.hasIndex;
   }
 
-  /** Closes as SQLite does: the last connection checkpoints, and deletes whatever has the WAL's name. */
+  /**
+   * Closes normally: if this is the last connection, SQLite checkpoints and deletes the file that has the WAL's name.
+   */
   close(): void {
     this.#guard.close();
     this.abandon();
