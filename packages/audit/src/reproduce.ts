@@ -64,7 +64,6 @@ export async function rerender(
   const body = summary
     ? (await renderSummary(reader, view, summary, rendering)).body
     : await renderView(reader, view, rendering);
-  // Not `bodyDigest`, whose cached pieces are among what this checks.
   return checked(JSON.stringify(body));
 }
 

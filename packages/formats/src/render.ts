@@ -2,7 +2,6 @@ import type { Dialect } from "@runledger/events";
 import type { AiSdkBody } from "./ai-sdk/body.ts";
 import { render as renderAiSdk } from "./ai-sdk/render.ts";
 import { type AnthropicBody, render as renderAnthropic } from "./anthropic/render.ts";
-import { handOut } from "./body-bytes.ts";
 import type { GeminiBody } from "./gemini/body.ts";
 import { render as renderGemini } from "./gemini/render.ts";
 import { lookUp } from "./look-up.ts";
@@ -10,7 +9,6 @@ import { type OpenAIChatBody, render as renderOpenAIChat } from "./openai-chat/r
 import type { OpenAIResponsesBody } from "./openai-responses/body.ts";
 import { render as renderOpenAIResponses } from "./openai-responses/render.ts";
 import type { Prompt } from "./prompt.ts";
-import { RenderPass } from "./render-pass.ts";
 import { withinLimits } from "./repair/limits.ts";
 import { dropCacheMarkers } from "./repair/markers.ts";
 import type { RenderTarget } from "./target.ts";
@@ -24,7 +22,7 @@ export interface Bodies {
   "ai-sdk": AiSdkBody;
 }
 
-const RENDERERS: { [D in Dialect]: (prompt: Prompt, target: RenderTarget, pass: RenderPass) => Bodies[D] } = {
+const RENDERERS: { [D in Dialect]: (prompt: Prompt, target: RenderTarget) => Bodies[D] } = {
   anthropic: renderAnthropic,
   "openai-chat": renderOpenAIChat,
   "openai-responses": renderOpenAIResponses,
@@ -35,12 +33,11 @@ const RENDERERS: { [D in Dialect]: (prompt: Prompt, target: RenderTarget, pass: 
 /**
  * A valid request for any prompt. The body shares no object with the prompt or with another body. No repair looks past
  * the next answer, so appending leaves earlier blocks as they were, but for cache markers and a user turn that was
- * added at the end. A message or a list of tools must not change once it has been rendered.
+ * added at the end.
  */
 export function render<D extends Dialect>(dialect: D, prompt: Prompt, target: RenderTarget): Bodies[D] {
   const renderer = lookUp(RENDERERS, dialect, "render");
-  const pass = new RenderPass(dialect, prompt, target);
-  const draft = renderer(withinLimits(prompt, target), target, pass);
-  if (target.fragment) dropCacheMarkers("input" in draft ? draft.input : "messages" in draft && draft.messages);
-  return pass.keeps ? handOut(draft) : draft;
+  const body = renderer(withinLimits(prompt, target), target);
+  if (target.fragment) dropCacheMarkers("input" in body ? body.input : "messages" in body && body.messages);
+  return body;
 }

@@ -1,6 +1,7 @@
+import { parseExact, sha256 } from "@runledger/events";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { bodyBytes, handOut } from "../src/body-bytes.ts";
+import { bodyBytes, bodyDigest } from "../src/body-bytes.ts";
 
 test("a body's bytes are those of JSON.stringify", () => {
   const unit = fc.constantFrom("a", '"', "\\", "\n", "\0", "é", "😀", "\ud83d");
@@ -12,8 +13,15 @@ test("a body's bytes are those of JSON.stringify", () => {
   ];
   fc.assert(
     fc.property(fc.object({ key, values }), (body) => {
-      for (const each of [body, handOut(body)]) expect(bodyBytes(each).toString()).toBe(JSON.stringify(body));
+      expect(bodyBytes(body).toString()).toBe(JSON.stringify(body));
     }),
     { seed: 9, numRuns: 300 },
   );
+});
+
+test("a body that was hashed is sent as it was hashed, though it holds a number that was written otherwise", () => {
+  const body = { input: parseExact('{"n":1.0}') };
+  expect(bodyBytes(body).toString()).toBe('{"input":{"n":1.0}}');
+  const { hash } = bodyDigest(body);
+  expect(sha256(bodyBytes(body))).toBe(hash);
 });

@@ -8,7 +8,6 @@ import {
   type UrlPart,
 } from "@runledger/events";
 import type { FilePart, ImagePart, TextPart, ToolResultPart } from "ai";
-import { flatMap } from "../flat-map.ts";
 import { fieldsUnder, parseJson } from "../json.ts";
 import type { ToolResult } from "../prompt.ts";
 import { asText, joinedText, verbatim } from "../repair/body.ts";
@@ -94,7 +93,7 @@ export function outputOf(result: ToolResult, target: RenderTarget): Output {
   const fields = fieldsUnder(nativeFields(DIALECT, result), "output");
   const options = optionsIn(fields);
   const ok = result.outcome === "ok";
-  const parts = flatMap(result.content, (part) => outputParts(part, target));
+  const parts = result.content.flatMap((part) => outputParts(part, target));
   if (parts.some((part) => part.type !== "text" || fields.type === "content")) {
     return { type: "content", value: result.outcome === "error" ? [{ type: "text", text: FAILED }, ...parts] : parts };
   }

@@ -7,10 +7,8 @@ import {
   type ReasoningPart,
 } from "@runledger/events";
 import type { AssistantContent, ModelMessage, SystemModelMessage, ToolApprovalResponse, ToolResultPart } from "ai";
-import { flatMap } from "../flat-map.ts";
 import { fieldsUnder } from "../json.ts";
 import type { AssistantMessage, InputMessage, Prompt } from "../prompt.ts";
-import type { RenderPass, Table } from "../render-pass.ts";
 import { collapse, joinedText, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, resultAt } from "../repair/calls.ts";
 import { nativeFields, opaqueData, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
@@ -28,20 +26,18 @@ interface State {
   target: RenderTarget;
   ids: CallIds;
   /** Provider-run calls that have no result yet. */
-  running: Table;
+  running: Set<unknown>;
   /** The approval requests of the last answer, until anything but a reply to one follows it. */
-  approvals: Table;
+  approvals: Set<unknown>;
 }
 
-export function render(prompt: Prompt, target: RenderTarget, pass: RenderPass): AiSdkBody {
+export function render(prompt: Prompt, target: RenderTarget): AiSdkBody {
   const { model: _, ...params } = parameters(target);
-  const state: State = { target: pass.target, ids: new CallIds(pass), running: pass.table(), approvals: pass.table() };
+  const state: State = { target, ids: new CallIds(DIALECT, target), running: new Set(), approvals: new Set() };
   const system = systemOf(prompt, target);
-  const tools = pass.tools(prompt.tools, () =>
-    renderTools(DIALECT, prompt.tools, target.capabilities, declare).map(verbatim<AiSdkTool>),
-  );
+  const tools = renderTools(DIALECT, prompt.tools, target.capabilities, declare).map(verbatim<AiSdkTool>);
   const turns = joinNeighbours(
-    pass.turns(prompt.messages, (message) =>
+    prompt.messages.flatMap((message) =>
       message.role === "assistant" ? answerTurns(message, state) : inputTurns(message, state),
     ),
     // The SDK runs an approved call again unless its result is in the same message as the approval.
@@ -76,7 +72,7 @@ function systemOf({ system }: Prompt, target: RenderTarget): string | SystemMode
 
 function inputTurns(message: InputMessage, state: State): ModelMessage[] {
   const turns: ModelMessage[] = [];
-  const content = flatMap(message.content, (part) => {
+  const content = message.content.flatMap((part) => {
     // AI SDK 7 refuses a system message among the others.
     if (message.role === "system") return textParts(part).map((each) => ({ ...each, text: systemAsUser(each.text) }));
     const approval = part.type === "opaque" && approvalOf(part, state);
@@ -103,7 +99,7 @@ function answerTurns(message: AssistantMessage, state: State): ModelMessage[] {
   const own = <P extends Exclude<Part, OpaquePart>>(part: P): P => (thinks ? part : { ...part, native: undefined });
   const results: ToolResultPart[] = [];
   const sentIds = new Map<unknown, string>();
-  const content = flatMap(message.content, (part, index): AnswerPart[] => {
+  const content = message.content.flatMap((part, index): AnswerPart[] => {
     switch (part.type) {
       case "reasoning":
         return thinks && isReplayable(part, message)

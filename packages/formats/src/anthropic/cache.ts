@@ -1,89 +1,41 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
 import type { Capabilities } from "../capabilities.ts";
-import { deepCopy } from "../deep-copy.ts";
-import { objectsOf } from "../json.ts";
-import { kept } from "../render-cache.ts";
+import { objectOf, objectsOf } from "../json.ts";
 
 /** How many blocks back from a marker the API looks for an earlier entry. */
 const LOOK_BACK = 20;
 
 const MARKABLE = new Set<unknown>(["text", "image", "document", "tool_use", "tool_result"]);
 
-/** A body whose lists are its own, though what they hold is shared with other requests. */
-interface Draft {
-  cache_control?: unknown;
-  system?: unknown;
-  tools?: object[];
-  messages: { role: string; content?: string | object[] | null }[];
-}
-
-const unmarkedPieces = new WeakMap<object, object>();
-
 /**
- * Limits and places a draft's markers. The few turns and tools that this can change are first replaced by copies.
- * With `paused`, the last turn gains none, because it must go back as it came.
+ * Limits a rendered body's cache markers and adds our own, in place. With `paused`, the last turn gains none, because
+ * it must go back as it came.
  */
 export function settleCacheMarkers(
-  draft: Draft,
+  body: object,
   { maxCacheMarkers: max = 0, placeCacheMarkers: places }: Capabilities,
   paused = false,
 ): void {
-  const { messages, tools } = draft;
-  const open: object[] = [];
-  let markedTurns = 0;
-  let spokenTurns = 0;
-  for (let at = messages.length - 1, turn = messages[at]; turn; turn = messages[--at]) {
-    const isMarked = holdsMarker(turn.content);
-    const isRecent = turn.role !== "system" && spokenTurns++ < 3;
-    if ((isMarked && markedTurns++ < max) || isRecent) {
-      const copy = deepCopy(turn);
-      messages[at] = copy;
-      open.unshift(copy);
-    } else if (isMarked) {
-      // A joined turn is not kept, but its blocks are.
-      messages[at] = kept.json.has(turn) ? unmarked(turn) : { ...turn, content: objectsOf(turn.content).map(unmarked) };
-    }
-  }
-  const lastTool = draft.system ? undefined : objectsOf(tools).findLast((tool) => !tool.defer_loading);
-  if (tools) draft.tools = tools.map((tool) => (tool === lastTool || holdsMarker(tool) ? deepCopy(tool) : tool));
-  const changeable = { ...draft, messages: open };
-  limitCacheMarkers(changeable, max);
-  if (places) placeCacheMarkers(changeable, max, paused);
-  // The body's own marker can be removed too.
-  if (!("cache_control" in changeable) && "cache_control" in draft) delete draft.cache_control;
+  const fields = objectOf(body);
+  const turns = markableTurns(objectsOf(fields.messages), max);
+  limitCacheMarkers(fields, max);
+  if (places) placeCacheMarkers(fields, paused ? turns.slice(0, -1) : turns, max);
 }
 
-/** Whether `marked` could find anything here. It runs on every turn of every request, so it allocates nothing. */
-function holdsMarker(value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  if (Array.isArray(value)) {
-    for (let at = 0; at < value.length; at++) if (holdsMarker(value[at])) return true;
-    return false;
-  }
-  const { cache_control, content } = value as JsonObject;
-  return Boolean(cache_control) || (typeof content === "object" && holdsMarker(content));
-}
-
-/** A turn or block whose markers are too old to stay. */
-function unmarked<Piece extends object>(piece: Piece): Piece {
-  if (!holdsMarker(piece)) return piece;
-  const known = unmarkedPieces.get(piece);
-  if (known) return known as Piece;
-  const copy = deepCopy(piece);
-  for (const block of marked(copy)) delete block.cache_control;
-  if (kept.json.has(piece)) {
-    unmarkedPieces.set(piece, copy);
-    kept.addPieces([copy]);
-  }
-  return copy;
+/** The blocks of the turns that may gain a marker: the last three, and the newest `max` that the caller marked. */
+function markableTurns(messages: JsonObject[], max: number): JsonObject[][] {
+  const newestMarked = messages.filter((turn) => marked(turn).length > 0).slice(-max);
+  return messages
+    .filter(({ role }) => role !== "system")
+    .filter((turn, at, spoken) => at >= spoken.length - 3 || newestMarked.includes(turn))
+    .map((turn) => objectsOf(turn.content));
 }
 
 /**
  * Removes from a rendered body the cache markers that the API would refuse. A caller moves its marker on at every
  * step, so a stored history holds many: those on the tools and the system prompt stay, and then the newest.
  */
-function limitCacheMarkers(body: unknown, max: number): void {
-  if (!isJsonObject(body)) return;
+function limitCacheMarkers(body: JsonObject, max: number): void {
   const fixed = marked([body.tools, body.system]);
   const moving = marked(body.messages);
   const automatic = body.cache_control ? [body] : [];
@@ -98,10 +50,7 @@ function limitCacheMarkers(body: unknown, max: number): void {
 }
 
 /** Adds markers, the most useful first, in the room that the caller's own leave. */
-function placeCacheMarkers(body: unknown, max: number, paused: boolean): void {
-  if (!isJsonObject(body)) return;
-  const spoken = objectsOf(body.messages).filter(({ role }) => role !== "system");
-  const turns = spoken.slice(0, paused ? -1 : undefined).map((message) => objectsOf(message.content));
+function placeCacheMarkers(body: JsonObject, turns: JsonObject[][], max: number): void {
   const isMarkable = (block: JsonObject): boolean => MARKABLE.has(block.type);
   // Roles alternate, so the request before this one ended two turns earlier.
   const earlierEnd = turns.at(-3)?.findLast(isMarkable);

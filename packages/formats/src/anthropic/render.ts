@@ -6,9 +6,7 @@ import type {
   ToolUseBlockParam,
 } from "@anthropic-ai/sdk/resources/messages/messages";
 import { type CallPart, isJsonObject, type JsonObject, type OpaquePart, type ReasoningPart } from "@runledger/events";
-import { flatMap } from "../flat-map.ts";
 import type { AssistantMessage, InputMessage, Message, Prompt, ToolResult } from "../prompt.ts";
-import { edited, type RenderPass, type Table } from "../render-pass.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
 import { readsState, replaysReasoning, stateItems } from "../repair/native.ts";
@@ -36,31 +34,25 @@ interface State {
   /** Whether a compaction block opens the request. It is then the only one. */
   compacted: boolean;
   /** Provider-run calls that were sent and have no result yet. */
-  running: Table;
+  running: Set<unknown>;
 }
 
-export function render(prompt: Prompt, target: RenderTarget, pass: RenderPass): AnthropicBody {
+export function render(prompt: Prompt, target: RenderTarget): AnthropicBody {
   const { capabilities } = target;
   const { blocks, messages } = takeCompaction(prompt, target);
   const opening: Turn[] =
     blocks.length > 0 ? [{ role: "assistant", content: blocks.map(verbatim<ContentBlockParam>) }] : [];
   const compacted = blocks.length > 0;
-  const state: State = { target: pass.target, ids: new CallIds(pass), compacted, running: pass.table() };
+  const state: State = { target, ids: new CallIds("anthropic", target), compacted, running: new Set() };
   const system = prompt.system.flatMap(textBlocks);
-  const tools = pass.tools(prompt.tools, () =>
-    renderTools("anthropic", prompt.tools, capabilities, declare).map(verbatim<ToolUnion>),
-  );
+  const tools = renderTools("anthropic", prompt.tools, capabilities, declare).map(verbatim<ToolUnion>);
   const resumed = (index: number): boolean => isResumed(messages, index, target);
-  const turns = pass.turns<Turn | SystemTurn>(
-    messages,
-    (message, index) => {
-      if (message.role === "system" && capabilities.systemTurns) return systemTurns(message);
-      const own =
-        message.role === "assistant" ? answerTurns(message, resumed(index), state) : [inputTurn(message, state)];
-      return own.filter((turn) => turn.content.length > 0);
-    },
-    { opening: compacted, ahead: (index) => (resumed(index) ? "resumed" : undefined) },
-  );
+  const turns = messages.flatMap((message, index): (Turn | SystemTurn)[] => {
+    if (message.role === "system" && capabilities.systemTurns) return systemTurns(message);
+    const own =
+      message.role === "assistant" ? answerTurns(message, resumed(index), state) : [inputTurn(message, state)];
+    return own.filter((turn) => turn.content.length > 0);
+  });
   const user = (text: string): Turn => ({ role: "user", content: [{ type: "text", text }] });
   const hasSystemTurns = capabilities.systemTurns && !target.fragment && turns.some(({ role }) => role === "system");
   const spoken = hasSystemTurns ? turns.filter(({ role }) => role !== "system") : turns;
@@ -98,8 +90,7 @@ function isResumed(messages: readonly Message[], index: number, target: RenderTa
 function trimPrefill(history: Turn[]): void {
   const turn = history.at(-1);
   const block = turn?.content.at(-1);
-  if (turn?.role !== "assistant" || block?.type !== "text") return;
-  history[history.length - 1] = { ...turn, content: turn.content.with(-1, { ...block, text: block.text.trimEnd() }) };
+  if (turn?.role === "assistant" && block?.type === "text") block.text = block.text.trimEnd();
 }
 
 /** The compaction block that opens a request, from the prompt's state or a history that starts with one. */
@@ -110,7 +101,7 @@ function takeCompaction(prompt: Prompt, target: RenderTarget): { blocks: JsonObj
   const block = blocks.length === 0 && part?.type === "opaque" && opaqueBlock(part);
   if (!first || !block || block.type !== "compaction") return { blocks, messages: prompt.messages };
   if (first.role === "assistant" && !readsState(target, first)) return { blocks, messages: prompt.messages };
-  const rest = edited(first, { ...first, content: first.content.slice(1) } as Message);
+  const rest = { ...first, content: first.content.slice(1) } as Message;
   return { blocks: [block], messages: prompt.messages.with(0, rest) };
 }
 
@@ -120,9 +111,9 @@ function declare(tool: FunctionTool): JsonObject {
 }
 
 function inputTurn({ role, content }: InputMessage, { target }: State): Turn {
-  const blocks = flatMap(content, (part) => inputBlocks(part, target)).filter(
-    ({ type }) => role === "user" || !since(2, target) || !TOOL_CHANGE.test(type),
-  );
+  const blocks = content
+    .flatMap((part) => inputBlocks(part, target))
+    .filter(({ type }) => role === "user" || !since(2, target) || !TOOL_CHANGE.test(type));
   if (role === "user") return { role, content: blocks };
   return {
     role: "user",
@@ -134,7 +125,7 @@ function answerTurns(message: AssistantMessage, resumed: boolean, state: State):
   const isOwn = readsState(state.target, message);
   const thinks = replaysReasoning(state.target, message);
   const results: ToolResultBlockParam[] = [];
-  const content = flatMap(message.content, (part, index): ContentBlockParam[] => {
+  const content = message.content.flatMap((part, index): ContentBlockParam[] => {
     switch (part.type) {
       case "reasoning":
         return thinks ? thinkingBlocks(part) : [];
@@ -213,7 +204,7 @@ function callBlock(call: CallPart, message: AssistantMessage, { target, ids, run
 }
 
 function resultBlock(id: string, result: ToolResult, { target }: State): ToolResultBlockParam {
-  const blocks = flatMap(result.content, (part) => inputBlocks(part, target));
+  const blocks = result.content.flatMap((part) => inputBlocks(part, target));
   // A result's opaque blocks came from a result, so they are among the narrower types that one may hold.
   const content =
     blocks.length > 0 ? (collapse(blocks) as ToolResultBlockParam["content"]) : EMPTY_RESULT[result.outcome];

@@ -1,5 +1,4 @@
 import type { JsonObject } from "@runledger/events";
-import { flatMap } from "../flat-map.ts";
 import { pick } from "../json.ts";
 import type { InputMessage } from "../prompt.ts";
 import { nativeFields } from "../repair/native.ts";
@@ -12,7 +11,7 @@ export const TOOL_CHANGE = /^tool_(addition|removal)$/;
 
 /** A system message under its own role, unless it neither says nor sets anything. */
 export function systemTurns(message: InputMessage): SystemTurn[] {
-  const content = flatMap(message.content, (part): object[] => {
+  const content = message.content.flatMap((part): object[] => {
     const block = part.type === "opaque" && opaqueBlock(part);
     return block && TOOL_CHANGE.test(String(block.type)) ? [block] : textBlocks(part);
   });

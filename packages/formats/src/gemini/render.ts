@@ -8,10 +8,8 @@ import {
   type Part,
   type UrlPart,
 } from "@runledger/events";
-import { flatMap } from "../flat-map.ts";
 import { fieldsUnder, parseJson, pick } from "../json.ts";
 import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
-import type { RenderPass } from "../render-pass.ts";
 import { asText, joinedText, parameters, verbatim } from "../repair/body.ts";
 import { argumentsObject, CallIds, cleanParsed, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
 import { base64Of } from "../repair/media.ts";
@@ -39,21 +37,17 @@ function turnOf(role: Turn["role"], parts: WirePart[]): Turn {
   return { role, content: { role: role === "assistant" ? "model" : "user", parts } };
 }
 
-export function render(prompt: Prompt, target: RenderTarget, pass: RenderPass): GeminiBody {
+export function render(prompt: Prompt, target: RenderTarget): GeminiBody {
   // The URL names the model and asks for a stream.
   const { model: _model, stream: _stream, ...params } = parameters({ ...target, params: camelKeys(target.params) });
-  const ids = new CallIds(pass);
+  const ids = new CallIds(DIALECT, target);
   const system = prompt.system.flatMap(textParts);
-  const tools = pass.tools(prompt.tools, () => toolsOf(prompt, target));
-  const turns = pass.turns(
-    prompt.messages,
-    (message) =>
-      (message.role === "assistant"
-        ? answerTurns(message, pass.target, ids)
-        : [inputTurn(message, pass.target)]
-      ).filter(({ content }) => content.parts.length > 0),
-    { pieces: ({ content }) => [content] },
-  );
+  const tools = toolsOf(prompt, target);
+  const turns = prompt.messages
+    .flatMap((message) =>
+      message.role === "assistant" ? answerTurns(message, target, ids) : [inputTurn(message, target)],
+    )
+    .filter(({ content }) => content.parts.length > 0);
   return {
     ...params,
     ...(system.length > 0 && { systemInstruction: { parts: system } }),
@@ -113,11 +107,11 @@ function inputTurn({ role, content }: InputMessage, target: RenderTarget): Turn 
   if (role === "user")
     return turnOf(
       role,
-      flatMap(content, (part) => contentParts(part, target)),
+      content.flatMap((part) => contentParts(part, target)),
     );
   return turnOf(
     "user",
-    flatMap(content, textParts).map(({ text = "" }) => ({ text: systemAsUser(text) })),
+    content.flatMap(textParts).map(({ text = "" }) => ({ text: systemAsUser(text) })),
   );
 }
 
@@ -126,7 +120,7 @@ function answerTurns(message: AssistantMessage, target: RenderTarget, ids: CallI
   const thinks = replaysReasoning(target, message);
   const results: WirePart[] = [];
   const attached: WirePart[] = [];
-  const parts = flatMap(message.content, (part): WirePart[] => {
+  const parts = message.content.flatMap((part): WirePart[] => {
     if (part.type === "opaque") return isOwn ? contentParts(part, target) : textParts(part);
     const signed = thinks ? signatureOf(part) : {};
     if (part.type === "call") {
@@ -175,7 +169,7 @@ function resultPart(
 ): WirePart {
   const fields = nativeFields(DIALECT, result);
   const media: WirePart[] = [];
-  const said = flatMap(result.content, (part): ContentPart[] => {
+  const said = result.content.flatMap((part): ContentPart[] => {
     const [shown] = contentParts(part, target);
     if (!shown || shown.text !== undefined) return [part];
     if (fields.holdsMedia) {

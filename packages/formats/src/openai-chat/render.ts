@@ -9,11 +9,9 @@ import type {
   ChatCompletionTool,
 } from "openai/resources/chat/completions";
 import { settleCacheMarkers } from "../anthropic/cache.ts";
-import { flatMap } from "../flat-map.ts";
 import { STAND_IN_SIGNATURE } from "../gemini/body.ts";
 import { fieldsUnder, pick } from "../json.ts";
 import type { AssistantMessage, InputMessage, Message, Prompt, ToolResult } from "../prompt.ts";
-import type { RenderPass } from "../render-pass.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
 import { argumentsText, CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
 import { nativeFields, opaqueData, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
@@ -37,21 +35,16 @@ interface State {
   ids: CallIds;
 }
 
-export function render(prompt: Prompt, target: RenderTarget, pass: RenderPass): OpenAIChatBody {
+export function render(prompt: Prompt, target: RenderTarget): OpenAIChatBody {
   const { capabilities } = target;
-  const state: State = { target: pass.target, ids: new CallIds(pass) };
-  const tools = pass.tools(prompt.tools, () =>
-    renderTools(DIALECT, prompt.tools, capabilities, declare).map(verbatim<ChatCompletionTool>),
-  );
+  const state: State = { target, ids: new CallIds(DIALECT, target) };
+  const tools = renderTools(DIALECT, prompt.tools, capabilities, declare).map(verbatim<ChatCompletionTool>);
   const { messages } = prompt;
   // Only the last message can be a prefix of the answer.
   const isPrefix = (index: number): boolean =>
     index === messages.length - 1 && since(2, target) && isMarkedPrefix(messages[index]);
-  const turns = pass.turns(
-    messages,
-    (message, index) =>
-      message.role === "assistant" ? answerTurns(message, isPrefix(index), state) : inputTurns(message, state),
-    { ahead: (index) => (isPrefix(index) ? "prefix" : undefined) },
+  const turns = messages.flatMap((message, index) =>
+    message.role === "assistant" ? answerTurns(message, isPrefix(index), state) : inputTurns(message, state),
   );
   const system = splitAtStarts(DIALECT, prompt.system).flatMap(({ parts, fields = {} }) =>
     systemTurns(parts, fields, target),
@@ -77,7 +70,7 @@ function declare(tool: FunctionTool): JsonObject {
 }
 
 function systemTurns(parts: readonly ContentPart[], fields: JsonObject, target: RenderTarget): Turn[] {
-  const content = flatMap(parts, (part) => textParts(part, target));
+  const content = parts.flatMap((part) => textParts(part, target));
   const role = fields.role === "developer" ? "developer" : "system";
   return content.length > 0 ? [{ role, content: collapse(content), ...speaker(fields) }] : [];
 }
@@ -89,7 +82,7 @@ function speaker({ name }: JsonObject): { name?: string } {
 function inputTurns(message: InputMessage, { target }: State): Turn[] {
   const fields = nativeFields(DIALECT, message);
   if (message.role === "system") return systemTurns(message.content, fields, target);
-  const content = flatMap(message.content, (part) => userParts(part, target));
+  const content = message.content.flatMap((part) => userParts(part, target));
   return content.length > 0 ? [{ role: "user", content: collapse(content), ...speaker(fields) }] : [];
 }
 
@@ -128,13 +121,13 @@ function answerTurns(message: AssistantMessage, prefix: boolean, state: State): 
 /** A refusal may only stand alone. Beside other text it is text. */
 function spoken(message: AssistantMessage, target: RenderTarget): AnswerPart[] {
   const parts = message.content.filter((part) => part.type !== "call" && part.type !== "reasoning");
-  const texts = flatMap(parts, (part) => textParts(part, target));
+  const texts = parts.flatMap((part) => textParts(part, target));
   const refused = parts.some((part) => part.type === "text" && nativeFields(DIALECT, part).type === "refusal");
   return refused && texts.length === 1 ? texts.map(({ text }) => ({ type: "refusal", refusal: text })) : texts;
 }
 
 function thinkingBlocks({ content }: AssistantMessage): AnswerPart[] {
-  return flatMap(content, (part): AnswerPart[] => {
+  return content.flatMap((part): AnswerPart[] => {
     const block = part.type === "opaque" ? opaqueData(DIALECT, part) : undefined;
     return block?.type === "thinking" ? [verbatim(block)] : [];
   });
@@ -167,14 +160,14 @@ function toolCall(call: CallPart, message: AssistantMessage, { target, ids }: St
 
 /** A tool message holds text only, so its media are added to `attached`, for a user message to carry. */
 function resultTurn(id: string, result: ToolResult, attached: ChatCompletionContentPart[], state: State): Turn {
-  const content = flatMap(result.content, (part) => userParts(part, state.target)).map(
-    (part): ChatCompletionContentPartText => {
+  const content = result.content
+    .flatMap((part) => userParts(part, state.target))
+    .map((part): ChatCompletionContentPartText => {
       if (part.type === "text") return part;
       const label = `Attachment ${attached.length / 2 + 1}`;
       attached.push({ type: "text", text: `[${label}, from the result of call ${id}:]` }, part);
       return { type: "text", text: `[${label} follows in the next user message.]` };
-    },
-  );
+    });
   const [first] = content;
   if (!first) return { role: "tool", tool_call_id: id, content: EMPTY_RESULT[result.outcome] };
   // The API has no flag for a failure.

@@ -12,10 +12,8 @@ import type {
   ResponseFunctionToolCall,
   ResponseInputItem,
 } from "openai/resources/responses/responses";
-import { flatMap } from "../flat-map.ts";
 import { pick } from "../json.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
-import type { Table } from "../render-pass.ts";
 import { asText } from "../repair/body.ts";
 import { argumentsText, type CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
 import { issuedIds, nativeFields, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
@@ -29,9 +27,9 @@ import { DIALECT, inputContent, opaqueItem, plain } from "./content.ts";
 export interface State {
   target: RenderTarget;
   ids: CallIds;
-  itemIds: Table;
+  itemIds: Set<unknown>;
   /** The keys of opaque calls that were sent and have no output yet. */
-  open: Table;
+  open: Set<unknown>;
 }
 
 type CallPiece = { kind: "call"; fields: JsonObject; call: CallPart };
@@ -62,7 +60,7 @@ export function answerItems(
   if (whole) for (const { fields } of pieces) state.itemIds.add(fields.id);
 
   const outputs: ResponseInputItem[] = [];
-  const items = flatMap(pieces, (piece): JsonObject[] => {
+  const items = pieces.flatMap((piece): JsonObject[] => {
     switch (piece.kind) {
       case "message":
         return messageItems(piece.parts, piece.fields, whole);
@@ -185,7 +183,7 @@ export function admitOpaque(item: JsonObject, { ids, open }: State): boolean {
 
 function messageItems(parts: ContentPart[], fields: JsonObject, whole: boolean): JsonObject[] {
   const identified = whole && Boolean(fields.id);
-  const content = flatMap(parts, (part): JsonObject[] => {
+  const content = parts.flatMap((part): JsonObject[] => {
     const text = asText(part);
     if (text === undefined) return [];
     const own = part.type === "text" ? nativeFields(DIALECT, part) : {};
@@ -225,7 +223,7 @@ function outputItem(
   whole: boolean,
   { target, itemIds }: State,
 ): ResponseInputItem {
-  const content = flatMap(result.content, (part) => inputContent(part, target));
+  const content = result.content.flatMap((part) => inputContent(part, target));
   const [first] = content;
   if (first && result.outcome === "error") {
     if (first.type === "input_text") first.text = `${FAILED}\n${first.text}`;

@@ -2,7 +2,6 @@ import type { ContentPart, JsonObject, Part } from "@runledger/events";
 import type { EasyInputMessage, ResponseInputItem, Tool } from "openai/resources/responses/responses";
 import { objectOf } from "../json.ts";
 import type { AssistantMessage, InputMessage, Message, Prompt } from "../prompt.ts";
-import type { RenderPass } from "../render-pass.ts";
 import { joinedText, parameters, verbatim } from "../repair/body.ts";
 import { CallIds } from "../repair/calls.ts";
 import { nativeFields, splitAtStarts, stateItems } from "../repair/native.ts";
@@ -21,44 +20,30 @@ interface Turn {
 
 const asItem = verbatim<ResponseInputItem>;
 
-export function render(prompt: Prompt, target: RenderTarget, pass: RenderPass): OpenAIResponsesBody {
+export function render(prompt: Prompt, target: RenderTarget): OpenAIResponsesBody {
   const { capabilities } = target;
   const compacted = stateItems(prompt);
-  const state: State = { target: pass.target, ids: new CallIds(pass), itemIds: pass.table(), open: pass.table() };
-  const compactedIds = compacted.map(({ id }) => id);
-  for (const id of compactedIds) state.itemIds.add(id);
-  const tools = pass.tools(prompt.tools, () =>
-    renderTools(DIALECT, prompt.tools, capabilities, declare).map(verbatim<Tool>),
-  );
+  const itemIds = new Set<unknown>(compacted.map(({ id }) => id));
+  const state: State = { target, ids: new CallIds(DIALECT, target), itemIds, open: new Set() };
+  const tools = renderTools(DIALECT, prompt.tools, capabilities, declare).map(verbatim<Tool>);
   // System messages that opened the history go back there, and the rest of the prompt is `instructions`.
   const system = splitAtStarts(DIALECT, prompt.system);
   const instructions = joinedText(system.find(({ fields }) => !fields)?.parts ?? [], target);
   const { messages } = prompt;
-  const turns = pass.turns(
-    messages,
-    (message, index) =>
-      (message.role === "assistant"
+  const turns = messages
+    .flatMap((message, index) =>
+      message.role === "assistant"
         ? answerTurns(message, repliesAfter(messages, index), state)
-        : inputTurns(message, index === messages.length - 1, state)
-      ).filter((turn) => turn.items.length > 0),
-    {
-      // A missing id and a null one are different keys, and JSON tells them apart only in an object.
-      opening: compactedIds.map((id) => ({ id })),
-      ahead: (index) => {
-        if (index === messages.length - 1 && messages[index]?.content.some(isTrigger)) return "last";
-        const replies = repliesAfter(messages, index);
-        return replies.length > 0 ? JSON.stringify(replies) : undefined;
-      },
-      pieces: (turn) => turn.items,
-    },
-  );
+        : inputTurns(message, index === messages.length - 1, state),
+    )
+    .filter((turn) => turn.items.length > 0);
   const user = (content: string): Turn => ({ role: "user", items: [{ type: "message", role: "user", content }] });
   const opening: Turn[] = compacted.length > 0 ? [{ role: "user", items: [] }] : [];
   const input = [
     ...compacted.map(asItem),
     ...system.flatMap(({ parts, fields }) => (fields ? systemItems(parts, fields) : [])),
+    ...promptEveryAnswer(turns, user, target, opening).flatMap(({ items }) => items),
   ];
-  for (const { items } of promptEveryAnswer(turns, user, target, opening)) for (const item of items) input.push(item);
   return { ...parameters(target), ...(instructions && { instructions }), ...(tools.length > 0 && { tools }), input };
 }
 

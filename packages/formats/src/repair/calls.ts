@@ -1,6 +1,6 @@
 import {
   type CallPart,
-  type ContentPart,
+  type Dialect,
   encodeText,
   isJsonObject,
   type JsonObject,
@@ -9,7 +9,7 @@ import {
 } from "@runledger/events";
 import { parseJson } from "../json.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
-import type { RenderPass, Table } from "../render-pass.ts";
+import type { RenderTarget } from "../target.ts";
 import { issuedIds } from "./native.ts";
 import { cleanObject, cleanText } from "./text.ts";
 
@@ -22,21 +22,20 @@ export function portable(text: string, maxLength: number): string {
 
 /** Gives each call of a request a legal id of its own. An id depends on the calls before it alone. */
 export class CallIds {
-  readonly #pass: RenderPass;
+  readonly #dialect: Dialect;
+  readonly #target: RenderTarget;
   readonly #maxLength: number;
   readonly #exactLength: number | undefined;
   readonly #keepsAll: boolean;
-  readonly #used: Table;
-  readonly #lastSuffix: Table;
+  readonly #used = new Set<string>();
+  readonly #lastSuffix = new Map<string, number>();
 
-  constructor(pass: RenderPass) {
-    const { maxCallIdLength = Number.POSITIVE_INFINITY, exactCallIdLength } = pass.target.capabilities;
-    this.#pass = pass;
-    this.#keepsAll = pass.target.fragment?.keepCallIds === true;
-    this.#used = pass.table();
-    this.#lastSuffix = pass.table();
-    this.#maxLength = maxCallIdLength;
-    this.#exactLength = exactCallIdLength;
+  constructor(dialect: Dialect, target: RenderTarget) {
+    this.#dialect = dialect;
+    this.#target = target;
+    this.#maxLength = target.capabilities.maxCallIdLength ?? Number.POSITIVE_INFINITY;
+    this.#exactLength = target.capabilities.exactCallIdLength;
+    this.#keepsAll = target.fragment?.keepCallIds === true;
   }
 
   /** Takes `id` unchanged, unless it is illegal or taken. */
@@ -57,7 +56,7 @@ export class CallIds {
   /** The id under which a call of `message` goes out. */
   assign({ id }: CallPart, message: AssistantMessage): string {
     if (id !== undefined && this.claim(id)) return id;
-    if (id && cleanText(id) === id && issuedIds(this.#pass.dialect, this.#pass.target, message)) {
+    if (id && cleanText(id) === id && issuedIds(this.#dialect, this.#target, message)) {
       if (this.reserve(id)) return id;
       // A model that counts its calls, as in `functions.shell:0`, imitates the ids that it is shown.
       const counted = /^(.*:)\d+$/.exec(id)?.[1];
@@ -71,7 +70,7 @@ export class CallIds {
     let suffix = (this.#lastSuffix.get(stem) ?? 0) + 1;
     while (this.#used.has(idOf(suffix))) suffix++;
     this.#used.add(idOf(suffix));
-    this.#lastSuffix.add(stem, suffix);
+    this.#lastSuffix.set(stem, suffix);
     return idOf(suffix);
   }
 
@@ -129,9 +128,7 @@ export const EMPTY_RESULT: Record<Outcome, string> = {
 /** What opens a failed result where the API has no flag for it. */
 export const FAILED = "[The tool failed.]";
 
-const NO_CONTENT: readonly ContentPart[] = [];
-
 /** The result of a message's call. A prompt that breaks its promise of one for each call still renders. */
 export function resultAt(message: AssistantMessage, index: number): ToolResult {
-  return message.results[index] ?? { outcome: "unknown", content: NO_CONTENT };
+  return message.results[index] ?? { outcome: "unknown", content: [] };
 }

@@ -1,7 +1,5 @@
 import { type CallPart, type ContentPart, isJsonObject, type OpaquePart, type Part } from "@runledger/events";
 import type { Message, Prompt } from "../prompt.ts";
-import { longestText } from "../render-cache.ts";
-import { edited } from "../render-pass.ts";
 import type { RenderTarget } from "../target.ts";
 import { argumentsText } from "./calls.ts";
 import { describeOmitted, MediaGate, WRONG_PLACE } from "./media.ts";
@@ -12,9 +10,12 @@ const LABEL_LENGTH = 32;
 /** The most that escaping can multiply a length by. */
 const ESCAPE_GROWTH = 7;
 
-/** Whether a prompt's messages are all words, as most are, so that rendering them will ask for no media. */
+/** Whether a prompt's messages hold no stored media, so that none has to be loaded to render them. */
 export function isAllWords({ messages }: Prompt): boolean {
-  return messages.every((message) => longestText(message) < Infinity);
+  const hasMedia = ({ content }: { content: readonly Part[] }): boolean => content.some(({ type }) => type === "media");
+  return !messages.some(
+    (message) => hasMedia(message) || (message.role === "assistant" && message.results.some(hasMedia)),
+  );
 }
 
 /** The prompt with words in place of all media and fields that are over a limit, so that no renderer checks one. */
@@ -38,36 +39,22 @@ export function withinLimits(prompt: Prompt, { capabilities: limits, onOmitted }
     return { type: "text", text: describeOmitted(part, reason, ref) };
   };
 
-  const shortLength =
-    Math.min(maxLength, (limits.maxArgumentLength ?? Number.POSITIVE_INFINITY) - LABEL_LENGTH) / ESCAPE_GROWTH;
-  let changes = 0;
-  const counted = <P extends Part>(part: Part, sent: P): P => {
-    if (sent !== part) changes++;
-    return sent;
-  };
   const system = prompt.system.map((part) => limited(part, false));
-  const limitedMessage = (message: Message): Message => {
-    if (message.role !== "assistant") {
+  const messages = prompt.messages.map((message): Message => {
+    if (message.role !== "assistant")
       return {
         ...message,
-        content: message.content.map((part) => counted(part, limited(part, message.role === "user", message.ref))),
+        content: message.content.map((part) => limited(part, message.role === "user", message.ref)),
       };
-    }
     const content = message.content.map((part) => {
-      if (part.type === "call") return counted(part, limitedCall(part, limits.maxArgumentLength));
-      return part.type === "reasoning" ? part : counted(part, limited(part, limits.answerMedia === true));
+      if (part.type === "call") return limitedCall(part, limits.maxArgumentLength);
+      return part.type === "reasoning" ? part : limited(part, limits.answerMedia === true);
     });
     const results = message.results.map((result) => ({
       ...result,
-      content: result.content.map((part) => counted(part, limited(part, true, result.ref))),
+      content: result.content.map((part) => limited(part, true, result.ref)),
     }));
     return { ...message, content, results };
-  };
-  const messages = prompt.messages.map((message) => {
-    if (longestText(message) < shortLength) return message;
-    const before = changes;
-    const copy = limitedMessage(message);
-    return changes === before ? message : edited(message, copy);
   });
   return { ...prompt, system, messages };
 }

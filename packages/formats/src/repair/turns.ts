@@ -1,7 +1,6 @@
 import { isJsonObject } from "@runledger/events";
 import { fieldsUnder } from "../json.ts";
 import type { AssistantMessage } from "../prompt.ts";
-import { kept } from "../render-cache.ts";
 import type { RenderTarget } from "../target.ts";
 
 const OPENING = "[The conversation starts here.]";
@@ -81,10 +80,8 @@ export function joinNeighbours<M extends { role: string; content: string | reado
   return joined;
 }
 
-/** A joined turn is made anew for each request, but the blocks of a kept turn are the same each time. */
 function blocksOf(turn: { content: string | readonly object[] }): readonly object[] {
   if (typeof turn.content === "string") throw new Error("a turn of plain text cannot be joined");
-  if (kept.json.has(turn)) kept.addPieces(turn.content);
   return turn.content;
 }
 

@@ -2,7 +2,6 @@ import { DIALECTS, sha256 } from "@runledger/events";
 import { bodyBytes, bodyDigest, capabilitiesOf, render } from "@runledger/formats";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { kept } from "../../src/render-cache.ts";
 import { message, prompts, replies } from "./prompts.ts";
 import { assistant, call, media, native, opaque, targetOf, text, user } from "./support.ts";
 
@@ -90,33 +89,13 @@ test.each(DIALECTS)(
   },
 );
 
-test.each(DIALECTS)(
-  "%s: a message is not rendered again and again, unless it holds media, whose bytes are not kept",
-  (dialect) => {
-    let reads = 0;
-    const counted = user("hello");
-    Object.defineProperty(counted.content[0], "native", { get: () => void reads++ });
-    const prompt = { system: [], tools: [], messages: [user(media()), assistant([call()]), counted] };
-    const withBytes = (byte) =>
-      JSON.stringify(render(dialect, prompt, targetOf(dialect, { media: () => Buffer.of(byte) })));
-    withBytes(1);
-    expect(withBytes(0)).toContain("AA==");
-    expect(reads).toBeGreaterThan(0);
-    reads = 0;
-    expect(withBytes(255)).toContain("/w==");
-    expect(reads).toBe(0);
-  },
-);
-
-test("what is kept is dropped once it passes its budget", () => {
-  const messages = Array.from({ length: 66 }, () => user("x".repeat(512 * 1024)));
-  const send = (each) =>
-    bodyDigest(render("openai-chat", { system: [], tools: [], messages: each }, targetOf("openai-chat")));
-  send(messages);
-  send(messages);
-  expect(kept.messages.has(messages[0])).toBe(true);
-  send([user("next")]);
-  expect(kept.messages.has(messages[0])).toBe(false);
+test.each(DIALECTS)("%s: the bytes of media are asked for at each render", (dialect) => {
+  const prompt = { system: [], tools: [], messages: [user(media()), assistant([call()]), user("hello")] };
+  const withBytes = (byte) =>
+    JSON.stringify(render(dialect, prompt, targetOf(dialect, { media: () => Buffer.of(byte) })));
+  withBytes(1);
+  expect(withBytes(0)).toContain("AA==");
+  expect(withBytes(255)).toContain("/w==");
 });
 
 test("an item id that new compaction state has taken is given up by a message that was rendered before", () => {
