@@ -11,6 +11,7 @@ import { serve } from "@runledger/server";
 import OpenAI from "openai";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Session } from "../../packages/runtime/src/session.ts";
+import { holding } from "../lifecycle/support.ts";
 import { startProvider } from "../provider/index.ts";
 import { raw, spawnServe, spawnServer } from "../server/support.ts";
 import { cli } from "../support/cli.ts";
@@ -129,6 +130,7 @@ test("the example runs against the command, and the key reaches the provider but
   });
   expect(log + JSON.stringify(await eventsOf(await store.ledger.session("other")))).not.toContain(key);
   for (const file of readdirSync(store.dir)) expect(readFileSync(join(store.dir, file)).includes(key)).toBe(false);
+  expect(holding(store.dir, key)).toEqual([]);
 });
 
 test.each([false, true])(

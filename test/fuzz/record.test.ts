@@ -12,7 +12,7 @@ import {
 } from "@runledger/events";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { lengthen, MAX_PHRASED_BYTES } from "../../packages/events/src/phrases.ts";
+import { MAX_PHRASED_BYTES, PHRASES } from "../../packages/events/src/phrases.ts";
 import { words } from "../support/harness.ts";
 import { byteEdits, campaign, editBytes, outcomeOf } from "./support.ts";
 
@@ -61,13 +61,7 @@ test("so is any other frame, and any bytes at all", async () => {
   await fc.assert(property, campaign(500));
 });
 
-const phrases = Array.from({ length: 254 }, (_, code) => code + 2).flatMap((code) => {
-  try {
-    return [lengthen(Uint8Array.of(code))];
-  } catch {
-    return [];
-  }
-});
+const phrases = PHRASES.map((phrase) => Buffer.from(phrase));
 const piece = fc.oneof(
   fc.constantFrom(...phrases),
   fc.uint8Array().map((bytes) => Buffer.from(bytes)),
@@ -86,8 +80,9 @@ test("any bytes come back from either compression, which adds one byte at most",
 });
 
 test("damaged compressed bytes never grow past their bound", () => {
-  const property = fc.property(content, byteEdits(3), (bytes, edits) => {
-    const stored = editBytes(compressJson(bytes), edits);
+  const property = fc.property(content, byteEdits(3), fc.boolean(), (bytes, edits, asPhrases) => {
+    // Any bytes can be read as phrases, which are no longer written.
+    const stored = editBytes(asPhrases ? Buffer.concat([Buffer.of(2), bytes]) : compressJson(bytes), edits);
     let length = 0;
     try {
       length = decompress(stored, 4096).length;
@@ -96,7 +91,7 @@ test("damaged compressed bytes never grow past their bound", () => {
         /^(Z_|ERR_BUFFER_TOO_LARGE)|unknown (phrase|compression)|malformed/,
       );
     }
-    expect(length).toBeLessThanOrEqual([stored.length, 4096, MAX_PHRASED_BYTES][stored[0]] ?? 0);
+    expect(length).toBeLessThanOrEqual([stored.length, 4096, MAX_PHRASED_BYTES, 4096][stored[0]] ?? 0);
   });
   fc.assert(property, campaign(500));
 });

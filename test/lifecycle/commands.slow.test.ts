@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { UPKEEP_FAILPOINTS } from "@runledger/events";
+import { decompress, UPKEEP_FAILPOINTS, unpack } from "@runledger/events";
 import { openLedger } from "@runledger/runtime";
 import { expect, onTestFinished, test } from "vitest";
 import { CLI, cli, cliJson, cliText } from "../support/cli.ts";
 import { answer, eventsOf, shown, testSession, validBodies } from "../support/harness.ts";
 import { describePostgres, freshDatabase, sql } from "../support/postgres.ts";
-import { filesWith, holding, leakInto, rowsOf, SECRET, summariser } from "./support.ts";
+import { filesWith, holding, leakInto, rowsOf, SECRET, summariser, tracesOf } from "./support.ts";
 
 async function leakyStore() {
   const { store, session } = await testSession({ window: 16_000, summariser });
@@ -25,17 +25,16 @@ test.each(UPKEEP_FAILPOINTS.filter((name) => name.startsWith("erase")))(
   async (failpoint) => {
     const { store, leak, dir } = await leakyStore();
     await store.reopen();
+    const traces = tracesOf(dir, SECRET);
     killedAt(failpoint, dir, "erase", "s", leak.id);
     expect(await eventsOf(await store.ledger.session("fork"), "tool.finished")).toHaveLength(17);
     await store.ledger.close();
 
     const { ok, sessions } = cliJson(dir, "verify", "--requests");
     expect([ok, sessions.map(({ erased }) => erased.includes(leak.seq))]).toEqual([true, [true, true]]);
-    expect([holding(dir, SECRET), filesWith(dir, SECRET), rowsOf(dir, "ledger.db", "SELECT * FROM chores")]).toEqual([
-      [],
-      [],
-      [],
-    ]);
+    expect([holding(dir, SECRET), filesWith(dir, ...traces), rowsOf(dir, "ledger.db", "SELECT * FROM chores")]).toEqual(
+      [[], [], []],
+    );
     expect(rowsOf(dir, "ledger.db", "SELECT session FROM events WHERE type = 'payload.erased'")).toHaveLength(2);
   },
 );
@@ -44,10 +43,11 @@ test("a deletion that is killed completes on the next open", async () => {
   const { store, dir } = await leakyStore();
   await store.ledger.delete("fork");
   await store.ledger.close();
+  const traces = tracesOf(dir, SECRET);
   killedAt("delete.retired", dir, "delete", "s");
-  expect(filesWith(dir, SECRET)).not.toEqual([]);
+  expect(filesWith(dir, ...traces)).not.toEqual([]);
   expect(cliJson(dir, "verify")).toEqual({ ok: true, sessions: [], findings: [] });
-  expect(filesWith(dir, SECRET)).toEqual([]);
+  expect(filesWith(dir, ...traces)).toEqual([]);
 });
 
 test("erase needs --yes, lists what quotes the event, and verify then says what is erased", async () => {
@@ -112,15 +112,12 @@ describePostgres("erasure and deletion on PostgreSQL", () => {
     const { leak } = await leakInto(await ledger.session("s", { window: 16_000, summariser }));
     const fork = await ledger.fork("s", "fork");
     expect(await shown(fork)).toContain(SECRET);
-    const holders = async () =>
-      (
-        await sql(
-          url,
-          `SELECT FROM (SELECT record FROM runledger.events UNION ALL SELECT data FROM runledger.chunks) AS each
-        WHERE position($1::bytea IN record) > 0`,
-          [Buffer.from(SECRET)],
-        )
-      ).length;
+    const holders = async () => {
+      const records = (await sql(url, "SELECT record FROM runledger.events")).map(({ record }) => record);
+      const chunks = (await sql(url, "SELECT data FROM runledger.chunks")).map(({ data }) => data);
+      const packed = [...records.map((record) => unpack(record).at(-1)), ...chunks].filter(({ length }) => length > 0);
+      return [...records, ...packed.map((bytes) => decompress(bytes))].filter((bytes) => bytes.includes(SECRET)).length;
+    };
     expect(await holders()).toBeGreaterThan(1);
 
     await ledger.delete("s");

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { CHAT, callerWorld, said, user } from "../adapters/caller.ts";
 import { all } from "../ledger/support.ts";
 import { eventsOf, png, readAll, refOf, say, shown, testSession, testStore, toolStep } from "../support/harness.ts";
-import { completion, filesWith, holding, rowsOf, SECRET } from "./support.ts";
+import { completion, filesWith, holding, rowsOf, SECRET, tracesOf } from "./support.ts";
 
 const DAY_MS = 86_400_000;
 const idsOf = async (ledger) => (await all(ledger.sessions())).map(({ id }) => id).sort();
@@ -19,9 +19,10 @@ test("a deleted session leaves no byte behind, frees its id, and refuses the han
   const [shared] = (await toolStep(other, ["shared"])).results;
   await readAll(session, refOf(own));
   await shown(session);
+  const traces = tracesOf(store.dir, SECRET);
 
   expect(await store.ledger.delete(name)).toEqual({ session: name, events: 4 });
-  expect(filesWith(store.dir, SECRET, name, png(2, 2).data.subarray(0, 24))).toEqual([]);
+  expect(filesWith(store.dir, ...traces, name, png(2, 2).data.subarray(0, 24))).toEqual([]);
   for (const use of [
     () => say(session, "More."),
     () => shown(session),
@@ -44,6 +45,7 @@ test("only the prefix that live forks need is kept, and it goes with the last of
   await say(middle, "Middle words.");
   const leaf = await ledger.fork("middle", "leaf", { at: first.seq });
   const before = await shown(leaf);
+  const traces = tracesOf(store.dir, SECRET);
   const stays = () => ["First", "Second", "Middle"].filter((word) => holding(store.dir, `${word} words`).length > 0);
 
   const left = { forks: ["middle", "leaf"] };
@@ -51,7 +53,7 @@ test("only the prefix that live forks need is kept, and it goes with the last of
   expect(await ledger.delete("s", { dryRun: true })).toEqual({ session: "s", events: 4, left, kept });
   expect(await idsOf(ledger)).toEqual(["leaf", "middle", "s"]);
   expect(await ledger.delete("s")).toEqual({ session: "s", events: 4, left, kept });
-  expect([stays(), filesWith(store.dir, SECRET)]).toEqual([["First", "Second", "Middle"], []]);
+  expect([stays(), filesWith(store.dir, ...traces)]).toEqual([["First", "Second", "Middle"], []]);
   expect(await ledger.delete("middle")).toMatchObject({ kept: { throughSeq: first.seq, forks: ["leaf"] } });
   expect(stays()).toEqual(["First"]);
 

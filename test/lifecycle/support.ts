@@ -49,6 +49,9 @@ export function storedValues(dir, files = ["ledger.db", "projections.db"]) {
 
 export const holding = (dir, text, files) => storedValues(dir, files).filter((value) => value.text.includes(text));
 
+/** What to look for in a store's files once a text should be gone: the text, and each compressed value that holds it. */
+export const tracesOf = (dir, text) => [text, ...holding(dir, text).map(({ bytes }) => bytes)];
+
 /** The files of a store, WALs too, in which any of these bytes occur. It is for another process's store, or a closed one. */
 export function filesWith(dir, ...needles) {
   return readdirSync(dir).filter((file) => {

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { holding } from "../lifecycle/support.ts";
 import { createProvider } from "../provider/index.ts";
 import { cli, cliJson, cliText } from "../support/cli.ts";
 import { ask, inTurn, refusals } from "../support/driver.ts";
@@ -82,6 +83,7 @@ test("credentials in parameters, tools and errors are sent where they belong and
   expect((await store.ledger.verify("s", { requests: true })).ok).toBe(true);
   const ledger = await store.reopen();
   for (const file of readdirSync(store.dir)) expect(readFileSync(join(store.dir, file)).includes("SECRET")).toBe(false);
+  expect(holding(store.dir, "SECRET")).toEqual([]);
 
   await expect(ask(await ledger.session("s"), provider, "openai-responses")).rejects.toThrow("Pass `tools` again");
   await ask(await ledger.session("s", { tools }), provider, "openai-responses");

@@ -47,6 +47,17 @@ it("reads every phrase as the first format wrote it", () => {
   expect(() => decompress(Buffer.of(2, 247))).toThrow("unknown phrase 247");
 });
 
+it("reads literals and digests as the first format wrote them", () => {
+  const stored = Buffer.of(2, 2, 0x61, 0, 2, 0xc3, 0xa9, 1, ...Array(32).fill(0x0f));
+  expect(decompress(stored).toString()).toBe(`{"type":"aé${"0f".repeat(32)}`);
+});
+
+it("reads what was deflated with the dictionary as it was first written", () => {
+  expect(decompress(Buffer.from("0388a5199e23a2f4ca48cdc9c957aa8dc55a1cd40200", "hex")).toString()).toBe(
+    '{"content":[{"type":"text","text":"hello"}],"stopReason":"calls"}',
+  );
+});
+
 it.each([
   ["a cut digest", [2, 1, 7]],
   ["a cut literal", [2, 0, 9, 200]],
