@@ -1,3 +1,4 @@
+import canonicalize from "canonicalize";
 import { sha256 } from "./bytes.ts";
 import type { Header } from "./event.ts";
 import { GENESIS_HASH } from "./ids.ts";
@@ -12,8 +13,8 @@ export const START: Position = Object.freeze({ seq: 0, hash: GENESIS_HASH });
 
 /** SHA-256 of the header's RFC 8785 form. */
 export function hashHeader(header: Header): string {
-  // For a flat object of strings and integers, that form is JSON.stringify with the keys in order.
-  const sorted: Record<keyof Header, unknown> = {
+  // Callers pass whole events, whose other fields the hash does not cover.
+  const covered: Record<keyof Header, unknown> = {
     actor: header.actor,
     batchEnd: header.batchEnd,
     causedBy: header.causedBy,
@@ -32,5 +33,6 @@ export function hashHeader(header: Header): string {
     type: header.type,
     version: header.version,
   };
-  return sha256(JSON.stringify(sorted));
+  // Stay on canonicalize 3: later versions throw on a lone surrogate, which a damaged export may hold.
+  return sha256(canonicalize(covered) as string);
 }
