@@ -16,12 +16,8 @@ export function progressLines(write: (line: string) => void, now: () => number =
   };
 }
 
-/** Runs long `work` in little memory, with its progress on standard error: a bar on a terminal, and otherwise an occasional line. */
+/** Runs `work` with its progress on standard error: a bar on a terminal, and otherwise an occasional line. */
 export async function withProgress<T>(work: (progress: Progress) => Promise<T>): Promise<T> {
-  // Such work streams, but V8 would let its garbage grow to several times what is live before collecting it.
-  const { setFlagsFromString } = await import("node:v8");
-  setFlagsFromString("--heap-growing-percent=20");
-  setFlagsFromString("--semi-space-growth-factor=1");
   if (!process.stderr.isTTY) return work(progressLines(warn));
   const { SingleBar } = await import("cli-progress");
   const bar = new SingleBar({ format: "{label} [{bar}] {percentage}%", clearOnComplete: true, barsize: 30 });

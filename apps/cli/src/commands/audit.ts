@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import type { Report, RunledgerError, VerifyOptions } from "@runledger/runtime";
 import { type Command, Option } from "commander";
 import { UsageError } from "../errors.ts";
+import { keepHeapSmall } from "../heap.ts";
 import { readKeyFile } from "../keys.ts";
 import { commandLine, counted, oneLine, print, printJson, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
@@ -61,6 +62,7 @@ export function addRebuild(program: Command): void {
 
 async function run(verb: "verify" | "rebuild", id: string | undefined, common: Flags): Promise<void> {
   const proof = await proofOf(common);
+  keepHeapSmall();
   const report = await withLedger(common, (ledger) =>
     withProgress((progress) =>
       ledger[verb](id, {
@@ -86,6 +88,7 @@ function suggestFile(id: string | undefined, error: Partial<RunledgerError>): ne
 async function verifyFile(file: string, flags: Flags): Promise<Report> {
   const { verifyExport } = await import("@runledger/runtime");
   const options = { ...(await proofOf(flags)), redacted: flags.redacted };
+  keepHeapSmall();
   return withProgress((progress) =>
     verifyExport(file === "-" ? process.stdin : file, {
       ...options,

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { UsageError } from "../errors.ts";
+import { keepHeapSmall } from "../heap.ts";
 import { readKeyFile } from "../keys.ts";
 import { write } from "../output.ts";
 import { type Progress, withProgress } from "../progress.ts";
@@ -39,6 +40,7 @@ async function run(id: string, flags: Flags): Promise<void> {
       // No need to neutralise: the export format escapes terminal control characters.
       for await (const chunk of ledger.export(id, { sign, redacted: flags.redacted, onProgress })) await write(chunk);
     };
+    keepHeapSmall();
     // On a terminal the lines are their own progress, and a bar would cut into them.
     return process.stdout.isTTY ? copy() : withProgress(copy);
   });

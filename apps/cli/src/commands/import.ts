@@ -2,6 +2,7 @@ import { stat } from "node:fs/promises";
 import type { FolderImport, ImportOptions, ImportResult, Ledger, TranscriptFormat } from "@runledger/runtime";
 import type { Command } from "commander";
 import { fail } from "../errors.ts";
+import { keepHeapSmall } from "../heap.ts";
 import { readKeyFile } from "../keys.ts";
 import { commandLine, counted, number, print, printJson, table, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
@@ -82,6 +83,7 @@ async function importing<T>(flags: Flags, work: (options: ImportOptions) => Prom
   const { session, from, salvage } = flags;
   const key = await readKeyFile(flags.key);
   const warnings: string[] = [];
+  keepHeapSmall();
   try {
     return await withProgress((progress) =>
       work({
