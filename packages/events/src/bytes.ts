@@ -16,7 +16,7 @@ export function asBuffer(bytes: Uint8Array): Buffer {
 const packr = new Packr({ useRecords: false, variableMapSize: true });
 const unpackr = new Unpackr({ useRecords: false });
 
-/** MessagePack frames bytes, numbers and ASCII only: it alters some strings, so users' text goes in as JSON bytes. */
+/** MessagePack, for bytes, numbers and ASCII only. It alters some strings, so pass users' text as JSON bytes. */
 export function pack(value: unknown): Buffer {
   // The result is a view on a buffer that the next call reuses.
   return Buffer.from(packr.pack(value));

@@ -40,7 +40,7 @@ export type {
 /** Instructions or declarations that a caller keeps in its history. A checkpoint carries them as they are. */
 const lasting = z.literal(true).optional();
 
-/** The framework whose own approval this is. It does not stand in for one that `runTool` asks for. */
+/** The framework that asked for this approval. It does not count as an approval that `runTool` asks for. */
 const via = z.enum(["ai-sdk", "openai-agents", "langchain"]).optional();
 
 const pruned = z.strictObject({
@@ -51,7 +51,7 @@ const pruned = z.strictObject({
 });
 
 const compacted = z.strictObject({
-  /** It stands for every message up to here. Those before `fromSeq` reach it through its predecessor. */
+  /** The checkpoint covers all messages up to this seq: those before `fromSeq` through its predecessor. */
   throughSeq: seq,
   fromSeq: seq,
   /** The chain hash at `throughSeq`. */
@@ -73,7 +73,7 @@ const compacted = z.strictObject({
   ...measured,
 });
 
-/** A prune or a checkpoint that one request is made with. It becomes an event if that request is answered. */
+/** A prune or checkpoint that is tried on one request. It becomes an event only if that request is answered. */
 const tentativeEdit = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("context.pruned"), payload: pruned }),
   z.strictObject({ type: z.literal("context.compacted"), payload: compacted }),
@@ -88,7 +88,7 @@ export const PAYLOADS = {
     forkedFrom: z.strictObject({ session: id, seq: seq, hash: digest }).optional(),
     /** A subagent inherits nothing from the session that spawned it. */
     spawnedBy: z.strictObject({ session: id, call: callRef.optional() }).optional(),
-    /** Its name as a thread of the session that spawned it. */
+    /** This session's thread name within the session that spawned it. */
     thread: z.string().optional(),
   }),
   /** Each field that is present replaces its earlier value. */
@@ -105,7 +105,7 @@ export const PAYLOADS = {
     content: content,
     /** `injected` text was added by the harness, and is never taken for the user's request. */
     origin: z.enum(["typed", "injected"]).optional(),
-    /** The seq of the prompt that it says again, from a caller that may never have got the answer. */
+    /** The seq of the prompt that this one repeats, from a caller that may never have got the answer. */
     repeats: seq.optional(),
     lasting: lasting,
     native: native.optional(),
@@ -114,15 +114,15 @@ export const PAYLOADS = {
   /** A message of a caller's history that takes the place of a recorded one, or stands between two. */
   "message.revised": z.strictObject({
     role: z.enum(["user", "system", "assistant", "tool"]),
-    /** The message whose content this now is. */
+    /** The seq of the message that this one replaces. */
     replaces: seq.optional(),
-    /** Or the message that it stands before. */
+    /** For an inserted message, the seq of the message that it goes before. */
     before: seq.optional(),
-    /** Or, for a result, the seq of the answer and the index of the call that it belongs to. */
+    /** For a tool result, the seq of the answer and the index of the call that it belongs to. */
     answers: z.tuple([seq, count]).optional(),
-    /** Unless it replaces a message, the seq that checkpoints and rewinds take it to have. */
+    /** For an inserted message, the seq that it counts as having in checkpoints and rewinds. */
     place: seq.optional(),
-    /** For an answer that replaces one, the index there of each of its calls. */
+    /** For a revised answer, the index that each of its calls had in the answer that it replaces. */
     calls: z.array(count).optional(),
     content: modelContent,
     name: z.string().optional(),
@@ -130,10 +130,10 @@ export const PAYLOADS = {
     lasting: lasting,
     native: native.optional(),
   }),
-  /** What a caller's request holds, where that differs from its last. */
+  /** The contents of a caller's request, as changes to its previous request. */
   "history.sent": z.strictObject({
     dialect: dialect,
-    /** It was matched against the messages from this seq on. */
+    /** The request was matched against the recorded messages from this seq on. */
     from: seq,
     /** Each is a new piece, or the `[from, to)` of a run of the last request's. */
     pieces: z.array(z.union([z.tuple([count, count]), piece])),
@@ -152,7 +152,7 @@ export const PAYLOADS = {
     caller: callerRecipe.optional(),
     unfitted: unfitted.optional(),
     withheld: withheld.optional(),
-    /** It tries a likely cause of a refusal. The limit and the edits hold only if it is answered. */
+    /** The request tests a guess at why an earlier one was refused. Its limit and edits last only if it is answered. */
     experiment: z
       .strictObject({
         cause: z.enum(["repair", "media", "output-cap", "size"]),
@@ -183,11 +183,11 @@ export const PAYLOADS = {
     origin: origin.optional(),
     status: count.optional(),
     limit: learnedLimit.optional(),
-    /** The limit in the tokens that the request was measured in, where the provider's numbers show that. */
+    /** The provider's limit converted to our own token estimate, where its numbers allow that. */
     fitTokens: count.optional(),
     /** The request itself was turned down, for its messages or for one of its parameters. */
     rejected: z.enum(["content", "parameter"]).optional(),
-    /** The kind is a guess, which only an experiment may act on. */
+    /** `kind` is only a guess, so it must be tested by an experiment before anything lasting is changed. */
     suspected: z.literal(true).optional(),
     raw: json.optional(),
   }),
@@ -196,7 +196,7 @@ export const PAYLOADS = {
     /** The tool that runs and the text of the input that it gets, where the model wrote something else. */
     name: z.string().optional(),
     input: z.string().optional(),
-    /** The call of an abandoned attempt that a repeatable tool runs again, with that one's idempotency key. */
+    /** The call, from an abandoned attempt, that a repeatable tool runs again with the same idempotency key. */
     repeats: callRef.optional(),
   }),
   "tool.finished": z.strictObject({
@@ -208,7 +208,7 @@ export const PAYLOADS = {
     native: native.optional(),
     /** The tool did not run: this is the outcome of that call, from an abandoned attempt at the same turn. */
     reused: callRef.optional(),
-    /** These are the words of an operator or a reviewer, and not the tool's. */
+    /** An operator or a reviewer wrote this outcome, not the tool. */
     settled: z.literal(true).optional(),
   }),
   "approval.requested": z.strictObject({ call: callRef, reason: z.string().optional(), via: via }),
@@ -229,15 +229,15 @@ export const PAYLOADS = {
     /** A caller has taken the messages back, so Read no longer serves them. */
     withdrawn: z.literal(true).optional(),
   }),
-  /** Which recorded messages a caller's history holds. Those that it lacks are out of the context and out of Read. */
+  /** Changes to which recorded messages a caller's history holds. The rest are hidden from the context and Read. */
   "context.revised": z.strictObject({
     /** Left out, as by a sliding window. They are still part of the conversation. */
     omitted: seqRanges.optional(),
     /** Deleted from the conversation. */
     removed: seqRanges.optional(),
-    /** Back, after either. */
+    /** Back in the history, after being omitted or removed. */
     restored: seqRanges.optional(),
-    /** Back in the words in which they were first recorded. */
+    /** Changed back to their first recorded content. */
     reverted: seqRanges.optional(),
   }),
   /** Undoes the pin, exclusion, rewind, prune or checkpoint at `seq`. */
@@ -246,7 +246,7 @@ export const PAYLOADS = {
     eventId: id,
     seq: seq,
     reason: z.string().optional(),
-    /** The summaries, prunes and requests that were made from it, whose payloads went with it. */
+    /** The summaries, prunes and requests made from the erased event, whose payloads were erased too. */
     derived: z.array(seq).optional(),
     fingerprint: erasedFingerprint.optional(),
   }),

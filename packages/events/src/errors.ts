@@ -118,7 +118,7 @@ export function hasCode(error: unknown, code: ErrorCode): error is RunledgerErro
   return error instanceof RunledgerError && error.code === code;
 }
 
-/** Whether an event was refused for what it holds. */
+/** Whether an event was refused because of its content, so that trying again cannot help. */
 export function isUnstorable(error: unknown): error is RunledgerError {
   return hasCode(error, "invalid_event") || hasCode(error, "limit_exceeded");
 }

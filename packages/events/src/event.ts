@@ -45,7 +45,7 @@ export interface Header {
 
 export interface Envelope extends Header {
   hash: string;
-  /** Its payload was erased. In a raw event that leaves `null`, and otherwise a stand-in made from its `structure`. */
+  /** The payload was erased. It is then `null` in a raw event, and otherwise a stand-in made from `structure`. */
   erased?: true;
 }
 
@@ -86,12 +86,12 @@ export function isKnown<E extends RawEvent>(event: E): event is E & { type: Even
   return isEventType(event.type) && event.version >= 1 && event.version <= versionOf(event.type);
 }
 
-/** Projectors take turns on the same events, which need checking only once. */
+/** Events that have been validated. Every projector reads the same events, so each is checked only once. */
 const valid = new WeakSet<RawEvent>();
 
 /**
- * Gives a stored event its type, and its payload in the latest version. Returns `undefined` for an unknown event that is marked ignorable, and throws on
- * any other: a projection that passed over it would be silently wrong.
+ * Validates a stored event and upcasts its payload to the latest version. An unknown event gives `undefined` if it is
+ * marked ignorable. Otherwise it throws, because a projection that skipped it would be silently wrong.
  */
 export function interpret(event: RawEvent, session: string): RuntimeEvent | undefined {
   const where = (): string => `Event ${event.seq} of session ${quote(session)}`;

@@ -55,7 +55,7 @@ export const purpose = z.enum(["agent", "summary"]);
 export const prunedItem = z.strictObject({
   eventId: id,
   seq: seq,
-  /** The archive binding of what is hidden. */
+  /** The hash of the archived result that is hidden. */
   sha256: digest,
   bytes: count,
   reason: z.enum(["oversized", "stale", "duplicate", "media", "arguments", "opaque"]),
@@ -88,24 +88,27 @@ export type Repair = z.infer<typeof repair>;
 const mediaKind = z.enum(["image", "audio", "video", "file"]);
 export type MediaKind = z.infer<typeof mediaKind>;
 
-/** The seq of a message, the index of a piece among its media, and that piece's size, which tells it from a replacement. */
+/**
+ * Identifies one media part: its message's seq, its index among that message's media, and its size, which changes if
+ * the part is replaced.
+ */
 const mediaKey = z.tuple([seq, count, count]);
 export type MediaKey = z.infer<typeof mediaKey>;
 
-/** The media that a request goes without, because its model has refused them. */
+/** The media that are left out of a request, because its model has refused them. */
 export const withheld = z.strictObject({
   kinds: z.array(mediaKind).optional(),
   parts: z.array(mediaKey).optional(),
-  /** The answers up to this seq were written with some of them in view. */
+  /** The model saw some of these media when it wrote the answers up to this seq. */
   since: seq,
 });
 export type Withheld = z.infer<typeof withheld>;
 
-/** What a refusal revealed of a model. It expires, because providers report wrong limits for a while. */
+/** A model's limits, as learned from a refusal. They expire, because providers sometimes report wrong limits. */
 export const learnedLimit = z.strictObject({
   tokens: count.optional(),
   outputTokens: count.optional(),
-  /** Of the input and the output cap together. */
+  /** The limit on the input and the output cap together. */
   totalTokens: count.optional(),
   maxRequestBytes: z.int().positive().optional(),
   maxImages: count.optional(),
@@ -113,17 +116,17 @@ export const learnedLimit = z.strictObject({
   maxImageSide: count.optional(),
   maxArgumentLength: z.int().min(256).optional(),
   maxTextLength: z.int().min(256).optional(),
-  /** It takes no media of these kinds. */
+  /** Kinds of media that the model refuses. */
   mediaKinds: z.array(mediaKind).optional(),
-  /** What it has refused of the additions to a request that we compose. */
+  /** The repairs that a request needs before this model accepts it. */
   repairs: z.array(repair).optional(),
-  /** It has refused its own compaction. */
+  /** The provider has refused a request for native compaction. */
   native: z.literal(false).optional(),
   expiresAt: count,
 });
 export type LearnedLimit = z.infer<typeof learnedLimit>;
 
-/** With the context at its position, this is all that decides a summary request. */
+/** What reproduces a summary request, together with the context at its position. */
 export const summaryRecipe = z.strictObject({
   throughSeq: seq,
   focus: z.string().optional(),
@@ -140,10 +143,10 @@ export const summaryRecipe = z.strictObject({
 });
 export type SummaryRecipe = z.infer<typeof summaryRecipe>;
 
-/** The size of the context around a planner's change. */
+/** The size of the context before and after a prune or checkpoint. */
 export const measured = {
   tokensBefore: count.optional(),
   tokensAfter: count.optional(),
-  /** The provider's count over our estimate, which outlives the reading that it came from. */
+  /** The provider's token count divided by our estimate. It is kept here so that it outlives the usage it came from. */
   scale: z.number().positive().optional(),
 };

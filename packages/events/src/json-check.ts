@@ -4,9 +4,12 @@ import { LIMITS } from "./limits.ts";
 /** A problem, and whether it is one of size. */
 export type NonJson = Problem & { tooLarge?: true };
 
-/** An object of this size is walked once, however many references there are to it. */
+/** An object of at least this size is walked only once, however many references there are to it. */
 const REMEMBERED_BYTES = 1024;
-/** Counting escapes costs as much as writing them, so it starts only here. They make at most six bytes of one. */
+/**
+ * Escapes are slow to count, so they are counted only past this size. Below it, even six bytes for each character stay
+ * under the payload limit.
+ */
 const EXACT_AFTER_BYTES = LIMITS.payloadBytes / 8;
 const SLICE_LENGTH = 1024 * 1024;
 
@@ -46,7 +49,7 @@ class Walk {
       if (child === undefined && typeof key === "string") continue;
       this.#bytes += ",".length;
       const problem = (typeof key === "string" ? this.#addText(key) : undefined) ?? this.check(child, depth);
-      // No one member is to blame for the size, and a path through a cycle says nothing after its first few steps.
+      // A size problem has no path, since no single member causes it. The path through a cycle is cut short.
       if (problem) return problem.tooLarge ? problem : { ...problem, path: [key, ...problem.path.slice(0, 15)] };
     }
     return undefined;

@@ -7,7 +7,7 @@ import { closingQuote, parseJsonText } from "./json-text.ts";
 const SPELLING = Symbol("spelling");
 
 interface Spelling {
-  /** The digits of members that would be written otherwise, by key. */
+  /** By key, the original digits of numbers that `JSON.stringify` would write differently. */
   digits: Map<string, string>;
   /** The keys as they came, if an object cannot hold them in that order. */
   order?: string[];
@@ -22,7 +22,7 @@ const NUMBER = /-?\d[\d.eE+-]*/y;
 export function parseExact(text: string, what = "The JSON"): unknown {
   const plain = parseJsonText(text, what);
   if (typeof plain !== "object") return plain;
-  // Each loss is disguised as a string that starts with this, and is found again after parsing.
+  // Each number or key that parsing would alter is rewritten as a string with this prefix, for `unmark` to find.
   const mark = `${Math.random().toString(36)}:`;
   let [marked, done] = ["", 0];
   for (let at = 0; at < text.length; at++) {
@@ -50,7 +50,7 @@ export function* numbersIn(text: string): Generator<string, void> {
   }
 }
 
-/** The digits that {@link parseExact} read for a member, if it is a number that would be written otherwise. */
+/** A member's original digits, if it is a number that `JSON.stringify` would write differently. */
 export function digitsOf(holder: object, key: string): string | undefined {
   const written = (holder as Container)[SPELLING]?.digits.get(key);
   return written !== undefined && finite(written) === Reflect.get(holder, key) ? written : undefined;
@@ -94,7 +94,7 @@ export function stringifyExact(value: unknown, replacer?: (key: string, value: J
   return `{${present.map((key) => `${JSON.stringify(key)}:${write(key)}`).join()}}`;
 }
 
-/** Whether a value holds any note. */
+/** Whether a value, at any depth, has digits or a key order that {@link parseExact} noted. */
 function isSpelt(value: unknown, depth = 0): value is Container {
   if (typeof value !== "object" || value === null) return false;
   if (SPELLING in value) return true;

@@ -33,7 +33,9 @@ export function formatPath(root: string, path: readonly PropertyKey[]): string {
   }, root);
 }
 
-/** For `safeParse`. Without it, a list of a million wrong items makes a million issues. zod does not type the option. */
+/**
+ * Stops `safeParse` at the first issue, where a long list of wrong items would give one each. zod has no type for it.
+ */
 export const STOP_EARLY: object = { abortEarly: true };
 
 /** The most telling of zod's issues: inside a union, the one from the branch that got furthest. */

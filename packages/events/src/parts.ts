@@ -68,7 +68,7 @@ const opaquePart = z.strictObject({
   type: z.literal("opaque"),
   dialect: dialect,
   data: json,
-  /** `data` as an imported file wrote it, if it has numbers that are written otherwise once parsed. */
+  /** `data` as an imported file wrote it, if parsing would change the digits of its numbers. */
   json: z.string().optional(),
   /** Set on the two halves of a tool that the provider ran. */
   tool: z.enum(["call", "result"]).optional(),

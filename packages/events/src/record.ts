@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
-import { asBuffer, pack, sha256, unpack } from "./bytes.ts";
+import { asBuffer, pack, unpack } from "./bytes.ts";
 import { hashHeader } from "./chain.ts";
 import { compressJson, decompress } from "./compression.ts";
 import { LedgerDamagedError, messageOf, quote, RunledgerError } from "./errors.ts";
@@ -104,8 +104,6 @@ export function decodeRecord(record: StoredRecord, uid: string, name: string): R
 
 /** A header's `digest` for a payload's JSON text. */
 export function saltedDigest(salt: Uint8Array, text: Buffer): string {
-  // A hash object costs more than copying a short text does.
-  if (text.length < 16 * 1024) return sha256(Buffer.concat([salt, text]));
   return createHash("sha256").update(salt).update(text).digest("hex");
 }
 
@@ -115,7 +113,7 @@ export const ERASED_BODY = { salt: new Uint8Array(), compressed: new Uint8Array(
 function checkFormat(fields: unknown, record: StoredRecord, uid: string, name: string): void {
   const [format, ...rest]: unknown[] = Array.isArray(fields) ? fields : [];
   if (typeof format !== "number" || format <= FORMAT_VERSION) return;
-  // The hash covers the format, so a record that verifies under ours was damaged, and no upgrade would read it.
+  // If the record verifies as our format, its format number was damaged, and upgrading would not help.
   if (verifies({ ...record, bytes: pack([FORMAT_VERSION, ...rest]) }, uid)) throw new Error("its format was altered");
   throw new RunledgerError(
     "unsupported_format",
@@ -132,7 +130,7 @@ function verifies(record: StoredRecord, uid: string): boolean {
   }
 }
 
-/** The salt and the compressed payload of a record that {@link decodeRecord} accepts. Both are empty once it is erased. */
+/** The salt and compressed payload of a record that {@link decodeRecord} accepts. Erasure leaves both empty. */
 export function bodyOf(record: StoredRecord): { salt: Uint8Array; compressed: Uint8Array } {
   const [salt, compressed] = z.array(binary).parse(z.array(z.unknown()).parse(unpack(record.bytes)).slice(-2));
   return salt && compressed ? { salt, compressed } : ERASED_BODY;

@@ -6,7 +6,7 @@ import type { Structure } from "./structure.ts";
 // These words are part of every request that holds them. Changing any needs a new RENDERER_VERSION.
 const MESSAGE = "[This message was erased.]";
 const ERASED_CALL: CallPart = { type: "call", name: "erased", arguments: "{}" };
-/** Where a stand-in must name an event that its structure does not. */
+/** The event id that a stand-in uses where its schema needs one and the erased event's structure has none. */
 export const NO_ID = "0".repeat(26);
 
 function erasedAnswer(calls: number): Part[] {

@@ -12,11 +12,11 @@ interface Structures {
   "message.revised": Picked<"message.revised", "role" | "replaces" | "before" | "answers" | "place" | "calls"> & {
     callCount?: number;
   };
-  /** A new piece is `null`, so that later runs still count right. */
+  /** A new piece is kept as `null`, so that the indexes in later requests' runs stay right. */
   "history.sent": Picked<"history.sent", "dialect" | "from" | "resumed"> & { pieces: ([number, number] | null)[] };
   "model.requested": Picked<"model.requested", "purpose" | "position" | "dialect" | "tokens"> & {
     throughSeq?: number;
-    /** A session's window and what it has learnt of limits go by the model that it asked. */
+    /** Kept because a session's window and learned limits are looked up by model. */
     model?: string;
     unfitted?: true;
   };

@@ -7,7 +7,7 @@ type Upcast = (payload: unknown) => unknown;
 export type Upcasts = Partial<Record<EventType, readonly Upcast[]>>;
 
 const UPCASTS: Upcasts = {
-  // Version 2 can stand for a request that a caller composed. Every request of version 1 is one that we composed.
+  // Version 2 can also describe a request that a caller composed. A version 1 payload is valid as it is.
   "model.requested": [(payload) => payload],
 };
 

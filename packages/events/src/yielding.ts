@@ -1,10 +1,10 @@
-// SQLite's calls never wait, so long work would hold up every other session unless it let the event loop turn.
-// A test that fakes the global timers would otherwise never see that work finish.
+// SQLite's calls are synchronous, so long work must yield to the event loop or it stalls every other session.
+// `setImmediate` is imported because the global one never fires in a test that fakes timers.
 import { setImmediate } from "node:timers";
 
 const SLICE_MS = 4;
 
-/** When the work that began in this turn of the event loop is due to yield. All work shares it, so that loops nest. */
+/** When the current time slice ends. All work shares it, so nested loops yield together. */
 let dueMs: number | undefined;
 
 /** Whether work should `await nextTurn()` before it goes on. It is cheap enough to ask for each event. */

@@ -7,7 +7,7 @@ export const capabilities = z.strictObject({
   window: z.int().positive().optional(),
   maxRequestBytes: z.int().positive(),
   maxImages: count,
-  /** Of one image, before base64. */
+  /** The size of one image, before base64. */
   maxImageBytes: count.optional(),
   maxImageSide: count.optional(),
   /** A request with more than `count` images may hold none larger than `maxSide`. */
@@ -23,7 +23,7 @@ export const capabilities = z.strictObject({
   maxToolNameLength: z.int().min(16),
   /** Whether a tool's name may hold `.` and `:`, and must start with a letter or `_`. */
   dottedToolNames: z.boolean().optional(),
-  /** Of one call's arguments and of one text, in UTF-16 units. A longer field is replaced by words. */
+  /** The length of one call's arguments and of one text, in UTF-16 units. A longer one is replaced by a notice. */
   maxArgumentLength: z.int().min(256).optional(),
   maxTextLength: z.int().min(256).optional(),
   maxCacheMarkers: count.optional(),
@@ -37,7 +37,7 @@ export const capabilities = z.strictObject({
   paramsAtNoEffort: z.array(z.string()).optional(),
   /** Parameters that the model knows by another name. */
   renamedParams: z.record(z.string(), z.string()).optional(),
-  /** What the model demands on each step of calls, and gets a stand-in for where the step has none. */
+  /** What the model requires on each answer that has calls. A stand-in is sent where the answer has none. */
   callsNeed: z.enum(["signature", "reasoning"]).optional(),
   /** Whether its servers make ids in forms of their own, so that any id may be one that it issued. */
   ownIds: z.boolean().optional(),

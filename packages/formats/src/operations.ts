@@ -35,7 +35,10 @@ export function withOutputCap(dialect: Dialect, params: JsonObject, tokens: numb
   return apiOf(dialect).withOutputCap(params, tokens);
 }
 
-/** From an agent request's parameters, those for a summary of up to `maxTokens` by their model, or else `configured`. */
+/**
+ * Turns an agent request's parameters into those for a summary of up to `maxTokens`. The model is the one that they
+ * name, or else `configured`.
+ */
 export function summaryParams(dialect: Dialect, params: JsonObject, maxTokens: number, configured = ""): JsonObject {
   const api = apiOf(dialect);
   const model = typeof params.model === "string" ? params.model : configured;

@@ -31,9 +31,9 @@ const RENDERERS: { [D in Dialect]: (prompt: Prompt, target: RenderTarget) => Bod
 };
 
 /**
- * A valid request for any prompt. The body shares no object with the prompt or with another body. No repair looks past
- * the next answer, so appending leaves earlier blocks as they were, but for cache markers and a user turn that was
- * added at the end.
+ * Renders any prompt as a valid request. The body shares no object with the prompt or with another body. No repair
+ * looks past the next answer, so appending to a prompt leaves its earlier blocks unchanged, apart from cache markers
+ * and a user turn added at the end.
  */
 export function render<D extends Dialect>(dialect: D, prompt: Prompt, target: RenderTarget): Bodies[D] {
   const renderer = lookUp(RENDERERS, dialect, "render");

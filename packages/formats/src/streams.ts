@@ -22,7 +22,7 @@ export interface StreamProgress {
 export interface StreamAssembler {
   /** Takes the next event, and throws if it is an error. Every event after the first `end` is an `end` too. */
   push(event: unknown): StreamEventKind;
-  /** Hears `[DONE]`, which is no event. It makes a Chat stream whole although no chunk gave a reason to finish. */
+  /** Called for `[DONE]`, which is not an event. It completes a Chat stream even if no chunk had a finish reason. */
   done(): void;
   progress(): StreamProgress;
   /** A copy of what has come so far, as the response that `parseResponse` takes. */

@@ -5,7 +5,7 @@ import type { Capabilities } from "./capabilities.ts";
 export const RENDERER_VERSION = 2;
 
 interface OmittedMedia {
-  /** Of the message or result that holds it. */
+  /** The ref of the message or result that holds the media. */
   ref?: string;
   reason: string;
 }
@@ -25,11 +25,11 @@ export interface RenderTarget {
   params: JsonObject;
   /** The bytes of a media part. It is asked only for media that is sent. */
   media(digest: string): Uint8Array;
-  /** Hears, in order, of the media that the request describes in words because it cannot carry it. */
+  /** Called, in order, for each media part that is replaced by a description because it cannot be sent. */
   onOmitted?(media: OmittedMedia): void;
 }
 
-/** Whether a target renders with what `version` changed. */
+/** Whether the target's renderer version is at least `version`. */
 export function since(version: number, target: Pick<RenderTarget, "version">): boolean {
   return (target.version ?? RENDERER_VERSION) >= version;
 }

@@ -21,9 +21,8 @@ test.each([
   ["no final newline", (text) => text.trimEnd()],
   ["UTF-16", (text) => utf16(`\ufeff${text}`)],
   ["big-endian UTF-16", (text) => utf16(`\ufeff${text}`).swap16()],
-  ["UTF-16 without a mark", utf16],
   ["gzip", (text) => gzipSync(`\ufeff${text}`)],
-  ["UTF-16 and CRLF in two gzip members", (text) => inTwoMembers(utf16(text.replaceAll("\n", "\r\n")))],
+  ["UTF-16 and CRLF in two gzip members", (text) => inTwoMembers(utf16(`\ufeff${text.replaceAll("\n", "\r\n")}`))],
 ])("a file with %s gives what the clean file does", async (_, change) => {
   for (const text of Object.values(SAMPLES)) {
     const clean = await (await workbench()).load(text);
@@ -89,7 +88,7 @@ test("a checked file imports as it was checked, though it has grown since, and p
 
 test.each([
   ["inside a character", Buffer.from(SAMPLES.log).subarray(0, -9)],
-  ["inside a pair of UTF-16 units", utf16(SAMPLES.log).subarray(0, -13)],
+  ["inside a pair of UTF-16 units", utf16(`\ufeff${SAMPLES.log}`).subarray(0, -13)],
   ["by a crash that left NULs", `${jsonl(LOGS.pi)}${"\0".repeat(4096)}`],
 ])("a last line that was torn %s is left out with one warning", async (_, torn) => {
   const warnings = [];
@@ -102,6 +101,18 @@ test.each([
 test("a whole last line in another encoding is damage, and not torn", async () => {
   const data = Buffer.from(jsonl([pi.header, pi.user("a"), pi.user("café")]), "latin1");
   await expect((await workbench()).load(data)).rejects.toThrow("damaged at line 3: it is not valid UTF-8");
+});
+
+test.each([
+  ["without a byte order mark", (text) => utf16(text), "must be UTF-8, or UTF-16 with a byte order mark"],
+  ["with half a surrogate pair", (text) => utf16(`\ufeff${text.replace("😀", "\ud83d")}`), "is not valid UTF-16"],
+])("UTF-16 %s is refused, even with salvage", async (_, save, problem) => {
+  for (const text of Object.values(SAMPLES)) {
+    const { load, names } = await workbench();
+    const message = expect.stringContaining(problem);
+    await expect(load(save(text), { salvage: true })).rejects.toMatchObject({ code: "invalid_transcript", message });
+    expect(await names()).toEqual([]);
+  }
 });
 
 test("a gzip log that is still being written imports what it holds, and the rest later", async () => {

@@ -14,7 +14,7 @@ const AGENT_ONLY = [
   "reasoning",
 ];
 
-/** The same kinds of option, as the providers' packages name them. */
+/** Provider options that are left out of a summary request, under the names that the providers' packages use. */
 const PROVIDER_OPTIONS = [
   "thinking",
   "thinkingConfig",

@@ -23,7 +23,7 @@ type Output = ToolResultPart["output"];
 type OutputPart = Extract<Output, { type: "content" }>["value"][number];
 export type Options = Pick<TextPart, "providerOptions">;
 
-/** The SDK refuses a part of a type that it does not know, so these are all the opaque ones that can go back. */
+/** The types of opaque tool output that can be sent back. The SDK refuses any type that it does not know. */
 const OUTPUT_TYPES = /^((image-)?file-(id|reference)|custom)$/;
 
 /** `{ providerOptions }` from `fields`, if it has any. */

@@ -75,7 +75,7 @@ export function parseModelPart(block: JsonObject, path: string): NewPart {
 }
 
 function parseToolPart(block: JsonObject, path: string): ParsedMessage {
-  // An answer to an approval request shares the role, but is the user's word and no result.
+  // A reply to an approval request also has the role `tool`, but it comes from the user and is not a result.
   if (block.type !== "tool-result") {
     return { role: "user", content: [parseContent(block, path)], ...keep(DIALECT, { role: "tool" }) };
   }

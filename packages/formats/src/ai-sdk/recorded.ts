@@ -69,7 +69,7 @@ function blocksOf(part: Part, index: number, answer: StoredAnswer): JsonObject[]
   }
 }
 
-/** The halves of a tool that the provider ran have another form in a result than in a prompt. */
+/** Converts a provider-run call or result from its form in a prompt to its form in a model's result. */
 function providerRun(block: JsonObject): JsonObject {
   if (block.type === "tool-call") return { ...block, input: jsonTextAt(block.input, "response.content") };
   if (block.type !== "tool-result") return block;

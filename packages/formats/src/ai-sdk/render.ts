@@ -21,7 +21,7 @@ import { DIALECT, filePart, opaqueFile, optionsIn, optionsOf, outputOf, textPart
 
 type AnswerPart = Exclude<AssistantContent, string>[number];
 
-/** What the earlier messages of a request have used up or left open. */
+/** The call ids that earlier messages have taken, and the calls that they left open. */
 interface State {
   target: RenderTarget;
   ids: CallIds;
@@ -85,7 +85,7 @@ function inputTurns(message: InputMessage, state: State): ModelMessage[] {
   return [...turns, { role: "user", content: collapse(content), ...optionsOf(message) }];
 }
 
-/** The reply that a part is, if it is the first to an approval request that is still open. */
+/** The part as an approval response, if it is the first reply to a request that is still open. */
 function approvalOf(part: OpaquePart, { approvals }: State): ToolApprovalResponse | undefined {
   const block = opaqueData(DIALECT, part);
   return block?.type === "tool-approval-response" && approvals.delete(block.approvalId) ? verbatim(block) : undefined;

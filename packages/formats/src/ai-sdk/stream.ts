@@ -77,7 +77,7 @@ export class AiSdkAssembly implements Assembly {
   }
 }
 
-/** A provider's package finishes a stream that was cut too, and can then give no reason of the provider's. */
+/** Whether `finish` has the provider's own reason. The SDK also sends `finish` for a cut stream, but without one. */
 function givesReason(finish: JsonObject): boolean {
   const { unified, raw } = fieldsUnder(finish, "finishReason");
   return unified !== "interrupted" && (unified !== "other" || Boolean(raw));

@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
 import { type Api, budgetUnder, type NativeCompaction } from "../api.ts";
-import { fieldsUnder, objectsOf } from "../json.ts";
+import { fieldsUnder, objectOf, objectsOf } from "../json.ts";
 import { CLAUDE_THINKING } from "../models/families.ts";
 import { objectAt, optionalStringAt } from "../parsing/fields.ts";
 import { without } from "../repair/body.ts";
@@ -12,7 +12,7 @@ const LEAST_BUDGET = 1024;
 const COMPACTION_TOKENS = 8192;
 const ON_DEMAND = "compact-2026-09-04";
 
-/** What shapes the agent's answer, or the history behind it. A compaction request may have none of it. */
+/** Parameters that steer the agent's answer or edit its history. A compaction request must have none of them. */
 const STEERING = [
   "stream",
   "tool_choice",
@@ -59,12 +59,7 @@ const compaction: NativeCompaction = {
 };
 
 function compactionIn(message: unknown): JsonObject | undefined {
-  const blocks = (message as JsonObject | null | undefined)?.content;
-  if (!Array.isArray(blocks)) return undefined;
-  // This runs on every turn of every request, so the cheap test comes first.
-  for (const block of blocks)
-    if ((block as JsonObject | null)?.type === "compaction" && isJsonObject(block)) return block;
-  return undefined;
+  return objectsOf(objectOf(message).content).find(({ type }) => type === "compaction");
 }
 
 function headers(body: JsonObject): Record<string, string> {

@@ -21,26 +21,19 @@ import { exactCopy } from "../repair/text.ts";
 import type { RenderTarget } from "../target.ts";
 import { serverToolHalf } from "./server-tools.ts";
 
-/** Blocks with rules of their own, which an opaque part would get around. */
+/** Block types that the renderer validates itself. An opaque part may not have one, or it would skip those checks. */
 const RULED_TYPES = new Set(["text", "thinking", "redacted_thinking", "tool_use", "tool_result"]);
 
-/** The fields that go back on a block. `message` holds those of the message around it, which do not. */
+/** The native fields to send back on a block, without `message`, which holds those of the enclosing message. */
 export function blockFields(holder: { native?: Native }): JsonObject {
-  if (!holder.native) return {};
   const { message: _, ...fields } = nativeFields("anthropic", holder);
   return fields;
-}
-
-/** A block after the fields that go back on it. Most have none, and a spread is slow. */
-export function withFields<Block extends object>(holder: { native?: Native }, block: Block): Block {
-  return holder.native ? { ...blockFields(holder), ...block } : block;
 }
 
 export function textBlocks(part: ContentPart): TextBlockParam[] {
   const text = asText(part);
   if (text === undefined) return [];
-  const block: TextBlockParam = { type: "text", text };
-  return [part.type === "text" ? withFields(part, block) : block];
+  return [{ ...(part.type === "text" && blockFields(part)), type: "text", text }];
 }
 
 /** A copy of an opaque part's block, if it is one that this API can be sent. */

@@ -85,7 +85,7 @@ function events(whole: JsonObject): JsonObject[] {
   ];
 }
 
-/** Clients show, and some keep, only what comes as a delta. */
+/** Splits a block into its start and its deltas. Clients show, and some keep, only what comes as a delta. */
 function piecesOf(block: JsonObject): { start: JsonObject; deltas: JsonObject[] } {
   const { type, text, thinking, signature, input, citations } = block;
   if (type === "text") {

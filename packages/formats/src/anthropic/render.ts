@@ -14,7 +14,7 @@ import { calledName, type FunctionTool, renderTools } from "../repair/tools.ts";
 import { joinNeighbours, leaveOpen, promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
 import { type RenderTarget, since } from "../target.ts";
 import { settleCacheMarkers } from "./cache.ts";
-import { blockFields, inputBlocks, opaqueBlock, textBlocks, withFields } from "./content.ts";
+import { blockFields, inputBlocks, opaqueBlock, textBlocks } from "./content.ts";
 import { callerOf, serverToolHalf } from "./server-tools.ts";
 import { placeSystemTurns, type SystemTurn, systemTurns, TOOL_CHANGE } from "./system.ts";
 
@@ -27,7 +27,7 @@ interface Turn {
   content: ContentBlockParam[];
 }
 
-/** What the earlier messages of a request have used up or left open. */
+/** The call ids that earlier messages have taken, and the calls that they left open. */
 interface State {
   target: RenderTarget;
   ids: CallIds;
@@ -71,7 +71,7 @@ export function render(prompt: Prompt, target: RenderTarget): AnthropicBody {
   return body;
 }
 
-/** Whether the message at `index` is an answer that the provider paused, and takes up again with nothing said between. */
+/** Whether the message at `index` is a paused answer, which the provider resumes with no user message between. */
 function isResumed(messages: readonly Message[], index: number, target: RenderTarget): boolean {
   const message = messages[index];
   const next = messages[index + 1];
@@ -159,7 +159,7 @@ function thinkingBlocks(part: ReasoningPart): ContentBlockParam[] {
   return [{ ...fields, type: "thinking", thinking: part.text, signature }];
 }
 
-/** Whether an opaque block of the model's can stand at `index`. The halves of a provider-run tool need each other. */
+/** Whether the model's opaque block at `index` can be sent. A provider-run call and its result go only as a pair. */
 function admit(
   block: JsonObject,
   message: AssistantMessage,
@@ -174,7 +174,7 @@ function admit(
   const { tool, id } = half;
   if (typeof id !== "string") return false;
   if (tool === "result") return running.delete(id);
-  // Its result comes in this message, or in a later one because the provider has paused or waits for the application's calls.
+  // A call is sent only if its result can follow: in this message, or after the application's calls or a pause.
   const ends = message.content.some(
     (part, at) => part.type === "call" || (at > index && part.type === "opaque" && isResultOf(id, part)),
   );
@@ -210,5 +210,5 @@ function resultBlock(id: string, result: ToolResult, { target }: State): ToolRes
     blocks.length > 0 ? (collapse(blocks) as ToolResultBlockParam["content"]) : EMPTY_RESULT[result.outcome];
   const block: ToolResultBlockParam = { type: "tool_result", tool_use_id: id, content };
   if (result.outcome !== "ok") block.is_error = true;
-  return withFields(result, block);
+  return { ...blockFields(result), ...block };
 }

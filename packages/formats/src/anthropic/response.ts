@@ -15,10 +15,10 @@ const STOP_REASONS = new Map<unknown, StopReason>([
   ["schema_enforcement_failed", "error"],
 ]);
 
-/** Of a model that declined and gave way to a fallback, these are neither run nor sent back. */
+/** Block types that are dropped when they come from a model that declined and was replaced by a fallback model. */
 const DECLINED = new Set<unknown>(["thinking", "redacted_thinking", "connector_text", "tool_use"]);
 
-/** What the provider withdrew is no part of the answer. Among the native fields it would escape redaction. */
+/** Blocks that the provider withdrew are dropped altogether: as native fields they would escape redaction. */
 export function parseResponse(response: JsonObject): ParsedResponse {
   const { type: _type, role: _role, incomplete_content: _withdrawn, content, model, ...rest } = response;
   if (!Array.isArray(content)) throw malformed("response.content", "an array of blocks is required");

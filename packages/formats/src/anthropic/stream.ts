@@ -30,7 +30,7 @@ export class AnthropicAssembly implements Assembly {
         return "output";
       case "content_block_stop":
         this.#blockOf(event).stopped = true;
-        // Such a block is withdrawn, and the next takes its index.
+        // An incomplete block is withdrawn, and the next block takes its index.
         if (event.incomplete) this.#blocks.delete(event.index);
         return "output";
       case "message_delta": {

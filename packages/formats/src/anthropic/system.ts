@@ -20,8 +20,8 @@ export function systemTurns(message: InputMessage): SystemTurn[] {
 }
 
 /**
- * Puts the system turns of `all` back among `spoken`, which are its other turns and any that were added. One with
- * content must stand between the user's turn and the model's, so it waits for that place.
+ * Puts the system turns of `all` back among `spoken`, which holds its other turns and any that were added. A system
+ * turn with content is valid only between a user turn and a model turn, so it moves to the next such place.
  */
 export function placeSystemTurns<Turn extends { role: string; content: readonly object[] }>(
   all: readonly Turn[],

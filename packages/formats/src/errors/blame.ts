@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from "@runledger/events";
 import { type Evidence, gatherEvidence } from "./evidence.ts";
 
-/** What the words of a refusal point to, where they give no certain cause. */
+/** The likely cause of a refusal, guessed from its message when no rule gives a certain one. */
 export type Blame = "policy" | "parameter" | "output-cap" | "size" | "unknown";
 
 /** A router answers 404 when none of its providers takes a request. */

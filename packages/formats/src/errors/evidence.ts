@@ -31,7 +31,7 @@ const HEADERS = ["retry-after-ms", "retry-after", "x-should-retry"];
 const BODIES = ["responseBody", "text", "body"];
 const INNER = ["error", "data", "detail", "details", "errorDetails", "violations", "metadata", "raw", "errors"];
 const WRAPPED = ["response", "$response", "$metadata", "cause"];
-/** An object that has one of these holds more than an error body. */
+/** Keys which show that an object is more than an error body. It may hold credentials, so it is not recorded. */
 const PRIVATE =
   /^(\w*headers|url|request|requestBodyValues|config|\$?response|\$metadata|instructions|input|output|choices|stack)$/i;
 
@@ -143,7 +143,7 @@ class Collector {
       inner(field(value, key));
     }
     for (const key of WRAPPED) {
-      // These describe the exchange, so none of them is a body itself.
+      // These fields wrap the request or the response, so they are searched but never taken as the error body.
       const wrapped = field(value, key);
       if (key === "cause" || typeof wrapped !== "object" || wrapped === null) inner(wrapped);
       else if (!this.#seen.has(wrapped)) {

@@ -31,7 +31,7 @@ export interface Failure {
   maxOutputTokens?: number;
   /** The throttling counts requests, so a smaller one would not help. */
   perRequest?: boolean;
-  /** Of the whole body. */
+  /** The size limit of the whole body. */
   limitBytes?: number;
   /** In the units of `Capabilities`. */
   itemLimits?: {

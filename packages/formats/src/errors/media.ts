@@ -41,7 +41,7 @@ export function mediaNotTaken({ text }: Evidence): Verdict | undefined {
 
 /** One piece of media cannot be fetched or decoded. */
 export function unreadableMedia({ status = 0, codes, text }: Evidence): Verdict | undefined {
-  // A server that is unwell fails to read things too.
+  // A failing server also reports that it cannot read things, so most 5xx errors are not blamed on the media.
   if (status > 500 || (status === 500 && !/image/i.test(text))) return undefined;
   return UNREADABLE_CODES.test(codes) || UNREADABLE.test(text) ? { kind: "media" } : undefined;
 }

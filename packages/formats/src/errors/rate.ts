@@ -11,7 +11,7 @@ const RATE_WORDS =
 const COUNTS_REQUESTS =
   /requests per (min|sec)|\(RPM\)|concurrent (requests|connections)|too many requests, please wait|metric: \S*requests/i;
 
-/** No wait of a useful length ends these, and no smaller request does. */
+/** Recognises a spent balance or quota, which neither a short wait nor a smaller request cures. */
 export function billing({ status, codes, text, quotas }: Evidence): Verdict | undefined {
   // OpenAI says this of a spent balance, and Google of a minute's quota.
   const spent =

@@ -1,7 +1,7 @@
 import { type Evidence, numberIn } from "./evidence.ts";
 import type { Verdict } from "./failure.ts";
 
-/** A field with a lower limit than this is an id or a name, which shedding does not cure. */
+/** A field with a lower length limit than this is an id or a name, so shortening the context does not help. */
 const MIN_TEXT_LIMIT = 256;
 
 export function image({ text }: Evidence): Verdict | undefined {

@@ -24,7 +24,10 @@ import { declare } from "./tools.ts";
 
 const DIALECT = "gemini";
 
-/** Parts with rules of their own, which an opaque part would get around. Inline data is opaque only if undecodable. */
+/**
+ * Kinds of part that the renderer validates itself. An opaque part may not be one, or it would skip those checks.
+ * Inline data is opaque only if it could not be decoded.
+ */
 const RULED_KEYS = ["text", "functionCall", "functionResponse", "inlineData"];
 const PART_FIELDS = ["partMetadata", "mediaResolution", "videoMetadata", "mediaProcessing", "speechMetadata"];
 

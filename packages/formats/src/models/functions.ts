@@ -3,7 +3,10 @@ import { camelKeys } from "../gemini/keys.ts";
 import { fieldsUnder } from "../json.ts";
 import type { RenderTarget } from "../target.ts";
 
-/** Whether a request with these parameters, and no tools but the provider's `builtIn`, is refused once it declares a function. */
+/**
+ * Whether the provider refuses a request with these parameters once it declares a function. `builtIn` is the provider's
+ * own tools in the request.
+ */
 export function refusesFunctions(
   { capabilities, params }: Pick<RenderTarget, "capabilities" | "params">,
   builtIn: readonly ToolDefinition[],

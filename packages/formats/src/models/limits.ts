@@ -62,7 +62,7 @@ const OPENAI_FILES = [
   `application/${OFFICE}.presentationml.presentation`,
 ];
 
-/** What holds in each dialect that serves many makers' models. */
+/** Rows shared by the dialects that serve models from many vendors. */
 const ANY_MAKER: CapabilityTable["models"] = [
   // A name does not tell which server has an open model, and some of them refuse tools in JSON mode.
   [/^(?!.*(claude-|gemini-))./, { refusesFunctions: ["json"] }],

@@ -3,7 +3,7 @@ import { fieldsUnder } from "../json.ts";
 import { OPENAI_REASONING } from "../models/families.ts";
 import { without } from "../repair/body.ts";
 
-/** What both of OpenAI's APIs take for an agent's step, and a summary does without. */
+/** Parameters of both OpenAI APIs that are left out of a summary request. */
 export const AGENT_ONLY = [
   "stream",
   "stream_options",

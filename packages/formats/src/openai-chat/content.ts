@@ -7,7 +7,7 @@ import { nativeFields } from "../repair/native.ts";
 import { cleanText, exactCopy } from "../repair/text.ts";
 import type { RenderTarget } from "../target.ts";
 
-/** Harnesses store fields of their own beside the API's, so only fields that are named go back. */
+/** The native fields to send back. Only known ones are sent, since harnesses store their own beside the API's. */
 function partFields(fields: JsonObject, { capabilities }: RenderTarget): JsonObject {
   return pick(fields, ["prompt_cache_breakpoint", ...(capabilities.maxCacheMarkers ? ["cache_control"] : [])]);
 }

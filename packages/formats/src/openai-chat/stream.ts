@@ -82,7 +82,7 @@ export class OpenAIChatAssembly implements Assembly {
   }
 }
 
-/** With `joins`, pieces of text and arrays add up. Without, the latest value stands. */
+/** Merges a delta. With `joins`, text and arrays are appended. Without it, the latest value wins. */
 function merge(into: JsonObject, delta: JsonObject, joins = true): void {
   for (const [key, value] of Object.entries(delta)) {
     const before = Object.hasOwn(into, key) ? into[key] : undefined;

@@ -23,7 +23,7 @@ import { type RenderTarget, since } from "../target.ts";
 import { isOutput } from "./authors.ts";
 import { DIALECT, inputContent, opaqueItem, plain } from "./content.ts";
 
-/** What the earlier items of a request have used up or left open. */
+/** The ids that earlier items have taken, and the calls that they left open. */
 export interface State {
   target: RenderTarget;
   ids: CallIds;
@@ -114,7 +114,7 @@ function isItemId(id: unknown): id is string {
   return typeof id === "string" && /^[\w-]{1,64}$/.test(id);
 }
 
-/** An item that needs no id, without the one that it has if that is illegal or taken. */
+/** For an item whose id is optional: drops the id if it is illegal or taken, and otherwise marks it as taken. */
 export function withSendableId(item: JsonObject, { itemIds }: State): JsonObject {
   const { id, ...rest } = item;
   if (id !== null && (!isItemId(id) || itemIds.has(id))) return rest;

@@ -10,7 +10,7 @@ import { authorOf, isOutput } from "./authors.ts";
 
 export const DIALECT = "openai-responses";
 
-/** Items and blocks with rules of their own, which an opaque part would get around. */
+/** Types that the renderer validates itself. An opaque part may not have one, or it would skip those checks. */
 const RULED_TYPES = /^(message|reasoning|refusal|(in|out)put_text|(function|custom_tool)_call|compaction_trigger)/;
 
 /** A copy of an opaque part's item or block, if it is one that this API can be sent. */
@@ -24,7 +24,7 @@ export function opaqueItem(part: OpaquePart): JsonObject | undefined {
   return String(data.image_url ?? data.file_data).startsWith("data:") ? undefined : data;
 }
 
-/** A copy of the item that a part of a message by `role` is, if that is an item of its own and answers no call. */
+/** A copy of the part as a top-level item, if it is one, belongs to `role` and does not answer a call. */
 export function standaloneItem(part: ContentPart, role: "user" | "system"): JsonObject | undefined {
   const item = part.type === "opaque" ? opaqueData(DIALECT, part) : undefined;
   const type = item?.type;

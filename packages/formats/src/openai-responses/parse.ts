@@ -54,7 +54,7 @@ export function mergeAssistantItems(items: readonly ParsedMessage[]): ParsedMess
   return messages;
 }
 
-/** Only its call tells that a shell's output is the provider's. */
+/** Whether a shell output came from the provider's hosted shell, which only its call shows. */
 function isHostedOutput({ content: [output] }: ParsedMessage, answer: readonly NewPart[]): boolean {
   if (typeof output !== "object" || output.type !== "opaque" || output.group === undefined) return false;
   return answer.some(

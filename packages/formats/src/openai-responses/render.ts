@@ -69,7 +69,7 @@ function systemItems(parts: readonly ContentPart[], fields: JsonObject): EasyInp
   return content.length > 0 ? [{ type: "message", role, content: plain(content) }] : [];
 }
 
-/** The item that a part is, if the application wrote it in reply to an opaque call. */
+/** The part as an item, if the application wrote it in reply to an opaque call. */
 function replyItem(part: ContentPart): JsonObject | undefined {
   const item = part.type === "opaque" ? opaqueItem(part) : undefined;
   return item && isOutput(item) ? item : undefined;

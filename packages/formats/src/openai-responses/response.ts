@@ -17,7 +17,7 @@ const STOP_REASONS = new Map<unknown, StopReason>([
   ["failed", "error"],
 ]);
 
-/** The rest of a response repeats its request, with the instructions and every tool. */
+/** The response fields that are kept. The rest repeat the request, with its instructions and every tool. */
 const OWN_FIELDS = ["id", "created_at", "status", "error", "incomplete_details", "service_tier", "usage"];
 
 export function parseResponse(response: JsonObject): ParsedResponse {

@@ -32,7 +32,7 @@ export function stringAt(value: unknown, path: string): string {
   throw malformed(path, "a string is required");
 }
 
-/** A caller's value as JSON text, which is empty if it has none. It may be circular, or huge through shared references. */
+/** A caller's value as JSON text, or "" if it has none. It guards against cycles and huge shared references. */
 export function jsonTextAt(value: unknown, path: string, replacer?: (key: string, value: Json) => Json): string {
   if (findNonJson(value)?.tooLarge) throw overLimit(path, LIMITS.payloadBytes, "bytes");
   try {

@@ -65,7 +65,7 @@ export function providerToolPart(
   const { tool, id, name, detail } = half;
   const lead = tool === "call" ? `The provider ran ${name}` : `Result from the provider (${name})`;
   const text = `[${lead}${detail === undefined ? "" : `: ${excerpt(detail)}`}]`;
-  // Without an id it pairs with nothing, so it is no half of anything.
+  // Without an id it cannot be paired, so it is not marked as a call or a result.
   return { type: "opaque", dialect, data, text, ...(typeof id === "string" && { tool, group: id }) };
 }
 

@@ -35,7 +35,7 @@ export interface StreamOutput {
   text: boolean;
 }
 
-/** The way back from a stored answer to what a dialect's provider sent. */
+/** Rebuilds a provider's response and stream from a stored answer. */
 export interface Playback {
   response(answer: StoredAnswer): JsonObject;
   events(response: JsonObject): JsonObject[];
@@ -47,7 +47,7 @@ export function ownBlock(dialect: Dialect, part: Part): JsonObject | undefined {
   return part.type === "opaque" ? opaqueData(dialect, part) : undefined;
 }
 
-/** The words for a part that a dialect has no block for. */
+/** The text that replaces a part for which a dialect has no block. */
 export function wordsFor(part: Exclude<Part, { type: "call" | "reasoning" }>): string | undefined {
   if (part.type === "media") return describeMedia(part);
   return part.type === "url" ? textOf([part]) : part.text;

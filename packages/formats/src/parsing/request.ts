@@ -11,7 +11,7 @@ export function messagesAt(value: unknown, path: string, parse: MessageParser): 
   return eachAt(value, path, parse).flat();
 }
 
-/** Whether a system message does more than instruct, so that a system prompt has no place for it. */
+/** Whether a system message also changes settings or tools, so that it cannot be moved into the system prompt. */
 function isSetting(dialect: Dialect, { content, native }: ParsedMessage): boolean {
   if (dialect === "anthropic" && native) return true;
   return typeof content !== "string" && content.some(({ type }) => type === "opaque");
@@ -27,7 +27,7 @@ export function hoistSystem(dialect: Dialect, request: ParsedRequest): ParsedReq
   const [first] = leading;
   if (!first) return request;
   const messages = request.messages.slice(leading.length);
-  // Responses has `instructions` too, but JSON mode looks for its word only among the input.
+  // Responses keeps system messages in `input`, because JSON mode looks for the word "json" only there.
   if (leading.length === 1 && !first.native && request.system === undefined && dialect !== "openai-responses") {
     return { ...request, system: first.content, messages };
   }

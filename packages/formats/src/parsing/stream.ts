@@ -6,7 +6,7 @@ export type StreamEventKind = "preamble" | "output" | "end";
 /** One dialect's part in assembling a stream. It owns the events that it is given, and none of them is an error. */
 export interface Assembly {
   push(event: JsonObject): StreamEventKind;
-  /** Hears the line that closes a stream, in a dialect where that is enough to make it whole. */
+  /** Called for the line that closes a stream, in dialects where that alone completes the answer. */
   done?(): void;
   /** May share objects with the assembly. */
   response(): JsonObject;

@@ -86,7 +86,7 @@ export function argumentsObject(call: CallPart): JsonObject {
   return parsed ? cleanParsed(parsed, call.arguments) : cleanObject(wrapArguments(call));
 }
 
-/** What was parsed from `json`, as it can be sent. It is copied only if it may need cleaning. */
+/** `parsed`, cleaned for sending. It is copied only if its text, `json`, may hold a bad character. */
 export function cleanParsed(parsed: JsonObject, json: string): JsonObject {
   return isClean(json) ? parsed : cleanObject(parsed);
 }
@@ -125,10 +125,10 @@ export const EMPTY_RESULT: Record<Outcome, string> = {
   unknown: "[The tool's outcome is unknown. It may have taken effect.]",
 };
 
-/** What opens a failed result where the API has no flag for it. */
+/** The prefix of a failed result, for APIs that have no error flag. */
 export const FAILED = "[The tool failed.]";
 
-/** The result of a message's call. A prompt that breaks its promise of one for each call still renders. */
+/** The result of a message's call at `index`. A missing one renders as an unknown outcome. */
 export function resultAt(message: AssistantMessage, index: number): ToolResult {
   return message.results[index] ?? { outcome: "unknown", content: [] };
 }

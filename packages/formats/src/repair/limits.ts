@@ -5,7 +5,7 @@ import { argumentsText } from "./calls.ts";
 import { describeOmitted, MediaGate, WRONG_PLACE } from "./media.ts";
 import { boundedText, cleanText } from "./text.ts";
 
-/** Room for the words that a renderer puts around a text. */
+/** Room for the label that a renderer may put around a text. */
 const LABEL_LENGTH = 32;
 /** The most that escaping can multiply a length by. */
 const ESCAPE_GROWTH = 7;
@@ -18,7 +18,7 @@ export function isAllWords({ messages }: Prompt): boolean {
   );
 }
 
-/** The prompt with words in place of all media and fields that are over a limit, so that no renderer checks one. */
+/** The prompt with a notice in place of any media or text that is over a limit, so renderers need not check. */
 export function withinLimits(prompt: Prompt, { capabilities: limits, onOmitted }: RenderTarget): Prompt {
   const gate = new MediaGate(limits);
   const maxLength = (limits.maxTextLength ?? Number.POSITIVE_INFINITY) - LABEL_LENGTH;

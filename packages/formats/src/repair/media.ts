@@ -28,8 +28,8 @@ export function describeOmitted(part: MediaPart | UrlPart, reason: string, ref?:
 }
 
 /**
- * Admits a request's media in order, so that a later image never changes an earlier block. That turns the newest
- * away at a limit; making room by retiring the oldest is a recorded decision, and the planner's to take.
+ * Admits a request's media in order, so that a later image never changes an earlier block. At a limit the newest are
+ * therefore refused. Removing the oldest to make room is the planner's decision, and is recorded.
  */
 export class MediaGate {
   readonly #limits: Capabilities;

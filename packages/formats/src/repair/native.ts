@@ -15,7 +15,7 @@ export function nativeFields(dialect: Dialect, holder: { native?: Native }): Jso
   return (holder.native?.dialect === dialect && exactCopy(holder.native.fields)) || {};
 }
 
-/** Whether the target can read the opaque state of `message`: it wrote it, and has not refused it since. */
+/** Whether the target model can read the message's signed or encrypted state: it wrote it, and has not refused it. */
 export function readsState(target: RenderTarget, message: AssistantMessage): boolean {
   return !message.opaqueRefused && mayHaveWritten(target, message);
 }
@@ -28,7 +28,7 @@ export function issuedIds(dialect: Dialect, target: RenderTarget, message: Assis
   return isKnown || target.capabilities.ownIds === true;
 }
 
-/** An origin that is not known is trusted. */
+/** Whether the target model wrote the message. If either model is unknown, it is assumed to have. */
 function mayHaveWritten(target: RenderTarget, message: AssistantMessage): boolean {
   const model = target.model ?? target.params.model;
   const author = message.origin?.model;
@@ -36,7 +36,7 @@ function mayHaveWritten(target: RenderTarget, message: AssistantMessage): boolea
   return withoutSnapshot(model) === withoutSnapshot(author);
 }
 
-/** A request names an alias, and its response names the dated snapshot behind it. */
+/** A model's name without its date, since a request names an alias and its response the dated snapshot. */
 function withoutSnapshot(model: string): string {
   return model
     .replace(/^models\//, "")
@@ -62,7 +62,7 @@ export function stateItems({ state = [] }: Prompt): JsonObject[] {
     .filter((item) => item !== undefined);
 }
 
-/** Parts as the messages that they were joined from. Any before the first mark of a start have no `fields`. */
+/** Splits joined parts back into their messages, at the marks of `markStart`. Parts before any mark get no `fields`. */
 export function splitAtStarts(
   dialect: Dialect,
   joined: readonly ContentPart[],

@@ -50,7 +50,7 @@ export function whereToRead(ref: string | undefined): string {
   return ref === undefined ? "" : ` It can be read at ${ref}`;
 }
 
-/** Words in place of a text over `maxLength`, or the text itself. */
+/** The text, or a notice in its place if it is over `maxLength`. */
 export function boundedText(text: string, maxLength = Number.POSITIVE_INFINITY, ref?: string): string {
   if (text.length <= maxLength) return text;
   return `[A text of ${text.length} characters is not shown: it is too long to send.]${whereToRead(ref)}`;

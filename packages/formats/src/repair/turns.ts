@@ -6,10 +6,10 @@ import type { RenderTarget } from "../target.ts";
 const OPENING = "[The conversation starts here.]";
 const CONTINUE = "Continue.";
 
-/** The answers that the model is to go on from: always, or if it takes prefill. */
+/** Assistant turns that the model is to continue: always, or only if it accepts prefill. */
 const openTurns = new WeakMap<object, "always" | "prefill">();
 
-/** Notes that no user turn is needed after an answer's turn: `always`, or if that is a caller's prefill. */
+/** Marks an assistant turn as needing no user turn after it: `always`, or if it is a caller's prefill. */
 export function leaveOpen(turn: object, message: AssistantMessage, always = false): void {
   if (always) openTurns.set(turn, "always");
   else if (message.written && message.results.length === 0) openTurns.set(turn, "prefill");
@@ -24,8 +24,8 @@ function takesPrefill({ capabilities, params }: RenderTarget): boolean {
 
 /**
  * Adds a user turn wherever the model would otherwise speak unprompted: before its first message, between two of its
- * own, and after its last. The turn that ends one request is then in the same place in the next. `opening` holds
- * turns that need no prompt, because they stand for an earlier conversation. A fragment's ends are left as they are.
+ * own, and after its last. The turn added at the end of one request is then in the same place in the next. `opening`
+ * holds compaction items, which need no prompt. Nothing is added at either end of a fragment.
  */
 export function promptEveryAnswer<M extends { role: string }>(
   messages: readonly M[],

@@ -1,11 +1,10 @@
-import { isJsonObject, type JsonObject } from "@runledger/events";
+import { isJsonObject, type JsonObject, sha256 } from "@runledger/events";
 import { parseResponse } from "../anthropic/response.ts";
 import { parseMessage } from "../dialects.ts";
 import { objectOf } from "../json.ts";
 import type { ParsedMessage } from "../parsed.ts";
 import { objectAt } from "../parsing/fields.ts";
 import { MAIN_THREAD, type Place } from "./entry.ts";
-import { IdTable } from "./id-table.ts";
 import { isHarnessText, kindOf, optionalCount, optionalText, placeOf, plainText, type Reader } from "./reader.ts";
 import type { Thread } from "./thread.ts";
 import type { Transcript } from "./transcript.ts";
@@ -20,7 +19,7 @@ export function isClaudeCodeRecord(record: JsonObject): boolean {
 
 /**
  * A reply, a typed message or a compaction, with the results and harness text that follow it. Claude Code's parent
- * links fork freely inside a step, so only a link to an earlier step is a branch.
+ * links fork freely inside one of these, so only a link to an earlier one starts a branch.
  */
 interface Step {
   chain: Chain;
@@ -46,8 +45,9 @@ export class ClaudeCodeReader implements Reader {
   readonly #transcript: Transcript;
   readonly #chains = new Map<string, Chain>();
   readonly #steps: Step[] = [];
-  readonly #stepByUuid = new IdTable();
-  readonly #seen = new IdTable();
+  readonly #stepByUuid = new Map<string, number>();
+  /** A digest of each message that has been read. */
+  readonly #seen = new Set<string>();
   readonly #spawnCalls = new Set<string>();
 
   constructor(transcript: Transcript) {
@@ -59,12 +59,12 @@ export class ClaudeCodeReader implements Reader {
     const messages = messagesOf(record);
     if (uuid !== undefined && messages.length > 0) {
       // A resumed session can write its earlier records again.
-      const identity = uuid + JSON.stringify(record.message ?? record.attachment);
-      if (this.#seen.get(identity) !== undefined) {
+      const identity = sha256(uuid + JSON.stringify(record.message ?? record.attachment));
+      if (this.#seen.has(identity)) {
         this.#transcript.skip("duplicate record");
         return;
       }
-      this.#seen.set(identity, 1);
+      this.#seen.add(identity);
     }
     this.#describe(record);
     const parentUuid = optionalText(record.parentUuid);
@@ -181,7 +181,7 @@ export class ClaudeCodeReader implements Reader {
       // The log holds an attachment's data, but not the text that Claude Code made of it for the model.
       thread.add({ type: "custom", payload: { name: "claude-code.attachment", data: record.attachment } }, place);
     } else this.#transcript.skip(kindOf(type, subtype));
-    // Progress hangs from whatever started the work, however long ago.
+    // A progress record's parent may be far back, so its children do not continue from there.
     return type === "progress" ? undefined : from;
   }
 

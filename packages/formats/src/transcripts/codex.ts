@@ -1,10 +1,9 @@
-import { isJsonObject, type JsonObject, type Origin, type Usage } from "@runledger/events";
+import { isJsonObject, type JsonObject, type Origin, sha256, type Usage } from "@runledger/events";
 import { parseMessage } from "../dialects.ts";
 import { objectOf } from "../json.ts";
 import type { ParsedMessage } from "../parsed.ts";
 import { eachAt, objectAt } from "../parsing/fields.ts";
 import { MAIN_THREAD, type Place } from "./entry.ts";
-import { IdTable } from "./id-table.ts";
 import { isHarnessText, kindOf, optionalCount, optionalText, placeOf, plainText, type Reader } from "./reader.ts";
 import type { Thread } from "./thread.ts";
 import type { Transcript } from "./transcript.ts";
@@ -36,7 +35,7 @@ export class CodexReader implements Reader {
   /** Where the conversation stood before each typed message. */
   readonly #turns: number[] = [];
   /** The position of each message that a compaction may keep, by its content. */
-  readonly #keepable = new IdTable();
+  readonly #keepable = new Map<string, number>();
   /** Messages up to here may have been rolled back, so a compaction that keeps one adds it again. */
   #rolledBackThrough = 0;
 
@@ -155,6 +154,7 @@ export class CodexReader implements Reader {
   }
 }
 
+/** A digest, so that the text of every message need not stay in memory. */
 function identityOf(message: ParsedMessage): string {
-  return `${message.role} ${plainText(message)}`;
+  return sha256(`${message.role} ${plainText(message)}`);
 }

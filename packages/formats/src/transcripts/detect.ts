@@ -31,6 +31,7 @@ const TRANSCRIPT_FORMATS: readonly TranscriptFormat[] = [
   ...MESSAGE_DIALECTS,
 ];
 
+const ENCODINGS = "A file must be UTF-8, or UTF-16 with a byte order mark.";
 const KNOWN = TRANSCRIPT_FORMATS.join(", ");
 
 /** A file in which this many records show no format has none. */
@@ -55,7 +56,7 @@ export interface Layout {
   format: TranscriptFormat;
   /** JSON Lines, the same with each record over several lines, or one JSON value. */
   container: "lines" | "indented" | "document";
-  /** Whether it starts with lines that are not JSON, as prose that quotes a message does. */
+  /** Whether the file starts with lines that are not JSON, as a text that merely quotes a message does. */
   startsAsProse: boolean;
   /** The fields of a request body, with an empty history. */
   body: JsonObject;
@@ -77,11 +78,11 @@ export function checkFormat(from: TranscriptFormat | undefined): void {
 /** Tells a transcript's format from its content. `from` settles what the content leaves open. */
 export async function detectLayout(text: TranscriptText, from?: TranscriptFormat): Promise<Layout> {
   const container = await containerOf(text);
-  const { found, plain, body, damage, leadingDamage } = await survey(recordsOf(text, container), from);
+  const { found, plain, body, damage, leadingDamage } = await probe(recordsOf(text, container), from);
   const fallback = plain ? (from && !isLog(from) ? from : dialectOfBody(body)) : undefined;
   const format = found ?? fallback;
   if (format === undefined) {
-    const hint = damage ? ` At line ${damage.line}, ${damage.damage}.` : "";
+    const hint = damage ? ` At line ${damage.line}, ${damage.damage}. ${ENCODINGS}` : "";
     throw new NotATranscriptError(`${text.label} holds no messages in a known format (${KNOWN}).${hint}`);
   }
   if (from !== undefined && format !== from)
@@ -115,7 +116,7 @@ export async function startOf(text: TranscriptText): Promise<string> {
   return start;
 }
 
-interface Survey {
+interface Probe {
   found?: TranscriptFormat;
   /** Whether it holds a message that any dialect could have written. */
   plain: boolean;
@@ -125,9 +126,9 @@ interface Survey {
   leadingDamage: number;
 }
 
-async function survey(records: AsyncIterable<SourceRecord>, from: TranscriptFormat | undefined): Promise<Survey> {
+async function probe(records: AsyncIterable<SourceRecord>, from: TranscriptFormat | undefined): Promise<Probe> {
   const fields = new Map<string, Json>();
-  const seen: Omit<Survey, "body"> = { plain: false, leadingDamage: 0 };
+  const seen: Omit<Probe, "body"> = { plain: false, leadingDamage: 0 };
   for await (const record of records) {
     const { value, field } = record;
     if (value === undefined) {

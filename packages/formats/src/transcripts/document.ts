@@ -46,7 +46,7 @@ class Scanner {
   #escaped = false;
   /** The last byte of the piece that is neither space nor inside a string. */
   #previous: number | undefined;
-  /** A piece that is to be scanned again, by its lines. That happens once in an array, so time stays linear. */
+  /** A damaged value, to be scanned again by the margin. That happens once for each array, so time stays linear. */
   #again: Buffer | undefined;
   /** A damaged record whose lines are being passed over. */
   #skipped: Damaged | undefined;
@@ -80,7 +80,7 @@ class Scanner {
     for (let at = 0; at < bytes.length; at += AGAIN_BYTES) yield* this.feed(bytes.subarray(at, at + AGAIN_BYTES));
   }
 
-  /** Says how many bytes it took, which is all of them unless it has stopped or is to go back. */
+  /** Scans a chunk and returns how many bytes it consumed: all of them, unless it stopped or has to rescan. */
   #scan(chunk: Buffer): number {
     let start = 0;
     for (let at = 0; at < chunk.length && this.expects !== "nothing"; at = this.#next(chunk, at)) {
@@ -130,7 +130,8 @@ class Scanner {
     if (this.expects !== "element" || this.#startLine === 0) return undefined;
     const boundary = this.#margin.line(byte, indent, this.#inString);
     if (this.#margin.isBinding || this.#inString) return boundary;
-    // Most damage shows here, which saves holding the rest of the file in the search for a closing bracket.
+    // A brace at the margin where no value may start ends the record. Otherwise most damage would buffer the rest of
+    // the file in search of a closing bracket.
     const inList = this.#previous === COMMA && !(this.#depth === 1 && this.#margin.startsLine);
     const mayNest = inList || this.#previous === COLON || this.#previous === OPEN_ARRAY;
     return boundary === "element" && !mayNest ? boundary : undefined;
@@ -239,7 +240,7 @@ class Scanner {
     } else this.#stop(NOT_JSON, line);
   }
 
-  /** Deals with a piece that may not have ended where it seems to. `false` if the next one is taken to follow it. */
+  /** Handles a damaged value, whose apparent end may be wrong. Returns `false` if scanning goes on from that end. */
   #recovers(record: SourceRecord, bytes: Buffer | undefined, delimiter: number | undefined): boolean {
     const inArray = this.expects === "element";
     const broken = record.damage !== undefined && !record.whole && !record.lost ? record : undefined;

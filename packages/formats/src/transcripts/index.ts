@@ -9,6 +9,5 @@ export {
   type TranscriptText,
 } from "./detect.ts";
 export * from "./entry.ts";
-export { NumberList } from "./number-list.ts";
 export * from "./read.ts";
 export { TOO_LARGE } from "./records.ts";

@@ -7,15 +7,15 @@ export const MID_LINE = -1;
 export type Boundary = "element" | "close" | "key";
 
 /**
- * The indent at which an array's records start. No JSON string holds a line break, so where each record has a line or
- * an indented block, that finds the next record whatever damage has done to the quotes and brackets before it.
+ * The indent at which an array's records start. A JSON string cannot hold a line break, so if each record has its own
+ * line or indented block, the indent finds the next record after any damage to quotes or brackets.
  */
 export class Margin {
-  /** Set at the first damage. Until then only syntax counts, because valid JSON may be laid out in any way. */
+  /** Whether the margin overrides the syntax. It does only after damage, since valid JSON may have any layout. */
   isBinding = false;
   readonly #fieldIndent: number;
   #indent = MID_LINE;
-  /** The inside of a record has been seen at the margin, so a brace there proves nothing. */
+  /** A record's inner lines have been seen at the margin, so a brace there need not start a record. */
   #isFlat = false;
   #recordIndent = MID_LINE;
   #isCrossed = false;
@@ -51,7 +51,7 @@ export class Margin {
     this.#indent = this.#recordIndent;
   }
 
-  /** Takes the first byte of each further line of a record. */
+  /** Given the first byte of a later line of the current record, says what that line seems to start. */
   line(byte: number | undefined, indent: number, inString: boolean): Boundary | undefined {
     if (byte === QUOTE && indent === this.#indent && !inString && !this.isBinding) this.#isFlat = true;
     if (!this.isKnown) return undefined;

@@ -50,7 +50,7 @@ const MESSAGE_FORMATS = {
 
 export const MESSAGE_DIALECTS = Object.keys(MESSAGE_FORMATS) as Dialect[];
 
-/** The dialect that a message gives away. Plain text gives none. */
+/** The dialect that a message's fields reveal. A plain text message reveals none. */
 export function dialectOfMessage(message: JsonObject): Dialect | undefined {
   const blocks = objectsOf(message.content);
   return MESSAGE_DIALECTS.find((dialect) => {

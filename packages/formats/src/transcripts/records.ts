@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { asBuffer, isNestedTooDeeply, type Json, LIMITS, messageOf, parseExact } from "@runledger/events";
 
-/** One JSON value of a transcript file, or the reason why it cannot be read. `whole` rules out that it was cut short. */
+/** One JSON value of a transcript file, or why it cannot be read. `whole` means that it was not merely cut short. */
 export type SourceRecord = {
   /** The line on which it starts, or on which its syntax fails, from 1. */
   line: number;

@@ -1,7 +1,6 @@
 import { type CallPart, callsOf, isMessageType, type NewPayload, partsOf } from "@runledger/events";
 import type { ParsedMessage } from "../parsed.ts";
 import type { CallAt, CompactionFact, Fact, Place, PlainFact, ThreadInfo, TranscriptEntry } from "./entry.ts";
-import { NumberList } from "./number-list.ts";
 
 export type Reply = NewPayload<"model.responded">;
 
@@ -26,8 +25,8 @@ export class Thread {
   readonly #emit: (entry: TranscriptEntry) => void;
   #waiting: TranscriptEntry[] = [];
   /** By position: the entry before it on its branch, and whether it is a message. */
-  readonly #parents = new NumberList(0);
-  readonly #isMessage = new NumberList(0);
+  readonly #parents = [0];
+  readonly #isMessage = [false];
   readonly #openCalls = new Map<string, OpenCall[]>();
   #hidings: Hiding[] = [];
   readonly #compactions = new Map<number, CompactionFact>();
@@ -117,16 +116,19 @@ export class Thread {
     const regained: number[] = [];
     let fork = target;
     for (let ours = this.head; ours !== fork; ) {
-      if (ours > fork) ours = this.#parents.get(ours) ?? 0;
+      if (ours > fork) ours = this.#parents[ours] ?? 0;
       else {
         regained.push(fork);
-        fork = this.#parents.get(fork) ?? 0;
+        fork = this.#parents[fork] ?? 0;
       }
     }
     return { fork, regained: regained.reverse() };
   }
 
-  /** Returns to a dead branch. A revert cannot be undone, so what it bares of other branches is excluded one by one. */
+  /**
+   * Returns to a dead branch by reverting the rewinds that hid it. That also uncovers messages of other branches, which
+   * are then excluded one by one.
+   */
   #uncover(fork: number, regained: number[], place: Place): void {
     const inTheWay = this.#hidings.filter(({ first, last }) => regained.some((at) => first <= at && at <= last));
     for (const { position } of inTheWay.toReversed()) this.#push({ type: "context.reverted", target: position }, place);
@@ -134,7 +136,7 @@ export class Thread {
     this.#hidings = this.#hidings.filter((hiding) => !reverted.has(hiding));
     const wanted = new Set(regained);
     for (let at = fork + 1; at < (regained.at(-1) ?? 0); at++) {
-      if (wanted.has(at) || !this.#isMessage.get(at)) continue;
+      if (wanted.has(at) || !this.#isMessage[at]) continue;
       if (!this.#hidings.some(({ first, last }) => first <= at && at <= last))
         this.#hide("context.excluded", at, place);
     }
@@ -182,7 +184,7 @@ export class Thread {
     const entry = { thread: this.info.key, position: this.#parents.length, line, time, fact };
     this.info.time ??= time;
     this.#parents.push(this.head);
-    this.#isMessage.push(Number(isMessageType(fact.type)));
+    this.#isMessage.push(isMessageType(fact.type));
     if (this.held) this.#waiting.push(entry);
     else this.#emit(entry);
     return entry.position;

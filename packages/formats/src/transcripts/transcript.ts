@@ -2,10 +2,13 @@ import { type JsonObject, type NewPart, numbersIn, partsOf, stringifyExact } fro
 import { MAIN_THREAD, type TranscriptEntry, type TranscriptSummary } from "./entry.ts";
 import { Thread } from "./thread.ts";
 
-/** A reply stops waiting for more pieces once this much has queued behind it. */
+/** A reply is held back for more of its records only until this many bytes have queued behind it. */
 const HELD_BYTES = 32 * 1024 * 1024;
 
-/** Calls and results are stored as text. A provider's own block is stored as a value, which would round its numbers. */
+/**
+ * Keeps the exact text of an opaque block, whose numbers would otherwise be rounded. Calls and results need none, since
+ * they are stored as text.
+ */
 function keepDigits(part: NewPart): void {
   if (part.type !== "opaque") return;
   const json = stringifyExact(part.data);

@@ -6,7 +6,7 @@ import { PORTABLE_NAME } from "../repair/calls.ts";
 import { withinLimits } from "../repair/limits.ts";
 import { cleanText, visibleText } from "../repair/text.ts";
 
-/** Whether rendering these messages would repair something, so that a provider which refused them might take that. */
+/** Whether rendering would repair these messages, so that a provider which refused them might accept the result. */
 export function hasDefects(messages: readonly Message[], capabilities: Capabilities): boolean {
   const limited = withinLimits(
     { system: [], tools: [], messages },

@@ -51,7 +51,7 @@ export class Patcher {
     return { answer: items.slice(0, first), results: items.slice(first).flatMap(resultsIn), holder: items[first] };
   }
 
-  /** The item of a unit that is no answer, after an edit to each of its messages. It is gone if they all are. */
+  /** Applies an edit to each message of a unit that is not an answer. The result is empty if all are dropped. */
   edit(unit: Unit, edits: readonly MessageEdit[]): Json[] {
     if (edits.every((edit) => edit === "keep")) return [...unit];
     if (edits.every((edit) => edit === "drop")) return [];

@@ -1,5 +1,5 @@
-// A shape is a caller's JSON text with holes for what the ledger holds already. Filling it is plain concatenation, so it
-// gives the same text back whatever was or was not found. The order of `textsOf` is part of the stored format.
+// A shape is a caller's JSON text with holes for what the ledger already holds. Filling it is plain concatenation, so
+// it gives the same text back however many holes were found. The order of `textsOf` is part of the stored format.
 import { asBuffer, closingQuote, isJsonObject, parseExact, type Shape, stringifyExact } from "@runledger/events";
 
 /** What an event holds, as it would stand in JSON text: the inside of a string, or a whole value. */

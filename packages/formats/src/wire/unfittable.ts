@@ -19,7 +19,7 @@ export interface Unfittable {
   serverHistory: boolean;
 }
 
-/** Finds what keeps a well-formed request from being one answer to the history that it holds. */
+/** Finds why a well-formed request cannot be treated as asking for one answer to the history that it holds. */
 export function unfittable(dialect: Dialect, body: JsonObject): Unfittable | undefined {
   const held =
     SERVER_HISTORY.find((name) => body[name]) ??

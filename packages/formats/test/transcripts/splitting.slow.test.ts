@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { splitDocument } from "../../src/transcripts/document.ts";
-import { IdTable } from "../../src/transcripts/id-table.ts";
 import { splitLines } from "../../src/transcripts/records.ts";
 
 async function split(splitter, text, size = 3) {
@@ -69,15 +68,6 @@ test.each([
 ])("a fault of syntax is named, on the line that an editor shows (%#)", async (text, line, problem) => {
   const fault = (await split(splitDocument, text)).find(({ damage }) => damage);
   expect(fault).toMatchObject({ line, damage: expect.stringContaining(problem) });
-});
-
-test("an id table keeps the last value of every id as it grows", () => {
-  const table = new IdTable();
-  const numbers = Array.from({ length: 5000 }, (_, index) => index);
-  for (const number of numbers) table.set(`id ${number}`, number);
-  table.set("id 7", 70);
-  expect(numbers.map((number) => table.get(`id ${number}`))).toEqual(numbers.with(7, 70));
-  expect(table.get("absent")).toBeUndefined();
 });
 
 const MESSAGES = Array.from({ length: 5 }, (_, id) => ({

@@ -25,7 +25,7 @@ export async function checkExport(source: Source, options: ImportOptions): Promi
   const proof = await prove(chainOf(found));
   if (proof && "code" in proof) throw new RunledgerError("proof_failed", `${proof.message} Nothing was imported.`);
   const session = options.session ?? found.head.name;
-  // It is as the original store holds it, and is never applied in either.
+  // An unverified checkpoint only warns: the original store holds it too, and neither store applies it.
   for (const checkpoint of found.unverified) options.onWarning?.(unverifiedCheckpoint(session, checkpoint).message);
   return { format: "export", session, scan: found, source, options, close: () => source.close() };
 }

@@ -50,7 +50,7 @@ async function withExport<T>(
   }
 }
 
-/** A file that shrinks, or whose gzip is cut, is damaged before any line is. */
+/** Reports a failure to read the file, such as a cut gzip, as damage to the export. */
 export function asDamage(error: unknown): unknown {
   return hasCode(error, "invalid_transcript") ? new RunledgerError("export_damaged", error.message) : error;
 }
@@ -73,7 +73,7 @@ export async function verifyExport(
     if (!(error instanceof RunledgerError) || error.code === "invalid_input") throw error;
     const seq = error instanceof ExportDamagedError ? error.seq : undefined;
     const { name: session = "", unverified } = partial;
-    // A checkpoint may show a rewrite before anything stops the reading.
+    // An unverified checkpoint before the fault may be the first sign of a rewrite, so it is reported too.
     const earlier = unverified
       .filter((each) => each.seq < (seq ?? Infinity))
       .map((each) => unverifiedCheckpoint(session, each));

@@ -15,25 +15,25 @@ import { disownsCalls } from "@runledger/projections";
 import type { CheckedExport } from "./check.ts";
 import { type ExportScan, OpenCalls, type Run } from "./scan.ts";
 
-/** A run of the export, and how much of it the store has. */
-export interface Step extends Run {
+/** A run of the export's events, and how much of it the store already has. */
+export interface PlannedRun extends Run {
   known: SessionInfo | undefined;
   /** The seq of the session's last stored event, which may be past the run. */
   extent: number;
-  /** The event after which the session's open calls must be marked as not its own to run. */
+  /** Where to append the event which says that the session's open calls must never run in this store. */
   disownAfter?: Position;
 }
 
 export interface Plan {
   name: string;
-  steps: Step[];
+  runs: PlannedRun[];
   /** The erasures that only one of the export and the store knows of. */
   erasures: CarriedErasure[];
-  /** The payloads that a reader may find missing before the event that accounts for them. */
+  /** Erased payloads that a reader may meet before their `payload.erased` event has been stored. */
   blanks: Place[];
 }
 
-export const isLive = ({ known }: Step): boolean => known !== undefined && !known.retired;
+export const isLive = ({ known }: PlannedRun): boolean => known !== undefined && !known.retired;
 
 const refusal = (problem: string, advice: string): RunledgerError =>
   new RunledgerError("conflict", `${problem}. Nothing was imported. ${advice}`);
@@ -47,18 +47,22 @@ export async function planRestore(
   const ledger = events.store;
   const { scan } = checked;
   const name = await nameFor(ledger, scan, asked);
-  const steps: Step[] = [];
+  const runs: PlannedRun[] = [];
   const storedBlanks = new Set<number>();
-  for (const run of scan.runs) {
-    const known = await ledger.findSession({ uid: run.uid });
-    const step: Step = { ...run, known, extent: Math.max(run.from - 1, known ? await ledger.extent(run.uid) : 0) };
-    await compare(ledger, scan, step, storedBlanks);
-    step.disownAfter = await checkEnd(ledger, scan, step);
-    steps.push(step);
+  for (const scanned of scan.runs) {
+    const known = await ledger.findSession({ uid: scanned.uid });
+    const run: PlannedRun = {
+      ...scanned,
+      known,
+      extent: Math.max(scanned.from - 1, known ? await ledger.extent(scanned.uid) : 0),
+    };
+    await compare(ledger, scan, run, storedBlanks);
+    run.disownAfter = await checkEnd(ledger, scan, run);
+    runs.push(run);
   }
   const isHeld = (seq: number): boolean =>
-    steps.some(({ from, to, extent }) => from <= seq && seq <= Math.min(to, extent));
-  const own = steps.at(-1);
+    runs.some(({ from, to, extent }) => from <= seq && seq <= Math.min(to, extent));
+  const own = runs.at(-1);
   // A live session has recorded the erasures in it already.
   const lacking = own && isLive(own) ? [] : [...storedBlanks].filter((seq) => !scan.erased.has(seq));
   const erasures = [
@@ -70,7 +74,7 @@ export async function planRestore(
     throw new RunledgerError("unsupported", `${problem} ${ledger.cannotErase}`);
   }
   const arriving = own && isLive(own) ? [...scan.erased.keys()].filter((seq) => !isHeld(seq)) : [];
-  return { name, steps, erasures, blanks: [...lacking, ...arriving].map((seq) => placeOf(scan, seq)) };
+  return { name, runs, erasures, blanks: [...lacking, ...arriving].map((seq) => placeOf(scan, seq)) };
 }
 
 function placeOf({ runs, head }: ExportScan, seq: number): Place {
@@ -95,15 +99,20 @@ export function nameTaken(name: string): RunledgerError {
 }
 
 /** Checks that what the store has of a run is the same, and notes which of its payloads are missing there. */
-async function compare(store: LedgerStore, { hashes }: ExportScan, step: Step, blanks: Set<number>): Promise<void> {
-  const { uid, known, from } = step;
+async function compare(
+  store: LedgerStore,
+  { hashes }: ExportScan,
+  run: PlannedRun,
+  blanks: Set<number>,
+): Promise<void> {
+  const { uid, known, from } = run;
   const differs = (seq: number, why: string): RunledgerError =>
     refusal(
       `Session ${quote(known?.name ?? uid)} differs from the export at seq ${seq}${why}`,
       "Import into another store, or delete the session here first.",
     );
   if (known && (known.parent?.seq ?? 0) !== from - 1) throw differs(from, "");
-  const to = Math.min(step.to, step.extent);
+  const to = Math.min(run.to, run.extent);
   let next = from;
   for await (const record of storedRecords(store, () => uid, { from, to })) {
     if (record.hash !== hashes.at(next)) {
@@ -116,35 +125,41 @@ async function compare(store: LedgerStore, { hashes }: ExportScan, step: Step, b
   if (next <= to) throw differs(next, ", which this store has lost");
 }
 
-/** A session that will be in use must end soundly. If it has open calls there, this gives that end. */
-async function checkEnd(store: LedgerStore, scan: ExportScan, step: Step): Promise<Position | undefined> {
-  const { uid, known, to, extent } = step;
+/**
+ * Refuses an import that would leave a usable session ending inside a batch or with an unexplained erasure. Returns the
+ * session's last position if it has open calls there.
+ */
+async function checkEnd(store: LedgerStore, scan: ExportScan, run: PlannedRun): Promise<Position | undefined> {
+  const { uid, known, to, extent } = run;
   const isOwn = uid === scan.head.session;
-  if (isLive(step) ? extent >= to : !isOwn) return undefined;
-  if (extent > to) return checkStoredEnd(store, scan, step);
-  if (!isOwn && (!step.endsBatch || [...scan.erased.keys()].some((seq) => extent < seq && seq <= to))) {
+  if (isLive(run) ? extent >= to : !isOwn) return undefined;
+  if (extent > to) return checkStoredEnd(store, scan, run);
+  if (!isOwn && (!run.endsBatch || [...scan.erased.keys()].some((seq) => extent < seq && seq <= to))) {
     const parent = quote(known?.name ?? uid);
     throw refusal(
       `The export inherits more of ${parent} than this store holds`,
       `Import a newer export of ${parent} first.`,
     );
   }
-  return step.hasOpenCalls ? { seq: to, hash: scan.hashes.at(to) ?? "" } : undefined;
+  return run.hasOpenCalls ? { seq: to, hash: scan.hashes.at(to) ?? "" } : undefined;
 }
 
-/** A fork or an unfinished import left more of the session here than the export has, and naming it shows all that. */
-async function checkStoredEnd(store: LedgerStore, scan: ExportScan, step: Step): Promise<Position | undefined> {
+/**
+ * As {@link checkEnd}, where a fork or an unfinished import left more of the session in the store than the export has.
+ * Naming the session makes those events visible too.
+ */
+async function checkStoredEnd(store: LedgerStore, scan: ExportScan, run: PlannedRun): Promise<Position | undefined> {
   const { name } = scan.head;
   const rules = new ChainRules(name);
   const calls = new OpenCalls();
   const ownerOf = (seq: number): string => placeOf(scan, seq)[0];
   let batchEnd = 0;
-  for await (const record of storedRecords(store, ownerOf, { from: 1, to: step.extent })) {
+  for await (const record of storedRecords(store, ownerOf, { from: 1, to: run.extent })) {
     const raw = decodeRecord(record, ownerOf(record.seq), name);
     calls.add(rules.add(raw));
     batchEnd = raw.batchEnd;
   }
-  if (batchEnd !== step.extent || rules.unexplained.some((seq) => seq > step.to))
+  if (batchEnd !== run.extent || rules.unexplained.some((seq) => seq > run.to))
     throw refusal(`This store holds later events of ${quote(name)}, but only in part`, "Import a newer export of it.");
   return calls.any ? rules.head : undefined;
 }
@@ -160,7 +175,7 @@ function fromExport(scan: ExportScan, isStillHere: (seq: number) => boolean): Ca
     }));
 }
 
-/** The erasures that took these payloads, as the sessions that hold them here have recorded them. */
+/** Finds the erasures that this store recorded for the payloads in `lacking`. */
 async function fromStore(events: EventLedger, scan: ExportScan, lacking: Set<number>): Promise<CarriedErasure[]> {
   const erasures: CarriedErasure[] = [];
   for (const seq of lacking) {

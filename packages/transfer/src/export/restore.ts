@@ -19,7 +19,7 @@ import { BATCH_BYTES, BATCH_EVENTS, CHECK_SHARE } from "../import/check.ts";
 import type { ImportResult } from "../import/result.ts";
 import type { CheckedExport } from "./check.ts";
 import { asDamage } from "./file.ts";
-import { isLive, nameTaken, type Plan, planRestore, type Step } from "./plan.ts";
+import { isLive, nameTaken, type Plan, type PlannedRun, planRestore } from "./plan.ts";
 import { OpenCalls } from "./scan.ts";
 import { SharedMedia } from "./shared-media.ts";
 
@@ -29,12 +29,12 @@ export async function restore(engine: EraseServices, checked: CheckedExport): Pr
   const { ledger } = engine.stores;
   const { head, toolCalls, toolResults } = checked.scan;
   const plan = await planRestore(engine.events, checked, options.session);
-  const { name, steps, erasures, blanks } = plan;
+  const { name, runs, erasures, blanks } = plan;
   if (erasures.length + blanks.length > 0)
     await addPendingOperation(ledger, { kind: "import", uid: head.session, throughSeq: head.seq, erasures, blanks });
   const writer = new RestoreWriter(engine);
-  if (steps.some(({ extent, to }) => extent < to)) await copy(checked, plan, writer, options);
-  const own = steps.at(-1);
+  if (runs.some(({ extent, to }) => extent < to)) await copy(checked, plan, writer, options);
+  const own = runs.at(-1);
   if (own && !isLive(own)) {
     if (own.extent >= own.to) await writer.end(own);
     failpoint("import.stored");
@@ -50,40 +50,38 @@ export async function restore(engine: EraseServices, checked: CheckedExport): Pr
   return { session: name, format: "export", events, toolCalls, toolResults, checkpoints, skipped: {}, children: [] };
 }
 
-function warningsOf({ name, steps, erasures }: Plan): string[] {
+function warningsOf({ name, runs, erasures }: Plan): string[] {
   const seqs = erasures.map(({ seq }) => seq).join(", ");
-  const marked = steps
-    .filter(({ disownAfter }) => disownAfter)
-    .map((step) => (isLive(step) && step.known?.name) || name);
+  const marked = runs.filter(({ disownAfter }) => disownAfter).map((run) => (isLive(run) && run.known?.name) || name);
   return [
     ...marked.map((each) => `Session ${quote(each)} has open calls. An added event says that they never run here.`),
     ...(seqs ? [`Only the export or only this store had erased seq ${seqs}. It is now erased in this store.`] : []),
   ];
 }
 
-/** The file is checked again as it is copied, and held to what the first pass saw. */
+/** Copies the export's events. The file is verified again and compared with the first pass, in case it changed. */
 async function copy(
   { source, scan }: CheckedExport,
-  { steps }: Plan,
+  { runs }: Plan,
   writer: RestoreWriter,
   options: ImportOptions,
 ): Promise<void> {
   const onRead = (done: number): void =>
     options.onProgress?.(Math.floor(source.bytes * CHECK_SHARE + done * (1 - CHECK_SHARE)), source.bytes);
-  const stepOf = new Map(steps.map((step) => [step.uid, step]));
+  const runOf = new Map(runs.map((run) => [run.uid, run]));
   const reader = new ExportReader(source.label);
   const shared = new SharedMedia();
   const calls = new OpenCalls();
   const each = async (exported: Exported): Promise<void> => {
     const { raw, body, media, blobs } = exported;
-    const step = stepOf.get(raw.session);
-    if (!step || raw.hash !== scan.hashes.at(raw.seq) || !body !== scan.erased.has(raw.seq))
+    const run = runOf.get(raw.session);
+    if (!run || raw.hash !== scan.hashes.at(raw.seq) || !body !== scan.erased.has(raw.seq))
       throw reader.damaged("the file changed while it was imported", raw.seq);
     for (const [digest, bytes] of blobs) if (scan.sharedMedia.has(digest)) await shared.keep(digest, bytes);
     calls.add(exported.event);
-    if (raw.seq <= step.extent) return;
+    if (raw.seq <= run.extent) return;
     for (const digest of media) if (!blobs.has(digest)) blobs.set(digest, await shared.get(digest));
-    await writer.add(step, exported, calls.inStep);
+    await writer.add(run, exported, calls.inStep);
   };
   const head = await reader
     .read(source.chunks(onRead), each)
@@ -105,7 +103,7 @@ class RestoreWriter {
     this.#engine = engine;
   }
 
-  async add(step: Step, { raw, body, media, blobs }: Exported, inStep: boolean): Promise<void> {
+  async add(run: PlannedRun, { raw, body, media, blobs }: Exported, inStep: boolean): Promise<void> {
     const record = encodeRecord(raw, body ? { salt: body.salt, compressed: compressJson(body.text) } : ERASED_BODY);
     this.#records.push({ ...record, key: raw.key, media });
     this.#bytes += record.bytes.length;
@@ -114,16 +112,16 @@ class RestoreWriter {
       this.#bytes += bytes.length;
     }
     if (raw.type === "context.compacted") this.checkpoints++;
-    if (raw.seq === step.to) return this.end(step);
+    if (raw.seq === run.to) return this.end(run);
     const isFull = this.#records.length >= BATCH_EVENTS || this.#bytes >= BATCH_BYTES;
-    // Others can see a live session, so it grows by whole batches, and never shows a call without the outcome it had.
-    if (isFull && ((raw.batchEnd === raw.seq && !inStep) || !isLive(step))) await this.#flush(step);
+    // Others can read a live session, so it is flushed only between batches, and never between a call and its result.
+    if (isFull && ((raw.batchEnd === raw.seq && !inStep) || !isLive(run))) await this.#flush(run);
   }
 
-  /** The mark on open calls is stored together with the last events, so that no crash leaves them free to run. */
-  async end(step: Step): Promise<void> {
-    if (step.disownAfter) this.#records.push(...this.#mark(step.uid, step.disownAfter));
-    await this.#flush(step);
+  /** Stores a run's last events in one commit with the event that disowns its open calls, so no crash lets them run. */
+  async end(run: PlannedRun): Promise<void> {
+    if (run.disownAfter) this.#records.push(...this.#mark(run.uid, run.disownAfter));
+    await this.#flush(run);
   }
 
   #mark(session: string, after: Position): NewRecord[] {
@@ -132,7 +130,7 @@ class RestoreWriter {
     return sealBatch({ session, time: this.#engine.events.now(), drafts }, after);
   }
 
-  async #flush({ uid, createdAt, parent }: Step): Promise<void> {
+  async #flush({ uid, createdAt, parent }: PlannedRun): Promise<void> {
     if (this.#records.length === 0) return;
     await this.#engine.stores.ledger.restore({ uid, createdAt, parent }, this.#records, this.#blobs);
     this.events += this.#records.length;

@@ -3,7 +3,7 @@ import { type ExportHead, ExportReader, Hashes } from "@runledger/ledger/export"
 import { isVerified, trackCalls, type UnsettledCall } from "@runledger/projections";
 import type { Source } from "../import/source.ts";
 
-/** A run of an export's events, and the session that recorded them. */
+/** Consecutive events of an export that one session recorded. An export of a fork has a run for each ancestor. */
 export interface Run {
   uid: string;
   createdAt: number;
@@ -33,7 +33,7 @@ export interface ExportScan {
   toolResults: number;
 }
 
-/** Follows a session's calls as the transcript does. */
+/** Tracks which calls are open, by the same rules as the transcript projection. */
 export class OpenCalls {
   #calls: readonly UnsettledCall[] = [];
   #lastAnswerSeq = 0;
@@ -47,19 +47,19 @@ export class OpenCalls {
     return this.#calls.length > 0;
   }
 
-  /** Whether the last answer has an open call. One of an earlier answer has started, and may stay open for good. */
+  /** Whether the last answer has an open call. Open calls of earlier answers may never close, so they do not count. */
   get inStep(): boolean {
     return this.#calls.some(({ seq }) => seq === this.#lastAnswerSeq);
   }
 }
 
-/** What is known of an export even if its survey fails. */
+/** What is known of an export even if its scan fails. */
 export interface PartialScan extends Pick<ExportScan, "unverified"> {
   /** The name on its first line. */
   name?: string;
 }
 
-/** Checks a whole export, with no store. It throws at the first fault, and `glimpse` has what it found before. */
+/** Checks a whole export, with no store. It throws at the first fault, leaving what it had found in `partial`. */
 export async function scan(
   source: Source,
   onRead?: (bytes: number) => void,

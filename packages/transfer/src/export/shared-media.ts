@@ -1,7 +1,10 @@
 import type { FileHandle } from "node:fs/promises";
 import { openScratch } from "../import/source.ts";
 
-/** An export has each piece of media once, and a store wants it with every event that names it. It waits on disk. */
+/**
+ * Keeps media that several events name in a temporary file: an export holds them once, but a store needs them with each
+ * event.
+ */
 export class SharedMedia {
   readonly #places = new Map<string, { at: number; bytes: number }>();
   #file: FileHandle | undefined;

@@ -38,7 +38,7 @@ export interface ImportOptions extends z.input<typeof importOptions> {
 export interface CheckOptions extends ImportOptions {
   /** What names the session of a transcript that has no id. */
   fileName?: string;
-  /** Whether the file was found in a folder, so that nobody has said that it is a transcript. */
+  /** Whether the file was found in a folder. It may then be any kind of file, since the user did not name it. */
   inFolder?: boolean;
 }
 
@@ -96,7 +96,7 @@ export class CheckedTranscript {
 export async function asTranscript(source: Source, options: CheckOptions): Promise<CheckedTranscript> {
   const cut = `${source.label} is a damaged gzip file: it lacks its end.`;
   const checked = await checkText(source, options).catch(async (error: unknown) => {
-    // To look for its end would be to unpack all of a record that is too large.
+    // Skip the check after a record that is too large, since it would unpack all of that record.
     const isCut = hasCode(error, "invalid_transcript") && !error.message.includes(TOO_LARGE) && (await source.isCut());
     throw isCut ? new RunledgerError(error.code, `${cut} ${error.message}`) : error;
   });

@@ -16,7 +16,7 @@ import { parseJson, type TranscriptEntry } from "@runledger/formats";
 import type { SessionLog } from "@runledger/ledger";
 import type { Placement } from "./placement.ts";
 
-/** The reason of the rewind over a reply that was imported before it was complete. */
+/** The `reason` of the rewind that removes a reply which was imported before it was complete. */
 export const SUPERSEDED = "the reply was imported before it was complete";
 
 /** Matches a thread's entries, in order, with the events that earlier imports stored. */
@@ -62,7 +62,7 @@ export class Comparison {
     this.placement.add(event.type, event.seq, event.id);
   }
 
-  /** Refuses to add to a session that has gone another way. */
+  /** Refuses to add to a session that has diverged from the transcript. */
   async finish(): Promise<void> {
     if (!this.hasNew) return;
     if (this.#partial && this.grownAt === undefined) throw this.#differs(this.#partial.entry, this.#partial.seq);
@@ -116,7 +116,10 @@ export class Comparison {
   }
 }
 
-/** Release 0.1.0 stored calls and results as they are once parsed. Where only that differs, this has the stored text. */
+/**
+ * Release 0.1.0 stored calls and results without their exact digits. Returns `value` with the stored text wherever that
+ * is the only difference, so that such a session still matches its file.
+ */
 function asStoredBefore(value: unknown, stored: unknown): unknown {
   if (typeof value === "string")
     return value !== stored && typeof stored === "string" && JSON.stringify(parseJson(value)) === stored

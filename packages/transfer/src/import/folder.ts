@@ -23,7 +23,7 @@ interface Destination {
   importChecked(checked: Checked): Promise<ImportResult>;
 }
 
-/** These say nothing of the file, and every other file would meet them too. */
+/** Errors that are not about one file. They stop the folder's import, since every other file would meet them too. */
 const FATAL: readonly ErrorCode[] = ["store_failed", "closed", "redaction_failed"];
 
 /** Imports each file of a folder by itself. `open` is not called until one has passed its check. */
@@ -72,7 +72,7 @@ class Run {
       else await this.#import(file, { mayWait: true });
     }
     for (const file of this.#waiting.keys()) await this.#importWaiting(file);
-    // Only now is it known whether a session is another file's, or has merely gone its own way.
+    // Only after all files are read is it known whether a session came from another file, or has simply diverged.
     for (const { file, session, error } of this.#refused) {
       const owner = this.#owners.get(session);
       if (!owner) this.#reject(file, error);
@@ -93,7 +93,7 @@ class Run {
     await this.#import(file, {});
   }
 
-  /** A file that is put off is read again, so `warnings` are held back until it is stored. */
+  /** Imports one file. A deferred file is read twice, so its warnings are held back until it is stored. */
   async #import(
     file: Found,
     { session, mayWait }: { session?: string; mayWait?: true },

@@ -8,7 +8,7 @@ import { openSource } from "./source.ts";
 
 export type Checked = CheckedTranscript | CheckedExport;
 
-/** Reads a whole transcript or export, whichever the content shows it to be. It needs no store, and leaves a sound file open. */
+/** Checks a whole transcript or export, told apart by content. It needs no store, and leaves a valid file open. */
 export async function checkImport(
   input: string | AsyncIterable<Uint8Array>,
   given: CheckOptions = {},

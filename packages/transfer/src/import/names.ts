@@ -5,7 +5,7 @@ import { MAIN_THREAD, type TranscriptSummary } from "@runledger/formats";
 /** Short enough to leave room for a child's suffix. */
 const MAX_NAME_LENGTH = 400;
 
-/** Whether a file's word can name a session as it is. */
+/** Whether an id from a file can be used as a session name unchanged. */
 function isPlainName(name: string | undefined): name is string {
   return name !== undefined && name.length <= MAX_NAME_LENGTH && /^\P{C}+$/u.test(name);
 }

@@ -1,6 +1,6 @@
 import { Credentials, Redactor, withoutCredentials } from "@runledger/engine";
 import { type CallRef, type NewEvent, type PreparedEvent, prepareEvent } from "@runledger/events";
-import { type CallAt, type Fact, NumberList, problemOf, type TranscriptEntry } from "@runledger/formats";
+import { type CallAt, type Fact, problemOf, type TranscriptEntry } from "@runledger/formats";
 
 const BRANCH = "the transcript branches here";
 const ID_BYTES = 26;
@@ -9,7 +9,7 @@ const PAGE_IDS = 512;
 /** Where a thread's entries are in the ledger. */
 export class Placement {
   /** By position. Position 0, the start of the session, is its first event. */
-  readonly #seqs = new NumberList(1);
+  readonly #seqs = [1];
   /** Ids by position, as bytes: a million of them as strings would not fit the memory bound. */
   readonly #idPages: Buffer[] = [];
   readonly #redactor: Redactor;
@@ -26,7 +26,7 @@ export class Placement {
   add(type: string, seq: number, id: string): void {
     const position = this.#seqs.length;
     if (position >= this.#idPages.length * PAGE_IDS) this.#idPages.push(Buffer.alloc(PAGE_IDS * ID_BYTES));
-    // The note that stands for an invalid entry is no reply or checkpoint for others to name.
+    // An invalid entry is stored as a `custom` note, which later events must not refer to. So it gets no id.
     this.#idSlot(position)?.fill(type === "custom" ? 0 : id);
     this.#seqs.push(seq);
   }
@@ -38,7 +38,7 @@ export class Placement {
 
   /** Before anything is placed, every position gives a seq that passes validation. */
   seqAt(position: number): number {
-    return this.#seqs.get(position) ?? 1;
+    return this.#seqs[position] ?? 1;
   }
 
   callRef(call: CallAt | undefined): CallRef | undefined {

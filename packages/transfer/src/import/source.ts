@@ -55,7 +55,7 @@ export class Source {
   async *#decode(onRead: ((bytes: number) => void) | undefined, finishFlush: number): AsyncGenerator<Buffer, void> {
     const raw = await peek(this.#raw(onRead));
     const text = isGzip(raw.head) ? await peek(this.#gunzip(raw.all, finishFlush)) : raw;
-    yield* asUtf8(text);
+    yield* asUtf8(text, this.label);
   }
 
   async *#raw(onRead?: (bytes: number) => void): AsyncGenerator<Buffer, void> {
@@ -87,7 +87,7 @@ export class Source {
 
   async *#gunzip(chunks: AsyncIterable<Buffer>, finishFlush: number): AsyncGenerator<Buffer, void> {
     try {
-      // An error of either stream reaches the loop over the last one.
+      // `pipeline` passes either stream's error to this iteration, so its callback has nothing to do.
       yield* pipeline(Readable.from(chunks), createGunzip({ chunkSize: CHUNK_BYTES, finishFlush }), () => {});
     } catch (error) {
       if (error instanceof RunledgerError) throw error;

@@ -16,7 +16,7 @@ export async function storeChecked(
     // As with a fork, a restored session's projections are left to workers, or to its first reader.
     if (checked.format === "export") return await restore(engine, checked);
     const result = await importTranscript(engine.events, checked, engine.redactor);
-    // The transcript is left to its first reader: with no checkpoint, it is as large as the file.
+    // The transcript projection is left to its first reader: with no checkpoint, it is as large as the file.
     const others = engine.projections.all.filter((worker) => worker !== engine.projections.builtIn.transcript);
     for (const name of [result.session, ...result.children]) {
       const log = await engine.find(name);

@@ -62,7 +62,7 @@ class Walker {
     if (STORE_FILE.test(basename(item.path))) return "store";
     const real = await realpath(item.path);
     if (STORE_FILE.test(basename(real))) return "store";
-    // What a link names inside the folder is met under its own name, which lasts when the link moves.
+    // Skip a link into the folder: its target is read under its own path, which gives a more stable session name.
     if ((isLink && holds(this.#root, real)) || this.#met.has(real)) return ignore(item, "is read under another path");
     if (holds(real, this.#root)) return ignore(item, "is a link to a folder above this one");
     this.#met.add(real);

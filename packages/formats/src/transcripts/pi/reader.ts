@@ -2,7 +2,6 @@ import { isJsonObject, type Json, type JsonObject, type StopReason, type Usage }
 import { objectOf } from "../../json.ts";
 import { objectAt, stringAt } from "../../parsing/fields.ts";
 import type { Place } from "../entry.ts";
-import { IdTable } from "../id-table.ts";
 import { kindOf, optionalCount, optionalText, placeOf, type Reader } from "../reader.ts";
 import type { Thread } from "../thread.ts";
 import type { Transcript } from "../transcript.ts";
@@ -26,8 +25,8 @@ export class PiReader implements Reader {
   readonly #transcript: Transcript;
   readonly #thread: Thread;
   /** By an entry's id, or its index where it has none: where the conversation stood before and after it. */
-  readonly #before = new IdTable();
-  readonly #after = new IdTable();
+  readonly #before = new Map<string, number>();
+  readonly #after = new Map<string, number>();
 
   constructor(transcript: Transcript) {
     this.#transcript = transcript;
