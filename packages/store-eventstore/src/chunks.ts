@@ -38,10 +38,7 @@ export class Chunks {
     return revision;
   }
 
-  /**
-   * Splits from the end. A record that is resealed after a lost race differs only at its start, so later chunks are
-   * reused.
-   */
+  /** Splits from the end, to reuse chunks: a record that is resealed after a lost race differs only at its start. */
   async put(bytes: Uint8Array): Promise<number[]> {
     const revisions: number[] = [];
     for (let end = bytes.length; end > 0; end -= CHUNK_BYTES) {

@@ -6,9 +6,7 @@ import { ledgerClosed } from "@runledger/ledger";
 import type { ClientHandle } from "./driver.ts";
 import type { Location } from "./location.ts";
 
-/**
- * One attempt at a call. When `abandoned` aborts, nobody awaits the result any more, and it should cancel its request.
- */
+/** One attempt at a call. When `abandoned` aborts, nobody awaits the result, and it should cancel its request. */
 export type Attempt<T> = (client: EventStoreDBClient, options: BaseOptions, abandoned: AbortSignal) => Promise<T>;
 
 const MIN_ATTEMPTS = 3;
@@ -97,10 +95,7 @@ export class Connection {
     }
   }
 
-  /**
-   * Replaces the client after a timeout. It stays connected to a silent node, whereas a new one discovers the leader
-   * again.
-   */
+  /** After a timeout: the client stays with a silent node, whereas a new client discovers the leader again. */
   #replace(handle: ClientHandle): void {
     if (handle !== this.#handle) return;
     try {

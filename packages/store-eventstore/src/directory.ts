@@ -34,8 +34,7 @@ export class Directory {
       if (exists(tail)) return "exists";
       if (!(await this.#claim(name, tail))) return "taken";
       await this.announce(tail, parent);
-      // If the parent is retired after this check, the process that retires it finds our intent in `forks` and settles
-      // it.
+      // A process that retires the parent after this check finds our intent in `forks`, and settles it.
       if (parent && (await this.#sessions.load(parent.uid)).state?.name === undefined) {
         await this.#sessions.mark(tail, {});
         return "orphan";
@@ -48,9 +47,7 @@ export class Directory {
     return outcome === "created";
   }
 
-  /**
-   * Writes the intent to create a session, directly after `tail`, to the catalogue and to its parent's list of forks.
-   */
+  /** Writes the intent to create a session after `tail` to the catalogue, and to its parent's list of forks. */
   async announce(tail: Tail, parent: SessionInfo["parent"]): Promise<void> {
     const lists = parent ? [STREAM.catalogue, STREAM.forks(parent.uid)] : [STREAM.catalogue];
     await inParallel(lists, (list) => this.#streams.add(list, intentEvent(tail)));
@@ -97,8 +94,7 @@ export class Directory {
     return untilWon(tail.uid, async () => {
       const { claim, revision } = await this.#lastClaim(name);
       if (claim && claim.uid !== tail.uid && (await this.#sessions.settle(claim)).state?.name === name) return false;
-      // Do not overwrite this session's claim at a later revision. It means that the append after `tail` will fail
-      // anyway.
+      // Keep this session's claim at a later revision. It means that the append after `tail` will fail anyway.
       if (claim?.uid === tail.uid && claim.revision >= tail.revision) return true;
       return (await this.#streams.appendAt(STREAM.name(name), revision, [intentEvent(tail)])) || undefined;
     });

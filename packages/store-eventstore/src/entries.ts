@@ -7,9 +7,7 @@ const state = z.object({
   parent: z.object({ uid: z.string(), seq: z.int() }).optional(),
   /** Absent while the session is retired. */
   name: z.string().optional(),
-  /**
-   * How many times the session's records have been freed. Each "life" has its own salt and its own stream of chunks.
-   */
+  /** How many times the session's records have been freed. Each "life" has its own salt and stream of chunks. */
   life: z.int(),
   /** The revision of the mark that began this life. */
   start: z.int(),

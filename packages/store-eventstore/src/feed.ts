@@ -7,9 +7,7 @@ import { STREAM } from "./layout.ts";
 import { type Incoming, incoming, type Streams } from "./streams.ts";
 import { type Item, Subscription } from "./subscription.ts";
 
-/**
- * The feed gives up after this many subscriptions in a row have been confirmed and then broken with nothing delivered.
- */
+/** The feed gives up after this many subscriptions in a row are confirmed and then break with nothing delivered. */
 const MAX_BREAKS = 8;
 
 /** `LedgerStore.watch`, as a catch-up subscription to the sessions' streams in `$all`. */

@@ -55,9 +55,7 @@ function eventStoreLedger(streams: Streams, ledgerId: string): LedgerStore {
   };
 }
 
-/**
- * Queues this process's appends to each session. Run concurrently, all but one would lose the race and have to retry.
- */
+/** Queues this process's appends to each session. Otherwise all but one would lose the race and have to retry. */
 function perSessionQueue(): <T>(uid: string, job: () => Promise<T>) => Promise<T> {
   const queues = new Map<string, { lock: Lock; jobs: number }>();
   return async (uid, job) => {

@@ -18,8 +18,7 @@ export async function* entriesOf(
   const { uid, state, head } = tail;
   const [from, to] = [Math.max(range.from, baseOf(state) + 1), Math.min(range.to, head?.seq ?? 0)];
   if (!head || from > to) return;
-  // Only marks come between records, so counting from each end of the stream gives close bounds on the revisions to
-  // read.
+  // Only marks come between records, so counting from each end of the stream bounds the revisions to read.
   const end = tail.revision - (head.seq - to);
   let parcel: { revision: number; entries: Map<number, RecordEntry> } | undefined;
   for (let next = state.start + from - baseOf(state); next <= end; ) {

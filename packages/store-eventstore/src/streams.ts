@@ -110,9 +110,7 @@ export class Streams {
     }
   }
 
-  /**
-   * Appends if the stream is at exactly that revision. Retries keep the event ids, so the server recognises a repeat.
-   */
+  /** Appends only at exactly that revision. Retries keep the event ids, so the server recognises a repeat. */
   appendAt(stream: string, revision: number, events: readonly Outgoing[]): Promise<boolean> {
     const batch = events.map(withId);
     const expectedRevision = revision === EMPTY ? "no_stream" : BigInt(revision);
@@ -126,10 +124,7 @@ export class Streams {
     });
   }
 
-  /**
-   * Appends with no expected revision, and returns the event's revision. Only for events where a duplicate does no
-   * harm.
-   */
+  /** Appends at any revision, and returns the one it got. Only for events where a duplicate does no harm. */
   add(stream: string, event: Outgoing): Promise<number> {
     const batch = [withId(event)];
     return this.connection.call(async (client, options) =>

@@ -15,10 +15,7 @@ export interface Item {
   event?: RecordedEvent;
 }
 
-/**
- * The client stops reading when this many items are buffered, so a slow watcher causes backpressure instead of using
- * memory.
- */
+/** The client stops reading when this many items are buffered, so a slow watcher cannot fill memory. */
 const BUFFERED_ITEMS = 256;
 /** The server sends a checkpoint after looking at this many windows of this many events. */
 const CHECKPOINTS = { checkpointInterval: 8, maxSearchWindow: 32 };

@@ -52,10 +52,7 @@ export function eventStoreUpkeep(sessions: Sessions, directory: Directory): Upke
   };
 }
 
-/**
- * Frees a retired session. One mark starts a new life, which hides all records at once and is the event that a scavenge
- * keeps.
- */
+/** One mark starts a new life, which hides all records at once. It is the last event, which a scavenge keeps. */
 async function truncate(sessions: Sessions, uid: string, throughSeq: number): Promise<void> {
   const state = await untilWon(uid, async () => {
     const tail = await sessions.existing(uid);

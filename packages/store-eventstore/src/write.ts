@@ -14,10 +14,7 @@ const MAX_RECORDS = 25_000;
 /** What a server adds to an event's size for its type, with room to spare. */
 const OVERHEAD_BYTES = 16;
 
-/**
- * Writes one batch, reusing its chunks across retries. Nothing is visible until the final append to the session's
- * stream.
- */
+/** Writes one batch, reusing its chunks across retries. Only the final append makes anything visible. */
 export class Writer {
   readonly #sessions: Sessions;
   #chunks: Chunks | undefined;

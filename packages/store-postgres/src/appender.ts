@@ -20,10 +20,7 @@ export class Appender {
   readonly #db: Database;
   readonly #shared: SharedAppend;
   readonly #heads = new LRUCache<string, Position>({ max: REMEMBERED_HEADS });
-  /**
-   * For each session with appends under way, the last in its queue. It resolves to whether it failed with
-   * `store_failed`.
-   */
+  /** The last queued append of each busy session. It resolves to whether it failed with `store_failed`. */
   readonly #queues = new Map<string, Promise<boolean>>();
 
   constructor(db: Database) {
@@ -74,9 +71,7 @@ export class Appender {
 
 /** The state of one append, which is kept across retries on new connections. */
 class Append {
-  /**
-   * The batch that was sent and may have been committed. Until the server refuses it, a retry must resend this batch.
-   */
+  /** The batch that was sent and may have been committed. Until the server refuses it, a retry must resend it. */
   sent: Sealed | undefined;
   /** Whether the connection broke during its group commit, so that the outcome is unknown. */
   cutOff = false;
@@ -95,10 +90,7 @@ class Append {
     }
   }
 
-  /**
-   * Tries the common case, one record with no media, in a group commit. `undefined` means that `attempt` must take
-   * over.
-   */
+  /** Tries the common case, one record with no media, in a group commit. On `undefined`, `attempt` takes over. */
   async share(shared: SharedAppend): Promise<Reply | undefined> {
     const sealed = this.#guess;
     const record = sealed?.records.length === 1 ? sealed.records[0] : undefined;
@@ -118,8 +110,7 @@ class Append {
     const first = await this.#send(connection, sealed);
     const second = await this.#onHead(connection, first);
     if (second.status !== "moved") return second;
-    // The head moved twice, and a slow writer could lose every race. So lock the session first, and seal under the
-    // lock.
+    // The head moved twice, and a slow writer could lose every race. So lock the session, and seal under the lock.
     return connection.transaction(async () => this.#onHead(connection, await this.#send(connection, undefined)));
   }
 

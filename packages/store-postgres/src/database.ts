@@ -15,9 +15,7 @@ const STILL_READ_ONLY_MS = 60_000;
 export const LONG_SILENCE_MS = 15 * 60_000;
 
 export interface RunOptions extends Partial<Pick<Settings, "retryMs" | "silenceMs">> {
-  /**
-   * Whether the final error should say that the write may have been committed. `cutOff`: an attempt broke off midway.
-   */
+  /** Whether the error should say that the write may have been committed. `cutOff`: an attempt broke off midway. */
   inDoubt?(cutOff: boolean): boolean;
 }
 
@@ -119,8 +117,7 @@ export class Database {
         cutOff ||= connection !== undefined && error.isTransient && !error.isReadOnly;
         deadline ??= performance.now() + retryMs;
         const isLate = performance.now() >= deadline;
-        // Sessions can work without stored projections, so once that database is known to be down, calls to it fail at
-        // once.
+        // Sessions can work without stored projections, so once that database is down, calls to it fail at once.
         const isProjections = this.#layout.part === "projections";
         this.#isUnreachable ||= isLate && !connection && isProjections;
         const staysReadOnly = error.isReadOnly && isProjections && performance.now() < this.#readOnlyUntil;

@@ -4,10 +4,7 @@ import type { Settings } from "./settings.ts";
 
 const CONNECT_MS = 10_000;
 const BYTEA = 17;
-/**
- * Parsers by type OID; other types are read as text. The driver's own table is global, and an application may change
- * it.
- */
+/** By type OID; other types are read as text. The driver's own table is global, and an application may change it. */
 const PARSERS = new Map<number, (text: string) => unknown>([
   [16, (text) => text === "t"],
   [BYTEA, parseBytea],

@@ -53,10 +53,7 @@ export function awaitVersion(connection: Connection, layout: Layout, where: stri
   });
 }
 
-/**
- * Applies the missing migrations in one transaction. If several processes race, one migrates and the others wait for
- * it.
- */
+/** Applies the missing migrations in one transaction. Of several processes, one migrates and the others wait. */
 export function migrate(connection: Connection, layout: Layout, where: string): Promise<void> {
   return connection.transaction(async () => {
     await connection.query(NO_TIMEOUTS);

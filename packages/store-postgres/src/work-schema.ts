@@ -85,8 +85,7 @@ const REGISTRY = `
     RETURN removed = _limit;
   END $$;`;
 
-// These commits are synced, because the ledger, which may be another database, does not deliver a change twice once it
-// is acknowledged.
+// These commits are synced: the ledger, which may be another database, never redelivers an acknowledged change.
 const CHANGES = `
   CREATE FUNCTION runledger.announce(_sessions text[], _position text) RETURNS void ${PLPGSQL} AS $$
   DECLARE t bigint := ${NOW};

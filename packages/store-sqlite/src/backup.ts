@@ -17,9 +17,7 @@ interface Snapshot {
   isSound(): boolean;
 }
 
-/**
- * Copies a database a few pages at a time, while writers go on. `take` calls `begin` once it is safe to open the file.
- */
+/** Copies a database a few pages at a time, while writers go on. `take` calls `begin` once opening is safe. */
 export async function copySnapshot(
   Driver: Driver,
   path: string,

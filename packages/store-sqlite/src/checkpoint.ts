@@ -2,9 +2,7 @@ import type { Database } from "better-sqlite3";
 import { perConnection } from "./connection.ts";
 import { stalePagesInWal, zeroStaleBytes } from "./free-space.ts";
 
-/**
- * Checkpoint after this many WAL frames. A short WAL is soon reused, and syncing a file that grows takes twice as long.
- */
+/** Checkpoint after this many frames. A short WAL is soon reused, and syncing a growing file takes twice as long. */
 const MAX_FRAMES = 256;
 
 type Progress = { busy: number; log: number; checkpointed: number };

@@ -36,10 +36,7 @@ export function startReading(db: Database): void {
   db.pragma("schema_version");
 }
 
-/**
- * Checks that the file is runledger's, and puts it in WAL mode. Several processes may do so at once, even on a new
- * file.
- */
+/** Checks that the file is runledger's, and puts it in WAL mode. Several processes may do so at once. */
 export function configure(db: Database, layout: Layout, create: boolean): void {
   if (versionOf(db, layout) === undefined && !create) throw storeNotFound(db.name);
   db.pragma("journal_mode = WAL");

@@ -3,9 +3,7 @@ import type { Database } from "better-sqlite3";
 /** Tells whether the database still holds what a write stored. It detects a WAL that was deleted or overwritten. */
 export type WriteCheck = (db: Database) => boolean;
 
-/**
- * A shared, read-only or private database. `work` is synchronous, and is retried while another process has the lock.
- */
+/** A shared, read-only or private database. `work` is synchronous, and is retried while the file is locked. */
 export interface DatabaseFile {
   read<T>(work: (db: Database) => T): Promise<T>;
   /** Resolves only if the commit is in files that the next process to open the database will find. */

@@ -5,9 +5,7 @@ import { type Driver, openFile } from "./connection.ts";
 import { busy } from "./errors.ts";
 import { createOwnerOnly, identityOf } from "./files.ts";
 
-/**
- * Readers share the gate with one writer. Opening and closing are exclusive, since they may reset or delete the WAL.
- */
+/** Readers share the gate with one writer. Opening and closing are exclusive: they may reset or delete the WAL. */
 export type GateMode = "read" | "write" | "exclusive";
 
 interface Lock {
@@ -43,10 +41,7 @@ export class Gate {
     }
   }
 
-  /**
-   * If the lock file was removed, as by a cleaner of temporary files, closes it so that the next `pass` makes a new
-   * one.
-   */
+  /** Closes a lock file that was removed, as by a cleaner of temporary files. The next `pass` makes a new one. */
   refresh(): void {
     if (this.#lock && identityOf(this.#lock.path) !== this.#lock.identity) this.close();
   }

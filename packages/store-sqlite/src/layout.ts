@@ -36,10 +36,7 @@ export function versionOf(db: Database, layout: Layout): number | undefined {
   );
 }
 
-/**
- * Applies the missing migrations in one transaction. If several processes race, one migrates and the others find it
- * done.
- */
+/** Applies the missing migrations in one transaction. Of several processes, one migrates and the others wait. */
 export function migrate(db: Database, layout: Layout): void {
   db.transaction(() => {
     const found = versionOf(db, layout);

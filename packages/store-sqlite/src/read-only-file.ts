@@ -77,8 +77,7 @@ export class ReadOnlyFile implements DatabaseFile {
   }
 
   #connect(): WalConnection | undefined {
-    // If SQLite created these files for a reader, they would belong to the reader's user and lock the store's owner
-    // out.
+    // If a reader created these files, they would belong to its user and lock the store's owner out.
     if (!existsSync(`${this.#path}-wal`) || !existsSync(`${this.#path}-shm`)) return undefined;
     try {
       return new WalConnection(this.#Driver, this.#path, true, (db) => {

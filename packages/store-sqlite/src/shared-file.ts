@@ -25,14 +25,10 @@ const TRUST_MS = 5;
 /** The file is no longer the one that was opened. */
 export class FileReplaced extends Error {}
 
-/**
- * One `SharedFile` per path, because SQLite retakes lost locks only after all of a process's connections have closed.
- */
+/** One per path, because SQLite retakes lost locks only after all of a process's connections have closed. */
 const opened = new Map<string, SharedFile>();
 
-/**
- * Runs at exit. The driver's own close would bypass the gate, and might delete a WAL that another process has created.
- */
+/** Runs at exit. The driver's own close would bypass the gate, and might delete another process's WAL. */
 function closeAll(): void {
   for (const file of opened.values()) file.closeNow();
 }
@@ -258,9 +254,7 @@ export class SharedFile implements DatabaseFile {
     throw this.#end(new FileReplaced("it was deleted, moved or replaced while it was open. Open the store again"));
   }
 
-  /**
-   * Detects lost commits that `#checkIdentity` cannot: a file that is overwritten, or loses its WAL, keeps its inode.
-   */
+  /** Detects what `#checkIdentity` cannot: a file that is overwritten, or loses its WAL, keeps its inode. */
   #checkLastWrite(db: Database): void {
     if (this.#lastWriteCheck && this.#revision !== this.#verified) {
       db.pragma("shrink_memory");
@@ -297,9 +291,7 @@ export class SharedFile implements DatabaseFile {
     });
   }
 
-  /**
-   * Retakes lost locks, empties an idle WAL and finishes postponed scrubs. What is blocked is left to the next tick.
-   */
+  /** Retakes lost locks, empties an idle WAL and finishes postponed scrubs. Blocked work is left to the next tick. */
   async #tick(): Promise<void> {
     if (this.#isTicking || this.#users === 0) return;
     this.#isTicking = true;

@@ -4,10 +4,7 @@ import { busy } from "./errors.ts";
 import { identityOf } from "./files.ts";
 import { HeldLocks, openDescriptors, watchName } from "./held-locks.ts";
 
-/**
- * A connection that remembers which WAL and `-shm` file it opened, and can tell whether it still has them and its
- * locks.
- */
+/** A connection that can tell whether it still has its locks, and the WAL and `-shm` file that it opened. */
 export class WalConnection {
   readonly db: Database;
   /**
@@ -71,9 +68,7 @@ export class WalConnection {
     return !this.hasLostLocks && this.hasWal && this.hasIndex;
   }
 
-  /**
-   * Closes normally: if this is the last connection, SQLite checkpoints and deletes the file that has the WAL's name.
-   */
+  /** Closes normally: the last connection checkpoints, and deletes whichever file has the WAL's name. */
   close(): void {
     this.#guard.close();
     this.abandon();
