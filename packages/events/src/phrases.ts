@@ -41,6 +41,8 @@ export function decodePhrases(bytes: Buffer): Buffer {
       text += phrase;
     }
   }
-  if (at > bytes.length || text.length > MAX_PHRASED_BYTES) throw new Error("malformed phrases");
+  // The coding was used only where it was shorter. Anything else is damage, such as plain text under the wrong tag.
+  const isShorter = bytes.length < text.length;
+  if (at > bytes.length || text.length > MAX_PHRASED_BYTES || !isShorter) throw new Error("malformed phrases");
   return Buffer.from(text, "latin1");
 }

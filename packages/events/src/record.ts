@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import * as z from "zod";
 import { asBuffer, pack, unpack } from "./bytes.ts";
 import { hashHeader } from "./chain.ts";
-import { compressJson, decompress } from "./compression.ts";
+import { compress, decompress } from "./compression.ts";
 import { LedgerDamagedError, messageOf, quote, RunledgerError } from "./errors.ts";
 import { FORMAT_VERSION, type Header, type RawEvent } from "./event.ts";
 import { LIMITS } from "./limits.ts";
@@ -51,7 +51,7 @@ export function encodeRecord(header: Header, body: { salt: Uint8Array; compresse
     header.batchEnd - header.seq,
     Buffer.from(header.prev, "hex"),
     Buffer.from(header.digest, "hex"),
-    header.structure === undefined ? null : compressJson(Buffer.from(header.structure)),
+    header.structure === undefined ? null : compress(Buffer.from(header.structure)),
     optional === "{}" ? null : optional,
     body.salt,
     body.compressed,

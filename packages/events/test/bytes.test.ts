@@ -60,6 +60,7 @@ it("reads what was deflated with the dictionary as it was first written", () => 
 
 it.each([
   ["a cut digest", [2, 1, 7]],
+  ["nothing shortened", [2, 0x7b, 0x7d]],
   ["a cut literal", [2, 0, 9, 200]],
   ["more text than is ever shortened", [2, ...Array(1000).fill(2)]],
 ])("refuses phrases with %s", (_, bytes) => {

@@ -26,7 +26,10 @@ export async function* splitDocument(chunks: AsyncIterable<Uint8Array>): AsyncGe
   yield* scanner.end();
 }
 
-/** Finds only where values start and end. `JSON.parse` reads each, so every string and key survives exactly. */
+/**
+ * Finds only where values start and end, and leaves each to `parseRecord`. It is not a streaming JSON library, because
+ * those stop for good at the first syntax error, and `salvage` has to go on at the next record.
+ */
 class Scanner {
   expects: "document" | "key" | "value" | "element" | "separator" | "end" | "nothing" = "document";
   readonly #buffer = new RecordBuffer();
