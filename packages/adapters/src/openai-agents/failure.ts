@@ -1,6 +1,5 @@
 // A tool's `errorFunction` turns its exception into an output inside `invoke`. Only the current span is told of that.
 
-import { getCurrentTraceContext, withTraceContext } from "@openai/agents";
 import { ReportedFailure } from "../core/guard.ts";
 import { field } from "../core/json.ts";
 
@@ -8,6 +7,8 @@ const DEFAULT_OUTPUT = "An error occurred while running the tool.";
 
 /** Gives what a tool returns, and throws a {@link ReportedFailure} if that stands for an exception. */
 export async function orFailure<T>(name: string, invoke: () => Promise<T>): Promise<T> {
+  // The SDK is an optional peer, and this entry point must load without it.
+  const { getCurrentTraceContext, withTraceContext } = await import("@openai/agents");
   const context = getCurrentTraceContext();
   let hasFailed = false;
   const span =
