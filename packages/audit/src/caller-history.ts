@@ -1,15 +1,8 @@
 import { composeRequest, coveredBy, type Entry } from "@runledger/context";
 import type { SessionReader } from "@runledger/engine";
-import {
-  type EventOf,
-  interpret,
-  type Json,
-  type Payload,
-  type Piece,
-  parseExact,
-  RunledgerError,
-} from "@runledger/events";
+import { type EventOf, type Json, type Payload, type Piece, parseExact, RunledgerError } from "@runledger/events";
 import { fillShape, type RenderTarget, type Unit } from "@runledger/formats";
+import { eventsIn } from "@runledger/ledger";
 import { fingerprintOf, piecesAfter, type View } from "@runledger/projections";
 import { bodyOfFrame, sourceTexts } from "@runledger/requests";
 
@@ -25,9 +18,8 @@ export class CallerHistory {
 
   static async at(reader: SessionReader, seq: number): Promise<CallerHistory> {
     const history = new CallerHistory(reader);
-    for await (const raw of reader.log.read({ to: seq, types: ["history.sent"] })) {
-      const event = interpret(raw, reader.log.name);
-      if (event?.type === "history.sent") history.apply(event);
+    for await (const event of eventsIn(reader.log, { to: seq, types: ["history.sent"] })) {
+      if (event.type === "history.sent") history.apply(event);
     }
     return history;
   }

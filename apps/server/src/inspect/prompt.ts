@@ -2,8 +2,9 @@ import { modelOf } from "@runledger/agent";
 import { rerender, viewSentIn } from "@runledger/audit";
 import { summaryPrompt } from "@runledger/context";
 import type { SessionReader } from "@runledger/engine";
-import { type EventOf, hasCode, interpret, RunledgerError } from "@runledger/events";
+import { type EventOf, hasCode, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
+import { eventsIn } from "@runledger/ledger";
 import { copyView, type Fold, type Source, transcriptProjector, type View, viewAt } from "@runledger/projections";
 import { blocksOf, summaryBlocks, type Whole } from "./blocks.ts";
 import { type Compared, compare, tokensIn } from "./difference.ts";
@@ -84,9 +85,8 @@ async function foldTo(source: Source, seq: number, start: Start | undefined): Pr
   if (start?.position === undefined || start.position > seq) return viewAt(source, seq);
   const state = { ...transcriptProjector.initial(), view: copyView(start.view) };
   const fold: Fold = { source, put: () => undefined, putChunk: () => undefined };
-  for await (const raw of source.read({ from: start.position + 1, to: seq })) {
-    const event = interpret(raw, source.name);
-    if (event) await transcriptProjector.apply(state, event, fold);
+  for await (const event of eventsIn(source, { from: start.position + 1, to: seq })) {
+    await transcriptProjector.apply(state, event, fold);
   }
   await transcriptProjector.settle?.(state, seq, source, "read");
   return state.view;

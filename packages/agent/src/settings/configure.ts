@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { SessionWriter } from "@runledger/engine";
 import { checkedInUse, checkSettings, optionsSchema } from "@runledger/engine";
-import { hasCode, interpret, type NewPayload, type ToolDefinition } from "@runledger/events";
+import { hasCode, type NewPayload, type ToolDefinition } from "@runledger/events";
+import { eventsIn } from "@runledger/ledger";
 import type { Config } from "@runledger/projections";
 import type * as z from "zod";
 import { withoutErasedSettings } from "./erased-prompt.ts";
@@ -65,8 +66,7 @@ async function currentConfig(writer: SessionWriter): Promise<{ config: Config; m
   }
   // A session must open for appends even when its projector cannot run.
   let config: Config = {};
-  for await (const raw of writer.log.read({ types: ["session.configured"] })) {
-    config = { ...config, ...interpret(raw, writer.log.name)?.payload };
-  }
+  for await (const { payload } of eventsIn(writer.log, { types: ["session.configured"] }))
+    config = { ...config, ...payload };
   return { config };
 }

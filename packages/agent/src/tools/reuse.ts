@@ -6,7 +6,6 @@ import {
   type CallPart,
   type CallRef,
   callsOf,
-  interpret,
   type NewContentPart,
   type NewEvent,
   type Outcome,
@@ -14,6 +13,7 @@ import {
   type RuntimeEvent,
 } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
+import { eventsIn } from "@runledger/ledger";
 import { inputFingerprint, isSameCall, type Transcript, type UnsettledCall } from "@runledger/projections";
 import { Attempts } from "./attempts.ts";
 import type { ToolOptions } from "./options.ts";
@@ -142,9 +142,8 @@ async function callsOfTurn(
 async function readCalls(log: SessionLog, calls: Calls, to: number): Promise<void> {
   if (calls.readTo >= to) return;
   const types = ["model.responded", "tool.started", "tool.finished"] as const;
-  for await (const raw of log.read({ from: calls.readTo + 1, to, types })) {
-    const event = interpret(raw, log.name);
-    if (event && !event.imported) track(calls.made, event);
+  for await (const event of eventsIn(log, { from: calls.readTo + 1, to, types })) {
+    if (!event.imported) track(calls.made, event);
   }
   calls.readTo = to;
 }

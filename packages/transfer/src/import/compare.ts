@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type EventOf,
   GENESIS_HASH,
-  interpret,
   isJsonObject,
   isMessageType,
   PAYLOADS,
@@ -14,6 +13,7 @@ import {
 } from "@runledger/events";
 import { parseJson, type TranscriptEntry } from "@runledger/formats";
 import type { SessionLog } from "@runledger/ledger";
+import { eventsIn } from "@runledger/ledger";
 import type { Placement } from "./placement.ts";
 
 /** The `reason` of the rewind that removes a reply which was imported before it was complete. */
@@ -89,14 +89,12 @@ export class Comparison {
   async *#importedEvents(): AsyncGenerator<RuntimeEvent, void> {
     const log = this.#log;
     const superseded: { after: number; through: number }[] = [];
-    for await (const raw of log.read({ to: this.headSeq, types: ["context.rewound"] })) {
-      const event = interpret(raw, log.name);
-      if (event?.type !== "context.rewound" || !event.imported || event.payload.reason !== SUPERSEDED) continue;
+    for await (const event of eventsIn(log, { to: this.headSeq, types: ["context.rewound"] })) {
+      if (event.type !== "context.rewound" || !event.imported || event.payload.reason !== SUPERSEDED) continue;
       superseded.push({ after: event.payload.toSeq, through: event.seq });
     }
-    for await (const raw of log.read({ to: this.headSeq })) {
-      const event = interpret(raw, log.name);
-      if (!event || event.type === "session.started") continue;
+    for await (const event of eventsIn(log, { to: this.headSeq })) {
+      if (event.type === "session.started") continue;
       if (superseded.some(({ after, through }) => after < event.seq && event.seq <= through)) continue;
       if (event.imported) yield event;
       else if (isConversation(event)) this.#continuedAt ??= event.seq;

@@ -1,7 +1,8 @@
 import type { Redactor } from "@runledger/engine";
-import { type CallRef, callsOf, hasCode, interpret, type Payload, quote, RunledgerError } from "@runledger/events";
+import { type CallRef, callsOf, hasCode, type Payload, quote, RunledgerError } from "@runledger/events";
 import { hasPrompt, MAIN_THREAD, type ThreadInfo } from "@runledger/formats";
 import type { EventLedger, SessionLog } from "@runledger/ledger";
+import { eventsIn } from "@runledger/ledger";
 import { BATCH_BYTES, BATCH_EVENTS, CHECK_SHARE, type CheckedTranscript } from "./check.ts";
 import { Comparison } from "./compare.ts";
 import { spawnerName, threadNames } from "./names.ts";
@@ -131,9 +132,8 @@ async function findSpawner(
 async function findCall(log: SessionLog, prompt: string | undefined): Promise<CallRef | undefined> {
   if (prompt === undefined) return undefined;
   let found: CallRef | undefined;
-  for await (const raw of log.read({ types: ["model.responded"] })) {
-    const event = interpret(raw, log.name);
-    if (event?.type !== "model.responded") continue;
+  for await (const event of eventsIn(log, { types: ["model.responded"] })) {
+    if (event.type !== "model.responded") continue;
     const index = callsOf(event.payload.content).findIndex((call) => hasPrompt(call.arguments, prompt));
     // The last match, because an earlier one may be a reply that was imported before it was complete.
     if (index !== -1) found = { eventId: event.id, index };
