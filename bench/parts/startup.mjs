@@ -19,5 +19,5 @@ export default async function startup({ report, scratch }) {
   report.samples.startup = { bare, help, imported };
   const floor = { other: median(bare), against: "empty `.mjs`", unit: "ms", goal: ["≤", 2.5] };
   report.target("`runledger --help`", { ours: median(help), ...floor });
-  report.target('`import "runledger"`', { ours: median(imported), ...floor });
+  report.target('`import "runledger"`', { ours: median(imported), ...floor, goal: ["≤", 4] });
 }

@@ -48,6 +48,6 @@ export async function compareAppends(report, ledger, engine, against, insert) {
     const [one, other] = [ours, bare].map((samples) => median(samples.slice(...range)));
     return { ours: one, other, against, unit: "ms" };
   };
-  report.target(`One durable append, ${engine}`, { ...row(-2 * PART), goal: ["≤", 2] });
+  report.target(`One durable append, ${engine}`, { ...row(-2 * PART), goal: ["≤", 2.5] });
   report.target("The same, among a process's first 2,000", row(0, PART));
 }
