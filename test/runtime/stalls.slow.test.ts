@@ -1,4 +1,5 @@
 // The event loop's turns are counted, not timed: the clock is made to say that a slice is always used up.
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { call, eventsOf, testSession, words } from "../support/harness.ts";
 
@@ -79,6 +80,21 @@ describe("the first context of a long session", () => {
     expect(actions.slice(0, 2).map(({ seq }) => seq)).toEqual(events.map(({ seq }) => seq));
     await store.ledger.rebuild("s");
     expect(await session.render("anthropic")).toEqual(body);
+  });
+
+  test("plans the rest of its prune again, and writes no checkpoint, if another change comes in between", async () => {
+    const { session } = await testSession({ window: 300_000 }, { background: false });
+    await longRun(session, 3000);
+    let change;
+    const afterFirstPart = ({ prunedTokens }) => {
+      if (prunedTokens > 0) change ??= session.configure({ system: "Be brief." });
+    };
+    subscribe("runledger:append", afterFirstPart);
+    onTestFinished(() => unsubscribe("runledger:append", afterFirstPart));
+    const { actions } = await session.fit();
+    const { seq } = (await eventsOf(session, "session.configured")).at(-1);
+    expect(actions.map(({ type }) => type)).toEqual(["prune", "prune"]);
+    expect(actions.map((action) => action.seq)).toEqual([seq - 1, seq + 1]);
   });
 });
 

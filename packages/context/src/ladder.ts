@@ -51,10 +51,10 @@ export async function fit<S extends PlanInput>(
     for (const shrink of [bound, retireMedia, pruneStale]) {
       const outcome = await shrink(port, input);
       if (typeof outcome !== "string") {
-        result.actions.push(...outcome);
-        for (const { tokensBefore, tokensAfter } of outcome) tokens -= tokensBefore - tokensAfter;
+        result.actions.push(...outcome.actions);
+        for (const { tokensBefore, tokensAfter } of outcome.actions) tokens -= tokensBefore - tokensAfter;
       } else if (round === 0 && (shrink === pruneStale || outcome === "archive-failed")) result.reason ??= outcome;
-      raced ||= outcome === "lost-race";
+      raced ||= typeof outcome === "string" ? outcome === "lost-race" : outcome.raced;
       if (typeof outcome !== "string" || raced) input = await port.planInput();
     }
     if (raced) continue;

@@ -29,7 +29,8 @@ export interface PruneAction {
   tokensAfter: number;
 }
 
-type Outcome = Promise<PruneAction[] | NoPrune>;
+/** What was recorded, or why nothing was. `raced` if another change to the context cut a long prune short. */
+type Outcome = Promise<{ actions: PruneAction[]; raced: boolean } | NoPrune>;
 
 /** A longer prune is recorded as several events, because every reader decodes and applies an event without yielding. */
 const MAX_EVENT_ITEMS = 2000;
@@ -85,7 +86,7 @@ async function commit(
     if (!receipt) break;
     actions.push({ type, ...(reason && { reason }), seq: receipt.seq, items: items.length, ...sizes });
   }
-  return actions.length > 0 ? actions : "lost-race";
+  return actions.length > 0 ? { actions, raced: actions.length < prunes.length } : "lost-race";
 }
 
 /** The items of one prune event, and the tokens that it saves together with the events before it. */
