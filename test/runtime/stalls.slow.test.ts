@@ -85,13 +85,14 @@ describe("the first context of a long session", () => {
   test("plans the rest of its prune again, and writes no checkpoint, if another change comes in between", async () => {
     const { session } = await testSession({ window: 300_000 }, { background: false });
     await longRun(session, 3000);
-    let change;
+    const changes = [];
     const afterFirstPart = ({ prunedTokens }) => {
-      if (prunedTokens > 0) change ??= session.configure({ system: "Be brief." });
+      if (prunedTokens > 0 && changes.length === 0) changes.push(session.configure({ system: "Be brief." }));
     };
     subscribe("runledger:append", afterFirstPart);
     onTestFinished(() => unsubscribe("runledger:append", afterFirstPart));
     const { actions } = await session.fit();
+    await Promise.all(changes);
     const { seq } = (await eventsOf(session, "session.configured")).at(-1);
     expect(actions.map(({ type }) => type)).toEqual(["prune", "prune"]);
     expect(actions.map((action) => action.seq)).toEqual([seq - 1, seq + 1]);
