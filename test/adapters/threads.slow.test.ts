@@ -34,6 +34,30 @@ describe("a request that does not continue the conversation", () => {
     await world.verify();
   });
 
+  test("holds up no append to the session while its thread is slow to start", async () => {
+    const world = await callerWorld([], { provider: echo });
+    await world.faithfully([MAIN, user("hello")], AGENT);
+    // A slow lease stands in for the replay of a long parent.
+    const { leases } = world.store.ledger.engine.stores;
+    const claim = leases.claim.bind(leases);
+    const [reached, resume] = [gate(), gate()];
+    vi.spyOn(leases, "claim").mockImplementationOnce(async (...args) => {
+      reached.open();
+      await resume.opened;
+      return claim(...args);
+    });
+    const side = world.faithfully([system("Is it safe?"), user("hello"), assistant("re: hello"), user("Well?")]);
+    await reached.opened;
+    const appending = world.session.append([{ type: "custom", payload: { name: "note" } }]);
+    try {
+      await vi.waitFor(async () => expect(await world.count("custom")).toBe(1), 3000);
+    } finally {
+      resume.open();
+      await Promise.all([side, appending]);
+    }
+    expect(await world.threads()).toEqual(["1"]);
+  });
+
   test("goes on in its thread, also after a restart", async () => {
     const world = await callerWorld([], { provider: echo });
     const chats = ["a", "b", "c"].map((text) => [MAIN, user(text)]);

@@ -1,9 +1,15 @@
 // What this process knows of the callers' requests in a session. None of it decides what is sent.
 
 import { perSession } from "@runledger/engine";
+import { Lock } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 
 interface RequestState {
+  /**
+   * Held while a request chooses its thread and is recorded there. That may replay a long history, so it is no edit in
+   * the session's queue, where it would hold up the main conversation's appends, answers and tools.
+   */
+  choosing: Lock;
   /** The request that has this conversation, from its recording until its last round. */
   forwarding?: { signal?: AbortSignal; done: Promise<unknown> };
   /** The requests under way in the session and its threads, by request id where they have one. */
@@ -23,6 +29,7 @@ interface RequestState {
 
 export const requestState = perSession(
   (): RequestState => ({
+    choosing: new Lock(),
     inFlight: new Map(),
     recentThreads: new Set(),
     otherSessions: new Set(),

@@ -108,7 +108,7 @@ export class Forwarding {
   async #routed(request: SentRequest, isMainTaken: boolean): Promise<Forwarded> {
     for (;;) {
       // Choosing a thread and recording there are one step, or two new conversations would both take the empty one.
-      const next = await this.#root.queue.run("edit", () => this.#start(request, isMainTaken));
+      const next = await requestState(this.#root.log).choosing.run(() => this.#start(request, isMainTaken));
       if ("result" in next) return next.result;
       await untilAborted(next.wait, this.#exchange.signal);
     }
@@ -165,18 +165,19 @@ export class Forwarding {
     const name = await this.#enter(writer);
     const { guardedTools } = requestState(this.#root.log);
     const record = (): Promise<Recorded> =>
-      recordRequest(writer, request, {
-        supplied,
-        forwarded: true,
-        aside: forked,
-        isNew: (this.#options.requestId ?? expectedSeq) !== undefined,
-        handoffs: this.#exchange.handoffs,
-        droppedCalls: this.#exchange.droppedCalls,
-        isGuarded: (tool) => guardedTools.has(tool) || guardedTools.has(undefined),
-        summaryQuotes: () => this.#summaryQuotes(writer),
-      });
-    // This still runs within the edit of the root's queue that chose the thread.
-    let recorded = await (writer === this.#root ? record() : writer.queue.run("edit", record));
+      writer.queue.run("edit", () =>
+        recordRequest(writer, request, {
+          supplied,
+          forwarded: true,
+          aside: forked,
+          isNew: (this.#options.requestId ?? expectedSeq) !== undefined,
+          handoffs: this.#exchange.handoffs,
+          droppedCalls: this.#exchange.droppedCalls,
+          isGuarded: (tool) => guardedTools.has(tool) || guardedTools.has(undefined),
+          summaryQuotes: () => this.#summaryQuotes(writer),
+        }),
+      );
+    let recorded = await record();
     const step = recorded.handBack;
     onRecorded();
     const conversation = { ...this.#open(writer), writer, name };
@@ -185,7 +186,7 @@ export class Forwarding {
     const composer = new Composer(writer, recorded.request, recorded.entries, {
       async afterErasure() {
         if (!(await isErasedSince(writer, recorded.seq))) return undefined;
-        recorded = await writer.queue.run("edit", record);
+        recorded = await record();
         if (recorded.handBack === undefined) return recorded;
         throw new RunledgerError("fenced", "Another process has gone on with this turn. Send the request again.");
       },
