@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { callsOf, isJsonObject, type Part } from "@runledger/events";
 import type { Capabilities } from "../capabilities.ts";
 import { parseJson } from "../json.ts";
@@ -12,8 +13,7 @@ export function hasDefects(messages: readonly Message[], capabilities: Capabilit
     { system: [], tools: [], messages },
     { capabilities, params: {}, media: () => new Uint8Array() },
   );
-  if (messages[0]?.role === "assistant" || limited.messages.some((message, at) => message !== messages[at]))
-    return true;
+  if (messages[0]?.role === "assistant" || !isDeepStrictEqual(limited.messages, messages)) return true;
   const { maxCallIdLength = Infinity, exactCallIdLength } = capabilities;
   const calls = messages.flatMap(({ content }) => callsOf(content));
   const ids = calls.flatMap(({ id }) => id ?? []);
