@@ -1,7 +1,6 @@
 import { renderSummary, renderTarget, renderView } from "@runledger/agent";
 import { withholding, withTentative } from "@runledger/context";
-import type { SessionReader } from "@runledger/engine";
-import { eventAt } from "@runledger/engine";
+import { eventAt, type SessionReader } from "@runledger/engine";
 import { type EventOf, interpret, quote, RunledgerError, sha256, stringifyExact } from "@runledger/events";
 import { capabilities, RENDERER_VERSION } from "@runledger/formats";
 import {

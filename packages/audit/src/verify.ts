@@ -1,5 +1,4 @@
-import type { Engine } from "@runledger/engine";
-import { sessionNotFound } from "@runledger/engine";
+import { type Engine, sessionNotFound } from "@runledger/engine";
 import { checkName, hasCode, LedgerDamagedError, LedgerRegressedError, RunledgerError } from "@runledger/events";
 import { acceptLostTail, type SessionLog, verifyChain } from "@runledger/ledger";
 import type { KnownSession, OnReplay } from "@runledger/projections";

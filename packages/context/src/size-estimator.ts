@@ -8,8 +8,7 @@ import {
   type ToolDefinition,
 } from "@runledger/events";
 import type { Message } from "@runledger/formats";
-import type { AppliedCheckpoint, Config, Item, View } from "@runledger/projections";
-import { memoize } from "@runledger/projections";
+import { type AppliedCheckpoint, type Config, type Item, memoize, type View } from "@runledger/projections";
 import { estimateTokens, type Tokenizer } from "./estimate.ts";
 import { checkpointMessages, fixedOf, messageFor } from "./prompt.ts";
 import { readOffer } from "./read/offer.ts";

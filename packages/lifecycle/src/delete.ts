@@ -1,5 +1,12 @@
-import type { Engine } from "@runledger/engine";
-import { addPendingOperation, checkedInUse, flag, optionsSchema, sessionNotFound, text } from "@runledger/engine";
+import {
+  addPendingOperation,
+  checkedInUse,
+  type Engine,
+  flag,
+  optionsSchema,
+  sessionNotFound,
+  text,
+} from "@runledger/engine";
 import { checkName, failpoint, RunledgerError } from "@runledger/events";
 import type { LedgerStore, SessionInfo, SessionLog } from "@runledger/ledger";
 import { THREAD_ERASURE } from "@runledger/projections";

@@ -1,6 +1,13 @@
 import { inputText, readAnswer } from "@runledger/agent";
-import type { SessionWriter } from "@runledger/engine";
-import { checkedInUse, findThread, idempotencyKeyOf, optionsSchema, text, threadsOf } from "@runledger/engine";
+import {
+  checkedInUse,
+  findThread,
+  idempotencyKeyOf,
+  optionsSchema,
+  type SessionWriter,
+  text,
+  threadsOf,
+} from "@runledger/engine";
 import { type CallRef, callsOf, quote, RunledgerError } from "@runledger/events";
 import { inputFingerprint, isSameCall, type Step } from "@runledger/projections";
 import * as z from "zod";

@@ -1,6 +1,5 @@
 import { busyError, refuseIfCalling } from "@runledger/agent";
-import type { SessionWriter } from "@runledger/engine";
-import { optionsSchema, texts } from "@runledger/engine";
+import { optionsSchema, type SessionWriter, texts } from "@runledger/engine";
 import { type Dialect, type JsonObject, RunledgerError } from "@runledger/events";
 import { plainJson, unfittable } from "@runledger/formats";
 import * as z from "zod";

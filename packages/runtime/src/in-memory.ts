@@ -1,5 +1,4 @@
-import type { Stores } from "@runledger/engine";
-import { Engine } from "@runledger/engine";
+import { Engine, type Stores } from "@runledger/engine";
 import { IN_MEMORY, openSqliteLedger, openSqliteProjections } from "@runledger/store-sqlite";
 import { Ledger } from "./ledger.ts";
 

@@ -1,6 +1,15 @@
 import { type Settings, settingsOptions } from "@runledger/agent";
-import type { Notice, Redact } from "@runledger/engine";
-import { callback, checkedInUse, duration, flag, number, optionsSchema, text } from "@runledger/engine";
+import {
+  callback,
+  checkedInUse,
+  duration,
+  flag,
+  type Notice,
+  number,
+  optionsSchema,
+  type Redact,
+  text,
+} from "@runledger/engine";
 import { type CallRef, isJsonObject } from "@runledger/events";
 import type { ExportOptions } from "@runledger/ledger/export";
 import type { CustomProjector } from "@runledger/projections";

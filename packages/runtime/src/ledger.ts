@@ -1,28 +1,54 @@
 import { configure } from "@runledger/agent";
-import type { AuditOptions, Report, VerifyOptions } from "@runledger/audit";
-import { auditOptions, rebuild, verify, verifyAgainst, verifyOptions } from "@runledger/audit";
+import {
+  type AuditOptions,
+  auditOptions,
+  type Report,
+  rebuild,
+  type VerifyOptions,
+  verify,
+  verifyAgainst,
+  verifyOptions,
+} from "@runledger/audit";
 import { checkResources } from "@runledger/context";
-import type { EventRef } from "@runledger/engine";
-import { checkFolder, checkOptions, checkSettings, Engine, openStores, sessionNotFound } from "@runledger/engine";
+import {
+  checkFolder,
+  checkOptions,
+  checkSettings,
+  Engine,
+  type EventRef,
+  openStores,
+  sessionNotFound,
+} from "@runledger/engine";
 import { type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
 import type { Backup, SessionLog } from "@runledger/ledger";
 import { type ExportOptions, writeExport } from "@runledger/ledger/export";
-import type { DeleteOptions, Deletion, EraseOptions, Erasure, RetentionOptions } from "@runledger/lifecycle";
 import {
+  type DeleteOptions,
+  type Deletion,
   deleteOptions,
   deleteSession,
+  type EraseOptions,
+  type Erasure,
   erase,
   eraseOptions,
   expire,
   fork,
+  type RetentionOptions,
   resumePendingOperations,
   retentionOptions,
 } from "@runledger/lifecycle";
 import { adaptProjectors } from "@runledger/projections";
-import type { Checked, FolderImport, ImportOptions, ImportResult } from "@runledger/transfer";
-import { checkImport, importFolder, importOptions, storeChecked } from "@runledger/transfer";
-import type { WorkOptions } from "@runledger/workers";
-import { type Backlog, backlogOf, work, workOptions } from "@runledger/workers";
+import {
+  type Checked,
+  checkImport,
+  type FolderImport,
+  type ImportOptions,
+  type ImportResult,
+  importFolder,
+  importOptions,
+  storeChecked,
+} from "@runledger/transfer";
+import { type Backlog, backlogOf, type WorkOptions, work, workOptions } from "@runledger/workers";
 import {
   exportOptions,
   type ForkOptions,

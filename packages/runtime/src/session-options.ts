@@ -1,5 +1,4 @@
-import type { PlanOptions, Summariser } from "@runledger/agent";
-import { isSummariser } from "@runledger/agent";
+import { isSummariser, type PlanOptions, type Summariser } from "@runledger/agent";
 import type { Resource, Tokenizer } from "@runledger/context";
 import { callback, checkedInUse, flag, internal, number, object, optionsSchema, signal, text } from "@runledger/engine";
 import { type Dialect, isEventType } from "@runledger/events";

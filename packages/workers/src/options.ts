@@ -1,5 +1,4 @@
-import type { Summariser } from "@runledger/agent";
-import { isSummariser } from "@runledger/agent";
+import { isSummariser, type Summariser } from "@runledger/agent";
 import { callback, checkedInUse, optionsSchema, signal, text } from "@runledger/engine";
 import { quote, RunledgerError } from "@runledger/events";
 import { type AnyWorker, adaptProjectors, BUILT_IN_PROJECTORS, type CustomProjector } from "@runledger/projections";

@@ -1,5 +1,4 @@
-import type { Engine } from "@runledger/engine";
-import { sessionNotFound } from "@runledger/engine";
+import { type Engine, sessionNotFound } from "@runledger/engine";
 import { hasCode, Lock, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { LRUCache } from "lru-cache";

@@ -1,6 +1,5 @@
 import { bound, optionsSchema, texts } from "@runledger/engine";
-import type { Dialect } from "@runledger/events";
-import { isJsonObject } from "@runledger/events";
+import { type Dialect, isJsonObject } from "@runledger/events";
 import {
   type CallerExchange,
   callNames,

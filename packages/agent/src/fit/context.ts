@@ -1,6 +1,5 @@
 import { awaitsFirstRequest, breakdownOf, ContextTooLargeError, type Fit } from "@runledger/context";
-import type { SessionWriter } from "@runledger/engine";
-import { retryConflicts } from "@runledger/engine";
+import { retryConflicts, type SessionWriter } from "@runledger/engine";
 import {
   type CallerRecipe,
   type Dialect,

@@ -17,8 +17,7 @@ import {
   withholding,
   writeCheckpoint,
 } from "@runledger/context";
-import type { SessionWriter } from "@runledger/engine";
-import { checkSettings, perSession } from "@runledger/engine";
+import { checkSettings, perSession, type SessionWriter } from "@runledger/engine";
 import {
   type Dialect,
   Lock,

@@ -1,6 +1,5 @@
 import type { Answer, Summary, SummaryJob, SummaryRequest } from "@runledger/context";
-import type { SessionWriter } from "@runledger/engine";
-import { untilAborted } from "@runledger/engine";
+import { type SessionWriter, untilAborted } from "@runledger/engine";
 import type { Dialect } from "@runledger/events";
 import { classifyError, nativeCompaction } from "@runledger/formats";
 import { type RetryOptions, retryOf } from "../recover/retry.ts";

@@ -2,8 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { readOffer } from "@runledger/context";
-import type { SessionReader } from "@runledger/engine";
-import { eventAt } from "@runledger/engine";
+import { eventAt, type SessionReader } from "@runledger/engine";
 import type { Payload, Repair } from "@runledger/events";
 import { type Blame, type Failure, outputCapOf, withOutputCap } from "@runledger/formats";
 import { modelRecord } from "@runledger/projections";

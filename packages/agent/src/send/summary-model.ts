@@ -1,6 +1,5 @@
 import type { Answer, NativeSummary, PlanInput, SummaryRequest } from "@runledger/context";
-import type { SessionWriter } from "@runledger/engine";
-import { untilAborted } from "@runledger/engine";
+import { type SessionWriter, untilAborted } from "@runledger/engine";
 import {
   type Dialect,
   type JsonObject,

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { SessionWriter } from "@runledger/engine";
-import { checkedInUse, checkSettings, optionsSchema } from "@runledger/engine";
+import { checkedInUse, checkSettings, optionsSchema, type SessionWriter } from "@runledger/engine";
 import { hasCode, type NewPayload, type ToolDefinition } from "@runledger/events";
 import { eventsIn } from "@runledger/ledger";
 import type { Config } from "@runledger/projections";

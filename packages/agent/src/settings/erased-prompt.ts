@@ -1,8 +1,7 @@
 // An application sends its system prompt and tools again and again, so those that were erased must be taken out each
 // time.
 import { isDeepStrictEqual } from "node:util";
-import type { SessionWriter } from "@runledger/engine";
-import { sessionOf } from "@runledger/engine";
+import { type SessionWriter, sessionOf } from "@runledger/engine";
 import { type ErasedFingerprint, isJsonObject, standIn, type ToolDefinition } from "@runledger/events";
 import type { Config, Erased } from "@runledger/projections";
 import { isMarked, toolText, withoutQuotes } from "./erased-fingerprints.ts";

@@ -1,5 +1,4 @@
-import type { SessionReader } from "@runledger/engine";
-import { eventAt } from "@runledger/engine";
+import { eventAt, type SessionReader } from "@runledger/engine";
 import { type CallRef, type Dialect, type JsonObject, mediaOf, partsOf } from "@runledger/events";
 import { capabilitiesOf, Patcher } from "@runledger/formats";
 

@@ -1,5 +1,4 @@
-import type { SessionWriter } from "@runledger/engine";
-import { eventAt, idempotencyKeyOf } from "@runledger/engine";
+import { eventAt, idempotencyKeyOf, type SessionWriter } from "@runledger/engine";
 import {
   type CallRef,
   type ContentPart,

@@ -1,7 +1,6 @@
 // When a turn is asked again, what ran in the abandoned attempt does not run a second time.
 
-import type { SessionWriter } from "@runledger/engine";
-import { eventAt, idempotencyKeyOf } from "@runledger/engine";
+import { eventAt, idempotencyKeyOf, type SessionWriter } from "@runledger/engine";
 import {
   type CallPart,
   type CallRef,
@@ -12,8 +11,7 @@ import {
   partsOf,
   type RuntimeEvent,
 } from "@runledger/events";
-import type { SessionLog } from "@runledger/ledger";
-import { eventsIn } from "@runledger/ledger";
+import { eventsIn, type SessionLog } from "@runledger/ledger";
 import { inputFingerprint, isSameCall, type Transcript, type UnsettledCall } from "@runledger/projections";
 import { Attempts } from "./attempts.ts";
 import type { ToolOptions } from "./options.ts";

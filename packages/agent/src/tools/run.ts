@@ -1,5 +1,4 @@
-import type { SessionWriter } from "@runledger/engine";
-import { idempotencyKeyOf, perSession, untilAborted } from "@runledger/engine";
+import { idempotencyKeyOf, perSession, type SessionWriter, untilAborted } from "@runledger/engine";
 import { type CallPart, type CallRef, failpoint, messageOf, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { type Config, isSameCall } from "@runledger/projections";

@@ -1,5 +1,4 @@
-import type { SessionWriter } from "@runledger/engine";
-import { checkedInUse, optionsSchema, text } from "@runledger/engine";
+import { checkedInUse, optionsSchema, type SessionWriter, text } from "@runledger/engine";
 import type { CallRef, NewEvent, NewPayload, Payload } from "@runledger/events";
 import type { Receipt } from "@runledger/ledger";
 import { isSameCall, type UnsettledCall } from "@runledger/projections";

@@ -1,5 +1,4 @@
-import type { Item } from "@runledger/projections";
-import { memoize } from "@runledger/projections";
+import { type Item, memoize } from "@runledger/projections";
 import type { Weight } from "../size-estimator.ts";
 import { firstUnseen, isGuarded, type PlanInput, placedResults } from "./input.ts";
 import { isRequest } from "./keep.ts";

@@ -1,6 +1,5 @@
 import { checkRequests } from "@runledger/audit";
-import type { PendingErasure, SessionReader } from "@runledger/engine";
-import { eventAt } from "@runledger/engine";
+import { eventAt, type PendingErasure, type SessionReader } from "@runledger/engine";
 import { type EventOf, hasCode, interpret, isMessageType, type Payload, type RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 

@@ -1,8 +1,7 @@
 // The events that record an erasure.
 
 import { erasedFingerprintOf } from "@runledger/agent";
-import type { PendingErasure } from "@runledger/engine";
-import { sessionOf } from "@runledger/engine";
+import { type PendingErasure, sessionOf } from "@runledger/engine";
 import { interpret, type Payload, prepareEvent, type RuntimeEvent } from "@runledger/events";
 import { erasedBy, erasuresOf, type Place, type SessionLog } from "@runledger/ledger";
 import { THREAD_ERASURE } from "@runledger/projections";

@@ -1,5 +1,4 @@
-import type { PendingErasure } from "@runledger/engine";
-import { sessionOf } from "@runledger/engine";
+import { type PendingErasure, sessionOf } from "@runledger/engine";
 import { hasCode, interpret, type RawEvent, type RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { trustedCursors } from "@runledger/projections";

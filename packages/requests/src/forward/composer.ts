@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Composed, Target } from "@runledger/agent";
-import { namesCacheMarkers, renderTarget } from "@runledger/agent";
+import { type Composed, namesCacheMarkers, renderTarget, type Target } from "@runledger/agent";
 import {
   type Additions,
   type CallerRequest,

@@ -1,6 +1,5 @@
 import { configure, refuseIfCalling, warnOfResent } from "@runledger/agent";
-import type { SessionWriter } from "@runledger/engine";
-import { Credentials, findThread, MAIN_THREAD, threadName, untilAborted } from "@runledger/engine";
+import { Credentials, findThread, MAIN_THREAD, type SessionWriter, threadName, untilAborted } from "@runledger/engine";
 import { checkName, hasCode, isJsonObject, type JsonObject, RunledgerError } from "@runledger/events";
 import { objectOf, unfittable } from "@runledger/formats";
 import { asStored } from "../history/as-stored.ts";

@@ -1,7 +1,6 @@
 // Answering a caller from the ledger, and refusing a request whose `expectedSeq` is out of date.
 
-import type { SessionReader } from "@runledger/engine";
-import { eventAt } from "@runledger/engine";
+import { eventAt, type SessionReader } from "@runledger/engine";
 import { callsOf, type EventOf, interpret, mediaOf, partsOf, quote, RunledgerError } from "@runledger/events";
 import { recordedEvents, recordedResponse } from "@runledger/formats";
 import { inRanges } from "@runledger/projections";

@@ -1,5 +1,4 @@
-import type { Planner } from "@runledger/agent";
-import { ModelCall } from "@runledger/agent";
+import { ModelCall, type Planner } from "@runledger/agent";
 import type { SessionWriter } from "@runledger/engine";
 import { type CallRef, type JsonObject, quote, RunledgerError } from "@runledger/events";
 import { withdrawalOf } from "../history/withdraw.ts";

@@ -1,5 +1,4 @@
-import type { SentBody } from "@runledger/agent";
-import { failureEvent, modelOf, retryOf, exchange as sendOnce } from "@runledger/agent";
+import { failureEvent, modelOf, retryOf, type SentBody, exchange as sendOnce } from "@runledger/agent";
 import type { SessionWriter } from "@runledger/engine";
 import { type JsonObject, type NewEvent, quote, RunledgerError, sha256, stringifyExact } from "@runledger/events";
 import { classifyError, RENDERER_VERSION } from "@runledger/formats";

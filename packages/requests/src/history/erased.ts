@@ -12,8 +12,7 @@ import {
   withBareTools,
   withoutErasedTexts,
 } from "@runledger/agent";
-import type { SessionWriter } from "@runledger/engine";
-import { sessionOf } from "@runledger/engine";
+import { type SessionWriter, sessionOf } from "@runledger/engine";
 import { type ContentPart, callsOf, type Json, type JsonObject, partsOf, standIn } from "@runledger/events";
 import {
   type AssistantMessage,

@@ -1,5 +1,4 @@
-import type { SessionWriter } from "@runledger/engine";
-import { checkSettings } from "@runledger/engine";
+import { checkSettings, type SessionWriter } from "@runledger/engine";
 import { isJsonObject, prepareEvent } from "@runledger/events";
 import { type Config, type Transcript, unmarkedJson } from "@runledger/projections";
 import type { SentRequest } from "./request.ts";

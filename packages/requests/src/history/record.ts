@@ -1,7 +1,6 @@
 import { checkpointReverts, STAND_IN, warnOfResent } from "@runledger/agent";
 import type { Entry } from "@runledger/context";
-import type { SessionWriter } from "@runledger/engine";
-import { retryConflicts, warnOfHiddenCalls } from "@runledger/engine";
+import { retryConflicts, type SessionWriter, warnOfHiddenCalls } from "@runledger/engine";
 import {
   ConflictError,
   type EventType,

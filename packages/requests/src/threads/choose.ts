@@ -1,8 +1,7 @@
 // Which of a session's conversations a request belongs to. This decides where it is recorded, and never what is sent.
 
 import { hasRunningTools } from "@runledger/agent";
-import type { SessionWriter } from "@runledger/engine";
-import { findThread, MAIN_THREAD } from "@runledger/engine";
+import { findThread, MAIN_THREAD, type SessionWriter } from "@runledger/engine";
 import type { Part } from "@runledger/events";
 import { objectOf } from "@runledger/formats";
 import { type KnownTurn, type View, wordingOf, wordsOf } from "@runledger/projections";

@@ -1,5 +1,4 @@
-import type { CarriedErasure } from "@runledger/engine";
-import { holdersOf } from "@runledger/engine";
+import { type CarriedErasure, holdersOf } from "@runledger/engine";
 import { bodyOf, decodeRecord, type Position, quote, RunledgerError } from "@runledger/events";
 import {
   ChainRules,

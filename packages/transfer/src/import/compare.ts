@@ -12,8 +12,7 @@ import {
   type RuntimeEvent,
 } from "@runledger/events";
 import { parseJson, type TranscriptEntry } from "@runledger/formats";
-import type { SessionLog } from "@runledger/ledger";
-import { eventsIn } from "@runledger/ledger";
+import { eventsIn, type SessionLog } from "@runledger/ledger";
 import type { Placement } from "./placement.ts";
 
 /** The `reason` of the rewind that removes a reply which was imported before it was complete. */

@@ -1,8 +1,7 @@
 import type { Redactor } from "@runledger/engine";
 import { type CallRef, callsOf, hasCode, type Payload, quote, RunledgerError } from "@runledger/events";
 import { hasPrompt, MAIN_THREAD, type ThreadInfo } from "@runledger/formats";
-import type { EventLedger, SessionLog } from "@runledger/ledger";
-import { eventsIn } from "@runledger/ledger";
+import { type EventLedger, eventsIn, type SessionLog } from "@runledger/ledger";
 import { BATCH_BYTES, BATCH_EVENTS, CHECK_SHARE, type CheckedTranscript } from "./check.ts";
 import { Comparison } from "./compare.ts";
 import { spawnerName, threadNames } from "./names.ts";
