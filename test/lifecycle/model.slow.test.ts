@@ -57,7 +57,9 @@ async function interleave(location, seed) {
       await ledgers[0].close();
       ledgers[0] = await open();
     }
-    await model.check(ledgers[round % 2], where);
+    await model.check(ledgers[round % 2], where).catch((error) => {
+      throw new Error(`${where}: ${error.message}`, { cause: error });
+    });
   }
 
   expect(done).toBeGreaterThan(ROUNDS);

@@ -7,11 +7,12 @@ import {
   sessionNotFound,
   text,
 } from "@runledger/engine";
-import { checkName, failpoint, RunledgerError } from "@runledger/events";
+import { checkName, RunledgerError } from "@runledger/events";
 import type { LedgerStore, SessionInfo, SessionLog } from "@runledger/ledger";
 import { THREAD_ERASURE } from "@runledger/projections";
 import type * as z from "zod";
-import { heirsOf, SpawnedSessions } from "./family.ts";
+import { heirsOf, neededBy, SpawnedSessions } from "./family.ts";
+import { finishDeletion } from "./free.ts";
 import { type Scrubbed, scrub } from "./scrub.ts";
 
 /** What a deletion needs of an open store. */
@@ -213,29 +214,8 @@ async function deleteAll(
   return deletions.map((deletion) => ({ ...deletion, ...scrubbed }));
 }
 
-function neededBy(heirs: readonly { throughSeq: number }[]): number {
-  return heirs.reduce((most, { throughSeq }) => Math.max(most, throughSeq), 0);
-}
-
-export async function finishDeletion(engine: DeleteServices, operation: string, uid: string): Promise<void> {
-  const { ledger } = engine.stores;
-  await ledger.setName(uid, undefined);
-  failpoint("delete.retired");
-  await engine.projections.drop(uid);
-  await free(ledger, uid);
-  await ledger.endPendingOperation(operation);
-}
-
 export async function finishScrub(engine: DeleteServices, operation: string): Promise<Scrubbed> {
   const scrubbed = await scrub(engine.stores);
   await engine.stores.ledger.endPendingOperation(operation);
   return scrubbed;
-}
-
-/** Removes the events of a deleted session, and of its deleted ancestors, that no live fork inherits. */
-async function free(store: LedgerStore, uid: string): Promise<void> {
-  for (let info = await store.findSession({ uid }); info?.retired; ) {
-    await store.truncate(info.uid, neededBy(await heirsOf(store, info.uid)));
-    info = info.parent && (await store.findSession({ uid: info.parent.uid }));
-  }
 }

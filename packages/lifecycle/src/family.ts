@@ -37,6 +37,10 @@ export async function heirsOf(store: LedgerStore, uid: string, without?: Readonl
   return heirs;
 }
 
+export function neededBy(heirs: readonly Heir[]): number {
+  return heirs.reduce((most, { throughSeq }) => Math.max(most, throughSeq), 0);
+}
+
 const SESSIONS_PER_TURN = 64;
 
 /** The threads and subagents of sessions. Only a session's own first event says who spawned it, so each is read once. */

@@ -11,4 +11,5 @@ export { type EraseOptions, type Erasure, erase, eraseOptions } from "./erase/er
 export { finishImport } from "./erase/imported.ts";
 export type { EraseServices } from "./erase/services.ts";
 export { fork } from "./fork.ts";
+export { awaitDeletions } from "./free.ts";
 export { resumePendingOperations } from "./resume.ts";

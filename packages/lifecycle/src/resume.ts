@@ -1,10 +1,11 @@
 import { type PendingOperation, pendingOperationsOf } from "@runledger/engine";
 import { messageOf } from "@runledger/events";
-import { finishDeletion, finishScrub } from "./delete.ts";
+import { finishScrub } from "./delete.ts";
 import { finishErasure } from "./erase/erase.ts";
 import { finishImport } from "./erase/imported.ts";
 import type { EraseServices } from "./erase/services.ts";
 import { resumeFork } from "./fork.ts";
+import { finishDeletion } from "./free.ts";
 
 /** These kinds are finished last. A fork inherits the finished erasures, and a scrub must follow its deletions. */
 const LAST: readonly PendingOperation["kind"][] = ["fork", "scrub"];

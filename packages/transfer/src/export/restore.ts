@@ -12,7 +12,7 @@ import {
 } from "@runledger/events";
 import { type NewRecord, sealBatch } from "@runledger/ledger";
 import { type Exported, ExportReader } from "@runledger/ledger/export";
-import { type EraseServices, finishImport } from "@runledger/lifecycle";
+import { awaitDeletions, type EraseServices, finishImport } from "@runledger/lifecycle";
 import { IMPORT_ACTOR } from "@runledger/projections";
 import { BATCH_BYTES, BATCH_EVENTS, CHECK_SHARE, type ImportOptions } from "../import/check.ts";
 import type { ImportResult } from "../import/result.ts";
@@ -22,31 +22,62 @@ import { isLive, nameTaken, type Plan, type PlannedRun, planRestore } from "./pl
 import { OpenCalls } from "./scan.ts";
 import { SharedMedia } from "./shared-media.ts";
 
+/** How often an import starts again because a deletion took events that it had found in the store. */
+const ATTEMPTS = 3;
+
 /** Adds to a store what it lacks of an export, with the same uids, ids and hashes. A new session is named last. */
 export async function restore(engine: EraseServices, checked: CheckedExport): Promise<ImportResult> {
   const { options } = checked;
   const { ledger } = engine.stores;
   const { head, toolCalls, toolResults } = checked.scan;
-  const plan = await planRestore(engine.events, checked, options.session);
-  const { name, runs, erasures, blanks } = plan;
-  if (erasures.length + blanks.length > 0)
-    await addPendingOperation(ledger, { kind: "import", uid: head.session, throughSeq: head.seq, erasures, blanks });
   const writer = new RestoreWriter(engine);
-  if (runs.some(({ extent, to }) => extent < to)) await copy(checked, plan, writer, options);
-  const own = runs.at(-1);
-  if (own && !isLive(own)) {
-    if (own.extent >= own.to) await writer.end(own);
-    failpoint("import.stored");
-    if (!(await ledger.setName(own.uid, name))) throw nameTaken(name);
-    engine.events.forget(own.uid);
-  }
+  let plan: Plan | undefined;
+  for (let attempt = 0; !plan && attempt < ATTEMPTS; attempt++) plan = await storeAndName(engine, checked, writer);
+  if (!plan)
+    throw new RunledgerError("conflict", "Deletions keep removing events that this export needs. Import it again.");
   failpoint("import.named");
   for (const { id, note } of await pendingOperationsOf(ledger))
     if (note.kind === "import" && note.uid === head.session) await finishImport(engine, id, note);
   for (const message of warningsOf(plan)) options.onWarning?.(message);
   options.onProgress?.(checked.source.bytes, checked.source.bytes);
   const { events, checkpoints } = writer;
-  return { session: name, format: "export", events, toolCalls, toolResults, checkpoints, skipped: {}, children: [] };
+  const session = plan.name;
+  return { session, format: "export", events, toolCalls, toolResults, checkpoints, skipped: {}, children: [] };
+}
+
+/**
+ * Gives `undefined` if a deletion freed some of the events meanwhile. Only a named session protects what it inherits,
+ * so the deletions that began before it had its name are waited for.
+ */
+async function storeAndName(
+  engine: EraseServices,
+  checked: CheckedExport,
+  writer: RestoreWriter,
+): Promise<Plan | undefined> {
+  const { ledger } = engine.stores;
+  const { head } = checked.scan;
+  const uids = checked.scan.runs.map(({ uid }) => uid);
+  const isWhole = async (): Promise<boolean> => {
+    await awaitDeletions(engine, uids);
+    for (const { uid, to } of checked.scan.runs) if ((await ledger.extent(uid)) < to) return false;
+    return true;
+  };
+  await awaitDeletions(engine, uids);
+  const plan = await planRestore(engine.events, checked, checked.options.session);
+  const { name, runs, erasures, blanks } = plan;
+  if (erasures.length + blanks.length > 0)
+    await addPendingOperation(ledger, { kind: "import", uid: head.session, throughSeq: head.seq, erasures, blanks });
+  if (runs.some(({ extent, to }) => extent < to)) await copy(checked, plan, writer, checked.options);
+  const own = runs.at(-1);
+  if (own && !isLive(own)) {
+    if (own.extent >= own.to) await writer.end(own);
+    failpoint("import.stored");
+    if (!(await isWhole())) return undefined;
+    if (!(await ledger.setName(own.uid, name))) throw nameTaken(name);
+    engine.events.forget(own.uid);
+    if (!(await isWhole())) return undefined;
+  }
+  return plan;
 }
 
 function warningsOf({ name, runs, erasures }: Plan): string[] {
