@@ -25,6 +25,8 @@ export const usage = z.strictObject({
   outputTokens: count,
   cacheReadTokens: count.optional(),
   cacheWriteTokens: count.optional(),
+  /** Those of `cacheWriteTokens` that are kept for an hour, at a higher price. */
+  cacheWrite1hTokens: count.optional(),
 });
 /** The tokens of one request. `inputTokens` is the whole prompt, with the cached tokens among them. */
 export type Usage = z.infer<typeof usage>;

@@ -1,4 +1,5 @@
 import type { JsonObject, Usage } from "@runledger/events";
+import { fieldsUnder } from "../json.ts";
 import { countAt, eachAt } from "../parsing/fields.ts";
 
 export function parseUsage(total: JsonObject, path: string, kind = "message"): Usage {
@@ -11,5 +12,13 @@ export function parseUsage(total: JsonObject, path: string, kind = "message"): U
   const cacheWriteTokens = read("cache_creation_input_tokens");
   // `input_tokens` leaves out what was cached.
   const inputTokens = read("input_tokens") + cacheReadTokens + cacheWriteTokens;
-  return { inputTokens, outputTokens: read("output_tokens"), cacheReadTokens, cacheWriteTokens };
+  const { ephemeral_1h_input_tokens: forAnHour } = fieldsUnder(usage, "cache_creation");
+  const cacheWrite1hTokens = Math.min(cacheWriteTokens, countAt(forAnHour, `${at}.cache_creation`));
+  return {
+    inputTokens,
+    outputTokens: read("output_tokens"),
+    cacheReadTokens,
+    cacheWriteTokens,
+    ...(cacheWrite1hTokens > 0 && { cacheWrite1hTokens }),
+  };
 }
