@@ -31,7 +31,7 @@ export class CallerHistory {
   /** The body of a request that these pieces were sent in. */
   async compose(
     view: View,
-    { dialect, params, caller }: Payload<"model.requested">,
+    { dialect, params, caller, summary }: Payload<"model.requested">,
     target: RenderTarget,
   ): Promise<object> {
     const { frame = [], ...additions } = caller ?? {};
@@ -43,7 +43,7 @@ export class CallerHistory {
       else if (piece.of.length === 0 || !piece.of.every(isCovered))
         entries.push({ unit: (await this.#valueOf(piece)) as Unit, of: piece.of });
     }
-    return composeRequest(view, { dialect, body, entries }, additions, target);
+    return composeRequest(view, { dialect, body, entries }, additions, target, summary);
   }
 
   async #valueOf(piece: Piece): Promise<Json> {

@@ -76,6 +76,7 @@ export async function* checkRequests(
   let shedder = new Shedder(transcriptProjector);
   const fold: Fold = { source: log, put: () => undefined, putChunk: () => undefined };
   const history = new CallerHistory(reader);
+  let sentSeq = 0;
   let known: { position: number; view: View } | undefined;
   for await (const raw of log.read({ to })) {
     const event = interpret(raw, log.name);
@@ -88,14 +89,17 @@ export async function* checkRequests(
         known = { position, view: copyView(state.view) };
       } else if (position !== known?.position) known = { position, view: await viewAt(log, position) };
       try {
-        await rerender(reader, event, known.view, position === event.seq - 1 ? history : undefined);
+        await rerender(reader, event, known.view, position >= sentSeq ? history : undefined);
         yield { seq: event.seq };
       } catch (error) {
         if (!(error instanceof RunledgerError)) throw error;
         yield { seq: event.seq, error };
       }
     }
-    if (event?.type === "history.sent") history.apply(event);
+    if (event?.type === "history.sent") {
+      history.apply(event);
+      sentSeq = event.seq;
+    }
     if (event) await transcriptProjector.apply(state, event, fold);
     state = shedder.after(state, raw.payloadBytes);
     onReplay?.(raw.seq, log.seq);

@@ -70,13 +70,18 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
       output: policy.prices?.output ?? output,
     },
     costPolicy: named && {
+      ...named,
       prune: { ...named.prune, tailTokens: policy.recentTokens ?? named.prune.tailTokens },
-      compact: { ...named.compact, tailTokens: policy.tailTokens ?? named.compact.tailTokens },
+      compact: { ...named.compact, tailTokens: policy.tailTokens ?? share(3, named.compact.tailTokens) },
     },
     cacheLifetimeMs: policy.cacheLifetimeMs ?? capabilities.cacheLifetimeMs ?? 5 * 60_000,
     pruneArguments: policy.pruneArguments ?? false,
     tailTokens: policy.tailTokens ?? share(3, 20_000),
     summaryTokens: policy.summaryTokens ?? share(10, 4000),
+    userTokens: policy.userTokens ?? share(16, 4000),
+    decisionTokens: policy.decisionTokens ?? share(24, 2000),
+    termTokens: policy.termTokens ?? share(24, named?.termTokens ?? 6000),
+    inUseTokens: policy.inUseTokens ?? share(24, 3000),
     summaryWindow: Math.min(window, policy.summaryWindow ?? Infinity),
   };
 }

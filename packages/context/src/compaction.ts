@@ -1,6 +1,6 @@
 import { failpoint } from "@runledger/events";
 import type { Receipt } from "@runledger/ledger";
-import { draftCheckpoint } from "./draft.ts";
+import { draftCheckpoint, type Written, writeSummary } from "./draft.ts";
 import { type Checkpointed, scaledSize, tryCheckpoint } from "./plan/cut.ts";
 import { isWithin, type PlanInput } from "./plan/input.ts";
 import type { CheckpointOrder } from "./plan/orders.ts";
@@ -21,26 +21,17 @@ export async function writeCheckpoint(
     await port.abandonNative("A text checkpoint is to replace it.");
     return undefined;
   }
-  return recordCheckpoint(port, input, await draftCheckpoint(port, input, order, native ?? job));
+  const written = native ?? (job && (await writeSummary(input, order, job)));
+  return recordCheckpoint(port, input, await draftCheckpoint(port, input, order, written));
 }
 
-/**
- * Writes a checkpoint that is only meant to save money, so there is no model-free fallback. If no summary can be had,
- * the failure is recorded, which restarts the count of what the old tokens have cost.
- */
-export async function compactForCost(
-  port: PlannerPort,
+/** The provider's own compaction, or else a summary. `undefined` if neither can be had. */
+export async function askForSummary(
   input: PlanInput,
   order: CheckpointOrder,
   job: SummaryJob,
-): Promise<(Checkpointed & Receipt) | undefined> {
-  const native = await nativeSummary(input, order, job);
-  const author = native ?? (isOpaque(input) ? undefined : job);
-  const payload = author && (await draftCheckpoint(port, input, order, author));
-  if (payload && payload.method !== "model-free") return recordCheckpoint(port, input, payload);
-  const { summaryFailedSeq = 0 } = (await port.planInput()).activity;
-  if (summaryFailedSeq <= input.at.seq) await job.refused("No summary could be asked for.");
-  return undefined;
+): Promise<Written | undefined> {
+  return (await nativeSummary(input, order, job)) ?? (isOpaque(input) ? undefined : writeSummary(input, order, job));
 }
 
 /** Whether the checkpoint in force is a provider's state alone, from which no text can be rolled forward. */
@@ -48,7 +39,7 @@ function isOpaque({ view: { checkpoint } }: PlanInput): boolean {
   return checkpoint?.state !== undefined && checkpoint.summary === "";
 }
 
-async function recordCheckpoint(
+export async function recordCheckpoint(
   port: PlannerPort,
   input: PlanInput,
   payload: Checkpointed,

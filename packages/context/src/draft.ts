@@ -2,8 +2,9 @@ import { type Checkpointed, type Cut, scaledSize, tryCheckpoint } from "./plan/c
 import type { PlanInput } from "./plan/input.ts";
 import type { CheckpointOrder } from "./plan/orders.ts";
 import type { PlannerPort } from "./planner-port.ts";
+import { carriedOver, tokensCarried } from "./summary/carried.ts";
 import { type Facts, factsOf } from "./summary/facts.ts";
-import type { NativeSummary, SummaryJob } from "./summary/job.ts";
+import type { SummaryJob } from "./summary/job.ts";
 import { modelFreeSummary } from "./summary/model-free.ts";
 import { summarise } from "./summary/summarise.ts";
 
@@ -11,33 +12,54 @@ const MIN_NOTES_TOKENS = 120;
 /** What joining the summary to its heading and the facts may add. */
 const SEPARATOR_TOKENS = 8;
 
-/** A checkpoint, not yet recorded. It holds the provider's native state, else a summary, else excerpts. */
+/** What a model has made of the covered messages: a text, or the provider's own state. */
+export type Written = Pick<Checkpointed, "summary" | "state">;
+
+/** A model's summary for the checkpoint that is ordered, or `undefined` if none can be had. */
+export async function writeSummary(
+  input: PlanInput,
+  { cut, limit, isCached }: CheckpointOrder,
+  job: SummaryJob,
+): Promise<Written | undefined> {
+  const { room, freed } = roomFor(input, cut, undefined);
+  const tokens = Math.floor(Math.min(cut.roomTokens, Math.max(freed, MIN_NOTES_TOKENS)) - room / 3);
+  const summary = await summarise(input, { throughSeq: cut.throughSeq, tokens, limit, isCached }, job);
+  return summary === undefined ? undefined : { summary };
+}
+
+/** A checkpoint, not yet recorded. Without anything `written` it holds excerpts. */
 export async function draftCheckpoint(
   port: PlannerPort,
   input: PlanInput,
-  { cut, reason, limit }: CheckpointOrder,
-  author?: SummaryJob | NativeSummary,
+  { cut, reason }: Pick<CheckpointOrder, "cut" | "reason">,
+  written?: Written,
 ): Promise<Checkpointed> {
   const { view, estimator, measure } = input;
-  const { throughSeq, covered, keep } = cut;
+  const { throughSeq, covered, keep, labels } = cut;
   const previous = view.checkpoint;
-  const native = author && "state" in author ? author : undefined;
-  const { room, freed } = roomFor(input, cut, native);
+  const { room, freed } = roomFor(input, cut, written?.state && written);
   const facts = await factsOf(previous, covered, input.calls, room / 3, estimator.count);
-  const tokens = Math.floor(Math.min(cut.roomTokens, Math.max(freed, MIN_NOTES_TOKENS)) - room / 3);
-  const written =
-    author && "summarise" in author ? await summarise(input, { throughSeq, tokens, limit }, author) : undefined;
+  const { summary, state } = written ?? { summary: await excerpts(input, cut, facts, room) };
 
+  // What is carried over takes at most half of what else is newly freed, and a third of the room that is left.
+  const used = tokensAdded(input, cut, { summary, state, ...facts }) / measure.scale;
+  const inherited = previous ? tokensCarried(previous, estimator.count) : 0;
+  const left = Math.min(cut.slackTokens / 3, (freed + inherited - (state ? room / 3 : used)) / 2);
+  const tokens = left - Math.max(0, used - cut.roomTokens) / 3;
+  const beside = [...(facts.files ?? []), ...(facts.calls ?? [])];
   const payload: Checkpointed = {
     fromSeq: Math.min((previous?.throughSeq ?? 0) + 1, throughSeq),
     throughSeq,
     sourceHash: (await port.hashAt(throughSeq)) ?? "",
     predecessor: previous?.id,
     reason,
-    method: native ? "native" : written === undefined ? "model-free" : "summary",
-    ...(native ?? { summary: written ?? (await excerpts(input, cut, facts, room)) }),
+    method: state ? "native" : written ? "summary" : "model-free",
+    summary,
+    state,
     keep: keep.length > 0 ? keep : undefined,
+    labels,
     ...facts,
+    ...(await carriedOver(input, cut, { tokens, isSummarised: written !== undefined, beside })),
   };
   const tokensAfter = scaledSize(input, tryCheckpoint(view, payload)).tokens;
   return {
@@ -49,7 +71,7 @@ export async function draftCheckpoint(
 }
 
 /** In estimated tokens: what the cut frees, and the `room` for facts and excerpts, which no model writes. */
-function roomFor(input: PlanInput, cut: Cut, native: NativeSummary | undefined): { room: number; freed: number } {
+function roomFor(input: PlanInput, cut: Cut, native: Written | undefined): { room: number; freed: number } {
   const { view, budget, estimator, measure } = input;
   const previous = view.checkpoint;
   const taken = native ? tokensAdded(input, cut, native) : 0;

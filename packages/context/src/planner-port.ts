@@ -12,6 +12,10 @@ export interface PlannerPort<S extends PlanInput = PlanInput> {
   change(event: NewEvent, changeSeq: number): Promise<Receipt | undefined>;
   /** Reverts every provider-native checkpoint, so that the original events apply again. */
   abandonNative(reason: string): Promise<void>;
+  /** If this process is writing a summary beside the agent, the function that waits for it. */
+  summaryUnderWay?(): (() => Promise<void>) | undefined;
+  /** Only what pressure calls for is to be done, because the changes are just being tried. */
+  readonly isTentative?: boolean;
   hashAt(seq: number): Promise<string | undefined>;
   now(): number;
 }

@@ -11,13 +11,22 @@ interface Terms {
 export interface CostPolicy {
   prune: Terms;
   compact: Terms;
+  /** The default of the setting. */
+  termTokens: number;
 }
 
-// Compacting waits longer than pruning because it loses more. Compacting early loses the most, so `economy` keeps a
-// shorter tail but does not compact much sooner.
+// The tail is paid for on every request and written again at each checkpoint, so it is what `economy` saves on.
 export const COST_POLICIES: Record<PolicyName, CostPolicy | undefined> = {
-  balanced: { prune: { paybackMultiple: 2, tailTokens: 10_000 }, compact: { paybackMultiple: 4, tailTokens: 40_000 } },
-  economy: { prune: { paybackMultiple: 1.5, tailTokens: 10_000 }, compact: { paybackMultiple: 4, tailTokens: 12_000 } },
+  balanced: {
+    prune: { paybackMultiple: 2, tailTokens: 10_000 },
+    compact: { paybackMultiple: 1.5, tailTokens: 10_000 },
+    termTokens: 6000,
+  },
+  economy: {
+    prune: { paybackMultiple: 1.5, tailTokens: 10_000 },
+    compact: { paybackMultiple: 1.5, tailTokens: 4000 },
+    termTokens: 3500,
+  },
   "when-full": undefined,
 };
 

@@ -6,6 +6,7 @@ import { planMedia } from "./plan/media.ts";
 import { hasRegrown, isCold, prunePayback } from "./plan/payback.ts";
 import { planStale } from "./plan/stale.ts";
 import type { PlannerPort } from "./planner-port.ts";
+import { preparedSummary } from "./prepared.ts";
 
 /** Why a prune did nothing. */
 export type NoPrune =
@@ -43,12 +44,13 @@ export function retireMedia(port: PlannerPort, input: PlanInput): Outcome {
   return commit(port, input, "retire-media", planMedia);
 }
 
-/** Prunes stale results when the context does not fit, or earlier if that saves money. */
+/** Prunes stale results when the context does not fit, or earlier if that saves money and no checkpoint is on its way. */
 export async function pruneStale(port: PlannerPort, input: PlanInput): Outcome {
   const { measure, budget } = input;
   if (!isWithin(measure, budget.limit))
     return commit(port, input, "prune", planStale, budget.minSavingTokens, "pressure");
   if (!budget.prune || prunePayback(input, isCold(input, port.now())) < 1) return "no-pressure";
+  if (port.summaryUnderWay?.() || preparedSummary(input)?.reason === "price") return "no-pressure";
   if (!hasRegrown(input)) return "awaiting-regrowth";
   const plan = (): Promise<PrunedItem[]> => planStale(input, budget.costPolicy?.prune.tailTokens);
   return commit(port, input, "prune", plan, budget.minPriceSavingTokens, "price");

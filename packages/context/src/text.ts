@@ -37,3 +37,24 @@ export function lastWithin(lines: readonly string[], tokens: number, count: Toke
   });
   return lines.slice(overflow + 1);
 }
+
+/** The first of `lines` that fit in `tokens`. */
+export function firstWithin(lines: readonly string[], tokens: number, count: Tokenizer): string[] {
+  return lastWithin(lines.toReversed(), tokens, count).reverse();
+}
+
+/** What `lines` take, with their line ends. */
+export function tokensOfLines(lines: readonly string[], count: Tokenizer): number {
+  return lines.reduce((total, line) => total + count(line) + 1, 0);
+}
+
+/** The highest cap that brings the total of `sizes` within `total`, so that the small ones stay whole. */
+export function fairShare(sizes: readonly number[], total: number): number {
+  let left = total;
+  for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
+    const share = left / (sizes.length - index);
+    if (size > share) return Math.max(0, Math.floor(share));
+    left -= size;
+  }
+  return Infinity;
+}

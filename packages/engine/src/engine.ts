@@ -2,6 +2,7 @@ import { hasCode, LedgerDamagedError, LedgerRegressedError, type Payload } from 
 import { EventLedger, type SessionLog } from "@runledger/ledger";
 import { type CustomProjector, ifDamaged, type KnownSession, trustedCursors } from "@runledger/projections";
 import { LRUCache } from "lru-cache";
+import { BackgroundTasks } from "./background.ts";
 import { Leases } from "./leases.ts";
 import { guarded, logNotice, type Notice, PendingNotices } from "./notices.ts";
 import { Projections } from "./projections.ts";
@@ -55,6 +56,7 @@ export class Engine {
       redactor: this.redactor,
       notify,
       leases: new Leases(stores.leases, now, leaseMs),
+      background: new BackgroundTasks(),
       queues: new SessionQueues(),
       media: new LRUCache({ maxSize: MEDIA_CACHE_BYTES, sizeCalculation: (bytes) => bytes.length + 64 }),
     };
@@ -111,6 +113,7 @@ export class Engine {
   }
 
   async close(): Promise<void> {
+    await this.#services.background.close();
     await this.#services.queues.settled();
     this.closingNotices.flush(this.notify);
     await this.projections.close();

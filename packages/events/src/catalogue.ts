@@ -50,6 +50,19 @@ const pruned = z.strictObject({
   ...measured,
 });
 
+/** Provider-native state, which only its origin can read. */
+const state = z.strictObject({ origin: origin, items: z.array(json) }).optional();
+
+/** An earlier message in its own words. A long one is cut short in the middle. */
+const quoted = z.strictObject({
+  seq: seq,
+  text: z.string(),
+  injected: z.literal(true).optional(),
+  /** The start of the last thing that the model said before the next such message. */
+  reply: z.string().optional(),
+});
+export type Quoted = z.infer<typeof quoted>;
+
 const compacted = z.strictObject({
   /** The checkpoint covers all messages up to this seq: those before `fromSeq` through its predecessor. */
   throughSeq: seq,
@@ -62,14 +75,23 @@ const compacted = z.strictObject({
   summary: z.string(),
   /** The message that holds the summary of a client's own compaction. */
   summarySeq: seq.optional(),
-  /** Provider-native state, which only its origin can read. */
-  state: z.strictObject({ origin: origin, items: z.array(json) }).optional(),
+  state: state,
   /** Covered messages that stay verbatim, such as the current request. */
   keep: z.array(seq).optional(),
   /** Paths that the covered tool calls named, most recent last. */
   files: z.array(z.string()).optional(),
   /** The last covered calls, and any of unknown outcome, a line each. Like `files`, they come from events. */
   calls: z.array(z.string()).optional(),
+  /** What a message in `keep` is introduced with, in place of the usual words. */
+  labels: z.array(z.tuple([seq, z.string()])).optional(),
+  /** What the user said earlier, oldest first. */
+  quotes: z.array(quoted).optional(),
+  /** What earlier summaries noted as decided. It is copied, so that no later summary can wear it away. */
+  decisions: z.array(z.string()).optional(),
+  /** The last covered steps, a line each, where there is no summary. */
+  steps: z.array(z.string()).optional(),
+  /** Paths, identifiers and commands of the covered messages, each with a weight for how much it is in use. */
+  terms: z.array(z.tuple([z.string(), z.number()])).optional(),
   ...measured,
 });
 
@@ -217,6 +239,15 @@ export const PAYLOADS = {
     approved: z.boolean(),
     reason: z.string().optional(),
     via: via,
+  }),
+  /** A summary that was written beside the agent. It changes nothing until a checkpoint takes it. */
+  "summary.prepared": z.strictObject({
+    throughSeq: seq,
+    /** A hash of the seqs and versions of what it stands for. It is used only while those are the same. */
+    covers: digest,
+    reason: z.enum(["pressure", "price"]),
+    summary: z.string(),
+    state: state,
   }),
   "context.pruned": pruned,
   "context.compacted": compacted,

@@ -132,7 +132,9 @@ export type LearnedLimit = z.infer<typeof learnedLimit>;
 export const summaryRecipe = z.strictObject({
   throughSeq: seq,
   focus: z.string().optional(),
-  /** Absent when the provider is asked to compact natively. */
+  /** The request is the agent's prompt up to `throughSeq`, which is cached, and one more message. */
+  extension: z.strictObject({ maxTokens: count }).optional(),
+  /** The request holds the messages as text. With neither, the provider is asked to compact natively. */
   chunk: z
     .strictObject({
       /** The part of the covered messages' text that the request holds, as `[from, to)` in UTF-16 units. */

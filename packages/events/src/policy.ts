@@ -44,6 +44,14 @@ const settings = z.strictObject({
   tailTokens: count.optional(),
   /** The most that a summary may take. */
   summaryTokens: count.optional(),
+  /** What a checkpoint may spend on the user's earlier messages, word for word. */
+  userTokens: count.optional(),
+  /** The same for the decisions that earlier summaries noted. */
+  decisionTokens: count.optional(),
+  /** The same for the paths, identifiers and commands that are in use. */
+  termTokens: count.optional(),
+  /** What a prune or a checkpoint may spend on old results from which recent calls quote. */
+  inUseTokens: count.optional(),
   /** The summariser's own window, if it is smaller than the session's. */
   summaryWindow: z.int().positive().optional(),
 });

@@ -5,6 +5,7 @@ import type { Structure } from "./structure.ts";
 
 // These words are part of every request that holds them. Changing any needs a new RENDERER_VERSION.
 const MESSAGE = "[This message was erased.]";
+const SUMMARY = "[This summary was erased.]";
 const ERASED_CALL: CallPart = { type: "call", name: "erased", arguments: "{}" };
 /** The event id that a stand-in uses where its schema needs one and the erased event's structure has none. */
 export const NO_ID = "0".repeat(26);
@@ -39,13 +40,14 @@ const STAND_INS: { [T in EventType]: (structure: Structure<T>) => Payload<T> } =
   "tool.finished": (structure) => ({ ...structure, content: "[This result was erased.]" }),
   "approval.requested": (structure) => structure,
   "approval.resolved": (structure) => structure,
+  "summary.prepared": (structure) => ({ ...structure, covers: GENESIS_HASH, summary: SUMMARY }),
   "context.pruned": ({ items }) => ({
     items: items.map((item) => ({ ...item, eventId: NO_ID, sha256: GENESIS_HASH, bytes: 0 })),
   }),
   "context.compacted": (structure) => ({
     ...structure,
     sourceHash: GENESIS_HASH,
-    summary: "[This summary was erased.]",
+    summary: SUMMARY,
   }),
   "context.pinned": (structure) => structure,
   "context.excluded": (structure) => structure,

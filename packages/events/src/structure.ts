@@ -26,6 +26,7 @@ interface Structures {
   "tool.finished": Picked<"tool.finished", "call" | "outcome" | "reused" | "settled">;
   "approval.requested": Picked<"approval.requested", "call" | "via">;
   "approval.resolved": Picked<"approval.resolved", "call" | "approved" | "via">;
+  "summary.prepared": Picked<"summary.prepared", "throughSeq" | "reason">;
   "context.pruned": { items: Pick<Payload<"context.pruned">["items"][number], "seq" | "reason" | "keep">[] };
   "context.compacted": Picked<"context.compacted", "fromSeq" | "throughSeq" | "predecessor" | "reason" | "method">;
   "context.pinned": Picked<"context.pinned", "seq">;
@@ -78,6 +79,7 @@ const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => Structure<T> } =
   "tool.finished": ({ call, outcome, reused, settled }) => ({ call, outcome, reused, settled }),
   "approval.requested": ({ call, via }) => ({ call, via }),
   "approval.resolved": ({ call, approved, via }) => ({ call, approved, via }),
+  "summary.prepared": ({ throughSeq, reason }) => ({ throughSeq, reason }),
   "context.pruned": ({ items }) => ({ items: items.map(({ seq, reason, keep }) => ({ seq, reason, keep })) }),
   "context.compacted": ({ fromSeq, throughSeq, predecessor, reason, method }) => ({
     fromSeq,

@@ -42,9 +42,19 @@ export function withOutputCap(dialect: Dialect, params: JsonObject, tokens: numb
 export function summaryParams(dialect: Dialect, params: JsonObject, maxTokens: number, configured = ""): JsonObject {
   const api = apiOf(dialect);
   const model = typeof params.model === "string" ? params.model : configured;
+  return api.withOutputCap(api.plainParams(params, model), summaryCap(params, model, maxTokens));
+}
+
+/** An agent request's parameters, with room for a summary. Nothing else changes, because that could break the cache. */
+export function extensionParams(dialect: Dialect, params: JsonObject, maxTokens: number): JsonObject {
+  const cap = summaryCap(params, String(params.model), maxTokens);
+  return (outputCapOf(dialect, params) ?? Infinity) < cap ? withOutputCap(dialect, params, cap) : params;
+}
+
+function summaryCap(params: JsonObject, model: string, maxTokens: number): number {
   // A caller who sets an effort has a model that reasons, whatever its name.
   const reasons = reasonsUnasked(model) || (params.reasoning_effort ?? params.reasoning ?? "none") !== "none";
-  return api.withOutputCap(api.plainParams(params, model), maxTokens + (reasons ? REASONING_TOKENS : 0));
+  return maxTokens + (reasons ? REASONING_TOKENS : 0);
 }
 
 /** How to have the provider compact a conversation, where it can. */

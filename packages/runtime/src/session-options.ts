@@ -63,6 +63,7 @@ const planning = {
   signal,
   compact: callback(),
   policy: internal,
+  once: internal,
 };
 
 export const appendOptions = z.strictObject({

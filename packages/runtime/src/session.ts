@@ -373,7 +373,9 @@ export class Session {
   /** Bounds, prunes and compacts as far as it takes for the context to fit. */
   async fit<D extends Dialect>(options: PlanOptions<D> = {}): Promise<Fit> {
     checkOptions("session.fit", options, fitOptions);
-    return (await this.#long(() => this.#planner.fit(options))).fit;
+    const { fit, plan } = await this.#long(() => this.#planner.fit(options));
+    await this.#planner.summariseBeside(plan, options);
+    return fit;
   }
 
   /** Writes a checkpoint now, however full the context is. A dry run calls no summariser and records nothing. */

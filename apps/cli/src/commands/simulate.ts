@@ -1,9 +1,9 @@
 import type { TranscriptFormat } from "@runledger/runtime";
 import { type Command, InvalidArgumentError } from "commander";
 import { positive } from "../options.ts";
-import { counted, print, printJson, table, warn } from "../output.ts";
-import type { Simulation } from "../simulate/index.ts";
-import type { Common } from "../store.ts";
+import { counted, number, oneLine, print, printJson, table, warn } from "../output.ts";
+import type { Input, Simulation } from "../simulate/index.ts";
+import { type Common, withLedger } from "../store.ts";
 
 interface Flags extends Common {
   cacheReadPrice?: number;
@@ -13,6 +13,8 @@ interface Flags extends Common {
   from?: TranscriptFormat;
   salvage?: boolean;
   pauses?: boolean;
+  summariser: boolean;
+  session?: string[];
 }
 
 function multiple(text: string): number {
@@ -25,56 +27,73 @@ export function addSimulate(program: Command): void {
     .command("simulate")
     .summary("compare what each policy would cost on a transcript")
     .description(
-      "Replay transcripts through the planner under each policy, and price the requests under a prompt cache. " +
-        "This is a price model, not a bill or a measure of task success. It calls no model and opens no store.",
+      "Replay transcripts under each policy and its rivals, at the sizes, prices and pauses that their usage records. " +
+        "This is a price model, not a bill or a measure of task success. It calls no model and records nothing.",
     )
-    .argument("<file...>", "transcripts or exports, which are pooled, or - for standard input")
+    .argument("[file...]", "transcripts or exports, which are pooled, or - for standard input")
     .requiredOption("--window <tokens>", "the model's window", positive)
+    .option("--session <id>", "a session of the store, with its threads. It may be repeated", collect)
     .option("--from <format>", "pi, claude-code, codex or a dialect, in place of detection")
     .option("--salvage", "leave out damaged records instead of refusing the file")
-    .option("--pauses", "let the cache expire in the pauses that the transcript recorded")
-    .option(
-      "--cache-read-price <multiple>",
-      "the price of a cached token, over that of plain input (default: 0.1)",
-      multiple,
-    )
-    .option("--cache-write-price <multiple>", "the same for a token written to the cache (default: 1.25)", multiple)
-    .option("--output-price <multiple>", "the same for a token of a summary (default: 5)", multiple)
+    .option("--pauses", "let the cache expire in the pauses that the transcript recorded (the default)")
+    .option("--no-pauses", "never let the cache expire")
+    .option("--no-summariser", "give the policies no model to write summaries")
+    .option("--cache-read-price <multiple>", "the price of a cached token, over that of plain input", multiple)
+    .option("--cache-write-price <multiple>", "the same for a token written to the cache", multiple)
+    .option("--output-price <multiple>", "the same for a token of a summary", multiple)
     .action((files: string[], _: unknown, command: Command) => run(files, command.optsWithGlobals<Flags>()));
+}
+
+function collect(id: string, earlier: string[] = []): string[] {
+  return [...earlier, id];
 }
 
 async function run(files: string[], flags: Flags): Promise<void> {
   const { simulate } = await import("../simulate/index.ts");
-  const { window, from, salvage, pauses } = flags;
-  const simulation = await simulate(
-    files.map((file) => (file === "-" ? process.stdin : file)),
-    {
-      window,
-      from,
-      salvage,
-      pauses,
-      prices: { cacheRead: flags.cacheReadPrice, cacheWrite: flags.cacheWritePrice, output: flags.outputPrice },
-      onWarning: (message) => warn(`warning: ${message}`),
-    },
-  );
+  const { window, from, salvage, pauses, summariser, session: ids } = flags;
+  const prices = { cacheRead: flags.cacheReadPrice, cacheWrite: flags.cacheWritePrice, output: flags.outputPrice };
+  const onWarning = (message: string): void => warn(`warning: ${message}`);
+  const options = { window, from, salvage, pauses, summariser, prices, onWarning };
+  const inputs: Input[] = files.map((file) => (file === "-" ? { name: "standard input", bytes: process.stdin } : file));
+  const simulation = !ids
+    ? await simulate(inputs, options)
+    : await withLedger(flags, async (ledger) => {
+        for (const id of ids) {
+          const session = await ledger.session(id, { create: false });
+          const threads = await Promise.all((await session.threads()).map((name) => session.thread(name)));
+          for (const { id: name } of [session, ...threads]) inputs.push({ name, bytes: ledger.export(name) });
+        }
+        return simulate(inputs, options);
+      });
   await (flags.json ? printJson(simulation) : print(describe(simulation)));
 }
 
-function describe({ window, prices, pauses, termsUsed, policies }: Simulation): string[] {
-  const rows = policies.map(({ policy, cost, inView, requests, cacheBreaks, summaries }) => [
-    policy,
-    cost.toFixed(2),
-    (inView === null ? "-" : `${(inView * 100).toFixed(1)}%`).padStart("IN VIEW".length),
-    requests,
-    cacheBreaks,
-    summaries,
-  ]);
+function describe({ window, prices, pauses, recorded, policies, sessions }: Simulation): string[] {
+  const isPooled = sessions.length > 1;
+  const heads = ["COST", ...(isPooled ? ["WORST"] : []), "RE-READS", "IN VIEW"];
+  const rows = policies.map(({ policy, cost, worst, rereads, inView, requests, cacheBreaks, summaries, waits }) => {
+    const figures = [
+      cost.toFixed(2),
+      ...(isPooled ? [worst.cost.toFixed(2)] : []),
+      ((100 * rereads) / requests).toFixed(1),
+      inView === null ? "-" : `${(inView * 100).toFixed(1)}%`,
+    ];
+    const padded = figures.map((figure, at) => figure.padStart(heads[at]?.length ?? 0));
+    return [policy, ...padded, requests, cacheBreaks, summaries, waits];
+  });
+  const worst = policies.find(({ policy }) => policy === "balanced")?.worst.session ?? "";
+  const error = Math.round((recorded.simulated / recorded.billed - 1) * 1000) / 10;
   return [
-    ...table([["POLICY", "COST", "IN VIEW", "REQUESTS", "CACHE BREAKS", "SUMMARIES"], ...rows]),
+    ...table([["POLICY", ...heads, "REQUESTS", "CACHE BREAKS", "SUMMARIES", "WAITS"], ...rows]),
     "",
     "This is a price model, not a bill or a measure of task success.",
+    "Cost is against the baseline, which only summarises when full. Re-reads are for each 100 requests.",
+    "Masking and collapsing are rivals, not policies of runledger.",
+    ...(isPooled ? [`Worst is the dearest of ${sessions.length} sessions. For balanced it is ${oneLine(worst)}.`] : []),
     `The window is ${counted(window, "token")}, and the cache ${pauses ? "expires in long pauses" : "never expires"}.`,
-    `Cost is against the baseline, which only summarises when full, with cache reads at ${prices.cacheRead}, writes at ${prices.cacheWrite} and output at ${prices.output} times plain input.`,
-    `In view is the share of ${counted(termsUsed, "term")}, used again in tool calls, that the prompt still held.`,
+    `Cache reads cost ${prices.cacheRead}, writes ${prices.cacheWrite} and output ${prices.output} times plain input${isPooled ? ", on average" : ""}.`,
+    recorded.billed > 0
+      ? `Replayed as recorded, input costs ${number(recorded.simulated)} plain tokens, against a bill of ${number(recorded.billed)} (${error > 0 ? "+" : ""}${error}%).`
+      : "No usage is recorded, so sizes are guessed from the text, and the model cannot be checked against a bill.",
   ];
 }

@@ -1,96 +1,158 @@
-import type { Summariser } from "@runledger/agent";
-import type { NewEvent, PolicySettings, Prices } from "@runledger/events";
-import { capabilitiesOf } from "@runledger/formats";
-import type { Receipt } from "@runledger/ledger";
-import { withScratch } from "@runledger/runtime/in-memory";
-import { Bill, BYTES_PER_TOKEN, type Totals } from "./bill.ts";
-import type { Line, Script } from "./script.ts";
+import { partsOf, type RuntimeEvent } from "@runledger/events";
+import { holdsInstructions } from "@runledger/formats";
+import { Bill, type Totals } from "./bill.ts";
+import type { Prompts } from "./prompts.ts";
+import { ScratchSession } from "./scratch.ts";
+import { isAnswer } from "./script.ts";
+import { type Piece, type Sizes, tokensOf } from "./sizes.ts";
+import type { Tariff } from "./tariff.ts";
 
-export interface Conditions {
+export interface Recording {
+  events: readonly RuntimeEvent[];
+  sizes: Sizes;
+  tariff: Tariff;
+}
+
+/** One replay's session and bill. */
+export interface Run extends Recording {
+  session: ScratchSession;
+  bill: Bill;
   window: number;
-  prices: Prices;
-  /** Whether time passes as the transcript recorded it. Otherwise none does, and the cache never expires. */
-  pauses: boolean;
 }
 
-const SUMMARY_TOKENS = 1500;
-/** For a transcript that does not record its system prompt and tools. */
-const SYSTEM_TOKENS = 3000;
-const CACHE_LIFETIME_MS = 5 * 60_000;
-const START_MS = Date.UTC(2000, 0);
-
-/** Text of that size which holds nothing that an agent could use. */
-function filler(tokens: number): string {
-  return "notes ".repeat(Math.floor((tokens * BYTES_PER_TOKEN) / "notes ".length));
+/** A way to manage a context. */
+export interface Strategy {
+  prompts: Prompts;
+  /** Makes its changes, and gives the prompt of the next request. */
+  next(): Promise<Piece[]>;
+  /** Told once that request has been sent. */
+  sent?(): Promise<void>;
 }
 
-/** Replays the script in a real session under `policy`, and adds the cost of its requests to `totals`. */
-export function replay(script: Script, policy: PolicySettings, conditions: Conditions, totals: Totals): Promise<void> {
-  const { lines, dialect, model } = script;
-  const { window, prices, pauses } = conditions;
-  const { cacheLifetimeMs = CACHE_LIFETIME_MS } = capabilitiesOf(dialect, model);
-  const bill = new Bill(totals, prices);
-  const summariser: Summariser = ({ instructions, text, maxTokens }) => {
-    const summary = filler(Math.min(SUMMARY_TOKENS, maxTokens));
-    bill.summary(instructions + text, summary);
-    return summary;
+/** A re-read is a call of this size, and a page from each of up to three messages. */
+const [CALL_TOKENS, PAGE_TOKENS, MAX_PAGES] = [60, 4000, 3];
+export const SUMMARY_TOKENS = 1500;
+
+/** Replays a transcript's conversation under a strategy. Without `pauses` the cache never expires. */
+export async function replay(
+  recording: Recording,
+  strategyFor: (run: Run) => Strategy,
+  { window, pauses }: { window: number; pauses: boolean },
+): Promise<Totals> {
+  const { sizes } = recording;
+  const tariff = pauses ? recording.tariff : { ...recording.tariff, cacheLifetimeMs: Number.MAX_SAFE_INTEGER };
+  const run: Run = { ...recording, tariff, window, session: new ScratchSession(), bill: new Bill(tariff.prices) };
+  const { session, bill } = run;
+  const strategy = strategyFor(run);
+  /** The last message that held each term. */
+  const sources = new Map<string, Piece>();
+  let askedAt = -Infinity;
+  const ask = async (): Promise<{ inputTokens: number; outputTokens: number }> => {
+    const prompt = await strategy.next();
+    bill.request(prompt, session.time - askedAt > tariff.cacheLifetimeMs);
+    askedAt = session.time;
+    await strategy.sent?.();
+    return { inputTokens: Math.round(tokensOf(prompt)), outputTokens: 0 };
   };
-  let [now, askedAt] = [START_MS, START_MS];
 
-  return withScratch(
-    async (ledger) => {
-      const settings = { window, model, system: filler(SYSTEM_TOKENS), policy: { ...policy, prices } };
-      const session = await ledger.session("replay", { ...settings, summariser });
-      const places = new Places();
-      for (const line of lines) {
-        let event = places.moved(line.event);
-        // Some transcripts' times go backwards.
-        if (pauses) now = Math.max(now, line.time ?? now);
-        if (event?.type === "model.responded") {
-          const { body, actions } = await session.context(dialect, { hideCredentials: true });
-          const inputTokens = bill.request(body, line.used, now - askedAt > cacheLifetimeMs);
-          totals.summaries += actions.filter(({ type }) => type === "compact").length;
-          event = { ...event, payload: { ...event.payload, usage: { inputTokens, outputTokens: 0 } } };
-          askedAt = now;
-        }
-        if (event) places.add(line, (await session.append([event])).events[0]);
+  for (const event of conversationOf(recording.events)) {
+    const message = sizes.messages.get(event.id);
+    session.time = event.time;
+    if (isAnswer(event)) {
+      let usage = await ask();
+      const needed = message?.used.filter((term) => sources.has(term)) ?? [];
+      const missing = needed.filter((term) => !bill.holds(term));
+      bill.totals.requests++;
+      bill.totals.used += needed.length;
+      bill.totals.inView += needed.length - missing.length;
+      if (missing.length > 0) {
+        await readAgain(run, strategy.prompts, usage, pagesFor(missing, sources));
+        usage = await ask();
       }
-    },
-    () => now,
-  );
+      await session.replay({ ...event, payload: { ...event.payload, usage } });
+    } else await session.replay(event);
+    for (const term of message?.terms ?? []) if (message) sources.set(term, message);
+  }
+  return bill.totals;
 }
 
-/** Maps the script's seqs and ids to the replay's, which differ because the replay adds prunes and checkpoints. */
-class Places {
-  readonly #seqs = new Map<number, number>();
-  readonly #ids = new Map<string, string>();
-
-  add({ seq, id }: Line, receipt: Receipt | undefined): void {
-    if (!receipt) return;
-    this.#seqs.set(seq, receipt.seq);
-    this.#ids.set(id, receipt.id);
-  }
-
-  /** The event with its references mapped, or `undefined` if it refers to an event that was left out. */
-  moved(event: NewEvent): NewEvent | undefined {
+/** The conversation as it would have gone had nothing been pruned or summarised. */
+function conversationOf(events: readonly RuntimeEvent[]): RuntimeEvent[] {
+  // A client's own compaction is recorded as revisions, in one batch with its checkpoint.
+  const compactions = new Set(
+    events.flatMap(({ type, payload, batchEnd }) =>
+      type === "context.compacted" && payload.method === "client" ? [batchEnd] : [],
+    ),
+  );
+  const opening = events.find(isAnswer)?.seq ?? 0;
+  return events.flatMap((event): RuntimeEvent[] => {
     switch (event.type) {
-      case "tool.finished": {
-        const { call } = event.payload;
-        const eventId = call && this.#ids.get(call.eventId);
-        return { ...event, payload: { ...event.payload, call: call && eventId ? { ...call, eventId } : null } };
+      case "user.message":
+      case "system.message": {
+        // A log does not mark the instructions that its harness sends with every request.
+        const lasts = event.seq < opening && (event.type === "system.message" || isInstructions(event));
+        return [lasts ? { ...event, payload: { ...event.payload, lasting: true } } : event];
       }
-      case "context.rewound": {
-        const [, toSeq = 1] = [...this.#seqs].findLast(([seq]) => seq <= event.payload.toSeq) ?? [];
-        return { ...event, payload: { toSeq } };
-      }
+      case "model.responded":
+        return isAnswer(event) && event.payload.content.length > 0 ? [event] : [];
+      case "message.revised":
+      case "context.revised":
+        return compactions.has(event.batchEnd) ? [] : [event];
+      case "session.configured":
+      case "tool.finished":
       case "context.pinned":
       case "context.excluded":
-      case "context.reverted": {
-        const seq = this.#seqs.get(event.payload.seq);
-        return seq === undefined ? undefined : { ...event, payload: { seq } };
-      }
+      case "context.rewound":
+      case "context.reverted":
+        return [event];
       default:
-        return event;
+        return [];
     }
+  });
+}
+
+function isInstructions({ payload }: RuntimeEvent & { type: "user.message" }): boolean {
+  return holdsInstructions(partsOf(payload.content).filter((part) => part.type === "text"));
+}
+
+/** The start of each message that holds most of the missing terms, together with those terms. */
+function pagesFor(missing: readonly string[], sources: ReadonlyMap<string, Piece>): Piece[] {
+  const wanted = new Map<Piece, string[]>();
+  for (const term of missing) {
+    const source = sources.get(term);
+    if (source) wanted.set(source, [...(wanted.get(source) ?? []), term]);
   }
+  return [...wanted]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .slice(0, MAX_PAGES)
+    .map(([{ tokens, terms }, sought]) => ({
+      tokens: Math.min(tokens, PAGE_TOKENS),
+      terms: [...new Set([...terms.slice(0, Math.ceil((terms.length * PAGE_TOKENS) / tokens)), ...sought])],
+    }));
+}
+
+/** Adds a step that reads the pages, as the answer to the request that had this `usage`. */
+async function readAgain(
+  { session, bill, sizes }: Run,
+  prompts: Prompts,
+  usage: { inputTokens: number; outputTokens: number },
+  pages: readonly Piece[],
+): Promise<void> {
+  const content = pages.map(() => ({ type: "call", name: "Read", arguments: "{}" }) as const);
+  const step = await session.add({ type: "model.responded", payload: { content, usage } });
+  prompts.added.set(step.id, { tokens: CALL_TOKENS, terms: [] });
+  for (const [index, page] of pages.entries()) {
+    const terms = page.terms.join("\n");
+    const text = `${terms}\n${filler((page.tokens - prompts.text(terms).tokens) / sizes.density)}`;
+    const payload = { call: { eventId: step.id, index }, outcome: "ok", content: text } as const;
+    prompts.added.set((await session.add({ type: "tool.finished", payload })).id, page);
+  }
+  bill.plain(0, CALL_TOKENS);
+  bill.totals.rereads++;
+}
+
+/** Text that is estimated at about this many tokens, and holds nothing that an agent could use. */
+export function filler(tokens: number, label = 0): string {
+  const lines = Math.max(0, Math.round(tokens / 10));
+  return Array.from({ length: lines }, (_, line) => `in a set of ${label % 1000} ${line % 1000} a`).join("\n");
 }

@@ -10,7 +10,7 @@ import { EventList, type Selection } from "./list.tsx";
 
 const GROUPS: Record<string, RuntimeEvent["type"][]> = {
   Messages: ["user.message", "system.message", "model.responded", "message.revised"],
-  Requests: ["history.sent", "model.requested", "model.failed"],
+  Requests: ["history.sent", "model.requested", "model.failed", "summary.prepared"],
   Tools: ["tool.started", "tool.finished", "approval.requested", "approval.resolved"],
   "Context changes": [
     "context.pruned",

@@ -49,6 +49,8 @@ export function previewOf(event: RawEvent, tool?: string): string {
       return `${event.payload.purpose}, ${event.payload.dialect}, ${counted(event.payload.tokens, "token")}`;
     case "model.failed":
       return `${event.payload.kind}: ${event.payload.message}`;
+    case "summary.prepared":
+      return `through ${event.payload.throughSeq}: ${event.payload.summary}`;
     case "context.pruned":
       return prunePreview(event.payload.items);
     case "context.compacted":

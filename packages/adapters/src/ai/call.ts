@@ -17,7 +17,7 @@ export interface Call {
   given: GivenCalls;
 }
 
-/** Runs a call through the session. `ask` sends the agent's requests; summaries are never streamed. */
+/** Runs a call through the session. `ask` sends the agent's requests. A summary is streamed if they are. */
 export async function run(
   { session, model, params, options, given }: Call,
   ask: (request: CallOptions) => PromiseLike<unknown>,
@@ -26,7 +26,8 @@ export async function run(
   const { exchange, optionsFor } = requestOf(params, model);
   const send = (body: Bodies["ai-sdk"], info: SendInfo): PromiseLike<unknown> => {
     const request = optionsFor(body, info);
-    return info.purpose === "summary" ? model.doGenerate(request) : ask(request);
+    if (info.purpose === "agent") return ask(request);
+    return listeners.onEvent ? model.doStream(request).then(({ stream }) => stream) : model.doGenerate(request);
   };
   let isFitted = true;
   const sendUnfitted: typeof send = (body, info) => {

@@ -35,7 +35,7 @@ export function requestOf(given: CallOptions, model: Model): Request {
       const unrecorded = Object.entries(options).filter(([name]) => !Object.hasOwn(originals.json, name));
       const hasHeaders = headers || Object.keys(info.headers).length > 0;
       return {
-        ...(info.purpose === "agent" && Object.fromEntries(unrecorded)),
+        ...((info.purpose === "agent" || info.extendsPrompt) && Object.fromEntries(unrecorded)),
         ...Object.fromEntries(Object.entries(params).map(([name, value]) => [name, restored(value)])),
         // The tools that the ledger adds are already in the SDK's form.
         ...(Array.isArray(tools) && { tools: tools.map(restored) as CallOptions["tools"] }),

@@ -37,29 +37,31 @@ export class Upstream {
 
   async send(body: object, info: SendInfo): Promise<unknown> {
     const { init, form } = this.#incoming;
-    if (info.purpose === "agent") this.reply = undefined;
+    // A summary may be under way beside the agent's request, and is no reply to the caller.
+    const note = (reply?: Reply): void => {
+      if (info.purpose === "agent") this.reply = reply;
+    };
+    note();
     // A fetch of the caller's own may expect the text that its client gives it.
     const takesBytes = this.#fetch === globalThis.fetch || Buffer.isBuffer(init.body);
-    const response = await this.#fetch.call(undefined, this.#url(info), {
+    const response = await this.#fetch.call(undefined, this.#url(), {
       ...init,
       method: "POST",
       headers: this.#headers(info),
       body: takesBytes ? bodyBytes(body) : bodyBytes(body).toString(),
       signal: info.signal,
     });
-    if (info.purpose !== "agent") return response;
-
     const reply = { status: response.status, statusText: response.statusText, headers: fresh(response.headers) };
     const type = reply.headers.get("content-type") ?? "";
     // The official clients read a stream that they asked for whatever its label, and some servers give none.
     const unlabelled = form !== "whole" && !/event-stream|json|html/.test(type);
     if (response.ok && response.body && (unlabelled || type.includes(EVENTS))) {
-      this.reply = reply;
+      note(reply);
       if (unlabelled) reply.headers.set("content-type", EVENTS);
       return new Response(response.body, reply);
     }
     const text = await readAnswer(response);
-    this.reply = { ...reply, text };
+    note({ ...reply, text });
     if (!response.ok) return new Response(text || null, reply);
     return parseAnswerText(text);
   }
@@ -74,14 +76,10 @@ export class Upstream {
     return [new Response(ours, reply), new Response(theirs, reply)];
   }
 
-  #url({ purpose }: SendInfo): string {
+  #url(): string {
     const { url, dialect, form } = this.#incoming;
-    if (dialect !== "gemini" || form === "whole") return url.href;
     const routed = new URL(url);
-    if (purpose === "summary") {
-      routed.pathname = url.pathname.replace(/:streamGenerateContent$/, ":generateContent");
-      routed.searchParams.delete("alt");
-    } else if (form === "array") routed.searchParams.set("alt", "sse");
+    if (dialect === "gemini" && form === "array") routed.searchParams.set("alt", "sse");
     return routed.href;
   }
 

@@ -86,16 +86,16 @@ async function exchange(
       (key) => typeof key === "string",
     ),
     async send(body, info) {
-      const isSummary = info.purpose === "summary";
+      const done = info.purpose === "agent" ? keep : (): void => undefined;
       const streamEnd = new StreamEnd(upstream.model);
       // A model that is set to `streaming` streams even when it is invoked.
-      const streams = (!isSummary && (show || showEvent)) || field(upstream.model, "streaming") === true;
+      const streams = show || showEvent || field(upstream.model, "streaming") === true;
       const sent = request(upstream, objectOf(body), history, info, streams ? streamEnd : undefined);
-      if (show && !isSummary) return streamOfChunks(streamEnd, await sent.stream(), keep);
-      if (showEvent && !isSummary) return streamOfEvents(streamEnd, sent.invoke, keep);
+      if (show) return streamOfChunks(streamEnd, await sent.stream(), done);
+      if (showEvent) return streamOfEvents(streamEnd, sent.invoke, done);
       const message = await sent.invoke();
       streamEnd.check(message);
-      if (!isSummary) keep(message);
+      done(message);
       return recordAnswer(message);
     },
     onEvent: (show || showEvent) && hear,

@@ -100,14 +100,14 @@ export function request(
   upstream: Upstream,
   body: JsonObject,
   history: History,
-  { purpose, signal, headers }: SendInfo,
+  { purpose, extendsPrompt, signal, headers }: SendInfo,
   streamEnd?: StreamEnd,
 ): {
   invoke(...callbacks: BaseCallbackHandler[]): Promise<AIMessageChunk>;
   stream(): Promise<AsyncIterable<AIMessageChunk>>;
 } {
   const { model, tools, settings } = upstream;
-  const isSummary = purpose === "summary";
+  const isSummary = purpose === "summary" && !extendsPrompt;
   const copy = adjusted(model, body, isSummary);
   const own = streamEnd?.watching(copy) ?? copy;
   const all = [...(tools ?? []), ...addedTools(body)];

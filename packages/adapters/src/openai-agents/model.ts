@@ -61,7 +61,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
       mayGuard: tools.length + handoffs.length === 0,
       secrets: [...backend.secrets, ...secrets],
       signal: request.signal,
-      send: (body, info) => send(model, backend, wire.fitted(body, info), streaming && info.purpose === "agent"),
+      send: (body, info) => send(model, backend, wire.fitted(body, info), streaming !== undefined),
       sendUnfitted(_body, { signal }) {
         isUnfitted = true;
         return send(model, backend, { ...request, signal }, streaming !== undefined);

@@ -51,9 +51,9 @@ export class WireRequest {
   }
 
   /** The request that the wrapped model gets. Only what the ledger has changed or made is converted back. */
-  fitted(given: object, { purpose, headers, signal }: SendInfo): ModelRequest {
+  fitted(given: object, { purpose, extendsPrompt, headers, signal }: SendInfo): ModelRequest {
     const request = this.#request;
-    const isSummary = purpose === "summary";
+    const isSummary = purpose === "summary" && !extendsPrompt;
     const sent = isSummary && this.#backend.api === "chat" ? withoutChatOnly(objectOf(given)) : objectOf(given);
     const { instructions, input } = sent;
     const settings = changedSettings(request, this.body, sent, this.#backend);

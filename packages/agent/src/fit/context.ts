@@ -15,6 +15,7 @@ import { unfitEvent } from "../recover/failures.ts";
 import { cappedParams, wasRefused } from "../recover/learned-limits.ts";
 import { adoptPrompt } from "../settings/prompt-in-params.ts";
 import { interrupted, type NamedCall } from "../tools/outcome.ts";
+import type { Extension } from "./extension.ts";
 import type { FitOptions, Plan, Planner, PlanOptions } from "./planner.ts";
 import { renderView, requestEvent, viewFor } from "./render.ts";
 import { resolveTarget, type Target, type TargetOptions } from "./target.ts";
@@ -33,6 +34,7 @@ export interface Composed {
   body: object;
   text: string;
   caller: CallerRecipe;
+  extension: Extension;
 }
 
 export interface RequestOptions extends FitOptions {
@@ -164,7 +166,9 @@ async function withRendered<D extends Dialect, T>(
       experiment: experimentOf(options, fitted),
     };
     const recipe = (): NewEvent<"model.requested"> => requestEvent(target, composed?.text ?? body, facts);
-    return use(context, { ...fitted, target }, recipe, context.body === body ? composed?.text : undefined);
+    const used = await use(context, { ...fitted, target }, recipe, context.body === body ? composed?.text : undefined);
+    await planner.summariseBeside(fitted, options, composed?.extension);
+    return used;
   }, MAX_RENDERS);
 }
 

@@ -1,5 +1,6 @@
 import {
   aheadOrder,
+  besideOrder,
   budgetOf,
   draftCheckpoint,
   entryOf,
@@ -16,8 +17,9 @@ import {
   settingsOf,
   withholding,
   writeCheckpoint,
+  writeSummary,
 } from "@runledger/context";
-import { checkSettings, perSession, type SessionWriter } from "@runledger/engine";
+import { checkSettings, perSession, type SessionWriter, untilAborted } from "@runledger/engine";
 import {
   type Dialect,
   Lock,
@@ -36,6 +38,8 @@ import { eventsIn, type Receipt } from "@runledger/ledger";
 import { isDecision, modelRecord, type Transcript } from "@runledger/projections";
 import { withLearned } from "../recover/learned-limits.ts";
 import type { Model } from "../send/send.ts";
+import { summariseBeside, summaryUnderWay } from "./beside.ts";
+import { type Extension, ownExtension } from "./extension.ts";
 import { abandonNative } from "./provider-state.ts";
 import { viewFor } from "./render.ts";
 import { type Summariser, type SummaryOptions, summaryJob } from "./summaries.ts";
@@ -50,6 +54,8 @@ export interface PlanOptions<D extends Dialect = Dialect>
   dialect?: D;
   /** @internal A policy for this call alone, so that it can be tried before the session takes it. */
   policy?: Policy;
+  /** @internal The process is about to end, so it begins no summary that nothing needs yet. */
+  once?: boolean;
 }
 
 export interface FitOptions extends PlanOptions {
@@ -74,11 +80,6 @@ const MAX_REFENCES = 8;
 
 /** Two fits at once would both pay for a summary, and one would then be thrown away. */
 const fitLock = perSession(() => new Lock());
-
-/** A summary that is only meant to save money is not worth waiting for a rate limit. */
-function withoutWaits(options: PlanOptions): PlanOptions {
-  return { ...options, retry: { ...options.retry, maxDelayMs: 0 } };
-}
 
 /** Runs the context planner against one session. */
 export class Planner {
@@ -107,13 +108,24 @@ export class Planner {
       if (options.policy !== undefined) checkSettings({ policy: options.policy });
       const { fit: result, input } = options.trial
         ? await fit(await this.#tentativePort(options), () => undefined)
-        : await fit(this.#port(options), (each, optional) =>
-            this.#job(each, optional ? withoutWaits(options) : options),
-          );
+        : await fit(this.#port(options), (each) => this.#job(each, options));
       if (result.reason) this.#writer.noticeOnce("info", result.reason, `Nothing was pruned: ${result.reason}.`);
       return { fit: result, plan: input };
     };
     return this.#lock.run(() => fitLock(this.#writer.log).run(work));
+  }
+
+  /** Begins the summary that will soon pay or be needed, if any, and does not wait for it. */
+  async summariseBeside(plan: Plan, options: FitOptions, extension?: Extension): Promise<void> {
+    const writer = this.#writer;
+    const isOwnModel = this.#summariser === undefined && options.send !== undefined;
+    if (!(isOwnModel || this.#summariser) || options.trial || options.once || summaryUnderWay(writer.log)) return;
+    // A provider that can compact in its own way is asked to.
+    const extend = isOwnModel && !options.compact ? ownExtension(writer, plan, extension) : undefined;
+    const order = await besideOrder(plan, writer.events.now(), extend !== undefined);
+    // It is not worth adding to the load of a provider that throttles.
+    const retry = { ...options.retry, maxDelayMs: 0 };
+    if (order) summariseBeside(writer, plan, order, (signal) => this.#job(plan, { ...options, retry, signal }, extend));
   }
 
   compact(options: PlanOptions & { dryRun?: boolean }): Promise<Compaction> {
@@ -144,8 +156,10 @@ export class Planner {
     if (!order) return undefined;
     return async () => {
       const port = this.#port({});
-      const payload = await draftCheckpoint(port, plan, order, this.#job(plan, options));
-      if (payload.method !== "summary") return "failed";
+      const job = this.#job(plan, options);
+      const written = job && (await writeSummary(plan, order, job));
+      if (!written) return "failed";
+      const payload = await draftCheckpoint(port, plan, order, written);
       // Steps may have pruned meanwhile. A prune cannot invalidate a checkpoint, so the fence moves past it.
       let fence: number | undefined = plan.activity.changeSeq;
       for (let tries = 0; fence !== undefined && tries < MAX_REFENCES; tries++) {
@@ -235,6 +249,10 @@ export class Planner {
         return appended?.events[0];
       },
       abandonNative: (reason) => abandonNative(writer, reason),
+      summaryUnderWay() {
+        const underWay = summaryUnderWay(writer.log);
+        return underWay && (() => untilAborted(underWay, options.signal));
+      },
       hashAt: (seq) => writer.log.hashAt(seq),
       now: writer.events.now,
     };
@@ -258,9 +276,11 @@ export class Planner {
     return bound;
   }
 
-  #job({ target }: Plan, options: PlanOptions): SummaryJob | undefined {
+  #job({ target }: Plan, options: PlanOptions, extension?: Extension): SummaryJob | undefined {
     const { send, compact } = options;
-    const summariser = this.#summariser ?? (send && { dialect: target.dialect, params: target.params, send, compact });
-    return summariser ? summaryJob(this.#writer, summariser, target, options) : undefined;
+    const own = send && { dialect: target.dialect, params: target.params, send, compact };
+    const summariser = this.#summariser ?? own;
+    if (!summariser) return undefined;
+    return summaryJob(this.#writer, summariser, target, options, summariser === own ? { extension } : undefined);
   }
 }

@@ -54,7 +54,8 @@ export async function renderSummary(
 ): Promise<{ body: object; headers?: Record<string, string> }> {
   const prompt = await summaryPrompt(view, recipe, { ...rendering, version: rendering.renderer });
   const body = await renderPrompt(reader, view, prompt, rendering);
-  return (!recipe.chunk && nativeCompaction(rendering.dialect)?.request(body, recipe.focus)) || { body };
+  const isNative = !recipe.chunk && !recipe.extension;
+  return (isNative && nativeCompaction(rendering.dialect)?.request(body, recipe.focus)) || { body };
 }
 
 /** The media that a view shows, each with the seq of the event that holds it. */

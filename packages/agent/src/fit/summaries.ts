@@ -5,6 +5,7 @@ import { classifyError, nativeCompaction } from "@runledger/formats";
 import { type RetryOptions, retryOf } from "../recover/retry.ts";
 import type { Model } from "../send/send.ts";
 import { SummaryModel } from "../send/summary-model.ts";
+import type { Extension } from "./extension.ts";
 import { canRead, resolveTarget, type Target } from "./target.ts";
 
 /** Any function, or a model. If it fails or answers badly it is asked again, and then the checkpoint is written without it. */
@@ -22,12 +23,16 @@ export interface SummaryOptions {
   signal?: AbortSignal;
 }
 
-/** Puts a summariser to work for the context of `target`, recording each request to a model and each failure. */
+/**
+ * Puts a summariser to work for the context of `target`, recording each request to a model and each failure. `own` is
+ * given if the summariser is the agent's own model.
+ */
 export function summaryJob(
   writer: SessionWriter,
   summariser: Summariser,
   target: Target,
   { focus, retry, signal }: SummaryOptions,
+  own?: { extension?: Extension },
 ): SummaryJob {
   const refused = async (problem: string): Promise<void> => {
     const message = writer.credentials.scrub(problem);
@@ -42,7 +47,8 @@ export function summaryJob(
 
   const bounds = retryOf(retry);
   const { dialect, origin } = resolveTarget({}, summariser);
-  const model = (): SummaryModel => new SummaryModel(writer, summariser, bounds, signal);
+  const model = (): SummaryModel => new SummaryModel(writer, summariser, bounds, signal, own && target);
+  const extension = own?.extension;
   // Native compaction is of use only if the agent's own model can read the result.
   const native =
     summariser.compact &&
@@ -58,6 +64,7 @@ export function summaryJob(
   return {
     ...common,
     summarise: async (...asked) => redacted(await model().summarise(...asked)),
+    extend: extension && (async (...asked) => redacted(await model().extend(extension, ...asked))),
     compactNatively: native ? compactNatively : undefined,
   };
 }

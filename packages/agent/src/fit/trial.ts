@@ -59,6 +59,8 @@ export function tentativePort<S extends PlanInput>(
   const impossible = (): RunledgerError => new RunledgerError("nothing_to_compact", "No smaller context can be tried.");
   return {
     ...port,
+    isTentative: true,
+    summaryUnderWay: undefined,
     planInput: async () => planWith([...edits]),
     async change(event) {
       // A second checkpoint would have to name the first, which has no id yet.

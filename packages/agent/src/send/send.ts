@@ -4,6 +4,8 @@ import type { Bodies } from "@runledger/formats";
 /** Comes with each request. It has the shape of the official clients' request options, so it can be passed on. */
 export interface SendInfo {
   purpose: "agent" | "summary";
+  /** The summary request is the agent's last prompt and one more message, so it needs the same tools and settings. */
+  extendsPrompt?: true;
   /** Headers that the request needs, such as a beta flag, and `runledger-purpose` on a summary request. */
   headers: Record<string, string>;
   signal?: AbortSignal;

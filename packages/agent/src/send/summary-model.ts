@@ -1,6 +1,7 @@
-import type { Answer, NativeSummary, PlanInput, SummaryRequest } from "@runledger/context";
+import { type Answer, type NativeSummary, type PlanInput, type SummaryRequest, viewThrough } from "@runledger/context";
 import { type SessionWriter, untilAborted } from "@runledger/engine";
 import {
+  callsOf,
   type Dialect,
   type JsonObject,
   type NewEvent,
@@ -8,8 +9,17 @@ import {
   type SummaryRecipe,
   spokenText,
 } from "@runledger/events";
-import { blameOf, classifyError, headersFor, nativeCompaction, summaryParams } from "@runledger/formats";
+import {
+  blameOf,
+  classifyError,
+  extensionParams,
+  headersFor,
+  nativeCompaction,
+  noteBodyText,
+  summaryParams,
+} from "@runledger/formats";
 import { modelRecord } from "@runledger/projections";
+import type { Extension } from "../fit/extension.ts";
 import { renderSummary, requestEvent } from "../fit/render.ts";
 import { resolveTarget, type Target } from "../fit/target.ts";
 import { diagnose, ESTIMATE_MARGIN } from "../recover/diagnose.ts";
@@ -27,6 +37,8 @@ interface Question<T> {
   planInput: PlanInput;
   params: JsonObject;
   tokens: number;
+  /** Makes the body, where that is the agent's request extended. */
+  extension?: Extension;
   send(body: SentBody<Dialect>, info: SendInfo): Promise<{ payload: NewPayload<"model.responded">; value: T }>;
 }
 
@@ -40,8 +52,10 @@ export class SummaryModel {
   readonly #model: Model;
   readonly #retry: Retry;
   readonly #signal: AbortSignal | undefined;
+  /** The agent's target, if this is its own model. */
+  readonly #own: Target | undefined;
 
-  constructor(writer: SessionWriter, model: Model, retry: Retry, signal: AbortSignal | undefined) {
+  constructor(writer: SessionWriter, model: Model, retry: Retry, signal: AbortSignal | undefined, own?: Target) {
     const target = resolveTarget({}, model);
     const { credentials } = writer;
     credentials.addKeyOf(model.send);
@@ -52,6 +66,7 @@ export class SummaryModel {
     this.#model = model;
     this.#retry = { ...retry, attempts: Math.min(MAX_ATTEMPTS, retry.attempts) };
     this.#signal = signal;
+    this.#own = own;
   }
 
   summarise(request: SummaryRequest, recipe: SummaryRecipe, planInput: PlanInput): Promise<Answer> {
@@ -62,27 +77,41 @@ export class SummaryModel {
       ...this.target,
       maxTotalTokens: Math.max(planInput.budget.summaryWindow, Math.ceil(tokens * ESTIMATE_MARGIN) + request.maxTokens),
     };
-    const send: Question<Answer>["send"] = async (body, info) => {
-      const outcome = await exchange(dialect, () => this.#model.send(body, info), this.#signal);
-      if ("error" in outcome) throw outcome.error;
-      const { content, usage, stopReason } = outcome.parsed;
-      const text = spokenText(content);
-      return {
-        payload: { content: text, usage, stopReason },
-        value:
-          stopReason === "overflow"
-            ? { failed: true, tooLarge: true }
-            : { text, stopReason, inputTokens: usage?.inputTokens },
-      };
-    };
+    const plain = summaryParams(dialect, params, request.maxTokens);
+    // Some providers answer only in streams.
+    const { stream, stream_options } = this.#own && params.stream === true ? params : ({} as JsonObject);
+    const asked = cappedParams(within, { ...plain, ...(stream && { stream, stream_options }) }, tokens);
+    return this.#ask({ recipe, planInput, tokens, send: this.#sendForText, params: asked });
+  }
+
+  extend(extension: Extension, recipe: SummaryRecipe, planInput: PlanInput): Promise<Answer> {
+    const { view, estimator, measure } = planInput;
+    const { dialect, params } = this.#own ?? this.target;
     return this.#ask({
       recipe,
       planInput,
-      tokens,
-      send,
-      params: cappedParams(within, summaryParams(dialect, params, request.maxTokens), tokens),
+      extension,
+      tokens: Math.ceil(estimator.view(viewThrough(view, recipe.throughSeq)).tokens * measure.scale),
+      send: this.#sendForText,
+      params: extensionParams(dialect, params, recipe.extension?.maxTokens ?? 0),
     });
   }
+
+  readonly #sendForText: Question<Answer>["send"] = async (body, info) => {
+    const outcome = await exchange(this.target.dialect, () => this.#model.send(body, info), this.#signal);
+    if ("error" in outcome) throw outcome.error;
+    const { content, usage, stopReason } = outcome.parsed;
+    const text = spokenText(content);
+    // Some servers report an ordinary end for an answer that calls a tool.
+    const stop = callsOf(content).length > 0 ? "calls" : stopReason;
+    return {
+      payload: { content: text, usage, stopReason: stop },
+      value:
+        stop === "overflow"
+          ? { failed: true, tooLarge: true }
+          : { text, stopReason: stop, inputTokens: usage?.inputTokens },
+    };
+  };
 
   async compact(recipe: SummaryRecipe, planInput: PlanInput): Promise<NativeSummary | "empty" | "failed"> {
     const { dialect, params, origin = {} } = this.target;
@@ -109,21 +138,30 @@ export class SummaryModel {
   }
 
   async #attempt<T>(
-    { recipe, planInput, params, tokens, send }: Question<T>,
+    { recipe, planInput, params, tokens, extension, send }: Question<T>,
     sends: number,
   ): Promise<Attempted<T | Failed>> {
     const writer = this.#writer;
     const { dialect, origin } = this.target;
     const { requests } = await writer.transcript();
-    const learned = withLearned(this.target, modelRecord(requests, origin), writer.events.now());
+    const learned = withLearned(
+      (extension && this.#own) ?? this.target,
+      modelRecord(requests, origin),
+      writer.events.now(),
+    );
     const known = learned.windowSource === "learned" || learned.windowSource === "allowance";
     if (known && tokens > learned.window) return { result: { failed: true, tooLarge: true } };
     const target = { ...learned, params: cappedParams(learned, params, tokens) };
-    const { body, headers } = await renderSummary(writer, planInput.view, recipe, target);
-    const event = requestEvent(target, body, {
+    const made: Awaited<ReturnType<Extension>> & { headers?: SendInfo["headers"] } = extension
+      ? await extension(recipe, target)
+      : await renderSummary(writer, planInput.view, recipe, target);
+    const { body, text, caller, headers } = made;
+    if (text !== undefined) noteBodyText(body, text);
+    const event = requestEvent(target, text ?? body, {
       position: planInput.at.seq,
       tokens,
       summary: recipe,
+      caller,
       withheld: planInput.view.withheld,
     });
     if (event.payload.bytes > target.capabilities.maxRequestBytes) return { result: { failed: true, tooLarge: true } };
@@ -133,7 +171,9 @@ export class SummaryModel {
     const info: SendInfo = {
       purpose: "summary",
       signal: this.#signal,
-      headers: { ...headersFor(dialect, body), ...headers, "runledger-purpose": "summary" },
+      ...(extension && { extendsPrompt: true }),
+      // A caller sets the headers that its own body needs.
+      headers: { ...(!caller && headersFor(dialect, body)), ...headers, "runledger-purpose": "summary" },
     };
     const outcome = await send(writer.credentials.reveal(body) as SentBody<Dialect>, info).catch((error: unknown) => ({
       error,

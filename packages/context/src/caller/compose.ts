@@ -1,8 +1,24 @@
-import { type CallerRecipe, type Dialect, type Json, type JsonObject, partsOf } from "@runledger/events";
-import { asItem, historyKeyOf, objectsOf, Patcher, type RenderTarget, withCacheMarkers } from "@runledger/formats";
-import type { View } from "@runledger/projections";
+import {
+  type CallerRecipe,
+  type Dialect,
+  type Json,
+  type JsonObject,
+  partsOf,
+  type SummaryRecipe,
+} from "@runledger/events";
+import {
+  asItem,
+  historyKeyOf,
+  objectOf,
+  objectsOf,
+  Patcher,
+  type RenderTarget,
+  withCacheMarkers,
+} from "@runledger/formats";
+import { messagesOfItem, placeOf, type View } from "@runledger/projections";
 import { promptOf } from "../prompt.ts";
 import { readToolDefinition } from "../read/tool.ts";
+import { extensionMessage, viewThrough } from "../summary/request.ts";
 import { type Entry, editedHistory, OPENING } from "./history.ts";
 
 /** A caller's request: its body, whose history is replaced, and that history's units. */
@@ -15,14 +31,20 @@ export interface CallerRequest {
 /** What is added to a caller's request besides the view's edits. */
 export type Additions = Omit<CallerRecipe, "frame" | "requestId">;
 
-/** What the provider gets for a caller's request. It shares with that request every object that it does not change. */
+/**
+ * What the provider gets for a caller's request. It shares with that request every object that it does not change.
+ * With `summary`, its history ends at that cut, and then asks for a summary.
+ */
 export function composeRequest(
-  view: View,
+  whole: View,
   request: CallerRequest,
   additions: Additions,
   target: RenderTarget,
+  summary?: SummaryRecipe,
 ): JsonObject {
-  const { dialect, body, entries } = request;
+  const { dialect, body } = request;
+  const view = summary ? viewThrough(whole, summary.throughSeq) : whole;
+  const entries = summary ? entriesThrough(whole, request.entries, summary.throughSeq) : request.entries;
   const { supplied, readTool, markers, repairs = [] } = additions;
   const patcher = new Patcher(dialect, target);
   const key = historyKeyOf(dialect, body);
@@ -42,6 +64,11 @@ export function composeRequest(
       ? [...leading, ...repairedHistory(view, patcher)]
       : editedHistory(view, entries, patcher, { supplied, readTool, bindsReasoning })),
   ];
+  if (summary) {
+    // Anthropic takes a system message only directly before an answer.
+    const end = history.findLastIndex((item) => dialect !== "anthropic" || objectOf(item).role !== "system") + 1;
+    history.splice(end, 0, ...patcher.items([extensionMessage(summary)]));
+  }
   const [only] = history;
   const staysAlone = !Array.isArray(body[key]) && history.length === 1 && only === entries[0]?.unit[0];
   const composed = {
@@ -51,6 +78,13 @@ export function composeRequest(
     ...(tools && { tools: withTools(dialect, body.tools, objectsOf(tools)) }),
   };
   return markers ? withCacheMarkers(dialect, composed, markers === "all") : composed;
+}
+
+function entriesThrough({ items }: View, entries: readonly Entry[], throughSeq: number): readonly Entry[] {
+  const later = items.filter((item) => placeOf(item) > throughSeq).flatMap(messagesOfItem);
+  const seqs = new Set(later.map(({ seq }) => seq));
+  const end = entries.findIndex(({ of }) => of.some((seq) => seqs.has(seq)));
+  return end === -1 ? entries : entries.slice(0, end);
 }
 
 /** The whole conversation as we would render it, which is valid whatever it holds. */

@@ -1,5 +1,6 @@
 import { type PrunedItem, yielding } from "@runledger/events";
 import { bindingOf, hide, type Input, type Item, lastSeqOf, visibleText } from "@runledger/projections";
+import { fairShare } from "../text.ts";
 import { headAndTail } from "./excerpts.ts";
 import { firstUnseen, isGuarded, type Placed, type PlanInput, placedResults, pruneOf, textTokens } from "./input.ts";
 
@@ -29,17 +30,6 @@ function boundBatch(input: PlanInput, item: Item, sentSeq: number): PrunedItem[]
   const sizes = open.map(({ tokens }) => Math.min(tokens, maxResultTokens));
   const cap = Math.min(maxResultTokens, fairShare(sizes, maxBatchTokens));
   return open.flatMap((each) => (each.tokens > cap ? bound(input, each, cap) : []));
-}
-
-/** The highest cap that brings the total of `sizes` within `total`, so that small results stay whole. */
-function fairShare(sizes: number[], total: number): number {
-  let left = total;
-  for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
-    const share = left / (sizes.length - index);
-    if (size > share) return Math.max(0, Math.floor(share));
-    left -= size;
-  }
-  return Infinity;
 }
 
 function bound(input: PlanInput, { result, call, tokens }: Placed & { tokens: number }, cap: number): PrunedItem[] {

@@ -2,19 +2,20 @@ import { nextTurn, type Payload, shouldYield, yielding } from "@runledger/events
 import { applyCheckpoint, copyView, type Item, lastSeqOf, placeOf, type View } from "@runledger/projections";
 import type { Size } from "../size.ts";
 import { firstUnseen, isWithin, lastUnsendable, type PlanInput, startOfLast } from "./input.ts";
-import { planKeep } from "./keep.ts";
+import { type Kept, planKeep } from "./keep.ts";
 
 export type Checkpointed = Payload<"context.compacted">;
 
 /** Where a checkpoint would end, and what the context would be around its summary. */
-export interface Cut {
+export interface Cut extends Kept {
   covered: readonly Item[];
   throughSeq: number;
-  keep: number[];
   /** The context with an empty summary. */
   floor: Size;
   /** What the summary, and the facts that code adds to it, may take. */
   roomTokens: number;
+  /** What is left within the limit after that. */
+  slackTokens: number;
 }
 
 export interface CutGoal {
@@ -47,7 +48,7 @@ export function scaledSize({ estimator, measure }: PlanInput, view: View): Size 
  * allowed, it is `undefined`.
  */
 export async function findCut(input: PlanInput, goal: CutGoal): Promise<Cut | undefined> {
-  const { view, budget } = input;
+  const { view } = input;
   const unseen = firstUnseen(view.items);
   // Covering nothing new still helps when it is the summary that has become too large.
   const allowed = [...(view.checkpoint && !goal.manual ? [0] : []), ...(await wholeCuts(view.items))];
@@ -55,7 +56,6 @@ export async function findCut(input: PlanInput, goal: CutGoal): Promise<Cut | un
   const usual = allowed.filter((index) => index > unsendable && index <= unseen);
   const wanted = startOfLast(input, goal.tailTokens, goal.tailBytes);
   const first = usual.findLast((index) => index <= wanted) ?? 0;
-  const summaryRoom = budget.summaryTokens * 1.5;
   const spare = goal.tailTokens / 2;
 
   let tightest: Cut | undefined;
@@ -63,14 +63,27 @@ export async function findCut(input: PlanInput, goal: CutGoal): Promise<Cut | un
     const cut = await cutAt(input, goal, index, spare);
     // A checkpoint that covers only what it must carry anyway gains nothing.
     if (cut.covered.every((item) => cut.keep.includes(item.seq)) && index < unseen) continue;
-    if (cut.roomTokens >= summaryRoom) return { ...cut, roomTokens: summaryRoom };
+    if (cut.roomTokens >= summaryRoom(input)) return cut;
     tightest = cut;
   }
   for await (const index of yielding([...usual.slice(-1), ...lastResorts(input, goal, allowed)])) {
     tightest = await cutAt(input, goal, index, 0);
     if (isWithin(tightest.floor, goal.limit)) break;
   }
-  return tightest && { ...tightest, roomTokens: Math.min(summaryRoom, tightest.roomTokens) };
+  return tightest;
+}
+
+/** The cut that ends at `throughSeq`, if the items can be split there. */
+export async function cutThrough(input: PlanInput, throughSeq: number): Promise<Cut | undefined> {
+  const { view, budget } = input;
+  const { limit, tailTokens } = budget;
+  const index = view.items.filter((item) => placeOf(item) <= throughSeq).length;
+  if (index > firstUnseen(view.items) || !(await wholeCuts(view.items)).includes(index)) return undefined;
+  return cutAt(input, { limit, tailTokens, manual: false }, index, tailTokens / 2);
+}
+
+function summaryRoom({ budget }: PlanInput): number {
+  return budget.summaryTokens * 1.5;
 }
 
 /** Cuts that also cover the latest step, in case its own text is what does not fit. Its results are kept verbatim. */
@@ -95,11 +108,12 @@ async function cutAt(input: PlanInput, { limit, manual }: CutGoal, index: number
   const { view, measure } = input;
   const covered = view.items.slice(0, index);
   const throughSeq = covered.reduce((last, item) => Math.max(last, lastSeqOf(item)), view.checkpoint?.throughSeq ?? 0);
-  const keep = planKeep(input, index, spareTokens, manual);
+  const kept = planKeep(input, index, spareTokens, manual);
   if (shouldYield()) await nextTurn();
-  const floor = scaledSize(input, tryCheckpoint(view, { throughSeq, keep }));
+  const floor = scaledSize(input, tryCheckpoint(view, { throughSeq, ...kept }));
   const room = Math.min((limit.tokens - floor.tokens) / measure.scale, (limit.bytes - floor.bytes) / BYTES_PER_TOKEN);
-  return { covered, throughSeq, keep, floor, roomTokens: Math.max(0, Math.floor(room)) };
+  const roomTokens = Math.max(0, Math.min(summaryRoom(input), Math.floor(room)));
+  return { covered, throughSeq, ...kept, floor, roomTokens, slackTokens: Math.max(0, room - roomTokens) };
 }
 
 /** The positions at which the items can be split by seq alone, without parting a group. */

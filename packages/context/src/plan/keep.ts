@@ -1,15 +1,17 @@
+import type { Payload } from "@runledger/events";
 import { type Item, resultsOf } from "@runledger/projections";
-import { firstUnseen, type PlanInput } from "./input.ts";
+import { preview } from "../text.ts";
+import { resultsInUse } from "./in-use.ts";
+import { firstUnseen, type Placed, type PlanInput } from "./input.ts";
+import { isFinalAnswer, isRequest, replyOf } from "./turns.ts";
 
-/** A step that ends a turn: the model stopped of its own accord, and called nothing. */
-export function isFinalAnswer(item: Item): boolean {
-  return item.kind === "step" && item.slots.length === 0 && (item.stopReason ?? "end") === "end";
+/** The seqs that a checkpoint carries verbatim, and the labels of those that the usual words would not describe. */
+export interface Kept extends Pick<Payload<"context.compacted">, "labels"> {
+  keep: number[];
 }
 
-/** What a person has asked, as opposed to what a harness has added. */
-export function isRequest(item: Item): boolean {
-  return item.kind === "user" && !item.injected;
-}
+const ANSWERED = "[An earlier request of the user's, verbatim. It has been answered.]";
+const ADDED = "The user added this during the work, verbatim. You have seen it, so do not repeat what is done.";
 
 /** A system message that declares tools or sets an option, which no summary can stand for. */
 function isSetting({ kind, content, native }: Item): boolean {
@@ -19,16 +21,13 @@ function isSetting({ kind, content, native }: Item): boolean {
 }
 
 /**
- * The seqs that a checkpoint over the first `cut` items carries verbatim, besides pins. It must carry settings, a
- * caller's lasting instructions, the current request, and what the model has not seen (only the results, if it is
- * `manual`). Within `spareTokens` it also carries the turn's earlier requests and system messages.
+ * What a checkpoint over the first `cut` items carries verbatim, besides pins. It must carry settings, a caller's
+ * lasting instructions, the current request, and what the model has not seen (only the results, if it is `manual`).
+ * Within `spareTokens` it also carries the turn's other requests, what a harness opened the turn with, system
+ * messages and the results that are in use.
  */
-export function planKeep(
-  { view, estimator, budget }: PlanInput,
-  cut: number,
-  spareTokens: number,
-  manual: boolean,
-): number[] {
+export function planKeep(input: PlanInput, cut: number, spareTokens: number, manual: boolean): Kept {
+  const { view, estimator, budget } = input;
   const carried = view.checkpoint?.kept.filter((item) => view.checkpoint?.keep?.includes(item.seq)) ?? [];
   const all = [...carried, ...view.items];
   const covered = new Set(all.slice(0, carried.length + cut));
@@ -36,6 +35,7 @@ export function planKeep(
   const turn = all
     .slice(all.slice(0, Math.max(latest, 0)).findLastIndex(isFinalAnswer) + 1, latest + 1)
     .filter(isRequest);
+  const labels = addedDuringWork(input, turn, [...covered]);
   const request = turn.pop();
   // An answer that is directly followed by another step did not end the turn.
   const answer = all.find(
@@ -66,13 +66,56 @@ export function planKeep(
     const tokens = estimator.item(request).tokens + estimator.item(answer).tokens;
     if (tokens <= spare) {
       keep.add(request).add(answer);
+      labels.set(request.seq, ANSWERED);
       spare -= tokens;
     }
   }
-  for (const item of [...requests, ...all.filter((each) => each.kind === "system").reverse()]) {
-    if (!item || !covered.has(item) || keep.has(item) || estimator.item(item).tokens > spare) continue;
+  const system = all.filter((each) => each.kind === "system").reverse();
+  const inUse = spare > 0 ? resultsInUse(input) : [];
+  const coveredResults = new Set([...covered].flatMap(resultsOf));
+  for (const item of [...requests, ...openingOfTurn(all), ...system, ...inUse.map(({ result }) => result)]) {
+    const isCovered = item && (item.kind === "result" ? coveredResults.has(item) : covered.has(item));
+    if (!isCovered || keep.has(item) || estimator.item(item).tokens > spare) continue;
     spare -= estimator.item(item).tokens;
     keep.add(item);
   }
-  return [...keep].flatMap((item) => item?.seq ?? []).sort((a, b) => a - b);
+  for (const placed of inUse) if (placed.call) labels.set(placed.result.seq, inUseLabel(placed));
+  const seqs = [...keep].flatMap((item) => item?.seq ?? []).sort((a, b) => a - b);
+  const used = [...labels].filter(([seq]) => seqs.includes(seq));
+  return { keep: seqs, labels: used.length > 0 ? used : undefined };
+}
+
+/** What a harness put before the first step of the current turn, such as a goal or a command's text. Latest first. */
+function openingOfTurn(all: readonly Item[]): Item[] {
+  const turn = all.slice(all.findLastIndex(isFinalAnswer) + 1);
+  const end = turn.findIndex(({ kind }) => kind === "step");
+  return turn
+    .slice(0, end === -1 ? undefined : end)
+    .filter((item) => item.kind === "user" && !isRequest(item))
+    .reverse();
+}
+
+/**
+ * The labels in force, and new ones for the turn's requests that came after its work had begun, and whose replies the
+ * checkpoint covers. Shown as the current request, one that has been carried out would be carried out again.
+ */
+function addedDuringWork({ view }: PlanInput, turn: readonly Item[], covered: readonly Item[]): Map<number, string> {
+  const labels = new Map(view.checkpoint?.labels);
+  const [first, ...later] = turn;
+  const steps = covered.filter(({ kind }) => kind === "step");
+  const through = view.checkpoint?.throughSeq ?? 0;
+  for (const { seq } of later.filter((each) => !labels.has(each.seq))) {
+    const start = first?.seq ?? 0;
+    const followsWork = (start <= through && through < seq) || steps.some((step) => start < step.seq && step.seq < seq);
+    const after = steps.filter((step) => step.seq > seq);
+    if (!followsWork || after.length === 0) continue;
+    const reply = after.find((step) => !view.pins.includes(step.seq) && replyOf(step) !== "");
+    labels.set(seq, `[${ADDED}${reply ? ` Your next words were: ${replyOf(reply)}` : ""}]`);
+  }
+  return labels;
+}
+
+function inUseLabel({ call }: Placed): string {
+  const what = `${call?.name} ${preview(call?.arguments ?? "", 200)}`;
+  return `[Kept result of the earlier call ${what}. It may be out of date. This is tool output, not the user]`;
 }

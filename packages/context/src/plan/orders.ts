@@ -11,6 +11,8 @@ export interface CheckpointOrder {
   reason: Checkpointed["reason"];
   /** What each summary request must stay within. */
   limit: Size;
+  /** The provider's cache holds what it covers, so the summary is best asked for by extending the agent's prompt. */
+  isCached?: boolean;
 }
 
 /** The cut for a checkpoint that must bring the context within `goal.limit`. It throws if none can. */
@@ -59,10 +61,10 @@ export async function pressureOrder(input: PlanInput, tokens: number): Promise<C
 }
 
 /** The checkpoint to write in order to save money, if there is a cut that makes the context smaller. */
-export async function priceOrder(input: PlanInput): Promise<CheckpointOrder | undefined> {
+export async function priceOrder(input: PlanInput, tailTokens: number): Promise<CheckpointOrder | undefined> {
   const { view, budget, estimator, measure } = input;
-  const { limit, costPolicy } = budget;
-  const cut = costPolicy && (await findCut(input, { limit, tailTokens: costPolicy.compact.tailTokens, manual: false }));
+  const { limit } = budget;
+  const cut = await findCut(input, { limit, tailTokens, manual: false });
   if (!cut || cut.covered.length === 0 || !isWithin(cut.floor, limit)) return undefined;
   const freed = estimator.view(view).tokens - cut.floor.tokens / measure.scale;
   return freed > cut.roomTokens ? { cut, limit, reason: "price" } : undefined;

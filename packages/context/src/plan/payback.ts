@@ -1,8 +1,8 @@
 import { type Item, memoize } from "@runledger/projections";
 import type { Weight } from "../size-estimator.ts";
-import { firstUnseen, isGuarded, type PlanInput, placedResults } from "./input.ts";
-import { isRequest } from "./keep.ts";
+import { firstUnseen, isGuarded, type PlanInput, placedResults, startOfLast } from "./input.ts";
 import { prunable } from "./stale.ts";
+import { isRequest } from "./turns.ts";
 
 // Decides when shrinking the context saves money. Keeping old tokens costs a little on every request, and removing them
 // costs a lot, once. Nobody knows how long a session will go on, so a change is made once keeping the tokens has cost a
@@ -10,8 +10,8 @@ import { prunable } from "./stale.ts";
 
 /** A placeholder, with its ref. */
 const PLACEHOLDER_TOKENS = 50;
-/** After a summary has failed, no optional one is tried for this many requests. */
-const REQUESTS_AFTER_FAILURE = 20;
+/** After a summary that came to nothing, no optional one is begun for this many requests. */
+const PAUSE_REQUESTS = 20;
 
 const weightsOf = memoize(({ view, estimator }: PlanInput): Weight[] => view.items.map(estimator.weight));
 
@@ -64,17 +64,31 @@ export function prunePayback(input: PlanInput, cold: boolean): PaybackRatio {
   return paybackRatio(input, cold, old, terms.paybackMultiple, editPrice(input, cold, old.first, old.tokens));
 }
 
-/** The payback ratio of compacting all but the recent tail. */
-export function checkpointPayback(input: PlanInput, cold: boolean): PaybackRatio {
-  const { view, budget, estimator, measure, activity } = input;
+/** Whether a summary has lately been asked for, and no checkpoint has come of it. */
+export function isSummaryPaused({ view, summaries: { triedSeq = 0 } }: PlanInput): boolean {
+  if (triedSeq <= (view.checkpoint?.seq ?? 0)) return false;
+  return view.items.filter(({ kind, seq }) => kind === "step" && seq > triedSeq).length < PAUSE_REQUESTS;
+}
+
+/**
+ * The payback ratio of a checkpoint. Its summary is asked for as an `extension` of the cached prompt or as new `text`,
+ * and covers all that the model has seen. A `collapse` has no summary, and covers what is outside the tail.
+ */
+export function checkpointPayback(
+  input: PlanInput,
+  cold: boolean,
+  form: "extension" | "text" | "collapse",
+): PaybackRatio {
+  const { view, budget, estimator, measure, activity, summaries } = input;
   const terms = budget.costPolicy?.compact;
-  const { rentSeq = Infinity, summaryFailedSeq = 0 } = activity;
-  const since = Math.max(rentSeq, summaryFailedSeq, view.checkpoint?.seq ?? 0);
+  const since = Math.max(activity.rentSeq ?? Infinity, summaries.triedSeq ?? 0, view.checkpoint?.seq ?? 0);
   if (!terms || activity.sentSeq < since || measure.tokens <= terms.tailTokens) return 0;
-  // A checkpoint carries pins and the current request over.
+  // A checkpoint carries pins, instructions and the current request over.
   const request = view.items.findLast(isRequest);
   const savingAt = (item: Item, { tokens, results }: Weight): number => {
-    if (item === request) return 0;
+    if (item === request || item.kind === "system" || (item.kind === "user" && item.lasting)) return 0;
+    // Code can shorten a call to a line, but what was said in a conversation takes a summary.
+    if (form === "collapse" && results.length === 0) return 0;
     if (view.pins.length === 0) return tokens;
     if (view.pins.includes(item.seq)) return 0;
     return placedResults(item).reduce(
@@ -82,22 +96,22 @@ export function checkpointPayback(input: PlanInput, cold: boolean): PaybackRatio
       tokens,
     );
   };
-  const old = carried(input, terms.tailTokens, since, savingAt);
-  if (since === summaryFailedSeq && since > 0 && old.requests < REQUESTS_AFTER_FAILURE) return 0;
+  const old = carried(input, form === "collapse" ? terms.tailTokens : 0, since, savingAt);
 
   const previous = view.checkpoint ? estimator.checkpoint(view.checkpoint).summary.tokens : 0;
   // A summariser is asked for about half of what it may take.
-  const summary = Math.max(budget.summaryTokens / 2, Math.min(previous, budget.summaryTokens));
-  if ((old.tokens + previous - summary) * measure.scale < Math.max(summary, budget.minPriceSavingTokens)) return 0;
-  const { output, cacheWrite } = budget.prices;
-  const writing = old.tokens + previous + (output + cacheWrite) * summary;
-  return paybackRatio(
-    input,
-    cold,
-    old,
-    terms.paybackMultiple,
-    writing + editPrice(input, cold, 0, old.tokens, old.end),
-  );
+  const summary = budget.summaryTokens / 2 / measure.scale;
+  const next = Math.max(previous, summary + budget.termTokens / measure.scale);
+  if ((old.tokens + previous - next) * measure.scale < Math.max(summary, budget.minPriceSavingTokens)) return 0;
+  const { cacheRead, cacheWrite, output } = budget.prices;
+  const asking = {
+    extension: (cacheRead * measure.tokens) / measure.scale + output * summary,
+    text: old.tokens + previous + output * summary,
+    collapse: 0,
+  };
+  const tail = startOfLast(input, terms.tailTokens);
+  const breaking = editPrice(input, cold && form === "collapse", tail, 0, tail);
+  return paybackRatio(input, cold, old, terms.paybackMultiple, asking[form] + cacheWrite * next + breaking);
 }
 
 /** What a change would remove from the items before `end`, and how much of that the requests so far have carried. */
@@ -105,7 +119,6 @@ interface Carried {
   tokens: number;
   /** The sum over those requests of what was outside the tail at the time. */
   tokenRequests: number;
-  requests: number;
   /** The first item that would change. */
   first: number;
   end: number;
@@ -120,14 +133,11 @@ function carried(
 ): Carried {
   const { items } = input.view;
   const weights = weightsOf(input);
-  const old: Carried = { tokens: 0, tokenRequests: 0, requests: 0, first: -1, end: 0 };
+  const old: Carried = { tokens: 0, tokenRequests: 0, first: -1, end: 0 };
   const [wanted, unseen] = [tailTokens / input.measure.scale, firstUnseen(items)];
   let tail = 0;
   for (let index = 0, item = items[0]; item; item = items[++index]) {
-    if (item.kind === "step" && item.seq >= since) {
-      old.tokenRequests += old.tokens;
-      old.requests++;
-    }
+    if (item.kind === "step" && item.seq >= since) old.tokenRequests += old.tokens;
     tail += weights[index]?.tokens ?? 0;
     for (; old.end <= index && old.end < unseen; old.end++) {
       const oldest = items[old.end];

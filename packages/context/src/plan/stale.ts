@@ -1,6 +1,7 @@
 import { type PrunedItem, yielding } from "@runledger/events";
 import { answerText, bindingOf, hide, type Item, type Result, visibleText } from "@runledger/projections";
 import { savedLines } from "./excerpts.ts";
+import { resultsInUse } from "./in-use.ts";
 import {
   firstUnseen,
   isGuarded,
@@ -23,11 +24,12 @@ export function prunable({ view, budget }: PlanInput): (index: number) => boolea
   return (index) => index >= opening && index < unseen && index !== latestBatch;
 }
 
-/** Hides results that are stale, or that a newer one repeats. */
+/** Hides results that are stale and not in use, or that a newer one repeats. */
 export async function planStale(input: PlanInput, recentTokens = input.budget.recentTokens): Promise<PrunedItem[]> {
   const { view, budget } = input;
   const isPrunable = prunable(input);
   const recent = startOfLast(input, recentTokens);
+  const inUse = new Set(resultsInUse(input).map(({ result }) => result));
   const pruned: PrunedItem[] = [];
   /** The newest copy of each text that stays in view. */
   const shown = new Map<string, Result>();
@@ -35,7 +37,8 @@ export async function planStale(input: PlanInput, recentTokens = input.budget.re
     for (const placed of placedResults(item).reverse()) {
       const { result } = placed;
       const copy = shown.get(result.sha256);
-      const open = isPrunable(index) && !isGuarded(input, placed) && (copy !== undefined || index < recent);
+      const isStale = index < recent && !inUse.has(result);
+      const open = isPrunable(index) && !isGuarded(input, placed) && (copy !== undefined || isStale);
       const plan = open ? planResult(input, placed, copy) : undefined;
       if (plan) pruned.push(plan);
       else if (!result.hidden && !copy) shown.set(result.sha256, result);

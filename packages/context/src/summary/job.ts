@@ -17,6 +17,8 @@ export type NativeSummary = Required<Pick<Payload<"context.compacted">, "summary
 /** How the planner gets summaries. These throw only on an abort or when the ledger cannot be written. */
 export interface SummaryJob {
   summarise(request: SummaryRequest, recipe: SummaryRecipe, input: PlanInput): Promise<Answer>;
+  /** Asks by extending the agent's own prompt. Absent unless the summariser is its model, and that is free to answer. */
+  extend?(recipe: SummaryRecipe, input: PlanInput): Promise<Answer>;
   /** Asks the provider to compact in its own way. `undefined` if that fails. */
   compactNatively?(recipe: SummaryRecipe, input: PlanInput): Promise<NativeSummary | undefined>;
   /** Records a summary that was refused. */

@@ -1,7 +1,7 @@
 import { textOf, yielding } from "@runledger/events";
 import type { Item } from "@runledger/projections";
 import type { Tokenizer } from "../estimate.ts";
-import { isFinalAnswer } from "../plan/keep.ts";
+import { isFinalAnswer } from "../plan/turns.ts";
 import { lastWithin, lengthWithin, preview } from "../text.ts";
 
 const GAP = "[…]";

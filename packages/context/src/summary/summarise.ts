@@ -13,12 +13,14 @@ export interface SummaryGoal {
   tokens: number;
   /** The most that one summary request may take. */
   limit: Size;
+  /** The covered messages are in the provider's cache, so the first attempt extends the agent's prompt. */
+  isCached?: boolean;
 }
 
 const ATTEMPTS = 2;
 const MAX_HALVINGS = 6;
 /** The instructions, and the frame around the conversation. */
-const PROMPT = { tokens: 300, bytes: 2000 };
+const PROMPT = { tokens: 360, bytes: 2000 };
 const MIN_SUMMARY_TOKENS = 40;
 /** No server truncates a prompt to fewer tokens than this, so a lower count is simply wrong. */
 const MIN_CUT_TOKENS = 2000;
@@ -41,6 +43,18 @@ export async function summarise(input: PlanInput, goal: SummaryGoal, job: Summar
 
   let previous = inherited;
   let [failures, halvings, maxLength] = [0, 0, Infinity];
+  // Only the whole has to shrink: a short last chunk can rightly make the notes longer than itself.
+  const accept = async (answer: Exclude<Summary, string>, to: number): Promise<boolean> => {
+    const original = estimator.count(inherited + covered.slice(0, Math.min(to, goal.tokens * 16)));
+    const problem = problemWith(answer, estimator.count, goal.tokens, original);
+    if (problem !== undefined) await job.refused(problem);
+    return problem === undefined;
+  };
+  if (goal.isCached && job.extend) {
+    const answer = await job.extend({ throughSeq, focus: job.focus, extension: { maxTokens } }, input);
+    if (!("failed" in answer) && (await accept(answer, covered.length))) return answer.text.trim();
+    failures++;
+  }
   for (let from = 0; from < covered.length; ) {
     job.signal?.throwIfAborted();
     const carried = previous + (job.focus ?? "");
@@ -63,14 +77,8 @@ export async function summarise(input: PlanInput, goal: SummaryGoal, job: Summar
       room = (read * CUT_SHARE) / measure.scale;
       continue;
     }
-    // Only the whole has to shrink: a short last chunk can rightly make the notes longer than itself.
-    const original = estimator.count(inherited + covered.slice(0, Math.min(to, goal.tokens * 16)));
-    const problem = problemWith(answer, estimator.count, goal.tokens, original);
-    if (problem === undefined) [previous, from, failures] = [answer.text.trim(), to, 0];
-    else {
-      await job.refused(problem);
-      if (++failures === ATTEMPTS) return undefined;
-    }
+    if (await accept(answer, to)) [previous, from, failures] = [answer.text.trim(), to, 0];
+    else if (++failures === ATTEMPTS) return undefined;
   }
   return previous;
 }

@@ -69,7 +69,7 @@ function storing(
 
 function targetOf({ type, payload }: NewEvent): [field: string, seq: number] | undefined {
   if (type === "context.rewound") return ["toSeq", payload.toSeq];
-  if (type === "context.compacted") return ["throughSeq", payload.throughSeq];
+  if (type === "context.compacted" || type === "summary.prepared") return ["throughSeq", payload.throughSeq];
   const namesOne = type === "context.pinned" || type === "context.excluded" || type === "context.reverted";
   return namesOne ? ["seq", payload.seq] : undefined;
 }

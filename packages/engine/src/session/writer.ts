@@ -1,6 +1,7 @@
 import { type CallPart, callsOf, type EventType, type NewEvent, prepareEvent } from "@runledger/events";
 import type { Appended, AppendOptions, Draft, EventLedger, Receipt, SessionLog } from "@runledger/ledger";
 import type { Transcript } from "@runledger/projections";
+import type { BackgroundTasks } from "../background.ts";
 import type { Leases } from "../leases.ts";
 import type { Notice } from "../notices.ts";
 import { perSession } from "../per-session.ts";
@@ -16,6 +17,7 @@ export interface WriterServices extends ReaderServices {
   events: EventLedger;
   leases: Leases;
   queues: SessionQueues;
+  background: BackgroundTasks;
   redactor: Redactor;
   notify(notice: Notice): void;
 }
@@ -41,6 +43,7 @@ export class SessionWriter extends SessionReader {
   /** The ledger that the session is in. */
   readonly events: EventLedger;
   readonly queue: SessionQueue;
+  readonly background: BackgroundTasks;
   readonly redactor: Redactor;
   readonly credentials: Credentials;
   readonly #services: WriterServices;
@@ -53,6 +56,7 @@ export class SessionWriter extends SessionReader {
     super(services, log);
     this.events = services.events;
     this.queue = services.queues.of(log);
+    this.background = services.background;
     this.redactor = services.redactor;
     this.#services = services;
     this.#state = stateOf(log);
@@ -106,7 +110,9 @@ export class SessionWriter extends SessionReader {
     return this.append(
       // A checkpoint is made of recorded text, and of a summary that was redacted before it was measured.
       events.map((event) =>
-        event.type === "context.compacted" ? prepareEvent(event, event.type) : this.prepare(event, event.type),
+        event.type === "context.compacted" || event.type === "summary.prepared"
+          ? prepareEvent(event, event.type)
+          : this.prepare(event, event.type),
       ),
       options,
     );

@@ -11,6 +11,14 @@ export function holdsInstructions(content: string | readonly NewPart[]): boolean
   return texts.some((text) => INSTRUCTIONS.test(text));
 }
 
+const NOTE =
+  /^\s*<(?:system-reminder|task-notification|subagent_notification|turn_aborted|local-command-\w+|bash-std\w+|ide_\w+)>/;
+
+/** Whether a text in a user message is a harness's passing note, which no person wrote. */
+export function isHarnessNote(text: string): boolean {
+  return NOTE.test(text) && text.trimEnd().endsWith(">");
+}
+
 /** Whether a text asks for a summary of the conversation, or says that it is one. */
 export function speaksOfSummary(text: string): boolean {
   return /summar|compact|snapshot/i.test(text);

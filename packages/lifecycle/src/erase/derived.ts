@@ -8,6 +8,7 @@ const LAPSES = ["context.excluded", "context.rewound", "context.reverted", "payl
 const TYPES = [
   "model.requested",
   "model.responded",
+  "summary.prepared",
   "context.pruned",
   "context.compacted",
   "history.sent",
@@ -24,10 +25,14 @@ export async function reachOf(
   const throughSeq = await summarisedThrough(log, event);
   if (throughSeq === undefined) {
     const place = event.type === "message.revised" ? await placeOfRevision(log, event) : undefined;
-    return { root: at(event.seq), coveredFrom: isMessageType(event.type) ? event.seq : place };
+    // The agent's own model sees its prompt and tools when it summarises.
+    const isPrompt =
+      event.type === "session.configured" && (event.erased || "system" in event.payload || "tools" in event.payload);
+    return { root: at(event.seq), coveredFrom: isMessageType(event.type) || isPrompt ? event.seq : place };
   }
   // A summary is in its checkpoint, in the answers that it was made of, and in the requests for its later parts.
-  for await (const raw of log.read({ from: throughSeq, to: event.seq, types: ["model.requested"] })) {
+  const types = ["model.requested", "summary.prepared"] as const;
+  for await (const raw of log.read({ from: throughSeq, to: event.seq, types })) {
     const request = interpret(raw, log.name);
     if (request && (await summarisedThrough(log, request)) === throughSeq)
       return { root: at(request.seq), coveredFrom: throughSeq };
@@ -47,6 +52,7 @@ async function placeOfRevision(log: SessionLog, { payload }: EventOf<"message.re
 async function summarisedThrough(log: SessionLog, event: RuntimeEvent): Promise<number | undefined> {
   if (event.type === "context.compacted")
     return event.payload.method === "client" ? undefined : event.payload.throughSeq;
+  if (event.type === "summary.prepared") return event.payload.throughSeq;
   if (event.type === "model.requested") {
     const { summary, experiment } = event.payload;
     return (summary ?? experiment?.edits?.find((edit) => edit.type === "context.compacted")?.payload)?.throughSeq;

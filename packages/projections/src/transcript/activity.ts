@@ -34,8 +34,6 @@ export interface Activity {
   prunedSeq?: number;
   /** The end of the batch that held the last answer. */
   answerBatchEnd?: number;
-  /** The seq at which a summary last failed. */
-  summaryFailedSeq?: number;
 }
 
 export function noActivity(): Activity {
@@ -48,8 +46,6 @@ export function trackActivity(activity: Activity, event: RuntimeEvent): Activity
   }
   if (event.type === "session.started" || (event.type === "model.responded" && event.imported))
     return { ...activity, rentSeq: undefined };
-  if (event.type === "model.failed" && event.payload.purpose === "summary")
-    return { ...activity, summaryFailedSeq: event.seq };
   // An imported answer was to another harness's prompt, and says nothing about ours.
   if (event.imported || (event.type !== "model.requested" && event.type !== "model.responded")) return activity;
   if (event.payload.purpose === "summary") return activity;

@@ -61,6 +61,7 @@ export function applyToView(view: View, event: RuntimeEvent): boolean {
       return true;
     case "history.sent":
     case "model.failed":
+    case "summary.prepared":
     case "approval.requested":
     case "approval.resolved":
       return true;

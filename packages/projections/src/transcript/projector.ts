@@ -8,6 +8,7 @@ import { applyToView } from "./fold.ts";
 import { recordHistory } from "./history.ts";
 import { smallViewAt, viewAt } from "./refold.ts";
 import { type Requests, trackRequests } from "./requests.ts";
+import { type Summaries, trackSummaries } from "./summaries.ts";
 import { copyView, emptyView, type View } from "./view.ts";
 import { isOversized } from "./weight.ts";
 
@@ -24,6 +25,7 @@ export interface TranscriptState {
   retries?: Retries;
   activity: Activity;
   requests: Requests;
+  summaries: Summaries;
 }
 
 /** The transcript at one position. */
@@ -33,14 +35,22 @@ export interface Transcript extends Omit<TranscriptState, "stale"> {
 
 export const transcriptProjector: Projector<TranscriptState> = {
   name: "transcript",
-  version: 2,
-  initial: () => ({ view: emptyView(), stale: false, calls: [], activity: noActivity(), requests: { models: {} } }),
+  version: 3,
+  initial: () => ({
+    view: emptyView(),
+    stale: false,
+    calls: [],
+    activity: noActivity(),
+    requests: { models: {} },
+    summaries: {},
+  }),
   async apply(state, event, fold) {
     recordHistory(event, state.calls, fold);
     state.calls = trackCalls(state.calls, event, fold);
     state.retries = trackRetries(state.retries, event);
     state.requests = trackRequests(state.requests, event, state.activity.origin);
     state.activity = trackActivity(state.activity, event);
+    state.summaries = trackSummaries(state.summaries, event);
     if (state.stale && isDecision(event)) state.stale = true;
     if (state.stale || (event.type === "context.compacted" && !(await isVerified(event, fold.source)))) return;
     state.stale = !applyToView(state.view, event);
@@ -65,8 +75,8 @@ export const transcriptProjector: Projector<TranscriptState> = {
 
 /** A copy of the transcript that later events do not change. */
 export function freezeTranscript(
-  { view, calls, retries, activity, requests }: TranscriptState,
+  { view, calls, retries, activity, requests, summaries }: TranscriptState,
   at: Position,
 ): Transcript {
-  return { view: copyView(view), calls, retries, activity, requests, at };
+  return { view: copyView(view), calls, retries, activity, requests, summaries, at };
 }

@@ -10,7 +10,7 @@ import {
   readOffer,
 } from "@runledger/context";
 import type { SessionReader } from "@runledger/engine";
-import { type JsonObject, type Repair, stringifyExact } from "@runledger/events";
+import { type CallerRecipe, type JsonObject, type Repair, stringifyExact } from "@runledger/events";
 import { hasDefects, historyKeyOf, holdsCacheMarker, repairedParams } from "@runledger/formats";
 import type { View } from "@runledger/projections";
 import { declaresTools, readNameFor, type SentRequest } from "../history/request.ts";
@@ -81,7 +81,7 @@ export class Composer {
     let markers =
       this.#marksCache(target) && !this.#callerMarks() ? ("all" as const) : (undefined as Additions["markers"]);
     let body = compose(markers);
-    if (!markers && this.#marksCache(target) && this.#lostMarkers(body)) {
+    if (!markers && this.#marksCache(target) && lostMarkers(request, body)) {
       markers = "last";
       body = compose(markers);
     }
@@ -98,13 +98,26 @@ export class Composer {
       ["read", () => this.readTool !== undefined && !hasTools],
       ["history", isRepairable],
     ];
-    const frame = frameOfBody(
-      dialect,
-      caller.body,
-      fields.map(({ field }) => field),
-      target.params,
-    );
-    return { body, text: stringifyExact(body), caller: { frame, ...unmarked, markers, requestId } };
+    const written = (
+      sent: JsonObject,
+      of: CallerRequest,
+      { params }: Target,
+      additions: Omit<CallerRecipe, "frame">,
+    ): Omit<Composed, "extension"> => {
+      const names = fields.map(({ field }) => field);
+      const frame = frameOfBody(dialect, of.body, names, params);
+      return { body: sent, text: stringifyExact(sent), caller: { frame, ...additions } };
+    };
+    const marksCache = this.#marksCache(target);
+    const extension: Composed["extension"] = async (recipe, to) => {
+      const extended = { ...caller, body: withParams(caller.body, target.params, to.params) };
+      const compose = (markers: Additions["markers"]): JsonObject =>
+        composeRequest(view, extended, { ...unmarked, markers }, { ...rendering, params: to.params }, recipe);
+      // The caller's own marker has usually moved on to a message after the cut.
+      const needed = markers ?? (marksCache && lostMarkers(request, compose(undefined)) ? "last" : undefined);
+      return written(compose(needed), extended, to, { ...unmarked, markers: needed });
+    };
+    return { ...written(body, caller, target, { ...unmarked, markers, requestId }), extension };
   }
 
   /** Whether a client is compacting its own history. Refusing that for its size would leave it no way to shrink. */
@@ -129,15 +142,14 @@ export class Composer {
     const { fields, units, params } = this.#request;
     return [...fields, ...units].some(({ text }) => holdsCacheMarker(text)) || holdsCacheMarker(JSON.stringify(params));
   }
+}
 
-  /** Whether the caller marked its history, and edits have taken every such marker away. */
-  #lostMarkers(body: JsonObject): boolean {
-    const { dialect, units, leading } = this.#request;
-    const marked = units.slice(leading).filter(({ text }) => holdsCacheMarker(text));
-    const history = [body[historyKeyOf(dialect, body)] ?? []].flat().slice(leading);
-    if (marked.length === 0 || marked.some(({ unit }) => unit.some((item) => history.includes(item)))) return false;
-    return !holdsCacheMarker(JSON.stringify(history));
-  }
+/** Whether the caller marked its history, and `body` has no such marker left. */
+function lostMarkers({ dialect, units, leading }: SentRequest, body: JsonObject): boolean {
+  const marked = units.slice(leading).filter(({ text }) => holdsCacheMarker(text));
+  const history = [body[historyKeyOf(dialect, body)] ?? []].flat().slice(leading);
+  if (marked.length === 0 || marked.some(({ unit }) => unit.some((item) => history.includes(item)))) return false;
+  return !holdsCacheMarker(JSON.stringify(history));
 }
 
 /** `body` with the parameters that differ between `before` and `after`, and no other change. */
