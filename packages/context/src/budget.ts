@@ -1,7 +1,7 @@
 import type { PolicySettings, Prices } from "@runledger/events";
 import { type Capabilities, pricesOf } from "@runledger/formats";
 import type { Refusal } from "@runledger/projections";
-import { COST_POLICIES, type CostPolicy } from "./policies.ts";
+import { COST_POLICIES, type CostPolicy, USUALLY_CARRIED } from "./policies.ts";
 import type { Size } from "./size.ts";
 
 export const DEFAULT_WINDOW = 128_000;
@@ -49,6 +49,7 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
   const maxResultTokens = policy.maxResultTokens ?? share(4, 16_000);
   const { cacheRead, cacheWrite, output } = pricesOf(model);
   const named = COST_POLICIES[policy.name ?? "balanced"];
+  const carried = named?.carried ?? USUALLY_CARRIED;
   // The body also holds parameters, which are not weighed.
   const bytes = Math.floor(Math.min(policy.maxRequestBytes ?? Infinity, capabilities.maxRequestBytes) * 0.98);
   return {
@@ -78,10 +79,10 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
     pruneArguments: policy.pruneArguments ?? false,
     tailTokens: policy.tailTokens ?? share(3, 20_000),
     summaryTokens: policy.summaryTokens ?? share(10, 4000),
-    userTokens: policy.userTokens ?? share(16, 4000),
-    decisionTokens: policy.decisionTokens ?? share(24, 2000),
-    termTokens: policy.termTokens ?? share(24, named?.termTokens ?? 6000),
-    inUseTokens: policy.inUseTokens ?? share(24, 3000),
+    userTokens: policy.userTokens ?? share(16, carried.userTokens),
+    decisionTokens: policy.decisionTokens ?? share(24, carried.decisionTokens),
+    termTokens: policy.termTokens ?? share(24, carried.termTokens),
+    inUseTokens: policy.inUseTokens ?? share(24, carried.inUseTokens),
     summaryWindow: Math.min(window, policy.summaryWindow ?? Infinity),
   };
 }

@@ -8,11 +8,20 @@ interface Terms {
   tailTokens: number;
 }
 
+type CarriedTokens = Required<Pick<PolicySettings, "userTokens" | "decisionTokens" | "termTokens" | "inUseTokens">>;
+
+export const USUALLY_CARRIED: CarriedTokens = {
+  userTokens: 4000,
+  decisionTokens: 2000,
+  termTokens: 6000,
+  inUseTokens: 3000,
+};
+
 export interface CostPolicy {
   prune: Terms;
   compact: Terms;
-  /** The default of the setting. */
-  termTokens: number;
+  /** What a checkpoint carries besides its summary, unless the settings say otherwise. */
+  carried: CarriedTokens;
 }
 
 // The tail is paid for on every request and written again at each checkpoint, so it is what `economy` saves on.
@@ -20,12 +29,12 @@ export const COST_POLICIES: Record<PolicyName, CostPolicy | undefined> = {
   balanced: {
     prune: { paybackMultiple: 2, tailTokens: 10_000 },
     compact: { paybackMultiple: 1.5, tailTokens: 10_000 },
-    termTokens: 6000,
+    carried: USUALLY_CARRIED,
   },
   economy: {
-    prune: { paybackMultiple: 1.5, tailTokens: 10_000 },
-    compact: { paybackMultiple: 1.5, tailTokens: 4000 },
-    termTokens: 3500,
+    prune: { paybackMultiple: 1.5, tailTokens: 4000 },
+    compact: { paybackMultiple: 1.5, tailTokens: 3000 },
+    carried: { userTokens: 2500, decisionTokens: 1500, termTokens: 3500, inUseTokens: 1500 },
   },
   "when-full": undefined,
 };

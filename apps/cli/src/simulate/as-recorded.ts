@@ -9,7 +9,6 @@ import { tokensOf } from "./sizes.ts";
 /** What the price model makes of the input of a session as it ran, with its own prunes and compactions. */
 export async function costAsRecorded({ events, sizes, tariff }: Recording): Promise<number> {
   const [session, prompts, bill] = [new ScratchSession(), new Prompts(sizes), new Bill(tariff.prices)];
-  let askedAt: number | undefined;
   for (const event of events) {
     const inputTokens = countOf(event);
     if (inputTokens) {
@@ -20,8 +19,7 @@ export async function costAsRecorded({ events, sizes, tariff }: Recording): Prom
         const rest = prompts.of({ ...view, checkpoint: undefined, items: [...checkpoint.kept, ...view.items] });
         prompts.added.set(checkpoint.id, { tokens: Math.max(0, inputTokens - tokensOf(rest)), terms: [] });
       }
-      bill.request(prompts.of(view), event.time - (askedAt ?? -Infinity) > tariff.cacheLifetimeMs);
-      askedAt = event.time;
+      bill.request(prompts.of(view), tariff.expiries.get(event.id));
     }
     await session.replay(event);
   }

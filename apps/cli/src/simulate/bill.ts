@@ -33,19 +33,19 @@ export class Bill {
     this.#prices = prices;
   }
 
-  /** Prices a request, and gives its cost. Pieces are the same if they are the same object. */
-  request(prompt: readonly Piece[], cold: boolean): number {
+  /** Prices a request, of which the cache gives at most `retained` tokens. Pieces are compared by identity. */
+  request(prompt: readonly Piece[], retained = Infinity): void {
     const shared = this.#sharedWith(prompt);
     if (shared < this.#cached.length) this.totals.breaks++;
     this.#count(this.#cached.slice(shared), -1);
     this.#count(prompt.slice(shared), 1);
     this.#cached = prompt;
-    return this.#charge(prompt, cold ? 0 : shared);
+    this.#charge(prompt, Math.min(retained, tokensOf(prompt.slice(0, shared))));
   }
 
   /** Prices a summary request that starts like the last prompt, without changing what the cache holds. */
   extension(prompt: readonly Piece[]): void {
-    this.#charge(prompt, this.#sharedWith(prompt));
+    this.#charge(prompt, tokensOf(prompt.slice(0, this.#sharedWith(prompt))));
   }
 
   /** Prices input that no cache holds or takes, and output. */
@@ -63,11 +63,9 @@ export class Bill {
     return differs === -1 ? prompt.length : differs;
   }
 
-  #charge(prompt: readonly Piece[], cached: number): number {
+  #charge(prompt: readonly Piece[], cachedTokens: number): void {
     const { cacheRead, cacheWrite } = this.#prices;
-    const cost = cacheRead * tokensOf(prompt.slice(0, cached)) + cacheWrite * tokensOf(prompt.slice(cached));
-    this.totals.cost += cost;
-    return cost;
+    this.totals.cost += cacheRead * cachedTokens + cacheWrite * (tokensOf(prompt) - cachedTokens);
   }
 
   #count(pieces: readonly Piece[], by: number): void {

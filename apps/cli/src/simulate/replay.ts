@@ -40,17 +40,16 @@ export async function replay(
   { window, pauses }: { window: number; pauses: boolean },
 ): Promise<Totals> {
   const { sizes } = recording;
-  const tariff = pauses ? recording.tariff : { ...recording.tariff, cacheLifetimeMs: Number.MAX_SAFE_INTEGER };
+  const lasting = { cacheLifetimeMs: Number.MAX_SAFE_INTEGER, expiries: new Map<string, number>() };
+  const tariff = { ...recording.tariff, ...(!pauses && lasting) };
   const run: Run = { ...recording, tariff, window, session: new ScratchSession(), bill: new Bill(tariff.prices) };
   const { session, bill } = run;
   const strategy = strategyFor(run);
   /** The last message that held each term. */
   const sources = new Map<string, Piece>();
-  let askedAt = -Infinity;
-  const ask = async (): Promise<{ inputTokens: number; outputTokens: number }> => {
+  const ask = async (retained?: number): Promise<{ inputTokens: number; outputTokens: number }> => {
     const prompt = await strategy.next();
-    bill.request(prompt, session.time - askedAt > tariff.cacheLifetimeMs);
-    askedAt = session.time;
+    bill.request(prompt, retained);
     await strategy.sent?.();
     return { inputTokens: Math.round(tokensOf(prompt)), outputTokens: 0 };
   };
@@ -59,7 +58,7 @@ export async function replay(
     const message = sizes.messages.get(event.id);
     session.time = event.time;
     if (isAnswer(event)) {
-      let usage = await ask();
+      let usage = await ask(tariff.expiries.get(event.id));
       const needed = message?.used.filter((term) => sources.has(term)) ?? [];
       const missing = needed.filter((term) => !bill.holds(term));
       bill.totals.requests++;

@@ -1,6 +1,6 @@
 // What a transcript's provider charged, and how long its cache lasted, as far as the recorded usage shows.
 
-import type { Origin, Prices, RuntimeEvent, Usage } from "@runledger/events";
+import type { EventOf, Origin, Prices, RuntimeEvent, Usage } from "@runledger/events";
 import { capabilitiesOf, pricesOf } from "@runledger/formats";
 import { isAnswer } from "./script.ts";
 
@@ -8,7 +8,10 @@ export interface Tariff {
   /** The provider and model that gave most of the answers. */
   origin: Origin;
   prices: Prices;
+  /** The lifetime that the provider promises. */
   cacheLifetimeMs: number;
+  /** By the id of each answer that came after the cache had expired, the tokens that were still read from it. */
+  expiries: ReadonlyMap<string, number>;
   /** The input bill by the recorded usage, in plain input tokens. */
   billed: number;
 }
@@ -19,7 +22,7 @@ const HOUR_WRITE_PRICE = 2;
 export function tariffOf(events: readonly RuntimeEvent[], given: Partial<Prices> = {}): Tariff {
   const answers = events.filter(isAnswer);
   const origin = usualOrigin(answers.map(({ payload }) => payload.origin));
-  const counted = answers.flatMap(({ time, payload: { usage } }) => (usage?.inputTokens ? [{ time, ...usage }] : []));
+  const counted = answers.flatMap(({ payload: { usage } }) => (usage?.inputTokens ? [usage] : []));
   const total = (key: keyof Usage): number => counted.reduce((sum, usage) => sum + (usage[key] ?? 0), 0);
   const [input, read, written] = [total("inputTokens"), total("cacheReadTokens"), total("cacheWriteTokens")];
   const forAnHour = total("cacheWrite1hTokens") / written || 0;
@@ -34,26 +37,33 @@ export function tariffOf(events: readonly RuntimeEvent[], given: Partial<Prices>
     output: given.output ?? listed.output,
   };
   const promised = capabilitiesOf(origin.api ?? "anthropic", origin.model).cacheLifetimeMs ?? USUAL_LIFETIME_MS;
+  const cacheLifetimeMs = forAnHour > 0.5 ? HOUR_MS : promised;
   return {
     origin,
     prices,
-    cacheLifetimeMs: lifetimeOf(counted, forAnHour > 0.5 ? HOUR_MS : promised),
+    cacheLifetimeMs,
+    expiries: expiriesOf(answers, cacheLifetimeMs),
     billed: input - read - written + prices.cacheRead * read + prices.cacheWrite * written,
   };
 }
 
-/** The promised lifetime, or a longer one if that explains more of the hits and misses after longer pauses. */
-function lifetimeOf(counted: readonly (Usage & { time: number })[], promised: number): number {
-  const pauses = counted.flatMap(({ time, cacheReadTokens = 0, inputTokens }, at) => {
-    const ms = time - (counted[at - 1]?.time ?? time);
-    return ms > promised ? [{ ms, isHit: cacheReadTokens > inputTokens / 2 }] : [];
-  });
-  let [lifetime, best, score] = [promised, 0, 0];
-  for (const { ms, isHit } of pauses.sort((a, b) => a.ms - b.ms)) {
-    score += isHit ? 1 : -1;
-    if (score > best) [lifetime, best] = [ms, score];
+/**
+ * Caches outlive their promise, and some fall short of it, so after a long pause the usage decides. A miss after a
+ * short pause has another cause, and is not modelled.
+ */
+function expiriesOf(answers: readonly EventOf<"model.responded">[], lifetimeMs: number): Map<string, number> {
+  const expiries = new Map<string, number>();
+  let last: { time: number; tokens: number } | undefined;
+  for (const { id, time, payload } of answers) {
+    const { inputTokens = 0, cacheReadTokens = 0 } = payload.usage ?? {};
+    const pauseMs = time - (last?.time ?? time);
+    const hasMissed = cacheReadTokens < Math.min(inputTokens, last?.tokens ?? 0) / 2;
+    if (inputTokens > 0 ? pauseMs > USUAL_LIFETIME_MS && hasMissed : pauseMs > lifetimeMs)
+      expiries.set(id, cacheReadTokens);
+    // Among counted answers, one without a count is a harness's own message, and no request.
+    if (inputTokens > 0 || !last?.tokens) last = { time, tokens: inputTokens };
   }
-  return lifetime;
+  return expiries;
 }
 
 function usualOrigin(origins: readonly (Origin | undefined)[]): Origin {
