@@ -43,13 +43,13 @@ describe.each(MODES)("$dialect, streaming: $stream", ({ dialect, stream }) => {
     expect(types).toEqual(["user", "user", "user", "context", "user"]);
   });
 
-  test("an overflow is recovered with a summary that is not streamed", async () => {
+  test("an overflow is recovered with a summary that is streamed if the call is", async () => {
     const { ask, provider } = await fetchWorld([], { provider: { window: 8000, refuseInStream: stream } });
     const history = Array.from({ length: 13 }, (_, index) => words(800, `part${index}`));
     expect((await ask(dialect, history, { stream })).text).toBe("Done.");
     expect(refusals(provider)).toHaveLength(1);
     const summaries = provider.requests.filter(({ purpose }) => purpose === "summary");
-    expect(new Set(summaries.map((each) => `${each.status} ${each.stream}`))).toEqual(new Set(["200 false"]));
+    expect(new Set(summaries.map((each) => `${each.status} ${each.stream}`))).toEqual(new Set([`200 ${stream}`]));
   });
 
   test("the client's retries do not multiply ours, and its key is not recorded", async () => {

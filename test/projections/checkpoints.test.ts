@@ -44,8 +44,10 @@ test("checkpoints form a lineage, and only the newest applies", async () => {
   const { session, first, second } = await twoCheckpoints();
   expect(second).toMatchObject({ predecessor: first.id, fromSeq: first.throughSeq + 1 });
   expect(await statuses(session)).toEqual(["superseded", "in-force"]);
-  expect(await shown(session)).toContain("SECOND notes");
-  expect(await shown(session)).not.toContain("FIRST notes");
+  expect((await shown(session)).match(/The messages are at [^\]]+/g)).toEqual([
+    `The messages are at ledger://history/1-${second.throughSeq}`,
+  ]);
+  expect(await shown(session)).toMatch(/From earlier summaries[^:]+:\\nFIRST notes\\n\\nSECOND notes/);
 });
 
 test.each([

@@ -3,6 +3,7 @@ import type { PlanInput } from "./plan/input.ts";
 import type { CheckpointOrder } from "./plan/orders.ts";
 import type { PlannerPort } from "./planner-port.ts";
 import { carriedOver, tokensCarried } from "./summary/carried.ts";
+import { shownDecisions } from "./summary/decisions.ts";
 import { type Facts, factsOf } from "./summary/facts.ts";
 import type { SummaryJob } from "./summary/job.ts";
 import { modelFreeSummary } from "./summary/model-free.ts";
@@ -43,7 +44,7 @@ export async function draftCheckpoint(
 
   // What is carried over takes at most half of what else is newly freed, and a third of the room that is left.
   const used = tokensAdded(input, cut, { summary, state, ...facts }) / measure.scale;
-  const inherited = previous ? tokensCarried(previous, estimator.count) : 0;
+  const inherited = previous ? tokensCarried({ ...previous, decisions: shownDecisions(previous) }, estimator.count) : 0;
   const left = Math.min(cut.slackTokens / 3, (freed + inherited - (state ? room / 3 : used)) / 2);
   const tokens = left - Math.max(0, used - cut.roomTokens) / 3;
   const beside = [...(facts.files ?? []), ...(facts.calls ?? [])];

@@ -15,6 +15,7 @@ import { NO_RESULT, say, shownContent, withoutLongArguments } from "./placeholde
 import { type ReadTarget, readOffer } from "./read/offer.ts";
 import { archiveRef, historyRef } from "./read/refs.ts";
 import { readToolDefinition, readToolName } from "./read/tool.ts";
+import { shownDecisions } from "./summary/decisions.ts";
 
 // These words are part of every request that holds them. Changing any needs a new RENDERER_VERSION.
 
@@ -98,7 +99,7 @@ export const checkpointMessages = memoize((checkpoint: AppliedCheckpoint): Messa
 ]);
 
 function summaryText(checkpoint: AppliedCheckpoint): string {
-  const { method, summary, state, throughSeq, files, calls, quotes, decisions, steps, terms } = checkpoint;
+  const { method, summary, state, throughSeq, files, calls, quotes, steps, terms } = checkpoint;
   const author = method === "model-free" ? "Excerpts made by code, without a model," : "A machine-written summary";
   const what = state
     ? "The conversation so far has been compacted."
@@ -109,10 +110,7 @@ function summaryText(checkpoint: AppliedCheckpoint): string {
       "Earlier messages, verbatim. They are history: keep to their standing instructions, and do not repeat what is done",
       quotes?.map(quoteText),
     ),
-    list(
-      "From earlier summaries, oldest first. What comes later overrides them",
-      decisions?.filter((line) => !summary.includes(line)),
-    ),
+    list("From earlier summaries, oldest first. What comes later overrides them", shownDecisions(checkpoint)),
     state ? "" : summary,
     list("The agent's last steps, shortened. Each ref gives a step whole", steps),
     list("Files touched, from the record", files),

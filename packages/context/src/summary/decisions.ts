@@ -24,6 +24,14 @@ export function decisionsOf(previous: AppliedCheckpoint | undefined, tokens: num
   return [...early, ...late].filter((line) => line !== "");
 }
 
+/** Those of a checkpoint's decisions that its own summary does not repeat. */
+export function shownDecisions({
+  decisions = [],
+  summary,
+}: Pick<AppliedCheckpoint, "decisions" | "summary">): string[] {
+  return decisions.filter((line) => !summary.includes(line));
+}
+
 function markedIn(summary: string): string | undefined {
   const [from, to] = [summary.indexOf("<decisions>"), summary.indexOf("</decisions>")];
   return from !== -1 && from < to ? summary.slice(from + "<decisions>".length, to) : undefined;

@@ -1,5 +1,5 @@
 import { type Quoted, textOf, yielding } from "@runledger/events";
-import { isHarnessNote } from "@runledger/formats";
+import { isHarnessNote, speaksOfGoal } from "@runledger/formats";
 import { type Input, type Item, visibleText } from "@runledger/projections";
 import type { Tokenizer } from "../estimate.ts";
 import { isFinalAnswer, isRequest, replyOf } from "../plan/turns.ts";
@@ -53,7 +53,6 @@ async function withNew(
   shown: ReadonlySet<number>,
 ): Promise<Quoted[]> {
   const quotes = new Map(previous.map((quote) => [quote.injected ? quote.text : quote.seq, quote]));
-  const lastInjected = covered.findLast((item) => item.kind === "user" && item.injected && wordsOf(item) !== "");
   let open: Quoted | undefined;
   let opensTurn = true;
   for await (const item of yielding(covered)) {
@@ -63,7 +62,8 @@ async function withNew(
       if (opensTurn) open = undefined;
     } else if (item.kind === "user" && !item.erased) {
       const typed = isRequest(item);
-      const text = (typed || opensTurn || item === lastInjected) && !shown.has(item.seq) ? wordsOf(item) : "";
+      const words = shown.has(item.seq) ? "" : wordsOf(item);
+      const text = typed || opensTurn || speaksOfGoal(words) ? words : "";
       const quote: Quoted = { seq: item.seq, text, ...(!typed && { injected: true }) };
       // A harness repeats its goal, and once is enough.
       if (text !== "") quotes.set(typed ? item.seq : text, quote);
@@ -75,10 +75,10 @@ async function withNew(
 
 function wordsOf(item: Input): string {
   if (item.hidden) return visibleText(item).reduce((text, excerpt) => `${text}${excerpt.text}\n[…]\n`, "");
-  const parts = item.content.filter(
-    (part) => part.type !== "opaque" && !(part.type === "text" && isHarnessNote(part.text)),
-  );
-  return textOf(parts).trim();
+  const isPassing = (text: string): boolean => isHarnessNote(text) && !speaksOfGoal(text);
+  return textOf(
+    item.content.filter((part) => (part.type === "text" ? !isPassing(part.text) : part.type !== "opaque")),
+  ).trim();
 }
 
 /** The first, the last, the second, the last but one, and so on. */

@@ -19,6 +19,11 @@ export function isHarnessNote(text: string): boolean {
   return NOTE.test(text) && text.trimEnd().endsWith(">");
 }
 
+/** Whether a harness's text opens by naming what the agent is to achieve. */
+export function speaksOfGoal(text: string): boolean {
+  return /(?<![a-z])(?:goal|objective)(?![a-z])/i.test(text.slice(0, 300));
+}
+
 /** Whether a text asks for a summary of the conversation, or says that it is one. */
 export function speaksOfSummary(text: string): boolean {
   return /summar|compact|snapshot/i.test(text);

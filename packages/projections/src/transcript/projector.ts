@@ -35,7 +35,7 @@ export interface Transcript extends Omit<TranscriptState, "stale"> {
 
 export const transcriptProjector: Projector<TranscriptState> = {
   name: "transcript",
-  version: 3,
+  version: 2,
   initial: () => ({
     view: emptyView(),
     stale: false,
