@@ -9,11 +9,18 @@ const NOTES = "Notes on the work so far.";
 const MINUTE_MS = 60_000;
 /** Short tails, so that a few steps are enough. */
 const SMALL = { recentTokens: 1000, tailTokens: 2000, minSavingTokens: 500, summaryTokens: 200 };
+const NO_COLLAPSE = { tailTokens: 100_000 };
+
+const stores = new WeakMap();
 
 async function started(policy = {}, options = {}) {
   const clock = { now: 1_800_000_000_000 };
-  const settings = { window: 200_000, policy: typeof policy === "string" ? policy : { ...SMALL, ...policy } };
+  const settings = {
+    window: 200_000,
+    policy: typeof policy === "string" || policy === NO_COLLAPSE ? policy : { ...SMALL, ...policy },
+  };
   const made = await testSession({ ...settings, ...options }, { now: () => clock.now });
+  stores.set(made.session, made.store);
   await firstRequest(made.session);
   await say(made.session, "Review the code.");
   return { ...made, clock };
@@ -31,6 +38,7 @@ async function untilChange(session, takeStep, most = 80) {
   for (let steps = 1; steps <= most; steps++) {
     await takeStep(session, session.seq);
     const { actions } = await session.fit();
+    await stores.get(session)?.summarised();
     if (actions.length > 0) return { steps, actions };
   }
   return { steps: Infinity, actions: [] };
@@ -103,7 +111,7 @@ describe("a prune for its price", () => {
 
   test("waits after any prune until the context has regrown, across a restart too", async () => {
     // The prune under pressure leaves a tail of 20,000, half of which price would take at once on a cold cache.
-    const { store, session, clock } = await started("balanced", { window: 100_000 });
+    const { store, session, clock } = await started(NO_COLLAPSE, { window: 100_000 });
     await work(session, 45, 2000);
     clock.now += 60 * MINUTE_MS;
     expect((await session.fit()).actions).toMatchObject([{ type: "prune", reason: "pressure" }]);
@@ -163,14 +171,21 @@ describe("a fold for its price", () => {
     expect(await stepsTo(talks, { prices, summaryTokens: 2000 }, { summariser })).toBeGreaterThan(cheap);
   });
 
-  test("comes sooner once the cache is cold", async () => {
-    const prices = { cacheRead: 0.5 };
-    const warm = await stepsTo(talks, { prices }, { summariser });
-    const { session, clock } = await started({ prices }, { summariser });
-    for (let step = 0; step < warm - 2; step++) await talks(session, step);
-    expect((await session.fit()).actions).toEqual([]);
-    clock.now += 6 * MINUTE_MS;
-    expect((await session.fit()).actions).toMatchObject([{ type: "compact", reason: "price" }]);
+  test("is begun sooner once the cache is cold", async () => {
+    const prices = { cacheRead: 0.2, cacheWrite: 2 };
+    const stepsToBegin = async (pauseMs) => {
+      const summarise = vi.fn(summariser);
+      const { store, session, clock } = await started({ prices }, { summariser: summarise });
+      let steps = 0;
+      for (; summarise.mock.calls.length === 0 && steps < 80; steps++) {
+        await talks(session, steps);
+        clock.now += pauseMs;
+        await session.fit();
+        await store.summarised();
+      }
+      return steps;
+    };
+    expect(await stepsToBegin(6 * MINUTE_MS)).toBeLessThan((await stepsToBegin(0)) - 5);
   });
 
   test("is not made without a summariser", async () => {
@@ -187,10 +202,11 @@ describe("a fold for its price", () => {
       expect((await untilChange(session, talks, 1)).actions).toEqual([]);
     expect(failing).toHaveBeenCalledTimes(2);
     const resumed = await (await store.reopen(store.deleteProjections)).session("s", { summariser: failing });
+    stores.set(resumed, store);
     expect((await untilChange(resumed, talks, 19)).actions).toEqual([]);
     expect(failing).toHaveBeenCalledTimes(2);
     failing.mockImplementation(() => NOTES);
-    expect((await untilChange(resumed, talks, 5)).actions).toMatchObject([{ reason: "price", method: "summary" }]);
+    expect((await untilChange(resumed, talks, 6)).actions).toMatchObject([{ reason: "price", method: "summary" }]);
   });
 
   test.each([
@@ -198,16 +214,18 @@ describe("a fold for its price", () => {
     ["gets no JSON", () => new Response("<html>")],
     ["loses its connection", () => Promise.reject(new TypeError("fetch failed"))],
   ])("fails no call, and is not asked for at the next, if its request %s", async (_, fail) => {
-    const { session } = await started({ prices: { cacheRead: 1 } });
+    const { store, session } = await started({ prices: { cacheRead: 1 } });
     for (let step = 0; step < 30; step++) await talks(session, step);
     const summarise = vi.fn(fail);
     const done = { choices: [{ message: { role: "assistant", content: "Done." }, finish_reason: "stop" }] };
     const send = (_body, { purpose }) => (purpose === "summary" ? summarise() : done);
     expect(await session.callModel("openai-chat", send)).toMatchObject({ text: "Done.", actions: [] });
+    await store.summarised();
     expect(summarise).toHaveBeenCalled();
     summarise.mockClear();
     await say(session, "Go on.");
     expect(await session.callModel("openai-chat", send)).toMatchObject({ text: "Done.", actions: [] });
+    await store.summarised();
     expect(summarise).not.toHaveBeenCalled();
   });
 
@@ -215,11 +233,12 @@ describe("a fold for its price", () => {
     ["too long", 400, { error: { message: "too big", code: "context_length_exceeded" } }],
     ["too many bytes", 413, { error: { type: "request_too_large", message: "Request exceeds the maximum size" } }],
   ])("refused as %s at every size, it narrows neither the window nor a later summary", async (_, status, body) => {
-    const { session } = await started({ prices: { cacheRead: 1 } });
+    const { store, session } = await started({ prices: { cacheRead: 1 } });
     for (let step = 0; step < 30; step++) await talks(session, step);
     let summary = { error: { status, body } };
     const provider = createProvider({ script: ({ purpose }) => (purpose === "summary" ? summary : { text: "Done." }) });
     expect((await ask(session, provider)).actions).toEqual([]);
+    await store.summarised();
     expect(provider.requests.length).toBeGreaterThan(4);
     expect(new Set(provider.requests.map(({ raw }) => raw)).size).toBe(provider.requests.length);
     summary = { text: NOTES };
@@ -233,13 +252,14 @@ describe("a fold for its price", () => {
   test.each(WAITS)(
     "neither fails nor holds up a call whose provider throttles the summary, with %j",
     async (headers) => {
-      const { session } = await started({ prices: { cacheRead: 1 } });
+      const { store, session } = await started({ prices: { cacheRead: 1 } });
       for (let step = 0; step < 30; step++) await talks(session, step);
       const send = (_body, { purpose }) =>
         purpose === "summary"
           ? new Response("{}", { status: 429, headers })
           : { choices: [{ message: { role: "assistant", content: "Done." }, finish_reason: "stop" }] };
       expect(await session.callModel("openai-chat", send)).toMatchObject({ text: "Done.", actions: [] });
+      await store.summarised();
       // A summary is asked for twice, and neither request is retried.
       expect((await eventsOf(session, "model.failed")).map(({ payload }) => payload.kind)).toEqual([
         "throttled",
@@ -295,7 +315,7 @@ test("when-full changes nothing below the limit, on a cold cache too", async () 
 });
 
 test("a strict provider takes every request, and each extends the last except at a change for price", async () => {
-  const { session } = await started({ prices: { cacheRead: 0.5 } });
+  const { store, session } = await started({ prices: { cacheRead: 0.5 } });
   const replies = Array.from({ length: 60 }, (_, step) => ({ thinking: true, text: words(150, `answer${step}`) }));
   const provider = createProvider({ window: 200_000, binding: true, script: inTurn(...replies) });
   const changes = new Set();
@@ -307,6 +327,7 @@ test("a strict provider takes every request, and each extends the last except at
     if (actions.length === 0) expect(blocks.slice(0, previous.length)).toEqual(previous);
     for (const { type, reason } of actions) changes.add(`${type} ${reason}`);
     previous = blocks;
+    await store.summarised();
     await say(session, "Go on.");
   }
   expect(refusals(provider)).toEqual([]);

@@ -229,7 +229,7 @@ describe("ready summarisers", () => {
     const params = { model: "gpt-5.2", temperature: 0.2, max_tokens: 500, stream: true, tool_choice: "required" };
     const { actions } = await session.context("openai-chat", { params, send: sendTo(provider, "openai-chat") });
     expect(actions).toMatchObject([{ method: "summary" }]);
-    expect(provider.requests).toMatchObject([{ purpose: "summary", status: 200, stream: false, toolNames: [] }]);
+    expect(provider.requests).toMatchObject([{ purpose: "summary", status: 200, stream: true, toolNames: [] }]);
     const recorded = await eventsOf(session, "model.requested", "model.responded");
     expect(recorded.slice(-2).map(({ payload }) => payload.purpose)).toEqual(["summary", "summary"]);
   });

@@ -45,8 +45,7 @@ export function ask(session, provider, dialect = "openai-chat", { params, retry,
     ...params,
     ...(stream && dialect !== "gemini" && dialect !== "ai-sdk" && { stream }),
   };
-  const send = (body, info) =>
-    sendTo(provider, dialect, { model: all.model, stream: stream && info.purpose === "agent" })(body, info);
+  const send = sendTo(provider, dialect, { model: all.model, stream });
   return session.callModel(dialect, send, { params: all, retry: { delayMs: 1, ...retry }, ...options });
 }
 

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { summaryUnderWay } from "../../packages/agent/src/fit/beside.ts";
 import { Engine } from "../../packages/engine/src/engine.ts";
 import { openStores } from "../../packages/engine/src/stores.ts";
 import { resumePendingOperations } from "../../packages/lifecycle/src/resume.ts";
@@ -30,6 +31,8 @@ export async function testStore({ wrap = (stores) => stores, ...options } = {}) 
     },
     /** Finishes interrupted upkeep, as `openLedger` does and `open` does not. */
     resume: (ledger = store.ledger) => resumePendingOperations(ledger.engine),
+    /** Waits for the summary that is being written beside the agent, if there is one. */
+    summarised: async (id = "s") => summaryUnderWay(await store.ledger.engine.events.find(id)),
     deleteProjections() {
       for (const suffix of ["", "-wal", "-shm"]) rmSync(join(dir, `projections.db${suffix}`), { force: true });
     },

@@ -21,7 +21,8 @@ async function nearPressure(session, provider, dialect) {
 async function setUp(location = scratch()) {
   const provider = createProvider({ window: WINDOW, binding: true, script: inTurn() });
   const runtime = await runtimeAt(location);
-  const session = await runtime.ledger.session("s", { window: WINDOW });
+  // With a summariser, the session would prepare its summaries itself.
+  const session = await runtime.ledger.session("s", { window: WINDOW, summariser: false });
   /** A worker in a ledger of its own. `settled` waits until it has seen all that was appended. */
   const startWorker = async (summariser, options = {}) => {
     const { ledger, stores } = await runtimeAt(location, options);
@@ -37,17 +38,16 @@ async function setUp(location = scratch()) {
 }
 
 onEachEngine("a summary ahead of pressure", (fresh) => {
-  it("spares the step the summary request that it makes without a worker", async () => {
+  it("gives a session without a summariser a summary, where its step would write excerpts", async () => {
     const { location, ledger, provider, session } = await setUp(await fresh());
     const overflow = async (each) => {
       await say(each, words(3500, "large"));
       return actionsOf(await ask(each, provider));
     };
-    const alone = await ledger.session("alone", { window: WINDOW });
+    const alone = await ledger.session("alone", { window: WINDOW, summariser: false });
     await nearPressure(alone, provider);
     expect(await overflow(alone)).toEqual(["compact"]);
-    const paid = summariesTo(provider).length;
-    expect(paid).toBeGreaterThan(0);
+    expect(await alone.checkpoints()).toMatchObject([{ method: "model-free" }]);
 
     const summariser = await startProvider({ script: () => ({ text: NOTES }) });
     onTestFinished(() => summariser.close());
@@ -56,11 +56,21 @@ onEachEngine("a summary ahead of pressure", (fresh) => {
     await nearPressure(session, provider);
     await worker.logged("summarised", { session: "s" });
     expect(await overflow(session)).toEqual([]);
-    expect(summariesTo(provider)).toHaveLength(paid);
+    expect(summariesTo(provider)).toEqual([]);
     expect(summariser.requests).toHaveLength(1);
     expect(await session.checkpoints()).toMatchObject([{ method: "summary", summary: NOTES, status: "in-force" }]);
     expect(await ledger.verify("s", { requests: true })).toMatchObject({ ok: true });
   });
+});
+
+it("a worker leaves alone a session that has prepared its own summary", async () => {
+  const { ledger, provider, startWorker } = await setUp();
+  const own = await ledger.session("own", { window: WINDOW });
+  await nearPressure(own, provider);
+  await eventually(async () => expect(await eventsOf(own, "summary.prepared")).toHaveLength(1));
+  let calls = 0;
+  await (await startWorker(() => `${NOTES} ${++calls}`)).settled(own);
+  expect(calls).toBe(0);
 });
 
 it("a summary that price will soon call for is written ahead too, far from pressure", async () => {

@@ -47,7 +47,6 @@ export async function draftCheckpoint(
   const inherited = previous ? tokensCarried({ ...previous, decisions: shownDecisions(previous) }, estimator.count) : 0;
   const left = Math.min(cut.slackTokens / 3, (freed + inherited - (state ? room / 3 : used)) / 2);
   const tokens = left - Math.max(0, used - cut.roomTokens) / 3;
-  const beside = [...(facts.files ?? []), ...(facts.calls ?? [])];
   const payload: Checkpointed = {
     fromSeq: Math.min((previous?.throughSeq ?? 0) + 1, throughSeq),
     throughSeq,
@@ -60,7 +59,7 @@ export async function draftCheckpoint(
     keep: keep.length > 0 ? keep : undefined,
     labels,
     ...facts,
-    ...(await carriedOver(input, cut, { tokens, isSummarised: written !== undefined, beside })),
+    ...(await carriedOver(input, cut, { tokens, isSummarised: written !== undefined, files: facts.files })),
   };
   const tokensAfter = scaledSize(input, tryCheckpoint(view, payload)).tokens;
   return {

@@ -27,12 +27,12 @@ export function tokensCarried(
 
 /**
  * Fills `tokens` in the order of what it costs to lose: the user's words, earlier decisions, a line for each step if
- * no model has summarised them, and the terms in use. `beside` is the checkpoint's other text.
+ * no model has summarised them, and the terms in use. `files` are listed already.
  */
 export async function carriedOver(
   { view, budget, estimator: { count }, measure }: PlanInput,
   { covered, keep }: Cut,
-  { tokens, isSummarised, beside }: { tokens: number; isSummarised: boolean; beside: readonly string[] },
+  { tokens, isSummarised, files = [] }: { tokens: number; isSummarised: boolean; files?: readonly string[] },
 ): Promise<Carried> {
   const previous = view.checkpoint;
   const all = [...(previous?.kept ?? []), ...covered];
@@ -52,7 +52,8 @@ export async function carriedOver(
     ...all.flatMap(messagesOfItem).filter(({ seq }) => kept.has(seq)),
     ...view.items.slice(covered.length).flatMap(messagesOfItem),
   ];
-  const inView = [...beside, ...(carried.steps ?? []), ...staying.flatMap(wordsOf)];
+  // The lines of calls and steps soon give way to later ones, so their terms are listed too.
+  const inView = [...files, ...staying.flatMap(wordsOf)];
   carried.terms = orAbsent(
     await glossaryOf(previous?.terms ?? [], all, { kept, inView }, room(budget.termTokens), count),
   );
