@@ -105,7 +105,8 @@ test("every bundled package has its licence shipped", () => {
 });
 
 test("the code and the types import only packages that a user gets", () => {
-  const pattern = /(?:^import .*|\bimport\()"(?!node:)((?:@[\w-]+\/)?[\w-]+)[^"]*"/gm;
+  const pattern =
+    /(?:^import .*|\bimport\(|\bcreateRequire\(import\.meta\.url\)\()"(?!node:)((?:@[\w-]+\/)?[\w-]+)[^"]*"/gm;
   const imported = new Set([...foundInDist(pattern), ...foundInDist(pattern, ".d.ts")]);
   expect([...imported].filter((name) => !peers.includes(name)).sort()).toEqual(Object.keys(manifest.dependencies));
 });

@@ -8,6 +8,7 @@ export { objectOf, objectsOf, parseJson } from "./json.ts";
 export { refusesFunctions } from "./models/functions.ts";
 export { capabilitiesOf } from "./models/limits.ts";
 export { DEFAULT_PRICES, pricesOf } from "./models/prices.ts";
+export { ratesOf } from "./models/rates.ts";
 export { windowOf } from "./models/windows.ts";
 export * from "./operations.ts";
 export * from "./parsed.ts";
