@@ -67,6 +67,17 @@ export function ledgerStoreContract(engine: string, fresh: () => Promise<() => P
       expect(listed).toEqual(uids.sort());
     });
 
+    it("lists every session of a folder, in the order of uids", async () => {
+      const { store } = await setUp();
+      const uids = [];
+      for (const name of ["a%", "a%.", "a%0", "ab/1", "b"]) await start(store, name);
+      for (const name of ["a%/z", "a%/", "a%/\u{10ffff}", "a%/b/c"]) uids.push((await start(store, name)).uid);
+      const inFolder = async (after) =>
+        (await store.listSessions(after, "a%/")).filter(({ name }) => name.startsWith("a%/")).map(({ uid }) => uid);
+      expect(await inFolder("")).toEqual(uids.sort());
+      expect(await inFolder(uids[1])).toEqual(uids.slice(2));
+    });
+
     it("keeps only a fork's own records, numbered on from its parent's", async () => {
       const { store } = await setUp();
       const parent = await start(store);

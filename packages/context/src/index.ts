@@ -4,6 +4,7 @@ export * from "./budget.ts";
 export * from "./caller/compose.ts";
 export { coveredBy, type Entry } from "./caller/history.ts";
 export { writeCheckpoint } from "./compaction.ts";
+export * from "./cost.ts";
 export { draftCheckpoint } from "./draft.ts";
 export * from "./estimate.ts";
 export * from "./ladder.ts";

@@ -4,6 +4,8 @@ import {
   type AnyWorker,
   adaptProjectors,
   archiveProjector,
+  type BillState,
+  billProjector,
   type CustomProjector,
   checkpointsProjector,
   type DerivedStores,
@@ -35,6 +37,7 @@ export class Projections {
     archive: Worker<null>;
     checkpoints: Worker<null>;
     fingerprints: Worker<Fingerprints>;
+    bill: Worker<BillState>;
   };
   /** The application's own, by name. */
   readonly custom: ReadonlyMap<string, Worker<object>>;
@@ -58,6 +61,7 @@ export class Projections {
       archive: new Worker(archiveProjector, watched, settings),
       checkpoints: new Worker(checkpointsProjector, watched, settings),
       fingerprints: new Worker(fingerprintsProjector, watched, settings),
+      bill: new Worker(billProjector, watched, settings),
     };
     this.custom = new Map(adaptProjectors(projectors).map((each) => [each.name, new Worker(each, watched, settings)]));
     this.all = [...Object.values(this.builtIn), ...this.custom.values()];

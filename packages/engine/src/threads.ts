@@ -18,7 +18,7 @@ export async function startOf(log: SessionLog): Promise<Payload<"session.started
   return event?.type === "session.started" ? event.payload : undefined;
 }
 
-/** The sessions that are threads of the one with this name and uid, oldest first. It reads the names of all sessions. */
+/** The sessions that are threads of the one with this name and uid, oldest first. */
 export async function threadsOf(
   events: EventLedger,
   { name, uid }: Pick<SessionInfo, "name" | "uid">,

@@ -189,6 +189,8 @@ export const PAYLOADS = {
     rejected: z.enum(["content", "parameter"]).optional(),
     /** `kind` is only a guess, so it must be tested by an experiment before anything lasting is changed. */
     suspected: z.literal(true).optional(),
+    /** What the provider billed for an answer that was of no use. */
+    usage: usage.optional(),
     raw: json.optional(),
   }),
   "tool.started": z.strictObject({

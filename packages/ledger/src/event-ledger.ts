@@ -48,8 +48,10 @@ export class EventLedger {
 
   /** Every session, oldest first. */
   async *list({ prefix = "", after: start = "" } = {}): AsyncGenerator<SessionInfo, void> {
+    // PostgreSQL refuses a NUL, which no name holds anyway.
+    const folder = prefix.endsWith("/") && !prefix.includes("\0") ? prefix : undefined;
     for (let after = start; ; ) {
-      const page = await this.store.listSessions(after);
+      const page = await this.store.listSessions(after, folder);
       const last = page.at(-1);
       if (!last) return;
       yield* page.filter(({ name }) => name.startsWith(prefix));

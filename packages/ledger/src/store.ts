@@ -91,8 +91,11 @@ export interface LedgerStore extends Upkeep {
   createSession(info: SessionInfo, first: NewRecord): Promise<boolean>;
   /** A retired session is found by its uid only. */
   findSession(by: { name: string } | { uid: string }): Promise<SessionInfo | undefined>;
-  /** A page of the named sessions whose uid sorts after `afterUid`, in that order. Empty only at the end. */
-  listSessions(afterUid: string): Promise<SessionInfo[]>;
+  /**
+   * A page of the named sessions whose uid sorts after `afterUid`, in that order. Empty only at the end. A store with
+   * an index of names leaves out those that are not in `folder`, which is a prefix that ends in a slash.
+   */
+  listSessions(afterUid: string, folder?: string): Promise<SessionInfo[]>;
   /** The session's last own record. A retired session has no head. */
   head(uid: string): Promise<Position | undefined>;
   /** Stores all of the batch or none, and resolves once it is durable. A used key comes before a refusal by `seal`. */

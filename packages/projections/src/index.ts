@@ -1,5 +1,7 @@
 export { readObject, type StoredObject } from "./archive/objects.ts";
 export * from "./archive/projector.ts";
+export { addTo, BILL_LINES, type BillLine, type CacheMiss, type Total, wholeUsage } from "./bill/account.ts";
+export * from "./bill/projector.ts";
 export { fencedOut, ifDamaged, projectionDamaged } from "./checked.ts";
 export * from "./checkpoints/projector.ts";
 export type { Fault } from "./comparison.ts";

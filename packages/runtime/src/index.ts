@@ -25,6 +25,7 @@ export {
   type Action,
   type CatalogueEntry,
   ContextTooLargeError,
+  type Cost,
   catalogue,
   type Fit,
   type Page,

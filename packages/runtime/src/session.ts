@@ -364,7 +364,7 @@ export class Session {
     return renderView(this.#writer, view, { ...target, dialect });
   }
 
-  /** How full the context is, and with what. It records nothing. */
+  /** How full the context is, with what, and what the session has cost. It records nothing. */
   async status(options: TargetOptions = {}): Promise<Status> {
     checkOptions("session.status", options, statusOptions);
     return statusOf(this.#writer, await this.#planner.look(options));

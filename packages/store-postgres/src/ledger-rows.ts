@@ -14,10 +14,10 @@ interface SessionRow {
   parent_seq: number | null;
 }
 
-/** The sessions that `clauses` select, in which `$1` is `value`. */
-export async function selectSessions(db: Database, clauses: string, value: string): Promise<SessionInfo[]> {
+/** The sessions that `clauses` select, in which `$1` and so on are `values`. */
+export async function selectSessions(db: Database, clauses: string, ...values: string[]): Promise<SessionInfo[]> {
   const sql = `SELECT uid, name, created_at, parent_uid, parent_seq FROM runledger.sessions WHERE ${clauses}`;
-  return (await db.query<SessionRow>(sql, [value])).map(({ uid, name, created_at, parent_uid, parent_seq }) => ({
+  return (await db.query<SessionRow>(sql, values)).map(({ uid, name, created_at, parent_uid, parent_seq }) => ({
     uid,
     name: name ?? uid,
     createdAt: created_at,

@@ -30,7 +30,12 @@ export async function openPostgresLedger(url: string, options: { create: boolean
     },
     findSession: async (by) =>
       (await ("name" in by ? selectSessions(db, "name = $1", by.name) : selectSessions(db, "uid = $1", by.uid)))[0],
-    listSessions: (after) => selectSessions(db, `uid > $1 AND name IS NOT NULL ORDER BY uid LIMIT ${PAGE_ROWS}`, after),
+    listSessions(after, folder) {
+      // "0" follows "/".
+      const range = folder ? [folder, `${folder.slice(0, -1)}0`] : [];
+      const named = folder ? "name >= $2 AND name < $3" : "name IS NOT NULL";
+      return selectSessions(db, `uid > $1 AND ${named} ORDER BY uid LIMIT ${PAGE_ROWS}`, after, ...range);
+    },
     async head(uid) {
       const [head] = await db.query<Position>("SELECT * FROM runledger.session_head($1)", [uid]);
       appender.remember(uid, head);

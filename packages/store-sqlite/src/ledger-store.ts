@@ -63,6 +63,12 @@ const statements = perConnection((db: Database) => {
   const after = db.prepare<[string], SessionRow>(
     `SELECT * FROM sessions WHERE uid > ? AND name IS NOT NULL ORDER BY uid LIMIT ${PAGE_ROWS}`,
   );
+  // "0" follows "/". The plus keeps SQLite from walking the index of uids, which holds every session.
+  const inFolder = db.prepare<[{ afterUid: string; folder: string; end: string }], SessionRow>(
+    `SELECT * FROM sessions WHERE name >= @folder AND name < @end AND +uid > @afterUid ORDER BY +uid LIMIT ${PAGE_ROWS}`,
+  );
+  const list = (afterUid: string, folder?: string): SessionRow[] =>
+    folder ? inFolder.all({ afterUid, folder, end: `${folder.slice(0, -1)}0` }) : after.all(afterUid);
   const select = (bytes: string): Statement<[PageQuery], RecordRow> =>
     db
       .prepare<[PageQuery], RecordRow>(
@@ -103,7 +109,7 @@ const statements = perConnection((db: Database) => {
     return page;
   }
 
-  return { after, findBlob, create, readPage };
+  return { list, findBlob, create, readPage };
 });
 
 function sqliteLedger(path: string, opened: DatabaseFile): LedgerStore {
@@ -146,7 +152,7 @@ function sqliteLedger(path: string, opened: DatabaseFile): LedgerStore {
         const row = ledgerRows(db).find(by);
         return row && toInfo(row);
       }),
-    listSessions: (afterUid) => file.read((db) => statements(db).after.all(afterUid).map(toInfo)),
+    listSessions: (afterUid, folder) => file.read((db) => statements(db).list(afterUid, folder).map(toInfo)),
     head: (uid) =>
       file.read((db) => {
         const row = ledgerRows(db).head(uid);

@@ -1,5 +1,6 @@
 import type { Dialect, Status } from "@runledger/runtime";
 import type { Command } from "commander";
+import { describeCost } from "../cost.ts";
 import { dialectOption } from "../options.ts";
 import { counted, number, print, printJson, table } from "../output.ts";
 import { type Common, withSession } from "../store.ts";
@@ -7,8 +8,10 @@ import { type Common, withSession } from "../store.ts";
 export function addStatus(program: Command): void {
   program
     .command("status")
-    .summary("show how full the context is, and with what")
-    .description("Show how full a session's context is, what fills it, and its largest items. It records nothing.")
+    .summary("show how full the context is, and the cost and saving")
+    .description(
+      "Show how full a session's context is, what fills it, what the session has cost, and an estimate of the saving. It records nothing.",
+    )
     .argument("<id>", "the session")
     .addOption(dialectOption("the provider to measure for (default: the last one used)"))
     .option("--model <name>", "the model to measure for")
@@ -48,5 +51,6 @@ function describe(status: Status): string[] {
     ...(status.suspectedTruncation
       ? ["The provider counted far fewer tokens than were sent: it may have cut the prompt."]
       : []),
+    ...describeCost(status.cost),
   ];
 }

@@ -77,7 +77,7 @@ const getStatus = route({
   name: "status",
   method: "get",
   path: `${SESSION}/status`,
-  summary: "How full the context is, and with what",
+  summary: "How full the context is, and what the session has cost",
   needs: [["read"]],
   query: z.strictObject({ dialect: dialect.optional(), model, window: whole(1).optional() }),
   reply: status,

@@ -11,6 +11,7 @@ import {
 } from "@runledger/events";
 import * as z from "zod";
 import { errorSchema } from "../errors.ts";
+import { cost } from "./cost-schema.ts";
 
 /** The schemas that the OpenAPI document names. */
 export const components = z.registry<{ id: string }>();
@@ -214,6 +215,7 @@ export const status = named(
     compactions: count,
     checkpoint: z.string().optional(),
     openCalls: count,
+    cost,
   }),
 );
 

@@ -1,11 +1,11 @@
-import { type Breakdown, type LargeItem, weigh } from "@runledger/context";
-import type { SessionReader } from "@runledger/engine";
-import type { Dialect } from "@runledger/events";
+import { type Breakdown, type Cost, costOf, type LargeItem, type ThreadBill, weigh } from "@runledger/context";
+import { type SessionWriter, threadName, threadsOf } from "@runledger/engine";
+import { type Dialect, hasCode } from "@runledger/events";
 import type { Plan } from "./planner.ts";
 import { renderView } from "./render.ts";
 import { modelOf, type Target } from "./target.ts";
 
-/** How full a session's context is, and with what. */
+/** How full a session's context is, with what, and what the session has cost. */
 export interface Status {
   session: string;
   seq: number;
@@ -34,12 +34,13 @@ export interface Status {
   checkpoint?: string;
   /** How many calls have no settled outcome. */
   openCalls: number;
+  cost: Cost;
 }
 
 /** Rendering more than this, only to count its bytes, would hold up other sessions. */
 const MAX_RENDERED_BYTES = 4 * 2 ** 20;
 
-export async function statusOf(reader: SessionReader, plan: Plan): Promise<Status> {
+export async function statusOf(reader: SessionWriter, plan: Plan): Promise<Status> {
   const { view, target, budget, measure } = plan;
   const checkpoints = await reader.checkpoints();
   return {
@@ -63,5 +64,20 @@ export async function statusOf(reader: SessionReader, plan: Plan): Promise<Statu
     compactions: checkpoints.filter(({ seq }) => seq <= plan.at.seq).length,
     checkpoint: view.checkpoint?.id,
     openCalls: plan.calls.length,
+    cost: costOf(await billsOf(reader)),
   };
+}
+
+async function billsOf(root: SessionWriter): Promise<ThreadBill[]> {
+  const bills: ThreadBill[] = [await root.bill()];
+  for (const log of await threadsOf(root.events, root.log)) {
+    const thread = root.on(log);
+    try {
+      bills.push({ ...(await thread.bill()), thread: threadName(root, thread) });
+    } catch (error) {
+      // It has been deleted since it was listed.
+      if (!hasCode(error, "session_not_found")) throw error;
+    }
+  }
+  return bills;
 }

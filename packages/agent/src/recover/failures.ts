@@ -1,5 +1,5 @@
 import type { SessionWriter } from "@runledger/engine";
-import type { NewEvent, Origin } from "@runledger/events";
+import type { NewEvent, Origin, Usage } from "@runledger/events";
 import type { Failure } from "@runledger/formats";
 import type { Target } from "../fit/target.ts";
 import type { Diagnosis } from "./diagnose.ts";
@@ -14,6 +14,8 @@ export interface FailedRequest {
   purpose: "agent" | "summary";
   target?: Target;
   retry: Retry;
+  /** Of an answer that was billed, though it was of no use. */
+  usage?: Usage;
 }
 
 /** The record of a failed request, without credentials. */
@@ -21,7 +23,7 @@ export function failureEvent(
   { credentials, events }: SessionWriter,
   failure: Failure,
   diagnosis: Diagnosis,
-  { request, purpose, target, retry }: FailedRequest,
+  { request, purpose, target, retry, usage }: FailedRequest,
 ): NewEvent<"model.failed"> {
   const raw = failure.raw === undefined ? undefined : credentials.scrubJson(failure.raw);
   // A refused summary request is halved until it passes. Limits guessed from those would be far too low for the agent.
@@ -39,6 +41,7 @@ export function failureEvent(
       purpose,
       origin: target?.origin,
       status: failure.status,
+      usage,
       // Some errors quote the whole request.
       raw: raw !== undefined && JSON.stringify(raw).length <= MAX_RAW_LENGTH ? raw : undefined,
     },

@@ -121,12 +121,12 @@ export class ModelCall {
     if ("error" in outcome) return this.#recover(prepared, outcome, attempt);
     if (isEmpty(outcome.parsed, prepared.plan.target)) {
       const partial = outcome.delivered ? outcome.parsed : undefined;
-      return this.#recover(prepared, { error: new EmptyResponseError(), partial }, attempt);
+      return this.#recover(prepared, { error: new EmptyResponseError(), partial }, attempt, outcome.parsed.usage);
     }
     if (outcome.parsed.stopReason !== "overflow" || outcome.delivered || attempt >= this.#retry.attempts)
       return { result: await this.#accept(prepared, outcome) };
     const diagnosis = this.#diagnose(prepared, WINDOW_EXCEEDED);
-    await this.#record(prepared, [this.#failed(prepared, WINDOW_EXCEEDED, diagnosis)]);
+    await this.#record(prepared, [this.#failed(prepared, WINDOW_EXCEEDED, diagnosis, outcome.parsed.usage)]);
     await this.#experiments?.note({ prepared, failure: WINDOW_EXCEEDED, diagnosis, blame: "size" });
     this.#experiments?.next(this.#retry.attempts - attempt);
     return "again";
@@ -215,12 +215,17 @@ export class ModelCall {
   }
 
   /** Records a failure, and says whether another request is worth making. If none is, it throws the error as it came. */
-  async #recover(prepared: Prepared, { error, partial }: Failed, attempt: number): Promise<Attempted<never>> {
+  async #recover(
+    prepared: Prepared,
+    { error, partial }: Failed,
+    attempt: number,
+    usage?: Usage,
+  ): Promise<Attempted<never>> {
     const { signal } = this.#options;
     const failure = classifyError(error);
     const blame = signal?.aborted || partial ? undefined : this.#blame(prepared, error, failure);
     const diagnosis: Diagnosis = signal?.aborted ? { kind: "aborted" } : this.#diagnose(prepared, failure, blame);
-    const event = this.#failed(prepared, failure, diagnosis);
+    const event = this.#failed(prepared, failure, diagnosis, partial ? undefined : usage);
     // What the caller has shown is part of the conversation, though none of its calls will run.
     const shown = partial
       ? [this.#responded(prepared, { ...partial, stopReason: signal?.aborted ? "aborted" : "error" })]
@@ -279,8 +284,8 @@ export class ModelCall {
     };
   }
 
-  #failed({ plan, request }: Prepared, failure: Failure, diagnosis: Diagnosis): NewEvent {
-    const about = { request, purpose: "agent", target: plan.target, retry: this.#retry } as const;
+  #failed({ plan, request }: Prepared, failure: Failure, diagnosis: Diagnosis, usage?: Usage): NewEvent {
+    const about = { request, purpose: "agent", target: plan.target, retry: this.#retry, usage } as const;
     // Limits are not learned from a failed experiment.
     return failureEvent(this.#writer, failure, this.#experiments ? { kind: diagnosis.kind } : diagnosis, about);
   }

@@ -2,6 +2,8 @@ import type { ReadSources } from "@runledger/context";
 import type { CallRef, MediaPart } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import {
+  type Bill,
+  billOf,
   type Checkpoint,
   type Erased,
   type Fingerprints,
@@ -47,6 +49,10 @@ export class SessionReader {
   /** The short fingerprints of what has been erased. */
   erased(): Promise<readonly Erased[]> {
     return this.#projections.read(this.#projections.builtIn.fingerprints, this.log, ({ erased = [] }) => erased);
+  }
+
+  bill(): Promise<Bill> {
+    return this.#projections.read(this.#projections.builtIn.bill, this.log, billOf);
   }
 
   checkpoints(): Promise<Checkpoint[]> {
