@@ -123,7 +123,7 @@ describe("what is counted against us", () => {
     const provider = createProvider({ script: () => replies.shift() });
     const { session } = await testSession({ model: CLAUDE });
     await say(session, words(500));
-    const retry = { maxDelayMs: 1 };
+    const retry = { delayMs: 1 };
     await session.callModel("anthropic", (body) => provider.send("anthropic", body), { retry });
     const { retries, agent, estimate } = await costOf(session);
     expect([retries.requests, retries.withoutUsage, agent.requests]).toEqual([2, 0, 1]);
