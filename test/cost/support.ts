@@ -40,7 +40,7 @@ const AGENTS = {
 };
 
 /** Prose, or text with twice the tokens for its size. */
-export function outputOf(step, tokens) {
+function outputOf(step, tokens) {
   if (step % 3 > 0) return words(tokens, `file${step}`);
   return Array.from({ length: tokens / 10 }, (_, line) => `${step * 7919 + line}: x${line}=[${line % 7}];`).join("\n");
 }

@@ -17,7 +17,7 @@ export interface Untouched {
 }
 
 /** What the definition of Read adds to a prompt. */
-export const READ_TOOL_TOKENS = 90;
+const READ_TOOL_TOKENS = 90;
 /** What a caller that compacts its own history is taken to keep of it, at most. */
 const TAIL_TOKENS = 20_000;
 const MAX_RANGES = 32;
