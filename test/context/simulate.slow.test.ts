@@ -1,14 +1,19 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { createReadStream, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { describe, expect, test } from "vitest";
-import { Bill, noTotals } from "../../apps/cli/src/simulate/bill.ts";
+import { createGunzip } from "node:zlib";
+import { ledgerFetch } from "@runledger/adapters/fetch";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Bill } from "../../apps/cli/src/simulate/bill.ts";
 import { simulate } from "../../apps/cli/src/simulate/index.ts";
 import { scratch } from "../ledger/support.ts";
+import { createProvider, startProvider } from "../provider/index.ts";
 import { cli, cliJson } from "../support/cli.ts";
+import { ask } from "../support/driver.ts";
 import { eventsOf, png, say, testSession, toolStep, words } from "../support/harness.ts";
+import { longSessions } from "../support/real-sessions.ts";
 
-const stream = (text) => Readable.from([Buffer.from(text)]);
+const stream = (text) => ({ name: "text", bytes: Readable.from([Buffer.from(text)]) });
 const byName = ({ policies }) => Object.fromEntries(policies.map((each) => [each.policy, each]));
 
 /** A pi session whose agent reads files of seeded sizes, and each time names something from `lookBack` steps ago. */
@@ -36,74 +41,153 @@ function transcript(steps, { lookBack = 2, pauseMs = 1000 } = {}) {
     .join("");
 }
 
-describe("the bill", () => {
-  const message = (letter, more = {}) => ({
-    role: "user",
-    content: [{ type: "text", text: letter.repeat(384), ...more }],
-  });
-
-  test("reads the prefix that two bodies share, whatever their cache markers, and writes the rest", () => {
-    const totals = noTotals();
-    const bill = new Bill(totals, { cacheRead: 0.5, cacheWrite: 2, output: 5 });
-    const costOf = (messages, cold = false) => {
-      const before = totals.cost;
-      bill.request({ messages }, [], cold);
-      return totals.cost - before;
+/** A Claude Code log of `steps` steps that each add `grown` tokens by the provider's count, whatever their text. */
+function counted(steps, { fixed = 30_000, grown = 2000, ttl = "1h", pauseAt = -1, pauseMs = 0, expires = true } = {}) {
+  let time = 1_700_000_000_000;
+  const records = [{ type: "user", message: { role: "user", content: "Go." } }];
+  for (let step = 0; step < steps; step++) {
+    const input = fixed + step * grown;
+    const read = step === 0 || (step === pauseAt && expires) ? 0 : input - grown;
+    const usage = {
+      ...{
+        input_tokens: 0,
+        output_tokens: 20,
+        cache_read_input_tokens: read,
+        cache_creation_input_tokens: input - read,
+      },
+      cache_creation: { [`ephemeral_${ttl}_input_tokens`]: input - read },
     };
-    // A message is 4 tokens of frame and 96 of text.
-    expect(costOf([message("a", { cache_control: { type: "ephemeral" } })])).toBe(200);
-    expect(costOf([message("a"), message("b"), message("c")])).toBe(50 + 400);
-    expect(totals.breaks).toBe(0);
-    expect(costOf([message("a"), message("x"), message("c")])).toBe(52 + 392);
-    expect(costOf([message("a"), message("x"), message("c")], true)).toBe(600);
-    bill.summary("p".repeat(400), "s".repeat(40));
-    expect(totals).toMatchObject({ cost: 1694 + 100 + 50, requests: 4, breaks: 1 });
+    const content = [{ type: "tool_use", id: `c${step}`, name: "ls", input: {} }];
+    const result = { type: "tool_result", tool_use_id: `c${step}`, content: words(900, `f${step}`) };
+    records.push(
+      {
+        type: "assistant",
+        pause: step === pauseAt,
+        message: { id: `m${step}`, model: "claude-opus-4-6", content, usage },
+      },
+      { type: "user", message: { role: "user", content: [result] } },
+    );
+  }
+  const lines = records.map(({ pause, ...record }, at) => {
+    time += pause ? pauseMs : 5000;
+    const timestamp = new Date(time).toISOString();
+    return JSON.stringify({ ...record, uuid: `u${at}`, parentUuid: at ? `u${at - 1}` : null, timestamp });
+  });
+  return stream(`${lines.join("\n")}\n`);
+}
+
+describe("the bill", () => {
+  const [a, b, c, x] = ["a", "b", "c", "x"].map((term) => ({ tokens: 100, terms: [term] }));
+
+  test("reads the prefix that two prompts share, as far as the cache retains it, and writes the rest", () => {
+    const bill = new Bill({ cacheRead: 0.5, cacheWrite: 2, output: 5 });
+    const costOf = (charge) => {
+      const before = bill.totals.cost;
+      charge();
+      return bill.totals.cost - before;
+    };
+    expect(costOf(() => bill.request([a]))).toBe(200);
+    expect(costOf(() => bill.request([a, b, c]))).toBe(50 + 400);
+    expect(costOf(() => bill.extension([a, b, x]))).toBe(100 + 200);
+    expect([bill.totals.breaks, bill.holds("b"), bill.holds("x")]).toEqual([0, true, false]);
+    expect(costOf(() => bill.request([a, x, c]))).toBe(50 + 400);
+    expect(costOf(() => bill.request([a, x, c], 40))).toBe(20 + 520);
+    expect(costOf(() => bill.plain(100, 10))).toBe(150);
+    expect([bill.totals.breaks, bill.holds("b"), bill.holds("x")]).toEqual([1, false, true]);
+  });
+});
+
+describe("recorded usage", () => {
+  const run = (options, more) => simulate([counted(10, options)], { window: 200_000, ...more });
+  /** Ten requests from 30,000 tokens on: 48,000 are written, and the first nine prompts are read. */
+  const READ = 0.1 * (9 * 30_000 + 36 * 2000);
+
+  test.each([
+    ["1h", 2, 3_600_000],
+    ["5m", 1.25, 300_000],
+  ])("gives the fixed prompt, each step's size and the price of a write for %s", async (ttl, cacheWrite, lifetime) => {
+    const result = await run({ ttl });
+    const billed = READ + cacheWrite * 48_000;
+    expect(result.recorded).toEqual({ billed, simulated: billed });
+    expect(result.sessions).toMatchObject([{ fixedTokens: 29_995, prices: { cacheWrite }, cacheLifetimeMs: lifetime }]);
+    expect(byName(result).baseline.costTokens).toBe(billed);
   });
 
-  test("counts a term as in view only while the body holds it", () => {
-    const totals = noTotals();
-    const bill = new Bill(totals, { cacheRead: 0.1, cacheWrite: 1.25, output: 5 });
-    const used = ["src/first-file.ts", "src/second-file.ts"];
-    bill.request(
-      { messages: [{ content: used[0] }, { arguments: JSON.stringify({ text: `\n${used[1]}` }) }] },
-      used,
-      false,
-    );
-    expect(totals).toMatchObject({ used: 2, inView: 2 });
-    bill.request({ messages: [{ content: used[0] }, { content: "[archived]" }] }, used, false);
-    expect(totals).toMatchObject({ used: 4, inView: 3 });
+  test("says whether the cache outlasted a pause", async () => {
+    const costOf = async (options, more) => byName(await run({ pauseAt: 5, ...options }, more)).baseline.costTokens;
+    const warm = READ + 2 * 48_000;
+    expect(await costOf({ pauseMs: 600_000 })).toBe(warm + 1.9 * 38_000);
+    expect(await costOf({ pauseMs: 7_200_000, expires: false })).toBe(warm);
+    expect(await costOf({ pauseMs: 7_200_000 }, { pauses: false })).toBe(warm);
+  });
+
+  test("shows the model's error where a miss has no pause to explain it", async () => {
+    const { billed, simulated } = (await run({ pauseAt: 5, pauseMs: 1000 })).recorded;
+    expect(billed - simulated).toBe(1.9 * 38_000);
   });
 });
 
 describe("a simulation", () => {
   test("finds a long session cheaper by price, with what the agent looks back on still in view", async () => {
     const result = await simulate([stream(transcript(120))], { window: 150_000 });
-    const { baseline, balanced, economy } = byName(result);
+    const { baseline, balanced, economy, masking, collapsing } = byName(result);
     expect(result.termsUsed).toBe(118);
-    expect(baseline).toMatchObject({ cost: 1, inView: 1, requests: 120, cacheBreaks: 1, summaries: 1 });
-    expect(balanced).toMatchObject({ inView: 1, requests: 120 });
+    expect(baseline).toMatchObject({ cost: 1, inView: 1, requests: 120, cacheBreaks: 1, summaries: 1, waits: 1 });
+    expect(balanced).toMatchObject({ inView: 1, requests: 120, rereads: 0, waits: 0 });
     expect(balanced.cost).toBeLessThan(0.7);
     expect(economy.cost).toBeLessThan(balanced.cost);
+    expect([masking.cacheBreaks, masking.summaries, collapsing.cacheBreaks]).toEqual([109, 0, 3]);
   });
 
-  test("shows the loss where the agent looks far back", async () => {
-    const { baseline, balanced } = byName(
-      await simulate([stream(transcript(70, { lookBack: 30 }))], { window: 200_000 }),
+  test("charges for a re-read where the agent looks back past what a policy kept", async () => {
+    const run = async (lookBack) => byName(await simulate([stream(transcript(70, { lookBack }))], { window: 200_000 }));
+    const [near, far] = [await run(2), await run(30)];
+    expect([far.baseline, near.masking]).toMatchObject([{ rereads: 0 }, { rereads: 0 }]);
+    expect(far.masking).toMatchObject({ rereads: 40, requests: 70, inView: 0 });
+    expect(far.masking.costTokens).toBeGreaterThan(1.2 * near.masking.costTokens);
+  });
+
+  test("pools files and names the worst, and without usage lets the cache expire by its lifetime", async () => {
+    const slow = stream.bind(null, transcript(6, { pauseMs: 600_000 }));
+    const costOf = async (inputs, options) =>
+      byName(await simulate(inputs, { window: 200_000, ...options })).baseline.costTokens;
+    const cold = await costOf([slow()]);
+    expect(await costOf([slow(), slow()])).toBeCloseTo(2 * cold, -1);
+    expect(await costOf([slow()], { pauses: false, prices: { cacheRead: 1.25 } })).toBe(cold);
+    expect(await costOf([slow()], { pauses: false })).toBeLessThan(cold / 2);
+    const pooled = await simulate([stream(transcript(80)), { ...slow(), name: "short" }], { window: 200_000 });
+    expect(byName(pooled).balanced.worst.session).toBe("short");
+    expect(pooled.recorded).toEqual({ billed: 0, simulated: 0 });
+  });
+
+  test("predicts from a session that was left alone what a policy then really costs", async () => {
+    const sessionUnder = async (policy) => {
+      let now = 1_800_000_000_000;
+      const script = ({ purpose }) =>
+        purpose === "summary" ? { text: words(1500, `notes${now}`) } : { calls: [{ name: "ls", input: {} }] };
+      const provider = createProvider({ script, now: () => now, logBodies: false });
+      const settings = { window: 400_000, policy, system: words(8000, "prompt"), tools: [{ name: "ls" }] };
+      const { store, session } = await testSession(settings, { now: () => now });
+      await say(session, "Go.");
+      for (let step = 0; step < 90; step++) {
+        const { calls } = await ask(session, provider, "openai-chat");
+        await session.runTool(calls[0], () => words(1500, `file${step}`));
+        await store.summarised();
+        now += 20_000;
+      }
+      const cost = provider.requests.map(
+        ({ usage, purpose }) => usage.input - 0.9 * usage.cacheRead + (purpose ? 8 * usage.output : 0),
+      );
+      return { store, cost: cost.reduce((sum, each) => sum + each) };
+    };
+    const alone = await sessionUnder("when-full");
+    const predicted = byName(
+      await simulate([{ name: "s", bytes: alone.store.ledger.export("s") }], { window: 400_000 }),
     );
-    expect(baseline.inView).toBe(1);
-    expect(balanced.inView).toBeLessThan(0.5);
-  });
-
-  test("finds no difference in a short session, pools files, and lets the cache expire only if asked", async () => {
-    const slow = transcript(6, { pauseMs: 600_000 });
-    const run = (inputs, options) => simulate(inputs.map(stream), { window: 200_000, ...options });
-    const warm = await run([slow]);
-    expect(warm.policies.map(({ cost }) => cost)).toEqual([1, 1, 1, 1]);
-    const { costTokens } = byName(warm).baseline;
-    expect(byName(await run([slow, slow])).baseline.costTokens).toBeCloseTo(2 * costTokens, -1);
-    const uncached = byName(await run([slow], { prices: { cacheRead: 1.25 } })).baseline.costTokens;
-    expect(uncached).toBeGreaterThan(2 * costTokens);
-    expect(byName(await run([slow], { pauses: true })).baseline.costTokens).toBe(uncached);
+    expect(predicted.baseline.costTokens / alone.cost).toBeCloseTo(1, 2);
+    const { cost } = await sessionUnder("balanced");
+    expect(cost / alone.cost).toBeLessThan(0.7);
+    expect(Math.abs(predicted.balanced.costTokens / cost - 1)).toBeLessThan(0.1);
   });
 
   test("replays an export with its media and rewinds, and without its checkpoints", async () => {
@@ -115,8 +199,8 @@ describe("a simulation", () => {
     for (let step = 0; step < 3; step++) await toolStep(session, [words(2000)]);
     await session.compact();
     await toolStep(session, ["ok"], { input: { text: "only_on_a_dead_branch before_the_checkpoint" } });
-    const { baseline } = byName(await simulate([store.ledger.export("s")], { window: 200_000 }));
-    expect(baseline).toMatchObject({ requests: 6, cacheBreaks: 0, summaries: 0, inView: 0.5 });
+    const { baseline } = byName(await simulate([{ name: "s", bytes: store.ledger.export("s") }], { window: 200_000 }));
+    expect(baseline).toMatchObject({ requests: 6, cacheBreaks: 0, summaries: 0, rereads: 1, inView: 0.5 });
   });
 });
 
@@ -126,7 +210,9 @@ describe("the command line", () => {
     const [store, file] = [join(dir, "store"), join(dir, "session.jsonl")];
     writeFileSync(file, transcript(5));
     const { stdout } = cli(store, ["simulate", "-", "--window", "32000", "--from", "pi"], transcript(5));
-    expect(stdout).toMatch(/baseline +1\.00 +100\.0% +5 +0 +0\nbalanced .*\neconomy .*\nwhen-full /);
+    expect(stdout).toMatch(
+      /baseline +1\.00 +0\.0 +100\.0% +5 +0 +0 +0\nbalanced .*\neconomy .*\nwhen-full .*\nmasking .*\ncollapsing /,
+    );
     expect(stdout).toContain("a price model, not a bill or a measure of task success");
     const json = cliJson(store, "simulate", file, file, "--window", "32000", "--cache-write-price", "2");
     expect(json).toMatchObject({ window: 32_000, prices: { cacheRead: 0.1, cacheWrite: 2 } });
@@ -134,7 +220,25 @@ describe("the command line", () => {
     expect(existsSync(store)).toBe(false);
   });
 
+  test("simulate reads a session of the store with its threads, and records nothing", async () => {
+    const { store, session } = await testSession();
+    const provider = await startProvider();
+    onTestFinished(() => provider.close());
+    for (const thread of ["main", "title"]) {
+      const body = JSON.stringify({ model: "gpt-5.2", messages: [{ role: "user", content: thread }] });
+      await ledgerFetch(session, { thread })(`${provider.url}/v1/chat/completions`, { method: "POST", body });
+    }
+    const events = await eventsOf(session);
+    const { sessions } = cliJson(store.dir, "simulate", "--session", "s", "--window", "32000");
+    expect(sessions).toMatchObject([
+      { session: "s", requests: 1 },
+      { session: "s/thread/title", requests: 1 },
+    ]);
+    expect(await eventsOf(session)).toEqual(events);
+  });
+
   test.each([
+    [["--window", "8000"], "", "Give a transcript"],
     [["-"], "", "--window"],
     [["missing.jsonl", "--window", "8000"], "", "does not exist"],
     [["-", "--window", "8000", "--cache-read-price", "cheap"], "", "such as 0.1"],
@@ -174,3 +278,22 @@ test("a transcript whose tools hold a credential is priced without it", async ()
   };
   expect(await simulate([stream(JSON.stringify(body))], { window: 32_000 })).toHaveProperty("policies.0.requests", 1);
 });
+
+const LONG = longSessions();
+
+test.skipIf(!LONG)(
+  "on real long sessions, the model matches the bill and the policies meet their targets",
+  async () => {
+    const inputs = LONG.map((name) => ({ name, bytes: createReadStream(name).pipe(createGunzip()) }));
+    const result = await simulate(inputs, { window: 200_000 });
+    const { baseline, balanced, economy, masking, collapsing } = byName(result);
+    expect(Math.abs(result.recorded.simulated / result.recorded.billed - 1)).toBeLessThan(0.1);
+    expect(balanced.cost).toBeLessThanOrEqual(Math.min(0.78, masking.cost, collapsing.cost));
+    expect(balanced.rereads).toBeLessThanOrEqual(
+      Math.min(baseline.rereads + 0.02 * baseline.requests, masking.rereads),
+    );
+    expect(economy.cost).toBeLessThanOrEqual(0.67);
+    expect(economy.rereads).toBeLessThanOrEqual(Math.min(2 * baseline.rereads, collapsing.rereads));
+  },
+  600_000,
+);
