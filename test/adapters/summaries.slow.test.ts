@@ -1,6 +1,6 @@
 // Real clients, whose own model summarises beside the run by extending the cached prompt.
 import { describe, expect, test } from "vitest";
-import { agentRequests, refusals } from "../support/driver.ts";
+import { refusals } from "../support/driver.ts";
 import { eventsOf, gate, words } from "../support/harness.ts";
 import * as ai from "./ai-support.ts";
 import { fetchWorld, HTTP_DIALECTS, parameters } from "./fetch-clients.ts";
@@ -17,14 +17,17 @@ const policy = {
   termTokens: 100,
   prices: { cacheRead: 1 },
 };
-const output = () => words(700, `file${Math.random()}`);
+let outputs = 0;
+const output = () => words(700, `file${++outputs}`);
+/** The Chat model of OpenAI Agents takes no header, so a summary request is known by its words. */
+const isSummary = ({ text }) => text.includes("summarise the conversation above");
 
 /** A model that makes `STEPS` steps. Its first summary takes until two further steps are over. */
 function model(step = {}) {
   const summary = gate();
   let [steps, askedAt] = [0, Infinity];
-  const script = ({ purpose }) => {
-    if (purpose === "summary") {
+  const script = (request) => {
+    if (isSummary(request)) {
       askedAt = Math.min(askedAt, steps);
       return { text: NOTES, hold: summary.opened };
     }
@@ -36,9 +39,9 @@ function model(step = {}) {
 
 async function expectExtended({ store, session, provider }, { stream, cached = true }) {
   await store.summarised();
-  const summaries = provider.requests.filter(({ purpose }) => purpose === "summary");
+  const summaries = provider.requests.filter(isSummary);
   const [first] = summaries;
-  const last = agentRequests(provider).at(-1);
+  const last = provider.requests.findLast((request) => !isSummary(request));
   expect(refusals(provider)).toEqual([]);
   expect(first).toMatchObject({ stream: Boolean(stream), toolNames: last.toolNames });
   if (cached) expect(first.usage.cacheRead / first.usage.input).toBeGreaterThan(0.8);
