@@ -63,7 +63,7 @@ const planning = {
   signal,
   compact: callback(),
   policy: internal,
-  once: internal,
+  lastCall: internal,
 };
 
 export const appendOptions = z.strictObject({

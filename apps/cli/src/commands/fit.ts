@@ -25,7 +25,7 @@ export function addFit(program: Command): void {
         Flags & { window?: number; policy?: Policy; model?: string }
       >();
       const run = async (session: Session): Promise<Fit> => {
-        const fit = await session.fit({ dialect: to, params: { model }, window, policy, focus, once: true });
+        const fit = await session.fit({ dialect: to, params: { model }, window, policy, focus, lastCall: true });
         // The session takes the window and the policy only once it is known to fit.
         await session.configure({ window, policy });
         return fit;

@@ -55,7 +55,7 @@ export interface PlanOptions<D extends Dialect = Dialect>
   /** @internal A policy for this call alone, so that it can be tried before the session takes it. */
   policy?: Policy;
   /** @internal The process is about to end, so it begins no summary that nothing needs yet. */
-  once?: boolean;
+  lastCall?: boolean;
 }
 
 export interface FitOptions extends PlanOptions {
@@ -119,7 +119,7 @@ export class Planner {
   async summariseBeside(plan: Plan, options: FitOptions, extension?: Extension): Promise<void> {
     const writer = this.#writer;
     const isOwnModel = this.#summariser === undefined && options.send !== undefined;
-    if (!(isOwnModel || this.#summariser) || options.trial || options.once || summaryUnderWay(writer.log)) return;
+    if (!(isOwnModel || this.#summariser) || options.trial || options.lastCall || summaryUnderWay(writer.log)) return;
     // A provider that can compact in its own way is asked to.
     const extend = isOwnModel && !options.compact ? ownExtension(writer, plan, extension) : undefined;
     const order = await besideOrder(plan, writer.events.now(), extend !== undefined);

@@ -46,6 +46,18 @@ export function joined(a: Removed, b: Removed): Removed {
   return { from: Math.min(a.from, b.from), to: Math.max(a.to, b.to), tokens: a.tokens + b.tokens };
 }
 
+/** What is left of a saving once the caller drops a range: a prune's share of the rest, and nothing of a checkpoint. */
+export function without(removed: Removed, [from, to]: readonly [number, number]): Removed[] {
+  const overlap = Math.min(to, removed.to) - Math.max(from, removed.from) + 1;
+  if (overlap <= 0) return [removed];
+  const left = 1 - overlap / (removed.to - removed.from + 1);
+  return left > 0 && !isCheckpoint(removed) ? [{ ...removed, tokens: Math.floor(removed.tokens * left) }] : [];
+}
+
+export function isCheckpoint({ from }: Removed): boolean {
+  return from === 1;
+}
+
 export function readCallsOf({ id, imported, payload }: EventOf<"model.responded">, readTool?: string): ReadCalls {
   // An application's own resources go through Read too, and it would have read those without us.
   const isOurs = ({ name, arguments: input }: CallPart): boolean =>

@@ -12,6 +12,7 @@ import {
   type ReadCalls,
   readCallsOf,
   savedBy,
+  without,
 } from "./changes.ts";
 import {
   type BilledRequest,
@@ -100,8 +101,7 @@ function takeChange(state: BillState, event: RuntimeEvent): void {
   const change = changeOf(event, state.reads);
   if (change) state.unsent = mergeChanges(state.unsent, change);
   const { untouched } = state;
-  for (const [from, to] of droppedBy(event))
-    untouched.removed = untouched.removed.filter((each) => each.to < from || each.from > to);
+  for (const range of droppedBy(event)) untouched.removed = untouched.removed.flatMap((each) => without(each, range));
 }
 
 function markSent(state: BillState): void {

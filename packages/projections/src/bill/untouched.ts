@@ -2,7 +2,7 @@
 // what we changed, so where we changed nothing the two are equal.
 import type { Usage } from "@runledger/events";
 import { type CacheUse, callerChange, changesRead, hasExpired, isLargeShortfall, type Step } from "./cache.ts";
-import { BYTES_PER_TOKEN, joined, type Removed } from "./changes.ts";
+import { BYTES_PER_TOKEN, isCheckpoint, joined, type Removed } from "./changes.ts";
 
 /** The run of prompts that the caller would have sent. */
 export interface Untouched {
@@ -72,10 +72,12 @@ function addRemoved(untouched: Untouched, step: Step, change: Removed, ours: num
     // No provider has counted what was cut from an oversized result, so the lower of the two estimates serves.
     const most = change.tokens > 0 ? change.tokens * (edit ? MAX_ESTIMATE_ERROR : 1) : Infinity;
     removed.push({ ...change, tokens: Math.min(measured, most) });
-  } else if (undone) untouched.removed = [change];
-  else removed.push(change);
+  } else if (undone) {
+    // A caller's change reverts the checkpoints that it touches, and leaves the prunes.
+    untouched.removed = [...removed.filter((each) => !isCheckpoint(each)), change];
+  } else removed.push(change);
   const { length } = untouched.removed;
-  const merged = undone ? length : length - MAX_RANGES + 1;
+  const merged = undone && !callerChange(step) ? length : length - MAX_RANGES + 1;
   if (merged > 1) untouched.removed.unshift(untouched.removed.splice(0, merged).reduce(joined));
 }
 
