@@ -10,6 +10,8 @@ export const DEFAULT_WINDOW = 128_000;
 export interface Budget
   extends Required<Omit<PolicySettings, "name" | "prices" | "reserveTokens" | "maxRequestBytes">> {
   window: number;
+  /** The window, less the room for the answer. */
+  usableTokens: number;
   limit: Size;
   capabilities: Capabilities;
   prices: Prices;
@@ -53,6 +55,7 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
   const bytes = Math.floor(Math.min(policy.maxRequestBytes ?? Infinity, capabilities.maxRequestBytes) * 0.98);
   return {
     window,
+    usableTokens: tokens,
     capabilities,
     limit: { tokens, bytes, images: capabilities.maxImages },
     pageBytes: Math.max(512, Math.min(16 * 1024, maxResultTokens)),

@@ -31,4 +31,5 @@ export * from "./summary/job.ts";
 export { type SummaryRequest, summaryPrompt } from "./summary/request.ts";
 export { withTentative } from "./tentative.ts";
 export { onCodePoint, preview } from "./text.ts";
+export { wasCut } from "./truncation.ts";
 export { type Attachment, planWithheld, shownAttachments, withholding } from "./withhold.ts";

@@ -1,15 +1,8 @@
-import {
-  type Json,
-  type MediaPart,
-  nextTurn,
-  type Part,
-  RunledgerError,
-  shouldYield,
-  type ToolDefinition,
-} from "@runledger/events";
+import { type Json, nextTurn, type Part, RunledgerError, shouldYield, type ToolDefinition } from "@runledger/events";
 import type { Message } from "@runledger/formats";
 import { type AppliedCheckpoint, type Config, type Item, memoize, type View } from "@runledger/projections";
 import { estimateTokens, type Tokenizer } from "./estimate.ts";
+import { MAX_IMAGE_TOKENS, mediaTokens, withoutMedia } from "./media-size.ts";
 import { checkpointMessages, fixedOf, messageFor } from "./prompt.ts";
 import { readOffer } from "./read/offer.ts";
 import { type Size, sum } from "./size.ts";
@@ -18,8 +11,6 @@ import { type Size, sum } from "./size.ts";
 const MESSAGE: Size = { tokens: 4, bytes: 64, images: 0 };
 const CALL: Size = { tokens: 12, bytes: 160, images: 0 };
 const PART_BYTES = 32;
-/** Providers scale an image down until it costs about this much. */
-const MAX_IMAGE_TOKENS = 1600;
 /** Up to this many items are quick to weigh without yielding. */
 const SHORT_TAIL = 500;
 const SHORT_PART_LENGTH = 128;
@@ -56,8 +47,9 @@ export class SizeEstimator {
   #part(part: Part): Size {
     const opaque = part.type === "opaque" ? 0 : part.native ? JSON.stringify(part.native.fields).length : 0;
     const { tokens, bytes, images } = this.#bare(part);
+    const state = part.type === "reasoning" && part.native ? withoutMedia(part.native.fields) : undefined;
     // Encrypted reasoning is billed as the text that it holds, not as its base64.
-    const hidden = part.type === "reasoning" ? Math.max(0, Math.ceil(opaque / 5) - tokens) : 0;
+    const hidden = state ? Math.max(0, Math.ceil(state.text.length / 5) - tokens) + state.tokens : 0;
     return { tokens: tokens + hidden, bytes: bytes + opaque + PART_BYTES, images };
   }
 
@@ -121,12 +113,12 @@ export class SizeEstimator {
 
   /** Encrypted fields are billed as the text that they hold, not as their base64. */
   #opaque(data: Json): Size {
-    const text = JSON.stringify(data);
+    const { text, tokens: media } = withoutMedia(data);
     // V8 runs out of stack on a long match of `{200,}`.
     const plain = text.replace(/"[\w+/=-]{200}[\w+/=-]*"/g, "");
     return {
-      tokens: this.count(plain) + Math.ceil((text.length - plain.length) / 4),
-      bytes: Buffer.byteLength(text),
+      tokens: this.count(plain) + Math.ceil((text.length - plain.length) / 4) + media,
+      bytes: Buffer.byteLength(media > 0 ? JSON.stringify(data) : text),
       images: 0,
     };
   }
@@ -156,7 +148,11 @@ export class SizeEstimator {
           images: (part.mediaType ?? "image/").startsWith("image/") ? 1 : 0,
         };
       case "media":
-        return { ...mediaCost(part), bytes: Math.ceil(part.bytes / 3) * 4 + CALL.bytes };
+        return {
+          tokens: mediaTokens(part),
+          bytes: Math.ceil(part.bytes / 3) * 4 + CALL.bytes,
+          images: part.mediaType.startsWith("image/") ? 1 : 0,
+        };
     }
   }
 }
@@ -164,15 +160,4 @@ export class SizeEstimator {
 function isShort(part: Part): boolean {
   const text = part.type === "text" ? part.text : part.type === "call" ? part.arguments : undefined;
   return text !== undefined && text.length <= SHORT_PART_LENGTH;
-}
-
-function mediaCost({ mediaType, bytes, width, height }: MediaPart): Omit<Size, "bytes"> {
-  if (mediaType.startsWith("image/")) {
-    const tokens = width && height ? Math.ceil((width * height) / 750) : MAX_IMAGE_TOKENS;
-    // Some providers charge a whole tile for the smallest image.
-    return { tokens: Math.min(MAX_IMAGE_TOKENS, Math.max(258, tokens)), images: 1 };
-  }
-  // A rough guess for documents and audio, which holds until the provider reports its own count.
-  const bytesPerToken = mediaType.startsWith("text/") ? 3 : mediaType === "application/pdf" ? 50 : 500;
-  return { tokens: Math.max(100, Math.ceil(bytes / bytesPerToken)), images: 0 };
 }

@@ -47,10 +47,11 @@ function detach(part: unknown, blobs: Blobs, path: string): unknown {
   if (!bytes) throw new InvalidEventError(path, "media needs its bytes, as a Uint8Array or padded base64");
   const digest = sha256(bytes);
   blobs.set(digest, bytes);
-  return { ...rest, digest, bytes: bytes.length, ...dimensions(bytes) };
+  return { ...rest, digest, bytes: bytes.length, ...imageSizeOf(bytes) };
 }
 
-function dimensions(bytes: Uint8Array): { width?: number; height?: number } {
+/** The size of an image in pixels, if its header can be read. */
+export function imageSizeOf(bytes: Uint8Array): { width?: number; height?: number } {
   try {
     // The reader ignores a view's offset, so it gets a copy. A header lies within the first megabyte.
     const found = imageDimensionsFromData(new Uint8Array(asBuffer(bytes).subarray(0, 1024 * 1024)));

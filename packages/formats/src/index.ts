@@ -13,6 +13,7 @@ export * from "./operations.ts";
 export * from "./parsed.ts";
 export { plainJson } from "./plain-json.ts";
 export * from "./prompt.ts";
+export * from "./provider-work.ts";
 export * from "./recorded.ts";
 export * from "./render.ts";
 export { parameters as repairedParams } from "./repair/body.ts";

@@ -206,7 +206,7 @@ export class Planner {
       edits,
       budget,
       estimator: this.#estimator,
-      measure: measure(shown, this.#estimator, target.origin?.api),
+      measure: measure(shown, this.#estimator, budget, target.origin?.api),
     };
   }
 

@@ -46,7 +46,7 @@ export function recordWith(
 export function transcriptWith(transcript: Transcript, edits: readonly TentativeEdit[]): Transcript {
   const last = edits.at(-1);
   if (!last) return transcript;
-  const activity = { ...transcript.activity, reading: undefined, scale: last.payload.scale };
+  const activity = { ...transcript.activity, countedSeq: undefined, scale: last.payload.scale };
   return { ...transcript, view: withTentative(transcript.view, edits), activity };
 }
 

@@ -1,4 +1,4 @@
-import { ContextTooLargeError, type Fit, looksTruncated } from "@runledger/context";
+import { ContextTooLargeError, type Fit, wasCut } from "@runledger/context";
 import type { SessionWriter } from "@runledger/engine";
 import {
   type Dialect,
@@ -200,7 +200,7 @@ export class ModelCall {
     failpoint("response.after");
     this.#held = held;
     const { plan, request } = prepared;
-    if (usage && looksTruncated(usage.inputTokens, prepared.sent.tokens) && usage.inputTokens > 0) {
+    if (wasCut(plan.view, parsed, plan.estimator)) {
       const message =
         "The provider counted far fewer tokens than were sent, so it may have cut the prompt. Set a smaller window.";
       this.#writer.noticeOnce("warning", "suspected-truncation", message);

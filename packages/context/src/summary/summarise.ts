@@ -1,9 +1,9 @@
 import { usableTokens } from "../budget.ts";
 import type { Tokenizer } from "../estimate.ts";
-import { looksTruncated } from "../meter.ts";
 import type { PlanInput } from "../plan/input.ts";
 import type { Size } from "../size.ts";
 import { lengthWithin } from "../text.ts";
+import { looksTruncated } from "../truncation.ts";
 import type { Summary, SummaryJob } from "./job.ts";
 import { type Chunk, coveredText, summaryRequest } from "./request.ts";
 

@@ -1,13 +1,6 @@
 import type { EventOf, Origin, RuntimeEvent } from "@runledger/events";
 import { isDecision } from "../decisions.ts";
 
-/** The provider's count of the prompt that led to the step at `stepSeq`. */
-interface Reading {
-  inputTokens: number;
-  stepSeq: number;
-  origin?: Origin;
-}
-
 /** What the ledger says about how the context has been used, for the planner to decide by. */
 export interface Activity {
   /** The seq of the last context change. A planner's event is fenced on it. */
@@ -20,8 +13,8 @@ export interface Activity {
   usedAt?: number;
   /** Where the last request went. It stands in when a caller names no dialect. */
   origin?: Origin;
-  /** The provider's last token count. Any change to the context discards it. */
-  reading?: Reading;
+  /** The first answer whose usage counted the context as it has been since its last change. */
+  countedSeq?: number;
   /** The last recorded ratio of the provider's count to our estimate. */
   scale?: number;
   /**
@@ -44,7 +37,7 @@ export function noActivity(): Activity {
 
 export function trackActivity(activity: Activity, event: RuntimeEvent): Activity {
   if (isDecision(event) || event.type === "session.configured") {
-    return { ...afterChange(activity, event), changeSeq: event.seq, reading: undefined };
+    return { ...afterChange(activity, event), changeSeq: event.seq, countedSeq: undefined };
   }
   if (event.type === "session.started" || (event.type === "model.responded" && event.imported))
     return { ...activity, rentSeq: undefined };
@@ -69,12 +62,9 @@ function afterChange(activity: Activity, event: RuntimeEvent): Activity {
 
 function afterAnswer(activity: Activity, { seq, time, batchEnd, payload }: EventOf<"model.responded">): Activity {
   const asked = payload.request ?? seq;
-  const current = payload.usage && asked > activity.changeSeq ? payload.usage : undefined;
-  const reading = current
-    ? { inputTokens: current.inputTokens, stepSeq: seq, origin: payload.origin }
-    : activity.reading;
+  const countedSeq = activity.countedSeq ?? (payload.usage && asked > activity.changeSeq ? seq : undefined);
   const origin = payload.request === undefined ? (payload.origin ?? activity.origin) : activity.origin;
   const rentSeq = batchEnd === activity.answerBatchEnd ? undefined : (activity.rentSeq ?? (payload.usage && seq));
   const sentSeq = Math.max(asked, activity.sentSeq);
-  return { ...activity, sentSeq, usedAt: time, reading, origin, rentSeq, answerBatchEnd: batchEnd };
+  return { ...activity, sentSeq, usedAt: time, countedSeq, origin, rentSeq, answerBatchEnd: batchEnd };
 }

@@ -12,6 +12,7 @@ import {
   type StopReason,
   sha256,
   textOf,
+  type Usage,
 } from "@runledger/events";
 
 // Items are never changed, only replaced, so a reader can keep them, and cache by them, while the fold goes on.
@@ -90,6 +91,8 @@ export interface Step extends Recorded {
   readonly callIndexes?: readonly number[];
   readonly origin?: Origin;
   readonly stopReason?: StopReason;
+  /** As the provider reported it. An imported answer has none, since it was to another harness's prompt. */
+  readonly usage?: Usage;
   /** It came in a caller's history, and nothing shows that a model gave it. */
   readonly written?: true;
   /** The seq at which its slots were first sent to a model. From then on they are frozen. */
@@ -140,7 +143,7 @@ export function resultOf({ seq, id, erased, payload }: EventOf<"tool.finished">)
 }
 
 export function stepOf({ seq, id, imported, erased, payload }: EventOf<"model.responded">): Step {
-  const { content, origin, stopReason, native } = payload;
+  const { content, origin, stopReason, usage, native } = payload;
   // Transcripts record no starts, so an imported call may have run unless its answer was cut short.
   const slot = imported && stopReason !== "aborted" && stopReason !== "error" ? "running" : "waiting";
   const slots = callsOf(content).map((): Slot => slot);
@@ -153,6 +156,7 @@ export function stepOf({ seq, id, imported, erased, payload }: EventOf<"model.re
     slots,
     origin,
     stopReason,
+    usage: imported ? undefined : usage,
     native,
     erased,
     prefixChanged: imported,
