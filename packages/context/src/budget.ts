@@ -1,5 +1,5 @@
 import type { PolicySettings, Prices } from "@runledger/events";
-import { type Capabilities, pricesOf } from "@runledger/formats";
+import { type Capabilities, DEFAULT_CACHE_LIFETIME_MS, LONG_CACHE_WRITE_PRICE, pricesOf } from "@runledger/formats";
 import type { Refusal } from "@runledger/projections";
 import { COST_POLICIES, type CostPolicy } from "./policies.ts";
 import type { Size } from "./size.ts";
@@ -69,14 +69,14 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
     minPriceSavingTokens: policy.minSavingTokens ?? share(10, 5000),
     prices: {
       cacheRead: policy.prices?.cacheRead ?? cacheRead,
-      cacheWrite: policy.prices?.cacheWrite ?? cacheWrite,
+      cacheWrite: policy.prices?.cacheWrite ?? (capabilities.longCacheMarkers ? LONG_CACHE_WRITE_PRICE : cacheWrite),
       output: policy.prices?.output ?? output,
     },
     costPolicy: named && {
       prune: { ...named.prune, tailTokens: policy.recentTokens ?? named.prune.tailTokens },
       compact: { ...named.compact, tailTokens: policy.tailTokens ?? named.compact.tailTokens },
     },
-    cacheLifetimeMs: policy.cacheLifetimeMs ?? capabilities.cacheLifetimeMs ?? 5 * 60_000,
+    cacheLifetimeMs: policy.cacheLifetimeMs ?? capabilities.cacheLifetimeMs ?? DEFAULT_CACHE_LIFETIME_MS,
     pruneArguments: policy.pruneArguments ?? false,
     tailTokens: policy.tailTokens ?? share(3, 20_000),
     summaryTokens: policy.summaryTokens ?? share(10, 4000),

@@ -1,4 +1,5 @@
 export * from "./bytes.ts";
+export * from "./cache-markers.ts";
 export type { CallerRecipe, ErasedFingerprint, Mark, Piece, SeqRanges, Shape } from "./caller.ts";
 export * from "./catalogue.ts";
 export * from "./chain.ts";

@@ -29,8 +29,10 @@ export const capabilities = z.strictObject({
   maxCacheMarkers: count.optional(),
   /** Whether cache markers are added to the caller's own. */
   placeCacheMarkers: z.boolean().optional(),
-  /** How long the provider's prompt cache outlasts its last use, by default. */
+  /** How long the prompt cache outlasts its last use: by the policy, else as the caller asks, else by default. */
   cacheLifetimeMs: count.optional(),
+  /** The caller's marker that covers the history asks for an hour. Writes then cost more, and our markers ask the same. */
+  longCacheMarkers: z.boolean().optional(),
   /** Parameters that the model refuses, as dotted paths. They are left out of the body. */
   unsupportedParams: z.array(z.string()).optional(),
   /** Those of `unsupportedParams` that the model does take at a reasoning effort of `none`. */

@@ -5,6 +5,7 @@ export { type Capabilities, capabilities } from "./capabilities.ts";
 export * from "./dialects.ts";
 export * from "./errors/index.ts";
 export { objectOf, objectsOf, parseJson } from "./json.ts";
+export * from "./models/cache.ts";
 export { refusesFunctions } from "./models/functions.ts";
 export { capabilitiesOf } from "./models/limits.ts";
 export { DEFAULT_PRICES, pricesOf } from "./models/prices.ts";

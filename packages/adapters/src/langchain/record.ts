@@ -145,6 +145,7 @@ export function recordAnswer(message: AIMessage): JsonObject & { content: JsonOb
         cacheWrite: usage.input_token_details?.cache_creation,
       },
       outputTokens: usage.output_tokens,
+      raw: message.response_metadata.usage,
     },
     response: { id: message.id },
   });

@@ -47,6 +47,8 @@ export function paramsOf(upstream: Upstream): JsonObject {
     toolChoice: settings.tool_choice,
     responseFormat: settings.response_format,
     cache_control: all.cache_control,
+    promptCacheRetention: all.promptCacheRetention ?? all.prompt_cache_retention,
+    promptCacheOptions: all.promptCacheOptions ?? all.prompt_cache_options,
     ...(cause && { [cause]: all[cause] }),
   });
 }

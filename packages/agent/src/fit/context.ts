@@ -15,6 +15,7 @@ import { unfitEvent } from "../recover/failures.ts";
 import { cappedParams, wasRefused } from "../recover/learned-limits.ts";
 import { adoptPrompt } from "../settings/prompt-in-params.ts";
 import { interrupted, type NamedCall } from "../tools/outcome.ts";
+import { hasUnrecordedTerms } from "./cache-terms.ts";
 import type { FitOptions, Plan, Planner, PlanOptions } from "./planner.ts";
 import { renderView, requestEvent, viewFor } from "./render.ts";
 import { resolveTarget, type Target, type TargetOptions } from "./target.ts";
@@ -62,9 +63,10 @@ export function contextOf<D extends Dialect>(
   options: PlanOptions,
 ): Promise<Context<D>> {
   return withRendered(writer, planner, dialect, options, async (context, plan, recipe) => {
-    // The caller sends this itself, but it is still recorded in two cases. If it says that a call has no result, a late
-    // result must not change what was sent. And cost is counted from the first recorded request.
-    if (hasOpenPlaces(plan.view) || awaitsFirstRequest(plan))
+    // The caller sends this itself, but it is still recorded in three cases. If it says that a call has no result, a late
+    // result must not change what was sent. Cost is counted from the first recorded request. And other processes must
+    // know how long the cache lasts.
+    if (hasOpenPlaces(plan.view) || awaitsFirstRequest(plan) || hasUnrecordedTerms(plan))
       await writer.record([recipe()], { expectedSeq: plan.at.seq });
     return context;
   }).catch(async (error: unknown) => {
@@ -118,7 +120,7 @@ async function withRendered<D extends Dialect, T>(
   { hideCredentials, compose, ...given }: RequestOptions,
   use: (context: Context<D>, plan: Plan, recipe: () => NewEvent<"model.requested">, text?: string) => Promise<T>,
 ): Promise<T> {
-  const options = { ...given, params: await adoptPrompt(writer, dialect, given.params) };
+  const options = { request: {}, ...given, params: await adoptPrompt(writer, dialect, given.params) };
   const actions: Fit["actions"] = [];
   const fitCorrected = async (): Promise<{ fit: Fit; plan: Plan }> => {
     const { fit, plan } = await planner.fit({ ...options, dialect });

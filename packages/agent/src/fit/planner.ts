@@ -36,6 +36,7 @@ import { eventsIn, type Receipt } from "@runledger/ledger";
 import { isDecision, modelRecord, type Transcript } from "@runledger/projections";
 import { withLearned } from "../recover/learned-limits.ts";
 import type { Model } from "../send/send.ts";
+import { type CacheOptions, withCacheTerms } from "./cache-terms.ts";
 import { abandonNative } from "./provider-state.ts";
 import { viewFor } from "./render.ts";
 import { type Summariser, type SummaryOptions, summaryJob } from "./summaries.ts";
@@ -52,7 +53,7 @@ export interface PlanOptions<D extends Dialect = Dialect>
   policy?: Policy;
 }
 
-export interface FitOptions extends PlanOptions {
+export interface FitOptions extends PlanOptions, Pick<CacheOptions, "request"> {
   /** With this, nothing is recorded and no summary is paid for. */
   trial?: Trial;
 }
@@ -177,14 +178,15 @@ export class Planner {
   #planOf(recorded: Transcript, options: FitOptions, edits: TentativeEdit[] = []): Plan {
     const transcript = transcriptWith(recorded, edits);
     const { view, activity, requests, at } = transcript;
-    const asked = resolveTarget(view.config, options, activity.origin);
+    const settings = settingsOf(options.policy ?? view.config.policy);
+    const asked = withCacheTerms(resolveTarget(view.config, options, activity.origin), transcript, options, settings);
     const record = recordWith(modelRecord(requests, asked.origin), options.trial, edits);
     const { events, credentials } = this.#writer;
     const target = withLearned({ ...asked, params: credentials.hide(asked.params) }, record, events.now());
     const model = typeof this.#summariser === "object" ? modelOf(this.#summariser.params) : undefined;
     const policy = {
       summaryWindow: model === undefined ? undefined : windowOf(model),
-      ...settingsOf(options.policy ?? view.config.policy),
+      ...settings,
     };
     const learned =
       target.window < asked.window || target.capabilities.maxRequestBytes < asked.capabilities.maxRequestBytes;

@@ -50,7 +50,7 @@ export function composeRequest(
     [key]: staysAlone ? only : history.map(asItem),
     ...(tools && { tools: withTools(dialect, body.tools, objectsOf(tools)) }),
   };
-  return markers ? withCacheMarkers(dialect, composed, markers === "all") : composed;
+  return markers ? withCacheMarkers(dialect, composed, markers === "all", target.capabilities) : composed;
 }
 
 /** The whole conversation as we would render it, which is valid whatever it holds. */

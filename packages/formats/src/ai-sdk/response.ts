@@ -7,7 +7,8 @@ import {
   type StopReason,
   type Usage,
 } from "@runledger/events";
-import { fieldsUnder, parseJson, pick } from "../json.ts";
+import { hourWrites } from "../anthropic/usage.ts";
+import { fieldsUnder, objectOf, objectsOf, parseJson, pick } from "../json.ts";
 import type { ParsedResponse } from "../parsed.ts";
 import { countAt, eachAt, instanceAt, keep, malformed, objectAt, optionalStringAt } from "../parsing/fields.ts";
 import { parseModelPart } from "./parse.ts";
@@ -36,7 +37,7 @@ export function parseResponse(result: JsonObject): ParsedResponse {
   const { id, modelId } = fieldsUnder(result, "response");
   return {
     content,
-    ...(result.usage ? { usage: parseUsage(objectAt(result.usage, "response.usage")) } : {}),
+    ...(result.usage ? { usage: parseUsage(objectAt(result.usage, "response.usage"), result) } : {}),
     stopReason: reason === "end" && callsOf(content).length > 0 ? "calls" : reason,
     model: optionalStringAt(modelId, "response.response.modelId"),
     ...keep("ai-sdk", { id, rawFinishReason: raw, providerMetadata: asJson(result.providerMetadata) }),
@@ -87,17 +88,27 @@ function asJson(value: unknown): Json | undefined {
 }
 
 /** In both shapes the input includes what was cached. A provider that reports none leaves it undefined. */
-function parseUsage(usage: JsonObject): Usage | undefined {
+function parseUsage(usage: JsonObject, result: JsonObject): Usage | undefined {
   const { inputTokens: input, outputTokens: output } = usage;
   const { cacheReadTokens, cacheWriteTokens } = fieldsUnder(usage, "inputTokenDetails");
   const { total, cacheRead, cacheWrite } = isJsonObject(input)
     ? input
     : { total: input, cacheRead: cacheReadTokens, cacheWrite: cacheWriteTokens };
   if (total === undefined || total === null) return undefined;
+  const written = countAt(cacheWrite, "response.usage.inputTokens.cacheWrite");
   return {
     inputTokens: countAt(total, "response.usage.inputTokens"),
     outputTokens: countAt(isJsonObject(output) ? output.total : output, "response.usage.outputTokens"),
     cacheReadTokens: countAt(cacheRead, "response.usage.inputTokens.cacheRead"),
-    cacheWriteTokens: countAt(cacheWrite, "response.usage.inputTokens.cacheWrite"),
+    cacheWriteTokens: written,
+    ...hourWrites(providerUsage(usage, fieldsUnder(result, "providerMetadata")), written, "response.usage.raw"),
   };
+}
+
+/** The provider's own usage, in Anthropic's form. The SDK has no field for how long a write is kept. */
+function providerUsage(usage: JsonObject, metadata: JsonObject): JsonObject {
+  const own = [usage.raw, ...Object.values(metadata).map((each) => objectOf(each).usage)].map(objectOf);
+  const onBedrock = own.flatMap(({ cacheDetails }) => objectsOf(cacheDetails)).find(({ ttl }) => ttl === "1h");
+  if (onBedrock) return { cache_creation: { ephemeral_1h_input_tokens: onBedrock.inputTokens ?? 0 } };
+  return own.find((each) => each.cache_creation) ?? {};
 }

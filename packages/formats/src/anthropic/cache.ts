@@ -13,13 +13,13 @@ const MARKABLE = new Set<unknown>(["text", "image", "document", "tool_use", "too
  */
 export function settleCacheMarkers(
   body: object,
-  { maxCacheMarkers: max = 0, placeCacheMarkers: places }: Capabilities,
+  { maxCacheMarkers: max = 0, placeCacheMarkers: places, longCacheMarkers = false }: Capabilities,
   paused = false,
 ): void {
   const fields = objectOf(body);
   const turns = markableTurns(objectsOf(fields.messages), max);
   limitCacheMarkers(fields, max);
-  if (places) placeCacheMarkers(fields, paused ? turns.slice(0, -1) : turns, max);
+  if (places) placeCacheMarkers(fields, paused ? turns.slice(0, -1) : turns, max, longCacheMarkers);
 }
 
 /** The blocks of the turns that may gain a marker: the last three, and the newest `max` that the caller marked. */
@@ -49,8 +49,8 @@ function limitCacheMarkers(body: JsonObject, max: number): void {
   }
 }
 
-/** Adds markers, the most useful first, in the room that the caller's own leave. */
-function placeCacheMarkers(body: JsonObject, turns: JsonObject[][], max: number): void {
+/** Adds markers, the most useful first, in the room that the caller's own leave. With `long` they last an hour. */
+function placeCacheMarkers(body: JsonObject, turns: JsonObject[][], max: number, long: boolean): void {
   const isMarkable = (block: JsonObject): boolean => MARKABLE.has(block.type);
   // Roles alternate, so the request before this one ended two turns earlier.
   const earlierEnd = turns.at(-3)?.findLast(isMarkable);
@@ -62,10 +62,11 @@ function placeCacheMarkers(body: JsonObject, turns: JsonObject[][], max: number)
   ];
   const ordered = [...blocksIn([body.tools, body.system, body.messages]), body];
   const room = max - ordered.filter((block) => block.cache_control).length;
-  const lastLong = ordered.findLastIndex(isLong);
+  const firstShort = ordered.findIndex((block) => block.cache_control && !isLong(block));
+  const longUntil = !long ? ordered.findLastIndex(isLong) : firstShort === -1 ? Infinity : firstShort;
   const bare = wanted.filter((block) => block !== undefined).filter((block) => !block.cache_control);
   for (const block of bare.slice(0, Math.max(0, room))) {
-    block.cache_control = { type: "ephemeral", ...(ordered.indexOf(block) < lastLong && { ttl: "1h" }) };
+    block.cache_control = { type: "ephemeral", ...(ordered.indexOf(block) < longUntil && { ttl: "1h" }) };
   }
 }
 

@@ -12,13 +12,18 @@ export function parseUsage(total: JsonObject, path: string, kind = "message"): U
   const cacheWriteTokens = read("cache_creation_input_tokens");
   // `input_tokens` leaves out what was cached.
   const inputTokens = read("input_tokens") + cacheReadTokens + cacheWriteTokens;
-  const { ephemeral_1h_input_tokens: forAnHour } = fieldsUnder(usage, "cache_creation");
-  const cacheWrite1hTokens = Math.min(cacheWriteTokens, countAt(forAnHour, `${at}.cache_creation`));
   return {
     inputTokens,
     outputTokens: read("output_tokens"),
     cacheReadTokens,
     cacheWriteTokens,
-    ...(cacheWrite1hTokens > 0 && { cacheWrite1hTokens }),
+    ...hourWrites(usage, cacheWriteTokens, at),
   };
+}
+
+/** How many of the `written` tokens Anthropic's usage says are kept for an hour, if any are. */
+export function hourWrites(usage: JsonObject, written: number, path: string): Pick<Usage, "cacheWrite1hTokens"> {
+  const { ephemeral_1h_input_tokens: forAnHour } = fieldsUnder(usage, "cache_creation");
+  const cacheWrite1hTokens = Math.min(written, countAt(forAnHour, `${path}.cache_creation`));
+  return cacheWrite1hTokens > 0 ? { cacheWrite1hTokens } : {};
 }

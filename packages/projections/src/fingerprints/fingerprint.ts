@@ -1,4 +1,5 @@
 import {
+  CACHE_MARKER_KEYS,
   type CallPart,
   callsOf,
   decodeBase64,
@@ -26,7 +27,7 @@ export interface CallFingerprint {
   index: number;
 }
 
-const CACHE_MARKERS = new Set(["cache_control", "cacheControl", "cachePoint", "prompt_cache_breakpoint"]);
+const CACHE_MARKERS = new Set([...CACHE_MARKER_KEYS, "prompt_cache_breakpoint"]);
 
 /** 128 bits of the text's SHA-256. */
 export function fingerprintOf(text: string): string {

@@ -1,4 +1,11 @@
-import type { EventOf, Origin, RuntimeEvent } from "@runledger/events";
+import {
+  type EventOf,
+  lastStoredMarker,
+  type Origin,
+  partsOf,
+  type RuntimeEvent,
+  type StoredMarker,
+} from "@runledger/events";
 import { isDecision } from "../decisions.ts";
 
 /** What the ledger says about how the context has been used, for the planner to decide by. */
@@ -13,6 +20,10 @@ export interface Activity {
   usedAt?: number;
   /** Where the last request went. It stands in when a caller names no dialect. */
   origin?: Origin;
+  /** The cache of the last request, as its capabilities record it. */
+  lastCache?: Origin & { terms: { cacheLifetimeMs?: number; longCacheMarkers?: boolean } };
+  /** The newest cache marker on a message. It is kept here so that it outlives a prune or checkpoint of that message. */
+  historyMarker?: StoredMarker;
   /** The first answer whose usage counted the context as it has been since its last change. */
   countedSeq?: number;
   /** The last recorded ratio of the provider's count to our estimate. */
@@ -35,7 +46,8 @@ export function noActivity(): Activity {
   return { changeSeq: 0, sentSeq: 0 };
 }
 
-export function trackActivity(activity: Activity, event: RuntimeEvent): Activity {
+export function trackActivity(before: Activity, event: RuntimeEvent): Activity {
+  const activity = withMarker(before, event);
   if (isDecision(event) || event.type === "session.configured") {
     return { ...afterChange(activity, event), changeSeq: event.seq, countedSeq: undefined };
   }
@@ -49,7 +61,21 @@ export function trackActivity(activity: Activity, event: RuntimeEvent): Activity
   if (event.type === "model.responded") return afterAnswer(activity, event);
   const { dialect: api, params } = event.payload;
   const origin = { api, model: typeof params.model === "string" ? params.model : undefined };
-  return { ...activity, usedAt: event.time, origin, rentSeq: activity.rentSeq ?? event.seq };
+  const { cacheLifetimeMs, longCacheMarkers } = event.payload.capabilities;
+  const terms = {
+    ...(typeof cacheLifetimeMs === "number" && { cacheLifetimeMs }),
+    ...(longCacheMarkers === true && { longCacheMarkers }),
+  };
+  const lastCache = { ...origin, terms };
+  return { ...activity, usedAt: event.time, origin, lastCache, rentSeq: activity.rentSeq ?? event.seq };
+}
+
+function withMarker(activity: Activity, { payload }: RuntimeEvent): Activity {
+  const marker = "content" in payload && lastStoredMarker([...partsOf(payload.content), { native: payload.native }]);
+  if (!marker) return activity;
+  // A marker that asks for something new is later news than the last request.
+  const lastCache = marker.ttl === activity.historyMarker?.ttl ? activity.lastCache : undefined;
+  return { ...activity, historyMarker: marker, lastCache };
 }
 
 function afterChange(activity: Activity, event: RuntimeEvent): Activity {

@@ -107,6 +107,11 @@ export class Composer {
     return { body, text: stringifyExact(body), caller: { frame, ...unmarked, markers, requestId } };
   }
 
+  /** The caller's own body. */
+  get body(): JsonObject {
+    return this.#request.body;
+  }
+
   /** Whether a client is compacting its own history. Refusing that for its size would leave it no way to shrink. */
   get compacts(): boolean {
     return !this.#options.supplied && asksForSummary(this.#request);

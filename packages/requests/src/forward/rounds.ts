@@ -39,6 +39,7 @@ export async function callRounds(
     };
     const call = new ModelCall(writer, planner, dialect, {
       params,
+      request: { body: composer.body },
       retry,
       signal,
       send: exchange.send,

@@ -1,7 +1,7 @@
 import { failureEvent, modelOf, retryOf, type SentBody, exchange as sendOnce } from "@runledger/agent";
 import type { SessionWriter } from "@runledger/engine";
 import { type JsonObject, type NewEvent, quote, RunledgerError, sha256, stringifyExact } from "@runledger/events";
-import { classifyError, RENDERER_VERSION } from "@runledger/formats";
+import { classifyError, RENDERER_VERSION, termsOfBody } from "@runledger/formats";
 import type { CallerExchange, Round } from "./options.ts";
 
 export interface Unfitted {
@@ -28,7 +28,7 @@ export async function forwardUnfitted(
     purpose: "agent",
     dialect,
     renderer: RENDERER_VERSION,
-    capabilities: {},
+    capabilities: termsOfBody(dialect, body, model),
     params: { model },
     tokens: 0,
   } as const;
