@@ -100,7 +100,8 @@ export async function fetchWorld(replies = [], { provider: providerOptions = {},
     ...{ store, session, provider, fetch, disk },
     openai: openai(provider.url, fetch),
     anthropic: new Anthropic({ baseURL: provider.url, apiKey: KEY, fetch }),
-    ask: (dialect, texts, more = {}) => CLIENTS[dialect](provider.url, fetch, texts, { onText() {}, ...more }),
+    ask: (dialect, texts, { through = fetch, ...more } = {}) =>
+      CLIENTS[dialect](provider.url, through, texts, { onText() {}, ...more }),
     post: (path, body, { through = fetch, ...init } = {}) =>
       through(provider.url + path, { method: "POST", body: JSON.stringify(body), ...init }),
   };

@@ -326,7 +326,9 @@ test("every form of policy that has been stored still opens, and another is refu
   const reopened = await (await store.reopen(store.deleteProjections)).session("s");
   const stored = (await eventsOf(reopened, "session.configured")).map(({ payload }) => payload.policy);
   expect(stored).toEqual(["economy", ...policies]);
-  await expect(reopened.configure({ policy: "cheap" })).rejects.toThrow(/policy.*balanced, economy, when-full/);
+  await expect(reopened.configure({ policy: "cheap" })).rejects.toThrow(
+    /policy.*balanced, economy, when-full, observe/,
+  );
   await expect(reopened.configure({ policy: { prices: { cacheRead: -1 } } })).rejects.toThrow("prices.cacheRead");
 });
 

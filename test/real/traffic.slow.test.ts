@@ -1,20 +1,20 @@
 import { ledgerFetch } from "@runledger/adapters/fetch";
 import { assembleStream } from "@runledger/formats";
 import { expect, test } from "vitest";
-import { asWritten, EDITS } from "../support/faithful.ts";
+import { allEvents, asWritten, EDITS } from "../support/faithful.ts";
 import { eventsOf, testStore } from "../support/harness.ts";
 import { hasTraffic, recordedExchanges } from "../support/traffic.ts";
 
 const accepted = () => recordedExchanges().filter(({ status }) => status === 200);
 
 /** Sends a recorded request through the adapter to a provider that gives the recorded answer. */
-async function replay(session, { path, body, status, type, text }) {
+async function replay(session, { path, body, status, type, text }, attempts = 1) {
   const sent = [];
   const provider = async (_url, init) => {
     sent.push(String(init.body));
     return new Response(text, { status, headers: { "content-type": type } });
   };
-  const through = ledgerFetch(session, { fetch: provider, retry: { attempts: 1 } });
+  const through = ledgerFetch(session, { fetch: provider, retry: { attempts } });
   const response = await through(`http://127.0.0.1${path}`, { method: "POST", body: JSON.stringify(body) });
   return { sent, status: response.status, text: await response.text() };
 }
@@ -45,7 +45,7 @@ function echoOf(exchange) {
 test.skipIf(!hasTraffic)(
   "each request that a real provider accepted goes out as it came, its answer comes back as it came, and all reproduce",
   async () => {
-    const { ledger } = await testStore();
+    const { ledger, notices } = await testStore();
     const faults = [];
     for (const exchange of accepted()) {
       const { name, body } = exchange;
@@ -59,6 +59,7 @@ test.skipIf(!hasTraffic)(
         faults.push(`${name}: the answer was changed: ${status} ${text.slice(0, 150)}`);
     }
     expect(faults).toEqual([]);
+    expect(notices.filter(({ code }) => code === "suspected-truncation")).toEqual([]);
     expect((await ledger.verify(undefined, { requests: true })).findings).toEqual([]);
   },
   900_000,
@@ -87,6 +88,24 @@ test.skipIf(!hasTraffic)(
         faults.push(`${exchange.name}: changed`);
     }
     expect(faults).toEqual([]);
+    expect((await ledger.verify(undefined, { requests: true })).findings).toEqual([]);
+  },
+  900_000,
+);
+
+test.skipIf(!hasTraffic)(
+  "under observe each recorded request goes out to the byte, and its answer or refusal comes back so, in a tiny window",
+  async () => {
+    const { ledger } = await testStore();
+    const faults = [];
+    for (const exchange of recordedExchanges()) {
+      const session = await ledger.session(exchange.name.replace(/#\d+$/, ""), { policy: "observe", window: 500 });
+      const { sent, status, text } = await replay(session, exchange, 6);
+      if (sent.length !== 1 || sent[0] !== JSON.stringify(exchange.body)) faults.push(`${exchange.name}: the request`);
+      else if (status !== exchange.status || text !== exchange.text) faults.push(`${exchange.name}: the answer`);
+    }
+    expect(faults).toEqual([]);
+    expect(await allEvents(ledger, "context.pruned")).toEqual([]);
     expect((await ledger.verify(undefined, { requests: true })).findings).toEqual([]);
   },
   900_000,

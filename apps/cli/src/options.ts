@@ -9,7 +9,7 @@ export function dialectOption(description: string): Option {
   return new Option("--to <dialect>", description).choices(DIALECTS);
 }
 
-const POLICIES = ["balanced", "economy", "when-full"] as const satisfies PolicyName[];
+const POLICIES = ["balanced", "economy", "when-full", "observe"] as const satisfies PolicyName[];
 
 /** A policy by name, or its settings as JSON, which the library checks. */
 export function policyOption(description: string): Option {

@@ -84,6 +84,12 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
   };
 }
 
+/** The budget of the policy `observe`. Nothing can exceed it, so no planner has a reason to make a change. */
+export function unlimitedBudget(usual: Budget): Budget {
+  const limit = { tokens: Infinity, bytes: Infinity, images: Infinity };
+  return { ...usual, limit, prune: false, capabilities: { ...usual.capabilities, maxArgumentLength: undefined } };
+}
+
 /** The budget after a refusal: the same hard limit, but every share worked out from a size that should pass. */
 export function recoveryBudget(usual: Budget, policy: PolicySettings, refusal: Refusal): Budget {
   const blind = refusal.fitTokens === undefined;

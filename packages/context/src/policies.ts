@@ -19,6 +19,7 @@ export const COST_POLICIES: Record<PolicyName, CostPolicy | undefined> = {
   balanced: { prune: { paybackMultiple: 2, tailTokens: 10_000 }, compact: { paybackMultiple: 4, tailTokens: 40_000 } },
   economy: { prune: { paybackMultiple: 1.5, tailTokens: 10_000 }, compact: { paybackMultiple: 4, tailTokens: 12_000 } },
   "when-full": undefined,
+  observe: undefined,
 };
 
 export function settingsOf(policy: Policy = {}): PolicySettings {

@@ -39,6 +39,8 @@ export const callerRecipe = z.strictObject({
   /** Which cache markers we added: `all` if the caller set none, `last` if an edit had removed the caller's. */
   markers: z.enum(["all", "last"]).optional(),
   repairs: z.array(repair).optional(),
+  /** If this is set, no step that the caller lacks was added but these, and so no earlier round of Read. */
+  onlySteps: z.array(seq).optional(),
   requestId: z.string().optional(),
 });
 export type CallerRecipe = z.infer<typeof callerRecipe>;

@@ -3,8 +3,8 @@ import { count } from "./parts.ts";
 
 // Policies are stored in events, so a name or a setting that has been released can be ignored but never removed.
 
-export const POLICY_NAMES = ["balanced", "economy", "when-full"] as const;
-/** `balanced` and `economy` change the context when that pays, and `when-full` only when it must. */
+export const POLICY_NAMES = ["balanced", "economy", "when-full", "observe"] as const;
+/** `balanced` and `economy` change the context when that pays, `when-full` only when it must, and `observe` never. */
 export type PolicyName = (typeof POLICY_NAMES)[number];
 
 const multiple = z.number().min(0).max(1000);
@@ -56,3 +56,8 @@ export const policy = z.union(
 );
 /** When a session's context is pruned and summarised: a policy's name, or one with adjustments. */
 export type Policy = z.infer<typeof policy>;
+
+/** Whether a policy only records, and changes no request. */
+export function observes(given: Policy | undefined): boolean {
+  return (typeof given === "object" ? given.name : given) === "observe";
+}

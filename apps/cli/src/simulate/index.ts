@@ -82,7 +82,14 @@ export async function simulate(
   };
   checkSettings({ window, policy: { prices } });
   const base = { policy: "baseline" as const, settings: baseline(window), totals: noTotals() };
-  const runs = [base, ...POLICY_NAMES.map((name) => ({ policy: name, settings: { name }, totals: noTotals() }))];
+  const runs = [
+    base,
+    ...POLICY_NAMES.filter((name) => name !== "observe").map((name) => ({
+      policy: name,
+      settings: { name },
+      totals: noTotals(),
+    })),
+  ];
   for (const input of inputs) {
     const script = await readScript(input, reading);
     try {

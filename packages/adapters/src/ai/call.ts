@@ -24,14 +24,10 @@ export async function run(
   listeners: Pick<Exchange<"ai-sdk">, "onEvent" | "onRound"> = {},
 ): Promise<Forwarded> {
   const { exchange, optionsFor } = requestOf(params, model);
+  let isOnce: boolean | undefined;
   const send = (body: Bodies["ai-sdk"], info: SendInfo): PromiseLike<unknown> => {
-    const request = optionsFor(body, info);
-    return info.purpose === "summary" ? model.doGenerate(request) : ask(request);
-  };
-  let isFitted = true;
-  const sendUnfitted: typeof send = (body, info) => {
-    isFitted = false;
-    return send(body, info);
+    isOnce = info.once;
+    return info.purpose === "summary" ? model.doGenerate(optionsFor(body, info)) : ask(optionsFor(body, info));
   };
   const { cache = true } = options;
   try {
@@ -45,7 +41,6 @@ export async function run(
         droppedCalls: given.droppable(params),
         cache,
         send,
-        sendUnfitted,
       },
       options,
     );
@@ -53,8 +48,8 @@ export async function run(
     return forwarded;
   } catch (error) {
     given.failed();
-    // The ledger has already retried a fitted request. The SDK's `maxRetries` would multiply those attempts.
-    if (isFitted && error instanceof Error && "isRetryable" in error) Reflect.set(error, "isRetryable", false);
+    // The ledger has already retried. The SDK's `maxRetries` would multiply those attempts.
+    if (!isOnce && error instanceof Error && "isRetryable" in error) Reflect.set(error, "isRetryable", false);
     throw error;
   }
 }

@@ -56,14 +56,17 @@ export function recordingFetch({ open, disclose }: Recorder, options: LedgerFetc
     if (given?.body instanceof FormData || given?.body instanceof URLSearchParams)
       return send(input, withoutOwnHeaders(input, given));
     const init = { ...given, body: await bodyOf(input, given ?? {}) };
+    let upstream: Upstream | undefined;
     try {
       const incoming = readIncoming(route, url, input, init);
       if (incoming) {
         const recording = { ...(await open()), call: namesInHeaders(incoming.headers), signal, explain, options };
-        return await respond(format, incoming, new Upstream(incoming, send), recording);
+        upstream = new Upstream(incoming, send);
+        return await respond(format, incoming, upstream, recording);
       }
     } catch (error) {
       signal?.throwIfAborted();
+      if (upstream?.isOnce) throw error;
       return errorResponse(format, error, explain(error));
     }
     return send(input, withoutOwnHeaders(input, init));

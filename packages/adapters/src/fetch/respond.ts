@@ -5,7 +5,7 @@ import type { Forwarded } from "@runledger/requests";
 import type { CallNames, Session } from "@runledger/runtime";
 import { type AdapterOptions, converse, type Exchange } from "../core/converse.ts";
 import { secretsIn } from "../core/secrets.ts";
-import { errorBody, errorResponse, refusalIn } from "./errors.ts";
+import { errorBody, errorResponse, problemOf, refusalIn } from "./errors.ts";
 import type { Incoming } from "./incoming.ts";
 import { Outlet } from "./outlet.ts";
 import type { Upstream } from "./upstream.ts";
@@ -54,7 +54,8 @@ export function respond(
       else resolve(wholeResponse(format, forwarded, upstream));
     };
     const fail = (error: unknown): void => {
-      const { reply } = upstream;
+      const { reply, isOnce } = upstream;
+      const isTheirs = isOnce && problemOf(error).code === "upstream_failed";
       const refusedInStream = form !== "whole" && reply?.text === undefined && refusalIn(error);
       if (cancel.signal.aborted) {
         outlet?.abort(cancel.signal.reason);
@@ -63,8 +64,9 @@ export function respond(
       else if (outlet || refusedInStream) {
         write(shown.fail(eventsBehind(error).map(objectOf), errorBody(format, error, explain(error))));
         outlet?.end({ failed: true });
-      } else if (hasCode(error, "invalid_response") && reply?.text !== undefined)
-        resolve(new Response(reply.text, reply));
+      } else if ((isTheirs || hasCode(error, "invalid_response")) && reply?.text !== undefined)
+        resolve(new Response(reply.text || null, reply));
+      else if (isTheirs) reject(error);
       else resolve(errorResponse(format, error, explain(error), reply));
     };
     const exchange: Exchange<typeof dialect> = {

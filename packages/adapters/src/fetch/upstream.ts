@@ -26,6 +26,8 @@ function fresh(headers: Headers): Headers {
 /** Sends every provider request for one client call (rounds, retries, summaries) to its URL, with its headers. */
 export class Upstream {
   reply: Reply | undefined;
+  /** The ledger does not repeat the latest request, so a failure is the client's to retry. */
+  isOnce: boolean | undefined;
   readonly #incoming: Incoming;
   readonly #fetch: typeof fetch;
   #sent = 0;
@@ -37,7 +39,7 @@ export class Upstream {
 
   async send(body: object, info: SendInfo): Promise<unknown> {
     const { init, form } = this.#incoming;
-    if (info.purpose === "agent") this.reply = undefined;
+    if (info.purpose === "agent") [this.reply, this.isOnce] = [undefined, info.once];
     // A fetch of the caller's own may expect the text that its client gives it.
     const takesBytes = this.#fetch === globalThis.fetch || Buffer.isBuffer(init.body);
     const response = await this.#fetch.call(undefined, this.#url(info), {
@@ -67,6 +69,7 @@ export class Upstream {
   /** Sends the client's own bytes, and gives the reply twice: to be recorded, and for the client. */
   async sendUntouched(signal: AbortSignal | undefined): Promise<[Response, Response]> {
     const { url, init, dialect, headers: given } = this.#incoming;
+    this.isOnce = true;
     const headers = [...given].filter(([name]) => !isOwnHeader(name));
     const response = await this.#fetch.call(undefined, url.href, { ...init, method: "POST", headers, signal });
     const reply = { status: response.status, statusText: response.statusText, headers: fresh(response.headers) };

@@ -73,6 +73,7 @@ async function exchange(
     if (AIMessageChunk.isInstance(raw)) for (const each of joiner.push(raw, readTool)) await show?.(each);
     else if (raw) for (const each of events.push(raw as ChatModelStreamEvent, readTool)) await showEvent?.(each);
   };
+  let isOnce: boolean | undefined;
   const sending: Exchange<"ai-sdk"> = {
     dialect: "ai-sdk",
     body: { ...paramsOf(upstream), messages: history.items, tools: (upstream.tools ?? []).map(recordTool) },
@@ -86,6 +87,7 @@ async function exchange(
       (key) => typeof key === "string",
     ),
     async send(body, info) {
+      isOnce = info.once;
       const isSummary = info.purpose === "summary";
       const streamEnd = new StreamEnd(upstream.model);
       // A model that is set to `streaming` streams even when it is invoked.
@@ -107,7 +109,7 @@ async function exchange(
   };
   const { last, readTool, seq, thread } = await converse(session, sending, options).catch((error: unknown) => {
     // The ledger has already retried, so tell retrying middleware not to.
-    throw stampRetryable(error, false);
+    throw isOnce ? error : stampRetryable(error, false);
   });
 
   const latest = rounds.at(-1);

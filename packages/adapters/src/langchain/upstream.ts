@@ -102,7 +102,7 @@ export function request(
   upstream: Upstream,
   body: JsonObject,
   history: History,
-  { purpose, signal, headers }: SendInfo,
+  { purpose, signal, headers, once }: SendInfo,
   streamEnd?: StreamEnd,
 ): {
   invoke(...callbacks: BaseCallbackHandler[]): Promise<AIMessageChunk>;
@@ -119,7 +119,7 @@ export function request(
   const options = {
     signal,
     // The session does the retrying, and the run's callbacks hear only the answer that is meant for the caller.
-    maxRetries: 0,
+    ...(!once && { maxRetries: 0 }),
     callbacks: [],
     ...withHeaders(upstream, headers),
     ...(!isSummary && cacheOption(body)),

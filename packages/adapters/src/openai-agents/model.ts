@@ -40,7 +40,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
   }
   const backend = backendOf(model, options.model);
   const { session: other, thread, requestId, expectedSeq, ...rest } = options;
-  /** The failures of requests that were sent untouched, and so only once. */
+  /** The failures of requests that the ledger sends only once. */
   const unrecovered = new WeakSet<object>();
 
   const ask = async (given: ModelRequest, streaming?: Streaming): Promise<Forwarded> => {
@@ -49,7 +49,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
     const wire = new WireRequest(request, backend, streaming !== undefined);
     const step = new RunStep(session, request, { session: other, thread, requestId, expectedSeq, ...names });
     const { tools, handoffs, outputType } = request;
-    let isUnfitted = false;
+    let isOnce: boolean | undefined;
     const exchange: Exchange<"openai-responses"> = {
       dialect: "openai-responses",
       body: wire.body,
@@ -61,16 +61,19 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
       mayGuard: tools.length + handoffs.length === 0,
       secrets: [...backend.secrets, ...secrets],
       signal: request.signal,
-      send: (body, info) => send(model, backend, wire.fitted(body, info), streaming && info.purpose === "agent"),
+      send(body, info) {
+        isOnce = info.once;
+        return send(model, backend, wire.fitted(body, info), streaming && info.purpose === "agent");
+      },
       sendUnfitted(_body, { signal }) {
-        isUnfitted = true;
+        isOnce = true;
         return send(model, backend, { ...request, signal }, streaming !== undefined);
       },
       ...streaming,
     };
     await noteRejections(session, given);
     const forwarded = await converse(session, exchange, rest).catch((error: unknown) => {
-      if (isUnfitted) unrecovered.add(Object(error));
+      if (isOnce) unrecovered.add(Object(error));
       throw error;
     });
     step.answered(forwarded);
@@ -85,7 +88,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
       return answerForCaller(answers.get(Object(response)) ?? responseFromWire(response), forwarded);
     },
     getStreamedResponse: (request) => streamOf((streaming) => ask(request, streaming), request.signal),
-    // The ledger has already retried, so the runner should not. Its own timeouts and unfitted requests are exempt.
+    // The ledger has already retried, so the runner should not. Its own timeouts and `unrecovered` are exempt.
     getRetryAdvice: (args) =>
       unrecovered.has(Object(args.error)) || (args.error instanceof Error && args.error.name === "ModelTimeoutError")
         ? model.getRetryAdvice?.(args)

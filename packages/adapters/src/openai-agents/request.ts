@@ -51,7 +51,7 @@ export class WireRequest {
   }
 
   /** The request that the wrapped model gets. Only what the ledger has changed or made is converted back. */
-  fitted(given: object, { purpose, headers, signal }: SendInfo): ModelRequest {
+  fitted(given: object, { purpose, headers, signal, once }: SendInfo): ModelRequest {
     const request = this.#request;
     const isSummary = purpose === "summary";
     const sent = isSummary && this.#backend.api === "chat" ? withoutChatOnly(objectOf(given)) : objectOf(given);
@@ -66,7 +66,7 @@ export class WireRequest {
         ? { tools: [], handoffs: [], outputType: "text", prompt: undefined }
         : this.#tools(objectsOf(sent.tools))),
       // This is how the SDK's runner switches off the OpenAI client's retries, which would resend a refused body.
-      _internal: { ...objectOf(field(request, "_internal")), runnerManagedRetry: true },
+      _internal: { ...objectOf(field(request, "_internal")), ...(!once && { runnerManagedRetry: true }) },
     };
     return { ...request, ...changes };
   }

@@ -4,6 +4,7 @@ import {
   type CallerRecipe,
   type Dialect,
   type NewEvent,
+  observes,
   type Payload,
   quote,
   type Repair,
@@ -90,7 +91,7 @@ export function prepareToSend(
     const { requests, target, view, estimator, measure } = plan;
     if (
       options.trial?.refused.includes(hash) ||
-      wasRefused(modelRecord(requests, target.origin), hash, writer.events.now())
+      (!observes(view.config.policy) && wasRefused(modelRecord(requests, target.origin), hash, writer.events.now()))
     ) {
       // Nothing more could be dropped, so this is the very body that was refused for its size.
       throw new ContextTooLargeError(

@@ -14,6 +14,7 @@ import {
   type SizeEstimator,
   type SummaryJob,
   settingsOf,
+  unlimitedBudget,
   withholding,
   writeCheckpoint,
 } from "@runledger/context";
@@ -23,6 +24,7 @@ import {
   Lock,
   messageOf,
   nextTurn,
+  observes,
   type Payload,
   type Policy,
   type PrunedItem,
@@ -36,6 +38,7 @@ import { eventsIn, type Receipt } from "@runledger/ledger";
 import { isDecision, modelRecord, type Transcript } from "@runledger/projections";
 import { withLearned } from "../recover/learned-limits.ts";
 import type { Model } from "../send/send.ts";
+import { refuseCheckpointIfObserving, revertEditsIfObserving } from "../settings/observe.ts";
 import { type CacheOptions, withCacheTerms } from "./cache-terms.ts";
 import { abandonNative } from "./provider-state.ts";
 import { viewFor } from "./render.ts";
@@ -106,6 +109,7 @@ export class Planner {
   fit(options: FitOptions): Promise<{ fit: Fit; plan: Plan }> {
     const work = async (): Promise<{ fit: Fit; plan: Plan }> => {
       if (options.policy !== undefined) checkSettings({ policy: options.policy });
+      await revertEditsIfObserving(this.#writer);
       const { fit: result, input } = options.trial
         ? await fit(await this.#tentativePort(options), () => undefined)
         : await fit(this.#port(options), (each, optional) =>
@@ -121,6 +125,7 @@ export class Planner {
     return this.#lock.run(async () => {
       const port = this.#port(options);
       const plan = await (options.dryRun ? this.look(options) : port.planInput());
+      refuseCheckpointIfObserving(options.policy ?? plan.view.config.policy);
       if (options.dryRun) return draftCheckpoint(port, plan, await manualOrder(plan));
       const write = async (each: Plan): ReturnType<typeof writeCheckpoint> =>
         writeCheckpoint(port, each, await manualOrder(each), this.#job(each, options));
@@ -180,7 +185,9 @@ export class Planner {
     const { view, activity, requests, at } = transcript;
     const settings = settingsOf(options.policy ?? view.config.policy);
     const asked = withCacheTerms(resolveTarget(view.config, options, activity.origin), transcript, options, settings);
-    const record = recordWith(modelRecord(requests, asked.origin), options.trial, edits);
+    // Under `observe`, what refusals have taught changes no request.
+    const known = observes(settings) ? { models: {} } : requests;
+    const record = recordWith(modelRecord(known, asked.origin), options.trial, edits);
     const { events, credentials } = this.#writer;
     const target = withLearned({ ...asked, params: credentials.hide(asked.params) }, record, events.now());
     const model = typeof this.#summariser === "object" ? modelOf(this.#summariser.params) : undefined;
@@ -194,7 +201,8 @@ export class Planner {
       ...budgetOf(target.window, policy, target.capabilities, target.origin?.model ?? view.config.model ?? undefined),
       learned,
     };
-    const budget = record.refusal ? recoveryBudget(usual, policy, record.refusal) : usual;
+    const limited = record.refusal ? recoveryBudget(usual, policy, record.refusal) : usual;
+    const budget = observes(settings) ? unlimitedBudget(usual) : limited;
     const { refusedMedia, maxImages } = target;
     const limits = {
       kinds: refusedMedia.length > 0 ? refusedMedia : undefined,

@@ -49,7 +49,7 @@ export async function statusOf(reader: SessionReader, plan: Plan): Promise<Statu
     model: modelOf(target.params),
     window: target.window,
     windowSource: target.windowSource,
-    usableTokens: budget.limit.tokens,
+    usableTokens: budget.usableTokens,
     tokens: measure.tokens,
     tokenSource: measure.source,
     suspectedTruncation: measure.suspectedTruncation,

@@ -29,12 +29,13 @@ export interface Failed {
   partial?: ParsedResponse;
 }
 
-/** Sends one request, streaming or not. It does not throw. */
+/** Sends one request, streaming or not. It does not throw. With `takesBlank`, a blank answer is no failure. */
 export async function exchange(
   dialect: Dialect,
   send: () => unknown,
   signal?: AbortSignal,
   onEvent?: OnEvent,
+  takesBlank = false,
 ): Promise<Answered | Failed> {
   let partial: (() => ParsedResponse) | undefined;
   let source: ReturnType<typeof eventsOf>;
@@ -43,7 +44,7 @@ export async function exchange(
     const sent = await untilAborted(send(), signal);
     const stream = assembleStream(dialect);
     source = eventsOf(sent);
-    if (!source) return answered(dialect, await untilAborted(receive(sent), signal), false, []);
+    if (!source) return answered(dialect, await untilAborted(receive(sent), signal), false, [], takesBlank);
 
     let held: unknown[] = [];
     let closing = false;
@@ -67,7 +68,7 @@ export async function exchange(
     // The official clients end a stream quietly when it is aborted.
     signal?.throwIfAborted();
     stream.finish();
-    return answered(dialect, stream.response(), partial !== undefined, held);
+    return answered(dialect, stream.response(), partial !== undefined, held, takesBlank);
   } catch (error) {
     return { error: signal?.aborted ? signal.reason : error, partial: partial && salvage(partial) };
   } finally {
@@ -75,7 +76,13 @@ export async function exchange(
   }
 }
 
-function answered(dialect: Dialect, response: unknown, delivered: boolean, held: unknown[]): Answered {
+function answered(
+  dialect: Dialect,
+  response: unknown,
+  delivered: boolean,
+  held: unknown[],
+  takesBlank: boolean,
+): Answered {
   throwIfUnanswered(dialect, response);
   const parsed = parseAnswer(dialect, response);
   const blank = parsed.content.every((part) => part.type === "text" && part.text === "");
@@ -83,7 +90,7 @@ function answered(dialect: Dialect, response: unknown, delivered: boolean, held:
   const { usage, stopReason } = parsed;
   const unread = usage ? usage.inputTokens <= 1 && stopReason === "end" : stopReason === "other";
   // A response that is made in the background is empty until its caller fetches it.
-  if (blank && unread && parsed.native?.fields.status !== "queued") throw new EmptyResponseError();
+  if (blank && !takesBlank && unread && parsed.native?.fields.status !== "queued") throw new EmptyResponseError();
   return { response, parsed, delivered, held };
 }
 

@@ -6,6 +6,7 @@ import {
   hasCode,
   isUnstorable,
   type NewEvent,
+  observes,
   quote,
   RunledgerError,
   type StopReason,
@@ -112,13 +113,16 @@ export class ModelCall {
     failpoint("request.after");
     this.#options.onRequest?.(prepared.request);
     if (prepared.text !== undefined) noteBodyText(body, prepared.text);
+    const once = observes(prepared.plan.view.config.policy);
     const outcome = await exchange(
       this.#dialect,
-      () => send(body as SentBody<Dialect>, { purpose: "agent", headers, signal }),
+      () => send(body as SentBody<Dialect>, { purpose: "agent", headers, signal, ...(once && { once }) }),
       signal,
       onEvent,
+      once,
     );
     if ("error" in outcome) return this.#recover(prepared, outcome, attempt);
+    if (once) return { result: await this.#accept(prepared, outcome) };
     if (isEmpty(outcome.parsed, prepared.plan.target)) {
       const partial = outcome.delivered ? outcome.parsed : undefined;
       return this.#recover(prepared, { error: new EmptyResponseError(), partial }, attempt);
@@ -142,7 +146,8 @@ export class ModelCall {
       const now = events.now();
       const { current, refused = [] } = this.#experiments ?? {};
       const trial = current && { ...current, refused, expiresAt: Math.floor(now + this.#retry.limitLifetimeMs) };
-      if (!trial) checkBreaker(log.name, modelRecord(requests, target.origin), this.#retry, now);
+      if (!trial && !observes(view.config.policy))
+        checkBreaker(log.name, modelRecord(requests, target.origin), this.#retry, now);
       const window = this.#widened ?? this.#options.window;
       try {
         return await prepareToSend(this.#writer, this.#planner, this.#dialect, { ...this.#options, window, trial });
@@ -230,6 +235,7 @@ export class ModelCall {
       return this.#record(prepared, [event]);
     });
 
+    if (observes(prepared.plan.view.config.policy)) throw error;
     const isStale = diagnosis.kind === "bad-state" && !this.#experiments;
     const mended = isStale && (await dropProviderState(this.#writer, failure.state));
     if (partial || signal?.aborted || isUnstorable(error)) throw error;

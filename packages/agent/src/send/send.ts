@@ -7,6 +7,8 @@ export interface SendInfo {
   /** Headers that the request needs, such as a beta flag, and `runledger-purpose` on a summary request. */
   headers: Record<string, string>;
   signal?: AbortSignal;
+  /** The ledger will not repeat this request, as under the policy `observe`, so a client may use its own retries. */
+  once?: true;
 }
 
 /** `params` may ask for a stream, so a client's types must allow for either kind of response. */

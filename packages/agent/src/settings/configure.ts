@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { checkedInUse, checkSettings, optionsSchema, type SessionWriter } from "@runledger/engine";
-import { hasCode, type NewPayload, type ToolDefinition } from "@runledger/events";
+import { hasCode, type NewPayload, observes, type ToolDefinition } from "@runledger/events";
 import { eventsIn } from "@runledger/ledger";
 import type { Config } from "@runledger/projections";
 import type * as z from "zod";
 import { withoutErasedSettings } from "./erased-prompt.ts";
+import { revertEditsIfObserving } from "./observe.ts";
 
 type Configured = NewPayload<"session.configured">;
 
@@ -46,7 +47,9 @@ export async function configure(writer: SessionWriter, given: Settings): Promise
   const wanted: Record<string, unknown> = checkSettings(Object.fromEntries(others));
   const redacted = (key: string): unknown => writer.redactor.payload("session.configured", { [key]: wanted[key] })[key];
   const changed = others.filter(([key]) => key in wanted && differs(key, wanted[key]) && differs(key, redacted(key)));
-  if (changed.length > 0) await writer.record([{ type: "session.configured", payload: Object.fromEntries(changed) }]);
+  if (changed.length === 0) return;
+  await writer.record([{ type: "session.configured", payload: Object.fromEntries(changed) }]);
+  if (observes(settings.policy)) await revertEditsIfObserving(writer);
 }
 
 /** An application passes its prompt whenever it opens a session, so an erased prompt must be taken out again. */

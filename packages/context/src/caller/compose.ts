@@ -23,7 +23,7 @@ export function composeRequest(
   target: RenderTarget,
 ): JsonObject {
   const { dialect, body, entries } = request;
-  const { supplied, readTool, markers, repairs = [] } = additions;
+  const { supplied, readTool, markers, onlySteps, repairs = [] } = additions;
   const patcher = new Patcher(dialect, target);
   const key = historyKeyOf(dialect, body);
   const leading = entries.filter(({ of }) => of.length === 0).flatMap(({ unit }) => unit);
@@ -40,7 +40,7 @@ export function composeRequest(
     ...objectsOf(opening),
     ...(repairs.includes("history")
       ? [...leading, ...repairedHistory(view, patcher)]
-      : editedHistory(view, entries, patcher, { supplied, readTool, bindsReasoning })),
+      : editedHistory(view, entries, patcher, { supplied, readTool, onlySteps, bindsReasoning })),
   ];
   const [only] = history;
   const staysAlone = !Array.isArray(body[key]) && history.length === 1 && only === entries[0]?.unit[0];

@@ -24,6 +24,8 @@ export interface HistoryOptions {
   /** The ledger supplies all that the entries lack. Otherwise it adds only its own steps, such as rounds of Read. */
   supplied?: boolean;
   readTool?: string;
+  /** If this is given, those of its own steps that the ledger adds. */
+  onlySteps?: readonly number[];
   /** Whether the model's reasoning becomes invalid once what precedes it has changed. */
   bindsReasoning: boolean;
 }
@@ -144,7 +146,8 @@ class EditedHistory {
     }
     this.#hasOpened = true;
     const own = items.slice(this.#next, Math.max(end, 0)).filter((item) => !this.#named.has(item.seq));
-    const added = own.filter((item) => this.#options.supplied || item.kind === "step");
+    const { supplied, onlySteps } = this.#options;
+    const added = own.filter(({ kind, seq }) => supplied || (kind === "step" && (onlySteps?.includes(seq) ?? true)));
     this.#next = Math.max(this.#next, end);
     const last = added.at(-1);
     if (!last) return;

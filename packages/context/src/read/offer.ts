@@ -1,4 +1,4 @@
-import { callsOf } from "@runledger/events";
+import { callsOf, observes } from "@runledger/events";
 import { type RenderTarget, refusesFunctions, since } from "@runledger/formats";
 import { type Config, type Item, memoize, resultsOf, type View } from "@runledger/projections";
 import { readToolName } from "./tool.ts";
@@ -20,6 +20,7 @@ export const withoutRead = memoize((config: Config): Config => ({ ...config, rea
  */
 export function readOffer({ config, checkpoint, items }: View, target?: ReadTarget): Offer {
   const { readTool, tools = [] } = config;
+  if (observes(config.policy)) return { config: withoutRead(config), answeredWithout: 0 };
   const isSettled = readTool !== undefined || tools.some(({ type }) => type !== "opaque");
   if (isSettled || (target && !since(2, target))) return { config, answeredWithout: 0 };
   const without = { config: withoutRead(config), answeredWithout: 0 };

@@ -1,4 +1,4 @@
-import type { EventOf, Payload } from "@runledger/events";
+import { type EventOf, observes, type Payload } from "@runledger/events";
 import { joinRanges } from "../ranges.ts";
 import { hide } from "./hide.ts";
 import { type Item, lastSeqOf, messagesOfItem, placeOf, type Slot } from "./items.ts";
@@ -11,10 +11,12 @@ import { locate, locator, markEdit, type View } from "./view.ts";
 type Edit<T extends "context.pruned" | "context.compacted"> = { id: string; seq: number; payload: Payload<T> };
 
 export function configure(view: View, { seq, payload }: EventOf<"session.configured">): void {
+  const observed = observes(view.config.policy);
   view.config = { ...view.config, ...payload };
   if (payload.system !== undefined) view.systemSeq = seq;
   if (payload.tools) view.toolsSeq = seq;
-  if (payload.system !== undefined || payload.tools || payload.readTool !== undefined) markEdit(view, seq, () => true);
+  const changesRead = payload.readTool !== undefined || observed !== observes(view.config.policy);
+  if (payload.system !== undefined || payload.tools || changesRead) markEdit(view, seq, () => true);
 }
 
 /** Replaces the message at `index`, or one of its results. */

@@ -10,7 +10,7 @@ import {
   readOffer,
 } from "@runledger/context";
 import type { SessionReader } from "@runledger/engine";
-import { type JsonObject, type Repair, stringifyExact } from "@runledger/events";
+import { type JsonObject, observes, type Repair, stringifyExact } from "@runledger/events";
 import { hasDefects, historyKeyOf, holdsCacheMarker, repairedParams } from "@runledger/formats";
 import type { View } from "@runledger/projections";
 import { declaresTools, readNameFor, type SentRequest } from "../history/request.ts";
@@ -56,7 +56,9 @@ export class Composer {
     const { dialect, fields } = request;
     const { supplied, requestId } = this.#options;
     const rendering = await renderTarget(this.#reader, view, target);
-    const repairs = [...((await this.#reader.fingerprints()).state.repairs ?? []), ...tried];
+    const { state } = await this.#reader.fingerprints();
+    const observed = observes(view.config.policy);
+    const repairs = observed ? [] : [...(state.repairs ?? []), ...tried];
     this.#repairs = repairs;
     const params = repairs.includes("history") ? repairedParams(rendering) : target.params;
     const caller: CallerRequest = {
@@ -69,19 +71,21 @@ export class Composer {
     const needsRead = this.holdsRef || typeof view.config.readTool === "string";
     const offersRead =
       hasTools || (needsRead && !repairs.includes("read") && readOffer(view, rendering).config.readTool !== false);
-    this.readTool = offersRead ? readNameFor(request, view.config) : undefined;
+    this.readTool = offersRead && !observed ? readNameFor(request, view.config) : undefined;
 
     const unmarked: Additions = {
       supplied: supplied || undefined,
       readTool: this.readTool,
       repairs: repairs.length > 0 ? repairs : undefined,
+      // Without the steps of an unfinished turn, the model would call its guarded tools again.
+      onlySteps: observed ? state.turns.filter(({ resumed }) => resumed).map(({ seq }) => seq) : undefined,
     };
+    const marks = !observed && this.#marksCache(target);
     const compose = (markers?: Additions["markers"]): JsonObject =>
       composeRequest(view, caller, { ...unmarked, markers }, rendering);
-    let markers =
-      this.#marksCache(target) && !this.#callerMarks() ? ("all" as const) : (undefined as Additions["markers"]);
+    let markers = marks && !this.#callerMarks() ? ("all" as const) : (undefined as Additions["markers"]);
     let body = compose(markers);
-    if (!markers && this.#marksCache(target) && this.#lostMarkers(body)) {
+    if (!markers && marks && this.#lostMarkers(body)) {
       markers = "last";
       body = compose(markers);
     }

@@ -49,7 +49,7 @@ export async function forwardUnfitted(
   const hear = onEvent && ((event: unknown) => onEvent(event, undefined));
   const outcome = await sendOnce(
     dialect,
-    () => (isResent ? send : sendUnfitted)(sent, { purpose: "agent", headers: {}, signal }),
+    () => (isResent ? send : sendUnfitted)(sent, { purpose: "agent", headers: {}, signal, once: true }),
     signal,
     hear,
   );

@@ -16,6 +16,8 @@ export interface RequestFacts {
   droppedCalls?: readonly string[];
   /** Whether a tool is guarded, and so would record its start. Without this, no step is handed back. */
   isGuarded?(name: string): boolean;
+  /** A turn is unfinished only if a guarded tool has run in it. Any other is simply asked again. */
+  onlyGuarded?: boolean;
 }
 
 export interface Departures {
@@ -91,7 +93,7 @@ function endingOf(
   const theirs = rest.filter((turn) => !aligner.isHidden(turn) && !turn.resumed);
   const steps = theirs.filter(({ role }) => role === "assistant");
   const others = supplied ? [] : theirs.filter(({ role }) => role !== "assistant");
-  if (!addsMore && !aside && !rest.some(isSpoken) && rest.some((turn) => hasRun(aligner, turn))) {
+  if (!addsMore && !aside && !rest.some(isSpoken) && rest.some((turn) => hasRun(aligner, turn, facts))) {
     const at = steps.findIndex((step) => canHandBack(aligner, step, facts));
     return { ...none, omitted: others, resumed: steps.slice(0, at === -1 ? undefined : at), handBack: steps[at] };
   }
@@ -111,8 +113,10 @@ function endingOf(
 }
 
 /** Whether a tool of the caller's has run in this step, or awaits approval. Asking again would run it again. */
-function hasRun(aligner: Aligner, { recorded, slots }: KnownTurn): boolean {
-  return aligner.visible(recorded.calls).some(({ index }) => slots[index]?.guarded || slots[index]?.result);
+function hasRun(aligner: Aligner, { recorded, slots }: KnownTurn, { onlyGuarded }: RequestFacts): boolean {
+  return aligner
+    .visible(recorded.calls)
+    .some(({ index }) => slots[index]?.guarded || (!onlyGuarded && slots[index]?.result));
 }
 
 /** A step can go back to its caller if that runs none of its tools a second time. */

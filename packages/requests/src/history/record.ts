@@ -6,6 +6,7 @@ import {
   type EventType,
   LIMITS,
   type NewEvent,
+  observes,
   type Payload,
   prepareEvent,
   standIn,
@@ -106,6 +107,7 @@ async function attempt(
     compacts: summary !== undefined,
     droppedCalls: options.droppedCalls,
     isGuarded: forwarded ? isGuarded : undefined,
+    onlyGuarded: forwarded && observes(view.config.policy),
   });
   const sent = { dialect: request.dialect, from: matched.from, resumed: seqsOf(departures.resumed) };
   if (departures.handBack) {
