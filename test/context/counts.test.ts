@@ -190,6 +190,16 @@ describe("a count that is high and true", () => {
     expect(await scale()).toBe(1);
   });
 
+  test("by a moderate amount still shows in the estimate once an edit has ended the count", async () => {
+    const { session, counts } = await chat({ opening: 2000, step: 4000, report: (size) => size + 15_000 });
+    await session.compact();
+    await session.undo((await session.checkpoints())[0].seq);
+    expect(await session.status()).toMatchObject({
+      tokenSource: "estimate",
+      tokens: expect.toSatisfy((tokens) => Math.abs(tokens / counts.at(-1) - 1) < 0.02),
+    });
+  });
+
   test("for images that are dearer than we guess is believed in each turn", async () => {
     const { session } = await testSession({ window: 128_000 });
     for (let turn = 1; turn <= 3; turn++) {

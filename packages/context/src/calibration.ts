@@ -115,13 +115,15 @@ export class Calibration {
   }
 
   #believe(reading: Reading, tokens: number, isText: boolean): void {
-    const { sent } = reading;
-    const beyond = Math.max(0, tokens - sent * this.scale);
+    const { sent, tools } = reading;
+    // Only the scale outlives a change to the context, so a moderate excess is safer there, whatever its cause.
+    const isUsual = !tools && tokens <= sent * USUAL_SCALE;
+    const beyond = isUsual ? 0 : Math.max(0, tokens - sent * this.scale);
     const hidden = isText ? Math.min(this.belief?.hidden ?? 0, beyond) : beyond;
     this.belief = { ...reading, tokens, hidden };
     const ratio = (tokens - hidden) / sent;
     const most = tokens - hidden - sent > TOOL_PROMPT_TOKENS ? Infinity : USUAL_SCALE;
-    if (isText && sent >= MIN_COMPARABLE_TOKENS && ratio >= MIN_SCALE && ratio <= most)
+    if ((isText || isUsual) && sent >= MIN_COMPARABLE_TOKENS && ratio >= MIN_SCALE && ratio <= most)
       this.scale = Math.round(Math.min(ratio, MAX_SCALE) * 1000) / 1000;
   }
 }

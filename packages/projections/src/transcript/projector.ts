@@ -33,7 +33,7 @@ export interface Transcript extends Omit<TranscriptState, "stale"> {
 
 export const transcriptProjector: Projector<TranscriptState> = {
   name: "transcript",
-  version: 3,
+  version: 2,
   initial: () => ({ view: emptyView(), stale: false, calls: [], activity: noActivity(), requests: { models: {} } }),
   async apply(state, event, fold) {
     recordHistory(event, state.calls, fold);
