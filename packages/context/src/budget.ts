@@ -1,7 +1,7 @@
 import type { PolicySettings, Prices } from "@runledger/events";
 import { type Capabilities, DEFAULT_CACHE_LIFETIME_MS, LONG_CACHE_WRITE_PRICE, pricesOf } from "@runledger/formats";
 import type { Refusal } from "@runledger/projections";
-import { COST_POLICIES, type CostPolicy } from "./policies.ts";
+import { COST_POLICIES, type CostPolicy, USUALLY_CARRIED } from "./policies.ts";
 import type { Size } from "./size.ts";
 
 export const DEFAULT_WINDOW = 128_000;
@@ -51,6 +51,7 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
   const maxResultTokens = policy.maxResultTokens ?? share(4, 16_000);
   const { cacheRead, cacheWrite, output } = pricesOf(model);
   const named = COST_POLICIES[policy.name ?? "balanced"];
+  const carried = named?.carried ?? USUALLY_CARRIED;
   // The body also holds parameters, which are not weighed.
   const bytes = Math.floor(Math.min(policy.maxRequestBytes ?? Infinity, capabilities.maxRequestBytes) * 0.98);
   return {
@@ -73,13 +74,18 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
       output: policy.prices?.output ?? output,
     },
     costPolicy: named && {
+      ...named,
       prune: { ...named.prune, tailTokens: policy.recentTokens ?? named.prune.tailTokens },
-      compact: { ...named.compact, tailTokens: policy.tailTokens ?? named.compact.tailTokens },
+      compact: { ...named.compact, tailTokens: policy.tailTokens ?? share(3, named.compact.tailTokens) },
     },
     cacheLifetimeMs: policy.cacheLifetimeMs ?? capabilities.cacheLifetimeMs ?? DEFAULT_CACHE_LIFETIME_MS,
     pruneArguments: policy.pruneArguments ?? false,
     tailTokens: policy.tailTokens ?? share(3, 20_000),
     summaryTokens: policy.summaryTokens ?? share(10, 4000),
+    userTokens: policy.userTokens ?? share(16, carried.userTokens),
+    decisionTokens: policy.decisionTokens ?? share(24, carried.decisionTokens),
+    termTokens: policy.termTokens ?? share(24, carried.termTokens),
+    inUseTokens: policy.inUseTokens ?? share(24, carried.inUseTokens),
     summaryWindow: Math.min(window, policy.summaryWindow ?? Infinity),
   };
 }

@@ -8,16 +8,34 @@ interface Terms {
   tailTokens: number;
 }
 
+type CarriedTokens = Required<Pick<PolicySettings, "userTokens" | "decisionTokens" | "termTokens" | "inUseTokens">>;
+
+export const USUALLY_CARRIED: CarriedTokens = {
+  userTokens: 4000,
+  decisionTokens: 2000,
+  termTokens: 6000,
+  inUseTokens: 3000,
+};
+
 export interface CostPolicy {
   prune: Terms;
   compact: Terms;
+  /** What a checkpoint carries besides its summary, unless the settings say otherwise. */
+  carried: CarriedTokens;
 }
 
-// Compacting waits longer than pruning because it loses more. Compacting early loses the most, so `economy` keeps a
-// shorter tail but does not compact much sooner.
+// The tail is paid for on every request and written again at each checkpoint, so it is what `economy` saves on.
 export const COST_POLICIES: Record<PolicyName, CostPolicy | undefined> = {
-  balanced: { prune: { paybackMultiple: 2, tailTokens: 10_000 }, compact: { paybackMultiple: 4, tailTokens: 40_000 } },
-  economy: { prune: { paybackMultiple: 1.5, tailTokens: 10_000 }, compact: { paybackMultiple: 4, tailTokens: 12_000 } },
+  balanced: {
+    prune: { paybackMultiple: 2, tailTokens: 10_000 },
+    compact: { paybackMultiple: 1.5, tailTokens: 10_000 },
+    carried: USUALLY_CARRIED,
+  },
+  economy: {
+    prune: { paybackMultiple: 1.5, tailTokens: 4000 },
+    compact: { paybackMultiple: 1.5, tailTokens: 3000 },
+    carried: { userTokens: 2500, decisionTokens: 1500, termTokens: 3500, inUseTokens: 1500 },
+  },
   "when-full": undefined,
   observe: undefined,
 };

@@ -17,7 +17,7 @@ export interface Call {
   given: GivenCalls;
 }
 
-/** Runs a call through the session. `ask` sends the agent's requests; summaries are never streamed. */
+/** Runs a call through the session. `ask` sends the agent's requests. A summary is streamed if they are. */
 export async function run(
   { session, model, params, options, given }: Call,
   ask: (request: CallOptions) => PromiseLike<unknown>,
@@ -27,7 +27,9 @@ export async function run(
   let isOnce: boolean | undefined;
   const send = (body: Bodies["ai-sdk"], info: SendInfo): PromiseLike<unknown> => {
     isOnce = info.once;
-    return info.purpose === "summary" ? model.doGenerate(optionsFor(body, info)) : ask(optionsFor(body, info));
+    const request = optionsFor(body, info);
+    if (info.purpose === "agent") return ask(request);
+    return listeners.onEvent ? model.doStream(request).then(({ stream }) => stream) : model.doGenerate(request);
   };
   const { cache = true } = options;
   try {

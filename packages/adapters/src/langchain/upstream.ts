@@ -102,14 +102,14 @@ export function request(
   upstream: Upstream,
   body: JsonObject,
   history: History,
-  { purpose, signal, headers, once }: SendInfo,
+  { purpose, extendsPrompt, signal, headers, once }: SendInfo,
   streamEnd?: StreamEnd,
 ): {
   invoke(...callbacks: BaseCallbackHandler[]): Promise<AIMessageChunk>;
   stream(): Promise<AsyncIterable<AIMessageChunk>>;
 } {
   const { model, tools, settings } = upstream;
-  const isSummary = purpose === "summary";
+  const isSummary = purpose === "summary" && !extendsPrompt;
   const copy = adjusted(model, body, isSummary);
   const own = streamEnd?.watching(copy) ?? copy;
   const all = [...(tools ?? []), ...addedTools(body)];

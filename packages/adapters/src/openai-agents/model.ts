@@ -63,7 +63,7 @@ export function ledgerModel(session: Session, model: Model, options: LedgerModel
       signal: request.signal,
       send(body, info) {
         isOnce = info.once;
-        return send(model, backend, wire.fitted(body, info), streaming && info.purpose === "agent");
+        return send(model, backend, wire.fitted(body, info), streaming !== undefined);
       },
       sendUnfitted(_body, { signal }) {
         isOnce = true;
