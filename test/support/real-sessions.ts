@@ -10,6 +10,13 @@ export function realSessions(...paths) {
   return files.every((file) => existsSync(file)) ? files : undefined;
 }
 
+/** The paths of the long real transcripts, which are gzipped, or `undefined` if they are not beside the checkout. */
+export function longSessions() {
+  const manifest = join(FOLDER, "../long-sessions/manifest.json");
+  if (!existsSync(manifest)) return undefined;
+  return JSON.parse(readFileSync(manifest, "utf8")).map(({ path }) => join(manifest, "..", path));
+}
+
 /** Runs `body` for each real transcript in the manifest beside the checkout, or says that there is none and skips. */
 export function forEachRealSession(title, body) {
   const manifest = join(FOLDER, "manifest.json");

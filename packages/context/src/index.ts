@@ -5,6 +5,7 @@ export * from "./budget.ts";
 export * from "./caller/compose.ts";
 export { coveredBy, type Entry } from "./caller/history.ts";
 export { askForSummary, writeCheckpoint } from "./compaction.ts";
+export * from "./cost.ts";
 export { draftCheckpoint, writeSummary } from "./draft.ts";
 export * from "./estimate.ts";
 export * from "./ladder.ts";
