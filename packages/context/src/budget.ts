@@ -1,5 +1,5 @@
 import type { PolicySettings, Prices } from "@runledger/events";
-import { type Capabilities, pricesOf } from "@runledger/formats";
+import { type Capabilities, DEFAULT_CACHE_LIFETIME_MS, LONG_CACHE_WRITE_PRICE, pricesOf } from "@runledger/formats";
 import type { Refusal } from "@runledger/projections";
 import { COST_POLICIES, type CostPolicy, USUALLY_CARRIED } from "./policies.ts";
 import type { Size } from "./size.ts";
@@ -10,6 +10,8 @@ export const DEFAULT_WINDOW = 128_000;
 export interface Budget
   extends Required<Omit<PolicySettings, "name" | "prices" | "reserveTokens" | "maxRequestBytes">> {
   window: number;
+  /** The window, less the room for the answer. */
+  usableTokens: number;
   limit: Size;
   capabilities: Capabilities;
   prices: Prices;
@@ -54,6 +56,7 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
   const bytes = Math.floor(Math.min(policy.maxRequestBytes ?? Infinity, capabilities.maxRequestBytes) * 0.98);
   return {
     window,
+    usableTokens: tokens,
     capabilities,
     limit: { tokens, bytes, images: capabilities.maxImages },
     pageBytes: Math.max(512, Math.min(16 * 1024, maxResultTokens)),
@@ -67,7 +70,7 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
     minPriceSavingTokens: policy.minSavingTokens ?? share(10, 5000),
     prices: {
       cacheRead: policy.prices?.cacheRead ?? cacheRead,
-      cacheWrite: policy.prices?.cacheWrite ?? cacheWrite,
+      cacheWrite: policy.prices?.cacheWrite ?? (capabilities.longCacheMarkers ? LONG_CACHE_WRITE_PRICE : cacheWrite),
       output: policy.prices?.output ?? output,
     },
     costPolicy: named && {
@@ -75,7 +78,7 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
       prune: { ...named.prune, tailTokens: policy.recentTokens ?? named.prune.tailTokens },
       compact: { ...named.compact, tailTokens: policy.tailTokens ?? share(3, named.compact.tailTokens) },
     },
-    cacheLifetimeMs: policy.cacheLifetimeMs ?? capabilities.cacheLifetimeMs ?? 5 * 60_000,
+    cacheLifetimeMs: policy.cacheLifetimeMs ?? capabilities.cacheLifetimeMs ?? DEFAULT_CACHE_LIFETIME_MS,
     pruneArguments: policy.pruneArguments ?? false,
     tailTokens: policy.tailTokens ?? share(3, 20_000),
     summaryTokens: policy.summaryTokens ?? share(10, 4000),
@@ -85,6 +88,12 @@ export function budgetOf(window: number, policy: PolicySettings, capabilities: C
     inUseTokens: policy.inUseTokens ?? share(24, carried.inUseTokens),
     summaryWindow: Math.min(window, policy.summaryWindow ?? Infinity),
   };
+}
+
+/** The budget of the policy `observe`. Nothing can exceed it, so no planner has a reason to make a change. */
+export function unlimitedBudget(usual: Budget): Budget {
+  const limit = { tokens: Infinity, bytes: Infinity, images: Infinity };
+  return { ...usual, limit, prune: false, capabilities: { ...usual.capabilities, maxArgumentLength: undefined } };
 }
 
 /** The budget after a refusal: the same hard limit, but every share worked out from a size that should pass. */

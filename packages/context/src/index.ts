@@ -35,4 +35,5 @@ export { type SummaryRequest, summaryPrompt, viewThrough } from "./summary/reque
 export { withTentative } from "./tentative.ts";
 export { longLines, longWords } from "./terms.ts";
 export { onCodePoint, preview } from "./text.ts";
+export { wasCut } from "./truncation.ts";
 export { type Attachment, planWithheld, shownAttachments, withholding } from "./withhold.ts";

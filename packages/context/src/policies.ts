@@ -37,6 +37,7 @@ export const COST_POLICIES: Record<PolicyName, CostPolicy | undefined> = {
     carried: { userTokens: 2500, decisionTokens: 1500, termTokens: 3500, inUseTokens: 1500 },
   },
   "when-full": undefined,
+  observe: undefined,
 };
 
 export function settingsOf(policy: Policy = {}): PolicySettings {

@@ -44,7 +44,7 @@ export function planned(run: Run, name: PolicyName, summarises: boolean): Strate
     async planInput() {
       const recorded = await session.transcript();
       const transcript = { ...recorded, view: { ...recorded.view, config } };
-      return { ...transcript, budget, estimator, measure: measure(transcript, estimator) };
+      return { ...transcript, budget, estimator, measure: measure(transcript, estimator, budget) };
     },
     archived: async (items) => [...items],
     change: (event) => session.add(event),

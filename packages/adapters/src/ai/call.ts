@@ -24,15 +24,12 @@ export async function run(
   listeners: Pick<Exchange<"ai-sdk">, "onEvent" | "onRound"> = {},
 ): Promise<Forwarded> {
   const { exchange, optionsFor } = requestOf(params, model);
+  let isOnce: boolean | undefined;
   const send = (body: Bodies["ai-sdk"], info: SendInfo): PromiseLike<unknown> => {
+    isOnce = info.once;
     const request = optionsFor(body, info);
     if (info.purpose === "agent") return ask(request);
     return listeners.onEvent ? model.doStream(request).then(({ stream }) => stream) : model.doGenerate(request);
-  };
-  let isFitted = true;
-  const sendUnfitted: typeof send = (body, info) => {
-    isFitted = false;
-    return send(body, info);
   };
   const { cache = true } = options;
   try {
@@ -46,7 +43,6 @@ export async function run(
         droppedCalls: given.droppable(params),
         cache,
         send,
-        sendUnfitted,
       },
       options,
     );
@@ -54,8 +50,8 @@ export async function run(
     return forwarded;
   } catch (error) {
     given.failed();
-    // The ledger has already retried a fitted request. The SDK's `maxRetries` would multiply those attempts.
-    if (isFitted && error instanceof Error && "isRetryable" in error) Reflect.set(error, "isRetryable", false);
+    // The ledger has already retried. The SDK's `maxRetries` would multiply those attempts.
+    if (!isOnce && error instanceof Error && "isRetryable" in error) Reflect.set(error, "isRetryable", false);
     throw error;
   }
 }

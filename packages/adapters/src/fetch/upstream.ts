@@ -26,6 +26,8 @@ function fresh(headers: Headers): Headers {
 /** Sends every provider request for one client call (rounds, retries, summaries) to its URL, with its headers. */
 export class Upstream {
   reply: Reply | undefined;
+  /** The ledger does not repeat the latest request, so a failure is the client's to retry. */
+  isOnce: boolean | undefined;
   readonly #incoming: Incoming;
   readonly #fetch: typeof fetch;
   #sent = 0;
@@ -39,7 +41,7 @@ export class Upstream {
     const { init, form } = this.#incoming;
     // A summary may be under way beside the agent's request, and is no reply to the caller.
     const note = (reply?: Reply): void => {
-      if (info.purpose === "agent") this.reply = reply;
+      if (info.purpose === "agent") [this.reply, this.isOnce] = [reply, info.once];
     };
     note();
     // A fetch of the caller's own may expect the text that its client gives it.
@@ -69,6 +71,7 @@ export class Upstream {
   /** Sends the client's own bytes, and gives the reply twice: to be recorded, and for the client. */
   async sendUntouched(signal: AbortSignal | undefined): Promise<[Response, Response]> {
     const { url, init, dialect, headers: given } = this.#incoming;
+    this.isOnce = true;
     const headers = [...given].filter(([name]) => !isOwnHeader(name));
     const response = await this.#fetch.call(undefined, url.href, { ...init, method: "POST", headers, signal });
     const reply = { status: response.status, statusText: response.statusText, headers: fresh(response.headers) };

@@ -47,6 +47,8 @@ export function paramsOf(upstream: Upstream): JsonObject {
     toolChoice: settings.tool_choice,
     responseFormat: settings.response_format,
     cache_control: all.cache_control,
+    promptCacheRetention: all.promptCacheRetention ?? all.prompt_cache_retention,
+    promptCacheOptions: all.promptCacheOptions ?? all.prompt_cache_options,
     ...(cause && { [cause]: all[cause] }),
   });
 }
@@ -100,7 +102,7 @@ export function request(
   upstream: Upstream,
   body: JsonObject,
   history: History,
-  { purpose, extendsPrompt, signal, headers }: SendInfo,
+  { purpose, extendsPrompt, signal, headers, once }: SendInfo,
   streamEnd?: StreamEnd,
 ): {
   invoke(...callbacks: BaseCallbackHandler[]): Promise<AIMessageChunk>;
@@ -117,7 +119,7 @@ export function request(
   const options = {
     signal,
     // The session does the retrying, and the run's callbacks hear only the answer that is meant for the caller.
-    maxRetries: 0,
+    ...(!once && { maxRetries: 0 }),
     callbacks: [],
     ...withHeaders(upstream, headers),
     ...(!isSummary && cacheOption(body)),

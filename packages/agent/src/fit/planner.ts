@@ -15,6 +15,7 @@ import {
   type SizeEstimator,
   type SummaryJob,
   settingsOf,
+  unlimitedBudget,
   withholding,
   writeCheckpoint,
   writeSummary,
@@ -25,6 +26,7 @@ import {
   Lock,
   messageOf,
   nextTurn,
+  observes,
   type Payload,
   type Policy,
   type PrunedItem,
@@ -38,7 +40,9 @@ import { eventsIn, type Receipt } from "@runledger/ledger";
 import { isDecision, modelRecord, type Transcript } from "@runledger/projections";
 import { withLearned } from "../recover/learned-limits.ts";
 import type { Model } from "../send/send.ts";
+import { refuseCheckpointIfObserving, revertEditsIfObserving } from "../settings/observe.ts";
 import { summariseBeside, summaryUnderWay } from "./beside.ts";
+import { type CacheOptions, withCacheTerms } from "./cache-terms.ts";
 import { type Extension, ownExtension } from "./extension.ts";
 import { abandonNative } from "./provider-state.ts";
 import { viewFor } from "./render.ts";
@@ -58,7 +62,7 @@ export interface PlanOptions<D extends Dialect = Dialect>
   lastCall?: boolean;
 }
 
-export interface FitOptions extends PlanOptions {
+export interface FitOptions extends PlanOptions, Pick<CacheOptions, "request"> {
   /** With this, nothing is recorded and no summary is paid for. */
   trial?: Trial;
 }
@@ -106,6 +110,7 @@ export class Planner {
   fit(options: FitOptions): Promise<{ fit: Fit; plan: Plan }> {
     const work = async (): Promise<{ fit: Fit; plan: Plan }> => {
       if (options.policy !== undefined) checkSettings({ policy: options.policy });
+      await revertEditsIfObserving(this.#writer);
       const { fit: result, input } = options.trial
         ? await fit(await this.#tentativePort(options), () => undefined)
         : await fit(this.#port(options), (each) => this.#job(each, options));
@@ -132,6 +137,7 @@ export class Planner {
     return this.#lock.run(async () => {
       const port = this.#port(options);
       const plan = await (options.dryRun ? this.look(options) : port.planInput());
+      refuseCheckpointIfObserving(options.policy ?? plan.view.config.policy);
       if (options.dryRun) return draftCheckpoint(port, plan, await manualOrder(plan));
       const write = async (each: Plan): ReturnType<typeof writeCheckpoint> =>
         writeCheckpoint(port, each, await manualOrder(each), this.#job(each, options));
@@ -191,14 +197,17 @@ export class Planner {
   #planOf(recorded: Transcript, options: FitOptions, edits: TentativeEdit[] = []): Plan {
     const transcript = transcriptWith(recorded, edits);
     const { view, activity, requests, at } = transcript;
-    const asked = resolveTarget(view.config, options, activity.origin);
-    const record = recordWith(modelRecord(requests, asked.origin), options.trial, edits);
+    const settings = settingsOf(options.policy ?? view.config.policy);
+    const asked = withCacheTerms(resolveTarget(view.config, options, activity.origin), transcript, options, settings);
+    // Under `observe`, what refusals have taught changes no request.
+    const known = observes(settings) ? { models: {} } : requests;
+    const record = recordWith(modelRecord(known, asked.origin), options.trial, edits);
     const { events, credentials } = this.#writer;
     const target = withLearned({ ...asked, params: credentials.hide(asked.params) }, record, events.now());
     const model = typeof this.#summariser === "object" ? modelOf(this.#summariser.params) : undefined;
     const policy = {
       summaryWindow: model === undefined ? undefined : windowOf(model),
-      ...settingsOf(options.policy ?? view.config.policy),
+      ...settings,
     };
     const learned =
       target.window < asked.window || target.capabilities.maxRequestBytes < asked.capabilities.maxRequestBytes;
@@ -206,7 +215,8 @@ export class Planner {
       ...budgetOf(target.window, policy, target.capabilities, target.origin?.model ?? view.config.model ?? undefined),
       learned,
     };
-    const budget = record.refusal ? recoveryBudget(usual, policy, record.refusal) : usual;
+    const limited = record.refusal ? recoveryBudget(usual, policy, record.refusal) : usual;
+    const budget = observes(settings) ? unlimitedBudget(usual) : limited;
     const { refusedMedia, maxImages } = target;
     const limits = {
       kinds: refusedMedia.length > 0 ? refusedMedia : undefined,
@@ -220,7 +230,7 @@ export class Planner {
       edits,
       budget,
       estimator: this.#estimator,
-      measure: measure(shown, this.#estimator, target.origin?.api),
+      measure: measure(shown, this.#estimator, budget, target.origin?.api),
     };
   }
 

@@ -50,7 +50,7 @@ export async function statusOf(reader: SessionWriter, plan: Plan): Promise<Statu
     model: modelOf(target.params),
     window: target.window,
     windowSource: target.windowSource,
-    usableTokens: budget.limit.tokens,
+    usableTokens: budget.usableTokens,
     tokens: measure.tokens,
     tokenSource: measure.source,
     suspectedTruncation: measure.suspectedTruncation,

@@ -45,7 +45,7 @@ export function composeRequest(
   const { dialect, body } = request;
   const view = summary ? viewThrough(whole, summary.throughSeq) : whole;
   const entries = summary ? entriesThrough(whole, request.entries, summary.throughSeq) : request.entries;
-  const { supplied, readTool, markers, repairs = [] } = additions;
+  const { supplied, readTool, markers, onlySteps, repairs = [] } = additions;
   const patcher = new Patcher(dialect, target);
   const key = historyKeyOf(dialect, body);
   const leading = entries.filter(({ of }) => of.length === 0).flatMap(({ unit }) => unit);
@@ -62,7 +62,7 @@ export function composeRequest(
     ...objectsOf(opening),
     ...(repairs.includes("history")
       ? [...leading, ...repairedHistory(view, patcher)]
-      : editedHistory(view, entries, patcher, { supplied, readTool, bindsReasoning })),
+      : editedHistory(view, entries, patcher, { supplied, readTool, onlySteps, bindsReasoning })),
   ];
   if (summary) {
     // Anthropic takes a system message only directly before an answer.
@@ -77,7 +77,7 @@ export function composeRequest(
     [key]: staysAlone ? only : history.map(asItem),
     ...(tools && { tools: withTools(dialect, body.tools, objectsOf(tools)) }),
   };
-  return markers ? withCacheMarkers(dialect, composed, markers === "all") : composed;
+  return markers ? withCacheMarkers(dialect, composed, markers === "all", target.capabilities) : composed;
 }
 
 function entriesThrough({ items }: View, entries: readonly Entry[], throughSeq: number): readonly Entry[] {

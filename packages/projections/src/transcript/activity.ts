@@ -1,12 +1,12 @@
-import type { EventOf, Origin, RuntimeEvent } from "@runledger/events";
+import {
+  type EventOf,
+  lastStoredMarker,
+  type Origin,
+  partsOf,
+  type RuntimeEvent,
+  type StoredMarker,
+} from "@runledger/events";
 import { isDecision } from "../decisions.ts";
-
-/** The provider's count of the prompt that led to the step at `stepSeq`. */
-interface Reading {
-  inputTokens: number;
-  stepSeq: number;
-  origin?: Origin;
-}
 
 /** What the ledger says about how the context has been used, for the planner to decide by. */
 export interface Activity {
@@ -20,8 +20,12 @@ export interface Activity {
   usedAt?: number;
   /** Where the last request went. It stands in when a caller names no dialect. */
   origin?: Origin;
-  /** The provider's last token count. Any change to the context discards it. */
-  reading?: Reading;
+  /** The cache of the last request, as its capabilities record it. */
+  lastCache?: Origin & { terms: { cacheLifetimeMs?: number; longCacheMarkers?: boolean } };
+  /** The newest cache marker on a message. It is kept here so that it outlives a prune or checkpoint of that message. */
+  historyMarker?: StoredMarker;
+  /** The first answer whose usage counted the context as it has been since its last change. */
+  countedSeq?: number;
   /** The last recorded ratio of the provider's count to our estimate. */
   scale?: number;
   /**
@@ -40,9 +44,10 @@ export function noActivity(): Activity {
   return { changeSeq: 0, sentSeq: 0 };
 }
 
-export function trackActivity(activity: Activity, event: RuntimeEvent): Activity {
+export function trackActivity(before: Activity, event: RuntimeEvent): Activity {
+  const activity = withMarker(before, event);
   if (isDecision(event) || event.type === "session.configured") {
-    return { ...afterChange(activity, event), changeSeq: event.seq, reading: undefined };
+    return { ...afterChange(activity, event), changeSeq: event.seq, countedSeq: undefined };
   }
   if (event.type === "session.started" || (event.type === "model.responded" && event.imported))
     return { ...activity, rentSeq: undefined };
@@ -52,7 +57,21 @@ export function trackActivity(activity: Activity, event: RuntimeEvent): Activity
   if (event.type === "model.responded") return afterAnswer(activity, event);
   const { dialect: api, params } = event.payload;
   const origin = { api, model: typeof params.model === "string" ? params.model : undefined };
-  return { ...activity, usedAt: event.time, origin, rentSeq: activity.rentSeq ?? event.seq };
+  const { cacheLifetimeMs, longCacheMarkers } = event.payload.capabilities;
+  const terms = {
+    ...(typeof cacheLifetimeMs === "number" && { cacheLifetimeMs }),
+    ...(longCacheMarkers === true && { longCacheMarkers }),
+  };
+  const lastCache = { ...origin, terms };
+  return { ...activity, usedAt: event.time, origin, lastCache, rentSeq: activity.rentSeq ?? event.seq };
+}
+
+function withMarker(activity: Activity, { payload }: RuntimeEvent): Activity {
+  const marker = "content" in payload && lastStoredMarker([...partsOf(payload.content), { native: payload.native }]);
+  if (!marker) return activity;
+  // A marker that asks for something new is later news than the last request.
+  const lastCache = marker.ttl === activity.historyMarker?.ttl ? activity.lastCache : undefined;
+  return { ...activity, historyMarker: marker, lastCache };
 }
 
 function afterChange(activity: Activity, event: RuntimeEvent): Activity {
@@ -65,12 +84,9 @@ function afterChange(activity: Activity, event: RuntimeEvent): Activity {
 
 function afterAnswer(activity: Activity, { seq, time, batchEnd, payload }: EventOf<"model.responded">): Activity {
   const asked = payload.request ?? seq;
-  const current = payload.usage && asked > activity.changeSeq ? payload.usage : undefined;
-  const reading = current
-    ? { inputTokens: current.inputTokens, stepSeq: seq, origin: payload.origin }
-    : activity.reading;
+  const countedSeq = activity.countedSeq ?? (payload.usage && asked > activity.changeSeq ? seq : undefined);
   const origin = payload.request === undefined ? (payload.origin ?? activity.origin) : activity.origin;
   const rentSeq = batchEnd === activity.answerBatchEnd ? undefined : (activity.rentSeq ?? (payload.usage && seq));
   const sentSeq = Math.max(asked, activity.sentSeq);
-  return { ...activity, sentSeq, usedAt: time, reading, origin, rentSeq, answerBatchEnd: batchEnd };
+  return { ...activity, sentSeq, usedAt: time, countedSeq, origin, rentSeq, answerBatchEnd: batchEnd };
 }

@@ -10,7 +10,7 @@ import {
   readOffer,
 } from "@runledger/context";
 import type { SessionReader } from "@runledger/engine";
-import { type CallerRecipe, type JsonObject, type Repair, stringifyExact } from "@runledger/events";
+import { type CallerRecipe, type JsonObject, observes, type Repair, stringifyExact } from "@runledger/events";
 import { hasDefects, historyKeyOf, holdsCacheMarker, repairedParams } from "@runledger/formats";
 import type { View } from "@runledger/projections";
 import { declaresTools, readNameFor, type SentRequest } from "../history/request.ts";
@@ -56,7 +56,9 @@ export class Composer {
     const { dialect, fields } = request;
     const { supplied, requestId } = this.#options;
     const rendering = await renderTarget(this.#reader, view, target);
-    const repairs = [...((await this.#reader.fingerprints()).state.repairs ?? []), ...tried];
+    const { state } = await this.#reader.fingerprints();
+    const observed = observes(view.config.policy);
+    const repairs = observed ? [] : [...(state.repairs ?? []), ...tried];
     this.#repairs = repairs;
     const params = repairs.includes("history") ? repairedParams(rendering) : target.params;
     const caller: CallerRequest = {
@@ -69,19 +71,21 @@ export class Composer {
     const needsRead = this.holdsRef || typeof view.config.readTool === "string";
     const offersRead =
       hasTools || (needsRead && !repairs.includes("read") && readOffer(view, rendering).config.readTool !== false);
-    this.readTool = offersRead ? readNameFor(request, view.config) : undefined;
+    this.readTool = offersRead && !observed ? readNameFor(request, view.config) : undefined;
 
     const unmarked: Additions = {
       supplied: supplied || undefined,
       readTool: this.readTool,
       repairs: repairs.length > 0 ? repairs : undefined,
+      // Without the steps of an unfinished turn, the model would call its guarded tools again.
+      onlySteps: observed ? state.turns.filter(({ resumed }) => resumed).map(({ seq }) => seq) : undefined,
     };
+    const marks = !observed && this.#marksCache(target);
     const compose = (markers?: Additions["markers"]): JsonObject =>
       composeRequest(view, caller, { ...unmarked, markers }, rendering);
-    let markers =
-      this.#marksCache(target) && !this.#callerMarks() ? ("all" as const) : (undefined as Additions["markers"]);
+    let markers = marks && !this.#callerMarks() ? ("all" as const) : (undefined as Additions["markers"]);
     let body = compose(markers);
-    if (!markers && this.#marksCache(target) && lostMarkers(request, body)) {
+    if (!markers && marks && lostMarkers(request, body)) {
       markers = "last";
       body = compose(markers);
     }
@@ -108,16 +112,20 @@ export class Composer {
       const frame = frameOfBody(dialect, of.body, names, params);
       return { body: sent, text: stringifyExact(sent), caller: { frame, ...additions } };
     };
-    const marksCache = this.#marksCache(target);
     const extension: Composed["extension"] = async (recipe, to) => {
       const extended = { ...caller, body: withParams(caller.body, target.params, to.params) };
       const compose = (markers: Additions["markers"]): JsonObject =>
         composeRequest(view, extended, { ...unmarked, markers }, { ...rendering, params: to.params }, recipe);
       // The caller's own marker has usually moved on to a message after the cut.
-      const needed = markers ?? (marksCache && lostMarkers(request, compose(undefined)) ? "last" : undefined);
+      const needed = markers ?? (marks && lostMarkers(request, compose(undefined)) ? "last" : undefined);
       return written(compose(needed), extended, to, { ...unmarked, markers: needed });
     };
     return { ...written(body, caller, target, { ...unmarked, markers, requestId }), extension };
+  }
+
+  /** The caller's own body. */
+  get body(): JsonObject {
+    return this.#request.body;
   }
 
   /** Whether a client is compacting its own history. Refusing that for its size would leave it no way to shrink. */
