@@ -61,12 +61,17 @@ describe("a prune for its price", () => {
     expect((await untilChange(session, reads)).steps).toBeGreaterThan(10);
   });
 
-  test("comes sooner with dear reads or in economy, later with dear writes, and never with free reads", async () => {
+  test("comes sooner with dear reads, later with dear writes, and never with free reads", async () => {
     const usual = await stepsTo(reads);
     expect(await stepsTo(reads, { prices: { cacheRead: 0.5 } })).toBeLessThan(usual);
-    expect(await stepsTo(reads, { name: "economy" })).toBeLessThan(usual);
     expect(await stepsTo(reads, { prices: { cacheWrite: 2 } })).toBeGreaterThan(usual);
     expect(await stepsTo(reads, { prices: { cacheRead: 0 } })).toBe(Infinity);
+  });
+
+  test("comes sooner in economy, whose tail is shorter", async () => {
+    const options = { summariser: () => NOTES };
+    const large = (session, step) => toolStep(session, [words(1500, `file${step}`)]);
+    expect(await stepsTo(large, "economy", options)).toBeLessThan(await stepsTo(large, "balanced", options));
   });
 
   test("follows the model's prices unless the policy gives its own", async () => {

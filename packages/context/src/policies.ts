@@ -13,7 +13,7 @@ type CarriedTokens = Required<Pick<PolicySettings, "userTokens" | "decisionToken
 export const USUALLY_CARRIED: CarriedTokens = {
   userTokens: 4000,
   decisionTokens: 2000,
-  termTokens: 6000,
+  termTokens: 7000,
   inUseTokens: 3000,
 };
 
@@ -28,13 +28,13 @@ export interface CostPolicy {
 export const COST_POLICIES: Record<PolicyName, CostPolicy | undefined> = {
   balanced: {
     prune: { paybackMultiple: 2, tailTokens: 10_000 },
-    compact: { paybackMultiple: 1.5, tailTokens: 10_000 },
+    compact: { paybackMultiple: 2, tailTokens: 12_000 },
     carried: USUALLY_CARRIED,
   },
   economy: {
-    prune: { paybackMultiple: 1.5, tailTokens: 4000 },
-    compact: { paybackMultiple: 1.5, tailTokens: 3000 },
-    carried: { userTokens: 2500, decisionTokens: 1500, termTokens: 3500, inUseTokens: 1500 },
+    prune: { paybackMultiple: 2, tailTokens: 4000 },
+    compact: { paybackMultiple: 1.5, tailTokens: 2000 },
+    carried: { userTokens: 2000, decisionTokens: 1000, termTokens: 4000, inUseTokens: 1500 },
   },
   "when-full": undefined,
   observe: undefined,
