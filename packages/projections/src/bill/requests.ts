@@ -61,7 +61,7 @@ export function configure(settings: BillSettings, payload: Payload<"session.conf
   if (tools) settings.hasTools = tools.some(({ type }) => type !== "opaque");
   if (policy === undefined) return;
   const { name, cacheLifetimeMs, prices }: PolicySettings = typeof policy === "string" ? { name: policy } : policy;
-  Object.assign(settings, { cacheLifetimeMs, prices, observes: String(name) === "observe" });
+  Object.assign(settings, { cacheLifetimeMs, prices, observes: name === "observe" });
 }
 
 function modelName(model: unknown): string | undefined {
