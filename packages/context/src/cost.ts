@@ -1,6 +1,6 @@
 // Puts prices on a session's bill.
 import type { Prices, Usage } from "@runledger/events";
-import { pricesOf, ratesOf } from "@runledger/formats";
+import { LONG_CACHE_WRITE_PRICE, pricesOf, ratesOf } from "@runledger/formats";
 import {
   addTo,
   BILL_LINES,
@@ -71,8 +71,6 @@ interface Priced extends Total, Amount {
   thread?: string;
 }
 
-/** A write that is kept for an hour costs this many times the input price, where no list says otherwise. */
-const HOUR_WRITE = 2;
 const MAX_MISSES = 50;
 
 /** `bills` start with the session's own. */
@@ -134,7 +132,7 @@ export function costOf(bills: readonly ThreadBill[]): Cost {
 function priceOf(total: Total, given: Partial<Prices> = {}): Amount & Pick<Priced, "priceList"> {
   const { model = "", time, promptTokens, inputTokens, cacheReadTokens, cacheWriteTokens, cacheWrite1hTokens } = total;
   const listed = ratesOf(model, time, promptTokens);
-  const rates = listed ?? { ...pricesOf(model), plainInput: 1, input: 1, cacheWrite1h: HOUR_WRITE };
+  const rates = listed ?? { ...pricesOf(model), plainInput: 1, input: 1, cacheWrite1h: LONG_CACHE_WRITE_PRICE };
   // Where a list has no price for its cache, cached tokens are not taken to be cheaper.
   const rate = (name: keyof Prices): number =>
     given[name] === undefined ? (rates[name] ?? rates.input) : given[name] * rates.input;
@@ -142,7 +140,7 @@ function priceOf(total: Total, given: Partial<Prices> = {}): Amount & Pick<Price
     (inputTokens - cacheReadTokens - cacheWriteTokens) * rates.input +
     cacheReadTokens * rate("cacheRead") +
     (cacheWriteTokens - cacheWrite1hTokens) * rate("cacheWrite") +
-    cacheWrite1hTokens * (rates.cacheWrite1h ?? HOUR_WRITE * rates.input) +
+    cacheWrite1hTokens * (rates.cacheWrite1h ?? LONG_CACHE_WRITE_PRICE * rates.input) +
     total.outputTokens * rate("output");
   return {
     tokens: perMillion / rates.plainInput,

@@ -17,7 +17,7 @@ export interface Totals {
   inView: number;
 }
 
-export function noTotals(): Totals {
+function noTotals(): Totals {
   return { cost: 0, requests: 0, breaks: 0, summaries: 0, waits: 0, rereads: 0, used: 0, inView: 0 };
 }
 
