@@ -40,7 +40,7 @@ import { eventsIn, type Receipt } from "@runledger/ledger";
 import { isDecision, modelRecord, type Transcript } from "@runledger/projections";
 import { withLearned } from "../recover/learned-limits.ts";
 import type { Model } from "../send/send.ts";
-import { refuseCheckpointIfObserving, revertEditsIfObserving } from "../settings/observe.ts";
+import { refuseCheckpointIfObserving, revertEdits } from "../settings/observe.ts";
 import { summariseBeside, summaryUnderWay } from "./beside.ts";
 import { type CacheOptions, withCacheTerms } from "./cache-terms.ts";
 import { type Extension, ownExtension } from "./extension.ts";
@@ -110,7 +110,6 @@ export class Planner {
   fit(options: FitOptions): Promise<{ fit: Fit; plan: Plan }> {
     const work = async (): Promise<{ fit: Fit; plan: Plan }> => {
       if (options.policy !== undefined) checkSettings({ policy: options.policy });
-      await revertEditsIfObserving(this.#writer);
       const { fit: result, input } = options.trial
         ? await fit(await this.#tentativePort(options), () => undefined)
         : await fit(this.#port(options), (each) => this.#job(each, options));
@@ -244,6 +243,8 @@ export class Planner {
     return {
       planInput: async () => {
         const plan = this.#planOf(await this.#weighed(), options);
+        if (observes(plan.view.config.policy) && (await revertEdits(writer)))
+          return this.#planOf(await this.#weighed(), options);
         const state = plan.view.checkpoint?.state;
         if (!state || canRead(plan.target.origin, state.origin)) return plan;
         await abandonNative(writer, "The session has moved to a provider or model that cannot read it.");

@@ -5,7 +5,7 @@ import { eventsIn } from "@runledger/ledger";
 import type { Config } from "@runledger/projections";
 import type * as z from "zod";
 import { withoutErasedSettings } from "./erased-prompt.ts";
-import { revertEditsIfObserving } from "./observe.ts";
+import { revertEdits } from "./observe.ts";
 
 type Configured = NewPayload<"session.configured">;
 
@@ -49,7 +49,7 @@ export async function configure(writer: SessionWriter, given: Settings): Promise
   const changed = others.filter(([key]) => key in wanted && differs(key, wanted[key]) && differs(key, redacted(key)));
   if (changed.length === 0) return;
   await writer.record([{ type: "session.configured", payload: Object.fromEntries(changed) }]);
-  if (observes(settings.policy)) await revertEditsIfObserving(writer);
+  if (observes(settings.policy)) await revertEdits(writer);
 }
 
 /** An application passes its prompt whenever it opens a session, so an erased prompt must be taken out again. */

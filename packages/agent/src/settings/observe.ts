@@ -10,10 +10,10 @@ function isPruned(item: Item): boolean {
   return Boolean(item.kind === "step" ? item.argumentsHidden || item.opaqueRefused : item.hidden || item.mediaRetired);
 }
 
-/** Under `observe`, reverts the prunes and checkpoints of an earlier policy, so that the history goes out whole. */
-export async function revertEditsIfObserving(writer: SessionWriter): Promise<void> {
-  const { config, checkpoint, items } = (await writer.transcript()).view;
-  if (!observes(config.policy) || !(checkpoint || items.flatMap(messagesOfItem).some(isPruned))) return;
+/** Reverts the prunes and checkpoints of an earlier policy, so that the history goes out whole. `false` if none is in view. */
+export async function revertEdits(writer: SessionWriter): Promise<boolean> {
+  const { checkpoint, items } = (await writer.transcript()).view;
+  if (!checkpoint && !items.flatMap(messagesOfItem).some(isPruned)) return false;
   const standing = new Set<number>();
   for await (const event of eventsIn(writer.log, { types: ["context.pruned", "context.reverted"] })) {
     if (event.type === "context.reverted") standing.delete(event.payload.seq);
@@ -25,6 +25,7 @@ export async function revertEditsIfObserving(writer: SessionWriter): Promise<voi
   ];
   for (let from = 0; from < reverts.length; from += LIMITS.batchEvents)
     await writer.record(reverts.slice(from, from + LIMITS.batchEvents));
+  return true;
 }
 
 /** A checkpoint would be paid for, and then reverted by the next request. */
