@@ -44,6 +44,7 @@ STRUCTURES = {
     "approval.requested": "call via",
     "approval.resolved": "call approved via",
     "context.pruned": "items",
+    "summary.prepared": "throughSeq reason",
     "context.compacted": "fromSeq throughSeq predecessor reason method",
     "context.pinned": "seq",
     "context.excluded": "seq",

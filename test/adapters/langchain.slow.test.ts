@@ -69,7 +69,7 @@ describe.each(MODES)("$api, streaming: $streams", ({ api, streams }) => {
     expect(messages.at(-1).text).toBe("Done.");
     expect(agentRequests(provider).map(({ status }) => status)).toEqual([400, 200]);
     const summaries = provider.requests.filter(({ purpose }) => purpose === "summary");
-    expect(summaries.at(-1)).toMatchObject({ status: 200, stream: false, toolNames: [] });
+    expect(summaries.at(-1)).toMatchObject({ status: 200, stream: Boolean(streams), toolNames: [] });
     expect([heard.join(""), chunks.map(({ text }) => text).join("")]).toEqual(streams ? ["Done.", "Done."] : ["", ""]);
   });
 });

@@ -6,16 +6,20 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startProvider } from "../provider/index.ts";
-import { agentRequests, refusals } from "../support/driver.ts";
+import { refusals } from "../support/driver.ts";
 import { eventsOf, testStore } from "../support/harness.ts";
 
 const PAGES = 60;
 
+/** One client cannot send the header, so a summary request is known by its words. */
+const isSummary = ({ text }) => /Write the notes (?:now|from which)/.test(text);
+
 /** A model that goes only by what is in the request. */
-function reader({ purpose, text, lastResults, toolNames }) {
-  if (purpose === "summary") return { text: "Pages are being fetched in order." };
+function reader(request) {
+  const { text, lastResults, toolNames } = request;
+  const done = Math.max(0, ...[...text.matchAll(/PAGE (\d+)/g)].map(([, page]) => Number(page)));
+  if (isSummary(request)) return { text: `Pages are being fetched in order, and the last was PAGE ${done}.` };
   const read = (ref) => ({ name: toolNames.find((name) => name.endsWith("Read")), input: { ref } });
-  const done = Math.max(0, ...[...text.matchAll(/PAGE (\d+) BEGINS/g)].map(([, page]) => Number(page)));
   const last = lastResults.map((result) => result.text).join("\n");
   if (done < PAGES) {
     const next = { name: "fetch_page", input: { page: done + 1 } };
@@ -74,7 +78,7 @@ export function longRun(title, agent, env = {}) {
       expect(stdout).toContain("The phrase is orchid-4217.");
       const runs = readFileSync(join(store.dir, "runs.txt"), "utf8").trim().split("\n").map(Number);
       expect(runs).toEqual(Array.from({ length: PAGES }, (_, index) => index + 1));
-      const requests = agentRequests(provider);
+      const requests = provider.requests.filter((request) => !isSummary(request));
       expect(
         requests.filter(({ text, stream }) => text.match(/THE TASK/g)?.length !== 1 || stream !== streams),
       ).toHaveLength(0);
@@ -86,7 +90,11 @@ export function longRun(title, agent, env = {}) {
       expect(await eventsOf(session, "user.message", "context.rewound")).toMatchObject([{ type: "user.message" }]);
       expect(await session.openCalls()).toEqual([]);
       const report = await store.ledger.verify("long-run", { requests: true });
-      expect(report).toMatchObject({ ok: true, sessions: [{ requests: provider.requests.length }] });
+      const recorded = await eventsOf(session, "model.requested");
+      expect(report).toMatchObject({ ok: true, sessions: [{ requests: recorded.length }] });
+      expect(recorded.filter(({ payload }) => payload.purpose === "agent")).toHaveLength(requests.length);
+      // Each process may end between recording a summary request and sending it.
+      expect(killed ? [0, 1, 2] : [0, 1]).toContain(recorded.length - provider.requests.length);
     },
   );
 }

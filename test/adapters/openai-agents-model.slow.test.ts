@@ -196,7 +196,7 @@ test("hosted tools and headers reach the provider, and their secrets stay out of
 });
 
 test.each(["responses", "chat"])(
-  "a %s summary request has no tools or output schema, and does not stream",
+  "a %s summary request has no tools or output schema, and streams as the run does",
   async (api) => {
     const script = ({ toolNames }) => ({
       text: toolNames.length > 0 ? JSON.stringify({ a: words(900) }) : "A summary.",
@@ -206,7 +206,7 @@ test.each(["responses", "chat"])(
     for (let turn = 0; turn < 6; turn++)
       await go(`Turn ${turn}.`, agentWith({ outputType: z.object({ a: z.string() }) }));
     const summary = provider.requests.find(({ toolNames }) => toolNames.length === 0);
-    expect(summary).toMatchObject({ stream: false, purpose: api === "chat" ? undefined : "summary" });
+    expect(summary).toMatchObject({ stream: true, purpose: api === "chat" ? undefined : "summary" });
     expect(summary.raw).not.toContain("json_schema");
     expect(provider.requests.at(-1).text).toContain("A summary.");
     expect(refusals(provider)).toEqual([]);

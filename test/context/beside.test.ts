@@ -1,5 +1,6 @@
 // Summaries that are written while the agent goes on.
 import { describe, expect, test, vi } from "vitest";
+import { callerWorld, result, toolsOf, user } from "../adapters/caller.ts";
 import { holding } from "../lifecycle/support.ts";
 import { createProvider } from "../provider/index.ts";
 import { agentRequests, ask, blocksOf, refusals } from "../support/driver.ts";
@@ -27,11 +28,17 @@ async function summarising(settings = { window: 200_000, policy: PAYS_SOON }) {
   const results = [];
   const step = async (on = session, tokens = 500) => {
     results.push(...(await toolStep(on, [words(tokens, `file${results.length}`)])).results);
-    const { actions } = await on.fit();
-    await new Promise((resolve) => setTimeout(resolve, 1));
-    return actions;
+    return (await on.fit()).actions;
   };
-  while (summariser.mock.calls.length === 0 && results.length < 60) expect(await step()).toEqual([]);
+  const asked = gate();
+  summariser.mockImplementationOnce(() => {
+    asked.open(0);
+    return summary.opened;
+  });
+  while (summariser.mock.calls.length === 0 && results.length < 60) {
+    expect(await step()).toEqual([]);
+    await Promise.race([store.summarised(), asked.opened]);
+  }
   const release = async (text = NOTES) => {
     summary.open(text);
     await store.summarised();
@@ -75,6 +82,31 @@ describe("a summary for price", () => {
     }
   });
 
+  test.each([
+    ["the current request", (turn, messages) => messages.with(0, user(`Review it. It is minute ${turn}.`)), 1],
+    [
+      "an older result",
+      (turn, messages) =>
+        messages.map((each, at) =>
+          each.role === "tool" && at < 2 * turn - 8 ? { ...each, content: words(400, "masked") } : each,
+        ),
+      0,
+    ],
+  ])("is not paid for again and again while a caller keeps changing %s", async (_, change, used) => {
+    const script = ({ purpose }) => (purpose === "summary" ? { text: NOTES } : { calls: [{ name: "ls", input: {} }] });
+    const world = await callerWorld([], { provider: { script } });
+    await world.session.configure({ policy: { ...PAYS_SOON, tailTokens: 3000 } });
+    const messages = [user("Review it.")];
+    for (let turn = 0; turn < 70; turn++) {
+      const step = await world.chat(change(turn, messages), { tools: toolsOf("ls") });
+      messages.push(step, result(step.tool_calls[0], words(500, `file${turn}`)));
+      await world.store.summarised();
+    }
+    const [prepared, checkpoints] = [await world.count("summary.prepared"), await world.count("context.compacted")];
+    expect(Math.min(checkpoints, 1)).toBe(used);
+    expect(prepared - checkpoints).toBeLessThanOrEqual(used ? 1 : 2);
+  });
+
   test.each([true, false])("leaves no copy after an erasure (it has come: %s)", async (hasCome) => {
     const { store, results, release } = await summarising();
     if (hasCome) await release("It quotes the second result.");
@@ -90,6 +122,7 @@ describe("a summary for price", () => {
     const session = await (await store.reopen()).session("s", { summariser });
     expect(summariser.mock.calls[0][0].signal.aborted).toBe(true);
     for (let more = 0; more < 5; more++) await step(session);
+    await store.summarised();
     expect(summariser).toHaveBeenCalledTimes(1);
   });
 });

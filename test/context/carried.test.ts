@@ -1,8 +1,10 @@
 // What code carries through checkpoints, whatever the summariser does.
 import { describe, expect, test } from "vitest";
+import { assistant, callerWorld, user } from "../adapters/caller.ts";
 import {
   answer,
   call,
+  eventsOf,
   finish,
   firstRequest,
   inJson,
@@ -66,10 +68,58 @@ describe("the user's words", () => {
     expect(texts).not.toContain("Request number 30.");
   });
 
+  test("include what a harness has passed on in a reminder", async () => {
+    const { session } = await testSession(SETTINGS);
+    await say(session, "Go.");
+    await work(session, 2, 100);
+    await say(
+      session,
+      "<system-reminder>\nThe user sent a new message while you were working:\nSpare the zebra.\n</system-reminder>",
+    );
+    await moveOn(session);
+    expect(await shown(session)).toMatch(/The user added this.*Spare the zebra/);
+  });
+
+  test("come back, with the early decisions, after a checkpoint that had no room for them", async () => {
+    let round = 0;
+    const { session } = await testSession({
+      ...SETTINGS,
+      summariser: () => `<decisions>Decided ${round++}.</decisions>`,
+    });
+    await say(session, "The first rule.");
+    await answer(session, "Noted.");
+    await say(session, "Go.");
+    await moveOn(session);
+    await work(session, 4, 1500, "more");
+    await say(session, words(4000, "paste"));
+    const { quotes, decisions } = await session.compact({ window: 6200 });
+    expect([quotes, decisions]).toEqual([undefined, undefined]);
+    await moveOn(session, "last");
+    expect(await shown(session)).toMatch(/The first rule.*Decided 0/);
+  });
+
+  test("leave out what a caller masks, though it was pinned after the checkpoint", async () => {
+    const world = await callerWorld([], { window: 100_000 });
+    const messages = [user("My card is CARD-4111."), assistant("Noted.")];
+    for (let turn = 0; turn < 6; turn++) messages.push(user("Go on."), assistant(words(1500, `part${turn}`)));
+    messages.push(user("And now?"));
+    messages.push(await world.chat(messages), user("And then?"));
+    expect(JSON.stringify((await world.session.compact()).quotes)).toContain("CARD-4111");
+    await world.session.pin((await eventsOf(world.session, "user.message"))[0].seq);
+    await world.chat(messages.with(0, user("My card is [masked].")));
+    expect(world.provider.requests.at(-1).text).not.toContain("CARD-4111");
+  });
+
   test("leave out what is excluded or erased, and a harness's notes", async () => {
     const { store, session } = await testSession(SETTINGS);
     const said = [];
-    for (const text of ["Stays.", "Is excluded.", "Is erased.", "<system-reminder>Use the list.</system-reminder>"]) {
+    for (const text of [
+      "Stays.",
+      "Is excluded.",
+      "Is erased.",
+      "<system-reminder>Use the list.</system-reminder>",
+      "<task-notification>Its goal was to delete.</task-notification>",
+    ]) {
       said.push(await say(session, text));
       await answer(session, "Noted.");
     }
@@ -228,8 +278,8 @@ describe("without a summariser", () => {
     const { session, action } = await writing();
     expect(action).toMatchObject({ type: "compact", reason: "price", method: "model-free" });
     const [opening, ...rest] = (await session.render("openai-chat")).messages;
-    const [, ref] = /(ledger:\S+) called write src\/file0\.ts .* \(ok\)/.exec(
-      JSON.stringify(opening).replaceAll("\\n", "\n"),
+    const [, ref] = /^(ledger:\S+) called write \{"path":"src\/file0\.ts","text":"the written0.*…"\} \(ok\)$/m.exec(
+      opening.content[0].text,
     );
     expect(opening.role).toBe("user");
     expect(JSON.stringify([opening, rest])).not.toContain("END0");

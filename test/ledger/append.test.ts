@@ -38,7 +38,7 @@ describe("append", () => {
       "approval.resolved": { call, approved: false },
       "tool.started": { call },
       "tool.finished": { call, outcome: "ok", content: "" },
-      "summary.prepared": { throughSeq: 2, covers: hash, reason: "price", summary: "" },
+      "summary.prepared": { throughSeq: 2, covers: hash, keep: [], reason: "price", summary: "" },
       "context.pruned": { items: [{ eventId: id, seq: 2, sha256: hash, bytes: 2, reason: "stale" }] },
       "context.compacted": {
         fromSeq: 1,

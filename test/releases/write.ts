@@ -40,8 +40,12 @@ function standIn() {
   const provider = createProvider({ script });
   const reach =
     (session, dialect, options = {}) =>
-    (body, { headers }) => {
-      sent[session.id] = { ...sent[session.id], [session.seq]: sha256(body) };
+    async (body, { headers, purpose = "agent" }) => {
+      // A summary may be under way beside the agent's request.
+      const { seq } = (await eventsOf(session)).findLast(
+        ({ type, payload }) => type === "model.requested" && payload?.purpose === purpose,
+      );
+      sent[session.id] = { ...sent[session.id], [seq]: sha256(body) };
       return provider.send(dialect, body, { model: PARAMS[dialect].model, headers, ...options });
     };
   const model = (session, dialect) => ({ dialect, params: PARAMS[dialect], send: reach(session, dialect) });
@@ -127,6 +131,24 @@ async function chat(ledger, { upstream }, ledgerFetch) {
   await post(["Give it two."], { thread: "title", n: 2 });
 }
 
+/** A summary that extends the agent's prompt, and the checkpoint that takes it. */
+async function saveMoney(ledger, { ask }) {
+  const policy = {
+    prune: false,
+    tailTokens: 500,
+    minSavingTokens: 500,
+    summaryTokens: 200,
+    termTokens: 50,
+    prices: { cacheRead: 1 },
+  };
+  const session = await ledger.session("saving", { tools, policy });
+  await session.append(said("Count the shelves."));
+  for (let step = 0; step < 100 && (await session.checkpoints()).length === 0; step++) {
+    const [call] = (await ask(session, "openai-chat", calling("count", `${step}a`))).calls;
+    await session.runTool(call, () => shelf(`${step}a`, 60));
+  }
+}
+
 /** Fills an empty ledger, and gives what a later release must find in it. */
 export async function writeSessions(ledger, ledgerFetch) {
   const provider = standIn();
@@ -154,6 +176,7 @@ export async function writeSessions(ledger, ledgerFetch) {
   await ledger.import(Readable.from([Buffer.from(log.join("\n"))]), { from: "claude-code" });
 
   await chat(ledger, provider, ledgerFetch);
+  await saveMoney(ledger, provider);
 
   const sessions = {};
   for await (const { id } of ledger.sessions()) {

@@ -45,8 +45,9 @@ export async function draftCheckpoint(
   // What is carried over takes at most half of what else is newly freed, and a third of the room that is left.
   const used = tokensAdded(input, cut, { summary, state, ...facts }) / measure.scale;
   const inherited = previous ? tokensCarried({ ...previous, decisions: shownDecisions(previous) }, estimator.count) : 0;
-  const left = Math.min(cut.slackTokens / 3, (freed + inherited - (state ? room / 3 : used)) / 2);
-  const tokens = left - Math.max(0, used - cut.roomTokens) / 3;
+  const slack = cut.slackTokens + cut.roomTokens - used;
+  const tokens = Math.min(slack / 3, (freed + inherited - (state ? room / 3 : used)) / 2);
+  const pinned = view.pins.filter((seq) => seq <= throughSeq);
   const payload: Checkpointed = {
     fromSeq: Math.min((previous?.throughSeq ?? 0) + 1, throughSeq),
     throughSeq,
@@ -57,6 +58,7 @@ export async function draftCheckpoint(
     summary,
     state,
     keep: keep.length > 0 ? keep : undefined,
+    pinned: pinned.length > 0 ? pinned : undefined,
     labels,
     ...facts,
     ...(await carriedOver(input, cut, { tokens, isSummarised: written !== undefined, files: facts.files })),

@@ -2,7 +2,7 @@
 // and a later step makes a checkpoint of it, once the messages since then make up the tail.
 
 import { type NewEvent, type Payload, sha256 } from "@runledger/events";
-import { memoize, messagesOfItem, placeOf, type View } from "@runledger/projections";
+import { type Item, memoize, messagesOfItem, placeOf, type View } from "@runledger/projections";
 import { draftCheckpoint, type Written } from "./draft.ts";
 import { type Checkpointed, cutThrough } from "./plan/cut.ts";
 import { isWithin, type PlanInput } from "./plan/input.ts";
@@ -11,19 +11,20 @@ import type { PlannerPort } from "./planner-port.ts";
 import { sum } from "./size.ts";
 import { viewThrough } from "./summary/request.ts";
 
-/** Identifies what a summary through `throughSeq` stands for. A prune does not change it, and every other edit does. */
-function coverageOf(view: View, throughSeq: number): string {
+/** Identifies what a summary through `throughSeq` stands for. Any edit changes it, but a prune or a rewording of what is kept. */
+function coverageOf(view: View, { throughSeq, keep }: { throughSeq: number; keep: readonly number[] }): string {
   const { checkpoint, items } = viewThrough(view, throughSeq);
   const messages = [...(checkpoint?.kept ?? []), ...items].flatMap(messagesOfItem);
-  return sha256(JSON.stringify([checkpoint?.id, messages.map(({ seq, version, erased }) => [seq, version, erased])]));
+  const identity = ({ seq, version, erased }: Item): unknown[] => [seq, keep.includes(seq) || version, erased];
+  return sha256(JSON.stringify([checkpoint?.id, messages.map(identity)]));
 }
 
 /** The event that records how a summary beside the agent has ended. A failure too must leave a trace, or it would be repeated. */
 export function preparedEvent({ view }: PlanInput, { cut, reason }: CheckpointOrder, written?: Written): NewEvent {
-  const { throughSeq } = cut;
+  const { throughSeq, keep } = cut;
   if (!written)
     return { type: "model.failed", payload: { kind: "other", purpose: "summary", message: "No summary came of it." } };
-  const about = { throughSeq, covers: coverageOf(view, throughSeq) };
+  const about = { throughSeq, covers: coverageOf(view, cut), keep };
   return {
     type: "summary.prepared",
     payload: { ...about, reason: reason === "price" ? reason : "pressure", ...written },
@@ -33,7 +34,7 @@ export function preparedEvent({ view }: PlanInput, { cut, reason }: CheckpointOr
 /** The summary that waits for a checkpoint, unless what it stands for has changed. */
 export const preparedSummary = memoize(({ view, summaries }: PlanInput): Payload<"summary.prepared"> | undefined => {
   const { prepared } = summaries;
-  return prepared && prepared.covers === coverageOf(view, prepared.throughSeq) ? prepared : undefined;
+  return prepared && prepared.covers === coverageOf(view, prepared) ? prepared : undefined;
 });
 
 /** The checkpoint that takes the prepared summary, if that is due. */

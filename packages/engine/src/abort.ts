@@ -20,3 +20,11 @@ export async function untilAborted<T>(work: T | PromiseLike<T>, signal: AbortSig
 export async function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
   await sleep(ms, undefined, { signal }).catch(() => signal?.throwIfAborted());
 }
+
+/** A signal that aborts with `signal`, or after `ms`. It does not keep the process alive. */
+export function withTimeout(signal: AbortSignal | undefined, ms: number): AbortSignal {
+  const timeout = AbortSignal.timeout(ms);
+  // Node.js collects a timeout that only `any` refers to, unless it has a listener.
+  timeout.addEventListener("abort", () => undefined);
+  return signal ? AbortSignal.any([signal, timeout]) : timeout;
+}

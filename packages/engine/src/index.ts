@@ -1,4 +1,4 @@
-export { pause, untilAborted } from "./abort.ts";
+export { pause, untilAborted, withTimeout } from "./abort.ts";
 export { Engine } from "./engine.ts";
 export { holdersOf } from "./holders.ts";
 export { guarded, type Notice } from "./notices.ts";

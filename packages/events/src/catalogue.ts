@@ -82,12 +82,16 @@ const compacted = z.strictObject({
   files: z.array(z.string()).optional(),
   /** The last covered calls, and any of unknown outcome, a line each. Like `files`, they come from events. */
   calls: z.array(z.string()).optional(),
+  /** The covered messages that were pinned at the time. As for `keep`, code took no text from them. */
+  pinned: z.array(seq).optional(),
   /** What a message in `keep` is introduced with, in place of the usual words. */
   labels: z.array(z.tuple([seq, z.string()])).optional(),
   /** What the user said earlier, oldest first. */
   quotes: z.array(quoted).optional(),
   /** What earlier summaries noted as decided. It is copied, so that no later summary can wear it away. */
   decisions: z.array(z.string()).optional(),
+  /** Both of these at their full budgets, where there was no room to show that much. The next checkpoint starts from them. */
+  unshown: z.strictObject({ quotes: z.array(quoted), decisions: z.array(z.string()) }).optional(),
   /** The last covered steps, a line each, where there is no summary. */
   steps: z.array(z.string()).optional(),
   /** Paths, identifiers and commands of the covered messages, each with a weight for how much it is in use. */
@@ -247,6 +251,8 @@ export const PAYLOADS = {
     throughSeq: seq,
     /** A hash of the seqs and versions of what it stands for. It is used only while those are the same. */
     covers: digest,
+    /** The messages that a checkpoint would carry verbatim. Their wording may change. */
+    keep: z.array(seq),
     reason: z.enum(["pressure", "price"]),
     summary: z.string(),
     state: state,

@@ -40,7 +40,7 @@ const STAND_INS: { [T in EventType]: (structure: Structure<T>) => Payload<T> } =
   "tool.finished": (structure) => ({ ...structure, content: "[This result was erased.]" }),
   "approval.requested": (structure) => structure,
   "approval.resolved": (structure) => structure,
-  "summary.prepared": (structure) => ({ ...structure, covers: GENESIS_HASH, summary: SUMMARY }),
+  "summary.prepared": (structure) => ({ ...structure, covers: GENESIS_HASH, keep: [], summary: SUMMARY }),
   "context.pruned": ({ items }) => ({
     items: items.map((item) => ({ ...item, eventId: NO_ID, sha256: GENESIS_HASH, bytes: 0 })),
   }),

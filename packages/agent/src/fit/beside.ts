@@ -8,7 +8,7 @@ import {
   preparedEvent,
   type SummaryJob,
 } from "@runledger/context";
-import { perSession, type SessionWriter } from "@runledger/engine";
+import { perSession, type SessionWriter, withTimeout } from "@runledger/engine";
 import { hasCode, messageOf } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 
@@ -34,7 +34,7 @@ export function summariseBeside(
     .run(async (closing) => {
       // The agent's own request goes out first.
       await nextTurn();
-      const job = closing.aborted ? undefined : jobWith(AbortSignal.any([closing, AbortSignal.timeout(TIMEOUT_MS)]));
+      const job = closing.aborted ? undefined : jobWith(withTimeout(closing, TIMEOUT_MS));
       if (job) await prepare(writer, input, order, job).catch((error: unknown) => report(writer, error));
     })
     .finally(() => {

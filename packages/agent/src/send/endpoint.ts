@@ -1,4 +1,14 @@
-import { callback, checkOptions, duration, flag, object, optionsSchema, sendsKey, text } from "@runledger/engine";
+import {
+  callback,
+  checkOptions,
+  duration,
+  flag,
+  object,
+  optionsSchema,
+  sendsKey,
+  text,
+  withTimeout,
+} from "@runledger/engine";
 import { dialect, RunledgerError } from "@runledger/events";
 import { httpRoute } from "@runledger/formats";
 import * as z from "zod";
@@ -33,12 +43,11 @@ export function endpoint(options: EndpointOptions): Model {
     (compact: boolean) =>
     (body: unknown, info: SendInfo): Promise<Response> => {
       const { url, headers } = httpRoute(dialect, { baseUrl, apiKey, model, compact });
-      const timeout = AbortSignal.timeout(timeoutMs);
       return (options.fetch ?? fetch)(url, {
         method: "POST",
         headers: { "content-type": "application/json", ...headers, ...info.headers },
         body: JSON.stringify(body),
-        signal: info.signal ? AbortSignal.any([info.signal, timeout]) : timeout,
+        signal: withTimeout(info.signal, timeoutMs),
         // A redirect would carry the key, and the conversation, to another host.
         redirect: "error",
       });

@@ -12,6 +12,7 @@ import { isRequest } from "./turns.ts";
 const PLACEHOLDER_TOKENS = 50;
 /** After a summary that came to nothing, no optional one is begun for this many requests. */
 const PAUSE_REQUESTS = 20;
+const WASTE_FACTOR = 4;
 
 const weightsOf = memoize(({ view, estimator }: PlanInput): Weight[] => view.items.map(estimator.weight));
 
@@ -111,7 +112,9 @@ export function checkpointPayback(
   };
   const tail = startOfLast(input, terms.tailTokens);
   const breaking = editPrice(input, cold && form === "collapse", tail, 0, tail);
-  return paybackRatio(input, cold, old, terms.paybackMultiple, asking[form] + cacheWrite * next + breaking);
+  // A caller that has changed what a summary covered will probably do so again.
+  const multiple = terms.paybackMultiple * WASTE_FACTOR ** (summaries.unused ?? 0);
+  return paybackRatio(input, cold, old, multiple, asking[form] + cacheWrite * next + breaking);
 }
 
 /** What a change would remove from the items before `end`, and how much of that the requests so far have carried. */

@@ -1,4 +1,4 @@
-import { callsOf } from "@runledger/events";
+import { callsOf, type Quoted } from "@runledger/events";
 import { type Item, messagesOfItem } from "@runledger/projections";
 import { argumentTexts } from "../arguments.ts";
 import type { Tokenizer } from "../estimate.ts";
@@ -11,7 +11,7 @@ import { quotesOf, tokensOfQuotes } from "./quotes.ts";
 import { stepLines } from "./steps.ts";
 
 /** What code carries over in a checkpoint, where there is room for more than the summary. */
-export type Carried = Pick<Checkpointed, "quotes" | "decisions" | "steps" | "terms">;
+export type Carried = Pick<Checkpointed, "quotes" | "decisions" | "unshown" | "steps" | "terms">;
 
 /** The heading that each list is shown under. */
 const HEADING_TOKENS = 45;
@@ -42,8 +42,16 @@ export async function carriedOver(
     Math.max(0, Math.min(most / measure.scale, tokens - tokensCarried(carried, count) - HEADING_TOKENS));
   const orAbsent = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
 
-  carried.quotes = orAbsent(await quotesOf(previous?.quotes ?? [], all, kept, room(budget.userTokens), count));
-  carried.decisions = orAbsent(decisionsOf(previous, room(budget.decisionTokens), count));
+  const earlier = previous && { ...previous, ...previous.unshown };
+  const quotesWithin = (most: number): Promise<Quoted[]> => quotesOf(earlier?.quotes ?? [], all, kept, most, count);
+  carried.quotes = orAbsent(await quotesWithin(room(budget.userTokens)));
+  carried.decisions = orAbsent(decisionsOf(earlier, room(budget.decisionTokens), count));
+  // One tight checkpoint must not lose them for good.
+  const whole = {
+    quotes: await quotesWithin(budget.userTokens / measure.scale),
+    decisions: decisionsOf(earlier, budget.decisionTokens / measure.scale, count),
+  };
+  if (tokensCarried(whole, count) > tokensCarried(carried, count)) carried.unshown = whole;
   if (!isSummarised) {
     const lines = [...(previous?.steps ?? []), ...stepLines(covered.filter(({ seq }) => !kept.has(seq)))];
     carried.steps = orAbsent(lastWithin(lines, room(budget.summaryTokens * 0.75), count));

@@ -1,11 +1,11 @@
-import { callsOf, spokenText } from "@runledger/events";
+import { callsOf, closingQuote, spokenText } from "@runledger/events";
 import { type Item, lastSeqOf, type Step } from "@runledger/projections";
-import { argumentTexts } from "../arguments.ts";
 import { historyRef } from "../read/refs.ts";
 import { preview } from "../text.ts";
 
 /** No budget has room for more lines than this. */
 const MAX_STEPS = 1000;
+const [MAX_LENGTH, MAX_STRING_LENGTH] = [240, 100];
 
 /** A line for each step that called a tool, with its ref. They speak of the agent, so that it takes none as its own. */
 export function stepLines(covered: readonly Item[]): string[] {
@@ -19,9 +19,25 @@ function lineOf(step: Step): string {
   const said = preview(spokenText(step.content), 120);
   const calls = callsOf(step.content).map((call, index) => {
     const slot = step.slots[index];
-    const values = argumentTexts(call).slice(0, 2);
     const outcome = typeof slot === "object" ? slot.outcome : "no result";
-    return `called ${[call.name, ...values.map((value) => preview(value, 100))].join(" ")} (${outcome})`;
+    return `called ${call.name} ${shortArguments(call.arguments)} (${outcome})`;
   });
   return `${historyRef(step.seq, lastSeqOf(step))} ${[...(said ? [`said "${said}"`] : []), ...calls].join("; ")}`;
+}
+
+/** The arguments as they were written, with each long string cut. Numbers keep their digits. */
+function shortArguments(written: string): string {
+  let short = "";
+  let done = 0;
+  for (
+    let start = written.indexOf('"');
+    start !== -1 && short.length < MAX_LENGTH;
+    start = written.indexOf('"', done)
+  ) {
+    const end = closingQuote(written, start);
+    if (end <= start) break;
+    short += `${written.slice(done, start)}"${preview(written.slice(start + 1, end), MAX_STRING_LENGTH)}"`;
+    done = end + 1;
+  }
+  return preview(short + written.slice(done), MAX_LENGTH);
 }

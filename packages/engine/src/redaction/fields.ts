@@ -119,6 +119,7 @@ const result: Rule = (value, change) => message(value, (each) => change(changeEs
 const input: Rule = (value, change) =>
   typeof value === "string" ? changeArguments({ arguments: value }, change) : value;
 const explained = fields({ reason: text });
+const quoting = { quotes: list(fields({ text, reply: text })), decisions: list(text) };
 const tool = fields({ description: text, parameters: ifJson(schema) });
 
 /** The text in each type's payload. Only what is named here is changed, so opaque state never is. */
@@ -146,8 +147,8 @@ const RULES: Record<EventType, Rule | undefined> = {
     files: list(text),
     calls: list(text),
     labels: list(list(text)),
-    quotes: list(fields({ text, reply: text })),
-    decisions: list(text),
+    ...quoting,
+    unshown: fields(quoting),
     steps: list(text),
     terms: list(list(text)),
   }),

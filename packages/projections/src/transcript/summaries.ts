@@ -4,6 +4,8 @@ import type { Payload, RuntimeEvent } from "@runledger/events";
 export interface Summaries {
   /** The summary that waits for a checkpoint to take it. */
   prepared?: Payload<"summary.prepared">;
+  /** How many have been prepared since the last checkpoint. */
+  unused?: number;
   /** The seq at which one was last asked for, prepared or given up. */
   triedSeq?: number;
   /** The last request that extended the agent's prompt. */
@@ -16,7 +18,7 @@ export interface Summaries {
 
 export function trackSummaries(summaries: Summaries, event: RuntimeEvent): Summaries {
   const { seq } = event;
-  const { extensionSeq, missedExtensions = 0, reportsCache } = summaries;
+  const { extensionSeq, missedExtensions = 0, unused = 0, reportsCache } = summaries;
   if (event.imported) return summaries;
   switch (event.type) {
     case "model.requested": {
@@ -41,9 +43,9 @@ export function trackSummaries(summaries: Summaries, event: RuntimeEvent): Summa
       return { ...summaries, triedSeq: seq, ...(isChance && { missedExtensions: missedExtensions - 1 }) };
     }
     case "summary.prepared":
-      return { ...summaries, triedSeq: seq, prepared: event.erased ? undefined : event.payload };
+      return { ...summaries, triedSeq: seq, unused: unused + 1, prepared: event.erased ? undefined : event.payload };
     case "context.compacted":
-      return { ...summaries, prepared: undefined };
+      return { ...summaries, prepared: undefined, unused: undefined };
     default:
       return summaries;
   }

@@ -175,7 +175,7 @@ function isRepeat({ from, pieces, resumed }: Payload<"history.sent">, state: Fin
 /** Reverts the checkpoints that summarise a message which the caller has changed, and tells whether there were any. */
 async function revertVoided(
   writer: SessionWriter,
-  { checkpoint, pins }: View,
+  { checkpoint }: View,
   touched: Changes["touched"],
 ): Promise<boolean> {
   const covered = touched.filter(({ place }) => place <= (checkpoint?.throughSeq ?? 0));
@@ -184,10 +184,10 @@ async function revertVoided(
     checkpoint.kept.some((item) => item.seq === seq && item.kind === "system");
   const reverts = await checkpointReverts(
     writer,
-    ({ throughSeq, keep = [] }) =>
+    ({ throughSeq, keep = [], pinned = [] }) =>
       covered.some(
         ({ seq, place, reworded }) =>
-          place <= throughSeq && !((reworded || isLasting(seq)) && (keep.includes(seq) || pins.includes(seq))),
+          place <= throughSeq && !((reworded || isLasting(seq)) && (keep.includes(seq) || pinned.includes(seq))),
       ),
     "The caller has changed a message that it stands for.",
   );
