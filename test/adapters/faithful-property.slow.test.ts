@@ -124,6 +124,7 @@ async function play(dialect, actions, { window, tokens }, check) {
     });
     const text = await response.text();
     expect([response.status, marksIn(text)], text).toEqual([200, marksIn(JSON.stringify(reply))]);
+    await store.summarised();
     check(body, provider.requests);
     history = [
       ...(once ? history : sent),
@@ -158,7 +159,7 @@ describe.each(Object.keys(WRITERS))("%s", (dialect) => {
           const held = marksIn(JSON.stringify(body));
           for (const { raw, refusal } of requests)
             expect([refusal, [...marksIn(raw)].filter((mark) => !held.has(mark))]).toEqual([undefined, []]);
-          expect(requests.at(-1).raw).toContain(
+          expect(requests.findLast(({ purpose }) => purpose !== "summary").raw).toContain(
             [...marksIn(JSON.stringify(body.messages ?? body.input ?? body.contents))].at(-1),
           );
         });

@@ -278,12 +278,12 @@ describe("without a summariser", () => {
     const { session, action } = await writing();
     expect(action).toMatchObject({ type: "compact", reason: "price", method: "model-free" });
     const [opening, ...rest] = (await session.render("openai-chat")).messages;
-    const [, ref] = /^(ledger:\S+) called write \{"path":"src\/file0\.ts","text":"the written0.*…"\} \(ok\)$/m.exec(
-      opening.content[0].text,
-    );
+    const line = /^(ledger:\S+) called write \{"path":"src\/file(\d+)\.ts","text":"the written.*…"\} \(ok\)$/m;
+    const [, ref, step] = line.exec(opening.content[0].text);
     expect(opening.role).toBe("user");
-    expect(JSON.stringify([opening, rest])).not.toContain("END0");
-    expect(await readAll(session, ref)).toContain("END0");
+    expect(JSON.stringify([opening, rest])).not.toContain(`END${step}\\`);
+    expect(JSON.stringify(rest)).toMatch(/END\d+\\/);
+    expect(await readAll(session, ref)).toContain(`END${step}"`);
   });
 
   test.each([{ prune: false }, { protectedTools: ["write"] }])("nothing is collapsed with %j", async (settings) => {

@@ -110,7 +110,9 @@ describe.each([
     const retry = after[retryAt];
     expect(retry.bytes).toBeLessThanOrEqual(LIMIT);
     expect(retry.text.match(/PROMPT-MARKER/g)).toHaveLength(1);
-    const blocks = [...retry.text.matchAll(/BLOCK-(\d+):/g)].map(([, index]) => Number(index));
+    // The checkpoint quotes the start of some earlier messages. Only the tail holds any whole.
+    const tail = retry.text.slice(retry.text.indexOf("Notes on the earlier conversation."));
+    const blocks = [...tail.matchAll(/BLOCK-(\d+):/g)].map(([, index]) => Number(index));
     expect(blocks.length).toBeGreaterThan(0);
     expect(blocks).toEqual(blocks.map((_, index) => 16 - blocks.length + index));
     expect(blocks).not.toContain(10);

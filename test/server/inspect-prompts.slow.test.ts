@@ -165,7 +165,9 @@ test("whatever a session goes through, each point is what the library would have
       const expected = [];
       for (const move of all.filter(({ kind }) => kind !== "reopen")) {
         if (move.kind === "context")
-          await session.callModel("openai-chat", () => ANSWER).catch(allow("context_too_large"));
+          await session
+            .callModel("openai-chat", () => ANSWER)
+            .then(() => store.summarised(), allow("context_too_large"));
         else {
           const [{ breakdown }, seq] = [await session.status(), session.seq + 1];
           if (move.kind === "step" || move.kind === "answer") expected.push({ seq, breakdown });

@@ -35,7 +35,6 @@ function shortArguments(written: string): string {
     start = written.indexOf('"', done)
   ) {
     const end = closingQuote(written, start);
-    if (end <= start) break;
     short += `${written.slice(done, start)}"${preview(written.slice(start + 1, end), MAX_STRING_LENGTH)}"`;
     done = end + 1;
   }
