@@ -165,7 +165,7 @@ describe.each(Object.keys(WRITERS))("%s", (dialect) => {
         });
         for (const { type } of events) types.add(type);
       }),
-      { ...RUNS, numRuns: RUNS.numRuns / 2 },
+      { ...RUNS, numRuns: RUNS.numRuns / 2, endOnFailure: true },
     );
     expect([...types]).toEqual(expect.arrayContaining(["context.compacted", "context.reverted"]));
   });

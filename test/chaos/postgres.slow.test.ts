@@ -71,7 +71,7 @@ describePostgres(
         // Nobody reads the shared session, so only a worker can have moved its cursors.
         const { seq } = acknowledged.findLast(({ session }) => session === "shared");
         const behind = `SELECT FROM runledger.cursors WHERE name = 'shared' AND seq >= ${seq}`;
-        await until(async () => expect(await sql(url, behind)).toHaveLength(4));
+        await until(async () => expect(await sql(url, behind)).toHaveLength(5));
       }
 
       await progress();

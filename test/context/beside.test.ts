@@ -209,6 +209,19 @@ describe("the agent's own model", () => {
     expect((await typesOf(session, "tool.started")).length).toBe((await typesOf(session, "tool.finished")).length);
   });
 
+  test("is given no output cap that would push its request past the window", async () => {
+    const script = ({ purpose }) => (purpose === "summary" ? { text: NOTES } : { text: "Noted." });
+    const provider = createProvider({ window: 8000, script });
+    const { store, session } = await testSession({ window: 8000 });
+    for (let turn = 0; turn < 20; turn++) {
+      await say(session, words(400, `turn${turn}`));
+      await ask(session, provider, "anthropic");
+      await store.summarised();
+    }
+    const requested = await eventsOf(session, "model.requested");
+    expect([requested.some(({ payload }) => payload.summary?.extension), refusals(provider)]).toEqual([true, []]);
+  });
+
   test("may quote its system prompt, so an erasure of that takes its summaries", async () => {
     const summary = () => ({ text: "The prompt named the vault." });
     const { store, session } = await run("openai-chat", { summary });

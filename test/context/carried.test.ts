@@ -279,7 +279,7 @@ describe("without a summariser", () => {
     expect(action).toMatchObject({ type: "compact", reason: "price", method: "model-free" });
     const [opening, ...rest] = (await session.render("openai-chat")).messages;
     const line = /^(ledger:\S+) called write \{"path":"src\/file(\d+)\.ts","text":"the written.*…"\} \(ok\)$/m;
-    const [, ref, step] = line.exec(opening.content[0].text);
+    const [, ref, step] = line.exec(opening.content);
     expect(opening.role).toBe("user");
     expect(JSON.stringify([opening, rest])).not.toContain(`END${step}\\`);
     expect(JSON.stringify(rest)).toMatch(/END\d+\\/);

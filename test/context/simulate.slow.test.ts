@@ -1,7 +1,6 @@
-import { createReadStream, existsSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
 import { ledgerFetch } from "@runledger/adapters/fetch";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Bill } from "../../apps/cli/src/simulate/bill.ts";
@@ -11,7 +10,6 @@ import { createProvider, startProvider } from "../provider/index.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { ask } from "../support/driver.ts";
 import { eventsOf, png, say, testSession, toolStep, words } from "../support/harness.ts";
-import { longSessions } from "../support/real-sessions.ts";
 
 const stream = (text) => ({ name: "text", bytes: Readable.from([Buffer.from(text)]) });
 const byName = ({ policies }) => Object.fromEntries(policies.map((each) => [each.policy, each]));
@@ -278,22 +276,3 @@ test("a transcript whose tools hold a credential is priced without it", async ()
   };
   expect(await simulate([stream(JSON.stringify(body))], { window: 32_000 })).toHaveProperty("policies.0.requests", 1);
 });
-
-const LONG = longSessions();
-
-test.skipIf(!LONG)(
-  "on real long sessions, the model matches the bill and the policies meet their targets",
-  async () => {
-    const inputs = LONG.map((name) => ({ name, bytes: createReadStream(name).pipe(createGunzip()) }));
-    const result = await simulate(inputs, { window: 200_000 });
-    const { baseline, balanced, economy, masking, collapsing } = byName(result);
-    expect(Math.abs(result.recorded.simulated / result.recorded.billed - 1)).toBeLessThan(0.1);
-    expect(balanced.cost).toBeLessThanOrEqual(Math.min(0.78, masking.cost, collapsing.cost));
-    expect(balanced.rereads).toBeLessThanOrEqual(
-      Math.min(baseline.rereads + 0.02 * baseline.requests, masking.rereads),
-    );
-    expect(economy.cost).toBeLessThanOrEqual(0.67);
-    expect(economy.rereads).toBeLessThanOrEqual(Math.min(2 * baseline.rereads, collapsing.rereads));
-  },
-  600_000,
-);

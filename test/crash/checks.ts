@@ -73,7 +73,9 @@ export async function checkWorld(world) {
 /** What must hold once an agent has given its final answer. */
 export async function checkFinished(world) {
   const { events, open } = await checkWorld(world);
-  assert.deepEqual(events.at(-1).payload.content, [{ type: "text", text: "Done." }]);
+  // A summary may still be under way when the agent has finished.
+  const last = events.findLast(({ type, payload }) => type !== "summary.prepared" && payload.purpose !== "summary");
+  assert.deepEqual(last.payload.content, [{ type: "text", text: "Done." }]);
   const results = world.provider.requests.flatMap(({ lastResults }) => lastResults);
   for (const { name, state, id } of open) {
     assert.deepEqual({ name, state }, { name: "pay", state: "unknown" }, `${id} was left open`);

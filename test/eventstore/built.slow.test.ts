@@ -80,7 +80,7 @@ describe("the built package on EventStoreDB", () => {
     const db = new Sqlite(join(projections, "projections.db"), { readonly: true });
     onTestFinished(() => void db.close());
     const projected = (seq) =>
-      eventually(() => expect(db.prepare("SELECT seq FROM cursors").pluck().all()).toEqual([seq, seq, seq, seq]));
+      eventually(() => expect(db.prepare("SELECT seq FROM cursors").pluck().all()).toEqual(Array(5).fill(seq)));
     await projected(session.seq);
     // Once the worker's first look at the sessions is over, only the subscription can tell it of these.
     await eventually(async () =>

@@ -198,6 +198,6 @@ test("whatever a session goes through, each point is what the library would have
         old = blocks;
       }
     }),
-    { seed: 7, numRuns: 10 },
+    { seed: 7, numRuns: 10, endOnFailure: true },
   );
 }, 120_000);

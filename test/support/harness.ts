@@ -31,8 +31,11 @@ export async function testStore({ wrap = (stores) => stores, ...options } = {}) 
     },
     /** Finishes interrupted upkeep, as `openLedger` does and `open` does not. */
     resume: (ledger = store.ledger) => resumePendingOperations(ledger.engine),
-    /** Waits for the summary that is being written beside the agent, if there is one. */
-    summarised: async (id = "s") => summaryUnderWay(await store.ledger.engine.events.find(id)),
+    /** Waits for the summaries that are being written beside an agent. */
+    async summarised() {
+      const { events } = store.ledger.engine;
+      for await (const info of events.list()) await summaryUnderWay(await events.open(info));
+    },
     deleteProjections() {
       for (const suffix of ["", "-wal", "-shm"]) rmSync(join(dir, `projections.db${suffix}`), { force: true });
     },

@@ -45,9 +45,9 @@ export function summaryParams(dialect: Dialect, params: JsonObject, maxTokens: n
   return api.withOutputCap(api.plainParams(params, model), summaryCap(params, model, maxTokens));
 }
 
-/** An agent request's parameters, with room for a summary. Nothing else changes, because that could break the cache. */
-export function extensionParams(dialect: Dialect, params: JsonObject, maxTokens: number): JsonObject {
-  const cap = summaryCap(params, String(params.model), maxTokens);
+/** An agent request's parameters, with an output cap for a summary, within `room`. Nothing else changes, because that could break the cache. */
+export function extensionParams(dialect: Dialect, params: JsonObject, maxTokens: number, room: number): JsonObject {
+  const cap = Math.min(room, summaryCap(params, String(params.model), maxTokens));
   return (outputCapOf(dialect, params) ?? Infinity) < cap ? withOutputCap(dialect, params, cap) : params;
 }
 

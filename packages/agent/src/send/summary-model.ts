@@ -44,6 +44,8 @@ interface Question<T> {
 
 /** A checkpoint can be written without a summary, so a summary gets fewer attempts than the agent's own request. */
 const MAX_ATTEMPTS = 3;
+/** The message that an extension adds. */
+const ASKING_TOKENS = 300;
 
 /** Asks a model for summaries. Its requests are recorded, and keep to what refusals have shown of its limits. */
 export class SummaryModel {
@@ -85,15 +87,18 @@ export class SummaryModel {
   }
 
   extend(extension: Extension, recipe: SummaryRecipe, planInput: PlanInput): Promise<Answer> {
-    const { view, estimator, measure } = planInput;
+    const { view, budget, estimator, measure } = planInput;
     const { dialect, params } = this.#own ?? this.target;
+    const tokens = Math.ceil(estimator.view(viewThrough(view, recipe.throughSeq)).tokens * measure.scale);
+    // Some providers refuse a request whose input and output cap together exceed the window.
+    const room = budget.window - Math.ceil((tokens + ASKING_TOKENS) * ESTIMATE_MARGIN);
     return this.#ask({
       recipe,
       planInput,
       extension,
-      tokens: Math.ceil(estimator.view(viewThrough(view, recipe.throughSeq)).tokens * measure.scale),
+      tokens,
       send: this.#sendForText,
-      params: extensionParams(dialect, params, recipe.extension?.maxTokens ?? 0),
+      params: extensionParams(dialect, params, recipe.extension?.maxTokens ?? 0, room),
     });
   }
 
