@@ -410,6 +410,7 @@ describe("the meter", () => {
         await session.runTool(calls[0], () => "text");
         expect([actions, Math.floor((await session.status()).tokens / 1000)]).toEqual([[], 100]);
       }
+      expect(provider.requests).toHaveLength(3);
     },
   );
 

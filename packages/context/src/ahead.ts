@@ -1,7 +1,7 @@
 // When a summary is begun before any request needs it.
 
 import { planBounds } from "./plan/bound.ts";
-import { findCut } from "./plan/cut.ts";
+import { findCut, scaledSize } from "./plan/cut.ts";
 import { isWithin, type PlanInput } from "./plan/input.ts";
 import { type CheckpointOrder, priceOrder } from "./plan/orders.ts";
 import { checkpointPayback, isCold, isSummaryPaused } from "./plan/payback.ts";
@@ -75,6 +75,9 @@ async function soonUnderPressure(input: PlanInput, tailTokens: number): Promise<
     if (saving >= budget.minSavingTokens && measure.tokens - saving < start) return undefined;
   }
   const cut = await findCut(input, { limit, tailTokens, tailBytes: limit.bytes / 3, manual: false });
-  const after = cut && cut.covered.length > 0 ? cut.floor.tokens + cut.roomTokens * measure.scale : Infinity;
-  return cut && after <= limit.tokens * GOAL_SHARE ? { cut, limit, reason: "pressure" } : undefined;
+  if (!cut || cut.covered.length === 0) return undefined;
+  // What the provider counts beyond our estimate, such as its own tools' prompts, no checkpoint removes.
+  const unseen = Math.max(0, measure.tokens - scaledSize(input, input.view).tokens);
+  const after = unseen + cut.floor.tokens + cut.roomTokens * measure.scale;
+  return after <= limit.tokens * GOAL_SHARE ? { cut, limit, reason: "pressure" } : undefined;
 }

@@ -43,6 +43,8 @@ export async function fit<S extends PlanInput>(
   port: PlannerPort<S>,
   jobFor: (input: S) => SummaryJob | undefined,
 ): Promise<{ fit: Fit; input: S }> {
+  // It is looked for before the session is read, or one that ended in between would be missed, and paid for again.
+  let underWay = port.summaryUnderWay?.();
   let input = await port.planInput();
   const result: Fit = { tokensBefore: input.measure.tokens, tokensAfter: 0, actions: [] };
   const note = (written: (Checkpointed & Receipt) | undefined): void => {
@@ -77,11 +79,12 @@ export async function fit<S extends PlanInput>(
     const { recovery } = input.budget;
     const needed = await (recovery ? recoveryOrder(input, recovery) : pressureOrder(input, tokens));
     const job = jobFor(input);
-    const waitForSummary = needed && !recovery ? port.summaryUnderWay?.() : undefined;
     const order =
       needed ?? (round === 0 && !job && !port.isTentative ? await collapseOrder(input, port.now()) : undefined);
-    if (waitForSummary) await waitForSummary();
-    else if (order) note(await writeCheckpoint(port, input, order, job));
+    if (needed && !recovery && underWay) {
+      await underWay();
+      underWay = undefined;
+    } else if (order) note(await writeCheckpoint(port, input, order, job));
     else return { fit: { ...result, tokensAfter: input.measure.tokens }, input };
   }
   throw new RunledgerError("conflict", "The context kept changing while it was being fitted. Try again.");
