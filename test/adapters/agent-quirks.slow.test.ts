@@ -110,7 +110,8 @@ async function gateway(options = {}) {
     const response = await post(path, body, { ...headers, "x-mark": mark });
     const answer = await response.json();
     expect(response.status, JSON.stringify(answer)).toBe(200);
-    return { answer, got: provider.requests.findLast((each) => each.headers["x-mark"] === mark).body };
+    const got = provider.requests.findLast((each) => each.headers["x-mark"] === mark && each.purpose !== "summary");
+    return { answer, got: got.body };
   }
 
   /** Sends a request that must arrive as it was sent, and gives the answer. */

@@ -34,6 +34,7 @@ export async function callerWorld(replies = [], { provider, window, ...options }
       const response = await request(messages, more);
       const body = await response.json();
       expect(body.error).toBeUndefined();
+      await world.store.summarised();
       return body.choices[0].message;
     },
     /** The same, once the provider has got the request as it was written. */

@@ -119,8 +119,10 @@ describe.each(WAYS)("the $api model (streaming: $stream)", (way) => {
     const seen = [];
     let step = 0;
     let probes = null;
-    const script = async ({ toolNames, lastResults }) => {
-      if (toolNames.length === 0) return { text: "A summary." };
+    const isSummary = ({ text }) => text.includes("Write the notes");
+    const script = async (request) => {
+      const { lastResults } = request;
+      if (isSummary(request)) return { text: "A summary." };
       if (step < 12) return { calls: [{ name: "work", input: { n: ++step }, id: `call_${step}` }] };
       if (probes) seen.push(...lastResults.map(({ text }) => text));
       const stored = await eventsOf(session, "tool.finished", "message.revised");
@@ -135,7 +137,7 @@ describe.each(WAYS)("the $api model (streaming: $stream)", (way) => {
     const { go, provider, session, store } = await setUp({ ...way, script, work });
     await session.configure({ window: 6000, policy: { prune: false } });
     expect((await go("One.", undefined, { ...filter, maxTurns: 20 })).finalOutput).toBe("Done.");
-    expect(provider.requests.some(({ toolNames }) => toolNames.length === 0)).toBe(true);
+    expect(provider.requests.some(isSummary)).toBe(true);
     expect(seen[0]).toContain("plain-1");
     expect(seen.join().includes("[masked]")).toBe(how === "masked");
     expect(provider.requests.filter(({ raw }) => raw.includes("secret-2"))).toHaveLength(0);

@@ -127,7 +127,7 @@ test("over random histories, windows and dialects, every request is accepted, ex
       async (history, window, route, summarises) => {
         const { store, session } = await testSession({ window, tools: [{ name: "read_file" }] });
         const player = new CheckedPlayer(store, session, window, route, summarises);
-        for (const move of history) await player.play(move);
+        for (const move of history) await player.play(move).then(store.summarised);
         expect(refusals(player.provider)).toEqual([]);
         await store.dispose();
       },

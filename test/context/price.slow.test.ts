@@ -303,6 +303,7 @@ describe("before a session's first request, price changes nothing", () => {
     for (let step = 0; step < 10; step++) {
       await reads(session, step);
       reasons.push(...(await session.context("anthropic")).actions.map(({ reason }) => reason));
+      await store.summarised();
     }
     expect(new Set(reasons)).toEqual(new Set(["price"]));
     expect(await eventsOf(session, "model.requested")).toHaveLength(1);
