@@ -94,7 +94,7 @@ describePostgres(
       const heads = [];
       for (const id of SESSIONS) {
         const events = await eventsOf(await ledger.session(id));
-        heads.push(...Array(4).fill({ name: id, hash: events.at(-1).hash }));
+        heads.push(...Array(5).fill({ name: id, hash: events.at(-1).hash }));
         const appended = events.filter(({ type }) => !/^(session|context)\./.test(type));
         const receipts = acknowledged.filter(({ session }) => session === id).sort((a, b) => a.seq - b.seq);
         expect(appended.map(({ id: eventId, seq, hash }) => ({ session: id, id: eventId, seq, hash }))).toEqual(

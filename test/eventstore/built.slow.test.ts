@@ -84,7 +84,7 @@ describe("the built package on EventStoreDB", () => {
     await projected(session.seq);
     // Once the worker's first look at the sessions is over, only the subscription can tell it of these.
     await eventually(async () =>
-      expect(await ledger.backlog()).toMatchObject(Array(4).fill({ backfilling: false, pending: 0 })),
+      expect(await ledger.backlog()).toMatchObject(Array(5).fill({ backfilling: false, pending: 0 })),
     );
     for (const text of ["one", "two"]) await projected((await session.append([say(text)])).seq);
     worker.child.kill("SIGTERM");
