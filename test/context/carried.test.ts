@@ -290,3 +290,14 @@ describe("without a summariser", () => {
     expect((await writing({ policy: { ...policy, ...settings } })).action).toBeUndefined();
   });
 });
+
+test("a step's results are bounded to what a large fixed prompt leaves of the window", async () => {
+  const { session } = await testSession({ window: 40_000, system: words(22_000, "prompt") });
+  await say(session, "Go.");
+  await toolStep(
+    session,
+    [0, 1, 2].map((at) => words(7000, `result${at}`)),
+  );
+  const { actions, tokensAfter } = await session.fit();
+  expect([actions.map(({ type }) => type), tokensAfter < 30_000]).toEqual([["bound"], true]);
+});

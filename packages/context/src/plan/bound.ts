@@ -6,6 +6,7 @@ import { firstUnseen, isGuarded, type Placed, type PlanInput, placedResults, pru
 
 /** The tokens of the placeholder's text around the excerpts. */
 const FRAME_TOKENS = 90;
+const MAX_ROOM_SHARE = 0.75;
 
 /** Cuts oversized results that no request has carried yet to a head, a tail and a ref. */
 export async function planBounds(input: PlanInput): Promise<PrunedItem[]> {
@@ -23,13 +24,20 @@ export async function planBounds(input: PlanInput): Promise<PrunedItem[]> {
 }
 
 function boundBatch(input: PlanInput, item: Item, sentSeq: number): PrunedItem[] {
-  const { maxResultTokens, maxBatchTokens } = input.budget;
+  const { maxResultTokens } = input.budget;
   const batch = placedResults(item).map((placed) => ({ ...placed, tokens: textTokens(input, placed) }));
   // Guarded results are exempt from the budget, and do not squeeze the others either.
   const open = batch.filter((each) => each.result.seq > sentSeq && !isGuarded(input, each));
   const sizes = open.map(({ tokens }) => Math.min(tokens, maxResultTokens));
-  const cap = Math.min(maxResultTokens, fairShare(sizes, maxBatchTokens));
+  const cap = Math.min(maxResultTokens, fairShare(sizes, batchTokens(input)));
   return open.flatMap((each) => (each.tokens > cap ? bound(input, each, cap) : []));
+}
+
+/** The latest results cannot be compacted, so they must fit beside the fixed prompt, by the provider's count. */
+function batchTokens({ view, budget, estimator, measure }: PlanInput): number {
+  const { system, tools } = estimator.fixed(view.config);
+  const room = budget.limit.tokens / measure.scale - system.tokens - tools.tokens;
+  return room > 0 ? Math.min(budget.maxBatchTokens, room * MAX_ROOM_SHARE) : budget.maxBatchTokens;
 }
 
 function bound(input: PlanInput, { result, call, tokens }: Placed & { tokens: number }, cap: number): PrunedItem[] {
