@@ -32,7 +32,7 @@ export function passesOf({ content, native }: Answer): Passes | undefined {
 
 /** Whether the provider has summarised the history, so that it reads nothing before this part. */
 export function isCompaction(part: Part | NewPart): boolean {
-  const own = part.type === "opaque" ? objectOf(part.data) : (part.native?.fields ?? {});
+  const own = ownFields(part);
   const wrapped = Object.values(fieldsUnder(own, "providerOptions")).map(objectOf);
   return [...blocksOf(part), ...wrapped].some(({ type }) => type === "compaction");
 }
@@ -45,9 +45,13 @@ export function editedPrompt({ content, native }: Answer): boolean {
   return objectsOf(applied_edits ?? appliedEdits).length > 0 || content.some(isCompaction);
 }
 
+function ownFields(part: Part | NewPart): JsonObject {
+  return part.type === "opaque" ? objectOf(part.data) : (part.native?.fields ?? {});
+}
+
 /** The provider's own blocks behind a part. LangChain's travel among its options. */
 function blocksOf(part: Part | NewPart): JsonObject[] {
-  const own = part.type === "opaque" ? objectOf(part.data) : (part.native?.fields ?? {});
+  const own = ownFields(part);
   const { block, state } = fieldsUnder(fieldsUnder(own, "providerOptions"), "langchain");
   const items = objectsOf(fieldsUnder(objectOf(state), "metadata").output);
   return part.type === "opaque" ? [objectOf(block ?? own), ...items] : items;

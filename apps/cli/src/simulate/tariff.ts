@@ -1,7 +1,7 @@
 // What a transcript's provider charged, and how long its cache lasted, as far as the recorded usage shows.
 
 import type { EventOf, Origin, Prices, RuntimeEvent, Usage } from "@runledger/events";
-import { capabilitiesOf, pricesOf } from "@runledger/formats";
+import { capabilitiesOf, DEFAULT_CACHE_LIFETIME_MS, LONG_CACHE_WRITE_PRICE, pricesOf } from "@runledger/formats";
 import { isAnswer } from "./script.ts";
 
 export interface Tariff {
@@ -16,8 +16,7 @@ export interface Tariff {
   billed: number;
 }
 
-const [HOUR_MS, USUAL_LIFETIME_MS] = [3_600_000, 300_000];
-const HOUR_WRITE_PRICE = 2;
+const HOUR_MS = 3_600_000;
 
 export function tariffOf(events: readonly RuntimeEvent[], given: Partial<Prices> = {}): Tariff {
   const answers = events.filter(isAnswer);
@@ -33,10 +32,10 @@ export function tariffOf(events: readonly RuntimeEvent[], given: Partial<Prices>
   const write = counted.length > 0 && written === 0 ? 1 : listed.cacheWrite;
   const prices = {
     cacheRead: given.cacheRead ?? (isUncached ? 1 : listed.cacheRead),
-    cacheWrite: given.cacheWrite ?? Number((write + forAnHour * (HOUR_WRITE_PRICE - write)).toFixed(3)),
+    cacheWrite: given.cacheWrite ?? Number((write + forAnHour * (LONG_CACHE_WRITE_PRICE - write)).toFixed(3)),
     output: given.output ?? listed.output,
   };
-  const promised = capabilitiesOf(origin.api ?? "anthropic", origin.model).cacheLifetimeMs ?? USUAL_LIFETIME_MS;
+  const promised = capabilitiesOf(origin.api ?? "anthropic", origin.model).cacheLifetimeMs ?? DEFAULT_CACHE_LIFETIME_MS;
   const cacheLifetimeMs = forAnHour > 0.5 ? HOUR_MS : promised;
   return {
     origin,
@@ -58,7 +57,7 @@ function expiriesOf(answers: readonly EventOf<"model.responded">[], lifetimeMs: 
     const { inputTokens = 0, cacheReadTokens = 0 } = payload.usage ?? {};
     const pauseMs = time - (last?.time ?? time);
     const hasMissed = cacheReadTokens < Math.min(inputTokens, last?.tokens ?? 0) / 2;
-    if (inputTokens > 0 ? pauseMs > USUAL_LIFETIME_MS && hasMissed : pauseMs > lifetimeMs)
+    if (inputTokens > 0 ? pauseMs > DEFAULT_CACHE_LIFETIME_MS && hasMissed : pauseMs > lifetimeMs)
       expiries.set(id, cacheReadTokens);
     // Among counted answers, one without a count is a harness's own message, and no request.
     if (inputTokens > 0 || !last?.tokens) last = { time, tokens: inputTokens };

@@ -3,6 +3,7 @@ import {
   type EventOf,
   isJsonObject,
   type JsonObject,
+  observes,
   type Payload,
   type PolicySettings,
   type Prices,
@@ -60,8 +61,8 @@ export function configure(settings: BillSettings, payload: Payload<"session.conf
   if (readTool !== undefined) settings.readTool = readTool;
   if (tools) settings.hasTools = tools.some(({ type }) => type !== "opaque");
   if (policy === undefined) return;
-  const { name, cacheLifetimeMs, prices }: PolicySettings = typeof policy === "string" ? { name: policy } : policy;
-  Object.assign(settings, { cacheLifetimeMs, prices, observes: name === "observe" });
+  const { cacheLifetimeMs, prices }: PolicySettings = typeof policy === "string" ? {} : policy;
+  Object.assign(settings, { cacheLifetimeMs, prices, observes: observes(policy) });
 }
 
 function modelName(model: unknown): string | undefined {
