@@ -7,6 +7,8 @@ import "./styles/base.css";
 import "./styles/shell.css";
 import "./styles/context.css";
 import "./styles/timeline.css";
+import "./styles/conversation.css";
+import "./styles/overview.css";
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queries}>

@@ -3,6 +3,7 @@ import { Calls, useCalls } from "../audit/calls.tsx";
 import { Checkpoints } from "../audit/checkpoints.tsx";
 import { Verdict, Verification } from "../audit/verification.tsx";
 import { ContextView } from "../context/view.tsx";
+import { Conversation } from "../conversation/view.tsx";
 import { ApiError } from "../data/client.ts";
 import { useLive } from "../data/live.ts";
 import { useRead } from "../data/queries.ts";
@@ -18,6 +19,7 @@ import { Title } from "../ui/title.tsx";
 import { Forks, Origin } from "./lineage.tsx";
 
 const TABS: Record<View, { name: string; Body(props: { session: SessionDetail }): ReactNode }> = {
+  conversation: { name: "Conversation", Body: Conversation },
   context: { name: "Context", Body: ContextView },
   timeline: { name: "Timeline", Body: Timeline },
   checkpoints: { name: "Checkpoints", Body: Checkpoints },

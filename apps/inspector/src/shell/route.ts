@@ -1,7 +1,7 @@
 import { cell } from "../data/cell.ts";
 import { changeToken, type Params, queryString, token } from "../data/client.ts";
 
-export const VIEWS = ["context", "timeline", "checkpoints", "calls", "verify"] as const;
+export const VIEWS = ["conversation", "context", "timeline", "checkpoints", "calls", "verify"] as const;
 export type View = (typeof VIEWS)[number];
 
 /** All that a link must carry: `#/VIEW?session=ID&…`, or `#/?q=…` for the list of sessions. */
@@ -15,7 +15,7 @@ interface Route {
 function parse(hash: string): Route {
   const [, name, query] = /^#\/(\w*)\??(.*)$/s.exec(hash) ?? [];
   const params = Object.fromEntries(new URLSearchParams(query));
-  const view = params.session ? (VIEWS.find((each) => each === name) ?? "context") : undefined;
+  const view = params.session ? (VIEWS.find((each) => each === name) ?? "conversation") : undefined;
   return { view, params, seq: /^[1-9]\d{0,14}$/.test(params.seq ?? "") ? Number(params.seq) : undefined };
 }
 
@@ -63,7 +63,7 @@ addEventListener("hashchange", () => {
   route.set(arrive());
 });
 
-export const sessionHref = (session: string, view: View = "context", params: Params = {}): string =>
+export const sessionHref = (session: string, view: View = "conversation", params: Params = {}): string =>
   hashOf(view, { session, ...params });
 
 /** Another view of the same session. */

@@ -4,6 +4,7 @@ import { type Env, ROOT } from "../env.ts";
 import { Refusal } from "../errors.ts";
 import { AUDIT_ROUTES } from "./audit.ts";
 import { CONTEXT_ROUTES } from "./context.ts";
+import { CONVERSATION_ROUTES } from "./conversation.ts";
 import { EVENT_ROUTES } from "./events.ts";
 import { INSPECT_ROUTES } from "./inspect.ts";
 import { documentOf } from "./openapi.ts";
@@ -60,6 +61,7 @@ const ROUTES: Route[] = [
   ...CONTEXT_ROUTES,
   ...AUDIT_ROUTES,
   ...INSPECT_ROUTES,
+  ...CONVERSATION_ROUTES,
   health,
   metrics,
   openapi,

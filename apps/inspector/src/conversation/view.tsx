@@ -1,0 +1,1 @@
+export { Timeline as Conversation } from "../timeline/view.tsx";
