@@ -364,6 +364,9 @@ importers:
       '@runledger/formats':
         specifier: workspace:*
         version: link:../formats
+      '@runledger/indexing':
+        specifier: workspace:*
+        version: link:../indexing
       '@runledger/ledger':
         specifier: workspace:*
         version: link:../ledger
@@ -387,6 +390,24 @@ importers:
       '@runledger/events':
         specifier: workspace:*
         version: link:../events
+
+  packages/indexing:
+    dependencies:
+      '@runledger/context':
+        specifier: workspace:*
+        version: link:../context
+      '@runledger/events':
+        specifier: workspace:*
+        version: link:../events
+      '@runledger/formats':
+        specifier: workspace:*
+        version: link:../formats
+      '@runledger/ledger':
+        specifier: workspace:*
+        version: link:../ledger
+      '@runledger/projections':
+        specifier: workspace:*
+        version: link:../projections
 
   packages/ledger:
     dependencies:
@@ -468,6 +489,9 @@ importers:
       '@runledger/formats':
         specifier: workspace:*
         version: link:../formats
+      '@runledger/indexing':
+        specifier: workspace:*
+        version: link:../indexing
       '@runledger/ledger':
         specifier: workspace:*
         version: link:../ledger

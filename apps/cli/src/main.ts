@@ -8,6 +8,7 @@ import { addCheckpoints } from "./commands/checkpoints.ts";
 import { addContext, addRequest } from "./commands/context.ts";
 import { addDecisions } from "./commands/decide.ts";
 import { addDelete } from "./commands/delete.ts";
+import { addDescribe } from "./commands/describe.ts";
 import { addErase } from "./commands/erase.ts";
 import { addExport } from "./commands/export.ts";
 import { addCompact, addFit } from "./commands/fit.ts";
@@ -16,10 +17,12 @@ import { addImport } from "./commands/import.ts";
 import { addLog } from "./commands/log.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addRead } from "./commands/read.ts";
+import { addSearch } from "./commands/search.ts";
 import { addServe } from "./commands/serve.ts";
 import { addSessions } from "./commands/sessions.ts";
 import { addSimulate } from "./commands/simulate.ts";
 import { addStatus } from "./commands/status.ts";
+import { addUsage } from "./commands/usage.ts";
 import { addWorker } from "./commands/worker.ts";
 import { failWith } from "./errors.ts";
 import { neutralise, warn } from "./output.ts";
@@ -61,6 +64,9 @@ const program = new Command("runledger")
 const COMMANDS = [
   addImport,
   addSessions,
+  addSearch,
+  addUsage,
+  addDescribe,
   addStatus,
   addLog,
   addContext,

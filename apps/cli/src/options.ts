@@ -34,6 +34,16 @@ export function positive(text: string): number {
   throw new InvalidArgumentError("It must be a whole number above 0.");
 }
 
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+export function duration(text: string): number {
+  const [, count, unit = ""] = /^(\d{1,9})([smhdw])$/.exec(text) ?? [];
+  const ms = Number(count) * (UNIT_MS[unit] ?? NaN);
+  if (Number.isNaN(ms))
+    throw new InvalidArgumentError("It must be a number and a unit (s, m, h, d or w), such as 90d.");
+  return ms;
+}
+
 export function pageBytesOption(): Option {
   const description = "the size of a page, from 256 to 65536 (default: from the session's window)";
   return new Option("--max-bytes <bytes>", description).argParser((text) => {

@@ -121,6 +121,13 @@ export function checkReach({ prefix }: Grant, id: string): void {
   throw new Refusal("forbidden", `This token reaches only sessions whose id starts with ${quote(prefix)}.`);
 }
 
+/** The narrower of the grant's prefix and the one that was asked for. It throws if they do not overlap. */
+export function prefixWithin(grant: Grant, asked = ""): string {
+  const prefix = grant.prefix.startsWith(asked) ? grant.prefix : asked;
+  checkReach(grant, prefix);
+  return prefix;
+}
+
 /** The session, recording its events in the grant's name. */
 export function signed(session: Session, { name }: Pick<Grant, "name">): Session {
   return name === undefined ? session : session.actingAs(name);

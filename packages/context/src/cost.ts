@@ -129,7 +129,10 @@ export function costOf(bills: readonly ThreadBill[]): Cost {
 }
 
 /** What a usage costs. `given` are multiples of the input price, in place of the model's own. */
-function priceOf(total: Total, given: Partial<Prices> = {}): Amount & Pick<Priced, "priceList"> {
+export function priceOf(
+  total: Omit<Total, "line">,
+  given: Partial<Prices> = {},
+): Amount & { priceList: string | null } {
   const { model = "", time, promptTokens, inputTokens, cacheReadTokens, cacheWriteTokens, cacheWrite1hTokens } = total;
   const listed = ratesOf(model, time, promptTokens);
   const rates = listed ?? { ...pricesOf(model), plainInput: 1, input: 1, cacheWrite1h: LONG_CACHE_WRITE_PRICE };

@@ -3,6 +3,7 @@ import { EventLedger, type SessionLog } from "@runledger/ledger";
 import { type CustomProjector, ifDamaged, type KnownSession, trustedCursors } from "@runledger/projections";
 import { LRUCache } from "lru-cache";
 import { BackgroundTasks } from "./background.ts";
+import { IndexCatchUp } from "./index-catch-up.ts";
 import { Leases } from "./leases.ts";
 import { guarded, logNotice, type Notice, PendingNotices } from "./notices.ts";
 import { Projections } from "./projections.ts";
@@ -33,6 +34,7 @@ export class Engine {
   readonly events: EventLedger;
   readonly projections: Projections;
   readonly staleProjections: StaleProjections;
+  readonly indexCatchUp: IndexCatchUp;
   readonly redactor: Redactor;
   readonly notify: (notice: Notice) => void;
   readonly closingNotices = new PendingNotices();
@@ -50,6 +52,7 @@ export class Engine {
     this.events = new EventLedger(stores.ledger, now);
     this.projections = new Projections(stores, { ...options, notify, onErasure });
     this.staleProjections = new StaleProjections(stores, this.projections, notify, options.projections !== undefined);
+    this.indexCatchUp = new IndexCatchUp(this, options.projections !== undefined);
     this.#services = {
       events: this.events,
       projections: this.projections,
@@ -116,6 +119,7 @@ export class Engine {
     await this.#services.background.close();
     await this.#services.queues.settled();
     this.closingNotices.flush(this.notify);
+    await this.indexCatchUp.close();
     await this.projections.close();
     await this.staleProjections.settled();
     await this.#services.leases.close();

@@ -1,6 +1,7 @@
 export { pause, untilAborted, withTimeout } from "./abort.ts";
 export { Engine } from "./engine.ts";
 export { holdersOf } from "./holders.ts";
+export type { Lag } from "./index-catch-up.ts";
 export { guarded, type Notice } from "./notices.ts";
 export {
   bound,

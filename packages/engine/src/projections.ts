@@ -1,4 +1,5 @@
 import { hasCode, messageOf, type Position } from "@runledger/events";
+import { type IndexState, indexProjector } from "@runledger/indexing";
 import type { SessionLog } from "@runledger/ledger";
 import {
   type AnyWorker,
@@ -38,6 +39,7 @@ export class Projections {
     checkpoints: Worker<null>;
     fingerprints: Worker<Fingerprints>;
     bill: Worker<BillState>;
+    index: Worker<IndexState>;
   };
   /** The application's own, by name. */
   readonly custom: ReadonlyMap<string, Worker<object>>;
@@ -62,6 +64,7 @@ export class Projections {
       checkpoints: new Worker(checkpointsProjector, watched, settings),
       fingerprints: new Worker(fingerprintsProjector, watched, settings),
       bill: new Worker(billProjector, watched, settings),
+      index: new Worker(indexProjector, watched, settings),
     };
     this.custom = new Map(adaptProjectors(projectors).map((each) => [each.name, new Worker(each, watched, settings)]));
     this.all = [...Object.values(this.builtIn), ...this.custom.values()];

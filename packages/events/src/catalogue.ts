@@ -117,6 +117,8 @@ export const PAYLOADS = {
     /** This session's thread name within the session that spawned it. */
     thread: z.string().optional(),
   }),
+  /** Changes the session's title, and the keys of its metadata that it names. `null` removes either. */
+  "session.described": z.strictObject({ title: z.string().nullish(), metadata: jsonObject.optional() }),
   /** Each field that is present replaces its earlier value. */
   "session.configured": z.strictObject({
     system: content.optional(),

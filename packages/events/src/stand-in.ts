@@ -16,6 +16,7 @@ function erasedAnswer(calls: number): Part[] {
 
 const STAND_INS: { [T in EventType]: (structure: Structure<T>) => Payload<T> } = {
   "session.started": (structure) => structure,
+  "session.described": () => ({}),
   "session.configured": (structure) => structure,
   "user.message": (structure) => ({ ...structure, content: MESSAGE }),
   "system.message": () => ({ content: MESSAGE }),

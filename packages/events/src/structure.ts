@@ -6,6 +6,7 @@ type Picked<T extends EventType, K extends keyof Payload<T>> = Pick<Payload<T>, 
 /** What outlives the erasure of a payload. Nothing here may hold users' text or a hash of it. */
 interface Structures {
   "session.started": Picked<"session.started", "forkedFrom" | "spawnedBy">;
+  "session.described": object;
   "session.configured": Picked<"session.configured", "window">;
   "user.message": Picked<"user.message", "origin" | "repeats">;
   "system.message": object;

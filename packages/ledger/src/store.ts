@@ -50,6 +50,15 @@ export interface Change {
   seq: number;
 }
 
+/** Takes a page of changes. A deleted session comes with seq 0. */
+export interface ChangeReader {
+  /** A position that `deliver` was given. Without one, every session is delivered. */
+  from?: string;
+  deliver(changes: Change[], position?: string): Promise<void>;
+  /** Takes over from the watchers the changes that none has heard of. Until someone does, every reader gets them again. */
+  takeOver?(changes: Change[]): Promise<void>;
+}
+
 export interface Watch {
   /** A position that `deliver` was given. Without one, a store that has positions starts at its beginning. */
   from?: string;
@@ -109,6 +118,11 @@ export interface LedgerStore extends Upkeep {
    * Watchers may share the changes between them. What it costs does not depend on the number of idle sessions.
    */
   watch(watch: Watch): Promise<void>;
+  /**
+   * Tells of every session that has changed since a position, and ends. No reader or watcher takes a change away from
+   * another reader. A store that has no positions tells of all its sessions.
+   */
+  changes(reader: ChangeReader): Promise<void>;
   /** Copies the ledger as of one moment into a folder. A server's store is `unsupported`, and names its own tool. */
   backup(folder: string): Promise<Backup>;
   close(): Promise<void>;

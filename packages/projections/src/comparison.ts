@@ -4,6 +4,8 @@ import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { holds } from "./archive/objects.ts";
 import { decodeValue, isSound, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
 import { cursorOf } from "./cursors.ts";
+import { entriesProblem, headProblem } from "./index-comparison.ts";
+import type { IndexEntry } from "./index-store.ts";
 import { ownerOf } from "./loaded.ts";
 import type { ProjectionStores } from "./projection.ts";
 import { type Fold, type Projector, Shedder } from "./projector.ts";
@@ -47,6 +49,8 @@ export class Comparison {
   #seq = 0;
   readonly #rows: Written<unknown>[] = [];
   readonly #chunks: Written<Uint8Array>[] = [];
+  readonly #entries: IndexEntry[] = [];
+  #requests = 0;
   /** Checksums of the replay's keys, which take little room and are enough to name a row that is not among them. */
   readonly #keys: number[] = [];
   #problem: Problem | undefined;
@@ -66,6 +70,11 @@ export class Comparison {
         this.#rows.push({ key, value, seq: this.#seq });
       },
       putChunk: (key, value) => void this.#chunks.push({ key, value, seq: this.#seq }),
+      putEntry: (make) => {
+        const entry = make();
+        if (entry) this.#entries.push(entry);
+        if (entry && "request" in entry) this.#requests++;
+      },
     };
   }
 
@@ -101,7 +110,8 @@ export class Comparison {
 
   /** Looks up the rows and chunks that the replay has made since the last call. */
   async checkWritten(): Promise<void> {
-    const { projections, archive } = this.#stores;
+    const { projections, archive, index } = this.#stores;
+    if (this.#entries.length > 0) await this.#note(await entriesProblem(index, this.#log.uid, this.#entries.splice(0)));
     while (this.#chunks.length > 0) {
       if (shouldYield()) await nextTurn();
       const chunks = this.#chunks.splice(0, LOOKUP_KEYS);
@@ -127,6 +137,7 @@ export class Comparison {
   async finish(): Promise<Fault | undefined> {
     await this.checkWritten();
     if (!this.#problem && this.#seq === this.cursorSeq) await this.#note(await this.#checkCount());
+    if (!this.#problem && this.#seq === this.cursorSeq) await this.#note(await this.#checkIndexHead());
     return this.#problem && !this.#dropped ? { projector: this.#projector.name, ...this.#problem } : undefined;
   }
 
@@ -179,6 +190,13 @@ export class Comparison {
     const same = (await this.#projector.agrees?.(state, this.#state, seq, this.#log)) ?? sameJson(state, this.#state);
     if (same && hash === chainHash) return undefined;
     return { kind: "mismatch", problem: `its snapshot at seq ${seq} is not what a replay gives`, seq };
+  }
+
+  /** Later commits replace these rows, so they can be compared only while the cursor stands still. */
+  async #checkIndexHead(): Promise<Problem | undefined> {
+    const head = this.#projector.indexHead?.(this.#state, this.#log);
+    const problem = head && (await headProblem(this.#stores.index, this.#log.uid, head, this.#requests));
+    return problem && (await this.#storedCursor())?.seq === this.cursorSeq ? problem : undefined;
   }
 
   /** Every row of the replay is there, so a count that is off means one too many. */

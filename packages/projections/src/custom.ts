@@ -36,7 +36,7 @@ export interface KeyedRow<Row> {
 /** The name under which workers queue the summaries that they prepare. */
 export const SUMMARY_AHEAD = "summary-ahead";
 
-export const BUILT_IN_PROJECTORS = ["transcript", "archive", "checkpoints", "fingerprints", "bill"];
+export const BUILT_IN_PROJECTORS = ["transcript", "archive", "checkpoints", "fingerprints", "bill", "index"];
 const RESERVED = [...BUILT_IN_PROJECTORS, SUMMARY_AHEAD];
 const MAX_KEY_BYTES = 256;
 const MAX_VERSION = 2 ** 31 - 1;

@@ -1,3 +1,4 @@
+import type { IndexStore } from "./index-store.ts";
 import type { ArchiveStore, LeaseStore, ProjectionStore } from "./store.ts";
 import type { WorkStore } from "./work-store.ts";
 
@@ -5,6 +6,7 @@ import type { WorkStore } from "./work-store.ts";
 export interface DerivedStores {
   projections: ProjectionStore;
   archive: ArchiveStore;
+  index: IndexStore;
   leases: LeaseStore;
   work: WorkStore;
 }

@@ -1,7 +1,23 @@
 export { readObject, type StoredObject } from "./archive/objects.ts";
 export * from "./archive/projector.ts";
-export { addTo, BILL_LINES, type BillLine, type CacheMiss, type Total, wholeUsage } from "./bill/account.ts";
+export {
+  addTo,
+  BILL_LINES,
+  type BillLine,
+  type CacheMiss,
+  PERIOD_MS,
+  PRICE_TIERS,
+  type Total,
+  wholeUsage,
+} from "./bill/account.ts";
 export * from "./bill/projector.ts";
+export {
+  type BillSettings,
+  configure as configureBill,
+  isResent,
+  modelName,
+  modelOf as answeringModel,
+} from "./bill/requests.ts";
 export { fencedOut, ifDamaged, projectionDamaged } from "./checked.ts";
 export * from "./checkpoints/projector.ts";
 export type { Fault } from "./comparison.ts";
@@ -14,6 +30,7 @@ export { type Erased, THREAD_ERASURE } from "./fingerprints/erased.ts";
 export * from "./fingerprints/fingerprint.ts";
 export * from "./fingerprints/projector.ts";
 export * from "./fingerprints/turns.ts";
+export * from "./index-store.ts";
 export { memoize } from "./memoize.ts";
 export * from "./projection.ts";
 export * from "./projector.ts";

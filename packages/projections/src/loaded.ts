@@ -2,8 +2,12 @@ import { compress, type Position, START } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { decodeValue, encodeValue, ifDamaged, projectionDamaged, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
 import { cursorOf, trustedCursors } from "./cursors.ts";
+import type { IndexEntry } from "./index-store.ts";
 import { EVENT_COST_BYTES, type Fold, type Projector } from "./projector.ts";
 import type { Chunk, Fence, Owner, ProjectionStore, Row } from "./store.ts";
+
+/** Storing a term takes as long as storing this many bytes of a row. */
+const TERM_COST_BYTES = 64;
 
 /** A projection as it is in memory, which runs ahead of the store. */
 export interface Loaded<State> {
@@ -18,6 +22,7 @@ export interface Loaded<State> {
   rowCount: number;
   rows: Row[];
   chunks: Chunk[];
+  entries: IndexEntry[];
   unsavedBytes: number;
   /** What a resume would have to replay, and what it would have to load. */
   replayBytes: number;
@@ -48,6 +53,7 @@ export async function load<State>(
     rowCount: cursor?.rows ?? 0,
     rows: [],
     chunks: [],
+    entries: [],
     unsavedBytes: 0,
     replayBytes: 0,
     snapshotBytes: 0,
@@ -78,6 +84,12 @@ export function foldInto(loaded: Loaded<unknown>, owner: Owner, source: SessionL
       const chunk = { digest, data: kept(compress(bytes)) };
       loaded.chunks.push(chunk);
       loaded.unsavedBytes += chunk.data.length + EVENT_COST_BYTES;
+    },
+    putEntry(make) {
+      const entry = isNew() ? make() : undefined;
+      if (!entry) return;
+      loaded.entries.push(entry);
+      loaded.unsavedBytes += ("terms" in entry ? entry.terms.length * TERM_COST_BYTES : 0) + EVENT_COST_BYTES;
     },
   };
 }

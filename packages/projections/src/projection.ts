@@ -11,6 +11,7 @@ import {
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { encodeValue, ifDamaged, makeCursor, projectionDamaged, SNAPSHOT_KEY, type Snapshot } from "./checked.ts";
 import { cursorOf, trustedCursors } from "./cursors.ts";
+import { type IndexStore, indexUpdateOf } from "./index-store.ts";
 import { foldInto, type Loaded, load, ownerOf } from "./loaded.ts";
 import { EVENT_COST_BYTES, type Projector, Shedder } from "./projector.ts";
 import { RowReader } from "./rows.ts";
@@ -20,6 +21,7 @@ import type { TimeSlice } from "./time-slice.ts";
 export interface ProjectionStores {
   projections: ProjectionStore;
   archive: ArchiveStore;
+  index: IndexStore;
   /** Told when a projection was dropped because of an erasure. Other projectors' may hold the payload too. */
   onErasure?(log: SessionLog): void;
 }
@@ -210,6 +212,8 @@ export class Projection<State> {
         if (!this.#isRead) loaded.state = this.#shedder.after(loaded.state, raw.payloadBytes);
         loaded.at = { seq: raw.seq, hash: raw.hash };
         loaded.replayBytes += raw.payloadBytes + EVENT_COST_BYTES;
+        // A page's terms can take far longer to store than its rows.
+        if (loaded.entries.length > 0 && loaded.unsavedBytes >= COMMIT_BYTES) await this.#commit(loaded, slice);
         if (!slice?.spend(raw.payloadBytes + EVENT_COST_BYTES)) continue;
         // Before the stored cursor there is nothing to commit, so ending the slice here could lose the progress.
         if (raw.seq > loaded.saved) break replay;
@@ -250,7 +254,9 @@ export class Projection<State> {
         if (shouldYield()) await nextTurn();
       }
       const cursor = makeCursor({ ...at, rows: loaded.rowCount });
-      const commit = { name: this.#log.name, base: loaded.saved, cursor, snapshot, rows: loaded.rows };
+      const head = this.#projector.indexHead?.(state, this.#log);
+      const index = head && indexUpdateOf(head, loaded.entries);
+      const commit = { name: this.#log.name, base: loaded.saved, cursor, snapshot, rows: loaded.rows, index };
       if (!(await this.#stores.projections.commit(this.#owner, commit, slice?.job))) throw new Gap();
       // A purge fences the workers first. This commit passed its fence, so any purge comes after it.
       if (slice) mayOutlivePurge = false;
@@ -261,7 +267,7 @@ export class Projection<State> {
       if (mayOutlivePurge) await this.#withdrawIfRemoved(loaded.headSeq ?? at.seq);
     }
     failpoint("cursor.after");
-    Object.assign(loaded, { saved: at.seq, rows: [], chunks: [], unsavedBytes: 0 });
+    Object.assign(loaded, { saved: at.seq, rows: [], chunks: [], entries: [], unsavedBytes: 0 });
     if (snapshot) Object.assign(loaded, { replayBytes: 0, snapshotBytes: snapshot.length });
   }
 

@@ -1,9 +1,10 @@
 import type { RuntimeEvent } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
+import type { IndexEntry, IndexHead } from "./index-store.ts";
 import type { RowRange } from "./store.ts";
 
 /** The recorded past, which is all that a fold may look at. */
-export type Source = Pick<SessionLog, "name" | "read" | "event" | "hashAt" | "blob">;
+export type Source = Pick<SessionLog, "name" | "info" | "read" | "event" | "hashAt" | "blob">;
 
 /** What a fold can read and write besides its state. */
 export interface Fold {
@@ -12,6 +13,8 @@ export interface Fold {
   put(key: string, value: unknown): void;
   /** Adds bytes to the archive store, ahead of the rows that name them. */
   putChunk(digest: string, bytes: Uint8Array): void;
+  /** Adds to the index's tables. `make` is not called for an event whose entry is stored. Absent where nothing is. */
+  putEntry?(make: () => IndexEntry | undefined): void;
 }
 
 /** A pure fold over a session's events: no clock, policy, network or model, and no other projector. */
@@ -34,6 +37,8 @@ export interface Projector<State> {
   shed?(state: State, midway?: boolean): State;
   /** Whether a snapshot's state means the same as a replay's at `seq`. By default they must be equal. */
   agrees?(stored: unknown, replayed: State, seq: number, source: Source): Promise<boolean>;
+  /** Set for the one projector that writes the index: the rows that its state stands for. */
+  indexHead?(state: State, source: Source): IndexHead;
   /** Throws if a snapshot would not give this state back. */
   checkState?(state: State): void;
 }

@@ -1,5 +1,6 @@
 import type { Position } from "@runledger/events";
 import type { Remnant } from "@runledger/ledger";
+import type { IndexUpdate } from "./index-store.ts";
 
 /** Each version of a projector has projections of its own, so that two can run side by side. */
 export interface ProjectorId {
@@ -40,6 +41,8 @@ export interface Commit {
   snapshot?: Uint8Array;
   /** A row is written once: a key always comes with the same value. */
   rows: readonly Row[];
+  /** For the index, what goes into its tables with the cursor. Dropping its projection empties them of the session. */
+  index?: IndexUpdate;
 }
 
 /** The keys between two others. Keys are ASCII. */

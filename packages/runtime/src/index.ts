@@ -36,7 +36,7 @@ export {
   type SummaryRequest,
   type Tokenizer,
 } from "@runledger/context";
-export type { AppendMessage, EventRef, Notice, Redact } from "@runledger/engine";
+export type { AppendMessage, EventRef, Lag, Notice, Redact } from "@runledger/engine";
 export {
   type CallRef,
   ConflictError,
@@ -61,6 +61,7 @@ export {
   type Usage,
 } from "@runledger/events";
 export type { Bodies, TranscriptFormat } from "@runledger/formats";
+export type { IndexedSession, PendingCall, SearchHit, UsageRow } from "@runledger/indexing";
 export type { Appended, AppendOptions, Backup, ReadOptions, Receipt, Remnant } from "@runledger/ledger";
 export type { ExportHead, ExportOptions } from "@runledger/ledger/export";
 export type { DeleteOptions, Deletion, EraseOptions, Erasure, RetentionOptions } from "@runledger/lifecycle";
@@ -69,9 +70,20 @@ export type { CallNames, CallQuery, Synced, SyncOptions } from "@runledger/reque
 export type { FolderImport, ImportOptions, ImportResult, VerifyExportOptions } from "@runledger/transfer";
 export { verifyExport } from "@runledger/transfer";
 export type { Backlog, WorkLog, WorkOptions } from "@runledger/workers";
+export type { DescribeOptions } from "./describe.ts";
 export { type Ledger, openLedger } from "./ledger.ts";
 export type { ForkOptions, LedgerOptions, SessionOptions } from "./ledger-options.ts";
 export type { SessionSummary } from "./listing.ts";
 export type { Projection } from "./projection.ts";
+export type {
+  FindOptions,
+  PendingCalls,
+  PendingOptions,
+  SearchOptions,
+  SearchPage,
+  SessionPage,
+  UsageOptions,
+  UsageReport,
+} from "./queries.ts";
 export type { Session } from "./session.ts";
 export type { CallModelOptions, ContextOptions } from "./session-options.ts";

@@ -4,6 +4,7 @@ import {
   checkedInUse,
   duration,
   flag,
+  internal,
   type Notice,
   number,
   optionsSchema,
@@ -14,6 +15,7 @@ import { type CallRef, isJsonObject } from "@runledger/events";
 import type { ExportOptions } from "@runledger/ledger/export";
 import type { CustomProjector } from "@runledger/projections";
 import * as z from "zod";
+import { type DescribeOptions, describeOptions } from "./describe.ts";
 import { type Helpers, helpers } from "./session-options.ts";
 
 export const ledgerOptions = optionsSchema({
@@ -45,8 +47,8 @@ export const sessionOptions = optionsSchema({
   ...helpers.shape,
   /** With `false`, a session that does not exist is an error. */
   create: flag,
-  /** Recorded when the session is created. It must be JSON. */
-  metadata: checkedInUse<object>(),
+  ...describeOptions.shape,
+  actor: internal,
   /** For a subagent, the id of the session that spawns it, and the call that does. Recorded when it is created. */
   spawnedBy: z
     .strictObject({ session: z.string(), call: z.custom<CallRef>(isJsonObject, "an object is required").optional() })
@@ -54,7 +56,14 @@ export const sessionOptions = optionsSchema({
 });
 
 /** The options of `ledger.session`: settings, which are recorded, and code, which each process gives again. */
-export interface SessionOptions extends Settings, Helpers, z.input<typeof sessionOptions> {}
+export interface SessionOptions
+  extends Settings,
+    Helpers,
+    DescribeOptions,
+    Omit<z.input<typeof sessionOptions>, "actor"> {
+  /** @internal Who changes the title or the metadata. */
+  actor?: string;
+}
 
 export const forkOptions = optionsSchema({
   ...helpers.shape,

@@ -20,6 +20,7 @@ import {
   sessionNotFound,
 } from "@runledger/engine";
 import { type JsonObject, type Payload, quote, RunledgerError } from "@runledger/events";
+import { findCalls, findSessions, search, usage } from "@runledger/indexing";
 import type { Backup, SessionLog } from "@runledger/ledger";
 import { type ExportOptions, writeExport } from "@runledger/ledger/export";
 import {
@@ -49,6 +50,7 @@ import {
   storeChecked,
 } from "@runledger/transfer";
 import { type Backlog, backlogOf, type WorkOptions, work, workOptions } from "@runledger/workers";
+import { checkDescription, describe } from "./describe.ts";
 import {
   exportOptions,
   type ForkOptions,
@@ -60,6 +62,21 @@ import {
   sessionOptions,
 } from "./ledger-options.ts";
 import { type SessionSummary, summaryOf } from "./listing.ts";
+import {
+  type FindOptions,
+  findOptions,
+  type PendingCalls,
+  type PendingOptions,
+  pendingOptions,
+  queryIndex,
+  type SearchOptions,
+  type SearchPage,
+  type SessionPage,
+  searchOptions,
+  type UsageOptions,
+  type UsageReport,
+  usageOptions,
+} from "./queries.ts";
 import { Session } from "./session.ts";
 
 /** Opens the ledger in a folder, or at a `postgres://` or `esdb://` URL. Several processes may open the same one. */
@@ -90,19 +107,21 @@ export class Ledger {
     this.#engine = engine;
   }
 
-  /** Resumes the session with this id, or creates it. Settings that differ from its own are recorded. */
+  /** Resumes the session with this id, or creates it. A title, metadata and settings that differ from its own are recorded. */
   async session(id: string, options: SessionOptions = {}): Promise<Session> {
     checkOptions("ledger.session", options, sessionOptions);
-    const { create = true, metadata, spawnedBy, summariser, tokenizer, resources, ...settings } = options;
+    const { create = true, actor, title, metadata, spawnedBy, summariser, tokenizer, resources, ...settings } = options;
     checkResources(resources ?? []);
     const started = (): Promise<Payload<"session.started">> => {
       // Settings that will be refused must not leave a new session behind.
       checkSettings(settings);
+      checkDescription({ title });
       return this.#started({ metadata, spawnedBy });
     };
     const log = await (create ? this.#engine.findOrCreate(id, started) : this.#existing(id));
     const writer = this.#engine.writer(log);
     const session = new Session(this.#engine, writer, { summariser, tokenizer, resources });
+    await describe(this.#engine.writer(log, actor), { title, metadata }, true);
     await configure(writer, settings);
     return session;
   }
@@ -111,6 +130,37 @@ export class Ledger {
   async *sessions(only: { prefix?: string; after?: string } = {}): AsyncGenerator<SessionSummary, void> {
     checkOptions("ledger.sessions", only, listOptions);
     for await (const info of this.#engine.events.list(only)) yield await summaryOf(this.#engine.events, info);
+  }
+
+  /** A page of the sessions that pass every filter, with their titles, times and costs, from the index. */
+  findSessions(options: FindOptions = {}): Promise<SessionPage> {
+    const { index } = this.#engine.stores;
+    return queryIndex(this.#engine, ["ledger.findSessions", findOptions], options, (query) =>
+      findSessions(index, query),
+    );
+  }
+
+  /** A page of the events that hold this literal text, in any case: messages, results and decoded arguments. */
+  search(text: string, options: SearchOptions = {}): Promise<SearchPage> {
+    const { stores, events } = this.#engine;
+    return queryIndex(this.#engine, ["ledger.search", searchOptions], options, (query) =>
+      search(stores.index, events, text, query),
+    );
+  }
+
+  /** Requests, tokens and cost across sessions. What a fork inherits, or a caller sends again, counts once. */
+  usage(options: UsageOptions = {}): Promise<UsageReport> {
+    return queryIndex(this.#engine, ["ledger.usage", usageOptions], options, async (query) => ({
+      rows: await usage(this.#engine.stores.index, query),
+    }));
+  }
+
+  /** The calls, in any session, that wait for approval or have an unknown outcome, oldest first. */
+  pendingCalls(options: PendingOptions = {}): Promise<PendingCalls> {
+    const { index } = this.#engine.stores;
+    return queryIndex(this.#engine, ["ledger.pendingCalls", pendingOptions], options, (query) =>
+      findCalls(index, query),
+    );
   }
 
   /** Starts a session that continues another from some point, without copying it. Refs from before that point work in both. */

@@ -96,6 +96,7 @@ import {
   sync,
   syncOptions,
 } from "@runledger/requests";
+import { type DescribeOptions, describe, describeOptions } from "./describe.ts";
 import { type Projection, projectionOf } from "./projection.ts";
 import {
   appendOptions,
@@ -237,6 +238,12 @@ export class Session {
     checkOptions("session.sync", options, syncOptions);
     const given = this.#writer.queue.isFree("edit") ? body : copyArgument(body);
     return this.#edit(() => sync(this.#writer, dialect, given, options));
+  }
+
+  /** Records a new title, or changes to the metadata. */
+  async describe(options: DescribeOptions): Promise<void> {
+    checkOptions("session.describe", options, describeOptions);
+    return this.#edit(() => describe(this.#writer, options));
   }
 
   /** Records the settings that differ from the session's. */

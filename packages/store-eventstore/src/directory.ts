@@ -1,5 +1,5 @@
 import { Lock } from "@runledger/events";
-import { type NewRecord, type SessionInfo, sessionNotFound } from "@runledger/ledger";
+import { type ChangeReader, type NewRecord, type SessionInfo, sessionNotFound } from "@runledger/ledger";
 import { STREAM } from "./layout.ts";
 import { exists, type Intent, infoOf, intent, newLife, type Sessions, type Tail, untilWon } from "./sessions.ts";
 import { EMPTY, inParallel, type Outgoing, parse, type Streams } from "./streams.ts";
@@ -87,6 +87,17 @@ export class Directory {
       if (named.length > 0) return named.map(infoOf);
     }
     return [];
+  }
+
+  /** Every session with its head, and the deleted ones too. */
+  async changes({ deliver }: ChangeReader): Promise<void> {
+    const uids = await this.#listing.run(() => this.#readCatalogue());
+    for (let at = 0; at < uids.length; at += PAGE_SESSIONS) {
+      const tails = await inParallel(uids.slice(at, at + PAGE_SESSIONS), (uid) => this.#sessions.load(uid));
+      await deliver(
+        tails.map(({ uid, state, head }) => ({ uid, seq: state?.name === undefined ? 0 : (head?.seq ?? 0) })),
+      );
+    }
   }
 
   /** Reserves the name for the append directly after `tail`. Returns `false` if another session has the name. */

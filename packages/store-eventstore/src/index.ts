@@ -50,6 +50,7 @@ function eventStoreLedger(streams: Streams, ledgerId: string): LedgerStore {
       return exists(tail) ? new Chunks(streams, tail).getMedia(digest) : undefined;
     },
     watch: (watch) => watchAll(streams, ledgerId, watch),
+    changes: (reader) => directory.changes(reader),
     backup: () => Promise.reject(new RunledgerError("unsupported", NO_BACKUP)),
     close: async () => streams.connection.close(),
   };

@@ -259,3 +259,28 @@ export const LEDGER_FUNCTIONS = [
   CLEAR_DIRTY,
   READERS,
 ].join("");
+
+/**
+ * `changed` orders the sessions by when they last stopped being dirty. The lock makes the numbers visible in their
+ * order, and the clock keeps those of a restored backup above the ones that its readers have seen.
+ */
+export const CHANGE_NUMBERS = `
+  ALTER TABLE runledger.sessions ADD COLUMN changed bigint;
+  UPDATE runledger.sessions SET changed = id WHERE dirty_since IS NULL;
+  CREATE INDEX sessions_by_change ON runledger.sessions (changed) WHERE changed IS NOT NULL;
+  ${writer(
+    "clear_dirty",
+    "_uids text[], _seqs bigint[]",
+    "void",
+    `DECLARE locked bigint[]; base bigint;
+    BEGIN
+      PERFORM set_config('synchronous_commit', 'off', true);
+      PERFORM pg_advisory_xact_lock(x'72756e6c6368616e'::bigint);
+      SELECT greatest(max(changed), (extract(epoch FROM clock_timestamp()) * 1000000)::bigint) INTO base
+      FROM runledger.sessions WHERE changed IS NOT NULL;
+      locked := ARRAY(SELECT id FROM runledger.sessions WHERE uid = ANY (_uids) FOR NO KEY UPDATE SKIP LOCKED);
+      UPDATE runledger.sessions s SET changed = base + array_position(locked, s.id),
+        dirty_since = CASE WHEN ${LAST_SEQ} > _seqs[array_position(_uids, s.uid COLLATE "default")] THEN now() END
+      WHERE s.id = ANY (locked) AND s.dirty_since IS NOT NULL;
+    END`,
+  ).replace("CREATE", "CREATE OR REPLACE")}`;

@@ -1,4 +1,4 @@
-import { LEDGER_FUNCTIONS } from "./ledger-functions.ts";
+import { CHANGE_NUMBERS, LEDGER_FUNCTIONS } from "./ledger-functions.ts";
 import type { Layout } from "./migrate.ts";
 
 const TABLES = `
@@ -62,5 +62,5 @@ const GUARD = `
 export const LEDGER_LAYOUT: Layout = {
   part: "ledger",
   retryMs: 30_000,
-  migrations: [TABLES + GUARD + LEDGER_FUNCTIONS],
+  migrations: [TABLES + GUARD + LEDGER_FUNCTIONS, CHANGE_NUMBERS],
 };

@@ -1,5 +1,13 @@
 import { type Position, RunledgerError, type StoredRecord } from "@runledger/events";
-import { type Change, type DirtyList, type LedgerStore, pollChanges, sessionNotFound } from "@runledger/ledger";
+import {
+  type Change,
+  type DirtyList,
+  type LedgerStore,
+  type Placed,
+  pollChanges,
+  readChanges,
+  sessionNotFound,
+} from "@runledger/ledger";
 import { Appender } from "./appender.ts";
 import { Database } from "./database.ts";
 import { LAST_SEQ } from "./ledger-functions.ts";
@@ -51,6 +59,7 @@ export async function openPostgresLedger(url: string, options: { create: boolean
       ]),
     blob: (_uid, digest) => db.value("SELECT bytes AS value FROM runledger.blobs WHERE digest = $1", [digest]),
     watch: (watch) => pollChanges(dirtyList(db), watch),
+    changes: (reader) => readChanges(dirtyList(db), reader),
     backup: () => Promise.reject(new RunledgerError("unsupported", NO_BACKUP)),
     close: () => appender.settled().then(() => db.close()),
   };
@@ -68,6 +77,17 @@ function dirtyList(db: Database): DirtyList {
     async clear(changes) {
       const columns = [changes.map(({ uid }) => uid), changes.map(({ seq }) => seq)];
       await db.query("SELECT runledger.clear_dirty($1, $2)", columns);
+    },
+    page(of, after, limit) {
+      const [place, condition] =
+        of === "marked" ? ["id", "dirty_since IS NOT NULL"] : ["changed", "changed IS NOT NULL"];
+      return db.query<Placed>(
+        `SELECT uid, CASE WHEN name IS NULL THEN 0 ELSE extent END AS seq, extent, place FROM (
+           SELECT uid, name, coalesce(${LAST_SEQ}, 0) AS extent, ${place} AS place FROM runledger.sessions s
+           WHERE ${condition} AND ${place} > $1 ORDER BY ${place} LIMIT $2
+         ) AS page ORDER BY place`,
+        [after, limit],
+      );
     },
   };
 }

@@ -1,3 +1,4 @@
+import { INDEX_TABLES } from "./index-schema.ts";
 import type { Layout } from "./migrate.ts";
 import { WORK } from "./work-schema.ts";
 
@@ -148,5 +149,5 @@ export const PROJECTIONS_LAYOUT: Layout = {
   part: "projections",
   // An agent can go on without storing its projections, so they are not waited for as long as the ledger is.
   retryMs: 10_000,
-  migrations: [PROJECTIONS + ARCHIVE + LEASES + WORK],
+  migrations: [PROJECTIONS + ARCHIVE + LEASES + WORK, INDEX_TABLES],
 };

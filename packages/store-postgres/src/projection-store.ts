@@ -4,6 +4,7 @@ import {
   type Cursor,
   type Fence,
   fencedOut,
+  type IndexUpdate,
   type KnownSession,
   type Owner,
   type ProjectionStore,
@@ -12,6 +13,8 @@ import {
 } from "@runledger/projections";
 import { type Database, LONG_SILENCE_MS } from "./database.ts";
 import { byteaArray } from "./driver.ts";
+import { INDEX_TABLE_NAMES } from "./index-schema.ts";
+import { arrayOf } from "./index-store.ts";
 import { vacuum } from "./vacuum.ts";
 
 const PAGE_ROWS = 64;
@@ -79,6 +82,21 @@ async function commitAll(db: Database, batch: Committing[]): Promise<(boolean | 
   return results.map(({ committed }) => committed);
 }
 
+function commitIndex(
+  db: Database,
+  { owner, commit, fence }: Committing,
+  index: IndexUpdate,
+): Promise<boolean | null | undefined> {
+  const { name, base, cursor, snapshot } = commit;
+  const update = { ...index, texts: index.texts.map(({ seq, terms }) => ({ seq, terms: arrayOf(terms) })) };
+  return db.value("SELECT runledger.commit_index($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) AS value", [
+    ...under(owner, fence),
+    ...[name, base, cursor.seq, cursor.hash, cursor.rows, cursor.check],
+    snapshot,
+    JSON.stringify(update),
+  ]);
+}
+
 export function postgresProjections(db: Database): ProjectionStore {
   // A worker commits for many sessions at once, and a round trip costs more than a small commit.
   const commitTogether = batching((batch: Committing[]) => commitAll(db, batch), shareOfBatch);
@@ -91,7 +109,8 @@ export function postgresProjections(db: Database): ProjectionStore {
       ),
     snapshot: (owner) => db.value(`SELECT value FROM runledger.snapshots WHERE owner = ${OWNER}`, of(owner)),
     async commit(owner, commit, fence) {
-      const committed = await commitTogether({ owner, commit, fence });
+      const committing = { owner, commit, fence };
+      const committed = await (commit.index ? commitIndex(db, committing, commit.index) : commitTogether(committing));
       if (committed === null) throw fencedOut(owner);
       return committed === true;
     },
@@ -117,9 +136,12 @@ export function postgresProjections(db: Database): ProjectionStore {
       const drop = "SELECT runledger.drop_projection($1, $2, $3, $4, $5) AS value";
       if (!(await db.value(drop, under(owner, fence), { silenceMs: LONG_SILENCE_MS }))) throw fencedOut(owner);
     },
-    scrub: () => vacuum(db, "runledger.cursors, runledger.rows, runledger.snapshots, runledger.chunks"),
+    scrub: () =>
+      vacuum(db, `runledger.cursors, runledger.rows, runledger.snapshots, runledger.chunks, ${INDEX_TABLE_NAMES}`),
     async dropSession(session) {
-      await db.query("SELECT runledger.drop_session($1)", [session], { silenceMs: LONG_SILENCE_MS });
+      // A session that could not be indexed has a row there, but no cursor.
+      const drop = "SELECT runledger.drop_session($1), runledger.drop_index($1)";
+      await db.query(drop, [session], { silenceMs: LONG_SILENCE_MS });
     },
     sessions: (name) =>
       db.query<KnownSession>(

@@ -6,7 +6,7 @@ export interface Layout {
   applicationId: number;
   /** The SQL that leads to version 1, 2 and so on. One that has been released is never edited. */
   migrations: readonly string[];
-  /** The content can be rebuilt by replay, so a file of any other version is emptied instead of migrated. */
+  /** The content can be rebuilt by replay, so a file of an unknown version is emptied instead of refused. */
   disposable?: true;
   synchronous: "FULL" | "NORMAL";
   /** How long to wait for another process's write. */
@@ -42,18 +42,20 @@ export function migrate(db: Database, layout: Layout): void {
     const found = versionOf(db, layout);
     const version = found ?? 0;
     if (version === layout.migrations.length) return;
-    if (layout.disposable) dropTables(db);
-    for (const sql of layout.migrations.slice(layout.disposable ? 0 : version)) db.exec(sql);
+    const startsAfresh = layout.disposable && (version < 1 || version > layout.migrations.length);
+    if (startsAfresh) dropTables(db);
+    for (const sql of layout.migrations.slice(startsAfresh ? 0 : version)) db.exec(sql);
     if (found === undefined) db.exec(SCRUBS_TABLE);
     db.pragma(`application_id = ${layout.applicationId}`);
     db.pragma(`user_version = ${layout.migrations.length}`);
   }).immediate();
 }
 
+/** A virtual table has no root page. It goes first, and takes its own tables with it. */
 function dropTables(db: Database): void {
   const drops = db.prepare<[], string>(
     `SELECT format('DROP %s IF EXISTS "%w"', type, name) FROM sqlite_schema
-     WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'`,
+     WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY rootpage > 0`,
   );
   db.pragma("defer_foreign_keys = ON");
   for (const drop of drops.pluck().all()) db.exec(drop);

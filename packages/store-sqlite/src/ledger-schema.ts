@@ -44,9 +44,16 @@ const TABLES = `
   CREATE TABLE chores (id TEXT PRIMARY KEY, note TEXT NOT NULL) STRICT, WITHOUT ROWID;
 `;
 
+// `changed` orders the sessions by when they last stopped being dirty.
+const CHANGE_NUMBERS = `
+  ALTER TABLE sessions ADD COLUMN changed INTEGER;
+  UPDATE sessions SET changed = id WHERE NOT dirty;
+  CREATE INDEX sessions_by_change ON sessions (changed) WHERE changed IS NOT NULL;
+`;
+
 export const LEDGER_LAYOUT: Layout = {
   applicationId: 0x524c4447,
-  migrations: [TABLES],
+  migrations: [TABLES, CHANGE_NUMBERS],
   synchronous: "FULL",
   lockWaitMs: 60_000,
 };

@@ -3,13 +3,12 @@ import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { RunledgerError, type StoredRecord } from "@runledger/events";
 import {
-  type Change,
-  type DirtyList,
   type LedgerStore,
   ledgerClosed,
   type NewRecord,
   pollChanges,
   type RecordRange,
+  readChanges,
   type SessionInfo,
   sessionNotFound,
 } from "@runledger/ledger";
@@ -17,10 +16,11 @@ import type { Database, Statement } from "better-sqlite3";
 import { backUp } from "./backup.ts";
 import { connect, IN_MEMORY, perConnection, storeNotFound } from "./connection.ts";
 import type { DatabaseFile } from "./database-file.ts";
+import { dirtyList } from "./dirty-list.ts";
 import { isCorruption, isStorageError, storeFailed } from "./errors.ts";
 import { createOwnerOnly, isReadOnly } from "./files.ts";
 import { hasRecord, type LedgerFile, ledgerRows, type SessionRow, toInfo } from "./ledger-rows.ts";
-import { LAST_PLACE, LEDGER_LAYOUT, MAX_SEQ } from "./ledger-schema.ts";
+import { LEDGER_LAYOUT, MAX_SEQ } from "./ledger-schema.ts";
 import { sqliteUpkeep } from "./ledger-upkeep.ts";
 import { privateFile } from "./private-file.ts";
 import { ReadOnlyFile } from "./read-only-file.ts";
@@ -161,6 +161,7 @@ function sqliteLedger(path: string, opened: DatabaseFile): LedgerStore {
     read: (uid, range) => file.read((db) => statements(db).readPage(uid, range)),
     blob: (_uid, digest) => file.read((db) => statements(db).findBlob.get(digest)?.bytes),
     watch: (watch) => pollChanges(dirty, watch),
+    changes: (reader) => readChanges(dirty, reader),
     async backup(folder) {
       const target = resolve(folder, "ledger.db");
       return { path: target, bytes: await run(() => backUp(opened, target), `${path} or its backup`) };
@@ -171,22 +172,5 @@ function sqliteLedger(path: string, opened: DatabaseFile): LedgerStore {
       closing ??= opened.close();
       await closing;
     },
-  };
-}
-
-function dirtyList(file: LedgerFile): DirtyList {
-  const lastSeq = `coalesce(${LAST_PLACE} & ${MAX_SEQ}, 0)`;
-  const prepared = perConnection((db) => {
-    const clearOne = db.prepare<Change>(`UPDATE sessions AS s SET dirty = 0 WHERE uid = :uid AND ${lastSeq} <= :seq`);
-    return {
-      marked: db.prepare<[number], Change>(`SELECT uid, ${lastSeq} AS seq FROM sessions s WHERE dirty LIMIT ?`),
-      clear: db.transaction((changes: readonly Change[]) => {
-        for (const change of changes) clearOne.run(change);
-      }),
-    };
-  });
-  return {
-    marked: (limit) => file.read((db) => prepared(db).marked.all(limit)),
-    clear: (changes) => file.write((db) => prepared(db).clear.immediate(changes)),
   };
 }

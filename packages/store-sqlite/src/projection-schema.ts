@@ -1,3 +1,4 @@
+import { INDEX_TABLES } from "./index-schema.ts";
 import type { Layout } from "./layout.ts";
 
 const TABLES = `
@@ -60,7 +61,7 @@ const TABLES = `
 
 export const PROJECTIONS_LAYOUT: Layout = {
   applicationId: 0x524c504a,
-  migrations: [TABLES],
+  migrations: [TABLES, INDEX_TABLES],
   disposable: true,
   // Commits are not synced: whatever a power cut loses is rebuilt by replay.
   synchronous: "NORMAL",

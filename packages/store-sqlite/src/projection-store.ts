@@ -4,6 +4,7 @@ import {
   type Cursor,
   type Fence,
   fencedOut,
+  isIndex,
   type KnownSession,
   type Owner,
   type ProjectionStore,
@@ -13,6 +14,7 @@ import {
 } from "@runledger/projections";
 import type { Database } from "better-sqlite3";
 import { DROPPED, freeDropped } from "./dropped.ts";
+import { freeIndex, indexWriter } from "./index-writer.ts";
 import type { ProjectionFile, Synchronous } from "./projection-file.ts";
 import { OWNED } from "./projection-schema.ts";
 import { pinnedWal } from "./scrub.ts";
@@ -30,14 +32,18 @@ export function sqliteProjections(file: ProjectionFile): ProjectionStore {
     values: (owner, keys) => read((db) => db.values(owner, keys)),
     rows: (owner, range) => read((db) => db.rows(owner, range)),
     isWhole: (owner) => read((db) => db.isWhole(owner)),
-    drop: (owner, fence) => write((db) => db.drop(owner, fence)),
+    async drop(owner, fence) {
+      await write((db) => db.drop(owner, fence));
+      if (isIndex(owner)) await freeIndex(file, false);
+    },
     async dropSession(session) {
       await write((db) => db.dropSession(session));
       await freeDropped(file);
+      await freeIndex(file, false);
     },
     sessions: async (name) => (file.absent ? [] : read((db) => db.sessions(name))),
     async scrub() {
-      if (!file.absent) await freeDropped(file);
+      if (!file.absent) await freeDropped(file).then(() => freeIndex(file, true));
       return (await file.scrub()) ? [] : [pinnedWal("projections.db")];
     },
     close: () => file.close(),
@@ -79,6 +85,7 @@ function prepare(db: Database): Synchronous<Omit<ProjectionStore, "close" | "scr
   const whole = db.prepare<Owner, { whole: number }>(
     `SELECT row_count = (SELECT count(*) FROM rows WHERE owner = cursors.id) AS whole FROM cursors WHERE id = ${OWNER}`,
   );
+  const tables = indexWriter(db);
   const dropOwned = prepareDrop<Owner>(db, OWNED);
   const held = db.prepare<Owner & Fence>(`SELECT 1 FROM jobs WHERE ${OWNED} AND holder = :holder AND epoch = :epoch`);
   const checkFence = (owner: Owner, fence?: Fence): void => {
@@ -90,7 +97,7 @@ function prepare(db: Database): Synchronous<Omit<ProjectionStore, "close" | "scr
   const named = db.prepare<[string], KnownSession>("SELECT DISTINCT session AS uid, name FROM cursors WHERE name = ?");
 
   const commit = db.transaction(
-    (owner: Owner, { name, base, cursor, snapshot: value, rows }: Commit, fence?: Fence): boolean => {
+    (owner: Owner, { name, base, cursor, snapshot: value, rows, index }: Commit, fence?: Fence): boolean => {
       checkFence(owner, fence);
       const { id: known, seq = 0 } = stored.get(owner) ?? {};
       if (seq < base) return false;
@@ -99,6 +106,7 @@ function prepare(db: Database): Synchronous<Omit<ProjectionStore, "close" | "scr
       moveCursor.run(cursor.seq, cursor.hash, cursor.rows, cursor.check, id);
       if (value) putSnapshot.run(id, value);
       for (const row of rows) putRow.run(id, row.key, row.value);
+      if (index) tables.write(owner.session, cursor.seq, index);
       failpoint("cursor.uncommitted");
       return true;
     },
@@ -106,10 +114,12 @@ function prepare(db: Database): Synchronous<Omit<ProjectionStore, "close" | "scr
   const drop = db.transaction((owner: Owner, fence?: Fence): void => {
     checkFence(owner, fence);
     dropOwned(owner);
+    if (isIndex(owner)) tables.drop(owner.session);
   });
   const dropSession = db.transaction((session: string): void => {
     db.prepare("DELETE FROM jobs WHERE session = ?").run(session);
     db.prepare(`UPDATE cursors SET session = '${DROPPED}', name = '', projector = id WHERE session = ?`).run(session);
+    tables.drop(session);
   });
 
   return {

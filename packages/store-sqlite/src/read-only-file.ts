@@ -80,9 +80,13 @@ export class ReadOnlyFile implements DatabaseFile {
     // If a reader created these files, they would belong to its user and lock the store's owner out.
     if (!existsSync(`${this.#path}-wal`) || !existsSync(`${this.#path}-shm`)) return undefined;
     try {
-      return new WalConnection(this.#Driver, this.#path, true, (db) => {
+      const connection = new WalConnection(this.#Driver, this.#path, true, (db) => {
         if (versionOf(db, this.#layout) === undefined) throw storeNotFound(this.#path);
       });
+      if (versionOf(connection.db, this.#layout) === this.#layout.migrations.length) return connection;
+      // An older file must be migrated, which only a copy can be.
+      connection.abandon();
+      return undefined;
     } catch (error) {
       if (isStorageError(error)) return undefined;
       throw error;

@@ -1,7 +1,7 @@
 import type { Deletion } from "@runledger/runtime";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { UsageError } from "../errors.ts";
-import { confirmed } from "../options.ts";
+import { confirmed, duration } from "../options.ts";
 import { counted, number, oneLine, print, printJson } from "../output.ts";
 import { type Common, withLedger } from "../store.ts";
 
@@ -11,16 +11,6 @@ interface Flags extends Common {
   prefix?: string;
   withForks?: boolean;
   withSubagents?: boolean;
-}
-
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
-
-function duration(text: string): number {
-  const [, count, unit = ""] = /^(\d{1,9})([smhdw])$/.exec(text) ?? [];
-  const ms = Number(count) * (UNIT_MS[unit] ?? NaN);
-  if (Number.isNaN(ms))
-    throw new InvalidArgumentError("It must be a number and a unit (s, m, h, d or w), such as 90d.");
-  return ms;
 }
 
 export function addDelete(program: Command): void {

@@ -8,6 +8,7 @@ import { CONVERSATION_ROUTES } from "./conversation.ts";
 import { EVENT_ROUTES } from "./events.ts";
 import { INSPECT_ROUTES } from "./inspect.ts";
 import { documentOf } from "./openapi.ts";
+import { QUERY_ROUTES } from "./queries.ts";
 import { handlerOf, type Route, route, type Services } from "./route.ts";
 import { providerBody } from "./schemas.ts";
 import { SESSION_ROUTES } from "./sessions.ts";
@@ -57,6 +58,7 @@ const openapi = route({
 
 const ROUTES: Route[] = [
   ...SESSION_ROUTES,
+  ...QUERY_ROUTES,
   ...EVENT_ROUTES,
   ...CONTEXT_ROUTES,
   ...AUDIT_ROUTES,

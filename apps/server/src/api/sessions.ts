@@ -4,7 +4,7 @@ import { InvalidEventError, type NewEvent, type Session, type SessionSummary, ty
 import * as z from "zod";
 import { API } from "../env.ts";
 import { refuseDots } from "../session-id.ts";
-import { checkReach, type Grant, signed } from "../tokens.ts";
+import { checkReach, type Grant, prefixWithin, signed } from "../tokens.ts";
 import { route } from "./route.ts";
 import {
   newEvent,
@@ -30,29 +30,26 @@ const list = route({
     limit: whole(1, 1000).default(100),
   }),
   reply: z.object({ sessions: z.array(sessionSummary), next: z.string().optional() }),
-  async handle({ ledger, grant, query: { prefix: asked = "", after, limit } }) {
-    const prefix = grant.prefix.startsWith(asked) ? grant.prefix : asked;
-    checkReach(grant, prefix);
+  async handle({ ledger, grant, query: { prefix: asked, after, limit } }) {
+    const prefix = prefixWithin(grant, asked);
     const sessions: z.infer<typeof sessionSummary>[] = [];
     for await (const session of ledger.sessions({ prefix, after })) {
       if (sessions.length === limit) return { sessions, next: sessions.at(-1)?.uid };
-      sessions.push(shownTo(grant, session));
+      sessions.push({ ...session, ...relativesShownTo(grant, session) });
     }
     return { sessions };
   },
 });
 
-function shownTo({ prefix }: Grant, session: SessionSummary): z.infer<typeof sessionSummary> {
-  const { id, uid, events, createdAt, forkedFrom, spawnedBy, thread, error } = session;
+/** The fields that could name a session out of the token's reach, or say where the store is. */
+export function relativesShownTo(
+  { prefix }: Grant,
+  { forkedFrom, spawnedBy, error }: SessionSummary,
+): Pick<z.infer<typeof sessionSummary>, "forkedFrom" | "spawnedBy" | "error"> {
   const reachable = (name: string | undefined): string | undefined => (name?.startsWith(prefix) ? name : undefined);
   return {
-    id,
-    uid,
-    events,
-    createdAt,
     forkedFrom: forkedFrom && { session: reachable(forkedFrom.session), seq: forkedFrom.seq },
     spawnedBy: reachable(spawnedBy),
-    thread,
     error: error && "It cannot be read. Verify it to see why.",
   };
 }
@@ -61,6 +58,7 @@ const headOf = ({ id, uid, seq }: Session): z.infer<typeof sessionHead> => ({ id
 
 const opening = z.strictObject({
   id: sessionId,
+  title: z.string().nullish(),
   metadata: jsonObject.optional(),
   spawnedBy: PAYLOADS["session.started"].shape.spawnedBy.unwrap().extend({ session: sessionId }).optional(),
   settings: jsonObject.optional(),
@@ -70,19 +68,19 @@ const create = route({
   name: "createSession",
   method: "post",
   path: `${API}/sessions`,
-  summary: "Create a session unless it exists, and record the settings that differ from its own",
+  summary: "Create a session unless it exists, and record the title, metadata and settings that differ from its own",
   needs: [["append"]],
   body: opening,
   documentedBody: opening.extend({ settings: newSettings.optional() }),
   reply: sessionHead,
-  async handle({ ledger, grant, open, body: { id, metadata, spawnedBy, settings = {} } }) {
+  async handle({ ledger, grant, open, body: { id, title, metadata, spawnedBy, settings = {} } }) {
     checkReach(grant, id);
     refuseDots(id);
     // Bad settings must be found before there is a session.
     checkSettings(settings);
     if (spawnedBy) await open(spawnedBy.session);
-    const session = signed(await ledger.session(id, { metadata, spawnedBy }), grant);
-    await session.configure(settings as Settings);
+    const session = await ledger.session(id, { title, metadata, spawnedBy, actor: grant.name });
+    await signed(session, grant).configure(settings as Settings);
     return headOf(session);
   },
 });

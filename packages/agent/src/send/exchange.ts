@@ -1,5 +1,5 @@
 import { untilAborted } from "@runledger/engine";
-import { type Dialect, hasCode, RunledgerError } from "@runledger/events";
+import { type Dialect, hasCode, RunledgerError, type Usage } from "@runledger/events";
 import {
   assembleStream,
   EmptyResponseError,
@@ -27,6 +27,8 @@ export interface Failed {
   error: unknown;
   /** What the caller has been shown already. If there is any, the request must not be repeated. */
   partial?: ParsedResponse;
+  /** What a stream had reported before it broke, if the caller was shown none of it. */
+  usage?: Usage;
 }
 
 /** Sends one request, streaming or not. It does not throw. With `takesBlank`, a blank answer is no failure. */
@@ -37,7 +39,8 @@ export async function exchange(
   onEvent?: OnEvent,
   takesBlank = false,
 ): Promise<Answered | Failed> {
-  let partial: (() => ParsedResponse) | undefined;
+  let received: (() => ParsedResponse) | undefined;
+  let delivered = false;
   let source: ReturnType<typeof eventsOf>;
   try {
     signal?.throwIfAborted();
@@ -46,6 +49,7 @@ export async function exchange(
     source = eventsOf(sent);
     if (!source) return answered(dialect, await untilAborted(receive(sent), signal), false, [], takesBlank);
 
+    received = () => parseResponse(dialect, stream.response());
     let held: unknown[] = [];
     let closing = false;
     for await (const event of untilWhole(source.events, stream.progress, signal)) {
@@ -60,17 +64,18 @@ export async function exchange(
       closing ||= role === "end";
       held.push(event);
       // Until there is output, the request can still be repeated without the caller knowing.
-      if (!onEvent || closing || (role === "preamble" && !partial)) continue;
-      partial ??= () => parseResponse(dialect, stream.response());
+      if (!onEvent || closing || (role === "preamble" && !delivered)) continue;
+      delivered = true;
       for (const each of held) await untilAborted(onEvent(each), signal);
       held = [];
     }
     // The official clients end a stream quietly when it is aborted.
     signal?.throwIfAborted();
     stream.finish();
-    return answered(dialect, stream.response(), partial !== undefined, held, takesBlank);
+    return answered(dialect, stream.response(), delivered, held, takesBlank);
   } catch (error) {
-    return { error: signal?.aborted ? signal.reason : error, partial: partial && salvage(partial) };
+    const partial = received && salvage(received);
+    return { error: signal?.aborted ? signal.reason : error, ...(delivered ? { partial } : { usage: partial?.usage }) };
   } finally {
     source?.close();
   }

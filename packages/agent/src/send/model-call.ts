@@ -125,7 +125,11 @@ export class ModelCall {
     if (once) return { result: await this.#accept(prepared, outcome) };
     if (isEmpty(outcome.parsed, prepared.plan.target)) {
       const partial = outcome.delivered ? outcome.parsed : undefined;
-      return this.#recover(prepared, { error: new EmptyResponseError(), partial }, attempt, outcome.parsed.usage);
+      return this.#recover(
+        prepared,
+        { error: new EmptyResponseError(), partial, usage: outcome.parsed.usage },
+        attempt,
+      );
     }
     if (outcome.parsed.stopReason !== "overflow" || outcome.delivered || attempt >= this.#retry.attempts)
       return { result: await this.#accept(prepared, outcome) };
@@ -220,12 +224,7 @@ export class ModelCall {
   }
 
   /** Records a failure, and says whether another request is worth making. If none is, it throws the error as it came. */
-  async #recover(
-    prepared: Prepared,
-    { error, partial }: Failed,
-    attempt: number,
-    usage?: Usage,
-  ): Promise<Attempted<never>> {
+  async #recover(prepared: Prepared, { error, partial, usage }: Failed, attempt: number): Promise<Attempted<never>> {
     const { signal } = this.#options;
     const failure = classifyError(error);
     const blame = signal?.aborted || partial ? undefined : this.#blame(prepared, error, failure);
@@ -237,7 +236,7 @@ export class ModelCall {
       : [];
     await this.#record(prepared, [event, ...shown]).catch((refusal: unknown) => {
       if (!isUnstorable(refusal)) throw refusal;
-      return this.#record(prepared, [event]);
+      return this.#record(prepared, [this.#failed(prepared, failure, diagnosis, partial?.usage ?? usage)]);
     });
 
     if (observes(prepared.plan.view.config.policy)) throw error;

@@ -26,7 +26,7 @@ import { diagnose, ESTIMATE_MARGIN } from "../recover/diagnose.ts";
 import { failureEvent, isAboutSize } from "../recover/failures.ts";
 import { cappedParams, withLearned } from "../recover/learned-limits.ts";
 import { type Attempted, type Retry, withRetries } from "../recover/retry.ts";
-import { exchange } from "./exchange.ts";
+import { type Failed as Broken, exchange } from "./exchange.ts";
 import { receive } from "./receive.ts";
 import type { Model, SendInfo, SentBody } from "./send.ts";
 
@@ -39,7 +39,7 @@ interface Question<T> {
   tokens: number;
   /** Makes the body, where that is the agent's request extended. */
   extension?: Extension;
-  send(body: SentBody<Dialect>, info: SendInfo): Promise<{ payload: NewPayload<"model.responded">; value: T }>;
+  send(body: SentBody<Dialect>, info: SendInfo): Promise<{ payload: NewPayload<"model.responded">; value: T } | Broken>;
 }
 
 /** A checkpoint can be written without a summary, so a summary gets fewer attempts than the agent's own request. */
@@ -104,7 +104,7 @@ export class SummaryModel {
 
   readonly #sendForText: Question<Answer>["send"] = async (body, info) => {
     const outcome = await exchange(this.target.dialect, () => this.#model.send(body, info), this.#signal);
-    if ("error" in outcome) throw outcome.error;
+    if ("error" in outcome) return outcome;
     const { content, usage, stopReason } = outcome.parsed;
     const text = spokenText(content);
     // Some servers report an ordinary end for an answer that calls a tool.
@@ -180,9 +180,9 @@ export class SummaryModel {
       // A caller sets the headers that its own body needs.
       headers: { ...(!caller && headersFor(dialect, body)), ...headers, "runledger-purpose": "summary" },
     };
-    const outcome = await send(writer.credentials.reveal(body) as SentBody<Dialect>, info).catch((error: unknown) => ({
-      error,
-    }));
+    const outcome = await send(writer.credentials.reveal(body) as SentBody<Dialect>, info).catch(
+      (error: unknown): Broken => ({ error }),
+    );
     if (!("error" in outcome)) {
       const payload = { ...outcome.payload, purpose: "summary" as const, request, origin };
       const recorded = await this.#record(planInput, { type: "model.responded", payload });
@@ -194,7 +194,13 @@ export class SummaryModel {
       ? ({ kind: "aborted" } as const)
       : diagnose(failure, { ...event.payload, sends }, target, this.#retry);
     await writer.record([
-      failureEvent(writer, failure, diagnosis, { request, purpose: "summary", target, retry: this.#retry }),
+      failureEvent(writer, failure, diagnosis, {
+        request,
+        purpose: "summary",
+        target,
+        retry: this.#retry,
+        usage: outcome.usage,
+      }),
     ]);
     this.#signal?.throwIfAborted();
     if (diagnosis.kind === "output-cap" && sends < this.#retry.attempts) return "again";

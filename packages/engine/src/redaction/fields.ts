@@ -125,6 +125,7 @@ const tool = fields({ description: text, parameters: ifJson(schema) });
 /** The text in each type's payload. Only what is named here is changed, so opaque state never is. */
 const RULES: Record<EventType, Rule | undefined> = {
   "session.started": fields({ metadata: json }),
+  "session.described": fields({ title: text, metadata: json }),
   "session.configured": fields({ system: content, tools: list(tool) }),
   "user.message": message,
   "system.message": message,

@@ -1,5 +1,6 @@
 import type { ReadSources } from "@runledger/context";
 import type { CallRef, MediaPart } from "@runledger/events";
+import type { Description } from "@runledger/indexing";
 import type { SessionLog } from "@runledger/ledger";
 import {
   type Bill,
@@ -53,6 +54,10 @@ export class SessionReader {
 
   bill(): Promise<Bill> {
     return this.#projections.read(this.#projections.builtIn.bill, this.log, billOf);
+  }
+
+  description(): Promise<Description> {
+    return this.#projections.read(this.#projections.builtIn.index, this.log, ({ description }) => ({ ...description }));
   }
 
   checkpoints(): Promise<Checkpoint[]> {

@@ -51,7 +51,7 @@ export interface Account {
 /** The prompt sizes above which some price list charges more. */
 export const PRICE_TIERS = [100_000, 128_000, 199_999, 200_000, 256_000, 272_000, 512_000];
 /** Prices change on a date or with the time of day, always on the half hour. */
-const PERIOD_MS = 30 * 60_000;
+export const PERIOD_MS = 30 * 60_000;
 const MAX_TOTALS = 128;
 const MAX_MISSES = 50;
 

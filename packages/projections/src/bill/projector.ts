@@ -1,5 +1,4 @@
 import { callsOf, type EventOf, type Prices, type RuntimeEvent, type Usage } from "@runledger/events";
-import { CALLER } from "../fingerprints/turns.ts";
 import type { Projector } from "../projector.ts";
 import { type Account, addMiss, addUsage, countRequest, emptyAccount, wholeUsage } from "./account.ts";
 import { type CacheUse, longPause, type Metered, missOf, noteUse, type Step } from "./cache.ts";
@@ -20,6 +19,7 @@ import {
   configure,
   guessedUsage,
   impliedRequest,
+  isResent,
   modelOf,
   requestOf,
 } from "./requests.ts";
@@ -161,8 +161,7 @@ function takeAnswer(state: BillState, event: EventOf<"model.responded">): void {
   const { account, settings } = state;
   const { request: named, purpose, content, usage: reported } = event.payload;
   const usage = reported?.inputTokens ? reported : undefined;
-  // A caller's history holds answers that were paid for elsewhere.
-  const isHistory = named === undefined && !usage && event.actor === CALLER;
+  const isHistory = isResent(event);
   // An application that does its own sending does not say which request it is answering.
   const isOwn = named === undefined && !isHistory && !event.imported && purpose !== "summary";
   const asked = takePending(state, (each) => (isOwn ? !each.purpose : each.seq === named));

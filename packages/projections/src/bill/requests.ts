@@ -10,6 +10,7 @@ import {
   type Usage,
 } from "@runledger/events";
 import { fingerprintOf, unmarkedJson } from "../fingerprints/fingerprint.ts";
+import { CALLER } from "../fingerprints/turns.ts";
 
 /** The part of a session's configuration that bears on its bill. */
 export interface BillSettings {
@@ -65,7 +66,7 @@ export function configure(settings: BillSettings, payload: Payload<"session.conf
   Object.assign(settings, { cacheLifetimeMs, prices, observes: observes(policy) });
 }
 
-function modelName(model: unknown): string | undefined {
+export function modelName(model: unknown): string | undefined {
   return typeof model === "string" ? model.slice(0, MAX_MODEL_LENGTH).toWellFormed() : undefined;
 }
 
@@ -94,6 +95,11 @@ export function impliedRequest(event: EventOf<"model.responded">, settings: Bill
   const { seq, time, sourceTime, imported, payload } = event;
   const purpose = payload.purpose === "summary" ? "summary" : undefined;
   return { seq, time: sourceTime ?? time, model: modelOf(event) ?? settings.model, purpose, imported };
+}
+
+/** A caller's history holds answers that were paid for elsewhere. */
+export function isResent({ actor, payload }: EventOf<"model.responded">): boolean {
+  return payload.request === undefined && !payload.usage?.inputTokens && actor === CALLER;
 }
 
 export function modelOf({ payload }: EventOf<"model.responded">): string | undefined {

@@ -59,6 +59,7 @@ export function applyToView(view: View, event: RuntimeEvent): boolean {
       // The erased message is a stand-in already, but later steps were written with the original in their prefix.
       markEdit(view, event.seq, (step) => step.seq >= event.payload.seq);
       return true;
+    case "session.described":
     case "history.sent":
     case "model.failed":
     case "summary.prepared":

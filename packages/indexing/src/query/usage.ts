@@ -1,0 +1,83 @@
+import { quote, RunledgerError, yielding } from "@runledger/events";
+import type { IndexStore } from "@runledger/projections";
+import { storableKey } from "../storable.ts";
+import { metadataKey, type Scope, Select } from "./select.ts";
+import { type Group, groupBy, groupsOf, type Totals, totalsOf } from "./totals.ts";
+
+export interface UsageQuery extends Scope {
+  /** `session`, `day`, `model`, `prefix`, `tool` or `metadata.KEY`. */
+  by?: string;
+  /** Only the requests to this model. */
+  model?: string;
+  /** Gives a row for each key and model. */
+  perModel?: boolean;
+}
+
+/** The requests that have one key. */
+export interface UsageRow extends Totals {
+  /** `null` for the requests that have none: no model, no tool call, no such metadata, no slash in their id. */
+  key: string | null;
+  /** With `perModel`. */
+  model?: string | null;
+}
+
+const TOKENS = ["inputTokens", "cacheReadTokens", "cacheWriteTokens", "cacheWrite1hTokens", "outputTokens"] as const;
+
+/** Days come in their order, and other keys with the dearest first. */
+export async function usage(store: IndexStore, query: UsageQuery): Promise<UsageRow[]> {
+  const { by = "day", model, perModel } = query;
+  const select = new Select(store, query);
+  select.during(query, "r.time");
+  if (model !== undefined) select.where(`r.model = ${select.bind(storableKey(model))}`);
+  const rows: UsageRow[] = [];
+  for await (const [key, groups] of yielding(groupBy(await keyed(select, by, query.prefix), (group) => group.key))) {
+    if (!perModel) rows.push({ key, ...totalsOf(groups) });
+    else
+      for (const [model, some] of groupBy(groups, (group) => group.model)) rows.push({ key, model, ...totalsOf(some) });
+  }
+  const inOrder = (a: string | null = null, b: string | null = null): number =>
+    a === b ? 0 : (a ?? "") < (b ?? "") ? -1 : 1;
+  const cost = (row: UsageRow): number => row.cost ?? row.knownCost ?? 0;
+  const bySize = (a: UsageRow, b: UsageRow): number => cost(b) - cost(a) || b.inputTokens - a.inputTokens;
+  return rows.sort((a, b) => (by === "day" ? 0 : bySize(a, b)) || inOrder(a.key, b.key) || inOrder(a.model, b.model));
+}
+
+async function keyed(select: Select, by: string, prefix = ""): Promise<Group[]> {
+  // A thread counts with its session.
+  const withRoot = (): string =>
+    `LEFT JOIN ${select.table("sessions")} root ON root.uid = s.root AND ${select.hasPrefix("root", prefix)}`;
+  const bySession = (): Promise<Group[]> => groupsOf(select, "coalesce(root.name, s.name)", withRoot());
+  const rekeyed = (groups: Group[], keyOf: (group: Group) => string | null): Group[] =>
+    groups.map((group) => ({ ...group, key: keyOf(group) }));
+  switch (by) {
+    case "session":
+      return bySession();
+    case "prefix":
+      return rekeyed(await bySession(), ({ key }) => key?.slice(0, key.indexOf("/", prefix.length) + 1) || null);
+    case "model":
+      return groupsOf(select, "r.model");
+    case "day":
+      return rekeyed(await groupsOf(select, "r.model"), ({ time }) => new Date(time).toISOString().slice(0, 10));
+    case "tool":
+      return (await groupsOf(select, "r.tools")).flatMap(sharedByTools);
+  }
+  const key = metadataKey(by);
+  if (key === undefined) {
+    const choices = "session, day, model, prefix, tool or metadata.KEY";
+    throw new RunledgerError("invalid_input", `Usage cannot be grouped by ${quote(by)}. Give ${choices}.`);
+  }
+  const values = `LEFT JOIN ${select.table("metadata")} m ON m.session = root.id AND m.key = ${select.bind(key)}`;
+  return groupsOf(select, "m.value", `${withRoot()} ${values}`);
+}
+
+/** A request counts for each tool that its answer called. Its tokens are shared among the calls, so that they add up. */
+function sharedByTools(group: Group): Group[] {
+  if (group.key === null) return [group];
+  const calls: string[] = JSON.parse(group.key);
+  return [...new Set(calls)].map((tool) => {
+    const [from, to] = [calls.indexOf(tool), calls.lastIndexOf(tool) + 1];
+    const upTo = (tokens: number, call: number): number => Math.round((tokens * call) / calls.length);
+    const shares = TOKENS.map((name) => [name, upTo(group[name], to) - upTo(group[name], from)]);
+    return { ...group, ...Object.fromEntries(shares), key: tool };
+  });
+}
