@@ -18,6 +18,7 @@ describe("append", () => {
     const [{ id, hash }] = (await session.append([step])).events;
     const call = { eventId: id, index: 0 };
     const samples = {
+      "session.described": { title: "Refunds", metadata: { tenant: "acme" } },
       "session.configured": { system: "Be brief", tools: [{ name: "ls", parameters: {} }], window: 9000 },
       "user.message": { content: [{ type: "text", text: "go" }], origin: "injected" },
       "system.message": { content: "note" },

@@ -39,7 +39,7 @@ async function storeWith(question) {
 
 test("an imported transcript is listed, and verifies", async () => {
   const store = await storeWith("Hi.");
-  expect((await run(store, "sessions")).stdout).toMatch(/^SESSION +EVENTS +CREATED +ORIGIN\ndemo +\d+ /);
+  expect((await run(store, "sessions")).stdout).toMatch(/^SESSION +EVENTS +STARTED .*TITLE\ndemo +\d+ .* Hi\.\n$/);
   expect(JSON.parse((await run(store, "verify", "--json")).stdout)).toMatchObject({ ok: true, findings: [] });
 });
 

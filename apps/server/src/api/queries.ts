@@ -119,7 +119,7 @@ const find = route({
 const one = route({
   ...reading,
   name: "getSession",
-  path: `${API}/sessions/{id}`,
+  path: `${API}/sessions/{id}/index`,
   summary: "One session's row of the index. It is absent until the session has been indexed",
   query: z.strictObject({ waitMs }),
   reply: z.object({ session: session.optional(), lag }),
