@@ -4,7 +4,8 @@
 const BELOW = {
   cli: ["server"],
   inspector: ["server"],
-  server: ["adapters"],
+  server: ["adapters", "conversation"],
+  conversation: ["runtime"],
   adapters: ["runtime"],
   runtime: ["transfer", "workers"],
   transfer: ["lifecycle"],

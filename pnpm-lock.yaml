@@ -19,6 +19,9 @@ importers:
       '@pydantic/genai-prices':
         specifier: ^0.1.13
         version: 0.1.13
+      '@secretlint/secretlint-rule-preset-recommend':
+        specifier: ^11.7.1
+        version: 11.7.1
       better-sqlite3:
         specifier: ^12.11.1 || ^13.2.0
         version: 12.11.1
@@ -86,6 +89,9 @@ importers:
       '@readme/openapi-parser':
         specifier: ^10.0.0
         version: 10.0.0(openapi-types@12.1.3)
+      '@secretlint/types':
+        specifier: ^11.7.1
+        version: 11.7.1
       '@tanstack/react-query':
         specifier: ^5.108.9
         version: 5.108.9(@types/react@19.3.4)(react@19.3.1)
@@ -209,6 +215,9 @@ importers:
       '@runledger/context':
         specifier: workspace:*
         version: link:../../packages/context
+      '@runledger/conversation':
+        specifier: workspace:*
+        version: link:../../packages/conversation
       '@runledger/engine':
         specifier: workspace:*
         version: link:../../packages/engine
@@ -250,6 +259,9 @@ importers:
       '@runledger/context':
         specifier: workspace:*
         version: link:../../packages/context
+      '@runledger/conversation':
+        specifier: workspace:*
+        version: link:../../packages/conversation
       '@runledger/engine':
         specifier: workspace:*
         version: link:../../packages/engine
@@ -352,6 +364,30 @@ importers:
       '@runledger/projections':
         specifier: workspace:*
         version: link:../projections
+
+  packages/conversation:
+    dependencies:
+      '@runledger/context':
+        specifier: workspace:*
+        version: link:../context
+      '@runledger/engine':
+        specifier: workspace:*
+        version: link:../engine
+      '@runledger/events':
+        specifier: workspace:*
+        version: link:../events
+      '@runledger/ledger':
+        specifier: workspace:*
+        version: link:../ledger
+      '@runledger/lifecycle':
+        specifier: workspace:*
+        version: link:../lifecycle
+      '@runledger/projections':
+        specifier: workspace:*
+        version: link:../projections
+      '@runledger/runtime':
+        specifier: workspace:*
+        version: link:../runtime
 
   packages/engine:
     dependencies:
@@ -1520,6 +1556,14 @@ packages:
 
   '@rolldown/pluginutils@1.1.2':
     resolution: {integrity: sha512-9r1cDtD0TxNBF9lVoW3Xj29xy+K+6581w4SN++wpqCDp+PG7i6hL1iU6H3pxy0ULkApALahn4s8uvN/AsKAIWA==}
+
+  '@secretlint/secretlint-rule-preset-recommend@11.7.1':
+    resolution: {integrity: sha512-LsiEhDWoXi9GNx1Zp5eYRNajeUvBrZ82h3k/vzFqo0WoSdmpyDnkkzBTLXqWqj1VNyPCcTwlxOqnEmlz6lXc7A==}
+    engines: {node: '>=20.0.0'}
+
+  '@secretlint/types@11.7.1':
+    resolution: {integrity: sha512-bIkBwIdQScZX5xm3DsLp3oL5U/KKUYWgmst39dZsDi55X9tKuPd7/uVpO1PqNrDW1I0QD5t6es/2LonG5RjxXg==}
+    engines: {node: '>=20.0.0'}
 
   '@sindresorhus/is@4.6.0':
     resolution: {integrity: sha512-t09vSN3MdfsyCHoFcTRCH/iUtG7OJ0CsjzB8cjAmKc/va/kIgeDI/TxsigdncE/4be734m0cvIYwNaV4i2XqAw==}
@@ -4195,6 +4239,10 @@ snapshots:
   '@rolldown/pluginutils@1.0.0-rc.17': {}
 
   '@rolldown/pluginutils@1.1.2': {}
+
+  '@secretlint/secretlint-rule-preset-recommend@11.7.1': {}
+
+  '@secretlint/types@11.7.1': {}
 
   '@sindresorhus/is@4.6.0': {}
 

@@ -74,7 +74,7 @@ export async function isVerified(
   return !erased && payload.throughSeq < seq && (await source.hashAt(payload.throughSeq)) === payload.sourceHash;
 }
 
-export async function decisionOf(event: DecisionEvent, source: Source): Promise<Decision> {
+export async function decisionOf(event: DecisionEvent, source: Pick<Source, "hashAt">): Promise<Decision> {
   const { seq } = event;
   switch (event.type) {
     case "message.revised":

@@ -24,7 +24,16 @@ export type { Fault } from "./comparison.ts";
 export * from "./comparisons.ts";
 export * from "./cursors.ts";
 export * from "./custom.ts";
-export { isDecision, isVerified, type Removal, readRemovals } from "./decisions.ts";
+export {
+  type Decision,
+  decisionOf,
+  isDecision,
+  isVerified,
+  type Removal,
+  readRemovals,
+  type Standing,
+  standingOf,
+} from "./decisions.ts";
 export type { DerivedStores } from "./derived-stores.ts";
 export { type Erased, THREAD_ERASURE } from "./fingerprints/erased.ts";
 export * from "./fingerprints/fingerprint.ts";

@@ -1,1 +1,90 @@
-export { Timeline as Conversation } from "../timeline/view.tsx";
+import type { Extent, Place, Thread, ThreadList } from "@runledger/conversation";
+import { useQuery } from "@tanstack/react-query";
+import { type MouseEvent, type ReactNode, useMemo, useState } from "react";
+import { useRead } from "../data/queries.ts";
+import type { SessionDetail } from "../data/types.ts";
+import { useRoute } from "../shell/route.ts";
+import { SeqLink } from "../ui/bits.tsx";
+import { Failure, Loading } from "../ui/states.tsx";
+import { plain } from "../ui/text.tsx";
+import { ContentsPanel } from "./contents.tsx";
+import { Find } from "./find.tsx";
+import { EntryList } from "./list.tsx";
+import { queryOf } from "./queries.ts";
+import { type Scope, ScopeContext } from "./scope.ts";
+
+const NO_THREADS: Thread[] = [];
+
+const wholeOf = (text = ""): number | undefined => (/^\d{1,9}$/.test(text) ? Number(text) : undefined);
+
+function Chat({ id, head, live }: { id: string; head: number; live: boolean }): ReactNode {
+  const { params, seq } = useRoute();
+  const { q = "" } = params;
+  const [call, match = 0] = [wholeOf(params.call), wholeOf(params.match)];
+  const [choices] = useState<Scope["choices"]>(() => new Map());
+  const [showsContents, setShowsContents] = useState(false);
+  /** Counts the clicks on the link to where the address already is, which must scroll there again. */
+  const [returns, setReturns] = useState(0);
+  const threads = useQuery(queryOf<ThreadList>(id, id, "threads", {}));
+  const place = useQuery({
+    ...queryOf<Place>(id, id, `places/${seq}`, { call, q, match }),
+    enabled: seq !== undefined,
+  });
+  const visit = JSON.stringify([seq, call, q, match, returns]);
+  const scope = useMemo(
+    (): Scope => ({
+      root: id,
+      id,
+      q,
+      target: place.data && { ...place.data, visit },
+      threads: threads.data?.threads ?? NO_THREADS,
+      choices,
+    }),
+    [id, q, place.data, visit, threads.data, choices],
+  );
+  const onClick = ({ target }: MouseEvent): void => {
+    const link = target instanceof Element ? target.closest("a") : null;
+    if (link) setShowsContents(false);
+    if (link?.href === location.href) setReturns(returns + 1);
+  };
+  const problem = place.error ?? threads.error;
+  return (
+    <div className={showsContents ? "page conversation with-contents" : "page conversation"} onClickCapture={onClick}>
+      <div className="card chat-card">
+        <header className="bar spread">
+          <Find id={id} head={head} match={match} />
+          <button
+            type="button"
+            className="contents-switch"
+            aria-expanded={showsContents}
+            aria-controls="contents"
+            onClick={() => setShowsContents(!showsContents)}
+          >
+            Files
+          </button>
+        </header>
+        {problem && (
+          <p className="note bad" role="alert">
+            {plain(problem.message)}
+          </p>
+        )}
+        {seq && place.data && place.data.part === undefined && (
+          <p className="note info" role="status">
+            Event <SeqLink seq={seq} /> is not part of the conversation. The timeline shows it.
+          </p>
+        )}
+        <ScopeContext value={scope}>
+          <EntryList head={head} live={live} selected={seq !== undefined} />
+        </ScopeContext>
+      </div>
+      <ContentsPanel id={id} head={head} threads={scope.threads} />
+    </div>
+  );
+}
+
+export function Conversation({ session: { id } }: { session: SessionDetail }): ReactNode {
+  const { live } = useRoute().params;
+  const { data, error } = useRead<Extent>(id, "conversation");
+  if (error) return <Failure error={error} />;
+  return data ? <Chat id={id} head={data.head} live={Boolean(live)} /> : <Loading text="Reading the session…" />;
+}

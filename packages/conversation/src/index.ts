@@ -1,0 +1,4 @@
+export { clip, startsOf } from "./clip.ts";
+export type { Conversation } from "./conversation.ts";
+export { Conversations } from "./conversations.ts";
+export * from "./schemas.ts";
