@@ -43,6 +43,9 @@ test("each operation takes a token with its scopes, and none reaches past a toke
     ...by("read,audit,agent", "searchSessions", "inspectSession", "inspectChart", "inspectRows", "streamRows"),
     ...by("read,audit,agent", "inspectMatches", "inspectPrompt", "inspectBlock"),
     ...by("read,audit,agent", "inspectMessages", "inspectCalls"),
+    ...by("read,audit,agent", "getConversation", "conversationEntries", "conversationEntry", "conversationText"),
+    ...by("read,audit,agent", "conversationMedia", "conversationPlace", "conversationMatches"),
+    ...by("read,audit,agent", "conversationContents", "conversationThreads"),
     ...by("audit", "verify", "verifySession", "metrics"),
   });
 });
