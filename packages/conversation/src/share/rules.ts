@@ -26,7 +26,9 @@ const EXTRA_RULES: [kind: string, pattern: RegExp][] = [
   ["groq", /\bgsk_[A-Za-z0-9]{52}\b/dg],
   ["jwt", /(?<![\w-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}/dg],
   ["token", /\bauthorization["'\s:=]{1,8}(?:bearer|basic|token) +([\w.~+/=-]{20,})/dgi],
-  ["password", /:\/\/[^\s:/@"']{0,200}:(?![$<{%*])([^\s/@"']{1,200})@(?=[\w[])/dg],
+  // In a connection string. A variable or a placeholder in its place is left.
+  ["password", /:\/\/[^\s:/"']{0,200}:(?![<{]|\$[{(]|(?:\$[A-Z_]+|\*+|%s)@|\d+[?#])([^\s/"']{1,200})@(?=[\w[])/dg],
+  ["password", /[;?&](?:password|pwd|AccountKey|SharedAccessKey)=(?![<{$[])([^\s;&"'\\]{4,200})/dgi],
   // A tool may have numbered the lines of a key, or cut off its end.
   [
     "private key",
