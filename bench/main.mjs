@@ -7,7 +7,17 @@ import { Report } from "./support/report.mjs";
 import { loadSqlite } from "./support/sqlite.mjs";
 
 const USUAL = ["append", "append-postgres", "concurrent", "session", "audit", "many-sessions", "startup"];
-const BY_NAME = ["adapters", "first-call", "stalls", "postgres", "audit-memory", "import-memory", "growth", "largest"];
+const BY_NAME = [
+  "adapters",
+  "index",
+  "first-call",
+  "stalls",
+  "postgres",
+  "audit-memory",
+  "import-memory",
+  "growth",
+  "largest",
+];
 
 function count(text) {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
@@ -25,7 +35,7 @@ program
   .name("node bench/main.mjs")
   .addArgument(new Argument("[parts...]", `all but ${BY_NAME.join(", ")} by default`).choices([...USUAL, ...BY_NAME]))
   .option("--steps <short,middle,long>", "the sessions' lengths", lengths, [500, 5000, 50_000])
-  .option("--sessions <count>", "how many sessions many-sessions touches", count, 10_000)
+  .option("--sessions <count>", "how many sessions many-sessions and index have", count, 10_000)
   .option("--megabytes <count>", "the size of audit-memory's sessions", count, 1000)
   .option("--transcript-megabytes <count>", "the size of import-memory's files", count, 600)
   .option("--only <pattern>", "the cases of growth or stalls to run")

@@ -43,7 +43,7 @@ export class Report {
       Measure: measure,
       runledger: `${figure(ours)} ${unit}`,
       "Compared with": `${figure(other)} ${unit}, ${against}`,
-      Ratio: ratio.toFixed(2),
+      Ratio: ratio < 0.1 ? ratio.toPrecision(2) : ratio.toFixed(2),
       Target: goal?.join(" "),
       Result: goal && verdict(met),
     }));

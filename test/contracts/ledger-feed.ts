@@ -24,7 +24,18 @@ function watching(store, { from, during = async () => {} } = {}) {
   return watcher;
 }
 
-/** What `LedgerStore.watch` must do. */
+/** What one reading of the changes tells, and its last position. */
+async function readChanges(store, from, takeOver = async () => {}) {
+  const read = { heard: {}, position: from };
+  async function deliver(changes, position) {
+    for (const { uid, seq } of changes) read.heard[uid] = seq;
+    read.position = position ?? read.position;
+  }
+  await store.changes({ from, deliver, takeOver });
+  return read;
+}
+
+/** What `LedgerStore.watch` and `LedgerStore.changes` must do. */
 export function feedContract(setUp) {
   it("tells a watcher of what was appended before it came, and of what other connections append after", async () => {
     const { store, connect } = await setUp();
@@ -42,6 +53,22 @@ export function feedContract(setUp) {
     let appends = 5;
     const during = async () => appends-- > 0 && store.append(uid, batch(1));
     await watching(await connect(), { during }).hears({ [uid]: 6 });
+  });
+
+  it("tells each reader of every change, whichever watcher or reader has heard of it before", async () => {
+    const { store, connect } = await setUp();
+    const [idle, busy, gone] = [await start(store, "idle"), await start(store, "busy"), await start(store, "gone")];
+    const first = await readChanges(store);
+    expect(first.heard).toEqual({ [idle.uid]: 1, [busy.uid]: 1, [gone.uid]: 1 });
+    await store.append(busy.uid, batch(2));
+    await store.setName(gone.uid, undefined);
+    const watcher = watching(await connect());
+    await watcher.hears({ [busy.uid]: 3 });
+    await watcher.stop();
+    const changed = { [busy.uid]: 3, [gone.uid]: 0 };
+    const idleToo = { ...changed, [idle.uid]: 1 };
+    expect((await readChanges(await connect())).heard).toEqual(idleToo);
+    expect((await readChanges(store, first.position)).heard).toEqual(first.position ? changed : idleToo);
   });
 
   it("delivers again what a watcher failed to take", async () => {

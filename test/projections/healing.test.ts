@@ -124,7 +124,7 @@ test("each projector keeps its own cursor, and catches up in the background", as
   const { store, session } = await testSession();
   await work(session, 3, 100);
   const cursors = () => sql(store, "SELECT projector, seq FROM cursors ORDER BY projector");
-  const expected = ["archive", "bill", "checkpoints", "fingerprints", "transcript"].map((projector) => ({
+  const expected = ["archive", "bill", "checkpoints", "fingerprints", "index", "transcript"].map((projector) => ({
     projector,
     seq: session.seq,
   }));

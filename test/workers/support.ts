@@ -34,7 +34,7 @@ export async function runtimeAt(location, { wrap = (stores) => stores, ...option
   return { ledger, stores, cursors, projected };
 }
 
-export const BUILT_IN = ["transcript 2", "archive 1", "checkpoints 1", "fingerprints 1", "bill 1"];
+export const BUILT_IN = ["transcript 2", "archive 1", "checkpoints 1", "fingerprints 1", "bill 1", "index 1"];
 
 function logOf(entries) {
   const logged = (event, more = {}) =>

@@ -37,7 +37,7 @@ export function textsOf(event: RuntimeEvent): string[] {
   }
 }
 
-function partTexts(part: Part): string[] {
+export function partTexts(part: Part): string[] {
   switch (part.type) {
     case "text":
     case "reasoning":

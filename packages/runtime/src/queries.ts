@@ -62,6 +62,8 @@ export const searchOptions = optionsSchema({
   ...indexOptions.shape,
   /** Only the session with this id. */
   id: text,
+  /** Only in the calls of the tool with this name. */
+  tool: text,
   /** The `next` of the page before. */
   after: text,
   /** The most hits in a page: 100 by default, and at most 1,000. */

@@ -1,7 +1,7 @@
 import { Component, type ReactNode } from "react";
 import { changeToken, needsToken, token } from "../data/client.ts";
 import icon from "../icon.svg";
-import { Sessions } from "../sessions/list.tsx";
+import { Overview } from "../overview/page.tsx";
 import { SessionPage } from "../sessions/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { useRoute } from "./route.ts";
@@ -28,7 +28,7 @@ class Boundary extends Component<{ children: ReactNode }, { failed: boolean }> {
 function Page(): ReactNode {
   const { view, params } = useRoute();
   if (needsToken.use()) return <TokenForm />;
-  return view && params.session ? <SessionPage key={params.session} id={params.session} view={view} /> : <Sessions />;
+  return view && params.session ? <SessionPage key={params.session} id={params.session} view={view} /> : <Overview />;
 }
 
 export function App(): ReactNode {

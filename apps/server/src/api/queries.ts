@@ -138,10 +138,13 @@ const search = route({
   query: scope.extend({
     q: z.string().min(1).max(1000),
     id: sessionId.optional().describe("Only this session."),
+    tool: z.string().optional().describe("Only in the calls of this tool."),
     ...paged,
   }),
   reply: z.object({
-    hits: z.array(z.object({ session: sessionId, seq, type: z.string(), excerpt: z.string() })),
+    hits: z.array(
+      z.object({ session: sessionId, seq, type: z.string(), excerpt: z.string(), tool: z.string().optional() }),
+    ),
     sessions: z.array(session).describe("The sessions of these hits."),
     next: z.string().optional().describe("A page that has it may have few hits, or none."),
     unreadable: z.array(sessionId),

@@ -1,15 +1,16 @@
 import { onCodePoint } from "@runledger/context";
-import { type EventType, RunledgerError } from "@runledger/events";
+import { callsOf, type EventType, RunledgerError, type RuntimeEvent } from "@runledger/events";
 import { type EventLedger, eventsIn } from "@runledger/ledger";
 import type { IndexStore } from "@runledger/projections";
 import { foldCase, termsOf } from "../terms.ts";
-import { SEARCHED_TYPES, textsOf } from "../texts.ts";
+import { partTexts, SEARCHED_TYPES, textsOf } from "../texts.ts";
 import { cursorOf, readCursor, type Scope, Select } from "./select.ts";
 import { findSessions, type IndexedSession } from "./sessions.ts";
 import { groupBy } from "./totals.ts";
 
 export interface SearchQuery extends Scope {
   id?: string;
+  tool?: string;
   after?: string;
   limit?: number;
 }
@@ -21,6 +22,8 @@ export interface SearchHit {
   type: EventType;
   /** The first match, with the text around it. */
   excerpt: string;
+  /** The tool, if the match is in a call's arguments. */
+  tool?: string;
 }
 
 interface Found {
@@ -78,10 +81,9 @@ async function findHits(store: IndexStore, ledger: EventLedger, text: string, qu
       if (!log || log.info.retired) continue;
       for (const range of ranges) {
         for await (const event of eventsIn(log, { from: range.first, to: range.last, types: SEARCHED_TYPES })) {
-          const excerpt = excerptOf(textsOf(event), sought);
-          if (excerpt !== undefined && found.hits.length === limit) return endAt(range, event.seq - 1);
-          if (excerpt !== undefined)
-            found.hits.push({ session: range.name, seq: event.seq, type: event.type, excerpt });
+          const match = matchIn(event, sought, query.tool);
+          if (match && found.hits.length === limit) return endAt(range, event.seq - 1);
+          if (match) found.hits.push({ session: range.name, seq: event.seq, type: event.type, ...match });
           if (++reads >= MAX_READS) return endAt(range, event.seq);
         }
       }
@@ -111,6 +113,16 @@ async function candidatesOf(store: IndexStore, text: string, query: SearchQuery)
     `ORDER BY s.started_at DESC, s.uid DESC, 5 LIMIT ${MAX_CANDIDATES}`,
   );
   return rows.map((row) => (row.uid === after[1] ? { ...row, first: Math.max(row.first, Number(after[2]) + 1) } : row));
+}
+
+/** A call comes before the words around it, since it is what the agent did. */
+function matchIn(event: RuntimeEvent, sought: string, tool?: string): Pick<SearchHit, "excerpt" | "tool"> | undefined {
+  for (const call of event.type === "model.responded" && !event.erased ? callsOf(event.payload.content) : []) {
+    const excerpt = tool === undefined || call.name === tool ? excerptOf(partTexts(call), sought) : undefined;
+    if (excerpt !== undefined) return { excerpt, tool: call.name };
+  }
+  const excerpt = tool === undefined ? excerptOf(textsOf(event), sought) : undefined;
+  return excerpt === undefined ? undefined : { excerpt };
 }
 
 function excerptOf(texts: readonly string[], sought: string): string | undefined {

@@ -184,7 +184,10 @@ async function usageOf(store: IndexStore, page: readonly Row[], key: string): Pr
 
 function modelsOf(groups: readonly Group[]): string[] {
   const counts = new Map<string, number>();
-  for (const { model, requests } of groups) if (model !== null) counts.set(model, (counts.get(model) ?? 0) + requests);
+  // An agent's log may hold notices of its own as answers, under a made-up model and with no usage.
+  const metered = groups.filter((group) => group.metered > 0);
+  for (const { model, requests } of metered.length > 0 ? metered : groups)
+    if (model !== null) counts.set(model, (counts.get(model) ?? 0) + requests);
   return [...counts].sort(([a, first], [b, second]) => second - first || (a < b ? -1 : 1)).map(([model]) => model);
 }
 

@@ -53,7 +53,7 @@ async function keyed(select: Select, by: string, prefix = ""): Promise<Group[]> 
     case "session":
       return bySession();
     case "prefix":
-      return rekeyed(await bySession(), ({ key }) => key?.slice(0, key.indexOf("/", prefix.length) + 1) || null);
+      return rekeyed(await bySession(), ({ key }) => folderOf(key ?? "", prefix));
     case "model":
       return groupsOf(select, "r.model");
     case "day":
@@ -68,6 +68,11 @@ async function keyed(select: Select, by: string, prefix = ""): Promise<Group[]> 
   }
   const values = `LEFT JOIN ${select.table("metadata")} m ON m.session = root.id AND m.key = ${select.bind(key)}`;
   return groupsOf(select, "m.value", `${withRoot()} ${values}`);
+}
+
+/** An id up to its first slash after `prefix`, or else up to its last. */
+function folderOf(id: string, prefix: string): string | null {
+  return id.slice(0, id.indexOf("/", prefix.length) + 1 || id.lastIndexOf("/") + 1) || null;
 }
 
 /** A request counts for each tool that its answer called. Its tokens are shared among the calls, so that they add up. */
