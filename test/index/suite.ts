@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
+import { read } from "../docs/pages.ts";
 import { answer, call, eventsOf, finish, say, toolStep } from "../support/harness.ts";
 import { ODD_NAMES } from "../support/odd-names.ts";
 import { ALL, CLAUDE, chat, DAY_MS, hitsOf, idsOf, leaveCall, ledgerAt, MARCH, paid, tokensBy } from "./support.ts";
@@ -392,6 +393,15 @@ export function indexSuite(store) {
       ]);
       const { total } = (await session.status()).cost;
       expect([rows[0].requests, rows[0].cost]).toEqual([total.requests, total.usd]);
+    });
+
+    it("can be summed by the manual's SQL", async () => {
+      const { ledger, sql } = await setUp();
+      await paid(await chat(ledger, "s", "Go", { metadata: { tenant: "acme" } }), "Done.", 1000);
+      await idsOf(ledger);
+      const [, query] = /```sql\n(.*?);\n```/s.exec(read("docs/search.md"));
+      const rows = await sql(query);
+      expect(rows.map(({ tenant, input, output }) => [tenant, Number(input), Number(output)])).toEqual([["acme", 1000, 100]]);
     });
 
     it("shows an unknown price as unknown, and never as zero", async () => {
