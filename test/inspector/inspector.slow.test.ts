@@ -10,6 +10,7 @@ import { describeBrowser, openPage } from "../support/browser.ts";
 import { startServer } from "../support/chromium.mjs";
 import { cliText } from "../support/cli.ts";
 import { eventsOf, say, testStore } from "../support/harness.ts";
+import { button, go, link, region, rows, saw } from "./pages.ts";
 import {
   ask,
   BIG_RESULT,
@@ -39,12 +40,6 @@ describeBrowser("the inspector, in Chromium", () => {
 
   const open = (hash = "#/", options = {}) =>
     openPage(`${server.url}/${hash}${hash.includes("?") ? "&" : "?"}token=${server.token}`, options);
-  const go = (page, hash) => page.goto(`${page.url().split("#")[0]}${hash}`);
-  const link = (within, name) => within.getByRole("link", { name }).first();
-  const button = (within, name) => within.getByRole("button", { name }).first();
-  const region = (page, name) => page.getByRole("region", { name, exact: true });
-  const saw = (page) => region(page, "What the model saw");
-  const rows = (page) => page.getByRole("listbox").getByRole("option");
   async function serverOn(store, options) {
     const own = await startServer(store, options);
     onTestFinished(own.kill);
@@ -328,14 +323,16 @@ describeBrowser("the inspector, in Chromium", () => {
     const { head } = (await store.ledger.verify("s")).sessions[0];
     await shows(
       main,
-      new RegExp(`✓ verified.*${head}.*Erased payloads\\s+#${message.seq}.*reproducible\\s+#${request}`, "s"),
+      new RegExp(`✓ Verified.*${head}.*reproducible\\s+1 request.*Erasures\\s+#${message.seq}\\b`, "s"),
     );
+    await page.getByText("made from it").click();
+    await shows(main, new RegExp(`no longer reproducible\\s+#${request}\\b`));
     await button(page, "Verify requests too").click();
     await shows(main, "rendered again to their hashes");
 
     new Database(join(store.dir, "ledger.db")).exec(`DELETE FROM events WHERE seq = ${request + 1}`).close();
     await button(page, "Verify the chain").click();
-    await shows(main, new RegExp(`verification failed.*ledger_damaged\\s+#${request + 1}`, "s"));
+    await shows(main, new RegExp(`✕ Failed.*ledger_damaged\\s+#${request + 1}`, "s"));
     await own.kill();
     await link(page, "Sessions").click();
     await shows(page.getByRole("alert"), "cannot be reached");

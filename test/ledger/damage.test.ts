@@ -32,10 +32,11 @@ describe("a damaged ledger", () => {
     ["a flipped type", 3, (store) => flip(store, "type", 3)],
     ["a flipped hash", 3, (store) => flip(store, "hash", 3)],
     ["a flipped record", 3, (store) => flip(store, "record", 3)],
-    ["a flipped place", 3, (store) => sql(store, "UPDATE events SET place = place + 64 WHERE seq = 3")],
+    // It leaves a gap before its new place too.
+    ["a flipped place", 3, (store) => sql(store, "UPDATE events SET place = place + 64 WHERE seq = 3"), [6, 67]],
     ["a missing row", 3, (store) => sql(store, "DELETE FROM events WHERE seq = 3")],
     ["a flipped last hash", 5, (store) => flip(store, "hash", 5)],
-  ])("with %s names session and seq, is left as it is, and forks before it", async (_, seq, damage) => {
+  ])("with %s names session and seq, is left as it is, and forks before it", async (_, seq, damage, later = []) => {
     const store = await fiveEvents();
     damage(store);
     const rows = sql(store, "SELECT * FROM events");
@@ -43,7 +44,7 @@ describe("a damaged ledger", () => {
     const session = await ledger.session("s");
     expect(await readUntilDamaged(session)).toBe(seq);
     await expect(all(session.events({ types: ["user.message"] }))).rejects.toMatchObject(damagedAt(seq));
-    expect(await ledger.verify()).toMatchObject({ ok: false, findings: [damagedAt(seq)] });
+    expect(await ledger.verify()).toMatchObject({ ok: false, findings: [seq, ...later].map((at) => damagedAt(at)) });
     expect(await ledger.rebuild()).toMatchObject({ ok: false, findings: [damagedAt(seq)] });
     expect(sql(store, "SELECT * FROM events")).toEqual(rows);
     await ledger.fork("s", "saved", { at: seq - 1 });

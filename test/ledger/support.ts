@@ -49,3 +49,12 @@ export function sql(store, text, ...values) {
 }
 
 export const dropProjections = (store) => rmSync(join(store, "projections.db"), { force: true });
+
+/** Flips a bit in the payload of each of these events. No other session may have an event at those seqs. */
+export function alter(store, ...seqs) {
+  for (const seq of seqs) {
+    const [{ record }] = sql(store, "SELECT record FROM events WHERE seq = ?", seq);
+    record[record.length - 2] ^= 1;
+    sql(store, "UPDATE events SET record = ? WHERE seq = ?", record, seq);
+  }
+}

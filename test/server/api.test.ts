@@ -66,7 +66,14 @@ test("every operation answers as the library does, and as the OpenAPI document s
   expect(await api.ok("/v1/index/calls")).toEqual(await ledger.pendingCalls());
   await api.ok("/v1/inspect/sessions");
   const prompts = [`prompts/${requested.seq}`, `prompts/${requested.seq}/text?key=system`];
-  for (const rest of ["chart", "rows", "matches", "messages", "calls", ...prompts])
+  const checks = [
+    "revision",
+    "erasures",
+    "checkpoints",
+    `checkpoints/${checkpoint.seq}`,
+    "read?ref=ledger://history/1",
+  ];
+  for (const rest of ["chart", "rows", "matches", "messages", "calls", "calls/count", ...prompts, ...checks])
     await api.ok(at("s", `inspect/${rest}`));
   await api.ok(at("s", "inspect"));
   await api.ok("/health");

@@ -99,7 +99,7 @@ test("a live chart sends a request again once it has its answer, and an erasure 
   await calling;
   const answered = await get(`chart?after=${waiting.next}`);
   const [point] = waiting.points;
-  expect(answered.points).toEqual([{ ...point, reported: 444 }]);
+  expect(answered.points).toEqual([{ ...point, reported: 444, cached: 0 }]);
   expect((await get(`chart?after=${answered.next}`)).points).toEqual([]);
   const later = await answer(session, "Appended.");
   expect(JSON.stringify(await get(`prompts/${later.seq}`))).toContain("SECRET");

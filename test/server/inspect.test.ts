@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratch, sql } from "../ledger/support.ts";
+import { alter, scratch, sql } from "../ledger/support.ts";
 import { answer, call, finish, say, toolStep, work } from "../support/harness.ts";
 import { at, outcome, raw, testServer, until } from "./support.ts";
 
@@ -142,6 +142,48 @@ test("calls are listed while their outcome is unknown, and afterwards with what 
   });
   await ledger.fork("s", "t");
   expect((await api.ok(at("t", "inspect/calls"))).calls.at(-1)).toMatchObject({ name: "waiting", foreign: true });
+});
+
+test("a revision lasts while a session grows, and ends with any other change", async () => {
+  const { api, ledger, store } = await testServer();
+  const session = await ledger.session("s");
+  const seen = [];
+  const changesAfter = async (change) => {
+    await change();
+    const { revision } = await api.ok(at("s", "inspect/revision"));
+    const isNew = !seen.includes(revision);
+    seen.push(revision);
+    return isNew;
+  };
+  await changesAfter(() => work(session, 3, 50));
+  expect(await changesAfter(() => work(session, 3, 50))).toBe(false);
+  expect(await changesAfter(() => ledger.erase("s", 3))).toBe(true);
+  expect(await changesAfter(async () => ledger.erase("s", (await say(session, "Brief.")).id))).toBe(true);
+  expect(await changesAfter(() => alter(store.dir, 5))).toBe(true);
+  expect(await changesAfter(() => say(session, "More."))).toBe(false);
+  expect(await changesAfter(async () => alter(store.dir, (await say(session, "New.")).seq))).toBe(true);
+  expect(await changesAfter(() => sql(store.dir, "DELETE FROM events WHERE seq = 7"))).toBe(true);
+  expect(await changesAfter(() => {})).toBe(false);
+});
+
+test("nothing is called sound while the chain is broken after it, where a rewritten event would show", async () => {
+  const { api, ledger, store } = await testServer();
+  const session = await ledger.session("s", { window: 8000 });
+  await work(session, 8, 700);
+  const { seq } = await session.compact();
+  await session.callModel("openai-chat", () => ({ choices: [{ message: { content: "Hi." }, finish_reason: "stop" }] }));
+  const request = session.seq - 1;
+  const last = await say(session, "Later.");
+  const checks = async () =>
+    Promise.all(
+      [`checkpoints/${seq}`, `prompts/${request}`].map(
+        async (rest) => (await api.ok(at("s", `inspect/${rest}`))).check,
+      ),
+    );
+  expect(await checks()).toEqual(["matches", "verified"]);
+  alter(store.dir, last.seq);
+  expect(await checks()).toEqual(["unchecked", "unchecked"]);
+  expect(outcome(await api.get(at("s", "inspect/checkpoints/2")))).toEqual([404, "not_found"]);
 });
 
 test("a checkpoint comes with the messages that it replaced, a page at a time", async () => {

@@ -21,12 +21,21 @@ export async function besideErasure<T extends { findings: readonly unknown[] }>(
     try {
       const result = await check();
       if (result.findings.length === 0) return result;
-      if (!wasUnderWay && !(await isUnderWay()) && (await erasuresOf(log, { from: seq + 1 }).next()).done)
-        return result;
+      if (!wasUnderWay && !(await isUnderWay()) && !(await hasErasureAfter(log, seq))) return result;
     } catch (error) {
       if (!hasCode(error, "erased")) throw error;
     }
     await sleep(FIRST_PAUSE_MS * 2 ** (tries - 1));
   }
   return check();
+}
+
+/** Damage is not thrown, since the check has found it, and perhaps more. */
+async function hasErasureAfter(log: SessionLog, seq: number): Promise<boolean> {
+  try {
+    return !(await erasuresOf(log, { from: seq + 1 }).next()).done;
+  } catch (error) {
+    if (hasCode(error, "ledger_damaged")) return false;
+    throw error;
+  }
 }

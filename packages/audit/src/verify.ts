@@ -1,6 +1,6 @@
 import { type Engine, sessionNotFound } from "@runledger/engine";
 import { checkName, hasCode, LedgerDamagedError, LedgerRegressedError, RunledgerError } from "@runledger/events";
-import { acceptLostTail, type SessionLog, verifyChain } from "@runledger/ledger";
+import { acceptLostTail, allDamage, type SessionLog, verifyChain } from "@runledger/ledger";
 import type { KnownSession, OnReplay } from "@runledger/projections";
 import { besideErasure } from "./beside-erasure.ts";
 import { checkSession } from "./check-session.ts";
@@ -61,9 +61,10 @@ async function audit(
       const { findings: found, ...facts } = await besideErasure(engine.stores.ledger, log, () =>
         check(engine, log, options),
       );
+      for (const finding of found) findings.push(finding);
+      if (found.length > 0) continue;
       const head = await log.head();
-      if (found.length === 0) sessions.push({ session: info.name, events: head.seq, head: head.hash, ...facts });
-      findings.push(...found);
+      sessions.push({ session: info.name, events: head.seq, head: head.hash, ...facts });
     } catch (error) {
       if (!(error instanceof RunledgerError)) throw error;
       // A session that is deleted while all are checked is no longer one of them.
@@ -77,7 +78,13 @@ function progressOf(log: SessionLog, { onProgress }: AuditOptions): (phase: stri
   return (phase) => (seq, last) => onProgress?.(log.name, seq, last, phase);
 }
 
-const verifySession: Check = async (engine, log, { onProgress, requests: withRequests, ledgerOnly }) => {
+const verifySession: Check = (engine, log, options) =>
+  verifyUntilDamage(engine, log, options).catch(async (error: unknown) => {
+    if (!(error instanceof LedgerDamagedError)) throw error;
+    return { findings: (await allDamage(log, error)).map((damage) => findingOf(log.name, damage)) };
+  });
+
+const verifyUntilDamage: Check = async (engine, log, { onProgress, requests: withRequests, ledgerOnly }) => {
   const during = progressOf(log, { onProgress });
   const projectors = ledgerOnly ? [] : engine.projections.all.map(({ projector }) => projector);
   const { findings, erased } = await checkSession(engine.stores, log, projectors, during);

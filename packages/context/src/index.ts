@@ -22,7 +22,7 @@ export { checkpointMessages, fixedOf, messageFor, promptOf } from "./prompt.ts";
 export { holdsRef, readOffer, withoutRead } from "./read/offer.ts";
 export { type Page, pageContent } from "./read/page.ts";
 export { entryOf, type ReadSources } from "./read/records.ts";
-export { archiveRef, historyRef, SCHEME } from "./read/refs.ts";
+export { archiveRef, historyRef, parseRef, SCHEME } from "./read/refs.ts";
 /** @public Only users name this type, so the check for dead exports sees no use of it. */
 export type { CatalogueEntry } from "./read/resources.ts";
 export { catalogue, checkResources, type Resource, resourceFor } from "./read/resources.ts";

@@ -1,5 +1,6 @@
 export { type Appended, type AppendOptions, checkBatchSize } from "./batch.ts";
 export * from "./batching.ts";
+export * from "./damage.ts";
 export * from "./erasures.ts";
 export * from "./event-ledger.ts";
 export * from "./poll.ts";

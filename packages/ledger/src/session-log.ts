@@ -26,7 +26,7 @@ export interface Segment extends RecordRange {
   uid: string;
 }
 
-/** One session's chain of events, the inherited ones included. Whatever it returns has been checked. */
+/** One session's chain of events, the inherited ones included. Every event that it returns has been checked. */
 export class SessionLog {
   readonly info: SessionInfo;
   readonly segments: readonly Segment[];
@@ -181,6 +181,21 @@ export class SessionLog {
         const page = reading.take(records, segment.uid);
         if (page.length > 0) yield page;
         if (reading.next <= end && shouldYield()) await nextTurn();
+      }
+    }
+  }
+
+  /** Pages of the records in a range, unchecked, without those that are missing or that the store cannot read. */
+  async *stored(from: number, to: number): AsyncGenerator<StoredRecord[], void> {
+    for (const segment of this.segments) {
+      const end = Math.min(to, segment.to);
+      for (let next = Math.max(from, segment.from); next <= end; ) {
+        const page = await this.#store.read(segment.uid, { from: next, to: end }).catch((error: unknown) => {
+          if (!hasCode(error, "ledger_damaged")) throw error;
+        });
+        if (page?.length === 0) break;
+        if (page) yield page;
+        next = Math.max(next, page?.at(-1)?.seq ?? 0) + 1;
       }
     }
   }

@@ -25,6 +25,7 @@ export * from "./comparisons.ts";
 export * from "./cursors.ts";
 export * from "./custom.ts";
 export {
+  DECISION_TYPES,
   type Decision,
   decisionOf,
   isDecision,

@@ -1,12 +1,26 @@
 import type { ReactNode } from "react";
 import { Blocks } from "../context/blocks.tsx";
 import { usePages, useRead } from "../data/queries.ts";
-import type { Checkpoint, Messages, SessionDetail } from "../data/types.ts";
-import { change, useRoute, viewHref } from "../shell/route.ts";
-import { Badge, Facts, SeqLink } from "../ui/bits.tsx";
+import type {
+  Checkpoint,
+  CheckpointCheck,
+  Checkpoints as CheckpointList,
+  Messages,
+  SessionDetail,
+} from "../data/types.ts";
+import { change, useSeqOr, viewHref } from "../shell/route.ts";
+import { Badge, Facts, SeqLink, type Tone } from "../ui/bits.tsx";
 import { dateTime, number, shrinkage } from "../ui/format.ts";
 import { Passage } from "../ui/passage.tsx";
 import { Await, Empty, More } from "../ui/states.tsx";
+import { plain } from "../ui/text.tsx";
+
+const CHECKS: Record<CheckpointCheck["check"], { tone: Tone; label: string } | undefined> = {
+  matches: { tone: "good", label: "✓ source hash matches" },
+  differs: { tone: "bad", label: "✕ source differs" },
+  unchecked: { tone: "warn", label: "source not checked" },
+  erased: undefined,
+};
 
 function Summary({ checkpoint }: { checkpoint: Checkpoint }): ReactNode {
   const { summary, status, files = [], calls = [] } = checkpoint;
@@ -50,12 +64,18 @@ function Range({ id, checkpoint: { fromSeq, throughSeq } }: { id: string; checkp
   );
 }
 
-function Chosen({ id, checkpoints }: { id: string; checkpoints: Checkpoint[] }): ReactNode {
-  const { seq } = useRoute();
-  const checkpoint = checkpoints.findLast((each) => seq === undefined || each.seq === seq);
-  if (!checkpoint && seq) return <Empty title="There is no such checkpoint">Event #{seq} is not one.</Empty>;
-  if (!checkpoint) return <Empty title="No checkpoints">Nothing in this session has been replaced by a summary.</Empty>;
-  const { status, verified, method, reason, time, keep = [] } = checkpoint;
+function Chosen({
+  id,
+  checkpoint,
+  checkpoints,
+}: {
+  id: string;
+  checkpoint: Checkpoint;
+  checkpoints: Checkpoint[];
+}): ReactNode {
+  const { status, method, reason, time, keep = [] } = checkpoint;
+  const { data, error } = useRead<CheckpointCheck>(id, `inspect/checkpoints/${checkpoint.seq}`, {}, { settled: true });
+  const [check, problem] = error ? [CHECKS.unchecked, error.message] : [data && CHECKS[data.check], data?.problem];
   const predecessor = checkpoints.find((each) => each.id === checkpoint.predecessor);
   const facts = {
     Event: <SeqLink seq={checkpoint.seq} />,
@@ -82,11 +102,16 @@ function Chosen({ id, checkpoints }: { id: string; checkpoints: Checkpoint[] }):
             ))}
           </select>
           <Badge tone={status === "in-force" ? "info" : status === "superseded" ? undefined : "warn"}>{status}</Badge>
-          {verified && <Badge tone="good">✓ source hash matches</Badge>}
-          {!verified && status !== "erased" && <Badge tone="bad">✕ source hash differs</Badge>}
+          {!data && !error && <Badge>checking its source…</Badge>}
+          {check && <Badge tone={check.tone}>{check.label}</Badge>}
           <span className="grow" />
           <a href={viewHref("context", { seq: checkpoint.seq })}>What the model saw next</a>
         </header>
+        {problem && (
+          <p className="note bad" role="alert">
+            {plain(problem)} <a href={viewHref("verify")}>Verify the session</a>
+          </p>
+        )}
         <Facts facts={facts} />
       </div>
       <div key={checkpoint.id} className="sides">
@@ -97,11 +122,40 @@ function Chosen({ id, checkpoints }: { id: string; checkpoints: Checkpoint[] }):
   );
 }
 
+function Listed({ id, list: { checkpoints, unreadable } }: { id: string; list: CheckpointList }): ReactNode {
+  const seq = useSeqOr(checkpoints.at(-1)?.seq);
+  const checkpoint = checkpoints.find((each) => each.seq === seq);
+  const damage = unreadable.find((each) => each.seq === seq);
+  const chosen = (): ReactNode => {
+    if (checkpoint) return <Chosen id={id} checkpoint={checkpoint} checkpoints={checkpoints} />;
+    const title = damage ? "This checkpoint cannot be read" : "There is no such checkpoint";
+    if (seq)
+      return (
+        <Empty title={title}>
+          {!damage && `Event #${seq} is not one. `}
+          {checkpoints.length > 0 && <a href={viewHref("checkpoints")}>Open the latest</a>}
+        </Empty>
+      );
+    if (unreadable.length > 0) return null;
+    return <Empty title="No checkpoints">Nothing in this session has been replaced by a summary.</Empty>;
+  };
+  return (
+    <>
+      {unreadable[0] && (
+        <p className="card note bad" role="alert">
+          <b>A checkpoint may be missing here, or may have lapsed.</b> {plain((damage ?? unreadable[0]).problem)}
+        </p>
+      )}
+      {chosen()}
+    </>
+  );
+}
+
 export function Checkpoints({ session: { id } }: { session: SessionDetail }): ReactNode {
-  const query = useRead<{ checkpoints: Checkpoint[] }>(id, "checkpoints");
+  const query = useRead<CheckpointList>(id, "inspect/checkpoints");
   return (
     <div className="page">
-      <Await query={query}>{({ checkpoints }) => <Chosen id={id} checkpoints={checkpoints} />}</Await>
+      <Await query={query}>{(list) => <Listed id={id} list={list} />}</Await>
     </div>
   );
 }

@@ -1,50 +1,37 @@
-import { type UseQueryResult, useQuery } from "@tanstack/react-query";
-import { type ReactNode, useRef } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
 import { get, sessionPath } from "../data/client.ts";
 import type { Report, SessionDetail } from "../data/types.ts";
-import { viewHref } from "../shell/route.ts";
 import { Badge, Facts, SeqLink } from "../ui/bits.tsx";
 import { count, dateTime, number } from "../ui/format.ts";
 import { Empty, Failure, Loading } from "../ui/states.tsx";
 import { plain } from "../ui/text.tsx";
+import { Erasures } from "./erasures.tsx";
 
 /** Verifying reads every byte, so a session above this size is verified only on request. */
 const MAX_UNASKED_EVENTS = 2000;
-const MAX_LISTED_SEQS = 200;
+const PAGE_FINDINGS = 200;
 
-function useReport(id: string, enabled: boolean, requests?: () => boolean): UseQueryResult<Report> {
-  return useQuery({
-    queryKey: [id, "settled", "verify"],
-    queryFn: ({ signal }) => get<Report>(sessionPath(id, "verify"), { requests: requests?.() || undefined }, signal),
-    enabled,
-    staleTime: Infinity,
-  });
+/** One verification. Each has a query of its own, so a later one takes over from any that is running. */
+interface Run {
+  attempt: number;
+  requests?: true;
 }
 
-/** What the last verification found. It never starts one. */
-export function Verdict({ session }: { session: SessionDetail }): ReactNode {
-  const { data, error } = useReport(session.id, false);
-  const events = data?.sessions[0]?.events ?? 0;
-  const verdict = (): ReactNode => {
-    if (!data || error) return <Badge>not verified yet</Badge>;
-    if (!data.ok) return <Badge tone="bad">✕ verification failed</Badge>;
-    return <Badge tone="good">✓ verified{events < session.events && ` to #${events}`}</Badge>;
-  };
-  return (
-    <a className="verdict" href={viewHref("verify")}>
-      {verdict()}
-    </a>
-  );
-}
-
-function seqLinks(seqs: number[] = []): ReactNode {
-  if (seqs.length === 0) return "None";
+function Findings({ findings }: Pick<Report, "findings">): ReactNode {
+  const [shown, setShown] = useState(PAGE_FINDINGS);
   return (
     <>
-      {seqs.slice(0, MAX_LISTED_SEQS).map((seq) => (
-        <SeqLink key={seq} seq={seq} />
+      {findings.slice(0, shown).map(({ seq, code, message }) => (
+        <p key={`${seq} ${message}`} className="finding">
+          <Badge tone="bad">{code}</Badge> {seq !== undefined && <SeqLink seq={seq} />} {plain(message)}
+        </p>
       ))}
-      {seqs.length > MAX_LISTED_SEQS && `and ${number(seqs.length - MAX_LISTED_SEQS)} more`}
+      {findings.length > shown && (
+        <button type="button" className="next-page" onClick={() => setShown(shown + PAGE_FINDINGS)}>
+          Show more findings
+        </button>
+      )}
     </>
   );
 }
@@ -58,40 +45,39 @@ function Outcome({ report: { ok, sessions, findings }, at }: { report: Report; a
       passed.requests === undefined
         ? "Not rendered again"
         : `${number(passed.requests)} rendered again to their hashes`,
-    "Erased payloads": seqLinks(passed.erased),
-    "No longer reproducible": seqLinks(passed.unreproducible),
+    "Erased payloads": passed.erased ? number(passed.erased.length) : "None",
+    "No longer reproducible": passed.unreproducible?.length ? count(passed.unreproducible.length, "request") : "None",
   };
   return (
     <div className="stack">
       <p className={ok ? "note good" : "note bad"} role="status">
-        <b>{ok ? "✓ Verified." : `✕ Failed, with ${count(findings.length, "finding")}.`}</b>{" "}
+        <b>{ok ? `✓ Verified through #${passed?.events}.` : `✕ Failed, with ${count(findings.length, "finding")}.`}</b>{" "}
         {ok && "Every hash, link and checkpoint holds. "}Checked at {dateTime(at)} UTC.
       </p>
-      {findings.map(({ seq, code, message }) => (
-        <p key={`${seq} ${message}`}>
-          <Badge tone="bad">{code}</Badge> {seq !== undefined && <SeqLink seq={seq} />} {plain(message)}
-        </p>
-      ))}
+      <Findings findings={findings} />
       {facts && <Facts facts={facts} wide />}
     </div>
   );
 }
 
 export function Verification({ session: { id, events } }: { session: SessionDetail }): ReactNode {
-  const withRequests = useRef(false);
-  const query = useReport(id, events <= MAX_UNASKED_EVENTS, () => withRequests.current);
-  const run = (requests: boolean): void => {
-    withRequests.current = requests;
-    void query.refetch();
-  };
+  const [run, setRun] = useState<Run | undefined>(events <= MAX_UNASKED_EVENTS ? { attempt: 0 } : undefined);
+  const { data, error, dataUpdatedAt } = useQuery({
+    queryKey: [id, "settled", "verify", run],
+    queryFn: ({ signal }) => get<Report>(sessionPath(id, "verify"), { requests: run?.requests }, signal),
+    enabled: run !== undefined,
+  });
+  const start = (requests?: true): void => setRun({ attempt: (run?.attempt ?? 0) + 1, requests });
   const state = (): ReactNode => {
-    if (query.isFetching) return <Loading text={`Verifying ${count(events, "event")}…`} />;
-    if (query.error) return <Failure error={query.error} />;
-    if (query.data) return <Outcome report={query.data} at={query.dataUpdatedAt} />;
+    if (error) return <Failure error={error} />;
+    if (data) return <Outcome report={data} at={dataUpdatedAt} />;
+    if (run)
+      return <Loading text={`Verifying ${count(events, "event")}${run.requests ? " and their requests" : ""}…`} />;
     return (
       <Empty title="Not verified yet">Verifying reads all {count(events, "event")}, so it waits to be asked.</Empty>
     );
   };
+  const passed = data?.sessions[0];
   return (
     <div className="page narrow">
       <section className="card" aria-labelledby="verify-title">
@@ -99,15 +85,18 @@ export function Verification({ session: { id, events } }: { session: SessionDeta
           <h2 id="verify-title" className="grow">
             Has the record been changed?
           </h2>
-          <button type="button" className="primary" onClick={() => run(false)}>
-            Verify the chain
-          </button>
-          <button type="button" onClick={() => run(true)}>
-            Verify requests too
-          </button>
+          <div className="bar">
+            <button type="button" className="primary" onClick={() => start()}>
+              Verify the chain
+            </button>
+            <button type="button" onClick={() => start(true)}>
+              Verify requests too
+            </button>
+          </div>
         </header>
         {state()}
       </section>
+      {passed?.erased && <Erasures id={id} requests={passed.unreproducible ?? []} />}
       <p className="muted">
         This is the server's word about its own store. Someone who can write to the store can rewrite a whole chain,
         which shows only against a head hash kept elsewhere: <code>runledger verify ID --head HASH</code>.

@@ -82,7 +82,7 @@ function BlockBody({ id, block, prompt }: BlockProps): ReactNode {
 }
 
 function BlockView(props: BlockProps): ReactNode {
-  const { kind, role, name, outcome, seq, tokens, change, placeholder, kept, erased, ref } = props.block;
+  const { kind, role, name, outcome, seq, tokens, change, placeholder, kept, erased, callErased, ref } = props.block;
   const [tone, changed] = change ? CHANGES[change] : [];
   return (
     <li className={`block ${change ?? ""}`} data-kind={kind} data-role={role}>
@@ -103,6 +103,7 @@ function BlockView(props: BlockProps): ReactNode {
         {placeholder && <Badge tone="info">placeholder</Badge>}
         {kept && <Badge>kept verbatim</Badge>}
         {erased && <Badge tone="warn">erased</Badge>}
+        {callErased && <span className="muted">its call was erased</span>}
         {kind === "summary" && <a href={viewHref("checkpoints", { seq })}>Checkpoint</a>}
         {ref && kind !== "summary" && <RefLink to={ref}>Open original</RefLink>}
       </div>

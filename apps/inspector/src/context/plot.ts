@@ -1,172 +1,176 @@
 import uPlot from "uplot";
-import type { Chart, ChartMark, ChartPoint } from "../data/types.ts";
+import type { ChartPoint } from "../data/types.ts";
 import { compact, number } from "../ui/format.ts";
-import { placeOf } from "../ui/places.ts";
-
-export const MARKS = { overflow: "✕", checkpoint: "◆", prune: "▼" } as const;
+import { drawMarks, LANE_PX, MARKS, type Mark, markedAt } from "./marks.ts";
+import type { Panel } from "./panels.ts";
 
 /** The x of a point is its index plus one. */
 export interface Scene {
   points: ChartPoint[];
-  marks: Map<number, ChartMark[]>;
+  marks: Mark[];
   selected: number;
+  zoom: Zoom | undefined;
 }
 
-const LANE_PX = 11;
+export interface Wiring {
+  scene(): Scene;
+  onHover(index: number | undefined): void;
+  onPick(index: number): void;
+  onZoom(zoom: Zoom | undefined): void;
+}
+
+export interface Zoom {
+  min: number;
+  max: number;
+}
+
 const MAX_BARS = 250;
 const FONT = "11px system-ui, sans-serif";
-/** A window this far above every request would flatten them, so it is left off the scale. */
-const MAX_HEADROOM = 5;
 
-export const totalOf = ({ fixed, summary, tail }: ChartPoint): number => fixed + summary + tail;
+const rangeOf = ({ points, zoom }: Scene): [number, number] => [
+  (zoom?.min ?? 1) - 0.5,
+  (zoom?.max ?? points.length) + 0.5,
+];
 
-/** An overflow belongs to the request that was refused, and any other mark to the first request that it shaped. */
-export function marksByPoint({ points, marks }: Chart): Scene["marks"] {
-  const placed: Scene["marks"] = new Map();
-  for (const mark of marks) {
-    const after = placeOf(points.length, (index) => points[index]?.seq, mark.seq);
-    const index = Math.max(0, Math.min(points.length - 1, mark.kind === "overflow" ? after - 1 : after));
-    placed.set(index, [...(placed.get(index) ?? []), mark]);
-  }
-  return placed;
-}
-
-/** Stacked by drawing each running total over the larger one before it. */
-export function columnsOf(points: ChartPoint[]): uPlot.AlignedData {
-  return [
-    points.map((_, index) => index + 1),
-    points.map(totalOf),
-    points.map(({ fixed, summary }) => fixed + summary),
-    points.map(({ fixed }) => fixed),
-    points.map(({ window }) => window),
-  ];
-}
-
-export function heightOf(points: ChartPoint[]): number {
-  const peak = points.reduce((most, point) => Math.max(most, totalOf(point)), 1);
-  const fits = ({ window }: ChartPoint): number => (window <= peak * MAX_HEADROOM ? window : 0);
-  return points.reduce((most, point) => Math.max(most, fits(point)), peak) * 1.05;
+export function columnsOf({ layers, limit }: Panel, points: ChartPoint[]): uPlot.AlignedData {
+  const series = [...Object.values(layers), ...(limit ? [limit] : [])];
+  return [points.map((_, index) => index + 1), ...series.map((each) => points.map((point) => each(point) ?? 0))];
 }
 
 /** A canvas cannot read light-dark(), so an element resolves it. */
-function colourIn(element: HTMLElement, name: string): string {
-  element.style.color = `var(--${name})`;
-  return getComputedStyle(element).color;
+function coloursIn(element: HTMLElement, names: string[]): (name: string) => string {
+  const colours = new Map<string, string>();
+  for (const name of names) {
+    element.style.color = `var(--${name})`;
+    colours.set(name, getComputedStyle(element).color);
+  }
+  return (name) => colours.get(name) ?? "";
 }
 
-function drawMark(ctx: CanvasRenderingContext2D, kind: ChartMark["kind"], x: number, y: number, r: number): void {
-  const corners = {
-    prune: [-1, -0.8, 1, -0.8, 0, 0.9],
-    checkpoint: [0, -1.2, 1.1, 0, 0, 1.2, -1.1, 0],
-    overflow: [-1, -1, 1, 1, 0, 0, 1, -1, -1, 1, 0, 0],
-  }[kind];
-  ctx.beginPath();
-  for (let at = 0; at < corners.length; at += 2) ctx.lineTo(x + r * (corners[at] ?? 0), y + r * (corners[at + 1] ?? 0));
-  if (kind === "overflow") ctx.stroke();
-  else ctx.fill();
-}
-
-function drawOverlay(plot: uPlot, { marks, selected }: Scene, colours: Record<string, string>): void {
+function drawOverlay(plot: uPlot, { marks, selected }: Scene, colourOf: (name: string) => string): void {
   const [{ ctx, bbox }, ratio] = [plot, uPlot.pxRatio];
-  const xOf = (index: number): number => plot.valToPos(index + 1, "x", true);
-  const inView = (x: number): boolean => x >= bbox.left && x <= bbox.left + bbox.width;
-  const paint = (name: string): void => {
-    ctx.fillStyle = ctx.strokeStyle = colours[name] ?? "";
-  };
+  const x = plot.valToPos(selected + 1, "x", true);
   ctx.save();
   ctx.setLineDash([]);
-  ctx.lineWidth = 2 * ratio;
-  const drawn = new Set<string>();
-  for (const [index, here] of marks) {
-    const x = Math.round(xOf(index));
-    for (const { kind } of here) {
-      if (!inView(x) || drawn.has(`${kind}${x}`)) continue;
-      drawn.add(`${kind}${x}`);
-      paint(kind);
-      drawMark(ctx, kind, x, (Object.keys(MARKS).indexOf(kind) + 0.7) * LANE_PX * ratio, 3.8 * ratio);
-    }
-  }
-  if (inView(xOf(selected))) {
-    const width = Math.max(2 * ratio, Math.min(48 * ratio, xOf(1) - xOf(0)));
-    paint("text");
-    ctx.fillRect(xOf(selected) - width / 2, bbox.top + bbox.height + ratio, width, 4 * ratio);
+  drawMarks(plot, marks, colourOf);
+  if (x >= bbox.left && x <= bbox.left + bbox.width) {
+    const width = Math.max(2 * ratio, Math.min(48 * ratio, plot.valToPos(selected + 2, "x", true) - x));
+    ctx.fillStyle = colourOf("text");
+    ctx.fillRect(x - width / 2, bbox.top + bbox.height + ratio, width, 4 * ratio);
     ctx.globalAlpha = width > 4 * ratio ? 0.16 : 0.55;
-    ctx.fillRect(xOf(selected) - width / 2, bbox.top, width, bbox.height);
+    ctx.fillRect(x - width / 2, bbox.top, width, bbox.height);
   }
   ctx.restore();
 }
 
-interface Wiring {
-  scene(): Scene;
-  onHover(index: number | undefined): void;
-  onPick(index: number): void;
-  onZoom(zoomed: boolean): void;
+function axesOf(colourOf: (name: string) => string): uPlot.Axis[] {
+  const axis = { stroke: colourOf("muted"), font: FONT, ticks: { show: false } };
+  return [
+    {
+      ...axis,
+      size: 26,
+      gap: 8,
+      space: 70,
+      grid: { show: false },
+      incrs: [0, 1, 2, 3, 4, 5, 6].flatMap((power) => [1, 2, 5].map((each) => each * 10 ** power)),
+      values: (_, ticks) => ticks.map(number),
+    },
+    {
+      ...axis,
+      size: 46,
+      space: 24,
+      grid: { stroke: colourOf("line"), width: 1 },
+      values: (_, ticks) => ticks.map(compact),
+    },
+  ];
 }
 
-export function createPlot(host: HTMLElement, { scene, onHover, onPick, onZoom }: Wiring): uPlot {
-  const names = ["tail", "summary", "fixed", "text", "muted", "line", ...Object.keys(MARKS)];
-  const colours = Object.fromEntries(names.map((name) => [name, colourIn(host, name)]));
-  const [bars, steps] = [uPlot.paths.bars?.({ size: [0.84, 40] }), uPlot.paths.stepped?.({ align: 1 })];
+export function createPlot(host: HTMLElement, panel: Panel, wiring: Wiring): uPlot {
+  const { scene, onHover, onZoom } = wiring;
+  const layers = Object.keys(panel.layers);
+  const colourOf = coloursIn(host, [...layers, ...panel.marks, "text", "muted", "line"]);
+  const bars = uPlot.paths.bars?.({ size: [0.84, 40] });
   const paths: uPlot.Series.PathBuilder = (plot, series, from, to) =>
-    (to - from <= MAX_BARS ? bars : steps)?.(plot, series, from, to) ?? null;
-  const axis = { stroke: colours.muted, font: FONT, ticks: { show: false } };
+    to - from <= MAX_BARS ? (bars?.(plot, series, from, to) ?? null) : areaPath(plot, series, from, to);
+  const points = { show: false };
+  const lanes = Math.max(...panel.marks.map((kind) => MARKS[kind].lane)) + 1;
+  const limit = { stroke: colourOf("text"), width: 1.25, dash: [5, 4], paths: linePath, points };
   const plot = new uPlot(
     {
       width: host.clientWidth,
       height: host.clientHeight,
-      padding: [LANE_PX * 3 + 4, 20, 0, 0],
+      padding: [LANE_PX * lanes + 6, 20, 0, 0],
       legend: { show: false },
-      cursor: { y: false, points: { show: false }, drag: { x: true, y: false, dist: 8 } },
+      // A drag zooms every plot of the chart, so it is reported and not applied.
+      cursor: { y: false, points, drag: { x: true, y: false, dist: 8, setScale: false } },
       scales: {
-        x: { time: false, range: (_, min, max) => [Math.round(min) - 0.5, Math.round(max) + 0.5] },
-        y: { range: () => [0, heightOf(scene().points)] },
+        x: { time: false, range: () => rangeOf(scene()) },
+        y: { range: () => [0, panel.height(scene().points)] },
       },
-      axes: [
-        {
-          ...axis,
-          size: 26,
-          gap: 8,
-          space: 70,
-          grid: { show: false },
-          incrs: [0, 1, 2, 3, 4, 5, 6].flatMap((power) => [1, 2, 5].map((each) => each * 10 ** power)),
-          values: (_, ticks) => ticks.map(number),
-        },
-        { ...axis, size: 46, grid: { stroke: colours.line, width: 1 }, values: (_, ticks) => ticks.map(compact) },
-      ],
+      axes: axesOf(colourOf),
       series: [
         {},
-        ...["tail", "summary", "fixed"].map((name) => ({
-          fill: colours[name],
-          width: 0,
-          paths,
-          points: { show: false },
-        })),
-        { stroke: colours.text, width: 1.25, dash: [5, 4], paths: windowPath, points: { show: false } },
+        ...layers.map((name) => ({ fill: colourOf(name), width: 0, paths, points })),
+        ...(panel.limit ? [limit] : []),
       ],
       hooks: {
-        draw: [(self) => drawOverlay(self, scene(), colours)],
+        draw: [(self) => drawOverlay(self, scene(), colourOf)],
         setCursor: [({ cursor }) => onHover(cursor.idx ?? undefined)],
-        setScale: [({ scales: { x }, data }) => onZoom((x?.max ?? 0) - (x?.min ?? 0) < data[0].length)],
+        setSelect: [(self) => zoomToSelection(self, onZoom)],
       },
     },
-    columnsOf(scene().points),
+    columnsOf(panel, scene().points),
     host,
   );
-  plot.over.addEventListener("click", ({ clientX }) =>
-    onPick(plot.posToIdx(clientX - plot.over.getBoundingClientRect().left)),
-  );
+  followPointer(plot, wiring);
   return plot;
 }
 
-/** Draws the window as a step line across each request's full width, so that it shows even for a single request. */
-function windowPath(plot: uPlot, series: number, from: number, to: number): uPlot.Series.Paths {
-  const stroke = new Path2D();
-  const windows = plot.data[series] ?? [];
+function zoomToSelection(plot: uPlot, onZoom: Wiring["onZoom"]): void {
+  const { left, width } = plot.select;
+  if (width === 0) return;
+  onZoom({ min: plot.posToIdx(left) + 1, max: plot.posToIdx(left + width) + 1 });
+  plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+}
+
+/** The plot's own cursor ends below the lanes, so the marks there are looked for here. */
+function followPointer(plot: uPlot, { scene, onHover, onPick, onZoom }: Wiring): void {
+  const { root, over } = plot;
+  const isOverBars = ({ target }: MouseEvent): boolean => over.contains(target as Node);
+  root.addEventListener("click", (event) => {
+    const index = isOverBars(event)
+      ? plot.posToIdx(event.clientX - over.getBoundingClientRect().left)
+      : markedAt(plot, scene().marks, event);
+    if (index !== undefined) onPick(index);
+  });
+  root.addEventListener("dblclick", () => onZoom(undefined));
+  root.addEventListener("mousemove", (event) => {
+    if (isOverBars(event)) return;
+    const index = markedAt(plot, scene().marks, event);
+    root.style.cursor = index === undefined ? "" : "pointer";
+    onHover(index);
+  });
+  root.addEventListener("mouseleave", () => onHover(undefined));
+}
+
+/** A step line across each request's full width, so that it shows even for a single request. */
+function stepsOf(plot: uPlot, series: number, from: number, to: number): Path2D {
+  const path = new Path2D();
+  const values = plot.data[series] ?? [];
   for (let index = from; index <= to; index++) {
-    const y = plot.valToPos(windows[index] ?? 0, "y", true);
-    if (index === from || windows[index] !== windows[index - 1])
-      stroke.lineTo(plot.valToPos(index + 0.5, "x", true), y);
-    if (index === to || windows[index] !== windows[index + 1]) stroke.lineTo(plot.valToPos(index + 1.5, "x", true), y);
+    const y = plot.valToPos(values[index] ?? 0, "y", true);
+    if (index === from || values[index] !== values[index - 1]) path.lineTo(plot.valToPos(index + 0.5, "x", true), y);
+    if (index === to || values[index] !== values[index + 1]) path.lineTo(plot.valToPos(index + 1.5, "x", true), y);
   }
-  return { stroke, flags: 0 };
+  return path;
+}
+
+function linePath(plot: uPlot, series: number, from: number, to: number): uPlot.Series.Paths {
+  return { stroke: stepsOf(plot, series, from, to), flags: 0 };
+}
+
+function areaPath(plot: uPlot, series: number, from: number, to: number): uPlot.Series.Paths {
+  const fill = stepsOf(plot, series, from, to);
+  for (const x of [to + 1.5, from + 0.5]) fill.lineTo(plot.valToPos(x, "x", true), plot.valToPos(0, "y", true));
+  return { fill, flags: 0 };
 }

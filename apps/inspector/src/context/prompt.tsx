@@ -10,6 +10,7 @@ import { plain } from "../ui/text.tsx";
 import { Blocks } from "./blocks.tsx";
 
 const MODES = { changes: "What changed", all: "Whole context", body: "Provider body" };
+type RequestFailure = NonNullable<PromptView["failure"]>;
 type Mode = keyof typeof MODES;
 const MAX_UNASKED_PAGES = 20;
 
@@ -115,8 +116,21 @@ function Contents({ id, prompt, query }: { id: string; prompt: PromptView; query
   );
 }
 
+const isRefusal = ({ kind, status = 0 }: RequestFailure): boolean =>
+  ["overflow", "over-allowance", "bytes"].includes(kind) || (status >= 400 && status < 500);
+
+function FailureNote({ failure }: { failure: RequestFailure }): ReactNode {
+  const { seq, kind, status, message } = failure;
+  return (
+    <p className="note bad" role="note">
+      <b>This request {isRefusal(failure) ? "was refused" : "failed"}</b> at <SeqLink seq={seq} /> ({kind}
+      {status !== undefined && `, HTTP ${status}`}){message ? `: ${plain(message)}` : "."}
+    </p>
+  );
+}
+
 function factsOf(prompt: PromptView): Record<string, ReactNode> {
-  const { seq, time, model, dialect, tokens, reported, answerSeq, hash, check } = prompt;
+  const { seq, time, model, dialect, tokens, reported, answerSeq, failure, hash, check } = prompt;
   return {
     Event: <SeqLink seq={seq} />,
     Time: `${dateTime(time)} UTC`,
@@ -124,7 +138,7 @@ function factsOf(prompt: PromptView): Record<string, ReactNode> {
     Dialect: dialect,
     Estimated: check !== "erased" && count(tokens, "token"),
     Reported: reported !== undefined && count(reported, "token"),
-    Answer: answerSeq !== undefined && answerSeq !== seq && <SeqLink seq={answerSeq} />,
+    Answer: answerSeq !== undefined && answerSeq !== seq && answerSeq !== failure?.seq && <SeqLink seq={answerSeq} />,
     Hash: hash && <code title={hash}>{hash.slice(0, 12)}</code>,
   };
 }
@@ -135,11 +149,14 @@ export function Prompt({ id, query }: { id: string; query: Pages<PromptView> }):
   const check = prompt && CHECKS[prompt.check];
   const note = prompt?.problem ?? check?.note;
   const { seq = 0 } = useRoute();
+  // The body is read by itself, so it does not wait for the same request's blocks.
+  const isBusy = query.isPlaceholderData && (mode !== "body" || prompt?.seq !== seq);
   const isPastLast = prompt && !query.isPlaceholderData && !prompt.next && seq > (prompt.answerSeq ?? prompt.seq);
   return (
-    <section className="card prompt" aria-labelledby="prompt-title" aria-busy={query.isPlaceholderData}>
+    <section className="card prompt" aria-labelledby="prompt-title" aria-busy={isBusy}>
       <header className="bar">
         <h2 id="prompt-title">What the model saw</h2>
+        {prompt?.failure && <Badge tone="bad">✕ {isRefusal(prompt.failure) ? "refused" : "failed"}</Badge>}
         {check && <Badge tone={check.tone}>{check.label}</Badge>}
         {prompt?.purpose === "summary" && <Badge tone="info">summary request</Badge>}
         <span className="grow" />
@@ -156,6 +173,7 @@ export function Prompt({ id, query }: { id: string; query: Pages<PromptView> }):
         </div>
       </header>
       {prompt && <Facts facts={factsOf(prompt)} />}
+      {prompt?.failure && <FailureNote failure={prompt.failure} />}
       {isPastLast && <p className="note info">No request follows #{seq}, so this is the last one before it.</p>}
       {note && <p className={`note ${check?.tone}`}>{plain(note)}</p>}
       <Await query={{ data: prompt, error: query.error }}>

@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
 import { useChart } from "../data/queries.ts";
 import type { Chart, SessionDetail } from "../data/types.ts";
-import { useRoute } from "../shell/route.ts";
+import { useSeqOr } from "../shell/route.ts";
 import { placeOf } from "../ui/places.ts";
 import { Await, Empty, Loading, Stopped } from "../ui/states.tsx";
-import { SizeChart } from "./chart.tsx";
+import { ContextChart } from "./chart.tsx";
+import { CostSummary } from "./cost.tsx";
 import { Prompt, usePrompt } from "./prompt.tsx";
 
 function Requests({ id, chart, seq }: { id: string; chart: Chart; seq: number }): ReactNode {
@@ -15,15 +16,16 @@ function Requests({ id, chart, seq }: { id: string; chart: Chart; seq: number })
   const place = placeOf(points.length, (index) => points[index]?.seq, resolved);
   return (
     <>
-      <SizeChart chart={chart} selected={Math.min(place, points.length - 1)} />
+      {!chart.problem && <CostSummary id={id} />}
+      <ContextChart chart={chart} selected={Math.min(place, points.length - 1)} />
       <Prompt id={id} query={query} />
     </>
   );
 }
 
 export function ContextView({ session: { id } }: { session: SessionDetail }): ReactNode {
-  const { seq } = useRoute();
   const query = useChart(id);
+  const seq = useSeqOr(query.data?.more ? undefined : query.data?.points.at(-1)?.seq);
   return (
     <div className="page">
       <Stopped problem={query.data?.problem} />

@@ -17,8 +17,16 @@ export const token = storedCell("sessionStorage", "runledger-token");
 export const needsToken = cell(false);
 
 export const queries = new QueryClient({
-  // The server is often on this machine, so being offline says nothing about it.
-  defaultOptions: { queries: { retry: false, networkMode: "always", refetchOnWindowFocus: false, gcTime: 60_000 } },
+  defaultOptions: {
+    queries: {
+      retry: false,
+      // The server is often on this machine, so being offline says nothing about it.
+      networkMode: "always",
+      refetchOnWindowFocus: false,
+      // Nothing outlives the view that shows it, since the record may have changed before that is opened again.
+      gcTime: 0,
+    },
+  },
 });
 
 /** What was read with one token is never shown under another. */

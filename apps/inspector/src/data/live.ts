@@ -87,6 +87,7 @@ export function useLive(id: string, head: number, on: boolean): LiveState {
     const onState = (next: LiveState): void => {
       // The refresh for the last event before a drop may have failed.
       if (next === "following") onEvent();
+      if (next instanceof ApiError) void refresh(id, true);
       setState(next);
     };
     setState("connecting");

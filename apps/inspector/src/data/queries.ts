@@ -9,7 +9,7 @@ import {
 import { get, type Params, queries, sessionPath } from "./client.ts";
 import type { Chart, Matches } from "./types.ts";
 
-// A key is [session, "growing" | "settled", path, params]. What is settled changes only through an erasure.
+// A key is [session, "growing" | "settled", path, params]. What is settled changes only with the revision.
 interface Options {
   settled?: boolean;
   enabled?: boolean;
@@ -79,7 +79,6 @@ export function useChart(id: string): UseQueryResult<Chart> {
   const step = async (known: Chart | undefined, signal: AbortSignal): Promise<Chart> => {
     const page = await get<Chart>(sessionPath(id, "inspect/chart"), { after: known?.next }, signal);
     if (!known) return page;
-    if (known.erasureSeq !== page.erasureSeq || known.head > page.head) return step(undefined, signal);
     const earlier = ({ seq }: { seq: number }): boolean => seq <= known.next;
     return {
       ...page,
@@ -99,8 +98,8 @@ export function useMatches(id: string, filters: Params, enabled: boolean): UseQu
   return useGrowing([id, "growing", "matches", filters], step, ({ next }) => next === undefined, enabled);
 }
 
-/** After an erasure nothing that was read before it may stay on the page. */
-export async function refresh(id: string, erased: boolean): Promise<void> {
-  if (erased) await queries.resetQueries({ queryKey: [id], predicate: ({ queryKey }) => queryKey[2] !== "inspect" });
+/** Reads what is new. If something may have been `removed`, the revision is checked at once. */
+export async function refresh(id: string, removed: boolean): Promise<void> {
+  if (removed) await queries.invalidateQueries({ queryKey: [id, "revision"] });
   await queries.invalidateQueries({ queryKey: [id, "growing"] });
 }

@@ -1,14 +1,15 @@
 import type { ReactNode } from "react";
-import { Calls, useCalls } from "../audit/calls.tsx";
+import { Calls } from "../audit/calls.tsx";
 import { Checkpoints } from "../audit/checkpoints.tsx";
-import { Verdict, Verification } from "../audit/verification.tsx";
+import { Verification } from "../audit/verification.tsx";
 import { ContextView } from "../context/view.tsx";
 import { Conversation } from "../conversation/view.tsx";
 import { ApiError } from "../data/client.ts";
 import { useLive } from "../data/live.ts";
 import { useRead } from "../data/queries.ts";
+import { isDamage, isRefusal, useRevision } from "../data/revision.ts";
 import type { SessionDetail } from "../data/types.ts";
-import { change, useRoute, VIEWS, type View, viewHref } from "../shell/route.ts";
+import { change, useChosenSeq, useRoute, VIEWS, type View, viewHref } from "../shell/route.ts";
 import { Timeline } from "../timeline/view.tsx";
 import { Badge } from "../ui/bits.tsx";
 import { count, dateTime, number } from "../ui/format.ts";
@@ -26,8 +27,8 @@ const TABS: Record<View, { name: string; Body(props: { session: SessionDetail })
   calls: { name: "Unknown outcomes", Body: Calls },
   verify: { name: "Verification", Body: Verification },
 };
-/** Counting unknown outcomes reads the whole session, so for a longer one it waits until that view is opened. */
-const MAX_COUNTED_EVENTS = 10_000;
+/** These views share the event that the reader has selected. */
+const SHARING: View[] = ["conversation", "context", "timeline"];
 const LIVE = { off: "", connecting: "Connecting…", following: "Following", reconnecting: "Reconnecting…" };
 
 function Live({ session }: { session: SessionDetail }): ReactNode {
@@ -47,16 +48,14 @@ function Live({ session }: { session: SessionDetail }): ReactNode {
 }
 
 function Tabs({ session, view }: { session: SessionDetail; view: View }): ReactNode {
-  const unsettled = useCalls(session.id, session.events <= MAX_COUNTED_EVENTS).data?.pages[0]?.unsettled ?? 0;
-  const { seq } = useRoute();
-  // The chart and the timeline share the selected event.
-  const sharesPlace = (each: View): boolean => each === "context" || each === "timeline";
+  const { unsettled = 0 } = useRead<{ unsettled: number }>(session.id, "inspect/calls/count").data ?? {};
+  const seq = useChosenSeq();
   return (
     <nav aria-label="Views" className="tabs">
       {VIEWS.map((each) => (
         <a
           key={each}
-          href={viewHref(each, { seq: sharesPlace(view) && sharesPlace(each) ? seq : undefined })}
+          href={viewHref(each, { seq: SHARING.includes(view) && SHARING.includes(each) ? seq : undefined })}
           aria-current={each === view ? "page" : undefined}
         >
           {TABS[each].name}
@@ -67,21 +66,31 @@ function Tabs({ session, view }: { session: SessionDetail; view: View }): ReactN
   );
 }
 
-export function SessionPage({ id, view }: { id: string; view: View }): ReactNode {
+function Waiting({ id, view, error }: { id: string; view: View; error: Error | null }): ReactNode {
+  return (
+    <>
+      <div className="session-head">
+        <Title text={id} view={TABS[view].name} />
+      </div>
+      {error ? <Failure error={error} /> : <Loading />}
+    </>
+  );
+}
+
+function Views({ id, view }: { id: string; view: View }): ReactNode {
   const { ref } = useRoute().params;
   const { data, error } = useRead<SessionDetail>(id, "inspect");
-  const code = error instanceof ApiError ? error.code : "";
   // A session that cannot be read can still be verified, which says why.
-  const damaged = /^ledger_/.test(code) ? { id, uid: "", events: 0, createdAt: 0, forks: [], forkCount: 0 } : undefined;
-  const session = code === "session_not_found" ? undefined : (data ?? damaged);
+  const damaged = isDamage(error) ? { id, uid: "", events: 0, createdAt: 0, forks: [], forkCount: 0 } : undefined;
+  const session = isRefusal(error) ? undefined : (data ?? damaged);
+  if (!session) return <Waiting id={id} view={view} error={error} />;
   const { name, Body } = TABS[view];
   return (
     <>
       <div className="session-head">
         <div className="bar">
           <Title text={id} view={name} />
-          {session && <Verdict session={session} />}
-          {session && data && (
+          {data && (
             <p className="muted dotted">
               <span>{count(data.events, "event")}</span>
               {data.activeAt !== undefined && <span>Last at {dateTime(data.activeAt)} UTC</span>}
@@ -90,15 +99,20 @@ export function SessionPage({ id, view }: { id: string; view: View }): ReactNode
             </p>
           )}
         </div>
-        {session && (
-          <div className="bar spread">
-            <Tabs session={session} view={view} />
-            <Live session={session} />
-          </div>
-        )}
+        <div className="bar spread">
+          <Tabs session={session} view={view} />
+          <Live session={session} />
+        </div>
       </div>
-      {session ? <Body session={session} /> : error ? <Failure error={error} /> : <Loading />}
-      {session && ref && <Reader id={id} target={ref} />}
+      <Body session={session} />
+      {ref && <Reader id={id} target={ref} />}
     </>
   );
+}
+
+/** Nothing is read before the revision is known, and no view's state outlasts it. */
+export function SessionPage({ id, view }: { id: string; view: View }): ReactNode {
+  const { data: revision, error } = useRevision(id);
+  if (revision === undefined || isRefusal(error)) return <Waiting id={id} view={view} error={error} />;
+  return <Views key={revision} id={id} view={view} />;
 }

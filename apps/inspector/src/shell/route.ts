@@ -1,3 +1,4 @@
+import { useEffect } from "react";
 import { cell } from "../data/cell.ts";
 import { changeToken, type Params, queryString, token } from "../data/client.ts";
 
@@ -44,12 +45,17 @@ function forgetRewrite(): void {
   rewrite = undefined;
 }
 
+/** The address that the route stands for. Any other is a navigation whose event has yet to arrive. */
+let knownHash = location.hash;
+
 function replaceHash(hash: string): void {
+  if (location.hash !== knownHash) return;
   if (rewrite) {
     rewrite.hash = hash;
     return;
   }
   history.replaceState(null, "", hash);
+  knownHash = location.hash;
   const flush = (): void => {
     const waiting = rewrite?.hash;
     rewrite = undefined;
@@ -61,6 +67,7 @@ function replaceHash(hash: string): void {
 addEventListener("hashchange", () => {
   forgetRewrite();
   route.set(arrive());
+  knownHash = location.hash;
 });
 
 export const sessionHref = (session: string, view: View = "conversation", params: Params = {}): string =>
@@ -78,8 +85,34 @@ export function changedHref(changes: Params): string {
   return hashOf(view, { ...params, ...changes });
 }
 
+const placeOf = ({ view, params, seq }: Route): string => `${view} ${seq} ${params.session}`;
+/** The selection that a view last made by itself. */
+const defaultPlace = cell("");
+
+/** The selected event, unless the view chose it and not the reader. */
+export function useChosenSeq(): number | undefined {
+  const [current, place] = [useRoute(), defaultPlace.use()];
+  return placeOf(current) === place ? undefined : current.seq;
+}
+
+/**
+ * The selected event, by default the `latest`. That is put in the address, so that a copied link goes on meaning it.
+ * The live tail moves it on until the reader chooses one.
+ */
+export function useSeqOr(latest: number | undefined): number | undefined {
+  const [{ seq, params }, chosen] = [useRoute(), useChosenSeq()];
+  const shown = chosen ?? (params.live ? (latest ?? seq) : (seq ?? latest));
+  useEffect(() => {
+    if (shown === seq) return;
+    change({ seq: shown });
+    defaultPlace.set(placeOf(route.get()));
+  }, [shown, seq]);
+  return shown;
+}
+
 /** Changes the selection within a view. Unlike a link, it adds no step for the Back button. */
 export function change(changes: Params): void {
+  if ("seq" in changes) defaultPlace.set("");
   const hash = changedHref(changes);
   replaceHash(hash);
   route.set(parse(hash));

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { ErasedNote } from "../audit/erasures.tsx";
 import { useRead } from "../data/queries.ts";
 import type { Part, RawEvent, RuntimeEvent } from "../data/types.ts";
 import { change, viewHref } from "../shell/route.ts";
@@ -70,7 +71,7 @@ function Onward({ event: { type, seq, id, erased } }: { event: RawEvent }): Reac
   return isExchange && <a href={viewHref("context", { seq })}>What the model saw</a>;
 }
 
-function Event({ event }: { event: RawEvent }): ReactNode {
+function Event({ id, event }: { id: string; event: RawEvent }): ReactNode {
   // This page knows the payload's shape only for version 1 of the built-in event types.
   const isKnown = !event.erased && event.version === 1 && /^(user|system|model|tool|context)\./.test(event.type);
   const body = isKnown && !event.ignorable ? readable(event as RuntimeEvent) : undefined;
@@ -91,7 +92,7 @@ function Event({ event }: { event: RawEvent }): ReactNode {
         <Onward event={event} />
       </p>
       {event.erased ? (
-        <p className="note warn">This payload was erased. Its header stays, so the chain still verifies.</p>
+        <ErasedNote id={id} seq={event.seq} />
       ) : (
         <>
           {body && <div className="stack">{body}</div>}
@@ -124,7 +125,7 @@ export function EventDetail({ id, seq }: { id: string; seq: number }): ReactNode
         </button>
       </header>
       <Await query={query}>
-        {() => (event ? <Event key={event.id} event={event} /> : <Empty title="There is no such event" />)}
+        {() => (event ? <Event key={event.id} id={id} event={event} /> : <Empty title="There is no such event" />)}
       </Await>
     </section>
   );

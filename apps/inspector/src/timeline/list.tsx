@@ -37,7 +37,6 @@ function useRows(
       return {
         queryKey: [id, "settled", "rows", params],
         queryFn: ({ signal }: { signal: AbortSignal }) => get<Rows>(sessionPath(id, "inspect/rows"), params, signal),
-        gcTime: 10_000,
       };
     }),
   });

@@ -23,3 +23,22 @@ export function shrinkage({ tokensBefore, tokensAfter }: { tokensBefore?: number
   if (tokensBefore === undefined || tokensAfter === undefined) return "";
   return `${number(tokensBefore)} → ${number(tokensAfter)} tokens`;
 }
+
+export const percent = (share: number, digits = 0): string => `${(share * 100).toFixed(digits)}%`;
+
+/** As `runledger status` writes it. A price that is not known is never shown as zero. */
+export function dollars(usd: number | null): string {
+  if (usd === null) return "unknown";
+  const isSmall = usd !== 0 && Math.abs(usd) < 0.1;
+  return usd.toLocaleString("en-US", {
+    style: "currency",
+    currency: "USD",
+    maximumSignificantDigits: isSmall ? 2 : undefined,
+  });
+}
+
+export function duration(ms: number): string {
+  if (ms < 90_000) return `${Math.round(ms / 1000)} s`;
+  const minutes = Math.round(ms / 60_000);
+  return minutes < 120 ? `${minutes} min` : `${number(Math.round(minutes / 60))} h`;
+}

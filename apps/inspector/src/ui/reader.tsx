@@ -42,7 +42,7 @@ function Figure({ media: { mediaType, data, filename } }: { media: Media }): Rea
 
 function Contents({ id, target }: { id: string; target: string }): ReactNode {
   const params = { ref: target, maxBytes: PAGE_BYTES };
-  const query = usePages<Page>(id, "read", params, ({ next }) => ({ ref: next }), { settled: true });
+  const query = usePages<Page>(id, "inspect/read", params, ({ next }) => ({ ref: next }), { settled: true });
   return (
     <Await query={query}>
       {({ pages }) => (

@@ -40,10 +40,12 @@ const request = route({
   summary: "The body that a model.requested event stands for, checked against its hash",
   needs: [["read"], ["audit"]],
   reply: providerBody,
-  handle: async (call) =>
-    new Response(await (await call.open()).requestText(seqIn(call)), {
-      headers: { "content-type": "application/json" },
-    }),
+  async handle(call) {
+    // Opening it refuses a session that has lost its tail.
+    await call.open();
+    const body = await call.inspector.request(call.id, seqIn(call));
+    return new Response(body, { headers: { "content-type": "application/json" } });
+  },
 });
 
 export const AUDIT_ROUTES = [verifyOne, verifyAll, request];

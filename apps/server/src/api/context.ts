@@ -1,3 +1,4 @@
+import type { Page } from "@runledger/context";
 import { dialect, jsonObject } from "@runledger/events";
 import * as z from "zod";
 import { API } from "../env.ts";
@@ -6,6 +7,7 @@ import { route } from "./route.ts";
 import { checkpoint, compaction, fitted, newMedia, providerBody, status, whole } from "./schemas.ts";
 
 const SESSION = `${API}/sessions/{id}`;
+const MAX_PAGE_BYTES = 65_536;
 const model = z.string().optional().describe("The model, whose limits then apply.");
 
 const planning = z.strictObject({
@@ -55,22 +57,38 @@ const compact = route({
   handle: async ({ open, body }) => (await open()).compact(body),
 });
 
+const refQuery = z.strictObject({ ref: z.string(), maxBytes: whole(256, MAX_PAGE_BYTES).optional() });
+const refPage = z.object({
+  text: z.string(),
+  next: z.string().optional().describe("The ref of the next page."),
+  parts: z.array(newMedia).optional(),
+});
+
+function encoded({ parts, ...page }: Page): z.infer<typeof refPage> {
+  return { ...page, parts: parts?.map((part) => ({ ...part, data: base64Of(part) })) };
+}
+
 const read = route({
   name: "read",
   method: "get",
   path: `${SESSION}/read`,
   summary: "One page of a ref, as the Read tool gives it",
   needs: [["read"]],
-  query: z.strictObject({ ref: z.string(), maxBytes: whole(256, 65_536).optional() }),
-  reply: z.object({
-    text: z.string(),
-    next: z.string().optional().describe("The ref of the next page."),
-    parts: z.array(newMedia).optional(),
-  }),
-  async handle({ open, query }) {
-    const { parts, ...page } = await (await open()).read(query);
-    return { ...page, parts: parts?.map((part) => ({ ...part, data: base64Of(part) })) };
-  },
+  query: refQuery,
+  reply: refPage,
+  handle: async ({ open, query }) => encoded(await (await open()).read(query)),
+});
+
+const checkedRead = route({
+  name: "inspectRef",
+  method: "get",
+  path: `${SESSION}/inspect/read`,
+  summary: "One page of a ref, if the events that it comes from still match their hashes",
+  needs: [["read"]],
+  query: refQuery,
+  reply: refPage,
+  handle: async ({ inspector, id, query: { ref, maxBytes = MAX_PAGE_BYTES } }) =>
+    encoded(await inspector.read(id, ref, maxBytes)),
 });
 
 const getStatus = route({
@@ -94,4 +112,4 @@ const checkpoints = route({
   handle: async ({ open }) => ({ checkpoints: await (await open()).checkpoints() }),
 });
 
-export const CONTEXT_ROUTES = [render, fit, compact, read, getStatus, checkpoints];
+export const CONTEXT_ROUTES = [render, fit, compact, read, checkedRead, getStatus, checkpoints];

@@ -21,7 +21,7 @@ const line = amount.extend({
 const missed = z.object({ misses: count, tokens: count });
 const miss = z.object({ answer: count, time: z.int(), tokens: count, thread: z.string().optional() });
 const callerMiss = miss.extend({ cause: z.literal("caller") });
-const cacheMiss = z.union([
+export const cacheMiss = z.union([
   miss.extend({ cause: z.literal("expiry"), pauseMs: count }),
   miss.extend({
     cause: z.literal("edit"),

@@ -1,7 +1,8 @@
 // The replies of the inspector's routes. Text offsets and lengths are in UTF-16 units.
 import { count, digest } from "@runledger/events";
 import * as z from "zod";
-import { named, seq, sessionId, status, time } from "./schemas.ts";
+import { cacheMiss } from "./cost-schema.ts";
+import { checkpoint, named, seq, sessionId, status, time } from "./schemas.ts";
 
 const yes = z.literal(true).optional();
 const text = z.string().optional();
@@ -50,6 +51,8 @@ export const point = z.object({
   window: count,
   windowSource: status.shape.windowSource,
   reported: count.optional().describe("The provider's count of the input."),
+  cached: count.optional().describe("How much of `reported` was read from the provider's cache, if it says."),
+  miss: cacheMiss.optional().describe("A large cache miss, as in a session's cost."),
   reconstructed: yes.describe("It is at an answer that has no request event."),
   erased: yes,
 });
@@ -119,6 +122,7 @@ export const block = named(
     /** The checkpoint keeps it verbatim. */
     kept: yes,
     erased: yes,
+    callErased: yes.describe("It is the result of a call that was erased."),
     /** Compared with the previous point. `removed` comes only with `show=changes`. */
     change: z.enum(["added", "changed", "removed"]).optional(),
     before: clipped.extend({ tokens: count }).optional(),
@@ -139,6 +143,10 @@ export const promptView = z.object({
   reported: count.optional(),
   window: count.optional(),
   answerSeq: seq.optional(),
+  failure: z
+    .object({ seq, kind: z.string(), status: count.optional(), message: z.string() })
+    .optional()
+    .describe("Why it was refused, or failed."),
   previous: seq.optional(),
   next: seq.optional(),
   /** Absent at the first point, for a summary request, and if either side is erased. */
@@ -169,9 +177,11 @@ export const unknownCall = z.object({
   eventId: z.string(),
   index: count,
   name: z.string(),
-  arguments: z.string(),
+  arguments: z.string().describe("Their start. The rest is in the event."),
+  argumentsLength: count,
+  erased: yes,
   idempotencyKey: z.string(),
-  /** `open` has no outcome, `unknown` was recorded as unknown, and `settled` got a real outcome afterwards. */
+  /** `open` has no outcome, `unknown` was recorded as unknown, and `settled` got its outcome late or from an operator. */
   state: z.enum(["open", "unknown", "settled"]),
   /** It was imported or inherited, so this session will never run it. */
   foreign: z.boolean(),
@@ -179,6 +189,7 @@ export const unknownCall = z.object({
   unknownSeq: seq.optional(),
   settledSeq: seq.optional(),
   outcome: text,
+  settlement: clipped.extend({ actor: text, time }).optional().describe("Who settled it, when, and with what words."),
 });
 
 export const unknownCalls = z.object({
@@ -187,4 +198,28 @@ export const unknownCalls = z.object({
   unsettled: count,
   nextOffset: count.optional(),
   problem,
+});
+
+export const checkpoints = z.object({
+  checkpoints: z.array(checkpoint.omit({ verified: true })),
+  unreadable: z
+    .array(z.object({ seq, problem: z.string() }))
+    .describe("The damaged events that may be checkpoints, or make one lapse. The list stops at the 100th."),
+});
+
+export const checkpointCheck = z.object({
+  check: z
+    .enum(["matches", "differs", "unchecked", "erased"])
+    .describe("`unchecked` if there is damage after its range."),
+  problem: text,
+});
+
+export const erasure = z.object({
+  seq: seq.describe("The event that was meant."),
+  type: z.string(),
+  derived: z.array(seq).describe("The events that were made from it, and erased with it."),
+  erasureSeq: seq,
+  time,
+  actor: text,
+  reason: text,
 });

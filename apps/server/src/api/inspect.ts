@@ -159,4 +159,65 @@ const calls = route({
   handle: async ({ inspector, id, query }) => inspector.calls(id, query.offset),
 });
 
-export const INSPECT_ROUTES = [sessions, session, chart, rows, stream, matches, prompt, text, messages, calls];
+const unsettled = route({
+  ...reading,
+  name: "countUnsettled",
+  path: `${INSPECT}/calls/count`,
+  summary: "How many tool calls have an unknown outcome",
+  reply: z.object({ unsettled: z.int() }),
+  handle: async ({ inspector, id }) => ({ unsettled: await inspector.unsettled(id) }),
+});
+
+const revision = route({
+  ...reading,
+  name: "inspectRevision",
+  path: `${INSPECT}/revision`,
+  summary: "A name for the state of the stored events, which lasts while the session only grows",
+  reply: z.object({ revision: z.string().describe("When it changes, drop all that you have read of the session.") }),
+  handle: async ({ inspector, id }) => ({ revision: await inspector.revision(id) }),
+});
+
+const checkpoints = route({
+  ...reading,
+  name: "inspectCheckpoints",
+  path: `${INSPECT}/checkpoints`,
+  summary: "Every checkpoint, oldest first, read from the ledger",
+  reply: replies.checkpoints,
+  handle: async ({ inspector, id }) => inspector.checkpoints(id),
+});
+
+const checkpoint = route({
+  ...reading,
+  name: "checkCheckpoint",
+  path: `${INSPECT}/checkpoints/{seq}`,
+  summary: "Whether a checkpoint matches the events that it stands for. It reads the whole session",
+  reply: replies.checkpointCheck,
+  handle: async (call) => found(await call.inspector.checkpoint(call.id, seqIn(call)), "That event is no checkpoint."),
+});
+
+const erasures = route({
+  ...reading,
+  name: "inspectErasures",
+  path: `${INSPECT}/erasures`,
+  summary: "Each erasure, with the event that was meant and those that went with it",
+  reply: z.object({ erasures: z.array(replies.erasure) }),
+  handle: async ({ inspector, id }) => ({ erasures: await inspector.erasures(id) }),
+});
+
+export const INSPECT_ROUTES = [
+  sessions,
+  session,
+  revision,
+  chart,
+  rows,
+  stream,
+  matches,
+  prompt,
+  text,
+  messages,
+  calls,
+  unsettled,
+  checkpoints,
+  checkpoint,
+  erasures,
+];

@@ -1,12 +1,4 @@
-import {
-  archiveRef,
-  checkpointMessages,
-  fixedOf,
-  historyRef,
-  messageFor,
-  onCodePoint,
-  readOffer,
-} from "@runledger/context";
+import { archiveRef, checkpointMessages, fixedOf, historyRef, messageFor, readOffer } from "@runledger/context";
 import { callsOf, type Part, textOf, yielding } from "@runledger/events";
 import type { Message, Prompt, ToolResult } from "@runledger/formats";
 import {
@@ -19,20 +11,15 @@ import {
   type View,
 } from "@runledger/projections";
 import { ESTIMATOR } from "./survey.ts";
-import type { Block, Clipped } from "./types.ts";
+import type { Block } from "./types.ts";
 
 /** A block with all of its text. */
 export type Whole = Omit<Block, "length" | "change" | "before">;
 
-const BLOCK_LENGTH = 4000;
 const EMPTY: Message = { role: "assistant", content: [], results: [] };
 
 const weigh = (message: Message): number => ESTIMATOR.message(message).tokens;
 const isMedia = ({ type }: Part): boolean => type === "media" || type === "url";
-
-export function clip(text: string, from = 0, most = BLOCK_LENGTH): Clipped {
-  return { text: text.slice(from, onCodePoint(text, from + most)), length: text.length };
-}
 
 /** The blocks of a view's prompt, in order. Their tokens add up to the estimate of the whole. */
 export async function blocksOf(view: View): Promise<Whole[]> {
@@ -136,7 +123,7 @@ function stepBlocks(step: Step): Whole[] {
     if (part.type !== "call") return { ...common, kind: isMedia(part) ? "media" : "opaque", text: textOf([part]) };
     const shortened = part !== step.content[index] && part.arguments.includes(historyRef(seq, seq));
     const hidden = shortened && ({ placeholder: true, ref: historyRef(seq, seq) } as const);
-    return { ...common, kind: "call", name: part.name, text: part.arguments, ...hidden };
+    return { ...common, kind: "call", name: erased ? undefined : part.name, text: part.arguments, ...hidden };
   });
   const [first] = blocks;
   if (first) first.tokens += weigh({ ...EMPTY, native: step.native });
@@ -148,7 +135,9 @@ function stepBlocks(step: Step): Whole[] {
 function slotBlock(step: Step, index: number, result: ToolResult, name: string | undefined): Whole {
   const slot = step.slots[index];
   const shown: Message = { role: "assistant", content: [], results: [result] };
-  const common = { name, text: textOf(result.content), tokens: weigh(shown) - weigh(EMPTY) };
+  // The calls of an erased answer are stand-ins, so a result keeps the name that it was recorded with.
+  const label = step.erased ? { callErased: step.erased } : { name };
+  const common = { ...label, text: textOf(result.content), tokens: weigh(shown) - weigh(EMPTY) };
   if (typeof slot === "object") return { ...wholeMessage(slot, EMPTY), ...common };
   const key = `${step.seq}/result/${index}`;
   return { ...common, key, kind: "result", role: "tool", seq: step.seq, outcome: result.outcome, placeholder: true };

@@ -1,11 +1,12 @@
 import { idempotencyKeyOf } from "@runledger/engine";
-import { type CallRef, callsOf, type EventOf, type RuntimeEvent, yielding } from "@runledger/events";
+import { type CallRef, callsOf, type EventOf, type RuntimeEvent, textOf, yielding } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
+import { clip } from "./clip.ts";
 import { known, lineOf } from "./events.ts";
 import type { UnknownCall, UnknownCalls } from "./types.ts";
 
 /** Names and arguments are left in the ledger until a page is asked for. */
-type Tracked = Omit<UnknownCall, "name" | "arguments" | "idempotencyKey"> & { repeats?: CallRef };
+type Tracked = Omit<UnknownCall, "name" | "arguments" | "argumentsLength" | "idempotencyKey"> & { repeats?: CallRef };
 
 const PAGE_CALLS = 500;
 
@@ -17,6 +18,10 @@ export class CallTracker {
 
   get size(): number {
     return this.#doubtful.size;
+  }
+
+  get unsettled(): number {
+    return [...this.#doubtful.values()].filter(({ state }) => state !== "settled").length;
   }
 
   apply(event: RuntimeEvent): void {
@@ -37,7 +42,7 @@ export class CallTracker {
       if (event.payload.reused) this.#doubtful.delete(key);
       else if (outcome === "unknown")
         Object.assign(call, { state: "unknown", unknownSeq: call.unknownSeq ?? event.seq });
-      else if (call.state === "open") this.#doubtful.delete(key);
+      else if (call.state === "open" && !event.payload.settled) this.#doubtful.delete(key);
       else Object.assign(call, { state: "settled", settledSeq: event.seq, outcome });
     }
   }
@@ -45,15 +50,9 @@ export class CallTracker {
   async page(log: SessionLog, offset: number): Promise<UnknownCalls> {
     const all = [...this.#doubtful.values()].sort((a, b) => a.seq - b.seq || a.index - b.index);
     const calls: UnknownCall[] = [];
-    for await (const { repeats, ...call } of yielding(all.slice(offset, offset + PAGE_CALLS))) {
-      const answer = known(log, await log.event(call.seq));
-      const part = answer?.type === "model.responded" ? callsOf(answer.payload.content)[call.index] : undefined;
-      const [name, text] = [lineOf(part?.name ?? ""), lineOf(part?.arguments ?? "")];
-      calls.push({ ...call, name, arguments: text, idempotencyKey: idempotencyKeyOf(repeats ?? call) });
-    }
-    const unsettled = all.filter(({ state }) => state !== "settled").length;
+    for await (const call of yielding(all.slice(offset, offset + PAGE_CALLS))) calls.push(await described(log, call));
     const end = offset + PAGE_CALLS;
-    return { calls, total: all.length, unsettled, nextOffset: end < all.length ? end : undefined };
+    return { calls, total: all.length, unsettled: this.unsettled, nextOffset: end < all.length ? end : undefined };
   }
 
   #made({ id: eventId, seq, imported, payload }: EventOf<"model.responded">): void {
@@ -72,4 +71,22 @@ export class CallTracker {
     this.#waiting.delete(key);
     return this.#doubtful.get(key);
   }
+}
+
+async function described(log: SessionLog, { repeats, ...call }: Tracked): Promise<UnknownCall> {
+  const answer = known(log, await log.event(call.seq));
+  const isReadable = answer?.type === "model.responded" && !answer.erased;
+  const part = isReadable ? callsOf(answer.payload.content)[call.index] : undefined;
+  const { text, length } = clip(part?.arguments ?? "");
+  const settled = call.settledSeq ? known(log, await log.event(call.settledSeq)) : undefined;
+  const result = settled?.type === "tool.finished" ? settled : undefined;
+  return {
+    ...call,
+    name: lineOf(part?.name ?? result?.payload.name ?? ""),
+    arguments: text,
+    argumentsLength: length,
+    erased: answer?.erased,
+    idempotencyKey: idempotencyKeyOf(repeats ?? call),
+    settlement: result && { actor: result.actor, time: result.time, ...clip(textOf(result.payload.content)) },
+  };
 }

@@ -1,4 +1,5 @@
-import { clip, type Whole } from "./blocks.ts";
+import type { Whole } from "./blocks.ts";
+import { clip } from "./clip.ts";
 import type { Block, Difference } from "./types.ts";
 
 /** A block, and how it differs from the previous prompt's. */

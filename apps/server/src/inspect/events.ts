@@ -2,14 +2,22 @@ import { preview } from "@runledger/context";
 import {
   type CallRef,
   callsOf,
+  type EventType,
+  hasCode,
   interpret,
   isKnown,
   LedgerDamagedError,
   type RawEvent,
   type RuntimeEvent,
 } from "@runledger/events";
-import type { SessionLog } from "@runledger/ledger";
+import type { ReadEvent, SessionLog } from "@runledger/ledger";
 import { LRUCache } from "lru-cache";
+
+export interface Range {
+  from: number;
+  to: number;
+  types?: readonly EventType[];
+}
 
 const LINE_LENGTH = 200;
 /** A result nearly always follows its call at once. One that is further from it than this goes without a name. */
@@ -22,6 +30,23 @@ export function lineOf(text: string): string {
 /** The event with its type, or nothing if it is from a newer release. */
 export function known(log: SessionLog, raw: RawEvent | undefined): RuntimeEvent | undefined {
   return raw && isKnown(raw) ? interpret(raw, log.name) : undefined;
+}
+
+export function isUnreadable(error: unknown): boolean {
+  return hasCode(error, "ledger_damaged") || hasCode(error, "unknown_event");
+}
+
+/** The events of a range, with an error in the place of each damaged one. */
+export async function* pastDamage(log: SessionLog, range: Range): AsyncGenerator<ReadEvent | LedgerDamagedError, void> {
+  for (let { from } = range; from <= range.to; ) {
+    try {
+      return yield* log.read({ ...range, from });
+    } catch (error) {
+      if (!(error instanceof LedgerDamagedError) || error.seq < from) throw error;
+      yield error;
+      from = error.seq + 1;
+    }
+  }
 }
 
 /** Finds the tool of a call for a reader that starts anywhere. A call is named only in the answer that made it. */
@@ -43,7 +68,9 @@ export class ToolNames {
   }
 
   #note(event: RuntimeEvent): string[] {
-    const names = event.type === "model.responded" ? callsOf(event.payload.content).map(({ name }) => name) : [];
+    // The calls of an erased answer are stand-ins, whose name is no tool's.
+    const calls = event.type === "model.responded" && !event.erased ? callsOf(event.payload.content) : [];
+    const names = calls.map(({ name }) => name);
     this.#byAnswer.set(event.id, names);
     return names;
   }

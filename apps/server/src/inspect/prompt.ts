@@ -7,7 +7,7 @@ import { eventsIn, type SessionLog } from "@runledger/ledger";
 import { copyView, type Fold, type Source, transcriptProjector, type View, viewAt } from "@runledger/projections";
 import { blocksOf, summaryBlocks, type Whole } from "./blocks.ts";
 import { type Compared, compare, tokensIn } from "./difference.ts";
-import { known } from "./events.ts";
+import { known, lineOf } from "./events.ts";
 import { asForeign } from "./foreign.ts";
 import type { Point, Survey } from "./survey.ts";
 import type { PromptView } from "./types.ts";
@@ -15,7 +15,7 @@ import type { PromptView } from "./types.ts";
 type Requested = EventOf<"model.requested">;
 export type Subject = Requested | EventOf<"model.responded">;
 
-/** The part of a prompt's view that can be cached, because only an erasure changes it. */
+/** The part of a prompt's view that can be cached, for as long as the record is unchanged. */
 export interface Seen {
   facts: Pick<PromptView, "purpose" | "check" | "problem" | "hash" | "dialect" | "model" | "tokens" | "difference">;
   entries: Compared[];
@@ -66,7 +66,7 @@ export async function seenAt(reader: SessionReader, survey: Survey, subject: Sub
   const compared = before && compare(await blocksOf(seenBy(previous?.seq ?? 0, before)), blocks);
   const origin = subject.type === "model.responded" ? subject.payload.origin : undefined;
   const provenance = request
-    ? await checked(reader, request, view)
+    ? await checked(reader, request, view, survey.stopped)
     : ({ check: "reconstructed", dialect: origin?.api, model: origin?.model } as const);
   return {
     facts: { purpose, ...provenance, tokens: tokensIn(blocks), difference: compared?.difference },
@@ -95,11 +95,14 @@ async function checked(
   reader: SessionReader,
   request: Requested,
   view: View,
+  stopped: RunledgerError | undefined,
 ): Promise<Omit<Seen["facts"], "purpose" | "tokens">> {
   const { hash, dialect, params } = request.payload;
   const facts = { hash, dialect, model: modelOf(params) };
   try {
     await rerender(reader, request, view);
+    // A request that was rewritten with new hashes shows only where the chain breaks after it.
+    if (hasCode(stopped, "ledger_damaged")) throw stopped;
     return { ...facts, check: "verified" };
   } catch (error) {
     const isAboutIt = (["request_mismatch", "unsupported_format", "ledger_damaged"] as const).some((code) =>
@@ -111,13 +114,25 @@ async function checked(
 }
 
 /** What came of a summary request. */
-export async function answerTo(log: SessionLog, seq: number): Promise<Pick<PromptView, "answerSeq" | "reported">> {
+export async function answerTo(
+  log: SessionLog,
+  seq: number,
+): Promise<Pick<Point, "answerSeq" | "failureSeq" | "reported">> {
   const range = { from: seq + 1, to: seq + MAX_ANSWER_DISTANCE, types: ["model.responded", "model.failed"] } as const;
   for await (const raw of log.read(range)) {
     const event = known(log, raw);
-    if (event?.type === "model.failed" && event.payload.request === seq) return { answerSeq: event.seq };
+    if (event?.type === "model.failed" && event.payload.request === seq)
+      return { answerSeq: event.seq, failureSeq: event.seq };
     if (event?.type === "model.responded" && event.payload.request === seq)
       return { answerSeq: event.seq, reported: event.payload.usage?.inputTokens };
   }
   return {};
+}
+
+/** Why a request failed, from its `model.failed` or from an answer that stopped for an overflow. */
+export async function failureAt(log: SessionLog, seq: number | undefined): Promise<PromptView["failure"]> {
+  const event = seq === undefined ? undefined : known(log, await log.event(seq));
+  if (event?.type !== "model.failed") return event && { seq: event.seq, kind: "overflow", message: "" };
+  const { kind, status, message } = event.payload;
+  return { seq: event.seq, kind, status, message: lineOf(message) };
 }

@@ -10,7 +10,16 @@ import {
   START,
 } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
-import { type Fold, isDecision, modelRecord, transcriptProjector, type View, viewAt } from "@runledger/projections";
+import {
+  billProjector,
+  type Fold,
+  isDecision,
+  modelRecord,
+  transcriptProjector,
+  type View,
+  viewAt,
+  wholeUsage,
+} from "@runledger/projections";
 import { CallTracker } from "./calls.ts";
 import { asForeign } from "./foreign.ts";
 import { prunePreview } from "./preview.ts";
@@ -21,6 +30,8 @@ export interface Point extends ChartPoint {
   /** The last event of its context. */
   position: number;
   answerSeq?: number;
+  /** The event that says why it failed. */
+  failureSeq?: number;
 }
 
 export const ESTIMATOR = new SizeEstimator();
@@ -32,7 +43,7 @@ const ABOUT_SIZE = ["overflow", "over-allowance", "bytes"];
 
 const timeOf = ({ sourceTime, time }: RuntimeEvent): number => sourceTime ?? time;
 
-/** What one pass over a session finds: the size of each context, what changed it, and the calls in doubt. */
+/** What one pass over a session finds: the size of each context, what changed it, its cache use, and the calls in doubt. */
 export class Survey {
   readonly points: Point[] = [];
   /** The seqs of the points that are imported answers. */
@@ -46,6 +57,7 @@ export class Survey {
   readonly #marks: ChartMark[] = [];
   readonly #fold: Fold;
   readonly #state = transcriptProjector.initial();
+  readonly #bill = billProjector.initial();
   readonly #totals = new Totals(ESTIMATOR);
   /** The last event that changed more than the end of the context. */
   #editSeq = 0;
@@ -101,7 +113,7 @@ export class Survey {
     const end = last && (more || last.answerSeq === undefined) ? last.seq - (more ? 0 : 1) : this.at.seq;
     const marked = more ? end : Infinity;
     return {
-      points: page.map(({ position, answerSeq, ...point }) => point),
+      points: page.map(({ position, answerSeq, failureSeq, ...point }) => point),
       marks: this.#marks.filter(({ seq }) => after < seq && seq <= marked),
       next: end,
       more,
@@ -112,6 +124,7 @@ export class Survey {
   }
 
   async #apply(event: RuntimeEvent): Promise<void> {
+    await billProjector.apply(this.#bill, event, this.#fold);
     if (event.type === "model.requested" && event.payload.purpose === "agent") await this.#requested(event);
     if (event.type === "model.responded" && event.payload.purpose !== "summary") await this.#responded(event);
     if (event.type === "model.failed") this.#failed(event);
@@ -158,17 +171,21 @@ export class Survey {
     }
     point.answerSeq = seq;
     point.reported = payload.usage?.inputTokens;
+    if (payload.usage?.cacheReadTokens !== undefined) point.cached = wholeUsage(payload.usage).cacheReadTokens;
+    const miss = this.#bill.account.latestMisses.at(-1);
+    if (miss?.answer === seq) point.miss = miss;
     if (payload.stopReason === "overflow") this.#overflowed(event, point, "overflow");
   }
 
   #failed(event: EventOf<"model.failed">): void {
     const { request, kind, purpose } = event.payload;
     const point = this.pointAt(request);
-    if (point) point.answerSeq ??= event.seq;
+    if (point) Object.assign(point, { answerSeq: point.answerSeq ?? event.seq, failureSeq: event.seq });
     if (purpose !== "summary" && ABOUT_SIZE.includes(kind)) this.#overflowed(event, point, kind);
   }
 
   #overflowed(event: RuntimeEvent, point: Point | undefined, label: string): void {
+    if (point) point.failureSeq = event.seq;
     const tokensBefore = point && tokensOf(point);
     this.#marks.push({ seq: event.seq, time: timeOf(event), kind: "overflow", tokensBefore, label });
   }

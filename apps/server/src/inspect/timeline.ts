@@ -1,7 +1,7 @@
 import { appendedRanges } from "@runledger/engine";
 import { type EventType, LedgerDamagedError, type RuntimeEvent, yielding } from "@runledger/events";
 import type { ReadEvent, SessionLog } from "@runledger/ledger";
-import { known, lineOf, ToolNames } from "./events.ts";
+import { known, lineOf, pastDamage, type Range, ToolNames } from "./events.ts";
 import { previewOf } from "./preview.ts";
 import type { Matches, Row, Rows } from "./types.ts";
 
@@ -12,28 +12,9 @@ export interface Filter {
   errors?: boolean;
 }
 
-interface Range {
-  from: number;
-  to: number;
-  types?: readonly EventType[];
-}
-
 /** What one page of a search may look at, and find. */
 const MAX_SCANNED = { events: 20_000, bytes: 32 * 1024 * 1024 };
 const MAX_MATCHES = 10_000;
-
-/** The events of a range, with an error in the place of each damaged one. */
-async function* pastDamage(log: SessionLog, range: Range): AsyncGenerator<ReadEvent | LedgerDamagedError, void> {
-  for (let { from } = range; from <= range.to; ) {
-    try {
-      return yield* log.read({ ...range, from });
-    } catch (error) {
-      if (!(error instanceof LedgerDamagedError) || error.seq < from) throw error;
-      yield error;
-      from = error.seq + 1;
-    }
-  }
-}
 
 /** The rows of some ranges, which are in order. */
 export async function rowsOf(log: SessionLog, ranges: readonly Range[]): Promise<Rows> {
@@ -80,8 +61,14 @@ export async function matchesOf(log: SessionLog, { from, types, text = "", error
 
 /** Only values count, or a search for "content" would find every message. */
 function holds(value: unknown, sought: string): boolean {
-  if (typeof value === "string") return value.toLowerCase().includes(sought);
+  if (typeof value === "string") return readingsOf(value).some((text) => text.toLowerCase().includes(sought));
   return typeof value === "object" && value !== null && Object.values(value).some((each) => holds(each, sought));
+}
+
+/** Arguments are JSON text, and so are many results. They may be cut short, so they are unescaped and not parsed. */
+function readingsOf(text: string): string[] {
+  if (!/^\s*["[{]/.test(text) || !text.includes("\\")) return [text];
+  return [text, text.replace(/\\(?:u[\dA-Fa-f]{4}|["\\/bfnrt])/g, (escaped) => JSON.parse(`"${escaped}"`))];
 }
 
 function damagedRow({ seq, message }: LedgerDamagedError): Row {

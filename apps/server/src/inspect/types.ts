@@ -1,7 +1,6 @@
 // The types of the inspector's replies, which the web page imports too. Their schemas describe the fields.
 import type * as z from "zod";
 import type * as replies from "../api/inspect-schemas.ts";
-import type { checkpoint } from "../api/schemas.ts";
 
 export type Relative = z.infer<typeof replies.relative>;
 export type SessionDetail = z.infer<typeof replies.sessionDetail>;
@@ -20,4 +19,8 @@ export type Messages = z.infer<typeof replies.messages>;
 export type UnknownCall = z.infer<typeof replies.unknownCall>;
 export type UnknownCalls = z.infer<typeof replies.unknownCalls>;
 export type Difference = NonNullable<PromptView["difference"]>;
-export type Checkpoint = z.infer<typeof checkpoint>;
+export type Checkpoints = z.infer<typeof replies.checkpoints>;
+export type Checkpoint = Checkpoints["checkpoints"][number];
+export type CheckpointCheck = z.infer<typeof replies.checkpointCheck>;
+export type Erasure = z.infer<typeof replies.erasure>;
+export type Miss = NonNullable<ChartPoint["miss"]>;

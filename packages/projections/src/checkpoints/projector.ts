@@ -1,4 +1,4 @@
-import { interpret, type Payload, partsOf } from "@runledger/events";
+import { interpret, type Payload, partsOf, type RuntimeEvent } from "@runledger/events";
 import { type Decision, decisionOf, isDecision, type Lapse, standingOf } from "../decisions.ts";
 import { type Projector, type Source, seqKey, seqRange } from "../projector.ts";
 import type { RowReader } from "../rows.ts";
@@ -19,7 +19,7 @@ export interface Checkpoint extends RecordedCheckpoint {
   status: "in-force" | "superseded" | Lapse;
 }
 
-interface DecisionRow extends Decision {
+export interface DecisionRow extends Decision {
   checkpoint?: RecordedCheckpoint;
 }
 
@@ -31,16 +31,22 @@ export const checkpointsProjector: Projector<null> = {
   version: 1,
   initial: () => null,
   async apply(_state, event, { source, put }) {
-    if (!isDecision(event) || /\.(pruned|pinned|revised)$/.test(event.type)) return;
-    const row: DecisionRow = await decisionOf(event, source);
-    if (event.type === "context.compacted") {
-      const { state: _opaque, ...payload } = event.payload;
-      const summary = payload.summarySeq ? await textAt(source, payload.summarySeq) : payload.summary;
-      row.checkpoint = { id: event.id, seq: event.seq, time: event.time, ...payload, summary };
-    }
-    put(seqKey(PREFIX, event.seq), row);
+    const row = await decisionRowOf(event, source);
+    if (row) put(seqKey(PREFIX, event.seq), row);
   },
 };
+
+/** The row of an event that is a checkpoint, or can make one lapse. */
+export async function decisionRowOf(event: RuntimeEvent, source: Source): Promise<DecisionRow | undefined> {
+  if (!isDecision(event) || /\.(pruned|pinned|revised)$/.test(event.type)) return undefined;
+  const row: DecisionRow = await decisionOf(event, source);
+  if (event.type === "context.compacted") {
+    const { state: _opaque, ...payload } = event.payload;
+    const summary = payload.summarySeq ? await textAt(source, payload.summarySeq) : payload.summary;
+    row.checkpoint = { id: event.id, seq: event.seq, time: event.time, ...payload, summary };
+  }
+  return row;
+}
 
 async function textAt(source: Source, seq: number): Promise<string> {
   const raw = await source.event(seq);
@@ -52,6 +58,10 @@ async function textAt(source: Source, seq: number): Promise<string> {
 export async function listCheckpoints(rows: RowReader): Promise<Checkpoint[]> {
   const decisions: DecisionRow[] = [];
   for await (const row of rows.scan<DecisionRow>(seqRange(PREFIX))) decisions.push(row);
+  return checkpointsOf(decisions);
+}
+
+export function checkpointsOf(decisions: readonly DecisionRow[]): Checkpoint[] {
   const { lapsed, inForce } = standingOf(decisions);
   const latest = inForce ?? decisions.findLast(({ kind }) => kind === "revised");
   return decisions.flatMap(({ checkpoint, kind, seq }) => {
