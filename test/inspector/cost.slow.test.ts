@@ -35,13 +35,16 @@ describeBrowser("the inspector's cache chart and cost", () => {
     const checkpoint = await session.compact();
     const edit = await billed(session, 5000, 0);
 
-    const page = await open("s", "context", { seq: hit });
+    const page = await open("s", "context");
     const cache = cacheOf(page);
-    await shows(cache, /cached\s+9,000\s+uncached\s+1,000.*90% of 10,000 tokens cached/s);
+    await shows(saw(page), "matches its recorded hash");
     const plot = cache.getByRole("img");
     const [read, unread] = [await drawnAt(plot, ".swatch.cached"), await drawnAt(plot, ".swatch.uncached")];
-    // 9,000 of the 57,000 tokens were cached.
-    expect(read.pixels / (read.pixels + unread.pixels)).toBeCloseTo(9 / 57, 1);
+    // The selected request is shaded. Of the 52,000 tokens of the others, 9,000 were cached.
+    expect(read.pixels / (read.pixels + unread.pixels)).toBeCloseTo(9 / 52, 1);
+    await page.mouse.click(read.x, read.y);
+    await shows(saw(page), new RegExp(`Event\\s+#${hit}\\b`));
+    await shows(cache, /cached\s+9,000\s+uncached\s+1,000.*90.0% of 10,000 tokens cached/s);
 
     const status = cliText(store, "status", "s");
     for (const [cause, seq, words] of [

@@ -65,7 +65,7 @@ function describe(point: ChartPoint, index: number): string {
 function describeCache({ reported, cached }: ChartPoint): string {
   if (!reported) return "No usage is recorded for this request";
   if (cached === undefined) return `${count(reported, "token")}, with no report of the cache`;
-  return `${percent(cached / reported)} of ${count(reported, "token")} cached`;
+  return `${percent(cached / reported, 1)} of ${count(reported, "token")} cached`;
 }
 
 interface CacheProps {

@@ -14,15 +14,16 @@ export function useTheme(): "light" | "dark" {
 export function ThemeSwitch(): ReactNode {
   const theme = useTheme();
   const other = theme === "dark" ? "light" : "dark";
+  const name = other === "dark" ? "Dark theme" : "Light theme";
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = theme;
   }, [theme]);
   // Going back to the system's theme follows the system again.
   const toggle = (): void => chosen.set(systemIsDark.get() === (other === "dark") ? "" : other);
   return (
-    <button type="button" className="quiet" onClick={toggle}>
+    <button type="button" className="quiet" aria-label={name} onClick={toggle}>
       <span aria-hidden="true">◐ </span>
-      {other === "dark" ? "Dark" : "Light"} theme
+      <span className="optional">{name}</span>
     </button>
   );
 }
