@@ -401,7 +401,9 @@ export function indexSuite(store) {
       await idsOf(ledger);
       const [, query] = /```sql\n(.*?);\n```/s.exec(read("docs/search.md"));
       const rows = await sql(query);
-      expect(rows.map(({ tenant, input, output }) => [tenant, Number(input), Number(output)])).toEqual([["acme", 1000, 100]]);
+      expect(rows.map(({ tenant, input, output }) => [tenant, Number(input), Number(output)])).toEqual([
+        ["acme", 1000, 100],
+      ]);
     });
 
     it("shows an unknown price as unknown, and never as zero", async () => {

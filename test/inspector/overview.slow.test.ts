@@ -19,7 +19,10 @@ async function firstPage(location, options) {
   await paid(refund, "Checking.", 100_000, { model: "gpt-5" });
   await leaveCall(refund, "refund", "approval.requested");
   await ledger.fork("dev/1", "dev/2", { at: 2 });
-  const odd = await chat(ledger, `shop/${MARKUP}`, MARKUP, { title: MARKUP, metadata: { [MARKUP]: MARKUP, project: MARKUP } });
+  const odd = await chat(ledger, `shop/${MARKUP}`, MARKUP, {
+    title: MARKUP,
+    metadata: { [MARKUP]: MARKUP, project: MARKUP },
+  });
   await paid(odd, "Paying.", 10, { model: MARKUP });
   await leaveCall(odd, MARKUP, "tool.started");
   const server = await startServer(location);

@@ -76,6 +76,7 @@ async function takeStock(ledger, { ask, model, native }, results) {
   const secret = await session.append(said("The safe's code is 4071."));
   const [task] = (await session.append(said([{ type: "text", text: "This is shelf A." }, image]))).events;
   await session.pin(task.seq, { reason: "the task" });
+  await session.describe({ title: "The task", metadata: { reviewed: true } });
   await session.append([{ type: "system.message", payload: { content: "Count twice." }, causedBy: task.id }]);
   await ledger.erase("stock", secret.seq, { reason: "a secret" });
 

@@ -53,7 +53,7 @@ export const INDEX_TABLES = `
     cache_write_1h_tokens INTEGER,
     output_tokens INTEGER,
     PRIMARY KEY (session, seq)
-  ) STRICT, WITHOUT ROWID;
+  ) STRICT;
   CREATE INDEX index_requests_by_time ON index_requests (time);
   CREATE INDEX index_requests_by_model ON index_requests (model);
 

@@ -46,7 +46,7 @@ export function groupsOf(select: Select, key: string, joins = ""): Promise<Group
     `SELECT ${key} AS key, r.model, s.prices, min(r.time) AS time, coalesce(max(r.input_tokens), 0) AS "promptTokens",
        count(*) AS requests, count(r.input_tokens) AS metered, ${SUMS}
      FROM ${select.table("requests")} r JOIN ${select.table("sessions")} s ON s.id = r.session ${joins}`,
-    `GROUP BY 1, r.time / ${PERIOD_MS}, ${TIER}, r.model, s.prices`,
+    `GROUP BY r.time / ${PERIOD_MS}, ${TIER}, 1, 2, s.prices`,
   );
 }
 
