@@ -76,6 +76,22 @@ test("every operation answers as the library does, and as the OpenAPI document s
   for (const rest of ["chart", "rows", "matches", "messages", "calls", "calls/count", ...prompts, ...checks])
     await api.ok(at("s", `inspect/${rest}`));
   await api.ok(at("s", "inspect"));
+  for (const rest of [
+    "",
+    "/entries",
+    "/entries/2",
+    "/entries/3/text",
+    "/places/2",
+    "/matches?q=a",
+    "/contents",
+    "/threads",
+  ])
+    await api.ok(at("s", `conversation${rest}`));
+  await api.ok(at("s", "events"), { events: [say([{ ...png(1, 1), data: "YWJj" }])] });
+  const { seq, payload } = (await eventsOf(session)).at(-1);
+  expect(await api.ok(at("s", `conversation/media/${seq}?digest=${payload.content[0].digest}`))).toEqual({
+    data: "YWJj",
+  });
   await api.ok("/health");
   await api.ok("/metrics");
 
