@@ -97,6 +97,11 @@ test("a call says what it waits for, and gets a result that comes long after it"
     part: 0,
     match: { block: 5, at: 3 },
   });
+  const quickly = (from) => lines({ from, limit: 1, nearby: true });
+  expect([(await quickly(step.seq))[0], await quickly(session.seq)]).toEqual([
+    "deploy target: staging (started, no outcome)",
+    ["Result It went out. (without its call) (settled)"],
+  ]);
   expect([await lines({ from: session.seq }), (await lines({ from: step.seq }))[1]]).toEqual([
     [],
     "notify (no result)",

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { eventually, HOSTILE_ID, hashOf, MARKUP, paramsOf, recordMarkup, shows } from "../inspector/support.ts";
 import { describeBrowser, openPage } from "../support/browser.ts";
 import { startServer } from "../support/chromium.mjs";
-import { answer, call, finish, say, testStore, words, work } from "../support/harness.ts";
+import { answer, call, finish, gate, say, testStore, words, work } from "../support/harness.ts";
 import { describePostgres, freshDatabase } from "../support/postgres.ts";
 import { AWKWARD, expectAccessible, flip, LONG_LOG, recordChat, run } from "./support.ts";
 
@@ -159,6 +159,22 @@ describeBrowser("the Conversation view, in Chromium", () => {
       await eventually(async () => (await entry.locator(".text-code").textContent()) === LONG_LOG).toBe(true);
     });
 
+    test("entries show before the whole session has been read, and get their late results once it has", async () => {
+      const session = await served.ledger.session("late");
+      const step = await answer(session, [call("deploy")]);
+      await session.append(
+        Array.from({ length: 300 }, () => ({ type: "user.message", payload: { content: "Well?" } })),
+      );
+      await finish(session, step, 0, "It broke.", "error");
+      const page = await served.open("chat");
+      const read = gate();
+      await page.route(/late\/conversation$/, (route) => read.opened.then(() => route.continue()));
+      await page.goto(`${served.server.url}/${hashOf("late", "conversation")}`);
+      await shows(page.locator("main"), /Reading the rest….*deploy\s+no result/s);
+      read.open();
+      await shows(chatOf(page), /deploy\s+error/);
+    });
+
     test("a link to an event that is not shown says so", async () => {
       await shows((await served.open("chat", { seq: 1 })).locator("main"), "Event #1 is not part of the conversation");
       await shows((await served.open("chat", { seq: 99_999 })).getByRole("alert"), "no such event");
@@ -190,7 +206,10 @@ describeBrowser("the Conversation view, in Chromium", () => {
       }
       expect(await page.locator(".entry").count()).toBeLessThan(200);
       const fetched = await page.evaluate(
-        () => performance.getEntriesByType("resource").filter(({ name }) => name.includes("/entries")).length,
+        () =>
+          performance
+            .getEntriesByType("resource")
+            .filter(({ name }) => name.includes("/entries") && !name.includes("nearby")).length,
       );
       expect(fetched).toBeLessThan(20);
       await page.getByRole("searchbox", { name: "Find" }).fill("message 11999");

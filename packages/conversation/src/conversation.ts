@@ -11,8 +11,8 @@ import { lineOf, relativeTo } from "./words.ts";
 /** Rewrites an event before anything is taken from it. */
 export type Rewrite = (event: RuntimeEvent) => RuntimeEvent;
 
-/** How many events are held at a time. */
-const BATCH = 200;
+/** How many events are taken at a time. A scan holds up other requests for as long as one batch takes. */
+const BATCH = 50;
 
 /** One session as a person reads it. Every answer is made from events that were read, and checked, for it. */
 export class Conversation {
@@ -138,7 +138,7 @@ export class Conversation {
     if (isAsOutlined || !mayRetry) return batch;
     // The results of a call that has been damaged since must now be shown on their own.
     this.#onOutdated();
-    const outline = new Outline();
+    const outline = new Outline(this.outline.from);
     await outline.advance(this.log, this.head);
     this.#setting.outline = outline;
     return this.#batch(range, false);

@@ -4,9 +4,12 @@ import type { EventLedger, SessionLog } from "@runledger/ledger";
 import { LRUCache } from "lru-cache";
 import { Conversation, type Rewrite } from "./conversation.ts";
 import { Outline } from "./outline.ts";
+import type { Range } from "./read.ts";
 import type { Thread } from "./schemas.ts";
 import { Threads } from "./threads.ts";
 
+/** A result nearly always follows its call at once. */
+const NEARBY_EVENTS = 100;
 const CACHE = { events: 1_000_000, idleMs: 15 * 60_000 };
 
 /** The conversations of one store. It reads the ledger alone, and trusts no projection. */
@@ -31,6 +34,18 @@ export class Conversations {
 
   async open(id: string): Promise<Conversation> {
     return this.#on(await this.#log(id));
+  }
+
+  /**
+   * The conversation as far as the events around a range tell it, which takes no pass over the session. It lacks a
+   * result, a prune or a rewind that came much later.
+   */
+  async openNear(id: string, { from, to }: Range): Promise<Conversation> {
+    const log = await this.#log(id);
+    const head = await log.readableEnd();
+    const outline = new Outline(Math.max(1, Math.min(head, from - NEARBY_EVENTS)));
+    await outline.advance(log, Math.min(head, to + NEARBY_EVENTS));
+    return new Conversation(log, outline, this.#rewrite, () => {});
   }
 
   /** A session's threads and subagents, each followed by its own. Those whose id lacks `prefix` are left out. */

@@ -8,7 +8,8 @@ import { isUnreadable, readingAt, readingsIn, timeOf } from "./read.ts";
  * whatever is shown must be read from the ledger again, and an erasure leaves nothing behind here.
  */
 export class Outline {
-  head = 0;
+  readonly from: number;
+  head: number;
   readonly damaged = new Set<number>();
   #hash: string | undefined;
   /** The answers that made calls, by event id. */
@@ -22,6 +23,11 @@ export class Outline {
   /** The latest time so far, at each seq. It never falls, so it can be searched. */
   readonly #times: number[] = [];
   #standing: Standing | undefined;
+
+  constructor(from = 1) {
+    this.from = from;
+    this.head = from - 1;
+  }
 
   async advance(log: SessionLog, head: number): Promise<void> {
     if (head <= this.head) return;

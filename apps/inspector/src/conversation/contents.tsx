@@ -106,7 +106,7 @@ function File({ path, changes }: { path: string; changes: Change[] }): ReactNode
 
 interface ContentsProps {
   id: string;
-  head: number;
+  head: number | undefined;
   threads: readonly Thread[];
 }
 

@@ -8,7 +8,7 @@ import { unreadableIn, useScan } from "./queries.ts";
 const TYPING_MS = 250;
 
 /** The find box. The selected match is in the address: `seq` is its event, and `match` its place among that event's. */
-export function Find({ id, head, match }: { id: string; head: number; match: number }): ReactNode {
+export function Find({ id, head, match }: { id: string; head: number | undefined; match: number }): ReactNode {
   const { params, seq } = useRoute();
   const { q = "" } = params;
   const scan = useScan<MatchCounts>(id, q ? [{ id, head }] : [], "matches", { q });

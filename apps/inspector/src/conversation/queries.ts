@@ -1,9 +1,13 @@
-import type { Contents, Thread } from "@runledger/conversation";
-import { useQueries } from "@tanstack/react-query";
+import type { Contents, Extent } from "@runledger/conversation";
+import { type Query, type UseQueryResult, useQueries, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
 import { get, type Params, queries, sessionPath } from "../data/client.ts";
 
-/** A session, as far as it reaches. */
-type Source = Pick<Thread, "id" | "head">;
+/** A session, and how far it reaches, once that is known. */
+interface Source {
+  id: string;
+  head: number | undefined;
+}
 
 export interface Scan<T> {
   /** The answers so far, in order, each with the session that it is about. */
@@ -16,6 +20,26 @@ const SCAN_EVENTS = 5000;
 /** A call this near the head may still get its result. */
 const UNSETTLED_EVENTS = 500;
 
+const extentKey = (id: string): unknown[] => [id, "growing", "conversation"];
+const isAboutEntries = (path: unknown): boolean => /^conversation\/(entries|places)/.test(String(path));
+
+/**
+ * How far a session reaches, which the server says once it has read all of it. Until then the entries that are in view
+ * come from the events near them alone, so they are fetched again afterwards.
+ */
+export function useExtent(id: string): UseQueryResult<Extent> {
+  const query = useQuery({
+    queryKey: extentKey(id),
+    queryFn: ({ signal }) => get<Extent>(sessionPath(id, "conversation"), {}, signal),
+  });
+  const isRead = query.data !== undefined;
+  useEffect(() => {
+    const entries = { queryKey: [id], predicate: ({ queryKey }: Query) => isAboutEntries(queryKey[2]) };
+    if (isRead) void queries.cancelQueries(entries).then(() => queries.invalidateQueries(entries));
+  }, [id, isRead]);
+  return query;
+}
+
 /** The query of one answer. Its key starts with the open session, whose live tail then refreshes it. */
 export function queryOf<T>(
   root: string,
@@ -24,15 +48,19 @@ export function queryOf<T>(
   params: Params,
   settled = false,
 ): { queryKey: unknown[]; queryFn(context: { signal: AbortSignal }): Promise<T> } {
+  const whole = `conversation/${path}`;
   return {
-    queryKey: [root, settled ? "settled" : "growing", `conversation/${path}`, params, id],
-    queryFn: ({ signal }) => get<T>(sessionPath(id, `conversation/${path}`), params, signal),
+    queryKey: [root, settled ? "settled" : "growing", whole, params, id],
+    queryFn({ signal }) {
+      const nearby = (isAboutEntries(whole) && !queries.getQueryData(extentKey(root))) || undefined;
+      return get<T>(sessionPath(id, whole), { ...params, nearby }, signal);
+    },
   };
 }
 
 /** Asks about whole sessions a range at a time. One request is under way at once, so that scrolling is not kept waiting. */
 export function useScan<T>(root: string, sources: readonly Source[], path: string, params: Params = {}): Scan<T> {
-  const ranges = sources.flatMap(({ id, head }) =>
+  const ranges = sources.flatMap(({ id, head = 0 }) =>
     Array.from({ length: Math.ceil(head / SCAN_EVENTS) }, (_, index) => {
       const from = index * SCAN_EVENTS + 1;
       const settled = from + SCAN_EVENTS + UNSETTLED_EVENTS < head;
@@ -48,7 +76,7 @@ export function useScan<T>(root: string, sources: readonly Source[], path: strin
       const page = results[index]?.data;
       return page === undefined ? [] : { id, page };
     }),
-    isWhole: results.every(({ data }) => data !== undefined),
+    isWhole: sources.every(({ head }) => head !== undefined) && results.every(({ data }) => data !== undefined),
     error: results.find(({ error }) => error)?.error ?? undefined,
   };
 }

@@ -1,23 +1,24 @@
-import type { Extent, Place, Thread, ThreadList } from "@runledger/conversation";
+import type { Place, Thread, ThreadList } from "@runledger/conversation";
 import { useQuery } from "@tanstack/react-query";
 import { type MouseEvent, type ReactNode, useMemo, useState } from "react";
-import { useRead } from "../data/queries.ts";
 import type { SessionDetail } from "../data/types.ts";
 import { useRoute } from "../shell/route.ts";
 import { SeqLink } from "../ui/bits.tsx";
-import { Failure, Loading } from "../ui/states.tsx";
+import { Failure } from "../ui/states.tsx";
 import { plain } from "../ui/text.tsx";
 import { ContentsPanel } from "./contents.tsx";
 import { Find } from "./find.tsx";
 import { EntryList } from "./list.tsx";
-import { queryOf } from "./queries.ts";
+import { queryOf, useExtent } from "./queries.ts";
 import { type Scope, ScopeContext } from "./scope.ts";
 
 const NO_THREADS: Thread[] = [];
 
 const wholeOf = (text = ""): number | undefined => (/^\d{1,9}$/.test(text) ? Number(text) : undefined);
 
-function Chat({ id, head, live }: { id: string; head: number; live: boolean }): ReactNode {
+export function Conversation({ session: { id, events } }: { session: SessionDetail }): ReactNode {
+  const extent = useExtent(id);
+  const head = extent.data?.head;
   const { params, seq } = useRoute();
   const { q = "" } = params;
   const [call, match = 0] = [wholeOf(params.call), wholeOf(params.match)];
@@ -47,12 +48,18 @@ function Chat({ id, head, live }: { id: string; head: number; live: boolean }): 
     if (link) setShowsContents(false);
     if (link?.href === location.href) setReturns(returns + 1);
   };
+  if (extent.error) return <Failure error={extent.error} />;
   const problem = place.error ?? threads.error;
   return (
     <div className={showsContents ? "page conversation with-contents" : "page conversation"} onClickCapture={onClick}>
       <div className="card chat-card">
         <header className="bar spread">
           <Find id={id} head={head} match={match} />
+          {head === undefined && (
+            <span className="loading reading" role="status">
+              Reading the rest…
+            </span>
+          )}
           <button
             type="button"
             className="contents-switch"
@@ -74,17 +81,10 @@ function Chat({ id, head, live }: { id: string; head: number; live: boolean }): 
           </p>
         )}
         <ScopeContext value={scope}>
-          <EntryList head={head} live={live} selected={seq !== undefined} />
+          <EntryList head={head ?? Math.max(1, events)} live={Boolean(params.live)} selected={seq !== undefined} />
         </ScopeContext>
       </div>
       <ContentsPanel id={id} head={head} threads={scope.threads} />
     </div>
   );
-}
-
-export function Conversation({ session: { id } }: { session: SessionDetail }): ReactNode {
-  const { live } = useRoute().params;
-  const { data, error } = useRead<Extent>(id, "conversation");
-  if (error) return <Failure error={error} />;
-  return data ? <Chat id={id} head={data.head} live={Boolean(live)} /> : <Loading text="Reading the session…" />;
 }

@@ -5,8 +5,8 @@ import type { Ledger } from "@runledger/runtime";
 import * as z from "zod";
 import { API } from "../env.ts";
 import { Refusal } from "../errors.ts";
-import { route, seqIn } from "./route.ts";
-import { whole } from "./schemas.ts";
+import { type Call, route, seqIn } from "./route.ts";
+import { flag, whole } from "./schemas.ts";
 
 const CONVERSATION = `${API}/sessions/{id}/conversation`;
 const MAX_PAGE_EVENTS = 200;
@@ -18,6 +18,9 @@ const PAGE_LENGTH = 32_000;
 const reading = { method: "get", needs: [["read"], ["audit"]] } as const;
 const q = z.string().min(1).max(1000).describe("Literal text, in any case.");
 const part = whole(0).default(0).describe("The entry's place among those of its event.");
+const nearby = flag
+  .optional()
+  .describe("Answer at once from the events nearby, without a result, a prune or a rewind that came much later.");
 const rangeOf = (most: number): { from: z.ZodDefault<z.ZodType<number>>; limit: z.ZodDefault<z.ZodType<number>> } => ({
   from: whole(1).default(1),
   limit: whole(1, most).default(most).describe("How many events."),
@@ -38,6 +41,14 @@ function conversationsOf(ledger: Ledger): Conversations {
 const open = ({ ledger, id }: { ledger: Ledger; id: string }): Promise<Conversation> =>
   conversationsOf(ledger).open(id);
 
+/** For a request about one event, or about the range that its query gives. */
+function openAround(
+  call: Call<{ nearby?: boolean }, unknown>,
+  range = { from: seqIn(call), to: seqIn(call) },
+): Promise<Conversation> {
+  return call.query.nearby ? conversationsOf(call.ledger).openNear(call.id, range) : open(call);
+}
+
 function missing(what: string): never {
   throw new Refusal("not_found", `The conversation has no such ${what}.`);
 }
@@ -46,7 +57,7 @@ const extent = route({
   ...reading,
   name: "getConversation",
   path: CONVERSATION,
-  summary: "How far the conversation reaches, damaged events included",
+  summary: "How far the conversation reaches, damaged events included. The first request reads the whole session",
   reply: replies.extent,
   handle: async (call) => ({ head: (await open(call)).head }),
 });
@@ -56,11 +67,12 @@ const entries = route({
   name: "conversationEntries",
   path: `${CONVERSATION}/entries`,
   summary: "The messages, calls and marks of a range of events. A call comes with its result",
-  query: z.strictObject(rangeOf(MAX_PAGE_EVENTS)),
+  query: z.strictObject({ ...rangeOf(MAX_PAGE_EVENTS), nearby }),
   reply: replies.entryPage,
   async handle(call) {
     const page: replies.Entry[] = [];
-    for await (const { entry, blocks } of (await open(call)).entries(span(call.query)))
+    const range = span(call.query);
+    for await (const { entry, blocks } of (await openAround(call, range)).entries(range))
       page.push({ ...entry, blocks: entry.folded ? [] : startsOf(blocks(), START_LENGTH) });
     return { entries: page };
   },
@@ -71,10 +83,10 @@ const entry = route({
   name: "conversationEntry",
   path: `${CONVERSATION}/entries/{seq}`,
   summary: "One entry, unfolded, with the start of each block",
-  query: z.strictObject({ part }),
+  query: z.strictObject({ part, nearby }),
   reply: replies.entry,
   async handle(call) {
-    const found = (await (await open(call)).entriesAt(seqIn(call)))[call.query.part] ?? missing("entry");
+    const found = (await (await openAround(call)).entriesAt(seqIn(call)))[call.query.part] ?? missing("entry");
     return { ...found.entry, blocks: startsOf(found.blocks(), START_LENGTH) };
   },
 });
@@ -88,11 +100,12 @@ const text = route({
     part,
     block: whole(0).default(0),
     at: whole(0).default(0),
+    nearby,
   }),
   reply: replies.textBlock,
   async handle(call) {
     const { part, block, at } = call.query;
-    const found = (await (await open(call)).entriesAt(seqIn(call)))[part]?.blocks()[block];
+    const found = (await (await openAround(call)).entriesAt(seqIn(call)))[part]?.blocks()[block];
     return found?.type === "text" ? clip(found, at, PAGE_LENGTH) : missing("text");
   },
 });
@@ -105,7 +118,9 @@ const media = route({
   query: z.strictObject({ digest }),
   reply: z.object({ data: z.string() }),
   async handle(call) {
-    const bytes = (await (await open(call)).media(seqIn(call), call.query.digest)) ?? missing("media");
+    const seq = seqIn(call);
+    const conversation = await conversationsOf(call.ledger).openNear(call.id, { from: seq, to: seq });
+    const bytes = (await conversation.media(seq, call.query.digest)) ?? missing("media");
     return { data: asBuffer(bytes).toString("base64") };
   },
 });
@@ -119,10 +134,11 @@ const place = route({
     call: whole(0).optional(),
     q: q.optional(),
     match: whole(0).default(0).describe("Which of the event's matches, from 0."),
+    nearby,
   }),
   reply: replies.place,
   async handle(call) {
-    const conversation = await open(call);
+    const conversation = await openAround(call);
     return seqIn(call) > conversation.head ? missing("event") : conversation.locate(seqIn(call), call.query);
   },
 });

@@ -50,6 +50,8 @@ function draftsOf(event: RuntimeEvent, followers: RuntimeEvent[], setting: Setti
       // An import keeps the other program's bookkeeping as custom events, of which only errors are worth a line.
       if (event.imported && !/error/i.test(event.payload.name)) return [];
       return [dataDraft(event.seq, event.payload.name, event.payload.data)];
+    case "session.described":
+      return event.erased ? [] : [dataDraft(event.seq, "Described", event.payload)];
     case "history.sent":
     case "model.requested":
     case "summary.prepared":

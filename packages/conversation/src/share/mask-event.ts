@@ -3,6 +3,7 @@ import type { Masker } from "./masker.ts";
 
 /** No page shows these, and they can be long. */
 const UNSHOWN_TYPES = ["history.sent", "model.requested", "summary.prepared"];
+const FREE_FIELDS = ["data", "tools", "metadata"];
 const UNSHOWN_FIELDS = ["native", "state", "raw", "json"];
 
 /**
@@ -22,7 +23,7 @@ export function maskEvent(event: RuntimeEvent, { mask }: Masker): RuntimeEvent {
     if (typeof value !== "object" || value === null) return value;
     const fields = Object.entries(value).map(([key, each]) => {
       if (isFree) return [mask(key), masked(each, key, true)];
-      return [key, UNSHOWN_FIELDS.includes(key) ? each : masked(each, key, key === "data" || key === "tools")];
+      return [key, UNSHOWN_FIELDS.includes(key) ? each : masked(each, key, FREE_FIELDS.includes(key))];
     });
     return Object.fromEntries(fields);
   };

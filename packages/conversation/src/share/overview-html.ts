@@ -72,7 +72,7 @@ export function filesHtml(sessions: readonly Contents[]): Markup {
   return html`<details class="card"${files.size <= MAX_OPEN_FILES && html` open`}><summary><h2>Files changed (${number(files.size)})</h2></summary>
 ${rows.map(
   ([path, changes]) =>
-    html`<details class="entry file"><summary><bdi class="summary">${path}</bdi>${linesHtml(changes)}</summary><div class="body">${changes.map(changeHtml)}</div></details>\n`,
+    html`<details class="entry file"><summary><bdi class="summary">${path.split(/(?<=\/)/).map((piece) => html`${piece}<wbr>`)}</bdi>${linesHtml(changes)}</summary><div class="body">${changes.map(changeHtml)}</div></details>\n`,
 )}<p class="note">From edit, write and patch calls. What a shell command changed is not here.</p></details>\n`;
 }
 

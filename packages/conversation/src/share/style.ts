@@ -45,6 +45,8 @@ details > .body { margin: 0 10px 8px 24px; padding: 6px 12px; border: 1px solid 
 .mark, .failure, .damaged, .thread { margin: 8px 0; border: 1px solid color-mix(in srgb, var(--tone) 30%, var(--surface)) }
 .mark, .failure, .damaged { background: color-mix(in srgb, var(--tone) 5%, var(--surface)) }
 :is(.mark, .failure, .damaged, .thread) > :is(summary, .line) > b { color: var(--tone) }
+details.card > p { padding: 4px 10px }
+main > .user:first-child { margin-top: 4px }
 .thread > div { padding: 0 8px 8px }
 .damaged .line { flex-wrap: wrap; white-space: normal }
 .removed { border-left: 2px dashed var(--muted); color: var(--muted) }
@@ -58,7 +60,7 @@ ins, del { background: color-mix(in srgb, var(--tone) 11%, var(--surface)); box-
 :is(ins, del)::before { content: var(--sign); position: absolute; left: 7px; color: var(--tone) }
 img { display: block; max-width: min(100%, 640px); margin-top: 6px; border: 1px solid var(--line); border-radius: 6px }
 @media (max-width: 600px) {
-  body { padding: 14px 8px } main.card, details.card { padding: 6px 4px } details > .body { margin-inline: 4px }
+  h1 { font-size: 16px } body { padding: 14px 8px } main.card, details.card { padding: 6px 4px } details > .body { margin-inline: 4px }
   summary > .when { display: none }
   :is(.mark, .failure) > :is(summary, .line) { flex-wrap: wrap }
   :is(.mark, .failure) > * > b { flex: 1 1 80%; white-space: normal }
