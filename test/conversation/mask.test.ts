@@ -58,6 +58,7 @@ test("no field of a session takes a secret into the page, not even the start of 
   const { store, session } = await testSession();
   for (const { text } of SECRETS) {
     const name = text.replaceAll("\n", " ").slice(0, 400);
+    await session.describe({ title: name, metadata: { note: text } });
     await session.configure({ system: text, tools: [{ name: "t", description: text }] });
     const cutThere = `${"x ".repeat(88)}${text}`;
     await session.append([{ type: "user.message", payload: { content: cutThere }, actor: name }]);

@@ -75,12 +75,15 @@ describeBrowser("an exported page, in Chromium", () => {
   test("an unknown price, or usage that was not recorded, is unknown and never zero", async () => {
     const { store, session } = await testSession();
     await answer(session, "Hi.", { origin: { model: "home-made" }, usage: { inputTokens: 1200, outputTokens: 30 } });
-    await answer(await store.ledger.session("bare"), "Hi.");
+    await answer(await store.ledger.session("bare", { title: "A greeting" }), "Hi.");
     await shows(
       (await openExport(store, "s")).page.locator("header"),
       /Cost\s+unknown.*1,200.*no known price for home-made/s,
     );
-    await shows((await openExport(store, "bare")).page.locator("header"), /Cost\s+unknown.*Input tokens\s+unknown/s);
+    await shows(
+      (await openExport(store, "bare")).page.locator("header"),
+      /^A greeting.*Cost\s+unknown.*Input tokens\s+unknown/s,
+    );
   });
 
   test("markup and hidden characters in every field stay visible text", async () => {

@@ -53,6 +53,12 @@ export class Conversation {
     return entries;
   }
 
+  /** The title that was set, if any. */
+  async title(): Promise<string | undefined> {
+    const reading = this.outline.titleSeq ? await this.#read(this.outline.titleSeq) : undefined;
+    return (reading?.type === "session.described" && reading.payload.title) || undefined;
+  }
+
   /** What the user asked, and the files that calls changed. */
   async contents(range: Range): Promise<Contents> {
     const contents: Contents = { prompts: [], changes: [], unreadable: 0 };

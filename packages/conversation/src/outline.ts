@@ -11,6 +11,8 @@ export class Outline {
   readonly from: number;
   head: number;
   readonly damaged = new Set<number>();
+  /** The last event that set or removed the title. */
+  titleSeq: number | undefined;
   #hash: string | undefined;
   /** The answers that made calls, by event id. */
   readonly #answers = new Map<string, { seq: number; calls: number }>();
@@ -93,6 +95,7 @@ export class Outline {
       this.#owners.set(seq, owner);
       addTo(this.#followers, owner, seq);
     }
+    if (event.type === "session.described" && event.payload.title !== undefined) this.titleSeq = seq;
     if (event.type === "context.pruned") for (const item of event.payload.items) addTo(this.#prunes, item.seq, seq);
     if (isDecision(event)) {
       this.#decisions.push(await decisionOf(event, { hashAt: (at) => storedHash(log, at) }));

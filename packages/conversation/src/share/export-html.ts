@@ -87,7 +87,7 @@ async function opening(ledger: Ledger, id: string, { conversations, threads, mas
   // A session's bill has its threads in it already.
   for (const each of threads) if (each.kind === "subagent") costs.push(await costOf(ledger, each.id));
   const [first] = contents[0]?.prompts ?? [];
-  const title = preview(first?.text ?? mask(id), TITLE_LENGTH);
+  const title = preview((await conversations[0]?.title()) ?? first?.text ?? mask(id), TITLE_LENGTH);
   const facts = [
     `Session ${mask(id)}`,
     first?.time !== undefined && `${dateTime(first.time)} UTC`,
