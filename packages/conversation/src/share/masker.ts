@@ -13,7 +13,7 @@ export interface Masker {
 const MIN_LENGTH = 8;
 /** Escapes and colour codes. One that stands before a key ends in a letter, and would pass for part of a longer word. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour codes start with ESC
-const SEPARATORS = /(?:\u001b|\\+u001b)\[[\d;]{0,20}m|\\{1,8}(?:[nrt]|u[\da-f]{4}|(?="))|%(?:20|22|3D|0A)/gi;
+const SEPARATORS = /(?:\u001b|\\{1,8}u001b)\[[\d;]{0,20}m|\\{1,8}(?:[nrt]|u[\da-f]{4}|(?="))|%(?:20|22|3D|0A)/gi;
 
 /** Loads the rules, which are secretlint's recommended ones and a few more. */
 export async function createMasker(): Promise<Masker> {
