@@ -206,10 +206,7 @@ describeBrowser("the Conversation view, in Chromium", () => {
       }
       expect(await page.locator(".entry").count()).toBeLessThan(200);
       const fetched = await page.evaluate(
-        () =>
-          performance
-            .getEntriesByType("resource")
-            .filter(({ name }) => name.includes("/entries") && !name.includes("nearby")).length,
+        () => performance.getEntriesByType("resource").filter(({ name }) => name.includes("/entries")).length,
       );
       expect(fetched).toBeLessThan(20);
       await page.getByRole("searchbox", { name: "Find" }).fill("message 11999");

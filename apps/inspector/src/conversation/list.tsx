@@ -52,7 +52,7 @@ export function EntryList({ head, live, selected }: { head: number; live: boolea
     count,
     getScrollElement: () => scroller,
     estimateSize: () => Math.min(STRETCH_PX, MAX_ESTIMATED_PX / count),
-    overscan: 2,
+    overscan: 1,
   });
   // What is in view stays put when a stretch above it loads, and when an entry in view is unfolded.
   list.shouldAdjustScrollPositionOnItemSizeChange = ({ key, start, end }) =>
