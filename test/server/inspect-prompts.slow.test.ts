@@ -146,14 +146,16 @@ test("a long import is charted and searched in pages, while other work goes on",
 });
 
 test("running totals weigh each message once, however often the tail is measured", () => {
-  let weighed = 0;
+  let [weighed, looks] = [0, 0];
   const totals = new Totals({ fixed: ESTIMATOR.fixed, item: () => ({ tokens: 1, bytes: ++weighed }) });
   const view = { config: {}, items: [] };
   for (let seq = 1; seq <= 1000; seq++) {
-    view.items.push({ kind: seq % 2 ? "user" : "step", seq, content: [], slots: [] });
+    const item = { kind: seq % 2 ? "user" : "step", seq, content: [], slots: [] };
+    view.items.push(new Proxy(item, { get: (target, name) => ++looks && target[name] }));
     expect(totals.measure(view).tail).toBe(seq);
   }
   expect(weighed).toBe(1000);
+  expect(looks).toBeLessThan(20 * 1000);
 });
 
 test("whatever a session goes through, each point is what the library would have sent from there", async () => {

@@ -1,5 +1,5 @@
 import { readOffer, type SizeEstimator } from "@runledger/context";
-import type { Item, View } from "@runledger/projections";
+import { emptyView, type Item, type View } from "@runledger/projections";
 import type { ChartPoint } from "./types.ts";
 
 export type Split = Pick<ChartPoint, "fixed" | "summary" | "tail">;
@@ -9,13 +9,17 @@ const ITEM_BYTES = 4096;
 
 export const tokensOf = ({ fixed, summary, tail }: Split): number => fixed + summary + tail;
 
+const EMPTY_VIEW = emptyView();
+const needsRead = (item: Item): boolean => readOffer({ ...EMPTY_VIEW, items: [item] }).answeredWithout > 0;
+
 /**
  * Running token totals of a view's tail. Between two context decisions only the last step changes and items are added
  * after it, so `measure` estimates only those.
  */
 export class Totals {
   readonly #estimator: SizeEstimator;
-  readonly #weighed: { item: Item; tokens: number; bytes: number }[] = [];
+  /** `reader` is the first item so far for which Read is offered, so that the tail is not searched for one each time. */
+  readonly #weighed: { item: Item; tokens: number; bytes: number; reader: Item | undefined }[] = [];
   #lastStep = -1;
 
   constructor(estimator: SizeEstimator) {
@@ -42,9 +46,12 @@ export class Totals {
     for (const item of items.slice(weighed.length)) {
       const { tokens, bytes } = this.#estimator.item(item);
       if (item.kind === "step") this.#lastStep = weighed.length;
-      weighed.push({ item, tokens: tokens + (weighed.at(-1)?.tokens ?? 0), bytes: bytes + ITEM_BYTES + this.bytes });
+      const last = weighed.at(-1);
+      const reader = last?.reader ?? (needsRead(item) ? item : undefined);
+      weighed.push({ item, tokens: tokens + (last?.tokens ?? 0), bytes: bytes + ITEM_BYTES + this.bytes, reader });
     }
-    const { system, tools } = this.#estimator.fixed(readOffer(view).config);
+    const reader = weighed.at(-1)?.reader;
+    const { system, tools } = this.#estimator.fixed(readOffer({ ...view, items: reader ? [reader] : [] }).config);
     const opening = checkpoint && this.#estimator.checkpoint(checkpoint);
     return {
       fixed: system.tokens + tools.tokens,
