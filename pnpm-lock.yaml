@@ -271,6 +271,9 @@ importers:
       '@runledger/formats':
         specifier: workspace:*
         version: link:../../packages/formats
+      '@runledger/indexing':
+        specifier: workspace:*
+        version: link:../../packages/indexing
       '@runledger/ledger':
         specifier: workspace:*
         version: link:../../packages/ledger

@@ -88,7 +88,7 @@ describeBrowser("the inspector, over a record that changes", () => {
     await page.goBack();
     await shows(page.getByRole("alert").first(), "damaged at seq");
     await expectNoGreen(page);
-    expect(await page.locator("main").innerText()).not.toContain("Pay the invoice");
+    expect(await page.locator(".page").innerText()).not.toContain("Pay the invoice");
   });
 
   test("Verification checks again when it is reopened, and lists every altered event", async () => {
@@ -130,14 +130,16 @@ describeBrowser("the inspector, over a record that changes", () => {
     ["checkpoints", "source hash matches", "source differs"],
     ["context", "matches its recorded hash", "damaged at seq"],
     ["timeline", "Pay the invoice", "damaged at seq"],
+    ["conversation", "Pay the invoice", "This event is damaged"],
   ])("the %s view, left open, notices an altered event", async (view, before, after) => {
     const { open, store, task } = await compacted();
     const page = await open("s", view);
     await shows(page.locator(".page"), before);
+    await shows(page.locator("h1"), "Pay the invoice");
     alter(store, task.seq);
     await shows(page.locator(".page"), after);
     await expectNoGreen(page);
-    expect(await page.locator(".page").innerText()).not.toContain("Pay the invoice");
+    expect(`${await page.title()} ${await page.locator("main").innerText()}`).not.toContain("Pay the invoice");
   });
 
   test("an erased payload leaves a view that is open without the live tail", async () => {
@@ -158,6 +160,21 @@ describeBrowser("the inspector, over a record that changes", () => {
     await shows(page.getByRole("alert"), "no such session");
     expect(await page.locator("body").innerText()).not.toContain("Pay the invoice");
     expect(await page.title()).not.toContain("Pay the invoice");
+  });
+
+  test.each([
+    ["erased", (ledger, message) => ledger.erase("helper", message.id)],
+    ["deleted", (ledger) => ledger.delete("helper")],
+  ])("a subagent's text leaves its parent's conversation once it is %s", async (_, remove) => {
+    const { open, ledger } = await servedStore();
+    await say(await ledger.session("s"), "Ask the helper.");
+    const message = await say(await ledger.session("helper", { spawnedBy: { session: "s" } }), "a private remark");
+    const page = await open("s", "conversation");
+    const scanned = page.waitForResponse(/sessions\/helper\/conversation/);
+    await shows(page.locator(".page"), "a private remark");
+    await scanned;
+    await remove(ledger, message);
+    await eventually(() => page.locator("main").innerText()).toMatch(/^(?!.*a private remark).*User.*Ask the helper/s);
   });
 
   test("a session that is deleted and made anew under its id shows only its new text", async () => {

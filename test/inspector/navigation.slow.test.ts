@@ -1,5 +1,8 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { describeBrowser } from "../support/browser.ts";
+import { cliText } from "../support/cli.ts";
 import { answer, call, eventsOf, say, work } from "../support/harness.ts";
 import { drawnAt, go, link, region, rows, saw, servedStore, tab } from "./pages.ts";
 import { ask, eventually, hashOf, paramsOf, recordRun, shows } from "./support.ts";
@@ -59,6 +62,22 @@ describeBrowser("finding one's way in the inspector", () => {
     await ask(session, "Three.");
     await eventually(() => page.getByRole("slider").getAttribute("aria-valuemax")).toBe("3");
     await shows(saw(page), new RegExp(`Event\\s+#${first}\\b`));
+  });
+
+  test("the heading is the session's title, with its id and its real times, and follows a new title", async () => {
+    const { store, ledger, open } = await servedStore();
+    const lines = ["Fix the login page", "Fixed."].map((content, index) => {
+      const role = index ? "assistant" : "user";
+      const [uuid, parentUuid, timestamp] = [`u${index}`, index ? "u0" : null, `2026-03-04T0${index + 8}:15:00Z`];
+      return JSON.stringify({ type: role, uuid, parentUuid, sessionId: "x", timestamp, message: { role, content } });
+    });
+    writeFileSync(join(store, "chat.jsonl"), lines.join("\n"));
+    cliText(store, "import", join(store, "chat.jsonl"), "--session", "chat-7");
+    const page = await open("chat-7", "timeline", { live: 1 });
+    await shows(page.locator(".heading"), /^Fix the login page\s+chat-7.*2026-03-04 08:15 to 09:15 UTC.*claude-code/s);
+    await ledger.session("chat-7", { title: "Login" });
+    await shows(page.locator("h1"), /^Login$/);
+    expect(await page.title()).toBe("Timeline · Login · runledger");
   });
 
   test("Conversation, Context and Timeline share the event that was selected", async () => {

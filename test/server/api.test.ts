@@ -68,6 +68,7 @@ test("every operation answers as the library does, and as the OpenAPI document s
   const prompts = [`prompts/${requested.seq}`, `prompts/${requested.seq}/text?key=system`];
   const checks = [
     "revision",
+    "title",
     "erasures",
     "checkpoints",
     `checkpoints/${checkpoint.seq}`,

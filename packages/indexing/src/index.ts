@@ -1,4 +1,4 @@
-export { type Description, descriptionChange } from "./fold/description.ts";
+export { type Description, describe, descriptionChange } from "./fold/description.ts";
 export { type IndexState, indexProjector } from "./fold/projector.ts";
 export { findCalls, type PendingCall } from "./query/calls.ts";
 export { type SearchHit, type SearchQuery, search } from "./query/search.ts";

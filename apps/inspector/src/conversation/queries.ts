@@ -2,6 +2,7 @@ import type { Contents, Extent } from "@runledger/conversation";
 import { type Query, type UseQueryResult, useQueries, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { get, type Params, queries, sessionPath } from "../data/client.ts";
+import { watchRelated } from "../data/revision.ts";
 
 /** A session, and how far it reaches, once that is known. */
 interface Source {
@@ -51,7 +52,8 @@ export function queryOf<T>(
   const whole = `conversation/${path}`;
   return {
     queryKey: [root, settled ? "settled" : "growing", whole, params, id],
-    queryFn({ signal }) {
+    async queryFn({ signal }) {
+      await watchRelated(root, id);
       const nearby = (isAboutEntries(whole) && !queries.getQueryData(extentKey(root))) || undefined;
       return get<T>(sessionPath(id, whole), { ...params, nearby }, signal);
     },

@@ -14,8 +14,40 @@ export const isDamage = (error: unknown): boolean => codeOf(error).startsWith("l
 /** The session is gone or out of reach, as opposed to a server that does not answer. */
 export const isRefusal = (error: unknown): boolean => ["session_not_found", "forbidden"].includes(codeOf(error));
 
+async function revisionOf(id: string, signal: AbortSignal, isRelated = false): Promise<string> {
+  try {
+    return (await get<{ revision: string }>(sessionPath(id, "inspect/revision"), {}, signal)).revision;
+  } catch (error) {
+    if (isDamage(error) || (isRelated && isRefusal(error))) return codeOf(error);
+    throw error;
+  }
+}
+
+/** To be awaited before the page of `root` reads another session, such as a thread, which is then watched too. */
+export async function watchRelated(root: string, id: string): Promise<void> {
+  if (id === root) return;
+  await queries.fetchQuery({
+    queryKey: [root, "related", id],
+    queryFn: ({ signal }) => revisionOf(id, signal, true),
+    staleTime: Infinity,
+    gcTime: Infinity,
+  });
+}
+
+async function hasRelatedChanged(root: string, signal: AbortSignal): Promise<boolean> {
+  for (const [[, , id], known] of queries.getQueriesData<string>({ queryKey: [root, "related"] }))
+    if (known !== undefined && known !== (await revisionOf(String(id), signal, true))) return true;
+  return false;
+}
+
+interface Watched {
+  revision: string;
+  /** How often all that was read has been dropped. */
+  resets: number;
+}
+
 /** Watches the state of the session's record. When that changes other than by growing, all that was read is dropped. */
-export function useRevision(id: string): UseQueryResult<string> {
+export function useRevision(id: string): UseQueryResult<Watched> {
   const tookMs = useRef(0);
   const queryKey = [id, "revision"];
   return useQuery({
@@ -24,14 +56,14 @@ export function useRevision(id: string): UseQueryResult<string> {
     refetchInterval: ({ state }) =>
       !isRefusal(state.error) && Math.max(MIN_PAUSE_MS, tookMs.current * PAUSE_PER_CHECK_MS),
     async queryFn({ signal }) {
-      const startedMs = performance.now();
-      const { revision } = await get<{ revision: string }>(sessionPath(id, "inspect/revision"), {}, signal).catch(
-        (error: unknown) => (isDamage(error) ? { revision: codeOf(error) } : Promise.reject(error)),
-      );
+      const [known, startedMs] = [queries.getQueryData<Watched>(queryKey), performance.now()];
+      const revision = await revisionOf(id, signal);
+      const isSame = known?.revision === revision && !(await hasRelatedChanged(id, signal));
       tookMs.current = performance.now() - startedMs;
-      if (revision !== queries.getQueryData(queryKey))
-        void queries.resetQueries({ queryKey: [id], predicate: (query) => query.queryKey[1] !== "revision" });
-      return revision;
+      if (isSame) return known;
+      queries.removeQueries({ queryKey: [id, "related"] });
+      void queries.resetQueries({ queryKey: [id], predicate: (query) => query.queryKey[1] !== "revision" });
+      return { revision, resets: (known?.resets ?? 0) + 1 };
     },
   });
 }

@@ -12,12 +12,12 @@ import type { SessionDetail } from "../data/types.ts";
 import { change, useChosenSeq, useRoute, VIEWS, type View, viewHref } from "../shell/route.ts";
 import { Timeline } from "../timeline/view.tsx";
 import { Badge } from "../ui/bits.tsx";
-import { count, dateTime, number } from "../ui/format.ts";
+import { number } from "../ui/format.ts";
 import { Reader } from "../ui/reader.tsx";
 import { Failure, Loading } from "../ui/states.tsx";
 import { plain } from "../ui/text.tsx";
 import { Title } from "../ui/title.tsx";
-import { Forks, Origin } from "./lineage.tsx";
+import { Heading } from "./heading.tsx";
 
 const TABS: Record<View, { name: string; Body(props: { session: SessionDetail }): ReactNode }> = {
   conversation: { name: "Conversation", Body: Conversation },
@@ -88,17 +88,7 @@ function Views({ id, view }: { id: string; view: View }): ReactNode {
   return (
     <>
       <div className="session-head">
-        <div className="bar">
-          <Title text={id} view={name} />
-          {data && (
-            <p className="muted dotted">
-              <span>{count(data.events, "event")}</span>
-              {data.activeAt !== undefined && <span>Last at {dateTime(data.activeAt)} UTC</span>}
-              <Origin session={data} />
-              <Forks session={data} />
-            </p>
-          )}
-        </div>
+        <Heading session={session} view={name} />
         <div className="bar spread">
           <Tabs session={session} view={view} />
           <Live session={session} />
@@ -112,7 +102,7 @@ function Views({ id, view }: { id: string; view: View }): ReactNode {
 
 /** Nothing is read before the revision is known, and no view's state outlasts it. */
 export function SessionPage({ id, view }: { id: string; view: View }): ReactNode {
-  const { data: revision, error } = useRevision(id);
-  if (revision === undefined || isRefusal(error)) return <Waiting id={id} view={view} error={error} />;
-  return <Views key={revision} id={id} view={view} />;
+  const { data, error } = useRevision(id);
+  if (!data || isRefusal(error)) return <Waiting id={id} view={view} error={error} />;
+  return <Views key={data.resets} id={id} view={view} />;
 }

@@ -21,7 +21,7 @@ const GROUPS: Record<string, RuntimeEvent["type"][]> = {
     "context.revised",
     "context.reverted",
   ],
-  "Session and other": ["session.started", "session.configured", "payload.erased", "custom"],
+  "Session and other": ["session.started", "session.configured", "session.described", "payload.erased", "custom"],
 };
 
 function Filters({ head, status }: { head: number; status: string }): ReactNode {

@@ -177,6 +177,15 @@ const revision = route({
   handle: async ({ inspector, id }) => ({ revision: await inspector.revision(id) }),
 });
 
+const title = route({
+  ...reading,
+  name: "inspectTitle",
+  path: `${INSPECT}/title`,
+  summary: "The session's title, read from the ledger. It is absent if its event is damaged",
+  reply: z.object({ title: z.string().optional() }),
+  handle: async ({ inspector, id }) => ({ title: await inspector.title(id) }),
+});
+
 const checkpoints = route({
   ...reading,
   name: "inspectCheckpoints",
@@ -208,6 +217,7 @@ export const INSPECT_ROUTES = [
   sessions,
   session,
   revision,
+  title,
   chart,
   rows,
   stream,

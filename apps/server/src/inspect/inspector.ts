@@ -16,6 +16,7 @@ import { Revisions } from "./revisions.ts";
 import { detailOf, type Search, searchSessions } from "./sessions.ts";
 import { Survey } from "./survey.ts";
 import { type Filter, followRows, matchesOf, rowsOf } from "./timeline.ts";
+import { titleOf } from "./title.ts";
 import type * as Reply from "./types.ts";
 
 /** What is remembered of one session. All of it is dropped with its revision. */
@@ -61,6 +62,10 @@ export class Inspector {
 
   async revision(id: string): Promise<string> {
     return (await this.#revisions.of(await this.#log(id), "all")).revision;
+  }
+
+  async title(id: string): Promise<string | undefined> {
+    return titleOf(await this.#log(id));
   }
 
   async checkpoints(id: string): Promise<Reply.Checkpoints> {
