@@ -40,6 +40,7 @@ describeBrowser("the inspector, in Chromium", () => {
 
   const open = (hash = "#/", options = {}) =>
     openPage(`${server.url}/${hash}${hash.includes("?") ? "&" : "?"}token=${server.token}`, options);
+  const listed = (page, id) => page.locator(`tbody th a[href$="session=${id}"]`).first();
   async function serverOn(store, options) {
     const own = await startServer(store, options);
     onTestFinished(own.kill);
@@ -231,10 +232,10 @@ describeBrowser("the inspector, in Chromium", () => {
     ]) {
       await arrive();
       await page.goto(server.inspector);
-      await link(page, "third-try").click();
+      await listed(page, "third-try").click();
       await page.goBack();
       await page.reload();
-      await link(page, "third-try").waitFor();
+      await listed(page, "third-try").waitFor();
       expect(page.url()).toBe(`${server.url}/#/`);
       expect(await page.content()).not.toContain(server.token);
     }
@@ -391,9 +392,11 @@ describeBrowser("the inspector, in Chromium", () => {
     const press = async (...keys) => {
       for (const key of keys) await page.keyboard.press(key);
     };
-    await tabTo(link(page, /^run$/));
+    await tabTo(listed(page, "run"));
     await press("Enter");
-    await eventually(() => isFocused(page.getByRole("heading", { name: "run", exact: true }))).toBe(true);
+    await eventually(() => isFocused(page.getByRole("heading", { level: 1, name: "the brief" }))).toBe(true);
+    await tabTo(link(page, /^Context$/));
+    await press("Enter");
     const chart = page.getByRole("slider");
     await tabTo(chart);
     expect(await chart.evaluate((element) => getComputedStyle(element).outlineStyle)).toBe("solid");

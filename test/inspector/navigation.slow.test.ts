@@ -74,7 +74,10 @@ describeBrowser("finding one's way in the inspector", () => {
     writeFileSync(join(store, "chat.jsonl"), lines.join("\n"));
     cliText(store, "import", join(store, "chat.jsonl"), "--session", "chat-7");
     const page = await open("chat-7", "timeline", { live: 1 });
-    await shows(page.locator(".heading"), /^Fix the login page\s+chat-7.*2026-03-04 08:15 to 09:15 UTC.*claude-code/s);
+    await shows(
+      page.locator(".session-title"),
+      /^Fix the login page\s+chat-7.*2026-03-04 08:15 to 09:15 UTC.*claude-code/s,
+    );
     await ledger.session("chat-7", { title: "Login" });
     await shows(page.locator("h1"), /^Login$/);
     expect(await page.title()).toBe("Timeline · Login · runledger");

@@ -1,8 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { Inspector } from "../../apps/server/src/inspect/inspector.ts";
 import { alter, scratch, sql } from "../ledger/support.ts";
-import { answer, call, finish, say, toolStep, work } from "../support/harness.ts";
+import { answer, call, finish, say, testStore, toolStep, work } from "../support/harness.ts";
 import { at, outcome, raw, testServer, until } from "./support.ts";
 
 test("the page and its assets take no token, come under a strict policy, and nothing else can be read", async () => {
@@ -184,6 +185,22 @@ test("nothing is called sound while the chain is broken after it, where a rewrit
   alter(store.dir, last.seq);
   expect(await checks()).toEqual(["unchecked", "unchecked"]);
   expect(outcome(await api.get(at("s", "inspect/checkpoints/2")))).toEqual([404, "not_found"]);
+});
+
+test("nothing is called sound in a session that has lost its tail, by a server that never saw it whole", async () => {
+  const store = await testStore();
+  const session = await store.ledger.session("s", { window: 8000 });
+  await work(session, 8, 700);
+  const { seq } = await session.compact();
+  await session.callModel("openai-chat", () => ({ choices: [{ message: { content: "Hi." }, finish_reason: "stop" }] }));
+  const last = await say(session, "Later.");
+  await session.status();
+  const inspector = new Inspector(
+    (await store.reopen(() => sql(store.dir, `DELETE FROM events WHERE seq = ${last.seq}`))).engine,
+  );
+  const prompt = await inspector.prompt("s", last.seq - 2, { show: "all", offset: 0, limit: 1 });
+  const unchecked = { check: "unchecked", problem: expect.stringContaining(String(last.seq)) };
+  expect([await inspector.checkpoint("s", seq), prompt]).toMatchObject([unchecked, unchecked]);
 });
 
 test("a checkpoint comes with the messages that it replaced, a page at a time", async () => {

@@ -26,7 +26,7 @@ function spending({ total, threads, models, inheritedThrough }: Cost): Figure {
   };
 }
 
-function saving({ total, imported, estimate: { saving, untouched } }: Cost): Figure {
+function saving({ total, imported, estimate: { saving, untouched, unrecorded } }: Cost): Figure {
   if (total.requests > 0 && imported.requests === total.requests)
     return { value: "none", notes: ["all its requests were imported"] };
   if (untouched.tokens === 0) return { value: "unknown", notes: ["there is no usage to estimate it from"] };
@@ -34,7 +34,12 @@ function saving({ total, imported, estimate: { saving, untouched } }: Cost): Fig
   const without = untouched.usd === null ? count(untouched.tokens, "plain input token") : dollars(untouched.usd);
   return {
     value: saving.usd === null ? count(saving.tokens, "token") : dollars(saving.usd),
-    notes: [`${percent(share, 1)} of ${without} untouched`, share < 0 && "it cost more with runledger"],
+    notes: [
+      `${percent(share, 1)} of ${without} untouched`,
+      unrecorded.tokens > 0 &&
+        `after about ${unrecorded.usd === null ? count(unrecorded.tokens, "token") : dollars(unrecorded.usd)} for summaries with no usage`,
+      share < 0 && "it cost more with runledger",
+    ],
   };
 }
 

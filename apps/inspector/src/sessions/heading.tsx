@@ -35,7 +35,7 @@ export function Heading({ session, view }: { session: SessionDetail; view: strin
       placeholderData: keepPreviousData,
     }).data ?? {};
   return (
-    <div className="heading">
+    <div className="session-title">
       <Title text={title ?? id} view={view} />
       <p className="muted dotted">
         {title !== undefined && (

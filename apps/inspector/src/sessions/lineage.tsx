@@ -41,17 +41,3 @@ export function Forks({ session: { forks, forkCount } }: { session: SessionDetai
     </span>
   );
 }
-
-/** Each session, followed by its forks and subagents. One whose parent is not among them is a root. */
-export function treeOf(sessions: SessionDetail[]): { session: SessionDetail; depth: number }[] {
-  const ids = new Set(sessions.map(({ id }) => id));
-  const children = new Map<string | undefined, SessionDetail[]>();
-  for (const session of sessions) {
-    const above = (session.parent ?? session.spawner)?.id;
-    const key = above !== undefined && ids.has(above) ? above : undefined;
-    children.set(key, [...(children.get(key) ?? []), session]);
-  }
-  const below = (id: string | undefined, depth: number): ReturnType<typeof treeOf> =>
-    (children.get(id) ?? []).flatMap((session) => [{ session, depth }, ...below(session.id, depth + 1)]);
-  return below(undefined, 0);
-}

@@ -25,7 +25,11 @@ export async function checkpointsIn(log: SessionLog): Promise<Checkpoints> {
 }
 
 /** Holds a checkpoint to the events that it stands for. Nothing if the event at `seq` is not a checkpoint. */
-export async function checkCheckpoint(log: SessionLog, seq: number): Promise<CheckpointCheck | undefined> {
+export async function checkCheckpoint(
+  log: SessionLog,
+  seq: number,
+  lostTail: Error | undefined,
+): Promise<CheckpointCheck | undefined> {
   const event = known(log, await log.event(seq));
   if (event?.type !== "context.compacted") return undefined;
   if (event.erased) return { check: "erased" };
@@ -33,7 +37,7 @@ export async function checkCheckpoint(log: SessionLog, seq: number): Promise<Che
   try {
     // An event that was rewritten with new hashes shows only where the chain breaks, which may be anywhere after it.
     await verifyChain(log, () => undefined);
-    return { check: "matches" };
+    return lostTail ? { check: "unchecked", problem: lostTail.message } : { check: "matches" };
   } catch (error) {
     if (!(error instanceof LedgerDamagedError || error instanceof LedgerRegressedError)) throw error;
     return { check: error.seq <= event.payload.throughSeq ? "differs" : "unchecked", problem: error.message };

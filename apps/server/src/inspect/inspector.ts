@@ -1,8 +1,9 @@
 import { reproduce } from "@runledger/audit";
 import type { Page } from "@runledger/context";
 import { type Engine, SessionReader, sessionNotFound } from "@runledger/engine";
-import { Lock, RunledgerError } from "@runledger/events";
+import { hasCode, LedgerDamagedError, LedgerRegressedError, Lock, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
+import { trustedCursors } from "@runledger/projections";
 import { LRUCache } from "lru-cache";
 import { checkCheckpoint, checkpointsIn } from "./checkpoints.ts";
 import { clip } from "./clip.ts";
@@ -73,7 +74,8 @@ export class Inspector {
   }
 
   async checkpoint(id: string, seq: number): Promise<Reply.CheckpointCheck | undefined> {
-    return checkCheckpoint(await this.#log(id), seq);
+    const log = await this.#log(id);
+    return checkCheckpoint(log, seq, await this.#lostTail(log));
   }
 
   async erasures(id: string): Promise<Reply.Erasure[]> {
@@ -169,6 +171,17 @@ export class Inspector {
     return log;
   }
 
+  /** A ledger that has lost its last events is a sound chain, and only the projections' cursors show the loss. */
+  async #lostTail(log: SessionLog): Promise<RunledgerError | undefined> {
+    try {
+      await trustedCursors(this.#engine.projections.stores.projections, log);
+      return undefined;
+    } catch (error) {
+      if (error instanceof LedgerRegressedError || error instanceof LedgerDamagedError) return error;
+      throw error;
+    }
+  }
+
   /** A reader for one query. The engine's own would serve media from its cache, whatever has become of the store's. */
   #reader(log: SessionLog): SessionReader {
     const media = new LRUCache<string, Uint8Array>({ max: MAX_MEDIA_ITEMS });
@@ -189,7 +202,8 @@ export class Inspector {
       const subject = await subjectAt(log, survey, seq);
       if (!subject) return undefined;
       if (!isLaterPage || memory.last?.seq !== subject.seq) {
-        const seen = await seenAt(this.#reader(log), survey, subject);
+        const damage = hasCode(survey.stopped, "ledger_damaged") ? survey.stopped : await this.#lostTail(log);
+        const seen = await seenAt(this.#reader(log), survey, subject, damage);
         const bytes = seen.entries.reduce((sum, { block }) => sum + block.text.length + BLOCK_BYTES, 0);
         memory.last = { seq: subject.seq, seen, bytes };
       }

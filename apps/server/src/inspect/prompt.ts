@@ -42,7 +42,13 @@ export async function subjectAt(log: SessionLog, survey: Survey, seq: number): P
   return found?.type === "model.requested" || found?.type === "model.responded" ? found : undefined;
 }
 
-export async function seenAt(reader: SessionReader, survey: Survey, subject: Subject): Promise<Seen> {
+/** With `damage` anywhere in the session, no request is called verified. */
+export async function seenAt(
+  reader: SessionReader,
+  survey: Survey,
+  subject: Subject,
+  damage: Error | undefined,
+): Promise<Seen> {
   const request = subject.type === "model.requested" ? subject : undefined;
   const { purpose = "agent", summary, position = Infinity } = request?.payload ?? {};
   if (request?.erased) {
@@ -66,7 +72,7 @@ export async function seenAt(reader: SessionReader, survey: Survey, subject: Sub
   const compared = before && compare(await blocksOf(seenBy(previous?.seq ?? 0, before)), blocks);
   const origin = subject.type === "model.responded" ? subject.payload.origin : undefined;
   const provenance = request
-    ? await checked(reader, request, view, survey.stopped)
+    ? await checked(reader, request, view, damage)
     : ({ check: "reconstructed", dialect: origin?.api, model: origin?.model } as const);
   return {
     facts: { purpose, ...provenance, tokens: tokensIn(blocks), difference: compared?.difference },
@@ -95,15 +101,14 @@ async function checked(
   reader: SessionReader,
   request: Requested,
   view: View,
-  stopped: RunledgerError | undefined,
+  damage: Error | undefined,
 ): Promise<Omit<Seen["facts"], "purpose" | "tokens">> {
   const { hash, dialect, params } = request.payload;
   const facts = { hash, dialect, model: modelOf(params) };
   try {
     await rerender(reader, request, view);
     // A request that was rewritten with new hashes shows only where the chain breaks after it.
-    if (hasCode(stopped, "ledger_damaged")) throw stopped;
-    return { ...facts, check: "verified" };
+    return damage ? { ...facts, check: "unchecked", problem: damage.message } : { ...facts, check: "verified" };
   } catch (error) {
     const isAboutIt = (["request_mismatch", "unsupported_format", "ledger_damaged"] as const).some((code) =>
       hasCode(error, code),
