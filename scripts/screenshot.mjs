@@ -14,8 +14,7 @@ try {
   browser = await launchChromium();
   const page = await browser.newPage({ viewport: { width: 1280, height: 856 } });
   await page.goto(server.inspector);
-  for (const name of [/^tour-/, "Verification"]) await page.getByRole("link", { name }).click();
-  await page.getByText("Head hash", { exact: true }).waitFor();
+  await page.getByRole("row", { name: "tour-" }).getByRole("link").click();
   await page.getByRole("link", { name: "Checkpoints" }).click();
   await page.getByLabel("Checkpoint", { exact: true }).selectOption({ index: 1 });
   await page.getByRole("link", { name: "What the model saw next" }).click();

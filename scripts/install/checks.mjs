@@ -132,7 +132,7 @@ async function browse(url) {
     const errors = [];
     page.on("pageerror", (error) => errors.push(error.message));
     await page.goto(url);
-    await page.getByRole("link", { name: "demo" }).click();
+    await page.getByRole("row", { name: "demo" }).getByRole("link").click();
     await page.getByRole("link", { name: "Verification" }).click();
     await page.getByText("Head hash", { exact: true }).waitFor();
     deepStrictEqual(errors, []);

@@ -395,6 +395,17 @@ export function indexSuite(store) {
       expect([rows[0].requests, rows[0].cost]).toEqual([total.requests, total.usd]);
     });
 
+    it("counts every request of a period that is summed in parts", async () => {
+      const { ledger, sql } = await setUp();
+      await chat(ledger, "s", "Go");
+      await idsOf(ledger);
+      await sql(`WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 51000)
+        INSERT INTO index_requests (session, seq, time, purpose, input_tokens)
+        SELECT id, n, n / 3, 'agent', 1 FROM numbers, index_sessions`);
+      expect(await tokensBy(ledger, "session")).toEqual({ s: 51_000 });
+      expect(await tokensBy(ledger, "session", { since: 1, until: 17_000 })).toEqual({ s: 50_997 });
+    });
+
     it("can be summed by the manual's SQL", async () => {
       const { ledger, sql } = await setUp();
       await paid(await chat(ledger, "s", "Go", { metadata: { tenant: "acme" } }), "Done.", 1000);

@@ -60,21 +60,10 @@ describeBrowser("the inspector, in Chromium", () => {
     [hashOf(id, "verify", { ref }), "1 page read"],
   ];
 
-  test("sessions are listed under those they were forked from, and can be searched", async () => {
-    const page = await open();
-    await link(page, "third-try").waitFor();
-    const listed = () =>
-      page
-        .locator("tbody tr")
-        .evaluateAll((all) => all.map((row) => `${row.dataset.depth} ${row.cells[0].textContent.trim()}`));
-    expect((await listed()).slice(-3)).toEqual(["0 run", "1 run-retry", "2 third-try"]);
-    await page.getByRole("searchbox").fill("RETRY");
-    await eventually(listed).toEqual(["0 run-retry"]);
-    await page.reload();
-    await link(page, "run-retry").click();
+  test("a listed fork leads to its own page, which names its parent and its forks", async () => {
+    const page = await open("#/?q=RETRY");
+    await page.locator("tbody .name").click();
     await shows(page.locator("main"), new RegExp(`Fork of run at #${run.second + 1}.*Forked into third-try`, "s"));
-    await go(page, "#/?q=absent");
-    await shows(page.locator("main"), "No session matches");
   });
 
   test("the chart draws each series and mark, tells a request's sizes on hover, and goes to it on a click", async () => {

@@ -75,10 +75,10 @@ it("migrates an older file once, all or none, with its events kept", async () =>
   };
   const copy = "CREATE TABLE later AS SELECT * FROM events";
   await expect(upgrade(copy, "DROP TABLE missing")).rejects.toThrow("no such table");
-  expect(sql(store, "PRAGMA user_version")).toEqual([{ user_version: 1 }]);
+  expect(sql(store, "PRAGMA user_version")).toEqual([{ user_version: 2 }]);
   await Promise.all([upgrade(copy), upgrade(copy)]);
   expect([sql(store, "PRAGMA user_version"), sql(store, "SELECT seq FROM later")]).toEqual([
-    [{ user_version: 2 }],
+    [{ user_version: 3 }],
     [{ seq: 1 }, { seq: 2 }],
   ]);
 });
@@ -123,7 +123,7 @@ it("stores media once, however it is given and however many sessions hold it", a
 });
 
 it.each([
-  ["a newer format", "unsupported_format", (store) => sql(store, "PRAGMA user_version = 2")],
+  ["a newer format", "unsupported_format", (store) => sql(store, "PRAGMA user_version = 3")],
   ["another program's database", "unsupported_format", (store) => sql(store, "PRAGMA application_id = 7")],
   [
     "a file that is no database",

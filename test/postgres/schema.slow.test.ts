@@ -48,7 +48,7 @@ describePostgres("the PostgreSQL schema", () => {
     const [store] = await Promise.all([...many(ledgerAt), ...many(projectionsAt)]);
     const { uid } = await start(store);
     await Promise.all(many(() => upgrade(url, "CREATE TABLE runledger.later ()")));
-    expect([await versions(url), await readAll(store, uid)]).toEqual([[1, 2], [record(1)]]);
+    expect([await versions(url), await readAll(store, uid)]).toEqual([[1, 2, 3], [record(1)]]);
     await expect(ledgerAt(url)).rejects.toMatchObject({ code: "unsupported_format" });
     await projectionsAt(url);
   });
@@ -59,7 +59,10 @@ describePostgres("the PostgreSQL schema", () => {
     await expect(upgrade(url, "CREATE TABLE runledger.later ()", "SELECT 1/0")).rejects.toMatchObject({
       code: "store_failed",
     });
-    expect([await versions(url), await sql(url, "SELECT FROM pg_tables WHERE tablename = 'later'")]).toEqual([[1], []]);
+    expect([await versions(url), await sql(url, "SELECT FROM pg_tables WHERE tablename = 'later'")]).toEqual([
+      [1, 2],
+      [],
+    ]);
   });
 
   it("opens without the migration lock, and in a read-only session, once it is up to date", async () => {

@@ -62,6 +62,9 @@ async function expectStore(location, { sessions, results }) {
   expect(report.sessions.map(({ session }) => session)).toEqual(Object.keys(sessions));
   for (const [id, expected] of Object.entries(sessions)) await expectWhole(await ledger.session(id), expected);
 
+  const indexed = await ledger.findSessions({ waitMs: Infinity, sort: "created" });
+  expect([indexed.sessions.map(({ id }) => id), indexed.lag.unreadable]).toEqual([Object.keys(sessions), 0]);
+
   const stock = await ledger.session("stock");
   await expectResults(stock, await eventsOf(stock), results);
   expect((await stock.checkpoints()).map(({ method }) => method)).toEqual(["summary", "native", "model-free"]);

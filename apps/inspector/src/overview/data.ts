@@ -1,4 +1,4 @@
-import type { PendingCalls, SearchPage, SessionPage, UsageReport } from "@runledger/runtime";
+import type { Lag, PendingCalls, SearchPage, SessionPage, UsageReport } from "@runledger/runtime";
 import { keepPreviousData, type UseQueryResult, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { get, type Params } from "../data/client.ts";
 import type { Pages } from "../data/queries.ts";
@@ -6,7 +6,25 @@ import { useRoute } from "../shell/route.ts";
 
 export const DAY_MS = 86_400_000;
 /** The page keeps itself current, which also takes erased and deleted text off it. */
-const [REFRESH_MS, CATCHING_UP_MS] = [5000, 500];
+const [REFRESH_MS, MAX_REFRESH_MS, CATCHING_UP_MS] = [5000, 60_000, 500];
+/** Refreshing may take one part in this many of the server's time. */
+const REFRESH_SHARE = 5;
+
+/** How long each route's last answer took. */
+const tookMs = new Map<string, number>();
+
+async function ask<T>(path: string, params: Params, signal: AbortSignal): Promise<T> {
+  const startMs = performance.now();
+  const reply = await get<T>(`index/${path}`, params, signal);
+  tookMs.set(path, performance.now() - startMs);
+  return reply;
+}
+
+/** What is slow to answer is refreshed less often. An answer that waited for the index says nothing about that. */
+function refreshMs(path: string, lag: Lag | undefined): number {
+  if (lag?.sessions) return CATCHING_UP_MS;
+  return Math.min(MAX_REFRESH_MS, Math.max(REFRESH_MS, REFRESH_SHARE * (tookMs.get(path) ?? 0)));
+}
 
 /** The filters of the address that every part of the page obeys. `to` is the last day, and so part of the period. */
 function useScope(): Params {
@@ -17,12 +35,12 @@ function useScope(): Params {
   return { prefix, metadata: pair, since: valid(start(from)), until: valid(start(to) + DAY_MS) };
 }
 
-function useIndex<T>(path: string, params: Params): UseQueryResult<T> {
+function useIndex<T extends { lag: Lag }>(path: string, params: Params): UseQueryResult<T> {
   return useQuery({
     queryKey: ["", "index", path, params],
-    queryFn: ({ signal }) => get<T>(`index/${path}`, params, signal),
+    queryFn: ({ signal }) => ask<T>(path, params, signal),
     placeholderData: keepPreviousData,
-    refetchInterval: REFRESH_MS,
+    refetchInterval: ({ state }) => refreshMs(path, state.data?.lag),
     gcTime: 0,
   });
 }
@@ -31,12 +49,11 @@ function useIndexPages<T extends SessionPage | SearchPage>(path: string, params:
   return useInfiniteQuery({
     queryKey: ["", "index", path, params],
     initialPageParam: "",
-    queryFn: ({ signal, pageParam }) => get<T>(`index/${path}`, { ...params, after: pageParam }, signal),
+    queryFn: ({ signal, pageParam }) => ask<T>(path, { ...params, after: pageParam }, signal),
     getNextPageParam: ({ next }: T) => next,
     placeholderData: keepPreviousData,
     // Each page is asked for again, so a long list is refreshed less often.
-    refetchInterval: ({ state: { data } }) =>
-      data?.pages[0]?.lag.sessions ? CATCHING_UP_MS : REFRESH_MS * (data?.pages.length ?? 1),
+    refetchInterval: ({ state: { data } }) => refreshMs(path, data?.pages[0]?.lag) * (data?.pages.length ?? 1),
     gcTime: 0,
   });
 }

@@ -8,7 +8,7 @@ import { cursorOf, readCursor, type Scope, Select } from "./select.ts";
 import { findSessions, type IndexedSession } from "./sessions.ts";
 import { groupBy } from "./totals.ts";
 
-export interface SearchQuery extends Scope {
+interface SearchQuery extends Scope {
   id?: string;
   tool?: string;
   after?: string;

@@ -4,19 +4,9 @@ import { storableKey } from "../storable.ts";
 import { cursorOf, metadataKey, readCursor, type Scope, Select } from "./select.ts";
 import { type Group, groupBy, groupsOf, type Totals, totalsOf } from "./totals.ts";
 
-export const SESSION_SORTS = [
-  "started",
-  "active",
-  "created",
-  "id",
-  "model",
-  "tokens",
-  "failures",
-  "unknown",
-  "waiting",
-];
+const SESSION_SORTS = ["started", "active", "created", "id", "model", "tokens", "failures", "unknown", "waiting"];
 
-export interface SessionQuery extends Scope {
+interface SessionQuery extends Scope {
   id?: string;
   ids?: readonly string[];
   named?: string;

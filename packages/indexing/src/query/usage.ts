@@ -4,7 +4,7 @@ import { storableKey } from "../storable.ts";
 import { metadataKey, type Scope, Select } from "./select.ts";
 import { type Group, groupBy, groupsOf, type Totals, totalsOf } from "./totals.ts";
 
-export interface UsageQuery extends Scope {
+interface UsageQuery extends Scope {
   /** `session`, `day`, `model`, `prefix`, `tool` or `metadata.KEY`. */
   by?: string;
   /** Only the requests to this model. */
@@ -21,16 +21,21 @@ export interface UsageRow extends Totals {
   model?: string | null;
 }
 
+const REQUESTS_AT_ONCE = 50_000;
 const TOKENS = ["inputTokens", "cacheReadTokens", "cacheWriteTokens", "cacheWrite1hTokens", "outputTokens"] as const;
 
 /** Days come in their order, and other keys with the dearest first. */
 export async function usage(store: IndexStore, query: UsageQuery): Promise<UsageRow[]> {
   const { by = "day", model, perModel } = query;
-  const select = new Select(store, query);
-  select.during(query, "r.time");
-  if (model !== undefined) select.where(`r.model = ${select.bind(storableKey(model))}`);
+  const slices: Group[][] = [];
+  for await (const period of yielding(periodsOf(store, query))) {
+    const select = new Select(store, query);
+    select.during(period, "r.time");
+    if (model !== undefined) select.where(`r.model = ${select.bind(storableKey(model))}`);
+    slices.push(await keyed(select, by, query.prefix));
+  }
   const rows: UsageRow[] = [];
-  for await (const [key, groups] of yielding(groupBy(await keyed(select, by, query.prefix), (group) => group.key))) {
+  for await (const [key, groups] of yielding(groupBy(slices.flat(), (group) => group.key))) {
     if (!perModel) rows.push({ key, ...totalsOf(groups) });
     else
       for (const [model, some] of groupBy(groups, (group) => group.model)) rows.push({ key, model, ...totalsOf(some) });
@@ -40,6 +45,19 @@ export async function usage(store: IndexStore, query: UsageQuery): Promise<Usage
   const cost = (row: UsageRow): number => row.cost ?? row.knownCost ?? 0;
   const bySize = (a: UsageRow, b: UsageRow): number => cost(b) - cost(a) || b.inputTokens - a.inputTokens;
   return rows.sort((a, b) => (by === "day" ? 0 : bySize(a, b)) || inOrder(a.key, b.key) || inOrder(a.model, b.model));
+}
+
+/** Cuts a period into parts with a bounded number of requests, since SQLite holds up its process while it sums one. */
+async function* periodsOf(store: IndexStore, { since, until }: Scope): AsyncGenerator<Scope, void> {
+  const sql = `SELECT time FROM ${store.schema}index_requests WHERE time >= $1 AND time < $2
+    ORDER BY time LIMIT 1 OFFSET ${REQUESTS_AT_ONCE}`;
+  for (let start = since; ; ) {
+    const bounds = [start ?? 0, until ?? Number.MAX_SAFE_INTEGER].map(Math.ceil);
+    const [cut] = await store.select<{ time: number }>(sql, bounds);
+    yield { since: start, until: cut ? cut.time + 1 : until };
+    if (!cut) return;
+    start = cut.time + 1;
+  }
 }
 
 async function keyed(select: Select, by: string, prefix = ""): Promise<Group[]> {
