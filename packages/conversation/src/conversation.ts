@@ -1,4 +1,4 @@
-import { isJsonObject, partsOf, type RuntimeEvent, spokenText } from "@runledger/events";
+import { isJsonObject, nextTurn, partsOf, type RuntimeEvent, shouldYield, spokenText } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import type { Setting } from "./entries/calls.ts";
 import { linesOf } from "./entries/edits.ts";
@@ -41,6 +41,7 @@ export class Conversation {
     this.#setting.folder ??= folderOf(await this.#read(1));
     const end = Math.min(to, this.head);
     for (let start = from; start <= end; start += BATCH) {
+      if (start > from && shouldYield()) await nextTurn();
       const batch = await this.#batch({ from: start, to: Math.min(end, start + BATCH - 1) });
       for (const [reading, followers] of batch)
         for (const each of entriesOf(reading, followers, this.#setting)) yield { ...each, reading };

@@ -24,10 +24,9 @@ export async function* readingsIn(log: SessionLog, { from, to }: Range): AsyncGe
   // A broken link shows only to a read that includes the event before it.
   for (let next = Math.max(1, from - 1); next <= to; ) {
     try {
-      for await (const raw of log.read({ from: next, to })) {
-        const reading = raw.seq >= from && interpreted(log, raw);
-        if (reading) yield reading;
-      }
+      // By pages, since a read by events gives way to other long work after each one.
+      for await (const page of log.pages({ from: next, to }))
+        yield* page.flatMap((raw) => (raw.seq >= from && interpreted(log, raw)) || []);
       return;
     } catch (error) {
       if (!(error instanceof LedgerDamagedError) || error.seq < next) throw error;
