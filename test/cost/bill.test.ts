@@ -307,7 +307,8 @@ describe("the projection", () => {
   });
 
   test("lets status read no old event, and no other session's name", async () => {
-    const { session, store } = await testSession();
+    // The projectors that status does not use would read in the background.
+    const { session, store } = await testSession({}, { background: false });
     await store.ledger.session("other");
     for (let step = 0; step < 20; step++) await used(session, CLAUDE, { inputTokens: 100 });
     await session.status();

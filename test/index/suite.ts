@@ -1,8 +1,10 @@
 import { Readable } from "node:stream";
+import { ledgerFetch } from "@runledger/adapters/fetch";
 import fc from "fast-check";
+import OpenAI from "openai";
 import { describe, expect, it, vi } from "vitest";
 import { read } from "../docs/pages.ts";
-import { answer, call, eventsOf, finish, say, toolStep } from "../support/harness.ts";
+import { answer, call, eventsOf, finish, say, toolStep, work } from "../support/harness.ts";
 import { ODD_NAMES } from "../support/odd-names.ts";
 import { ALL, CLAUDE, chat, DAY_MS, hitsOf, idsOf, leaveCall, ledgerAt, MARCH, paid, tokensBy } from "./support.ts";
 
@@ -56,7 +58,7 @@ export function indexSuite(store) {
         message: { role, id: `m${at}`, content: [{ type: "text", text: "Fix the build" }] },
       }));
       await ledger.import(Readable.from([Buffer.from(lines.map((line) => JSON.stringify(line)).join("\n"))]));
-      await (await ledger.session("old")).describe({ title: "The build" });
+      await (await ledger.session("old", { window: 50_000 })).describe({ title: "The build" });
       expect((await ledger.findSessions(ALL)).sessions).toMatchObject([
         {
           ...{ title: "The build", format: "claude-code", project: "/home/dev/shop", cost: null, withoutUsage: 1 },
@@ -143,14 +145,19 @@ export function indexSuite(store) {
     });
 
     it("counts a thread with its session, and gives it that session's metadata", async () => {
-      const { ledger } = await setUp();
+      const { ledger, clock } = await setUp();
       await paid(await chat(ledger, "chat", "Hello", { metadata: { tenant: "acme" } }), "Hi.", 1000);
-      const thread = await chat(ledger, "chat/thread/helper", "Help", { spawnedBy: { session: "chat" } });
+      clock.time = MARCH + DAY_MS;
+      await chat(ledger, "idle", "Hello");
+      clock.time = MARCH + 2 * DAY_MS;
+      const spawnedBy = { session: (await ledger.session("chat")).uid };
+      await ledger.engine.events.create("chat/thread/helper", { spawnedBy, thread: "helper" });
+      const thread = await chat(ledger, "chat/thread/helper", "Help");
       await paid(thread, "On it.", 200);
       await leaveCall(thread, "pay", "tool.started");
       expect((await ledger.findSessions({ ...ALL, metadata: { tenant: "acme" } })).sessions).toMatchObject([
         { id: "chat", inputTokens: 1000, unknownOutcomes: 0 },
-        { thread: "helper", spawnedBy: "chat", inputTokens: 200, unknownOutcomes: 1 },
+        { thread: "helper", metadata: { tenant: "acme" }, spawnedBy: "chat", inputTokens: 200, unknownOutcomes: 1 },
       ]);
       expect((await ledger.findSessions({ threads: false, unknown: true })).sessions).toMatchObject([
         { id: "chat", inputTokens: 1200, unknownOutcomes: 1 },
@@ -158,8 +165,21 @@ export function indexSuite(store) {
       expect(await tokensBy(ledger, "session")).toEqual({ chat: 1200 });
       expect(await tokensBy(ledger, "prefix")).toEqual({ null: 1200 });
       expect(await tokensBy(ledger, "metadata.tenant")).toEqual({ acme: 1200 });
+      expect(await idsOf(ledger, { threads: false, since: MARCH + 2 * DAY_MS })).toEqual(["chat"]);
+      expect(await idsOf(ledger, { threads: false, sort: "active" })).toEqual(["idle", "chat"]);
+      expect(await hitsOf(ledger, "hel", { id: "chat" })).toEqual(["chat/thread/helper 2", "chat 2"]);
+      expect(JSON.stringify(await ledger.findSessions({ prefix: "chat/thread/" }))).not.toContain("acme");
       // A prefix that reaches only the thread tells nothing of its session.
       expect(await tokensBy(ledger, "metadata.tenant", { prefix: "chat/thread/" })).toEqual({ null: 200 });
+    });
+
+    it("does not take a subagent for a thread because of its id", async () => {
+      const { ledger } = await setUp();
+      await chat(ledger, "acme/dispatcher", "Go", { metadata: { tenant: "acme" } });
+      const options = { metadata: { tenant: "zeta" }, spawnedBy: { session: "acme/dispatcher" } };
+      await paid(await chat(ledger, "zeta/slack/thread/1712", "Help", options), "Done.", 700);
+      expect(await tokensBy(ledger, "metadata.tenant")).toEqual({ zeta: 700 });
+      expect(await idsOf(ledger, { prefix: "zeta/", threads: false })).toEqual(["zeta/slack/thread/1712"]);
     });
 
     it("takes any text as a title, a key, a value or a tool's name", async () => {
@@ -275,6 +295,23 @@ export function indexSuite(store) {
           excerpt: expect.stringContaining('"C:\\Users\\dev\\new.ts"'),
         },
       ]);
+    });
+
+    it("finds the messages of a request that was forwarded untouched", async () => {
+      const { ledger } = await setUp();
+      const output = [{ type: "message", role: "assistant", content: [{ type: "output_text", text: "Done." }] }];
+      const upstream = async () => Response.json({ id: "resp_2", object: "response", status: "completed", output });
+      const fetch = ledgerFetch(await ledger.session("s"), { fetch: upstream });
+      const client = new OpenAI({ baseURL: "http://127.0.0.1/v1", apiKey: "test", fetch });
+      const input = [{ type: "function_call_output", call_id: "call_1", output: "Parcel C:\\ZX99120 is lost" }];
+      await client.responses.create({
+        model: "gpt-5",
+        previous_response_id: "resp_1",
+        instructions: "Be quick",
+        input,
+      });
+      expect((await ledger.search("c:\\zx99120", ALL)).hits).toMatchObject([{ type: "model.requested" }]);
+      expect(await hitsOf(ledger, "quick")).toEqual([]);
     });
 
     it("can keep to the calls of one tool", async () => {
@@ -395,6 +432,118 @@ export function indexSuite(store) {
       expect([rows[0].requests, rows[0].cost]).toEqual([total.requests, total.usd]);
     });
 
+    const importLines = (ledger, session, lines) =>
+      ledger.import(Readable.from([Buffer.from(lines.map((line) => `${JSON.stringify(line)}\n`).join(""))]), {
+        session,
+      });
+
+    /** What `usage` says of a session, once `status` and `verify` have been seen to agree. */
+    async function spent(ledger, id) {
+      const [{ requests, inputTokens, outputTokens, cost }] = (await ledger.findSessions({ ...ALL, id })).sessions;
+      const { total } = (await (await ledger.session(id)).status()).cost;
+      expect(total).toMatchObject({ requests, usd: cost, usage: { inputTokens, outputTokens } });
+      expect((await ledger.verify(id)).findings).toEqual([]);
+      return [requests, inputTokens, outputTokens];
+    }
+
+    it("counts a reply once, and whole, when its log was imported while it grew", async () => {
+      const { ledger } = await setUp();
+      const piece = (id, text, output_tokens) => ({
+        ...{ role: "assistant", id, model: CLAUDE, content: [{ type: "text", text }] },
+        usage: { input_tokens: 1000, output_tokens },
+      });
+      const ask = { role: "user", content: "Go" };
+      const claude = [
+        ask,
+        piece("a", "One", 1),
+        piece("a", "Two", 20),
+        ask,
+        piece("b", "Three", 1),
+        piece("b", "Four", 30),
+      ].map((message, at) => ({
+        type: message.role,
+        uuid: `u${at}`,
+        parentUuid: at ? `u${at - 1}` : null,
+        sessionId: "c",
+        message,
+      }));
+      const said = (role, type) => ({
+        type: "response_item",
+        payload: { type: "message", role, content: [{ type, text: "Go" }] },
+      });
+      const counted = (turns) => {
+        const tokens = (times) => ({
+          input_tokens: 1000 * times,
+          output_tokens: 25 * times,
+          total_tokens: 1025 * times,
+        });
+        return {
+          type: "event_msg",
+          payload: { type: "token_count", info: { last_token_usage: tokens(1), total_token_usage: tokens(turns) } },
+        };
+      };
+      const codex = [
+        { type: "session_meta", payload: { id: "x" } },
+        { type: "turn_context", payload: { model: "gpt-5" } },
+        ...[1, 2].flatMap((turns) => [said("user", "input_text"), said("assistant", "output_text"), counted(turns)]),
+      ].map((line) => ({ timestamp: "2026-01-01T00:00:00Z", ...line }));
+      for (const [id, lines, first] of [
+        ["claude", claude, 2],
+        ["codex", codex, 4],
+      ]) {
+        for (let length = first; length <= lines.length; length++) {
+          await importLines(ledger, id, lines.slice(0, length));
+          await idsOf(ledger);
+        }
+        expect((await importLines(ledger, id, lines)).events).toBe(0);
+        expect(await spent(ledger, id), id).toEqual([2, 2000, 50]);
+      }
+    });
+
+    it("does not count what an imported fork has copied from its parent", async () => {
+      const { ledger } = await setUp();
+      const entry = (day, role, input) => ({
+        ...{
+          type: "message",
+          id: `e${day}`,
+          parentId: day > 1 ? `e${day - 1}` : null,
+          timestamp: `2026-01-0${day}T00:00:00Z`,
+        },
+        message: {
+          role,
+          content: [{ type: "text", text: "Go" }],
+          model: CLAUDE,
+          stopReason: "stop",
+          usage: { input, output: 5, cacheRead: 0, cacheWrite: 0 },
+        },
+      });
+      const header = {
+        type: "session",
+        version: 3,
+        id: "f",
+        timestamp: "2026-01-02T12:00:00Z",
+        parentSession: "a.jsonl",
+      };
+      await importLines(ledger, "fork", [
+        header,
+        entry(1, "user"),
+        entry(2, "assistant", 9000),
+        entry(3, "user"),
+        entry(4, "assistant", 70),
+      ]);
+      expect(await spent(ledger, "fork")).toEqual([1, 70, 5]);
+    });
+
+    it("marks a summary by a function as a request without usage", async () => {
+      const { ledger } = await setUp();
+      const session = await chat(ledger, "s", "Go", { summariser: () => "A summary." });
+      await work(session, 4, 600);
+      await paid(session, "Done.", 1000);
+      await say(session, "Go on");
+      await session.compact();
+      expect(await spent(ledger, "s")).toEqual([6, 1000, 100]);
+    });
+
     it("counts every request of a period that is summed in parts", async () => {
       const { ledger, sql } = await setUp();
       await chat(ledger, "s", "Go");
@@ -483,6 +632,16 @@ export function indexSuite(store) {
       expect(await ledger.search("Three", { waitMs: 0 })).toMatchObject({ hits: [], lag: { sessions: 1, events: 1 } });
       expect((await ledger.usage({ waitMs: 0, prefix: "b" })).lag).toEqual(NO_LAG);
       expect(await ledger.search("Three", ALL)).toMatchObject({ hits: [{ seq: 3 }], lag: NO_LAG });
+    });
+
+    it("does not call an answer whole if a session was dropped while it was being made", async () => {
+      const { ledger } = await setUp();
+      const { uid } = await chat(ledger, "s", "One");
+      await idsOf(ledger);
+      const { indexCatchUp, projections } = ledger.engine;
+      const run = indexCatchUp.run.bind(indexCatchUp);
+      vi.spyOn(indexCatchUp, "run").mockImplementation((options) => run(options).finally(() => projections.drop(uid)));
+      expect(await ledger.findSessions()).toMatchObject({ sessions: [], lag: { sessions: 1 } });
     });
 
     it("is kept by the process that appends, or by a worker, with no query", async () => {

@@ -48,10 +48,10 @@ export function withScope(command: Command, what: string): Command {
     .option("--until <time>", `only ${what} before then`, (text) => moment(text));
 }
 
-/** Runs `work` with the options that make its queries wait for the index to catch up. It gives back their lag. */
+/** Runs `work` with the options that make its queries wait for the index to catch up. It shows `seen` each answer. */
 export function withIndex(
   flags: ScopeFlags,
-  work: (ledger: Ledger, scope: Scope & { waitMs: number }) => Promise<Lag>,
+  work: (ledger: Ledger, scope: Scope & { waitMs: number }, seen: (lag: Lag) => void) => Promise<void>,
 ): Promise<void> {
   const { prefix, metadata, since, until } = flags;
   return withLedger(flags, async (ledger) => {
@@ -62,9 +62,15 @@ export function withIndex(
         onProgress: (done, total) => progress("Indexing", done, total),
       }),
     );
-    const { sessions, events, unreadable } = await work(ledger, { prefix, metadata, since, until, waitMs: 0 });
+    let worst: Lag = { sessions: 0, events: 0, unreadable: 0 };
+    await work(ledger, { prefix, metadata, since, until, waitMs: 0 }, (lag) => {
+      if (lag.sessions >= worst.sessions) worst = lag;
+    });
+    const { sessions, events, unreadable } = worst;
     if (sessions > 0)
-      warn(`note: ${counted(events, "event")} of ${counted(sessions, "session")} came too late to be included.`);
+      warn(
+        `note: ${counted(events, "event")} of ${counted(sessions, "session")} changed meanwhile, and may be left out.`,
+      );
     if (unreadable > 0)
       warn(`warning: ${counted(unreadable, "session")} could not be indexed in full. \`runledger verify\` says why.`);
   });

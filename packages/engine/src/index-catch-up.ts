@@ -60,7 +60,7 @@ export class IndexCatchUp {
   /** Waits for the index to reach the ledger, and tells what is left. If the time runs out, the work goes on. */
   async run({ prefix = "", waitMs, onProgress }: CatchUpOptions): Promise<Lag> {
     await this.#noteChanges();
-    const lag = await this.#lag(prefix);
+    const lag = await this.lag(prefix);
     if (waitMs === 0 || lag.sessions + lag.unreadable === 0) return lag;
     let done = 0;
     const listener = (): void => onProgress?.(Math.min(++done, lag.sessions), lag.sessions);
@@ -75,7 +75,7 @@ export class IndexCatchUp {
       clearTimeout(timer);
       this.#listeners.delete(listener);
     }
-    return this.#lag(prefix);
+    return this.lag(prefix);
   }
 
   close(): Promise<void> {
@@ -94,8 +94,8 @@ export class IndexCatchUp {
     });
   }
 
-  /** A session that has no name in the index yet may have any prefix. */
-  async #lag(prefix: string): Promise<Lag> {
+  /** What the index is known to lack. A session that has no name in it yet may have any prefix. */
+  async lag(prefix = ""): Promise<Lag> {
     const { index } = this.#services.stores;
     const [lag] = await index.select<Lag>(
       `SELECT count(*) - count(error) AS sessions, count(error) AS unreadable,

@@ -5,6 +5,7 @@ export const SEARCHED_TYPES = [
   "user.message",
   "system.message",
   "message.revised",
+  "model.requested",
   "model.responded",
   "tool.started",
   "tool.finished",
@@ -12,6 +13,8 @@ export const SEARCHED_TYPES = [
   "session.described",
 ] as const;
 
+/** The fields of a provider's message that hold its structure, or bytes. */
+const NOT_WORDS = /^(type|role|status|(\w+_)?id|data|file_data|encrypted_content|signature|thoughtSignature)$/;
 const JSON_ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/g;
 
 /** What a search looks through in an event. */
@@ -26,6 +29,8 @@ export function textsOf(event: RuntimeEvent): string[] {
     case "message.revised":
     case "tool.finished":
       return partsOf<Part>(event.payload.content).flatMap(partTexts);
+    case "model.requested":
+      return event.payload.unfitted ? messageTexts(event.payload.unfitted.body) : [];
     case "tool.started":
       return withDecoded(event.payload.input ?? "");
     case "context.compacted":
@@ -34,6 +39,24 @@ export function textsOf(event: RuntimeEvent): string[] {
       return [event.payload.title ?? ""];
     default:
       return [];
+  }
+}
+
+/** The messages of a request that was forwarded untouched are recorded nowhere but in its body. */
+function messageTexts(body: string): string[] {
+  const texts: string[] = [];
+  const add = (value: unknown, key: string): void => {
+    if (NOT_WORDS.test(key)) return;
+    if (typeof value === "number") texts.push(String(value));
+    else if (typeof value === "string") texts.push(...(/^data:[^,]*base64,/.test(value) ? [] : withDecoded(value)));
+    else for (const [name, each] of Object.entries(value ?? {})) add(each, name);
+  };
+  try {
+    const { input, messages, contents, prompt } = Object(JSON.parse(body));
+    add([input, messages, contents, prompt], "");
+    return texts;
+  } catch {
+    return [body];
   }
 }
 

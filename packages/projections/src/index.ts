@@ -10,6 +10,7 @@ export {
   type Total,
   wholeUsage,
 } from "./bill/account.ts";
+export * from "./bill/imports.ts";
 export * from "./bill/projector.ts";
 export {
   type BillSettings,

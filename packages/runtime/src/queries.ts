@@ -141,8 +141,11 @@ export async function queryIndex<Options extends IndexOptions, Result>(
   checkOptions(call, options, schema);
   const { prefix, waitMs = DEFAULT_WAIT_MS, onProgress, since, until } = options;
   const attempt = async (): Promise<Result & { lag: Lag }> => {
-    const lag = await engine.indexCatchUp.run({ prefix, waitMs, onProgress });
-    return { ...(await run({ ...options, since: since?.valueOf(), until: until?.valueOf() })), lag };
+    const before = await engine.indexCatchUp.run({ prefix, waitMs, onProgress });
+    const result = await run({ ...options, since: since?.valueOf(), until: until?.valueOf() });
+    // A rebuild or an erasure may have taken a session out of the index meanwhile.
+    const after = await engine.indexCatchUp.lag(prefix);
+    return { ...result, lag: after.sessions > before.sessions ? after : before };
   };
   // A store that finds itself damaged starts afresh.
   return attempt().catch((error: unknown) =>

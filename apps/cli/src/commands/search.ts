@@ -24,7 +24,7 @@ export function addSearch(program: Command): void {
 
 function find(text: string, flags: Flags): Promise<void> {
   const { session: id, tool, limit = Infinity } = flags;
-  return withIndex(flags, async (ledger, scope) => {
+  return withIndex(flags, async (ledger, scope, seen) => {
     // A misspelt id must not pass for a session without the text.
     if (id !== undefined) await ledger.session(id, { create: false });
     const hits: SearchHit[] = [];
@@ -33,6 +33,7 @@ function find(text: string, flags: Flags): Promise<void> {
       hits.push(...page.hits);
       for (const session of page.unreadable)
         warn(`warning: ${oneLine(session)} may hold the text, but cannot be read.`);
+      seen(page.lag);
       after = page.next;
       if (after !== undefined && hits.length < limit) continue;
       const rows = hits.map(({ session, seq, type, excerpt, tool }) => [
@@ -47,7 +48,7 @@ function find(text: string, flags: Flags): Promise<void> {
           hits.length > 0 ? table([["SESSION", "SEQ", "TYPE", "EXCERPT"], ...rows]) : "No session holds that text.",
         );
       offerNext(after, hits.length);
-      return page.lag;
+      return;
     }
   });
 }

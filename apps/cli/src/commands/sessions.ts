@@ -37,12 +37,13 @@ export function addSessions(program: Command): void {
 function list(flags: Flags): Promise<void> {
   const { named, model, failures, unknown, waiting, threads, sort, limit = Infinity } = flags;
   const filters = { named, model, failures, unknown, waiting };
-  return withIndex(flags, async (ledger, scope) => {
+  return withIndex(flags, async (ledger, scope, seen) => {
     const query = { ...scope, ...filters, threads, sort, descending: flags.newest ?? flags.desc };
     const sessions: IndexedSession[] = [];
     for (let { after } = flags; ; ) {
       const page = await ledger.findSessions({ ...query, after, limit: pageSize(limit, sessions.length) });
       sessions.push(...page.sessions);
+      seen(page.lag);
       after = page.next;
       if (after !== undefined && sessions.length < limit) continue;
       const isFiltered = [
@@ -60,7 +61,7 @@ function list(flags: Flags): Promise<void> {
           isFiltered ? "No session matches." : "There are no sessions yet. Add one with `runledger import FILE`.",
         );
       offerNext(after, sessions.length);
-      return page.lag;
+      return;
     }
   });
 }

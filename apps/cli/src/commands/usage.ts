@@ -20,7 +20,7 @@ export function addUsage(program: Command): void {
 
 function report(flags: Flags): Promise<void> {
   const { by, model } = flags;
-  return withIndex(flags, async (ledger, scope) => {
+  return withIndex(flags, async (ledger, scope, seen) => {
     const { rows, lag } = await ledger.usage({ ...scope, by, model });
     if (flags.json) await printJson(rows);
     else if (rows.length === 0) await print("No request is recorded for that.");
@@ -29,7 +29,7 @@ function report(flags: Flags): Promise<void> {
       await print(
         describe(by, rows, by === "tool" ? (await ledger.usage({ ...scope, by: "model", model })).rows : rows),
       );
-    return lag;
+    seen(lag);
   });
 }
 

@@ -13,6 +13,7 @@ const SPEAKERS: Partial<Record<SearchHit["type"], string>> = {
   "user.message": "User",
   "system.message": "System",
   "message.revised": "Revision",
+  "model.requested": "Request",
   "model.responded": "Model",
   "tool.started": "Call",
   "tool.finished": "Result",

@@ -165,7 +165,11 @@ export class Survey {
     if (!point) {
       if (event.imported) this.imported.add(seq);
       const split = await this.#measure(seq - 1, event.imported);
-      const window = this.#window(payload.origin ?? this.#state.activity.origin, event.time);
+      // An agent's log may hold notices of its own as answers, under a made-up model and with no usage.
+      const last = event.imported && !payload.usage?.inputTokens ? this.points.at(-1) : undefined;
+      const window = last?.reported
+        ? { window: last.window, windowSource: last.windowSource }
+        : this.#window(payload.origin ?? this.#state.activity.origin, event.time);
       point = { seq, position: seq - 1, time: timeOf(event), ...split, ...window, reconstructed: true, erased };
       this.points.push(point);
     }

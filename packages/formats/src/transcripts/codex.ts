@@ -70,6 +70,7 @@ export class CodexReader implements Reader {
       cwd: optionalText(meta.cwd),
       version: optionalText(meta.cli_version),
       branchedFrom: optionalText(meta.forked_from_id),
+      branchedAt: meta.forked_from_id ? optionalText(meta.timestamp) : undefined,
     };
     const system = optionalText(objectOf(meta.base_instructions).text ?? meta.base_instructions ?? meta.instructions);
     if (system) thread.add({ type: "session.configured", payload: { system } }, place);

@@ -7,7 +7,6 @@ import {
   type IndexHead,
   isSameCall,
   type Projector,
-  type RequestRow,
   type Source,
   trackCalls,
   type UnsettledCall,
@@ -16,29 +15,30 @@ import { storable, storableKey, storableTime } from "../storable.ts";
 import { termsOf } from "../terms.ts";
 import { textsOf } from "../texts.ts";
 import { type Description, describe, flatMetadata, sourceOf } from "./description.ts";
-import { endedRequests } from "./requests.ts";
+import { endedRequests, type OpenRequests, openRows } from "./requests.ts";
 
 export interface IndexState {
   description: Description;
   settings: BillSettings;
   /** The rest is about the session's own events, and not those that a fork inherits. */
   spawner?: string;
+  isThread?: boolean;
   times?: { first: number; last: number; areReal: boolean };
   failures: number;
-  pending: RequestRow[];
+  requests: OpenRequests;
   /** `since` is when the call started or asked for approval. */
   calls: readonly (UnsettledCall & { since?: number })[];
 }
 
 const THREAD = "/thread/";
 /** These happen to a session, at any later time, and say nothing about when it was at work. */
-const UPKEEP = ["session.described", "payload.erased"];
+const UPKEEP = /^(session\.(described|configured)|payload\.erased|context\..+|summary\.prepared)$/;
 
 /** Describes each session in the tables that are read across sessions. */
 export const indexProjector: Projector<IndexState> = {
   name: INDEX.projector,
   version: INDEX.version,
-  initial: () => ({ description: { metadata: {} }, settings: {}, failures: 0, pending: [], calls: [] }),
+  initial: () => ({ description: { metadata: {} }, settings: {}, failures: 0, requests: { pending: [] }, calls: [] }),
   apply(state, event, fold) {
     describe(state.description, event);
     if (event.type === "session.configured") configureBill(state.settings, event.payload);
@@ -47,11 +47,15 @@ export const indexProjector: Projector<IndexState> = {
       return terms.length > 0 ? { seq: event.seq, terms } : undefined;
     });
     if (event.session !== fold.source.info.uid) return;
-    if (event.type === "session.started") state.spawner = event.payload.spawnedBy?.session;
+    if (event.type === "session.started") {
+      state.spawner = event.payload.spawnedBy?.session;
+      // An erasure takes the thread's name, and leaves only its id to go by.
+      state.isThread = state.spawner !== undefined && (event.erased ?? event.payload.thread !== undefined);
+    }
     if (isFailure(event)) state.failures++;
     noteTime(state, event);
     noteCalls(state, event);
-    for (const request of endedRequests(state.pending, event, state.settings)) fold.putEntry?.(() => ({ request }));
+    for (const request of endedRequests(state.requests, event, state.settings)) fold.putEntry?.(() => ({ request }));
   },
   indexHead: headOf,
 };
@@ -65,7 +69,7 @@ function isFailure({ type, payload }: RuntimeEvent): boolean {
 /** The time of an import counts only until the transcript gives one of its own. */
 function noteTime(state: IndexState, event: RuntimeEvent): void {
   const areReal = !event.imported || event.sourceTime !== undefined;
-  if (UPKEEP.includes(event.type) || (state.times?.areReal && !areReal)) return;
+  if (UPKEEP.test(event.type) || (state.times?.areReal && !areReal)) return;
   const time = storableTime(event.sourceTime ?? event.time);
   const { first = time, last = time } = state.times?.areReal === areReal ? state.times : {};
   state.times = { first: Math.min(first, time), last: Math.max(last, time), areReal };
@@ -94,7 +98,7 @@ function headOf(state: IndexState, { name, info }: Source): IndexHead {
   const { description, settings, spawner, times } = state;
   const { title = description.opening, metadata } = description;
   const calls = callRowsOf(state);
-  const threadAt = spawner === undefined ? -1 : name.lastIndexOf(THREAD);
+  const threadAt = state.isThread ? name.lastIndexOf(THREAD) : -1;
   const session = {
     name,
     root: (threadAt >= 0 && spawner) || info.uid,
@@ -113,5 +117,5 @@ function headOf(state: IndexState, { name, info }: Source): IndexHead {
     unknown_outcomes: calls.filter((call) => call.state === "unknown").length,
     waiting_approvals: calls.filter((call) => call.state === "awaiting-approval").length,
   };
-  return { session, metadata: flatMetadata(metadata), calls, requests: [...state.pending] };
+  return { session, metadata: flatMetadata(metadata), calls, requests: openRows(state.requests) };
 }

@@ -102,7 +102,10 @@ async function candidatesOf(store: IndexStore, text: string, query: SearchQuery)
   const select = new Select(store, query);
   const [first, last] = terms.length > 0 ? ["t.seq", "t.seq"] : ["1", "s.seq"];
   select.during(query, "s.started_at", "s.active_at");
-  if (query.id !== undefined) select.where(`s.name = ${select.bind(query.id)}`);
+  if (query.id !== undefined) {
+    const [sessions, id] = [select.table("sessions"), select.bind(query.id)];
+    select.where(`s.name = ${id} OR s.root = (SELECT uid FROM ${sessions} WHERE name = ${id} LIMIT 1)`);
+  }
   if (terms.length > 0) select.where(`s.id = t.session AND ${store.hasTerms(terms, select.bind)}`);
   const after = query.after === undefined ? [] : readCursor(query.after, ["number", "string", "number"]);
   const [time, uid, seq] = after.map(select.bind);

@@ -63,6 +63,8 @@ interface Row extends SessionRow {
   parent: string | null;
   spawner: string | null;
   place: string | number;
+  active: number;
+  described: string | null;
   failed: number;
   unknown: number;
   waiting: number;
@@ -84,7 +86,17 @@ export async function findSessions(
     unknown: count("unknown_outcomes"),
     waiting: count("waiting_approvals"),
   };
-  const [place, type] = placeOf(select, sort, counts, isPart);
+  const lastActive = threads ? "s.active_at" : `(SELECT max(part.active_at) FROM ${sessions} part WHERE ${isPart})`;
+  // Each session is reached through its most recent part, so that a page need not look at all the others.
+  const byLatest = sort === "active" && !threads;
+  if (byLatest) {
+    select.where(`latest.root = s.uid AND NOT EXISTS (SELECT 1 FROM ${sessions} part WHERE part.root = latest.root
+      AND (part.active_at, part.uid) > (latest.active_at, latest.uid))`);
+  }
+  const isRoot = `root.uid = s.root AND ${select.hasPrefix("root", query.prefix)}`;
+  const [place, type] = byLatest
+    ? ["latest.active_at", "number" as const]
+    : placeOf(select, sort, counts, { isPart, isRoot });
   filter(select, query, threads ? "uid" : "root");
   if (!threads) select.where("s.thread IS NULL");
   if (after !== undefined)
@@ -96,7 +108,9 @@ export async function findSessions(
   const rows = await select.rows<Row>(
     `SELECT s.*, CASE WHEN s.error IS NULL THEN s.seq ELSE s.head_seq END AS events, ${place} AS place,
        ${counts.failures} AS failed, ${counts.unknown} AS unknown, ${counts.waiting} AS waiting,
-       ${nameOf("s.parent_uid")} AS parent, ${nameOf("s.spawner_uid")} AS spawner FROM ${sessions} s`,
+       ${nameOf("s.parent_uid")} AS parent, ${nameOf("s.spawner_uid")} AS spawner, ${lastActive} AS active,
+       (SELECT metadata FROM ${sessions} root WHERE ${isRoot}) AS described
+     FROM ${sessions} s ${byLatest ? `, ${sessions} latest` : ""}`,
     `ORDER BY place ${order}, s.uid ${order} LIMIT ${limit + 1}`,
   );
   const page = rows.slice(0, limit);
@@ -115,7 +129,8 @@ function filter(select: Select, query: SessionQuery, key: "uid" | "root"): void 
     select.where(`s.uid IN (SELECT part.${key} FROM ${select.table("sessions")} part WHERE ${condition})`);
   const having = (table: "requests" | "calls", condition: string): void =>
     some(`part.id IN (SELECT session FROM ${select.table(table)} WHERE ${condition})`);
-  select.during(query, "s.started_at", "s.active_at");
+  if (query.since !== undefined) some(`part.active_at >= ${select.bind(query.since)}`);
+  select.during({ until: query.until }, "s.started_at");
   if (id !== undefined) select.where(`s.name = ${select.bind(id)}`);
   if (ids) select.where(`s.name IN (${ids.map(select.bind)})`);
   if (model !== undefined) having("requests", `model = ${select.bind(storableKey(model))}`);
@@ -134,7 +149,7 @@ function placeOf(
   select: Select,
   sort: string,
   counts: Record<"failures" | "unknown" | "waiting", string>,
-  isPart: string,
+  { isPart, isRoot }: Record<"isPart" | "isRoot", string>,
 ): [sql: string, type: "string" | "number"] {
   const [sessions, key] = [select.table("sessions"), metadataKey(sort)];
   const requests = `FROM ${sessions} part JOIN ${select.table("requests")} r ON r.session = part.id WHERE ${isPart}`;
@@ -161,7 +176,7 @@ function placeOf(
     throw new RunledgerError("invalid_input", `Sessions cannot be sorted by ${quote(sort)}. Give ${choices}.`);
   }
   const value = `SELECT m.value FROM ${select.table("metadata")} m JOIN ${sessions} root ON root.id = m.session
-    WHERE root.uid = s.root AND m.key = ${select.bind(key)}`;
+    WHERE ${isRoot} AND m.key = ${select.bind(key)}`;
   return [`coalesce((${value}), '')`, "string"];
 }
 
@@ -190,10 +205,10 @@ function sessionOf(row: Row, groups: readonly Group[]): IndexedSession {
     events: row.events,
     ...Object.fromEntries(optional.filter(([, value]) => value !== null)),
     ...(parent !== null && { forkedFrom: { session: parent, seq: row.parent_seq ?? 0 } }),
-    metadata: JSON.parse(row.metadata ?? "{}"),
+    metadata: JSON.parse(row.described ?? "{}"),
     createdAt: row.created_at,
     startedAt: row.started_at,
-    activeAt: row.active_at,
+    activeAt: row.active,
     models: modelsOf(groups),
     ...totalsOf(groups),
     failures: row.failed,

@@ -13,6 +13,7 @@ import {
   savedBy,
   without,
 } from "./changes.ts";
+import { branchTimeOf, isCopy, supersedes } from "./imports.ts";
 import {
   type BilledRequest,
   type BillSettings,
@@ -29,6 +30,9 @@ export interface BillState {
   account: Account;
   /** In a fork, the last event that is on its parent's bill. */
   inheritedThrough?: number;
+  branchTime?: number;
+  /** The last imported reply, and whether the next is the same again. */
+  imported?: { usage?: Usage; isSuperseded?: true };
   settings: BillSettings;
   /** The requests that await an outcome. A summary's may come several of the agent's steps later. */
   pending: BilledRequest[];
@@ -79,7 +83,14 @@ export const billProjector: Projector<BillState> = {
     if (event.type === "model.failed") return takeFailure(state, event);
     if (event.type === "model.responded") return takeAnswer(state, event);
     if (event.type === "session.started" && event.payload.forkedFrom)
-      Object.assign(state, { account: emptyAccount(), pending: [], inheritedThrough: event.seq - 1 });
+      Object.assign(state, {
+        account: emptyAccount(),
+        pending: [],
+        imported: undefined,
+        inheritedThrough: event.seq - 1,
+      });
+    if (event.type === "session.started") state.branchTime = branchTimeOf(event);
+    if (state.imported && supersedes(event)) state.imported.isSuperseded = true;
     if (event.type === "session.configured") {
       configure(state.settings, event.payload);
       if (event.payload.window !== undefined) state.shownWindow = undefined;
@@ -161,7 +172,7 @@ function takeAnswer(state: BillState, event: EventOf<"model.responded">): void {
   const { account, settings } = state;
   const { request: named, purpose, content, usage: reported } = event.payload;
   const usage = reported?.inputTokens ? reported : undefined;
-  const isHistory = isResent(event);
+  const isHistory = isResent(event) || isCopy(event, state.branchTime);
   // An application that does its own sending does not say which request it is answering.
   const isOwn = named === undefined && !isHistory && !event.imported && purpose !== "summary";
   const asked = takePending(state, (each) => (isOwn ? !each.purpose : each.seq === named));
@@ -175,7 +186,8 @@ function takeAnswer(state: BillState, event: EventOf<"model.responded">): void {
   state.reads = readCallsOf(event, request.readTool);
   const { length } = state.reads.indexes;
   const isReadRound = length > 0 && length === callsOf(content).length;
-  if (!isHistory) {
+  const isCounted = isHistory || (event.imported && takeImported(state, request, usage));
+  if (!isCounted) {
     countRequest(account, event.imported ? "imported" : isReadRound ? "reads" : "agent", request, usage);
     if (!asked || request.hasEdits) markSent(state);
     if (usage && request.unfitted) addUsage(account, "untouched", request, usage);
@@ -184,6 +196,23 @@ function takeAnswer(state: BillState, event: EventOf<"model.responded">): void {
   }
   state.isReading = isReadRound && usage !== undefined;
   takeChange(state, event);
+}
+
+/** A reply that was imported before it was complete adds only what it lacked. Returns whether that has been done. */
+function takeImported(state: BillState, request: BilledRequest, usage: Usage | undefined): boolean {
+  const { account, imported: before } = state;
+  state.imported = { usage };
+  if (!before?.isSuperseded) return false;
+  if (!before.usage) {
+    account.counts.imported.requests--;
+    account.counts.imported.withoutUsage--;
+    return false;
+  }
+  const [had, has] = [wholeUsage(before.usage), wholeUsage(usage ?? before.usage)];
+  const added = { ...has };
+  for (const name of Object.keys(has) as (keyof Usage)[]) added[name] = Math.max(0, has[name] - had[name]);
+  for (const line of ["imported", "untouched"] as const) addUsage(account, line, request, added, has.inputTokens);
+  return true;
 }
 
 function takeUsage(

@@ -6,6 +6,7 @@ import {
   isMessageType,
   PAYLOADS,
   type Part,
+  type Payload,
   partsOf,
   quote,
   RunledgerError,
@@ -13,10 +14,8 @@ import {
 } from "@runledger/events";
 import { parseJson, type TranscriptEntry } from "@runledger/formats";
 import { eventsIn, type SessionLog } from "@runledger/ledger";
+import { supersedes } from "@runledger/projections";
 import type { Placement } from "./placement.ts";
-
-/** The `reason` of the rewind that removes a reply which was imported before it was complete. */
-export const SUPERSEDED = "the reply was imported before it was complete";
 
 /** Matches a thread's entries, in order, with the events that earlier imports stored. */
 export class Comparison {
@@ -33,6 +32,8 @@ export class Comparison {
   /** A reply that differed. It is a conflict unless it is the last one that both sides hold. */
   #partial: { entry: TranscriptEntry; seq: number } | undefined;
   #continuedAt: number | undefined;
+  /** The position of the last reply, if the file now has more of its usage. */
+  #lateUsageAt: number | undefined;
 
   constructor(log: SessionLog, headSeq: number, label: string, placement: Placement) {
     this.placement = placement;
@@ -49,20 +50,21 @@ export class Comparison {
       return;
     }
     if (this.#partial && !canFollowPartial(event)) throw this.#differs(this.#partial.entry, this.#partial.seq);
+    if (event.erased || !canFollowPartial(event)) this.#lateUsageAt = undefined;
     const sourceHash = event.type === "context.compacted" ? event.payload.sourceHash : GENESIS_HASH;
     const { type, text } = this.placement.prepare(entry, sourceHash);
     const payload = asStoredBefore(JSON.parse(text), event.payload);
     if (type !== event.type) throw this.#differs(entry, event.seq);
     // Whatever the file holds in the place of an erased event, it must not be stored again.
     if (event.erased) return this.placement.add(event.type, event.seq, event.id);
-    if (event.type === "model.responded")
-      this.#matchReply(entry, partsOf(PAYLOADS[event.type].parse(payload).content), event);
+    if (event.type === "model.responded") this.#matchReply(entry, PAYLOADS[event.type].parse(payload), event);
     else if (!isDeepStrictEqual(payload, event.payload)) throw this.#differs(entry, event.seq);
     this.placement.add(event.type, event.seq, event.id);
   }
 
   /** Refuses to add to a session that has diverged from the transcript. */
   async finish(): Promise<void> {
+    if (this.#lateUsageAt !== undefined) await this.#takeLateUsage();
     if (!this.hasNew) return;
     if (this.#partial && this.grownAt === undefined) throw this.#differs(this.#partial.entry, this.#partial.seq);
     for await (const event of this.#stored) {
@@ -73,9 +75,20 @@ export class Comparison {
     }
   }
 
-  /** Only content counts: a log can give a reply's usage after the reply. */
-  #matchReply(entry: TranscriptEntry, parts: Part[], event: EventOf<"model.responded">): void {
-    const stored = partsOf(event.payload.content);
+  /** The last reply is stored again with its usage, unless that would take back more than the file holds. */
+  async #takeLateUsage(): Promise<void> {
+    const { value: further } = await this.#stored.next();
+    if (further || this.#continuedAt !== undefined) return;
+    this.grownAt = this.#lateUsageAt;
+    this.hasNew = true;
+  }
+
+  /** Only content must match: a log can give a reply's usage after the reply. */
+  #matchReply(entry: TranscriptEntry, reply: Payload<"model.responded">, event: EventOf<"model.responded">): void {
+    const [parts, stored] = [partsOf(reply.content), partsOf(event.payload.content)];
+    const tokensOf = ({ usage }: typeof reply): number => (usage ? usage.inputTokens + usage.outputTokens : 0);
+    if (isDeepStrictEqual(parts, stored) && tokensOf(reply) > tokensOf(event.payload))
+      this.#lateUsageAt = entry.position;
     if (isDeepStrictEqual(parts, stored)) return;
     const grown = startsWith(parts, stored);
     if (!grown && !startsWith(stored, parts)) throw this.#differs(entry, event.seq);
@@ -89,7 +102,7 @@ export class Comparison {
     const log = this.#log;
     const superseded: { after: number; through: number }[] = [];
     for await (const event of eventsIn(log, { to: this.headSeq, types: ["context.rewound"] })) {
-      if (event.type !== "context.rewound" || !event.imported || event.payload.reason !== SUPERSEDED) continue;
+      if (event.type !== "context.rewound" || !supersedes(event)) continue;
       superseded.push({ after: event.payload.toSeq, through: event.seq });
     }
     for await (const event of eventsIn(log, { to: this.headSeq })) {

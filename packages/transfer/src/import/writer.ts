@@ -1,7 +1,8 @@
 import { GENESIS_HASH, newId, type PreparedEvent, prepareEvent } from "@runledger/events";
 import type { TranscriptEntry } from "@runledger/formats";
 import type { Draft, SessionLog } from "@runledger/ledger";
-import { type Comparison, SUPERSEDED } from "./compare.ts";
+import { SUPERSEDED } from "@runledger/projections";
+import type { Comparison } from "./compare.ts";
 import type { Placement } from "./placement.ts";
 
 /** Appends a thread's new entries to its session. Another writer's append in between is a `conflict`. */

@@ -49,14 +49,19 @@ export class PiReader implements Reader {
     if (typeof id === "string") this.#after.set(id, this.#thread.head);
   }
 
-  #header({ id, cwd, version, branchedFrom, parentSession }: JsonObject): void {
+  #header({ id, cwd, version, branchedFrom, parentSession, timestamp }: JsonObject): void {
     if (this.#transcript.id !== undefined) {
       this.#transcript.skip("session");
       return;
     }
     this.#transcript.id = optionalText(id);
     const origin = optionalText(parentSession ?? branchedFrom);
-    this.#transcript.metadata = { cwd: optionalText(cwd), version: optionalCount(version), branchedFrom: origin };
+    this.#transcript.metadata = {
+      cwd: optionalText(cwd),
+      version: optionalCount(version),
+      branchedFrom: origin,
+      branchedAt: origin && optionalText(timestamp),
+    };
   }
 
   /** Checks an entry, and returns what writes it, so that a bad one changes nothing. */
