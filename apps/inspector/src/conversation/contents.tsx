@@ -119,16 +119,17 @@ export const ContentsPanel = memo(function ContentsPanel({ id, head, threads }: 
   const prompts = scan.pages.flatMap((each) => (each.id === id ? each.page.prompts : []));
   const showsFiles = tab ? tab === "files" : files.length > 0 || !scan.isWhole;
   const passes = (text: string): boolean => text.toLowerCase().includes(filter.toLowerCase());
+  const soFar = (found: number): string => `${number(found)}${scan.isWhole ? "" : "…"}`;
   const unreadable = unreadableIn(scan);
   return (
     <aside id="contents" className="card contents" aria-label="Files and prompts">
       <header>
         <div className="segments">
           <button type="button" aria-current={showsFiles || undefined} onClick={() => setTab("files")}>
-            Files changed ({number(files.length)})
+            Files changed ({soFar(files.length)})
           </button>
           <button type="button" aria-current={!showsFiles || undefined} onClick={() => setTab("prompts")}>
-            Prompts ({number(prompts.length)})
+            Prompts ({soFar(prompts.length)})
           </button>
         </div>
         <input
