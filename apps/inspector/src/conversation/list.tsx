@@ -43,15 +43,18 @@ function Slot({ index, height, isOnly, measure }: SlotProps): ReactNode {
 }
 
 /** Draws only the stretches near the view. While `live` it follows the end, until the reader scrolls away. */
-export function EntryList({ head, live, selected }: { head: number; live: boolean; selected: boolean }): ReactNode {
+export function EntryList({ head, live, selected }: { head: number; live: boolean; selected?: number }): ReactNode {
   const { target } = use(ScopeContext);
   const [scroller, setScroller] = useState<HTMLElement | null>(null);
   const [anchor] = useState(() => new Anchor());
   const count = stretchOf(head) + 1;
+  const estimate = Math.min(STRETCH_PX, MAX_ESTIMATED_PX / count);
   const list = useVirtualizer({
     count,
     getScrollElement: () => scroller,
-    estimateSize: () => Math.min(STRETCH_PX, MAX_ESTIMATED_PX / count),
+    estimateSize: () => estimate,
+    // A link starts near its entry, so that the top is neither fetched nor shown first.
+    initialOffset: stretchOf(Math.min(selected ?? 1, head)) * estimate,
     overscan: 1,
   });
   // What is in view stays put when a stretch above it loads, and when an entry in view is unfolded.
@@ -63,7 +66,7 @@ export function EntryList({ head, live, selected }: { head: number; live: boolea
     if (scroller) anchor.align(scroller, (stretch) => list.measurementsCache[stretch]?.start ?? 0);
   };
   // A link to an entry leads there even if it has the live tail on.
-  const wasLive = useRef(live && selected);
+  const wasLive = useRef(live && selected !== undefined);
   useLayoutEffect(() => {
     if (wasLive.current !== live) anchor.hold(live ? "end" : undefined);
     wasLive.current = live;

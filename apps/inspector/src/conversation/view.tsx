@@ -81,7 +81,7 @@ export function Conversation({ session: { id, events } }: { session: SessionDeta
           </p>
         )}
         <ScopeContext value={scope}>
-          <EntryList head={head ?? Math.max(1, events)} live={Boolean(params.live)} selected={seq !== undefined} />
+          <EntryList head={head ?? Math.max(1, events)} live={Boolean(params.live)} selected={seq} />
         </ScopeContext>
       </div>
       <ContentsPanel id={id} head={head} threads={scope.threads} />
