@@ -13,7 +13,7 @@ async function firstPage(location, options) {
   const fix = await chat(ledger, "dev/1", "Fix the rounding in refunds", { metadata: { tenant: "acme" } });
   await paid(fix, "Looking.", 100_000);
   for (const name of ["Read", "Read", "Read", "Edit"])
-    await toolStep(fix, ["src\\pay.ts"], { name, input: { path: "src\\pay.ts" } });
+    await toolStep(fix, ["src\\pay.ts"], { name, input: { path: "src\\pay.ts", old_string: "floor" } });
   clock.time = MARCH + DAY_MS;
   const refund = await chat(ledger, "shop/1", "Refund order 48213977", { metadata: { tenant: "zeta" } });
   await paid(refund, "Checking.", 100_000, { model: "gpt-5" });
@@ -69,7 +69,7 @@ function mainViews(store) {
     const { page, region } = await firstPage(await store());
     await page.getByRole("searchbox").fill("SRC\\pay");
     const found = region("In messages, calls and results");
-    await shows(found, /8 events in 1 session.*Fix the rounding in refunds.*\$0.30/s);
+    await shows(found, /8 events in 1 session.*Fix the rounding in refunds\s+1 edit of this file.*\$0.30/s);
     await found.getByRole("button", { name: "Edit 1" }).click();
     expect(await found.locator("mark").allInnerTexts()).toEqual(["src\\pay"]);
     await found.getByRole("link", { name: /^Edit #/ }).click();

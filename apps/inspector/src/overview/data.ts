@@ -65,7 +65,9 @@ export function useSessions(): Pages<SessionPage> {
   return useIndexPages("sessions", { ...useScope(), ...flag, ...order, named: q, model, threads: false, limit: 50 });
 }
 
-export function useHits(q: string): Pages<SearchPage> {
+export type Hit = SearchPage["hits"][number] & { changesFile?: true };
+
+export function useHits(q: string): Pages<Omit<SearchPage, "hits"> & { hits: Hit[] }> {
   return useIndexPages("search", { ...useScope(), q });
 }
 

@@ -1,10 +1,11 @@
 import type { IndexedSession, SearchHit } from "@runledger/runtime";
 import { type ReactNode, useState } from "react";
 import { sessionHref } from "../shell/route.ts";
+import { Badge } from "../ui/bits.tsx";
 import { count, dateTime, number } from "../ui/format.ts";
 import { Await, Empty, More } from "../ui/states.tsx";
 import { plain } from "../ui/text.tsx";
-import { useHits } from "./data.ts";
+import { type Hit, useHits } from "./data.ts";
 import { SessionFacts } from "./facts.tsx";
 import { Cost } from "./money.tsx";
 
@@ -23,6 +24,9 @@ const SPEAKERS: Partial<Record<SearchHit["type"], string>> = {
 
 const kindOf = ({ tool, type }: SearchHit): string => plain(tool ?? SPEAKERS[type] ?? type);
 
+/** What the agent did with the text says more than where it turned up. */
+const rankOf = ({ changesFile, tool }: Hit): number => (changesFile ? 2 : Number(tool !== undefined));
+
 function Excerpt({ text, q }: { text: string; q: string }): ReactNode {
   const at = text.search(new RegExp(q.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "iu"));
   if (at < 0) return plain(text);
@@ -35,11 +39,11 @@ function Excerpt({ text, q }: { text: string; q: string }): ReactNode {
   );
 }
 
-function SessionHits({ session, hits, q }: { session: IndexedSession; hits: SearchHit[]; q: string }): ReactNode {
+function SessionHits({ session, hits, q }: { session: IndexedSession; hits: Hit[]; q: string }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const [kind, setKind] = useState<string>();
-  // What the agent did with the text says more than where it turned up.
-  const ranked = hits.toSorted((a, b) => Number(b.tool !== undefined) - Number(a.tool !== undefined));
+  const ranked = hits.toSorted((a, b) => rankOf(b) - rankOf(a));
+  const edits = hits.filter((hit) => hit.changesFile).length;
   const kinds = [...new Set(ranked.map(kindOf))];
   const shown = ranked.filter((hit) => kind === undefined || kindOf(hit) === kind);
   const href = (seq?: number): string => sessionHref(session.id, "conversation", { seq, q });
@@ -49,6 +53,7 @@ function SessionHits({ session, hits, q }: { session: IndexedSession; hits: Sear
         <a className="name clipped" href={href(shown[0]?.seq)}>
           <bdi>{plain(session.title ?? session.id)}</bdi>
         </a>
+        {edits > 0 && <Badge tone="warn">{count(edits, "edit")} of this file</Badge>}
         <span className="grow" />
         <span className="muted optional">{dateTime(session.startedAt).slice(0, -3)}</span>
         <Cost of={session} />
@@ -96,6 +101,8 @@ export function Hits({ q }: { q: string }): ReactNode {
   const pages = query.data?.pages ?? [];
   const hits = pages.flatMap((page) => page.hits);
   const sessions = [...new Map(pages.flatMap((page) => page.sessions).map((each) => [each.id, each])).values()];
+  const editing = new Set(hits.filter((hit) => hit.changesFile).map((hit) => hit.session));
+  sessions.sort((a, b) => Number(editing.has(b.id)) - Number(editing.has(a.id)));
   const unreadable = [...new Set(pages.flatMap((page) => page.unreadable))];
   return (
     <section className="card" aria-labelledby="hits">

@@ -1,7 +1,8 @@
 // The routes that are answered from the index.
-import { sessionNotFound } from "@runledger/engine";
+import { changesFile } from "@runledger/conversation";
+import { eventAt, sessionNotFound } from "@runledger/engine";
 import { count, jsonObject } from "@runledger/events";
-import type { IndexedSession, UsageOptions } from "@runledger/runtime";
+import type { IndexedSession, SearchHit, UsageOptions } from "@runledger/runtime";
 import * as z from "zod";
 import { API } from "../env.ts";
 import { type Grant, prefixWithin } from "../tokens.ts";
@@ -143,7 +144,14 @@ const search = route({
   }),
   reply: z.object({
     hits: z.array(
-      z.object({ session: sessionId, seq, type: z.string(), excerpt: z.string(), tool: z.string().optional() }),
+      z.object({
+        session: sessionId,
+        seq,
+        type: z.string(),
+        excerpt: z.string(),
+        tool: z.string().optional(),
+        changesFile: z.literal(true).optional().describe("The call is to change a file whose path holds the text."),
+      }),
     ),
     sessions: z.array(session).describe("The sessions of these hits."),
     next: z.string().optional().describe("A page that has it may have few hits, or none."),
@@ -152,7 +160,12 @@ const search = route({
   }),
   async handle({ ledger, grant, query: { q, ...query } }) {
     const page = await ledger.search(q, within(grant, query));
-    return { ...page, sessions: page.sessions.map((each) => shownTo(grant, each)) };
+    const hits: (SearchHit & { changesFile?: true })[] = [];
+    for (const hit of page.hits) {
+      const log = hit.tool === undefined ? undefined : await ledger.engine.events.find(hit.session);
+      hits.push(log && changesFile(await eventAt(log, hit.seq), q) ? { ...hit, changesFile: true } : hit);
+    }
+    return { ...page, hits, sessions: page.sessions.map((each) => shownTo(grant, each)) };
   },
 });
 
