@@ -546,11 +546,11 @@ export function indexSuite(store) {
 
     it("counts every request of a period that is summed in parts", async () => {
       const { ledger, sql } = await setUp();
-      await chat(ledger, "s", "Go");
+      for (const id of ["s", ...Array(21).keys()]) await ledger.session(String(id));
       await idsOf(ledger);
       await sql(`WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 51000)
         INSERT INTO index_requests (session, seq, time, purpose, input_tokens)
-        SELECT id, n, n / 3, 'agent', 1 FROM numbers, index_sessions`);
+        SELECT id, n, n / 3, 'agent', 1 FROM numbers, index_sessions WHERE name = 's'`);
       expect(await tokensBy(ledger, "session")).toEqual({ s: 51_000 });
       expect(await tokensBy(ledger, "session", { since: 1, until: 17_000 })).toEqual({ s: 50_997 });
     });

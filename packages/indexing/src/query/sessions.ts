@@ -129,8 +129,9 @@ function filter(select: Select, query: SessionQuery, key: "uid" | "root"): void 
     select.where(`s.uid IN (SELECT part.${key} FROM ${select.table("sessions")} part WHERE ${condition})`);
   const having = (table: "requests" | "calls", condition: string): void =>
     some(`part.id IN (SELECT session FROM ${select.table(table)} WHERE ${condition})`);
-  if (query.since !== undefined) some(`part.active_at >= ${select.bind(query.since)}`);
-  select.during({ until: query.until }, "s.started_at");
+  const { since, until } = query;
+  select.during({ since: key === "uid" ? since : undefined, until }, "s.started_at", "s.active_at");
+  if (key === "root" && since !== undefined) some(`part.active_at >= ${select.bind(since)}`);
   if (id !== undefined) select.where(`s.name = ${select.bind(id)}`);
   if (ids) select.where(`s.name IN (${ids.map(select.bind)})`);
   if (model !== undefined) having("requests", `model = ${select.bind(storableKey(model))}`);

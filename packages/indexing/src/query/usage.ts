@@ -21,7 +21,7 @@ export interface UsageRow extends Totals {
   model?: string | null;
 }
 
-const REQUESTS_AT_ONCE = 50_000;
+const [REQUESTS_AT_ONCE, FEW_SESSIONS] = [50_000, 20];
 const TOKENS = ["inputTokens", "cacheReadTokens", "cacheWriteTokens", "cacheWrite1hTokens", "outputTokens"] as const;
 
 /** Days come in their order, and other keys with the dearest first. */
@@ -48,7 +48,12 @@ export async function usage(store: IndexStore, query: UsageQuery): Promise<Usage
 }
 
 /** Cuts a period into parts with a bounded number of requests, since SQLite holds up its process while it sums one. */
-async function* periodsOf(store: IndexStore, { since, until }: Scope): AsyncGenerator<Scope, void> {
+async function* periodsOf(store: IndexStore, scope: Scope): AsyncGenerator<Scope, void> {
+  const { since, until } = scope;
+  // Looking for the cuts would cost a few sessions more than their sum does.
+  const select = new Select(store, scope);
+  const many = await select.rows(`SELECT 1 FROM ${select.table("sessions")} s`, `LIMIT 1 OFFSET ${FEW_SESSIONS}`);
+  if (many.length === 0) return yield { since, until };
   const sql = `SELECT time FROM ${store.schema}index_requests WHERE time >= $1 AND time < $2
     ORDER BY time LIMIT 1 OFFSET ${REQUESTS_AT_ONCE}`;
   for (let start = since; ; ) {
