@@ -44,21 +44,20 @@ function saving({ total, imported, estimate: { saving, untouched, unrecorded } }
 }
 
 function caching({ total: { usage } }: Cost): Figure {
-  if (usage.inputTokens === 0) return { value: "unknown", notes: ["no usage is recorded"] };
   return {
     value: percent(usage.cacheReadTokens / usage.inputTokens),
     notes: [`${number(usage.cacheReadTokens)} of ${count(usage.inputTokens, "token")}`],
   };
 }
 
-function missing({ total, cacheMisses }: Cost): Figure {
+function missing({ cacheMisses }: Cost): Figure {
   const causes = Object.entries(CAUSES).map(([cause, name]) => ({
     name,
     ...cacheMisses[cause as keyof typeof CAUSES],
   }));
   const sum = (field: "misses" | "tokens"): number => causes.reduce((all, each) => all + each[field], 0);
   return {
-    value: total.usage.inputTokens === 0 ? "unknown" : number(sum("misses")),
+    value: number(sum("misses")),
     notes: [sum("tokens") > 0 && `${count(sum("tokens"), "token")} paid for again`],
   };
 }
@@ -69,6 +68,13 @@ const FIGURES = { Cost: spending, "Saving (estimate)": saving, "Input cached": c
 export function CostSummary({ id }: { id: string }): ReactNode {
   const { data, error } = useRead<{ cost: Cost }>(id, "status");
   if (error) return <Failure error={error} />;
+  if (data?.cost.total.usage.inputTokens === 0) {
+    return (
+      <section className="card note muted" aria-label="Cost and saving">
+        Cost <b>unknown</b> · {spending(data.cost).notes.filter(Boolean).join(" · ")}
+      </section>
+    );
+  }
   return (
     <section className="card" aria-label="Cost and saving" aria-busy={!data}>
       <dl className="figures">
