@@ -379,6 +379,9 @@ importers:
       '@runledger/events':
         specifier: workspace:*
         version: link:../events
+      '@runledger/indexing':
+        specifier: workspace:*
+        version: link:../indexing
       '@runledger/ledger':
         specifier: workspace:*
         version: link:../ledger

@@ -1,4 +1,7 @@
+import { ledgerFetch } from "@runledger/adapters/fetch";
+import OpenAI from "openai";
 import { expect, test } from "vitest";
+import { exportHtml } from "../../packages/conversation/src/share/index.ts";
 import { ALL, at, outcome, testServer } from "../server/support.ts";
 import { answer, call, finish, say, testStore, work } from "../support/harness.ts";
 import { AWKWARD, flip, LONG_LOG, PIXEL, recordChat, run } from "./support.ts";
@@ -39,6 +42,23 @@ test("an answer comes as its reasoning, words and calls, and an edit unfolds to 
     ["", "added", `${AWKWARD}\n`],
     ["Result", "code", "Edited."],
   ]);
+});
+
+test("a request that was forwarded untouched shows its messages, which the page to share masks", async () => {
+  const { ledger, session, lines } = await servedSession();
+  const output = [{ type: "message", role: "assistant", content: [{ type: "output_text", text: "Done." }] }];
+  const upstream = async () => Response.json({ id: "resp_2", object: "response", status: "completed", output });
+  const client = new OpenAI({
+    baseURL: "http://127.0.0.1/v1",
+    apiKey: "test",
+    fetch: ledgerFetch(session, { fetch: upstream }),
+  });
+  const input = "Use postgres://app:hunter22@db/orders";
+  await client.responses.create({ model: "gpt-5", previous_response_id: "resp_1", input });
+  expect(await lines({ from: 1 })).toEqual([`Sent ${input}`, "Assistant"]);
+  let html = "";
+  await exportHtml(ledger, "s", async (piece) => (html += piece));
+  expect([html.includes("Use postgres://app:"), html.includes("hunter22")]).toEqual([true, false]);
 });
 
 test("a long result comes in pages that join to the whole, with no character split", async () => {

@@ -5,3 +5,4 @@ export { type SearchHit, search } from "./query/search.ts";
 export { findSessions, type IndexedSession } from "./query/sessions.ts";
 export { type UsageRow, usage } from "./query/usage.ts";
 export { storable } from "./storable.ts";
+export { messageTexts } from "./texts.ts";

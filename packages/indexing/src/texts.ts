@@ -30,7 +30,7 @@ export function textsOf(event: RuntimeEvent): string[] {
     case "tool.finished":
       return partsOf<Part>(event.payload.content).flatMap(partTexts);
     case "model.requested":
-      return event.payload.unfitted ? messageTexts(event.payload.unfitted.body) : [];
+      return event.payload.unfitted ? messageTexts(event.payload.unfitted.body).flatMap(withDecoded) : [];
     case "tool.started":
       return withDecoded(event.payload.input ?? "");
     case "context.compacted":
@@ -43,12 +43,12 @@ export function textsOf(event: RuntimeEvent): string[] {
 }
 
 /** The messages of a request that was forwarded untouched are recorded nowhere but in its body. */
-function messageTexts(body: string): string[] {
+export function messageTexts(body: string): string[] {
   const texts: string[] = [];
   const add = (value: unknown, key: string): void => {
     if (NOT_WORDS.test(key)) return;
     if (typeof value === "number") texts.push(String(value));
-    else if (typeof value === "string") texts.push(...(/^data:[^,]*base64,/.test(value) ? [] : withDecoded(value)));
+    else if (typeof value === "string") texts.push(...(/^data:[^,]*base64,/.test(value) ? [] : [value]));
     else for (const [name, each] of Object.entries(value ?? {})) add(each, name);
   };
   try {

@@ -4,7 +4,7 @@ import type { Block, Entry } from "../schemas.ts";
 import type { Draft } from "./blocks.ts";
 import { ERASED, type Setting, strayDraft } from "./calls.ts";
 import { markDraft } from "./marks.ts";
-import { answerDrafts, dataDraft, promptDraft, revisionDraft, settingsDrafts } from "./messages.ts";
+import { answerDrafts, dataDraft, promptDraft, revisionDraft, settingsDrafts, unfittedDrafts } from "./messages.ts";
 
 /** An entry whose blocks are whole, and are made only if they are wanted. */
 export interface LazyEntry extends Pick<Draft, "edits" | "unconfirmed"> {
@@ -52,8 +52,9 @@ function draftsOf(event: RuntimeEvent, followers: RuntimeEvent[], setting: Setti
       return [dataDraft(event.seq, event.payload.name, event.payload.data)];
     case "session.described":
       return event.erased ? [] : [dataDraft(event.seq, "Described", event.payload)];
-    case "history.sent":
     case "model.requested":
+      return unfittedDrafts(event);
+    case "history.sent":
     case "summary.prepared":
       return [];
     default:

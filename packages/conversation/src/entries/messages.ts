@@ -1,4 +1,5 @@
 import { type ContentPart, type EventOf, type Part, partsOf, type RuntimeEvent, spokenText } from "@runledger/events";
+import { messageTexts } from "@runledger/indexing";
 import { callOf } from "../outline.ts";
 import type { Block, Flag } from "../schemas.ts";
 import { lineOf } from "../words.ts";
@@ -73,6 +74,14 @@ function joined(parts: readonly ContentPart[]): ContentPart[] {
     else result.push(part);
   }
   return result;
+}
+
+/** What the user said in a request that was forwarded untouched is in no event but this. */
+export function unfittedDrafts({ seq, erased, payload: { unfitted } }: EventOf<"model.requested">): Draft[] {
+  if (!unfitted) return [];
+  if (erased) return [erasedMessage("aside", "Sent")];
+  const texts = messageTexts(unfitted.body);
+  return [aside("Sent", texts.at(-1) ?? "", () => texts.map((text) => textBlock(seq, "prose", text)))];
 }
 
 export function revisionDraft({ seq, erased, payload }: EventOf<"message.revised">): Draft {

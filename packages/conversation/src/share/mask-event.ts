@@ -2,7 +2,7 @@ import type { RuntimeEvent } from "@runledger/events";
 import type { Masker } from "./masker.ts";
 
 /** No page shows these, and they can be long. */
-const UNSHOWN_TYPES = ["history.sent", "model.requested", "summary.prepared"];
+const UNSHOWN_TYPES = ["history.sent", "summary.prepared"];
 const FREE_FIELDS = ["data", "tools", "metadata"];
 const UNSHOWN_FIELDS = ["native", "state", "raw", "json"];
 
@@ -11,7 +11,7 @@ const UNSHOWN_FIELDS = ["native", "state", "raw", "json"];
  * pieces that no rule knows.
  */
 export function maskEvent(event: RuntimeEvent, { mask }: Masker): RuntimeEvent {
-  if (UNSHOWN_TYPES.includes(event.type)) return event;
+  if (UNSHOWN_TYPES.includes(event.type) || (event.type === "model.requested" && !event.payload.unfitted)) return event;
   /** Within `data` and its like, the names are the application's own, and may be all that gives a secret away. */
   const masked = (value: unknown, name: string, isFree: boolean): unknown => {
     if (typeof value === "string") {
