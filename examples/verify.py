@@ -31,6 +31,7 @@ PATTERNS = {
 FLAGS = {"redacted", "more", "imported", "ignorable", "erased"}
 STRUCTURES = {
     "session.started": "forkedFrom spawnedBy",
+    "session.described": "",
     "session.configured": "window",
     "user.message": "origin repeats",
     "system.message": "",

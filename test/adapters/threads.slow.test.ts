@@ -142,7 +142,7 @@ describe("a request that does not continue the conversation", () => {
     const world = await callerWorld();
     await world.store.ledger.session("later");
     for (const text of ["a", "b"]) await world.chat([user(text)]);
-    expect(cli(world.store.dir, ["sessions"]).stdout).toMatch(/^s .*\ns\/thread\/1 .*thread of s\nlater /m);
+    expect(cli(world.store.dir, ["sessions"]).stdout).toMatch(/^s .*\ns\/thread\/1 .*thread of s +b\nlater /m);
   });
 
   test("is deleted with its session", async () => {

@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { rowsOf } from "../lifecycle/support.ts";
 import {
   answer,
   eventsOf,
@@ -94,7 +95,9 @@ describe("the archive", () => {
     await store.reopen(store.deleteProjections);
     await store.ledger.rebuild();
     await store.reopen();
-    expect(statSync(join(store.dir, "projections.db")).size).toBeLessThan(1.5 * 600_000);
+    // The index has an entry for each event, whether or not its text recurs.
+    const [[bytes]] = rowsOf(store.dir, "projections.db", "SELECT sum(pgsize) FROM dbstat WHERE name GLOB 'index_te*'");
+    expect(statSync(join(store.dir, "projections.db")).size - bytes).toBeLessThan(1.5 * 600_000);
   });
 
   test("media come back as parts, with a description in the text", async () => {

@@ -127,9 +127,6 @@ function onEveryStore(served) {
     await inView(chat.getByText("no result"));
     await finish(session, step, 0, "Disk full.", "error");
     await shows(chat, /Write\s+new\.txt\s+error/);
-    await served.ledger.erase("live", secret.seq);
-    await shows(chat, /This message was erased\.\s+erased.*Erased an event/s);
-    expect(await page.locator("main").textContent()).not.toContain("card number");
 
     await chat.press("Home");
     await run(session, "Write", { file_path: "later.txt", content: "x" }, "ok");
@@ -138,6 +135,17 @@ function onEveryStore(served) {
     await chat.press("End");
     await work(session, 45, 5, "more");
     await inView(chat.getByText("src/more44.ts"));
+
+    // An erasure loads the whole view again, so it comes last.
+    const pin = await say(session, "And my PIN is private.");
+    await inView(chat.getByText("And my PIN is private."));
+    await served.ledger.erase("live", pin.seq);
+    await shows(chat, /This message was erased\.\s+erased.*Erased an event/s);
+    expect(await page.locator("main").textContent()).not.toContain("my PIN");
+    // The first message is the title too.
+    await shows(page.getByRole("heading", { level: 1 }), "card number");
+    await served.ledger.erase("live", secret.seq);
+    await eventually(() => page.locator("html").textContent()).not.toContain("card number");
   });
 }
 

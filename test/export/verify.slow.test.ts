@@ -256,6 +256,7 @@ pythonTest("Python accepts every type of event, and one that nobody knows", asyn
     ["model.failed", { kind: "other", message: "No.", request: 6 }],
     ...["pinned", "excluded", "reverted"].map((verb) => [`context.${verb}`, { seq: 3 }]),
     ["context.rewound", { toSeq: 5 }],
+    ["session.described", { title: "A title" }],
     ["summary.prepared", { throughSeq: 3, covers: "0".repeat(64), keep: [], reason: "price", summary: "Notes." }],
   ];
   const model = async () => Response.json({ choices: [{ message: { content: "Yes." }, finish_reason: "stop" }] });
