@@ -7,6 +7,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { CLI } from "../support/cli.ts";
 import { eventsOf, shown } from "../support/harness.ts";
 import { describePostgres, sql, startCluster } from "../support/postgres.ts";
+import { BUILT_IN } from "../workers/support.ts";
 
 const WRITERS = ["a", "b", "c", "d"];
 const SESSIONS = [...WRITERS, "shared"];
@@ -71,7 +72,7 @@ describePostgres(
         // Nobody reads the shared session, so only a worker can have moved its cursors.
         const { seq } = acknowledged.findLast(({ session }) => session === "shared");
         const behind = `SELECT FROM runledger.cursors WHERE name = 'shared' AND seq >= ${seq}`;
-        await until(async () => expect(await sql(url, behind)).toHaveLength(5));
+        await until(async () => expect(await sql(url, behind)).toHaveLength(BUILT_IN.length));
       }
 
       await progress();
@@ -94,7 +95,7 @@ describePostgres(
       const heads = [];
       for (const id of SESSIONS) {
         const events = await eventsOf(await ledger.session(id));
-        heads.push(...Array(5).fill({ name: id, hash: events.at(-1).hash }));
+        heads.push(...Array(BUILT_IN.length).fill({ name: id, hash: events.at(-1).hash }));
         const appended = events.filter(({ type }) => !/^(session|context)\./.test(type));
         const receipts = acknowledged.filter(({ session }) => session === id).sort((a, b) => a.seq - b.seq);
         expect(appended.map(({ id: eventId, seq, hash }) => ({ session: id, id: eventId, seq, hash }))).toEqual(

@@ -96,7 +96,7 @@ describe("the archive", () => {
     await store.ledger.rebuild();
     await store.reopen();
     // The index has an entry for each event, whether or not its text recurs.
-    const [[bytes]] = rowsOf(store.dir, "projections.db", "SELECT sum(pgsize) FROM dbstat WHERE name GLOB 'index_te*'");
+    const [[bytes]] = rowsOf(store.dir, "projections.db", "SELECT sum(pgsize) FROM dbstat WHERE name GLOB 'index_*'");
     expect(statSync(join(store.dir, "projections.db")).size - bytes).toBeLessThan(1.5 * 600_000);
   });
 

@@ -9,6 +9,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { say, scratch } from "../ledger/support.ts";
 import { CLI } from "../support/cli.ts";
 import { withoutPeers } from "../support/without-peers.ts";
+import { BUILT_IN } from "../workers/support.ts";
 import { StandIn } from "./server.ts";
 import { eventually } from "./support.ts";
 
@@ -80,11 +81,13 @@ describe("the built package on EventStoreDB", () => {
     const db = new Sqlite(join(projections, "projections.db"), { readonly: true });
     onTestFinished(() => void db.close());
     const projected = (seq) =>
-      eventually(() => expect(db.prepare("SELECT seq FROM cursors").pluck().all()).toEqual(Array(5).fill(seq)));
+      eventually(() =>
+        expect(db.prepare("SELECT seq FROM cursors").pluck().all()).toEqual(Array(BUILT_IN.length).fill(seq)),
+      );
     await projected(session.seq);
     // Once the worker's first look at the sessions is over, only the subscription can tell it of these.
     await eventually(async () =>
-      expect(await ledger.backlog()).toMatchObject(Array(5).fill({ backfilling: false, pending: 0 })),
+      expect(await ledger.backlog()).toMatchObject(Array(BUILT_IN.length).fill({ backfilling: false, pending: 0 })),
     );
     for (const text of ["one", "two"]) await projected((await session.append([say(text)])).seq);
     worker.child.kill("SIGTERM");
