@@ -1,6 +1,6 @@
 import { hasCode, nextTurn, RunledgerError } from "@runledger/events";
 import { storable } from "@runledger/indexing";
-import type { Change, EventLedger } from "@runledger/ledger";
+import type { Change, EventLedger, SessionLog } from "@runledger/ledger";
 import { INDEX, trustedCursors } from "@runledger/projections";
 import { LRUCache } from "lru-cache";
 import type { Projections } from "./projections.ts";
@@ -142,7 +142,7 @@ export class IndexCatchUp {
 
   /** Indexes one session. If it was deleted and this index still describes it, it is added to `deleted`. */
   async #visit({ uid, name, head_seq: noted }: Behind, deleted: string[]): Promise<void> {
-    const { stores, events, projections } = this.#services;
+    const { stores, events } = this.#services;
     const info = await stores.ledger.findSession({ uid });
     if (!info || info.retired) {
       if (name === null) await stores.index.remove(uid);
@@ -153,21 +153,25 @@ export class IndexCatchUp {
     try {
       const log = await events.open(info);
       const { seq: head } = await log.head();
-      // Another process may have dropped what this one remembers storing.
-      await projections.builtIn.index.forget(uid);
-      await projections.builtIn.index.of(log).save();
+      await this.#save(log);
       await stores.index.confirm(uid, { noted, head });
       if (await this.#reaches(uid, head)) return;
       // Its rows were removed by hand, or it was dropped just now.
       await trustedCursors(stores.projections, log);
       await stores.projections.drop({ ...INDEX, session: uid });
-      await projections.builtIn.index.forget(uid);
-      await projections.builtIn.index.of(log).save();
+      await this.#save(log);
     } catch (error) {
       if (hasCode(error, "session_not_found")) return void deleted.push(uid);
       if (!(error instanceof RunledgerError) || error.code === "store_failed" || error.code === "closed") throw error;
       await this.#markUnreadable(info, noted, error.message);
     }
+  }
+
+  /** Starts from what is stored: another process may have dropped what this one remembers storing. */
+  async #save(log: SessionLog): Promise<void> {
+    const { index } = this.#services.projections.builtIn;
+    await index.forget(log.uid);
+    await index.of(log).save();
   }
 
   async #reaches(uid: string, seq: number): Promise<boolean> {

@@ -1,11 +1,10 @@
 import type { MatchCounts } from "@runledger/conversation";
-import { type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect } from "react";
 import { change, useRoute } from "../shell/route.ts";
 import { count, number } from "../ui/format.ts";
+import { Search } from "../ui/search.tsx";
 import { plain } from "../ui/text.tsx";
 import { unreadableIn, useScan } from "./queries.ts";
-
-const TYPING_MS = 250;
 
 /** The find box. The selected match is in the address: `seq` is its event, and `match` its place among that event's. */
 export function Find({ id, head, match }: { id: string; head: number | undefined; match: number }): ReactNode {
@@ -32,12 +31,6 @@ export function Find({ id, head, match }: { id: string; head: number | undefined
     if (first !== undefined) change({ seq: first });
   }, [first]);
 
-  const input = useRef<HTMLInputElement>(null);
-  const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
-  useEffect(() => {
-    if (input.current && input.current.value !== q) input.current.value = q;
-    return () => clearTimeout(timer.current);
-  }, [q]);
   // Clearing the box leaves the reader at the match that was found.
   const seek = (text: string): void => change({ q: text, match: undefined, seq: text ? undefined : seq });
   const onKeyDown = ({ key, shiftKey, currentTarget: { value } }: KeyboardEvent<HTMLInputElement>): void => {
@@ -53,18 +46,7 @@ export function Find({ id, head, match }: { id: string; head: number | undefined
   const rest = `${scan.isWhole ? "" : ", searching…"}${unreadable ? `; ${count(unreadable, "event")} unreadable` : ""}`;
   return (
     <search className="bar find">
-      <input
-        ref={input}
-        type="search"
-        aria-label="Find in the conversation"
-        placeholder="Find in the conversation"
-        maxLength={1000}
-        onKeyDown={onKeyDown}
-        onChange={({ target }) => {
-          clearTimeout(timer.current);
-          timer.current = setTimeout(() => seek(target.value), TYPING_MS);
-        }}
-      />
+      <Search label="Find in the conversation" maxLength={1000} onSearch={seek} onKeyDown={onKeyDown} />
       {q && (
         <span className="segments">
           <button type="button" aria-label="Previous match" aria-disabled={total === 0} onClick={() => step(-1)}>

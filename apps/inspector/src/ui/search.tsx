@@ -1,10 +1,18 @@
-import { type ReactNode, useEffect, useRef } from "react";
+import { type KeyboardEventHandler, type ReactNode, useEffect, useRef } from "react";
 import { change, useRoute } from "../shell/route.ts";
 
 const TYPING_MS = 250;
 
+interface SearchProps {
+  label: string;
+  maxLength?: number;
+  /** Called once typing pauses. By default it sets `q`. */
+  onSearch?(text: string): void;
+  onKeyDown?: KeyboardEventHandler<HTMLInputElement>;
+}
+
 /** A search field whose text is the address's `q`. */
-export function Search({ label }: { label: string }): ReactNode {
+export function Search({ label, maxLength = 200, onSearch = (q) => change({ q }), onKeyDown }: SearchProps): ReactNode {
   const { q = "" } = useRoute().params;
   const input = useRef<HTMLInputElement>(null);
   const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
@@ -18,10 +26,11 @@ export function Search({ label }: { label: string }): ReactNode {
       type="search"
       aria-label={label}
       placeholder={label}
-      maxLength={200}
+      maxLength={maxLength}
+      onKeyDown={onKeyDown}
       onChange={({ target }) => {
         clearTimeout(timer.current);
-        timer.current = setTimeout(() => change({ q: target.value }), TYPING_MS);
+        timer.current = setTimeout(() => onSearch(target.value), TYPING_MS);
       }}
     />
   );
