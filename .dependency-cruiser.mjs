@@ -2,9 +2,12 @@
 
 /** What each folder may import, besides whatever those may. */
 const BELOW = {
-  cli: ["server"],
+  cli: ["server", "interchange"],
   inspector: ["server"],
-  server: ["adapters", "conversation"],
+  server: ["replay", "diff"],
+  replay: ["adapters"],
+  interchange: ["conversation"],
+  diff: ["conversation"],
   conversation: ["runtime"],
   adapters: ["runtime"],
   runtime: ["transfer", "workers"],
@@ -13,7 +16,8 @@ const BELOW = {
   audit: ["requests"],
   workers: ["agent"],
   requests: ["agent"],
-  agent: ["engine"],
+  agent: ["telemetry"],
+  telemetry: ["engine"],
   engine: ["indexing", "store-sqlite", "store-postgres", "store-eventstore"],
   "store-sqlite": ["projections"],
   "store-postgres": ["projections"],

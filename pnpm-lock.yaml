@@ -218,6 +218,9 @@ importers:
       '@runledger/conversation':
         specifier: workspace:*
         version: link:../../packages/conversation
+      '@runledger/diff':
+        specifier: workspace:*
+        version: link:../../packages/diff
       '@runledger/engine':
         specifier: workspace:*
         version: link:../../packages/engine
@@ -227,15 +230,24 @@ importers:
       '@runledger/formats':
         specifier: workspace:*
         version: link:../../packages/formats
+      '@runledger/interchange':
+        specifier: workspace:*
+        version: link:../../packages/interchange
       '@runledger/ledger':
         specifier: workspace:*
         version: link:../../packages/ledger
+      '@runledger/replay':
+        specifier: workspace:*
+        version: link:../../packages/replay
       '@runledger/runtime':
         specifier: workspace:*
         version: link:../../packages/runtime
       '@runledger/server':
         specifier: workspace:*
         version: link:../server
+      '@runledger/telemetry':
+        specifier: workspace:*
+        version: link:../../packages/telemetry
       '@runledger/transfer':
         specifier: workspace:*
         version: link:../../packages/transfer
@@ -262,6 +274,9 @@ importers:
       '@runledger/conversation':
         specifier: workspace:*
         version: link:../../packages/conversation
+      '@runledger/diff':
+        specifier: workspace:*
+        version: link:../../packages/diff
       '@runledger/engine':
         specifier: workspace:*
         version: link:../../packages/engine
@@ -280,6 +295,9 @@ importers:
       '@runledger/projections':
         specifier: workspace:*
         version: link:../../packages/projections
+      '@runledger/replay':
+        specifier: workspace:*
+        version: link:../../packages/replay
       '@runledger/runtime':
         specifier: workspace:*
         version: link:../../packages/runtime
@@ -325,6 +343,9 @@ importers:
       '@runledger/projections':
         specifier: workspace:*
         version: link:../projections
+      '@runledger/telemetry':
+        specifier: workspace:*
+        version: link:../telemetry
 
   packages/audit:
     dependencies:
@@ -395,6 +416,21 @@ importers:
         specifier: workspace:*
         version: link:../runtime
 
+  packages/diff:
+    dependencies:
+      '@runledger/conversation':
+        specifier: workspace:*
+        version: link:../conversation
+      '@runledger/engine':
+        specifier: workspace:*
+        version: link:../engine
+      '@runledger/events':
+        specifier: workspace:*
+        version: link:../events
+      '@runledger/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+
   packages/engine:
     dependencies:
       '@runledger/context':
@@ -451,6 +487,24 @@ importers:
         specifier: workspace:*
         version: link:../projections
 
+  packages/interchange:
+    dependencies:
+      '@runledger/conversation':
+        specifier: workspace:*
+        version: link:../conversation
+      '@runledger/engine':
+        specifier: workspace:*
+        version: link:../engine
+      '@runledger/events':
+        specifier: workspace:*
+        version: link:../events
+      '@runledger/formats':
+        specifier: workspace:*
+        version: link:../formats
+      '@runledger/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+
   packages/ledger:
     dependencies:
       '@runledger/events':
@@ -486,6 +540,30 @@ importers:
       '@runledger/ledger':
         specifier: workspace:*
         version: link:../ledger
+
+  packages/replay:
+    dependencies:
+      '@runledger/agent':
+        specifier: workspace:*
+        version: link:../agent
+      '@runledger/audit':
+        specifier: workspace:*
+        version: link:../audit
+      '@runledger/engine':
+        specifier: workspace:*
+        version: link:../engine
+      '@runledger/events':
+        specifier: workspace:*
+        version: link:../events
+      '@runledger/formats':
+        specifier: workspace:*
+        version: link:../formats
+      '@runledger/requests':
+        specifier: workspace:*
+        version: link:../requests
+      '@runledger/runtime':
+        specifier: workspace:*
+        version: link:../runtime
 
   packages/requests:
     dependencies:
@@ -549,6 +627,9 @@ importers:
       '@runledger/store-sqlite':
         specifier: workspace:*
         version: link:../store-sqlite
+      '@runledger/telemetry':
+        specifier: workspace:*
+        version: link:../telemetry
       '@runledger/transfer':
         specifier: workspace:*
         version: link:../transfer
@@ -588,6 +669,18 @@ importers:
       '@runledger/projections':
         specifier: workspace:*
         version: link:../projections
+
+  packages/telemetry:
+    dependencies:
+      '@runledger/engine':
+        specifier: workspace:*
+        version: link:../engine
+      '@runledger/events':
+        specifier: workspace:*
+        version: link:../events
+      '@runledger/formats':
+        specifier: workspace:*
+        version: link:../formats
 
   packages/transfer:
     dependencies:

@@ -8,6 +8,8 @@ const adapters = readdirSync("packages/adapters/src").map(
 );
 const library = {
   index: "packages/runtime/src/index.ts",
+  replay: "packages/replay/src/index.ts",
+  interchange: "packages/interchange/src/index.ts",
   share: "packages/conversation/src/share/index.ts",
   ...Object.fromEntries(adapters.filter(([, path]) => existsSync(path))),
 };
