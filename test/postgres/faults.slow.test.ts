@@ -4,7 +4,7 @@ import { batch, readAll, record, refuse, seqs, start } from "../contracts/record
 import { all, open, say } from "../ledger/support.ts";
 import { describePostgres, sql } from "../support/postgres.ts";
 import { faultyProxy } from "../support/postgres-proxy.ts";
-import { holding, ledgerAt, suiteCluster, waiters, withParameters } from "./support.ts";
+import { holding, ledgerAt, projectionsAt, suiteCluster, waiters, withParameters } from "./support.ts";
 
 /** A batch whose hash is new each time it is sealed, as a real one's is. */
 const unique = ({ key, expectedSeq } = {}) => ({
@@ -159,6 +159,15 @@ describePostgres(
         expect([code, message]).toEqual(["store_failed", expect.stringContaining("ECONNREFUSED")]);
         expect(message).not.toMatch(new RegExp(`unknown|${new URL(url).password}`));
       }
+    });
+
+    it("keeps archived chunks through a crash, since the commit that names them may come after it", async () => {
+      const { archive } = await projectionsAt(await cluster.freshDatabase());
+      await cluster.restart("fast");
+      const chunk = { digest: sha256("result"), data: Buffer.from("result") };
+      await archive.put("session", [chunk]);
+      await cluster.restart("immediate");
+      expect(await archive.get([chunk.digest])).toEqual([chunk.data]);
     });
 
     it("rides out a restart and a crash with every acknowledged event stored once", async () => {

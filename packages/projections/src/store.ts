@@ -96,7 +96,10 @@ export interface Chunk {
 
 /** Where archived bytes are kept: once each, however many results or sessions hold them. */
 export interface ArchiveStore {
-  /** Stores chunks for a session. A chunk that is there already is overwritten, which repairs it. */
+  /**
+   * Stores chunks for a session. A chunk that is there already is overwritten, which repairs it. No crash may lose them
+   * and keep a projection's later commit.
+   */
   put(session: string, chunks: readonly Chunk[]): Promise<void>;
   /** The data of each chunk, in their order. */
   get(digests: readonly string[]): Promise<(Uint8Array | undefined)[]>;

@@ -11,7 +11,7 @@ const writer = (name: string, parameters: string, returns: string, body: string)
   REVOKE ALL ON FUNCTION runledger.${name} FROM PUBLIC;`;
 
 // Makes this transaction's commit synchronous. A stronger setting, such as remote_apply, is left as it is.
-const SYNCED = `
+export const SYNCED = `
   IF current_setting('synchronous_commit') = 'off' THEN PERFORM set_config('synchronous_commit', 'on', true); END IF`;
 const upkeep = (state: "on" | "off"): string => `PERFORM set_config('runledger.upkeep', '${state}', true)`;
 

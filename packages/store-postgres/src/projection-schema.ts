@@ -1,4 +1,5 @@
 import { INDEX_TABLES } from "./index-schema.ts";
+import { SYNCED } from "./ledger-functions.ts";
 import type { Layout } from "./migrate.ts";
 import { WORK } from "./work-schema.ts";
 
@@ -108,8 +109,8 @@ const PROJECTIONS = `
     FROM runledger.cursors WHERE session = _session ORDER BY projector, version;
   END $$;`;
 
-// Both functions lock chunks in the order of their digests before they touch a use. So they cannot deadlock, and an
-// eviction sees every use of the chunks that it is about to free.
+// An eviction and a put both lock chunks in the order of their digests before they touch a use. So they cannot
+// deadlock, and an eviction sees every use of the chunks that it is about to free.
 const ARCHIVE = `
   CREATE TABLE runledger.chunks (digest bytea PRIMARY KEY, data bytea NOT NULL);
   ALTER TABLE runledger.chunks ALTER data SET STORAGE EXTERNAL, ALTER data SET STATISTICS 0;
@@ -120,15 +121,6 @@ const ARCHIVE = `
   );
   CREATE INDEX chunk_uses_by_digest ON runledger.chunk_uses (digest);
 
-  CREATE FUNCTION runledger.put_chunks(_sessions text[], _digests bytea[], _data bytea[]) RETURNS void ${PLPGSQL} AS $$
-  BEGIN
-    ${UNSYNCED};
-    INSERT INTO runledger.chunks
-    SELECT DISTINCT ON (digest) * FROM unnest(_digests, _data) AS given (digest, data) ORDER BY digest
-    ON CONFLICT (digest) DO UPDATE SET data = excluded.data WHERE chunks.data <> excluded.data;
-    INSERT INTO runledger.chunk_uses SELECT * FROM unnest(_sessions, _digests) ORDER BY 1, 2 ON CONFLICT DO NOTHING;
-  END $$;
-
   CREATE FUNCTION runledger.evict_chunks(_session text) RETURNS void ${PLPGSQL} AS $$
   DECLARE held bytea[] := ARRAY(SELECT digest FROM runledger.chunk_uses WHERE session = _session);
   BEGIN
@@ -136,6 +128,18 @@ const ARCHIVE = `
     DELETE FROM runledger.chunk_uses WHERE session = _session AND digest = ANY (held);
     DELETE FROM runledger.chunks WHERE digest = ANY (held)
     AND NOT EXISTS (SELECT FROM runledger.chunk_uses WHERE digest = chunks.digest);
+  END $$;`;
+
+// This commit does wait for the disk. The one that names these chunks is retried after a crash, and would outlive them.
+const PUT_CHUNKS = `
+  CREATE OR REPLACE FUNCTION runledger.put_chunks(_sessions text[], _digests bytea[], _data bytea[])
+  RETURNS void ${PLPGSQL} AS $$
+  BEGIN
+    ${SYNCED};
+    INSERT INTO runledger.chunks
+    SELECT DISTINCT ON (digest) * FROM unnest(_digests, _data) AS given (digest, data) ORDER BY digest
+    ON CONFLICT (digest) DO UPDATE SET data = excluded.data WHERE chunks.data <> excluded.data;
+    INSERT INTO runledger.chunk_uses SELECT * FROM unnest(_sessions, _digests) ORDER BY 1, 2 ON CONFLICT DO NOTHING;
   END $$;`;
 
 const LEASES = `
@@ -149,5 +153,5 @@ export const PROJECTIONS_LAYOUT: Layout = {
   part: "projections",
   // An agent can go on without storing its projections, so they are not waited for as long as the ledger is.
   retryMs: 10_000,
-  migrations: [PROJECTIONS + ARCHIVE + LEASES + WORK, INDEX_TABLES],
+  migrations: [PROJECTIONS + ARCHIVE + LEASES + WORK, INDEX_TABLES + PUT_CHUNKS],
 };
