@@ -14,6 +14,7 @@ import {
   stopReason,
   summaryRecipe,
   toolDefinition,
+  trace,
   usage,
   withheld,
 } from "./fields.ts";
@@ -33,6 +34,7 @@ export type {
   StopReason,
   SummaryRecipe,
   ToolDefinition,
+  Trace,
   Usage,
   Withheld,
 } from "./fields.ts";
@@ -191,6 +193,7 @@ export const PAYLOADS = {
     tokens: count,
     bytes: count,
     hash: digest,
+    trace: trace.optional(),
   }),
   "model.responded": z.strictObject({
     content: modelContent,
@@ -228,6 +231,7 @@ export const PAYLOADS = {
     input: z.string().optional(),
     /** The call, from an abandoned attempt, that a repeatable tool runs again with the same idempotency key. */
     repeats: callRef.optional(),
+    trace: trace.optional(),
   }),
   "tool.finished": z.strictObject({
     /** `null` only for an imported result whose call is not in the transcript. */

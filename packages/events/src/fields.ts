@@ -52,6 +52,20 @@ export type StopReason = z.infer<typeof stopReason>;
 export const outcome = z.enum(["ok", "error", "not-run", "unknown"]);
 export type Outcome = z.infer<typeof outcome>;
 
+function traceField(digits: number): z.ZodString {
+  const pattern = new RegExp(`^(?!0+$)[0-9a-f]{${digits}}$`);
+  return z.string().regex(pattern, `${digits} lower-case hex digits, not all zero, are required`);
+}
+
+export const trace = z.strictObject({
+  traceId: traceField(32),
+  /** Absent if only the caller was tracing, so that no span was made at the time. */
+  spanId: traceField(16).optional(),
+  parentSpanId: traceField(16).optional(),
+});
+/** Where a request or a tool's run is in a distributed trace. */
+export type Trace = z.infer<typeof trace>;
+
 export const purpose = z.enum(["agent", "summary"]);
 
 export const prunedItem = z.strictObject({

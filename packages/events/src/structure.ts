@@ -15,7 +15,7 @@ interface Structures {
   };
   /** A new piece is kept as `null`, so that the indexes in later requests' runs stay right. */
   "history.sent": Picked<"history.sent", "dialect" | "from" | "resumed"> & { pieces: ([number, number] | null)[] };
-  "model.requested": Picked<"model.requested", "purpose" | "position" | "dialect" | "tokens"> & {
+  "model.requested": Picked<"model.requested", "purpose" | "position" | "dialect" | "tokens" | "trace"> & {
     throughSeq?: number;
     /** Kept because a session's window and learned limits are looked up by model. */
     model?: string;
@@ -23,7 +23,7 @@ interface Structures {
   };
   "model.responded": Picked<"model.responded", "purpose" | "request" | "stopReason"> & { calls?: number };
   "model.failed": Picked<"model.failed", "kind" | "request">;
-  "tool.started": Picked<"tool.started", "call" | "repeats">;
+  "tool.started": Picked<"tool.started", "call" | "repeats" | "trace">;
   "tool.finished": Picked<"tool.finished", "call" | "outcome" | "reused" | "settled">;
   "approval.requested": Picked<"approval.requested", "call" | "via">;
   "approval.resolved": Picked<"approval.resolved", "call" | "approved" | "via">;
@@ -60,7 +60,7 @@ const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => Structure<T> } =
     pieces: pieces.map((each) => (Array.isArray(each) ? each : null)),
     resumed,
   }),
-  "model.requested": ({ purpose, position, dialect, tokens, summary, unfitted, params: { model } }) => ({
+  "model.requested": ({ purpose, position, dialect, tokens, summary, unfitted, trace, params: { model } }) => ({
     purpose,
     position,
     dialect,
@@ -68,6 +68,7 @@ const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => Structure<T> } =
     throughSeq: summary?.throughSeq,
     model: typeof model === "string" ? model : undefined,
     unfitted: unfitted && true,
+    trace,
   }),
   "model.responded": ({ content, purpose, request, stopReason }) => ({
     calls: callsOf(content).length || undefined,
@@ -76,7 +77,7 @@ const STRUCTURES: { [T in EventType]?: (payload: Payload<T>) => Structure<T> } =
     stopReason,
   }),
   "model.failed": ({ kind, request }) => ({ kind, request }),
-  "tool.started": ({ call, repeats }) => ({ call, repeats }),
+  "tool.started": ({ call, repeats, trace }) => ({ call, repeats, trace }),
   "tool.finished": ({ call, outcome, reused, settled }) => ({ call, outcome, reused, settled }),
   "approval.requested": ({ call, via }) => ({ call, via }),
   "approval.resolved": ({ call, approved, via }) => ({ call, approved, via }),
