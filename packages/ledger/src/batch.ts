@@ -39,6 +39,11 @@ export function checkBatch(drafts: readonly Draft[], { expectedSeq, idempotencyK
   if (idempotencyKey !== undefined) checkName("idempotency key", idempotencyKey);
 }
 
+/** A batch that is sent again, as after a crash, is usually part of another trace. */
+function untraced(payload: unknown): object {
+  return { ...Object(payload), trace: undefined };
+}
+
 /** The receipts of the batch that used `key` at seq `from`. Throws unless that batch equals `drafts`. */
 export async function matchRepeat(
   log: { name: string; read(options: ReadOptions): AsyncIterable<RawEvent> },
@@ -54,7 +59,7 @@ export async function matchRepeat(
     if (event.batchEnd !== to || (seq === from && event.key !== key)) break;
     if (draft?.type !== type || draft.actor !== actor || draft.causedBy !== causedBy) break;
     // The order of an object's keys is no difference.
-    if (!event.erased && !isDeepStrictEqual(JSON.parse(draft.text), event.payload)) break;
+    if (!event.erased && !isDeepStrictEqual(untraced(JSON.parse(draft.text)), untraced(event.payload))) break;
     receipts.push({ id, seq, hash });
   }
   if (receipts.length === drafts.length) return receipts;
