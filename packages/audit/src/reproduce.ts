@@ -66,11 +66,11 @@ export async function rerender(
   return checked(JSON.stringify(body));
 }
 
-/** Renders a range's requests again in one pass over the ledger, and yields each one's seq with what is wrong, if anything. */
+/** Renders a range's requests again in one pass over the ledger, and yields each one's seq with its text or what is wrong. */
 export async function* checkRequests(
   reader: SessionReader,
   { from = 1, to = Infinity, onReplay }: { from?: number; to?: number; onReplay?: OnReplay } = {},
-): AsyncGenerator<{ seq: number; error?: RunledgerError }, void> {
+): AsyncGenerator<{ seq: number; text?: string; error?: RunledgerError }, void> {
   const { log } = reader;
   let state = transcriptProjector.initial();
   let shedder = new Shedder(transcriptProjector);
@@ -89,8 +89,8 @@ export async function* checkRequests(
         known = { position, view: copyView(state.view) };
       } else if (position !== known?.position) known = { position, view: await viewAt(log, position) };
       try {
-        await rerender(reader, event, known.view, position >= sentSeq ? history : undefined);
-        yield { seq: event.seq };
+        const text = await rerender(reader, event, known.view, position >= sentSeq ? history : undefined);
+        yield { seq: event.seq, text };
       } catch (error) {
         if (!(error instanceof RunledgerError)) throw error;
         yield { seq: event.seq, error };
