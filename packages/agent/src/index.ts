@@ -14,7 +14,7 @@ export { CircuitOpenError, type RetryOptions, retryOf } from "./recover/retry.ts
 export { busyError, refuseIfCalling } from "./send/busy.ts";
 export { type EndpointOptions, endpoint } from "./send/endpoint.ts";
 export { DONE, eventsBehind, type Frame, frameOf, serverSentFrames } from "./send/event-stream.ts";
-export { exchange } from "./send/exchange.ts";
+export { exchange, usageOf } from "./send/exchange.ts";
 export { type CallOptions, type ModelAnswer, ModelCall } from "./send/model-call.ts";
 export { HttpError } from "./send/receive.ts";
 export type { Model, Send, SendInfo, SentBody } from "./send/send.ts";

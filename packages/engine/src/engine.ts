@@ -26,6 +26,7 @@ interface EngineOptions {
   projectors?: readonly CustomProjector[];
   background?: boolean;
   redact?: Redact;
+  telemetry?: WriterServices["telemetry"];
 }
 
 /** An open store. It finds sessions, and gives out their readers and writers. */
@@ -57,6 +58,7 @@ export class Engine {
       events: this.events,
       projections: this.projections,
       redactor: this.redactor,
+      telemetry: options.telemetry,
       notify,
       leases: new Leases(stores.leases, now, leaseMs),
       background: new BackgroundTasks(),

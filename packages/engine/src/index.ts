@@ -46,4 +46,5 @@ export type { AppendMessage } from "./session/telemetry.ts";
 export { SessionWriter } from "./session/writer.ts";
 export { checkSettings } from "./settings.ts";
 export { checkFolder, openStores, type Stores } from "./stores.ts";
+export { type TelemetryOptions, telemetryOptions } from "./telemetry-options.ts";
 export { findThread, MAIN_THREAD, sessionOf, startOf, threadName, threadPrefix, threadsOf } from "./threads.ts";

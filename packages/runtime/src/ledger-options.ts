@@ -9,6 +9,8 @@ import {
   number,
   optionsSchema,
   type Redact,
+  type TelemetryOptions,
+  telemetryOptions,
   text,
 } from "@runledger/engine";
 import { type CallRef, isJsonObject } from "@runledger/events";
@@ -17,6 +19,11 @@ import type { CustomProjector } from "@runledger/projections";
 import * as z from "zod";
 import { type DescribeOptions, describeOptions } from "./describe.ts";
 import { type Helpers, helpers } from "./session-options.ts";
+
+const telemetryOption: z.ZodType<TelemetryOptions | false, TelemetryOptions | false> = z.union(
+  [z.literal(false), telemetryOptions],
+  "false or an object is required",
+);
 
 export const ledgerOptions = optionsSchema({
   /** With `false`, a store that does not exist is an error. */
@@ -37,6 +44,8 @@ export const ledgerOptions = optionsSchema({
   background: flag,
   /** Changes text before it is hashed and stored. It never sees signatures, opaque blocks or media. */
   redact: callback<Redact>(),
+  /** What OpenTelemetry spans hold. They are made whenever an SDK is registered, unless this is `false`. */
+  telemetry: telemetryOption.optional(),
 });
 
 /** The options of {@link openLedger}. */

@@ -12,6 +12,7 @@ import {
 } from "@runledger/events";
 import { type Bodies, headersFor } from "@runledger/formats";
 import { modelRecord, type SentRequest, sendsOf, type View, viewAt } from "@runledger/projections";
+import type { LiveSpan } from "@runledger/telemetry";
 import { unfitEvent } from "../recover/failures.ts";
 import { cappedParams, wasRefused } from "../recover/learned-limits.ts";
 import { adoptPrompt } from "../settings/prompt-in-params.ts";
@@ -86,6 +87,7 @@ export function prepareToSend(
   planner: Planner,
   dialect: Dialect,
   options: RequestOptions,
+  span: LiveSpan,
 ): Promise<Prepared> {
   return withRendered(writer, planner, dialect, options, async (context, plan, recipe, text) => {
     const event = recipe();
@@ -104,7 +106,8 @@ export function prepareToSend(
       );
     }
     await writer.confirmLease();
-    const { seq: request } = await writer.record([event], { expectedSeq: plan.at.seq });
+    const { seq: request } = await writer.record([span.begin(event, context.body)], { expectedSeq: plan.at.seq });
+    span.recorded(request);
     return {
       context,
       plan,

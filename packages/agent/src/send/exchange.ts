@@ -31,6 +31,11 @@ export interface Failed {
   usage?: Usage;
 }
 
+/** What the provider has reported, whether or not its answer was of use. */
+export function usageOf(outcome: Answered | Failed): Usage | undefined {
+  return "error" in outcome ? (outcome.partial ?? outcome).usage : outcome.parsed.usage;
+}
+
 /** Sends one request, streaming or not. It does not throw. With `takesBlank`, a blank answer is no failure. */
 export async function exchange(
   dialect: Dialect,

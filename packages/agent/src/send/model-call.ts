@@ -24,6 +24,7 @@ import {
 } from "@runledger/formats";
 import type { Receipt } from "@runledger/ledger";
 import { modelRecord } from "@runledger/projections";
+import { type LiveSpan, traceRequest } from "@runledger/telemetry";
 import { type Prepared, prepareToSend, type RequestOptions } from "../fit/context.ts";
 import type { Planner } from "../fit/planner.ts";
 import { dropProviderState } from "../fit/provider-state.ts";
@@ -35,7 +36,7 @@ import { failureEvent, isAboutSize, unfitEvent } from "../recover/failures.ts";
 import { type Attempted, checkBreaker, type Retry, retryOf, withRetries } from "../recover/retry.ts";
 import { type ToolCall, toolCallsOf } from "../tools/calls.ts";
 import { asOnlyCall } from "./busy.ts";
-import { type Answered, exchange, type Failed, type OnEvent } from "./exchange.ts";
+import { type Answered, exchange, type Failed, type OnEvent, usageOf } from "./exchange.ts";
 import type { Model, SentBody } from "./send.ts";
 
 /** A model's answer, once it is in the ledger. */
@@ -97,17 +98,19 @@ export class ModelCall {
 
   async run(): Promise<ModelAnswer> {
     const writer = this.#writer;
+    const attempt = (count: number): Promise<Attempted<ModelAnswer>> =>
+      traceRequest(writer, (span) => this.#attempt(count, span));
     const answer = await asOnlyCall(writer.log, () =>
-      writer.withLease(() => withRetries(this.#retry, this.#options.signal, (attempt) => this.#attempt(attempt))),
+      writer.withLease(() => withRetries(this.#retry, this.#options.signal, attempt)),
     );
     // A stream's last events are the caller's cue to run tools or to call again, so the call must be over by then.
     for (const event of this.#held) await this.#options.onEvent?.(event);
     return answer;
   }
 
-  async #attempt(attempt: number): Promise<Attempted<ModelAnswer>> {
+  async #attempt(attempt: number, span: LiveSpan): Promise<Attempted<ModelAnswer>> {
     const { signal, onEvent, send } = this.#options;
-    const prepared = await this.#prepare(attempt);
+    const prepared = await this.#prepare(attempt, span);
     const { body, headers, actions } = prepared.context;
     if (!this.#experiments) this.#actions.push(...actions);
     failpoint("request.after");
@@ -116,11 +119,15 @@ export class ModelCall {
     const once = observes(prepared.plan.view.config.policy);
     const outcome = await exchange(
       this.#dialect,
-      () => send(body as SentBody<Dialect>, { purpose: "agent", headers, signal, ...(once && { once }) }),
+      () =>
+        span.within(() =>
+          send(body as SentBody<Dialect>, { purpose: "agent", headers, signal, ...(once && { once }) }),
+        ),
       signal,
       onEvent,
       once,
     );
+    span.stop(usageOf(outcome));
     if ("error" in outcome) return this.#recover(prepared, outcome, attempt);
     if (once) return { result: await this.#accept(prepared, outcome) };
     if (isEmpty(outcome.parsed, prepared.plan.target)) {
@@ -141,7 +148,7 @@ export class ModelCall {
   }
 
   /** Records the next request. An experiment that cannot be made, or would change nothing, costs no attempt. */
-  async #prepare(attempt: number): Promise<Prepared> {
+  async #prepare(attempt: number, span: LiveSpan): Promise<Prepared> {
     const { events, log } = this.#writer;
     for (;;) {
       this.#options.signal?.throwIfAborted();
@@ -154,7 +161,13 @@ export class ModelCall {
         checkBreaker(log.name, modelRecord(requests, target.origin), this.#retry, now);
       const window = this.#widened ?? this.#options.window;
       try {
-        return await prepareToSend(this.#writer, this.#planner, this.#dialect, { ...this.#options, window, trial });
+        return await prepareToSend(
+          this.#writer,
+          this.#planner,
+          this.#dialect,
+          { ...this.#options, window, trial },
+          span,
+        );
       } catch (error) {
         if (!trial && this.#widen(error, target)) continue;
         if (!trial) await this.#unfit(error, target);

@@ -19,6 +19,7 @@ import {
   summaryParams,
 } from "@runledger/formats";
 import { modelRecord } from "@runledger/projections";
+import { type LiveSpan, traceRequest } from "@runledger/telemetry";
 import type { Extension } from "../fit/extension.ts";
 import { renderSummary, requestEvent } from "../fit/render.ts";
 import { resolveTarget, type Target } from "../fit/target.ts";
@@ -139,12 +140,15 @@ export class SummaryModel {
   #ask<T>(question: Question<T>): Promise<T | Failed> {
     // Where no wait is allowed, a throttled summary is given up, and not asked for again at once.
     const retry = this.#retry.maxDelayMs > 0 ? this.#retry : { ...this.#retry, attempts: 1 };
-    return withRetries(retry, this.#signal, (sends) => this.#attempt(question, sends));
+    return withRetries(retry, this.#signal, (sends) =>
+      traceRequest(this.#writer, (span) => this.#attempt(question, sends, span)),
+    );
   }
 
   async #attempt<T>(
     { recipe, planInput, params, tokens, extension, send }: Question<T>,
     sends: number,
+    span: LiveSpan,
   ): Promise<Attempted<T | Failed>> {
     const writer = this.#writer;
     const { dialect, origin } = this.target;
@@ -170,8 +174,9 @@ export class SummaryModel {
       withheld: planInput.view.withheld,
     });
     if (event.payload.bytes > target.capabilities.maxRequestBytes) return { result: { failed: true, tooLarge: true } };
-    const request = await this.#record(planInput, event);
+    const request = await this.#record(planInput, span.begin(event, body));
     if (request === undefined) return { result: { failed: true } };
+    span.recorded(request);
 
     const info: SendInfo = {
       purpose: "summary",
@@ -180,9 +185,10 @@ export class SummaryModel {
       // A caller sets the headers that its own body needs.
       headers: { ...(!caller && headersFor(dialect, body)), ...headers, "runledger-purpose": "summary" },
     };
-    const outcome = await send(writer.credentials.reveal(body) as SentBody<Dialect>, info).catch(
-      (error: unknown): Broken => ({ error }),
-    );
+    const outcome = await span
+      .within(() => send(writer.credentials.reveal(body) as SentBody<Dialect>, info))
+      .catch((error: unknown): Broken => ({ error }));
+    span.stop("error" in outcome ? outcome.usage : outcome.payload.usage);
     if (!("error" in outcome)) {
       const payload = { ...outcome.payload, purpose: "summary" as const, request, origin };
       const recorded = await this.#record(planInput, { type: "model.responded", payload });

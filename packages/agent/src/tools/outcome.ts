@@ -14,6 +14,7 @@ import {
   prepareEvent,
   textOf,
 } from "@runledger/events";
+import type { LiveSpan } from "@runledger/telemetry";
 import { notOpen } from "./calls.ts";
 import { contentOf, fallbackContent } from "./output.ts";
 
@@ -43,7 +44,7 @@ export interface NamedCall {
 }
 
 /** A call whose tool has run. */
-type EndedCall = NamedCall & { native?: () => Native | undefined; settled?: true };
+type EndedCall = NamedCall & { native?: () => Native | undefined; settled?: true; span?: LiveSpan };
 
 export function finished(
   { call, name, settled }: EndedCall,
@@ -65,13 +66,16 @@ export async function finish(
   outcome: Outcome,
   value: unknown,
 ): Promise<ToolResult> {
+  named.span?.stop();
   failpoint("tool-finish.before");
   const { seq } = await record(writer, named, outcome, value).catch(async (error: unknown) => {
     if (!hasCode(error, "redaction_failed")) throw error;
-    await writer.append([prepareEvent(finished(named, outcome, WITHHELD), "event")]);
+    const withheld = await writer.append([prepareEvent(finished(named, outcome, WITHHELD), "event")]);
+    named.span?.recorded(withheld.seq);
     throw error;
   });
   failpoint("tool-finish.after");
+  named.span?.recorded(seq);
   return { ...(await resultAt(writer, seq)), ran: true };
 }
 

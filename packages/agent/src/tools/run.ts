@@ -2,6 +2,7 @@ import { idempotencyKeyOf, perSession, type SessionWriter, untilAborted } from "
 import { type CallPart, type CallRef, failpoint, messageOf, RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
 import { type Config, isSameCall } from "@runledger/projections";
+import { traceTool } from "@runledger/telemetry";
 import { isCallingModel } from "../send/busy.ts";
 import { inputOf, recordedCall, refOf } from "./calls.ts";
 import { changesTo, roundingIn } from "./input.ts";
@@ -59,8 +60,10 @@ async function begin(
     defectOf(recorded, part, content, stopReason) ??
     roundingIn(part, options.given);
   const changed = changesTo(part, options.given);
-  const run = new ToolRun(writer, { ...options, ...own, call, name: changed.name ?? part.name, defect, changed }, part);
-  return writer.withLease(() => run.run(tool, inputOf(part)));
+  const dispatch = { ...options, ...own, call, name: changed.name ?? part.name, defect, changed };
+  return writer.withLease(() =>
+    traceTool(writer, recorded, (span) => new ToolRun(writer, { ...dispatch, span }, part).run(tool, inputOf(part))),
+  );
 }
 
 /** One dispatch of a call. Each decision is appended at the position that it was made from, so only one process starts it. */
@@ -94,7 +97,7 @@ class ToolRun {
   async #advance(): Promise<Verdict> {
     const dispatch = this.#dispatch;
     let verdict = "closed" as Verdict;
-    await this.#writer.decide(async (transcript) => {
+    const appended = await this.#writer.decide(async (transcript) => {
       const open = transcript.calls.find((each) => isSameCall(each, dispatch.call));
       const earlier = open && (await earlierRun(this.#writer, transcript, open, this.#part, dispatch));
       await this.#writer.confirmLease();
@@ -104,8 +107,9 @@ class ToolRun {
       verdict = next;
       this.#keyed = open?.repeats ?? earlier?.call ?? dispatch.call;
       if (next === "run") failpoint("tool-start.before");
-      return events;
+      return events.map((event) => (event.type === "tool.started" ? dispatch.span.begin(event) : event));
     });
+    if (appended && verdict === "run") dispatch.span.recorded(appended.seq);
     return verdict;
   }
 
@@ -120,7 +124,7 @@ class ToolRun {
 
   async #execute(tool: Tool, input: unknown): Promise<ToolResult> {
     failpoint("tool-start.after");
-    const { given, timeoutMs, signal: cancelled } = this.#dispatch;
+    const { given, timeoutMs, signal: cancelled, span } = this.#dispatch;
     given?.onStart?.((input) => this.#amend(input));
     const timeout = new AbortController();
     const timer =
@@ -128,7 +132,7 @@ class ToolRun {
         ? undefined
         : setTimeout(() => timeout.abort(new DOMException("The tool timed out.", "TimeoutError")), timeoutMs);
     const signal = cancelled ? AbortSignal.any([cancelled, timeout.signal]) : timeout.signal;
-    const running = (async () => tool(input, { idempotencyKey: idempotencyKeyOf(this.#keyed), signal }))();
+    const running = span.within(async () => tool(input, { idempotencyKey: idempotencyKeyOf(this.#keyed), signal }));
     let value: unknown;
     try {
       value = await untilAborted(running, signal);
@@ -148,10 +152,11 @@ class ToolRun {
 
   /** Records a further start, if the framework has changed the input after the first. */
   async #amend(input: unknown): Promise<void> {
-    const { call, name, changed } = this.#dispatch;
+    const { call, name, changed, span } = this.#dispatch;
     const amended = changesTo(this.#part, { name, input });
-    if (amended.input !== undefined)
-      await this.#writer.record([{ type: "tool.started", payload: { call, ...changed, ...amended } }]);
+    if (amended.input === undefined) return;
+    const { seq } = await this.#writer.record([{ type: "tool.started", payload: { call, ...changed, ...amended } }]);
+    span.recorded(seq);
   }
 
   /** Stops waiting for a tool. If it returns after all, the model gets that as a late result. */

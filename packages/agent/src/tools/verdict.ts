@@ -2,6 +2,7 @@ import { holdsShortenedArgument, settingsOf } from "@runledger/context";
 import type { Redactor } from "@runledger/engine";
 import type { CallPart, NewEvent, Part, Payload, StopReason } from "@runledger/events";
 import type { Config, UnsettledCall } from "@runledger/projections";
+import type { LiveSpan } from "@runledger/telemetry";
 import { inputOf } from "./calls.ts";
 import type { ToolOptions } from "./options.ts";
 import { finished, interrupted, type NamedCall } from "./outcome.ts";
@@ -15,6 +16,7 @@ export interface Dispatch extends NamedCall, ToolOptions {
   defect?: string;
   /** What really runs, where that is not what the model wrote. */
   changed: Pick<Payload<"tool.started">, "name" | "input">;
+  span: LiveSpan;
 }
 
 const ARGUMENTS_GONE = "its arguments held a secret, which was not recorded. Get the value again if you need it.";

@@ -7,6 +7,7 @@ import type { Notice } from "../notices.ts";
 import { perSession } from "../per-session.ts";
 import { Credentials } from "../redaction/credentials.ts";
 import type { Redactor } from "../redaction/redactor.ts";
+import type { TelemetryOptions } from "../telemetry-options.ts";
 import { retryConflicts } from "./conflicts.ts";
 import { announce } from "./follow.ts";
 import type { SessionQueue, SessionQueues } from "./queue.ts";
@@ -19,6 +20,7 @@ export interface WriterServices extends ReaderServices {
   queues: SessionQueues;
   background: BackgroundTasks;
   redactor: Redactor;
+  telemetry?: TelemetryOptions | false;
   notify(notice: Notice): void;
 }
 
@@ -67,6 +69,11 @@ export class SessionWriter extends SessionReader {
   /** The same actor's writer for another session. */
   on(log: SessionLog): SessionWriter {
     return log === this.log ? this : new SessionWriter(this.#services, log, this.#actor);
+  }
+
+  /** The ledger's option of that name. */
+  get telemetry(): WriterServices["telemetry"] {
+    return this.#services.telemetry;
   }
 
   get lastAnswer(): SessionState["lastAnswer"] {

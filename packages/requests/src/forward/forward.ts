@@ -2,6 +2,7 @@ import { configure, refuseIfCalling, warnOfResent } from "@runledger/agent";
 import { Credentials, findThread, MAIN_THREAD, type SessionWriter, threadName, untilAborted } from "@runledger/engine";
 import { checkName, hasCode, isJsonObject, type JsonObject, RunledgerError } from "@runledger/events";
 import { objectOf, unfittable } from "@runledger/formats";
+import { traceRequest } from "@runledger/telemetry";
 import { asStored } from "../history/as-stored.ts";
 import { withoutAnyErased, withoutErasedPrompt } from "../history/erased.ts";
 import { matchRequest } from "../history/match.ts";
@@ -254,12 +255,13 @@ export class Forwarding {
     const name = await this.#enter(writer);
     const clean = request && (await withoutAnyErased(writer, request));
     if (clean !== request) warnOfResent(writer);
-    const round = await forwardUnfitted(writer, name, this.#exchange, {
+    const unfitted = {
       reason,
       body: clean && clean !== request ? clean.body : body,
       isChanged: clean !== request,
       requestId: this.#stepId,
-    });
+    };
+    const round = await traceRequest(writer, (span) => forwardUnfitted(writer, name, this.#exchange, unfitted, span));
     return onlyRound(round, writer.log.seq, name);
   }
 }

@@ -1,7 +1,8 @@
-import { failureEvent, modelOf, retryOf, type SentBody, exchange as sendOnce } from "@runledger/agent";
+import { failureEvent, modelOf, retryOf, type SentBody, exchange as sendOnce, usageOf } from "@runledger/agent";
 import type { SessionWriter } from "@runledger/engine";
 import { type JsonObject, type NewEvent, quote, RunledgerError, sha256, stringifyExact } from "@runledger/events";
 import { classifyError, RENDERER_VERSION, termsOfBody } from "@runledger/formats";
+import type { LiveSpan } from "@runledger/telemetry";
 import type { CallerExchange, Round } from "./options.ts";
 
 export interface Unfitted {
@@ -19,6 +20,7 @@ export async function forwardUnfitted(
   thread: string,
   exchange: CallerExchange,
   { reason, body, isChanged, requestId }: Unfitted,
+  span: LiveSpan,
 ): Promise<Round> {
   const { log } = writer;
   const { dialect, signal, onEvent, send, sendUnfitted = send } = exchange;
@@ -32,7 +34,7 @@ export async function forwardUnfitted(
     params: { model },
     tokens: 0,
   } as const;
-  const { seq: request } = await writer.recordOne({
+  const requested: NewEvent<"model.requested"> = {
     type: "model.requested",
     payload: {
       ...facts,
@@ -41,7 +43,9 @@ export async function forwardUnfitted(
       bytes: Buffer.byteLength(text),
       hash: sha256(text),
     },
-  });
+  };
+  const { seq: request } = await writer.recordOne(span.begin(requested));
+  span.recorded(request);
   exchange.onPosition?.({ seq: request, thread });
   // A body that is signed or compressed can only go out as it came.
   const isResent = isChanged && exchange.unfitted === undefined;
@@ -49,10 +53,12 @@ export async function forwardUnfitted(
   const hear = onEvent && ((event: unknown) => onEvent(event, undefined));
   const outcome = await sendOnce(
     dialect,
-    () => (isResent ? send : sendUnfitted)(sent, { purpose: "agent", headers: {}, signal, once: true }),
+    () =>
+      span.within(() => (isResent ? send : sendUnfitted)(sent, { purpose: "agent", headers: {}, signal, once: true })),
     signal,
     hear,
   );
+  span.stop(usageOf(outcome));
   if ("error" in outcome) {
     const diagnosis = { kind: signal?.aborted ? "aborted" : "other" } as const;
     await writer.record([
