@@ -36,7 +36,7 @@ export {
   type SummaryRequest,
   type Tokenizer,
 } from "@runledger/context";
-export type { AppendMessage, EventRef, Lag, Notice, Redact } from "@runledger/engine";
+export type { AppendMessage, EventRef, Lag, Notice, Redact, TelemetryOptions } from "@runledger/engine";
 export {
   type CallRef,
   ConflictError,
@@ -67,6 +67,7 @@ export type { ExportHead, ExportOptions } from "@runledger/ledger/export";
 export type { DeleteOptions, Deletion, EraseOptions, Erasure, RetentionOptions } from "@runledger/lifecycle";
 export type { Checkpoint, CustomProjector as Projector, RowQuery } from "@runledger/projections";
 export type { CallNames, CallQuery, Synced, SyncOptions } from "@runledger/requests";
+export type { OtlpOptions } from "@runledger/telemetry";
 export type { FolderImport, ImportOptions, ImportResult, VerifyExportOptions } from "@runledger/transfer";
 export { verifyExport } from "@runledger/transfer";
 export type { Backlog, WorkLog, WorkOptions } from "@runledger/workers";

@@ -2,6 +2,7 @@ import { configure } from "@runledger/agent";
 import {
   type AuditOptions,
   auditOptions,
+  checkRequests,
   type Report,
   rebuild,
   type VerifyOptions,
@@ -37,8 +38,10 @@ import {
   type RetentionOptions,
   resumePendingOperations,
   retentionOptions,
+  SpawnedSessions,
 } from "@runledger/lifecycle";
 import { adaptProjectors } from "@runledger/projections";
+import { exportOtlp, type OtlpOptions, otlpOptions } from "@runledger/telemetry";
 import {
   type Checked,
   checkImport,
@@ -195,6 +198,18 @@ export class Ledger {
   async *export(id: string, options: ExportOptions = {}): AsyncGenerator<Uint8Array, void> {
     checkOptions("ledger.export", options, exportOptions);
     yield* writeExport(this.#engine.stores.ledger, await this.#existing(id), options);
+  }
+
+  /**
+   * A session with its threads and subagents as OpenTelemetry spans. Each string is one request to an OTLP/HTTP
+   * receiver, in JSON, and there are several only if one would be too large.
+   */
+  async *exportOtlp(id: string, options: OtlpOptions = {}): AsyncGenerator<string, void> {
+    checkOptions("ledger.exportOtlp", options, otlpOptions);
+    const engine = this.#engine;
+    const log = await this.#existing(id);
+    const spawned = await new SpawnedSessions(engine.events).update();
+    yield* exportOtlp({ engine, spawnedBy: (each) => spawned.of(each), requestsOf: checkRequests }, log, options);
   }
 
   /**
