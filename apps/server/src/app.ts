@@ -1,3 +1,4 @@
+import { withTraceparent } from "@runledger/telemetry";
 import { type Context, Hono } from "hono";
 import { addApi } from "./api/index.ts";
 import type { Services } from "./api/route.ts";
@@ -30,7 +31,7 @@ export function createApp(services: Services, options: AppOptions): Hono<Env> {
     const startedMs = performance.now();
     try {
       checkHost(new URL(context.req.url).hostname);
-      await next();
+      await withTraceparent(context.env.incoming.headers, next);
     } catch (error) {
       context.set("failure", error);
       context.res = responseFor(error);
