@@ -76,6 +76,16 @@ export class ChainRules {
     return event;
   }
 
+  /** Rules for a fork that is made at the last event. These go on unchanged. */
+  fork(name: string, faults?: Faults): ChainRules {
+    const fork = new ChainRules(name, faults);
+    for (const [seq, type] of this.erased) fork.erased.set(seq, type);
+    for (const seq of this.#unexplained) fork.#unexplained.add(seq);
+    for (const uid of this.#owners) fork.#owners.add(uid);
+    fork.#last = this.#last;
+    return fork;
+  }
+
   /** Checks that the session with this uid may end here. */
   finish(uid: string): void {
     const { seq, session, batchEnd } = this.#last;
