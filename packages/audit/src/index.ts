@@ -7,7 +7,16 @@ export {
   type VerifyOptions,
   verifyOptions,
 } from "./options.ts";
-export { type Chain, proverOf, reportOf, verifyAgainst } from "./proof.ts";
+export {
+  type Chain,
+  joinReports,
+  type Prover,
+  proverOf,
+  reportOf,
+  threadProofs,
+  unproved,
+  verifyAgainst,
+} from "./proof.ts";
 export { erasedSeqs, type Finding, type Report } from "./report.ts";
 export { checkRequests, reproduce, rerender, viewSentIn } from "./reproduce.ts";
 export { rebuild, verify } from "./verify.ts";

@@ -42,11 +42,24 @@ function checkHead(head: string | ExportHead): string | ExportHead {
   throw new RunledgerError("invalid_input", "A head is a hash of 64 hex digits, or the last record of an export.");
 }
 
-function unproved(session: string, problem: string): Finding {
+/** A prover for each thread that a proved head lists, by the id that it has under the session `name`. */
+export function threadProofs(head: ExportHead | undefined, name: string, signed: boolean): Map<string, Prover> {
+  const provers = new Map<string, Prover>();
+  for (const thread of head?.threads ?? []) {
+    const prove = proverOf({ head: { runledger: "head", format: 1, ...thread } });
+    provers.set(name + thread.name.slice(head?.name.length), async (chain) => {
+      const proof = await prove(chain);
+      return proof && "code" in proof ? proof : { throughSeq: thread.seq, signed };
+    });
+  }
+  return provers;
+}
+
+export function unproved(session: string, problem: string): Finding {
   return { session, code: "proof_failed", message: `Session ${quote(session)} is not proved: ${problem}.` };
 }
 
-/** Verifies a live session, and then holds it to a head that was kept elsewhere. */
+/** Verifies a live session, and then holds it and its threads to a head that was kept elsewhere. */
 export async function verifyAgainst(
   engine: AuditServices,
   id: string | undefined,
@@ -61,8 +74,18 @@ export async function verifyAgainst(
     );
   const name = id ?? record?.name;
   if (name === undefined) throw new RunledgerError("invalid_input", "Name the session that this hash belongs to.");
+  const own = await verifyOne(engine, name, options, prove);
+  if (!own.ok) return own;
+  const reports = [own];
+  for (const [thread, proveThread] of threadProofs(record, name, options.key !== undefined))
+    reports.push(await verifyOne(engine, thread, options, proveThread));
+  return joinReports(reports);
+}
+
+async function verifyOne(engine: AuditServices, name: string, options: VerifyOptions, prove: Prover): Promise<Report> {
   const log = await engine.events.find(name);
-  if (!log && record) return { ok: false, sessions: [], findings: [unproved(name, "it is not in this store")] };
+  if (!log && typeof options.head === "object")
+    return { ok: false, sessions: [], findings: [unproved(name, "it is not in this store")] };
   const report = await verify(engine, name, options);
   const [audited] = report.sessions;
   if (!log || !audited) return report;
@@ -74,6 +97,14 @@ export async function verifyAgainst(
     return undefined;
   };
   return reportOf(audited, await prove({ name, uid: log.uid, seqOf }), report.findings);
+}
+
+export function joinReports(reports: readonly Report[]): Report {
+  return {
+    ok: reports.every(({ ok }) => ok),
+    sessions: reports.flatMap(({ sessions }) => sessions),
+    findings: reports.flatMap(({ findings }) => findings),
+  };
 }
 
 export function reportOf(audited: Audited, proof: Proof | Finding | undefined, found: readonly Finding[]): Report {
