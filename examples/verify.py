@@ -6,6 +6,7 @@ Exit status: 0 if it is sound, 1 if it is cut, altered or not proved, 2 for bad 
 
 import argparse
 import base64
+import collections
 import gzip
 import hashlib
 import itertools
@@ -16,10 +17,12 @@ import zlib
 
 FIELDS = {
     "export": "format session name redacted?",
+    "thread": "session name seq hash",
+    "end": "session",
     "media": "digest data more?",
     "event": "format id session seq type version time actor? causedBy? key? imported? sourceTime? ignorable? "
     "batchEnd prev digest structure? hash erased? salt? payload?",
-    "head": "format session name redacted? seq hash signature?",
+    "head": "format session name redacted? seq hash threads? signature?",
 }
 INTEGERS = {"format", "seq", "version", "time", "sourceTime", "batchEnd"}
 PATTERNS = {
@@ -58,6 +61,7 @@ STRUCTURES = {
 VERSIONS = {"model.requested": 2}
 UNSAFE = re.compile("[\u007f-\u009f\u2028-\u202e\u2066-\u2069]")
 SURROGATES = re.compile("[\ud800-\udfff]")
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, EOFError, OSError, zlib.error)
 
 
 class Fault(Exception):
@@ -90,7 +94,13 @@ def unique(pairs):
     return dict(pairs)
 
 
+def is_thread(value):
+    return type(value) is dict and set(value) == set(FIELDS["thread"].split()) and all(has_type(*f) for f in value.items())
+
+
 def has_type(key, value):
+    if key == "threads":
+        return type(value) is list and value and all(map(is_thread, value))
     if key in FLAGS:
         return value is True
     if key in INTEGERS:
@@ -109,7 +119,8 @@ def parse(line):
     fields = ["runledger", *FIELDS[record["runledger"]].split()]
     need(all(field in record for field in fields if not field.endswith("?")), "a field is missing")
     need(all(key.isalpha() and {key, key + "?"} & set(fields) for key in record), "a field is unknown")
-    need(all(has_type(*field) for field in record.items()) and record.get("format", 1) == 1, "a field is not valid")
+    formats = (1,) if record["runledger"] == "event" else (1, 2)
+    need(all(has_type(*field) for field in record.items()) and record.get("format", 1) in formats, "a field is not valid")
     return record
 
 
@@ -137,22 +148,59 @@ def structure_of(kind, payload):
     return pick(payload, STRUCTURES[kind])
 
 
+class Chain:
+    """The exported session, or a thread, which inherits the events that `outer` has so far."""
+
+    def __init__(self, outer=None, thread=None):
+        self.outer, self.thread = outer, thread
+        self.last = outer.last if outer else {"seq": 0, "hash": "0" * 64, "session": None, "batchEnd": 0}
+        self.inherited = self.last["seq"]
+        self.hashes = {}
+        self.sessions = set(outer.sessions if outer else ())
+        self.erased = set(outer.erased if outer else ())
+        self.explained = set(outer.explained if outer else ())
+
+    def hash_at(self, seq):
+        chain = self
+        while chain.outer and seq <= chain.inherited:
+            chain = chain.outer
+        return chain.hashes.get(seq)
+
+    def end(self, head):
+        last = self.last
+        need(head["seq"] <= last["seq"] == last["batchEnd"] > self.inherited, "it is missing")
+        need(pick(head, "seq hash session") == pick(last, "seq hash session"), "the head differs", last["seq"])
+        unexplained = self.erased - self.explained
+        need(not unexplained, "its payload is missing, and no event records that", min(unexplained, default=None))
+
+
 class Export:
     def __init__(self):
         self.opening = self.head = self.partial = None
-        self.last = {"seq": 0, "hash": "0" * 64, "session": None, "batchEnd": 0}
-        self.hashes = {}
-        self.sessions, self.erased, self.explained, self.named, self.waiting = set(), set(), set(), set(), set()
+        self.chain = self.session = Chain()
+        self.threads, self.spawners = [], {}
+        self.named, self.waiting = set(), set()
 
     def add(self, record):
         kind = record["runledger"]
         need(not self.head, "something follows the head")
         need((kind == "export") == (not self.opening), "the opening is not the first line, or not the only one")
         need(kind == "media" or not self.partial, "its media is incomplete")
-        if kind == "export":
-            self.opening = record
-        else:
-            {"media": self.add_media, "event": self.add_event, "head": self.add_head}[kind](record)
+        need(kind in ("media", "event") or not self.waiting, "there is media that no event names")
+        getattr(self, f"add_{kind}")(record)
+
+    def add_export(self, opening):
+        self.opening = opening
+
+    def add_thread(self, record):
+        self.chain = Chain(self.chain, pick(record, FIELDS["thread"]))
+        self.threads.append(self.chain)
+
+    def add_end(self, record):
+        thread = self.chain.thread
+        need(thread and thread["session"] == record["session"], "a thread ends that is not the one that began")
+        self.chain.end(thread)
+        self.chain = self.chain.outer
 
     def add_media(self, record):
         digest, hasher = self.partial or (record["digest"], hashlib.sha256())
@@ -167,7 +215,7 @@ class Export:
             self.waiting.add(digest)
 
     def add_event(self, event):
-        seq, kind, last = event["seq"], event["type"], self.last
+        seq, kind, last = event["seq"], event["type"], self.chain.last
         header = canonical(event, "runledger", "hash", "erased", "salt", "payload")
         need(sha256(header) == event["hash"], "its header does not match its hash")
         need(seq == last["seq"] + 1 and event["prev"] == last["hash"], "it does not follow the event before it")
@@ -180,7 +228,9 @@ class Export:
         need(seq <= event["batchEnd"] < seq + 10_000, "its batch is not valid")
         need(seq > last["batchEnd"] or event["batchEnd"] == last["batchEnd"] or ends_batch, "a batch was cut")
         starts = kind == "session.started"
-        need(event["session"] not in self.sessions if starts else event["session"] == last["session"], "wrong session")
+        continues = event["session"] == last["session"] and seq > self.chain.inherited + 1
+        need(event["session"] not in self.spawners if starts else continues, "wrong session")
+        self.spawners.setdefault(event["session"], None)
         known = 1 <= event["version"] <= VERSIONS.get(kind, 1) and kind in STRUCTURES
         if known:
             self.check_known(event, payload)
@@ -189,10 +239,10 @@ class Export:
         self.named |= named
         self.waiting = set()
         if "erased" in event:
-            self.erased.add(seq)
-        self.sessions.add(event["session"])
-        self.hashes[seq] = event["hash"]
-        self.last = event
+            self.chain.erased.add(seq)
+        self.chain.sessions.add(event["session"])
+        self.chain.hashes[seq] = event["hash"]
+        self.chain.last = event
 
     def payload_of(self, event):
         salted = bytes.fromhex(event["salt"]) + event["payload"].encode()
@@ -200,32 +250,38 @@ class Export:
         return json.loads(event["payload"], object_pairs_hook=unique)
 
     def check_known(self, event, payload):
-        kind, last = event["type"], self.last
+        kind, chain, last = event["type"], self.chain, self.chain.last
         structure = json.loads(event.get("structure", "{}"), object_pairs_hook=unique)
         if "payload" in event:
             given = structure_of(kind, payload)
             text = escaped(SURROGATES, compact(given)) if given else None
             need(event.get("structure") == text, "its structure does not match its payload")
+        if kind == "session.started" and "spawnedBy" in structure:
+            self.spawners[event["session"]] = structure["spawnedBy"]["session"]
         if kind == "session.started" and (last["seq"] or "forkedFrom" in structure):
             fork = structure["forkedFrom"]
-            is_parent = fork["session"] == last["session"] or fork["session"] not in self.sessions
+            is_parent = fork["session"] == last["session"] or fork["session"] not in chain.sessions
             need(is_parent and (fork["seq"], fork["hash"]) == (last["seq"], last["hash"]), "it was not forked there")
         if kind == "payload.erased":
             for seq in [structure["seq"], *structure.get("derived", [])]:
-                need(seq in self.erased, "its payload is there, though it was erased", seq)
-                self.explained.add(seq)
+                need(seq in chain.erased, "its payload is there, though it was erased", seq)
+                chain.explained.add(seq)
         if kind == "context.compacted" and "payload" in event:
-            need(self.hashes.get(payload["throughSeq"]) == payload["sourceHash"], "its source hash is not the chain's")
+            need(chain.hash_at(payload["throughSeq"]) == payload["sourceHash"], "its source hash is not the chain's")
 
     def add_head(self, head):
-        last = self.last
-        need(head["seq"] <= last["seq"] == last["batchEnd"], "it is missing")
-        need(pick(head, "seq hash session") == pick(last, "seq hash session"), "the head differs", last["seq"])
-        identity = "session name redacted"
-        need(pick(head, identity) == pick(self.opening, identity), "the head and the opening differ", last["seq"])
-        unexplained = self.erased - self.explained
-        need(not unexplained, "its payload is missing, and no event records that", min(unexplained, default=None))
-        need(not self.waiting, "there is media that no event names")
+        need(not self.chain.thread, "the thread lacks its end")
+        self.chain.end(head)
+        seq, identity = head["seq"], "format session name redacted"
+        need(pick(head, identity) == pick(self.opening, identity), "the head and the opening differ", seq)
+        threads = [chain.thread for chain in self.threads]
+        need(threads == head.get("threads", []), "the threads are not those that the head lists", seq)
+        need(head["format"] == (2 if threads else 1), "an export has format 2 if it holds threads, and else 1", seq)
+        names = {each["session"]: each["name"] for each in [head, *threads]}
+        need(len(set(names.values())) == len(threads) + 1, "a thread is repeated", seq)
+        for thread in threads:
+            owner = names.get(self.spawners[thread["session"]])
+            need(owner and thread["name"].startswith(f"{owner}/thread/"), "a thread belongs to another session", seq)
         self.head = head
 
 
@@ -282,10 +338,19 @@ def public_key(path):
     return der[-32:]
 
 
-def chain_hash(text):
-    if not re.fullmatch("[0-9a-fA-F]{64}", text):
-        raise argparse.ArgumentTypeError("a hash of 64 hex digits is required")
-    return text.lower()
+def kept_head(text):
+    """A hash, or the head record that ends a file."""
+    if re.fullmatch("[0-9a-fA-F]*", text):
+        if len(text) != 64:
+            raise argparse.ArgumentTypeError("a hash of 64 hex digits is required")
+        return text.lower()
+    try:
+        with open(text, "rb") as file:
+            head = parse(collections.deque(lines_of(file), maxlen=1)[0])
+        need(head["runledger"] == "head", "it is no head")
+        return head
+    except (Fault, *MALFORMED):
+        raise argparse.ArgumentTypeError("a hash, or a file that ends in a head record, is required") from None
 
 
 def lines_of(file):
@@ -309,16 +374,34 @@ def verify(file):
         return export
     except Fault as fault:
         problem, seq = fault.args
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, EOFError, OSError, zlib.error):
+    except MALFORMED:
         problem, seq = "its line is cut or malformed", None
-    sys.exit(f"Damaged at seq {seq or export.last['seq'] + 1}: {problem}.")
+    chain = export.chain
+    where = f" of thread {json.dumps(chain.thread['name'])}" if chain.thread else ""
+    sys.exit(f"Damaged at seq {seq or chain.last['seq'] + 1}{where}: {problem}.")
+
+
+def proved_by(kept, chains):
+    """How far a head that was kept elsewhere vouches for each chain, by name. It exits if the file falls short of it."""
+    if isinstance(kept, str):
+        proved = {name: seq for name, chain in chains.items() for seq, value in chain.hashes.items() if value == kept}
+        return proved or sys.exit("No event has that hash: the tail was dropped, or the session was rewritten.")
+    base = next((name for name, chain in chains.items() if chain.last["session"] == kept["session"]), kept["name"])
+    proved = {}
+    for head in [kept, *kept.get("threads", [])]:
+        name = base + head["name"][len(kept["name"]) :]
+        chain = chains.get(name)
+        if not chain or chain.last["session"] != head["session"] or chain.hash_at(head["seq"]) != head["hash"]:
+            sys.exit(f"{json.dumps(name)} is not proved: it is missing, its tail was dropped, or it was rewritten.")
+        proved[name] = head["seq"]
+    return proved
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", help="the export, or - for standard input")
     parser.add_argument("--key", type=public_key, help="an Ed25519 public key, in PEM, that must have signed the head")
-    parser.add_argument("--head", type=chain_hash, help="a hash that the chain must hold")
+    parser.add_argument("--head", type=kept_head, help="a hash, an export or its last line, which the file must hold")
     parser.add_argument("--redacted", action="store_true", help="accept an export that withholds its payloads")
     try:
         args = parser.parse_args()
@@ -330,15 +413,19 @@ def main():
     head = export.head
     if "redacted" in head and not args.redacted:
         sys.exit("This export is redacted. To check its headers alone, add --redacted.")
-    if args.key and not is_signed(head, args.key):
+    vouching = args.head if isinstance(args.head, dict) else head
+    if args.key and not is_signed(vouching, args.key):
         sys.exit("The head was not signed with this key.")
-    proved = [seq for seq, value in export.hashes.items() if value == args.head]
-    if args.head and not proved:
-        sys.exit("No event has that hash: the tail was dropped, or the session was rewritten.")
+    chains = {head["name"]: export.session, **{chain.thread["name"]: chain for chain in export.threads}}
+    proved = proved_by(args.head, chains) if args.head else {}
+    if args.key:
+        proved = proved_by(vouching, chains)
     what = "headers" if "redacted" in head else "events"
-    print(f"Verified {json.dumps(head['name'])}: {head['seq']} {what}, {len(export.erased)} erased, head {head['hash']}")
-    if args.key or proved:
-        print(f"Proved through seq {head['seq'] if args.key else proved[0]}")
+    for name, chain in chains.items():
+        last = chain.last
+        print(f"Verified {json.dumps(name)}: {last['seq']} {what}, {len(chain.erased)} erased, head {last['hash']}")
+        if name in proved:
+            print(f"Proved through seq {proved[name]}")
 
 
 if __name__ == "__main__":

@@ -2,15 +2,14 @@
 
 import { checkName, type Payload } from "@runledger/events";
 import type { EventLedger, SessionInfo, SessionLog } from "@runledger/ledger";
+import { threadPrefix } from "@runledger/ledger/export";
 import { eventAt } from "./session/find-event.ts";
 import type { SessionWriter } from "./session/writer.ts";
 
 /** The name of a session's own conversation. */
 export const MAIN_THREAD = "main";
 
-export function threadPrefix(session: string): string {
-  return `${session}/thread/`;
-}
+export { threadPrefix };
 
 /** The session's own `session.started`, which in a fork comes after what it inherits. */
 export async function startOf(log: SessionLog): Promise<Payload<"session.started"> | undefined> {

@@ -63,7 +63,7 @@ export {
 export type { Bodies, TranscriptFormat } from "@runledger/formats";
 export type { IndexedSession, PendingCall, SearchHit, UsageRow } from "@runledger/indexing";
 export type { Appended, AppendOptions, Backup, ReadOptions, Receipt, Remnant } from "@runledger/ledger";
-export type { ExportHead, ExportOptions } from "@runledger/ledger/export";
+export type { ExportHead, ExportOptions, ThreadHead } from "@runledger/ledger/export";
 export type { DeleteOptions, Deletion, EraseOptions, Erasure, RetentionOptions } from "@runledger/lifecycle";
 export type { Checkpoint, CustomProjector as Projector, RowQuery } from "@runledger/projections";
 export type { CallNames, CallQuery, Synced, SyncOptions } from "@runledger/requests";

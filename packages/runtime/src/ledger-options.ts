@@ -89,6 +89,7 @@ export const listOptions = z.strictObject({ prefix: text, after: text });
 
 export const exportOptions = z.strictObject({
   sign: checkedInUse(),
+  threads: flag,
   redacted: flag,
   onProgress: callback(),
 } satisfies Record<keyof ExportOptions, z.ZodType>);

@@ -51,6 +51,7 @@ import {
   importFolder,
   importOptions,
   storeChecked,
+  threadsUnder,
 } from "@runledger/transfer";
 import { type Backlog, backlogOf, type WorkOptions, work, workOptions } from "@runledger/workers";
 import { checkDescription, describe } from "./describe.ts";
@@ -194,10 +195,12 @@ export class Ledger {
     return importFolder(folder, options, async () => this);
   }
 
-  /** A session as a stream of JSON Lines, up to its head at the start. It holds all that `verifyExport` and `import` need. */
+  /** A session and its threads as JSON Lines, up to their heads at the start: all that `verifyExport` and `import` need. */
   async *export(id: string, options: ExportOptions = {}): AsyncGenerator<Uint8Array, void> {
     checkOptions("ledger.export", options, exportOptions);
-    yield* writeExport(this.#engine.stores.ledger, await this.#existing(id), options);
+    const log = await this.#existing(id);
+    const threads = options.threads === false ? [] : await threadsUnder(this.#engine.events, log);
+    yield* writeExport(this.#engine.stores.ledger, log, threads, options);
   }
 
   /**

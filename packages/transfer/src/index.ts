@@ -1,3 +1,4 @@
+export { threadsUnder } from "./export/family.ts";
 export { readHead, type VerifyExportOptions, verifyExport } from "./export/file.ts";
 export { type ImportOptions, importOptions } from "./import/check.ts";
 export { type FolderImport, importFolder } from "./import/folder.ts";

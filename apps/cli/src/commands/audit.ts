@@ -110,6 +110,9 @@ async function show(done: string, report: Report, common: Common): Promise<void>
   for (const { message } of report.findings) warn(`error: ${message}`);
   if (common.json) return printJson(report);
   for (const session of report.sessions) await print(describe(done, session));
+  const unproved = report.sessions.filter(({ proof }) => !proof).length;
+  if (unproved > 0 && unproved < report.sessions.length)
+    await print(`The given head does not cover ${counted(unproved, "session")} of these.`);
   if (!report.ok) await print(`Failed, with ${counted(report.findings.length, "fault")}.`);
   else if (report.sessions.length === 0) await print("There are no sessions.");
 }

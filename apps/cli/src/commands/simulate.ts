@@ -61,7 +61,8 @@ async function run(files: string[], flags: Flags): Promise<void> {
         for (const id of ids) {
           const session = await ledger.session(id, { create: false });
           const threads = await Promise.all((await session.threads()).map((name) => session.thread(name)));
-          for (const { id: name } of [session, ...threads]) inputs.push({ name, bytes: ledger.export(name) });
+          for (const { id: name } of [session, ...threads])
+            inputs.push({ name, bytes: ledger.export(name, { threads: false }) });
         }
         return simulate(inputs, options);
       });

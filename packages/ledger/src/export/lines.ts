@@ -1,14 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import {
-  closingQuote,
-  FORMAT_VERSION,
-  firstProblem,
-  formatPath,
-  isJsonObject,
-  LIMITS,
-  parseJsonText,
-} from "@runledger/events";
-import { type ExportRecord, exportRecord, lineOf } from "./records.ts";
+import { closingQuote, firstProblem, formatPath, isJsonObject, LIMITS, parseJsonText } from "@runledger/events";
+import { EXPORT_FORMAT, type ExportRecord, exportRecord, lineOf } from "./records.ts";
 
 /** An escape makes six bytes of one. */
 export const MAX_LINE_BYTES = 6 * LIMITS.payloadBytes + 1024 * 1024;
@@ -58,11 +50,13 @@ function parseLine(bytes: Buffer, line: number, isFirst: boolean): Line {
   const parsed = exportRecord.safeParse(value);
   if (!parsed.success) {
     const { format } = value;
-    const newer = isFirst && typeof format === "number" && format > FORMAT_VERSION ? format : undefined;
+    const newer = isFirst && typeof format === "number" && format > EXPORT_FORMAT ? format : undefined;
     const field = formatPath("", firstProblem(parsed.error.issues).path).slice(0, 80);
     return { line, newer, problem: `the field ${field} is missing, unknown or not valid` };
   }
-  if (!text.startsWith('{"runledger":') || Object.hasOwn(value, "__proto__") || lineOf(value) !== text)
+  // A schema overlooks this key.
+  const hasProto = [value, value.threads].flat().some((each) => isJsonObject(each) && Object.hasOwn(each, "__proto__"));
+  if (!text.startsWith('{"runledger":') || hasProto || lineOf(value) !== text)
     return { line, problem: "the line repeats a field, or has been reformatted" };
   return { line, record: parsed.data };
 }

@@ -5,28 +5,38 @@ import {
   hashHeader,
   LIMITS,
   mediaOf,
+  type Position,
   RunledgerError,
   type RuntimeEvent,
   saltedDigest,
   sha256,
 } from "@runledger/events";
-import { ChainRules, type Sealed } from "../rules.ts";
+import { ChainRules, type Faults, type Sealed } from "../rules.ts";
+import { ExportDamagedError } from "./damage.ts";
 import { type Line, linesOf, parseJson, repeatsKey } from "./lines.ts";
-import { type EventRecord, EXPORT_FORMAT, type ExportHead, type MediaRecord, type Opening } from "./records.ts";
+import {
+  type EventRecord,
+  EXPORT_FORMAT,
+  type ExportHead,
+  type MediaRecord,
+  type Opening,
+  type ThreadHead,
+} from "./records.ts";
+import { threadsProblem } from "./threads.ts";
 
-/** An export is cut or altered. `seq` is its first bad event, or the first that it lacks. */
-export class ExportDamagedError extends RunledgerError {
-  override name = "ExportDamagedError";
-  readonly seq: number;
-
-  constructor(label: string, seq: number, problem: string) {
-    super("export_damaged", `${label} is damaged at seq ${seq}: ${problem}. Get the export again from its source.`);
-    this.seq = seq;
-  }
+/** The exported session, or one of its threads. */
+export interface Section {
+  /** Absent for the session. */
+  thread?: ThreadHead;
+  /** The section that a thread stands in, and how many of that one's events it inherits. */
+  outer?: Section;
+  inherited: number;
+  rules: ChainRules;
 }
 
 /** An event of an export, checked against its own hashes and the events before it. */
 export interface Exported {
+  section: Section;
   raw: Sealed;
   /** Absent for a type that this release does not know. */
   event?: RuntimeEvent;
@@ -40,8 +50,17 @@ export interface Exported {
 /** Reads an export once, and throws at its first fault. Trust its events only once it has reached the end. */
 export class ExportReader {
   opening: Opening | undefined;
-  readonly rules: ChainRules;
+  /** The exported session's own. */
+  readonly session: Section;
+  #section: Section;
   readonly #label: string;
+  readonly #threads: ThreadHead[] = [];
+  /** Every uid that has started in the file, with the uid of its spawner. */
+  readonly #spawners = new Map<string, string | undefined>();
+  readonly #faults: Faults = {
+    damaged: (seq, problem) => this.damaged(problem, seq),
+    cutBatch: (seq, batchEnd) => this.damaged(`it is missing from a batch that ends at seq ${batchEnd}`, seq),
+  };
   readonly #named = new Set<string>();
   #waiting: Blobs = new Map();
   #waitingBytes = 0;
@@ -50,13 +69,16 @@ export class ExportReader {
 
   constructor(label: string) {
     this.#label = label;
-    this.rules = new ChainRules(label, {
-      damaged: (seq, problem) => this.damaged(problem, seq),
-      cutBatch: (seq, batchEnd) => this.damaged(`it is missing from a batch that ends at seq ${batchEnd}`, seq),
-    });
+    this.session = { inherited: 0, rules: new ChainRules(label, this.#faults) };
+    this.#section = this.session;
   }
 
-  async read(chunks: AsyncIterable<Buffer>, each: (exported: Exported) => void | Promise<void>): Promise<ExportHead> {
+  /** `each` gets the events of the threads too, and `onThread` each thread before its first. */
+  async read(
+    chunks: AsyncIterable<Buffer>,
+    each: (exported: Exported) => void | Promise<void>,
+    onThread?: (section: Section) => void,
+  ): Promise<ExportHead> {
     let head: ExportHead | undefined;
     for await (const line of linesOf(chunks)) {
       this.#line = line.line;
@@ -68,6 +90,10 @@ export class ExportReader {
       if (record.runledger === "export") this.opening = record;
       else if (record.runledger === "media") this.#addMedia(record);
       else if (record.runledger === "event") await each(this.#addEvent(record));
+      else if (record.runledger === "thread") {
+        this.#startThread(record);
+        onThread?.(this.#section);
+      } else if (record.runledger === "end") this.#endThread(record.session);
       else head = this.#close(record);
     }
     if (!head) throw this.damaged("the file ends without its head record, so it was cut short");
@@ -76,9 +102,10 @@ export class ExportReader {
 
   /** A fault at an event, by default the one that is due next. */
   damaged(problem: string, seq?: number): ExportDamagedError {
-    const next = this.rules.head.seq + 1;
+    const { rules, thread } = this.#section;
+    const next = rules.head.seq + 1;
     const where = (seq ?? next) === next && this.#line > 0 ? ` (line ${this.#line})` : "";
-    return new ExportDamagedError(this.#label, seq ?? next, problem + where);
+    return new ExportDamagedError(this.#label, seq ?? next, problem + where, thread?.name);
   }
 
   #unreadable({ problem = "", ...line }: Line): RunledgerError {
@@ -104,15 +131,27 @@ export class ExportReader {
 
   #addEvent(record: EventRecord): Exported {
     const { runledger: _, salt: __, payload: ___, ...envelope } = record;
+    const section = this.#section;
     if (hashHeader(envelope) !== envelope.hash) throw this.damaged("its header does not match its hash");
-    if (envelope.seq !== this.rules.head.seq + 1) throw this.damaged(`event ${envelope.seq} stands in its place`);
+    if (envelope.seq !== section.rules.head.seq + 1) throw this.damaged(`event ${envelope.seq} stands in its place`);
     if (envelope.batchEnd - envelope.seq >= LIMITS.batchEvents) throw this.damaged("its batch is too long");
     const { body, payload } = this.#bodyOf(record);
     const raw: Sealed = Object.assign(envelope, { payload });
     if (!body && !raw.erased) raw.withheld = true;
-    const event = this.rules.add(raw);
+    const event = section.rules.add(raw);
+    this.#noteStart(raw, event);
     const media = [...new Set((event ? mediaOf(event) : []).map(({ digest }) => digest))];
-    return { raw, event, body, media, blobs: this.#claim(media, raw.seq) };
+    return { section, raw, event, body, media, blobs: this.#claim(media, raw.seq) };
+  }
+
+  /** A uid has one run of events in the whole file, or an import could be given two histories for it. */
+  #noteStart({ type, session, seq }: Sealed, event: RuntimeEvent | undefined): void {
+    if (type !== "session.started") {
+      if (seq === this.#section.inherited + 1) throw this.damaged("its thread does not start there", seq);
+      return;
+    }
+    if (this.#spawners.has(session)) throw this.damaged("its session has started before in this file", seq);
+    this.#spawners.set(session, event?.type === "session.started" ? event.payload.spawnedBy?.session : undefined);
   }
 
   #bodyOf({ salt, payload: text, erased, digest }: EventRecord): Pick<Exported, "body"> & { payload: unknown } {
@@ -142,18 +181,50 @@ export class ExportReader {
     return blobs;
   }
 
+  #startThread({ session, name, seq, hash }: ThreadHead): void {
+    const outer = this.#section;
+    const inherited = outer.rules.head.seq;
+    this.#claim([], inherited + 1);
+    const thread = { session, name, seq, hash };
+    this.#threads.push(thread);
+    this.#section = { thread, outer, inherited, rules: outer.rules.fork(this.#label, this.#faults) };
+  }
+
+  #endThread(uid: string): void {
+    const { thread, outer, inherited, rules } = this.#section;
+    if (!outer || thread?.session !== uid) throw this.damaged("a thread ends here that is not the one that began");
+    if (rules.head.seq === inherited) throw this.damaged("it is missing");
+    this.#reach(thread, "thread");
+    this.#finish(uid);
+    this.#section = outer;
+  }
+
   #close(head: ExportHead): ExportHead {
-    const { seq, hash } = this.rules.head;
-    if (head.seq > seq) throw this.damaged(`it is missing, though the head record is at seq ${head.seq}`);
-    if (head.seq < seq) throw this.damaged("it lies past the head record's seq", head.seq + 1);
-    if (head.hash !== hash) throw this.damaged("its hash is not the head record's", seq);
-    this.#claim([], seq + 1);
-    const { session, name, redacted } = this.opening ?? {};
-    if (head.session !== session || head.name !== name || head.redacted !== redacted)
-      throw this.damaged("the head record and the opening record disagree", seq);
-    const [blank] = this.rules.unexplained;
-    if (blank) throw this.damaged("its payload is missing, and no event records its erasure", blank);
-    this.rules.finish(head.session);
+    if (this.#section.thread) throw this.damaged("the thread lacks its end record");
+    this.#reach(head, "head");
+    const { format, session, name, redacted } = this.opening ?? {};
+    if (head.format !== format || head.session !== session || head.name !== name || head.redacted !== redacted)
+      throw this.damaged("the head record and the opening record disagree", head.seq);
+    this.#finish(head.session);
+    const held = this.#threads.map((thread) => ({ head: thread, spawner: this.#spawners.get(thread.session) }));
+    const problem = threadsProblem(head, held);
+    if (problem) throw this.damaged(problem, head.seq);
     return head;
+  }
+
+  /** Checks that the section ends where its record says. */
+  #reach(end: Position, record: "head" | "thread"): void {
+    const { seq, hash } = this.#section.rules.head;
+    if (end.seq > seq) throw this.damaged(`it is missing, though the ${record} record is at seq ${end.seq}`);
+    if (end.seq < seq) throw this.damaged(`it lies past the ${record} record's seq`, end.seq + 1);
+    if (end.hash !== hash) throw this.damaged(`its hash is not the ${record} record's`, seq);
+    this.#claim([], seq + 1);
+  }
+
+  #finish(uid: string): void {
+    const { rules } = this.#section;
+    const [blank] = rules.unexplained;
+    if (blank) throw this.damaged("its payload is missing, and no event records its erasure", blank);
+    rules.finish(uid);
   }
 }

@@ -1,8 +1,8 @@
 import { count, digest, FORMAT_VERSION, ID_PATTERN, LIMITS } from "@runledger/events";
 import * as z from "zod";
 
-/** The version of the file's layout, which docs/events.md specifies. */
-export const EXPORT_FORMAT = 1;
+/** The newest layout, which docs/events.md specifies. Only a file with threads has it, so that older releases read the rest. */
+export const EXPORT_FORMAT = 2;
 /** How much of a piece of media goes on one line. */
 export const MEDIA_LINE_BYTES = 48 * 1024;
 
@@ -15,9 +15,12 @@ const name = z
   .max(LIMITS.nameLength)
   .refine((text) => text.isWellFormed() && !text.includes("\0"));
 const text = z.string().refine((value) => value.isWellFormed());
-const identity = { format: z.literal(EXPORT_FORMAT), session: id, name, redacted: flag };
+const identity = { format: z.literal([1, EXPORT_FORMAT]), session: id, name, redacted: flag };
+const threadHead = { session: id, name, seq, hash: digest };
 
 const opening = z.strictObject({ runledger: z.literal("export"), ...identity });
+const thread = z.strictObject({ runledger: z.literal("thread"), ...threadHead });
+const end = z.strictObject({ runledger: z.literal("end"), session: id });
 const media = z.strictObject({ runledger: z.literal("media"), digest: digest, data: z.string(), more: flag });
 const event = z.strictObject({
   runledger: z.literal("event"),
@@ -51,22 +54,34 @@ export const headRecord = z.strictObject({
   ...identity,
   seq,
   hash: digest,
+  threads: z.array(z.strictObject(threadHead)).min(1).optional(),
   signature: z
     .string()
     .regex(/^[0-9a-f]{128}$/)
     .optional(),
 });
-export const exportRecord = z.discriminatedUnion("runledger", [opening, media, event, headRecord]);
+export const exportRecord = z.discriminatedUnion("runledger", [opening, thread, end, media, event, headRecord]);
 
 export type ExportRecord = z.infer<typeof exportRecord>;
 export type Opening = z.infer<typeof opening>;
 export type MediaRecord = z.infer<typeof media>;
 export type EventRecord = z.infer<typeof event>;
 
+/** A thread of an exported session, and where it ends. */
+export interface ThreadHead {
+  /** The thread's uid. */
+  session: string;
+  /** Its whole id, such as `chat/thread/title`. */
+  name: string;
+  seq: number;
+  hash: string;
+}
+
 /** The last line of an export. Kept elsewhere, it shows later that the session was not cut or rewritten. */
 export interface ExportHead {
   runledger: "head";
-  format: 1;
+  /** 2 if the export holds threads. */
+  format: 1 | 2;
   /** The session's uid. */
   session: string;
   name: string;
@@ -74,6 +89,8 @@ export interface ExportHead {
   redacted?: true;
   seq: number;
   hash: string;
+  /** The session's threads, in the order of the file. */
+  threads?: ThreadHead[];
   /** Ed25519, in hex. */
   signature?: string;
 }

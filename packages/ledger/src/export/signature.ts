@@ -26,8 +26,10 @@ export function readKey(pem: Pem, kind: "private" | "public"): KeyObject {
   return key;
 }
 
-function signedBytes({ format, hash, name, redacted, seq, session }: ExportHead): Buffer {
-  return Buffer.from(DOMAIN + JSON.stringify({ format, hash, name, redacted, seq, session }));
+/** The keys are listed in canonical order. */
+function signedBytes(head: ExportHead): Buffer {
+  const keys = ["format", "hash", "name", "redacted", "seq", "session", "threads"];
+  return Buffer.from(DOMAIN + JSON.stringify(head, keys));
 }
 
 export function signHead(head: ExportHead, key: KeyObject): ExportHead {

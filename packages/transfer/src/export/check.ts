@@ -2,7 +2,8 @@ import { proverOf, unverifiedCheckpoint } from "@runledger/audit";
 import { RunledgerError } from "@runledger/events";
 import { CHECK_SHARE, type ImportOptions } from "../import/check.ts";
 import type { Source } from "../import/source.ts";
-import { asDamage, chainOf } from "./file.ts";
+import { asDamage } from "./file.ts";
+import { chainOf } from "./report.ts";
 import { type ExportScan, scan } from "./scan.ts";
 
 /** An export that is known to be sound. It holds its file open until it is imported or closed. */
@@ -26,6 +27,7 @@ export async function checkExport(source: Source, options: ImportOptions): Promi
   if (proof && "code" in proof) throw new RunledgerError("proof_failed", `${proof.message} Nothing was imported.`);
   const session = options.session ?? found.head.name;
   // An unverified checkpoint only warns: the original store holds it too, and neither store applies it.
-  for (const checkpoint of found.unverified) options.onWarning?.(unverifiedCheckpoint(session, checkpoint).message);
+  for (const checkpoint of found.unverified)
+    options.onWarning?.(unverifiedCheckpoint(checkpoint.thread ?? session, checkpoint).message);
   return { format: "export", session, scan: found, source, options, close: () => source.close() };
 }

@@ -1,20 +1,11 @@
-import {
-  type Chain,
-  erasedSeqs,
-  type Finding,
-  type ProofOptions,
-  proofOptions,
-  proverOf,
-  type Report,
-  reportOf,
-  unverifiedCheckpoint,
-} from "@runledger/audit";
+import { type ProofOptions, proofOptions, proverOf, type Report, unverifiedCheckpoint } from "@runledger/audit";
 import { callback, checkOptions, flag, optionsSchema } from "@runledger/engine";
 import { hasCode, RunledgerError } from "@runledger/events";
 import { startOf } from "@runledger/formats";
 import { ExportDamagedError, type ExportHead, linesOf } from "@runledger/ledger/export";
 import type * as z from "zod";
 import { openSource, type Source } from "../import/source.ts";
+import { reportOn } from "./report.ts";
 import { type ExportScan, type PartialScan, scan } from "./scan.ts";
 
 const verifyExportOptions = optionsSchema({
@@ -61,7 +52,8 @@ export async function verifyExport(
   options: VerifyExportOptions = {},
 ): Promise<Report> {
   checkOptions("verifyExport", options, verifyExportOptions);
-  const prove = proverOf(options);
+  // This refuses a bad key or head before a long read.
+  proverOf(options);
   const partial: PartialScan = { unverified: [] };
   let found: ExportScan;
   try {
@@ -71,35 +63,19 @@ export async function verifyExport(
   } catch (thrown) {
     const error = asDamage(thrown);
     if (!(error instanceof RunledgerError) || error.code === "invalid_input") throw error;
-    const seq = error instanceof ExportDamagedError ? error.seq : undefined;
+    const { seq, thread } = error instanceof ExportDamagedError ? error : { seq: undefined, thread: undefined };
     const { name: session = "", unverified } = partial;
     // An unverified checkpoint before the fault may be the first sign of a rewrite, so it is reported too.
     const earlier = unverified
-      .filter((each) => each.seq < (seq ?? Infinity))
-      .map((each) => unverifiedCheckpoint(session, each));
+      .filter((each) => each.thread !== thread || each.seq < (seq ?? Infinity))
+      .map((each) => unverifiedCheckpoint(each.thread ?? session, each));
     return {
       ok: false,
       sessions: [],
-      findings: [...earlier, { session, seq, code: error.code, message: error.message }],
+      findings: [...earlier, { session: thread ?? session, seq, code: error.code, message: error.message }],
     };
   }
-  const { name: session, seq: events, hash: head, redacted } = found.head;
-  const findings = found.unverified.map((checkpoint): Finding => unverifiedCheckpoint(session, checkpoint));
-  if (redacted && !options.redacted) {
-    const message =
-      "This export is redacted: it holds no payloads. To check its headers alone, use the redacted option.";
-    findings.push({ session, code: "proof_failed", message });
-  }
-  const audited = { session, events, head, ...erasedSeqs(found.erased), ...(redacted && { redacted }) };
-  return reportOf(audited, await prove(chainOf(found)), findings);
-}
-
-export function chainOf({ head, hashes }: ExportScan): Chain {
-  const seqOf = async (hash: string): Promise<number | undefined> => {
-    for (let seq = head.seq; seq > 0; seq--) if (hashes.at(seq) === hash) return seq;
-    return undefined;
-  };
-  return { name: head.name, uid: head.session, head, seqOf };
+  return reportOn(found, options);
 }
 
 /** The last record of an export, or of a file that holds nothing else. The lines before it are not checked. */

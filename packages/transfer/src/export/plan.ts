@@ -1,5 +1,5 @@
 import { type CarriedErasure, holdersOf } from "@runledger/engine";
-import { bodyOf, decodeRecord, type Position, quote, RunledgerError } from "@runledger/events";
+import { bodyOf, checkName, decodeRecord, type Position, quote, RunledgerError } from "@runledger/events";
 import {
   ChainRules,
   type EventLedger,
@@ -11,8 +11,7 @@ import {
 } from "@runledger/ledger";
 import { storedRecords } from "@runledger/ledger/export";
 import { disownsCalls } from "@runledger/projections";
-import type { CheckedExport } from "./check.ts";
-import { type ExportScan, OpenCalls, type Run } from "./scan.ts";
+import { type ExportScan, OpenCalls, type Run, type SessionScan } from "./scan.ts";
 
 /** A run of the export's events, and how much of it the store already has. */
 export interface PlannedRun extends Run {
@@ -23,9 +22,14 @@ export interface PlannedRun extends Run {
   disownAfter?: Position;
 }
 
+/** What is to be done for the exported session, or for one of its threads. */
 export interface Plan {
+  scan: SessionScan;
   name: string;
+  /** The last is its own. */
   runs: PlannedRun[];
+  /** The seqs whose payloads the store lacks. */
+  storedBlanks: Set<number>;
   /** The erasures that only one of the export and the store knows of. */
   erasures: CarriedErasure[];
   /** Erased payloads that a reader may meet before their `payload.erased` event has been stored. */
@@ -37,18 +41,34 @@ export const isLive = ({ known }: PlannedRun): boolean => known !== undefined &&
 const refusal = (problem: string, advice: string): RunledgerError =>
   new RunledgerError("conflict", `${problem}. Nothing was imported. ${advice}`);
 
-/** Compares an export with a store. It writes nothing, so a refusal stores nothing. */
+/** The runs that stand in a section of the file itself, and not around it. */
+export const writtenRuns = ({ runs, scan }: Plan): PlannedRun[] => runs.filter(({ from }) => from > scan.inherited);
+
+/** Compares an export with a store. It writes nothing, so a refusal stores nothing. The session's plan comes first. */
 export async function planRestore(
   events: EventLedger,
-  checked: CheckedExport,
+  scan: ExportScan,
   asked: string | undefined,
-): Promise<Plan> {
+): Promise<[Plan, ...Plan[]]> {
+  const own = await planSession(events, scan, await nameFor(events.store, scan, asked));
+  const threads = new Map<string | undefined, Plan>();
+  for (const thread of scan.threads) {
+    const name = own.name + thread.head.name.slice(scan.head.name.length);
+    await checkThreadName(events.store, thread, name);
+    threads.set(thread.head.session, await planSession(events, thread, name, threads.get(thread.outer) ?? own));
+  }
+  return [own, ...threads.values()];
+}
+
+/** What a thread inherits has been compared for `outer`, and is not read again. */
+async function planSession(events: EventLedger, scan: SessionScan, name: string, outer?: Plan): Promise<Plan> {
   const ledger = events.store;
-  const { scan } = checked;
-  const name = await nameFor(ledger, scan, asked);
-  const runs: PlannedRun[] = [];
-  const storedBlanks = new Set<number>();
-  for (const scanned of scan.runs) {
+  const { inherited } = scan;
+  const runs = (outer?.runs ?? [])
+    .filter(({ from }) => from <= inherited)
+    .map((run) => ({ ...run, to: Math.min(run.to, inherited) }));
+  const storedBlanks = new Set([...(outer?.storedBlanks ?? [])].filter((seq) => seq <= inherited));
+  for (const scanned of scan.runs.slice(runs.length)) {
     const known = await ledger.findSession({ uid: scanned.uid });
     const run: PlannedRun = {
       ...scanned,
@@ -65,7 +85,7 @@ export async function planRestore(
   // A live session has recorded the erasures in it already.
   const lacking = own && isLive(own) ? [] : [...storedBlanks].filter((seq) => !scan.erased.has(seq));
   const erasures = [
-    ...fromExport(scan, (seq) => isHeld(seq) && !storedBlanks.has(seq)),
+    ...fromExport(scan, (seq) => seq > inherited && isHeld(seq) && !storedBlanks.has(seq)),
     ...(await fromStore(events, scan, new Set(lacking))),
   ];
   if (erasures.length > 0 && ledger.cannotErase) {
@@ -73,14 +93,21 @@ export async function planRestore(
     throw new RunledgerError("unsupported", `${problem} ${ledger.cannotErase}`);
   }
   const arriving = own && isLive(own) ? [...scan.erased.keys()].filter((seq) => !isHeld(seq)) : [];
-  return { name, runs, erasures, blanks: [...lacking, ...arriving].map((seq) => placeOf(scan, seq)) };
+  return {
+    scan,
+    name,
+    runs,
+    storedBlanks,
+    erasures,
+    blanks: [...lacking, ...arriving].map((seq) => placeOf(scan, seq)),
+  };
 }
 
-function placeOf({ runs, head }: ExportScan, seq: number): Place {
+function placeOf({ runs, head }: SessionScan, seq: number): Place {
   return [runs.find(({ to }) => seq <= to)?.uid ?? head.session, seq];
 }
 
-async function nameFor(store: LedgerStore, { head }: ExportScan, asked: string | undefined): Promise<string> {
+async function nameFor(store: LedgerStore, { head }: SessionScan, asked: string | undefined): Promise<string> {
   const known = await store.findSession({ uid: head.session });
   if (known && !known.retired) {
     if (asked === undefined || asked === known.name) return known.name;
@@ -92,6 +119,21 @@ async function nameFor(store: LedgerStore, { head }: ExportScan, asked: string |
   return name;
 }
 
+/** A thread is found by its id, so it can have no other than this. */
+async function checkThreadName(store: LedgerStore, { head }: SessionScan, name: string): Promise<void> {
+  checkName("id for a thread of the imported session", name);
+  const known = await store.findSession({ uid: head.session });
+  if (known && !known.retired) {
+    if (known.name === name) return;
+    const problem = `This store holds the thread ${quote(name)} already, as ${quote(known.name)}, and cannot hold it twice.`;
+    throw new RunledgerError(
+      "session_exists",
+      `${problem} Delete it here, or give the session the id that it is under.`,
+    );
+  }
+  if (await store.findSession({ name })) throw nameTaken(name);
+}
+
 export function nameTaken(name: string): RunledgerError {
   const message = `Another session is called ${quote(name)}. Give the imported one another name with the session option.`;
   return new RunledgerError("session_exists", message);
@@ -100,7 +142,7 @@ export function nameTaken(name: string): RunledgerError {
 /** Checks that what the store has of a run is the same, and notes which of its payloads are missing there. */
 async function compare(
   store: LedgerStore,
-  { hashes }: ExportScan,
+  { hashes }: SessionScan,
   run: PlannedRun,
   blanks: Set<number>,
 ): Promise<void> {
@@ -128,7 +170,7 @@ async function compare(
  * Refuses an import that would leave a usable session ending inside a batch or with an unexplained erasure. Returns the
  * session's last position if it has open calls there.
  */
-async function checkEnd(store: LedgerStore, scan: ExportScan, run: PlannedRun): Promise<Position | undefined> {
+async function checkEnd(store: LedgerStore, scan: SessionScan, run: PlannedRun): Promise<Position | undefined> {
   const { uid, known, to, extent } = run;
   const isOwn = uid === scan.head.session;
   if (isLive(run) ? extent >= to : !isOwn) return undefined;
@@ -147,7 +189,7 @@ async function checkEnd(store: LedgerStore, scan: ExportScan, run: PlannedRun): 
  * As {@link checkEnd}, where a fork or an unfinished import left more of the session in the store than the export has.
  * Naming the session makes those events visible too.
  */
-async function checkStoredEnd(store: LedgerStore, scan: ExportScan, run: PlannedRun): Promise<Position | undefined> {
+async function checkStoredEnd(store: LedgerStore, scan: SessionScan, run: PlannedRun): Promise<Position | undefined> {
   const { name } = scan.head;
   const rules = new ChainRules(name);
   const calls = new OpenCalls();
@@ -163,7 +205,7 @@ async function checkStoredEnd(store: LedgerStore, scan: ExportScan, run: Planned
   return calls.any ? rules.head : undefined;
 }
 
-function fromExport(scan: ExportScan, isStillHere: (seq: number) => boolean): CarriedErasure[] {
+function fromExport(scan: SessionScan, isStillHere: (seq: number) => boolean): CarriedErasure[] {
   return scan.erasures
     .filter((erasure) => erasedBy(erasure).some(isStillHere))
     .map(({ seq, reason, derived = [] }) => ({
@@ -175,7 +217,7 @@ function fromExport(scan: ExportScan, isStillHere: (seq: number) => boolean): Ca
 }
 
 /** Finds the erasures that this store recorded for the payloads in `lacking`. */
-async function fromStore(events: EventLedger, scan: ExportScan, lacking: Set<number>): Promise<CarriedErasure[]> {
+async function fromStore(events: EventLedger, scan: SessionScan, lacking: Set<number>): Promise<CarriedErasure[]> {
   const erasures: CarriedErasure[] = [];
   for (const seq of lacking) {
     const found = await recordedErasure(events, placeOf(scan, seq));

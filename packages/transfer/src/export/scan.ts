@@ -1,5 +1,12 @@
 import { callsOf, type Payload, type RuntimeEvent } from "@runledger/events";
-import { type ExportHead, ExportReader, Hashes } from "@runledger/ledger/export";
+import {
+  type Exported,
+  type ExportHead,
+  ExportReader,
+  Hashes,
+  type Section,
+  type ThreadHead,
+} from "@runledger/ledger/export";
 import { isVerified, trackCalls, type UnsettledCall } from "@runledger/projections";
 import type { Source } from "../import/source.ts";
 
@@ -16,22 +23,34 @@ export interface Run {
   hasOpenCalls: boolean;
 }
 
-/** All that is kept in memory of a sound export. */
-export interface ExportScan {
-  head: ExportHead;
-  /** The last is the exported session's own. */
+/** What is kept in memory of the exported session, or of one of its threads. */
+export interface SessionScan {
+  head: ThreadHead;
+  /** The last is its own. */
   runs: Run[];
+  /** For a thread: the uid of the section that it stands in, whose scan covers the events up to `inherited`. */
+  outer?: string;
+  inherited: number;
   hashes: Hashes;
-  /** The types of the erased events, by seq, and the events that record that. */
+  /** The types of the erased events, by seq, and the events after `inherited` that record an erasure. */
   erased: Map<number, string>;
   erasures: Payload<"payload.erased">[];
-  /** The checkpoints whose source hash is not the chain's. */
-  unverified: { seq: number; throughSeq: number }[];
+}
+
+/** All that is kept in memory of a sound export. */
+export interface ExportScan extends SessionScan {
+  head: ExportHead;
+  /** Each comes after the one that it stands in. */
+  threads: SessionScan[];
+  /** The checkpoints whose source hash is not the chain's. `thread` is an id. */
+  unverified: { thread?: string; seq: number; throughSeq: number }[];
   /** The media that more than one event names. */
   sharedMedia: Set<string>;
   toolCalls: number;
   toolResults: number;
 }
+
+type Totals = Pick<ExportScan, "unverified" | "sharedMedia" | "toolCalls" | "toolResults">;
 
 /** Tracks which calls are open, by the same rules as the transcript projection. */
 export class OpenCalls {
@@ -66,41 +85,52 @@ export async function scan(
   partial: PartialScan = { unverified: [] },
 ): Promise<ExportScan> {
   const reader = new ExportReader(source.label);
-  const found: Omit<ExportScan, "head"> = {
-    runs: [],
-    hashes: new Hashes(),
-    erased: reader.rules.erased,
-    erasures: [],
-    unverified: partial.unverified,
-    sharedMedia: new Set(),
-    toolCalls: 0,
-    toolResults: 0,
-  };
-  const calls = new OpenCalls();
-  const reading = reader.read(source.chunks(onRead), async ({ raw, event, media, blobs }) => {
-    found.hashes.push(raw.hash);
-    calls.add(event);
-    const last = found.runs.at(-1);
-    const end = { to: raw.seq, endsBatch: raw.batchEnd === raw.seq, hasOpenCalls: calls.any };
-    if (last?.uid === raw.session) Object.assign(last, end);
-    else {
-      const parent = last && { uid: last.uid, seq: last.to };
-      found.runs.push({ uid: raw.session, createdAt: raw.time, parent, from: raw.seq, ...end });
-    }
-    for (const digest of media) if (!blobs.has(digest)) found.sharedMedia.add(digest);
-    if (event) await note(found, event);
-  });
+  const totals: Totals = { unverified: partial.unverified, sharedMedia: new Set(), toolCalls: 0, toolResults: 0 };
+  const own = new Scanner(reader.session);
+  const scanners = new Map<Section | undefined, Scanner>();
+  const scannerOf = (section: Section | undefined): Scanner => scanners.get(section) ?? own;
+  const reading = reader.read(
+    source.chunks(onRead),
+    (exported) => scannerOf(exported.section).add(exported, totals),
+    (section) => scanners.set(section, new Scanner(section, scannerOf(section.outer))),
+  );
   const head = await reading.finally(() => {
     partial.name = reader.opening?.name;
   });
-  return { head, ...found };
+  const threads = [...scanners].flatMap(([section, { found }]) =>
+    section?.thread ? { ...found, head: section.thread, outer: (section.outer?.thread ?? head).session } : [],
+  );
+  return { ...own.found, ...totals, head, threads };
 }
 
-async function note(found: Omit<ExportScan, "head">, event: RuntimeEvent): Promise<void> {
-  if (event.type === "model.responded") found.toolCalls += callsOf(event.payload.content).length;
-  if (event.type === "tool.finished") found.toolResults++;
-  if (event.type === "payload.erased") found.erasures.push(event.payload);
-  if (event.type !== "context.compacted" || event.erased) return;
-  if (!(await isVerified(event, { hashAt: async (seq) => found.hashes.at(seq) })))
-    found.unverified.push({ seq: event.seq, throughSeq: event.payload.throughSeq });
+/** Takes in the events of one section. */
+class Scanner {
+  readonly found: Omit<SessionScan, "head">;
+  /** A thread starts with none, since a fork never runs a call that it inherits. */
+  readonly #calls = new OpenCalls();
+
+  constructor({ inherited, rules }: Section, outer?: Scanner) {
+    const runs = outer?.found.runs.map((run) => ({ ...run })) ?? [];
+    this.found = { runs, inherited, hashes: new Hashes(outer?.found.hashes), erased: rules.erased, erasures: [] };
+  }
+
+  async add({ section, raw, event, media, blobs }: Exported, totals: Totals): Promise<void> {
+    const { hashes, runs, erasures } = this.found;
+    hashes.push(raw.hash);
+    this.#calls.add(event);
+    const last = runs.at(-1);
+    const end = { to: raw.seq, endsBatch: raw.batchEnd === raw.seq, hasOpenCalls: this.#calls.any };
+    if (last?.uid === raw.session) Object.assign(last, end);
+    else {
+      const parent = last && { uid: last.uid, seq: last.to };
+      runs.push({ uid: raw.session, createdAt: raw.time, parent, from: raw.seq, ...end });
+    }
+    for (const digest of media) if (!blobs.has(digest)) totals.sharedMedia.add(digest);
+    if (event?.type === "model.responded") totals.toolCalls += callsOf(event.payload.content).length;
+    if (event?.type === "tool.finished") totals.toolResults++;
+    if (event?.type === "payload.erased") erasures.push(event.payload);
+    if (event?.type !== "context.compacted" || event.erased) return;
+    if (!(await isVerified(event, { hashAt: async (seq) => hashes.at(seq) })))
+      totals.unverified.push({ thread: section.thread?.name, seq: event.seq, throughSeq: event.payload.throughSeq });
+  }
 }

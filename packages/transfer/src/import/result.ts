@@ -13,6 +13,6 @@ export interface ImportResult {
   checkpoints: number;
   /** What the file holds that became no event, by kind. */
   skipped: Record<string, number>;
-  /** The sessions of the file's sidechains. */
+  /** The sessions of the file's sidechains, or of an export's threads. */
   children: string[];
 }
