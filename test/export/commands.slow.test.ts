@@ -10,6 +10,7 @@ import { holding, SECRET } from "../lifecycle/support.ts";
 import { CLI, cli, cliJson, cliText } from "../support/cli.ts";
 import { answer, call, say, testSession, testStore, words } from "../support/harness.ts";
 import { exported, KEYED, keyPair, recordsOf, resealed, saved, streamOf, textOf } from "./support.ts";
+import { idsUnder, threaded } from "./threads-support.ts";
 
 const { privateKey, publicKey } = keyPair();
 
@@ -39,6 +40,21 @@ test("verify --file creates no store, and exits 1 for damage and 2 for a file th
   const head = saved(store.dir, "head.json", text.split("\n").at(-2));
   expect(cliText(store.dir, "verify", "--key", pub, "--head", head)).toContain("not the 1 event after it");
   expect(cli(store.dir, ["verify", "s", "--key", pub]).status).toBe(2);
+});
+
+test("the commands move a session with its threads, and its last line proves them in the new store", async () => {
+  const { ledger, dir } = await testStore();
+  await threaded(ledger);
+  const [key, pub] = [saved(dir, "key.pem", privateKey), saved(dir, "key.pub", publicKey)];
+  const text = cliText(dir, "export", "s", "--sign", key);
+  const [file, head] = [saved(dir, "s.jsonl", text), saved(dir, "s.head", text.split("\n").at(-2))];
+  const byHash = cliText(dir, "verify", "--file", file, "--head", recordsOf(text).at(-1).hash);
+  expect(byHash).toContain("The given head does not cover 5 sessions of these.");
+  const target = scratch();
+  cliText(target, "import", file, "--session", "new", "--key", pub);
+  const { sessions } = cliJson(target, "verify", "new", "--head", head, "--key", pub, "--requests");
+  const signed = sessions.filter(({ proof }) => proof.signed).map(({ session }) => session);
+  expect(signed.sort()).toEqual(idsUnder("new").sort());
 });
 
 test("a key of the wrong kind is refused before anything is written", async () => {
