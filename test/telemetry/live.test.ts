@@ -57,7 +57,7 @@ test("a request and a tool have the conventions' spans under the caller's, and t
     // Anthropic itself reports 100, without the cached ones.
     "gen_ai.usage.input_tokens": 900,
     "gen_ai.usage.cache_read.input_tokens": 600,
-    "gen_ai.usage.cache_creation.input_tokens": 200,
+    "gen_ai.usage.cache_write.input_tokens": 200,
     "gen_ai.usage.output_tokens": 30,
     "runledger.seq": 4,
     "runledger.outcome_seq": 5,
@@ -91,7 +91,10 @@ test.each(DIALECTS.flatMap((dialect) => [false, true].map((stream) => ({ dialect
     const known = (prefix) =>
       Object.entries(conventions).flatMap(([name, value]) => (name.startsWith(prefix) ? value : []));
     const keys = spans.flatMap(({ attributes }) => Object.keys(attributes));
-    expect(known("ATTR_")).toEqual(expect.arrayContaining(keys.filter((key) => !key.startsWith("runledger."))));
+    // The package still has this one's earlier name. Anthropic's client checks the present one, among the adapters' tests.
+    expect([...known("ATTR_"), "gen_ai.usage.cache_write.input_tokens"]).toEqual(
+      expect.arrayContaining(keys.filter((key) => !key.startsWith("runledger."))),
+    );
     expect(known("GEN_AI_OPERATION_NAME_")).toEqual(expect.arrayContaining(valuesOf(spans, "gen_ai.operation.name")));
     expect(dialect === "ai-sdk" ? ["unknown"] : known("GEN_AI_PROVIDER_NAME_")).toContain(
       spans[0].attributes["gen_ai.provider.name"],

@@ -46,14 +46,15 @@ const request = z.strictObject({
   resourceSpans: z.array(z.object({ resource: z.object({ attributes }), scopeSpans: z.array(scopeSpans) })),
 });
 
-/** An OTLP/HTTP receiver on loopback. It refuses what OTLP's JSON encoding does not allow, and keeps runledger's spans. */
+/** An OTLP/HTTP receiver on loopback. It refuses what OTLP's JSON encoding does not allow, and sets runledger's spans apart. */
 export async function startReceiver() {
-  const spans = [];
+  const [spans, others] = [[], []];
   const server = createServer(async (incoming, reply) => {
     const parsed = request.safeParse(JSON.parse(Buffer.concat(await incoming.toArray()).toString()));
     for (const { resource, scopeSpans } of parsed.data?.resourceSpans ?? []) {
-      const ours = scopeSpans.filter(({ scope }) => scope.name === "runledger").flatMap((each) => each.spans);
-      spans.push(...ours.map((each) => ({ ...each, service: resource.attributes["service.name"] })));
+      const service = resource.attributes["service.name"];
+      for (const { scope, spans: all } of scopeSpans)
+        for (const each of all) (scope.name === "runledger" ? spans : others).push({ ...each, service });
     }
     reply.writeHead(parsed.success ? 200 : 400, { "content-type": "application/json", connection: "close" });
     reply.end(JSON.stringify({ message: parsed.error?.message }));
@@ -65,7 +66,7 @@ export async function startReceiver() {
     const reply = await fetch(url, { method: "POST", headers: { "content-type": "application/json" }, body });
     expect(reply.status, await reply.text()).toBe(200);
   };
-  return { url, spans, post };
+  return { url, spans, others, post };
 }
 
 /** Registers the real SDK until the test ends. It exports to a receiver, from which `spans` reads. */
@@ -74,13 +75,12 @@ export async function startTracing({ processors = [], ...config } = {}) {
   const exporting = new BatchSpanProcessor(new OTLPTraceExporter({ url: receiver.url }));
   const provider = new NodeTracerProvider({ spanProcessors: [exporting, ...processors], ...config });
   provider.register();
-  const stop = async () => {
+  onTestFinished(async () => {
     for (const api of [trace, context, propagation]) api.disable();
     await exporting.shutdown();
-  };
-  onTestFinished(stop);
+  });
   return {
-    stop,
+    others: receiver.others,
     async spans() {
       await exporting.forceFlush();
       return [...receiver.spans];
@@ -123,7 +123,7 @@ export function tokensIn(spans) {
     input: sum("input_tokens"),
     output: sum("output_tokens"),
     cacheRead: sum("cache_read.input_tokens"),
-    cacheWrite: sum("cache_creation.input_tokens"),
+    cacheWrite: sum("cache_write.input_tokens"),
   };
 }
 

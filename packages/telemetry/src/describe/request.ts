@@ -86,7 +86,7 @@ export function usageAttributes(usage: Usage | undefined): Attributes {
     "gen_ai.usage.input_tokens": inputTokens,
     "gen_ai.usage.output_tokens": outputTokens,
     "gen_ai.usage.cache_read.input_tokens": cacheReadTokens || undefined,
-    "gen_ai.usage.cache_creation.input_tokens": cacheWriteTokens || undefined,
+    "gen_ai.usage.cache_write.input_tokens": cacheWriteTokens || undefined,
   };
 }
 

@@ -25,9 +25,19 @@ const MAX_MESSAGE_LENGTH = 2000;
 /** The application's mask, if it has one. What it gives is fit for OTLP, which takes no lone surrogate. */
 export function maskOf({ mask = (text) => text }: TelemetryOptions): Mask {
   return (text) => {
-    const masked: unknown = mask(text);
+    let masked: unknown;
+    try {
+      masked = mask(text);
+    } catch (cause) {
+      // Its own message may quote the text.
+      throw new RunledgerError("invalid_input", "The `mask` function of the spans threw.", { cause });
+    }
     if (typeof masked === "string") return masked.toWellFormed();
-    throw new RunledgerError("invalid_input", "The `mask` function of the spans must return a string, and at once.");
+    if (masked instanceof Promise) masked.catch(() => undefined);
+    throw new RunledgerError(
+      "invalid_input",
+      "The `mask` function of the spans must return a string, not a promise or anything else.",
+    );
   };
 }
 

@@ -8,17 +8,17 @@ const REGISTRY = Symbol.for("opentelemetry.js.api.1");
 
 let loaded: Api | null | undefined;
 
-/** Whether the process has a tracer provider. Asking loads nothing, so one that has none pays nothing. */
-export function hasTracerProvider(): boolean {
-  return Reflect.get(globalThis, REGISTRY)?.trace !== undefined;
+/** The process's tracer provider, if it has one. Asking loads nothing, so a process that has none pays nothing. */
+export function registeredProvider(): unknown {
+  return Reflect.get(globalThis, REGISTRY)?.trace;
 }
 
-/** The optional peer, if it is installed. */
-export function loadApi(): Api | undefined {
+/** The optional peer, if it is installed and can use that provider. It cannot if an older copy has registered it. */
+export function apiFor(provider: unknown): Api | undefined {
   try {
     if (loaded === undefined) loaded = createRequire(import.meta.url)("@opentelemetry/api") as Api;
   } catch {
     loaded = null;
   }
-  return loaded ?? undefined;
+  return loaded && loaded.trace.getTracerProvider() === provider ? loaded : undefined;
 }

@@ -1,6 +1,6 @@
 import type { SessionWriter } from "@runledger/engine";
 import type { CallPart } from "@runledger/events";
-import { hasTracerProvider, loadApi } from "./api.ts";
+import { apiFor, registeredProvider } from "./api.ts";
 import { SdkSpan } from "./sdk-span.ts";
 import { type LiveSpan, NO_SPAN, withTrace } from "./span.ts";
 import { requestSubject, type Subject, toolSubject } from "./subjects.ts";
@@ -9,7 +9,7 @@ import { remoteParent } from "./traceparent.ts";
 type Work<T> = (span: LiveSpan) => Promise<T>;
 
 const PEER_MISSING =
-  "An OpenTelemetry SDK is registered, but runledger cannot load @opentelemetry/api, so it makes no spans. Install that beside runledger.";
+  "An OpenTelemetry SDK is registered, but runledger makes no spans. Install @opentelemetry/api beside it, in the version that the SDK uses.";
 
 /** Runs one attempt at a request to a provider. It has a span if it gets as far as `span.begin`. */
 export function traceRequest<T>(writer: SessionWriter, attempt: Work<T>): Promise<T> {
@@ -23,8 +23,9 @@ export function traceTool<T>(writer: SessionWriter, call: CallPart, dispatch: Wo
 
 function traced<T>(writer: SessionWriter, subject: () => Subject, work: Work<T>): Promise<T> {
   if (writer.telemetry === false) return work(NO_SPAN);
-  if (hasTracerProvider()) {
-    const api = loadApi();
+  const provider = registeredProvider();
+  if (provider) {
+    const api = apiFor(provider);
     if (api) return inSpan(new SdkSpan(api, writer, subject()), work);
     writer.noticeOnce("info", "tracing-unavailable", PEER_MISSING);
   }

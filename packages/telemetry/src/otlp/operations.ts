@@ -7,7 +7,7 @@ import type { RequestEvents } from "../describe/request.ts";
 import type { ToolEvents } from "../describe/tool.ts";
 
 interface Timed {
-  /** The id and seq of its first event. */
+  /** What its span's id is made from, and the seq of its first event. */
   id: string;
   seq: number;
   trace?: Trace;
@@ -29,8 +29,8 @@ export class Operations {
   readonly #keepsMessages: boolean;
   readonly #requests = new Map<number, RequestOperation>();
   readonly #runs = new Map<string, ToolOperation>();
-  /** The calls that have no outcome yet, each with the time of its answer. */
-  readonly #calls = new Map<string, { call: CallPart; madeMs: number }>();
+  /** The calls that have no outcome yet, each with the time of its answer and an id that outlasts a second import. */
+  readonly #calls = new Map<string, { call: CallPart; id: string; startMs: number }>();
   /** The last imported answer and its results, which a later import may replace. */
   #imported: Operation[] = [];
   #replaced: RequestOperation | undefined;
@@ -108,8 +108,10 @@ export class Operations {
     const { request: named, purpose, content } = answer.payload;
     const added = this.#added;
     if (purpose !== "summary") this.#added = { messages: [] };
-    for (const [index, call] of answer.erased ? [] : callsOf(content).entries())
-      this.#calls.set(idempotencyKeyOf({ eventId: answer.id, index }), { call, madeMs: at.endMs });
+    for (const [index, call] of answer.erased ? [] : callsOf(content).entries()) {
+      const id = idempotencyKeyOf({ eventId: this.#replaced?.id ?? answer.id, index });
+      this.#calls.set(idempotencyKeyOf({ eventId: answer.id, index }), { call, id, startMs: at.endMs });
+    }
     if (isResent(answer) || isCopy(answer, this.#branchTime)) return [];
 
     // An application that does its own sending does not say which request it is answering.
@@ -154,12 +156,11 @@ export class Operations {
     const [run, made] = [this.#runs.get(key), this.#calls.get(key)];
     this.#runs.delete(key);
     // A repeatable tool whose outcome is unknown may run again.
-    if (outcome !== "unknown") this.#calls.delete(key);
+    if (outcome !== "unknown" || finished.imported) this.#calls.delete(key);
     if (run) return [{ ...run, finished, endMs: at.endMs }];
     // Any other result without a start was reused, refused or late, or its tool was not guarded.
     if (!finished.imported || outcome === "not-run" || isCopy(finished, this.#branchTime)) return [];
-    const startMs = made?.madeMs ?? at.startMs;
-    this.#imported.push({ type: "tool", ...at, startMs, key, call: made?.call, starts: [], finished });
+    this.#imported.push({ type: "tool", ...at, ...made, key, starts: [], finished });
     return [];
   }
 
