@@ -11,6 +11,7 @@ interface Flags extends Common {
   redacted?: boolean;
   html?: boolean;
   mask: boolean;
+  threads: boolean;
 }
 
 export function addExport(program: Command): void {
@@ -18,13 +19,14 @@ export function addExport(program: Command): void {
     .command("export")
     .summary("write a session as JSON Lines that verify offline, or as a web page")
     .description(
-      "Write a session to standard output, with what it inherits and its media, closed by a head record. " +
+      "Write a session to standard output, with its threads, what it inherits and its media, closed by a head record. " +
         "`verify --file` checks the result, and `import` restores it into any store with the same ids and hashes. " +
         "With --html, write the conversation as one page to send to someone, with well-known kinds of key masked.",
     )
     .argument("<id>", "the session")
     .option("--sign <file>", "sign the head with this Ed25519 private key, in PEM")
     .option("--redacted", "withhold every payload: the chain can be checked, but not imported")
+    .option("--no-threads", "leave out the session's threads")
     .option("--html", "write a self-contained web page, with the threads, the files changed and the cost")
     .option("--no-mask", "with --html, leave keys and passwords as they were recorded")
     .action((id: string, _: unknown, command: Command) => {
@@ -39,7 +41,8 @@ export function addExport(program: Command): void {
     });
 }
 
-function checkFlags({ html, mask, sign, redacted, json }: Flags): void {
+function checkFlags({ html, mask, sign, redacted, threads, json }: Flags): void {
+  if (html && !threads) throw new UsageError("A page always shows the threads. Leave out --no-threads, or --html.");
   if (!html && !mask)
     throw new UsageError("--no-mask goes with --html. A JSON Lines export is exact, and is never masked.");
   if (html && sign !== undefined)
@@ -70,7 +73,13 @@ async function writeLines(id: string, flags: Flags): Promise<void> {
     const copy = async (progress?: Progress): Promise<void> => {
       const onProgress = (seq: number, last: number): void => progress?.("Exporting", seq, last);
       // No need to neutralise: the export format escapes terminal control characters.
-      for await (const chunk of ledger.export(id, { sign, redacted: flags.redacted, onProgress })) await write(chunk);
+      for await (const chunk of ledger.export(id, {
+        sign,
+        redacted: flags.redacted,
+        threads: flags.threads,
+        onProgress,
+      }))
+        await write(chunk);
     };
     keepHeapSmall();
     // On a terminal the lines are their own progress, and a bar would cut into them.
