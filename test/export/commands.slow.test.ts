@@ -57,6 +57,18 @@ test("the commands move a session with its threads, and its last line proves the
   expect(signed.sort()).toEqual(idsUnder("new").sort());
 });
 
+test("a damaged thread ends the export without a head, and --no-threads saves the session", async () => {
+  const { ledger, dir } = await testStore();
+  const { title } = await threaded(ledger);
+  await ledger.engine.events.blank([title.uid, 3]);
+  const { status, stdout, stderr } = cli(dir, ["export", "s"]);
+  expect([status, stdout.includes('{"runledger":"head"')]).toEqual([1, false]);
+  expect(stderr).toContain("s/thread/title");
+  const alone = await verifyExport(streamOf(cliText(dir, "export", "s", "--no-threads")));
+  expect(alone).toMatchObject({ ok: true, sessions: [{ session: "s" }] });
+  expect(cli(dir, ["export", "s", "--no-threads", "--html"]).status).toBe(2);
+});
+
 test("a key of the wrong kind is refused before anything is written", async () => {
   const { store } = await testSession();
   const first = (sign) => store.ledger.export("s", { sign }).next();

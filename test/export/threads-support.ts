@@ -2,7 +2,7 @@ import { fork } from "@runledger/lifecycle";
 import { ask } from "../lifecycle/support.ts";
 import { png, say } from "../support/harness.ts";
 
-export const PICTURE = png(30, 30, 60_000, 3);
+const PICTURE = png(30, 30, 60_000, 3);
 
 /** Starts a thread as a request does: empty, or as a fork of the session `source` at its head. */
 export async function startThread(ledger, id, name, source?: string) {
