@@ -120,11 +120,11 @@ test("a loop that does its own sending has a span for each answer, and none for 
   expect(tokensIn(spans)).toEqual(tokensBilled(provider));
 });
 
-test("answers in a caller's history were paid for elsewhere, and an export of nothing is still valid", async () => {
+test("answers in a caller's history were paid for elsewhere, so there is nothing to send", async () => {
   const { store, session } = await testSession();
   const messages = ["One.", "A.", "Two."].map((content, n) => ({ role: n % 2 ? "assistant" : "user", content }));
   await session.sync("openai-chat", { messages });
-  expect(await exported(store.ledger)).toEqual([]);
+  expect(await bodiesOf(store.ledger, "s")).toEqual([]);
 });
 
 test("a request and each run that a crash left without an outcome have failed spans", async () => {

@@ -205,7 +205,7 @@ export class Ledger {
 
   /**
    * A session with its threads and subagents as OpenTelemetry spans. Each string is one request to an OTLP/HTTP
-   * receiver, in JSON, and there are several only if one would be too large.
+   * receiver, in JSON, and there are several only if one would be too large. A session without spans gives none.
    */
   async *exportOtlp(id: string, options: OtlpOptions = {}): AsyncGenerator<string, void> {
     checkOptions("ledger.exportOtlp", options, otlpOptions);

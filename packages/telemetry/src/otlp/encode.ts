@@ -40,7 +40,7 @@ export async function* encodeRequests(
     batch.push(text);
     bytes += size;
   }
-  yield request(batch);
+  if (batch.length > 0) yield request(batch);
 }
 
 function encodeSpan(span: FinishedSpan): object {

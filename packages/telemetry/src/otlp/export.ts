@@ -20,7 +20,7 @@ export interface OtlpOptions extends TelemetryOptions, z.input<typeof otlpOption
 const MAX_BYTES = 16 * 1024 * 1024;
 const CACHED_TEXT_LENGTH = 16 * 1024 * 1024;
 
-/** A session with its threads and subagents, as the bodies of one or more OTLP/JSON requests. */
+/** A session with its threads and subagents, as the bodies of OTLP/JSON requests. There is none if it has no spans. */
 export function exportOtlp(source: ExportSource, log: SessionLog, options: OtlpOptions): AsyncGenerator<string, void> {
   const { content = false, serviceName = "runledger", maxBytes = MAX_BYTES } = options;
   const mask = options.mask ? cached(maskOf(options)) : maskOf(options);
