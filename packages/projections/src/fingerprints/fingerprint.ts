@@ -46,7 +46,8 @@ export function unmarkedJson(value: unknown): string {
   return `{${fields.sort().join()}}`;
 }
 
-function sortedJson(value: unknown): string {
+/** JSON text with its keys in order. */
+export function sortedJson(value: unknown): string {
   const inOrder = (_key: string, each: unknown): unknown =>
     isJsonObject(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))) : each;
   return JSON.stringify(value, inOrder) ?? "{}";
