@@ -46,7 +46,7 @@ test("each operation takes a token with its scopes, and none reaches past a toke
     ...by("read,audit,agent", "inspectCheckpoints", "checkCheckpoint", "inspectErasures"),
     ...by("read,audit,agent", "getConversation", "conversationEntries", "conversationEntry", "conversationText"),
     ...by("read,audit,agent", "conversationMedia", "conversationPlace", "conversationMatches"),
-    ...by("read,audit,agent", "conversationContents", "conversationThreads"),
+    ...by("read,audit,agent", "conversationContents", "conversationThreads", "diffSessions"),
     ...by("read,audit,agent", "findSessions", "getSession", "search", "usage", "pendingCalls"),
     ...by("audit", "verify", "verifySession", "metrics"),
   });
@@ -67,12 +67,16 @@ test("a prefix holds in listings, forks, spawners, verify and metrics", async ()
     team.post(at("rival", "fork"), { id: "team/x" }),
     team.get("/v1/sessions?prefix=rival"),
     team.get("/metrics"),
+    team.get("/v1/diff?a=rival&b=team/fork"),
+    team.get("/v1/diff?a=team/fork&b=rival"),
+    team.get("/v1/diff?a=team/absent&b=absent"),
   ]);
-  expect(refused.map(outcome)).toEqual(Array(6).fill([403, "forbidden"]));
+  expect(refused.map(outcome)).toEqual(Array(9).fill([403, "forbidden"]));
   const [listed, verified] = [await team.ok("/v1/sessions?prefix=te"), await team.ok("/v1/verify")];
   expect(listed.sessions).toMatchObject([{ forkedFrom: { seq: 1 } }, { id: "team/sub" }, { spawnedBy: "team/sub" }]);
   expect(verified.sessions).toHaveLength(3);
-  expect(JSON.stringify([listed, verified])).not.toContain("rival");
+  const compared = await team.ok("/v1/diff?a=team/fork&b=team/own");
+  expect(JSON.stringify([listed, verified, compared])).not.toContain("rival");
   expect((await as("read").ok("/v1/sessions?prefix=team/f")).sessions).toMatchObject([
     { forkedFrom: { session: "rival" } },
   ]);

@@ -93,6 +93,7 @@ test("every operation answers as the library does, and as the OpenAPI document s
   expect(await api.ok(at("s", `conversation/media/${seq}?digest=${payload.content[0].digest}`))).toEqual({
     data: "YWJj",
   });
+  expect(await api.ok("/v1/diff?a=s&b=t")).toMatchObject({ verdict: "different", sharedThrough: checkpoint.seq - 1 });
   await api.ok("/health");
   await api.ok("/metrics");
 

@@ -152,7 +152,8 @@ export class Conversation {
   }
 }
 
-function folderOf(started: Reading | undefined): string | undefined {
+/** The agent's working folder, from the first event of its session. */
+export function folderOf(started: Reading | undefined): string | undefined {
   const metadata = started?.type === "session.started" ? started.payload.metadata : undefined;
   const folder = isJsonObject(metadata?.imported) ? metadata.imported.cwd : metadata?.cwd;
   return typeof folder === "string" ? folder.replace(/[/\\]$/, "") : undefined;

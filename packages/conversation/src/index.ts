@@ -1,5 +1,10 @@
 export { changesFile } from "./changes-file.ts";
 export { clip, startsOf } from "./clip.ts";
-export type { Conversation } from "./conversation.ts";
+export { type Conversation, folderOf } from "./conversation.ts";
 export { Conversations } from "./conversations.ts";
+export { argumentsOf, summaryOf } from "./entries/arguments.ts";
+export { indented } from "./entries/blocks.ts";
+export { parsedJson } from "./json-strings.ts";
+export { isUnreadable, type Reading, readingAt, readingsIn } from "./read.ts";
 export * from "./schemas.ts";
+export { counted, lineOf } from "./words.ts";

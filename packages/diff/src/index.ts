@@ -1,1 +1,2 @@
-export {};
+export { diffSessions } from "./diff.ts";
+export * from "./schemas.ts";

@@ -5,6 +5,7 @@ import { Refusal } from "../errors.ts";
 import { AUDIT_ROUTES } from "./audit.ts";
 import { CONTEXT_ROUTES } from "./context.ts";
 import { CONVERSATION_ROUTES } from "./conversation.ts";
+import { DIFF_ROUTES } from "./diff.ts";
 import { EVENT_ROUTES } from "./events.ts";
 import { INSPECT_ROUTES } from "./inspect.ts";
 import { documentOf } from "./openapi.ts";
@@ -64,6 +65,7 @@ const ROUTES: Route[] = [
   ...AUDIT_ROUTES,
   ...INSPECT_ROUTES,
   ...CONVERSATION_ROUTES,
+  ...DIFF_ROUTES,
   health,
   metrics,
   openapi,

@@ -1,0 +1,63 @@
+// The texts that are compared. They leave out what differs between two runs that say the same: ids, signatures,
+// cache markers, and how a text is split into parts.
+import { indented, parsedJson } from "@runledger/conversation";
+import {
+  callsOf,
+  type Part,
+  partsOf,
+  type RuntimeEvent,
+  type ToolDefinition,
+  textOf as wholeText,
+} from "@runledger/events";
+import { messageTexts } from "@runledger/indexing";
+import { sortedJson, unmarkedJson } from "@runledger/projections";
+
+/** The fields of a provider's own blocks that are new in every run. */
+const PER_RUN = /^(id|(tool_use|call|container|item)_id|toolCallId|encrypted_\w+|\w*[sS]ignature)$/;
+
+export function contentText(content: string | Part[]): string {
+  return partsOf(content).map(partText).join("");
+}
+
+function partText(part: Part): string {
+  switch (part.type) {
+    case "text":
+      return part.text;
+    case "reasoning":
+    case "call":
+      return "";
+    case "opaque": {
+      const data = JSON.parse(unmarkedJson(part.data), (key, value) => (PER_RUN.test(key) ? undefined : value));
+      return /reasoning|thinking/.test(String(data?.type)) ? "" : `\n${JSON.stringify(data)}\n`;
+    }
+    default:
+      return `\n${wholeText([part])}\n`;
+  }
+}
+
+/** What a message, an answer, a result or a system prompt says. */
+export function messageText({ type, payload }: RuntimeEvent): string {
+  if (type === "session.configured") return contentText(payload.system ?? "");
+  if (type === "model.requested") return messageTexts(payload.unfitted?.body ?? "").join("\n");
+  if (!("content" in payload)) return "";
+  // The calls of an answer are compared on their own, but those of a caller's rewording are only here.
+  const calls = type === "message.revised" ? callsOf(payload.content) : [];
+  return [contentText(payload.content), ...calls.map((call) => `${call.name} ${argumentsText(call.arguments)}`)].join(
+    "\n",
+  );
+}
+
+/** A text for each tool, which starts with its name. */
+export function toolTexts(tools: readonly ToolDefinition[] = []): string[] {
+  return tools.map((tool) => {
+    const fields =
+      tool.type === "opaque" ? tool.data : { ...tool, type: undefined, name: undefined, native: tool.native?.fields };
+    return `tool ${tool.name ?? "(unnamed)"}\n${JSON.stringify(JSON.parse(unmarkedJson(fields)), null, 2)}`;
+  });
+}
+
+/** Arguments as they are read: decoded, with their keys in order. */
+export function argumentsText(written: string): string {
+  const value = parsedJson(written);
+  return value ? indented(JSON.parse(sortedJson(value))) : written;
+}
