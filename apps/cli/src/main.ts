@@ -9,6 +9,7 @@ import { addContext, addRequest } from "./commands/context.ts";
 import { addDecisions } from "./commands/decide.ts";
 import { addDelete } from "./commands/delete.ts";
 import { addDescribe } from "./commands/describe.ts";
+import { addDiff } from "./commands/diff.ts";
 import { addErase } from "./commands/erase.ts";
 import { addExport } from "./commands/export.ts";
 import { addCompact, addFit } from "./commands/fit.ts";
@@ -81,6 +82,7 @@ const COMMANDS = [
   addSettle,
   addApprove,
   addFork,
+  addDiff,
   addExport,
   addBackup,
   addVerify,
