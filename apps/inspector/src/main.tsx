@@ -9,6 +9,7 @@ import "./styles/context.css";
 import "./styles/timeline.css";
 import "./styles/conversation.css";
 import "./styles/overview.css";
+import "./styles/diff.css";
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queries}>

@@ -15,18 +15,33 @@ function RelativeLink({ relative: { id, deleted } }: { relative: Relative }): Re
   );
 }
 
-export function Origin({ session: { parent, spawner } }: { session: SessionDetail }): ReactNode {
+/** Leads to how `fork` differs from `parent`. */
+function CompareLink({ fork, parent }: Record<"fork" | "parent", string | undefined>): ReactNode {
+  if (fork === undefined || parent === undefined) return null;
+  return (
+    <>
+      {" ("}
+      <a href={sessionHref(fork, "diff", { base: parent })} aria-label={plain(`compare ${fork} with ${parent}`)}>
+        compare
+      </a>
+      )
+    </>
+  );
+}
+
+export function Origin({ session: { id, parent, spawner } }: { session: SessionDetail }): ReactNode {
   const relative = parent ?? spawner;
   if (!relative) return null;
   return (
     <span>
       {parent ? "Fork" : "Subagent"} of <RelativeLink relative={relative} />
       {parent && ` at #${parent.seq}`}
+      <CompareLink fork={id} parent={parent?.id} />
     </span>
   );
 }
 
-export function Forks({ session: { forks, forkCount } }: { session: SessionDetail }): ReactNode {
+export function Forks({ session: { id, forks, forkCount } }: { session: SessionDetail }): ReactNode {
   if (forkCount === 0) return null;
   return (
     <span>
@@ -35,6 +50,7 @@ export function Forks({ session: { forks, forkCount } }: { session: SessionDetai
         <span key={fork.id}>
           {index > 0 && ", "}
           <RelativeLink relative={fork} /> at #{fork.seq}
+          <CompareLink fork={fork.id} parent={id} />
         </span>
       ))}
       {forkCount > MAX_NAMED_FORKS && ` and ${number(forkCount - MAX_NAMED_FORKS)} more`}

@@ -9,6 +9,7 @@ import { useLive } from "../data/live.ts";
 import { useRead } from "../data/queries.ts";
 import { isDamage, isRefusal, useRevision } from "../data/revision.ts";
 import type { SessionDetail } from "../data/types.ts";
+import { Compare } from "../diff/view.tsx";
 import { change, useChosenSeq, useRoute, VIEWS, type View, viewHref } from "../shell/route.ts";
 import { Timeline } from "../timeline/view.tsx";
 import { Badge } from "../ui/bits.tsx";
@@ -26,6 +27,7 @@ const TABS: Record<View, { name: string; Body(props: { session: SessionDetail })
   checkpoints: { name: "Checkpoints", Body: Checkpoints },
   calls: { name: "Unknown outcomes", Body: Calls },
   verify: { name: "Verification", Body: Verification },
+  diff: { name: "Compare", Body: Compare },
 };
 /** These views share the event that the reader has selected. */
 const SHARING: View[] = ["conversation", "context", "timeline"];

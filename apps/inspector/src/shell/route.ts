@@ -2,7 +2,7 @@ import { useEffect } from "react";
 import { cell } from "../data/cell.ts";
 import { changeToken, type Params, queryString, token } from "../data/client.ts";
 
-export const VIEWS = ["conversation", "context", "timeline", "checkpoints", "calls", "verify"] as const;
+export const VIEWS = ["conversation", "context", "timeline", "checkpoints", "calls", "verify", "diff"] as const;
 export type View = (typeof VIEWS)[number];
 
 /** All that a link must carry: `#/VIEW?session=ID&…`, or `#/?q=…` for the list of sessions. */
