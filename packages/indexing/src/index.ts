@@ -4,7 +4,7 @@ export { endedRequests, type OpenRequests, openRows } from "./fold/requests.ts";
 export { findCalls, type PendingCall } from "./query/calls.ts";
 export { type SearchHit, search } from "./query/search.ts";
 export { findSessions, type IndexedSession } from "./query/sessions.ts";
-export { type Group, type Totals, totalsOf } from "./query/totals.ts";
+export { type Group, groupBy, type Totals, totalsOf } from "./query/totals.ts";
 export { type UsageRow, usage } from "./query/usage.ts";
 export { storable } from "./storable.ts";
 export { messageTexts } from "./texts.ts";
