@@ -1,6 +1,6 @@
 import { once } from "node:events";
 
-function escapeUnit(character: string): string {
+export function escapeUnit(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
