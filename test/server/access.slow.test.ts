@@ -47,7 +47,7 @@ test("each operation takes a token with its scopes, and none reaches past a toke
     ...by("read,audit,agent", "getConversation", "conversationEntries", "conversationEntry", "conversationText"),
     ...by("read,audit,agent", "conversationMedia", "conversationPlace", "conversationMatches"),
     ...by("read,audit,agent", "conversationContents", "conversationThreads", "diffSessions"),
-    ...by("read,audit,agent", "findSessions", "getSession", "search", "usage", "pendingCalls"),
+    ...by("read,audit,agent", "findSessions", "getSession", "search", "usage", "costs", "pendingCalls"),
     ...by("audit", "verify", "verifySession", "metrics"),
   });
 });

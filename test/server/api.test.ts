@@ -63,6 +63,7 @@ test("every operation answers as the library does, and as the OpenAPI document s
   expect((await api.ok(at("s", "index"))).session).toEqual((await ledger.findSessions()).sessions[0]);
   expect(await api.ok("/v1/index/search?q=story&limit=2")).toEqual(await ledger.search("story", { limit: 2 }));
   expect(await api.ok("/v1/index/usage?by=session")).toEqual(await ledger.usage({ by: "session" }));
+  expect(await api.ok("/v1/index/costs")).toMatchObject(await ledger.usage({ by: "day", perModel: true }));
   expect(await api.ok("/v1/index/calls")).toEqual(await ledger.pendingCalls());
   await api.ok("/v1/inspect/sessions");
   const prompts = [`prompts/${requested.seq}`, `prompts/${requested.seq}/text?key=system`];

@@ -1,4 +1,5 @@
 // A session's cost, as `status` prints it.
+import { dollars } from "@runledger/conversation/money";
 import type { Cost } from "@runledger/runtime";
 import { counted, number, oneLine, table } from "./output.ts";
 
@@ -109,13 +110,6 @@ function duration(ms: number): string {
   const minutes = Math.round(ms / 60_000);
   if (minutes < 2) return `${Math.round(ms / 1000)} s`;
   return minutes < 120 ? `${minutes} min` : `${number(Math.round(minutes / 60))} h`;
-}
-
-function dollars(usd: number): string {
-  const size = Math.abs(usd);
-  const digits =
-    size > 0 && size < 0.1 ? { maximumSignificantDigits: 2 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
-  return `${usd < 0 ? "-" : ""}$${size.toLocaleString("en-US", digits)}`;
 }
 
 function both({ usd, tokens }: Amount): string {

@@ -1,7 +1,7 @@
 // Two sessions, as `diff` prints them.
+import { costText } from "@runledger/conversation/money";
 import type { CallRow, Change, Line, SessionDiff, ShownCall, Spent } from "@runledger/diff";
-import { costText } from "./index-query.ts";
-import { counted, number, oneLine } from "./output.ts";
+import { counted, escapeUnit, number, oneLine } from "./output.ts";
 
 const SIDES = ["a", "b"] as const;
 const SIGNS = { a: "-", b: "+", both: " " };
@@ -13,6 +13,8 @@ const FIGURES = {
   cacheWriteTokens: "  cache write",
   outputTokens: "Output tokens",
 } as const;
+/** How many changed lines of each side are shown under a call. */
+const ROW_LINES = 2;
 const [MIN_COLUMNS, DEFAULT_COLUMNS] = [60, 120];
 
 /** `columns` is the width of the terminal, if there is one. */
@@ -55,12 +57,12 @@ function describeChange(change: Change, suffix: string): string[] {
   return [`${change.title}${suffix}:`, ...places, ...change.lines.map((line) => `  ${lineText(line)}`)];
 }
 
-/** What draws nothing is spelled out, since it may be all that differs. */
-function lineText({ side, text, gap }: Line): string {
+/** Where two lines differ by what draws nothing, that is spelled out. */
+function lineText({ side, text, gap, mark: [from, to] = [0, 0] }: Line): string {
   if (gap) return `${SIGNS[side]} ⋯ ${text}`;
-  const spelled = (hidden: string): string =>
-    hidden.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  return `${SIGNS[side]} ${side === "both" ? text : text.replace(/[\p{Cf}\u00a0]|[ \t]$/gu, spelled)}`;
+  const unseen = to === text.length ? /[\p{Cf}\u00a0]|[ \t]$/gu : /[\p{Cf}\u00a0]/gu;
+  const marked = text.slice(from, to).replace(unseen, (found) => found.split("").map(escapeUnit).join(""));
+  return `${SIGNS[side]} ${text.slice(0, from)}${marked}${text.slice(to)}`;
 }
 
 function describeCalls({ counts, rows, total, approximate }: SessionDiff["calls"], columns: number): string[] {
@@ -89,7 +91,11 @@ function describeRow({ status, a, b, sameBefore, lines }: CallRow, width: number
   return [
     ...(sameBefore > 0 ? [`  ⋯ ${number(sameBefore)} the same`] : []),
     `  ${callText(a, width).padEnd(width)} ${mark} ${callText(b, width)}`.trimEnd(),
-    ...lines.map((line) => `      ${lineText(line)}`),
+    ...SIDES.flatMap((side) => {
+      const own = lines.filter((line) => line.side === side);
+      const more = own.length > ROW_LINES ? [`${SIGNS[side]} ⋯`] : [];
+      return [...own.slice(0, ROW_LINES).map(lineText), ...more].map((text) => `      ${text}`);
+    }),
   ];
 }
 
@@ -101,28 +107,32 @@ function callText(call: ShownCall | undefined, width: number): string {
 }
 
 const outcomeText = (outcome: ShownCall["outcome"]): string => (outcome === "none" ? "no result" : outcome);
+const isUnmetered = ({ requests, withoutUsage }: Spent["a"]): boolean => withoutUsage === requests;
 const signed = (value: number): string => `${value > 0 ? "+" : ""}${number(value)}`;
 
 /** A table of labels, and then of A, B and their difference in each period. Figures go to the right. */
 function periodTable(heading: string[], rows: string[][], hasParted: boolean): string[] {
   const titles = [...(hasParted ? ["A SINCE", "B SINCE", "B - A"] : []), "A IN ALL", "B IN ALL", "B - A"];
   const cells = [[...heading, ...titles], ...rows];
-  const figures = titles.map((_, at) => cells.map((row) => row.at(at - titles.length) ?? ""));
-  const widths = figures.map((column) => column.reduce((most, cell) => Math.max(most, cell.length), 0));
-  const labels = heading.map((_, at) => cells.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0));
-  return cells.map((row, line) =>
-    [
-      ...labels.map((width, at) => row[at]?.padEnd(width)),
-      ...widths.map((width, at) => figures[at]?.[line]?.padStart(width + (at % 3 === 0 ? 2 : 0))),
-    ].join("  "),
+  const widths = [...heading, ...titles].map((_, at) =>
+    cells.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0),
   );
+  const padded = (cell: string, at: number): string => {
+    const [width = 0, figure] = [widths[at], at - heading.length];
+    return figure < 0 ? cell.padEnd(width) : cell.padStart(width + (figure % 3 === 0 ? 2 : 0));
+  };
+  return cells.map((row) => row.map(padded).join("  "));
 }
 
 function describeTools({ tools, parting }: SessionDiff): string[] {
   const rows = tools.map(({ tool, outcome, since, total }) => [
     oneLine(tool ?? "(erased)", 40),
     outcomeText(outcome),
-    ...[since, total].flatMap(({ a, b, difference }) => [number(a), number(b), signed(difference)]),
+    ...(parting ? [since, total] : [total]).flatMap(({ a, b, difference }) => [
+      number(a),
+      number(b),
+      signed(difference),
+    ]),
   ]);
   return rows.length > 0 ? periodTable(["TOOL", "OUTCOME"], rows, parting !== undefined) : [];
 }
@@ -130,24 +140,27 @@ function describeTools({ tools, parting }: SessionDiff): string[] {
 function describeUsage(diff: SessionDiff): string[] {
   const { since, total, own, shared, threads } = diff.usage;
   if (total.a.requests + total.b.requests === 0) return ["No request is recorded."];
-  const row = (label: string, cells: (spent: Spent) => string[]): string[] => [label, ...cells(since), ...cells(total)];
+  const periods = diff.parting ? [since, total] : [total];
+  const row = (label: string, cells: (spent: Spent) => string[]): string[] => [label, ...periods.flatMap(cells)];
   const rows = (Object.keys(FIGURES) as (keyof typeof FIGURES)[]).map((name) =>
-    row(FIGURES[name], ({ a, b, difference }) => [number(a[name]), number(b[name]), signed(difference[name])]),
+    row(FIGURES[name], ({ a, b, difference }) => {
+      const sides = [a, b].map((side) => (name !== "requests" && isUnmetered(side) ? "unknown" : number(side[name])));
+      return [...sides, sides.includes("unknown") ? "unknown" : signed(difference[name])];
+    }),
   );
-  const money = (totals: Parameters<typeof costText>[0]): string => costText({ ...totals, requests: 1 });
   const costs = row("Cost", ({ a, b, difference }) => [
-    money(a),
-    money(b),
-    `${(difference.cost ?? 0) > 0 ? "+" : ""}${money(difference)}`,
+    costText(a),
+    costText(b),
+    `${(difference.cost ?? 0) > 0 ? "+" : ""}${costText(difference)}`,
   ]);
   const notes = [
     shared.requests > 0 &&
-      `Both sides in all hold the ${counted(shared.requests, "shared request")}, paid for once: ${money(shared)}.`,
+      `In all, each side includes ${counted(shared.requests, "shared request")}, paid for only once: ${costText(shared)}.`,
     (own.a.requests !== total.a.requests || own.b.requests !== total.b.requests) &&
-      `Without what it inherits, as in \`status\`, A has cost ${money(own.a)} and B ${money(own.b)}.`,
+      `Without what it inherits, as in \`status\`, A has cost ${costText(own.a)} and B ${costText(own.b)}.`,
     ...SIDES.flatMap((side) => [
       diff[side].threads > 0 &&
-        `${side.toUpperCase()} includes ${counted(diff[side].threads, "thread")}, at ${money(threads[side])}. What threads say is not compared.`,
+        `${side.toUpperCase()} includes ${counted(diff[side].threads, "thread")}, at ${costText(threads[side])}. What threads say is not compared.`,
       total[side].withoutUsage &&
         `${side.toUpperCase()} has ${counted(total[side].withoutUsage, "request")} with no recorded usage, whose cost is left out.`,
     ]),

@@ -1,5 +1,5 @@
 // What the commands that query the index share.
-import type { Lag, Ledger, UsageOptions, UsageRow } from "@runledger/runtime";
+import type { Lag, Ledger, UsageOptions } from "@runledger/runtime";
 import { type Command, InvalidArgumentError } from "commander";
 import { duration } from "./options.ts";
 import { counted, number, warn } from "./output.ts";
@@ -74,14 +74,6 @@ export function withIndex(
     if (unreadable > 0)
       warn(`warning: ${counted(unreadable, "session")} could not be indexed in full. \`runledger verify\` says why.`);
   });
-}
-
-export function costText({ requests, cost, knownCost }: Pick<UsageRow, "requests" | "cost" | "knownCost">): string {
-  const dollars = (usd: number): string =>
-    `$${usd > 0 && usd < 0.01 ? usd.toPrecision(2) : usd.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
-  if (requests === 0) return "";
-  if (cost !== null) return dollars(cost);
-  return knownCost === undefined ? "unknown" : `${dollars(knownCost)} + unknown`;
 }
 
 /** Says on standard error how to get the next page, so that the output stays what it is. */

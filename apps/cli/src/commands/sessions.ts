@@ -1,6 +1,7 @@
+import { costText } from "@runledger/conversation/money";
 import type { FindOptions, IndexedSession } from "@runledger/runtime";
 import type { Command } from "commander";
-import { costText, offerNext, pageSize, type ScopeFlags, withIndex, withScope } from "../index-query.ts";
+import { offerNext, pageSize, type ScopeFlags, withIndex, withScope } from "../index-query.ts";
 import { positive } from "../options.ts";
 import { counted, oneLine, print, printJson, table, timestamp } from "../output.ts";
 
@@ -75,7 +76,7 @@ function tableOf(sessions: readonly IndexedSession[]): string[] {
     ["SOURCE", sourceOf],
     ["MODEL", ({ models: [first = "", ...others] }) => (others.length > 0 ? `${first} +${others.length}` : first)],
     ["TOKENS", ({ inputTokens, outputTokens }) => inputTokens + outputTokens || ""],
-    ["COST", costText],
+    ["COST", (session) => (session.requests === 0 ? "" : costText(session))],
     ["TO CHECK", troubleOf],
     ["ORIGIN", originOf],
     ["TITLE", ({ title = "" }) => oneLine(title, TITLE_LENGTH)],

@@ -1,6 +1,7 @@
+import { costText, sumOf } from "@runledger/conversation/money";
 import type { UsageRow } from "@runledger/runtime";
 import type { Command } from "commander";
-import { costText, type ScopeFlags, withIndex, withScope } from "../index-query.ts";
+import { type ScopeFlags, withIndex, withScope } from "../index-query.ts";
 import { counted, print, printJson, table } from "../output.ts";
 
 type Flags = ScopeFlags & { by: string; model?: string };
@@ -34,7 +35,7 @@ function report(flags: Flags): Promise<void> {
 }
 
 function describe(by: string, rows: readonly UsageRow[], parts: readonly UsageRow[]): string[] {
-  const total = totalOf(parts);
+  const total = { key: "Total", ...sumOf(parts) };
   const cells = [...rows, ...(rows.length > 1 ? [total] : [])].map((row) => [
     row.key ?? "(none)",
     ...[row.requests, row.inputTokens, row.cacheReadTokens, row.cacheWriteTokens, row.outputTokens],
@@ -46,21 +47,4 @@ function describe(by: string, rows: readonly UsageRow[], parts: readonly UsageRo
   ]);
   if (!total.withoutUsage) return lines;
   return [...lines, "", `No usage is recorded for ${counted(total.withoutUsage, "request")}, whose cost is left out.`];
-}
-
-function totalOf(rows: readonly UsageRow[]): UsageRow {
-  const sum = (name: Exclude<keyof UsageRow, "key" | "model">): number =>
-    rows.reduce((all, row) => all + (row[name] ?? 0), 0);
-  const known = sum("cost") + sum("knownCost");
-  const isUnpriced = ({ cost, inputTokens }: UsageRow): boolean => cost === null && (inputTokens > 0 || known === 0);
-  return {
-    key: "Total",
-    requests: sum("requests"),
-    inputTokens: sum("inputTokens"),
-    cacheReadTokens: sum("cacheReadTokens"),
-    cacheWriteTokens: sum("cacheWriteTokens"),
-    outputTokens: sum("outputTokens"),
-    withoutUsage: sum("withoutUsage"),
-    ...(rows.some(isUnpriced) ? { cost: null, knownCost: known || undefined } : { cost: known }),
-  };
 }

@@ -1,7 +1,6 @@
-import type { SessionDiff, Spent } from "@runledger/diff";
-import type { ReactNode } from "react";
-import { costText } from "../overview/money.tsx";
-import { count, number } from "../ui/format.ts";
+import type { SessionDiff, Spent, ToolCount } from "@runledger/diff";
+import { type ReactNode, useState } from "react";
+import { costText, count, number } from "../ui/format.ts";
 import { plain } from "../ui/text.tsx";
 import { Outcome, SIDES } from "./sides.tsx";
 
@@ -13,6 +12,8 @@ const FIGURES = [
   ["outputTokens", "Output tokens"],
 ] as const;
 const PERIODS = { since: "Since the parting", total: "In all" };
+/** A long table starts with this many rows, so that the calls below it stay near. */
+const FEW_TOOLS = 6;
 type Period = keyof typeof PERIODS;
 
 interface Row {
@@ -23,12 +24,11 @@ interface Row {
 }
 
 const withSign = (value: number | null, text: string): string => ((value ?? 0) > 0 ? `+${text}` : text);
-const cellsOf = (a: number, b: number, difference: number): string[] => [
-  number(a),
-  number(b),
-  withSign(difference, number(difference)),
-];
-const money = (totals: Spent["difference"]): string => costText({ ...totals, requests: 1 });
+/** A figure that is not known is `undefined`. */
+function cellsOf(a: number | undefined, b: number | undefined): string[] {
+  const text = (value: number | undefined): string => (value === undefined ? "unknown" : number(value));
+  return [text(a), text(b), a === undefined || b === undefined ? "unknown" : withSign(b - a, number(b - a))];
+}
 
 /** A table for each period, so that they can stand side by side or one over the other. */
 function Tables({ diff, heading, rows }: { diff: SessionDiff; heading: string; rows: Row[] }): ReactNode {
@@ -69,14 +69,14 @@ function notesOf(diff: SessionDiff): string[] {
   const { shared, own, total, threads } = diff.usage;
   const notes = [
     shared.requests > 0 &&
-      `Both sides in all hold the ${count(shared.requests, "shared request")}, paid for once: ${money(shared)}.`,
+      `In all, each side includes ${count(shared.requests, "shared request")}, paid for only once: ${costText(shared)}.`,
     SIDES.some((side) => own[side].requests !== total[side].requests) &&
-      `Without what it inherits, A has cost ${money(own.a)} and B ${money(own.b)}.`,
+      `Without what it inherits, A has cost ${costText(own.a)} and B ${costText(own.b)}.`,
     ...SIDES.flatMap((side) => {
       const [name, { withoutUsage }] = [side.toUpperCase(), total[side]];
       return [
         diff[side].threads > 0 &&
-          `${name} includes ${count(diff[side].threads, "thread")}, at ${money(threads[side])}.`,
+          `${name} includes ${count(diff[side].threads, "thread")}, at ${costText(threads[side])}.`,
         withoutUsage && `${name} has ${count(withoutUsage, "request")} with no recorded usage, whose cost is left out.`,
       ];
     }),
@@ -88,13 +88,14 @@ function notesOf(diff: SessionDiff): string[] {
 export function Usage({ diff }: { diff: SessionDiff }): ReactNode {
   const { usage } = diff;
   const rows = FIGURES.map(([name, label]): Row => {
-    const cells = (period: Period): string[] =>
-      cellsOf(usage[period].a[name], usage[period].b[name], usage[period].difference[name]);
+    const figure = (side: Spent["a"]): number | undefined =>
+      name !== "requests" && side.withoutUsage === side.requests ? undefined : side[name];
+    const cells = (period: Period): string[] => cellsOf(figure(usage[period].a), figure(usage[period].b));
     return { key: name, label: name.startsWith("cache") ? <span className="within">{label}</span> : label, cells };
   });
   const costs = (period: Period): string[] => {
     const { a, b, difference } = usage[period];
-    return [money(a), money(b), withSign(difference.cost, money(difference))];
+    return [costText(a), costText(b), withSign(difference.cost, costText(difference))];
   };
   return (
     <section className="card" aria-labelledby="diff-usage">
@@ -109,22 +110,33 @@ export function Usage({ diff }: { diff: SessionDiff }): ReactNode {
 }
 
 export function Tools({ diff }: { diff: SessionDiff }): ReactNode {
-  const rows = diff.tools.map(
-    (row): Row => ({
-      key: JSON.stringify([row.tool, row.outcome]),
-      label: (
-        <>
-          <bdi>{plain(row.tool ?? "(erased)")}</bdi> <Outcome outcome={row.outcome} />
-        </>
-      ),
-      cells: (period) => cellsOf(row[period].a, row[period].b, row[period].difference),
-    }),
-  );
+  const [isUnfolded, setUnfolded] = useState(false);
+  const showsAll = isUnfolded || !diff.parting || diff.tools.length <= FEW_TOOLS + 2;
+  const change = ({ since }: ToolCount): number => Math.abs(since.difference);
+  const largest = new Set(diff.tools.toSorted((one, other) => change(other) - change(one)).slice(0, FEW_TOOLS));
+  const rows = diff.tools
+    .filter((row) => showsAll || largest.has(row))
+    .map(
+      (row): Row => ({
+        key: JSON.stringify([row.tool, row.outcome]),
+        label: (
+          <>
+            <bdi>{plain(row.tool ?? "(erased)")}</bdi> <Outcome outcome={row.outcome} />
+          </>
+        ),
+        cells: (period) => cellsOf(row[period].a, row[period].b),
+      }),
+    );
   if (rows.length === 0) return null;
   return (
     <section className="card" aria-labelledby="diff-tools">
-      <header>
+      <header className="bar spread">
         <h2 id="diff-tools">Tools and outcomes</h2>
+        {!showsAll && (
+          <button type="button" className="link" onClick={() => setUnfolded(true)}>
+            These differ most. Show all {number(diff.tools.length)}
+          </button>
+        )}
       </header>
       <Tables diff={diff} heading="Tools and outcomes" rows={rows} />
     </section>

@@ -1,15 +1,18 @@
 import type { UsageRow } from "@runledger/runtime";
 import { type ReactNode, useState } from "react";
+import type { Costs as Report } from "../data/types.ts";
 import { change, useRoute } from "../shell/route.ts";
-import { compact, count } from "../ui/format.ts";
+import { compact, costText, count, dollars } from "../ui/format.ts";
 import { Await } from "../ui/states.tsx";
 import { plain } from "../ui/text.tsx";
 import { DAY_MS, useCosts } from "./data.ts";
-import { Cost, costText, dollars, knownPart, sumOf } from "./money.tsx";
+import { Cost, knownPart } from "./money.tsx";
 
 /** The dearest models have a colour each, and the rest share the last. */
 const COLOURS = 6;
 const [MIN_DAYS, MAX_DAYS] = [14, 366];
+
+const NO_USAGE = { requests: 0, inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0, cost: 0 };
 
 const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
 const nameOf = (model: string | null | undefined): string => plain(model ?? "no model named");
@@ -18,6 +21,13 @@ function grouped<Key>(rows: readonly UsageRow[], keyOf: (row: UsageRow) => Key):
   const groups = new Map<Key, UsageRow[]>();
   for (const row of rows) groups.set(keyOf(row), [...(groups.get(keyOf(row)) ?? []), row]);
   return groups;
+}
+
+/** The sum of a day and a model. Either may be left out, for all of them. */
+function sumIn({ rows, days, models, total }: Report, day?: string, model?: string | null): Report["total"] {
+  if (model === undefined) return day === undefined ? total : (days.find(({ key }) => key === day) ?? NO_USAGE);
+  if (day === undefined) return models.find(({ key }) => key === model) ?? NO_USAGE;
+  return rows.find((row) => row.key === day && row.model === model) ?? NO_USAGE;
 }
 
 /** Every day up to the last that has a request. */
@@ -35,13 +45,14 @@ function ceiling(amount: number): number {
 
 interface BarsProps {
   rows: UsageRow[];
+  sumOf(day: string): Report["total"];
   colourOf(row: UsageRow): number;
   onPoint(day: string | undefined): void;
 }
 
-function Bars({ rows, colourOf, onPoint }: BarsProps): ReactNode {
+function Bars({ rows, sumOf, colourOf, onPoint }: BarsProps): ReactNode {
   const [days, byDay] = [daysOf(rows), grouped(rows, ({ key }) => key)];
-  const top = ceiling(Math.max(0.01, ...days.map((day) => knownPart(sumOf(byDay.get(day) ?? [])))));
+  const top = ceiling(Math.max(0.01, ...days.map((day) => knownPart(sumOf(day)))));
   return (
     <div className="days">
       <div className="scale muted" aria-hidden>
@@ -53,7 +64,7 @@ function Bars({ rows, colourOf, onPoint }: BarsProps): ReactNode {
         {days.map((day) => {
           const parts = byDay.get(day);
           if (!parts) return <span key={day} />;
-          const total = sumOf(parts);
+          const total = sumOf(day);
           const [enter, leave] = [(): void => onPoint(day), (): void => onPoint(undefined)];
           return (
             <button
@@ -87,43 +98,35 @@ function Bars({ rows, colourOf, onPoint }: BarsProps): ReactNode {
   );
 }
 
-function Chart({ rows: all }: { rows: UsageRow[] }): ReactNode {
-  const { model: chosen } = useRoute().params;
+function Chart({ report }: { report: Report }): ReactNode {
+  const chosen = useRoute().params.model || undefined;
   const [day, setDay] = useState<string>();
-  const byModel = [...grouped(all, ({ model }) => model)].sort(
-    ([, a], [, b]) => knownPart(sumOf(b)) - knownPart(sumOf(a)),
-  );
+  const byModel = report.models.toSorted((a, b) => knownPart(b) - knownPart(a));
   const colourOf = ({ model }: Pick<UsageRow, "model">): number =>
     Math.min(
       COLOURS - 1,
-      byModel.findIndex(([each]) => each === model),
+      byModel.findIndex(({ key }) => key === model),
     );
-  const rows = all.filter(({ model }) => !chosen || model === chosen);
-  const pointed = all.some(({ key }) => key === day) ? day : undefined;
-  const ofDay = (some: UsageRow[]): UsageRow[] => some.filter(({ key }) => pointed === undefined || key === pointed);
-  const sum = (pick: (row: UsageRow) => number): number => ofDay(rows).reduce((total, row) => total + pick(row), 0);
-  const input = sum(({ inputTokens }) => inputTokens);
+  const rows = report.rows.filter(({ model }) => !chosen || model === chosen);
+  const pointed = report.days.some(({ key }) => key === day) ? day : undefined;
+  const shown = sumIn(report, pointed, chosen);
+  const { requests, inputTokens, cacheReadTokens, outputTokens } = shown;
   return (
     <div className="stack">
       <p className="headline">
-        <Cost of={sumOf(ofDay(rows))} />
+        <Cost of={shown} />
         <span className="muted dotted">
           {pointed && <span>{pointed}</span>}
-          <span>
-            {count(
-              sum(({ requests }) => requests),
-              "request",
-            )}
-          </span>
-          <span>{compact(input + sum(({ outputTokens }) => outputTokens))} tokens</span>
-          {input > 0 && (
-            <span>{Math.floor((100 * sum(({ cacheReadTokens }) => cacheReadTokens)) / input)}% of input cached</span>
-          )}
+          <span>{count(requests, "request")}</span>
+          <span>{compact(inputTokens + outputTokens)} tokens</span>
+          {inputTokens > 0 && <span>{Math.floor((100 * cacheReadTokens) / inputTokens)}% of input cached</span>}
         </span>
       </p>
-      {rows.length > 0 && <Bars rows={rows} colourOf={colourOf} onPoint={setDay} />}
+      {rows.length > 0 && (
+        <Bars rows={rows} sumOf={(each) => sumIn(report, each, chosen)} colourOf={colourOf} onPoint={setDay} />
+      )}
       <ul className="models" aria-label="Models">
-        {byModel.map(([model, some]) => (
+        {byModel.map(({ key: model, ...sum }) => (
           <li key={model ?? ""}>
             <button
               type="button"
@@ -131,8 +134,8 @@ function Chart({ rows: all }: { rows: UsageRow[] }): ReactNode {
               aria-pressed={model === chosen}
               onClick={() => change({ model: model === chosen ? undefined : (model ?? undefined) })}
             >
-              {knownPart(sumOf(some)) > 0 ? <i data-colour={colourOf({ model })} /> : <i className="unpriced" />}
-              <bdi>{nameOf(model)}</bdi> <Cost of={sumOf(ofDay(some))} />
+              {knownPart(sum) > 0 ? <i data-colour={colourOf({ model })} /> : <i className="unpriced" />}
+              <bdi>{nameOf(model)}</bdi> <Cost of={sumIn(report, pointed, model)} />
             </button>
           </li>
         ))}
@@ -149,8 +152,8 @@ export function Costs(): ReactNode {
         <span className="muted">US dollars at list prices</span>
       </header>
       <Await query={useCosts()}>
-        {({ rows }) =>
-          rows.length > 0 ? <Chart rows={rows} /> : <p className="state muted">No request is recorded.</p>
+        {(report) =>
+          report.rows.length > 0 ? <Chart report={report} /> : <p className="state muted">No request is recorded.</p>
         }
       </Await>
     </section>

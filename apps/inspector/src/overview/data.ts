@@ -1,7 +1,8 @@
-import type { Lag, PendingCalls, SearchPage, SessionPage, UsageReport } from "@runledger/runtime";
+import type { Lag, PendingCalls, SearchPage, SessionPage } from "@runledger/runtime";
 import { keepPreviousData, type UseQueryResult, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { get, type Params } from "../data/client.ts";
 import type { Pages } from "../data/queries.ts";
+import type { Costs } from "../data/types.ts";
 import { useRoute } from "../shell/route.ts";
 
 export const DAY_MS = 86_400_000;
@@ -72,8 +73,8 @@ export function useHits(q: string): Pages<Omit<SearchPage, "hits"> & { hits: Hit
 }
 
 /** Of every model, so that the legend can offer the others while one is chosen. */
-export function useCosts(): UseQueryResult<UsageReport> {
-  return useIndex("usage", { ...useScope(), by: "day", perModel: true });
+export function useCosts(): UseQueryResult<Costs> {
+  return useIndex("costs", useScope());
 }
 
 /** A call needs someone however old it is, so the period does not apply. */

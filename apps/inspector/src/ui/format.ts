@@ -29,12 +29,16 @@ export const percent = (share: number, digits = 0): string => `${(share * 100).t
 /** As `runledger status` writes it. A price that is not known is never shown as zero. */
 export function dollars(usd: number | null): string {
   if (usd === null) return "unknown";
-  const isSmall = usd !== 0 && Math.abs(usd) < 0.1;
+  const isSmall = usd !== 0 && Math.abs(usd) < 0.0995;
   return usd.toLocaleString("en-US", {
     style: "currency",
     currency: "USD",
     maximumSignificantDigits: isSmall ? 2 : undefined,
   });
+}
+
+export function costText({ cost, knownCost }: { cost: number | null; knownCost?: number }): string {
+  return cost === null && knownCost !== undefined ? `${dollars(knownCost)} + unknown` : dollars(cost);
 }
 
 export function duration(ms: number): string {

@@ -5,6 +5,7 @@ import { count, jsonObject } from "@runledger/events";
 import type { IndexedSession, SearchHit, UsageOptions } from "@runledger/runtime";
 import * as z from "zod";
 import { API } from "../env.ts";
+import { withSums } from "../inspect/costs.ts";
 import { type Grant, prefixWithin } from "../tokens.ts";
 import { route } from "./route.ts";
 import { flag, named, seq, sessionId, sessionUid, time, whole } from "./schemas.ts";
@@ -169,6 +170,8 @@ const search = route({
   },
 });
 
+const usageRows = z.array(z.object({ key: z.string().nullable(), model: z.string().nullish(), ...totals }));
+
 const usage = route({
   ...reading,
   name: "usage",
@@ -179,11 +182,19 @@ const usage = route({
     model: z.string().optional(),
     perModel: flag.optional(),
   }),
-  reply: z.object({
-    rows: z.array(z.object({ key: z.string().nullable(), model: z.string().nullish(), ...totals })),
-    lag,
-  }),
+  reply: z.object({ rows: usageRows, lag }),
   handle: ({ ledger, grant, query }) => ledger.usage(within(grant, query)),
+});
+
+const costs = route({
+  ...reading,
+  name: "costs",
+  path: `${API}/index/costs`,
+  summary: "The usage of each day and model, with the sum of each day, of each model, and of all",
+  query: scope,
+  reply: z.object({ rows: usageRows, days: usageRows, models: usageRows, total: z.object(totals), lag }),
+  handle: async ({ ledger, grant, query }) =>
+    withSums(await ledger.usage({ ...within(grant, query), by: "day", perModel: true })),
 });
 
 const calls = route({
@@ -211,4 +222,4 @@ const calls = route({
   handle: ({ ledger, grant, query }) => ledger.pendingCalls(within(grant, query)),
 });
 
-export const QUERY_ROUTES = [find, one, search, usage, calls];
+export const QUERY_ROUTES = [find, one, search, usage, costs, calls];

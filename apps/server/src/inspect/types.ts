@@ -2,6 +2,7 @@
 import type * as z from "zod";
 import type * as replies from "../api/inspect-schemas.ts";
 
+export type { Costs } from "./costs.ts";
 export type Relative = z.infer<typeof replies.relative>;
 export type SessionDetail = z.infer<typeof replies.sessionDetail>;
 export type SessionPage = z.infer<typeof replies.sessionPage>;

@@ -1,4 +1,5 @@
 import type { Cost } from "@runledger/runtime";
+import { dollars } from "../money.ts";
 import type { Contents, FileChange, Prompt } from "../schemas.ts";
 import { counted, number } from "../words.ts";
 import { anchorOf } from "./entry-html.ts";
@@ -8,11 +9,6 @@ type Change = FileChange & { session: number; prompt: Prompt | undefined };
 
 /** A longer list of files starts folded, so that the conversation is in view. */
 const MAX_OPEN_FILES = 12;
-
-function dollars(usd: number): string {
-  const digits = usd > 0 && usd < 0.1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 2 };
-  return usd.toLocaleString("en-US", { style: "currency", currency: "USD", ...digits });
-}
 
 const fact = (name: string, value: string): Markup => html`<div><dt>${name}</dt><dd>${value}</dd></div>`;
 
