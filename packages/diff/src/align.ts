@@ -40,7 +40,8 @@ export async function align(a: readonly string[], b: readonly string[], maxPairs
   }
   const matches: Pair<number>[] = [];
   for (let link = ends.at(-1); link; link = link.previous) matches.push({ a: link.a, b: link.b });
-  return { matches: matches.reverse(), approximate: pairs > maxPairs && ends.length < Math.min(a.length, b.length) };
+  const most = [...places.values()].reduce((sum, { inB, seen }) => sum + Math.min(inB.length, seen), 0);
+  return { matches: matches.reverse(), approximate: pairs > maxPairs && ends.length < most };
 }
 
 function firstEndingFrom(ends: readonly Link[], to: number): number {

@@ -4,16 +4,15 @@ import { alignCalls, callsFrom, countTools, type Row } from "./calls.ts";
 import { both, findParting, type Parting } from "./parting.ts";
 import type { CallRow, Change, Pair, SessionDiff } from "./schemas.ts";
 import { isCertain, showDifference, showRow } from "./show.ts";
-import { readSides, type Side } from "./side.ts";
+import { type ReadOptions, readSides, type Side } from "./side.ts";
 import { compareUsage } from "./usage.ts";
 
 /** Which rows of calls to give. By default, all that are not the same. */
-export interface DiffOptions {
+export interface DiffOptions extends ReadOptions {
   /** Also the calls that are the same on both sides. */
   same?: boolean;
   offset?: number;
   limit?: number;
-  signal?: AbortSignal;
 }
 
 /** Where two sessions part, and how they differ from there. It reads both through, and records nothing. */
@@ -23,7 +22,7 @@ export async function diffSessions(
   b: string,
   options: DiffOptions = {},
 ): Promise<SessionDiff> {
-  const { sharedThrough, ...sides } = await readSides(ledger.engine, { a, b }, options.signal);
+  const { sharedThrough, ...sides } = await readSides(ledger.engine, { a, b }, options);
   const [steps, heads] = [both((side) => sides[side].steps), both((side) => sides[side].head)];
   const found = await findParting(steps, heads);
   const sameThrough = found && both((side) => Math.max(found.sameThrough[side], sharedThrough));

@@ -37,7 +37,7 @@ export async function findParting(sessions: Pair<Steps>, heads: Pair<number>): P
   for (const [step, a] of sessions.a.all.entries()) {
     if (shouldYield()) await nextTurn();
     const steps = { a, b: sessions.b.all[step] ?? NO_STEP };
-    const same: Pair<number[]> = { a: [], b: [] };
+    const same: Pair<number>[] = [];
     const input = inputDifference(steps, heads, same);
     const settings = settingDifferences(steps);
     // A setting comes first if either side made it before its message that differs.
@@ -47,11 +47,13 @@ export async function findParting(sessions: Pair<Steps>, heads: Pair<number>): P
         return made > (sessions[side].all[step - 1]?.answer?.seq ?? 0) && made < said;
       });
     const first = settings.find((each) => !input || isEarlier(each)) ?? input ?? outputDifference(steps, same);
-    for (const side of SIDES) {
-      const at = first?.[side].said?.seq ?? 0;
-      const bound = at > sameThrough[side] ? at : Infinity;
-      for (const seq of same[side]) if (seq < bound) sameThrough[side] = Math.max(sameThrough[side], seq);
-    }
+    // What is the same, but was recorded after the difference, is not before the parting.
+    const bounds = both((side) => {
+      const seq = first?.[side].said?.seq ?? 0;
+      return seq > sameThrough[side] ? seq : Infinity;
+    });
+    for (const seqs of same.filter(({ a, b }) => a < bounds.a && b < bounds.b))
+      for (const side of SIDES) sameThrough[side] = Math.max(sameThrough[side], seqs[side]);
     if (!first) continue;
     const shown = first === input ? asRewording(first, steps, sessions) : first;
     return { step, first: shown, settings: settings.filter((each) => each !== first), sameThrough };
@@ -76,14 +78,13 @@ function isSameModel(a: Model | undefined, b: Model | undefined): boolean {
 }
 
 /** Compares the messages that lead up to an answer, and adds to `same` the seqs of those that are. */
-function inputDifference(steps: Pair<Step>, heads: Pair<number>, same: Pair<number[]>): Difference | undefined {
+function inputDifference(steps: Pair<Step>, heads: Pair<number>, same: Pair<number>[]): Difference | undefined {
   for (let at = 0; ; at++) {
     const next = both((side) => steps[side].messages[at] ?? steps[side].answer);
     const { a, b } = next;
     if (a?.kind === b?.kind && (!a || a.kind === "answer")) return undefined;
     if (a && b && a.fingerprint === b.fingerprint && (a.kind === "history" || a.label === b.label)) {
-      same.a.push(a.seq);
-      same.b.push(b.seq);
+      same.push({ a: a.seq, b: b.seq });
       continue;
     }
     const spots = both((side): Spot => (next[side] ? spotOf(next[side]) : { seq: heads[side], label: "end" }));
@@ -92,7 +93,7 @@ function inputDifference(steps: Pair<Step>, heads: Pair<number>, same: Pair<numb
 }
 
 /** Compares an answer, its calls, and then their results in the order of the calls. */
-function outputDifference({ a, b }: Pair<Step>, same: Pair<number[]>): Difference | undefined {
+function outputDifference({ a, b }: Pair<Step>, same: Pair<number>[]): Difference | undefined {
   if (!a.answer || !b.answer) return undefined;
   const answers = { a: a.answer, b: b.answer };
   if (a.answer.fingerprint !== b.answer.fingerprint)
@@ -105,12 +106,12 @@ function outputDifference({ a, b }: Pair<Step>, same: Pair<number[]>): Differenc
       return { kind, ...both((side) => callSpot(calls[side], answers[side])) };
     pairs.push({ a: calls.a, b: calls.b });
   }
-  for (const side of SIDES) same[side].push(answers[side].seq);
+  same.push(both((side) => answers[side].seq));
   for (const pair of pairs) {
     const kind = pair.a.outcome === pair.b.outcome ? "result" : "outcome";
     if (kind === "outcome" || pair.a.result?.fingerprint !== pair.b.result?.fingerprint)
       return { kind, ...both((side) => resultSpot(pair[side])) };
-    for (const side of SIDES) same[side].push(pair[side].result?.seq ?? 0);
+    same.push(both((side) => pair[side].result?.seq ?? 0));
   }
   return undefined;
 }

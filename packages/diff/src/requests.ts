@@ -20,15 +20,22 @@ interface Bill {
 
 export class Requests {
   readonly #ended: Request[] = [];
-  readonly #settings: BillSettings = {};
+  /** The settings from each seq on. */
+  readonly #settings: { seq: number; settings: BillSettings }[];
   readonly #log: SessionLog;
   #open: OpenRequests = { pending: [] };
   #bill: Bill = { uid: "" };
   /** When each event happened, by seq. */
   readonly times: number[] = [0];
 
-  constructor(log: SessionLog) {
+  /** `inherited` are the settings so far, for a fork that is read from its own first event. */
+  constructor(log: SessionLog, inherited: BillSettings = {}) {
     this.#log = log;
+    this.#settings = [{ seq: 0, settings: inherited }];
+  }
+
+  settingsAt(seq: number): BillSettings {
+    return this.#settings.findLast((each) => each.seq <= seq)?.settings ?? {};
   }
 
   get all(): Request[] {
@@ -38,7 +45,7 @@ export class Requests {
   add(reading: Reading): void {
     const { seq } = reading;
     const owner = this.#log.ownerOf(seq);
-    if (owner !== this.#bill.uid) this.#startBill(owner);
+    if (owner !== this.#bill.uid) this.#startBill(owner, seq);
     if (isUnreadable(reading)) {
       this.times[seq] = this.times.at(-1) ?? 0;
       this.#ended.push({ seq, bill: this.#bill });
@@ -46,10 +53,12 @@ export class Requests {
     }
     this.times[seq] = reading.sourceTime ?? reading.time;
     if (reading.type === "session.configured") {
-      configureBill(this.#settings, reading.payload);
-      this.#bill.prices = JSON.stringify(this.#settings.prices);
+      const settings = { ...this.settingsAt(seq) };
+      configureBill(settings, reading.payload);
+      this.#settings.push({ seq, settings });
+      this.#bill.prices = JSON.stringify(settings.prices);
     }
-    const rows = endedRequests(this.#open, reading, this.#settings);
+    const rows = endedRequests(this.#open, reading, this.settingsAt(seq));
     // These give up the rows of earlier requests.
     const isOutcome = !reading.imported && reading.type !== "model.requested";
     this.#ended.push(...this.#placed(rows, isOutcome ? seq : undefined));
@@ -60,9 +69,9 @@ export class Requests {
   }
 
   /** A fork does not inherit the outcome of a request that was under way, and so not its cost. */
-  #startBill(uid: string): void {
+  #startBill(uid: string, seq: number): void {
     this.#ended.push(...this.#placed(openRows({ ...this.#open, pending: [] })));
     this.#open = { pending: [] };
-    this.#bill = { uid, prices: this.#bill.prices };
+    this.#bill = { uid, prices: JSON.stringify(this.settingsAt(seq).prices) };
   }
 }

@@ -19,23 +19,34 @@ export interface Side {
   unreadable: number;
 }
 
-/** `sharedThrough` is the last seq of the events that both have by a fork. */
+export interface ReadOptions {
+  signal?: AbortSignal;
+  /** Told how many of the sessions' events have been read. */
+  onProgress?(done: number, total: number): void;
+}
+
+/** `sharedThrough` is the last seq of the events that both have by a fork. Those are read once. */
 export async function readSides(
   engine: Engine,
   ids: Pair<string>,
-  signal?: AbortSignal,
+  { signal, onProgress }: ReadOptions,
 ): Promise<Pair<Side> & { sharedThrough: number }> {
   const [a, b] = [await open(engine, ids.a), await open(engine, ids.b)];
   const sharedThrough = a.log.segments.reduce((last, { uid, to }, at) => {
     const other = b.log.segments[at];
     return other?.uid === uid ? Math.min(to, other.to, a.head, b.head) : last;
   }, 0);
-  await read(a.log, 1, sharedThrough, signal, (reading) => {
-    for (const side of [a, b]) add(side, reading);
-  });
+  let done = 0;
+  const take = async (sides: [Side, ...Side[]], from: number, to: number): Promise<void> => {
+    for await (const reading of read(sides[0].log, from, to, signal)) {
+      for (const side of sides) add(side, reading);
+      onProgress?.(++done, a.head + b.head - sharedThrough);
+    }
+  };
+  await take([a, b], 1, sharedThrough);
   for (const side of [a, b]) {
-    await read(side.log, sharedThrough + 1, side.head, signal, (reading) => add(side, reading));
-    for (const thread of await threadsOf(engine.events, side.log)) await addThread(side, thread, signal);
+    await take([side], sharedThrough + 1, side.head);
+    await addThreads(engine, side, signal);
   }
   return { a, b, sharedThrough };
 }
@@ -47,18 +58,12 @@ async function open(engine: Engine, id: string): Promise<Side> {
   return { log, head, steps: new Steps(log), requests: new Requests(log), threads: [], unreadable: 0 };
 }
 
-async function read(
-  log: SessionLog,
-  from: number,
-  to: number,
-  signal: AbortSignal | undefined,
-  take: (reading: Reading) => void,
-): Promise<void> {
+async function* read(log: SessionLog, from: number, to: number, signal?: AbortSignal): AsyncGenerator<Reading, void> {
   if (from > to) return;
   for await (const reading of readingsIn(log, { from, to })) {
     if (shouldYield()) await nextTurn();
     signal?.throwIfAborted();
-    take(reading);
+    yield reading;
   }
 }
 
@@ -69,17 +74,24 @@ function add(side: Side, reading: Reading): void {
   side.requests.add(reading);
 }
 
-async function addThread(side: Side, log: SessionLog, signal: AbortSignal | undefined): Promise<void> {
-  const requests = new Requests(log);
-  try {
-    // A thread that is a fork inherits only its settings, as far as its bill goes.
-    await read(log, 1, await log.readableEnd(), signal, (reading) => requests.add(reading));
-  } catch (error) {
-    // It has been deleted since it was listed.
-    if (hasCode(error, "session_not_found")) return;
-    throw error;
+async function addThreads(engine: Engine, side: Side, signal?: AbortSignal): Promise<void> {
+  const byUid = new Map([[side.log.uid, side.requests]]);
+  for (const log of await threadsOf(engine.events, side.log)) {
+    // Many threads may be forks of one long conversation, which is not read again for each.
+    const { uid = "", seq = 0 } = log.info.parent ?? {};
+    const inherited = byUid.get(uid)?.settingsAt(seq);
+    const requests = new Requests(log, inherited);
+    try {
+      for await (const reading of read(log, inherited ? seq + 1 : 1, await log.readableEnd(), signal))
+        requests.add(reading);
+    } catch (error) {
+      // It has been deleted since it was listed.
+      if (hasCode(error, "session_not_found")) continue;
+      throw error;
+    }
+    byUid.set(log.uid, requests);
+    const own = requests.all.filter(({ bill }) => bill.uid === log.uid);
+    side.threads.push(own);
+    side.unreadable += own.filter(({ row }) => !row).length;
   }
-  const own = requests.all.filter(({ bill }) => bill.uid === log.uid);
-  side.threads.push(own);
-  side.unreadable += own.filter(({ row }) => !row).length;
 }

@@ -3,6 +3,8 @@
 import { indented, parsedJson } from "@runledger/conversation";
 import {
   callsOf,
+  isJsonObject,
+  type Json,
   type Part,
   partsOf,
   type RuntimeEvent,
@@ -12,8 +14,9 @@ import {
 import { messageTexts } from "@runledger/indexing";
 import { sortedJson, unmarkedJson } from "@runledger/projections";
 
-/** The fields of a provider's own blocks that are new in every run. */
-const PER_RUN = /^(id|(tool_use|call|container|item)_id|toolCallId|encrypted_\w+|\w*[sS]ignature)$/;
+/** The fields of a provider's own blocks that are new in every run. An id deeper down may be what the model wrote. */
+const ID = /^(id|\w+_id|toolCallId)$/;
+const SEALED = /^(encrypted_\w+|\w*[sS]ignature)$/;
 
 export function contentText(content: string | Part[]): string {
   return partsOf(content).map(partText).join("");
@@ -26,13 +29,18 @@ function partText(part: Part): string {
     case "reasoning":
     case "call":
       return "";
-    case "opaque": {
-      const data = JSON.parse(unmarkedJson(part.data), (key, value) => (PER_RUN.test(key) ? undefined : value));
-      return /reasoning|thinking/.test(String(data?.type)) ? "" : `\n${JSON.stringify(data)}\n`;
-    }
+    case "opaque":
+      return opaqueText(part.data);
     default:
       return `\n${wholeText([part])}\n`;
   }
+}
+
+function opaqueText(data: Json): string {
+  const fields = isJsonObject(data) ? data : { data };
+  if (/reasoning|thinking/.test(String(fields.type))) return "";
+  const said = unmarkedJson(Object.fromEntries(Object.entries(fields).filter(([key]) => !ID.test(key))));
+  return `\n${JSON.stringify(JSON.parse(said), (key, value) => (SEALED.test(key) ? undefined : value))}\n`;
 }
 
 /** What a message, an answer, a result or a system prompt says. */

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { describeDiff } from "../diff.ts";
 import { positive } from "../options.ts";
 import { counted, print, printJson, warn } from "../output.ts";
+import { withProgress } from "../progress.ts";
 import { type Common, withLedger } from "../store.ts";
 
 interface Flags extends Common {
@@ -31,7 +32,11 @@ export function addDiff(program: Command): void {
 async function compare(a: string, b: string, flags: Flags): Promise<void> {
   const { json, same, limit = json ? Infinity : DEFAULT_ROWS } = flags;
   const { diffSessions } = await import("@runledger/diff");
-  const diff = await withLedger(flags, (ledger) => diffSessions(ledger, a, b, { same, limit }));
+  const diff = await withLedger(flags, (ledger) =>
+    withProgress((progress) =>
+      diffSessions(ledger, a, b, { same, limit, onProgress: (done, total) => progress("Comparing", done, total) }),
+    ),
+  );
   const damaged = [diff.a, diff.b].filter(({ unreadable }) => unreadable > 0);
   // Set before printing, since a closed pipe ends the process.
   if (damaged.length > 0 || (flags.exitCode && diff.verdict !== "same")) process.exitCode = 1;

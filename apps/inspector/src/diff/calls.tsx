@@ -95,6 +95,17 @@ export function Calls({ diff, offset, isBusy }: { diff: SessionDiff; offset: num
       {total === 0 && (
         <p className="footnote muted">{found.length > 0 ? "No call differs." : "Neither makes a call."}</p>
       )}
+      {rows.length > 0 && (
+        <div className="pair columns">
+          {SIDES.map((side) => (
+            <div key={side}>
+              <span>
+                <SideMark side={side} /> <bdi>{plain(diff[side].id)}</bdi>
+              </span>
+            </div>
+          ))}
+        </div>
+      )}
       <ol>
         {rows.map((row) => (
           <li key={SIDES.map((side) => `${row[side]?.seq} ${row[side]?.call}`).join()}>

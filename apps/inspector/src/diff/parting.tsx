@@ -40,7 +40,7 @@ export function Parting({ diff }: { diff: SessionDiff }): ReactNode {
       <header className="bar spread">
         <h2>{parting ? `They ${may}part at step ${number(parting.step)}` : "They do not part"}</h2>
         <span className="muted dotted">
-          {parting && a.sameThrough > 0 && (
+          {parting && a.sameThrough > sharedThrough && (
             <span>
               The same up to #{a.sameThrough} of A and #{b.sameThrough} of B
             </span>

@@ -19,11 +19,12 @@ function Choice({ href, name, notes }: { href: string; name: string; notes: stri
 }
 
 function Relatives({ session: { id, parent, forks } }: { session: SessionDetail }): ReactNode {
-  if (parent?.id === undefined && forks.length === 0) return null;
+  const kinds = [parent?.id !== undefined && "its parent", forks.length > 0 && "a fork"].filter(Boolean);
+  if (kinds.length === 0) return null;
   return (
     <section className="card" aria-labelledby="relatives">
       <header>
-        <h2 id="relatives">Compare with {parent?.id === undefined ? "a fork" : "its parent or a fork"}</h2>
+        <h2 id="relatives">Compare with {kinds.join(" or ")}</h2>
       </header>
       <ul className="choices">
         {parent?.id !== undefined && (

@@ -1,5 +1,5 @@
 import type { SessionDiff } from "@runledger/diff";
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { get } from "../data/client.ts";
 import { watchRelated } from "../data/revision.ts";
@@ -53,7 +53,7 @@ function Comparison({ a, b }: Record<"a" | "b", string>): ReactNode {
       await watchRelated(b, a);
       return get<SessionDiff>("diff", asked, signal);
     },
-    placeholderData: (previous) => previous,
+    placeholderData: keepPreviousData,
   });
   return (
     <>
@@ -63,10 +63,8 @@ function Comparison({ a, b }: Record<"a" | "b", string>): ReactNode {
           <>
             <Damage diff={diff} />
             <Parting diff={diff} />
-            <div className="tallies">
-              <Usage diff={diff} />
-              <Tools diff={diff} />
-            </div>
+            <Usage diff={diff} />
+            <Tools diff={diff} />
             {diff.parting && <Calls diff={diff} offset={offset} isBusy={query.isPlaceholderData} />}
           </>
         )}
@@ -79,7 +77,7 @@ function Comparison({ a, b }: Record<"a" | "b", string>): ReactNode {
 export function Compare({ session }: { session: SessionDetail }): ReactNode {
   const { base } = useRoute().params;
   return (
-    <div className={base ? "page diff" : "page narrow diff"}>
+    <div className={base ? "page" : "page narrow"}>
       {base ? <Comparison key={base} a={base} b={session.id} /> : <Picker session={session} />}
     </div>
   );
