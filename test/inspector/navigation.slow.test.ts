@@ -139,7 +139,7 @@ describeBrowser("finding one's way in the inspector", () => {
       await shows(page.locator("main"), loaded);
       expect.soft(await brokenWords(page), view).toEqual([]);
       const edges = await page.locator(".tabs a").evaluateAll((all) => all.map((a) => a.getBoundingClientRect().right));
-      expect(edges.filter((right) => right <= width)).toHaveLength(6);
+      expect(edges.filter((right) => right <= width)).toHaveLength(7);
       expect(await page.evaluate(() => document.documentElement.scrollWidth), view).toBeLessThanOrEqual(width);
     }
   });

@@ -18,7 +18,7 @@ import { sortedJson, unmarkedJson } from "@runledger/projections";
 const ID = /^(id|\w+_id|toolCallId)$/;
 const SEALED = /^(encrypted_\w+|\w*[sS]ignature)$/;
 
-export function contentText(content: string | Part[]): string {
+function contentText(content: string | Part[]): string {
   return partsOf(content).map(partText).join("");
 }
 
