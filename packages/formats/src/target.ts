@@ -16,9 +16,10 @@ export interface RenderTarget {
   version?: number;
   /**
    * Renders messages that are to be spliced among a caller's own items: no turn is added at either end, and no cache
-   * marker is sent. With `keepCallIds`, each call's id and name go out as they are in its message.
+   * marker is sent. With `keepCallIds`, each call's id and name go out as they are in its message. With `asRecorded`,
+   * no words of ours stand for a missing turn, an empty result or omitted media, so the body may not be a valid request.
    */
-  fragment?: { keepCallIds?: boolean };
+  fragment?: { keepCallIds?: boolean; asRecorded?: boolean };
   model?: string;
   capabilities: Capabilities;
   /** The other fields of the body, sent as they are. */

@@ -11,7 +11,7 @@ import type { FilePart, ImagePart, TextPart, ToolResultPart } from "ai";
 import { fieldsUnder, parseJson } from "../json.ts";
 import type { ToolResult } from "../prompt.ts";
 import { asText, joinedText, verbatim } from "../repair/body.ts";
-import { cleanParsed, EMPTY_RESULT, FAILED } from "../repair/calls.ts";
+import { cleanParsed, emptyResult, FAILED } from "../repair/calls.ts";
 import { base64Of, isImage } from "../repair/media.ts";
 import { nativeFields, opaqueData } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
@@ -102,5 +102,5 @@ export function outputOf(result: ToolResult, target: RenderTarget): Output {
   const value = String(fields.type).endsWith("json") ? parseJson(text) : undefined;
   if (value !== undefined)
     return verbatim({ type: ok ? "json" : "error-json", ...cleanParsed({ value }, text), ...options });
-  return { type: ok ? "text" : "error-text", value: text || EMPTY_RESULT[result.outcome], ...options };
+  return { type: ok ? "text" : "error-text", value: text || emptyResult(result, target), ...options };
 }

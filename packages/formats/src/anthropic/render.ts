@@ -8,7 +8,7 @@ import type {
 import { type CallPart, isJsonObject, type JsonObject, type OpaquePart, type ReasoningPart } from "@runledger/events";
 import type { AssistantMessage, InputMessage, Message, Prompt, ToolResult } from "../prompt.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
-import { argumentsObject, CallIds, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
+import { argumentsObject, CallIds, emptyResult, resultAt } from "../repair/calls.ts";
 import { readsState, replaysReasoning, stateItems } from "../repair/native.ts";
 import { calledName, type FunctionTool, renderTools } from "../repair/tools.ts";
 import { joinNeighbours, leaveOpen, promptEveryAnswer, systemAsUser } from "../repair/turns.ts";
@@ -207,7 +207,7 @@ function resultBlock(id: string, result: ToolResult, { target }: State): ToolRes
   const blocks = result.content.flatMap((part) => inputBlocks(part, target));
   // A result's opaque blocks came from a result, so they are among the narrower types that one may hold.
   const content =
-    blocks.length > 0 ? (collapse(blocks) as ToolResultBlockParam["content"]) : EMPTY_RESULT[result.outcome];
+    blocks.length > 0 ? (collapse(blocks) as ToolResultBlockParam["content"]) : emptyResult(result, target);
   const block: ToolResultBlockParam = { type: "tool_result", tool_use_id: id, content };
   if (result.outcome !== "ok") block.is_error = true;
   return { ...blockFields(result), ...block };

@@ -11,7 +11,7 @@ import {
 import { fieldsUnder, parseJson, pick } from "../json.ts";
 import type { AssistantMessage, InputMessage, Prompt, ToolResult } from "../prompt.ts";
 import { asText, joinedText, parameters, verbatim } from "../repair/body.ts";
-import { argumentsObject, CallIds, cleanParsed, EMPTY_RESULT, resultAt } from "../repair/calls.ts";
+import { argumentsObject, CallIds, cleanParsed, emptyResult, resultAt } from "../repair/calls.ts";
 import { base64Of } from "../repair/media.ts";
 import { nativeFields, opaqueData, readsState, replaysReasoning } from "../repair/native.ts";
 import { cleanText, visibleText } from "../repair/text.ts";
@@ -183,7 +183,7 @@ function resultPart(
     attached.push({ text: `[${label}, from the result of ${name}:]` }, shown);
     return [{ type: "text", text: `[${label} follows in the next user message.]` }];
   });
-  const text = joinedText(said, target) || EMPTY_RESULT[result.outcome];
+  const text = joinedText(said, target) || emptyResult(result, target);
   // A result that was shortened is no longer the object that it was.
   const whole = fields.json ? parseJson(text) : undefined;
   const response = isJsonObject(whole)

@@ -13,7 +13,7 @@ import { STAND_IN_SIGNATURE } from "../gemini/body.ts";
 import { fieldsUnder, pick } from "../json.ts";
 import type { AssistantMessage, InputMessage, Message, Prompt, ToolResult } from "../prompt.ts";
 import { collapse, parameters, verbatim } from "../repair/body.ts";
-import { argumentsText, CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
+import { argumentsText, CallIds, emptyResult, FAILED, resultAt } from "../repair/calls.ts";
 import { nativeFields, opaqueData, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
 import { calledName, type FunctionTool, renderTools } from "../repair/tools.ts";
@@ -169,7 +169,7 @@ function resultTurn(id: string, result: ToolResult, attached: ChatCompletionCont
       return { type: "text", text: `[${label} follows in the next user message.]` };
     });
   const [first] = content;
-  if (!first) return { role: "tool", tool_call_id: id, content: EMPTY_RESULT[result.outcome] };
+  if (!first) return { role: "tool", tool_call_id: id, content: emptyResult(result, state.target) };
   // The API has no flag for a failure.
   if (result.outcome === "error") first.text = `${FAILED}\n${first.text}`;
   return { role: "tool", tool_call_id: id, content: collapse(content) };

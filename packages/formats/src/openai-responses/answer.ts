@@ -15,7 +15,7 @@ import type {
 import { pick } from "../json.ts";
 import type { AssistantMessage, ToolResult } from "../prompt.ts";
 import { asText } from "../repair/body.ts";
-import { argumentsText, type CallIds, EMPTY_RESULT, FAILED, resultAt } from "../repair/calls.ts";
+import { argumentsText, type CallIds, emptyResult, FAILED, resultAt } from "../repair/calls.ts";
 import { issuedIds, nativeFields, readsState, replaysReasoning, splitAtStarts } from "../repair/native.ts";
 import { cleanText } from "../repair/text.ts";
 import { calledName } from "../repair/tools.ts";
@@ -232,7 +232,7 @@ function outputItem(
   const own = whole ? pick(nativeFields(DIALECT, result), ["id", "status", "caller"]) : {};
   if (itemIds.has(own.id)) delete own.id;
   itemIds.add(own.id);
-  const output = first ? plain(content) : EMPTY_RESULT[result.outcome];
+  const output = first ? plain(content) : emptyResult(result, target);
   const answer = { call_id: String(call.call_id), output, ...own };
   return call.type === "function_call"
     ? { type: "function_call_output", ...answer }

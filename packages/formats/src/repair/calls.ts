@@ -117,13 +117,17 @@ function wrapArguments(call: CallPart): JsonObject {
   return cleanText(call.arguments).trim() ? { invalid_arguments: call.arguments } : {};
 }
 
-/** What stands in for a result that shows nothing. */
-export const EMPTY_RESULT: Record<Outcome, string> = {
+const EMPTY_RESULT: Record<Outcome, string> = {
   ok: "[The tool returned no output.]",
   error: "[The tool failed and gave no output.]",
   "not-run": "[The tool was not run.]",
   unknown: "[The tool's outcome is unknown. It may have taken effect.]",
 };
+
+/** What stands in for a result that shows nothing. */
+export function emptyResult({ outcome }: ToolResult, target: RenderTarget): string {
+  return target.fragment?.asRecorded ? "" : EMPTY_RESULT[outcome];
+}
 
 /** The prefix of a failed result, for APIs that have no error flag. */
 export const FAILED = "[The tool failed.]";

@@ -19,7 +19,8 @@ export function isAllWords({ messages }: Prompt): boolean {
 }
 
 /** The prompt with a notice in place of any media or text that is over a limit, so renderers need not check. */
-export function withinLimits(prompt: Prompt, { capabilities: limits, onOmitted }: RenderTarget): Prompt {
+export function withinLimits(prompt: Prompt, { capabilities: limits, onOmitted, fragment }: RenderTarget): Prompt {
+  const notice = (text: string): ContentPart => ({ type: "text", text: fragment?.asRecorded ? "" : text });
   const gate = new MediaGate(limits);
   const maxLength = (limits.maxTextLength ?? Number.POSITIVE_INFINITY) - LABEL_LENGTH;
 
@@ -28,7 +29,7 @@ export function withinLimits(prompt: Prompt, { capabilities: limits, onOmitted }
       const reason = part.type === "opaque" && isImageBlock(part) ? gate.imageRefusal() : undefined;
       if (reason) {
         onOmitted?.({ ref, reason });
-        return { type: "text", text: `[An image is not shown: ${reason}.]` };
+        return notice(`[An image is not shown: ${reason}.]`);
       }
       if (part.text === undefined || part.text.length * ESCAPE_GROWTH <= maxLength) return part;
       return { ...part, text: boundedText(cleanText(part.text), maxLength, ref) };
@@ -36,7 +37,7 @@ export function withinLimits(prompt: Prompt, { capabilities: limits, onOmitted }
     const reason = takesMedia ? gate.refusal(part) : WRONG_PLACE;
     if (!reason) return part;
     onOmitted?.({ ref, reason });
-    return { type: "text", text: describeOmitted(part, reason, ref) };
+    return notice(describeOmitted(part, reason, ref));
   };
 
   const system = prompt.system.map((part) => limited(part, false));

@@ -34,6 +34,7 @@ export function promptEveryAnswer<M extends { role: string }>(
   opening: readonly M[] = [],
 ): M[] {
   const { fragment } = target;
+  if (fragment?.asRecorded) return [...opening, ...messages];
   const prefills = takesPrefill(target);
   const needsPrompt = (turn: M | undefined): boolean => {
     if (turn?.role !== "assistant") return false;
