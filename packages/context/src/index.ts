@@ -27,7 +27,7 @@ export { archiveRef, historyRef, parseRef, SCHEME } from "./read/refs.ts";
 export type { CatalogueEntry } from "./read/resources.ts";
 export { catalogue, checkResources, type Resource, resourceFor } from "./read/resources.ts";
 export { readRef } from "./read/router.ts";
-export { readToolDefinition, readToolName } from "./read/tool.ts";
+export { readToolDefinition, readToolName, refReadBy } from "./read/tool.ts";
 export * from "./size-estimator.ts";
 export * from "./status.ts";
 export * from "./summary/job.ts";
