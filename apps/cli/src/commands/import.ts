@@ -23,14 +23,14 @@ export function addImport(program: Command): void {
     .command("import")
     .summary("add a transcript, or a folder of them, or restore an export")
     .description(
-      "Add a transcript to a session: a pi, Claude Code or Codex log, or an array of provider messages, bare or " +
-        "inside a request body. Or restore an export, with its ids and hashes. " +
+      "Add a transcript to a session: a pi, Claude Code or Codex log, an ATIF trajectory, or an array of provider " +
+        "messages, bare or inside a request body. Or restore an export, with its ids and hashes. " +
         "The format is detected from the content. Importing again adds only what is new. " +
         "A folder is searched at any depth, and a file that fails does not stop the others.",
     )
     .argument("<path>", "a transcript, an export, a folder of them, or - for standard input")
     .option("--session <id>", "the session of one file (default: the transcript's own id, else the file's name)")
-    .option("--from <format>", "pi, claude-code, codex or a dialect, in place of detection")
+    .option("--from <format>", "pi, claude-code, codex, atif or a dialect, in place of detection")
     .option("--salvage", "leave out damaged records instead of refusing the file")
     .option("--key <file>", "refuse all but an export that this Ed25519 public key has signed")
     .action((path: string, _: unknown, command: Command) => run(path, command.optsWithGlobals<Flags>()));

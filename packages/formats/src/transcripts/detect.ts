@@ -7,6 +7,7 @@ import {
   quote,
   RunledgerError,
 } from "@runledger/events";
+import { STEPS, showsTrajectory } from "./atif/document.ts";
 import { ClaudeCodeReader, isClaudeCodeRecord } from "./claude-code.ts";
 import { CodexReader, isCodexRecord } from "./codex.ts";
 import { HISTORY_FIELDS, splitDocument } from "./document.ts";
@@ -14,6 +15,7 @@ import { dialectOfBody, dialectOfMessage, MESSAGE_DIALECTS, MessagesReader } fro
 import { isPiRecord, PiReader } from "./pi/reader.ts";
 import type { Reader } from "./reader.ts";
 import { isSpace, type SourceRecord, splitLines, TOO_LARGE } from "./records.ts";
+import type { TranscriptText } from "./text.ts";
 import type { Transcript } from "./transcript.ts";
 
 const LOG_FORMATS = {
@@ -23,11 +25,12 @@ const LOG_FORMATS = {
 };
 
 type LogFormat = keyof typeof LOG_FORMATS;
-/** A kind of file that can be imported: an agent's log, or a dialect's message array. */
-export type TranscriptFormat = LogFormat | Dialect;
+/** A kind of file that can be imported: an agent's log, an ATIF trajectory, or a dialect's message array. */
+export type TranscriptFormat = LogFormat | "atif" | Dialect;
 
 const TRANSCRIPT_FORMATS: readonly TranscriptFormat[] = [
   ...(Object.keys(LOG_FORMATS) as LogFormat[]),
+  "atif",
   ...MESSAGE_DIALECTS,
 ];
 
@@ -45,13 +48,6 @@ export class NotATranscriptError extends RunledgerError {
   }
 }
 
-/** A transcript's text, as UTF-8, which can be read any number of times. */
-export interface TranscriptText {
-  /** How messages name it. */
-  label: string;
-  chunks(): AsyncIterable<Uint8Array>;
-}
-
 export interface Layout {
   format: TranscriptFormat;
   /** JSON Lines, the same with each record over several lines, or one JSON value. */
@@ -66,7 +62,7 @@ export function recordsOf(text: TranscriptText, container: Layout["container"]):
   return container === "document" ? splitDocument(text.chunks()) : splitLines(text.chunks(), container === "indented");
 }
 
-export function createReader({ format, body }: Layout, transcript: Transcript): Reader {
+export function createReader(format: LogFormat | Dialect, body: JsonObject, transcript: Transcript): Reader {
   return isLog(format) ? new LOG_FORMATS[format].Reader(transcript) : new MessagesReader(transcript, format, body);
 }
 
@@ -78,15 +74,27 @@ export function checkFormat(from: TranscriptFormat | undefined): void {
 /** Tells a transcript's format from its content. `from` settles what the content leaves open. */
 export async function detectLayout(text: TranscriptText, from?: TranscriptFormat): Promise<Layout> {
   const container = await containerOf(text);
+  const layout: Layout =
+    container === "trajectory"
+      ? { format: "atif", container: "document", body: {}, startsAsProse: false }
+      : await layoutOfRecords(text, container, from);
+  if (from !== undefined && layout.format !== from)
+    throw new NotATranscriptError(`${text.label} is in the format ${layout.format}, not ${from}.`);
+  return layout;
+}
+
+async function layoutOfRecords(
+  text: TranscriptText,
+  container: Layout["container"],
+  from: TranscriptFormat | undefined,
+): Promise<Layout> {
   const { found, plain, body, damage, leadingDamage } = await probe(recordsOf(text, container), from);
-  const fallback = plain ? (from && !isLog(from) ? from : dialectOfBody(body)) : undefined;
+  const fallback = plain ? (MESSAGE_DIALECTS.find((each) => each === from) ?? dialectOfBody(body)) : undefined;
   const format = found ?? fallback;
   if (format === undefined) {
     const hint = damage ? ` At line ${damage.line}, ${damage.damage}. ${ENCODINGS}` : "";
     throw new NotATranscriptError(`${text.label} holds no messages in a known format (${KNOWN}).${hint}`);
   }
-  if (from !== undefined && format !== from)
-    throw new NotATranscriptError(`${text.label} is in the format ${format}, not ${from}.`);
   return { format, container, body, startsAsProse: container === "lines" && leadingDamage > 1 };
 }
 
@@ -94,13 +102,16 @@ function isLog(format: TranscriptFormat): format is LogFormat {
   return Object.hasOwn(LOG_FORMATS, format);
 }
 
-async function containerOf(text: TranscriptText): Promise<Layout["container"]> {
+async function containerOf(text: TranscriptText): Promise<Layout["container"] | "trajectory"> {
   const start = await startOf(text);
   if (start === "") throw new NotATranscriptError(`${text.label} is empty.`);
   if (start.startsWith("[")) return "document";
-  for await (const { field, damage } of splitDocument(text.chunks())) {
+  const fields = new Map<string, Json | undefined>();
+  for await (const { field, value, damage } of splitDocument(text.chunks(), [...HISTORY_FIELDS, STEPS])) {
     if (damage === TOO_LARGE) break;
-    if (field !== undefined && HISTORY_FIELDS.includes(field)) return "document";
+    if (field === undefined) continue;
+    if (HISTORY_FIELDS.includes(field)) return "document";
+    if (showsTrajectory(fields.set(field, value))) return "trajectory";
   }
   return /^\{[ \t\r]*\n[ \t]/.test(start) ? "indented" : "lines";
 }

@@ -17,8 +17,11 @@ type Damaged = SourceRecord & { damage: string };
  * The elements of a JSON array, or the fields of a request body with its history taken apart. The history's own
  * field is given first, as an empty array. Damage says how much was passed over to get to the next record.
  */
-export async function* splitDocument(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<SourceRecord, void> {
-  const scanner = new Scanner();
+export async function* splitDocument(
+  chunks: AsyncIterable<Uint8Array>,
+  historyFields = HISTORY_FIELDS,
+): AsyncGenerator<SourceRecord, void> {
+  const scanner = new Scanner(historyFields);
   for await (const chunk of chunks) {
     yield* scanner.feed(asBuffer(chunk));
     if (scanner.expects === "nothing") return;
@@ -32,6 +35,7 @@ export async function* splitDocument(chunks: AsyncIterable<Uint8Array>): AsyncGe
  */
 class Scanner {
   expects: "document" | "key" | "value" | "element" | "separator" | "end" | "nothing" = "document";
+  readonly #historyFields: readonly string[];
   readonly #buffer = new RecordBuffer();
   #found: SourceRecord[] = [];
   #margin = new Margin();
@@ -55,6 +59,10 @@ class Scanner {
   #skipped: Damaged | undefined;
   /** Where the last piece began, if it was damaged and only its own brackets say where it ended. */
   #doubtedLine: number | undefined;
+
+  constructor(historyFields: readonly string[]) {
+    this.#historyFields = historyFields;
+  }
 
   *feed(chunk: Buffer): Generator<SourceRecord, void> {
     const scanned = this.#scan(chunk);
@@ -195,7 +203,7 @@ class Scanner {
     if (expects === "document" && (byte === OPEN_ARRAY || byte === OPEN_OBJECT)) {
       this.#inBody = byte === OPEN_OBJECT;
       this.expects = this.#inBody ? "key" : "element";
-    } else if (expects === "value" && byte === OPEN_ARRAY && HISTORY_FIELDS.includes(this.#field ?? "")) {
+    } else if (expects === "value" && byte === OPEN_ARRAY && this.#historyFields.includes(this.#field ?? "")) {
       this.#found.push({ line: this.#line, index: this.#index, bytes: 0, field: this.#field, value: [] });
       this.#margin = new Margin(this.#fieldIndent);
       this.#afterComma = false;

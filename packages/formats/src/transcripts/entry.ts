@@ -47,8 +47,15 @@ export interface ThreadInfo {
   time?: number;
   /** A subagent's first message, which is an argument of the call that spawned it. */
   prompt?: string;
-  /** That call, where the main thread holds it. */
+  /** That call, where its parent holds it. */
   spawnCall?: CallAt;
+  /** The key of the conversation that spawned it, which is listed before it. The default is the first. */
+  parent?: string;
+  /** What follows the first conversation's name in its own. The default is a dot and its key. */
+  suffix?: string;
+  /** Its name among its parent's threads, if it is one of those and no subagent. */
+  name?: string;
+  metadata?: JsonObject;
 }
 
 /** What a transcript holds, known once it has been read to its end. */

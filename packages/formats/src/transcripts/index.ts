@@ -1,4 +1,6 @@
+export * from "./atif/format.ts";
 export { hasPrompt } from "./claude-code.ts";
+export * from "./damage.ts";
 export {
   checkFormat,
   detectLayout,
@@ -6,8 +8,8 @@ export {
   NotATranscriptError,
   startOf,
   type TranscriptFormat,
-  type TranscriptText,
 } from "./detect.ts";
 export * from "./entry.ts";
 export * from "./read.ts";
 export { TOO_LARGE } from "./records.ts";
+export * from "./text.ts";

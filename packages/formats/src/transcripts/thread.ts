@@ -86,6 +86,11 @@ export class Thread {
     return [...this.#openCalls.values()].flat();
   }
 
+  /** Adds a result whose call the reader has found for itself. */
+  finish(payload: Omit<NewPayload<"tool.finished">, "call">, call: CallAt | undefined, place: Place): void {
+    this.head = this.#push({ type: "tool.finished", payload, call }, place);
+  }
+
   compact(compaction: Pick<CompactionFact, "payload" | "through" | "keep">, place: Place): void {
     this.release();
     const fact: CompactionFact = { type: "context.compacted", ...compaction };
@@ -176,8 +181,7 @@ export class Thread {
     );
     if (open.length === 0) this.#openCalls.delete(key);
     const call = found && { position: found.position, index: found.index };
-    const payload = { outcome, content, name: name ?? found?.call.name, native };
-    this.head = this.#push({ type: "tool.finished", payload, call }, place);
+    this.finish({ outcome, content, name: name ?? found?.call.name, native }, call, place);
   }
 
   #push(fact: Fact, { line, time }: Place): number {

@@ -13,6 +13,7 @@ import {
 } from "@runledger/formats";
 import type * as z from "zod";
 import { defaultName, threadNames } from "./names.ts";
+import type { Neighbours } from "./neighbours.ts";
 import { Placement } from "./placement.ts";
 import type { Source } from "./source.ts";
 
@@ -40,6 +41,8 @@ export interface CheckOptions extends ImportOptions {
   fileName?: string;
   /** Whether the file was found in a folder. It may then be any kind of file, since the user did not name it. */
   inFolder?: boolean;
+  /** The files around it. A stream has none. */
+  neighbours?: Neighbours;
 }
 
 /** Past this many, damaged records are only counted. */
@@ -58,12 +61,14 @@ export class CheckedTranscript {
   readonly summary: TranscriptSummary;
   readonly #source: Source;
   readonly #layout: Layout;
+  readonly #neighbours: Neighbours | undefined;
   /** The options that it was checked with. */
   readonly options: ImportOptions;
 
   constructor(source: Source, layout: Layout, summary: TranscriptSummary, options: CheckOptions) {
     this.#source = source;
     this.#layout = layout;
+    this.#neighbours = options.neighbours;
     this.summary = summary;
     this.options = options;
     this.session = options.session ?? defaultName(summary, source.label, options.fileName);
@@ -82,9 +87,15 @@ export class CheckedTranscript {
     return this.#source.bytes;
   }
 
+  /** The real paths of the other files that it refers to, and that are imported with it. */
+  get included(): string[] {
+    return [...(this.#neighbours?.paths ?? [])];
+  }
+
   /** Reads the entries again. Its damage was reported when it was checked. */
   async read(entry: TranscriptSink["entry"], onRead?: (bytes: number) => void): Promise<void> {
-    await readTranscript(this.#source.text(onRead), this.#layout, { entry, damage: () => {} });
+    const text = { ...this.#source.text(onRead), folder: this.#neighbours?.folder };
+    await readTranscript(text, this.#layout, { entry, damage: () => {} });
   }
 
   close(): Promise<void> {
@@ -113,10 +124,11 @@ async function checkText(source: Source, options: CheckOptions): Promise<Checked
   return new CheckedTranscript(source, layout, await check(source, layout, options), options);
 }
 
-async function check(source: Source, layout: Layout, options: ImportOptions): Promise<TranscriptSummary> {
+async function check(source: Source, layout: Layout, options: CheckOptions): Promise<TranscriptSummary> {
   const { label, bytes } = source;
   let warnings = 0;
   let invalid = 0;
+  let unread = 0;
   const damage = ({ line, problem, torn, lost }: Damage): void => {
     const what = `${label} is damaged at line ${line}: ${problem}.`;
     if (torn)
@@ -129,8 +141,12 @@ async function check(source: Source, layout: Layout, options: ImportOptions): Pr
   };
   const onRead = (done: number): void => options.onProgress?.(Math.floor(done * CHECK_SHARE), bytes);
   const nowhere = new Placement();
-  const summary = await readTranscript(source.text(onRead), layout, {
+  const text = { ...source.text(onRead), folder: options.neighbours?.folder };
+  const summary = await readTranscript(text, layout, {
     damage,
+    warning: (message) => {
+      if (++unread <= MAX_WARNINGS) options.onWarning?.(`${label} ${message}`);
+    },
     entry: (entry) => {
       const { problem } = nowhere.prepare(entry, GENESIS_HASH);
       if (problem === undefined) return;
@@ -139,6 +155,7 @@ async function check(source: Source, layout: Layout, options: ImportOptions): Pr
     },
   });
   if (warnings > MAX_WARNINGS) options.onWarning?.(`${warnings - MAX_WARNINGS} more damaged records are left out.`);
+  if (unread > MAX_WARNINGS) options.onWarning?.(`${unread - MAX_WARNINGS} more references are not followed.`);
   if (invalid > 0) summary.skipped["damaged record"] = (summary.skipped["damaged record"] ?? 0) + invalid;
   if (summary.threads.length === 0) throw new NotATranscriptError(`${label} holds no messages.`);
   return summary;

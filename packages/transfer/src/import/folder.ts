@@ -55,6 +55,10 @@ class Run {
   readonly #owners = new Map<string, Found>();
   /** Subagents' files that were met before any file of their parent. */
   readonly #waiting = new Map<Found, { session: string; parent: string }>();
+  /** Trajectories, with how many files each includes. They wait until it is known which are part of another. */
+  readonly #trajectories: { file: Found; includes: number }[] = [];
+  /** The real paths of the files that are part of a trajectory. */
+  readonly #included = new Set<string | undefined>();
   /** Files that differ from the session of their name. */
   readonly #refused: { file: Found; session: string; error: RunledgerError }[] = [];
   readonly #progress: { settled: number; shown: number; total: number };
@@ -72,6 +76,11 @@ class Run {
       else await this.#import(file, { mayWait: true });
     }
     for (const file of this.#waiting.keys()) await this.#importWaiting(file);
+    // A trajectory includes all that its parts do, so it comes before them.
+    for (const { file } of this.#trajectories.sort((a, b) => b.includes - a.includes)) {
+      if (this.#included.has(file.real)) this.#settle(file);
+      else await this.#import(file, {});
+    }
     // Only after all files are read is it known whether a session came from another file, or has simply diverged.
     for (const { file, session, error } of this.#refused) {
       const owner = this.#owners.get(session);
@@ -82,7 +91,8 @@ class Run {
         await this.#import(file, { session: name }, [`${clash} It is in the session ${quote(name)}.`]);
       }
     }
-    return this.#result;
+    const parts = new Set(this.#files.filter(({ real }) => this.#included.has(real)).map(({ path }) => path));
+    return { ...this.#result, ignored: this.#result.ignored.filter(({ file }) => !parts.has(file)) };
   }
 
   /** A file stops waiting before its parents are imported, so a cycle of parents ends. */
@@ -110,7 +120,8 @@ class Run {
     if (!checked) return;
     try {
       const parent = checked.format === "export" ? undefined : spawnerName(checked.summary);
-      if (mayWait && parent !== undefined && !this.#owners.has(parent))
+      if (mayWait && checked.format === "atif") this.#trajectories.push({ file, includes: checked.included.length });
+      else if (mayWait && parent !== undefined && !this.#owners.has(parent))
         this.#waiting.set(file, { session: checked.session, parent });
       else if (await this.#store(file, checked)) for (const message of warnings) this.#options.onWarning?.(message);
     } finally {
@@ -120,6 +131,8 @@ class Run {
 
   async #store(file: Found, checked: Checked): Promise<boolean> {
     this.#destination ??= await this.#open();
+    // Its parts share its fate, so they are not imported alone if it is refused or has to take another name.
+    if (checked.format === "atif") for (const path of checked.included) this.#included.add(path);
     const result = await this.#destination.importChecked(checked).catch((error: unknown) => {
       if (hasCode(error, "session_exists") && checked.options.session === undefined)
         this.#refused.push({ file, session: checked.session, error });

@@ -4,6 +4,7 @@ import { type CheckedExport, checkExport } from "../export/check.ts";
 import { isExport } from "../export/file.ts";
 import { asTranscript, type CheckedTranscript, type CheckOptions } from "./check.ts";
 import { fileNameOf } from "./names.ts";
+import { Neighbours } from "./neighbours.ts";
 import { openSource } from "./source.ts";
 
 export type Checked = CheckedTranscript | CheckedExport;
@@ -15,7 +16,9 @@ export async function checkImport(
 ): Promise<Checked> {
   if (given.session !== undefined) checkName("session id", given.session);
   checkFormat(given.from);
-  const options = { fileName: fileNameOf(input), ...given };
+  const fileName = fileNameOf(input);
+  const neighbours = typeof input === "string" && fileName !== undefined ? new Neighbours(input) : undefined;
+  const options = { fileName, neighbours, ...given };
   const source = await openSource(input);
   try {
     if (!(await isExport(source))) return await asTranscript(source, options);

@@ -37,7 +37,7 @@ export function defaultName({ id, threads: [root] }: TranscriptSummary, label: s
 
 /** The session that each thread goes to. */
 export function threadNames(session: string, { threads }: TranscriptSummary): string[] {
-  const names = threads.map(({ key }, at) => (at ? `${session}.${key}` : session));
+  const names = threads.map(({ key, suffix = `.${key}` }, at) => (at ? session + suffix : session));
   for (const name of names) checkName(name === session ? "session id" : "id for a sidechain's session", name);
   return names;
 }

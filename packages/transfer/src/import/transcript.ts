@@ -60,24 +60,34 @@ async function compare(ledger: EventLedger, checked: CheckedTranscript, targets:
   for (const comparison of comparisons.values()) await comparison.finish();
 }
 
-/** Children take a pass of their own, after the calls that spawned them have their ids. */
+/** Each generation of children takes a pass of its own, after the calls that spawned them have their ids. */
 async function write(ledger: EventLedger, checked: CheckedTranscript, targets: Target[]): Promise<void> {
   const [root, ...children] = targets;
   if (!root) return;
   const { bytes } = checked;
   const { onProgress } = checked.options;
-  const passes = children.length > 0 ? 2 : 1;
+  const parentOf = ({ thread }: Target): string => thread.parent ?? root.thread.key;
+  const generations = [[root]];
+  for (const generation of generations) {
+    const keys = new Set(generation.map(({ thread }) => thread.key));
+    const next = children.filter((child) => keys.has(parentOf(child)));
+    if (next.length > 0) generations.push(next);
+  }
+  const passes = generations.length;
   const progress = (pass: number) => (done: number) =>
     onProgress?.(Math.floor(bytes * CHECK_SHARE + ((pass * bytes + done) / passes) * (1 - CHECK_SHARE)), bytes);
 
   const spawner = root.existing ? undefined : await findSpawner(ledger, checked, root.thread);
-  const parent = await openWriter(ledger, checked, root, spawner);
-  await writePass(checked, [root], progress(0));
-  for (const child of children) {
-    const spawnedBy = { session: parent.log.uid, call: parent.placement.callRef(child.thread.spawnCall) };
-    await openWriter(ledger, checked, child, root.thread.key === MAIN_THREAD ? spawnedBy : spawner);
+  const writers = new Map<string, ImportWriter>();
+  for (const [pass, generation] of generations.entries()) {
+    for (const target of generation) {
+      // The sidechains in a subagent's own file are its siblings.
+      const parent = target !== root && root.thread.key === MAIN_THREAD ? writers.get(parentOf(target)) : undefined;
+      const spawnedBy = parent && { session: parent.log.uid, call: parent.placement.callRef(target.thread.spawnCall) };
+      writers.set(target.thread.key, await openWriter(ledger, checked, target, spawnedBy ?? spawner));
+    }
+    await writePass(checked, generation, progress(pass));
   }
-  await writePass(checked, children, progress(1));
   onProgress?.(bytes, bytes);
 }
 
@@ -87,9 +97,9 @@ async function openWriter(
   target: Target,
   spawnedBy: SpawnedBy,
 ): Promise<ImportWriter> {
-  const metadata = { imported: { format, id: summary.id, ...summary.metadata } };
+  const metadata = { imported: { format, id: summary.id, ...summary.metadata, ...target.thread.metadata } };
   const provenance = { imported: true, sourceTime: target.thread.time } as const;
-  const started = target.redactor.payload("session.started", { metadata, spawnedBy });
+  const started = target.redactor.payload("session.started", { metadata, spawnedBy, thread: target.thread.name });
   const log = target.existing?.log ?? (await ledger.create(target.name, started, provenance));
   target.writer = new ImportWriter(log, ledger.now, new Placement(target.redactor), target.existing?.comparison);
   return target.writer;

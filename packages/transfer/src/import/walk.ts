@@ -5,7 +5,7 @@ import { NotATranscriptError } from "@runledger/formats";
 import { labelOf, unopenable } from "./source.ts";
 
 /** Closing a file drops every lock that the process holds on it, so a store's own must never be opened here. */
-const STORE_FILE = /^(ledger|projections)\.db(-wal|-shm|-journal)?$/;
+export const STORE_FILE = /^(ledger|projections)\.db(-wal|-shm|-journal)?$/;
 const NOT_ENTERED = new Set([".git", "node_modules"]);
 
 /** Something in a folder: a file to read, or with `problem`, what is not read and why. */
@@ -13,6 +13,8 @@ export interface Found {
   path: string;
   /** Its path from the folder, with slashes on every system. */
   name: string;
+  /** Where it is once links are followed. */
+  real?: string;
   bytes: number;
   problem?: RunledgerError;
 }
@@ -70,6 +72,7 @@ class Walker {
     if (stats.isDirectory()) return NOT_ENTERED.has(basename(item.path)) ? ignore(item, "is not searched") : "folder";
     // Opening a pipe would wait for a writer.
     if (!stats.isFile()) return ignore(item, "is not a regular file");
+    item.real = real;
     item.bytes = stats.size;
     return "item";
   }
@@ -80,6 +83,6 @@ function ignore(item: Found, reason: string): "item" {
   return "item";
 }
 
-function holds(folder: string, path: string): boolean {
+export function holds(folder: string, path: string): boolean {
   return join(path, sep).startsWith(join(folder, sep));
 }
