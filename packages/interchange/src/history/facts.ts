@@ -1,0 +1,170 @@
+import { readToolName } from "@runledger/context";
+import {
+  type EventOf,
+  isJsonObject,
+  type JsonObject,
+  observes,
+  type Payload,
+  partsOf,
+  type RuntimeEvent,
+  type ToolDefinition,
+} from "@runledger/events";
+import { ATIF_NOTES } from "@runledger/formats";
+import { inRanges, type Standing, supersedes } from "@runledger/projections";
+import type { Message, Session } from "@runledger/runtime";
+import type { Checkpoint, OtherRequest, Prompt, Recorded } from "./turns.ts";
+
+const TYPES = [
+  "session.started",
+  "session.configured",
+  "model.responded",
+  "model.failed",
+  "context.rewound",
+  "message.revised",
+  "context.revised",
+  "context.compacted",
+  "payload.erased",
+  "custom",
+] as const;
+
+/** What a session's other events say about its messages. */
+export class Facts {
+  /** The turns that are no messages, in order. */
+  marks: (Prompt | Checkpoint | OtherRequest)[] = [];
+  /** By a message's seq, the revision that holds its words. */
+  readonly revisions = new Map<number, EventOf<"message.revised">>();
+  /** By the seq of the message that holds its summary, what a client's own compaction covers. */
+  readonly clientSummaries = new Map<number, Checkpoint["covers"]>();
+  /** Every tool that was ever declared, as it last was. */
+  readonly earlierTools = new Map<string | undefined, ToolDefinition>();
+  config: Payload<"session.configured"> = {};
+  /** What the file that it was imported from said of itself. */
+  source: { imported?: JsonObject; trajectory?: JsonObject } = {};
+  readonly #uid: string;
+  readonly #standing: Standing;
+  readonly #listed: ReadonlySet<number>;
+  readonly #places = new Map<number, number>();
+  readonly #atifFields = new Map<number, JsonObject>();
+  readonly #readNames: { from: number; name: string | undefined }[] = [{ from: 0, name: readToolName({}) }];
+  /** The events that erased, excluded, deleted or reworded a message, each with the first seq that it touched. */
+  readonly #withdrawals: { seq: number; target: number }[];
+
+  private constructor(uid: string, standing: Standing, listed: ReadonlySet<number>) {
+    this.#listed = listed;
+    this.#uid = uid;
+    this.#standing = standing;
+    const exclusions = standing.removals.filter(({ kind }) => kind === "excluded");
+    this.#withdrawals = exclusions.map(({ seq, range: [target] }) => ({ seq, target }));
+  }
+
+  /** `messages` are those of the conversation. An answer after `head` is too new to be among them. */
+  static async of(session: Session, standing: Standing, messages: readonly Message[], head: number): Promise<Facts> {
+    const facts = new Facts(session.uid, standing, new Set(messages.map(({ seq }) => seq)));
+    for await (const event of session.events({ types: [...TYPES] }))
+      if (event.seq <= head || event.type !== "model.responded") facts.#add(event);
+    return facts;
+  }
+
+  recorded({ seq, session, imported, sourceTime, time }: RuntimeEvent): Recorded {
+    return {
+      seq,
+      place: this.#places.get(seq) ?? seq,
+      time: imported ? sourceTime : time,
+      inherited: session !== this.#uid,
+      // They may repeat words that the message no longer has.
+      atifFields: this.revisions.has(seq) ? undefined : this.#atifFields.get(seq),
+    };
+  }
+
+  /** The name under which Read was added to requests at that point. */
+  readToolAt(seq: number): string | undefined {
+    return this.#readNames.findLast(({ from }) => from < seq)?.name;
+  }
+
+  /** Whether something from before `seq` was taken back after it. What was read back at `seq` may still hold that. */
+  isOvertaken(seq: number): boolean {
+    return this.#withdrawals.some((each) => each.target < seq && seq < each.seq);
+  }
+
+  #add(event: RuntimeEvent): void {
+    const { seq } = event;
+    if (event.type === "session.started") {
+      const imported = event.payload.metadata?.imported;
+      if (isJsonObject(imported)) this.source.imported ??= imported;
+    } else if (event.type === "session.configured") this.#configure(event);
+    else if (event.type === "context.compacted") this.#compact(event);
+    else if (event.type === "payload.erased") this.#withdrawals.push({ seq, target: event.payload.seq });
+    else if (event.type === "model.responded" || event.type === "model.failed") this.#request(event);
+    else if (event.type === "context.rewound" && supersedes(event)) {
+      // The reply that follows is the same one again.
+      this.marks = this.marks.filter((mark) => mark.kind !== "request" || mark.seq <= event.payload.toSeq);
+    } else if (event.type === "message.revised") {
+      const { replaces, place } = event.payload;
+      if (place !== undefined) this.#places.set(seq, place);
+      if (replaces === undefined) return;
+      this.revisions.set(replaces, event);
+      this.#withdrawals.push({ seq, target: replaces });
+    } else if (event.type === "context.revised") {
+      const { removed = [], reverted } = event.payload;
+      for (const [target] of removed) this.#withdrawals.push({ seq, target });
+      for (const each of reverted ? this.revisions.keys() : [])
+        if (inRanges(reverted, each)) this.revisions.delete(each);
+    } else if (event.type === "custom" && event.imported && isJsonObject(event.payload.data)) {
+      const { name, data } = event.payload;
+      if (name === ATIF_NOTES.fields) this.#atifFields.set(seq + 1, data);
+      if (name === ATIF_NOTES.trajectory) this.source.trajectory ??= data;
+    }
+  }
+
+  #request(event: EventOf<"model.responded" | "model.failed">): void {
+    const { purpose, origin, usage } = event.payload;
+    const recorded = { ...this.recorded(event), atifFields: undefined };
+    // What the caller was shown of a failed answer follows in the same batch, and has the usage.
+    const isListed = event.type === "model.failed" ? event.batchEnd > event.seq : this.#listed.has(event.seq);
+    if (!usage || isListed || recorded.inherited) return;
+    this.marks.push({
+      ...recorded,
+      kind: "request",
+      purpose: purpose === "summary" ? purpose : "discarded",
+      origin,
+      usage,
+    });
+  }
+
+  #configure(event: EventOf<"session.configured">): void {
+    const { system, tools = [] } = event.payload;
+    this.config = { ...this.config, ...event.payload };
+    for (const tool of tools) this.earlierTools.set(tool.name, tool);
+    const name = observes(this.config.policy) ? undefined : readToolName(this.config);
+    if (name !== this.#readNames.at(-1)?.name) this.#readNames.push({ from: event.seq, name });
+    if (system !== undefined) this.marks.push({ ...this.recorded(event), kind: "prompt", content: partsOf(system) });
+  }
+
+  #compact(event: EventOf<"context.compacted">): void {
+    const {
+      method,
+      fromSeq,
+      throughSeq,
+      summarySeq,
+      summary,
+      steps = [],
+      state,
+      keep = [],
+      pinned = [],
+    } = event.payload;
+    if (method === "client") {
+      if (summarySeq !== undefined) this.clientSummaries.set(summarySeq, [fromSeq, throughSeq]);
+      return;
+    }
+    // The summary of one that has lapsed may tell of what was excluded or rewound.
+    if (event.erased || this.#standing.lapsed.has(event.seq)) return;
+    this.marks.push({
+      ...this.recorded(event),
+      kind: "checkpoint",
+      summary: [summary, ...steps].filter(Boolean).join("\n"),
+      state,
+      covers: [1, throughSeq],
+      keep: [...keep, ...pinned],
+    });
+  }
+}
