@@ -137,6 +137,31 @@ test("a thread that is a fork of its session has that session's prices, and coun
   await expectOwnBill(ledger, "s", (await diffSessions(ledger, "s", "s")).usage.own.a);
 });
 
+test("what a fork's threads inherit from its parent's is shared too", async () => {
+  let time = Date.now();
+  const { ledger, diff } = await diffStore({ now: () => time++ });
+  const { events } = ledger.engine;
+  const threadOf = ({ uid }) => ({ spawnedBy: { session: uid }, thread: "helper" });
+  const log = await events.create("run/thread/helper", threadOf((await recordRun(ledger, "run")).session));
+  const helper = await ledger.session(log.name);
+  const { result } = await step(helper, "read", {}, "Shared.");
+  await step(helper, "read", {}, "The parent's.");
+  const live = await ledger.fork("run", "live");
+  await say(live, "Go on.");
+  await events.fork(log, "live/thread/helper", result.seq, threadOf(live));
+  const forked = await ledger.session("live/thread/helper");
+  for (const text of ["One.", "Two."]) await step(forked, "read", {}, text);
+  const { usage } = await diff("run", "live");
+  expect(usage).toMatchObject({
+    shared: steps(4),
+    since: { a: steps(1), b: steps(2) },
+    total: { a: steps(5), b: steps(6) },
+    threads: { a: steps(2), b: steps(3) },
+  });
+  await expectOwnBill(ledger, "run", usage.own.a);
+  await expectOwnBill(ledger, "live", usage.own.b);
+});
+
 test("a fork that is made between a request and its answer does not share that answer's cost", async () => {
   const agent = await scriptedAgent();
   await agent.run(3);

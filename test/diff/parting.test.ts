@@ -68,6 +68,19 @@ test("the earliest difference is the parting, and other settings that differ the
   expect((await diff("a", "c")).parting).toMatchObject({ kind: "system", settings: [] });
 });
 
+test("a call without a result has the outcome that its last event gives it", async () => {
+  const { ledger, diff } = await diffStore();
+  await ledger.session("empty");
+  const session = await ledger.session("s");
+  const { id: eventId } = await answer(session, [call("waits"), call("denied"), call("started")]);
+  await session.append([
+    { type: "approval.requested", payload: { call: { eventId, index: 0 } } },
+    { type: "approval.resolved", payload: { call: { eventId, index: 1 }, approved: false } },
+    { type: "tool.started", payload: { call: { eventId, index: 2 } } },
+  ]);
+  expect((await diff("empty", "s")).calls.rows.map(({ b }) => b.outcome)).toEqual(["none", "not-run", "unknown"]);
+});
+
 test("a fork parts where it says something else, which may be long after it was made", async () => {
   const { ledger, diff } = await diffStore();
   const { first, middle, last } = await recordRun(ledger, "run");

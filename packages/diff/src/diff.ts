@@ -33,7 +33,7 @@ export async function diffSessions(
     verdict: parting ? (isCertain(parting) ? "different" : "unknown") : "same",
     ...both((side) => {
       const { log, head, threads, unreadable } = sides[side];
-      return { id: log.name, head, sameThrough: sameThrough?.[side] ?? head, threads: threads.length, unreadable };
+      return { id: log.name, head, sameThrough: sameThrough?.[side] ?? head, threads: threads.size, unreadable };
     }),
     sharedThrough,
     parting,

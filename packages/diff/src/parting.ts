@@ -74,7 +74,7 @@ function settingDifferences({ a, b }: Pair<Step>): Difference[] {
 function isSameModel(a: Model | undefined, b: Model | undefined): boolean {
   // A session that has made no request yet, or an import that names no model, says nothing about it.
   if (!a || !b) return !(a ?? b)?.isConfigured;
-  return a.name === b.name || a.served === b.name || a.name === b.served;
+  return a.name === b.name;
 }
 
 /** Compares the messages that lead up to an answer, and adds to `same` the seqs of those that are. */

@@ -110,7 +110,7 @@ const usage = z.object({
   since: spent.describe("Since the parting."),
   total: spent.describe("From the first event, inherited or not."),
   own: spent.describe("What each session's own bill has, as in `status` and `usage`."),
-  threads: spent.describe("The part of `own` and of `total` that is in threads."),
+  threads: spent.describe("The part of `total` that is in threads."),
 });
 export type UsageDiff = z.infer<typeof usage>;
 

@@ -14,8 +14,10 @@ export interface Side {
   folder?: string;
   steps: Steps;
   requests: Requests;
-  /** The requests that each of its threads made. */
-  threads: Request[][];
+  /** The uids of its threads. */
+  threads: Set<string>;
+  /** What its threads have asked, or inherit from another session's, by the session that paid and the seq there. */
+  threadRequests: Map<string, Request>;
   unreadable: number;
 }
 
@@ -55,7 +57,15 @@ async function open(engine: Engine, id: string): Promise<Side> {
   const log = await engine.find(id);
   if (!log) throw sessionNotFound(id);
   const head = await log.readableEnd();
-  return { log, head, steps: new Steps(log), requests: new Requests(log), threads: [], unreadable: 0 };
+  return {
+    log,
+    head,
+    steps: new Steps(log),
+    requests: new Requests(log),
+    threads: new Set(),
+    threadRequests: new Map(),
+    unreadable: 0,
+  };
 }
 
 async function* read(log: SessionLog, from: number, to: number, signal?: AbortSignal): AsyncGenerator<Reading, void> {
@@ -75,23 +85,22 @@ function add(side: Side, reading: Reading): void {
 }
 
 async function addThreads(engine: Engine, side: Side, signal?: AbortSignal): Promise<void> {
-  const byUid = new Map([[side.log.uid, side.requests]]);
+  const known = new Map<string, Requests>(side.log.segments.map(({ uid }) => [uid, side.requests]));
   for (const log of await threadsOf(engine.events, side.log)) {
     // Many threads may be forks of one long conversation, which is not read again for each.
-    const { uid = "", seq = 0 } = log.info.parent ?? {};
-    const inherited = byUid.get(uid)?.settingsAt(seq);
-    const requests = new Requests(log, inherited);
+    const { uid = "", to = 0 } = log.segments.slice(0, -1).findLast((segment) => known.has(segment.uid)) ?? {};
+    const requests = new Requests(log, known.get(uid)?.settingsAt(to));
     try {
-      for await (const reading of read(log, inherited ? seq + 1 : 1, await log.readableEnd(), signal))
-        requests.add(reading);
+      for await (const reading of read(log, to + 1, await log.readableEnd(), signal)) requests.add(reading);
     } catch (error) {
       // It has been deleted since it was listed.
       if (hasCode(error, "session_not_found")) continue;
       throw error;
     }
-    byUid.set(log.uid, requests);
-    const own = requests.all.filter(({ bill }) => bill.uid === log.uid);
-    side.threads.push(own);
-    side.unreadable += own.filter(({ row }) => !row).length;
+    known.set(log.uid, requests);
+    side.threads.add(log.uid);
+    for (const request of requests.all)
+      side.threadRequests.set(`${request.bill.uid} ${request.row?.seq ?? request.seq}`, request);
   }
+  for (const { row } of side.threadRequests.values()) if (!row) side.unreadable++;
 }

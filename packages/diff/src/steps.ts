@@ -41,8 +41,6 @@ export interface Call extends Said {
 
 export interface Model extends Said {
   name: string;
-  /** The name that the provider answered under, which is all that an import knows. */
-  served?: string;
   isConfigured?: boolean;
 }
 
@@ -107,7 +105,8 @@ export class Steps {
         break;
       case "approval.resolved": {
         const call = this.#callAt(event.payload.call);
-        if (call && !call.result) this.#settle(call, { outcome: event.payload.approved ? "none" : "not-run" });
+        if (!call || !this.#withoutResult.has(call)) break;
+        this.#settle(call, { outcome: event.payload.approved ? "none" : "not-run" });
         break;
       }
       case "tool.finished":
@@ -142,6 +141,7 @@ export class Steps {
     return placed;
   }
 
+  /** `where` says which other message it is about. */
   #addMessage(event: RuntimeEvent, label: string, where = ""): Message {
     return this.#push({ ...this.#said(event, `${where}\n${messageText(event)}`), kind: "message", label }, event.id);
   }
@@ -179,9 +179,8 @@ export class Steps {
   }
 
   #answer(event: EventOf<"model.responded">): void {
-    const [step, served] = [this.#step, answeringModel(event)];
-    if (!this.#hasRequest) this.#useModel(event.seq, served);
-    else if (step.model && step.model.served !== served) step.model = { ...step.model, served };
+    const step = this.#step;
+    if (!this.#hasRequest) this.#useModel(event.seq, answeringModel(event));
     this.#hasRequest = false;
     const said = this.#said(event, messageText(event));
     const position = `${this.all.length} answer`;
@@ -232,7 +231,10 @@ export class Steps {
   #finish(event: EventOf<"tool.finished">): void {
     const { outcome } = event.payload;
     const call = this.#callAt(event.payload.call);
-    if (!call) return void this.#addMessage(event, "result without a call", outcome);
+    if (!call) {
+      this.#addMessage(event, `result without a call (${outcome})`);
+      return;
+    }
     const result = this.#said(event, messageText(event));
     this.#withoutResult.delete(call);
     this.#settle(call, { outcome, result });
@@ -261,8 +263,8 @@ export class Steps {
   /** What a caller or a person takes out of the conversation. Our prunes and checkpoints change nothing that was said. */
   #edit({ seq, type, payload }: RuntimeEvent): void {
     const at = (from: number): string | undefined => this.#messageFrom(from, seq)?.position;
-    const push = (label: string, what: unknown, replaces?: Message): void =>
-      void this.#push({ seq, kind: "history", label, fingerprint: `${type} ${JSON.stringify(what)}`, replaces });
+    const push = (label: string, what: unknown, replaces?: Message): Message =>
+      this.#push({ seq, kind: "history", label, fingerprint: `${type} ${JSON.stringify(what)}`, replaces });
     if (type === "context.rewound")
       push(`rewind to #${payload.toSeq}`, at(payload.toSeq + 1), this.#messageFrom(payload.toSeq + 1, seq));
     if (type === "context.excluded") push(`exclusion of #${payload.seq}`, at(payload.seq));

@@ -7,6 +7,8 @@ import type { Request } from "./requests.ts";
 import type { Pair, Spent, UsageDiff } from "./schemas.ts";
 import type { Side } from "./side.ts";
 
+type Name = keyof Pair<Side>;
+
 /** `sameThrough` is absent if the sessions never part. */
 export async function compareUsage(
   sides: Pair<Side>,
@@ -14,14 +16,16 @@ export async function compareUsage(
   sameThrough: Pair<number> | undefined,
 ): Promise<UsageDiff> {
   const requests = both((side) => sides[side].requests.all);
+  const after = (side: Name, through: number): Request[] => requests[side].filter(({ seq }) => seq > through);
   // The side that has more of the session which paid for them knows its prices.
   const reach = both((side) => sides[side].log.segments.find(({ to }) => to >= sharedThrough)?.to ?? 0);
-  const shared = requests[reach.b > reach.a ? "b" : "a"].filter(({ seq }) => seq <= sharedThrough);
-  const spent = async (pick: (side: keyof Pair<Side>) => Request[]): Promise<Spent> =>
+  const inThreads = splitThreads(sides);
+  const shared = [
+    ...requests[reach.b > reach.a ? "b" : "a"].filter(({ seq }) => seq <= sharedThrough),
+    ...inThreads.shared,
+  ];
+  const spent = async (pick: (side: Name) => Request[]): Promise<Spent> =>
     withDifference(await sum(pick("a")), await sum(pick("b")));
-  const after = (side: keyof Pair<Side>, through: number): Request[] =>
-    requests[side].filter(({ seq }) => seq > through);
-  const inThreads = both((side) => sides[side].threads.flat());
   return {
     shared: await sum(shared),
     since: await spent((side) => {
@@ -31,12 +35,25 @@ export async function compareUsage(
       return [...after(side, sameThrough[side]), ...inThreads[side].filter(({ row }) => !row || row.time > time)];
     }),
     total: await spent((side) => [...shared, ...after(side, sharedThrough), ...inThreads[side]]),
-    own: await spent((side) => [
-      ...requests[side].filter(({ bill }) => bill.uid === sides[side].log.uid),
-      ...inThreads[side],
-    ]),
-    threads: await spent((side) => inThreads[side]),
+    own: await spent((side) => {
+      const { log, threads, threadRequests } = sides[side];
+      const isOwn = ({ bill }: Request): boolean => bill.uid === log.uid || threads.has(bill.uid);
+      return [...requests[side], ...threadRequests.values()].filter(isOwn);
+    }),
+    threads: await spent((side) => [...inThreads.shared, ...inThreads[side]]),
   };
+}
+
+/** The requests that the threads of both sides have, as after a replay has forked them, and those of one side alone. */
+function splitThreads({ a, b }: Pair<Side>): Pair<Request[]> & { shared: Request[] } {
+  const split: ReturnType<typeof splitThreads> = { a: [], b: [], shared: [] };
+  for (const [key, request] of a.threadRequests) {
+    const other = b.threadRequests.get(key);
+    if (other) split.shared.push(b.threads.has(other.bill.uid) ? other : request);
+    else split.a.push(request);
+  }
+  for (const [key, request] of b.threadRequests) if (!a.threadRequests.has(key)) split.b.push(request);
+  return split;
 }
 
 /** Groups requests by their price, as the index does. */
