@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { exported as exportedLines, python, pythonTest } from "../export/support.ts";
 import { scratch } from "../ledger/support.ts";
 import { createProvider, startProvider } from "../provider/index.ts";
-import { CLI } from "../support/cli.ts";
+import { CLI, cli } from "../support/cli.ts";
 import { ask, inTurn } from "../support/driver.ts";
 import { say, testSession, testStore } from "../support/harness.ts";
 import { withoutPeers } from "../support/without-peers.ts";
@@ -83,6 +83,42 @@ test("`serve` with an SDK sends its spans under the caller's, at the latest when
   expect(receiver.spans).toMatchObject([caller]);
   expect(tokensIn(receiver.spans)).toEqual(tokensBilled(provider));
   await expectExportToAgree(receiver.spans, store.ledger);
+});
+
+test("`export --format otlp` writes what a receiver takes, with content only on request, and masked", async () => {
+  const key = `ghp_${"a1B2c3".repeat(6)}`;
+  const { store, session } = await testSession();
+  const provider = createProvider();
+  await say(session, `Use the orchid key, ${key}.`);
+  await ask(session, provider);
+  await store.ledger.fork("s", "fork");
+  const run = async (id, ...flags) => {
+    const { status, stdout, stderr } = cli(store.dir, ["export", id, "--format", "otlp", ...flags]);
+    expect(status, stderr).toBe(0);
+    const { post, spans } = await startReceiver();
+    await post(stdout);
+    return { spans, stderr, shows: ["orchid", key].map((word) => stdout.includes(word)) };
+  };
+
+  const plain = await run("s");
+  expect(plain).toMatchObject({ stderr: "", shows: [false, false] });
+  expect(tokensIn(plain.spans)).toEqual(tokensBilled(provider));
+  const saying = (words) => expect.stringContaining(words);
+  expect(await run("s", "--content")).toMatchObject({ stderr: saying("Masked 1 secret"), shows: [true, false] });
+  expect(await run("s", "--content", "--no-mask")).toMatchObject({
+    stderr: saying("Nothing was"),
+    shows: [true, true],
+  });
+  expect(await run("fork")).toMatchObject({ stderr: saying("There are no spans"), spans: [] });
+  for (const [args, message] of [
+    ["none --format otlp", '"none"'],
+    ["s --content", "--content goes with --format otlp."],
+  ])
+    expect(cli(store.dir, ["export", ...args.split(" ")])).toMatchObject({
+      status: 2,
+      stdout: "",
+      stderr: saying(message),
+    });
 });
 
 pythonTest("the Python verifier accepts an export whose events have traces", async () => {

@@ -10,6 +10,7 @@ import { dialectOption } from "../options.ts";
 import { counted, number, printJsonText, warn, write } from "../output.ts";
 import { type Progress, withProgress } from "../progress.ts";
 import { type Common, withLedger } from "../store.ts";
+import { writeSpans } from "./export-otlp.ts";
 
 interface Flags extends Common {
   format?: FormatName;
@@ -18,6 +19,7 @@ interface Flags extends Common {
   mediaDir?: string;
   sign?: string;
   redacted?: boolean;
+  content?: boolean;
   mask: boolean;
   threads: boolean;
 }
@@ -33,8 +35,9 @@ const FORMAT_FLAGS = {
   },
   "--no-threads": {
     isGiven: ({ threads }) => !threads,
-    reason: "A page always shows the threads, and so does a trajectory.",
+    reason: "A page always shows the threads, and so do a trajectory and a trace.",
   },
+  "--content": { isGiven: ({ content }) => content === true, reason: "The other formats have content by default." },
   "--no-mask": { isGiven: ({ mask }) => !mask, reason: "A JSON Lines export is exact, and is never masked." },
 } satisfies Record<string, { isGiven(flags: Flags): boolean; reason: string }>;
 
@@ -48,6 +51,10 @@ const FORMATS = {
   html: { takes: ["--no-mask"], write: writePage },
   atif: { takes: ["--no-mask", "--media-dir"], write: writeTrajectory },
   messages: { takes: ["--no-mask", "--to"], write: writeMessages },
+  otlp: {
+    takes: ["--no-mask", "--content"],
+    write: (id, flags) => writeSpans(id, flags, (masked) => reportMasking("file", flags, masked)),
+  },
 } satisfies Record<string, Format>;
 
 type FormatName = keyof typeof FORMATS;
@@ -63,6 +70,7 @@ export function addExport(program: Command): void {
         "`verify --file` checks it, and `import` restores it into any store with the same ids and hashes. " +
         "html is one page to send to someone. atif is a trajectory for agent benchmarks, with the subagents. " +
         "messages is the whole conversation in a provider's form, for an evaluation or a training set. " +
+        "otlp is a span for each request and tool, for an OpenTelemetry receiver. " +
         "All but jsonl have well-known kinds of key masked.",
     )
     .argument("<id>", "the session")
@@ -70,6 +78,7 @@ export function addExport(program: Command): void {
     .option("--html", "the same as --format html")
     .addOption(dialectOption("with messages, the provider's form"))
     .option("--media-dir <folder>", "with atif, write images and audio to this folder, and refer to them by that path")
+    .option("--content", "with otlp, put messages, arguments, results and error messages on the spans")
     .option("--sign <file>", "with jsonl, sign the head with this Ed25519 private key, in PEM")
     .option("--redacted", "with jsonl, withhold every payload: the chain can be checked, but not imported")
     .option("--no-threads", "with jsonl, leave out the session's threads")
