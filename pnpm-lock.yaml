@@ -558,12 +558,12 @@ importers:
 
   packages/replay:
     dependencies:
+      '@runledger/adapters':
+        specifier: workspace:*
+        version: link:../adapters
       '@runledger/agent':
         specifier: workspace:*
         version: link:../agent
-      '@runledger/audit':
-        specifier: workspace:*
-        version: link:../audit
       '@runledger/engine':
         specifier: workspace:*
         version: link:../engine
@@ -573,12 +573,24 @@ importers:
       '@runledger/formats':
         specifier: workspace:*
         version: link:../formats
+      '@runledger/ledger':
+        specifier: workspace:*
+        version: link:../ledger
+      '@runledger/lifecycle':
+        specifier: workspace:*
+        version: link:../lifecycle
+      '@runledger/projections':
+        specifier: workspace:*
+        version: link:../projections
       '@runledger/requests':
         specifier: workspace:*
         version: link:../requests
       '@runledger/runtime':
         specifier: workspace:*
         version: link:../runtime
+      '@runledger/transfer':
+        specifier: workspace:*
+        version: link:../transfer
 
   packages/requests:
     dependencies:

@@ -53,7 +53,7 @@ async function recorder(respond = (response) => response.end("{}")) {
   return { seen, url: `http://127.0.0.1:${server.address().port}` };
 }
 
-longRun("curl through the gateway", "gateway-curl.mjs");
+longRun("curl through the gateway", "gateway-curl.mjs", {}, "outside");
 
 test("each official client works with only its base URL changed, with the session in the path or in a header", async () => {
   const provider = await providerWith();

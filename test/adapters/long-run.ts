@@ -3,9 +3,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startProvider } from "../provider/index.ts";
+import { CLI } from "../support/cli.ts";
 import { refusals } from "../support/driver.ts";
 import { eventsOf, testStore } from "../support/harness.ts";
 
@@ -34,8 +36,11 @@ function reader(request) {
     : { thinking: true, text: "Let me look.", calls: [read("ledger://search?q=access phrase is")] };
 }
 
-export function start(agent, env) {
-  const child = spawn(process.execPath, [join(import.meta.dirname, "agents", agent)], {
+const runsIn = ({ dir }) => readFileSync(join(dir, "runs.txt"), "utf8").trim().split("\n").map(Number);
+
+/** `before` is a command that runs the agent, if one does. */
+export function start(agent, env, before = []) {
+  const child = spawn(process.execPath, [...before, join(import.meta.dirname, "agents", agent)], {
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "pipe"],
   });
@@ -46,8 +51,11 @@ export function start(agent, env) {
   return { child, ended: once(child, "close").then(([code, signal]) => ({ code, signal, ...output })) };
 }
 
-/** Declares the tests for one agent: streaming and not, each straight through and with a kill half-way. */
-export function longRun(title, agent, env = {}) {
+/**
+ * Declares the tests for one agent: streaming and not, each straight through and with a kill half-way. Each run is then
+ * replayed from its export, in the other form. Its `tool` is "guarded", "unguarded", or "outside" behind a gateway.
+ */
+export function longRun(title, agent, env = {}, tool = "guarded") {
   const cases = [false, true].flatMap((streams) => [false, true].map((killed) => ({ streams, killed })));
   // Outside CI two of the four stand for all, which still covers each of the conditions.
   const chosen = cases.filter(({ streams, killed }) => process.env.CI || streams === killed);
@@ -76,8 +84,7 @@ export function longRun(title, agent, env = {}) {
 
       expect(refusals(provider)).toEqual([]);
       expect(stdout).toContain("The phrase is orchid-4217.");
-      const runs = readFileSync(join(store.dir, "runs.txt"), "utf8").trim().split("\n").map(Number);
-      expect(runs).toEqual(Array.from({ length: PAGES }, (_, index) => index + 1));
+      expect(runsIn(store)).toEqual(Array.from({ length: PAGES }, (_, index) => index + 1));
       const requests = provider.requests.filter((request) => !isSummary(request));
       expect(
         requests.filter(({ text, stream }) => text.match(/THE TASK/g)?.length !== 1 || stream !== streams),
@@ -95,6 +102,27 @@ export function longRun(title, agent, env = {}) {
       expect(recorded.filter(({ payload }) => payload.purpose === "agent")).toHaveLength(requests.length);
       // Each process may end between recording a summary request and sending it.
       expect(killed ? [0, 1, 2] : [0, 1]).toContain(recorded.length - provider.requests.length);
+
+      // After the kill, a program without guards sent none of its earlier steps. That was another run, with its own replay.
+      const asked = await eventsOf(session, "model.requested", "model.responded");
+      const lost = asked.find(
+        ({ seq, payload }) => payload.attempt && !asked.some((each) => each.payload.request === seq),
+      );
+      const from = killed && tool !== "guarded" ? lost.seq + 1 : 1;
+      const pages = from === 1 ? PAGES : PAGES / 2;
+      const file = join(store.dir, "run.jsonl");
+      await writeFile(file, store.ledger.export("long-run"));
+      const sent = provider.requests.length;
+      const command = tool === "outside" ? [CLI, "replay", file, "--from", `${from}`, "--", process.execPath] : [];
+      const replayed = await start(agent, { ...all, REPLAY: file, FROM: from, STREAM: streams ? "" : "1" }, command)
+        .ended;
+      expect(replayed.code, replayed.stderr).toBe(0);
+      expect(replayed.stdout).toContain("The phrase is orchid-4217.");
+      const results = tool === "guarded" ? PAGES : 0;
+      if (tool === "outside") expect(replayed.stderr).toContain(`Replayed ${pages + 1} requests`);
+      else expect(replayed.stdout).toContain(JSON.stringify({ requests: pages + 1, results }));
+      expect(provider.requests).toHaveLength(sent);
+      expect(runsIn(store)).toHaveLength(PAGES + pages - results);
     },
   );
 }

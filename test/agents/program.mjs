@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { requireIsolation, SYSTEM_PATH } from "./isolation.mjs";
 
+export const CLI = join(import.meta.dirname, "../../dist/cli.js");
 export const KEY = "made-up-key";
 
 export const installed = (path) => join(import.meta.dirname, "node_modules", path);

@@ -10,13 +10,13 @@ import { setTimeout as pause } from "node:timers/promises";
 import { DRIVERS } from "./drivers/index.mjs";
 import { requireIsolation } from "./isolation.mjs";
 import { scriptedModel } from "./model.mjs";
-import { write } from "./program.mjs";
+import { CLI, write } from "./program.mjs";
 import { brokenRules, startProvider } from "./provider.mjs";
+import { replayAgent } from "./replay.mjs";
 import { INSTRUCTION, SCENARIOS } from "./scenarios.mjs";
 import { startTap, TAP_HEADER } from "./tap.mjs";
 
 const TIMEOUT_MS = 240_000;
-const CLI = join(import.meta.dirname, "../../dist/cli.js");
 
 /** `node` is the Node that the project was installed for, which its SQLite binding needs. */
 async function startGateway(node, folder, upstream, window) {
@@ -37,7 +37,13 @@ const place = { home: join(folder, "home"), project: join(folder, "project"), lo
 mkdirSync(join(place.home, "tmp"), { recursive: true });
 write(join(place.project, driver.instructionsFile), `${INSTRUCTION}\n`);
 
-const { tasks, play, window, compacts = true } = SCENARIOS[scenario](driver, place);
+const { tasks, play, window, compacts = true, replays } = SCENARIOS[scenario](driver, place);
+// `replayAgent` runs this file again, under `runledger replay`.
+if (process.env.RUNLEDGER_REPLAY_URL) {
+  place.url = process.env.RUNLEDGER_REPLAY_URL;
+  await play();
+  process.exit();
+}
 const model = scriptedModel(tasks);
 const provider = await startProvider({ script: model.script, window });
 const gateway = await startGateway(gatewayNode, folder, provider.url, window);
@@ -52,5 +58,11 @@ for (const arrival of provider.requests.filter(({ refusal, dialect }) => refusal
   const { body } = tap.requests[arrival.headers[TAP_HEADER]];
   arrival.sentMalformed = arrival.refusal === brokenRules(arrival.dialect, JSON.parse(body));
 }
-write(join(folder, "traffic.json"), { failure, unfinished, compacts, sent: tap.requests, arrived: provider.requests });
+const traffic = { failure, unfinished, compacts, sent: tap.requests, arrived: [...provider.requests] };
+const replayed = replays && !failure ? await replayAgent(gatewayNode, folder, place, driver.replay) : undefined;
+write(join(folder, "traffic.json"), {
+  ...traffic,
+  replayed,
+  sentInReplay: provider.requests.length - traffic.arrived.length,
+});
 process.exit();

@@ -154,4 +154,23 @@ function smallWindow(driver, place) {
   };
 }
 
-export const SCENARIOS = { everyday, "self-compacting": selfCompacting, "small-window": smallWindow };
+/** One chat, with parallel subagents if the agent waits for them all, which is then replayed from its export. */
+function replay(driver, place) {
+  const delegates = driver.replay?.subagents;
+  return {
+    compacts: false,
+    replays: true,
+    tasks: {
+      first: () => count(driver, place, "first"),
+      second: () => count(driver, place, "second"),
+      ...(delegates && subagentTasks(driver, place)),
+    },
+    async play() {
+      const chat = await driver.open(place, {});
+      for (const task of ["first", ...(delegates ? ["delegating"] : []), "second"]) await chat.say(prompt(task));
+      await chat.close();
+    },
+  };
+}
+
+export const SCENARIOS = { everyday, "self-compacting": selfCompacting, "small-window": smallWindow, replay };

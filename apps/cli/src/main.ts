@@ -18,6 +18,7 @@ import { addImport } from "./commands/import.ts";
 import { addLog } from "./commands/log.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addRead } from "./commands/read.ts";
+import { addReplay } from "./commands/replay.ts";
 import { addSearch } from "./commands/search.ts";
 import { addServe } from "./commands/serve.ts";
 import { addSessions } from "./commands/sessions.ts";
@@ -83,6 +84,7 @@ const COMMANDS = [
   addApprove,
   addFork,
   addDiff,
+  addReplay,
   addExport,
   addBackup,
   addVerify,

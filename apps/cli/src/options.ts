@@ -44,6 +44,13 @@ export function duration(text: string): number {
   return ms;
 }
 
+export function upstreamUrl(text: string): URL {
+  const url = URL.parse(text);
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
+  // The value is not quoted, since it may hold a key.
+  throw new UsageError("--upstream must be an http or https URL, with no user or password in it.");
+}
+
 export function pageBytesOption(): Option {
   const description = "the size of a page, from 256 to 65536 (default: from the session's window)";
   return new Option("--max-bytes <bytes>", description).argParser((text) => {

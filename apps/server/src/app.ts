@@ -4,7 +4,7 @@ import { addApi } from "./api/index.ts";
 import type { Services } from "./api/route.ts";
 import { API, type Env, ROOT } from "./env.ts";
 import { logFields, Refusal, responseFor } from "./errors.ts";
-import { type GatewayOptions, gateway } from "./gateway.ts";
+import { type GatewayOptions, gateway, ledgerDestination } from "./gateway.ts";
 import { hostCheck, originCheck } from "./guard.ts";
 import { addInspector } from "./inspector.ts";
 import type { LogEntry } from "./log.ts";
@@ -60,7 +60,8 @@ export function createApp(services: Services, options: AppOptions): Hono<Env> {
     );
   });
 
-  if (upstream) app.all("*", gateway(services, { upstream, window, policy, history, retry }));
+  const toProvider = upstream && { upstream, window, policy, history, retry };
+  if (toProvider) app.all("*", gateway(services, toProvider, ledgerDestination(services, toProvider)));
   app.notFound(() => {
     throw new Refusal("not_found", `The API is under ${API}. The gateway runs only with --upstream.`);
   });

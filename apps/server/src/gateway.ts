@@ -20,6 +20,14 @@ export interface GatewayOptions
   upstream: URL;
 }
 
+/** Where the gateway records a model call, and how a request leaves it. */
+export interface Destination {
+  open(id: string, grant: Grant): Promise<Session>;
+  /** The session is damaged, and is to be opened afresh. */
+  forget?(id: string, grant: Grant): void;
+  send: typeof fetch;
+}
+
 const SESSION_HEADER = "runledger-session";
 /** Authorization carries the provider's key, so our token is in the path or has a header of its own. */
 const TOKEN_HEADER = "runledger-token";
@@ -46,11 +54,9 @@ const HOP_HEADERS = [
 
 const UNFORWARDED = [...HOP_HEADERS, SESSION_HEADER, TOKEN_HEADER];
 
-/** The fetch adapter behind HTTP: a client in any language changes only its base URL. */
-export function gateway(
-  { ledger, tokens, summariser, maxBodyBytes }: Services,
-  { upstream, window, policy, ...options }: GatewayOptions,
-): Handler<Env> {
+/** The sessions of a ledger, each under the name of the token that reaches it. */
+export function ledgerDestination({ ledger, summariser }: Services, { window, policy }: GatewayOptions): Destination {
+  const keyOf = (id: string, grant: Grant): string => `${grant.name ?? ""}\0${id}`;
   const sessions = new LRUCache<string, Session, { id: string; grant: Grant }>({
     max: CACHED_SESSIONS,
     ignoreFetchAbort: true,
@@ -60,14 +66,28 @@ export function gateway(
       return session;
     },
   });
+  return {
+    async open(id, grant) {
+      const forceRefresh = await sessions.peek(keyOf(id, grant))?.isDeleted();
+      return sessions.forceFetch(keyOf(id, grant), { context: { id, grant }, forceRefresh });
+    },
+    forget: (id, grant) => void sessions.delete(keyOf(id, grant)),
+    send: forward,
+  };
+}
 
+/** The fetch adapter behind HTTP: a client in any language changes only its base URL. */
+export function gateway(
+  { tokens, maxBodyBytes }: Pick<Services, "tokens" | "maxBodyBytes">,
+  { upstream, history, retry }: GatewayOptions,
+  destination: Destination,
+): Handler<Env> {
   function recording(context: Context<Env>, grant: Grant, named: string | undefined): typeof fetch {
     const { agent, session: own, subagent } = clientIdsOf(context.req.raw.headers);
     const id = named ?? grant.prefix + (own ?? agent ?? DEFAULT_SESSION);
     // If the agent's own id names the session, its chat is the main thread. A named session may hold several chats.
     const thread = subagent ?? (agent && own && !named ? "main" : undefined);
     const client = { isAgent: agent !== undefined, thread, anonymous: !named && !own };
-    const key = `${grant.name ?? ""}\0${id}`;
     const disclose: Recorder["disclose"] = (problem, error) => {
       if (problem.code === "upstream_failed") {
         context.set("failure", new Refusal(problem.code, problem.message));
@@ -75,20 +95,19 @@ export function gateway(
       }
       context.set("failure", error);
       const { code, message } = problemOf(error).body.error;
-      if (code === "ledger_damaged") sessions.delete(key);
+      if (code === "ledger_damaged") destination.forget?.(id, grant);
       return { ...problem, code, message };
     };
     const open: Recorder["open"] = async () => {
       // Anonymous clients share a session, so with `history: "new"` one would be sent another's history.
-      if (client.anonymous && options.history === "new")
+      if (client.anonymous && history === "new")
         throw new RunledgerError(
           "invalid_input",
           `Name a session: put /s/<id> before the API's path, or send a ${SESSION_HEADER} header.`,
         );
-      const forceRefresh = await sessions.peek(key)?.isDeleted();
-      return { session: await sessions.forceFetch(key, { context: { id, grant }, forceRefresh }), client };
+      return { session: await destination.open(id, grant), client };
     };
-    return recordingFetch({ open, disclose }, { ...options, fetch: forward });
+    return recordingFetch({ open, disclose }, { history, retry, fetch: destination.send });
   }
 
   return async (context) => {
@@ -116,7 +135,7 @@ export function gateway(
     const url = upstreamUrl(upstream, inPath === undefined ? path : rest, asked.search);
     const recorded = request.method === "POST" && routeOf(url) !== undefined;
     const body = await readBody(incoming, maxBodyBytes);
-    const send = recorded ? recording(context, grant, id || undefined) : forward;
+    const send = recorded ? recording(context, grant, id || undefined) : destination.send;
     const headers = without(request.headers, UNFORWARDED);
     const left = new AbortController();
     if (outgoing.destroyed) left.abort();

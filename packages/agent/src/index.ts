@@ -6,11 +6,12 @@ export { type Compaction, Planner, type PlanOptions } from "./fit/planner.ts";
 export { renderSummary, renderTarget, renderView } from "./fit/render.ts";
 export { type Status, statusOf } from "./fit/status.ts";
 export { isSummariser, type Summariser } from "./fit/summaries.ts";
-export { modelOf, resolveTarget, type Target, type TargetOptions } from "./fit/target.ts";
+export { changedParams, modelOf, resolveTarget, type Target, type TargetOptions } from "./fit/target.ts";
 export { namesCacheMarkers } from "./recover/experiments.ts";
 export { failureEvent } from "./recover/failures.ts";
 export { withLearned } from "./recover/learned-limits.ts";
 export { CircuitOpenError, type RetryOptions, retryOf } from "./recover/retry.ts";
+export { answerEvent } from "./send/answer-event.ts";
 export { busyError, refuseIfCalling } from "./send/busy.ts";
 export { type EndpointOptions, endpoint } from "./send/endpoint.ts";
 export { DONE, eventsBehind, type Frame, frameOf, serverSentFrames } from "./send/event-stream.ts";
@@ -35,8 +36,9 @@ export {
   withBareTools,
   withoutErasedTexts,
 } from "./settings/erased-prompt.ts";
-export { type OpenCall, openCalls, readAnswer, type ToolCall } from "./tools/calls.ts";
-export { inputText } from "./tools/input.ts";
+export { adoptPrompt } from "./settings/prompt-in-params.ts";
+export { type OpenCall, openCalls, readAnswer, type ToolCall, toolCallsOf } from "./tools/calls.ts";
+export { changesTo, inputText } from "./tools/input.ts";
 export { nativeResult } from "./tools/native-result.ts";
 export { type Tool, type ToolOptions, toolOptions } from "./tools/options.ts";
 export { MAY_HAVE_RUN, type ToolResult } from "./tools/outcome.ts";

@@ -1,10 +1,10 @@
 import { composeRequest, coveredBy, type Entry } from "@runledger/context";
 import type { SessionReader } from "@runledger/engine";
-import { type EventOf, type Json, type Payload, type Piece, parseExact, RunledgerError } from "@runledger/events";
-import { fillShape, type RenderTarget, type Unit } from "@runledger/formats";
+import type { EventOf, Json, Payload, Piece } from "@runledger/events";
+import type { RenderTarget, Unit } from "@runledger/formats";
 import { eventsIn } from "@runledger/ledger";
-import { fingerprintOf, piecesAfter, type View } from "@runledger/projections";
-import { bodyOfFrame, sourceTexts } from "@runledger/requests";
+import { piecesAfter, type View } from "@runledger/projections";
+import { bodyOfFrame, pieceValue } from "@runledger/requests";
 
 /** The pieces of a caller's latest request, followed through the ledger. */
 export class CallerHistory {
@@ -47,12 +47,7 @@ export class CallerHistory {
   }
 
   async #valueOf(piece: Piece): Promise<Json> {
-    const known = this.#values.get(piece);
-    if (known !== undefined) return known;
-    const text = fillShape(piece.shape, await sourceTexts(this.#reader, piece));
-    if (fingerprintOf(text) !== piece.fingerprint)
-      throw new RunledgerError("request_mismatch", "A request names a message that is no longer as it was sent.");
-    const value = parseExact(text) as Json;
+    const value = this.#values.get(piece) ?? (await pieceValue(this.#reader, piece));
     this.#values.set(piece, value);
     return value;
   }

@@ -178,6 +178,10 @@ export const PAYLOADS = {
     renderer: z.int().positive(),
     capabilities: jsonObject,
     params: jsonObject,
+    /** What the caller gave for the parameters that a repair or a learned limit has changed. `null` is for none. */
+    asked: jsonObject.optional(),
+    /** 1 for the first request of a call or of a round, and more for those by which we recover from its failure. */
+    attempt: z.int().positive().optional(),
     summary: summaryRecipe.optional(),
     caller: callerRecipe.optional(),
     unfitted: unfitted.optional(),
@@ -200,6 +204,8 @@ export const PAYLOADS = {
     usage: usage.optional(),
     stopReason: stopReason.optional(),
     origin: origin.optional(),
+    /** The model that the provider named, where that is not the name in `origin`, such as a dated version. */
+    servedBy: z.string().optional(),
     /** The seq of the `model.requested` event that this answers. */
     request: seq.optional(),
     /** The answer to a summary request is recorded, but is no part of the conversation. */
@@ -244,6 +250,10 @@ export const PAYLOADS = {
     reused: callRef.optional(),
     /** An operator or a reviewer wrote this outcome, not the tool. */
     settled: z.literal(true).optional(),
+    /** The tool returned a value, and `content` is its JSON. */
+    json: z.literal(true).optional(),
+    /** The name of the error that the tool threw, such as `TypeError`. */
+    errorName: z.string().optional(),
   }),
   "approval.requested": z.strictObject({ call: callRef, reason: z.string().optional(), via: via }),
   "approval.resolved": z.strictObject({

@@ -30,6 +30,7 @@ export type ErrorCode =
   | "fenced"
   | "call_not_open"
   | "request_mismatch"
+  | "replay_diverged"
   | "erased"
   | "redaction_failed"
   | "server_history"

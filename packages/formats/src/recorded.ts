@@ -21,6 +21,7 @@ export function recordedResponse(
   dialect: Dialect,
   answer: Payload<"model.responded">,
   media: (digest: string) => Uint8Array,
+  request?: JsonObject,
 ): JsonObject {
   const { inputTokens = 0, outputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0 } = answer.usage ?? {};
   return lookUp(PLAYBACKS, dialect, "give a recorded answer in").response({
@@ -28,7 +29,8 @@ export function recordedResponse(
     fields: nativeFields(dialect, answer),
     usage: { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens },
     stopReason: answer.stopReason ?? (callsOf(answer.content).length > 0 ? "calls" : "end"),
-    model: answer.origin?.model ?? "unknown",
+    model: answer.servedBy ?? answer.origin?.model ?? "unknown",
+    request,
     madeId: (prefix, index) => `${prefix}_recorded_${answer.request ?? 0}${index === undefined ? "" : `_${index}`}`,
     base64: ({ digest }) => asBuffer(media(digest)).toString("base64"),
   });

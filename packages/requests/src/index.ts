@@ -8,6 +8,8 @@ export {
   type Forwarded,
   type ForwardOptions,
 } from "./forward/options.ts";
-export { sourceTexts } from "./history/pieces.ts";
+export { handBack } from "./forward/recorded.ts";
+export { pieceValue } from "./history/pieces.ts";
+export { NO_HOOK, type SentRequest, takeRequest } from "./history/request.ts";
 export { noteOtherSession, requestState } from "./state.ts";
 export { type Synced, type SyncOptions, sync, syncOptions } from "./sync.ts";

@@ -1,13 +1,20 @@
-import { Engine, type Stores } from "@runledger/engine";
+import { Engine, type Redact, type Stores } from "@runledger/engine";
 import { IN_MEMORY, openSqliteLedger, openSqliteProjections } from "@runledger/store-sqlite";
 import { Ledger } from "./ledger.ts";
 
-/** Runs `work` on a ledger in memory, so that no copy of a transcript is left anywhere. */
-export async function withScratch<T>(work: (ledger: Ledger, stores: Stores) => Promise<T>): Promise<T> {
+export { Session } from "./session.ts";
+export { callModelOptions, type Helpers, helpers, type Whole } from "./session-options.ts";
+
+/** A ledger in memory, so that no copy of a transcript is left anywhere. */
+export async function openScratch(redact?: Redact): Promise<Ledger> {
   const stores = { ledger: await openSqliteLedger(IN_MEMORY, { create: true }), ...openSqliteProjections(IN_MEMORY) };
-  const ledger = new Ledger(new Engine(stores, { background: false, telemetry: false, onNotice: () => {} }));
+  return new Ledger(new Engine(stores, { background: false, telemetry: false, onNotice: () => {}, redact }));
+}
+
+export async function withScratch<T>(work: (ledger: Ledger, stores: Stores) => Promise<T>): Promise<T> {
+  const ledger = await openScratch();
   try {
-    return await work(ledger, stores);
+    return await work(ledger, ledger.engine.stores);
   } finally {
     await ledger.close();
   }

@@ -86,6 +86,12 @@ import { Session } from "./session.ts";
 /** Opens the ledger in a folder, or at a `postgres://` or `esdb://` URL. Several processes may open the same one. */
 export async function openLedger(location = "./.runledger", options: LedgerOptions = {}): Promise<Ledger> {
   checkOptions("openLedger", options, ledgerOptions);
+  // A gateway cannot keep such a program from running its guarded tools, or from writing to the session that is replayed.
+  if (process.env.RUNLEDGER_REPLAY_URL)
+    throw new RunledgerError(
+      "unsupported",
+      "A program that opens a ledger cannot run under `runledger replay`. Give it a session from `replaySession` in runledger/replay.",
+    );
   // Projectors that are refused must leave no new store behind.
   adaptProjectors(options.projectors ?? []);
   const stores = await openStores(location, options.create ?? true, options.projections);

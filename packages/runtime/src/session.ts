@@ -43,7 +43,6 @@ import {
   type Fit,
   type Page,
   pageContent,
-  type Resource,
   readRef,
   readToolName,
   resourceFor,
@@ -57,6 +56,7 @@ import {
   copyArgument,
   type Engine,
   type EventRef,
+  eventAt,
   findThread,
   type SessionWriter,
   sessionNotFound,
@@ -121,15 +121,15 @@ const ESTIMATE = new SizeEstimator();
 
 /** One agent's conversation: its events, and the context that is derived from them. */
 export class Session {
-  readonly #engine: Engine;
-  readonly #writer: SessionWriter;
-  readonly #planner: Planner;
-  readonly #resources: readonly Resource[];
-  readonly #helpers: Helpers;
+  /** @internal The replay of this session that answered last in its place. Tools that this handle guards follow it. */
+  replay: Session | undefined;
+  #engine: Engine;
+  #writer: SessionWriter;
+  #planner: Planner;
+  #helpers: Helpers;
 
   /** @internal Use `ledger.session()`. */
   constructor(engine: Engine, writer: SessionWriter, { summariser, tokenizer, resources = [] }: Helpers) {
-    this.#resources = resources;
     this.#helpers = { summariser, tokenizer, resources };
     this.#engine = engine;
     this.#writer = writer;
@@ -149,6 +149,26 @@ export class Session {
   /** The seq of the last event that this process has seen. */
   get seq(): number {
     return this.#writer.log.seq;
+  }
+
+  /** @internal What a replay reads, and forks. */
+  get parts(): { engine: Engine; writer: SessionWriter; helpers: Helpers } {
+    return { engine: this.#engine, writer: this.#writer, helpers: this.#helpers };
+  }
+
+  /** @internal Whether an adapter must keep every request from the network, as in a replay. */
+  get isOffline(): boolean {
+    return false;
+  }
+
+  /** @internal Makes this a handle on another session, as when a replay goes on in a fork. */
+  protected continueAs(other: Session): void {
+    [this.#engine, this.#writer, this.#planner, this.#helpers] = [
+      other.#engine,
+      other.#writer,
+      other.#planner,
+      other.#helpers,
+    ];
   }
 
   /** A handle on the same session that gives this `actor` to every event that it records, the planner's too. */
@@ -181,6 +201,7 @@ export class Session {
     exchange: CallerExchange<D>,
     { session: name, ...options }: ForwardOptions,
   ): Promise<Forwarded> {
+    this.replay = undefined;
     const own = this.#writer;
     const root = name === undefined || name === this.id ? own : own.on(await this.#engine.findOrCreate(name));
     if (root !== own) noteOtherSession(own.log, root.log);
@@ -216,6 +237,7 @@ export class Session {
 
   /** @internal As `claimCall`, but it looks in the threads too, and gives the session that holds the call. */
   async locateCall(query: CallQuery, claims = true): Promise<{ session: Session; call: CallRef }> {
+    if (this.replay) return this.replay.locateCall(query, claims);
     const { thread, call } = await this.#long(() => claimCall(this.#writer, query, { inThreads: true, claims }));
     return { session: this.#on(thread), call };
   }
@@ -225,9 +247,12 @@ export class Session {
     return noteReview(this.#writer, call, review);
   }
 
-  /** @internal The result of a call that is over, as a block of `dialect`, if it was recorded in that. */
-  nativeResult(call: CallRef, dialect: Dialect): Promise<JsonObject | undefined> {
-    return this.#long(() => nativeResult(this.#writer, call, dialect));
+  /** @internal The result of a call that is over, as a block of one of `dialects`, if it was recorded in that. */
+  nativeResult(call: CallRef, dialects: readonly Dialect[]): Promise<JsonObject | undefined> {
+    const writer = this.#writer;
+    return this.#long(async () =>
+      nativeResult(writer, await eventAt(writer.log, await writer.outcomeSeq(call)), dialects),
+    );
   }
 
   /**
@@ -304,6 +329,7 @@ export class Session {
     options: CallModelOptions<D, Sent> = {},
   ): Promise<ModelAnswer<Whole<Sent>>> {
     checkOptions("session.callModel", options, callModelOptions);
+    this.replay = undefined;
     // The types of the body, the events and the response follow from `send`, which the call itself does not look into.
     const given = { ...options, send } as CallOptions;
     const answer = await this.#long(() => new ModelCall(this.#writer, this.#planner, dialect, given).run());
@@ -315,6 +341,7 @@ export class Session {
    * Read is answered by the session itself. What the tool throws is recorded and returned, not thrown.
    */
   async runTool<Input = unknown>(call: CallRef, tool: Tool<Input>, options: ToolOptions = {}): Promise<ToolResult> {
+    if (this.replay) return this.replay.runTool(call, tool, options);
     checkOptions("session.runTool", options, toolOptions);
     const read: Tool = async (input) =>
       pageContent(await this.read({ ref: isJsonObject(input) ? String(input.ref) : "" }));
@@ -327,6 +354,7 @@ export class Session {
 
   /** Finds the call for `runTool` where a framework gives only its name, and perhaps the provider's id or the input. */
   async claimCall(query: CallQuery): Promise<CallRef> {
+    if (this.replay) return this.replay.claimCall(query);
     checkOptions("session.claimCall", query, callQuery);
     return (await this.#long(() => claimCall(this.#writer, query))).call;
   }
@@ -429,12 +457,15 @@ export class Session {
   async read(input: { ref: string; maxBytes?: number }): Promise<Page> {
     checkOptions("session.read", input, readOptions);
     const pageBytes = input.maxBytes ?? (await this.#planner.look({})).budget.pageBytes;
-    return readRef(this.#writer.readSources(), this.#resources, input.ref, pageBytes);
+    return readRef(this.#writer.readSources(), this.#helpers.resources ?? [], input.ref, pageBytes);
   }
 
   /** Whether `read` serves this. An application's own Read tool asks, and hands such refs on. */
   reads(ref: unknown): ref is string {
-    return typeof ref === "string" && (ref.startsWith(SCHEME) || resourceFor(this.#resources, ref) !== undefined);
+    return (
+      typeof ref === "string" &&
+      (ref.startsWith(SCHEME) || resourceFor(this.#helpers.resources ?? [], ref) !== undefined)
+    );
   }
 
   #on(writer: SessionWriter): Session {

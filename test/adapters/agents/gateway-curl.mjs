@@ -6,27 +6,19 @@ import { createServer } from "node:net";
 import { promisify } from "node:util";
 import { definition, fetchPage, streaming, TASK, url } from "./job.mjs";
 
-const probe = createServer().listen(0, "127.0.0.1");
-await once(probe, "listening");
-const { port } = probe.address();
-await once(probe.close(), "close");
-process.argv = [
-  "node",
-  "runledger",
-  "serve",
-  "--no-auth",
-  "--upstream",
-  url,
-  "--port",
-  `${port}`,
-  "--history",
-  "new",
-  "--window",
-  "20000",
-  "--store",
-  process.env.STORE,
-];
-const served = import("../../../dist/cli.js");
+async function startGateway() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  const flags = ["--no-auth", "--upstream", url, "--port", `${port}`, "--history", "new", "--window", "20000"];
+  process.argv = ["node", "runledger", "serve", ...flags, "--store", process.env.STORE];
+  return { base: `http://127.0.0.1:${port}`, served: import("../../../dist/cli.js") };
+}
+
+const { base, served } = process.env.RUNLEDGER_REPLAY_URL
+  ? { base: process.env.RUNLEDGER_REPLAY_URL }
+  : await startGateway();
 
 async function ask(messages) {
   const flags = [
@@ -40,7 +32,7 @@ async function ask(messages) {
     "--retry-delay",
     "1",
   ];
-  const target = `http://127.0.0.1:${port}/s/long-run/v1/chat/completions`;
+  const target = `${base}/s/long-run/v1/chat/completions`;
   const curl = promisify(execFile)("curl", [...flags, "-H", "authorization: Bearer test", "--json", "@-", target]);
   curl.child.stdin.end(
     JSON.stringify({
@@ -74,5 +66,5 @@ while (message.tool_calls?.length > 0) {
   message = await ask(message.tool_calls.map(run));
 }
 console.log(message.content);
-process.kill(process.pid, "SIGTERM");
+if (served) process.kill(process.pid, "SIGTERM");
 await served;

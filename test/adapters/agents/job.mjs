@@ -2,6 +2,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { openLedger } from "runledger";
+import { replaySession } from "runledger/replay";
 
 export const TASK = "THE TASK: fetch pages 1 to 60, then tell me the access phrase.";
 export const url = process.env.PROVIDER_URL;
@@ -30,7 +31,13 @@ export function fetchPage({ page }) {
   return `PAGE ${page} BEGINS\n${lines.join("\n")}`;
 }
 
+/** With `REPLAY`, the program runs from that export, and fails at its end if it has not made every request. */
 export async function openSession() {
+  if (process.env.REPLAY) {
+    const session = await replaySession(process.env.REPLAY, { from: Number(process.env.FROM) });
+    process.once("beforeExit", async () => console.log(JSON.stringify(await session.finish())));
+    return session;
+  }
   return (await openLedger(process.env.STORE)).session("long-run", { window: 20_000 });
 }
 

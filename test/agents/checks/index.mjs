@@ -60,6 +60,22 @@ function underPressure(exchanges, traffic, checkpoints) {
   };
 }
 
+function inReplay({ replayed, sentInReplay }) {
+  if (!replayed) return { problems: [] };
+  const { same, changed } = replayed;
+  const [, requests = 0] = /Replayed (\d+) requests .* no difference/.exec(same.said) ?? [];
+  const isFound =
+    changed.status === 1 && /in the result of .*\n.*Shelf 9 of room second.*\n.*Crate 9 of/.test(changed.said);
+  return {
+    counts: { replayed: Number(requests) },
+    problems: [
+      ...(same.status === 0 && requests > 0 ? [] : [`The replay failed: ${same.said}`]),
+      ...(isFound ? [] : [`The replay missed a changed file: ${changed.said}`]),
+      ...(sentInReplay === 0 ? [] : [`The replays sent ${sentInReplay} requests.`]),
+    ],
+  };
+}
+
 /** The counts of a finished run, and all that is wrong with it. */
 export async function check(scenario, folder) {
   const traffic = JSON.parse(readFileSync(join(folder, "traffic.json"), "utf8"));
@@ -75,6 +91,7 @@ export async function check(scenario, folder) {
   const twice = threads.flatMap(({ id, texts }) =>
     [...texts].filter(([, held]) => held.length > 1).map(([text, held]) => `${id} holds "${text}" in ${held}.`),
   );
+  const replay = inReplay(traffic);
   return {
     counts: {
       requests: exchanges.length,
@@ -84,6 +101,7 @@ export async function check(scenario, folder) {
       rewinds: rewinds.length,
       "stored twice": twice.length,
       reworded: threads.reduce((sum, { reworded }) => sum + reworded, 0),
+      ...replay.counts,
     },
     problems: [
       ...(traffic.failure ? [traffic.failure] : []),
@@ -94,6 +112,7 @@ export async function check(scenario, folder) {
         .map(({ status }) => `A WebSocket upgrade got ${status}.`),
       ...problems,
       ...(own > 0 || !traffic.compacts ? [] : ["The agent's compaction is not listed as a checkpoint."]),
+      ...replay.problems,
       ...rewinds,
       ...twice,
       ...threadProblems(threads),

@@ -2,6 +2,7 @@ import { installed, KEY, start } from "../program.mjs";
 
 export const claudeCode = {
   instructionsFile: "CLAUDE.md",
+  replay: { subagents: true, ignore: ["metadata.user_id"], ignoreText: ["\\ba[0-9a-f]{16}\\b", "duration_ms: \\d+"] },
   shell: (command) => ({ name: "Bash", input: { command } }),
   delegate: (prompt, name) => ({
     name: "Agent",

@@ -15,6 +15,10 @@ features = { apps = false, plugins = false, remote_plugin = false, daemon_auto_s
 
 export const codex = {
   instructionsFile: "AGENTS.md",
+  replay: {
+    ignore: ["uuids", "client_metadata", "input[*].internal_chat_message_metadata_passthrough"],
+    ignoreText: ["Wall time [\\d.]+"],
+  },
   shell: (cmd) => ({ name: "exec", input: `text((await tools.exec_command(${JSON.stringify({ cmd })})).output);` }),
   delegate: (message, task_name) => ({ name: "spawn_agent", input: { task_name, message } }),
   awaitDelegates: { name: "wait_agent", input: { timeout_ms: 10_000 } },

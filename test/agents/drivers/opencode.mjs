@@ -7,6 +7,7 @@ const MODEL = { providerID: "scripted", modelID: "gpt-5.2" };
 export const opencode = {
   instructionsFile: "AGENTS.md",
   quotesHistory: true,
+  replay: { subagents: true, ignoreText: ["ses_\\w+"] },
   shell: (command) => ({ name: "bash", input: { command, description: "Runs a command" } }),
   delegate: (prompt, description) => ({ name: "task", input: { description, prompt, subagent_type: "general" } }),
 

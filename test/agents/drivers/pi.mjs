@@ -7,6 +7,7 @@ const RESERVE_TOKENS = 16_000;
 export const pi = (provider, model, path) => ({
   instructionsFile: "AGENTS.md",
   quotesHistory: true,
+  replay: { ignore: ["prompt_cache_key"] },
   shell: (command) => ({ name: "bash", input: { command } }),
 
   open(place, { resume, compactAt }) {

@@ -3,7 +3,7 @@ import type { Ledger, Policy, SyncOptions } from "@runledger/runtime";
 import type { OwnToken, ServeOptions } from "@runledger/server";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { UsageError } from "../errors.ts";
-import { collect, policyOption, positive } from "../options.ts";
+import { collect, policyOption, positive, upstreamUrl } from "../options.ts";
 import { logLine, print, printJson } from "../output.ts";
 import { type Common, withLedger } from "../store.ts";
 import { type SummariserFlags, summariserOf, withSummariserOptions } from "../summariser.ts";
@@ -70,10 +70,7 @@ function upstreamOf({ upstream: text, window, policy, history }: Flags): URL | u
     if (window === undefined && policy === undefined && history === undefined) return undefined;
     throw new UsageError("--window, --policy and --history are for the gateway, which takes --upstream.");
   }
-  const url = URL.parse(text);
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
-  // The value is not quoted, since it may hold a key.
-  throw new UsageError("--upstream must be an http or https URL, with no user or password in it.");
+  return upstreamUrl(text);
 }
 
 /** Prints where the server is. The links carry its own token, if it has one. */

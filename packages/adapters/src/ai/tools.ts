@@ -71,7 +71,7 @@ function wrap(session: Session, name: string, tool: Tool, guard: LedgerToolOptio
           throw new ReportedFailure(output, typeof shown.content === "string" ? shown.content : "");
         },
         native: () => native,
-        restored: { dialect: "ai-sdk", from: (block) => replay(block.output as ModelOutput) },
+        restored: { dialects: ["ai-sdk"], from: (block) => replay(block.output as ModelOutput) },
         recorded({ outcome, text, error }: ToolResult): unknown {
           if (outcome !== "ok") throw error ?? new Error(text);
           return replay({ type: "text", value: text });

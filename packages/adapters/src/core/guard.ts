@@ -35,7 +35,7 @@ interface GuardedOptions<T> extends LedgerToolOptions, Pick<ToolOptions, "signal
   toContent?(value: T): unknown;
   recorded?(result: ToolResult): T;
   /** Takes the place of `recorded` for a result that was recorded with its `native` form, and gets it in that form. */
-  restored?: { dialect: Dialect; from(block: JsonObject): T };
+  restored?: { dialects: Dialect[]; from(block: JsonObject): T };
   /** For a framework that cannot pause a run: a call that needs approval waits here until it is resolved. */
   awaitsApproval?: boolean;
   /** An error that was recorded earlier goes to `recorded`, for a framework in which a throw ends the run. */
@@ -119,7 +119,7 @@ export async function guarded<T>(
       // An abort ends the wait, and the next attempt records that the call was cancelled.
       await sleep(APPROVAL_POLL_MS, undefined, { signal: options.signal }).catch(() => undefined);
     }
-    if (restored && !result.ran) block = await thread.nativeResult(call, restored.dialect);
+    if (restored && !result.ran) block = await thread.nativeResult(call, restored.dialects);
   } catch (error) {
     if (error instanceof ApprovalFailure) throw error.cause;
     if (!options.signal?.aborted) stop(session, error);
@@ -128,8 +128,9 @@ export async function guarded<T>(
   if (restored && block) return restored.from(block);
   if ((result.outcome === "ok" || result.outcome === "not-run") && returned) return returned.value;
   if (result.outcome === "error" && (result.ran || !returnsErrors))
-    throw result.ran ? result.error : new Error(result.text);
-  return recorded ? recorded(result) : result.text;
+    throw "error" in result ? result.error : new Error(result.text);
+  if (recorded) return recorded(result);
+  return "value" in result ? (result.value as T) : result.text;
 }
 
 /** Builds the `given` option of `runTool`, and the `Running` handle through which a framework updates it. */

@@ -10,6 +10,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   limit_exceeded: 400,
   context_too_large: 400,
   call_not_open: 400,
+  replay_diverged: 400,
   conflict: 409,
   session_busy: 409,
   session_exists: 409,

@@ -1,5 +1,5 @@
-import { isJsonObject, type JsonObject, RunledgerError } from "@runledger/events";
-import { parseRequest } from "@runledger/formats";
+import { type Dialect, isJsonObject, type JsonObject, RunledgerError } from "@runledger/events";
+import { parseMessage } from "@runledger/formats";
 import type { Session, Tool } from "@runledger/runtime";
 import { asOutput, guarded, type LedgerToolOptions } from "../core/guard.ts";
 import { field, parsedIfJson } from "../core/json.ts";
@@ -10,7 +10,7 @@ const RESPONSES_PARTS = new Set<unknown>(["input_text", "input_image", "input_fi
 
 /**
  * Wraps a tool so that its start is durable before it runs, and no call runs twice. `tool` gets its input, then
- * `{ idempotencyKey, signal }`, then whatever else the client passed. A call that is over gives its recorded text,
+ * `{ idempotencyKey, signal }`, then whatever else the client passed. A call that is over gives its recorded text or blocks,
  * and one with `approval: true` waits for `session.resolveApproval`.
  *
  * In a loop of your own, pass the model's call as the second argument, so that it is found by its id. Without an id it
@@ -31,6 +31,7 @@ export function guardTool<Input, Output, Rest extends unknown[] = []>(
     const [given] = rest;
     const id = field(field(given, "toolUse"), "id") ?? field(given, "call_id") ?? field(given, "id");
     const signal = field(given, "signal") ?? field(field(given, "controller"), "signal");
+    let dialect: Dialect | undefined;
     return guarded<Output>(
       session,
       // OpenAI's runner gives the arguments as text unless the tool has a `parse`.
@@ -40,7 +41,13 @@ export function guardTool<Input, Output, Rest extends unknown[] = []>(
         ...options,
         awaitsApproval: true,
         unparsed: input,
-        toContent,
+        toContent(value) {
+          const blocks = parsedBlocks(value);
+          dialect = blocks?.dialect;
+          return blocks ? blocks.content : value;
+        },
+        native: () => dialect && { dialect, fields: {} },
+        restored: { dialects: ["anthropic", "openai-responses"], from: blocksIn<Output> },
         signal: signal instanceof AbortSignal ? signal : undefined,
       },
     );
@@ -48,20 +55,22 @@ export function guardTool<Input, Output, Rest extends unknown[] = []>(
 }
 
 /** The model is shown what is recorded, so an image in an API's own blocks must not be recorded as JSON text. */
-function toContent(value: unknown): unknown {
-  if (!Array.isArray(value) || value.length === 0 || !value.every(isJsonObject)) return value;
+function parsedBlocks(value: unknown): { dialect?: Dialect; content: unknown } | undefined {
+  if (!Array.isArray(value) || value.length === 0 || !value.every(isJsonObject)) return undefined;
   const content: JsonObject[] = value;
   const allIn = (types: Set<unknown>): boolean => content.every(({ type }) => types.has(type));
+  const dialect = allIn(ANTHROPIC_BLOCKS) ? "anthropic" : allIn(RESPONSES_PARTS) ? "openai-responses" : undefined;
   try {
-    const message = { role: "user", content };
-    const [parsed] = allIn(ANTHROPIC_BLOCKS)
-      ? parseRequest("anthropic", { messages: [message] }).messages
-      : allIn(RESPONSES_PARTS)
-        ? parseRequest("openai-responses", { input: [message] }).messages
-        : [];
-    return parsed?.role === "user" ? asOutput(parsed.content) : value;
+    const [parsed] = dialect ? parseMessage(dialect, { role: "user", content }, "output") : [];
+    return parsed?.role === "user" ? { dialect, content: asOutput(parsed.content) } : undefined;
   } catch {
     // It only looked like blocks.
-    return JSON.stringify(value);
+    return { content: JSON.stringify(value) };
   }
+}
+
+/** The blocks that a tool returned, from its result in their API's form. That form has a lone text as a string. */
+function blocksIn<Output>({ type, content, output }: JsonObject): Output {
+  const [blocks, textType] = type === "tool_result" ? [content, "text"] : [output, "input_text"];
+  return (typeof blocks === "string" ? [{ type: textType, text: blocks }] : blocks) as Output;
 }

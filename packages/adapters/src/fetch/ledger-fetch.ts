@@ -10,7 +10,7 @@ import { bodyOf, type FetchInput, readIncoming, requestIn } from "./incoming.ts"
 import { type Recording, respond } from "./respond.ts";
 import { Upstream } from "./upstream.ts";
 
-const ledgerFetchOptions = optionsSchema({
+export const ledgerFetchOptions = optionsSchema({
   ...adapterOptions.shape,
   /** Takes requests to the provider. The default is the global `fetch`. */
   fetch: callback<typeof fetch>(),
@@ -35,7 +35,14 @@ export interface Recorder {
  */
 export function ledgerFetch(session: Session, options: LedgerFetchOptions = {}): typeof fetch {
   checkAdapter("ledgerFetch", session, options, ledgerFetchOptions);
-  return recordingFetch({ open: async () => ({ session }), disclose: (problem) => problem }, options);
+  const recorder: Recorder = { open: async () => ({ session }), disclose: (problem) => problem };
+  return recordingFetch(recorder, session.isOffline ? { ...options, fetch: offlineFetch } : options);
+}
+
+/** Answers what a replay has no record of, such as a count of tokens. */
+export async function offlineFetch(): Promise<Response> {
+  const message = "Only model calls are recorded, so a replay has no answer to this request.";
+  return Response.json({ error: { type: "not_found_error", code: "not_recorded", message } }, { status: 404 });
 }
 
 export function recordingFetch({ open, disclose }: Recorder, options: LedgerFetchOptions): typeof fetch {

@@ -1,5 +1,5 @@
-// What the server takes from the adapters. None of it is public.
+// What the server and replay take from the adapters. None of it is public.
 export { headerText } from "../core/names.ts";
 export { checkAdapterOptions } from "../core/options.ts";
 export { clientIdsOf } from "../fetch/clients.ts";
-export { type Recorder, recordingFetch } from "../fetch/ledger-fetch.ts";
+export { ledgerFetchOptions, offlineFetch, type Recorder, recordingFetch } from "../fetch/ledger-fetch.ts";

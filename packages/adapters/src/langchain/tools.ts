@@ -142,7 +142,7 @@ async function dispatch(
       },
       native: () => result?.native,
       // Middleware may mask one block, so a result of blocks must not come back as text.
-      restored: { dialect: "ai-sdk", from: (block) => ({ output: restoredMessage(call, block) }) },
+      restored: { dialects: ["ai-sdk"], from: (block) => ({ output: restoredMessage(call, block) }) },
       recorded: (recorded) => ({
         output: messageFor(call, recorded.text, recorded.outcome === "ok" ? "success" : "error"),
         recorded,

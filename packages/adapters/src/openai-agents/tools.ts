@@ -67,7 +67,7 @@ function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ..
           return tool.outputSchema ? JSON.stringify(value) : value;
         },
         native: () => (hasBlocks ? { dialect: DIALECT, fields: {} } : undefined),
-        restored: { dialect: DIALECT, from: ({ output }) => outputFromWire(output) },
+        restored: { dialects: [DIALECT], from: ({ output }) => outputFromWire(output) },
         recorded: ({ outcome, text }: ToolResult) =>
           tool.outputSchema && (outcome === "ok" || outcome === "error") ? parsedIfJson(text) : text,
       },

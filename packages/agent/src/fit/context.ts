@@ -3,6 +3,7 @@ import { retryConflicts, type SessionWriter } from "@runledger/engine";
 import {
   type CallerRecipe,
   type Dialect,
+  type JsonObject,
   type NewEvent,
   observes,
   type Payload,
@@ -21,7 +22,7 @@ import { hasUnrecordedTerms } from "./cache-terms.ts";
 import type { Extension } from "./extension.ts";
 import type { FitOptions, Plan, Planner, PlanOptions } from "./planner.ts";
 import { renderView, requestEvent, viewFor } from "./render.ts";
-import { resolveTarget, type Target, type TargetOptions } from "./target.ts";
+import { changedParams, resolveTarget, type Target, type TargetOptions } from "./target.ts";
 
 /** A request that fits the window, with the prunes and checkpoints that made it fit. */
 export interface Context<D extends Dialect> extends Fit {
@@ -37,11 +38,14 @@ export interface Composed {
   body: object;
   text: string;
   caller: CallerRecipe;
+  /** The parameters that it went out with. */
+  params: JsonObject;
   extension: Extension;
 }
 
 export interface RequestOptions extends FitOptions {
   hideCredentials?: boolean;
+  attempt?: number;
   /** Makes the body from a caller's own. `asked` is `target` before its output cap was lowered. */
   compose?(view: View, asked: Target, target: Target, repairs?: Repair[]): Promise<Composed>;
 }
@@ -123,7 +127,7 @@ async function withRendered<D extends Dialect, T>(
   writer: SessionWriter,
   planner: Planner,
   dialect: D,
-  { hideCredentials, compose, ...given }: RequestOptions,
+  { hideCredentials, compose, attempt, ...given }: RequestOptions,
   use: (context: Context<D>, plan: Plan, recipe: () => NewEvent<"model.requested">, text?: string) => Promise<T>,
 ): Promise<T> {
   const options = { request: {}, ...given, params: await adoptPrompt(writer, dialect, given.params) };
@@ -166,6 +170,8 @@ async function withRendered<D extends Dialect, T>(
     };
     const facts = {
       position: at.seq,
+      attempt,
+      asked: replacedParams(fitted.target.params, composed?.params ?? target.params),
       tokens: measure.tokens,
       caller: composed?.caller,
       withheld: view.withheld,
@@ -176,6 +182,12 @@ async function withRendered<D extends Dialect, T>(
     await planner.summariseBeside(fitted, options, composed?.extension);
     return used;
   }, MAX_RENDERS);
+}
+
+/** What the caller gave for the parameters that did not go out so. */
+function replacedParams(asked: JsonObject, sent: JsonObject): JsonObject | undefined {
+  const changed = asked === sent ? [] : changedParams(asked, sent);
+  return changed.length > 0 ? Object.fromEntries(changed.map((key) => [key, asked[key] ?? null])) : undefined;
 }
 
 function experimentOf({ trial }: FitOptions, { edits }: Plan): Payload<"model.requested">["experiment"] {

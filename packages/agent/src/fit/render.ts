@@ -107,7 +107,10 @@ async function renderPrompt<D extends Dialect>(
 export function requestEvent(
   { dialect, renderer, capabilities, params }: Rendering,
   body: object | string,
-  facts: Pick<Payload<"model.requested">, "position" | "tokens" | "summary" | "caller" | "withheld" | "experiment">,
+  facts: Pick<
+    Payload<"model.requested">,
+    "position" | "attempt" | "asked" | "tokens" | "summary" | "caller" | "withheld" | "experiment"
+  >,
 ): NewEvent<"model.requested"> {
   const purpose = facts.summary ? "summary" : "agent";
   const recipe = { dialect, renderer, capabilities, params };

@@ -76,6 +76,12 @@ export function resolveTarget(config: Config, options: TargetOptions, last?: Ori
   };
 }
 
+export function changedParams(before: JsonObject, after: JsonObject): string[] {
+  return Object.keys({ ...before, ...after }).filter(
+    (key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]),
+  );
+}
+
 export function modelOf(params: object | undefined): string | undefined {
   return isJsonObject(params) && typeof params.model === "string" ? params.model : undefined;
 }

@@ -35,6 +35,7 @@ import { Experiments, type Refused, type RepairsFor } from "../recover/experimen
 import { failureEvent, isAboutSize, unfitEvent } from "../recover/failures.ts";
 import { type Attempted, checkBreaker, type Retry, retryOf, withRetries } from "../recover/retry.ts";
 import { type ToolCall, toolCallsOf } from "../tools/calls.ts";
+import { answerEvent } from "./answer-event.ts";
 import { asOnlyCall } from "./busy.ts";
 import { type Answered, exchange, type Failed, type OnEvent, usageOf } from "./exchange.ts";
 import type { Model, SentBody } from "./send.ts";
@@ -165,7 +166,7 @@ export class ModelCall {
           this.#writer,
           this.#planner,
           this.#dialect,
-          { ...this.#options, window, trial },
+          { ...this.#options, window, trial, attempt },
           span,
         );
       } catch (error) {
@@ -308,10 +309,8 @@ export class ModelCall {
     return failureEvent(this.#writer, failure, this.#experiments ? { kind: diagnosis.kind } : diagnosis, about);
   }
 
-  #responded({ plan, request }: Prepared, { model, ...answer }: ParsedResponse): NewEvent {
-    // The model is named as it was asked for, because that is the name that later requests will be compared by.
-    const origin = { api: this.#dialect, model: plan.target.origin?.model ?? model };
-    return { type: "model.responded", payload: { ...answer, origin, request } };
+  #responded({ plan, request }: Prepared, parsed: ParsedResponse): NewEvent {
+    return answerEvent(parsed, { api: this.#dialect, model: plan.target.origin?.model }, request);
   }
 
   /**

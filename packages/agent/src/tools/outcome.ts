@@ -25,7 +25,7 @@ export interface ToolResult {
   content: string | ContentPart[];
   /** `content` as one text. */
   text: string;
-  /** Whether the tool ran in this call. If so, `value` is what it returned, or `error` what it threw. */
+  /** Whether the tool ran in this call. If so, or in a replay, `value` is what it returned, or `error` what it threw. */
   ran: boolean;
   value?: unknown;
   error?: unknown;
@@ -44,15 +44,16 @@ export interface NamedCall {
 }
 
 /** A call whose tool has run. */
-type EndedCall = NamedCall & { native?: () => Native | undefined; settled?: true; span?: LiveSpan };
+type EndedCall = NamedCall & { native?: () => Native | undefined; settled?: true; errorName?: string; span?: LiveSpan };
 
 export function finished(
-  { call, name, settled }: EndedCall,
+  { call, name, settled, errorName }: EndedCall,
   outcome: Outcome,
   content: NewPayload<"tool.finished">["content"],
   native?: Native,
+  json?: true,
 ): NewEvent<"tool.finished"> {
-  return { type: "tool.finished", payload: { call, name, outcome, content, native, settled } };
+  return { type: "tool.finished", payload: { call, name, outcome, content, native, settled, json, errorName } };
 }
 
 export function interrupted(named: NamedCall): NewEvent {
@@ -86,7 +87,8 @@ async function record(
   value: unknown,
 ): Promise<{ seq: number }> {
   try {
-    return await writer.record([finished(named, outcome, contentOf(value), named.native?.())]);
+    const content = contentOf(value);
+    return await writer.record([finished(named, outcome, content, named.native?.(), content !== value || undefined)]);
   } catch (error) {
     if (!isUnstorable(error)) throw error;
     const { text, isCut } = fallbackContent(value);

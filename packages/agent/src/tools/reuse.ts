@@ -5,10 +5,8 @@ import {
   type CallPart,
   type CallRef,
   callsOf,
-  type NewContentPart,
   type NewEvent,
   type Outcome,
-  partsOf,
   type RuntimeEvent,
 } from "@runledger/events";
 import { eventsIn, type SessionLog } from "@runledger/ledger";
@@ -178,14 +176,6 @@ async function outcomeOf(
 ): Promise<NewEvent<"tool.finished">> {
   const event = ending && ending.outcome !== "unknown" ? await eventAt(writer.log, ending.seq) : undefined;
   if (event?.type !== "tool.finished") return finished(named, "unknown", UNKNOWN);
-  const { outcome, content, native, settled } = event.payload;
-  const parts: NewContentPart[] = [];
-  for (const part of partsOf(content)) {
-    if (part.type !== "media") parts.push(part);
-    else {
-      const { mediaType, filename, native } = part;
-      parts.push({ type: "media", mediaType, filename, native, data: await writer.media(part, event.seq) });
-    }
-  }
-  return finished({ ...named, settled }, outcome, typeof content === "string" ? content : parts, native);
+  const { outcome, content, native, settled, json, errorName } = event.payload;
+  return finished({ ...named, settled, errorName }, outcome, await writer.withMedia(content, event.seq), native, json);
 }

@@ -142,7 +142,8 @@ class ToolRun {
       // A tool that timed out further down, as an MCP call does, may still be at work there.
       const outcome = isTimeout(error) ? "unknown" : "error";
       const content = outcome === "error" ? errorText(error) : `${errorText(error)} ${MAY_HAVE_RUN}`;
-      return { ...(await finish(this.#writer, this.#dispatch, outcome, content)), error };
+      const errorName = error instanceof Error && error.name !== "Error" ? String(error.name) : undefined;
+      return { ...(await finish(this.#writer, { ...this.#dispatch, errorName }, outcome, content)), error };
     } finally {
       clearTimeout(timer);
     }

@@ -1,5 +1,5 @@
 import type { ReadSources } from "@runledger/context";
-import type { CallRef, MediaPart } from "@runledger/events";
+import type { CallRef, MediaPart, NewContentPart, Part } from "@runledger/events";
 import type { Description } from "@runledger/indexing";
 import type { SessionLog } from "@runledger/ledger";
 import {
@@ -89,6 +89,20 @@ export class SessionReader {
     const bytes = this.#media.get(digest) ?? (await this.log.blob(digest, seq));
     this.#media.set(digest, bytes);
     return bytes;
+  }
+
+  /** The content of the event at `seq` as it would be appended, with the bytes of its media. */
+  async withMedia<P extends Part>(
+    content: string | P[],
+    seq: number,
+  ): Promise<string | (Exclude<P, MediaPart> | NewContentPart)[]> {
+    if (typeof content === "string") return content;
+    const load = async (part: Part): Promise<NewContentPart | Exclude<P, MediaPart>> => {
+      if (part.type !== "media") return part as Exclude<P, MediaPart>;
+      const { mediaType, filename, native } = part;
+      return { type: "media", mediaType, filename, native, data: await this.media(part, seq) };
+    };
+    return Promise.all(content.map(load));
   }
 
   /** Loads the bytes of several parts, and gives them by digest. */

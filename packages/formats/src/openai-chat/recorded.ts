@@ -95,7 +95,8 @@ function events(whole: JsonObject): JsonObject[] {
     })
     .map((choice) => ({ ...envelope, object: "chat.completion.chunk", choices: [choice] }));
   // A caller that did not ask for usage expects a choice in every chunk, so it gets no chunk of its own.
-  return chunks.map((chunk, at) => (usage && at === chunks.length - 1 ? { ...chunk, usage } : chunk));
+  const isCounted = usage && fieldsUnder(whole, "usage").total_tokens !== 0;
+  return chunks.map((chunk, at) => (isCounted && at === chunks.length - 1 ? { ...chunk, usage } : chunk));
 }
 
 function output(event: JsonObject): StreamOutput {

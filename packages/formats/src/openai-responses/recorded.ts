@@ -29,6 +29,9 @@ const STREAMED = new Map<unknown, [field: string, subject: string]>([
   ["summary_text", ["text", "reasoning_summary_text"]],
 ]);
 
+/** What a response repeats of its request, and the ledger does not store again. */
+const ECHOED = ["instructions", "tools", "prompt", "metadata", "user", "safety_identifier", "prompt_cache_key"];
+
 export const playback: Playback = { response, events, output };
 
 function response(answer: StoredAnswer): JsonObject {
@@ -50,6 +53,7 @@ function response(answer: StoredAnswer): JsonObject {
       output_tokens_details: { reasoning_tokens: 0 },
       total_tokens: inputTokens + outputTokens,
     },
+    ...(answer.request && { tools: [], metadata: {}, ...pick(answer.request, ECHOED) }),
     ...answer.fields,
   };
 }

@@ -17,8 +17,11 @@ const STOP_REASONS = new Map<unknown, StopReason>([
   ["failed", "error"],
 ]);
 
-/** The response fields that are kept. The rest repeat the request, with its instructions and every tool. */
-const OWN_FIELDS = ["id", "created_at", "status", "error", "incomplete_details", "service_tier", "usage"];
+/** The response fields that are kept. The rest repeat the request's own words, such as its instructions and every tool. */
+const OWN_FIELDS = `id created_at completed_at status error incomplete_details service_tier usage tool_usage billing
+  moderation content_filters conversation previous_response_id background store temperature top_p top_logprobs
+  frequency_penalty presence_penalty max_output_tokens max_tool_calls parallel_tool_calls tool_choice reasoning text
+  truncation prompt_cache_options prompt_cache_retention`.split(/\s+/);
 
 export function parseResponse(response: JsonObject): ParsedResponse {
   if (!Array.isArray(response.output)) throw malformed("response.output", "an array of items is required");

@@ -22,6 +22,8 @@ export interface StoredAnswer {
   usage: Required<Pick<Usage, "inputTokens" | "outputTokens" | "cacheReadTokens" | "cacheWriteTokens">>;
   stopReason: StopReason;
   model: string;
+  /** The body of the request that it is given to. */
+  request?: JsonObject;
   /** An id for what was stored without one. It is the same each time, and differs between a session's answers. */
   madeId(prefix: string, index?: number): string;
   base64(part: MediaPart): string;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Composed, namesCacheMarkers, renderTarget, type Target } from "@runledger/agent";
+import { type Composed, changedParams, namesCacheMarkers, renderTarget, type Target } from "@runledger/agent";
 import {
   type Additions,
   type CallerRequest,
@@ -107,7 +107,7 @@ export class Composer {
       of: CallerRequest,
       { params }: Target,
       additions: Omit<CallerRecipe, "frame">,
-    ): Omit<Composed, "extension"> => {
+    ): Omit<Composed, "params" | "extension"> => {
       const names = fields.map(({ field }) => field);
       const frame = frameOfBody(dialect, of.body, names, params);
       return { body: sent, text: stringifyExact(sent), caller: { frame, ...additions } };
@@ -120,7 +120,7 @@ export class Composer {
       const needed = markers ?? (marks && lostMarkers(request, compose(undefined)) ? "last" : undefined);
       return written(compose(needed), extended, to, { ...unmarked, markers: needed });
     };
-    return { ...written(body, caller, target, { ...unmarked, markers, requestId }), extension };
+    return { ...written(body, caller, target, { ...unmarked, markers, requestId }), params, extension };
   }
 
   /** The caller's own body. */
@@ -163,9 +163,7 @@ function lostMarkers({ dialect, units, leading }: SentRequest, body: JsonObject)
 /** `body` with the parameters that differ between `before` and `after`, and no other change. */
 function withParams(body: JsonObject, before: JsonObject, after: JsonObject): JsonObject {
   if (before === after) return body;
-  const changed = Object.keys({ ...before, ...after }).filter(
-    (key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]),
-  );
+  const changed = changedParams(before, after);
   const next = { ...body, ...Object.fromEntries(changed.map((key) => [key, after[key]])) };
   for (const key of changed) if (after[key] === undefined) delete next[key];
   return next;

@@ -2,7 +2,7 @@
 
 import { eventAt, type SessionReader } from "@runledger/engine";
 import { callsOf, type EventOf, interpret, mediaOf, partsOf, quote, RunledgerError } from "@runledger/events";
-import { recordedEvents, recordedResponse } from "@runledger/formats";
+import { objectOf, recordedEvents, recordedResponse } from "@runledger/formats";
 import { inRanges } from "@runledger/projections";
 import type { SentRequest } from "../history/request.ts";
 import type { CallerExchange, Round } from "./options.ts";
@@ -33,7 +33,7 @@ export async function answerTo(reader: SessionReader, requestId: string): Promis
 export async function handBack(
   reader: SessionReader,
   { event, readTool }: StoredAnswer,
-  exchange: CallerExchange,
+  exchange: Pick<CallerExchange, "dialect" | "body" | "onEvent" | "onRound">,
 ): Promise<Round> {
   if (event.erased)
     throw new RunledgerError(
@@ -42,7 +42,7 @@ export async function handBack(
     );
   const media = await reader.mediaOf(mediaOf(event), event.seq);
   const content = partsOf(event.payload.content).filter((part) => part.type !== "call" || part.name !== readTool);
-  const response = recordedResponse(exchange.dialect, { ...event.payload, content }, media);
+  const response = recordedResponse(exchange.dialect, { ...event.payload, content }, media, objectOf(exchange.body));
   if (exchange.onEvent)
     for (const each of recordedEvents(exchange.dialect, response)) await exchange.onEvent(each, undefined);
   await exchange.onRound?.(false);

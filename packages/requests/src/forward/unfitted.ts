@@ -1,4 +1,12 @@
-import { failureEvent, modelOf, retryOf, type SentBody, exchange as sendOnce, usageOf } from "@runledger/agent";
+import {
+  answerEvent,
+  failureEvent,
+  modelOf,
+  retryOf,
+  type SentBody,
+  exchange as sendOnce,
+  usageOf,
+} from "@runledger/agent";
 import type { SessionWriter } from "@runledger/engine";
 import { type JsonObject, type NewEvent, quote, RunledgerError, sha256, stringifyExact } from "@runledger/events";
 import { classifyError, RENDERER_VERSION, termsOfBody } from "@runledger/formats";
@@ -66,11 +74,7 @@ export async function forwardUnfitted(
     ]);
     throw outcome.error;
   }
-  const { model: named, ...answer } = outcome.parsed;
-  const responded: NewEvent = {
-    type: "model.responded",
-    payload: { ...answer, origin: { api: dialect, model: model ?? named }, request },
-  };
+  const responded = answerEvent(outcome.parsed, { api: dialect, model }, request);
   await writer.decide(async () => {
     if (!(await log.event(request))?.erased) return [responded];
     const where = `The request at seq ${request} of session ${quote(log.name)}`;

@@ -1,22 +1,24 @@
 import type { SessionReader } from "@runledger/engine";
 import {
   isJsonObject,
+  type Json,
   type MediaPart,
   type Payload,
   type Piece,
+  parseExact,
   quote,
   type RawEvent,
   RunledgerError,
 } from "@runledger/events";
-import { type SourceText, shapeOf, textsOf } from "@runledger/formats";
+import { fillShape, type SourceText, shapeOf, textsOf } from "@runledger/formats";
 import type { Draft } from "@runledger/ledger";
-import type { KnownPiece } from "@runledger/projections";
+import { fingerprintOf, type KnownPiece } from "@runledger/projections";
 
 /** A piece of a request before it has a shape. */
 export type NewPiece = KnownPiece & { text: string };
 
 /** The texts that fill a piece's shape. `drafts` are the events that are being recorded with it, by seq. */
-export async function sourceTexts(
+async function sourceTexts(
   reader: SessionReader,
   piece: KnownPiece,
   drafts?: ReadonlyMap<number, Draft>,
@@ -38,6 +40,14 @@ export async function sourceTexts(
     texts.push(textsOf(stored.payload, (digest) => blobs.get(digest) ?? new Uint8Array()));
   }
   return texts.flat();
+}
+
+/** A piece of a recorded request, as its caller sent it. */
+export async function pieceValue(reader: SessionReader, piece: Piece): Promise<Json> {
+  const text = fillShape(piece.shape, await sourceTexts(reader, piece));
+  if (fingerprintOf(text) !== piece.fingerprint)
+    throw new RunledgerError("request_mismatch", "A request names a message that is no longer as it was sent.");
+  return parseExact(text) as Json;
 }
 
 function mediaIn(payload: unknown): MediaPart[] {

@@ -1,0 +1,74 @@
+import { HttpError } from "@runledger/agent";
+import { eventAt } from "@runledger/engine";
+import { type EventOf, RunledgerError } from "@runledger/events";
+import { assembleStream } from "@runledger/formats";
+import { type CallerExchange, type Forwarded, handBack } from "@runledger/requests";
+import { nameOf } from "./divergence.ts";
+import { erasedError } from "./match/progress.ts";
+import type { Exchange } from "./recording/exchange.ts";
+
+/** What came of a recorded call. With both, a stream showed that much of an answer and then failed. */
+export interface Outcome {
+  exchange: Exchange;
+  answer?: EventOf<"model.responded">;
+  /** The name under which its last request offered Read. */
+  readTool?: string;
+  failure?: Error;
+}
+
+export async function outcomeOf(exchange: Exchange): Promise<Outcome> {
+  const { log } = exchange.thread.reader;
+  const [answer, failed] = [await eventAt(log, exchange.answerSeq), await eventAt(log, exchange.failureSeq)];
+  for (const event of [answer, failed]) if (event?.erased) throw erasedError(exchange, event.seq);
+  const failure = failed?.type === "model.failed" ? errorOf(failed) : undefined;
+  if (answer?.type !== "model.responded")
+    return {
+      exchange,
+      failure: failure ?? refusal(503, `The recording ends before the answer to ${nameOf(exchange)}.`),
+    };
+  const request = await eventAt(log, answer.payload.request);
+  return {
+    exchange,
+    answer,
+    failure,
+    readTool: request?.type === "model.requested" ? request.payload.caller?.readTool : undefined,
+  };
+}
+
+function refusal(status: number, message: string, body: unknown = { error: { message } }): HttpError {
+  const headers = { "content-type": "application/json" };
+  return new HttpError(new Response(null, { status, headers }), typeof body === "string" ? body : JSON.stringify(body));
+}
+
+function errorOf({ payload }: EventOf<"model.failed">): Error {
+  const { request, message, status = 0, raw } = payload;
+  if (request === undefined) return new RunledgerError("context_too_large", message);
+  return refusal(status >= 400 && status <= 599 ? status : 502, message, raw);
+}
+
+type Listener = Pick<CallerExchange, "dialect" | "body" | "onEvent" | "onRound" | "onPosition">;
+
+/** Gives a caller the recorded answer in the form that it asks for, or throws the recorded failure. */
+export async function deliver({ exchange, answer, readTool, failure }: Outcome, caller: Listener): Promise<Forwarded> {
+  const { reader, name: thread } = exchange.thread;
+  const position = { seq: answer?.seq ?? exchange.seq, thread };
+  caller.onPosition?.(position);
+  if (!answer) throw failure;
+  const last = await handBack(reader, { event: answer, readTool }, failure ? withoutEnd(caller) : caller);
+  if (failure) throw failure;
+  return { rounds: [last], last, readTool: undefined, ...position };
+}
+
+/** The events that close a stream would cue its reader to run tools. */
+function withoutEnd({ dialect, body, onEvent }: Listener): Listener {
+  const stream = assembleStream(dialect);
+  let isClosing = false;
+  return {
+    dialect,
+    body,
+    onEvent(event, readTool) {
+      isClosing ||= stream.push(event) === "end";
+      return isClosing ? undefined : onEvent?.(event, readTool);
+    },
+  };
+}
