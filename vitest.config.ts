@@ -23,7 +23,14 @@ export default defineConfig({
     isolate: false,
     projects: [
       { extends: true, test: { name: "quick", include: [ALL], exclude: [...configDefaults.exclude, SLOW] } },
-      { extends: true, test: { name: "slow", include: [SLOW], globalSetup: ["test/support/postgres-setup.ts"] } },
+      {
+        extends: true,
+        test: {
+          name: "slow",
+          include: [SLOW, "examples/**/*.test.mjs"],
+          globalSetup: ["test/support/postgres-setup.ts"],
+        },
+      },
     ],
   },
 });

@@ -1,4 +1,5 @@
 // A scenario has the model's tasks, and what the user does. `place` is where the agent runs.
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { prompt } from "./model.mjs";
 import { write } from "./program.mjs";
@@ -157,6 +158,8 @@ function smallWindow(driver, place) {
 /** One chat, with parallel subagents if the agent waits for them all, which is then replayed from its export. */
 function replay(driver, place) {
   const delegates = driver.replay?.subagents;
+  // Gemini CLI lists the project's files in its prompt, so the recording must not add any.
+  for (const room of ["first", "second"]) appendFileSync(join(place.project, `${room}.txt`), "");
   return {
     compacts: false,
     replays: true,

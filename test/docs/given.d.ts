@@ -18,6 +18,7 @@ declare const pipeline: typeof import("node:stream/promises").pipeline;
 declare const model: string;
 declare function run(name: string, input: unknown): Promise<string>;
 declare function runAgent(session: import("runledger").Session, task: unknown): Promise<string>;
+declare const refundAgent: (session: import("runledger").Session, options: object) => Promise<string | null>;
 declare const attachments: Map<string, string>;
 declare const shardOf: number[];
 declare const signal: AbortSignal;

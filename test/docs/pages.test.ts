@@ -5,9 +5,9 @@ import { PAGES, ROOT, read } from "./pages.ts";
 
 test("the adapters' pages show the examples as they are, and so as the tests run them", () => {
   const shown = PAGES.flatMap((page) => [
-    ...read(page).matchAll(/\[(examples\/[\w.-]+)\]\(\S+\):\n\n```\w+\n(.*?)```/gs),
+    ...read(page).matchAll(/\[(examples\/[\w./-]+)\]\(\S+\):\n\n```\w+\n(.*?)```/gs),
   ]);
-  expect(shown).toHaveLength(5);
+  expect(shown).toHaveLength(6);
   for (const [, path, code] of shown)
     expect(read(path).split("\n"), path).toEqual(expect.arrayContaining(code.split("\n")));
 });

@@ -1,4 +1,4 @@
-import { type Piece, quote, RunledgerError } from "@runledger/events";
+import { type Piece, RunledgerError } from "@runledger/events";
 import { piecesAfter } from "@runledger/projections";
 import { differs, nameOf, strays } from "../divergence.ts";
 import type { Exchange, RecordedThread } from "../recording/exchange.ts";
@@ -143,19 +143,15 @@ export class Progress {
     }
     const [first, ...others] = closest?.differences ?? [];
     if (closest && !closest.isPast && first) return differs(closest.exchange, first, others);
-    const [next] = this.missing;
-    if (!closest && next)
+    if (closest)
       return strays(
-        next,
-        `is not of the kind that made ${nameOf(next)}. That came through ${next.kind === "callModel" ? "callModel" : "an adapter or the gateway"}`,
+        closest.exchange,
+        `made another request after ${nameOf(closest.exchange)}, where that conversation ends`,
       );
-    const last = closest?.exchange ?? this.#recording.threads.flatMap(({ exchanges }) => exchanges).at(-1);
-    if (!last)
-      return new RunledgerError(
-        "invalid_input",
-        `Session ${quote(this.#recording.main.reader.log.name)} has no request to replay.`,
-      );
-    return strays(last, `made another request after ${nameOf(last)}, where that conversation ends`);
+    const { earliest } = this.#recording;
+    const way =
+      earliest.kind === "callModel" ? "callModel, or an adapter of release 0.1.0" : "an adapter or the gateway";
+    return strays(earliest, `is not of the kind that made ${nameOf(earliest)}. That came through ${way}`);
   }
 
   /** The next requests that the run has yet to make, the earliest first. */

@@ -8,6 +8,7 @@ import { inheritedSeq, readThread } from "./thread.ts";
 export interface Recording {
   main: RecordedThread;
   threads: RecordedThread[];
+  earliest: Exchange;
 }
 
 /** The time of the event at a seq that a caller has named. */
@@ -32,7 +33,8 @@ export async function readRecording(engine: Engine, log: SessionLog, from?: numb
     const name = each.name.slice(threadPrefix(log.name).length);
     threads.push(await readThread(name, engine.reader(each), (event) => isSeen(event) || event.time < fromTime));
   }
-  if (threads.every(({ exchanges }) => exchanges.length === 0)) {
+  const [earliest] = threads.flatMap(({ exchanges }) => exchanges.slice(0, 1)).sort((a, b) => a.time - b.time);
+  if (!earliest) {
     const why = from ? `from seq ${from} on` : "at all. An imported transcript has only the answers";
     throw new RunledgerError(
       "invalid_input",
@@ -42,7 +44,7 @@ export async function readRecording(engine: Engine, log: SessionLog, from?: numb
   const isIn = ({ thread, seq, answerSeq, failureSeq, time }: Exchange): boolean =>
     thread === main ? (answerSeq ?? failureSeq ?? seq) <= (to ?? Infinity) : time <= toTime;
   for (const thread of threads) thread.exchanges = thread.exchanges.filter(isIn);
-  return { main, threads };
+  return { main, threads, earliest };
 }
 
 /** Whether all of a thread's requests were made while guarded tools ran, as a subagent's are. A replay runs none. */
