@@ -1,6 +1,6 @@
 import { exportAtif } from "@runledger/interchange";
 import { expect, test } from "vitest";
-import { jsonl, LOGS, pi } from "../../packages/transfer/test/fixtures/transcripts.ts";
+import { claude, jsonl, LOGS, pi } from "../../packages/transfer/test/fixtures/transcripts.ts";
 import { callerWorld, system, user } from "../adapters/caller.ts";
 import {
   answer,
@@ -210,6 +210,22 @@ test("answers that were taken back are not steps, and their usage is kept withou
   const { trajectory } = await roundTrip(store.ledger);
   expect(JSON.stringify(trajectory)).not.toContain("WRONG");
   expect(trajectory.final_metrics).toMatchObject({ total_prompt_tokens: 30, extra: { other_prompt_tokens: 70 } });
+});
+
+test("a reply that was imported before it was complete is paid for once", async () => {
+  const store = await testStore();
+  const piece = (uuid, parent, words, output_tokens) =>
+    claude.piece(uuid, parent, "m1", text(words), { usage: { input_tokens: 50, output_tokens } });
+  const log = [claude.user("u", null, "Go."), piece("a", "u", "One.", 1), piece("b", "a", "Two.", 2)];
+  for (const lines of [log.slice(0, 2), log]) await store.ledger.import(writeIn(store, "log.jsonl", jsonl(lines)));
+  expect(await eventsOf(await store.ledger.session("cc-1"), "model.responded")).toHaveLength(2);
+  const { trajectory } = await roundTrip(store.ledger, "cc-1");
+  expect(trajectory.final_metrics).toEqual({
+    total_prompt_tokens: 50,
+    total_completion_tokens: 2,
+    total_cached_tokens: 0,
+    total_steps: 2,
+  });
 });
 
 test("subagents are embedded under their calls, answered or not, and threads where they began", async () => {

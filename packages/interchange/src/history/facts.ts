@@ -87,33 +87,59 @@ export class Facts {
   }
 
   #add(event: RuntimeEvent): void {
-    const { seq } = event;
-    if (event.type === "session.started") {
-      const imported = event.payload.metadata?.imported;
-      if (isJsonObject(imported)) this.source.imported ??= imported;
-    } else if (event.type === "session.configured") this.#configure(event);
-    else if (event.type === "context.compacted") this.#compact(event);
-    else if (event.type === "payload.erased") this.#withdrawals.push({ seq, target: event.payload.seq });
-    else if (event.type === "model.responded" || event.type === "model.failed") this.#request(event);
-    else if (event.type === "context.rewound" && supersedes(event)) {
-      // The reply that follows is the same one again.
-      this.marks = this.marks.filter((mark) => mark.kind !== "request" || mark.seq <= event.payload.toSeq);
-    } else if (event.type === "message.revised") {
-      const { replaces, place } = event.payload;
-      if (place !== undefined) this.#places.set(seq, place);
-      if (replaces === undefined) return;
-      this.revisions.set(replaces, event);
-      this.#withdrawals.push({ seq, target: replaces });
-    } else if (event.type === "context.revised") {
-      const { removed = [], reverted } = event.payload;
-      for (const [target] of removed) this.#withdrawals.push({ seq, target });
-      for (const each of reverted ? this.revisions.keys() : [])
-        if (inRanges(reverted, each)) this.revisions.delete(each);
-    } else if (event.type === "custom" && event.imported && isJsonObject(event.payload.data)) {
-      const { name, data } = event.payload;
-      if (name === ATIF_NOTES.fields) this.#atifFields.set(seq + 1, data);
-      if (name === ATIF_NOTES.trajectory) this.source.trajectory ??= data;
+    switch (event.type) {
+      case "session.started": {
+        const imported = event.payload.metadata?.imported;
+        if (isJsonObject(imported)) this.source.imported ??= imported;
+        break;
+      }
+      case "session.configured":
+        this.#configure(event);
+        break;
+      case "context.compacted":
+        this.#compact(event);
+        break;
+      case "payload.erased":
+        this.#withdrawals.push({ seq: event.seq, target: event.payload.seq });
+        break;
+      case "model.responded":
+      case "model.failed":
+        this.#request(event);
+        break;
+      case "context.rewound":
+        // The reply that follows is the same one again, so the first is not paid for twice.
+        if (supersedes(event))
+          this.marks = this.marks.filter((mark) => mark.kind !== "request" || mark.seq <= event.payload.toSeq);
+        break;
+      case "message.revised":
+        this.#reviseMessage(event);
+        break;
+      case "context.revised":
+        this.#reviseHistory(event);
+        break;
+      case "custom":
+        this.#note(event);
     }
+  }
+
+  #reviseMessage(event: EventOf<"message.revised">): void {
+    const { replaces, place } = event.payload;
+    if (place !== undefined) this.#places.set(event.seq, place);
+    if (replaces === undefined) return;
+    this.revisions.set(replaces, event);
+    this.#withdrawals.push({ seq: event.seq, target: replaces });
+  }
+
+  #reviseHistory({ seq, payload: { removed = [], reverted } }: EventOf<"context.revised">): void {
+    for (const [target] of removed) this.#withdrawals.push({ seq, target });
+    if (!reverted) return;
+    for (const each of this.revisions.keys()) if (inRanges(reverted, each)) this.revisions.delete(each);
+  }
+
+  #note({ seq, imported, payload: { name, data } }: EventOf<"custom">): void {
+    if (!imported || !isJsonObject(data)) return;
+    if (name === ATIF_NOTES.fields) this.#atifFields.set(seq + 1, data);
+    if (name === ATIF_NOTES.trajectory) this.source.trajectory ??= data;
   }
 
   #request(event: EventOf<"model.responded" | "model.failed">): void {
