@@ -81,6 +81,16 @@ test("a call without a result has the outcome that its last event gives it", asy
   expect((await diff("empty", "s")).calls.rows.map(({ b }) => b.outcome)).toEqual(["none", "not-run", "unknown"]);
 });
 
+test("a prompt that is recorded ahead of a result that is the same parts the sessions before that result", async () => {
+  const { ledger, diff } = await diffStore();
+  const { first } = await recordRun(ledger, "run");
+  const fork = await ledger.fork("run", "fork", { at: first.seq });
+  await fork.configure({ system: "Other." });
+  await finish(fork, first, 0, "round(x)");
+  const through = { sameThrough: first.seq };
+  expect(await diff("run", "fork")).toMatchObject({ a: through, b: through, parting: { kind: "system", step: 2 } });
+});
+
 test("a fork parts where it says something else, which may be long after it was made", async () => {
   const { ledger, diff } = await diffStore();
   const { first, middle, last } = await recordRun(ledger, "run");

@@ -33,30 +33,30 @@ const NO_STEP: Step = { messages: [], calls: [] };
 const SETTINGS = { system: "system prompt", tools: "tools", model: "model" } as const;
 
 export async function findParting(sessions: Pair<Steps>, heads: Pair<number>): Promise<Parting | undefined> {
-  const sameThrough = { a: 0, b: 0 };
+  const same: Pair<number>[] = [];
   for (const [step, a] of sessions.a.all.entries()) {
     if (shouldYield()) await nextTurn();
     const steps = { a, b: sessions.b.all[step] ?? NO_STEP };
-    const same: Pair<number>[] = [];
     const input = inputDifference(steps, heads, same);
     const settings = settingDifferences(steps);
-    // A setting comes first if either side made it before its message that differs.
+    // The seq of a difference, unless that side has nothing there, or a setting from an earlier step.
+    const newSeq = (difference: Difference | undefined, side: keyof Pair<Spot>): number => {
+      const seq = difference?.[side].said?.seq ?? 0;
+      return seq > (sessions[side].all[step - 1]?.answer?.seq ?? 0) ? seq : Infinity;
+    };
     const isEarlier = (setting: Difference): boolean =>
-      SIDES.some((side) => {
-        const [made = 0, said = Infinity] = [setting[side].seq, input?.[side].said?.seq];
-        return made > (sessions[side].all[step - 1]?.answer?.seq ?? 0) && made < said;
-      });
+      SIDES.some((side) => newSeq(setting, side) < newSeq(input, side));
     const first = settings.find((each) => !input || isEarlier(each)) ?? input ?? outputDifference(steps, same);
-    // What is the same, but was recorded after the difference, is not before the parting.
-    const bounds = both((side) => {
-      const seq = first?.[side].said?.seq ?? 0;
-      return seq > sameThrough[side] ? seq : Infinity;
-    });
-    for (const seqs of same.filter(({ a, b }) => a < bounds.a && b < bounds.b))
-      for (const side of SIDES) sameThrough[side] = Math.max(sameThrough[side], seqs[side]);
     if (!first) continue;
-    const shown = first === input ? asRewording(first, steps, sessions) : first;
-    return { step, first: shown, settings: settings.filter((each) => each !== first), sameThrough };
+    // A caller's new prompt is recorded ahead of the results and messages that come with it.
+    const bounds = both((side) => newSeq(first, side));
+    const before = same.filter(({ a, b }) => a < bounds.a && b < bounds.b);
+    return {
+      step,
+      first: first === input ? asRewording(first, steps, sessions) : first,
+      settings: settings.filter((each) => each !== first),
+      sameThrough: both((side) => before.reduce((last, seqs) => Math.max(last, seqs[side]), 0)),
+    };
   }
   return undefined;
 }
