@@ -1,4 +1,5 @@
 import { Readable } from "node:stream";
+import { replayFetch } from "@runledger/replay";
 import OpenAI from "openai";
 import { expect, test } from "vitest";
 import { ledgerFetch } from "../../packages/adapters/src/fetch/index.ts";
@@ -202,14 +203,18 @@ test("a checkpoint is no parting, but an exclusion or a rewind is", async () => 
 });
 
 /** Asks each question in turn through the official client, going on from `history`. */
-async function chat(session, questions, { history = [], system = "Be brief.", model = "gpt-5.2" } = {}) {
+async function chat(
+  session,
+  questions,
+  { history = [], system = "Be brief.", model = "gpt-5.2", via = ledgerFetch } = {},
+) {
   const provider = createProvider({ script: ({ text }) => ({ text: `That has ${text.length} letters.` }) });
   const upstream = async (url, init) =>
     Response.json(await provider.send("openai-chat", await new Request(url, init).json()));
   const client = new OpenAI({
     apiKey: "key",
     baseURL: "http://127.0.0.1/v1",
-    fetch: ledgerFetch(session, { fetch: upstream }),
+    fetch: await via(session, { fetch: upstream }),
   });
   const messages = [...history];
   for (const content of questions) {
@@ -246,6 +251,17 @@ test("a caller that goes on in a fork with another prompt, model or earlier mess
     history: history.with(2, { role: "user", content: "Zwei?" }),
   });
   expect([earlier.kind, earlier.a.seq, ...changed(earlier)]).toEqual(["message", asked[1].seq, "-Two?", "+Zwei?"]);
+});
+
+test("a replay that goes live parts from its source at the prompt that was changed", async () => {
+  const { ledger, diff } = await diffStore();
+  const source = await ledger.session("run");
+  await chat(source, ["One?", "Two?", "Three?"]);
+  const via = (session, options) => replayFetch(session, { ...options, live: { session: "live" } });
+  await chat(source, ["One?", "Two?", "Drei?", "Vier?"], { via });
+  const { parting, usage } = await diff("run", "live");
+  expect([parting.step, ...changed(parting)]).toEqual([3, "-Three?", "+Drei?"]);
+  expect(usage).toMatchObject({ shared: { requests: 2 }, since: { a: { requests: 1 }, b: { requests: 2 } } });
 });
 
 test("an imported transcript is the same as the live run that it tells of", async () => {
