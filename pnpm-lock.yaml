@@ -221,9 +221,6 @@ importers:
 
   apps/cli:
     dependencies:
-      '@runledger/agent':
-        specifier: workspace:*
-        version: link:../../packages/agent
       '@runledger/context':
         specifier: workspace:*
         version: link:../../packages/context
@@ -248,6 +245,9 @@ importers:
       '@runledger/ledger':
         specifier: workspace:*
         version: link:../../packages/ledger
+      '@runledger/projections':
+        specifier: workspace:*
+        version: link:../../packages/projections
       '@runledger/replay':
         specifier: workspace:*
         version: link:../../packages/replay
@@ -257,9 +257,6 @@ importers:
       '@runledger/server':
         specifier: workspace:*
         version: link:../server
-      '@runledger/telemetry':
-        specifier: workspace:*
-        version: link:../../packages/telemetry
       '@runledger/transfer':
         specifier: workspace:*
         version: link:../../packages/transfer
@@ -307,9 +304,6 @@ importers:
       '@runledger/projections':
         specifier: workspace:*
         version: link:../../packages/projections
-      '@runledger/replay':
-        specifier: workspace:*
-        version: link:../../packages/replay
       '@runledger/runtime':
         specifier: workspace:*
         version: link:../../packages/runtime
@@ -442,6 +436,15 @@ importers:
       '@runledger/events':
         specifier: workspace:*
         version: link:../events
+      '@runledger/indexing':
+        specifier: workspace:*
+        version: link:../indexing
+      '@runledger/ledger':
+        specifier: workspace:*
+        version: link:../ledger
+      '@runledger/projections':
+        specifier: workspace:*
+        version: link:../projections
       '@runledger/runtime':
         specifier: workspace:*
         version: link:../runtime
@@ -504,6 +507,9 @@ importers:
 
   packages/interchange:
     dependencies:
+      '@runledger/context':
+        specifier: workspace:*
+        version: link:../context
       '@runledger/conversation':
         specifier: workspace:*
         version: link:../conversation
@@ -516,6 +522,9 @@ importers:
       '@runledger/formats':
         specifier: workspace:*
         version: link:../formats
+      '@runledger/projections':
+        specifier: workspace:*
+        version: link:../projections
       '@runledger/runtime':
         specifier: workspace:*
         version: link:../runtime
