@@ -3,9 +3,12 @@ import { replayFetch } from "@runledger/replay";
 import OpenAI from "openai";
 import { expect, test } from "vitest";
 import { ledgerFetch } from "../../packages/adapters/src/fetch/index.ts";
+import { fetchWorld } from "../adapters/fetch-clients.ts";
 import { createProvider } from "../provider/index.ts";
 import { answer, call, eventsOf, finish, png, refOf, say, work } from "../support/harness.ts";
 import { changed, diffStore, MODEL, recordFork, recordRun, SYSTEM, step, TOOLS } from "./support.ts";
+
+const imageUrl = (word) => `data:image/png;base64,${png(word.length, 1).data.toString("base64")}`;
 
 test("two runs that say the same do not part, whatever their ids, times and seqs", async () => {
   const { ledger, diff } = await diffStore();
@@ -183,6 +186,49 @@ test("a ref is compared by what it names, media by their bytes, and a provider's
   const kinds = [];
   for (const id of ["same", "ref", "media", "block"]) kinds.push((await diff("a", id)).parting?.kind);
   expect(kinds).toEqual([undefined, "arguments", "result", "answer"]);
+});
+
+test.each([
+  ["an uploaded file", (word) => ({ type: "input_file", file_id: `file-${word}` })],
+  ["a signature that the model wrote", (word) => ({ type: "mcp_tool_use", input: { signature: word } })],
+])("a provider's block is compared with %s", async (_, blockOf) => {
+  const { ledger, diff } = await diffStore();
+  for (const [id, word] of Object.entries({ a: "one", same: "one", other: "two" }))
+    await say(await ledger.session(id), [{ type: "opaque", dialect: "openai-responses", data: blockOf(word) }]);
+  expect((await diff("a", "same")).verdict).toBe("same");
+  expect(changed((await diff("a", "other")).parting).join()).toMatch(/^-.*one.*\+.*two/);
+});
+
+test.each([
+  ["instructions", (word) => ({ instructions: word })],
+  ["tools", (word) => ({ tools: [{ type: "function", name: word, parameters: { type: "object" } }] })],
+  ["file", (word) => ({ input: [{ role: "user", content: [{ type: "input_file", file_id: word }] }] })],
+  ["image", (word) => ({ input: [{ role: "user", content: [{ type: "input_image", image_url: imageUrl(word) }] }] })],
+])("a request that went out untouched is compared with its %s", async (_, fieldsOf) => {
+  const { ledger, diff } = await diffStore();
+  const { post } = await fetchWorld();
+  for (const [id, word] of Object.entries({ a: "one", same: "one", other: "three" })) {
+    const session = await ledger.session(id);
+    const body = { model: "gpt-5", conversation: `conv_${id}`, input: "Look.", ...fieldsOf(word) };
+    await post("/v1/responses", body, { through: ledgerFetch(session) });
+    expect(await eventsOf(session, "model.requested")).toMatchObject([{ payload: { unfitted: {} } }]);
+  }
+  expect((await diff("a", "same")).verdict).toBe("same");
+  expect((await diff("a", "other")).parting).toMatchObject({ kind: "message", a: { label: "request" } });
+});
+
+test("two long ids that round to the same number cannot change places unnoticed", async () => {
+  const { ledger, diff } = await diffStore();
+  const [one, two] = ["1234567890123456789", "1234567890123456790"];
+  const runs = {
+    a: `{"from":${one},"to":${two}}`,
+    same: `{"to":${two},"from":${one}}`,
+    swapped: `{"from":${two},"to":${one}}`,
+  };
+  for (const [id, written] of Object.entries(runs))
+    await answer(await ledger.session(id), [{ type: "call", name: "move", arguments: written }]);
+  expect((await diff("a", "same")).verdict).toBe("same");
+  expect((await diff("a", "swapped")).parting?.kind).toBe("arguments");
 });
 
 test("a checkpoint is no parting, but an exclusion or a rewind is", async () => {

@@ -3,6 +3,7 @@ import {
   type CallPart,
   callsOf,
   decodeBase64,
+  digitsOf,
   encodeText,
   isJsonObject,
   type NewPart,
@@ -100,16 +101,25 @@ export function inputFingerprint(written: string): string {
   try {
     const input = parseExact(written || "{}", "A call");
     // Sorting the keys rounds long numeric ids, so their exact digits are added to tell them apart.
-    return fingerprintOf(
-      `${sortedJson(input)}${
-        stringifyExact(input)
-          .match(/\d{16}\d*/g)
-          ?.sort() ?? ""
-      }`,
-    );
+    const digits = (stringifyExact(input).match(/\d{16}\d*/g) ?? []).sort();
+    // Two ids that round to the same number could change places unnoticed, so then their order counts too.
+    const hasTwins = new Set(digits.map(Number)).size < new Set(digits).size;
+    return fingerprintOf(`${sortedJson(input)}${digits}${hasTwins ? longNumbersIn(input) : ""}`);
   } catch {
     return fingerprintOf(written);
   }
+}
+
+/** The exact digits of each integer that is too long for a double, in the order of the keys. */
+function longNumbersIn(value: unknown): string[] {
+  if (typeof value !== "object" || value === null) return [];
+  return Object.keys(value)
+    .sort()
+    .flatMap((key) => {
+      const each: unknown = Reflect.get(value, key);
+      if (typeof each !== "number") return longNumbersIn(each);
+      return Math.abs(each) > Number.MAX_SAFE_INTEGER ? (digitsOf(value, key) ?? String(each)) : [];
+    });
 }
 
 export function callFingerprints(calls: readonly CallPart[], indexes: readonly number[] = []): CallFingerprint[] {
