@@ -1,4 +1,4 @@
-import { exportAtif } from "@runledger/interchange";
+import { exportAtif, exportMessages } from "@runledger/interchange";
 import { expect, test } from "vitest";
 import { claude, jsonl, LOGS, pi } from "../../packages/transfer/test/fixtures/transcripts.ts";
 import { callerWorld, system, user } from "../adapters/caller.ts";
@@ -275,6 +275,54 @@ test.each(["exclude", "erase"])("after an %s, no summary, page of Read or subage
   expect(omitted).toMatchObject({ "subagent of a removed call": 1 });
 });
 
+test.each(["exclude", "erase"])("after an %s of a call's result, its subagent does not repeat it", async (how) => {
+  const { store, session } = await testSession();
+  await say(session, "Go.");
+  const step = await toolStep(session, ["JO'S ADDRESS"], { name: "task" });
+  const spawnedBy = { session: "s", call: { eventId: step.id, index: 0 } };
+  await answer(await store.ledger.session("s.helper", { spawnedBy }), "JO'S ADDRESS");
+  expect((await trajectoryOf(store.ledger)).json.match(/JO'S ADDRESS/g)).toHaveLength(2);
+  const [{ seq }] = await eventsOf(session, "tool.finished");
+  await (how === "erase" ? store.ledger.erase("s", seq) : session.exclude(seq));
+  const { json, omitted } = await trajectoryOf(store.ledger);
+  expect(json).not.toContain("JO'S ADDRESS");
+  expect(omitted).toMatchObject({ "subagent of a removed call": 1 });
+});
+
+test.each(["exclude", "erase"])("after an %s, a client's own summary does not repeat the text", async (how) => {
+  const world = await callerWorld([{ text: "One." }, { text: "Two." }, { text: "Three." }]);
+  const history = [system("Count."), user("Write to JO'S ADDRESS.")];
+  history.push(await world.chat(history), user("2?"));
+  history.push(await world.chat(history));
+  await world.chat([
+    history[0],
+    user("A summary of the conversation: it is about JO'S ADDRESS."),
+    history[4],
+    user("3?"),
+  ]);
+  expect(await eventsOf(world.session, "context.compacted")).toMatchObject([{ payload: { method: "client" } }]);
+  const [{ seq }] = await eventsOf(world.session, "user.message");
+  await (how === "erase" ? world.store.ledger.erase("s", seq) : world.session.exclude(seq));
+  const { json } = await trajectoryOf(world.store.ledger);
+  expect(json).not.toContain("JO'S ADDRESS");
+  expect(json).toContain("Three.");
+});
+
+test("the note that is stored for erased text which a client sends again is in no export", async () => {
+  const world = await callerWorld([{ text: "One." }, { text: "Two." }, { text: "A title." }]);
+  const history = [system("You are the assistant of JO."), user("Write to JO'S ADDRESS.")];
+  history.push(await world.chat(history), user("2?"));
+  const [configured] = (await eventsOf(world.session, "session.configured")).filter(({ payload }) => payload.system);
+  const [asked] = await eventsOf(world.session, "user.message");
+  for (const { seq } of [configured, asked]) await world.store.ledger.erase("s", seq);
+  await world.chat(history);
+  await world.chat([system("Write a title."), history[1]], { headers: { "runledger-thread": "title" } });
+  const { json, trajectory } = await trajectoryOf(world.store.ledger);
+  expect(trajectory.subagent_trajectories).toHaveLength(1);
+  expect(json).not.toMatch(/JO|was erased/);
+  expect((await exportMessages(world.store.ledger, "s", "openai-chat")).json).not.toMatch(/JO|was erased/);
+});
+
 test("a thread that was forked from the conversation does not repeat what that has excluded since", async () => {
   const world = await callerWorld([{ text: "JO'S ADDRESS" }, { text: "Fine." }, { text: "Safe." }]);
   const history = [system("Help."), user("Where?")];
@@ -288,6 +336,10 @@ test("a thread that was forked from the conversation does not repeat what that h
   });
   await world.session.exclude((await eventsOf(world.session, "model.responded"))[0].seq);
   expect((await trajectoryOf(world.store.ledger)).json).not.toContain("JO'S ADDRESS");
+  expect((await trajectoryOf(world.store.ledger, "s/thread/check")).json).not.toContain("JO'S ADDRESS");
+  const { json } = await exportMessages(world.store.ledger, "s/thread/check", "openai-chat");
+  expect(json).toContain("Is it safe?");
+  expect(json).not.toContain("JO'S ADDRESS");
 });
 
 test("an imported step's extra does not bring back a result that was excluded", async () => {

@@ -54,7 +54,7 @@ async function trajectoryOf(
   const children: JsonObject[] = [];
   const spawns: Spawn[] = [];
   for (const { id: child, seq, call } of job.threads.filter(({ parent }) => parent === id)) {
-    // A subagent's prompt is a copy of its call's arguments.
+    // A subagent's prompt is a copy of its call's arguments, and the call's result is a copy of its last answer.
     if (call !== undefined && !holdsCall(history, seq, call)) {
       job.omissions.add("subagent of a removed call");
       continue;
@@ -82,7 +82,10 @@ async function trajectoryOf(
 
 function holdsCall({ turns }: History, seq: number, call: number): boolean {
   return turns.some(
-    (turn) => turn.kind === "answer" && turn.seq === seq && turn.calls.some(({ index }) => index === call),
+    (turn) =>
+      turn.kind === "answer" &&
+      turn.seq === seq &&
+      turn.calls.some(({ index, isResultRemoved }) => index === call && !isResultRemoved),
   );
 }
 

@@ -5,13 +5,13 @@ import {
   type JsonObject,
   observes,
   type Payload,
-  partsOf,
   type RuntimeEvent,
   type ToolDefinition,
 } from "@runledger/events";
 import { ATIF_NOTES } from "@runledger/formats";
 import { inRanges, type Standing, supersedes } from "@runledger/projections";
 import type { Message, Session } from "@runledger/runtime";
+import { promptOf } from "./erased-notes.ts";
 import type { Checkpoint, OtherRequest, Prompt, Recorded } from "./turns.ts";
 
 const TYPES = [
@@ -33,8 +33,8 @@ export class Facts {
   marks: (Prompt | Checkpoint | OtherRequest)[] = [];
   /** By a message's seq, the revision that holds its words. */
   readonly revisions = new Map<number, EventOf<"message.revised">>();
-  /** By the seq of the message that holds its summary, what a client's own compaction covers. */
-  readonly clientSummaries = new Map<number, Checkpoint["covers"]>();
+  /** By the seq of the message that holds its summary, a client's own compaction. */
+  readonly clientSummaries = new Map<number, Pick<Checkpoint, "seq" | "covers">>();
   /** Every tool that was ever declared, as it last was. */
   readonly earlierTools = new Map<string | undefined, ToolDefinition>();
   config: Payload<"session.configured"> = {};
@@ -48,6 +48,8 @@ export class Facts {
   readonly #readNames: { from: number; name: string | undefined }[] = [{ from: 0, name: readToolName({}) }];
   /** The events that erased, excluded, deleted or reworded a message, each with the first seq that it touched. */
   readonly #withdrawals: { seq: number; target: number }[];
+  /** The earliest seq that is erased or excluded. */
+  #firstRemoved: number;
 
   private constructor(uid: string, standing: Standing, listed: ReadonlySet<number>) {
     this.#listed = listed;
@@ -55,6 +57,7 @@ export class Facts {
     this.#standing = standing;
     const exclusions = standing.removals.filter(({ kind }) => kind === "excluded");
     this.#withdrawals = exclusions.map(({ seq, range: [target] }) => ({ seq, target }));
+    this.#firstRemoved = this.#withdrawals.reduce((first, { target }) => Math.min(first, target), Infinity);
   }
 
   /** `messages` are those of the conversation. An answer after `head` is too new to be among them. */
@@ -86,6 +89,11 @@ export class Facts {
     return this.#withdrawals.some((each) => each.target < seq && seq < each.seq);
   }
 
+  /** Whether anything from before `seq` is erased or excluded. */
+  hasRemovalBefore(seq: number): boolean {
+    return this.#firstRemoved < seq;
+  }
+
   #add(event: RuntimeEvent): void {
     switch (event.type) {
       case "session.started": {
@@ -101,6 +109,7 @@ export class Facts {
         break;
       case "payload.erased":
         this.#withdrawals.push({ seq: event.seq, target: event.payload.seq });
+        this.#firstRemoved = Math.min(this.#firstRemoved, event.payload.seq);
         break;
       case "model.responded":
       case "model.failed":
@@ -163,7 +172,7 @@ export class Facts {
     for (const tool of tools) this.earlierTools.set(tool.name, tool);
     const name = observes(this.config.policy) ? undefined : readToolName(this.config);
     if (name !== this.#readNames.at(-1)?.name) this.#readNames.push({ from: event.seq, name });
-    if (system !== undefined) this.marks.push({ ...this.recorded(event), kind: "prompt", content: partsOf(system) });
+    if (system !== undefined) this.marks.push({ ...this.recorded(event), kind: "prompt", content: promptOf(system) });
   }
 
   #compact(event: EventOf<"context.compacted">): void {
@@ -179,7 +188,8 @@ export class Facts {
       pinned = [],
     } = event.payload;
     if (method === "client") {
-      if (summarySeq !== undefined) this.clientSummaries.set(summarySeq, [fromSeq, throughSeq]);
+      if (summarySeq !== undefined)
+        this.clientSummaries.set(summarySeq, { seq: event.seq, covers: [fromSeq, throughSeq] });
       return;
     }
     // The summary of one that has lapsed may tell of what was excluded or rewound.

@@ -1,9 +1,11 @@
 import { readToolDefinition } from "@runledger/context";
-import { Conversations } from "@runledger/conversation";
-import { type ContentPart, callsOf, mediaOf, partsOf, type ToolDefinition } from "@runledger/events";
+import { type Conversation, Conversations } from "@runledger/conversation";
+import { eventAt, sessionOf } from "@runledger/engine";
+import { type ContentPart, callsOf, mediaOf, type RuntimeEvent, type ToolDefinition } from "@runledger/events";
 import { memoize } from "@runledger/projections";
 import type { Ledger, Message } from "@runledger/runtime";
 import type { Omissions } from "../outcome.ts";
+import { promptOf } from "./erased-notes.ts";
 import { Facts } from "./facts.ts";
 import { TurnList } from "./turn-list.ts";
 import type { Turn } from "./turns.ts";
@@ -26,30 +28,31 @@ export interface History {
 /** Finding subagents reads the start of every session in the store, which a run of exports then does only once. */
 export const conversationsOf = memoize((ledger: Ledger) => new Conversations(ledger.engine.events));
 
-/** `excludedAbove` holds what the session's parents have excluded since it was forked from them. */
+/** `excludedAbove` holds what the session's parents have excluded since it was forked from them. A thread finds its own. */
 export async function readHistory(
   ledger: Ledger,
   id: string,
   omissions: Omissions,
-  excludedAbove: ReadonlySet<string> = new Set(),
+  excludedAbove?: ReadonlySet<string>,
 ): Promise<History> {
   const session = await ledger.session(id, { create: false });
   const { head } = await conversationsOf(ledger).open(id);
   // The messages are read first, so that the facts are never behind them.
   const messages: Message[] = [];
   for await (const message of session.messages()) messages.push(message);
-  const { log, outline } = await conversationsOf(ledger).open(id);
+  const conversation = await conversationsOf(ledger).open(id);
+  const { log, outline } = conversation;
   const facts = await Facts.of(session, outline.standing, messages, head);
 
-  const list = new TurnList(facts, omissions, excludedAbove);
+  const above = excludedAbove ?? new Set(await excludedByOwners(ledger, conversation));
+  const list = new TurnList(facts, omissions, above);
   for (const message of messages) list.add(message);
-  const turns = list.finish();
-
-  const excluded = new Set(excludedAbove);
-  for (const { kind, range } of outline.standing.removals) {
-    const event = kind === "excluded" ? await log.event(range[0]) : undefined;
-    if (event) excluded.add(event.id);
+  const excluded = new Set(above);
+  for (const event of await excludedIn(conversation)) {
+    excluded.add(event.id);
+    list.leaveOut(event);
   }
+  const turns = list.finish();
 
   const blobs = new Map<string, Uint8Array>();
   const load = async (parts: readonly ContentPart[], seq: number): Promise<void> => {
@@ -64,8 +67,25 @@ export async function readHistory(
     return bytes;
   };
   const hasRemovals = excluded.size + outline.standing.removals.length > 0 || messages.some(({ erased }) => erased);
-  const system = partsOf(facts.config.system ?? []);
+  const system = promptOf(facts.config.system ?? []);
   return { turns, system, tools: toolsOf(turns, facts), facts, excluded, hasRemovals, media };
+}
+
+async function excludedIn({ log, outline }: Conversation): Promise<RuntimeEvent[]> {
+  const events: RuntimeEvent[] = [];
+  for (const { kind, range } of outline.standing.removals) {
+    const event = kind === "excluded" ? await eventAt(log, range[0]) : undefined;
+    if (event) events.push(event);
+  }
+  return events;
+}
+
+/** The ids of what is excluded in the session that a thread belongs to, and in those above that. */
+async function excludedByOwners(ledger: Ledger, { log }: Conversation): Promise<string[]> {
+  const owner = await sessionOf(ledger.engine.events, log);
+  if (owner === log) return [];
+  const conversation = await conversationsOf(ledger).open(owner.name);
+  return [...(await excludedIn(conversation)).map(({ id }) => id), ...(await excludedByOwners(ledger, conversation))];
 }
 
 function toolsOf(turns: readonly Turn[], { config, earlierTools }: Facts): ToolDefinition[] {

@@ -8,12 +8,14 @@ import {
   type OpaquePart,
   type Part,
   partsOf,
+  type RuntimeEvent,
   spokenText,
 } from "@runledger/events";
 import { objectOf, presentFields } from "@runledger/formats";
 import { CALLER } from "@runledger/projections";
 import type { Message } from "@runledger/runtime";
 import type { Omissions } from "../outcome.ts";
+import { isErasedNote } from "./erased-notes.ts";
 import type { Facts } from "./facts.ts";
 import type { Answer, Input, Result, Turn } from "./turns.ts";
 
@@ -37,13 +39,22 @@ export class TurnList {
   }
 
   add(message: Message): void {
-    const isErased = message.erased || this.#facts.revisions.get(message.seq)?.erased;
+    const isNote = isErasedNote(message.payload.content) && !("usage" in message.payload);
+    const isErased = message.erased || this.#facts.revisions.get(message.seq)?.erased || isNote;
     if (isErased) this.#omissions.add("erased message");
     this.#hasExcluded ||= this.#excluded.has(message.id);
-    if (isErased || this.#excluded.has(message.id)) this.#answers.set(message.id, undefined);
+    if (isErased || this.#excluded.has(message.id)) this.leaveOut(message);
     else if (message.type === "tool.finished") this.#result(message);
     else if (message.type === "model.responded") this.#answer(message);
     else this.#input(message);
+  }
+
+  /** Takes note of a message that is erased or excluded. */
+  leaveOut({ id, type, payload }: RuntimeEvent): void {
+    this.#answers.set(id, undefined);
+    const ref = type === "tool.finished" ? payload.call : null;
+    const slot = ref && this.#answers.get(ref.eventId)?.answer.calls.find(({ index }) => index === ref.index);
+    if (slot) slot.isResultRemoved = true;
   }
 
   finish(): Turn[] {
@@ -95,8 +106,8 @@ export class TurnList {
 
   /** Makes a checkpoint of a client's own summary, and tells whether its message has anything else to say. */
   #takeSummary(turn: Input | Answer): boolean {
-    const covers = this.#facts.clientSummaries.get(turn.seq);
-    if (!covers) return true;
+    const compaction = this.#facts.clientSummaries.get(turn.seq);
+    if (!compaction) return true;
     // A client may join its summary with instructions and the next prompt.
     const texts = turn.content.flatMap((part) => (part.type === "text" ? [part] : []));
     const held = (turn.content as Part[]).find(isCompaction) ?? texts.sort((a, b) => b.text.length - a.text.length)[0];
@@ -104,7 +115,10 @@ export class TurnList {
     const { seq, place, time, inherited } = turn;
     const state = held.type === "opaque" ? { origin: { api: held.dialect }, items: [held.data] } : undefined;
     const summary = held.text ?? "";
-    this.#turns.push({ seq, place, time, inherited, kind: "checkpoint", summary, state, covers, keep: [] });
+    const { covers } = compaction;
+    // Unlike our own, a client's summary does not lapse when a message that it may tell of is removed.
+    if (!this.#facts.hasRemovalBefore(compaction.seq))
+      this.#turns.push({ seq, place, time, inherited, kind: "checkpoint", summary, state, covers, keep: [] });
     turn.content = turn.content.filter((part) => part !== held) as ContentPart[];
     return turn.content.length > 0;
   }

@@ -44,7 +44,7 @@ export interface Answer extends Recorded {
   kind: "answer";
   content: Part[];
   /** One for each call in `content`. `index` is the one that the call had when it was recorded. */
-  calls: { index: number; result?: Result; isRead: boolean }[];
+  calls: { index: number; result?: Result; isRead: boolean; isResultRemoved?: boolean }[];
   origin?: Origin;
   usage?: Usage;
   stopReason?: StopReason;
