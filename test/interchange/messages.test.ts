@@ -4,6 +4,7 @@ import { exportMessages } from "@runledger/interchange";
 import { readToolDefinition } from "@runledger/runtime";
 import { expect, test } from "vitest";
 import { assistant, callerWorld, result, system, toolsOf, user } from "../adapters/caller.ts";
+import { fetchWorld } from "../adapters/fetch-clients.ts";
 import {
   answer,
   call,
@@ -265,6 +266,15 @@ test("what a dialect has no place for is left out and counted, not described", a
     expect(parsed.messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool"]);
     expect(json).not.toContain("[A block.]");
   }
+});
+
+test("a request that went out untouched is counted, since only its answer is a message", async () => {
+  const { store, openai } = await fetchWorld([{ text: "One." }, { text: "Two." }]);
+  const messages = [user("1?")];
+  await openai.chat.completions.create({ model: "gpt-5", messages });
+  expect((await trajectoryOf(store.ledger)).omitted).toEqual({});
+  await openai.chat.completions.create({ model: "gpt-5", messages: [...messages, user("2?")], n: 2 });
+  expect((await trajectoryOf(store.ledger)).omitted).toEqual({ "unfitted request": 1 });
 });
 
 test("a tool that was called and then withdrawn is still declared", async () => {

@@ -17,6 +17,7 @@ import type { Checkpoint, OtherRequest, Prompt, Recorded } from "./turns.ts";
 const TYPES = [
   "session.started",
   "session.configured",
+  "model.requested",
   "model.responded",
   "model.failed",
   "context.rewound",
@@ -35,6 +36,8 @@ export class Facts {
   readonly revisions = new Map<number, EventOf<"message.revised">>();
   /** By the seq of the message that holds its summary, a client's own compaction. */
   readonly clientSummaries = new Map<number, Pick<Checkpoint, "seq" | "covers">>();
+  /** The seqs of the requests that went out untouched. What they said is in their bodies, and in no message. */
+  readonly unfitted = new Set<number>();
   /** Every tool that was ever declared, as it last was. */
   readonly earlierTools = new Map<string | undefined, ToolDefinition>();
   config: Payload<"session.configured"> = {};
@@ -110,6 +113,9 @@ export class Facts {
       case "payload.erased":
         this.#withdrawals.push({ seq: event.seq, target: event.payload.seq });
         this.#firstRemoved = Math.min(this.#firstRemoved, event.payload.seq);
+        break;
+      case "model.requested":
+        if (event.payload.unfitted) this.unfitted.add(event.seq);
         break;
       case "model.responded":
       case "model.failed":
