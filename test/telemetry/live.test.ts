@@ -30,6 +30,15 @@ async function turnWithTool(session, provider, dialect = "openai-chat", options 
 const tracesOf = async (session) =>
   (await eventsOf(session, "model.requested", "tool.started")).map(({ payload }) => payload.trace);
 
+test("a span names the version of the model that answered", async () => {
+  const tracing = await startTracing();
+  const { session } = await setUp();
+  const answer = { model: "gpt-5.2-2025-12-11", choices: [{ message: { content: "Hi." }, finish_reason: "stop" }] };
+  await session.callModel("openai-chat", () => answer, { params: { model: "gpt-5.2" } });
+  const attributes = { "gen_ai.request.model": "gpt-5.2", "gen_ai.response.model": "gpt-5.2-2025-12-11" };
+  expect(await tracing.spans()).toMatchObject([{ attributes }]);
+});
+
 test("a request and a tool have the conventions' spans under the caller's, and their events have the ids", async () => {
   const tracing = await startTracing();
   const usage = { input: 900, cacheRead: 600, cacheWrite: 200, output: 30 };
@@ -52,6 +61,7 @@ test("a request and a tool have the conventions' spans under the caller's, and t
     "gen_ai.request.max_tokens": 1000,
     "gen_ai.request.temperature": 0.5,
     "gen_ai.request.top_k": 5,
+    "gen_ai.response.model": "claude-sonnet-4-5",
     "gen_ai.response.id": provider.requests[0].response.id,
     "gen_ai.response.finish_reasons": ["tool_call"],
     // Anthropic itself reports 100, without the cached ones.

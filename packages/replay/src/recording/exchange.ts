@@ -18,7 +18,6 @@ export interface RecordedThread {
 
 /** A call of a tool, as far as the ledger saw it. */
 export interface RecordedCall {
-  name: string;
   /** It ran through `runTool` from this time, and `endedAt` is that of its result. */
   startedAt?: number;
   endedAt?: number;

@@ -30,26 +30,26 @@ interface Open {
   isOnce: boolean;
 }
 
-/** Finds the calls that a caller made in one conversation. `isTaken` tells the requests that are not to be replayed. */
+/** Finds the calls that a caller made in one conversation. `isLeftOut` tells those that are not to be replayed. */
 export async function readThread(
   name: string,
   reader: SessionReader,
-  isTaken: (request: RuntimeEvent) => boolean,
+  isLeftOut: (request: RuntimeEvent) => boolean,
 ): Promise<RecordedThread> {
-  const fold = new ThreadFold(name, reader, isTaken);
+  const fold = new ThreadFold(name, reader, isLeftOut);
   for await (const event of eventsIn(reader.log, { types: TYPES })) fold.apply(event);
   return fold.thread;
 }
 
-/** Whether a session is a thread that began as a copy of another conversation. */
+/** The last event that a thread has from the conversation that it left, or 0. */
 export async function inheritedSeq({ log }: SessionReader): Promise<number> {
   return (await startOf(log))?.thread === undefined ? 0 : (log.info.parent?.seq ?? 0);
 }
 
 class ThreadFold {
   readonly thread: RecordedThread;
-  readonly #isTaken: (request: RuntimeEvent) => boolean;
-  /** The calls of each answer, by its event id. */
+  readonly #isLeftOut: (request: RuntimeEvent) => boolean;
+  /** Each exchange by the event id of its answer, which is how calls name it. */
   readonly #answers = new Map<string, Exchange>();
   #settings: Payload<"session.configured"> = {};
   #sent: Payload<"history.sent">[] = [];
@@ -57,21 +57,17 @@ class ThreadFold {
   #open: Open | undefined;
   #count = 0;
 
-  constructor(name: string, reader: SessionReader, isTaken: (request: RuntimeEvent) => boolean) {
+  constructor(name: string, reader: SessionReader, isLeftOut: (request: RuntimeEvent) => boolean) {
     this.thread = { name, reader, exchanges: [], startSeq: 0, settings: {}, afterRead: new Map() };
-    this.#isTaken = isTaken;
+    this.#isLeftOut = isLeftOut;
   }
 
   apply(event: RuntimeEvent): void {
-    const { thread } = this;
     if ("purpose" in event.payload && event.payload.purpose === "summary") return;
-    if (event.erased) thread.erasedSeq ??= event.seq;
+    if (event.erased) this.thread.erasedSeq ??= event.seq;
     if (isInput(event)) this.#inputs.push(event.seq);
     if (event.type === "session.configured") this.#settings = { ...this.#settings, ...event.payload };
-    // An imported transcript is what the run started from, as its settings are.
-    if (this.#count === 0 && event.imported && this.#inputs.length === 1) this.#inputs = [];
-    if (this.#count === 0 && this.#inputs.length + this.#sent.length === 0 && event.type !== "model.requested")
-      Object.assign(thread, { startSeq: event.seq, settings: this.#settings });
+    if (!this.#open) this.#beforeRequests(event);
 
     if (event.type === "history.sent") this.#sent.push(event.payload);
     else if (event.type === "model.requested") this.#requested(event);
@@ -82,6 +78,16 @@ class ThreadFold {
       const call = exchange?.calls[event.payload.call.index];
       if (exchange && call) this.#onCall(exchange, call, event);
     }
+  }
+
+  /** The run starts from the first settings, and from any transcript that was imported before its own first message. */
+  #beforeRequests({ seq, type, imported }: RuntimeEvent): void {
+    if (imported && this.#inputs.length === 1) this.#inputs = [];
+    if (this.#inputs.length + this.#sent.length === 0 && type !== "model.requested") this.#startAt(seq);
+  }
+
+  #startAt(startSeq: number): void {
+    Object.assign(this.thread, { startSeq, settings: this.#settings });
   }
 
   #requested(event: EventOf<"model.requested">): void {
@@ -112,19 +118,18 @@ class ThreadFold {
     const { system, tools, policy } = this.#settings;
     const last = this.#open;
     if (last?.isOnce && last.exchange.answerSeq === undefined) last.exchange.isOptional = true;
-    const isTaken = this.#isTaken(event);
+    const isLeftOut = this.#isLeftOut(event);
     const exchange: Exchange = {
       ...{ thread, number: ++this.#count, seq, time, kind, dialect },
-      sent: isTaken ? [] : this.#sent.splice(0),
+      sent: isLeftOut ? [] : this.#sent.splice(0),
       prompt: { system, tools } as Exchange["prompt"],
       inputs: kind === "callModel" ? [...this.#inputs] : [],
       calls: [],
       endSeq: seq,
       isOptional: true,
     };
-    if (thread.exchanges.length === 0 && last) thread.startSeq = last.exchange.endSeq;
-    if (thread.exchanges.length === 0 && last) thread.settings = this.#settings;
-    if (!isTaken) thread.exchanges.push(exchange);
+    if (thread.exchanges.length === 0 && last) this.#startAt(last.exchange.endSeq);
+    if (!isLeftOut) thread.exchanges.push(exchange);
     this.#open = { exchange, isOnce: kind === "unfitted" || observes(policy) };
     return this.#open;
   }
@@ -150,7 +155,7 @@ class ThreadFold {
       answerSeq: seq,
       endSeq: seq,
       isOptional: false,
-      calls: calls.map(({ name }) => ({ name })),
+      calls: calls.map(() => ({})),
     });
     this.#answers.set(id, exchange);
     this.#inputs = [];
@@ -181,14 +186,12 @@ class ThreadFold {
     if (type === "tool.finished" && (isLatest || call.resultSeq === undefined))
       Object.assign(call, { resultSeq: seq, endedAt: time });
     // The result of a tool that the caller ran unguarded comes with its next request, and belongs to that.
-    if (
-      isLatest &&
-      (type !== "tool.finished" ||
-        call.startedAt !== undefined ||
-        payload.outcome === "not-run" ||
-        payload.reused ||
-        payload.settled)
-    )
-      exchange.endSeq = seq;
+    const isOurs =
+      type !== "tool.finished" ||
+      call.startedAt !== undefined ||
+      payload.outcome === "not-run" ||
+      payload.reused ||
+      payload.settled;
+    if (isLatest && isOurs) exchange.endSeq = seq;
   }
 }

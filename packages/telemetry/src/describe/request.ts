@@ -63,7 +63,7 @@ export function describeRequest(events: RequestEvents, mask?: Mask): SpanDescrip
   const attributes = {
     ...start.attributes,
     ...(requested && paramAttributes(paramsOf(requested.payload))),
-    "gen_ai.response.model": answer?.payload.servedBy,
+    "gen_ai.response.model": answer?.payload.servedBy ?? answer?.payload.origin?.model,
     "gen_ai.response.id": responseId(answer?.payload.native?.fields),
     "gen_ai.response.finish_reasons": finishReason ? [finishReason] : undefined,
     ...usageAttributes(answer?.payload.usage ?? failed?.payload.usage),
