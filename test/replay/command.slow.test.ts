@@ -72,6 +72,13 @@ test("a difference ends it with status 1, even if the program goes on, unless it
   await shop.expectUntouched();
 });
 
+test("what a diverged program has started is ended with it", async () => {
+  const shop = await recorded();
+  // The output stays open for as long as this process lives, so the test would not end.
+  const starts = `(await import("node:child_process")).spawn("sleep", ["600"], { stdio: "inherit" }).unref();`;
+  expect((await shop.replay(["s", ...program("Ho", starts)])).status).toBe(1);
+});
+
 test("a program that ends early fails, whatever its own status", async () => {
   const shop = await recorded();
   const { status, stderr } = await shop.replay(["s", ...node("")]);
@@ -111,6 +118,8 @@ test("a program that opens a ledger is refused before it can write or run a guar
 test.each([
   [["nobody", "--", "true"], /no session "nobody"/],
   [["s", "--", "no-such-program"], /Cannot run "no-such-program": ENOENT/],
+  [["gone.jsonl", "--", "true"], /"gone.jsonl" does not exist/],
+  [["s", "--ignore", "timestamp", "--", "true"], /Give one of .*timestamps/],
   [["s"], /missing required argument 'command'/],
   [["s", "--live", "--", "true"], /--live needs --upstream/],
   [["s", "--at", "3", "--", "true"], /go with --live/],

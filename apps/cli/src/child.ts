@@ -27,17 +27,29 @@ export async function runChild(
   env: NodeJS.ProcessEnv,
   stop: Promise<unknown>,
 ): Promise<number> {
-  const child = spawn(program, args, { stdio: "inherit", env: { ...process.env, ...env } });
+  // In a group of its own, what it has started can be ended with it. But such a group cannot read a terminal.
+  const detached = !process.stdin.isTTY && process.platform !== "win32";
+  const child = spawn(program, args, { stdio: "inherit", env: { ...process.env, ...env }, detached });
   // A terminal sends its interrupt to the child too, which may take it as something less than an end.
   const ignore = (): void => {};
-  const pass = (signal: NodeJS.Signals): void => void child.kill(signal);
+  const pass = (signal: NodeJS.Signals): void => {
+    try {
+      if (child.pid) process.kill(detached ? -child.pid : child.pid, signal);
+    } catch {
+      // It has ended already.
+    }
+  };
   const onInterrupt = process.stdin.isTTY ? ignore : pass;
   process.on("SIGINT", onInterrupt).on("SIGTERM", pass);
+  let isStopped = false;
   void stop.then(async () => {
-    for (const signal of ["SIGTERM", "SIGKILL"] as const) child.kill(await sleep(GRACE_MS, signal, { ref: false }));
+    isStopped = true;
+    for (const signal of ["SIGTERM", "SIGKILL"] as const)
+      if (child.exitCode === null && child.signalCode === null) pass(await sleep(GRACE_MS, signal, { ref: false }));
   });
   try {
     const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
+    if (isStopped && detached) pass("SIGKILL");
     return code ?? 128 + constants.signals[signal];
   } catch (error) {
     throw new UsageError(`Cannot run ${JSON.stringify(program)}: ${(error as NodeJS.ErrnoException).code}.`);

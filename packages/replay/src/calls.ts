@@ -3,10 +3,9 @@ import { eventAt, idempotencyKeyOf } from "@runledger/engine";
 import { type CallPart, type CallRef, callsOf, type EventOf, type Json, textOf } from "@runledger/events";
 import { inputFingerprint } from "@runledger/projections";
 import type { CallQuery } from "@runledger/requests";
-import { differs } from "./divergence.ts";
+import { differs, erasedError } from "./divergence.ts";
 import { inValue } from "./match/compare.ts";
 import type { Ignored } from "./match/ignore.ts";
-import { erasedError } from "./match/progress.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Exchange, RecordedCall, RecordedThread } from "./recording/exchange.ts";
 
@@ -19,12 +18,16 @@ export interface GivenCall {
   source: CallRef;
   ref: CallRef;
   isClaimed?: boolean;
-  hasResult?: boolean;
+  /** How often the run has asked for its result, and whether it has decided on its approval. */
+  asked: number;
+  isDecided?: boolean;
 }
 
 /** The calls that a replay has handed out. */
 export class GivenCalls {
   readonly #byKey = new Map<string, GivenCall>();
+  /** The calls that have had their result, also in an earlier pass over their turn. */
+  readonly answered = new Set<RecordedCall>();
   /** Those of each thread's latest answer. */
   readonly #latest = new Map<RecordedThread, GivenCall[]>();
 
@@ -33,7 +36,7 @@ export class GivenCalls {
     const calls = callsOf(answer?.payload.content ?? []).flatMap((part, index): GivenCall[] => {
       const recorded = exchange.calls[index];
       if (!answer || !recorded || part.name === readTool) return [];
-      return [{ exchange, recorded, part, source: { eventId: answer.id, index }, ref: { eventId, index } }];
+      return [{ exchange, recorded, part, source: { eventId: answer.id, index }, ref: { eventId, index }, asked: 0 }];
     });
     for (const call of calls) this.#byKey.set(idempotencyKeyOf(call.ref), call);
     this.#latest.set(exchange.thread, calls);
@@ -44,7 +47,7 @@ export class GivenCalls {
   }
 
   /** The call that a framework means. Of several that look alike, each claim gets the next. */
-  find({ name, id, input }: CallQuery, claims: boolean): GivenCall | undefined {
+  find({ name, id, input }: CallQuery, claims: boolean, isLive: boolean): GivenCall | undefined {
     const written = input === undefined ? undefined : inputFingerprint(inputText(input));
     const hasInput = ({ part, recorded }: GivenCall): boolean =>
       inputFingerprint(recorded.input ?? part.arguments) === written;
@@ -58,21 +61,22 @@ export class GivenCalls {
     const all = latest.some((call) => rank(call) > 2)
       ? latest
       : [...latest, ...[...this.#byKey.values()].filter((call) => !call.isClaimed && mayBe(call))];
-    const [best] = all.sort((a, b) => rank(b) - rank(a));
+    // Beside the calls of a live model, a likeness is not enough.
+    const isSure = (call: GivenCall): boolean =>
+      !call.isClaimed &&
+      call.recorded.startedAt !== undefined &&
+      hasInput(call) &&
+      (hasId(call) || !id || !call.part.id);
+    const [best] = (isLive ? all.filter(isSure) : all).sort((a, b) => rank(b) - rank(a));
     if (best && claims) best.isClaimed = true;
     return best;
   }
 
-  /** How many have had their recorded result. */
-  get resultCount(): number {
-    return [...this.#byKey.values()].filter(({ hasResult }) => hasResult).length;
-  }
-
-  /** A call of a conversation's last answer that ran in the recording, and that the run has not asked for. */
+  /** A call that ran in the recording, and that the run has not asked for. */
   get missing(): GivenCall | undefined {
-    return [...this.#latest.values()]
-      .flat()
-      .find(({ recorded, hasResult }) => recorded.startedAt !== undefined && !hasResult);
+    return [...this.#byKey.values()].find(
+      ({ recorded }) => recorded.startedAt !== undefined && !this.answered.has(recorded),
+    );
   }
 }
 
@@ -94,8 +98,24 @@ export function checkInput({ exchange, recorded, part }: GivenCall, { given }: T
   if (first) throw differs(exchange, { ...first, what: `the call of ${part.name} that its answer makes` }, others);
 }
 
-export async function resultEventOf({ exchange, recorded }: GivenCall): Promise<EventOf<"tool.finished"> | undefined> {
-  const event = await eventAt(exchange.thread.reader.log, recorded.resultSeq);
+/** Throws if the run decides otherwise on an approval than was recorded. */
+export function checkDecision({ exchange, recorded: { approval }, part }: GivenCall, approved: boolean): void {
+  const got = approved ? "approved" : "denied";
+  if (approval === undefined || approval === "requested" || approval === got) return;
+  throw differs(exchange, {
+    path: ["approval"],
+    what: `the call of ${part.name} that its answer makes`,
+    expected: approval,
+    got,
+  });
+}
+
+/** The result at `seq`. The default is the one that the run was given last: each time it asks, it gets the next. */
+export async function resultEventOf(
+  { exchange, recorded: { resultSeqs }, asked }: GivenCall,
+  seq = resultSeqs[asked - 1] ?? resultSeqs.at(-1),
+): Promise<EventOf<"tool.finished"> | undefined> {
+  const event = await eventAt(exchange.thread.reader.log, seq);
   if (event?.erased) throw erasedError(exchange, event.seq);
   return event?.type === "tool.finished" ? event : undefined;
 }

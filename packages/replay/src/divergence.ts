@@ -62,10 +62,17 @@ export function differs(
   const lines = [`The run differs from ${nameOf(exchange)} ${where}:`, ...linesOf(expected, got)];
   const rest = more.length > MORE_PATHS ? ` and ${more.length - MORE_PATHS} more` : "";
   if (more.length > 0) lines.push(`It also differs at ${more.slice(0, MORE_PATHS).join(", ")}${rest}.`);
-  return new ReplayDivergedError(lines.join("\n"), { ...placeOf(exchange), path, expected, got });
+  return new ReplayDivergedError(lines.join("\n"), { ...placeOf(exchange), path: path || undefined, expected, got });
 }
 
 /** For a run that does more or less than its recording. `problem` goes on from "The run". */
 export function strays(exchange: Exchange, problem: string): ReplayDivergedError {
   return new ReplayDivergedError(`The run ${problem}.`, placeOf(exchange));
+}
+
+export function erasedError(exchange: Exchange, seq = exchange.thread.erasedSeq): RunledgerError {
+  return new RunledgerError(
+    "erased",
+    `The replay cannot go on with ${nameOf(exchange)}: the event at seq ${seq} was erased.`,
+  );
 }

@@ -5,8 +5,9 @@ import { fork } from "@runledger/lifecycle";
 import { Session } from "@runledger/runtime/in-memory";
 import type { Progress } from "./match/progress.ts";
 import { type LiveOptions, liveOptions, type ReplayOptions, type ReplaySource } from "./options.ts";
+import type { RecordedThread } from "./recording/exchange.ts";
 import type { Recording } from "./recording/recording.ts";
-import { importExport, type Located, type Source } from "./source.ts";
+import { importExport, isFile, type Located, type Source } from "./source.ts";
 
 /** The live options, checked before anything is replayed. */
 export function liveOf(source: ReplaySource, { live }: ReplayOptions): LiveOptions | undefined {
@@ -14,11 +15,10 @@ export function liveOf(source: ReplaySource, { live }: ReplayOptions): LiveOptio
   const options = live === true ? {} : live;
   checkOptions("live", options, liveOptions);
   if (options.session !== undefined) checkName("session id", options.session);
-  const isFile = typeof source === "string" || source instanceof URL;
-  if (isFile ? "engine" in Object(options.ledger) : options.ledger === undefined) return options;
+  if (isFile(source) ? "engine" in Object(options.ledger) : options.ledger === undefined) return options;
   throw new RunledgerError(
     "invalid_input",
-    isFile
+    isFile(source)
       ? "A live replay of a file needs a ledger to make its fork in. Give `live: { ledger }`."
       : "A session is forked in its own ledger. Leave out `live.ledger`, which is for a file.",
   );
@@ -33,7 +33,18 @@ export async function checkForkName(source: Source, { ledger, session }: LiveOpt
     );
 }
 
-/** Forks the source and its threads, each after the last request that the run has made in it. */
+/** The last event that the fork of a thread inherits, or `undefined` if nothing of the thread belongs in it. */
+function forkPoint(thread: RecordedThread, progress: Progress, { at }: LiveOptions): number | undefined {
+  const { last, lastAnswered } = progress.in(thread);
+  // With `at`, a thread that is slower than it was still gets its earlier answers, and must not make those calls anew.
+  const kept =
+    at === undefined ? last?.exchange : thread.exchanges.findLast(({ isLive, isOptional }) => !isLive && !isOptional);
+  // A loop of its own does again in the fork all that it has done since its last answer.
+  const seq = kept?.kind === "callModel" ? lastAnswered?.answerSeq : kept?.endSeq;
+  return seq ?? (thread.isUnderWay ? thread.startSeq : undefined);
+}
+
+/** Forks the source, and each of its threads that the run has begun. */
 export async function forkFor(
   source: Source,
   recording: Recording,
@@ -44,12 +55,12 @@ export async function forkFor(
   const parent = ledger && source.path !== undefined ? await importExport(ledger, source.path) : source;
   const { engine } = parent;
   const { main, threads } = recording;
-  const log = await forkNamed(parent, name, progress.lastIn(main)?.endSeq ?? main.startSeq);
+  const log = await forkNamed(parent, name, forkPoint(main, progress, live) ?? main.startSeq);
   for (const thread of threads) {
-    const last = thread === main ? undefined : progress.lastIn(thread);
-    const original = last && (await findThread(engine.writer(parent.log), thread.name));
+    const seq = thread === main ? undefined : forkPoint(thread, progress, live);
+    const original = seq && (await findThread(engine.writer(parent.log), thread.name));
     const started = { spawnedBy: { session: log.uid }, thread: thread.name };
-    if (original) await fork(engine.events, original.log, threadPrefix(log.name) + thread.name, last.endSeq, started);
+    if (original) await fork(engine.events, original.log, threadPrefix(log.name) + thread.name, seq, started);
   }
   return new Session(engine, engine.writer(log), { ...source.helpers, ...helpers });
 }

@@ -1,6 +1,7 @@
 import { type LedgerFetchOptions, ledgerFetch } from "@runledger/adapters/fetch";
 import { ledgerFetchOptions } from "@runledger/adapters/gateway";
 import { checkOptions } from "@runledger/engine";
+import { standInsOf } from "@runledger/runtime/in-memory";
 import { checkForkName, liveOf } from "./live.ts";
 import { Ignored } from "./match/ignore.ts";
 import { type ReplayOptions, type ReplaySource, replayOptions } from "./options.ts";
@@ -8,7 +9,7 @@ import { startAs } from "./own-loop.ts";
 import { readRecording } from "./recording/recording.ts";
 import { Replay, type ReplayReport } from "./replay.ts";
 import { ReplaySession } from "./session.ts";
-import { checkSource, openSource } from "./source.ts";
+import { checkSource, isFile, openSource } from "./source.ts";
 
 /** Checks the arguments at once, and gives the function that reads the source. */
 function prepare(call: string, given: ReplaySource, options: ReplayOptions): () => Promise<ReplaySession> {
@@ -23,7 +24,7 @@ function prepare(call: string, given: ReplaySource, options: ReplayOptions): () 
       const { tokenizer, resources } = source.helpers;
       const scratch = await source.scratch.session(source.log.name, { tokenizer, resources, summariser: false });
       await startAs(scratch.parts.writer, recording.main);
-      return new ReplaySession(scratch, new Replay(source, scratch.parts.writer.log, recording, ignored, live));
+      return new ReplaySession(scratch, new Replay(source, scratch.parts.writer, recording, ignored, live));
     } catch (error) {
       await source.close();
       throw error;
@@ -46,8 +47,8 @@ export interface ReplayFetchOptions extends ReplayOptions, LedgerFetchOptions {}
 export type ReplayFetch = typeof fetch & Pick<ReplaySession, "finish">;
 
 /**
- * A `fetch` for the official clients that answers from a recording, in place of `ledgerFetch`. Tools that are guarded
- * with the same `source` object give their recorded results. Tools that are not guarded do run.
+ * A `fetch` for the official clients that answers from a recording, in place of `ledgerFetch`. The source's guarded
+ * tools give their recorded results, until its next real model call. Tools that are not guarded do run.
  */
 export function replayFetch(source: ReplaySource, options: ReplayFetchOptions = {}): ReplayFetch {
   checkOptions("replayFetch", options, replayOptions.extend(ledgerFetchOptions.shape));
@@ -60,6 +61,12 @@ export function replayFetch(source: ReplaySource, options: ReplayFetchOptions = 
     opening ??= open();
     return opening;
   };
-  const replayed: typeof fetch = async (input, init) => ledgerFetch(await session(), forwarding)(input, init);
+  const standIns = isFile(source) ? undefined : standInsOf(source.parts.writer.log);
+  standIns?.add(session);
+  const replayed: typeof fetch = async (input, init) => {
+    standIns?.delete(session);
+    standIns?.add(session);
+    return ledgerFetch(await session(), forwarding)(input, init);
+  };
   return Object.assign(replayed, { finish: async (): Promise<ReplayReport> => (await session()).finish() });
 }

@@ -3,8 +3,7 @@ import { eventAt } from "@runledger/engine";
 import { type EventOf, RunledgerError } from "@runledger/events";
 import { assembleStream } from "@runledger/formats";
 import { type CallerExchange, type Forwarded, handBack } from "@runledger/requests";
-import { nameOf } from "./divergence.ts";
-import { erasedError } from "./match/progress.ts";
+import { erasedError, nameOf } from "./divergence.ts";
 import type { Exchange } from "./recording/exchange.ts";
 
 /** What came of a recorded call. With both, a stream showed that much of an answer and then failed. */
@@ -46,7 +45,7 @@ function errorOf({ payload }: EventOf<"model.failed">): Error {
   return refusal(status >= 400 && status <= 599 ? status : 502, message, raw);
 }
 
-type Listener = Pick<CallerExchange, "dialect" | "body" | "onEvent" | "onRound" | "onPosition">;
+type Listener = Pick<CallerExchange, "dialect" | "body" | "onEvent" | "onRound" | "onPosition" | "signal">;
 
 /** Gives a caller the recorded answer in the form that it asks for, or throws the recorded failure. */
 export async function deliver({ exchange, answer, readTool, failure }: Outcome, caller: Listener): Promise<Forwarded> {
@@ -55,7 +54,7 @@ export async function deliver({ exchange, answer, readTool, failure }: Outcome, 
   caller.onPosition?.(position);
   if (!answer) throw failure;
   const last = await handBack(reader, { event: answer, readTool }, failure ? withoutEnd(caller) : caller);
-  if (failure) throw failure;
+  if (failure) throw caller.signal?.aborted ? caller.signal.reason : failure;
   return { rounds: [last], last, readTool: undefined, ...position };
 }
 

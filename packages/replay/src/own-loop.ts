@@ -15,9 +15,10 @@ import {
   type JsonObject,
   type NewEvent,
   prepareEvent,
+  RunledgerError,
   spokenText,
 } from "@runledger/events";
-import { eventsIn } from "@runledger/ledger";
+import { eventsIn, type Receipt } from "@runledger/ledger";
 import type { Session } from "@runledger/runtime";
 import { type GivenCall, type GivenCalls, resultEventOf } from "./calls.ts";
 import type { Asked } from "./match/progress.ts";
@@ -26,8 +27,8 @@ import type { Outcome } from "./outcome.ts";
 import type { RecordedThread } from "./recording/exchange.ts";
 import { INPUT_TYPES, isInput, MessageNames } from "./recording/inputs.ts";
 
-/** Something that the run did, done again in its fork. `locate` finds a message of the run there. */
-type Redo = (fork: Session, locate: (target: EventRef) => Promise<EventRef>) => Promise<unknown>;
+/** Something that the run did, done again in its fork. */
+type Redo = (fork: Session) => Promise<unknown>;
 
 /** Gives the run's session the settings that the source had at first, as `ledger.session` gave them then. */
 export async function startAs(writer: SessionWriter, { reader, settings, startSeq }: RecordedThread): Promise<void> {
@@ -96,7 +97,7 @@ export class OwnLoop {
   async take(outcome: Outcome, answer: EventOf<"model.responded">): Promise<Omit<ModelAnswer, "response">> {
     const { request = 0, content, ...payload } = answer.payload;
     const { exchange } = outcome;
-    const { id, seq } = await this.#copy("model.responded", {
+    const { id, seq } = await copy(this.#writer, "model.responded", {
       ...payload,
       content: await this.#main.reader.withMedia(content, answer.seq),
     });
@@ -109,31 +110,57 @@ export class OwnLoop {
     return { id, seq, request, text: spokenText(content), calls, stopReason, usage, actions: [] };
   }
 
-  /** Adds a call's recorded result to the run's conversation, unless it has one. */
-  async takeResult(call: GivenCall): Promise<void> {
-    const event = call.exchange.kind === "callModel" && (await resultEventOf(call));
-    if (!event || (await this.#writer.outcomeSeq(call.ref)) !== undefined) return;
-    const content = await this.#main.reader.withMedia(event.payload.content, event.seq);
-    await this.#copy("tool.finished", { ...event.payload, call: call.ref, reused: undefined, content });
+  /** Adds a call's recorded results to the run's conversation, unless it has one. */
+  async takeResults(call: GivenCall): Promise<void> {
+    if (call.exchange.kind !== "callModel" || (await this.#writer.outcomeSeq(call.ref)) !== undefined) return;
+    for (const seq of call.recorded.resultSeqs) {
+      const event = await resultEventOf(call, seq);
+      if (!event) continue;
+      const payload = { ...event.payload, content: await this.#main.reader.withMedia(event.payload.content, seq) };
+      await copy(this.#writer, "tool.finished", { ...payload, call: call.ref, reused: undefined });
+      this.note((fork) => copy(fork.parts.writer, "tool.finished", payload));
+    }
   }
 
   /** Does in the fork what the run has done since its last answer. */
   async continueIn(fork: Session): Promise<void> {
-    const { writer } = fork.parts;
-    const names = new MessageNames(writer, this.#main.startSeq);
-    const locate = async (target: EventRef): Promise<EventRef> => {
-      const { seq } = await findEvent(this.#writer.log, target);
-      const name = (await this.#names.readTo(seq)).nameOf(seq);
-      return (await names.readTo(fork.seq)).seqOf(name) ?? this.#main.startSeq;
-    };
     await fork.configure(this.#settings);
-    for (const redo of this.#done) await redo(fork, locate);
+    for (const redo of this.#done) await redo(fork);
   }
 
-  /** What the ledger holds is redacted already, and must not go through the hook again. */
-  async #copy(type: "model.responded" | "tool.finished", payload: object): Promise<{ id: string; seq: number }> {
-    const [receipt] = (await this.#writer.append([prepareEvent({ type, payload }, "event")])).events;
-    if (!receipt) throw new Error("an append gave no receipt");
-    return receipt;
+  /** The run's name for one of its messages or edits, which holds in its fork too. */
+  async nameOf(target: EventRef): Promise<string | undefined> {
+    const { seq } = await findEvent(this.#writer.log, target);
+    return (await this.#names.readTo(seq)).nameOf(seq);
   }
+
+  async seqIn(fork: Session, name: string | undefined): Promise<number> {
+    const names = await new MessageNames(fork.parts.writer, this.#main.startSeq).readTo(fork.seq);
+    return names.seqOf(name) ?? this.#main.startSeq;
+  }
+
+  /** What a live run means by `target`, which it may have learned before its fork. */
+  async locate(fork: Session, target: EventRef): Promise<EventRef> {
+    const { log } = this.#writer;
+    if (typeof target === "string")
+      return (await log.find(target.replace("ledger://archive/", "")))
+        ? this.seqIn(fork, await this.nameOf(target))
+        : target;
+    if (target > log.seq) return target;
+    throw new RunledgerError(
+      "invalid_input",
+      `Seq ${target} is one event before this replay went live, and another in its fork. Name the event by its id.`,
+    );
+  }
+}
+
+/** What the ledger holds is redacted already, and must not go through the hook again. */
+async function copy(
+  writer: SessionWriter,
+  type: "model.responded" | "tool.finished",
+  payload: object,
+): Promise<Receipt> {
+  const [receipt] = (await writer.append([prepareEvent({ type, payload }, "event")])).events;
+  if (!receipt) throw new Error("an append gave no receipt");
+  return receipt;
 }

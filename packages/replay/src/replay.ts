@@ -1,15 +1,17 @@
 import type { ToolOptions, ToolResult } from "@runledger/agent";
+import type { SessionWriter } from "@runledger/engine";
 import { Lock, quote, RunledgerError } from "@runledger/events";
-import type { SessionLog } from "@runledger/ledger";
 import { type CallNames, requestState } from "@runledger/requests";
 import type { Session } from "@runledger/runtime";
-import { checkInput, type GivenCall, GivenCalls, NO_RESULT, resultEventOf, resultOf } from "./calls.ts";
-import { nameOf, strays } from "./divergence.ts";
+import { checkDecision, checkInput, type GivenCall, GivenCalls, NO_RESULT, resultEventOf, resultOf } from "./calls.ts";
+import { erasedError, nameOf, strays } from "./divergence.ts";
 import { forkFor } from "./live.ts";
 import type { Ignored } from "./match/ignore.ts";
-import { type Asked, erasedError, Progress } from "./match/progress.ts";
+import { type Asked, isErased, Progress } from "./match/progress.ts";
 import type { LiveOptions } from "./options.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
+import { OwnLoop } from "./own-loop.ts";
+import type { Exchange } from "./recording/exchange.ts";
 import type { Recording } from "./recording/recording.ts";
 import type { Source } from "./source.ts";
 
@@ -34,7 +36,10 @@ export class Replay {
   /** Resolves with the error that has stopped the replay. */
   readonly stopped: Promise<unknown>;
   fork: ReplayReport["fork"];
-  readonly #ownLog: SessionLog;
+  /** Told of the fork, once the run is live. */
+  readonly onLive: ((fork: Session) => void)[] = [];
+  readonly loop: OwnLoop;
+  readonly #own: SessionWriter;
   readonly #ignored: Ignored;
   readonly #lock = new Lock();
   #stop: (error: unknown) => void = () => {};
@@ -44,7 +49,7 @@ export class Replay {
 
   constructor(
     source: Source,
-    ownLog: SessionLog,
+    own: SessionWriter,
     recording: Recording,
     ignored: Ignored,
     live: LiveOptions | undefined,
@@ -52,7 +57,8 @@ export class Replay {
     this.source = source;
     this.recording = recording;
     this.live = live;
-    this.#ownLog = ownLog;
+    this.#own = own;
+    this.loop = new OwnLoop(own, recording.main, this.calls);
     this.#ignored = ignored;
     this.progress = new Progress(recording, ignored);
     this.stopped = new Promise((resolve) => {
@@ -60,32 +66,41 @@ export class Replay {
     });
   }
 
-  /** What the recording gave a request, or `undefined` once the run is live. `goLive` is told of the fork first. */
-  answer(
-    asked: () => Promise<Asked>,
-    names: CallNames,
-    goLive: (fork: Session) => Promise<void>,
-  ): Promise<Outcome | undefined> {
+  /** What the recording gave a request, or `undefined` if it is to be sent in the fork. */
+  answer(asked: () => Promise<Asked>, names: CallNames): Promise<Outcome | undefined> {
     return this.step(async () => {
-      if (this.fork) return undefined;
+      const { live, progress } = this;
+      const isPlanned = live?.at !== undefined;
+      if (this.fork && !(isPlanned && progress.missing)) return undefined;
       const request = await asked();
-      const exchange = await this.progress.take(request, names);
-      // A live run goes on where the recording broke off.
-      const isBrokenOff = this.live && exchange?.isOptional && exchange === this.recording.main.exchanges.at(-1);
-      if (exchange && !isBrokenOff) {
-        const outcome = await outcomeOf(exchange);
+      const match = await progress.find(request, names);
+      if (match && !this.#isDue(match.exchange)) {
+        const outcome = await outcomeOf(match.exchange);
+        match.take();
         this.#requests++;
         return outcome;
       }
-      const isDue =
-        this.live?.at !== undefined && !this.progress.missing.some(({ thread }) => thread === this.recording.main);
-      const error = isDue || isBrokenOff ? undefined : await this.progress.explain(request, names.thread);
-      if (!this.live || (error && (this.live.at !== undefined || error.code === "erased"))) throw error;
-      const fork = await forkFor(this.source, this.recording, this.progress, this.live);
-      await goLive(fork);
-      this.fork = { session: fork.id, seq: fork.parts.writer.log.info.parent?.seq ?? 0, reason: error?.message };
+      const isDue = match || (isPlanned && !progress.missing);
+      const { error, exchange } = isDue ? {} : await progress.explain(request, names);
+      const isDifference = isPlanned ? exchange && !exchange.isLive : !live || error?.code === "erased";
+      if (!live || isDifference) throw error;
+      if (!this.fork) await this.#goLive(live, isPlanned ? undefined : error?.message);
       return undefined;
     });
+  }
+
+  /** Whether a live run is to send this request anew: it is past the chosen seq, or the recording broke off at it. */
+  #isDue(exchange: Exchange): boolean {
+    const isBrokenOff = exchange.isOptional && exchange === this.recording.main.exchanges.at(-1);
+    return this.live !== undefined && (exchange.isLive === true || isBrokenOff);
+  }
+
+  async #goLive(live: LiveOptions, reason: string | undefined): Promise<void> {
+    const fork = await forkFor(this.source, this.recording, this.progress, live);
+    for (const name of this.#guardedTools) fork.noteGuarded(name);
+    await this.loop.continueIn(fork);
+    for (const tell of this.onLive) tell(fork);
+    this.fork = { session: fork.id, seq: fork.parts.writer.log.info.parent?.seq ?? 0, reason };
   }
 
   /** What the recording gave a call of a guarded tool. */
@@ -93,17 +108,27 @@ export class Replay {
     return this.step(async () => {
       const { exchange, recorded, part } = call;
       checkInput(call, options, this.#ignored);
+      call.asked++;
       const event = await resultEventOf(call);
-      call.hasResult = true;
+      this.calls.answered.add(recorded);
+      if (!this.fork) await this.loop.takeResults(call);
       if (event) return resultOf(event);
       // An adapter would wait for the approval for ever.
-      if (recorded.awaitsApproval && !options.given)
+      if (recorded.approval === "requested" && !call.isDecided && !options.given)
         return { outcome: "pending", content: PENDING, text: PENDING, ran: false };
       if (recorded.startedAt !== undefined || this.live) return NO_RESULT;
       throw strays(
         exchange,
         `called ${quote(part.name)} after ${nameOf(exchange)}, and the recording has no result for that`,
       );
+    });
+  }
+
+  /** Hears the run's own decision on an approval. */
+  decide(call: GivenCall, approved: boolean): Promise<void> {
+    return this.step(async () => {
+      checkDecision(call, approved);
+      call.isDecided = true;
     });
   }
 
@@ -122,31 +147,30 @@ export class Replay {
   }
 
   /** The tools that adapters have wrapped, with the run's own session or with the source. */
-  get guardedTools(): Set<string | undefined> {
-    return new Set([this.source.log, this.#ownLog].flatMap((log) => [...requestState(log).guardedTools]));
-  }
-
-  get isFinished(): boolean {
-    return this.#report !== undefined;
+  get #guardedTools(): Set<string | undefined> {
+    return new Set([this.source.log, this.#own.log].flatMap((log) => [...requestState(log).guardedTools]));
   }
 
   finish(): Promise<ReplayReport> {
     this.#report ??= this.step(async () => {
-      const report = { requests: this.#requests, results: this.calls.resultCount };
+      const report = { requests: this.#requests, results: this.calls.answered.size };
       if (this.fork) return { ...report, fork: this.fork };
       this.#checkEnd();
-      this.#failure = { error: new RunledgerError("closed", "This replay has finished. Start another.") };
       return report;
-    }).finally(() => this.source.close());
+    }).finally(() => {
+      const message =
+        "This replay has finished. After `replayFetch`, a session runs its tools again from its next real model call.";
+      if (!this.fork) this.#failure = { error: new RunledgerError("closed", message) };
+      return this.source.close();
+    });
     return this.#report;
   }
 
   #checkEnd(): void {
-    const [[next], call] = [this.progress.missing, this.calls.missing];
-    if (next && (next.thread.erasedSeq ?? Infinity) <= next.seq) throw erasedError(next);
-    if (next) throw strays(next, `ended before ${nameOf(next)}`);
+    const [next, call] = [this.progress.missing, this.calls.missing];
+    if (next) throw isErased(next) ? erasedError(next) : strays(next, `ended before ${nameOf(next)}`);
     // Behind a gateway, the run has no guarded tools to ask for.
-    if (call && (call.exchange.kind === "callModel" || this.guardedTools.size > 0))
+    if (call && (call.exchange.kind === "callModel" || this.#guardedTools.size > 0))
       throw strays(
         call.exchange,
         `ended without the call of ${quote(call.part.name)} that follows ${nameOf(call.exchange)}`,

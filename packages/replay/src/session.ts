@@ -7,7 +7,6 @@ import type {
   AppendOptions,
   Approval,
   CallModelOptions,
-  CallNames,
   CallQuery,
   ModelAnswer,
   Receipt,
@@ -22,30 +21,36 @@ import type {
 } from "@runledger/runtime";
 import { callModelOptions, Session, type Whole } from "@runledger/runtime/in-memory";
 import { resultEventOf } from "./calls.ts";
-import type { Asked } from "./match/progress.ts";
 import { CallerRequest } from "./match/request.ts";
-import { deliver, type Outcome } from "./outcome.ts";
-import { OwnLoop } from "./own-loop.ts";
+import { deliver } from "./outcome.ts";
+import type { OwnLoop } from "./own-loop.ts";
 import type { Replay, ReplayReport } from "./replay.ts";
 
 /** A session whose model calls and guarded tools get what was recorded. Once the run is live, it is the fork. */
 export class ReplaySession extends Session {
   readonly #replay: Replay;
-  readonly #loop: OwnLoop;
-  #isLive = false;
+  /** The fork, as this handle's actor. */
+  readonly #signed: (fork: Session) => Session;
 
   /** @internal Use `replaySession()`. */
-  constructor(scratch: Session, replay: Replay) {
-    const { engine, writer, helpers } = scratch.parts;
+  constructor(own: Session, replay: Replay, actor?: string) {
+    const { engine, writer, helpers } = own.parts;
     super(engine, writer, helpers);
     this.#replay = replay;
-    this.#loop = new OwnLoop(writer, replay.recording.main, replay.calls);
+    this.#signed = (fork) => (actor === undefined ? fork : fork.actingAs(actor));
+    replay.onLive.push((fork) => this.continueAs(this.#signed(fork)));
+  }
+
+  get #isLive(): boolean {
+    return this.#replay.fork !== undefined;
+  }
+
+  get #loop(): OwnLoop {
+    return this.#replay.loop;
   }
 
   /** Ends the replay. It throws if the run has diverged, even where a framework has swallowed that, or has ended early. */
   async finish(): Promise<ReplayReport> {
-    const { handle } = this.#replay.source;
-    if (handle?.replay === this) handle.replay = undefined;
     return this.#replay.finish();
   }
 
@@ -59,27 +64,24 @@ export class ReplaySession extends Session {
     return this.#replay.live === undefined;
   }
 
-  override actingAs(_actor: string): Session {
-    return this;
+  override actingAs(actor: string): Session {
+    return new ReplaySession(super.actingAs(actor), this.#replay, actor);
   }
 
   /** @internal */
   override async forward<D extends Dialect>(exchange: CallerExchange<D>, options: ForwardOptions): Promise<Forwarded> {
     const { source, calls, recording } = this.#replay;
     exchange.signal?.throwIfAborted();
-    const asked = async (): Promise<CallerRequest> => new CallerRequest(exchange, source.scratch.engine.redactor);
-    const outcome = await this.#answer(asked, { ...options, thread: options.thread ?? options.client?.thread });
+    const asked = async (): Promise<CallerRequest> =>
+      new CallerRequest(exchange, source.scratch.engine.redactor, options.history);
+    const outcome = await this.#replay.answer(asked, { ...options, thread: options.thread ?? options.client?.thread });
     if (outcome) {
       calls.add(outcome);
       return deliver(outcome, exchange);
     }
     // A gateway is not told what its client sends. And a request that names the source must not be recorded there.
-    const isSupplied = recording.main.exchanges.some(({ request }) => request?.caller?.supplied);
-    return super.forward(exchange, {
-      ...options,
-      session: undefined,
-      history: options.history ?? (isSupplied ? "new" : undefined),
-    });
+    const isSupplied = options.client && recording.main.exchanges.some(({ request }) => request?.caller?.supplied);
+    return super.forward(exchange, { ...options, session: undefined, history: isSupplied ? "new" : options.history });
   }
 
   override async callModel<D extends Dialect, Sent>(
@@ -89,13 +91,14 @@ export class ReplaySession extends Session {
   ): Promise<ModelAnswer<Whole<Sent>>> {
     checkOptions("session.callModel", options, callModelOptions);
     options.signal?.throwIfAborted();
-    const outcome = await this.#answer(() => this.#loop.asked(dialect, options), {});
+    const outcome = await this.#replay.answer(() => this.#loop.asked(dialect, options), {});
     if (!outcome) return super.callModel(dialect, send, options);
     const answer = outcome.answer && (await this.#loop.take(outcome, outcome.answer));
     const onEvent = options.onEvent as ((event: unknown) => void) | undefined;
     const { last } = await deliver(outcome, {
       dialect,
       body: options.params,
+      signal: options.signal,
       onEvent: onEvent && ((event) => onEvent(event)),
     });
     return { ...answer, response: last.response } as ModelAnswer<Whole<Sent>>;
@@ -111,21 +114,20 @@ export class ReplaySession extends Session {
     if (!call && this.#isLive) return super.runTool(ref, tool, options);
     if (!call) throw notGiven("this call");
     const result = await this.#replay.result(call, options);
-    if (!this.#isLive) await this.#loop.takeResult(call);
+    if (result.outcome !== "ok") options.signal?.throwIfAborted();
     return result;
   }
 
   override async claimCall(query: CallQuery): Promise<CallRef> {
-    if (this.#isLive) return super.claimCall(query);
     checkOptions("session.claimCall", query, callQuery);
+    const given = this.#isLive && this.#replay.calls.find(query, true, true);
+    if (this.#isLive) return given ? given.ref : super.claimCall(query);
     return (await this.locateCall(query)).call;
   }
 
   /** @internal */
   override async locateCall(query: CallQuery, claims = true): Promise<{ session: Session; call: CallRef }> {
-    const found = await this.#replay.step(async () =>
-      this.#isLive ? undefined : this.#replay.calls.find(query, claims),
-    );
+    const found = await this.#replay.step(async () => this.#replay.calls.find(query, claims, this.#isLive));
     if (found) return { session: this, call: found.ref };
     if (this.#isLive) return super.locateCall(query, claims);
     throw notGiven(`such a call of ${quote(query.name)}`);
@@ -134,7 +136,9 @@ export class ReplaySession extends Session {
   /** @internal A framework asks for its own approvals again, as it did then. */
   override async noteReview(ref: CallRef, review: Review): Promise<boolean> {
     const call = this.#replay.calls.get(ref);
-    return call ? !call.hasResult : super.noteReview(ref, review);
+    if (!call) return super.noteReview(ref, review);
+    if (review.approved !== undefined) await this.#replay.decide(call, review.approved);
+    return call.asked === 0;
   }
 
   /** @internal */
@@ -146,8 +150,10 @@ export class ReplaySession extends Session {
   }
 
   override async resolveApproval(ref: CallRef, approval: Approval): Promise<Receipt> {
-    // The recorded result says what was decided.
-    return this.#replay.calls.get(ref) ? this.#noted("approval") : super.resolveApproval(ref, approval);
+    const call = this.#replay.calls.get(ref);
+    if (!call) return super.resolveApproval(ref, approval);
+    await this.#replay.decide(call, approval.approved);
+    return this.#noted("approval");
   }
 
   override async settle(ref: CallRef, settlement: Settlement): Promise<Receipt> {
@@ -158,7 +164,7 @@ export class ReplaySession extends Session {
     if (this.#isLive) return super.append(this.#loop.withSourceCalls(events), options);
     const appended = await super.append(events, options);
     const { idempotencyKey } = options ?? {};
-    this.#loop.note((fork) => fork.append(this.#loop.withSourceCalls(events), { idempotencyKey }));
+    this.#loop.note((fork) => this.#signed(fork).append(this.#loop.withSourceCalls(events), { idempotencyKey }));
     return appended;
   }
 
@@ -169,7 +175,7 @@ export class ReplaySession extends Session {
 
   override async sync(dialect: Dialect, body: unknown, options?: SyncOptions): Promise<Synced> {
     const synced = await super.sync(dialect, body, options);
-    if (!this.#isLive) this.#loop.note((fork) => fork.sync(dialect, body, options));
+    if (!this.#isLive) this.#loop.note((fork) => this.#signed(fork).sync(dialect, body, options));
     return synced;
   }
 
@@ -185,27 +191,27 @@ export class ReplaySession extends Session {
     return this.#edit("rewind", target, options);
   }
 
-  #answer(asked: () => Promise<Asked>, names: CallNames): Promise<Outcome | undefined> {
-    const { handle } = this.#replay.source;
-    if (handle && !this.#replay.isFinished) handle.replay = this;
-    return this.#replay.answer(asked, names, (fork) => this.#goLive(fork));
+  override undo(target: EventRef, options?: { reason?: string }): Promise<Receipt> {
+    return this.#edit("undo", target, options);
   }
 
-  async #edit(edit: "pin" | "exclude" | "rewind", target: EventRef, options?: { reason?: string }): Promise<Receipt> {
+  async #edit(
+    edit: "pin" | "exclude" | "rewind" | "undo",
+    target: EventRef,
+    options?: { reason?: string },
+  ): Promise<Receipt> {
+    const loop = this.#loop;
+    if (this.#isLive) return super[edit](await loop.locate(this, target), options);
     const receipt = await super[edit](target, options);
-    if (!this.#isLive) this.#loop.note(async (fork, locate) => fork[edit](await locate(target), options));
+    const name = await loop.nameOf(target);
+    // The run's own prunes and checkpoints have no name, and are not in its fork.
+    if (name !== undefined || edit === "rewind")
+      loop.note(async (fork) => this.#signed(fork)[edit](await loop.seqIn(fork, name), options));
     return receipt;
   }
 
   #noted(what: string): Promise<Receipt> {
     return this.parts.writer.recordOne({ type: "custom", payload: { name: `runledger.replayed-${what}` } });
-  }
-
-  async #goLive(fork: Session): Promise<void> {
-    for (const name of this.#replay.guardedTools) fork.noteGuarded(name);
-    await this.#loop.continueIn(fork);
-    this.continueAs(fork);
-    this.#isLive = true;
   }
 }
 

@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import { type Engine, Redactor } from "@runledger/engine";
 import { RunledgerError } from "@runledger/events";
 import type { SessionLog } from "@runledger/ledger";
-import type { Ledger, Session } from "@runledger/runtime";
+import type { Ledger } from "@runledger/runtime";
 import { type Helpers, openScratch } from "@runledger/runtime/in-memory";
 import { checkImport } from "@runledger/transfer";
 import type { ReplayOptions, ReplaySource } from "./options.ts";
@@ -17,14 +17,17 @@ export interface Located {
 export interface Source extends Located {
   scratch: Ledger;
   helpers: Helpers;
-  /** The caller's own handle on it, or else its file. */
-  handle?: Session;
+  /** The export that it came from, if any. */
   path?: string;
   close(): Promise<void>;
 }
 
+export function isFile(source: unknown): source is string | URL {
+  return typeof source === "string" || source instanceof URL;
+}
+
 export function checkSource(call: string, source: unknown): void {
-  if (typeof source === "string" || source instanceof URL || "parts" in Object(source)) return;
+  if (isFile(source) || "parts" in Object(source)) return;
   throw new RunledgerError(
     "invalid_input",
     `${call} needs a session, from \`await ledger.session(id)\`, or the path of its export.`,
@@ -47,11 +50,11 @@ export async function importExport(ledger: Ledger, path: string): Promise<Locate
 }
 
 export async function openSource(source: ReplaySource, { redact }: ReplayOptions): Promise<Source> {
-  if (typeof source !== "string" && !(source instanceof URL)) {
+  if (!isFile(source)) {
     const { engine, writer, helpers } = source.parts;
     const redactor = redact ? new Redactor(redact) : engine.redactor;
     const scratch = await openScratch(redactor.isActive ? (text, { type }) => redactor.text(type, text) : undefined);
-    return { engine, log: writer.log, scratch, helpers, handle: source, close: () => scratch.close() };
+    return { engine, log: writer.log, scratch, helpers, close: () => scratch.close() };
   }
   const path = source instanceof URL ? fileURLToPath(source) : source;
   const [copy, scratch] = [await openScratch(), await openScratch(redact)];

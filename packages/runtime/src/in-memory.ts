@@ -4,6 +4,7 @@ import { Ledger } from "./ledger.ts";
 
 export { Session } from "./session.ts";
 export { callModelOptions, type Helpers, helpers, type Whole } from "./session-options.ts";
+export { standInsOf } from "./stand-ins.ts";
 
 /** A ledger in memory, so that no copy of a transcript is left anywhere. */
 export async function openScratch(redact?: Redact): Promise<Ledger> {

@@ -116,13 +116,12 @@ import {
   statusOptions,
   type Whole,
 } from "./session-options.ts";
+import { askStandIns, standInsOf } from "./stand-ins.ts";
 
 const ESTIMATE = new SizeEstimator();
 
 /** One agent's conversation: its events, and the context that is derived from them. */
 export class Session {
-  /** @internal The replay of this session that answered last in its place. Tools that this handle guards follow it. */
-  replay: Session | undefined;
   #engine: Engine;
   #writer: SessionWriter;
   #planner: Planner;
@@ -154,6 +153,11 @@ export class Session {
   /** @internal What a replay reads, and forks. */
   get parts(): { engine: Engine; writer: SessionWriter; helpers: Helpers } {
     return { engine: this.#engine, writer: this.#writer, helpers: this.#helpers };
+  }
+
+  /** @internal Whether `replayFetch` answers in its place, so that its tools get what was recorded. */
+  get isReplayed(): boolean {
+    return standInsOf(this.#writer.log).size > 0;
   }
 
   /** @internal Whether an adapter must keep every request from the network, as in a replay. */
@@ -201,7 +205,7 @@ export class Session {
     exchange: CallerExchange<D>,
     { session: name, ...options }: ForwardOptions,
   ): Promise<Forwarded> {
-    this.replay = undefined;
+    standInsOf(this.#writer.log).clear();
     const own = this.#writer;
     const root = name === undefined || name === this.id ? own : own.on(await this.#engine.findOrCreate(name));
     if (root !== own) noteOtherSession(own.log, root.log);
@@ -237,7 +241,7 @@ export class Session {
 
   /** @internal As `claimCall`, but it looks in the threads too, and gives the session that holds the call. */
   async locateCall(query: CallQuery, claims = true): Promise<{ session: Session; call: CallRef }> {
-    if (this.replay) return this.replay.locateCall(query, claims);
+    if (this.isReplayed) return askStandIns(this.#writer.log, (replay: Session) => replay.locateCall(query, claims));
     const { thread, call } = await this.#long(() => claimCall(this.#writer, query, { inThreads: true, claims }));
     return { session: this.#on(thread), call };
   }
@@ -329,7 +333,7 @@ export class Session {
     options: CallModelOptions<D, Sent> = {},
   ): Promise<ModelAnswer<Whole<Sent>>> {
     checkOptions("session.callModel", options, callModelOptions);
-    this.replay = undefined;
+    standInsOf(this.#writer.log).clear();
     // The types of the body, the events and the response follow from `send`, which the call itself does not look into.
     const given = { ...options, send } as CallOptions;
     const answer = await this.#long(() => new ModelCall(this.#writer, this.#planner, dialect, given).run());
@@ -341,7 +345,7 @@ export class Session {
    * Read is answered by the session itself. What the tool throws is recorded and returned, not thrown.
    */
   async runTool<Input = unknown>(call: CallRef, tool: Tool<Input>, options: ToolOptions = {}): Promise<ToolResult> {
-    if (this.replay) return this.replay.runTool(call, tool, options);
+    if (this.isReplayed) return askStandIns(this.#writer.log, (replay: Session) => replay.runTool(call, tool, options));
     checkOptions("session.runTool", options, toolOptions);
     const read: Tool = async (input) =>
       pageContent(await this.read({ ref: isJsonObject(input) ? String(input.ref) : "" }));
@@ -354,7 +358,7 @@ export class Session {
 
   /** Finds the call for `runTool` where a framework gives only its name, and perhaps the provider's id or the input. */
   async claimCall(query: CallQuery): Promise<CallRef> {
-    if (this.replay) return this.replay.claimCall(query);
+    if (this.isReplayed) return askStandIns(this.#writer.log, (replay: Session) => replay.claimCall(query));
     checkOptions("session.claimCall", query, callQuery);
     return (await this.#long(() => claimCall(this.#writer, query))).call;
   }

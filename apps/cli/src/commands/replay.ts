@@ -20,7 +20,8 @@ interface Flags extends Common {
 }
 
 /** A client refuses to start without a key, and a real one could still be spent by a program that ignores the base URL. */
-const KEYS = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"];
+const KEYS = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"];
+const OTHER_KEYS = ["ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY"];
 
 function patterns(text: string, earlier: RegExp[] = []): RegExp[] {
   try {
@@ -64,7 +65,7 @@ async function replay(id: string, command: string[], flags: Flags): Promise<void
   if (!live && (upstream ?? at ?? fork) !== undefined)
     throw new UsageError("--upstream, --at and --fork go with --live.");
   const provider = upstream === undefined ? undefined : upstreamUrl(upstream);
-  const isFile = statSync(id, { throwIfNoEntry: false })?.isFile() === true;
+  const isFile = /\.jsonl(\.gz)?$/.test(id) || statSync(id, { throwIfNoEntry: false })?.isFile() === true;
   const redact =
     isFile && flags.redact !== undefined ? await defaultExport<Redact>(flags.redact, "a function") : undefined;
   const start = async (ledger?: Ledger): Promise<void> => {
@@ -89,7 +90,7 @@ async function run(
   const session = await replaySession(source, options);
   const { id } = session;
   const server = await serveReplay(session, upstream);
-  const keys = upstream ? [] : KEYS.filter((name) => name !== "GOOGLE_API_KEY" || name in process.env);
+  const keys = upstream ? [] : [...KEYS, ...OTHER_KEYS.filter((name) => name in process.env)];
   const env = {
     ...baseUrlVariables(server.url),
     ...Object.fromEntries(keys.map((name) => [name, "not-a-key-in-a-replay"])),

@@ -6,8 +6,8 @@ const stops = new WeakMap<Session, { error: unknown }>();
 
 /** Remembers a ledger failure in a tool. Frameworks swallow what tools throw, so the next model call throws it. */
 export function stop(session: Session, error: unknown): void {
-  const running = session.replay ?? session;
-  if (!stops.has(running)) stops.set(running, { error });
+  // A replay remembers its own failure, which must not end the session's next real run.
+  if (!stops.has(session) && !session.isReplayed) stops.set(session, { error });
 }
 
 /** Throws the remembered failure, if any. A model call also clears it. A tool passes `keep`, so the run still ends. */

@@ -68,8 +68,8 @@ function guard<T extends FunctionTool>(session: Session, tool: T, { approval, ..
         },
         native: () => (hasBlocks ? { dialect: DIALECT, fields: {} } : undefined),
         restored: { dialects: [DIALECT], from: ({ output }) => outputFromWire(output) },
-        recorded: ({ outcome, text }: ToolResult) =>
-          tool.outputSchema && (outcome === "ok" || outcome === "error") ? parsedIfJson(text) : text,
+        recorded: ({ outcome, text, value }: ToolResult) =>
+          tool.outputSchema && (outcome === "ok" || outcome === "error") ? parsedIfJson(text) : (value ?? text),
       },
     ).catch(outputOfFailure);
   };

@@ -25,7 +25,7 @@ export interface Difference {
 
 /** These say how the answer is to be delivered, not what it is. */
 const DELIVERY = ["stream", "stream_options", "includeRawChunks"];
-const SYSTEM = "the system prompt";
+const [API, SYSTEM] = ["the API", "the system prompt"];
 
 /** An answer's words and calls. Clients put a stream together in ways of their own, and add fields to it. */
 export function gistOf(content: string | readonly (Part | NewPart)[]): Json {
@@ -50,9 +50,11 @@ function inputIn(written: string): Json {
 /** Where a request differs from its recording. What a model would read first comes first. */
 export function* differencesOf(expected: Request, got: Request, ignored: Ignored): Generator<Difference, void> {
   if (expected.dialect !== got.dialect) {
-    yield { path: [], what: "the API", expected: expected.dialect, got: got.dialect };
+    yield { path: [], what: API, expected: expected.dialect, got: got.dialect };
     return;
   }
+  if (got.history && expected.history && got.history !== expected.history)
+    yield { path: [], what: "the option history", expected: expected.history, got: got.history };
   const { systemKeys } = layoutOf(got.dialect);
   const isSystem = (key: string): boolean =>
     systemKeys.includes(key) || (key === "system" && got.earlier !== undefined);
@@ -159,7 +161,7 @@ function* inMember(one: object, other: object, path: Path, ignored: Ignored): Ge
   yield* inValue(expected, got, path, ignored);
 }
 
-/** The order of keys does not count, and `null` is the same as nothing. */
+/** The order of keys does not count, and a field that is `null` is the same as none. */
 export function* inValue(
   expected: Json | undefined,
   got: Json | undefined,
@@ -171,8 +173,10 @@ export function* inValue(
     const difference = { path, expected: ignored.masked(expected), got: ignored.masked(got) };
     if (difference.expected !== difference.got) yield difference;
   } else if (Array.isArray(expected) && Array.isArray(got)) {
-    for (let at = 0; at < Math.max(expected.length, got.length); at++)
-      yield* inMember(expected, got, [...path, at], ignored);
+    for (let at = 0; at < Math.max(expected.length, got.length); at++) {
+      if (at in expected && at in got) yield* inMember(expected, got, [...path, at], ignored);
+      else if (!ignored.hasPath([...path, at])) yield { path: [...path, at], expected: expected[at], got: got[at] };
+    }
   } else if (isJsonObject(expected) && isJsonObject(got)) {
     for (const key of Object.keys({ ...expected, ...got } satisfies JsonObject))
       yield* inMember(expected, got, [...path, key], ignored);
@@ -191,11 +195,11 @@ export function sharedEnds(one: string, other: string): [start: number, end: num
 /** How far apart two requests are. Each field or message counts up to 1, and one that is only reworded counts less. */
 export function distanceOf(differences: readonly Difference[], { historyKey }: Request): number {
   const parts = new Map<string, number>();
-  for (const { path, expected, got } of differences) {
+  for (const { path, what, expected, got } of differences) {
     const [one, other] = [JSON.stringify(expected) ?? "", JSON.stringify(got) ?? ""];
     const [start, end] = sharedEnds(one, other);
     const part = path.slice(0, path[0] === historyKey ? 2 : 1).join();
-    const weight = path.length === 0 ? Number.MAX_SAFE_INTEGER : 1 - (start + end) / Math.max(one.length, other.length);
+    const weight = what === API ? Number.MAX_SAFE_INTEGER : 1 - (start + end) / Math.max(one.length, other.length);
     parts.set(part, Math.max(parts.get(part) ?? 0, weight));
   }
   return [...parts.values()].reduce((sum, weight) => sum + weight, 0);

@@ -12,17 +12,19 @@ const PATTERNS = new Map([
   ["uuids", /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi],
 ]);
 
+const NAMES = [...PARTS, ...PATTERNS.keys()];
+
 /** One step of a path: a name, `[3]`, `[*]`, or a quoted name in brackets. */
 const STEP = /(?:^|\.)([^.[\]\s]+)|\[(\d+|\*)\]|\[("(?:[^"\\]|\\["\\])*")\]/gy;
 
 function stepsOf(path: string): string[] {
   const steps = [...path.matchAll(STEP)];
-  if (path !== "" && steps.map(([step]) => step).join("") === path)
+  const isMisspelt = NAMES.includes(`${path}s`);
+  if (path !== "" && !isMisspelt && steps.map(([step]) => step).join("") === path)
     return steps.map(([, name, index, quoted = ""]) => name ?? index ?? JSON.parse(quoted));
-  const names = [...PARTS, ...PATTERNS.keys()].join(", ");
   throw new RunledgerError(
     "invalid_input",
-    `Cannot ignore ${quote(path)}. Give one of ${names}, or a path such as messages[*].name.`,
+    `Cannot ignore ${quote(path)}. Give one of ${NAMES.join(", ")}, or a path such as messages[*].name.`,
   );
 }
 

@@ -1,9 +1,10 @@
-import { type Piece, RunledgerError } from "@runledger/events";
-import { piecesAfter } from "@runledger/projections";
-import { differs, nameOf, strays } from "../divergence.ts";
+import type { Piece, RunledgerError } from "@runledger/events";
+import type { CallNames } from "@runledger/requests";
+import { differs, erasedError, nameOf, strays } from "../divergence.ts";
 import type { Exchange, RecordedThread } from "../recording/exchange.ts";
-import { isInsideTools, type Recording } from "../recording/recording.ts";
-import { type Difference, differencesOf, distanceOf } from "./compare.ts";
+import type { Recording } from "../recording/recording.ts";
+import { differencesOf, distanceOf } from "./compare.ts";
+import { type Candidate, Cursor } from "./cursor.ts";
 import type { Ignored } from "./ignore.ts";
 import type { Request } from "./request.ts";
 
@@ -13,159 +14,123 @@ export interface Asked {
   beside(exchange: Exchange, pieces: readonly Piece[]): Promise<[expected: Request, got: Request] | undefined>;
 }
 
-interface Candidate {
+/** The recorded exchange that a request is. `take` notes that the run has had it. */
+export interface Match {
   exchange: Exchange;
-  pieces: readonly Piece[];
+  take(): void;
 }
 
-/** Requests that were made at once in one thread may come in another order, up to this many. */
-const LOOKAHEAD = 64;
-
-/** The requests of one thread that the run has yet to make. */
-class Cursor {
-  readonly thread: RecordedThread;
-  /** The latest of those that it has made. */
-  last: Candidate | undefined;
-  readonly #waiting: Candidate[] = [];
-  #pieces: readonly Piece[] = [];
-  #next = 0;
-
-  constructor(thread: RecordedThread) {
-    this.thread = thread;
-  }
-
-  get waiting(): readonly Candidate[] {
-    while (this.#waiting.filter(({ exchange }) => !exchange.isOptional).length < LOOKAHEAD) {
-      const exchange = this.thread.exchanges[this.#next];
-      if (!exchange) break;
-      this.#next++;
-      for (const sent of exchange.sent) this.#pieces = piecesAfter(this.#pieces, sent, (piece) => piece);
-      this.#waiting.push({ exchange, pieces: this.#pieces });
-    }
-    return this.#waiting;
-  }
-
-  /** Those that may come next. Where the ledger holds the history, a request means something only in its turn. */
-  get candidates(): readonly Candidate[] {
-    const { waiting } = this;
-    const next = waiting.find(({ exchange }) => !exchange.isOptional)?.exchange.seq ?? Infinity;
-    const isInTurn = ({ seq }: Exchange): boolean => seq <= next && seq > (this.last?.exchange.seq ?? 0);
-    return waiting.filter(({ exchange }) => !needsTurn(exchange) || isInTurn(exchange));
-  }
-
-  take(candidate: Candidate): void {
-    this.#waiting.splice(this.#waiting.indexOf(candidate), 1);
-    if (candidate.exchange.seq > (this.last?.exchange.seq ?? 0)) this.last = candidate;
-  }
+/** Why a request is none of the recorded ones. `exchange` is the one that it should have been, if there is one. */
+export interface Mismatch {
+  error: RunledgerError;
+  exchange?: Exchange;
 }
 
-function needsTurn({ kind, request }: Exchange): boolean {
-  return kind === "callModel" || request?.caller?.supplied === true;
-}
+/** What is added to a distance, in which a message that is changed throughout counts 1. */
+const FURTHER = { outOfTurn: 0.5, erased: 0.9, pastTheEnd: 1 };
 
-function isErased({ thread, seq }: Exchange): boolean {
+export function isErased({ thread, seq }: Exchange): boolean {
   return (thread.erasedSeq ?? Infinity) <= seq;
-}
-
-export function erasedError(exchange: Exchange, seq = exchange.thread.erasedSeq): RunledgerError {
-  return new RunledgerError(
-    "erased",
-    `The replay cannot go on with ${nameOf(exchange)}: the event at seq ${seq} was erased.`,
-  );
 }
 
 /** How far a run has come in its recording. */
 export class Progress {
   readonly #recording: Recording;
   readonly #ignored: Ignored;
-  readonly #cursors: Map<RecordedThread, Cursor>;
+  readonly #cursors = new Map<RecordedThread, Cursor>();
   /** What has been answered under each request id. */
   readonly #byId = new Map<string, Candidate[]>();
 
   constructor(recording: Recording, ignored: Ignored) {
     this.#recording = recording;
     this.#ignored = ignored;
-    this.#cursors = new Map(recording.threads.map((thread) => [thread, new Cursor(thread)]));
   }
 
-  /** The latest exchange that the run has had in a thread. */
-  lastIn(thread: RecordedThread): Exchange | undefined {
-    return this.#cursors.get(thread)?.last?.exchange;
+  in(thread: RecordedThread): Cursor {
+    const cursor = this.#cursors.get(thread) ?? new Cursor(thread);
+    this.#cursors.set(thread, cursor);
+    return cursor;
   }
 
-  /** The recorded exchange that a request is, which it then has had. `thread` and `requestId` are the caller's own. */
-  async take(
-    asked: Asked,
-    { thread, requestId }: { thread?: string; requestId?: string },
-  ): Promise<Exchange | undefined> {
-    const matches = async (candidate: Candidate | undefined): Promise<boolean> => {
-      if (!candidate || isErased(candidate.exchange) || !asked.couldBe(candidate.exchange, candidate.pieces))
-        return false;
-      const pair = await asked.beside(candidate.exchange, candidate.pieces);
-      return pair !== undefined && differencesOf(...pair, this.#ignored).next().done === true;
+  /** The earliest request that the run must still make. */
+  get missing(): Exchange | undefined {
+    const next = this.#all.flatMap((cursor) => cursor.next ?? []);
+    return next.filter(({ isLive }) => !isLive).sort((a, b) => a.time - b.time)[0];
+  }
+
+  async find(asked: Asked, { thread, requestId }: CallNames): Promise<Match | undefined> {
+    const matches = async ({ exchange, pieces }: Candidate): Promise<boolean> => {
+      const pair = !isErased(exchange) && asked.couldBe(exchange, pieces) && (await asked.beside(exchange, pieces));
+      return pair ? differencesOf(...pair, this.#ignored).next().done === true : false;
     };
     const repeats = requestId === undefined ? [] : (this.#byId.get(requestId) ?? []);
-    for (const repeat of repeats) if (await matches(repeat)) return repeat.exchange;
-    for (const candidate of this.#candidates(thread)) {
-      const cursor = this.#cursors.get(candidate.exchange.thread);
-      if (!cursor || !(await matches(candidate))) continue;
-      const { last } = cursor;
-      cursor.take(candidate);
+    for (const candidate of [
+      ...repeats,
+      ...this.#candidates(thread),
+      ...this.#all.flatMap(({ resumable }) => resumable),
+    ]) {
+      const { exchange } = candidate;
+      const cursor = this.in(exchange.thread);
+      if (!(await matches(candidate)) || cursor.isEarly(candidate)) continue;
+      const take = (): void => {
+        cursor.take(candidate);
+        if (requestId !== undefined && exchange.failureSeq === undefined)
+          this.#byId.set(requestId, [...new Set([...repeats, candidate])]);
+      };
       // The recording lost this request and made it again, and the run has had the answer to that already.
-      if (candidate.exchange.isOptional && cursor.last === last && (await matches(last))) return last?.exchange;
-      if (requestId !== undefined && candidate.exchange.failureSeq === undefined)
-        this.#byId.set(requestId, [...repeats, candidate]);
-      return candidate.exchange;
+      const { last } = cursor;
+      const isLost =
+        exchange.answerSeq === undefined && last && last.exchange.seq > exchange.seq && (await matches(last));
+      return { exchange: isLost ? last.exchange : exchange, take };
     }
     return undefined;
   }
 
-  /** Why a request is none of the recorded ones, told by the one that it comes closest to. */
-  async explain(asked: Asked, thread?: string): Promise<RunledgerError> {
-    const ended = [...this.#cursors.values()].filter(({ waiting }) =>
-      waiting.every(({ exchange }) => exchange.isOptional),
-    );
-    const candidates = this.#candidates(thread);
-    const erased = candidates.find(({ exchange }) => isErased(exchange))?.exchange;
-    if (erased && erased === this.missing.find((each) => each.thread === erased.thread)) return erasedError(erased);
-    let closest: { exchange: Exchange; differences: Difference[]; distance: number; isPast: boolean } | undefined;
-    for (const candidate of [...candidates, ...ended.flatMap(({ last }) => last ?? [])]) {
+  /** Tells a request that matches none by the one that it is nearest to. */
+  async explain(asked: Asked, { thread }: CallNames): Promise<Mismatch> {
+    const found: (Mismatch & { distance: number })[] = [];
+    for (const candidate of this.#candidates(thread)) {
       const { exchange, pieces } = candidate;
+      const isNext = exchange.seq <= (this.in(exchange.thread).next?.seq ?? Infinity);
+      if (isErased(exchange) && isNext)
+        found.push({ exchange, error: erasedError(exchange), distance: FURTHER.erased });
       const pair = isErased(exchange) ? undefined : await asked.beside(exchange, pieces);
       if (!pair) continue;
-      const isPast = !candidates.includes(candidate);
-      // A request that goes on from a conversation's end has more messages, and is as near as one whole change.
-      const differences = [...differencesOf(...pair, this.#ignored)].filter(
-        ({ expected }) => !isPast || expected !== undefined,
-      );
-      const distance = distanceOf(differences, pair[1]) + (isPast ? 1 : 0);
-      if (distance < (closest?.distance ?? Infinity)) closest = { exchange, differences, distance, isPast };
+      const differences = [...differencesOf(...pair, this.#ignored)];
+      const [first, ...others] = differences;
+      const error = first
+        ? differs(exchange, first, others)
+        : strays(exchange, `made ${nameOf(exchange)} before an answer that it holds`);
+      found.push({ exchange, error, distance: distanceOf(differences, pair[1]) + (isNext ? 0 : FURTHER.outOfTurn) });
     }
-    const [first, ...others] = closest?.differences ?? [];
-    if (closest && !closest.isPast && first) return differs(closest.exchange, first, others);
-    if (closest)
-      return strays(
-        closest.exchange,
-        `made another request after ${nameOf(closest.exchange)}, where that conversation ends`,
-      );
+    for (const { exchange, pieces } of this.#all.flatMap(({ next, last }) => (!next && last) || [])) {
+      const pair = await asked.beside(exchange, pieces);
+      if (!pair) continue;
+      // A request that goes on from there has more messages, which is no sign of another conversation.
+      const changes = [...differencesOf(...pair, this.#ignored)].filter(({ expected }) => expected !== undefined);
+      const error = strays(exchange, `made another request after ${nameOf(exchange)}, where that conversation ends`);
+      found.push({ error, distance: distanceOf(changes, pair[1]) + FURTHER.pastTheEnd });
+    }
     const { earliest } = this.#recording;
     const way =
       earliest.kind === "callModel" ? "callModel, or an adapter of release 0.1.0" : "an adapter or the gateway";
-    return strays(earliest, `is not of the kind that made ${nameOf(earliest)}. That came through ${way}`);
+    const [nearest] = found.sort((a, b) => a.distance - b.distance);
+    return (
+      nearest ?? {
+        exchange: earliest,
+        error: strays(earliest, `is not of the kind that made ${nameOf(earliest)}. That came through ${way}`),
+      }
+    );
   }
 
-  /** The next requests that the run has yet to make, the earliest first. */
-  get missing(): Exchange[] {
-    return [...this.#cursors.values()]
-      .filter(({ thread, last }) => last || thread === this.#recording.main || !isInsideTools(thread, this.#recording))
-      .flatMap(({ waiting }) => waiting.map(({ exchange }) => exchange).filter(({ isOptional }) => !isOptional))
-      .sort((a, b) => a.time - b.time);
+  get #all(): Cursor[] {
+    return this.#recording.threads.map((thread) => this.in(thread));
   }
 
   #candidates(named: string | undefined): Candidate[] {
     const rank = ({ exchange }: Candidate): number =>
       (exchange.isOptional ? 2 : 0) + (exchange.thread.name === named ? 0 : 1);
-    return [...this.#cursors.values()]
+    return this.#all
       .flatMap(({ candidates }) => candidates)
       .sort((a, b) => rank(a) - rank(b) || a.exchange.time - b.exchange.time);
   }

@@ -26,6 +26,8 @@ export interface Request {
   fields: JsonObject;
   isPartial?: boolean;
   historyKey: string;
+  /** Whether the ledger is to supply the earlier messages, if that is known. */
+  history?: "full" | "new";
   /** The items that open the history as its system prompt. */
   leading: readonly Json[];
   units: readonly Unit[];
@@ -90,7 +92,11 @@ export class CallerRequest {
   readonly #known = new Map<string, Json>();
   #unfitted: Request | undefined;
 
-  constructor({ dialect, body, params }: Pick<CallerExchange, "dialect" | "body" | "params">, redactor: Redactor) {
+  constructor(
+    { dialect, body, params }: Pick<CallerExchange, "dialect" | "body" | "params">,
+    redactor: Redactor,
+    history?: Request["history"],
+  ) {
     this.#dialect = dialect;
     this.#body = new Credentials().hideInBody(dialect, objectOf(body));
     this.#model = params?.model;
@@ -98,7 +104,7 @@ export class CallerRequest {
     const sent = parsed(dialect, this.#body, redactor);
     const plain = sent?.unredacted?.();
     const unredacted = plain?.units.slice(plain.leading).map(({ unit }) => unit);
-    this.#request = { ...requestOf(dialect, this.#body, sent, this.#model), unredacted };
+    this.#request = { ...requestOf(dialect, this.#body, sent, this.#model), unredacted, history };
     for (const { fingerprint, unit } of sent?.units ?? []) this.#known.set(fingerprint, unit as Json);
     for (const { fingerprint, field } of sent?.fields ?? []) this.#known.set(fingerprint, sent?.body[field] ?? null);
   }
@@ -133,6 +139,18 @@ export class CallerRequest {
     }
     const historyKey = historyKeyOf(dialect, caller ? fields : this.#body);
     fields[historyKey] = undefined;
-    return [{ dialect, fields, isPartial: !caller, historyKey, leading, units, answers }, this.#request];
+    return [
+      {
+        dialect,
+        fields,
+        isPartial: !caller,
+        history: caller && (caller.supplied ? "new" : "full"),
+        historyKey,
+        leading,
+        units,
+        answers,
+      },
+      this.#request,
+    ];
   }
 }

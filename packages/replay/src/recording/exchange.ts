@@ -8,6 +8,8 @@ export interface RecordedThread {
   exchanges: Exchange[];
   /** The last event before the messages of its first request. */
   startSeq: number;
+  /** It had a history before the seq that the replay is `from`. */
+  isUnderWay?: boolean;
   /** The settings at that point. */
   settings: Payload<"session.configured">;
   /** By seq, the gist of each answer that followed a round of Read. */
@@ -18,14 +20,14 @@ export interface RecordedThread {
 
 /** A call of a tool, as far as the ledger saw it. */
 export interface RecordedCall {
-  /** It ran through `runTool` from this time, and `endedAt` is that of its result. */
+  /** It ran through `runTool` from this time, until its result or its thread's next request. */
   startedAt?: number;
   endedAt?: number;
   /** What its tool got, where that was not what the model wrote. */
   input?: string;
-  awaitsApproval?: boolean;
-  /** The result that the next request showed, or else the first after that. */
-  resultSeq?: number;
+  approval?: "requested" | "approved" | "denied";
+  /** Its results until the next request, such as a timeout and then a late one. If it had none by then, its first. */
+  resultSeqs: number[];
 }
 
 /** One call that the caller made, however many requests it took us. */
@@ -50,6 +52,11 @@ export interface Exchange {
   calls: RecordedCall[];
   /** The last event that belongs to it: its outcome, or the last result of a tool that we ran for it. */
   endSeq: number;
-  /** The run need not make it: nobody waited for its answer, or the client's own retry has replaced it. */
+  /**
+   * The run need not make it: nobody waited for its answer, the client's own retry has replaced it, or it was made
+   * inside a guarded tool.
+   */
   isOptional: boolean;
+  /** It comes after the seq at which the run is to go live. */
+  isLive?: boolean;
 }

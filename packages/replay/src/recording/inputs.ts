@@ -5,7 +5,8 @@ import type { Unit } from "@runledger/formats";
 import { eventsIn } from "@runledger/ledger";
 
 const MESSAGES = ["user.message", "system.message", "model.responded", "tool.finished", "message.revised"] as const;
-export const INPUT_TYPES = [...MESSAGES, "context.pinned", "context.excluded", "context.rewound"] as const;
+const EDITS = ["context.pinned", "context.excluded", "context.rewound"] as const;
+export const INPUT_TYPES = [...MESSAGES, ...EDITS, "context.reverted"] as const;
 
 export function isInput({ type, payload }: RuntimeEvent): boolean {
   return type === "model.responded" ? payload.request === undefined : INPUT_TYPES.some((each) => each === type);
@@ -15,6 +16,7 @@ export function isInput({ type, payload }: RuntimeEvent): boolean {
 export class MessageNames {
   readonly #reader: SessionReader;
   readonly #names = new Map<number, string>();
+  readonly #edits = new Map<number, string>();
   readonly #answers = new Map<string, string>();
   readonly #firstResults = new Map<string, number>();
   #count = 0;
@@ -29,7 +31,11 @@ export class MessageNames {
     const from = this.#readTo + 1;
     if (seq < from) return this;
     this.#readTo = seq;
-    for await (const event of eventsIn(this.#reader.log, { from, to: seq, types: MESSAGES })) {
+    for await (const event of eventsIn(this.#reader.log, { from, to: seq, types: [...MESSAGES, ...EDITS] })) {
+      if (EDITS.some((type) => type === event.type)) {
+        this.#edits.set(event.seq, `edit ${this.#edits.size + 1}`);
+        continue;
+      }
       if (event.type === "model.responded" && event.payload.purpose === "summary") continue;
       const call = event.type === "tool.finished" ? event.payload.call : undefined;
       const name = call ? `result ${call.index + 1} of ${this.#answers.get(call.eventId)}` : `message ${++this.#count}`;
@@ -41,11 +47,11 @@ export class MessageNames {
   }
 
   nameOf(seq: number): string | undefined {
-    return this.#names.get(seq);
+    return this.#names.get(seq) ?? this.#edits.get(seq);
   }
 
   seqOf(name: string | undefined): number | undefined {
-    return [...this.#names].findLast(([, each]) => each === name)?.[0];
+    return [...this.#names, ...this.#edits].findLast(([, each]) => each === name)?.[0];
   }
 
   /** The caller's events at `seqs` as units, and how many messages came before them. */
@@ -57,6 +63,8 @@ export class MessageNames {
     for (const seq of seqs) {
       const event = await eventAt(this.#reader.log, seq);
       const name = this.nameOf(seq) ?? "";
+      // The planner undoes its own prunes and checkpoints too.
+      if (event?.type === "context.reverted" && !this.#edits.has(event.payload.seq)) continue;
       if (event?.type !== "tool.finished") others.push(this.#said(event));
       // A tool that returns after its timeout does so by itself, and in a replay it does not run.
       else if ((this.#firstResults.get(name) ?? seq) >= first) results.set(name, this.#said(event));
@@ -73,7 +81,9 @@ export class MessageNames {
     const content = "content" in payload ? (partsOf(payload.content) as Json) : undefined;
     if (type === "tool.finished") return { role: "tool", name: payload.name, outcome: payload.outcome, content };
     if (type === "message.revised") return { role: payload.role, revises: this.nameOf(payload.replaces ?? 0), content };
-    if (type === "context.rewound") return { rewoundTo: this.nameOf(payload.toSeq) ?? "the start" };
+    if (type === "context.rewound")
+      return { rewoundTo: [...this.#names].findLast(([seq]) => seq <= payload.toSeq)?.[1] ?? "the start" };
+    if (type === "context.reverted") return { undone: this.nameOf(payload.seq) };
     if (type === "context.pinned") return { pinned: this.nameOf(payload.seq) };
     if (type === "context.excluded") return { excluded: this.nameOf(payload.seq) };
     return { role: type === "user.message" ? "user" : type === "system.message" ? "system" : "assistant", content };

@@ -18,20 +18,26 @@ async function timeAt(log: SessionLog, seq: number): Promise<number> {
   throw new RunledgerError("invalid_input", `Session ${quote(log.name)} has events 1 to ${log.seq}, not ${seq}.`);
 }
 
-/** Reads the calls from the seq `from` on, whose outcomes came by the seq `to`. Threads are cut at the same times. */
+/** Reads the calls from the seq `from` on. Those answered after the seq `to` are live. Threads are cut at the same times. */
 export async function readRecording(engine: Engine, log: SessionLog, from?: number, to?: number): Promise<Recording> {
   await log.head();
   const [fromTime, toTime] = [from ? await timeAt(log, from) : -Infinity, to ? await timeAt(log, to) : Infinity];
   // A thread that is a fork holds the requests of the conversation that it left, too.
   const seen = new Set<string>();
-  const isSeen = ({ id }: RuntimeEvent): boolean => seen.size === seen.add(id).size;
+  const isSeen = ({ id }: RuntimeEvent): boolean => {
+    const wasSeen = seen.has(id);
+    seen.add(id);
+    return wasSeen;
+  };
   const reader = engine.reader(log);
   const first = from ?? (await inheritedSeq(reader));
   const main = await readThread(MAIN_THREAD, reader, (event) => isSeen(event) || event.seq < first);
   const threads = [main];
   for (const each of await threadsOf(engine.events, log)) {
     const name = each.name.slice(threadPrefix(log.name).length);
-    threads.push(await readThread(name, engine.reader(each), (event) => isSeen(event) || event.time < fromTime));
+    const thread = await readThread(name, engine.reader(each), (event) => isSeen(event) || event.time < fromTime);
+    thread.isUnderWay = each.info.createdAt < fromTime;
+    threads.push(thread);
   }
   const [earliest] = threads.flatMap(({ exchanges }) => exchanges.slice(0, 1)).sort((a, b) => a.time - b.time);
   if (!earliest) {
@@ -41,16 +47,21 @@ export async function readRecording(engine: Engine, log: SessionLog, from?: numb
       `Session ${quote(log.name)} cannot be replayed: it has no request ${why}.`,
     );
   }
-  const isIn = ({ thread, seq, answerSeq, failureSeq, time }: Exchange): boolean =>
-    thread === main ? (answerSeq ?? failureSeq ?? seq) <= (to ?? Infinity) : time <= toTime;
-  for (const thread of threads) thread.exchanges = thread.exchanges.filter(isIn);
+  for (const exchange of main.exchanges)
+    exchange.isLive = (exchange.answerSeq ?? exchange.failureSeq ?? exchange.seq) > (to ?? Infinity);
+  const runs = threads.flatMap(toolRunsOf);
+  for (const exchange of threads.slice(1).flatMap(({ exchanges }) => exchanges)) {
+    const { thread, time } = exchange;
+    exchange.isLive = time > toTime;
+    // A subagent's requests are made inside its tool, which a replay does not run.
+    exchange.isOptional ||= runs.some((run) => run.thread !== thread && run.from <= time && time <= run.to);
+  }
   return { main, threads, earliest };
 }
 
-/** Whether all of a thread's requests were made while guarded tools ran, as a subagent's are. A replay runs none. */
-export function isInsideTools(thread: RecordedThread, { threads }: Recording): boolean {
-  const calls = threads.flatMap((other) => (other === thread ? [] : other.exchanges.flatMap((each) => each.calls)));
-  return thread.exchanges.every(({ time }) =>
-    calls.some(({ startedAt = Infinity, endedAt = Infinity }) => startedAt <= time && time <= endedAt),
+function toolRunsOf(thread: RecordedThread): { thread: RecordedThread; from: number; to: number }[] {
+  const calls = thread.exchanges.flatMap((exchange) => exchange.calls);
+  return calls.flatMap(({ startedAt: from, endedAt: to = Infinity }) =>
+    from === undefined ? [] : { thread, from, to },
   );
 }

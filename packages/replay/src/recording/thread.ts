@@ -38,6 +38,7 @@ export async function readThread(
 ): Promise<RecordedThread> {
   const fold = new ThreadFold(name, reader, isLeftOut);
   for await (const event of eventsIn(reader.log, { types: TYPES })) fold.apply(event);
+  fold.passLeftOut();
   return fold.thread;
 }
 
@@ -86,6 +87,11 @@ class ThreadFold {
     if (this.#inputs.length + this.#sent.length === 0 && type !== "model.requested") this.#startAt(seq);
   }
 
+  /** Until a request is to be replayed, the run starts after the latest one. */
+  passLeftOut(): void {
+    if (this.thread.exchanges.length === 0 && this.#open) this.#startAt(this.#open.exchange.endSeq);
+  }
+
   #startAt(startSeq: number): void {
     Object.assign(this.thread, { startSeq, settings: this.#settings });
   }
@@ -118,6 +124,7 @@ class ThreadFold {
     const { system, tools, policy } = this.#settings;
     const last = this.#open;
     if (last?.isOnce && last.exchange.answerSeq === undefined) last.exchange.isOptional = true;
+    for (const call of last?.exchange.calls ?? []) call.endedAt ??= time;
     const isLeftOut = this.#isLeftOut(event);
     const exchange: Exchange = {
       ...{ thread, number: ++this.#count, seq, time, kind, dialect },
@@ -128,7 +135,7 @@ class ThreadFold {
       endSeq: seq,
       isOptional: true,
     };
-    if (thread.exchanges.length === 0 && last) this.#startAt(last.exchange.endSeq);
+    this.passLeftOut();
     if (!isLeftOut) thread.exchanges.push(exchange);
     this.#open = { exchange, isOnce: kind === "unfitted" || observes(policy) };
     return this.#open;
@@ -155,7 +162,7 @@ class ThreadFold {
       answerSeq: seq,
       endSeq: seq,
       isOptional: false,
-      calls: calls.map(() => ({})),
+      calls: calls.map(() => ({ resultSeqs: [] })),
     });
     this.#answers.set(id, exchange);
     this.#inputs = [];
@@ -181,10 +188,12 @@ class ThreadFold {
     const isLatest = exchange === this.#open?.exchange;
     if (type === "tool.started" && call.startedAt === undefined)
       Object.assign(call, { startedAt: time, input: payload.input });
-    if (type === "approval.requested" || type === "approval.resolved")
-      call.awaitsApproval = type === "approval.requested";
-    if (type === "tool.finished" && (isLatest || call.resultSeq === undefined))
-      Object.assign(call, { resultSeq: seq, endedAt: time });
+    if (type === "approval.requested") call.approval = "requested";
+    if (type === "approval.resolved") call.approval = payload.approved ? "approved" : "denied";
+    if (type === "tool.finished" && (isLatest || call.resultSeqs.length === 0)) {
+      call.resultSeqs.push(seq);
+      call.endedAt = time;
+    }
     // The result of a tool that the caller ran unguarded comes with its next request, and belongs to that.
     const isOurs =
       type !== "tool.finished" ||
