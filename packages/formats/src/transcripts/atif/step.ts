@@ -168,17 +168,24 @@ function parseMetrics(metrics: JsonObject, path: string): { usage?: Usage; rest?
   if ((prompt_tokens ?? completion_tokens ?? null) === null) return { rest: presentFields(metrics) };
   const { [CACHE_WRITES]: writes, [LONG_CACHE_WRITES]: longWrites, ...extra } = objectOf(fields.extra);
   const ifGiven = (value: Json | undefined, name: string): number | undefined =>
-    value === undefined || value === null ? undefined : countAt(value, `${path}.${name}`);
+    value === undefined || value === null ? undefined : tokensAt(value, `${path}.${name}`);
   return {
     usage: {
-      inputTokens: countAt(prompt_tokens, `${path}.prompt_tokens`),
-      outputTokens: countAt(completion_tokens, `${path}.completion_tokens`),
+      inputTokens: tokensAt(prompt_tokens, `${path}.prompt_tokens`),
+      outputTokens: tokensAt(completion_tokens, `${path}.completion_tokens`),
       cacheReadTokens: ifGiven(cached_tokens, "cached_tokens"),
       cacheWriteTokens: ifGiven(writes, `extra.${CACHE_WRITES}`),
       cacheWrite1hTokens: ifGiven(longWrites, `extra.${LONG_CACHE_WRITES}`),
     },
     rest: presentFields({ ...fields, extra: isJsonObject(fields.extra) ? extra : fields.extra }),
   };
+}
+
+/** A live answer is worth keeping with an estimate, but a file's count would be changed for good, and unseen. */
+function tokensAt(value: Json | undefined, path: string): number {
+  const count = countAt(value, path);
+  if (count === Number(value ?? 0)) return count;
+  throw malformed(path, `${quote(String(value))} is not a count of tokens; use a whole number, 0 or more`);
 }
 
 async function parseResult(entry: JsonObject, path: string, load: LoadMedia): Promise<Result> {
