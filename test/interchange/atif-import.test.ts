@@ -320,6 +320,14 @@ describe("a reference", () => {
   });
 });
 
+test("an answer that was copied from another trajectory is not counted as a request", async () => {
+  const w = await world();
+  const own = agent("Again.", { metrics: { prompt_tokens: 5, completion_tokens: 2 } });
+  await w.load(trajectory([...hello.map((step) => ({ ...step, is_copied_context: true })), user("More."), own]));
+  const { cost } = await (await w.session()).status();
+  expect(cost.total).toMatchObject({ requests: 1, withoutUsage: 0 });
+});
+
 describe("damage", () => {
   test.each([
     [{ source: "robot", message: "x" }, 'steps[1].source: "robot" is not a source'],
@@ -329,6 +337,9 @@ describe("damage", () => {
     [agent("", { tool_calls: [{ tool_call_id: "a" }] }), "steps[1].tool_calls[0].function_name"],
     [agent("", { observation: { results: "x" } }), "steps[1].observation.results: an array"],
     [agent("", { metrics: { prompt_tokens: "many" } }), "steps[1].metrics.prompt_tokens: a number"],
+    [agent("", { metrics: { prompt_tokens: -5 } }), 'steps[1].metrics.prompt_tokens: "-5" is not a count'],
+    [agent("", { metrics: { completion_tokens: 1.5 } }), 'steps[1].metrics.completion_tokens: "1.5" is not a count'],
+    [agent("", { metrics: { prompt_tokens: 5, cached_tokens: -1 } }), 'steps[1].metrics.cached_tokens: "-1" is not'],
   ])("to a step is refused by its line and field, or salvaged: %#", async (bad, problem) => {
     const w = await world();
     const file = trajectory([hello[0], bad, hello[1]]);

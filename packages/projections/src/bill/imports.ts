@@ -17,6 +17,12 @@ export function branchTimeOf({ imported, payload }: EventOf<"session.started">):
   return (/Z$|[+-]\d\d:\d\d$/.test(time) && Date.parse(time)) || undefined;
 }
 
+/** Whether this is the note before an ATIF step that was copied from another trajectory, which paid for it. */
+export function announcesCopy({ type, imported, payload }: RuntimeEvent): boolean {
+  if (type !== "custom" || !imported || payload.name !== "atif.fields") return false;
+  return isJsonObject(payload.data) && payload.data.is_copied_context === true;
+}
+
 export function isCopy({ imported, sourceTime }: RuntimeEvent, branchTime = -Infinity): boolean {
   return imported === true && sourceTime !== undefined && sourceTime < branchTime;
 }

@@ -13,7 +13,7 @@ import {
   savedBy,
   without,
 } from "./changes.ts";
-import { branchTimeOf, isCopy, supersedes } from "./imports.ts";
+import { announcesCopy, branchTimeOf, isCopy, supersedes } from "./imports.ts";
 import {
   type BilledRequest,
   type BillSettings,
@@ -31,6 +31,8 @@ export interface BillState {
   /** In a fork, the last event that is on its parent's bill. */
   inheritedThrough?: number;
   branchTime?: number;
+  /** The seq of the last imported step that was marked as a copy. */
+  copySeq?: number;
   /** The last imported reply, and whether the next is the same again. */
   imported?: { usage?: Usage; isSuperseded?: true };
   settings: BillSettings;
@@ -90,6 +92,7 @@ export const billProjector: Projector<BillState> = {
         inheritedThrough: event.seq - 1,
       });
     if (event.type === "session.started") state.branchTime = branchTimeOf(event);
+    if (announcesCopy(event)) state.copySeq = event.seq + 1;
     if (state.imported && supersedes(event)) state.imported.isSuperseded = true;
     if (event.type === "session.configured") {
       configure(state.settings, event.payload);
@@ -172,7 +175,7 @@ function takeAnswer(state: BillState, event: EventOf<"model.responded">): void {
   const { account, settings } = state;
   const { request: named, purpose, content, usage: reported } = event.payload;
   const usage = reported?.inputTokens ? reported : undefined;
-  const isHistory = isResent(event) || isCopy(event, state.branchTime);
+  const isHistory = isResent(event) || isCopy(event, state.branchTime) || event.seq === state.copySeq;
   // An application that does its own sending does not say which request it is answering.
   const isOwn = named === undefined && !isHistory && !event.imported && purpose !== "summary";
   const asked = takePending(state, (each) => (isOwn ? !each.purpose : each.seq === named));
