@@ -268,13 +268,15 @@ test("what a dialect has no place for is left out and counted, not described", a
   }
 });
 
-test("a request that went out untouched is counted, since only its answer is a message", async () => {
+test("a request that went out untouched is exported with its messages, and nothing is counted as left out", async () => {
   const { store, openai } = await fetchWorld([{ text: "One." }, { text: "Two." }]);
   const messages = [user("1?")];
   await openai.chat.completions.create({ model: "gpt-5", messages });
   expect((await trajectoryOf(store.ledger)).omitted).toEqual({});
   await openai.chat.completions.create({ model: "gpt-5", messages: [...messages, user("2?")], n: 2 });
-  expect((await trajectoryOf(store.ledger)).omitted).toEqual({ "unfitted request": 1 });
+  const { omitted, trajectory } = await trajectoryOf(store.ledger);
+  expect(omitted).toEqual({});
+  expect(trajectory.subagent_trajectories[0].steps.map(({ message }) => message)).toEqual(["1?", "2?", "Two."]);
 });
 
 test("a tool that was called and then withdrawn is still declared", async () => {

@@ -10,9 +10,10 @@ import {
 } from "@runledger/events";
 import { ATIF_NOTES } from "@runledger/formats";
 import { inRanges, type Standing, supersedes } from "@runledger/projections";
-import type { Message, Session } from "@runledger/runtime";
+import type { Session } from "@runledger/runtime";
 import { promptOf } from "./erased-notes.ts";
 import type { Checkpoint, OtherRequest, Prompt, Recorded } from "./turns.ts";
+import type { Merged } from "./unfitted/read.ts";
 
 const TYPES = [
   "session.started",
@@ -36,7 +37,7 @@ export class Facts {
   readonly revisions = new Map<number, EventOf<"message.revised">>();
   /** By the seq of the message that holds its summary, a client's own compaction. */
   readonly clientSummaries = new Map<number, Pick<Checkpoint, "seq" | "covers">>();
-  /** The seqs of the requests that went out untouched. What they said is in their bodies, and in no message. */
+  /** The seqs of the requests that went out untouched. They had no Read. */
   readonly unfitted = new Set<number>();
   /** Every tool that was ever declared, as it last was. */
   readonly earlierTools = new Map<string | undefined, ToolDefinition>();
@@ -46,6 +47,7 @@ export class Facts {
   readonly #uid: string;
   readonly #standing: Standing;
   readonly #listed: ReadonlySet<number>;
+  readonly #settings: Merged["settings"];
   readonly #places = new Map<number, number>();
   readonly #atifFields = new Map<number, JsonObject>();
   readonly #readNames: { from: number; name: string | undefined }[] = [{ from: 0, name: readToolName({}) }];
@@ -54,8 +56,9 @@ export class Facts {
   /** The earliest seq that is erased or excluded. */
   #firstRemoved: number;
 
-  private constructor(uid: string, standing: Standing, listed: ReadonlySet<number>) {
-    this.#listed = listed;
+  private constructor(uid: string, standing: Standing, { messages, settings }: Merged) {
+    this.#listed = new Set(messages.map(({ seq }) => seq));
+    this.#settings = settings;
     this.#uid = uid;
     this.#standing = standing;
     const exclusions = standing.removals.filter(({ kind }) => kind === "excluded");
@@ -63,9 +66,9 @@ export class Facts {
     this.#firstRemoved = this.#withdrawals.reduce((first, { target }) => Math.min(first, target), Infinity);
   }
 
-  /** `messages` are those of the conversation. An answer after `head` is too new to be among them. */
-  static async of(session: Session, standing: Standing, messages: readonly Message[], head: number): Promise<Facts> {
-    const facts = new Facts(session.uid, standing, new Set(messages.map(({ seq }) => seq)));
+  /** `merged` has the messages of the conversation. An answer after `head` is too new to be among them. */
+  static async of(session: Session, standing: Standing, merged: Merged, head: number): Promise<Facts> {
+    const facts = new Facts(session.uid, standing, merged);
     for await (const event of session.events({ types: [...TYPES] }))
       if (event.seq <= head || event.type !== "model.responded") facts.#add(event);
     return facts;
@@ -115,7 +118,7 @@ export class Facts {
         this.#firstRemoved = Math.min(this.#firstRemoved, event.payload.seq);
         break;
       case "model.requested":
-        if (event.payload.unfitted) this.unfitted.add(event.seq);
+        if (event.payload.unfitted) this.#unfitted(event);
         break;
       case "model.responded":
       case "model.failed":
@@ -179,6 +182,17 @@ export class Facts {
     const name = observes(this.config.policy) ? undefined : readToolName(this.config);
     if (name !== this.#readNames.at(-1)?.name) this.#readNames.push({ from: event.seq, name });
     if (system !== undefined) this.marks.push({ ...this.recorded(event), kind: "prompt", content: promptOf(system) });
+  }
+
+  #unfitted(event: EventOf<"model.requested">): void {
+    this.unfitted.add(event.seq);
+    const settings = this.#settings.get(event.seq) ?? {};
+    this.config = { ...this.config, ...settings };
+    for (const tool of settings.tools ?? []) this.earlierTools.set(tool.name, tool);
+    if (settings.system === undefined) return;
+    // The prompt goes before the request's messages, which have the request's seq.
+    const recorded = { ...this.recorded(event), seq: event.seq - 1 };
+    this.marks.push({ ...recorded, kind: "prompt", content: promptOf(settings.system) });
   }
 
   #compact(event: EventOf<"context.compacted">): void {

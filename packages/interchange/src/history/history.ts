@@ -9,6 +9,7 @@ import { promptOf } from "./erased-notes.ts";
 import { Facts } from "./facts.ts";
 import { TurnList } from "./turn-list.ts";
 import type { Turn } from "./turns.ts";
+import { withUnfitted } from "./unfitted/read.ts";
 
 /** A session's whole conversation, whatever was pruned or summarised. Nothing erased, excluded or rewound is in it. */
 export interface History {
@@ -38,13 +39,16 @@ export async function readHistory(
   const session = await ledger.session(id, { create: false });
   const { head } = await conversationsOf(ledger).open(id);
   // The messages are read first, so that the facts are never behind them.
-  const messages: Message[] = [];
-  for await (const message of session.messages()) messages.push(message);
+  const listed: Message[] = [];
+  for await (const message of session.messages()) listed.push(message);
   const conversation = await conversationsOf(ledger).open(id);
   const { log, outline } = conversation;
-  const facts = await Facts.of(session, outline.standing, messages, head);
+  const owners = await ownersOf(ledger, conversation);
+  const merged = await withUnfitted(conversation, owners, listed, conversation.head, omissions);
+  const { messages, blobs } = merged;
+  const facts = await Facts.of(session, outline.standing, merged, head);
 
-  const above = excludedAbove ?? new Set(await excludedByOwners(ledger, conversation));
+  const above = excludedAbove ?? new Set((await Promise.all(owners.map(excludedIn))).flat().map(({ id }) => id));
   const list = new TurnList(facts, omissions, above);
   for (const message of messages) list.add(message);
   const excluded = new Set(above);
@@ -54,7 +58,6 @@ export async function readHistory(
   }
   const turns = list.finish();
 
-  const blobs = new Map<string, Uint8Array>();
   const load = async (parts: readonly ContentPart[], seq: number): Promise<void> => {
     for (const part of parts)
       if (part.type === "media" && !blobs.has(part.digest)) blobs.set(part.digest, await log.blob(part.digest, seq));
@@ -80,12 +83,12 @@ async function excludedIn({ log, outline }: Conversation): Promise<RuntimeEvent[
   return events;
 }
 
-/** The ids of what is excluded in the session that a thread belongs to, and in those above that. */
-async function excludedByOwners(ledger: Ledger, { log }: Conversation): Promise<string[]> {
+/** The session that a thread belongs to, and those above that. */
+async function ownersOf(ledger: Ledger, { log }: Conversation): Promise<Conversation[]> {
   const owner = await sessionOf(ledger.engine.events, log);
   if (owner === log) return [];
   const conversation = await conversationsOf(ledger).open(owner.name);
-  return [...(await excludedIn(conversation)).map(({ id }) => id), ...(await excludedByOwners(ledger, conversation))];
+  return [conversation, ...(await ownersOf(ledger, conversation))];
 }
 
 function toolsOf(turns: readonly Turn[], { config, earlierTools }: Facts): ToolDefinition[] {

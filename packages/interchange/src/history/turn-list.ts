@@ -94,8 +94,7 @@ export class TurnList {
       stopReason,
       native: lastingFields(native),
     };
-    this.#answers.set(event.id, { answer, isAsked: request !== undefined });
-    if (request !== undefined && this.#facts.unfitted.has(request)) this.#omissions.add("unfitted request");
+    this.#answers.set(event.id, { answer, isAsked: request !== undefined && !this.#facts.unfitted.has(request) });
     // Messages that came while the model was answering go after its answer: it has not seen them.
     const isLate = ({ kind, seq }: Turn): boolean =>
       (kind === "user" || kind === "system") && request !== undefined && request < seq && seq < event.seq;
