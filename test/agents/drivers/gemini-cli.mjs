@@ -48,7 +48,7 @@ function turnByTurn(place) {
 
 export const geminiCli = {
   instructionsFile: "GEMINI.md",
-  replay: { ignoreText: ["PGID: \\d+"] },
+  replay: { ignoreText: ["PGID: \\d+", "_\\d{13}_"] },
   shell: (command) => ({ name: "run_shell_command", input: { command } }),
   delegate: (prompt) => ({ name: "invoke_agent", input: { agent_name: "generalist", prompt } }),
   report: (response) => ({ name: "complete_task", input: { result: { response } } }),
