@@ -124,3 +124,13 @@ test("a run goes on where its recording broke off", async () => {
   expect(await fetch.finish()).toMatchObject({ requests: 2, results: 1, fork: { session: "s-live-1" } });
   expect(shop.effects).toEqual(["lookup"]);
 });
+
+test("a file that is forked in its own ledger leaves its session as it is, open calls and all", async () => {
+  const shop = await world();
+  await shop.record({ steps: 2 });
+  const source = await eventsOf(shop.session);
+  const session = await replaySession(await shop.exported(), { live: { ledger: shop.store.ledger } });
+  await shop.agent(ledgerFetch(session), session, { found: "Order 7 was paid twice." });
+  expect((await session.finish()).fork.session).toBe("s-live-1");
+  expect(await eventsOf(shop.session)).toEqual(source);
+});
