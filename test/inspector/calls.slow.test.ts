@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { describeBrowser } from "../support/browser.ts";
 import { cliText } from "../support/cli.ts";
-import { answer, call, eventsOf, words } from "../support/harness.ts";
+import { answer, call, eventsOf, gate, words } from "../support/harness.ts";
 import { button, servedStore, tab } from "./pages.ts";
 import { shows } from "./support.ts";
 
@@ -40,6 +40,29 @@ describeBrowser("the inspector's unknown outcomes", () => {
     expect(await card.innerText()).not.toContain("the last command");
     await button(card, "Show more").click();
     await shows(card, "the last command");
+  });
+
+  test("the live tail counts a call that starts while the first count is on its way", async () => {
+    const { ledger, open } = await servedStore();
+    const session = await ledger.session("s");
+    const page = await open("s", "timeline");
+    const [counted, shown] = [gate(), gate()];
+    const late = async (route) => {
+      const response = await route.fetch();
+      counted.open();
+      await shown.opened;
+      await route.fulfill({ response });
+    };
+    await page.route(/calls\/count/, late, { times: 1 });
+    await page.reload();
+    await counted.opened;
+    await shows(page.locator("main"), "session.started");
+    const step = await answer(session, [call("deploy")]);
+    await session.append([{ type: "tool.started", payload: { call: { eventId: step.id, index: 0 } } }]);
+    await page.getByLabel("Live tail").click();
+    await shows(page.locator("main"), "deploy");
+    shown.open();
+    await shows(tab(page, "Unknown outcomes"), /outcomes\s*1$/);
   });
 
   test("the live tail counts unknown outcomes past 10,000 events", async () => {

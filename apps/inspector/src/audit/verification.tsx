@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { get, sessionPath } from "../data/client.ts";
+import { readSession } from "../data/queries.ts";
 import type { Report, SessionDetail } from "../data/types.ts";
 import { Badge, Facts, SeqLink } from "../ui/bits.tsx";
 import { count, dateTime, number } from "../ui/format.ts";
@@ -64,7 +64,7 @@ export function Verification({ session: { id, events } }: { session: SessionDeta
   const [run, setRun] = useState<Run | undefined>(events <= MAX_UNASKED_EVENTS ? { attempt: 0 } : undefined);
   const { data, error, dataUpdatedAt } = useQuery({
     queryKey: [id, "settled", "verify", run],
-    queryFn: ({ signal }) => get<Report>(sessionPath(id, "verify"), { requests: run?.requests }, signal),
+    queryFn: ({ signal }) => readSession<Report>(id, "verify", { requests: run?.requests }, signal),
     enabled: run !== undefined,
   });
   const start = (requests?: true): void => setRun({ attempt: (run?.attempt ?? 0) + 1, requests });

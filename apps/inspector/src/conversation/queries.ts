@@ -1,7 +1,8 @@
 import type { Contents, Extent } from "@runledger/conversation";
 import { type Query, type UseQueryResult, useQueries, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
-import { get, type Params, queries, sessionPath } from "../data/client.ts";
+import { type Params, queries } from "../data/client.ts";
+import { readSession } from "../data/queries.ts";
 import { watchRelated } from "../data/revision.ts";
 
 /** A session, and how far it reaches, once that is known. */
@@ -31,7 +32,7 @@ const isAboutEntries = (path: unknown): boolean => /^conversation\/(entries|plac
 export function useExtent(id: string): UseQueryResult<Extent> {
   const query = useQuery({
     queryKey: extentKey(id),
-    queryFn: ({ signal }) => get<Extent>(sessionPath(id, "conversation"), {}, signal),
+    queryFn: ({ signal }) => readSession<Extent>(id, "conversation", {}, signal),
   });
   const isRead = query.data !== undefined;
   useEffect(() => {
@@ -55,7 +56,7 @@ export function queryOf<T>(
     async queryFn({ signal }) {
       await watchRelated(root, id);
       const nearby = (isAboutEntries(whole) && !queries.getQueryData(extentKey(root))) || undefined;
-      return get<T>(sessionPath(id, whole), { ...params, nearby }, signal);
+      return readSession<T>(id, whole, { ...params, nearby }, signal);
     },
   };
 }

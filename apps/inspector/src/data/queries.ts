@@ -1,12 +1,14 @@
 import {
   type InfiniteData,
   keepPreviousData,
+  type Query,
   type UseInfiniteQueryResult,
   type UseQueryResult,
   useInfiniteQuery,
   useQuery,
 } from "@tanstack/react-query";
 import { get, type Params, queries, sessionPath } from "./client.ts";
+import { isRefusal } from "./revision.ts";
 import type { Chart, Matches } from "./types.ts";
 
 // A key is [session, "growing" | "settled", path, params]. What is settled changes only with the revision.
@@ -28,10 +30,20 @@ function optionsOf(id: string, path: string, params: Params, { settled, enabled,
   return { queryKey, enabled, placeholderData: keep ? keepPreviousData : undefined };
 }
 
+/** If the session has gone, the page learns that first, so that no view says so beside the session's old text. */
+export async function readSession<T>(id: string, path: string, params: Params, signal: AbortSignal): Promise<T> {
+  try {
+    return await get<T>(id ? sessionPath(id, path) : path, params, signal);
+  } catch (error) {
+    if (isRefusal(error)) await queries.invalidateQueries({ queryKey: [id, "revision"] });
+    throw error;
+  }
+}
+
 export function useRead<T>(id: string, path: string, params: Params = {}, options: Options = {}): UseQueryResult<T> {
   return useQuery({
     ...optionsOf(id, path, params, options),
-    queryFn: ({ signal }) => get<T>(sessionPath(id, path), params, signal),
+    queryFn: ({ signal }) => readSession<T>(id, path, params, signal),
   });
 }
 
@@ -48,7 +60,7 @@ export function usePages<T>(
   return useInfiniteQuery({
     ...optionsOf(id, path, params, options),
     initialPageParam: {} as Params,
-    queryFn: ({ signal, pageParam }) => get<T>(id ? sessionPath(id, path) : path, { ...params, ...pageParam }, signal),
+    queryFn: ({ signal, pageParam }) => readSession<T>(id, path, { ...params, ...pageParam }, signal),
     getNextPageParam: (page: T) => (Object.values(next(page)).includes(undefined) ? undefined : next(page)),
   });
 }
@@ -77,7 +89,7 @@ function useGrowing<T>(
 
 export function useChart(id: string): UseQueryResult<Chart> {
   const step = async (known: Chart | undefined, signal: AbortSignal): Promise<Chart> => {
-    const page = await get<Chart>(sessionPath(id, "inspect/chart"), { after: known?.next }, signal);
+    const page = await readSession<Chart>(id, "inspect/chart", { after: known?.next }, signal);
     if (!known) return page;
     const earlier = ({ seq }: { seq: number }): boolean => seq <= known.next;
     return {
@@ -92,7 +104,7 @@ export function useChart(id: string): UseQueryResult<Chart> {
 export function useMatches(id: string, filters: Params, enabled: boolean): UseQueryResult<Matches> {
   const step = async (known: Matches | undefined, signal: AbortSignal): Promise<Matches> => {
     const from = known && (known.next ?? known.head + 1);
-    const page = await get<Matches>(sessionPath(id, "inspect/matches"), { ...filters, from }, signal);
+    const page = await readSession<Matches>(id, "inspect/matches", { ...filters, from }, signal);
     return { ...page, seqs: (known?.seqs ?? []).concat(page.seqs) };
   };
   return useGrowing([id, "growing", "matches", filters], step, ({ next }) => next === undefined, enabled);
@@ -101,5 +113,10 @@ export function useMatches(id: string, filters: Params, enabled: boolean): UseQu
 /** Reads what is new. If something may have been `removed`, the revision is checked at once. */
 export async function refresh(id: string, removed: boolean): Promise<void> {
   if (removed) await queries.invalidateQueries({ queryKey: [id, "revision"] });
-  await queries.invalidateQueries({ queryKey: [id, "growing"] });
+  const queryKey = [id, "growing"];
+  // A first fetch that is under way would be joined and not repeated, though it may have begun before what is new.
+  const isFirst = ({ state }: Query): boolean => state.data === undefined && state.fetchStatus === "fetching";
+  const first = queries.getQueryCache().findAll({ queryKey, predicate: isFirst });
+  await queries.invalidateQueries({ queryKey });
+  if (first.length > 0) await queries.invalidateQueries({ queryKey, predicate: (query) => first.includes(query) });
 }

@@ -1,7 +1,7 @@
 import { useQueries } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, memo, type ReactNode, useRef, useState } from "react";
-import { get, sessionPath } from "../data/client.ts";
+import { readSession } from "../data/queries.ts";
 import type { Row, Rows } from "../data/types.ts";
 import { change, useRoute } from "../shell/route.ts";
 import { Badge } from "../ui/bits.tsx";
@@ -36,7 +36,7 @@ function useRows(
       const params = to - from < seqs.length ? { from, to } : { seqs: seqs.join() };
       return {
         queryKey: [id, "settled", "rows", params],
-        queryFn: ({ signal }: { signal: AbortSignal }) => get<Rows>(sessionPath(id, "inspect/rows"), params, signal),
+        queryFn: ({ signal }: { signal: AbortSignal }) => readSession<Rows>(id, "inspect/rows", params, signal),
       };
     }),
   });

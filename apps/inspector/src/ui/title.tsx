@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
 import { plain } from "./text.tsx";
 
 let isFirstPage = true;
@@ -6,7 +6,7 @@ let isFirstPage = true;
 /** The page's heading and the tab's title. It takes the focus that a followed link left behind. */
 export function Title({ text, view }: { text: string; view?: string }): ReactNode {
   const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     document.title = [view, plain(text), "runledger"].filter(Boolean).join(" · ");
     if (!isFirstPage && document.activeElement === document.body) heading.current?.focus({ preventScroll: true });
     isFirstPage = false;
