@@ -82,6 +82,10 @@ function programs(project) {
 
 async function missingPeers(project) {
   const { exports, peerDependencies } = manifestOf(project, "runledger");
+  // prom-client brings this peer along for the server. The library must load without it, so it is moved away.
+  ok(manifestOf(project, "prom-client").dependencies["@opentelemetry/api"]);
+  const tracingApi = join(project, "node_modules/@opentelemetry/api");
+  renameSync(tracingApi, `${tracingApi}.away`);
   const installed = Object.keys(peerDependencies).filter((name) => existsSync(join(project, "node_modules", name)));
   deepStrictEqual(installed, []);
 
@@ -91,6 +95,7 @@ async function missingPeers(project) {
     if (path === "./langchain") match(stderr, /Cannot find package '@?langchain/);
     else strictEqual(status, 0, stderr);
   }
+  renameSync(`${tracingApi}.away`, tracingApi);
 
   // A port of our own, so that no database on this machine can be reached.
   const server = createServer().listen(0, "127.0.0.1").unref();
