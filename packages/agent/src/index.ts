@@ -41,7 +41,7 @@ export { type OpenCall, openCalls, readAnswer, type ToolCall, toolCallsOf } from
 export { changesTo, inputText } from "./tools/input.ts";
 export { nativeResult } from "./tools/native-result.ts";
 export { type Tool, type ToolOptions, toolOptions } from "./tools/options.ts";
-export { MAY_HAVE_RUN, type ToolResult } from "./tools/outcome.ts";
+export { AWAITS_APPROVAL, MAY_HAVE_RUN, result, type ToolResult } from "./tools/outcome.ts";
 export { hasRunningTools, runTool } from "./tools/run.ts";
 export {
   type Approval,

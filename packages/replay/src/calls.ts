@@ -1,6 +1,6 @@
-import { changesTo, inputText, MAY_HAVE_RUN, type ToolOptions, type ToolResult } from "@runledger/agent";
+import { changesTo, inputText, MAY_HAVE_RUN, result, type ToolOptions, type ToolResult } from "@runledger/agent";
 import { eventAt, idempotencyKeyOf } from "@runledger/engine";
-import { type CallPart, type CallRef, callsOf, type EventOf, type Json, textOf } from "@runledger/events";
+import { type CallPart, type CallRef, callsOf, type EventOf, type Json } from "@runledger/events";
 import { inputFingerprint } from "@runledger/projections";
 import type { CallQuery } from "@runledger/requests";
 import { differs, erasedError } from "./divergence.ts";
@@ -123,11 +123,10 @@ export async function resultEventOf(
 /** What a call gave when it ran. */
 export function resultOf({ payload }: EventOf<"tool.finished">): ToolResult {
   const { outcome, content, json, errorName: name } = payload;
-  const text = textOf(content);
-  const result = { outcome, content, text, ran: false };
-  if (outcome === "error") return { ...result, error: Object.assign(new Error(text), name && { name }) };
-  return outcome === "ok" ? { ...result, value: json ? parsed(text) : content } : result;
+  const given = result(outcome, content);
+  if (outcome === "error") return { ...given, error: Object.assign(new Error(given.text), name && { name }) };
+  return outcome === "ok" ? { ...given, value: json ? parsed(given.text) : content } : given;
 }
 
 const UNKNOWN = `The recording has no result for this call, and a replay does not run it. ${MAY_HAVE_RUN}`;
-export const NO_RESULT: ToolResult = { outcome: "unknown", content: UNKNOWN, text: UNKNOWN, ran: false };
+export const NO_RESULT: ToolResult = result("unknown", UNKNOWN);

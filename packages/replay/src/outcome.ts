@@ -2,7 +2,7 @@ import { HttpError } from "@runledger/agent";
 import { eventAt } from "@runledger/engine";
 import { type EventOf, RunledgerError } from "@runledger/events";
 import { assembleStream } from "@runledger/formats";
-import { type CallerExchange, type Forwarded, handBack } from "@runledger/requests";
+import { answerAt, type CallerExchange, type Forwarded, handBack } from "@runledger/requests";
 import { erasedError, nameOf } from "./divergence.ts";
 import type { Exchange } from "./recording/exchange.ts";
 
@@ -16,22 +16,13 @@ export interface Outcome {
 }
 
 export async function outcomeOf(exchange: Exchange): Promise<Outcome> {
-  const { log } = exchange.thread.reader;
-  const [answer, failed] = [await eventAt(log, exchange.answerSeq), await eventAt(log, exchange.failureSeq)];
+  const { thread, answerSeq, failureSeq } = exchange;
+  const { event: answer, readTool } = answerSeq === undefined ? {} : await answerAt(thread.reader, answerSeq);
+  const failed = await eventAt(thread.reader.log, failureSeq);
   for (const event of [answer, failed]) if (event?.erased) throw erasedError(exchange, event.seq);
   const failure = failed?.type === "model.failed" ? errorOf(failed) : undefined;
-  if (answer?.type !== "model.responded")
-    return {
-      exchange,
-      failure: failure ?? refusal(503, `The recording ends before the answer to ${nameOf(exchange)}.`),
-    };
-  const request = await eventAt(log, answer.payload.request);
-  return {
-    exchange,
-    answer,
-    failure,
-    readTool: request?.type === "model.requested" ? request.payload.caller?.readTool : undefined,
-  };
+  if (answer || failure) return { exchange, answer, readTool, failure };
+  return { exchange, failure: refusal(503, `The recording ends before the answer to ${nameOf(exchange)}.`) };
 }
 
 function refusal(status: number, message: string, body: unknown = { error: { message } }): HttpError {

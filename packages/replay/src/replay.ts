@@ -1,4 +1,4 @@
-import type { ToolOptions, ToolResult } from "@runledger/agent";
+import { AWAITS_APPROVAL, result, type ToolOptions, type ToolResult } from "@runledger/agent";
 import type { SessionWriter } from "@runledger/engine";
 import { Lock, quote, RunledgerError } from "@runledger/events";
 import { type CallNames, requestState } from "@runledger/requests";
@@ -23,8 +23,6 @@ export interface ReplayReport {
   /** If the run went live: its fork, the last seq that this inherits, and the difference that led to it. */
   fork?: { session: string; seq: number; reason?: string };
 }
-
-const PENDING = "This call is waiting for approval.";
 
 /** Decides what each request and each guarded tool of a run gets. Its first error is the answer to all that follow. */
 export class Replay {
@@ -115,7 +113,7 @@ export class Replay {
       if (event) return resultOf(event);
       // An adapter would wait for the approval for ever.
       if (recorded.approval === "requested" && !call.isDecided && !options.given)
-        return { outcome: "pending", content: PENDING, text: PENDING, ran: false };
+        return result("pending", AWAITS_APPROVAL);
       if (recorded.startedAt !== undefined || this.live) return NO_RESULT;
       throw strays(
         exchange,

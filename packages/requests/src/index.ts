@@ -8,7 +8,7 @@ export {
   type Forwarded,
   type ForwardOptions,
 } from "./forward/options.ts";
-export { handBack } from "./forward/recorded.ts";
+export { answerAt, handBack } from "./forward/recorded.ts";
 export { pieceValue } from "./history/pieces.ts";
 export { NO_HOOK, type SentRequest, takeRequest } from "./history/request.ts";
 export { noteOtherSession, requestState } from "./state.ts";

@@ -1,4 +1,5 @@
 // What the server and replay take from the adapters. None of it is public.
+export { parsedIfJson } from "../core/json.ts";
 export { headerText } from "../core/names.ts";
 export { checkAdapterOptions } from "../core/options.ts";
 export { clientIdsOf } from "../fetch/clients.ts";

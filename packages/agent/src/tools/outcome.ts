@@ -34,6 +34,7 @@ export interface ToolResult {
 }
 
 export const MAY_HAVE_RUN = "It may have taken effect: check before repeating it.";
+export const AWAITS_APPROVAL = "This call is waiting for approval.";
 export const FOREIGN = "This call belongs to the session that made it, so it is not run here.";
 const WITHHELD = "[The tool ran, but its output is withheld because it could not be redacted.]";
 

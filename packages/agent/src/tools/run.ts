@@ -7,7 +7,7 @@ import { isCallingModel } from "../send/busy.ts";
 import { inputOf, recordedCall, refOf } from "./calls.ts";
 import { changesTo, roundingIn } from "./input.ts";
 import type { Tool, ToolOptions } from "./options.ts";
-import { FOREIGN, finish, MAY_HAVE_RUN, recordedResult, result, type ToolResult } from "./outcome.ts";
+import { AWAITS_APPROVAL, FOREIGN, finish, MAY_HAVE_RUN, recordedResult, result, type ToolResult } from "./outcome.ts";
 import { errorText } from "./output.ts";
 import { earlierRun } from "./reuse.ts";
 import { type Dispatch, defectOf, maskIn, type Verdict, verdictOn } from "./verdict.ts";
@@ -91,7 +91,7 @@ class ToolRun {
     if (verdict === "run") return this.#execute(tool, input);
     this.#dispatch.signal?.throwIfAborted();
     if (verdict === "closed") return recordedResult(this.#writer, this.#dispatch.call);
-    return result("pending", "This call is waiting for approval.");
+    return result("pending", AWAITS_APPROVAL);
   }
 
   async #advance(): Promise<Verdict> {

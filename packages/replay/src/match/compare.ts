@@ -1,3 +1,4 @@
+import { parsedIfJson } from "@runledger/adapters/gateway";
 import {
   digitsOf,
   hasCode,
@@ -33,18 +34,11 @@ export function gistOf(content: string | readonly (Part | NewPart)[]): Json {
   const others: Json[] = [];
   for (const part of partsOf(content as string | Part[])) {
     if (part.type === "text" || part.type === "reasoning") words[part.type] += part.text;
-    else if (part.type === "call") others.push({ name: part.name, id: part.id, input: inputIn(part.arguments) });
+    else if (part.type === "call")
+      others.push({ name: part.name, id: part.id, input: parsedIfJson(part.arguments) as Json });
     else others.push(part.type);
   }
   return { ...words, others };
-}
-
-function inputIn(written: string): Json {
-  try {
-    return JSON.parse(written);
-  } catch {
-    return written;
-  }
 }
 
 /** Where a request differs from its recording. What a model would read first comes first. */
