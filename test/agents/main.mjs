@@ -1,4 +1,4 @@
-// npm run test:agents [-- AGENT… SCENARIO…]. See docs/coding-agents.md.
+// npm run test:agents [-- AGENT… SCENARIO…]. See CONTRIBUTING.md.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
