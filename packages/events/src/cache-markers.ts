@@ -5,21 +5,25 @@ import type { Dialect, Native, Part } from "./parts.ts";
 /** Its name in Anthropic's API and at routers, in the AI SDK, and on Bedrock. */
 export const CACHE_MARKER_KEYS: readonly string[] = ["cache_control", "cacheControl", "cachePoint"];
 
-/** Where a block keeps its inner blocks, its options and what LangChain carries. A tool's own data is in none of them. */
-const INNER_KEYS = ["content", "output", "function", "message", "block", "blocks"];
+/** Where a block keeps inner blocks and what LangChain carries, last first. A tool's own data is in none of them. */
+const INNER_KEYS = ["blocks", "block", "message", "function", "output", "content"];
 
 /** The marker that reaches furthest among these blocks, or in this one. */
 export function lastCacheMarker(blocks: unknown): JsonObject | undefined {
-  for (const block of Array.isArray(blocks) ? blocks.toReversed() : [blocks]) {
-    if (!isJsonObject(block)) continue;
-    const options = isJsonObject(block.providerOptions) ? Object.values(block.providerOptions) : [];
-    const marker =
-      CACHE_MARKER_KEYS.map((key) => block[key]).find(isJsonObject) ??
-      lastCacheMarker(options) ??
-      lastCacheMarker([...INNER_KEYS.map((key) => block[key]), block.type === "content" && block.value].flat());
+  if (isJsonObject(blocks)) return markerOf(blocks);
+  for (const block of Array.isArray(blocks) ? blocks.toReversed() : []) {
+    const marker = isJsonObject(block) && markerOf(block);
     if (marker) return marker;
   }
   return undefined;
+}
+
+function markerOf(block: JsonObject): JsonObject | undefined {
+  for (const key of CACHE_MARKER_KEYS) if (isJsonObject(block[key])) return block[key];
+  let marker = isJsonObject(block.providerOptions) ? lastCacheMarker(Object.values(block.providerOptions)) : undefined;
+  if (block.type === "content") marker ??= lastCacheMarker(block.value);
+  for (const key of INNER_KEYS) marker ??= lastCacheMarker(block[key]);
+  return marker;
 }
 
 /** A stored marker. It goes out only in its own dialect. */

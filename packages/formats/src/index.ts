@@ -1,6 +1,6 @@
 export { answerChunks, parseAnswerText, readAnswer } from "./answer-text.ts";
 
-export { bodyBytes, bodyDigest, noteBodyText } from "./body-bytes.ts";
+export { bodyDigest, bodyText, noteBodyText } from "./body-text.ts";
 export { type Capabilities, capabilities } from "./capabilities.ts";
 export * from "./dialects.ts";
 export * from "./errors/index.ts";

@@ -1,6 +1,5 @@
 import type { Forwarded } from "@runledger/requests";
 import type { Bodies, CallNames, SendInfo } from "@runledger/runtime";
-import type { Clues } from "../core/asked-calls.ts";
 import type { Choice } from "../core/choose.ts";
 import { type AdapterOptions, converseIn, type Exchange } from "../core/converse.ts";
 import { noteDenials } from "./approvals.ts";
@@ -17,12 +16,11 @@ export interface Call {
   params: CallOptions;
   options: AdapterOptions & { cache?: boolean };
   given: GivenCalls;
-  clues: Clues;
 }
 
 /** Runs a call through the session. `ask` sends the agent's requests. A summary is streamed if they are. */
 export async function run(
-  { choice, names, clues, model, params, options, given }: Call,
+  { choice, names, model, params, options, given }: Call,
   ask: (request: CallOptions) => PromiseLike<unknown>,
   listeners: Pick<Exchange<"ai-sdk">, "onEvent" | "onRound"> = {},
 ): Promise<Forwarded> {
@@ -48,7 +46,7 @@ export async function run(
         send,
       },
       options,
-      clues,
+      { run: params.abortSignal, messages: params.prompt },
     );
     given.answered(params, forwarded);
     return forwarded;

@@ -1,7 +1,6 @@
 import { flag, optionsSchema } from "@runledger/engine";
 import type { Ledger, Session } from "@runledger/runtime";
 import type * as z from "zod";
-import { userTextHash } from "../core/asked-calls.ts";
 import { chooseSession } from "../core/choose.ts";
 import { type AdapterOptions, adapterOptions } from "../core/converse.ts";
 import { checkNames, namesInHeaders } from "../core/names.ts";
@@ -55,7 +54,7 @@ export function ledgerMiddleware(target: Session | Ledger, options: LedgerMiddle
   const givenIn = sessionState(() => new GivenCalls());
   const callOf = async (wrapped: Wrapped): Promise<Call> => {
     const [model, params] = [wrapped.model as Model, wrapped.params as CallOptions];
-    const { prompt, headers = {}, providerOptions, abortSignal } = params;
+    const { prompt, headers = {}, providerOptions } = params;
     const names = { ...namesInHeaders(Object.entries(headers)), ...providerOptions?.runledger };
     checkNames(names);
     throwIfToolHadNoSession(params);
@@ -68,8 +67,7 @@ export function ledgerMiddleware(target: Session | Ledger, options: LedgerMiddle
       option: options.session,
       fallback,
     });
-    const clues = { run: abortSignal, userText: userTextHash(prompt) };
-    return { choice, names, clues, options, given: givenIn(choice.session), model, params };
+    return { choice, names, options, given: givenIn(choice.session), model, params };
   };
   // Results are made of the model's own parts, so they are of its version.
   return {

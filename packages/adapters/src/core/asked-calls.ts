@@ -124,5 +124,5 @@ export function userTextHash(messages: unknown): string | undefined {
             .map(({ text }) => text)
             .join(""),
     );
-  return texts.length > 0 ? sha256(JSON.stringify(texts)) : undefined;
+  return texts.length > 0 ? sha256(texts.join("\0")) : undefined;
 }

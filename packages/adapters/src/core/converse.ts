@@ -11,7 +11,7 @@ import {
 } from "@runledger/requests";
 import type { CallNames, RetryOptions, Session } from "@runledger/runtime";
 import * as z from "zod";
-import type { Clues } from "./asked-calls.ts";
+import { type Clues, userTextHash } from "./asked-calls.ts";
 import type { Choice, SessionOption } from "./choose.ts";
 import { checkNames } from "./names.ts";
 import { throwIfStopped } from "./state.ts";
@@ -81,14 +81,14 @@ export async function converseIn<D extends Dialect>(
   { target, session, scope }: Choice,
   exchange: Exchange<D>,
   options: AdapterOptions,
-  clues: Clues = {},
+  { run, messages }: Pick<Clues, "run"> & { messages?: unknown } = {},
 ): Promise<Forwarded> {
   const { guarded, asked } = sharedBy(target);
   const standing = isLedger(target) ? scope?.given : target;
   // Nothing will be looked for in a replay that stands for every session, or in a bound one with no wrapped tools.
   if (standing?.isReplay || (session === target && guarded.size === 0)) return converse(session, exchange, options);
   const { onEvent, dialect } = exchange;
-  const asker = { ...clues, session, scope };
+  const asker = { run, userText: userTextHash(messages), session, scope };
   const events: unknown[] = [];
   const hear: typeof onEvent = (event, readTool) => {
     events.push(event);

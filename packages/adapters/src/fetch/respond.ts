@@ -3,7 +3,6 @@ import { hasCode, type JsonObject, stringifyExact } from "@runledger/events";
 import { JoinedStream, objectOf, type Problem, type ReplyFormat } from "@runledger/formats";
 import type { Forwarded } from "@runledger/requests";
 import type { CallNames } from "@runledger/runtime";
-import { userTextHash } from "../core/asked-calls.ts";
 import type { Choice } from "../core/choose.ts";
 import { type AdapterOptions, converseIn, type Exchange } from "../core/converse.ts";
 import { secretsIn } from "../core/secrets.ts";
@@ -96,7 +95,7 @@ export function respond(
         onRound: (more) => write(shown.endRound(more)),
       }),
     };
-    converseIn(choice, exchange, options, { userText: userTextHash(body.messages) })
+    converseIn(choice, exchange, options, { messages: body.messages })
       .then(succeed, fail)
       .catch(reject)
       .finally(() => clientSignal?.removeEventListener("abort", abort));

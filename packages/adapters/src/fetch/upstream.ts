@@ -1,4 +1,4 @@
-import { bodyBytes, parseAnswerText, readAnswer } from "@runledger/formats";
+import { bodyText, parseAnswerText, readAnswer } from "@runledger/formats";
 import type { SendInfo } from "@runledger/runtime";
 import { isOwnHeader } from "../core/names.ts";
 import { watched } from "../core/watch.ts";
@@ -44,14 +44,11 @@ export class Upstream {
       if (info.purpose === "agent") [this.reply, this.isOnce] = [reply, info.once];
     };
     note();
-    // A fetch of the caller's own may expect the text that its client gives it.
-    const takesBytes = this.#fetch === globalThis.fetch || Buffer.isBuffer(init.body);
-    const bytes = this.#bytes(body, info);
     const response = await this.#fetch.call(undefined, this.#url(), {
       ...init,
       method: "POST",
       headers: this.#headers(info),
-      body: takesBytes ? bytes : bytes.toString(),
+      body: this.#written(body, info),
       signal: info.signal,
     });
     const reply = { status: response.status, statusText: response.statusText, headers: fresh(response.headers) };
@@ -80,11 +77,13 @@ export class Upstream {
     return [new Response(ours, reply), new Response(theirs, reply)];
   }
 
-  /** Under `observe`, a body that nothing has changed keeps the client's own spacing and escapes. */
-  #bytes(body: object, { once }: SendInfo): Buffer {
+  /** The body as text or as bytes, whichever the client gave, since a fetch of the caller's own may expect that. */
+  #written(body: object, { once }: SendInfo): string | Buffer {
     const { init, body: given } = this.#incoming;
-    const bytes = bodyBytes(body);
-    return once && bytes.equals(bodyBytes(given)) ? Buffer.from(init.body) : bytes;
+    const text = bodyText(body);
+    // Under `observe`, a body that nothing has changed keeps the client's own spacing and escapes.
+    if (once && text === bodyText(given)) return init.body;
+    return typeof init.body === "string" ? text : Buffer.from(text);
   }
 
   #url(): string {

@@ -1,5 +1,5 @@
 import { DIALECTS, sha256 } from "@runledger/events";
-import { bodyBytes, bodyDigest, capabilitiesOf, render } from "@runledger/formats";
+import { bodyDigest, bodyText, capabilitiesOf, render } from "@runledger/formats";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { message, prompts, replies } from "./prompts.ts";
@@ -80,7 +80,7 @@ test.each(DIALECTS)(
         const cold = JSON.stringify(render(dialect, JSON.parse(JSON.stringify(prompt)), target));
         const warm = render(dialect, prompt, target);
         expect(JSON.stringify(warm)).toBe(cold);
-        expect(bodyBytes(warm).toString()).toBe(cold);
+        expect(bodyText(warm)).toBe(cold);
         expect(bodyDigest(warm)).toEqual({ bytes: Buffer.byteLength(cold), hash: sha256(cold) });
         spoil(warm);
       }

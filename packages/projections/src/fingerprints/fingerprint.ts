@@ -32,7 +32,7 @@ const CACHE_MARKERS = new Set([...CACHE_MARKER_KEYS, "prompt_cache_breakpoint"])
 
 /** 128 bits of the text's SHA-256. */
 export function fingerprintOf(text: string): string {
-  return sha256(encodeText(text)).slice(0, 32);
+  return sha256(text.isWellFormed() ? text : encodeText(text)).slice(0, 32);
 }
 
 /** JSON text with its keys in order, and without cache markers or the objects that held nothing else. */

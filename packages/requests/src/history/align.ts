@@ -14,8 +14,8 @@ export class Aligner {
   readonly sent: readonly SentTurn[];
   readonly known: readonly KnownTurn[];
   readonly #readTool: string | undefined;
-  readonly #sharedIds: Set<string | undefined>;
-  readonly #joined: Map<string | undefined, string | undefined>;
+  readonly #sharedIds = new Set<string | undefined>();
+  readonly #joined = new Map<string | undefined, string | undefined>();
 
   constructor(sent: readonly SentTurn[], known: readonly KnownTurn[], readTool: string | undefined) {
     this.sent = sent;
@@ -23,13 +23,11 @@ export class Aligner {
     this.#readTool = readTool;
     // Clients invent ids where a provider gave none, and some rewrite them. An id that is reused tells nothing.
     const uses = new Map<string | undefined, number>();
-    for (const { id } of known.flatMap(({ recorded }) => recorded.calls ?? [])) uses.set(id, (uses.get(id) ?? 0) + 1);
-    this.#sharedIds = new Set(
-      sent.flatMap(({ message }) => message.calls.map(({ id }) => id).filter((id) => uses.get(id) === 1)),
-    );
-    this.#joined = new Map(
-      known.flatMap(({ recorded }) => (recorded.joined ? [[recorded.joined, recorded.fingerprint]] : [])),
-    );
+    for (const { recorded } of known) {
+      for (const { id } of recorded.calls ?? []) uses.set(id, (uses.get(id) ?? 0) + 1);
+      if (recorded.joined) this.#joined.set(recorded.joined, recorded.fingerprint);
+    }
+    for (const { message } of sent) for (const { id } of message.calls) if (uses.get(id) === 1) this.#sharedIds.add(id);
   }
 
   /** The calls of a step that a caller is shown. */
@@ -154,7 +152,8 @@ type Key = string | undefined;
 type Keyed = { key: string; at: number };
 
 function keysIn(keys: readonly Key[], from: number, to: number): Keyed[] {
-  return keys.slice(from, to).flatMap((key, offset) => (key ? [{ key, at: from + offset }] : []));
+  const all = keys.slice(from, to).map((key = "", offset) => ({ key, at: from + offset }));
+  return all.filter(({ key }) => key !== "");
 }
 
 /**

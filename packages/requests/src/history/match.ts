@@ -26,6 +26,9 @@ export interface Matched {
   edited?: number;
 }
 
+/** A request is matched to choose its thread, and again to be recorded there, usually with no event in between. */
+const lastMatch = new WeakMap<SentRequest, { uid: string; matched: Matched }>();
+
 /** Matches a request with a session's conversation. It records nothing. */
 export async function matchRequest(
   reader: SessionReader,
@@ -36,6 +39,8 @@ export async function matchRequest(
   const { log } = reader;
   // The transcript is read second, so an event that comes in between makes the append conflict.
   const { state, seq } = await reader.fingerprints();
+  const last = supplied ? undefined : lastMatch.get(request);
+  if (last?.uid === log.uid && last.matched.seq === seq) return last.matched;
   const { view } = await reader.transcript();
   const readTool = readNameFor(request, view.config);
   const turnsSince = async (from: number): Promise<KnownTurn[]> =>
@@ -46,7 +51,9 @@ export async function matchRequest(
     );
   if (!supplied) {
     const aligner = new Aligner(request.turns, await turnsSince(1), readTool);
-    return { aligner, matches: aligner.matches(), state, view, seq, from: 1 };
+    const matched = { aligner, matches: aligner.matches(), state, view, seq, from: 1 };
+    lastMatch.set(request, { uid: log.uid, matched });
+    return matched;
   }
 
   // A request of new messages can overlap only the current turn, unless it includes older answers.

@@ -75,12 +75,13 @@ export async function pieceChanges(
   const keyOf = ({ of, fingerprint }: KnownPiece): number | string => of[0] ?? fingerprint;
   const positions = new Map(previous.map((piece, at) => [keyOf(piece), at]));
   const changes: ([number, number] | Piece)[] = [];
-  for (const { text, ...piece } of pieces) {
+  for (const piece of pieces) {
     const at = positions.get(keyOf(piece)) ?? -1;
     const run = changes.at(-1);
-    if (!isSame(piece, previous[at]))
-      changes.push({ ...piece, shape: shapeOf(text, await sourceTexts(reader, piece, drafts)) });
-    else if (Array.isArray(run) && run[1] === at) run[1]++;
+    if (!isSame(piece, previous[at])) {
+      const { text, ...known } = piece;
+      changes.push({ ...known, shape: shapeOf(text, await sourceTexts(reader, piece, drafts)) });
+    } else if (Array.isArray(run) && run[1] === at) run[1]++;
     else changes.push([at, at + 1]);
   }
   return changes;

@@ -3,17 +3,16 @@ import { sha256, stringifyExact } from "@runledger/events";
 /** The JSON text that was hashed for a body, so that the same text is sent. */
 const texts = new WeakMap<object, string>();
 
-/** Notes a body's JSON text for {@link bodyBytes}. The body must not change afterwards. */
+/** Notes a body's JSON text for {@link bodyText}. The body must not change afterwards. */
 export function noteBodyText(body: object, text: string): void {
   texts.set(body, text);
 }
 
-/** The body's JSON text as UTF-8. */
-export function bodyBytes(body: object): Buffer {
-  return Buffer.from(texts.get(body) ?? stringifyExact(body));
+export function bodyText(body: object): string {
+  return texts.get(body) ?? stringifyExact(body);
 }
 
-/** The length and SHA-256 of a rendered body's JSON text, which {@link bodyBytes} gives from then on. */
+/** The length and SHA-256 of a rendered body's JSON text, which {@link bodyText} gives from then on. */
 export function bodyDigest(body: object): { bytes: number; hash: string } {
   const text = JSON.stringify(body);
   noteBodyText(body, text);
