@@ -1,8 +1,8 @@
 // A provider that takes no time: it reads the request and gives a fixed answer, so that what is measured is the client.
 import { createServer } from "node:http";
 
-const usage = { input_tokens: 100_000, output_tokens: 2 };
-const chatUsage = { prompt_tokens: 100_000, completion_tokens: 2, total_tokens: 100_002 };
+const BYTES_PER_TOKEN = 3.8;
+
 const chat = (choice) => ({
   id: "c",
   object: "chat.completion",
@@ -10,34 +10,41 @@ const chat = (choice) => ({
   model: "m",
   choices: [{ index: 0, ...choice }],
 });
-const message = { id: "m", type: "message", role: "assistant", model: "m", usage };
 
-const ANSWERS = {
-  "/v1/chat/completions": {
-    whole: { ...chat({ message: { role: "assistant", content: "Noted." }, finish_reason: "stop" }), usage: chatUsage },
-    events: [
-      chat({ delta: { role: "assistant", content: "Noted." } }),
-      { ...chat({ delta: {}, finish_reason: "stop" }), usage: chatUsage },
-    ],
-    last: "data: [DONE]\n\n",
-  },
-  "/v1/messages": {
-    whole: { ...message, content: [{ type: "text", text: "Noted." }], stop_reason: "end_turn" },
-    events: [
-      { type: "message_start", message: { ...message, content: [] } },
-      { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
-      { type: "content_block_delta", index: 0, delta: { type: "text_delta", text: "Noted." } },
-      { type: "content_block_stop", index: 0 },
-      { type: "message_delta", delta: { stop_reason: "end_turn" }, usage },
-      { type: "message_stop" },
-    ],
-    last: "",
-  },
-};
+function answersTo(tokens) {
+  const usage = { input_tokens: tokens, output_tokens: 2 };
+  const chatUsage = { prompt_tokens: tokens, completion_tokens: 2, total_tokens: tokens + 2 };
+  const message = { id: "m", type: "message", role: "assistant", model: "m", usage };
+  return {
+    "/v1/chat/completions": {
+      whole: {
+        ...chat({ message: { role: "assistant", content: "Noted." }, finish_reason: "stop" }),
+        usage: chatUsage,
+      },
+      events: [
+        chat({ delta: { role: "assistant", content: "Noted." } }),
+        { ...chat({ delta: {}, finish_reason: "stop" }), usage: chatUsage },
+      ],
+      last: "data: [DONE]\n\n",
+    },
+    "/v1/messages": {
+      whole: { ...message, content: [{ type: "text", text: "Noted." }], stop_reason: "end_turn" },
+      events: [
+        { type: "message_start", message: { ...message, content: [] } },
+        { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
+        { type: "content_block_delta", index: 0, delta: { type: "text_delta", text: "Noted." } },
+        { type: "content_block_stop", index: 0 },
+        { type: "message_delta", delta: { stop_reason: "end_turn" }, usage },
+        { type: "message_stop" },
+      ],
+      last: "",
+    },
+  };
+}
 
 const server = createServer(async (request, response) => {
   const body = Buffer.concat(await request.toArray());
-  const { whole, events, last } = ANSWERS[request.url];
+  const { whole, events, last } = answersTo(Math.round(body.length / BYTES_PER_TOKEN))[request.url];
   if (!body.includes('"stream":true'))
     return response.setHeader("content-type", "application/json").end(JSON.stringify(whole));
   response.setHeader("content-type", "text/event-stream");

@@ -8,7 +8,7 @@ import { ledgerFetch } from "runledger/fetch";
 const apiKey = "none";
 const model = "gpt-5.2";
 
-function chat(client) {
+export function chat(client) {
   return async (messages, onText) => {
     const response = await client.chat.completions.create({ model, messages, stream: Boolean(onText) });
     if (onText) for await (const chunk of response) if (chunk.choices[0]?.delta.content) onText();
@@ -16,10 +16,10 @@ function chat(client) {
 }
 
 export const SUBJECTS = {
-  "fetch, openai": ({ url, session }) =>
+  "fetch, OpenAI Chat": ({ url, session }) =>
     chat(new OpenAI({ baseURL: `${url}/v1`, apiKey, fetch: session && ledgerFetch(session) })),
 
-  "fetch, anthropic": ({ url, session }) => {
+  "fetch, Anthropic": ({ url, session }) => {
     const client = new Anthropic({ baseURL: url, apiKey, fetch: session && ledgerFetch(session) });
     return async (messages, onText) => {
       const response = await client.messages.create({
@@ -32,9 +32,9 @@ export const SUBJECTS = {
     };
   },
 
-  gateway: ({ url, through = url }) => chat(new OpenAI({ baseURL: `${through}/v1`, apiKey })),
+  Gateway: ({ url, through = url }) => chat(new OpenAI({ baseURL: `${through}/v1`, apiKey })),
 
-  ai: async ({ url, session }) => {
+  "AI SDK": async ({ url, session }) => {
     const { ledgerMiddleware } = await import("runledger/ai");
     const bare = createOpenAI({ baseURL: `${url}/v1`, apiKey }).chat(model);
     const wrapped = session ? wrapLanguageModel({ model: bare, middleware: ledgerMiddleware(session) }) : bare;
@@ -44,7 +44,7 @@ export const SUBJECTS = {
     };
   },
 
-  "openai-agents": async ({ url, session }) => {
+  "OpenAI Agents": async ({ url, session }) => {
     const { Agent, assistant, OpenAIChatCompletionsModel, run, setTracingDisabled, user } = await import(
       "@openai/agents"
     );
@@ -59,7 +59,7 @@ export const SUBJECTS = {
     };
   },
 
-  langchain: async ({ url, session }) => {
+  LangChain: async ({ url, session }) => {
     const [{ createAgent }, { ChatOpenAI }] = await Promise.all([import("langchain"), import("@langchain/openai")]);
     const { ledgerMiddleware } = await import("runledger/langchain");
     const chatModel = new ChatOpenAI({
