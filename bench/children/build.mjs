@@ -11,10 +11,11 @@ const DRIVEN_STEPS = 5000;
 const DRIVE_EVERY = 20;
 const LARGE_RESULT = 30_000;
 
-/** The four events of the step that ended at the session's head. */
-async function lastStep(session) {
+/** The four events of the step that was taken after `seq`. A summary's request and answer may lie between them. */
+async function stepAfter(session, seq) {
   const payloads = {};
-  for await (const { type, payload } of session.events({ from: session.seq - 3 })) payloads[type] = payload;
+  for await (const { type, payload } of session.events({ from: seq + 1 }))
+    if (payload.purpose === "agent" || payload.stopReason === "calls" || payload.call) payloads[type] = payload;
   return payloads;
 }
 
@@ -44,10 +45,11 @@ serve({
     let [like, tokens, last] = [];
     for (const step of steps(-length, -STRETCH)) {
       const driven = step.index >= -DRIVEN_STEPS || step.index % DRIVE_EVERY === 0 || last.result.length > LARGE_RESULT;
+      const { seq } = session;
       if (driven) await drive(session, step);
       else await copyStep(session, step, like, tokens);
       if (driven && step.index < -DRIVEN_STEPS) {
-        like = await lastStep(session);
+        like = await stepAfter(session, seq);
         tokens = like["model.responded"].usage.inputTokens;
       }
       tokens += tokensIn(step);

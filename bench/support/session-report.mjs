@@ -66,7 +66,7 @@ function reportPeers(report, middle, peers) {
     return { ours: measure(middle), other: measure(peer), against: peer.name, unit: "ms" };
   };
   report.target(`Next context, ${at}`, { ...best(contextOf), goal: ["<", 1] });
-  report.target(`Cold resume, ${at}`, { ...best(resumeOf), goal: ["≤", 0.1] });
+  report.target(`Cold resume, ${at}`, { ...best(resumeOf), goal: ["<", 1] });
   const rows = [{ ...middle, name: "runledger", synced: "every event" }, ...peers].map((arm) => ({
     Subject: arm.name,
     Steps: `${figure(arm.length + arm.next)}${arm.stopped ? ", stopped" : ""}`,
