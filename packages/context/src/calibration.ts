@@ -44,7 +44,7 @@ export class Calibration {
       else if (this.#isCredible(reading, jumped))
         this.#believe(reading, count, count <= this.#mostAsText(reading) && !this.#hasAttached(reading));
     }
-    this.#previous = { ...reading, jumped };
+    this.#previous = { jumped, ...reading };
   }
 
   #expected({ sent }: Reading): number {
@@ -120,7 +120,7 @@ export class Calibration {
     const isUsual = !tools && tokens <= sent * USUAL_SCALE;
     const beyond = isUsual ? 0 : Math.max(0, tokens - sent * this.scale);
     const hidden = isText ? Math.min(this.belief?.hidden ?? 0, beyond) : beyond;
-    this.belief = { ...reading, tokens, hidden };
+    this.belief = { tokens, hidden, ...reading };
     const ratio = (tokens - hidden) / sent;
     const most = tokens - hidden - sent > TOOL_PROMPT_TOKENS ? Infinity : USUAL_SCALE;
     if ((isText || isUsual) && sent >= MIN_COMPARABLE_TOKENS && ratio >= MIN_SCALE && ratio <= most)

@@ -50,7 +50,8 @@ export function readingsOf(view: View, fromSeq: number, estimator: SizeEstimator
       const { usage, origin, seq } = item;
       if (index >= before) {
         const tools = toolsOf(item, estimator);
-        readings.push({ ...extent, count: usage.inputTokens, index, isOutdated: seq < fromSeq, origin, tools });
+        // A spread with more fields after it is many times slower, and leaves garbage that is collected late.
+        readings.push({ count: usage.inputTokens, index, isOutdated: seq < fromSeq, origin, tools, ...extent });
       }
       extent.written += usage.outputTokens;
     }

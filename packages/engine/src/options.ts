@@ -55,7 +55,8 @@ export function checkOptions(call: string, options: unknown, schema: z.ZodObject
       .join(", ");
   if (!isJsonObject(options)) refuse(`${call} takes a plain object of options. It takes ${offered()}.`);
   const given = Object.fromEntries(Object.entries(Object(options)).filter(([, value]) => value !== undefined));
-  const issues = schema.safeParse(given).error?.issues;
+  // Compiling a validator takes longer than it saves on so few fields.
+  const issues = schema.safeParse(given, { jitless: true }).error?.issues;
   if (!issues) return;
   const unknown = Object.keys(given).find((name) => !Object.hasOwn(schema.shape, name));
   if (unknown !== undefined) refuse(`${call} has no option ${quote(unknown)}. It takes ${offered()}.`);

@@ -1,15 +1,18 @@
 import { sha256, stringifyExact } from "@runledger/events";
 
-/** The JSON text that was hashed for a body, so that the same text is sent. */
-const texts = new WeakMap<object, string>();
+/**
+ * A hidden property with the JSON text that was hashed for a body, so that the same text is sent. In a WeakMap, every
+ * request's text would outlive its body until a full garbage collection.
+ */
+const TEXT = Symbol("text");
 
 /** Notes a body's JSON text for {@link bodyText}. The body must not change afterwards. */
 export function noteBodyText(body: object, text: string): void {
-  texts.set(body, text);
+  Object.defineProperty(body, TEXT, { value: text, configurable: true });
 }
 
 export function bodyText(body: object): string {
-  return texts.get(body) ?? stringifyExact(body);
+  return Reflect.get(body, TEXT) ?? stringifyExact(body);
 }
 
 /** The length and SHA-256 of a rendered body's JSON text, which {@link bodyText} gives from then on. */

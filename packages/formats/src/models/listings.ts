@@ -9,9 +9,7 @@ export interface Listing {
   model: ModelInfo;
 }
 
-export interface Listings {
-  /** The entry of the cloud or router that the name points to, else that of the model's maker. */
-  own?: Listing;
+interface Listings {
   /** The entries of all who serve that model, the closest names first. */
   all: Listing[];
   /** The entries whose names add a size to this one, as `qwen3-coder-30b` does to `qwen3-coder`. */
@@ -37,21 +35,27 @@ const SIZE = /^\d+b(-|$)/;
 /** No model has a longer name, and some of the package's patterns take quadratic time. */
 const MAX_NAME_LENGTH = 256;
 
-const NONE: Listings = { all: [], sized: [] };
-
-const found = new LRUCache<string, Listings>({ max: 512 });
 let everyListing: (Listing & { bare: string })[] | undefined;
 
-export function listingsOf(model: string): Listings {
-  if (model === "" || model.length > MAX_NAME_LENGTH) return NONE;
-  const listings = found.get(model) ?? search(model.toLowerCase().trim());
-  found.set(model, listings);
-  return listings;
+/** The entry of the cloud or router that the name points to, else that of the model's maker. */
+export const ownListing = byModel((name) => hostListing(name) ?? makerListing(name), undefined);
+
+/** This goes through every provider's models, so ask `ownListing` first. */
+export const listingsOf = byModel(search, { all: [], sized: [] });
+
+/** Remembers a look-up for each model. A name that cannot be listed gives `none`. */
+function byModel<T>(lookUp: (name: string) => T, none: T): (model: string) => T {
+  const known = new LRUCache<string, { found: T }>({ max: 512 });
+  return (model) => {
+    const given = model.toLowerCase().trim();
+    if (model === "" || model.length > MAX_NAME_LENGTH || LOCAL.test(given)) return none;
+    const entry = known.get(given) ?? { found: lookUp(DEEPSEEK_ALIAS.test(given) ? "deepseek-v4-flash" : given) };
+    known.set(given, entry);
+    return entry.found;
+  };
 }
 
-function search(given: string): Listings {
-  if (LOCAL.test(given)) return NONE;
-  const name = DEEPSEEK_ALIAS.test(given) ? "deepseek-v4-flash" : given;
+function search(name: string): Listings {
   const bare = bareName(name);
   everyListing ??= PROVIDERS.flatMap((providerId) => {
     const provider = priceData().findProvider({ providerId });
@@ -61,7 +65,6 @@ function search(given: string): Listings {
   const alike = everyListing.filter((each) => each.bare === bare && !exact.includes(each));
   const sized = everyListing.filter((each) => each.bare.startsWith(bare) && each.bare.slice(bare.length).match(SIZE));
   return {
-    own: hostListing(name) ?? makerListing(name),
     all: [...exact, ...alike],
     sized: /[a-z]$/.test(bare) ? sized : [],
   };

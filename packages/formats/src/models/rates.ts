@@ -1,5 +1,5 @@
 import type { ModelPrice } from "@pydantic/genai-prices";
-import { type Listing, listingsOf, withoutHost } from "./listings.ts";
+import { type Listing, listingsOf, ownListing, withoutHost } from "./listings.ts";
 import { priceData } from "./price-data.ts";
 
 /** A model's list prices, in US dollars for a million tokens. A price that is not listed is absent. */
@@ -32,10 +32,9 @@ function newerRates(model: string): Rates | undefined {
 
 /** The prices of a request made at `time` with a prompt of that size, or `undefined` if they are not known. */
 export function ratesOf(model: string, time: number, promptTokens = 0): Rates | undefined {
-  const { own, all } = listingsOf(model);
   // A router's free variant must not get the price of the paid one.
   if (model.endsWith(":free")) return undefined;
-  for (const listing of own ? [own, ...all] : all) {
+  for (const listing of priceLists(model)) {
     const prices = pricesAt(listing, time);
     const rate = (key: string, tokens = promptTokens): number | undefined => inTier(prices[key], tokens);
     const [plainInput, input, output] = [rate("input_mtok", 0), rate("input_mtok"), rate("output_mtok")];
@@ -53,6 +52,13 @@ export function ratesOf(model: string, time: number, promptTokens = 0): Rates | 
     };
   }
   return newerRates(model);
+}
+
+/** The entries that may give a model's price, the best first. */
+function* priceLists(model: string): Generator<Listing> {
+  const own = ownListing(model);
+  if (own) yield own;
+  yield* listingsOf(model).all;
 }
 
 /** Some prices changed on a date, or depend on the time of day. */

@@ -1,4 +1,4 @@
-import { type Listing, listingsOf } from "./listings.ts";
+import { type Listing, listingsOf, ownListing } from "./listings.ts";
 
 type Rows = readonly (readonly [model: RegExp, tokens: number | undefined])[];
 
@@ -34,9 +34,12 @@ export function windowOf(model: string): number | undefined {
   const rowIn = (rows: Rows): Rows[number] | undefined => rows.find(([pattern]) => pattern.test(name));
   const correction = rowIn(CORRECTIONS);
   if (correction) return correction[1];
-  const { own, all, sized } = listingsOf(model);
-  const atHosts = OPEN_WEIGHTS.test(name) ? safeWindow(all) : undefined;
-  const window = atHosts ?? own?.model.context_window ?? rowIn(FAMILIES)?.[1] ?? safeWindow(all) ?? safeWindow(sized);
+  const window =
+    (OPEN_WEIGHTS.test(name) ? safeWindow(listingsOf(model).all) : undefined) ??
+    ownListing(model)?.model.context_window ??
+    rowIn(FAMILIES)?.[1] ??
+    safeWindow(listingsOf(model).all) ??
+    safeWindow(listingsOf(model).sized);
   const hasRoom = window !== undefined && window >= OUTPUT_ROOM.fromWindow && OUTPUT_ROOM.models.test(name);
   return hasRoom ? window - OUTPUT_ROOM.tokens : window;
 }
