@@ -123,6 +123,30 @@ describe("OpenAI Agents", () => {
     },
   );
 
+  test("a second reviewer cannot reject a call that has run", async () => {
+    const { go, agentWith, provider } = await setUp({ script: inTurn(calling(1)), work: { needsApproval: true } });
+    const agent = agentWith();
+    const saved = (await go("Go.", agent)).state.toString();
+    const decide = async (decision) => {
+      const state = await RunState.fromString(agent, saved);
+      state[decision](state.getInterruptions()[0]);
+      return go(state, agent);
+    };
+    await decide("approve");
+    await expect(decide("reject")).rejects.toMatchObject({ code: "conflict" });
+    expect(provider.requests.at(-1).lastResults).toMatchObject([{ text: "result 1" }]);
+  });
+
+  test("`alwaysReject` leaves alone a call that has run beside the rejected one", async () => {
+    const work = { needsApproval: async (_, { n }) => n === 2 };
+    const { go, agentWith, session } = await setUp({ script: inTurn(calling(1, 2)), work });
+    const agent = agentWith();
+    const { state } = await go("Go.", agent);
+    state.reject(state.getInterruptions()[0], { alwaysReject: true });
+    expect((await go(state, agent)).finalOutput).toBe("Done.");
+    expect(await payloads(session, "tool.finished")).toMatchObject([{ outcome: "ok" }, DECLINED]);
+  });
+
   test("a tool that is not wrapped is recorded as an error too, under the default `errorFunction`", async () => {
     const work = { execute: () => Promise.reject(new Error("It broke.")) };
     const { go, agentWith, plain, session } = await setUp({ script: inTurn(calling(1)), work });

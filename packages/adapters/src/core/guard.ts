@@ -161,7 +161,7 @@ function watch(
       amend: (changed) => orStop(amend?.(changed)),
       review(review) {
         isDeclined = review.approved === false;
-        return orStop(noteReview(review));
+        return orStop(noteReview({ ...review, isWithinRun: true }));
       },
     },
   };

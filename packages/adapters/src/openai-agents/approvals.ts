@@ -61,6 +61,8 @@ export async function noteRejections(session: Session, request: ModelRequest): P
     if (context?.isToolApproved(asked) !== false) continue;
     const text = field(item.output, "text");
     const reason = typeof text === "string" ? text : undefined;
-    await noteReview(session, { name, id: item.callId }, { via, approved: false, reason });
+    // After `alwaysReject`, the SDK calls every call of the tool rejected, even one that has run beside this one.
+    const unlessStarted = context.isToolApproved({ ...asked, callId: "" }) === false;
+    await noteReview(session, { name, id: item.callId }, { via, approved: false, reason, unlessStarted });
   }
 }

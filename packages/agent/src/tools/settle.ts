@@ -68,8 +68,10 @@ export function resolveApproval(
 /** A step of a framework's own approval: its request, or with `approved` its decision. */
 export type Review = Required<Pick<Payload<"approval.resolved">, "via">> &
   Partial<Omit<Approval, "actor">> & {
-    /** If the call has started, it paused for this review itself, and the decision is not known yet. */
+    /** It does not concern a call that has started, which may have paused for a review of its own. */
     unlessStarted?: boolean;
+    /** It comes from inside the call's own run, before the tool has had any effect. */
+    isWithinRun?: boolean;
   };
 
 /** No framework says who has decided. */
@@ -79,13 +81,14 @@ const REVIEWER = "reviewer";
 export async function noteReview(
   writer: SessionWriter,
   call: CallRef,
-  { via, approved, reason, unlessStarted }: Review,
+  { via, approved, reason, unlessStarted, isWithinRun }: Review,
 ): Promise<boolean> {
   let isUndecided = false;
   await writer.decide(async ({ calls }) => {
     const open = calls.find((each) => isSameCall(each, call) && !each.foreign);
-    // The AI SDK asks only before a start, so this denial is another tab's. A model that believed it might pay again.
-    if (via === "ai-sdk" && approved === false && (await hasRun(writer, call, open))) throw deniedTooLate(writer, call);
+    // A denial after the start is another tab's. A model that believed it might pay again.
+    const stopsStart = approved === false && !isWithinRun && !unlessStarted;
+    if (stopsStart && (await hasRun(writer, call, open))) throw deniedTooLate(writer, call);
     isUndecided = open !== undefined && (open.approval ?? open.review ?? "requested") === "requested";
     if (!open || (unlessStarted && open.startedSeq !== undefined)) return [];
     const request: NewEvent[] = open.review ? [] : [{ type: "approval.requested", payload: { call, via } }];
