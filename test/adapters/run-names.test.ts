@@ -45,3 +45,17 @@ test("an expected seq holds for each step of its run, and not for a step that ot
     expect(await run(world, stale, headers)).toEqual({ status: 409 });
   expect(world.provider.requests).toHaveLength(4);
 });
+
+test.each([
+  [{ "runledger-request-id": "r1" }, 2],
+  [{ "runledger-expected-seq": "0" }, 1],
+])("a run goes on after each pause of the provider's, under %j", async (headers, times) => {
+  const paused = { text: "Searching.", stop: "pause_turn" };
+  const { anthropic, provider } = await fetchWorld([paused, paused, { text: "Found." }]);
+  const params = { model: "claude-sonnet-4-5", max_tokens: 100, tools: [], thread: false, max_iterations: 5 };
+  for (let time = 0; time < times; time++) {
+    const { content } = await anthropic.beta.messages.toolRunner({ ...params, messages: [user("Look.")] }, { headers });
+    expect(content).toMatchObject([{ text: "Found." }]);
+  }
+  expect(provider.requests).toHaveLength(3);
+});

@@ -63,7 +63,7 @@ const MOVES = ["user.message", "system.message", "message.revised", "context.rev
 /**
  * Throws `conflict` if the conversation has changed since `expectedSeq`. Three things do not count as a change: the
  * answer to the request at that seq, which is the seq that a stream reports; a failed request that this one only
- * `repeats`; and everything up to the step whose results this request brings.
+ * `repeats`; and everything up to the step that this request goes on from.
  */
 export async function refuseIfMovedOn(
   { log }: SessionReader,
@@ -80,7 +80,7 @@ export async function refuseIfMovedOn(
     if (event?.type !== "model.responded") {
       isAsking = false;
       if (event?.type !== "context.revised" || !cancelsOut(event, expectedSeq, moves)) moves.add(raw.seq);
-    } else if (goesOnFrom(request, callsOf(event.payload.content))) {
+    } else if (goesOnFrom(request, event.payload.content)) {
       moves.clear();
       [answered, isAsking] = [false, false];
     } else if (event.payload.purpose !== "summary" && !isAsking && event.payload.stopReason !== "error")
