@@ -4,7 +4,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Agent, OpenAIResponsesModel, run } from "@openai/agents";
 import { uiMessages } from "@runledger/adapters/ai";
-import { ledgerFetch } from "@runledger/adapters/fetch";
+import { guardTool, ledgerFetch } from "@runledger/adapters/fetch";
 import { ledgerMiddleware } from "@runledger/adapters/langchain";
 import { ledgerModel } from "@runledger/adapters/openai-agents";
 import { createAgent } from "langchain";
@@ -25,6 +25,8 @@ async function setUp(...replies) {
   const ids = async () => (await uiMessages(session)).messages.map(({ id }) => id);
   return { provider, session, openai, ids };
 }
+
+const user = (content) => ({ role: "user", content });
 
 const SENDERS = {
   fetch({ session, openai }) {
@@ -83,6 +85,37 @@ test("a note that a run's later step adds is not taken for an edit of its prompt
   expect(provider.requests[1].text).toMatch(/Pay.*paid.*Note/s);
   expect((await ids()).filter((id) => id === "u1")).toEqual(["u1"]);
   expect((await ids())[0]).toBe("u1");
+});
+
+test.each([
+  ["the same text before it", (said) => [user("Facts"), user(said)]],
+  ["other text before it", (said, time) => [user(`Facts ${time}`), user(said)]],
+  ["another note after it", (said, time) => [user(said), { role: "system", content: `Time ${time}` }]],
+])("a message with %s is regenerated and edited by its id", async (_, around) => {
+  const replies = ["A", "B", "C", "D", "E"].flatMap((text) => [PAY, { text }]);
+  const { session, openai, provider } = await setUp(...replies);
+  const client = openai({ fetch: ledgerFetch(session, { history: "new" }) });
+  const tools = [{ type: "function", function: { name: "pay", parameters: { type: "object" } } }];
+  let [payments, time] = [0, 0];
+  const pay = guardTool(session, "pay", () => `payment ${++payments}`);
+  /** Runs a turn, and gives what the model was last shown besides that turn's own request. */
+  async function send(id, said) {
+    const messages = around(said, ++time);
+    const ask = () =>
+      client.chat.completions.create({ model: "gpt-5", messages, tools }, { headers: { "runledger-message-id": id } });
+    const [{ message }] = (await ask()).choices;
+    const [call] = message.tool_calls;
+    messages.push(message, { role: "tool", tool_call_id: call.id, content: await pay({ euros: 5 }, call) });
+    await ask();
+    const shown = provider.requests.at(-1).body.messages;
+    expect(shown.slice(-4)).toEqual(messages);
+    return shown.slice(0, -4);
+  }
+  await send("u1", "Pay");
+  expect([await send("u1", "Pay"), payments]).toEqual([[], 1]);
+  expect(await send("u2", "Once more")).toHaveLength(5);
+  expect([await send("u1", "Pay"), payments]).toEqual([[], 2]);
+  expect([await send("u1", "Pay Ann"), payments]).toEqual([[], 3]);
 });
 
 test("LangChain's own id of a user's message is kept", async () => {

@@ -14,6 +14,8 @@ export interface RequestFacts {
   compacts: boolean;
   /** The place of a message that it is known to reword. */
   edited?: number;
+  /** It is known to ask for another answer to a message, whatever notes it adds after that. */
+  regenerates?: boolean;
   /** The ids of the calls that it is known to leave out on purpose. */
   droppedCalls?: readonly string[];
   /** Whether a tool is guarded, and so would record its start. Without this, no step is handed back. */
@@ -92,7 +94,8 @@ function endingOf(
 ): Departures {
   const { supplied, aside, compacts } = facts;
   const none: Departures = { omitted: [], removed: [], resumed: [] };
-  if (supplied && addsMore) return none;
+  const replacesAnswer = facts.regenerates && rest.some(({ role, slots }) => role === "assistant" && !slots.length);
+  if (supplied && addsMore && !replacesAnswer) return none;
   const theirs = rest.filter((turn) => !aligner.isHidden(turn) && !turn.resumed);
   const steps = theirs.filter(({ role }) => role === "assistant");
   const others = supplied ? [] : theirs.filter(({ role }) => role !== "assistant");
@@ -102,7 +105,7 @@ function endingOf(
   }
   if (compacts) return { ...none, omitted: rest };
   const first = rest.find((turn) => isSpoken(turn) || turn.role === "assistant" || turn.fromCaller);
-  const goesBack = rest.some(isSpoken) || (!addsMore && steps.length > 0);
+  const goesBack = replacesAnswer || rest.some(isSpoken) || (!addsMore && steps.length > 0);
   if (!first || !goesBack) return { ...none, omitted: steps.length > 0 ? rest : others };
 
   const toSeq = (first.place ?? first.seq) - 1;

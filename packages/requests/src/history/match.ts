@@ -24,6 +24,8 @@ export interface Matched {
   from: number;
   /** The place of the message that the request rewords, as its id shows. The conversation goes back to before it. */
   edited?: number;
+  /** An id shows that the request asks for another answer to a message. */
+  regenerates?: boolean;
 }
 
 /** A request is matched to choose its thread, and again to be recorded there, usually with no event in between. */
@@ -70,9 +72,9 @@ export async function matchRequest(
   const [at = 0, to = -1] = found.matches[0] ?? [];
   const first = found.aligner.known[to];
   const from = first
-    ? Math.min(placeOf(first), found.aligner.sent[at]?.message.role === "user" ? Infinity : start)
+    ? Math.min(placeOf(first), !opening && found.aligner.sent[at]?.message.role === "user" ? Infinity : start)
     : seq + 1;
-  return { ...found, state, view, seq, from, edited: named.edited };
+  return { ...found, state, view, seq, from, edited: named.edited, regenerates: named.regenerates };
 }
 
 /** The place of the first of the user's latest messages. */

@@ -29,6 +29,8 @@ export interface Named {
   turns?: KnownTurn[];
   /** Whether its unanswered prompt has been recorded before. */
   isResent?: boolean;
+  /** Its last unanswered message with an id is in the conversation, so it asks for another answer to that. */
+  regenerates?: boolean;
   /** The place of the first recorded message that has the id of an unanswered one, and other words. */
   edited?: number;
 }
@@ -40,38 +42,58 @@ export async function namedTurns(
   turnsSince: (from: number) => Promise<KnownTurn[]>,
   turnStart = Infinity,
 ): Promise<Named> {
+  const messages = sent.map(({ message }) => message);
   const all = [...ids].filter(([{ role }]) => role !== "system");
   const [first] = all;
-  const unanswered = sent.slice(sent.findLastIndex(({ message }) => message.role === "assistant") + 1);
-  const prompts = all.filter(([message]) => unanswered.some((turn) => turn.message === message));
-  const prompt = prompts.at(-1);
-  const opens = first !== undefined && first[0] === sent[0]?.message;
-  const turns = opens ? await turnsFromId(reader, first, turnsSince, turnStart) : [];
-  let recorded: KnownTurn | undefined;
+  if (!first) return {};
+  // Retrieved text, say, may come before the first message with an id, and then belongs to it.
+  const leading = messages.slice(0, messages.indexOf(first[0]));
+  const opens = leading.every(isInput) && (leading.length === 0 || isInput(first[0]));
+  const opening = opens ? await turnsFromId(reader, first, turnsSince, turnStart, leading.length) : undefined;
+
+  const unanswered = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  const prompts = all.filter(([message]) => unanswered.includes(message));
+  let found: Found | undefined;
   let edited: number | undefined;
   for (const each of prompts) {
-    [recorded] = opens && each === first ? turns : await turnsFromId(reader, each, turnsSince, turnStart);
-    if (recorded && wordingOf(recorded).fingerprint !== each[0].fingerprint) edited ??= placeOf(recorded);
+    found = opens && each === first ? opening : await turnsFromId(reader, each, turnsSince, turnStart);
+    if (found && wordingOf(found.own).fingerprint !== each[0].fingerprint) edited ??= found.from;
   }
-  const before = turns.filter((turn) => placeOf(turn) < (edited ?? Infinity));
-  return {
-    turns: turns.length > 0 ? before : undefined,
-    isResent: prompt && turns.length > 0 ? true : prompt && recorded === undefined ? false : undefined,
-    edited,
-  };
+  const turns = opening?.turns.filter((turn) => placeOf(turn) < (edited ?? Infinity));
+  if (prompts.length === 0) return { turns };
+  if (opening) return { turns, edited, isResent: true, regenerates: found !== undefined };
+  return found ? { edited } : { edited, isResent: false };
 }
 
-/** The conversation's turns from the message with this id on, or none if it does not hold such a message. */
+function isInput({ role }: SentMessage | KnownTurn): boolean {
+  return role === "user" || role === "system";
+}
+
+/** A message that was found by its id, and the conversation's turns `from` the place where it and its lead begin. */
+interface Found {
+  own: KnownTurn;
+  from: number;
+  turns: KnownTurn[];
+}
+
+/** Finds the message with this id, with at most `lead` of the messages that came before it in the same request. */
 async function turnsFromId(
   reader: SessionReader,
   [{ role }, id]: [SentMessage, string],
   turnsSince: (from: number) => Promise<KnownTurn[]>,
   turnStart: number,
-): Promise<KnownTurn[]> {
+  lead = 0,
+): Promise<Found | undefined> {
   const seqs = await reader.messageSeqs(id);
-  const turns = seqs.length > 0 ? await turnsSince(Math.min(turnStart, ...seqs)) : [];
+  const turns = seqs.length > 0 ? await turnsSince(Math.min(turnStart, Math.max(1, Math.min(...seqs) - lead))) : [];
   let at = turns.findIndex((turn) => turn.role === role && seqs.includes(turn.seq));
+  const own = turns[at];
+  if (!own) return undefined;
   // An unfinished answer that was asked for again has its first steps under an earlier id.
   while (role === "assistant" && turns[at - 1]?.slots.length) at--;
-  return at === -1 ? [] : turns.slice(at);
+  // The messages of one request have consecutive seqs.
+  const isLead = (turn: KnownTurn | undefined): boolean =>
+    turn?.fromCaller === true && isInput(turn) && turn.seq >= own.seq - lead && turn.seq + 1 === turns[at]?.seq;
+  while (isLead(turns[at - 1])) at--;
+  return { own, from: placeOf(turns[at] ?? own), turns: turns.slice(at) };
 }

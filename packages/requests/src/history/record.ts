@@ -108,6 +108,7 @@ async function attempt(
     handoffs: options.handoffs,
     compacts: summary !== undefined,
     edited: matched.edited,
+    regenerates: matched.regenerates,
     droppedCalls: options.droppedCalls,
     isGuarded: forwarded ? isGuarded : undefined,
     onlyGuarded: forwarded && observes(view.config.policy),
