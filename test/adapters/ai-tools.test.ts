@@ -251,6 +251,20 @@ test.each([
   expect([all.pay.mock.calls.length, all.ship.mock.calls.length]).toEqual([1, 1]);
 });
 
+test.each([
+  ["awaits approval", true, () => ({})],
+  ["has reached `stopWhen`, and has a new request id", false, (attempt) => ({ requestId: `r${attempt}` })],
+])("a turn that %s runs no tool twice under a new system prompt", async (_, needsApproval, names) => {
+  const { sdk, generate, tools, provider } = await agent(7, [calls("pay"), calls("ship"), calls("pay"), calls("ship")]);
+  const pay = vi.fn(() => "paid");
+  const all = tools({ pay, ship: { execute: () => "shipped", needsApproval } });
+  for (const attempt of [1, 2]) {
+    const providerOptions = { runledger: names(attempt) };
+    await generate({ tools: all, system: `It is ${attempt} o'clock.`, stopWhen: sdk.stepCountIs(2), providerOptions });
+  }
+  expect([pay.mock.calls.length, provider.requests.length]).toEqual([1, 2]);
+});
+
 test("a step that prepareStep drops is handed back once at most, even if the request is then the same as before", async () => {
   const { generate, tools, provider } = await agent(6, [calls("pay")]);
   const pay = vi.fn(() => "paid");

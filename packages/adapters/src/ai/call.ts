@@ -41,14 +41,14 @@ export async function run(
         ...exchange,
         ...listeners,
         call: names,
-        droppedCalls: given.droppable(params),
+        droppedCalls: given.droppable(params, names),
         cache,
         send,
       },
       options,
       { run: params.abortSignal, messages: params.prompt },
     );
-    given.answered(params, forwarded);
+    given.answered(params, names, forwarded);
     return forwarded;
   } catch (error) {
     given.failed();

@@ -1,5 +1,6 @@
 import { sha256 } from "@runledger/events";
 import type { Forwarded } from "@runledger/requests";
+import type { CallNames } from "@runledger/runtime";
 import type { CallOptions, Generated } from "./spec.ts";
 
 const MAX_REMEMBERED = 1024;
@@ -9,27 +10,28 @@ const MAX_REMEMBERED = 1024;
  * run restarted, or because `prepareStep` dropped them. The ledger alone cannot tell which.
  */
 export class GivenCalls {
-  /** Each call's id, with the signal of its run. */
-  readonly #calls = new Map<string, AbortSignal | undefined>();
+  /** Each call's id, with the signal and the names of its run. */
+  readonly #calls = new Map<string, { signal?: AbortSignal; run: string }>();
   readonly #asked = new Set<string>();
   /** The key of the last request, if its answer was replayed from the ledger. */
   #handedBack: string | undefined;
 
   /** The calls that this request may have dropped on purpose. None if it repeats a request, as a restarted run does. */
-  droppable(params: CallOptions): string[] {
+  droppable(params: CallOptions, names: CallNames): string[] {
     const key = keyOf(params);
     if (this.#asked.has(key) && key !== this.#handedBack) return [];
-    return [...this.#calls].flatMap(([id, signal]) => (signal?.aborted ? [] : id));
+    const own = runOf(names);
+    return [...this.#calls].flatMap(([id, { signal, run }]) => (signal?.aborted || run !== own ? [] : id));
   }
 
-  answered(params: CallOptions, { last }: Forwarded): void {
+  answered(params: CallOptions, names: CallNames, { last }: Forwarded): void {
     const key = keyOf(params);
     // A replay is under way, so later steps are missing because they have not been replayed yet.
     if (last.recorded) this.#calls.clear();
     this.#handedBack = last.recorded ? key : undefined;
     this.#asked.add(key);
     for (const part of (last.response as Generated).content)
-      if (part.type === "tool-call") this.#calls.set(part.toolCallId, params.abortSignal);
+      if (part.type === "tool-call") this.#calls.set(part.toolCallId, { signal: params.abortSignal, run: runOf(names) });
     for (const all of [this.#asked, this.#calls])
       for (const oldest of all.keys()) if (all.size > MAX_REMEMBERED) all.delete(oldest);
   }
@@ -38,6 +40,11 @@ export class GivenCalls {
   failed(): void {
     this.#calls.clear();
   }
+}
+
+/** These are the same at each step of a run, so a request with others is of another run. */
+function runOf({ requestId, answerId, expectedSeq }: CallNames): string {
+  return JSON.stringify([requestId, answerId, expectedSeq]);
 }
 
 /** Identifies a request by its length and system messages. The ledger compares the other messages itself. */

@@ -41,6 +41,10 @@ function isSpoken(turn: KnownTurn): boolean {
   return isFinalAnswer(turn) || (turn.role === "user" && turn.fromCaller === true);
 }
 
+function awaitsApproval({ slots }: KnownTurn): boolean {
+  return slots.some(({ guarded, result, declined }) => guarded === "gated" && !result && !declined);
+}
+
 export function handsOff({ recorded }: KnownTurn, handoffs: readonly string[] = []): boolean {
   return recorded.calls?.some(({ name }) => handoffs.includes(name)) === true;
 }
@@ -55,7 +59,8 @@ export function departuresOf(aligner: Aligner, pairs: readonly Pair[], facts: Re
   const rest = known.slice(lastKnown + 1).filter((turn) => !turn.omitted || isOnTheWay(turn));
   const isDropped = ({ recorded }: KnownTurn): boolean =>
     recorded.calls?.some(({ id }) => id !== undefined && facts.droppedCalls?.includes(id)) === true;
-  const dropped = addsMore || rest.some(isSpoken) ? [] : rest.filter(isDropped);
+  // A run ends where it waits for approval, so a request without that step is of a new run.
+  const dropped = addsMore || rest.some(isSpoken) || rest.some(awaitsApproval) ? [] : rest.filter(isDropped);
   const others = rest.filter((turn) => !dropped.includes(turn));
   const ending = endingOf(aligner, lastKnown, others, addsMore, facts);
   ending.omitted.push(...dropped);
