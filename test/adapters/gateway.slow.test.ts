@@ -326,6 +326,14 @@ test("a caller's own headers work through the gateway, and are not forwarded", a
   expect(await (await store.ledger.session("s")).threads()).toEqual(["side"]);
 });
 
+test("a caller's own headers are not forwarded with a request that passes through either", async () => {
+  const upstream = await recorder();
+  const { url } = await gatewayTo(upstream.url);
+  const defaultHeaders = { "runledger-thread": "side", "runledger-message-id": "u1" };
+  await new Anthropic({ baseURL: url, apiKey: "test", defaultHeaders }).messages.countTokens(HELLO);
+  expect(Object.keys(upstream.seen[0].headers).filter((name) => /runledger/.test(name))).toEqual([]);
+});
+
 test("a reply that is passed through and cut does not look whole to the client", async () => {
   const upstream = await recorder((response) => response.write("half", () => response.destroy()));
   const { url } = await gatewayTo(upstream.url);

@@ -1,5 +1,5 @@
 import type { LedgerFetchOptions } from "@runledger/adapters/fetch";
-import { CONVERSATION_HEADER, clientIdsOf, type Recorder, recordingFetch } from "@runledger/adapters/gateway";
+import { CONVERSATION_HEADER, clientIdsOf, isOwnHeader, type Recorder, recordingFetch } from "@runledger/adapters/gateway";
 import { type Route, routeOf } from "@runledger/formats";
 import { RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
 import type { Context, Handler } from "hono";
@@ -157,7 +157,9 @@ export function gateway(
     const route = request.method === "POST" ? routeOf(url) : undefined;
     const body = await readBody(incoming, maxBodyBytes);
     const send = route ? recording(context, grant, id || undefined, { ...route, body }) : destination.send;
-    const headers = without(request.headers, UNFORWARDED);
+    // A model call's own headers are read, and then left out, further on.
+    const own = route ? [] : [...request.headers.keys()].filter(isOwnHeader);
+    const headers = without(request.headers, [...UNFORWARDED, ...own]);
     const left = new AbortController();
     if (outgoing.destroyed) left.abort();
     outgoing.on("close", () => outgoing.writableFinished || left.abort());
