@@ -1,5 +1,11 @@
 import type { LedgerFetchOptions } from "@runledger/adapters/fetch";
-import { CONVERSATION_HEADER, clientIdsOf, isOwnHeader, type Recorder, recordingFetch } from "@runledger/adapters/gateway";
+import {
+  CONVERSATION_HEADER,
+  clientIdsOf,
+  isOwnHeader,
+  type Recorder,
+  recordingFetch,
+} from "@runledger/adapters/gateway";
 import { type Route, routeOf } from "@runledger/formats";
 import { RunledgerError, type Session, type SessionOptions } from "@runledger/runtime";
 import type { Context, Handler } from "hono";

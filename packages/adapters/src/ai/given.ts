@@ -31,7 +31,8 @@ export class GivenCalls {
     this.#handedBack = last.recorded ? key : undefined;
     this.#asked.add(key);
     for (const part of (last.response as Generated).content)
-      if (part.type === "tool-call") this.#calls.set(part.toolCallId, { signal: params.abortSignal, run: runOf(names) });
+      if (part.type === "tool-call")
+        this.#calls.set(part.toolCallId, { signal: params.abortSignal, run: runOf(names) });
     for (const all of [this.#asked, this.#calls])
       for (const oldest of all.keys()) if (all.size > MAX_REMEMBERED) all.delete(oldest);
   }
