@@ -1,11 +1,14 @@
 // What a newcomer does in a project that has the package and none of its optional peers. They run in this order.
 import { deepStrictEqual, match, ok, strictEqual } from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { createServer } from "node:http";
 import { join } from "node:path";
+import { json as readJson } from "node:stream/consumers";
+import { promisify } from "node:util";
 import { chromiumPath, launchChromium, startServer } from "../../test/support/chromium.mjs";
-import { attempt, manifestOf, root, run, tool } from "./project.mjs";
+import { attempt, manifestOf, PATH, root, run, tool } from "./project.mjs";
 
 const WINDOW = 8000;
 const FIRST_WORDS = "Why does the build fail?";
@@ -80,6 +83,39 @@ function programs(project) {
   strictEqual(quietly(project, process.execPath, "required.cjs"), "agent demo\n");
 }
 
+async function recordedRun(project) {
+  const received = [];
+  const provider = createServer(async (request, response) => {
+    const { messages } = await readJson(request);
+    received.push([request.url, request.headers.authorization, messages.length]);
+    const message = { role: "assistant", content: `You said: ${messages.at(-1).content}` };
+    response.setHeader("content-type", "application/json");
+    response.end(JSON.stringify({ choices: [{ message, finish_reason: "stop" }] }));
+  }).listen(0, "127.0.0.1");
+  await once(provider, "listening");
+
+  // An environment of its own, so that neither a real key nor the developer's own store is in reach.
+  const env = {
+    PATH,
+    HOME: join(project, "home"),
+    OPENAI_BASE_URL: `http://127.0.0.1:${provider.address().port}/v1`,
+    OPENAI_API_KEY: "made-up",
+  };
+  const cli = (...args) =>
+    promisify(execFile)(tool("runledger", project), args, { cwd: project, env, timeout: 120_000 });
+  const { stdout, stderr } = await cli("run", "--", "node", "chat.mjs").finally(() => provider.close());
+  strictEqual(stdout, "You said: Hello.\nYou said: Goodbye.\n");
+  match(stderr, /^runledger recorded 2 requests in 1 session\./);
+  deepStrictEqual(
+    received,
+    [1, 3].map((messages) => ["/v1/chat/completions", "Bearer made-up", messages]),
+  );
+
+  const { ok: sound, sessions } = JSON.parse((await cli("verify", "-u", "--requests", "--json")).stdout);
+  deepStrictEqual([sound, sessions.length], [true, 1]);
+  match((await cli("search", "-u", "Goodbye")).stdout, /You said: Goodbye/);
+}
+
 async function missingPeers(project) {
   const { exports, peerDependencies } = manifestOf(project, "runledger");
   // prom-client brings this peer along for the server. The library must load without it, so it is moved away.
@@ -150,6 +186,7 @@ export const checks = {
   "the command imports, fits, renders, reads, verifies and exports": mainJob,
   "the types hold under nodenext and bundler resolution, and catch a mistake": types,
   "an agent runs by import, and its store opens by require": programs,
+  "`runledger run` records a program in the user's own store": recordedRun,
   "only what needs a missing peer fails, and names it": missingPeers,
   "SQLite without its binary says how to build it": unbuiltSqlite,
   "the inspector shows the session": inspector,

@@ -10,7 +10,7 @@ export const manifestOf = (folder, name) =>
 
 const TIMEOUT_MS = 20 * 60_000;
 // `npm run` puts the checkout's programs on the PATH, and a newcomer has none of them.
-const PATH = process.env.PATH.split(delimiter)
+export const PATH = process.env.PATH.split(delimiter)
   .filter((folder) => !folder.endsWith(join("node_modules", ".bin")))
   .join(delimiter);
 
