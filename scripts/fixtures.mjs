@@ -1,10 +1,11 @@
-// `npm run fixtures`: writes the stores and the export that every later release must still open.
+// `npm run fixtures`: writes the stores and the exports that every later release must still open.
 import { execFileSync } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
-import { createWriteStream, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { createWriteStream, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { openLedger } from "runledger";
+import * as ai from "runledger/ai";
 import { ledgerFetch } from "runledger/fetch";
 import { runnerImport } from "vite";
 import manifest from "../package.json" with { type: "json" };
@@ -17,9 +18,10 @@ if (existsSync(folder))
 const { writeSessions } = (await runnerImport(join(releases, "write.ts"))).module;
 
 async function filled(location, more = async () => {}) {
-  const ledger = await openLedger(location);
+  // The sessions cause warnings on purpose.
+  const ledger = await openLedger(location, { onNotice() {} });
   try {
-    const expected = await writeSessions(ledger, ledgerFetch);
+    const expected = await writeSessions(ledger, { ...ai, ledgerFetch });
     await more(ledger);
     return expected;
   } finally {
@@ -27,26 +29,28 @@ async function filled(location, more = async () => {}) {
   }
 }
 
-async function writeExport(ledger) {
+async function writeExports(ledger) {
   const pem = (type) => ({ type, format: "pem" });
   const keys = generateKeyPairSync("ed25519", { publicKeyEncoding: pem("spki"), privateKeyEncoding: pem("pkcs8") });
   writeFileSync(join(folder, "export.pub"), keys.publicKey);
-  await pipeline(
-    ledger.export("stock/again", { sign: keys.privateKey }),
-    createWriteStream(join(folder, "export.jsonl")),
-  );
+  for (const [file, id] of Object.entries({ "export.jsonl": "stock/again", "threads.jsonl": "chat" }))
+    await pipeline(ledger.export(id, { sign: keys.privateKey }), createWriteStream(join(folder, file)));
 }
 
 const cluster = await startCluster();
 try {
   mkdirSync(folder, { recursive: true });
   const url = await cluster.freshDatabase();
-  const expected = { sqlite: await filled(join(folder, "sqlite"), writeExport), postgres: await filled(url) };
+  const expected = { sqlite: await filled(join(folder, "sqlite"), writeExports), postgres: await filled(url) };
   const flags = ["--inserts", "--no-owner", "--no-privileges"];
   const dump = execFileSync(join(postgresBinaries(), "pg_dump"), [...flags, url], { encoding: "utf8" });
   // Without psql's own commands, any client can restore it.
   writeFileSync(join(folder, "postgres.sql"), dump.replace(/^\\(un)?restrict .*\n/gm, ""));
   writeFileSync(join(folder, "expected.json"), `${JSON.stringify(expected, null, 2)}\n`);
+} catch (error) {
+  // Half a set must not be taken for a release's.
+  rmSync(folder, { recursive: true, force: true });
+  throw error;
 } finally {
   await cluster.destroy();
 }

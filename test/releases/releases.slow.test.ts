@@ -2,8 +2,9 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import * as ai from "@runledger/adapters/ai";
 import { ledgerFetch } from "@runledger/adapters/fetch";
-import { MESSAGE_TYPES, PAYLOADS } from "@runledger/events";
+import { MESSAGE_TYPES } from "@runledger/events";
 import { openLedger, verifyExport } from "@runledger/runtime";
 import { describe, expect, onTestFinished, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
@@ -14,26 +15,29 @@ import { ask, refusals } from "../support/driver.ts";
 import { allEvents, EDITS } from "../support/faithful.ts";
 import { DIALECTS, readAll, refOf, say } from "../support/harness.ts";
 import { describePostgres, freshDatabase, sql } from "../support/postgres.ts";
+import { chatter, poster, SECRET, SHOWN_ONLY } from "./callers.ts";
 import { CLIENTS, takeTurn } from "./clients.ts";
-import { contentOf, eventsOf, FIRST_BATCH, sha256, writeSessions } from "./write.ts";
+import { missingFrom } from "./coverage.ts";
+import { SUMMARY, sha256, standIn } from "./stand-in.ts";
+import { contentOf, conversationOf, eventsOf, FIRST_BATCH, requestsOf, writeSessions } from "./write.ts";
 
 const FIXTURES = join(import.meta.dirname, "fixtures");
 const versions = readdirSync(FIXTURES);
+const THREADS = ["checker", "title"];
+const adapters = { ...ai, ledgerFetch };
 
 async function opened(location, options = { create: false }) {
-  const ledger = await openLedger(location, options);
+  const ledger = await openLedger(location, { onNotice() {}, ...options });
   onTestFinished(() => ledger.close());
   return ledger;
 }
 
 /** The session begins with the very events that were stored, and gives the very bodies that the provider was sent. */
-async function expectWhole(session, { events, head, content, requests }) {
+async function expectWhole(session, { events, head, content, conversation, requests }) {
   const stored = (await eventsOf(session)).slice(0, events);
   expect([stored.at(-1).hash, contentOf(stored)]).toEqual([head, content]);
-  const reproduced = {};
-  for (const { seq, type, erased } of stored)
-    if (type === "model.requested" && !erased) reproduced[seq] = sha256(await session.request(seq));
-  expect(reproduced).toEqual(requests);
+  expect(await requestsOf(session, stored)).toEqual(requests);
+  if (conversation) expect(await conversationOf(session), session.id).toBe(conversation);
   return stored;
 }
 
@@ -55,7 +59,43 @@ async function expectToGoOn(ledger, session) {
   expect((await ledger.verify(undefined, { requests: true })).findings).toEqual([]);
 }
 
-async function expectStore(location, { sessions, results }) {
+/** Each client's next turn is matched to its stored history, and is sent with the checkpoint in force. */
+async function expectClientsToGoOn(ledger, histories) {
+  for (const [dialect, history] of Object.entries(histories)) {
+    const [session, provider] = [await ledger.session(`client/${dialect}`), standIn()];
+    const from = session.seq + 1;
+    await takeTurn(poster(adapters, provider, session), dialect, [...history], "And now?", () => "");
+    const added = [];
+    for await (const { type } of session.events({ from, types: [...MESSAGE_TYPES, ...EDITS] })) added.push(type);
+    expect(added, dialect).toEqual(["user.message", "model.responded"]);
+    expect(provider.requests.map(({ text }) => text.includes(SUMMARY))).toEqual([true]);
+  }
+}
+
+/** What was stored about a caller's requests still has its effect. */
+async function expectCallersToGoOn(ledger) {
+  const provider = standIn();
+  const post = async (id, ...request) => chatter(adapters, provider, await ledger.session(id))(...request);
+  const repeated = await post("supplied", ["Which shelf?"], { history: "new", requestId: "which" });
+  expect([repeated.choices[0].message.content, provider.requests]).toEqual(["Shelf 9.", []]);
+
+  // In another place than its own, only the fingerprint can tell it.
+  await post("erased", [`Give this a title:\n${SECRET}`], { thread: "title" });
+  expect(provider.requests.map(({ text }) => [/Give this a title/.test(text), /5512/.test(text)])).toEqual([
+    [true, false],
+  ]);
+
+  const { messages } = await ai.uiMessages(await ledger.session("page"));
+  expect(messages).toMatchObject([{ id: "u1" }, { id: "a1", metadata: { rating: 5 } }]);
+  expect(messages[1].parts).toContainEqual(SHOWN_ONLY);
+  expect(messages[1].parts.flatMap(({ toolCallId, state }) => (toolCallId ? state : []))).toEqual([
+    "output-available",
+    "approval-requested",
+  ]);
+  expect(await (await ledger.session("chat")).threads()).toEqual(THREADS);
+}
+
+async function expectStore(location, { sessions, results, histories }) {
   const ledger = await opened(location);
   const report = await ledger.verify(undefined, { requests: true });
   expect(report.findings).toEqual([]);
@@ -69,18 +109,27 @@ async function expectStore(location, { sessions, results }) {
   await expectResults(stock, await eventsOf(stock), results);
   expect((await stock.checkpoints()).map(({ method }) => method)).toEqual(["summary", "native", "model-free"]);
   expect(await stock.append(FIRST_BATCH, { idempotencyKey: "first" })).toMatchObject({ repeated: true });
+  // Release 0.1.0 stored nothing of how a caller composed its requests.
+  if (histories) {
+    await expectClientsToGoOn(ledger, histories);
+    await expectCallersToGoOn(ledger);
+  }
   await expectToGoOn(ledger, await ledger.session("stock/again"));
 }
 
-test("this version has fixtures, and the next will have every event type and dialect", async () => {
-  expect(versions).toContain(manifest.version);
+test("the fixtures of this version have every type of event, and each field that matters", async () => {
+  const copy = scratch();
+  cpSync(join(FIXTURES, manifest.version, "sqlite"), copy, { recursive: true });
+  const events = await allEvents(await opened(copy));
+  expect(missingFrom(events)).toEqual([]);
+  expect(missingFrom(events.filter(({ type }) => type !== "context.pinned"))).toEqual(["context.pinned"]);
+});
+
+test("the next fixtures will have them too, and open", async () => {
   const folder = scratch();
   const ledger = await opened(folder, {});
-  const expected = await writeSessions(ledger, ledgerFetch);
-  const events = await allEvents(ledger);
-  expect(new Set(events.map(({ type }) => type))).toEqual(new Set(Object.keys(PAYLOADS)));
-  const requests = events.filter(({ type }) => type === "model.requested");
-  expect(new Set(requests.map(({ payload }) => payload.dialect))).toEqual(new Set(DIALECTS));
+  const expected = await writeSessions(ledger, adapters);
+  expect(missingFrom(await allEvents(ledger))).toEqual([]);
   await ledger.close();
   await expectStore(folder, expected);
 });
@@ -128,19 +177,18 @@ describe.each(versions)("what %s stored", (version) => {
     });
   });
 
-  test("as an export verifies against its key", async () => {
-    const { events, head } = expected.sqlite.sessions["stock/again"];
-    expect(await verifyExport(path("export.jsonl"), { key: readFileSync(path("export.pub")) })).toMatchObject({
-      ok: true,
-      sessions: [{ events, head, proof: { signed: true } }],
+  const exports = Object.entries({ "export.jsonl": "stock/again", "threads.jsonl": "chat" });
+  describe.each(version === "0.1.0" ? exports.slice(0, 1) : exports)("as %s", (file, id) => {
+    test("verifies against its key", async () => {
+      const { events, head } = expected.sqlite.sessions[id];
+      const { ok, sessions } = await verifyExport(path(file), { key: readFileSync(path("export.pub")) });
+      expect([ok, sessions[0]]).toMatchObject([true, { events, head, proof: { signed: true } }]);
     });
-  });
 
-  pythonTest("as an export verifies in Python", () => {
-    const python = spawnSync("python3", [VERIFY_PY, path("export.jsonl"), "--key", path("export.pub")], {
-      encoding: "utf8",
+    pythonTest("verifies in Python", () => {
+      const python = spawnSync("python3", [VERIFY_PY, path(file), "--key", path("export.pub")], { encoding: "utf8" });
+      expect(python.status, python.stdout + python.stderr).toBe(0);
     });
-    expect(python.status, python.stdout + python.stderr).toBe(0);
   });
 
   test("as an export imports whole and goes on", async () => {
@@ -150,4 +198,15 @@ describe.each(versions)("what %s stored", (version) => {
     await expectResults(session, events, expected.sqlite.results);
     await expectToGoOn(ledger, session);
   });
+
+  if (version !== "0.1.0")
+    test("as an export of format 2 imports with its threads", async () => {
+      const last = readFileSync(path("threads.jsonl"), "utf8").trimEnd().split("\n").at(-1);
+      expect(JSON.parse(last)).toMatchObject({ format: 2 });
+      const ledger = await opened(scratch(), {});
+      const session = await ledger.session((await ledger.import(path("threads.jsonl"))).session);
+      expect(await session.threads()).toEqual(THREADS);
+      for (const each of [session, ...(await Promise.all(THREADS.map((name) => session.thread(name))))])
+        await expectWhole(each, expected.sqlite.sessions[each.id]);
+    });
 });

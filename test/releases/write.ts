@@ -1,17 +1,10 @@
 // The sessions of a release's fixtures: every event type, dialect, kind of part and kind of checkpoint.
-import { createHash } from "node:crypto";
 import { Readable } from "node:stream";
-import { createProvider } from "../provider/index.ts";
+import { context, propagation, trace } from "@opentelemetry/api";
+import { NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
+import { writeCallers } from "./callers.ts";
+import { calling, PARAMS, sha256, shelf, standIn } from "./stand-in.ts";
 
-export const sha256 = (value) => createHash("sha256").update(JSON.stringify(value)).digest("hex");
-
-const PARAMS = {
-  anthropic: { model: "claude-opus-5-5", max_tokens: 1000 },
-  "openai-chat": { model: "gpt-5.2" },
-  "openai-responses": { model: "gpt-5.2", store: false },
-  gemini: { model: "gemini-3-pro" },
-  "ai-sdk": { model: "any-model" },
-};
 export const FIRST_BATCH = [
   { type: "user.message", payload: { content: "Count the stock. Größe, 数量, 🧮, a NUL \0 and half a pair \ud83d." } },
   { type: "custom", payload: { name: "order", data: { id: 7, lines: [1.5, null, true] } }, actor: "shop" },
@@ -19,51 +12,11 @@ export const FIRST_BATCH = [
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const image = { type: "media", mediaType: "image/png", data: Buffer.from(PIXEL, "base64") };
-const shelf = (name, lines) =>
-  Array.from({ length: lines }, (_, bin) => `shelf ${name}, bin ${bin}: ${bin % 7} left`).join("\n");
 const said = (content, more = {}) => [{ type: "user.message", payload: { content, ...more } }];
 const tools = ["count", "order"].map((name) => ({
   name,
   parameters: { type: "object", properties: { shelf: { type: "string" } } },
 }));
-const calling = (name, ...shelves) => ({
-  thinking: true,
-  calls: shelves.map((each) => ({ name, input: { shelf: each } })),
-});
-
-/** A model that gives each reply in turn, and the hash of every body that reached it, by session and request. */
-function standIn() {
-  const replies = [];
-  const sent = {};
-  const script = ({ purpose, compact }) =>
-    purpose === "summary" || compact ? { text: "The shelves so far are counted." } : replies.shift();
-  const provider = createProvider({ script });
-  const reach =
-    (session, dialect, options = {}) =>
-    async (body, { headers, purpose = "agent" }) => {
-      // A summary may be under way beside the agent's request.
-      const { seq } = (await eventsOf(session)).findLast(
-        ({ type, payload }) => type === "model.requested" && payload?.purpose === purpose,
-      );
-      sent[session.id] = { ...sent[session.id], [seq]: sha256(body) };
-      return provider.send(dialect, body, { model: PARAMS[dialect].model, headers, ...options });
-    };
-  const model = (session, dialect) => ({ dialect, params: PARAMS[dialect], send: reach(session, dialect) });
-  return {
-    sent,
-    /** A `fetch` for an adapter, whose requests are recorded in the session that `sessionOf` gives. */
-    upstream: (sessionOf) => async (_url, init) => {
-      replies.push({ text: "Noted." });
-      return Response.json(await reach(await sessionOf(), "openai-chat")(JSON.parse(init.body), {}));
-    },
-    model,
-    native: (session, dialect) => ({ ...model(session, dialect), compact: reach(session, dialect, { compact: true }) }),
-    ask(session, dialect, ...script) {
-      replies.push(...script);
-      return session.callModel(dialect, reach(session, dialect), { params: PARAMS[dialect], retry: { delayMs: 1 } });
-    },
-  };
-}
 
 async function takeStock(ledger, { ask, model, native }, results) {
   const session = await ledger.session("stock", {
@@ -105,7 +58,7 @@ async function takeStock(ledger, { ask, model, native }, results) {
     ["openai-chat", model],
     ["openai-responses", native],
   ]) {
-    await session.compact(summariser(session, dialect));
+    await session.compact(summariser(dialect));
     for (const call of (await ask(session, dialect, calling("count", dialect))).calls)
       await session.runTool(call, () => shelf(dialect, 90));
     await ask(session, dialect, { text: "Counted." });
@@ -116,20 +69,42 @@ async function takeStock(ledger, { ask, model, native }, results) {
   return order;
 }
 
-/** Requests that a caller composed: reworded, cut by a window, in a thread, and not fitted. */
-async function chat(ledger, { upstream }, ledgerFetch) {
-  const session = await ledger.session("chat");
-  const post = (texts, { thread, ...more } = {}) => {
-    const fetch = upstream(() => session.thread(thread ?? "main"));
-    const messages = texts.map((content, at) => ({ role: at % 2 ? "assistant" : "user", content }));
-    const body = JSON.stringify({ ...PARAMS["openai-chat"], messages, ...more });
-    return ledgerFetch(session, { fetch, thread })("http://127.0.0.1/v1/chat/completions", { method: "POST", body });
-  };
-  await post(["The code is 4071."]);
-  await post(["The code is [masked].", "Noted.", "Count."]);
-  await post(["Count.", "Noted.", "Again."]);
-  await post(["Give it a title."], { thread: "title" });
-  await post(["Give it two."], { thread: "title", n: 2 });
+/** Runs `work` under a span of the application's. */
+async function traced(work) {
+  const provider = new NodeTracerProvider();
+  provider.register();
+  try {
+    await provider.getTracer("application").startActiveSpan("job", work);
+  } finally {
+    for (const api of [trace, context, propagation]) api.disable();
+  }
+}
+
+/** A turn that is asked again, with a result that is reused, one that is settled, and a tool that throws. */
+async function askAgain(ledger, { ask }) {
+  const session = await ledger.session("again", { tools });
+  const { seq } = await session.append(said("Order shelf 1a.", { messageId: "u1" }));
+  for (const attempt of [1, 2]) {
+    await session.rewind(seq);
+    const { calls } = await ask(session, "anthropic", {
+      calls: ["order", "count"].map((name) => ({ name, input: { shelf: "1a" } })),
+    });
+    await session.runTool(calls[0], () => ({ attempt }));
+    await session.runTool(calls[1], () => Promise.reject(new RangeError("No such shelf.")), { repeatable: true });
+  }
+  const [call] = (await ask(session, "anthropic", calling("order", "2a"))).calls;
+  await session.runTool(call, () => new Promise(() => {}), { timeoutMs: 1 });
+  await session.settle(call, { outcome: "ok", content: "It was delivered.", actor: "manager" });
+}
+
+/** An image that the model refuses, which an experiment finds, and which is withheld from then on. */
+async function refuseImage(ledger, { ask }) {
+  const session = await ledger.session("refused");
+  await session.append(said([{ type: "text", text: "This is shelf B." }, image]));
+  const error = { status: 400, body: { error: { message: "Could not process image", type: "invalid_request_error" } } };
+  await ask(session, "openai-chat", { error }, { text: "I cannot see it." });
+  await session.append(said("Never mind."));
+  await ask(session, "openai-chat");
 }
 
 /** A summary that extends the agent's prompt, and the checkpoint that takes it. */
@@ -151,7 +126,7 @@ async function saveMoney(ledger, { ask }) {
 }
 
 /** Fills an empty ledger, and gives what a later release must find in it. */
-export async function writeSessions(ledger, ledgerFetch) {
+export async function writeSessions(ledger, adapters) {
   const provider = standIn();
   const results = [];
   const { eventId, index } = await takeStock(ledger, provider, results);
@@ -176,21 +151,37 @@ export async function writeSessions(ledger, ledgerFetch) {
   const log = [line("user", "a", null, "Hello."), line("assistant", "b", "a", [{ type: "text", text: "Hello." }])];
   await ledger.import(Readable.from([Buffer.from(log.join("\n"))]), { from: "claude-code" });
 
-  await chat(ledger, provider, ledgerFetch);
+  await traced(() => askAgain(ledger, provider));
+  await refuseImage(ledger, provider);
   await saveMoney(ledger, provider);
+  const histories = await writeCallers(ledger, provider, adapters);
 
   const sessions = {};
   for await (const { id } of ledger.sessions()) {
-    const events = await eventsOf(await ledger.session(id));
-    const inherited = id === fork.id ? provider.sent.stock : {};
-    sessions[id] = {
-      events: events.length,
-      head: events.at(-1).hash,
-      content: contentOf(events),
-      requests: { ...inherited, ...provider.sent[id] },
-    };
+    const session = await ledger.session(id);
+    const events = await eventsOf(session);
+    const requests = await requestsOf(session, events);
+    for (const [seq, hash] of Object.entries(requests))
+      if (!provider.sent.has(hash)) throw new Error(`Request ${seq} of ${id} is not one that the provider got.`);
+    const [head, content, conversation] = [events.at(-1).hash, contentOf(events), await conversationOf(session)];
+    sessions[id] = { events: events.length, head, content, conversation, requests };
   }
-  return { sessions, results };
+  return { sessions, results, histories };
+}
+
+/** The hash of the body that each request among `events` reproduces, by seq. */
+export async function requestsOf(session, events) {
+  const hashes = {};
+  for (const { seq, type, erased } of events)
+    if (type === "model.requested" && !erased) hashes[seq] = sha256(await session.request(seq));
+  return hashes;
+}
+
+/** A hash of the messages as they stand after every revision, rewind and exclusion. */
+export async function conversationOf(session) {
+  const messages = [];
+  for await (const { type, erased, payload } of session.messages()) messages.push([type, erased ?? payload.content]);
+  return sha256(messages);
 }
 
 export async function eventsOf(session) {
