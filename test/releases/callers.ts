@@ -30,8 +30,10 @@ async function client(ledger, provider, adapters, dialect) {
     calls: [{ name: "Read", input: { ref: text.match(/ledger:\/\/archive\/\w{26}/)[0] } }],
   });
   let history = [];
-  provider.replies.push(calling("count", 1), read, { text: "Counted, from stock/first_floor.csv." });
+  provider.replies.push(calling("count", 1), read, { text: "Counted." });
+  // The checkpoint lists the path among its terms.
   await takeTurn(post, dialect, history, "Count shelf 1.", () => `From stock/first_floor.csv:\n${shelf("1", 60)}`);
+  provider.replies.push({ text: shelf("1", 12) });
   await takeTurn(post, dialect, history, "Is that all of it?", () => "");
   await session.compact(provider.model(dialect));
 
@@ -63,6 +65,10 @@ async function chat(ledger, provider, adapters) {
   provider.replies.push({ text: summary });
   await post(history, main);
   await post([`Earlier: ${summary}`], main);
+  for (const text of ["Ten.", "Eleven."]) {
+    provider.replies.push({ text });
+    await post([`Earlier: ${summary}`, "Noted.", "How many?"], main);
+  }
   await post([`Earlier: ${summary}`, "Noted.", "Check that."], { thread: "checker" });
   await post(["Give it a title."], { thread: "title" });
   await post(["Give it two."], { thread: "title", requestId: "two" }, { n: 2 });
