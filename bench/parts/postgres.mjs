@@ -12,6 +12,7 @@ import { verdict } from "../support/report.mjs";
 import { sourceText } from "../workload.mjs";
 
 const WRITERS = 16;
+const PROJECTORS = 6;
 const [ROUNDS, ROUND_MS, LAG_MS, WARM_UP_MS] = [5, 2000, 20_000, 3000];
 const RESULT_LENGTH = 1000;
 const STEPS_PER_CHECKPOINT = 200;
@@ -97,7 +98,7 @@ async function rates(url) {
   ).map(median);
 }
 
-/** An event's lag runs from its acknowledgement until all four cursors are seen to have passed it. */
+/** An event's lag runs from its acknowledgement until every projector's cursor is seen to have passed it. */
 async function lag(url, perSecond) {
   const ledger = await open(url);
   const writers = await times(WRITERS, (index) => ledgerWriter(ledger, index));
@@ -114,7 +115,7 @@ async function lag(url, perSecond) {
       if (performance.now() - start > WARM_UP_MS) waiting[index].push({ seq, at: performance.now() });
     }
   }).finally(() => (writing = false));
-  const text = "SELECT name, min(seq) AS seq FROM runledger.cursors GROUP BY name HAVING count(*) = 4";
+  const text = `SELECT name, min(seq) AS seq FROM runledger.cursors GROUP BY name HAVING count(*) >= ${PROJECTORS}`;
   while (writing || waiting.some((each) => each.length > 0)) {
     if (performance.now() - start > 5 * LAG_MS) throw new Error("The workers have not caught up.");
     for (const { name, seq } of (await observer.query({ name: "cursors", text })).rows)
@@ -127,16 +128,9 @@ async function lag(url, perSecond) {
 
 async function measure(report, cluster) {
   const [bare, ours, apart] = await rates(await cluster.freshDatabase());
-  const arms = Object.entries({ "bare inserts": bare, "one ledger": ours, "a ledger each": apart });
-  report.table(
-    `PostgreSQL, ${WRITERS} writers`,
-    arms.map(([name, each]) => ({
-      Writers: name,
-      "A second": each,
-      Ratio: each / bare,
-      "≥ 0.5": verdict(each >= bare / 2),
-    })),
-  );
+  const baseline = { other: bare, against: "bare inserts", unit: "a second", goal: ["≥", 0.5] };
+  report.target(`${WRITERS} writers on PostgreSQL, a connection each`, { ours: apart, ...baseline });
+  report.target("The same, as sessions of one ledger", { ours, ...baseline });
   const lags = [];
   for (const [name, load] of Object.entries({ "half the target rate": bare / 4, "half the rate reached": ours / 2 })) {
     await closeAll();
