@@ -17,7 +17,7 @@ export default async function startup({ report, scratch }) {
   const node = (args) => () => timed(() => execFileSync(process.execPath, args, { env: CHILD_ENV }));
   const [bare, help, imported] = await interleave(ROUNDS, [[empty], [CLI, "--help"], [importing]].map(node));
   report.samples.startup = { bare, help, imported };
-  const floor = { other: median(bare), against: "empty `.mjs`", unit: "ms", goal: ["≤", 2.5] };
-  report.target("`runledger --help`", { ours: median(help), ...floor });
-  report.target('`import "runledger"`', { ours: median(imported), ...floor, goal: ["≤", 4] });
+  const baseline = { other: median(bare), against: "empty `.mjs`", unit: "ms", goal: ["≤", 2.5] };
+  report.target("`runledger --help`", { ours: median(help), ...baseline });
+  report.target('`import "runledger"`', { ours: median(imported), ...baseline, goal: ["≤", 4] });
 }

@@ -1,9 +1,12 @@
 // A subject keeps one session in a folder. It takes steps, gives the next context and closes; a peer also takes compactions.
+import { createRequire } from "node:module";
 import { openLedger } from "runledger";
 import { loadSqlite } from "../support/sqlite.mjs";
 import { characters, indexOfCall, REPLY, SYSTEM, TOOL, WINDOW } from "../workload.mjs";
 
+// runledger loads these two at first use. That counts as module loading, as the peers' imports do.
 loadSqlite();
+createRequire(import.meta.url)("@pydantic/genai-prices");
 
 const params = { model: "claude-sonnet-4-5", max_tokens: 4096 };
 const tools = [

@@ -2,7 +2,7 @@ import Database from "better-sqlite3";
 
 export { Database };
 
-/** The floor: one plain table, as durable as the ledger. */
+/** The baseline: one plain table, as durable as the ledger. */
 export function bareTable(path) {
   const db = new Database(path);
   db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
