@@ -52,7 +52,7 @@ export function addRebuild(program: Command): void {
     .command("rebuild")
     .summary("drop the projections and replay them")
     .description(
-      "Drop the transcript, archive and checkpoint projections and replay them from the ledger. This also accepts a lost tail.",
+      "Drop the projections and replay them from the ledger. This also accepts the loss of its latest events.",
     )
     .argument("[id]", "the session (default: all)")
     .action((id: string | undefined, _: unknown, command: Command) =>

@@ -26,7 +26,7 @@ export function addWorker(program: Command): void {
     )
     .option(
       "--projector <name>",
-      "transcript, archive, checkpoints, fingerprints, bill or a loaded one (repeatable; default: all)",
+      "transcript, archive, checkpoints, fingerprints, bill, index or a loaded one (repeatable; default: all)",
       collect,
     )
     .option("--load <module>", "a file whose default export is a projector, or an array of them (repeatable)", collect)
