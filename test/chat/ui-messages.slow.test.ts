@@ -1,6 +1,7 @@
 // A real chat client, a real SDK and a real store. What a reload gives is compared with what the live client built.
 import { saveUIMessages, uiMessages, withMessageIds } from "@runledger/adapters/ai";
 import { describe, expect, it, vi } from "vitest";
+import * as z from "zod";
 import { agent, calls, READ } from "../adapters/ai-support.ts";
 import { refusals } from "../support/driver.ts";
 import { eventsOf, gate, png } from "../support/harness.ts";
@@ -173,6 +174,33 @@ describe.each([6, 7])("AI SDK %i", (major) => {
         `assistant: <pay output-${approved ? "available" : "denied"}> Settled.`,
       );
       expect(execute).toHaveBeenCalledTimes(approved ? 1 : 0);
+    });
+
+    it.each([false, true])("runs an approved call whose schema changes its input, with saving %s", async (saves) => {
+      const execute = vi.fn(() => "paid");
+      const inputSchema = z.object({
+        dollars: z.number().transform((dollars) => dollars * 100),
+        payee: z.string(),
+        currency: z.string().default("USD"),
+      });
+      const replies = [
+        { calls: [{ name: "pay", input: { dollars: 5, payee: "Z-4711", note: "" } }] },
+        { text: "Paid." },
+      ];
+      const tools = { pay: { execute, inputSchema, needsApproval: true } };
+      const { client, load, open: tab, session, store } = await open(replies, { tools, saves });
+      await client.sendMessage({ text: "Pay" });
+      const reloaded = tab(await load());
+      const [live, { input, approval }] = [client, reloaded].map(({ messages }) => messages[1].parts.at(-1));
+      expect([input, approval.inputSchemaInput]).toEqual([live.input, live.approval.inputSchemaInput]);
+      await reloaded.addToolApprovalResponse({ id: approval.id, approved: true });
+      await reloaded.sendMessage();
+      expect(outline(await load())).toEqual(["user: Pay", "assistant: <pay output-available> Paid."]);
+      expect(execute.mock.calls.map(([given]) => given)).toEqual([{ dollars: 500, payee: "Z-4711", currency: "USD" }]);
+      expect((await load())[1].parts).toContainEqual(expect.objectContaining({ type: "tool-pay", input }));
+
+      await store.ledger.erase(session.id, (await eventsOf(session, "model.responded"))[0].seq);
+      expect(JSON.stringify(await eventsOf(session, "custom"))).not.toContain("Z-4711");
     });
 
     it("takes the output of a tool that the page runs", async () => {

@@ -26,7 +26,7 @@ export function recordingRequests(target: Target, name: string, tool: Tool): Too
   return async (input, call) => {
     const isNeeded = typeof needsApproval === "function" ? await needsApproval.call(tool, input, call) : true;
     const query = { name, id: call.toolCallId, input };
-    if (isNeeded) await noteReview(await sessionOf(target, query, call), query, { via });
+    if (isNeeded) await noteReview(await sessionOf(target, query, call), query, { via, parsedInput: input });
     return isNeeded;
   };
 }

@@ -43,7 +43,7 @@ export async function partsOfStep(step: Placed, showing: Showing): Promise<Shown
   for (const part of parts) {
     if (part.type === "call") {
       const call = calls.shift() as CallRef;
-      if (!isRead(part)) shown.push(await toolPart(part, call, showing));
+      if (!isRead(part)) shown.push(await toolPart(part, call, step.revised !== undefined, showing));
     } else if (part.type === "opaque") addOpaque(shown, part);
     else if (part.type === "text" || part.type === "reasoning")
       shown.push({
@@ -76,17 +76,25 @@ function metadataOf({ native }: { native?: Native }, name = "providerMetadata"):
   return providerOptions ? { [name]: providerOptions } : {};
 }
 
-async function toolPart(part: CallPart, call: CallRef, showing: Showing): Promise<Shown> {
+async function toolPart(part: CallPart, call: CallRef, isRevised: boolean, showing: Showing): Promise<Shown> {
   const facts = showing.page.factsOf(call);
   const written = part.arguments.trim() === "" ? "{}" : part.arguments;
+  const input = part.freeform ? part.arguments : (parseJson(written) ?? {});
   const key = idempotencyKeyOf(call);
+  const state: Record<string, unknown> = {
+    ...(await stateOf(facts, key, showing.page.openStep === call.eventId, showing)),
+  };
+  // The SDK runs an approved call only if its schema makes `input` of `inputSchemaInput`.
+  const parsed = facts.parsedInput === undefined ? undefined : parseJson(facts.parsedInput);
+  const isParsed = parsed !== undefined && state.approval !== undefined && !isRevised;
   return {
     part: {
       type: `tool-${part.name}`,
       toolCallId: part.id ?? key,
-      input: part.freeform ? part.arguments : (parseJson(written) ?? {}),
+      input,
       ...metadataOf(part, "callProviderMetadata"),
-      ...(await stateOf(facts, key, showing.page.openStep === call.eventId, showing)),
+      ...state,
+      ...(isParsed && { input: parsed, approval: { ...objectOf(state.approval), inputSchemaInput: input } }),
     },
     stepId: call.eventId,
     resultId: facts.result?.message.id,

@@ -3,6 +3,7 @@ import { between, type Placed, placedMessages, readBack } from "@runledger/agent
 import { readToolName } from "@runledger/context";
 import { defaultMessageId, eventAt, idempotencyKeyOf, type SessionReader } from "@runledger/engine";
 import { type CallRef, callsOf, type EventOf, type Json, partsOf, UI_EVENT } from "@runledger/events";
+import { objectOf } from "@runledger/formats";
 import { eventsIn } from "@runledger/ledger";
 import type { UIMessageLike } from "./ui-types.ts";
 
@@ -19,6 +20,8 @@ export interface CallFacts {
   isAsked?: boolean;
   decision?: EventOf<"approval.resolved">["payload"];
   isStarted?: boolean;
+  /** The text of the input that approval was asked for, if the tool's schema had changed the model's. */
+  parsedInput?: string;
 }
 
 export interface Page {
@@ -79,8 +82,11 @@ export async function readPage(reader: SessionReader, { from = 1, last, ...end }
       Object.assign(factsOf(event.payload.call), { isAsked: true, decision: undefined });
     else if (event.type === "approval.resolved") factsOf(event.payload.call).decision = event.payload;
     else if (event.type === "tool.started") factsOf(event.payload.call).isStarted = true;
-    else if (event.type === "custom" && event.payload.name === UI_EVENT && event.causedBy)
-      saved.set(event.causedBy, event.payload.data);
+    else if (event.type === "custom" && event.payload.name === UI_EVENT && event.causedBy) {
+      const { index, input } = objectOf(objectOf(event.payload.data).parsed);
+      if (typeof input === "string") factsOf({ eventId: event.causedBy, index: Number(index) }).parsedInput = input;
+      else saved.set(event.causedBy, event.payload.data);
+    }
   }
 
   const readTools: Page["readTools"] = new Map();

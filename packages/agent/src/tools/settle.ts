@@ -1,9 +1,18 @@
 import { checkedInUse, eventAt, idempotencyKeyOf, optionsSchema, type SessionWriter, text } from "@runledger/engine";
-import { type CallRef, type NewEvent, type NewPayload, type Payload, quote, RunledgerError } from "@runledger/events";
+import {
+  type CallRef,
+  type NewEvent,
+  type NewPayload,
+  type Payload,
+  quote,
+  RunledgerError,
+  UI_EVENT,
+} from "@runledger/events";
 import type { Receipt } from "@runledger/ledger";
 import { isSameCall, type UnsettledCall } from "@runledger/projections";
 import * as z from "zod";
-import { notOpen, refOf } from "./calls.ts";
+import { notOpen, recordedCall, refOf } from "./calls.ts";
+import { changesTo } from "./input.ts";
 
 export const settleOptions = optionsSchema({
   outcome: z.enum(["ok", "error", "not-run"]),
@@ -72,6 +81,8 @@ export type Review = Required<Pick<Payload<"approval.resolved">, "via">> &
     unlessStarted?: boolean;
     /** It comes from inside the call's own run, before the tool has had any effect. */
     isWithinRun?: boolean;
+    /** Of a request: the input as the tool's schema has parsed it, which a chat's page must send with its decision. */
+    parsedInput?: unknown;
   };
 
 /** No framework says who has decided. */
@@ -81,7 +92,7 @@ const REVIEWER = "reviewer";
 export async function noteReview(
   writer: SessionWriter,
   call: CallRef,
-  { via, approved, reason, unlessStarted, isWithinRun }: Review,
+  { via, approved, reason, unlessStarted, isWithinRun, parsedInput }: Review,
 ): Promise<boolean> {
   let isUndecided = false;
   await writer.decide(async ({ calls }) => {
@@ -92,6 +103,8 @@ export async function noteReview(
     isUndecided = open !== undefined && (open.approval ?? open.review ?? "requested") === "requested";
     if (!open || (unlessStarted && open.startedSeq !== undefined)) return [];
     const request: NewEvent[] = open.review ? [] : [{ type: "approval.requested", payload: { call, via } }];
+    if (!open.review && parsedInput !== undefined)
+      request.push(...(await parsedInputEvents(writer, open, parsedInput)));
     if (approved === undefined) return isUndecided ? request : [];
     if (open.review === (approved ? "approved" : "denied")) return [];
     // A denial stands, whatever another tab says afterwards.
@@ -99,6 +112,15 @@ export async function noteReview(
     return [...request, { type: "approval.resolved", payload: { call, approved, reason, via }, actor: REVIEWER }];
   });
   return isUndecided;
+}
+
+/** Kept only if the model wrote something else. It is caused by the answer, and so is erased with it. */
+async function parsedInputEvents(writer: SessionWriter, call: UnsettledCall, input: unknown): Promise<NewEvent[]> {
+  const { part } = await recordedCall(writer, call);
+  const text = part.redacted ? undefined : changesTo(part, { name: part.name, input }).input;
+  if (text === undefined) return [];
+  const data = { parsed: { index: call.index, input: text } };
+  return [{ type: "custom", payload: { name: UI_EVENT, data }, causedBy: call.eventId }];
 }
 
 async function hasRun(writer: SessionWriter, call: CallRef, open: UnsettledCall | undefined): Promise<boolean> {
