@@ -66,6 +66,15 @@ async function load() {
   show();
 }
 
+/** The server records a stopped answer when it sees the connection close, so a load can come too early for it. */
+async function untilRecorded(url, text) {
+  for (let tries = 0; tries < 20; tries++) {
+    const last = (await (await fetch(url, { headers })).json()).messages.at(-1);
+    if (last?.role === "assistant" && textOf(last).includes(text)) return;
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
+}
+
 async function* chunksOf(response) {
   let rest = "";
   for await (const text of response.body.pipeThrough(new TextDecoderStream())) {
@@ -76,13 +85,14 @@ async function* chunksOf(response) {
 }
 
 async function post(route, body) {
+  const url = chatUrl();
   const answer = { type: "text", text: "" };
   chat = { ...chat, messages: [...chat.messages, { role: "assistant", parts: [answer] }] };
   streaming = new AbortController();
   $("problem").textContent = "";
   show();
   const request = () =>
-    fetch(`${chatUrl()}/${route}`, { method: "POST", headers, body: JSON.stringify(body), signal: streaming.signal });
+    fetch(`${url}/${route}`, { method: "POST", headers, body: JSON.stringify(body), signal: streaming.signal });
   try {
     // Sending it twice is safe, since both have one request id.
     const response = await request().catch(request);
@@ -96,7 +106,7 @@ async function post(route, body) {
     if (!streaming.signal.aborted) {
       $("problem").textContent = error.message;
       if (body.message) $("text").value ||= textOf(body.message);
-    }
+    } else if (answer.text) await untilRecorded(url, answer.text).catch(console.error);
   }
   streaming = undefined;
   await load();

@@ -260,7 +260,7 @@ it("shows a payment's error to the model and not to the page, when the answer as
 
 describeBrowser("the chat server's page", () => {
   it("sends, edits, stops, approves, reloads, reads back and deletes", async () => {
-    const { url, payments, tab } = await app();
+    const { url, payments, tab, get } = await app();
     const earlier = await tab("demo", "a");
     for (let turn = 0; turn < 11; turn++) await earlier.say("Old");
     const page = await openPage(`${url()}#a`);
@@ -288,7 +288,12 @@ describeBrowser("the chat server's page", () => {
     await shows("Old 11", "Hello", "Hello 14");
     await send("Story");
     await eventually(async () => expect((await texts()).at(-1)).toMatch(/^O/));
+    // The first load after a stop outruns the record of what was shown.
+    const [story, json] = [(await texts()).at(-1), await get("demo", "/a")];
+    await page.route("**/api/chats/a", (route) => route.fulfill({ json }), { times: 1 });
     await button("Stop").click();
+    await button("Stop").waitFor({ state: "hidden" });
+    expect((await texts()).slice(-2)).toEqual(["Story", story]);
     await send("Pay");
     await button("Approve").waitFor();
     await page.reload();
