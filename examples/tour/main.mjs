@@ -38,7 +38,10 @@ const answer = await review(session, scriptedModel(REAL_WINDOW), run);
 tell("Answered", `After ${answer.steps} steps: ${answer.text}`);
 
 const [{ limit }] = await payloadsOf("model.failed");
-tell("Recovered", `We told it of ${n(WINDOW)} tokens. A refusal taught it ${n(limit.tokens)}, and the run went on.`);
+tell(
+  "Recovered",
+  `runledger expected ${n(WINDOW)} tokens. A refusal taught it ${n(limit.tokens)}, and the run went on.`,
+);
 
 const pruned = (await payloadsOf("context.pruned")).flatMap(({ items }) => items);
 const summaries = (await session.checkpoints()).length;
@@ -54,7 +57,7 @@ tell("Read back", `The archived lockfile, in ${pages.length} pages, is identical
 const before = JSON.stringify(await session.render("anthropic"));
 ok((await ledger.rebuild(id)).ok);
 deepStrictEqual(JSON.stringify(await session.render("anthropic")), before);
-tell("Rebuilt", `With all but the ledger deleted, the next request is the same ${n(Buffer.byteLength(before))} bytes.`);
+tell("Rebuilt", `From the ledger alone, the next request is the same ${n(Buffer.byteLength(before))} bytes.`);
 
 const verified = await ledger.verify(id, { requests: true });
 deepStrictEqual(verified.findings, []);
