@@ -78,14 +78,14 @@ test("content is what was stored, after redaction", async () => {
   await expectExportToAgree(spans, store.ledger, "s", { content: true });
 });
 
-test("a request that goes out untouched is on its span as it was stored", async () => {
+test("a request that cannot be fitted is on its span as it was stored", async () => {
   const tracing = await startTracing();
   const { provider, post } = await fetchWorld();
   const { store, session } = await testSession({}, { redact, telemetry: { content: true } });
   const body = { model: "gpt-5", n: 2, messages: [{ role: "user", content: "It is hunter2." }] };
   await post("/v1/chat/completions", body, { through: ledgerFetch(session) });
 
-  expect(provider.requests[0].raw).toContain("hunter2");
+  expect(provider.requests[0].raw).toContain("It is [gone].");
   const spans = await tracing.spans();
   expect(spans).toMatchObject([{ attributes: { "runledger.unfitted": true, "gen_ai.request.choice.count": 2 } }]);
   expect(parsed(spans[0], "gen_ai.input.messages")[0].parts).toEqual([{ type: "text", content: "It is [gone]." }]);

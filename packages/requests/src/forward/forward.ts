@@ -1,4 +1,4 @@
-import { configure, refuseIfCalling, warnOfResent } from "@runledger/agent";
+import { configure, refuseIfCalling } from "@runledger/agent";
 import { Credentials, findThread, MAIN_THREAD, type SessionWriter, threadName, untilAborted } from "@runledger/engine";
 import { checkName, hasCode, isJsonObject, type JsonObject, RunledgerError } from "@runledger/events";
 import { objectOf, unfittable } from "@runledger/formats";
@@ -258,15 +258,7 @@ export class Forwarding {
     const writer = await this.#threads.open(thread ?? (isAside ? UNFITTED_THREAD : (client?.thread ?? MAIN_THREAD)));
     if (expectedSeq !== undefined) await refuseIfMovedOn(writer, expectedSeq, request, async () => false);
     const name = await this.#enter(writer);
-    const clean = request && (await withoutAnyErased(writer, request));
-    if (clean !== request) warnOfResent(writer);
-    const unfitted = {
-      reason,
-      body: clean && clean !== request ? clean.body : body,
-      isChanged: clean !== request,
-      requestId: this.#stepId,
-      answerId: this.#options.answerId,
-    };
+    const unfitted = { reason, body, request, requestId: this.#stepId, answerId: this.#options.answerId };
     const round = await traceRequest(writer, (span) => forwardUnfitted(writer, name, this.#exchange, unfitted, span));
     return onlyRound(round, writer.log.seq, name);
   }

@@ -30,7 +30,7 @@ export interface CallerExchange<D extends Dialect = Dialect> {
   /** Parameters that are not in the body, such as a model that is named in the URL. */
   params?: JsonObject;
   send: Send<D>;
-  /** Sends the body untouched, for a request that cannot be fitted. The default is `send`. */
+  /** Sends the caller's own request, if it cannot be fitted. With `unfitted` set too, nothing else may be sent. */
   sendUnfitted?: Send<D>;
   signal?: AbortSignal;
   /** Receives the stream events for the caller. Calls of `readTool` must be filtered out of them. */

@@ -6,32 +6,40 @@ import {
   type SentBody,
   exchange as sendOnce,
   usageOf,
+  warnOfResent,
 } from "@runledger/agent";
 import type { SessionWriter } from "@runledger/engine";
 import { type JsonObject, type NewEvent, quote, RunledgerError, sha256, stringifyExact } from "@runledger/events";
 import { classifyError, RENDERER_VERSION, termsOfBody } from "@runledger/formats";
 import type { LiveSpan } from "@runledger/telemetry";
+import { withoutAnyErased } from "../history/erased.ts";
+import { redactedBody, type SentRequest } from "../history/request.ts";
 import type { CallerExchange, Round } from "./options.ts";
 
 export interface Unfitted {
   reason: string;
   /** The body with placeholders for its credentials. */
   body: JsonObject;
-  /** Erased text has been taken out of the body. */
-  isChanged: boolean;
+  /** Absent if the body is not valid in its dialect. */
+  request?: SentRequest;
   requestId?: string;
   answerId?: string;
 }
 
-/** Sends a request untouched and once. It is recorded whole, since its history is not ours to match. */
+/** The reason that an adapter gives for a body which it cannot read. */
+export const COMPRESSED = "content-encoding";
+
+/** Sends a request once, less only erased and redacted text. It is recorded whole, since its history is not ours to match. */
 export async function forwardUnfitted(
   writer: SessionWriter,
   thread: string,
   exchange: CallerExchange,
-  { reason, body, isChanged, requestId, answerId }: Unfitted,
+  unfitted: Unfitted,
   span: LiveSpan,
 ): Promise<Round> {
   const { log } = writer;
+  const { reason, requestId, answerId } = unfitted;
+  const { body, replacement } = await bodiesOf(writer, exchange, unfitted);
   const { dialect, signal, onEvent, send, sendUnfitted = send } = exchange;
   const text = writer.redactor.json(stringifyExact(body));
   const model = modelOf({ ...body, ...exchange.params });
@@ -56,14 +64,14 @@ export async function forwardUnfitted(
   const { seq: request } = await writer.recordOne(span.begin(requested));
   span.recorded(request);
   exchange.onPosition?.({ seq: request, thread });
-  // A body that is signed or compressed can only go out as it came.
-  const isResent = isChanged && exchange.unfitted === undefined;
-  const sent = (isResent ? writer.credentials.reveal(body) : exchange.body) as SentBody<typeof dialect>;
+  const sent = (replacement ? writer.credentials.reveal(replacement) : exchange.body) as SentBody<typeof dialect>;
   const hear = onEvent && ((event: unknown) => onEvent(event, undefined));
   const outcome = await sendOnce(
     dialect,
     () =>
-      span.within(() => (isResent ? send : sendUnfitted)(sent, { purpose: "agent", headers: {}, signal, once: true })),
+      span.within(() =>
+        (replacement ? send : sendUnfitted)(sent, { purpose: "agent", headers: {}, signal, once: true }),
+      ),
     signal,
     hear,
   );
@@ -84,4 +92,26 @@ export async function forwardUnfitted(
   for (const event of outcome.held) await hear?.(event);
   await exchange.onRound?.(false);
   return { response: outcome.response, hidden: false, recorded: false };
+}
+
+/** The body to record, and the one to send if that is not the caller's. */
+async function bodiesOf(
+  writer: SessionWriter,
+  exchange: CallerExchange,
+  { reason, body, request }: Unfitted,
+): Promise<{ body: JsonObject; replacement?: JsonObject }> {
+  const clean = request && (await withoutAnyErased(writer, request));
+  const erased = clean === request ? undefined : clean?.body;
+  if (erased) warnOfResent(writer);
+  // A signed body, say, can only go out as it came.
+  const isSealed = exchange.unfitted !== undefined && exchange.sendUnfitted !== undefined;
+  if (request && !isSealed) return { body: erased ?? body, replacement: erased ?? redactedBody(request) };
+
+  const text = stringifyExact(body);
+  if (writer.redactor.isActive && (reason === COMPRESSED || writer.redactor.json(text) !== text))
+    throw new RunledgerError(
+      "redaction_failed",
+      `The \`redact\` hook cannot be applied to this request (${reason}), so nothing was stored or sent. Send it as plain, unsigned JSON that is valid for its API.`,
+    );
+  return { body: erased ?? body };
 }

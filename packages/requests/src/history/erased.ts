@@ -17,7 +17,6 @@ import { type ContentPart, callsOf, type Json, type JsonObject, partsOf, standIn
 import {
   type AssistantMessage,
   capabilitiesOf,
-  historyKeyOf,
   type MessageEdit,
   messagesOfUnit,
   Patcher,
@@ -35,7 +34,15 @@ import {
 import type { Aligner, Pair } from "./align.ts";
 import type { Stored } from "./changes.ts";
 import { samePrompt, sameSystem } from "./prompt.ts";
-import { NO_HOOK, parsedOf, type SentMessage, type SentRequest, type SentUnit, takeRequest } from "./request.ts";
+import {
+  bodyWith,
+  NO_HOOK,
+  parsedOf,
+  type SentMessage,
+  type SentRequest,
+  type SentUnit,
+  takeRequest,
+} from "./request.ts";
 
 const texts = new WeakMap<SentMessage, string[]>();
 
@@ -116,10 +123,7 @@ function changed(request: SentRequest, units: readonly Unit[], fields: JsonObjec
     units.every((unit, at) => unit === request.units[at]?.unit) &&
     Object.entries(fields).every(([field, value]) => value === body[field]);
   if (isSame) return request;
-  const key = historyKeyOf(dialect, body);
-  const items = units.flat();
-  const history = Array.isArray(body[key]) || items.length !== 1 ? items : (items[0] as Json);
-  return takeRequest(dialect, { ...body, ...fields, [key]: history }, NO_HOOK);
+  return takeRequest(dialect, { ...bodyWith(request, units), ...fields }, NO_HOOK);
 }
 
 /**

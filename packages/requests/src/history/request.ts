@@ -123,6 +123,23 @@ export function withUnits(request: Omit<SentRequest, "units" | "turns">, units: 
   return { ...request, units, turns: turnsOf(units.flatMap(({ messages }) => messages)) };
 }
 
+/** A request's body with these units as its history. */
+export function bodyWith({ dialect, body }: SentRequest, units: readonly Unit[]): JsonObject {
+  const key = historyKeyOf(dialect, body);
+  const items = units.flat();
+  return { ...body, [key]: Array.isArray(body[key]) || items.length !== 1 ? items : (items[0] as Json) };
+}
+
+/** A request's body as the redaction hook leaves it, if that has changed anything. */
+export function redactedBody(request: SentRequest): JsonObject | undefined {
+  const fingerprints = ({ fields, units }: SentRequest): string =>
+    [...fields, ...units].map(({ fingerprint }) => fingerprint).join();
+  const given = request.unredacted?.();
+  if (!given || fingerprints(given) === fingerprints(request)) return undefined;
+  const units = request.units.map(({ unit }) => unit);
+  return bodyWith(request, units);
+}
+
 function isSystemPrompt(dialect: Dialect, key: string, item: Json | undefined): boolean {
   if (!isJsonObject(item) || (item.role !== "system" && item.role !== "developer")) return false;
   return parseRequest(dialect, { [key]: [item] }).messages.length === 0;

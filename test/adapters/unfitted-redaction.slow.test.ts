@@ -1,0 +1,102 @@
+// A request that cannot be fitted must not take to the provider what the ledger keeps from it.
+import { gzipSync } from "node:zlib";
+import { ledgerFetch } from "@runledger/adapters/fetch";
+import OpenAI from "openai";
+import { describe, expect, test, vi } from "vitest";
+import { eventsOf, testSession } from "../support/harness.ts";
+import { agent } from "./ai-support.ts";
+import { CHAT, system, user } from "./caller.ts";
+import { fetchWorld } from "./fetch-clients.ts";
+import { calling, inTurn, setUp } from "./openai-agents-support.ts";
+
+const redact = (text) => text.replaceAll("hunter2", "[gone]");
+const secretsIn = ({ raw }) => raw.match(/hunter2|\[gone]/g);
+
+describe.each([false, true])("with streaming %s", (stream) => {
+  async function client() {
+    const { provider } = await fetchWorld([{ text: "One." }, { text: "Two." }]);
+    const { session } = await testSession({}, { redact });
+    const openai = new OpenAI({ baseURL: `${provider.url}/v1`, apiKey: "test", fetch: ledgerFetch(session) });
+    return { provider, session, openai };
+  }
+
+  test("a request that goes on from a stored response is redacted, and otherwise the same", async () => {
+    const { provider, session, openai } = await client();
+    const { id } = await openai.responses.create({ model: "gpt-5.2", input: "Hello." });
+    const body = { model: "gpt-5.2", instructions: "Hide hunter2.", input: "It is hunter2.", previous_response_id: id };
+    const answer = await (stream ? openai.responses.stream(body).finalResponse() : openai.responses.create(body));
+    expect(answer.output.at(-1).content).toMatchObject([{ text: "Two." }]);
+    const sent = provider.requests[1];
+    expect(sent.raw).toBe(redact(JSON.stringify({ ...body, ...(stream && { stream }) })));
+    expect(await session.request((await eventsOf(session, "model.requested"))[1].seq)).toEqual(sent.body);
+  });
+
+  test("a redacted request for two answers gets both", async () => {
+    const choices = ["A", "B"].map((content, index) => {
+      const said = { role: "assistant", content };
+      return { index, [stream ? "delta" : "message"]: said, finish_reason: "stop" };
+    });
+    const chunks = choices.map((choice) => `data: ${JSON.stringify({ id: "c", choices: [choice] })}\n\n`);
+    const headers = { "content-type": "text/event-stream" };
+    const fetch = vi.fn(async (_url, _init) =>
+      stream ? new Response(`${chunks.join("")}data: [DONE]\n\n`, { headers }) : Response.json({ id: "c", choices }),
+    );
+    const { session } = await testSession({}, { redact });
+    const through = ledgerFetch(session, { fetch });
+    const { completions } = new OpenAI({ baseURL: "http://127.0.0.1/v1", apiKey: "test", fetch: through }).chat;
+    const body = { model: "gpt-5.2", n: 2, messages: [system("Hide hunter2."), user("It is hunter2.")] };
+    const answer = await (stream ? completions.stream(body).finalChatCompletion() : completions.create(body));
+    expect(answer.choices.map(({ message }) => message.content)).toEqual(["A", "B"]);
+    expect(secretsIn({ raw: fetch.mock.calls[0][1].body })).toEqual(["[gone]", "[gone]"]);
+  });
+
+  test("an OpenAI Agents run in a conversation that the provider holds is redacted", async () => {
+    const work = { execute: () => "It is hunter2." };
+    const { go, agentWith, provider } = await setUp({ stream, store: { redact }, work, script: inTurn(calling(1)) });
+    expect((await go("Mine is hunter2.", agentWith(), { conversationId: "conv_0" })).finalOutput).toBe("Done.");
+    expect(provider.requests.map(secretsIn)).toEqual([["[gone]"], ["[gone]"]]);
+    expect(provider.requests.map(({ body }) => body.conversation)).toEqual(["conv_0", "conv_0"]);
+  });
+
+  test("an AI SDK call in such a conversation lacks what was redacted, and what was erased", async () => {
+    const { steps, provider, store, session } = await agent(7, [], { vendor: "openai", storeOptions: { redact } });
+    const erased = "The alarm's code is 5512, said nobody.";
+    await steps(stream, { prompt: erased });
+    await store.ledger.erase(session.id, (await eventsOf(session, "user.message"))[0].seq);
+    const providerOptions = { openai: { conversation: "conv_1" } };
+    for (const prompt of ["Mine is hunter2.", erased]) await steps(stream, { prompt, providerOptions });
+    const [, first, second] = provider.requests;
+    expect([secretsIn(first), second.raw.includes("5512")]).toEqual([["[gone]"], false]);
+    expect([first, second]).toMatchObject(Array(2).fill({ body: { conversation: "conv_1" } }));
+  });
+});
+
+describe("a body that cannot be rewritten", () => {
+  const SIGNED = { authorization: "AWS4-HMAC-SHA256 Credential=a, SignedHeaders=host, Signature=b" };
+  const chat = (text) => JSON.stringify({ model: "gpt-5.2", messages: [user(text)] });
+
+  async function post(body, headers) {
+    const fetch = vi.fn(async (_url, _init) => Response.json({ choices: [{ message: { content: "Hi." } }] }));
+    const { session } = await testSession({}, { redact });
+    const response = await ledgerFetch(session, { fetch })(`http://127.0.0.1${CHAT}`, {
+      method: "POST",
+      body,
+      headers,
+    });
+    const sent = fetch.mock.calls.map(([, init]) => init.body);
+    return { answer: await response.json(), sent, requested: await eventsOf(session, "model.requested") };
+  }
+
+  test.each([
+    ["signed", chat("hunter2"), SIGNED],
+    ["not valid", JSON.stringify({ model: "gpt-5.2", messages: [{ role: "user", content: 5, name: "hunter2" }] }), {}],
+    ["compressed", gzipSync(chat("hunter2")), { "content-encoding": "gzip" }],
+  ])("since it is %s is neither stored nor sent with a secret", async (_, body, headers) => {
+    const refusal = { error: { code: "redaction_failed" } };
+    expect(await post(body, headers)).toMatchObject({ answer: refusal, sent: [], requested: [] });
+  });
+
+  test("goes out as it came if it holds none", async () => {
+    expect((await post(chat("Hello."), SIGNED)).sent).toEqual([chat("Hello.")]);
+  });
+});
