@@ -26,7 +26,8 @@ export function compress(bytes: Uint8Array): Buffer {
 
 /** As {@link compress}, for JSON text. Short text is largely field names, which the dictionary holds. */
 export function compressJson(bytes: Uint8Array): Buffer {
-  if (bytes.length > SHORT_BYTES) return compress(bytes);
+  // A value such as `null` is no longer than the checksum alone.
+  if (bytes.length <= CHECKSUM_BYTES || bytes.length > SHORT_BYTES) return compress(bytes);
   const deflated = deflateRawSync(bytes, { ...forShort(bytes), dictionary: DICTIONARY });
   return smaller(bytes, WITH_DICTIONARY, Buffer.concat([checksumOf(deflated), deflated]));
 }
