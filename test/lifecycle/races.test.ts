@@ -19,9 +19,7 @@ async function interceptedStore(options = {}) {
         };
         return [
           method,
-          ["append", "blob", "put", "commit", "createSession", "dropSession", "read"].includes(method)
-            ? intercepted
-            : run,
+          ["append", "blob", "put", "commit", "createSession", "read"].includes(method) ? intercepted : run,
         ];
       }),
     );
@@ -88,7 +86,6 @@ test("a request that could not be rendered for an outage does not keep its hash"
 });
 
 test.each([
-  ["erased", "projections.dropSession", (ledger, leak) => ledger.erase("s", leak.seq)],
   ["erased", "archive.put", (ledger, leak) => ledger.erase("s", leak.seq)],
   ["deleted", "archive.put", (ledger) => ledger.delete("s")],
   ["deleted", "projections.commit", (ledger) => ledger.delete("s")],

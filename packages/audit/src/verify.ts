@@ -4,7 +4,6 @@ import { acceptLostTail, allDamage, type SessionLog, verifyChain } from "@runled
 import type { KnownSession, OnReplay } from "@runledger/projections";
 import { besideErasure } from "./beside-erasure.ts";
 import { checkSession } from "./check-session.ts";
-import { KeptPages } from "./kept-pages.ts";
 import type { AuditOptions, VerifyOptions } from "./options.ts";
 import { type Audited, erasedSeqs, type Finding, type Report } from "./report.ts";
 import { checkRequests } from "./reproduce.ts";
@@ -104,16 +103,12 @@ const rebuildSession: Check = async (engine, log, { onProgress }) => {
   // The chain is checked first. If the ledger is damaged, its projections may be the only copy left, and must not be
   // dropped.
   log.forgetHead();
-  const kept = new KeptPages(log);
-  await verifyChain(log, (page, seq, last) => {
-    kept.add(page, last);
-    during("chain")(seq, last);
-  }).catch((error: unknown) => {
+  await verifyChain(log, (_page, seq, last) => during("chain")(seq, last)).catch((error: unknown) => {
     if (!hasCode(error, "ledger_regressed")) throw error;
   });
   await acceptLostTail(log);
   during("drop")(0, log.seq);
-  await engine.projections.rebuild(log, engine.projections.all, during("projections"), (to) => kept.upTo(to));
+  await engine.projections.rebuild(log, engine.projections.all, during("projections"));
   return { findings: [] };
 };
 

@@ -1,6 +1,6 @@
 import { hasCode, messageOf, type Position } from "@runledger/events";
 import { type IndexState, indexProjector } from "@runledger/indexing";
-import type { ReadEvent, SessionLog } from "@runledger/ledger";
+import type { SessionLog } from "@runledger/ledger";
 import {
   type AnyWorker,
   adaptProjectors,
@@ -96,18 +96,13 @@ export class Projections {
   }
 
   /** Drops all that is derived from a session, and replays it. */
-  async rebuild(
-    log: SessionLog,
-    workers = this.all,
-    onReplay?: OnReplay,
-    pagesUpTo = (to: number): AsyncIterable<ReadEvent[]> => log.pages({ to }),
-  ): Promise<void> {
+  async rebuild(log: SessionLog, workers = this.all, onReplay?: OnReplay): Promise<void> {
     await this.drop(log.uid);
     try {
       const projections = workers.map((worker) => worker.of(log));
       const keepingUp = new Set(projections);
       const head = await log.head();
-      for await (const page of pagesUpTo(head.seq)) {
+      for await (const page of log.pages({ to: head.seq })) {
         for (const projection of keepingUp) if (!(await projection.take(page, head))) keepingUp.delete(projection);
         onReplay?.(page.at(-1)?.seq ?? 0, head.seq);
       }
