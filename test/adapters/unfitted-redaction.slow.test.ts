@@ -71,6 +71,25 @@ describe.each([false, true])("with streaming %s", (stream) => {
   });
 });
 
+test("the answer to a redacted request comes as the provider gave it, even if the ledger cannot read it", async () => {
+  const pieces = [{ name: "pay", willContinue: true }, { partialArgs: [{ jsonPath: "$.to", stringValue: "Ann" }] }];
+  const events = pieces.map((functionCall) => ({ candidates: [{ content: { parts: [{ functionCall }] } }] }));
+  const text = [...events, { candidates: [{ finishReason: "STOP" }] }]
+    .map((event) => `data: ${JSON.stringify(event)}\n\n`)
+    .join("");
+  const fetch = vi.fn(async (_url, _init) => new Response(text, { headers: { "content-type": "text/event-stream" } }));
+  const { session } = await testSession({}, { redact });
+  const body = JSON.stringify({
+    contents: [{ role: "user", parts: [{ text: "It is hunter2." }] }],
+    toolConfig: { functionCallingConfig: { streamFunctionCallArguments: true } },
+  });
+  const url = "http://127.0.0.1/v1beta/models/gemini-3-pro:streamGenerateContent?alt=sse";
+  const headers = { "content-length": String(body.length) };
+  const response = await ledgerFetch(session, { fetch })(url, { method: "POST", body, headers });
+  expect(await response.text()).toBe(text);
+  expect(fetch.mock.calls[0][1]).toMatchObject({ body: redact(body), headers: [] });
+});
+
 describe("a body that cannot be rewritten", () => {
   const SIGNED = { authorization: "AWS4-HMAC-SHA256 Credential=a, SignedHeaders=host, Signature=b" };
   const chat = (text) => JSON.stringify({ model: "gpt-5.2", messages: [user(text)] });

@@ -80,8 +80,8 @@ export function respond(
       secrets: secretsIn([...incoming.headers, ...incoming.url.searchParams]),
       signal: cancel.signal,
       send: (fitted, info) => upstream.send(fitted, info),
-      async sendUnfitted(_body, { signal }) {
-        const [ours, theirs] = await upstream.sendUntouched(signal);
+      async sendUnfitted(sent, info) {
+        const [ours, theirs] = await upstream.sendUnfitted(sent, info);
         // A stream goes on at once, so its caller may see the end before that is recorded.
         if (form !== "whole" && theirs.ok) asItCame(theirs);
         untouched = form !== "whole" && theirs.ok ? new Response() : theirs;

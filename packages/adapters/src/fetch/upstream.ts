@@ -66,12 +66,17 @@ export class Upstream {
     return parseAnswerText(text);
   }
 
-  /** Sends the client's own bytes, and gives the reply twice: to be recorded, and for the client. */
-  async sendUntouched(signal: AbortSignal | undefined): Promise<[Response, Response]> {
-    const { url, init, dialect, headers: given } = this.#incoming;
+  /** Gives the reply twice, unread: to be recorded, and for the client. The client's own body goes in its own bytes. */
+  async sendUnfitted(body: object, info: SendInfo): Promise<[Response, Response]> {
+    const { url, init, dialect, headers: given, body: own } = this.#incoming;
     this.isOnce = true;
-    const headers = [...given].filter(([name]) => !isOwnHeader(name));
-    const response = await this.#fetch.call(undefined, url.href, { ...init, method: "POST", headers, signal });
+    const response = await this.#fetch.call(undefined, url.href, {
+      ...init,
+      method: "POST",
+      headers: [...(body === own ? given : fresh(given))].filter(([name]) => !isOwnHeader(name)),
+      body: body === own ? init.body : this.#written(body, info),
+      signal: info.signal,
+    });
     const reply = { status: response.status, statusText: response.statusText, headers: fresh(response.headers) };
     const [ours = null, theirs = null] = watched(response, dialect).reply.body?.tee() ?? [];
     return [new Response(ours, reply), new Response(theirs, reply)];

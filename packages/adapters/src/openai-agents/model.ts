@@ -81,9 +81,10 @@ export function ledgerModel(target: Session | Ledger, model: Model, options: Led
         isOnce = info.once;
         return send(model, backend, wire.fitted(body, info), streaming !== undefined);
       },
-      sendUnfitted(_body, { signal }) {
+      sendUnfitted(body, info) {
         isOnce = true;
-        return send(model, backend, { ...request, signal }, streaming !== undefined);
+        const sent = Object.is(body, wire.body) ? { ...request, signal: info.signal } : wire.fitted(body, info);
+        return send(model, backend, sent, streaming !== undefined);
       },
       ...streaming,
     };

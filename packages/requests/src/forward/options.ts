@@ -30,7 +30,10 @@ export interface CallerExchange<D extends Dialect = Dialect> {
   /** Parameters that are not in the body, such as a model that is named in the URL. */
   params?: JsonObject;
   send: Send<D>;
-  /** Sends the caller's own request, if it cannot be fitted. With `unfitted` set too, nothing else may be sent. */
+  /**
+   * Sends a request that cannot be fitted: `body` itself, or a copy without erased and redacted text. With `unfitted` set
+   * too, it is never a copy. The default is `send`.
+   */
   sendUnfitted?: Send<D>;
   signal?: AbortSignal;
   /** Receives the stream events for the caller. Calls of `readTool` must be filtered out of them. */

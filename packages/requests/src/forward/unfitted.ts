@@ -68,10 +68,7 @@ export async function forwardUnfitted(
   const hear = onEvent && ((event: unknown) => onEvent(event, undefined));
   const outcome = await sendOnce(
     dialect,
-    () =>
-      span.within(() =>
-        (replacement ? send : sendUnfitted)(sent, { purpose: "agent", headers: {}, signal, once: true }),
-      ),
+    () => span.within(() => sendUnfitted(sent, { purpose: "agent", headers: {}, signal, once: true })),
     signal,
     hear,
   );
