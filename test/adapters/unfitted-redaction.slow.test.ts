@@ -5,7 +5,7 @@ import OpenAI from "openai";
 import { describe, expect, test, vi } from "vitest";
 import { eventsOf, testSession } from "../support/harness.ts";
 import { agent } from "./ai-support.ts";
-import { CHAT, system, user } from "./caller.ts";
+import { CHAT, result, system, user } from "./caller.ts";
 import { fetchWorld } from "./fetch-clients.ts";
 import { calling, inTurn, setUp } from "./openai-agents-support.ts";
 
@@ -90,22 +90,22 @@ test("the answer to a redacted request comes as the provider gave it, even if th
   expect(fetch.mock.calls[0][1]).toMatchObject({ body: redact(body), headers: [] });
 });
 
+const SIGNED = { authorization: "AWS4-HMAC-SHA256 Credential=a, SignedHeaders=host, Signature=b" };
+const chat = (text) => JSON.stringify({ model: "gpt-5.2", messages: [user(text)] });
+
+async function post(body, headers, hook = redact) {
+  const fetch = vi.fn(async (_url, _init) => Response.json({ choices: [{ message: { content: "Hi." } }] }));
+  const { session } = await testSession({}, { redact: hook });
+  const response = await ledgerFetch(session, { fetch })(`http://127.0.0.1${CHAT}`, {
+    method: "POST",
+    body,
+    headers,
+  });
+  const sent = fetch.mock.calls.map(([, init]) => init.body);
+  return { answer: await response.json(), sent, requested: await eventsOf(session, "model.requested") };
+}
+
 describe("a body that cannot be rewritten", () => {
-  const SIGNED = { authorization: "AWS4-HMAC-SHA256 Credential=a, SignedHeaders=host, Signature=b" };
-  const chat = (text) => JSON.stringify({ model: "gpt-5.2", messages: [user(text)] });
-
-  async function post(body, headers) {
-    const fetch = vi.fn(async (_url, _init) => Response.json({ choices: [{ message: { content: "Hi." } }] }));
-    const { session } = await testSession({}, { redact });
-    const response = await ledgerFetch(session, { fetch })(`http://127.0.0.1${CHAT}`, {
-      method: "POST",
-      body,
-      headers,
-    });
-    const sent = fetch.mock.calls.map(([, init]) => init.body);
-    return { answer: await response.json(), sent, requested: await eventsOf(session, "model.requested") };
-  }
-
   test.each([
     ["signed", chat("hunter2"), SIGNED],
     ["not valid", JSON.stringify({ model: "gpt-5.2", messages: [{ role: "user", content: 5, name: "hunter2" }] }), {}],
@@ -118,4 +118,35 @@ describe("a body that cannot be rewritten", () => {
   test("goes out as it came if it holds none", async () => {
     expect((await post(chat("Hello."), SIGNED)).sent).toEqual([chat("Hello.")]);
   });
+
+  test("goes out if the hook would change only its model's name", async () => {
+    expect((await post(chat("Hello."), SIGNED, (text) => text.replace(/\d/g, "#"))).sent).toEqual([chat("Hello.")]);
+  });
+});
+
+describe.each([
+  ["for users' messages alone", (text, { type }) => (type === "user.message" ? redact(text) : text), user("hunter2")],
+  [
+    "for a word that follows an escape in a result",
+    (text) => text.replace(/\bhunter2/g, "[gone]"),
+    result({ id: "a" }, JSON.stringify({ file: "key\nhunter2" })),
+  ],
+  ["that would change its own output", (text) => text.replace(/key: \S+/, "key: a [gone]"), user("key: hunter2")],
+])("under a hook %s", (_, hook, message) => {
+  const body = { model: "gpt-5.2", messages: [message] };
+
+  test("a request is stored as it is sent", async () => {
+    const { sent, requested } = await post(JSON.stringify({ ...body, n: 2 }), {}, hook);
+    expect(secretsIn({ raw: sent[0] })).toEqual(["[gone]"]);
+    expect(requested[0].payload.unfitted.body).toBe(sent[0]);
+  });
+
+  test("a signed one is refused", async () => {
+    expect(await post(JSON.stringify(body), SIGNED, hook)).toMatchObject({ sent: [], requested: [] });
+  });
+});
+
+test("a secret in the settings of a redacted request is not stored", async () => {
+  const body = JSON.stringify({ model: "gpt-5.2", n: 2, user: "hunter2", messages: [user("It is hunter2.")] });
+  expect((await post(body, {})).requested[0].payload.unfitted.body).toBe(redact(body));
 });

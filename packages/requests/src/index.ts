@@ -9,7 +9,7 @@ export {
   type ForwardOptions,
 } from "./forward/options.ts";
 export { answerAt, handBack } from "./forward/recorded.ts";
-export { COMPRESSED } from "./forward/unfitted.ts";
+export { COMPRESSED, SIGNED } from "./forward/unfitted.ts";
 export { pieceValue } from "./history/pieces.ts";
 export { NO_HOOK, type SentRequest, takeRequest } from "./history/request.ts";
 export { requestState } from "./state.ts";

@@ -1,6 +1,6 @@
 import { hasCode, isJsonObject, type JsonObject, parseExact } from "@runledger/events";
 import { isModelCall, type ReplyForm, type Route, replyFormOf } from "@runledger/formats";
-import { COMPRESSED } from "@runledger/requests";
+import { COMPRESSED, SIGNED } from "@runledger/requests";
 
 export type FetchInput = Parameters<typeof fetch>[0];
 
@@ -46,7 +46,7 @@ export function readIncoming(
     init: { ...(request && { redirect: request.redirect }), ...init },
     headers,
     body,
-    unfitted: encoding ? COMPRESSED : isSigned ? "a signed body" : undefined,
+    unfitted: encoding ? COMPRESSED : isSigned ? SIGNED : undefined,
     form: replyFormOf(route, url, body),
   };
 }

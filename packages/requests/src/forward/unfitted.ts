@@ -8,8 +8,16 @@ import {
   usageOf,
   warnOfResent,
 } from "@runledger/agent";
-import type { SessionWriter } from "@runledger/engine";
-import { type JsonObject, type NewEvent, quote, RunledgerError, sha256, stringifyExact } from "@runledger/events";
+import type { Redactor, SessionWriter } from "@runledger/engine";
+import {
+  type Json,
+  type JsonObject,
+  type NewEvent,
+  quote,
+  RunledgerError,
+  sha256,
+  stringifyExact,
+} from "@runledger/events";
 import { classifyError, RENDERER_VERSION, termsOfBody } from "@runledger/formats";
 import type { LiveSpan } from "@runledger/telemetry";
 import { withoutAnyErased } from "../history/erased.ts";
@@ -26,8 +34,9 @@ export interface Unfitted {
   answerId?: string;
 }
 
-/** The reason that an adapter gives for a body which it cannot read. */
+/** The reasons that an adapter gives for a body which it cannot read, and for one which it can only read. */
 export const COMPRESSED = "content-encoding";
+export const SIGNED = "a signed body";
 
 /** Sends a request once, less only erased and redacted text. It is recorded whole, since its history is not ours to match. */
 export async function forwardUnfitted(
@@ -38,10 +47,12 @@ export async function forwardUnfitted(
   span: LiveSpan,
 ): Promise<Round> {
   const { log } = writer;
-  const { reason, requestId, answerId } = unfitted;
-  const { body, replacement } = await bodiesOf(writer, exchange, unfitted);
+  const { reason, body, requestId, answerId } = unfitted;
+  // A signed body, say, can only go out as it came.
+  const isSealed = exchange.unfitted !== undefined && exchange.sendUnfitted !== undefined;
+  const clean = await cleaned(writer, unfitted, isSealed);
   const { dialect, signal, onEvent, send, sendUnfitted = send } = exchange;
-  const text = writer.redactor.json(stringifyExact(body));
+  const text = unfittedText(body, clean, writer.redactor);
   const model = modelOf({ ...body, ...exchange.params });
   const facts = {
     purpose: "agent",
@@ -64,7 +75,7 @@ export async function forwardUnfitted(
   const { seq: request } = await writer.recordOne(span.begin(requested));
   span.recorded(request);
   exchange.onPosition?.({ seq: request, thread });
-  const sent = (replacement ? writer.credentials.reveal(replacement) : exchange.body) as SentBody<typeof dialect>;
+  const sent = (clean && !isSealed ? writer.credentials.reveal(clean) : exchange.body) as SentBody<typeof dialect>;
   const hear = onEvent && ((event: unknown) => onEvent(event, undefined));
   const outcome = await sendOnce(
     dialect,
@@ -91,24 +102,41 @@ export async function forwardUnfitted(
   return { response: outcome.response, hidden: false, recorded: false };
 }
 
-/** The body to record, and the one to send if that is not the caller's. */
-async function bodiesOf(
+/** The body without its erased and redacted text, if it has any. It throws if redacted text cannot be taken out. */
+async function cleaned(
   writer: SessionWriter,
-  exchange: CallerExchange,
   { reason, body, request }: Unfitted,
-): Promise<{ body: JsonObject; replacement?: JsonObject }> {
-  const clean = request && (await withoutAnyErased(writer, request));
-  const erased = clean === request ? undefined : clean?.body;
-  if (erased) warnOfResent(writer);
-  // A signed body, say, can only go out as it came.
-  const isSealed = exchange.unfitted !== undefined && exchange.sendUnfitted !== undefined;
-  if (request && !isSealed) return { body: erased ?? body, replacement: erased ?? redactedBody(request) };
-
-  const text = stringifyExact(body);
-  if (writer.redactor.isActive && (reason === COMPRESSED || writer.redactor.json(text) !== text))
+  isSealed: boolean,
+): Promise<JsonObject | undefined> {
+  const { redactor } = writer;
+  const redacted = request && redactedBody(request);
+  const holdsSecret = (): boolean => {
+    if (redacted || reason === COMPRESSED) return true;
+    if (request && reason === SIGNED) return false;
+    // Its messages may be anywhere in it.
+    const text = stringifyExact(body);
+    return redactor.json(text) !== text;
+  };
+  if (redactor.isActive && (isSealed || !request) && holdsSecret())
     throw new RunledgerError(
       "redaction_failed",
       `The \`redact\` hook cannot be applied to this request (${reason}), so nothing was stored or sent. Send it as plain, unsigned JSON that is valid for its API.`,
     );
-  return { body: erased ?? body };
+  const clean = request && (await withoutAnyErased(writer, request));
+  if (clean === request) return redacted;
+  warnOfResent(writer);
+  return clean?.body;
+}
+
+/**
+ * The text that is recorded for a `body`: its `clean` copy, with the hook run over each string that is still the
+ * caller's. The others have had it, and many patterns would change their own output.
+ */
+export function unfittedText(body: JsonObject, clean: JsonObject | undefined, redactor: Redactor): string {
+  if (!clean) return redactor.json(stringifyExact(body));
+  const given = new Set<Json>();
+  stringifyExact(body, (_, value) => given.add(value) && value);
+  return stringifyExact(clean, (_, value) =>
+    typeof value === "string" && given.has(value) ? redactor.text("model.requested", value) : value,
+  );
 }
