@@ -113,7 +113,7 @@ test("closing stores a snapshot that is not yet due, so that a resume replays no
   await say(session, randomBytes(30_000).toString("hex"));
   await store.reopen();
   const resumed = await store.ledger.session("s");
-  await say(resumed, randomBytes(10_000).toString("hex"));
+  await say(resumed, "Go on.");
   await resumed.read({ ref: "ledger://history/1-2" });
   expect(snapshotSeq()).toBe(session.seq);
   await store.reopen();

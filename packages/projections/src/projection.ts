@@ -108,10 +108,9 @@ export class Projection<State> {
       .catch(() => false);
   }
 
-  /** On closing, stores a snapshot if reads have got well past the last one, so that the next process replays less. */
+  /** On closing, stores a snapshot of a state that is being read, so that the next process replays nothing. */
   saveSnapshot(): Promise<void> {
-    const { replayBytes = 0, snapshotBytes = 0 } = this.#loaded ?? {};
-    if (!this.#isRead || replayBytes <= snapshotBytes / 4) return Promise.resolve();
+    if (!this.#isRead || !this.#loaded?.replayBytes) return Promise.resolve();
     return this.#lock.run(async () => this.#commit(await this.#catchUp(), undefined, "last"));
   }
 
