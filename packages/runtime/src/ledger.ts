@@ -375,7 +375,8 @@ export class Ledger {
   async #forkPoint(parent: SessionLog, { at, beforeCheckpoint }: ForkOptions): Promise<number> {
     if (beforeCheckpoint === undefined) return at ?? parent.seq;
     if (at !== undefined) throw new RunledgerError("invalid_input", "Fork at a seq or before a checkpoint, not both.");
-    const checkpoint = (await this.#engine.reader(parent).checkpoints()).find(({ id }) => id === beforeCheckpoint);
+    const checkpoints = await this.#engine.reader(parent).checkpointOutlines();
+    const checkpoint = checkpoints.find(({ id }) => id === beforeCheckpoint);
     if (checkpoint) return checkpoint.seq - 1;
     throw new RunledgerError(
       "invalid_input",

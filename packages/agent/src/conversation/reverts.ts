@@ -1,14 +1,14 @@
 import type { SessionReader } from "@runledger/engine";
 import type { NewEvent } from "@runledger/events";
-import type { Checkpoint } from "@runledger/projections";
+import type { CheckpointOutline } from "@runledger/projections";
 
 /** The events that revert the `chosen` checkpoints, of those that apply or could apply again. */
 export async function checkpointReverts(
   reader: SessionReader,
-  chosen: (checkpoint: Checkpoint) => boolean,
+  chosen: (checkpoint: CheckpointOutline) => boolean,
   reason: string,
 ): Promise<NewEvent[]> {
-  return (await reader.checkpoints())
+  return (await reader.checkpointOutlines())
     .filter(
       (each) =>
         (each.status === "in-force" || each.status === "superseded") && each.method !== "client" && chosen(each),

@@ -42,7 +42,7 @@ const MAX_RENDERED_BYTES = 4 * 2 ** 20;
 
 export async function statusOf(reader: SessionWriter, plan: Plan): Promise<Status> {
   const { view, target, budget, measure } = plan;
-  const checkpoints = await reader.checkpoints();
+  const checkpoints = await reader.checkpointOutlines();
   return {
     session: reader.log.name,
     seq: plan.at.seq,

@@ -6,6 +6,7 @@ import {
   type Bill,
   billOf,
   type Checkpoint,
+  type CheckpointOutline,
   type Erased,
   type Fingerprints,
   findAnswer,
@@ -13,6 +14,7 @@ import {
   findOutcome,
   freezeTranscript,
   listCheckpoints,
+  outlineCheckpoints,
   type Transcript,
 } from "@runledger/projections";
 import type { LRUCache } from "lru-cache";
@@ -64,6 +66,10 @@ export class SessionReader {
 
   checkpoints(): Promise<Checkpoint[]> {
     return this.#projections.builtIn.checkpoints.of(this.log).query(listCheckpoints);
+  }
+
+  checkpointOutlines(): Promise<CheckpointOutline[]> {
+    return this.#projections.builtIn.checkpoints.of(this.log).query(outlineCheckpoints);
   }
 
   /** The seq of the event that holds a call's outcome. */

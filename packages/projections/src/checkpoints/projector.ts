@@ -61,11 +61,32 @@ export async function listCheckpoints(rows: RowReader): Promise<Checkpoint[]> {
   return checkpointsOf(decisions);
 }
 
-export function checkpointsOf(decisions: readonly DecisionRow[]): Checkpoint[] {
+/** What a checkpoint covers and whether it applies, without its text. */
+export type CheckpointOutline = Pick<Checkpoint, "id" | "seq" | "throughSeq" | "method" | "keep" | "pinned" | "status">;
+
+/** {@link listCheckpoints} without the text, which in a long session comes to tens of megabytes. */
+export async function outlineCheckpoints(rows: RowReader): Promise<CheckpointOutline[]> {
+  const decisions: Decision[] = [];
+  const outlines: Omit<CheckpointOutline, "status">[] = [];
+  for await (const { checkpoint, ...decision } of rows.scan<DecisionRow>(seqRange(PREFIX))) {
+    decisions.push(decision);
+    if (!checkpoint) continue;
+    const { id, seq, throughSeq, method, keep, pinned } = checkpoint;
+    outlines.push({ id, seq, throughSeq, method, keep, pinned });
+  }
+  const statusAt = statusesOf(decisions);
+  return outlines.map((outline) => ({ ...outline, status: statusAt(outline.seq) }));
+}
+
+function statusesOf(decisions: readonly Decision[]): (seq: number) => Checkpoint["status"] {
   const { lapsed, inForce } = standingOf(decisions);
   const latest = inForce ?? decisions.findLast(({ kind }) => kind === "revised");
-  return decisions.flatMap(({ checkpoint, kind, seq }) => {
-    const status = lapsed.get(seq) ?? (seq === latest?.seq ? "in-force" : "superseded");
-    return checkpoint ? [{ ...checkpoint, verified: kind === "compacted" || kind === "revised", status }] : [];
-  });
+  return (seq) => lapsed.get(seq) ?? (seq === latest?.seq ? "in-force" : "superseded");
+}
+
+export function checkpointsOf(decisions: readonly DecisionRow[]): Checkpoint[] {
+  const statusAt = statusesOf(decisions);
+  return decisions.flatMap(({ checkpoint, kind, seq }) =>
+    checkpoint ? [{ ...checkpoint, verified: kind === "compacted" || kind === "revised", status: statusAt(seq) }] : [],
+  );
 }
