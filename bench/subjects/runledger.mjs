@@ -64,12 +64,18 @@ export const compact = (session) => session.compact({ dialect: "anthropic", ...p
 /** For each checkpoint after `from`: the step that it came after, the first step that it kept, and its summary. */
 export async function compactionPoints(session, from = 0) {
   const points = [];
-  for (const { seq, throughSeq, summary } of await session.checkpoints()) {
-    if (seq <= from) continue;
+  // `checkpoints()` would hold them all at once, and add that to the peak of memory that is being measured.
+  for await (const { seq, payload } of session.events({ from: from + 1, types: ["context.compacted"] })) {
+    const { throughSeq, summary } = payload;
     const kept = [];
-    for await (const { payload } of session.events({ from: throughSeq + 1, to: seq, types: ["model.responded"] }))
-      if (payload.stopReason === "calls") kept.push(indexOfCall(payload.content.at(-1).id));
+    for await (const { payload: answer } of session.events({
+      from: throughSeq + 1,
+      to: seq,
+      types: ["model.responded"],
+    }))
+      if (answer.stopReason === "calls") kept.push(indexOfCall(answer.content.at(-1).id));
     if (kept.length === 0) throw new Error(`The checkpoint at seq ${seq} keeps no step.`);
+    if (!summary) throw new Error(`The checkpoint at seq ${seq} has no summary of its own.`);
     points.push({ after: kept.at(-1), keepFrom: kept[0], summary });
   }
   return points;
