@@ -27,9 +27,8 @@ import { ReadOnlyFile } from "./read-only-file.ts";
 import { sharedAppend } from "./shared-append.ts";
 import { FileReplaced, SharedFile } from "./shared-file.ts";
 
-const PAGE_SESSIONS = 256;
+const PAGE_ROWS = 256;
 /** Small, because each projector that catches up holds a page, and V8 grows its heap to four times what is held. */
-const PAGE_EVENTS = 32;
 const PAGE_BYTES = 64 * 1024;
 const NO_BYTES = new Uint8Array();
 
@@ -63,11 +62,11 @@ function translate(path: string, error: unknown): unknown {
 const statements = perConnection((db: Database) => {
   const rows = ledgerRows(db);
   const after = db.prepare<[string], SessionRow>(
-    `SELECT * FROM sessions WHERE uid > ? AND name IS NOT NULL ORDER BY uid LIMIT ${PAGE_SESSIONS}`,
+    `SELECT * FROM sessions WHERE uid > ? AND name IS NOT NULL ORDER BY uid LIMIT ${PAGE_ROWS}`,
   );
   // "0" follows "/". The plus keeps SQLite from walking the index of uids, which holds every session.
   const inFolder = db.prepare<[{ afterUid: string; folder: string; end: string }], SessionRow>(
-    `SELECT * FROM sessions WHERE name >= @folder AND name < @end AND +uid > @afterUid ORDER BY +uid LIMIT ${PAGE_SESSIONS}`,
+    `SELECT * FROM sessions WHERE name >= @folder AND name < @end AND +uid > @afterUid ORDER BY +uid LIMIT ${PAGE_ROWS}`,
   );
   const list = (afterUid: string, folder?: string): SessionRow[] =>
     folder ? inFolder.all({ afterUid, folder, end: `${folder.slice(0, -1)}0` }) : after.all(afterUid);
@@ -77,7 +76,7 @@ const statements = perConnection((db: Database) => {
         `WITH s(base) AS (SELECT id << 32 FROM sessions WHERE uid = :uid)
          SELECT seq, type, lower(hex(hash)), ${bytes} FROM events
          WHERE place BETWEEN (SELECT base | :from FROM s) AND (SELECT base | :to FROM s)
-         ORDER BY place LIMIT ${PAGE_EVENTS}`,
+         ORDER BY place LIMIT ${PAGE_ROWS}`,
       )
       .raw();
   const [whole, filtered] = [
