@@ -104,12 +104,16 @@ function addedDuringWork({ view }: PlanInput, turn: readonly Item[], covered: re
   const [first, ...later] = turn;
   const steps = covered.filter(({ kind }) => kind === "step");
   const through = view.checkpoint?.throughSeq ?? 0;
-  for (const { seq } of later.filter((each) => !labels.has(each.seq))) {
-    const start = first?.seq ?? 0;
-    const followsWork = (start <= through && through < seq) || steps.some((step) => start < step.seq && step.seq < seq);
-    const after = steps.filter((step) => step.seq > seq);
-    if (!followsWork || after.length === 0) continue;
-    const reply = after.find((step) => !view.pins.includes(step.seq) && replyOf(step) !== "");
+  const start = first?.seq ?? 0;
+  const firstStep = steps.reduce((least, { seq }) => (seq > start ? Math.min(least, seq) : least), Infinity);
+  const lastStep = steps.reduce((most, { seq }) => Math.max(most, seq), 0);
+  const added = later.filter(
+    ({ seq }) => !labels.has(seq) && seq < lastStep && (firstStep < seq || (start <= through && through < seq)),
+  );
+  if (added.length === 0) return labels;
+  const replies = steps.filter((step) => !view.pins.includes(step.seq) && replyOf(step) !== "");
+  for (const { seq } of added) {
+    const reply = replies.find((step) => step.seq > seq);
     labels.set(seq, `[${ADDED}${reply ? ` Your next words were: ${replyOf(reply)}` : ""}]`);
   }
   return labels;
