@@ -1,7 +1,7 @@
 import { type EventRef, findEvent, type SessionWriter, warnOfHiddenCalls } from "@runledger/engine";
 import { MESSAGE_TYPES, type NewEvent, RunledgerError } from "@runledger/events";
 import type { Receipt } from "@runledger/ledger";
-import { type Removal, readRemovals } from "@runledger/projections";
+import type { Removal } from "@runledger/projections";
 import { checkpointReverts } from "./reverts.ts";
 
 const UNDOABLE = ["context.pinned", "context.excluded", "context.rewound", "context.pruned", "context.compacted"];
@@ -19,7 +19,7 @@ export async function decideOn(
 }
 
 async function checkPinnable(writer: SessionWriter, seq: number): Promise<void> {
-  const { removals } = await readRemovals(writer.log, { from: seq });
+  const { removals } = await writer.removalsFrom(seq);
   const over = removals.filter(({ range: [from, to] }) => from <= seq && seq <= to);
   const removal = over.find(({ kind }) => kind === "excluded") ?? over[0];
   if (!removal) return;
@@ -37,7 +37,7 @@ export async function rewind(writer: SessionWriter, target: EventRef, reason?: s
 export async function undo(writer: SessionWriter, target: EventRef, reason?: string): Promise<Receipt> {
   const { log } = writer;
   const { seq } = await findEvent(log, target, UNDOABLE, "a pin, an exclusion, a rewind, a prune or a checkpoint");
-  const { removals, revertedAt } = await readRemovals(log, { from: seq });
+  const { removals, revertedAt } = await writer.removalsFrom(seq);
   if (revertedAt.has(seq))
     throw new RunledgerError("invalid_input", `Event ${seq} was undone already, at seq ${revertedAt.get(seq)}.`);
   const removal = removals.find((each) => each.seq === seq);

@@ -15,6 +15,8 @@ import {
   freezeTranscript,
   listCheckpoints,
   outlineCheckpoints,
+  removalsFrom,
+  type Standing,
   type Transcript,
 } from "@runledger/projections";
 import type { LRUCache } from "lru-cache";
@@ -70,6 +72,11 @@ export class SessionReader {
 
   checkpointOutlines(): Promise<CheckpointOutline[]> {
     return this.#projections.builtIn.checkpoints.of(this.log).query(outlineCheckpoints);
+  }
+
+  /** The rewinds, exclusions and reverts that were recorded from `seq` on. */
+  removalsFrom(seq: number): Promise<Pick<Standing, "removals" | "revertedAt">> {
+    return this.#projections.builtIn.checkpoints.of(this.log).query((rows) => removalsFrom(rows, seq));
   }
 
   /** The seq of the event that holds a call's outcome. */

@@ -1,5 +1,5 @@
 import { interpret, type Payload, partsOf, type RuntimeEvent } from "@runledger/events";
-import { type Decision, decisionOf, isDecision, type Lapse, standingOf } from "../decisions.ts";
+import { type Decision, decisionOf, isDecision, type Lapse, type Standing, standingOf } from "../decisions.ts";
 import { type Projector, type Source, seqKey, seqRange } from "../projector.ts";
 import type { RowReader } from "../rows.ts";
 import { answerText } from "../transcript/history.ts";
@@ -76,6 +76,14 @@ export async function outlineCheckpoints(rows: RowReader): Promise<CheckpointOut
   }
   const statusAt = statusesOf(decisions);
   return outlines.map((outline) => ({ ...outline, status: statusAt(outline.seq) }));
+}
+
+/** The rewinds, exclusions and reverts that were recorded from `from` on. */
+export async function removalsFrom(rows: RowReader, from: number): Promise<Pick<Standing, "removals" | "revertedAt">> {
+  const decisions: Decision[] = [];
+  for await (const { checkpoint: _, ...decision } of rows.scan<DecisionRow>(seqRange(PREFIX, from)))
+    decisions.push(decision);
+  return standingOf(decisions);
 }
 
 function statusesOf(decisions: readonly Decision[]): (seq: number) => Checkpoint["status"] {
