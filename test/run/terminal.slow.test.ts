@@ -28,7 +28,8 @@ const AGENT = `
 
 /** An interactive shell on a real terminal. */
 function terminal(user) {
-  const env = { ...user.env, PATH: `${user.env.PATH}:${process.env.PATH}`, TERM: "dumb" };
+  // Without a history file, the shell writes nothing to a home that is being removed when it hangs up.
+  const env = { ...user.env, PATH: `${user.env.PATH}:${process.env.PATH}`, TERM: "dumb", HISTFILE: "" };
   const child = spawn("script", ["-qec", "bash --norc -i", "/dev/null"], { cwd: user.cwd, env });
   onTestFinished(() => void child.kill("SIGKILL"));
   let screen = "";
@@ -76,7 +77,7 @@ test.skipIf(!hasScript)("a project that the user has yet to trust cannot choose 
   const { run } = terminal(user);
   await run("claude", /yet to trust[\s\S]*base=undefined[\s\S]*[$#] $/);
   user.write(".claude.json", { projects: { [user.cwd]: { hasTrustDialogAccepted: true } } });
-  await run("claude", /base=http.*\/u\//);
+  await run("claude", /base=http.*\/u\/[\s\S]*[$#] $/);
 });
 
 test.each(["SIGINT", "SIGTERM", "SIGHUP"])("without a terminal, %s is passed on, and ends both", async (signal) => {
