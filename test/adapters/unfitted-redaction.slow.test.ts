@@ -1,6 +1,7 @@
 // A request that cannot be fitted must not take to the provider what the ledger keeps from it.
 import { gzipSync } from "node:zlib";
 import { ledgerFetch } from "@runledger/adapters/fetch";
+import { replaySession } from "@runledger/replay";
 import OpenAI from "openai";
 import { describe, expect, test, vi } from "vitest";
 import { eventsOf, testSession } from "../support/harness.ts";
@@ -139,6 +140,18 @@ describe.each([
     const { sent, requested } = await post(JSON.stringify({ ...body, n: 2 }), {}, hook);
     expect(secretsIn({ raw: sent[0] })).toEqual(["[gone]"]);
     expect(requested[0].payload.unfitted.body).toBe(sent[0]);
+  });
+
+  test("a request replays", async () => {
+    const { session } = await testSession({}, { redact: hook });
+    const ask = async (target, fetch) => {
+      const init = { method: "POST", body: JSON.stringify({ ...body, n: 2 }) };
+      return (await ledgerFetch(target, { fetch })(`http://127.0.0.1${CHAT}`, init)).json();
+    };
+    await ask(session, async () => Response.json({ choices: [{ message: { role: "assistant", content: "Hi." } }] }));
+    expect(await ask(await replaySession(session), vi.fn())).toMatchObject({
+      choices: [{ message: { content: "Hi." } }],
+    });
   });
 
   test("a signed one is refused", async () => {

@@ -1,22 +1,16 @@
 // A request in the form in which it is compared, whether it has just come or is read from the ledger.
 import { Credentials, type Redactor, type SessionReader } from "@runledger/engine";
-import {
-  type Dialect,
-  hasCode,
-  type Json,
-  type JsonObject,
-  type Piece,
-  parseExact,
-  stringifyExact,
-} from "@runledger/events";
+import { type Dialect, hasCode, type Json, type JsonObject, type Piece, parseExact } from "@runledger/events";
 import { historyKeyOf, objectOf, type Unit } from "@runledger/formats";
 import {
   bodyOfFrame,
   type CallerExchange,
   NO_HOOK,
   pieceValue,
+  redactedBody,
   type SentRequest,
   takeRequest,
+  unfittedText,
 } from "@runledger/requests";
 import type { Exchange } from "../recording/exchange.ts";
 
@@ -87,6 +81,7 @@ export class CallerRequest {
   readonly #body: JsonObject;
   readonly #model: Json | undefined;
   readonly #redactor: Redactor;
+  readonly #sent: SentRequest | undefined;
   readonly #request: Request;
   /** Its own parts by fingerprint, so that only what differs is read from the ledger. */
   readonly #known = new Map<string, Json>();
@@ -102,6 +97,7 @@ export class CallerRequest {
     this.#model = params?.model;
     this.#redactor = redactor;
     const sent = parsed(dialect, this.#body, redactor);
+    this.#sent = sent;
     const plain = sent?.unredacted?.();
     const unredacted = plain?.units.slice(plain.leading).map(({ unit }) => unit);
     this.#request = { ...requestOf(dialect, this.#body, sent, this.#model), unredacted, history };
@@ -121,7 +117,11 @@ export class CallerRequest {
     const { dialect, request, thread } = exchange;
     if (exchange.kind === "callModel") return undefined;
     if (request?.unfitted) {
-      this.#unfitted ??= requestInText(this.#dialect, this.#redactor.json(stringifyExact(this.#body)), this.#model);
+      this.#unfitted ??= requestInText(
+        this.#dialect,
+        unfittedText(this.#body, this.#sent && redactedBody(this.#sent), this.#redactor),
+        this.#model,
+      );
       return [requestInText(dialect, request.unfitted.body, request.params.model), this.#unfitted];
     }
     const { caller, params = {} } = request ?? {};
